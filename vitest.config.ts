@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    // Generous, because a time-out is only a guard against a hang. No test asserts on speed.
+    testTimeout: 120_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 60_000, interval: 50 } },
+    // Each test runs a node and a server or more beside its worker.
+    maxWorkers: 2,
+  },
+});
