@@ -1,0 +1,19 @@
+import { hash } from 'node:crypto';
+import canonicalize from 'canonicalize';
+import { invariant } from './errors.js';
+
+export function sha256(data: string | Uint8Array): string {
+  return hash('sha256', data, 'hex');
+}
+
+/** RFC 8785, so that an auditor can recompute a digest in any language. */
+export function canonicalJson(value: unknown): string {
+  const text = canonicalize(value);
+  invariant(text !== undefined, 'the value has a JSON form');
+  return text;
+}
+
+/** The domain keeps a signature over one sort of digest from passing as another. */
+export function digestOf(domain: 'intent' | 'ceiling' | 'act' | 'request', value: unknown): string {
+  return `sha256:${sha256(canonicalJson({ domain: `waybill/${domain}/1`, value }))}`;
+}

@@ -1,0 +1,172 @@
+import * as z from 'zod';
+import type { Moment } from './clock.js';
+import {
+  BaseUnits,
+  Block,
+  type Call,
+  type Fees,
+  type Intent,
+  type Operation,
+  type Outflow,
+} from './intent.js';
+
+/** What a node's answer to a send suggests. None of them ends a request. */
+export const ReplyKind = z.enum([
+  'accepted',
+  'known',
+  'nonce_used',
+  'rival',
+  'underpriced',
+  'unfunded',
+  'refused',
+  'unknown',
+]);
+export const Reply = z.strictObject({ kind: ReplyKind, text: z.string().optional() });
+export type Reply = z.infer<typeof Reply>;
+
+export const isAcknowledged = (reply: Reply | undefined): boolean =>
+  reply?.kind === 'accepted' || reply?.kind === 'known';
+
+/** The transaction that used a nonce. It is `foreign` when it is none of the request's attempts. */
+export const Inclusion = z.strictObject({
+  hash: z.string(),
+  block: Block,
+  outcome: z.enum(['succeeded', 'reverted', 'foreign']),
+  feePaid: BaseUnits.optional(),
+});
+export type Inclusion = z.infer<typeof Inclusion>;
+
+/** What a node must show to be on a lane's chain. Empty for a lane that has not begun. */
+export interface History {
+  genesis?: string;
+  /** The last block in which one of the lane's requests became final. */
+  checkpoint?: Block;
+}
+
+/** Without `finalDepth`, the node says which block is final. */
+export interface Depths {
+  confirmations: number;
+  finalDepth?: number;
+}
+
+export interface ChainInfo {
+  /** CAIP-2. */
+  id: string;
+  /** Which of an account's addresses signs here. */
+  family: string;
+  name: string;
+  native: { symbol: string; decimals: number };
+  operationTypes: readonly string[];
+  /** How far past the account's count a node will take a nonce. */
+  sendWindow: number;
+  bumpAfterBlocks: number;
+  pollMs: number;
+}
+
+/** How many of an address's nonces are used: in the pinned block, and with the node's pool. */
+export interface Counts {
+  mined: number;
+  pending: number;
+}
+
+/** An account as one block shows it. */
+export interface Reading {
+  block: Block;
+  /** When the node was asked for that block. */
+  observedAt: Moment;
+  genesis: string | undefined;
+  counts: Counts;
+  /** Base units by asset, for each asset that leaves. */
+  balances: Readonly<Record<string, bigint>>;
+}
+
+export interface Simulation extends Reading {
+  call: Call;
+  fees: Fees;
+  transfers: Outflow[];
+  completeness: Intent['completeness'];
+  warnings: string[];
+  /** The summary, less its sentence on the fee. */
+  description: string;
+}
+
+export interface Revalidation extends Reading {
+  /** The lowest worst case at which the transaction could be mined now. */
+  minimumFee: bigint;
+}
+
+export interface Setting {
+  history: History;
+  /** Contracts among them may receive coins. */
+  listedRecipients: readonly string[];
+}
+
+export interface Unsigned {
+  /** The 32 bytes that custody signs with the account's secp256k1 key. */
+  message: Uint8Array;
+  assemble(signature: { compact: Uint8Array; recovery: number }): { bytes: Uint8Array; hash: string };
+}
+
+/** The pure half of a driver, which custody relies on. */
+export interface Codec {
+  worstCaseFee(call: Call, fees: Fees): bigint;
+  /** The least that a node takes in place of all of these. */
+  outbid(earlier: readonly Fees[]): Fees;
+  /** As near to `market` as `budget` allows, and never below `floor`. */
+  fit(call: Call, floor: Fees, market: Fees | undefined, budget: bigint): Fees;
+  /** A call that uses up the nonce and moves nothing. */
+  cancellation(call: Call, signer: string): Call;
+  encode(call: Call, fees: Fees, nonce: number): Unsigned;
+}
+
+/** `unknown` when the nodes have not reached that height, `disputed` when they disagree on it. */
+export type Standing = 'canonical' | 'orphaned' | 'unknown' | 'disputed';
+
+export interface MinedTransaction extends Inclusion {
+  signer: string;
+  nonce: number;
+  /** What it moves if it succeeds. */
+  transfers: Pick<Outflow, 'to' | 'asset' | 'amountBaseUnits'>[];
+}
+
+/** One node at one head. Any read may throw `rpc_unavailable`. */
+export interface ChainView {
+  head: Block;
+  genesis: string | undefined;
+  counts(signer: string): Promise<Counts>;
+  balance(address: string, asset: string): Promise<{ baseUnits: bigint; decimals: number }>;
+  /** Undefined when the node does not say. */
+  finalHeight(): Promise<number | undefined>;
+  inclusion(hash: string): Promise<Inclusion | undefined>;
+  transaction(hash: string): Promise<MinedTransaction | undefined>;
+  /** Whether the node has the transaction, mined or not. */
+  holds(hash: string): Promise<boolean>;
+  /** Finds the transaction that used a nonce. It may need several calls to get there. */
+  userOfNonce(
+    signer: string,
+    nonce: number,
+    since: Block,
+  ): Promise<{ hash: string; block: Block } | undefined>;
+  /** Whether a block is on the chain on which `witness` was seen. */
+  standing(block: Block, witness: Block): Promise<Standing>;
+  marketFees(call: Call): Promise<Fees>;
+}
+
+/**
+ * All that the engine knows of a chain. A call that reaches a node throws `history_mismatch` if every node
+ * shows another history, with `reset: true` if it is the first block that differs.
+ */
+export interface ChainDriver {
+  readonly info: ChainInfo;
+  readonly codec: Codec;
+  /** Checks and respells an operation without contacting a node. */
+  normalise(operation: Operation): Operation;
+  /** Fees stay within `feeBudget` if the chain can take them there. */
+  simulate(signer: string, operation: Operation, setting: Setting, feeBudget?: bigint): Promise<Simulation>;
+  revalidate(intent: Intent, setting: Setting): Promise<Revalidation>;
+  /** `read` may be run again on another node, so it must have no effects. */
+  observe<T>(history: History, read: (view: ChainView) => Promise<T>): Promise<T>;
+  /** Never throws: a failure is a reply. */
+  send(history: History, transaction: { bytes: Uint8Array; hash: string }): Promise<Reply>;
+  close(): void;
+}

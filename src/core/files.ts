@@ -1,0 +1,38 @@
+import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { systemCode } from './errors.js';
+
+/** A new or renamed file survives a power cut only once its folder is synced too. */
+export function syncFolder(path: string): void {
+  const fd = openSync(path, 'r');
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export function makePrivateFolder(path: string): void {
+  const firstMade = mkdirSync(path, { recursive: true, mode: 0o700 });
+  if (firstMade === undefined) return;
+  for (let folder = path; folder !== dirname(firstMade); folder = dirname(folder))
+    syncFolder(dirname(folder));
+}
+
+/** After a crash the file holds either all of its old content or all of the new. */
+export function writePrivateFile(path: string, content: string | Uint8Array): void {
+  makePrivateFolder(dirname(path));
+  writeFileAtomic.sync(path, Buffer.from(content), { mode: 0o600 });
+  syncFolder(dirname(path));
+}
+
+/** Drops a byte order mark. */
+export function readTextIfPresent(path: string): string | undefined {
+  try {
+    return new TextDecoder().decode(readFileSync(path));
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,104 @@
+import * as z from 'zod';
+import { digestOf } from './digest.js';
+
+export const BaseUnits = z.string().regex(/^(0|[1-9]\d{0,99})$/);
+export const Count = z.int().nonnegative();
+export const Digest = z.string().regex(/^sha256:[0-9a-f]{64}$/);
+export const Hex32 = z.string().regex(/^[0-9a-f]{64}$/);
+export const Hex64 = z.string().regex(/^[0-9a-f]{128}$/);
+export const Time = z.iso.datetime();
+
+/** `timestamp` is in seconds. */
+export const Block = z.strictObject({ number: Count, hash: z.string(), timestamp: Count });
+export type Block = z.infer<typeof Block>;
+
+/** A chain's fee fields. Only its driver knows what the names mean. */
+export const Fees = z.record(z.string(), BaseUnits);
+export type Fees = z.infer<typeof Fees>;
+
+/** The exact transaction, less its nonce and fees. Only its driver knows what the fields mean. */
+export const Call = z.record(z.string(), z.json());
+export type Call = z.infer<typeof Call>;
+
+/** What the caller asked for, in canonical spelling. `type` names the kind of write. */
+export const Operation = z.object({ type: z.string() }).catchall(z.string());
+export type Operation = z.infer<typeof Operation>;
+
+export const Outflow = z.strictObject({
+  kind: z.enum(['transfer', 'network_fee']),
+  from: z.string(),
+  to: z.string(),
+  asset: z.string(),
+  decimals: Count,
+  amountBaseUnits: BaseUnits,
+  certainty: z.enum(['exact', 'maximum']),
+});
+export type Outflow = z.infer<typeof Outflow>;
+
+/** Everything that an approval covers. Its digest is the `intentDigest`. */
+export const Intent = z.strictObject({
+  requestId: z.string(),
+  idempotencyKey: z.string().optional(),
+  memo: z.string().optional(),
+  accountId: z.string(),
+  chain: z.string(),
+  /** A reset chain begins a new epoch. */
+  lane: z.strictObject({ signer: z.string(), epoch: Count }),
+  operation: Operation,
+  call: Call,
+  fees: Fees,
+  maxFee: BaseUnits.optional(),
+  /** The `network_fee` among them is the approved ceiling. */
+  outflows: z.array(Outflow),
+  completeness: z.enum(['complete', 'partial']),
+  warnings: z.array(z.string()),
+  summary: z.string(),
+  block: Block,
+  simulatedAt: Time,
+  expiresAt: Time,
+});
+export type Intent = z.infer<typeof Intent>;
+
+export const OperatorSignature = z.strictObject({ operator: z.string(), publicKey: Hex32, signature: Hex64 });
+export type OperatorSignature = z.infer<typeof OperatorSignature>;
+
+export const Approval = z.discriminatedUnion('by', [
+  z.strictObject({ by: z.literal('caller') }),
+  OperatorSignature.extend({ by: z.literal('operator') }),
+]);
+export type Approval = z.infer<typeof Approval>;
+
+export type Approver = Approval['by'];
+
+/** A proposal to lift the fee ceiling of a signed request. */
+export const Raise = z.strictObject({
+  intentDigest: Digest,
+  ceiling: BaseUnits,
+  purpose: z.enum(['bump', 'cancel']),
+  expiresAt: Time,
+});
+export type Raise = z.infer<typeof Raise>;
+
+export const Purpose = z.enum(['original', 'bump', 'cancel']);
+export type Purpose = z.infer<typeof Purpose>;
+
+export const intentDigest = (intent: Intent): string => digestOf('intent', intent);
+
+export const raiseDigest = (raise: Raise): string => digestOf('ceiling', raise);
+
+/** What makes two calls "the same request": the caller's fields, and nothing read from the chain. */
+export function fingerprint(
+  asked: Pick<Intent, 'accountId' | 'chain' | 'operation' | 'maxFee' | 'memo'>,
+): string {
+  const { accountId, chain, operation, maxFee, memo } = asked;
+  return digestOf('request', { accountId, chain, operation, maxFee, memo });
+}
+
+export const transfersOf = (intent: Pick<Intent, 'outflows'>): Outflow[] =>
+  intent.outflows.filter((outflow) => outflow.kind !== 'network_fee');
+
+export function feeOf(intent: Pick<Intent, 'outflows'>): Outflow {
+  const fee = intent.outflows.find((outflow) => outflow.kind === 'network_fee');
+  if (!fee) throw new Error('the intent has no network fee');
+  return fee;
+}

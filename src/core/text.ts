@@ -1,0 +1,28 @@
+import { LIMITS } from './limits.js';
+
+// Controls, lone surrogates, line separators and the marks that reorder text.
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+// Longer than an address, so it may be a key, a token or signed bytes in hex or base64.
+const LONG_RUN = /[\w+/=%-]{43,}/g;
+
+export function isPrintable(text: string): boolean {
+  return text.search(UNPRINTABLE) === -1;
+}
+
+/** Spells out whatever a terminal would obey, in JSON's notation so that JSON stays valid. */
+export function escapeText(text: string): string {
+  return text.replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** Makes outside text safe to keep and show: secrets removed, one line, bounded. */
+export function scrub(text: string, secrets: readonly string[] = []): string {
+  let clean = text.slice(0, 64 * 1024);
+  for (const secret of secrets) {
+    clean = clean.replace(new RegExp(secret.replace(/\W/g, '\\$&'), 'gi'), '[redacted]');
+  }
+  clean = clean.replace(LONG_RUN, '[redacted]').replace(/\s+/g, ' ').trim();
+  return escapeText(
+    clean.length > LIMITS.outsideTextChars ? `${clean.slice(0, LIMITS.outsideTextChars)}…` : clean,
+  );
+}

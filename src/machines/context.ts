@@ -1,0 +1,139 @@
+import { type Inclusion, isAcknowledged, type Reply } from '../core/driver.js';
+import { type Approval, type Approver, type Block, feeOf, type Intent, type Raise } from '../core/intent.js';
+import type { Verdict } from '../policy/policy.js';
+import type { Attempt, Simulated, TimedEvent } from './events.js';
+
+export interface TrackedAttempt extends Attempt {
+  signedAt: string;
+  /** Undefined until it is sent, and again once it is dropped. */
+  reply?: Reply;
+  drops: number;
+}
+
+/** All that is known of a request, apart from its state. */
+export interface Facts {
+  intent: Intent;
+  digest: string;
+  verdict: Verdict;
+  approver: Approver;
+  /** The caller asked for it to be executed, and it went to the operator. */
+  asked?: boolean;
+  approval?: Approval;
+  byHand?: boolean;
+  /** The most that any attempt may cost. */
+  ceiling: string;
+  proposal?: Raise;
+  proposalRejection?: string;
+  raised?: { raise: Raise; approval: Approval };
+  nonce?: number;
+  revalidation?: { at: string; block: Block };
+  attempts: TrackedAttempt[];
+  /** The hash of the attempt that is being sent. */
+  current?: string;
+  held?: boolean;
+  abandoned?: boolean;
+  inclusion?: Inclusion;
+  failure?: { code: string; message: string };
+}
+
+export function initialFacts({ intent, digest, verdict }: Simulated): Facts {
+  const approver = verdict.decision === 'ask' ? 'operator' : 'caller';
+  return { intent, digest, verdict, approver, ceiling: feeOf(intent).amountBaseUnits, attempts: [] };
+}
+
+export const attemptOf = (facts: Facts, hash: string | undefined): TrackedAttempt | undefined =>
+  facts.attempts.find((attempt) => attempt.hash === hash);
+
+/** How an inclusion ends the request once it is final. Undefined if it contradicts the attempts. */
+export function endingOf(
+  facts: Facts,
+  inclusion: Inclusion,
+): 'confirmed' | 'failed' | 'cancelled' | 'replaced' | undefined {
+  const attempt = attemptOf(facts, inclusion.hash);
+  if (inclusion.outcome === 'foreign') return attempt ? undefined : 'replaced';
+  if (!attempt) return undefined;
+  if (attempt.purpose === 'cancel') return 'cancelled';
+  return inclusion.outcome === 'succeeded' ? 'confirmed' : 'failed';
+}
+
+function amend(
+  facts: Facts,
+  hash: string,
+  change: (attempt: TrackedAttempt) => Partial<TrackedAttempt>,
+): Partial<Facts> {
+  return {
+    attempts: facts.attempts.map((each) => (each.hash === hash ? { ...each, ...change(each) } : each)),
+  };
+}
+
+function add(facts: Facts, attempt: Attempt, at: string): Partial<Facts> {
+  return { attempts: [...facts.attempts, { ...attempt, signedAt: at, drops: 0 }], current: attempt.hash };
+}
+
+/** What an event that the machine has accepted adds to the facts. */
+export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
+  switch (event.type) {
+    case 'OperatorAsked':
+      return { approver: 'operator', asked: true, approval: undefined, verdict: event.verdict };
+    case 'Approved':
+      return { approval: event.approval, byHand: event.byHand };
+    case 'Rejected':
+      return { failure: { code: 'request_rejected', message: event.reason } };
+    case 'Refused':
+      return {
+        failure: { code: event.code, message: event.message },
+        verdict: event.verdict ?? facts.verdict,
+      };
+    case 'Signed': {
+      const { nonce, verdict, held, block, at } = event;
+      return { ...add(facts, event.attempt, at), nonce, verdict, held, revalidation: { at, block } };
+    }
+    case 'Released':
+      return { held: undefined };
+    case 'Broadcast':
+      return amend(facts, event.hash, ({ reply }) => ({
+        reply: isAcknowledged(reply) ? reply : event.reply,
+      }));
+    case 'Dropped':
+      return amend(facts, event.hash, ({ drops }) => ({ reply: undefined, drops: drops + 1 }));
+    case 'CeilingProposed':
+      if (event.verdict.decision === 'deny') return {};
+      return {
+        proposal: event.raise,
+        proposalRejection: undefined,
+        approver: event.verdict.decision === 'ask' ? 'operator' : facts.approver,
+      };
+    case 'CeilingApproved': {
+      const raise = facts.proposal;
+      return raise
+        ? { raised: { raise, approval: event.approval }, ceiling: raise.ceiling, proposal: undefined }
+        : {};
+    }
+    case 'CeilingRejected':
+      return { proposal: undefined, proposalRejection: event.reason };
+    case 'Resigned':
+      return { ...add(facts, event.attempt, event.at), held: undefined };
+    case 'Abandoned':
+      return { abandoned: true, proposal: undefined };
+    case 'Included':
+    case 'Confirmed':
+      return { inclusion: event.inclusion, proposal: undefined };
+    case 'Finalized': {
+      const reverted = endingOf(facts, event.inclusion) === 'failed';
+      const failure = reverted
+        ? { code: 'reverted', message: 'The transaction reverted on chain.' }
+        : undefined;
+      return { inclusion: event.inclusion, proposal: undefined, failure };
+    }
+    case 'Reorged': {
+      // The caller may have been told of the attempt that was mined, so that is the one to land again.
+      const current = attemptOf(facts, facts.inclusion?.hash)?.hash ?? facts.current ?? '';
+      return { ...amend(facts, current, () => ({ reply: undefined })), current, inclusion: undefined };
+    }
+    case 'ChainReset':
+      return { inclusion: undefined, failure: { code: 'chain_reset', message: 'The chain was reset.' } };
+    case 'Expired':
+    case 'Cancelled':
+      return {};
+  }
+}

@@ -1,0 +1,75 @@
+import * as z from 'zod';
+import { Inclusion, Reply } from '../core/driver.js';
+import {
+  Approval,
+  BaseUnits,
+  Block,
+  Count,
+  Digest,
+  Fees,
+  Intent,
+  OperatorSignature,
+  Purpose,
+  Raise,
+} from '../core/intent.js';
+import { Verdict } from '../policy/policy.js';
+
+/** One signed transaction at a request's nonce. */
+export const Attempt = z.strictObject({
+  hash: z.string(),
+  purpose: Purpose,
+  fees: Fees,
+  worstCaseFee: BaseUnits,
+  /** The chain's height when it was signed. */
+  height: Count,
+  /** The signed bytes, sealed by the vault. */
+  sealed: z.string(),
+  /** Of the call that asked for this bump or cancel. */
+  idempotencyKey: z.string().optional(),
+});
+export type Attempt = z.infer<typeof Attempt>;
+
+export const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.strictObject({ type: z.literal(type), ...shape });
+
+export const Simulated = event('Simulated', { intent: Intent, digest: Digest, verdict: Verdict });
+export type Simulated = z.infer<typeof Simulated>;
+
+/** All that can happen to a request after its simulation. These are stored, so their shapes are a format. */
+export const REQUEST_EVENTS = [
+  event('OperatorAsked', { verdict: Verdict }),
+  /** `byHand` keeps the watcher from signing it. */
+  event('Approved', { digest: Digest, approval: Approval, byHand: z.literal(true).optional() }),
+  event('Rejected', { reason: z.string() }),
+  event('Expired', {}),
+  event('Cancelled', {}),
+  /** The last checks before signing failed. */
+  event('Refused', { code: z.string(), message: z.string(), verdict: Verdict.optional() }),
+  /** `held` keeps the bytes from leaving until `Released`. */
+  event('Signed', {
+    nonce: Count,
+    attempt: Attempt,
+    block: Block,
+    verdict: Verdict,
+    held: z.literal(true).optional(),
+  }),
+  event('Released', {}),
+  event('Broadcast', { hash: z.string(), reply: Reply }),
+  event('Dropped', { hash: z.string() }),
+  event('CeilingProposed', { raise: Raise, verdict: Verdict }),
+  event('CeilingApproved', { digest: Digest, approval: Approval }),
+  event('CeilingRejected', { reason: z.string() }),
+  event('Resigned', { attempt: Attempt }),
+  event('Abandoned', { authorization: OperatorSignature.optional() }),
+  /** The nonce is used, in a block that is not yet deep enough to say more. */
+  event('Included', { inclusion: Inclusion }),
+  event('Confirmed', { inclusion: Inclusion }),
+  event('Finalized', { inclusion: Inclusion }),
+  event('Reorged', {}),
+  event('ChainReset', {}),
+] as const;
+
+export type RequestEvent = z.infer<(typeof REQUEST_EVENTS)[number]>;
+
+/** A machine has no clock, so each event brings the time of its line. */
+export type TimedEvent = RequestEvent & { at: string };

@@ -1,0 +1,72 @@
+import { type Approval, raiseDigest } from '../core/intent.js';
+import { attemptOf, endingOf, type Facts } from './context.js';
+import type { TimedEvent } from './events.js';
+
+type Guard = (step: { context: Facts; event: TimedEvent }) => boolean;
+
+const before = (at: string, deadline: string) => Date.parse(at) < Date.parse(deadline);
+
+const suffices = (facts: Facts, approval: Approval) =>
+  facts.approver === 'caller' || approval.by === 'operator';
+
+const ending =
+  (expected: ReturnType<typeof endingOf>): Guard =>
+  ({ context, event }) =>
+    'inclusion' in event && endingOf(context, event.inclusion) === expected;
+
+/** The nonce is not known to be used, and the request has not been given up. */
+const contestable = (facts: Facts) => !facts.inclusion && !facts.abandoned;
+
+export const guards = {
+  denied: ({ context }) => context.verdict.decision === 'deny',
+
+  approves: ({ context, event }) =>
+    event.type === 'Approved' &&
+    event.digest === context.digest &&
+    suffices(context, event.approval) &&
+    before(event.at, context.intent.expiresAt),
+
+  maySign: ({ context, event }) =>
+    event.type === 'Signed' &&
+    event.attempt.purpose === 'original' &&
+    BigInt(event.attempt.worstCaseFee) <= BigInt(context.ceiling) &&
+    before(event.at, context.intent.expiresAt) &&
+    (event.verdict.decision === 'allow' ||
+      (event.verdict.decision === 'ask' && context.approval?.by === 'operator')),
+
+  mayRelease: ({ context, event }) => context.held === true && before(event.at, context.intent.expiresAt),
+
+  maySend: ({ context, event }) =>
+    'hash' in event && !context.held && attemptOf(context, event.hash) !== undefined,
+
+  mayResign: ({ context, event }) =>
+    event.type === 'Resigned' &&
+    contestable(context) &&
+    (event.attempt.purpose === 'cancel' || (event.attempt.purpose === 'bump' && !context.held)) &&
+    attemptOf(context, event.attempt.hash) === undefined &&
+    BigInt(event.attempt.worstCaseFee) <= BigInt(context.ceiling),
+
+  mayPropose: ({ context, event }) =>
+    event.type === 'CeilingProposed' &&
+    contestable(context) &&
+    event.raise.intentDigest === context.digest &&
+    BigInt(event.raise.ceiling) > BigInt(context.ceiling),
+
+  approvesRaise: ({ context, event }) =>
+    event.type === 'CeilingApproved' &&
+    context.proposal !== undefined &&
+    event.digest === raiseDigest(context.proposal) &&
+    suffices(context, event.approval) &&
+    before(event.at, context.proposal.expiresAt),
+
+  hasProposal: ({ context }) => context.proposal !== undefined,
+  mayAbandon: ({ context }) => contestable(context) && !context.held,
+  isIncluded: ({ context }) => context.inclusion !== undefined,
+
+  fitsAttempts: ({ context, event }) =>
+    'inclusion' in event && endingOf(context, event.inclusion) !== undefined,
+  paid: ending('confirmed'),
+  reverted: ending('failed'),
+  cancelWon: ending('cancelled'),
+  strangerWon: ending('replaced'),
+} satisfies Record<string, Guard>;

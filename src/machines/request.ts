@@ -1,0 +1,38 @@
+import { initialTransition, type SnapshotFrom, transition } from 'xstate';
+import type { Facts } from './context.js';
+import type { Simulated, TimedEvent } from './events.js';
+import type { Machine, StateName } from './lifecycle.js';
+import { transfer } from './transfer.js';
+
+export const MACHINES: ReadonlyMap<string, Machine> = new Map(
+  [transfer].map((machine) => [machine.id, machine]),
+);
+
+/** A request's machine at one moment. */
+export interface Running {
+  machine: Machine;
+  snapshot: SnapshotFrom<Machine>;
+}
+
+export interface Status extends Facts {
+  state: StateName;
+  /** It will never change again. */
+  settled: boolean;
+}
+
+/** Undefined for a kind of write that this version does not know. */
+export function begin(event: Simulated): Running | undefined {
+  const machine = MACHINES.get(event.intent.operation.type);
+  return machine && { machine, snapshot: initialTransition(machine, event)[0] };
+}
+
+/** Undefined if the machine does not allow the event. */
+export function step({ machine, snapshot }: Running, event: TimedEvent): Running | undefined {
+  if (!snapshot.can(event)) return undefined;
+  return { machine, snapshot: transition(machine, snapshot, event)[0] };
+}
+
+export function statusOf({ snapshot }: Running): Status {
+  const state = typeof snapshot.value === 'string' ? snapshot.value : 'confirmed';
+  return { ...snapshot.context, state, settled: snapshot.hasTag('settled') };
+}

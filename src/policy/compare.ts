@@ -1,0 +1,62 @@
+import { depthsOf } from './depths.js';
+import { type AssetRules, type ChainRules, isChainOn, type Policy } from './policy.js';
+
+const raised = (before: string | undefined, after: string | undefined): boolean =>
+  before !== undefined && (after === undefined || BigInt(after) > BigInt(before));
+
+const widened = (before: string[] | undefined, after: string[] | undefined): boolean =>
+  before !== undefined && (after === undefined || after.some((entry) => !before.includes(entry)));
+
+const named = (tests: Record<string, boolean>): string[] => Object.keys(tests).filter((name) => tests[name]);
+
+function looserAsset(before: AssetRules, after: AssetRules): string[] {
+  return named({
+    per_transaction: raised(before.perTransaction, after.perTransaction),
+    per_day: raised(before.perDay, after.perDay),
+    ask_above: raised(before.askAbove, after.askAbove),
+  });
+}
+
+function looserChain(before: ChainRules, after: ChainRules | undefined): string[] {
+  const rules = named({
+    max_fee: raised(before.maxFee, after?.maxFee),
+    accounts: widened(before.accounts, after?.accounts),
+    recipients: widened(before.recipients, after?.recipients),
+    assets: widened(before.assets && Object.keys(before.assets), after?.assets && Object.keys(after.assets)),
+  });
+  for (const [asset, bounds] of Object.entries(after?.assets ?? {})) {
+    const earlier = before.assets?.[asset];
+    if (earlier) rules.push(...looserAsset(earlier, bounds).map((bound) => `assets.${asset}.${bound}`));
+  }
+  return rules;
+}
+
+function looserDepths(before: Policy, after: Policy, chain: string): string[] {
+  const [was, is] = [depthsOf(before, chain), depthsOf(after, chain)];
+  return named({
+    confirmations: is.confirmations < was.confirmations,
+    // A depth and the node's own finality cannot be compared, so a change between them counts as looser.
+    final_depth:
+      was.finalDepth === undefined || is.finalDepth === undefined
+        ? was.finalDepth !== is.finalDepth
+        : is.finalDepth < was.finalDepth,
+  });
+}
+
+/** Each way in which `after` allows what `before` does not. Empty if it is the same or tighter. */
+export function loosenings(before: Policy, after: Policy): string[] {
+  const found = before.restricted
+    .filter((namespace) => !after.restricted.includes(namespace))
+    .map((namespace) => `${namespace}: chains without a policy are on`);
+  const chains = [before, after].flatMap((policy) => Object.keys({ ...policy.chains, ...policy.depths }));
+  for (const chain of new Set(chains)) {
+    const earlier = before.chains[chain];
+    const rules = looserDepths(before, after, chain);
+    if (isChainOn(after, chain)) {
+      if (earlier) rules.push(...looserChain(earlier, after.chains[chain]));
+      else if (!isChainOn(before, chain)) rules.push('turned on');
+    }
+    found.push(...rules.map((rule) => `${chain}: ${rule}`));
+  }
+  return found;
+}

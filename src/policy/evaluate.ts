@@ -1,0 +1,78 @@
+import { formatAmount } from '../core/amounts.js';
+import { feeOf, type Intent, transfersOf } from '../core/intent.js';
+import { type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
+
+export type Effects = Pick<Intent, 'accountId' | 'chain' | 'lane' | 'outflows' | 'completeness'>;
+
+/** What an address has spent of an asset in the rolling day, apart from the request being judged. */
+export type Spent = (address: string, asset: string) => bigint;
+
+const deny = (rule: string, reason: string): Verdict => ({ decision: 'deny', rule, reason });
+
+const exceeds = (amount: bigint, bound: string | undefined): bound is string =>
+  bound !== undefined && amount > BigInt(bound);
+
+export function judgeFee(policy: Policy, chain: string, ceiling: bigint): Verdict {
+  const rules = policy.chains[chain];
+  if (!rules || !exceeds(ceiling, rules.maxFee)) return { decision: 'allow', rule: 'max_fee' };
+  const show = (amount: bigint | string) => formatAmount(amount, rules.feeDecimals);
+  return deny('max_fee', `A fee of up to ${show(ceiling)} is above the limit of ${show(rules.maxFee)}.`);
+}
+
+function judgeParties(rules: ChainRules, effects: Effects): Verdict | undefined {
+  const names = [effects.accountId, effects.lane.signer.toLowerCase()];
+  if (rules.accounts && !names.some((name) => rules.accounts?.includes(name))) {
+    return deny('accounts', `This account may not spend on ${effects.chain}.`);
+  }
+  const stranger = transfersOf(effects).find(
+    ({ to }) => rules.recipients?.includes(to.toLowerCase()) === false,
+  );
+  return stranger && deny('recipients', `${stranger.to} is not a listed recipient.`);
+}
+
+function judgeAsset(rules: ChainRules, asset: string, amount: bigint, spent: bigint): Verdict | undefined {
+  if (!rules.assets) return undefined;
+  const bounds = rules.assets[asset];
+  if (!bounds) return deny('assets', `The asset ${asset} is not listed.`);
+  const show = (baseUnits: bigint | string) => formatAmount(baseUnits, bounds.decimals);
+  if (exceeds(amount, bounds.perTransaction)) {
+    const reason = `${show(amount)} is above the limit of ${show(bounds.perTransaction)} for one transaction.`;
+    return deny(`assets.${asset}.per_transaction`, reason);
+  }
+  if (exceeds(spent + amount, bounds.perDay)) {
+    const reason = `${show(amount)} on top of ${show(spent)} already spent is above the limit of ${show(bounds.perDay)} in 24 hours.`;
+    return deny(`assets.${asset}.per_day`, reason);
+  }
+  if (!exceeds(amount, bounds.askAbove)) return undefined;
+  const reason = `${show(amount)} is above the ${show(bounds.askAbove)} that may be paid without the operator.`;
+  return { decision: 'ask', rule: `assets.${asset}.ask_above`, reason };
+}
+
+/** A denial outranks a question, and a question outranks leave. */
+export function evaluate(policy: Policy, effects: Effects, spent: Spent): Verdict {
+  if (!isChainOn(policy, effects.chain))
+    return deny('chains', `${effects.chain} has no policy, so it is off.`);
+  const rules = policy.chains[effects.chain];
+  const verdicts: (Verdict | undefined)[] = [];
+  if (rules) {
+    verdicts.push(judgeParties(rules, effects));
+    const transfers = transfersOf(effects);
+    for (const { asset, from } of transfers) {
+      const amount = transfers
+        .filter((other) => other.asset === asset)
+        .reduce((sum, other) => sum + BigInt(other.amountBaseUnits), 0n);
+      verdicts.push(judgeAsset(rules, asset, amount, spent(from, asset)));
+    }
+    verdicts.push(judgeFee(policy, effects.chain, BigInt(feeOf(effects).amountBaseUnits)));
+  }
+  if (effects.completeness === 'partial') {
+    verdicts.push({ decision: 'ask', rule: 'completeness', reason: 'The simulation is incomplete.' });
+  }
+  return (
+    verdicts.find((verdict) => verdict?.decision === 'deny') ??
+    verdicts.find((verdict) => verdict?.decision === 'ask') ?? {
+      decision: 'allow',
+      rule: rules ? 'within_limits' : 'no_policy',
+    }
+  );
+}

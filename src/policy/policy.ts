@@ -1,0 +1,54 @@
+import * as z from 'zod';
+import { namespaceOf } from '../core/chain-id.js';
+import { BaseUnits, Count } from '../core/intent.js';
+
+const AssetRules = z.strictObject({
+  decimals: Count,
+  perTransaction: BaseUnits.optional(),
+  perDay: BaseUnits.optional(),
+  askAbove: BaseUnits.optional(),
+});
+export type AssetRules = z.infer<typeof AssetRules>;
+
+/** An omitted bound does not restrict. Lists are lower case and sorted. */
+const ChainRules = z.strictObject({
+  feeDecimals: Count,
+  maxFee: BaseUnits.optional(),
+  accounts: z.array(z.string()).optional(),
+  recipients: z.array(z.string()).optional(),
+  assets: z.record(z.string(), AssetRules).optional(),
+});
+export type ChainRules = z.infer<typeof ChainRules>;
+
+/** The policy as it is journalled: in base units, with all that it relies on. */
+export const Policy = z.strictObject({
+  /** CAIP-2 namespaces in which a chain without rules is off. */
+  restricted: z.array(z.string()),
+  chains: z.record(z.string(), ChainRules),
+  /** Only those that differ from the chain's defaults. */
+  depths: z.record(
+    z.string(),
+    z.strictObject({ confirmations: Count.optional(), finalDepth: Count.optional() }),
+  ),
+});
+export type Policy = z.infer<typeof Policy>;
+
+/** What one process's settings say. At a start, what they leave out stays as the journal has it. */
+export interface StatedPolicy {
+  rules?: Omit<Policy, 'depths'>;
+  depths: Policy['depths'];
+}
+
+export const OPEN_POLICY: Policy = { restricted: [], chains: {}, depths: {} };
+
+export const Verdict = z.strictObject({
+  decision: z.enum(['allow', 'ask', 'deny']),
+  /** The bound that decided, spelt as in `config.toml`. */
+  rule: z.string(),
+  reason: z.string().optional(),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+export function isChainOn(policy: Policy, chain: string): boolean {
+  return policy.chains[chain] !== undefined || !policy.restricted.includes(namespaceOf(chain));
+}
