@@ -1,0 +1,92 @@
+import { secp256k1 } from '@noble/curves/secp256k1.js';
+import * as z from 'zod';
+import { AccountRecord } from '../core/account.js';
+import type { Clock } from '../core/clock.js';
+import type { ChainDriver } from '../core/driver.js';
+import { invariant } from '../core/errors.js';
+import { deriveKey } from './derive.js';
+import { authorise, type Mandate, type Order } from './mandate.js';
+import { Secret } from './secret.js';
+import type { Vault } from './vault.js';
+import { vaultDamaged } from './vault-file.js';
+
+const PREFIX = 'account:';
+
+// The record is kept with the secret, so an account outlives the loss of its journal line.
+const Stored = z.strictObject({ record: AccountRecord, secret: Secret });
+
+const attemptLabel = (requestId: string, hash: string) => `attempt:${requestId}:${hash}`;
+
+/** The only holder of account keys. */
+export class Custody {
+  readonly #vault: Vault;
+  readonly #clock: Clock;
+  readonly #keys = new Map<string, Uint8Array>();
+
+  constructor(vault: Vault, clock: Clock) {
+    this.#vault = vault;
+    this.#clock = clock;
+  }
+
+  accountIds(): string[] {
+    return this.#vault.names(PREFIX).map((name) => name.slice(PREFIX.length));
+  }
+
+  record(accountId: string): AccountRecord {
+    return this.#stored(accountId).record;
+  }
+
+  add(record: AccountRecord, secret: Secret): Promise<void> {
+    return this.#vault.put(PREFIX + record.accountId, { record, secret });
+  }
+
+  remove(accountId: string): Promise<void> {
+    return this.#vault.remove(PREFIX + accountId);
+  }
+
+  async reveal(accountId: string): Promise<Secret> {
+    await this.#vault.load();
+    return this.#stored(accountId).secret;
+  }
+
+  /** Derivation is slow, so it is done before the journal's lock is taken. */
+  async unlock(accountId: string, family: string): Promise<void> {
+    const name = `${accountId} ${family}`;
+    if (!this.#keys.has(name)) this.#keys.set(name, await deriveKey(await this.reveal(accountId), family));
+  }
+
+  /** Returns the signed bytes sealed, so that they can leave only by way of the journal. */
+  sign(mandate: Mandate, order: Order, { info, codec }: Pick<ChainDriver, 'info' | 'codec'>) {
+    const { call, nonce } = authorise(mandate, order, codec, this.#clock);
+    const key = this.#keys.get(`${mandate.intent.accountId} ${info.family}`);
+    invariant(key, 'the key was unlocked before signing');
+    const unsigned = codec.encode(call, order.fees, nonce);
+    const signature = secp256k1.sign(unsigned.message, key, { prehash: false, format: 'recovered' });
+    const { bytes, hash } = unsigned.assemble({
+      recovery: signature[0] ?? 0,
+      compact: signature.subarray(1),
+    });
+    return {
+      hash,
+      purpose: order.purpose,
+      fees: order.fees,
+      worstCaseFee: codec.worstCaseFee(call, order.fees).toString(),
+      sealed: this.#vault.seal(attemptLabel(mandate.intent.requestId, hash), bytes),
+    };
+  }
+
+  signedBytes(requestId: string, attempt: { hash: string; sealed: string }): Uint8Array {
+    return this.#vault.unseal(attemptLabel(requestId, attempt.hash), attempt.sealed);
+  }
+
+  wipe(): void {
+    for (const key of this.#keys.values()) key.fill(0);
+    this.#keys.clear();
+  }
+
+  #stored(accountId: string) {
+    const stored = this.#vault.get(PREFIX + accountId, Stored);
+    if (!stored) throw vaultDamaged(`it has no key for account ${accountId}`);
+    return stored;
+  }
+}

@@ -1,0 +1,56 @@
+import { secp256k1 } from '@noble/curves/secp256k1.js';
+import { ripemd160 } from '@noble/hashes/legacy.js';
+import { sha256 } from '@noble/hashes/sha2.js';
+import { base58, bech32, createBase58check } from '@scure/base';
+import { HDKey } from '@scure/bip32';
+import { mnemonicToSeedWebcrypto } from '@scure/bip39';
+import { HDKey as Slip10Key } from 'micro-key-producer/slip10.js';
+import { bytesToHex, hexToBytes, publicKeyToAddress } from 'viem/utils';
+import { invariant } from '../core/errors.js';
+import type { Secret } from './secret.js';
+
+const hash160 = (key: Uint8Array) => ripemd160(sha256(secp256k1.getPublicKey(key, true)));
+const evmAddress = (key: Uint8Array) => publicKeyToAddress(bytesToHex(secp256k1.getPublicKey(key, false)));
+
+const SECP256K1_FAMILIES: Record<string, { path: string; address(key: Uint8Array): string }> = {
+  evm: { path: "m/44'/60'/0'/0/0", address: evmAddress },
+  bitcoin: {
+    path: "m/84'/0'/0'/0/0",
+    address: (key) => bech32.encode('bc', [0, ...bech32.toWords(hash160(key))]),
+  },
+  tron: {
+    path: "m/44'/195'/0'/0/0",
+    address: (key) => createBase58check(sha256).encode(Uint8Array.of(0x41, ...hexToBytes(evmAddress(key)))),
+  },
+  gno: { path: "m/44'/118'/0'/0/0", address: (key) => bech32.encode('g', bech32.toWords(hash160(key))) },
+};
+
+const SOLANA_PATH = "m/44'/501'/0'/0'";
+
+const rawKey = (secret: Secret) => Buffer.from(secret.value.slice(2), 'hex');
+
+function keyAt(seed: Uint8Array, path: string | undefined): Uint8Array {
+  const key = path && HDKey.fromMasterSeed(seed).derive(path).privateKey;
+  invariant(key, 'the family has a secp256k1 key');
+  return key;
+}
+
+export async function deriveKey(secret: Secret, family: string): Promise<Uint8Array> {
+  if (secret.type === 'private_key') return rawKey(secret);
+  const seed = await mnemonicToSeedWebcrypto(secret.value);
+  const key = keyAt(seed, SECP256K1_FAMILIES[family]?.path);
+  seed.fill(0);
+  return key;
+}
+
+export async function deriveAddresses(secret: Secret): Promise<Record<string, string>> {
+  if (secret.type === 'private_key') return { evm: evmAddress(rawKey(secret)) };
+  const seed = await mnemonicToSeedWebcrypto(secret.value);
+  const addresses: Record<string, string> = {};
+  for (const [family, { path, address }] of Object.entries(SECP256K1_FAMILIES)) {
+    addresses[family] = address(keyAt(seed, path));
+  }
+  addresses.solana = base58.encode(Slip10Key.fromMasterSeed(seed).derive(SOLANA_PATH).publicKeyRaw);
+  seed.fill(0);
+  return addresses;
+}

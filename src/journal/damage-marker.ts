@@ -1,0 +1,30 @@
+import { existsSync, rmSync } from 'node:fs';
+import * as z from 'zod';
+import { readTextIfPresent, writePrivateFile } from '../core/files.js';
+import { parseJson } from '../core/json.js';
+import type { Damage } from '../core/store.js';
+
+const Marker = z.object({ line: z.int(), reason: z.string() });
+
+/** A file beside the journal, by which one process tells all others that it found damage. */
+export class DamageMarker {
+  readonly #path: string;
+
+  constructor(journalPath: string) {
+    this.#path = `${journalPath}.damaged`;
+  }
+
+  read(): Damage | undefined {
+    if (!existsSync(this.#path)) return undefined;
+    const marker = Marker.safeParse(parseJson(readTextIfPresent(this.#path) ?? ''));
+    return marker.data ?? { line: 0, reason: 'was marked as damaged' };
+  }
+
+  set({ line, reason }: Damage): void {
+    writePrivateFile(this.#path, `${JSON.stringify({ version: 1, line, reason })}\n`);
+  }
+
+  clear(): void {
+    rmSync(this.#path, { force: true });
+  }
+}

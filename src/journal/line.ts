@@ -1,0 +1,92 @@
+import * as z from 'zod';
+import { sha256 } from '../core/digest.js';
+import { type Signer, verifySignature } from '../core/ed25519.js';
+import { WaybillError } from '../core/errors.js';
+import { Hex32, Hex64, Time } from '../core/intent.js';
+import { isRecord, parseJson } from '../core/json.js';
+import type { Damage } from '../core/store.js';
+
+export const JOURNAL_VERSION = 1;
+
+/** The `prev` of the first line. */
+export const NO_HASH = '0'.repeat(64);
+
+/** `name` is what the actor calls itself, so it is outside text. */
+export const Actor = z.strictObject({
+  kind: z.enum(['mcp', 'cli', 'library', 'engine']),
+  name: z.string().optional(),
+});
+export type Actor = z.infer<typeof Actor>;
+
+export interface Entry<Event = { type: string }> {
+  seq: number;
+  time: string;
+  request?: string;
+  actor: Actor;
+  event: Event;
+}
+
+/** The length of a journal, and the hash of its last line. */
+export interface Head {
+  seq: number;
+  hash: string;
+}
+
+const Line = z.strictObject({
+  v: z.literal(JOURNAL_VERSION),
+  seq: z.int().positive(),
+  time: Time,
+  request: z.string().optional(),
+  actor: Actor,
+  event: z.custom<{ type: string }>((event) => isRecord(event) && typeof event.type === 'string'),
+  prev: Hex32,
+  sig: Hex64,
+});
+export type Line = z.infer<typeof Line>;
+
+// A line ends in `,"sig":"<hex>"}`, and the signature covers every byte before that.
+const SIGNATURE_TAIL = /^,"sig":"([0-9a-f]{128})"}$/;
+const SIGNATURE_TAIL_BYTES = 138;
+
+const decoder = new TextDecoder();
+
+export function damaged({ line, reason }: Damage): WaybillError {
+  return new WaybillError('journal_damaged', {
+    message: `Line ${line} of the journal ${reason}.`,
+    hint: 'Nothing is signed until this is mended. Run `waybill journal verify`, then `waybill journal repair`.',
+    line,
+    reason,
+  });
+}
+
+export function encodeLine(entry: Entry, prev: string, signer: Signer): Uint8Array {
+  const { seq, time, request, actor, event } = entry;
+  const body = JSON.stringify({ v: JOURNAL_VERSION, seq, time, request, actor, event, prev }).slice(0, -1);
+  return Buffer.from(`${body},"sig":"${signer.sign(body)}"}`);
+}
+
+/** Checks the shape alone. `number` is the line's place in the file. */
+export function decodeLine(bytes: Uint8Array, number: number): Line {
+  const json = parseJson(decoder.decode(bytes));
+  if (isRecord(json) && typeof json.v === 'number' && json.v > JOURNAL_VERSION) {
+    throw new WaybillError('newer_format', {
+      message: `Line ${number} of the journal has format version ${json.v}, and this Waybill reads up to ${JOURNAL_VERSION}.`,
+      hint: 'Upgrade Waybill. The journal was left untouched.',
+      line: number,
+    });
+  }
+  const line = Line.safeParse(json);
+  if (line.success) return line.data;
+  const reason =
+    bytes.length === 0 ? 'is empty' : json === undefined ? 'is not JSON' : 'is not a journal entry';
+  throw damaged({ line: number, reason });
+}
+
+export const hashLine = (bytes: Uint8Array): string => sha256(bytes);
+
+export function isSignedBy(bytes: Uint8Array, publicKey: string): boolean {
+  const [, signature] = SIGNATURE_TAIL.exec(decoder.decode(bytes.subarray(-SIGNATURE_TAIL_BYTES))) ?? [];
+  return (
+    signature !== undefined && verifySignature(publicKey, bytes.subarray(0, -SIGNATURE_TAIL_BYTES), signature)
+  );
+}
