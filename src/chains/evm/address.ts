@@ -1,0 +1,30 @@
+import type { Address } from 'viem';
+import { getAddress, isAddress } from 'viem/utils';
+import { WaybillError } from '../../core/errors.js';
+import type { Rules } from './rules.js';
+
+// Everything below 2^24 (zero, 0xdead, every chain's precompiles), the system caller, and the placeholder
+// that some services use for the native coin. None has code, and a payment to any would succeed and be lost.
+const RESERVED_EVERYWHERE = /^0x(0{34}[0-9a-f]{6}|f{39}e|e{40})$/;
+
+/** An address in one case carries no checksum. One in mixed case must have the right one. */
+export function parseAddress(text: string, field: string): Address {
+  const shaped = /^0x[0-9a-fA-F]{40}$/.test(text);
+  if (shaped && (isAddress(text) || !/[a-f]/.test(text))) return getAddress(text.toLowerCase());
+  throw new WaybillError('invalid_address', {
+    message: shaped
+      ? `${field} has a wrong checksum, so it may be mistyped.`
+      : `${field} is not 0x and 40 hex digits.`,
+    hint: 'Copy the address again from its source. Do not repair it by hand.',
+  });
+}
+
+export function parseRecipient(text: string, rules: Rules): Address {
+  const address = parseAddress(text, 'to');
+  if (![RESERVED_EVERYWHERE, rules.reserved].some((range) => range?.test(address.toLowerCase())))
+    return address;
+  throw new WaybillError('reserved_recipient', {
+    message: `${address} is the zero address, a precompile or a system address, where funds would be lost.`,
+    hint: 'Check the recipient.',
+  });
+}

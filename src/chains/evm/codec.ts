@@ -1,0 +1,91 @@
+import type { Hex, TransactionSerializable } from 'viem';
+import { bytesToHex, hexToBytes, keccak256, serializeTransaction } from 'viem/utils';
+import { max, min } from '../../core/amounts.js';
+import type { Codec } from '../../core/driver.js';
+import type { Call, Fees } from '../../core/intent.js';
+
+export type EvmCall = { to: Hex; value: string; data: Hex; gas: string };
+
+/** Only this driver writes calls for its chain, and the digest fixes them from then on. */
+export const evmCall = (call: Call): EvmCall => call as EvmCall;
+
+/** A legacy transaction is one whose tip is its cap. `surcharge` is what a rollup adds to gas. */
+export interface Price {
+  legacy: boolean;
+  cap: bigint;
+  tip: bigint;
+  surcharge: bigint;
+}
+
+export function toFees({ legacy, cap, tip, surcharge }: Price): Fees {
+  return {
+    ...(legacy
+      ? { gasPrice: `${cap}` }
+      : { maxFeePerGas: `${cap}`, maxPriorityFeePerGas: `${min(tip, cap)}` }),
+    ...(surcharge > 0n ? { surcharge: `${surcharge}` } : {}),
+  };
+}
+
+function toPrice(fees: Fees): Price {
+  const cap = BigInt(fees.gasPrice ?? fees.maxFeePerGas ?? 0);
+  const tip = BigInt(fees.maxPriorityFeePerGas ?? cap);
+  return { legacy: fees.gasPrice !== undefined, cap, tip, surcharge: BigInt(fees.surcharge ?? 0) };
+}
+
+// geth wants both figures 10% higher and strictly higher. An eighth, rounded up, clears every client.
+const bump = (perGas: bigint) => perGas + max((perGas + 7n) / 8n, 1n);
+
+export function evmCodec(chainId: number): Codec {
+  return {
+    worstCaseFee(call, fees) {
+      const { cap, surcharge } = toPrice(fees);
+      return BigInt(evmCall(call).gas) * cap + surcharge;
+    },
+
+    outbid(earlier) {
+      const prices = earlier.map(toPrice);
+      const highest = (field: 'cap' | 'tip' | 'surcharge') => max(0n, ...prices.map((price) => price[field]));
+      const legacy = prices.at(-1)?.legacy ?? false;
+      return toFees({
+        legacy,
+        cap: bump(highest('cap')),
+        tip: bump(highest('tip')),
+        surcharge: highest('surcharge'),
+      });
+    },
+
+    fit(call, floor, market, budget) {
+      const [least, wanted] = [toPrice(floor), toPrice(market ?? floor)];
+      const affordable = (budget - least.surcharge) / BigInt(evmCall(call).gas);
+      return toFees({
+        ...least,
+        cap: max(least.cap, min(wanted.cap, affordable)),
+        tip: max(least.tip, wanted.tip),
+      });
+    },
+
+    cancellation: (call, signer) => ({ to: signer, value: '0', data: '0x', gas: evmCall(call).gas }),
+
+    encode(call, fees, nonce) {
+      const { to, value, data, gas } = evmCall(call);
+      const { legacy, cap, tip } = toPrice(fees);
+      const fields = { chainId, nonce, to, data, value: BigInt(value), gas: BigInt(gas) };
+      const transaction: TransactionSerializable = legacy
+        ? { ...fields, type: 'legacy', gasPrice: cap }
+        : { ...fields, type: 'eip1559', maxFeePerGas: cap, maxPriorityFeePerGas: tip };
+      return {
+        message: keccak256(serializeTransaction(transaction), 'bytes'),
+        assemble({ compact, recovery }) {
+          const [r, s] = [bytesToHex(compact.subarray(0, 32)), bytesToHex(compact.subarray(32))];
+          const signed = serializeTransaction(transaction, {
+            r,
+            s,
+            v: BigInt(27 + recovery),
+            yParity: recovery,
+          });
+          return { bytes: hexToBytes(signed), hash: keccak256(signed) };
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,113 @@
+import { bytesToHex } from 'viem/utils';
+import type { Clock } from '../../core/clock.js';
+import type { ChainDriver, History, Reply } from '../../core/driver.js';
+import { toWaybillError } from '../../core/errors.js';
+import { Endpoint, NodeFault, RpcError } from '../rpc/endpoint.js';
+import { Pool } from '../rpc/pool.js';
+import type { Transport } from '../rpc/transport.js';
+import { secretsOf } from '../rpc/url-secrets.js';
+import { evmCodec } from './codec.js';
+import { KINDS, kindOf } from './kinds.js';
+import { NATIVE_DECIMALS } from './native.js';
+import { identify, type Network, type Node } from './node.js';
+import { NonceSearch } from './nonce-search.js';
+import { revalidate, simulate } from './preflight.js';
+import { interpret } from './replies.js';
+import { rulesFor } from './rules.js';
+import { EvmView } from './view.js';
+
+export interface EvmChainConfig {
+  chainId: number;
+  rpcUrls: URL[];
+  feeMode?: 'eip1559' | 'legacy';
+  nativeSymbol?: string;
+  sendWindow?: number;
+  bumpAfterBlocks?: number;
+  rpcTimeoutMs: number;
+}
+
+// A send that follows this soon on a read needs no round trip to identify the node again.
+const IDENTITY_LASTS_MS = 2000;
+const BUMP_AFTER_MS = 30_000;
+
+export function evmDriver(
+  config: EvmChainConfig,
+  clock: Clock,
+  connect: (url: URL) => Transport,
+): ChainDriver {
+  const { chainId, rpcUrls, feeMode } = config;
+  const id = `eip155:${chainId}`;
+  const rules = rulesFor(chainId);
+  const network: Network = { id, chainId, rules, feeMode, clock, checksCheckpoint: rpcUrls.length > 1 };
+  const secrets = rpcUrls.flatMap(secretsOf);
+  const endpoints = rpcUrls.map(
+    (url) => new Endpoint({ transport: connect(url), secrets, clock, timeoutMs: config.rpcTimeoutMs }),
+  );
+  const pool = new Pool(id, endpoints, clock);
+  const codec = evmCodec(chainId);
+  const search = new NonceSearch();
+  const identified = new Map<Endpoint, Node>();
+
+  async function reach(endpoint: Endpoint, history: History): Promise<Node> {
+    try {
+      const node = await identify(network, endpoint, history);
+      identified.set(endpoint, node);
+      return node;
+    } catch (fault) {
+      identified.delete(endpoint);
+      throw fault;
+    }
+  }
+
+  const use = <T>(history: History, work: (node: Node) => Promise<T>) =>
+    pool.use(async (endpoint) => work(await reach(endpoint, history)));
+
+  async function sendTo(
+    endpoint: Endpoint,
+    history: History,
+    bytes: Uint8Array,
+    hash: string,
+  ): Promise<Reply> {
+    const node = identified.get(endpoint);
+    const recent = node && clock.elapsed() - node.observedAt.elapsed < IDENTITY_LASTS_MS;
+    if (!recent || node.genesis !== history.genesis) await reach(endpoint, history);
+    try {
+      const answer = await endpoint.write('eth_sendRawTransaction', bytesToHex(bytes));
+      if (typeof answer === 'string' && answer.toLowerCase() === hash) return { kind: 'accepted' };
+      throw new NodeFault('it answered with another hash');
+    } catch (fault) {
+      const reply = fault instanceof RpcError ? interpret(fault) : undefined;
+      if (reply && reply.kind !== 'unknown') return reply;
+      throw fault;
+    }
+  }
+
+  return {
+    info: {
+      id,
+      family: 'evm',
+      name: rules.name,
+      native: { symbol: config.nativeSymbol ?? rules.symbol, decimals: NATIVE_DECIMALS },
+      operationTypes: [...KINDS.keys()],
+      sendWindow: config.sendWindow ?? rules.sendWindow,
+      bumpAfterBlocks:
+        config.bumpAfterBlocks ?? (rules.blockMs > 0 ? Math.ceil(BUMP_AFTER_MS / rules.blockMs) : 3),
+      pollMs: Math.min(Math.max(rules.blockMs / 2, rules.blockMs > 0 ? 500 : 100), 2000),
+    },
+    codec,
+    normalise: (operation) => kindOf(operation).normalise(operation, rules),
+    simulate: (signer, operation, setting, feeBudget) =>
+      use(setting.history, (node) => simulate(node, codec, { signer, operation, setting, feeBudget })),
+    revalidate: (intent, setting) => use(setting.history, (node) => revalidate(node, codec, intent, setting)),
+    observe: (history, read) => use(history, (node) => read(new EvmView(node, pool, history, search))),
+    send: (history, { bytes, hash }) =>
+      // One round only: the engine journals the reply and decides when to send again.
+      pool
+        .use((endpoint) => sendTo(endpoint, history, bytes, hash), [])
+        .catch((fault: unknown) => {
+          const { details, message } = toWaybillError(fault);
+          return { kind: 'unknown', text: String(details.untrustedNodeText ?? message) };
+        }),
+    close: () => pool.close(),
+  };
+}

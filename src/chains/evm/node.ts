@@ -1,0 +1,82 @@
+import { type Clock, type Moment, moment } from '../../core/clock.js';
+import type { Counts, History } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
+import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';
+import type { Rules } from './rules.js';
+import { Header, quantity, SmallQuantity } from './schemas.js';
+
+export interface Network {
+  /** CAIP-2. */
+  id: string;
+  chainId: number;
+  rules: Rules;
+  feeMode: 'eip1559' | 'legacy' | undefined;
+  /** With one URL a rewritten past is a reorg. With several it marks a node that is somewhere else. */
+  checksCheckpoint: boolean;
+  clock: Clock;
+}
+
+/** A node that has just shown that it serves the right chain and history. */
+export interface Node {
+  network: Network;
+  endpoint: Endpoint;
+  head: Header;
+  genesis: string | undefined;
+  observedAt: Moment;
+  /** Pins a read of state to `head`, where the chain allows it. */
+  at: string;
+}
+
+export function readHeader(
+  endpoint: Endpoint,
+  block: number | 'latest' | 'finalized',
+): Promise<Header | null> {
+  const header = Header.refine(({ number }) => typeof block === 'string' || number === block).nullable();
+  return endpoint.read(
+    header,
+    'eth_getBlockByNumber',
+    typeof block === 'string' ? block : quantity(block),
+    false,
+  );
+}
+
+function otherHistory(chain: string, reset: boolean): WaybillError {
+  return new WaybillError('history_mismatch', {
+    message: `The node of ${chain} shows another ${reset ? 'first block' : 'past'} than the one that this account paid on.`,
+    hint: 'Check the RPC URL. If the chain was really reset, the operator confirms it with `waybill account sync --reset`.',
+    reset,
+  });
+}
+
+/** One round trip. The node behind a URL can change at any time, so every use begins with this. */
+export async function identify(network: Network, endpoint: Endpoint, history: History): Promise<Node> {
+  const observedAt = moment(network.clock);
+  const { checkpoint } = history;
+  const [chainId, head, first, past] = await Promise.all([
+    endpoint.read(SmallQuantity, 'eth_chainId'),
+    readHeader(endpoint, 'latest'),
+    // Some nodes do not serve their first block.
+    orUndefined(readHeader(endpoint, 0)),
+    checkpoint && network.checksCheckpoint ? orUndefined(readHeader(endpoint, checkpoint.number)) : undefined,
+  ]);
+  if (chainId !== network.chainId) {
+    throw new WaybillError('chain_mismatch', {
+      message: `The node configured for ${network.id} reports chain id ${chainId}.`,
+      hint: 'Correct the RPC URL or the chain id in the configuration.',
+    });
+  }
+  if (history.genesis && first && first.hash !== history.genesis) throw otherHistory(network.id, true);
+  if (past && past.hash !== checkpoint?.hash) throw otherHistory(network.id, false);
+  if (history.genesis && !first && !past) throw new NodeFault('it does not show its first block');
+  if (!head) throw new NodeFault('it has no latest block');
+  const at = network.rules.latestStateOnly ? 'latest' : quantity(head.number);
+  return { network, endpoint, head, genesis: first?.hash, observedAt, at };
+}
+
+export async function readCounts({ endpoint, at }: Node, signer: string): Promise<Counts> {
+  const [mined, pending] = await Promise.all([
+    endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, at),
+    orUndefined(endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, 'pending')),
+  ]);
+  return { mined, pending: Math.max(mined, pending ?? 0) };
+}

@@ -1,0 +1,86 @@
+import { recoverAuthorizationAddress, toHex } from 'viem/utils';
+import type { Block } from '../../core/intent.js';
+import { orUndefined } from '../rpc/endpoint.js';
+import type { Node } from './node.js';
+import { blockOf, FullBlock, quantity, SmallQuantity, type Transaction } from './schemas.js';
+
+const BLOCKS_PER_SCAN = 32;
+
+// A reorg may have put the transaction a little below the block at which we signed.
+const REORG_MARGIN = 64;
+
+type Found = { hash: string; block: Block } | undefined;
+
+/** The first height at which the nonce is used. Where old state is pruned, it is only a guess. */
+async function bisect(
+  { endpoint, head }: Node,
+  signer: string,
+  nonce: number,
+  since: number,
+): Promise<number> {
+  const usedAt = async (height: number) =>
+    ((await orUndefined(endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, quantity(height)))) ??
+      0) > nonce;
+  let [low, high] = [since < head.number && !(await usedAt(since)) ? since + 1 : 0, head.number];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if (await usedAt(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** EIP-7702: an authorization uses up its signer's nonce inside somebody else's transaction. */
+async function delegates(transaction: Transaction, signer: string, nonce: number): Promise<boolean> {
+  for (const { chainId, address, r, s, yParity, ...used } of transaction.authorizationList ?? []) {
+    if (used.nonce !== BigInt(nonce)) continue;
+    const signature = { r: toHex(r, { size: 32 }), s: toHex(s, { size: 32 }), yParity: Number(yParity) };
+    const authorization = { chainId: Number(chainId), address, nonce, ...signature };
+    const authority = await recoverAuthorizationAddress({ authorization }).catch(() => undefined);
+    if (authority?.toLowerCase() === signer) return true;
+  }
+  return false;
+}
+
+async function searchBlock(
+  { endpoint }: Node,
+  signer: string,
+  nonce: number,
+  height: number,
+  usedHere: boolean,
+): Promise<Found> {
+  const block = await endpoint.read(FullBlock.nullable(), 'eth_getBlockByNumber', quantity(height), true);
+  if (!block) return undefined;
+  const sent = block.transactions.find((each) => each.from === signer && each.nonce === BigInt(nonce));
+  if (sent) return { hash: sent.hash, block: blockOf(block) };
+  // An invalid authorization is skipped rather than refused, so one counts only where the nonce moved.
+  for (const each of usedHere ? block.transactions : []) {
+    if (await delegates(each, signer, nonce)) return { hash: each.hash, block: blockOf(block) };
+  }
+  return undefined;
+}
+
+/** A count and a missing receipt prove nothing, so a request is replaced only by a transaction that was found. */
+export class NonceSearch {
+  /** Where the scan for each nonce has got to. */
+  readonly #cursors = new Map<string, number>();
+
+  async find(node: Node, address: string, nonce: number, since: Block): Promise<Found> {
+    const signer = address.toLowerCase();
+    const key = `${signer} ${nonce}`;
+    let found = node.network.rules.latestStateOnly
+      ? undefined
+      : await searchBlock(node, signer, nonce, await bisect(node, signer, nonce, since.number), true);
+    if (!found) {
+      const from = this.#cursors.get(key) ?? since.number;
+      const to = Math.min(from + BLOCKS_PER_SCAN - 1, node.head.number);
+      const heights = Array.from({ length: Math.max(to - from + 1, 0) }, (_, index) => from + index);
+      found = (
+        await Promise.all(heights.map((height) => searchBlock(node, signer, nonce, height, false)))
+      ).find(Boolean);
+      this.#cursors.set(key, to < node.head.number ? to + 1 : Math.max(since.number - REORG_MARGIN, 0));
+    }
+    if (found) this.#cursors.delete(key);
+    return found;
+  }
+}

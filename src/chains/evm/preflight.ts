@@ -1,0 +1,98 @@
+import { formatAmount, min } from '../../core/amounts.js';
+import type { Codec, Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
+import { assertFreshBlock } from '../../core/freshness.js';
+import type { Intent, Operation } from '../../core/intent.js';
+import { evmCall } from './codec.js';
+import { execute } from './execution.js';
+import { quoteFees, readGasPrices } from './fees.js';
+import { kindOf } from './kinds.js';
+import { NATIVE, NATIVE_DECIMALS } from './native.js';
+import { type Node, readCounts, readHeader } from './node.js';
+import { blockOf, Quantity } from './schemas.js';
+
+const PLAIN_TRANSFER_GAS = 21_000n;
+
+/** Every read is started at once, to share a batch, and then judged in the order that gives the clearest error. */
+function later<T>(read: Promise<T>): Promise<T> {
+  read.catch(() => undefined);
+  return read;
+}
+
+async function readAccount(node: Node, signer: string, value: string): Promise<Reading> {
+  const { endpoint, head, genesis, observedAt, at } = node;
+  const [balance, counts] = await Promise.all([
+    endpoint.read(Quantity, 'eth_getBalance', signer, at),
+    readCounts(node, signer),
+  ]);
+  if (balance < BigInt(value)) {
+    throw new WaybillError('insufficient_funds', {
+      message: `${signer} holds ${formatAmount(balance, NATIVE_DECIMALS)}, which is less than the amount.`,
+      hint: 'Fund the account, then simulate again with the same idempotency key.',
+    });
+  }
+  return { block: blockOf(head), observedAt, genesis, counts, balances: { [NATIVE]: balance } };
+}
+
+/** More than the intrinsic gas means that code runs or that an L1 cost is folded in, and both can move. */
+function gasLimit(estimate: bigint, cap: bigint | undefined): bigint {
+  if (estimate === 0n || (cap !== undefined && estimate > cap)) {
+    throw new WaybillError('simulation_failed', {
+      message: `The node's estimate of ${estimate} gas is not one that this chain accepts.`,
+      hint: 'Nothing was signed. Check the recipient and the node.',
+    });
+  }
+  return estimate <= PLAIN_TRANSFER_GAS ? estimate : min((estimate * 13n) / 10n, cap);
+}
+
+export async function simulate(
+  node: Node,
+  codec: Codec,
+  {
+    signer,
+    operation,
+    setting,
+    feeBudget,
+  }: { signer: string; operation: Operation; setting: Setting; feeBudget?: bigint },
+): Promise<Simulation> {
+  const { network, head } = node;
+  assertFreshBlock(network.id, head, network.clock.now());
+  const kind = kindOf(operation);
+  const draft = kind.draft(operation, signer, network.id);
+  const rehearsal = later(kind.rehearse(node, signer, draft.call, setting.listedRecipients));
+  const estimate = later(execute(node, 'eth_estimateGas', Quantity, signer, draft.call));
+  const prices = later(readGasPrices(node));
+  const reading = await readAccount(node, signer, draft.call.value);
+  const warnings = await rehearsal;
+  const call = { ...draft.call, gas: gasLimit(await estimate, network.rules.gasCap).toString() };
+  const { market, floor, hasSurcharge } = await quoteFees(node, call, await prices);
+  if (hasSurcharge)
+    warnings.push(
+      'Part of the fee pays for L1 data. That part is an estimate, which no transaction can cap.',
+    );
+  if (network.rules.latestStateOnly) {
+    const after = (await readHeader(node.endpoint, 'latest')) ?? head;
+    warnings.push(
+      `This chain serves only its latest state, which was read between blocks ${head.number} and ${after.number}.`,
+    );
+  }
+  const fees = feeBudget === undefined ? market : codec.fit(call, floor, market, feeBudget);
+  return { ...reading, ...draft, call, fees, completeness: 'complete', warnings };
+}
+
+export async function revalidate(
+  node: Node,
+  codec: Codec,
+  intent: Intent,
+  setting: Setting,
+): Promise<Revalidation> {
+  assertFreshBlock(node.network.id, node.head, node.network.clock.now());
+  const { signer } = intent.lane;
+  const call = evmCall(intent.call);
+  const rehearsal = later(kindOf(intent.operation).rehearse(node, signer, call, setting.listedRecipients));
+  const quote = later(quoteFees(node, call, { legacy: true, base: node.head.baseFeePerGas ?? 0n, tip: 0n }));
+  // Last in the batch, so that the nonces are read after the call has been run again.
+  const reading = await readAccount(node, signer, call.value);
+  await rehearsal;
+  return { ...reading, minimumFee: codec.worstCaseFee(call, (await quote).floor) };
+}

@@ -1,0 +1,72 @@
+/** What differs between EVM chains. Rules follow the chain id, whatever setting named the chain. */
+export interface Rules {
+  name: string;
+  symbol: string;
+  blockMs: number;
+  /** How far past the account's count a node takes a nonce. */
+  sendWindow: number;
+  /** BSC has no base fee, so the tip is the whole price and zero is refused. */
+  minimumTip: bigint;
+  /** Whether to ask the OP Stack's oracle for the fees that it charges on top of gas. */
+  l1Oracle: boolean;
+  /** HyperEVM serves state at the latest block only. */
+  latestStateOnly: boolean;
+  gasCap: bigint | undefined;
+  /** System addresses, in lower case, beyond those that every chain reserves. */
+  reserved: RegExp | undefined;
+}
+
+const OP_PREDEPLOYS = /^0x420{34}/;
+
+// geth queues 64 transactions an account. A chain that we do not know may be an OP Stack rollup.
+const GENERIC: Rules = {
+  name: 'EVM chain',
+  symbol: 'native',
+  blockMs: 2000,
+  sendWindow: 64,
+  minimumTip: 0n,
+  l1Oracle: true,
+  latestStateOnly: false,
+  gasCap: undefined,
+  reserved: OP_PREDEPLOYS,
+};
+
+const L1 = { ...GENERIC, symbol: 'ETH', l1Oracle: false, reserved: undefined };
+const ETHEREUM: Rules = { ...L1, name: 'Ethereum', blockMs: 12_000, gasCap: 2n ** 24n };
+const BSC: Rules = {
+  ...ETHEREUM,
+  name: 'BNB Smart Chain',
+  symbol: 'BNB',
+  blockMs: 450,
+  minimumTip: 50_000_000n,
+};
+const HYPEREVM: Rules = {
+  ...L1,
+  name: 'HyperEVM',
+  symbol: 'HYPE',
+  blockMs: 1000,
+  sendWindow: 8,
+  latestStateOnly: true,
+  gasCap: 3_000_000n,
+  reserved: /^0x(2{40}|3{40}|20{31}[0-9a-f]{8})$/,
+};
+const ARBITRUM: Rules = { ...L1, name: 'Arbitrum One', blockMs: 250, reserved: /^0xa4b0{5}/ };
+const BASE: Rules = { ...ETHEREUM, name: 'Base', blockMs: 2000, l1Oracle: true, reserved: OP_PREDEPLOYS };
+const DEVELOPMENT: Rules = { ...L1, name: 'Development chain', blockMs: 0, sendWindow: 1024 };
+
+const BY_ID: Record<number, Rules> = {
+  1: ETHEREUM,
+  56: BSC,
+  97: { ...BSC, name: 'BNB Smart Chain testnet' },
+  998: { ...HYPEREVM, name: 'HyperEVM testnet' },
+  999: HYPEREVM,
+  1337: DEVELOPMENT,
+  8453: BASE,
+  31337: DEVELOPMENT,
+  42161: ARBITRUM,
+  84532: { ...BASE, name: 'Base Sepolia' },
+  421614: { ...ARBITRUM, name: 'Arbitrum Sepolia' },
+  11155111: { ...ETHEREUM, name: 'Sepolia' },
+};
+
+export const rulesFor = (chainId: number): Rules => BY_ID[chainId] ?? GENERIC;

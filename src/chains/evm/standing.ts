@@ -1,0 +1,19 @@
+import type { Standing } from '../../core/driver.js';
+
+/** One node's word on a block, and whether it also has the block at which the request was signed. */
+export interface Testimony {
+  agrees: boolean;
+  hasWitness: boolean;
+}
+
+/** A majority decides. Failing one, only nodes on the chain that the request was signed on are heard. */
+export function weigh(testimonies: readonly Testimony[]): Standing {
+  if (testimonies.length === 0) return 'unknown';
+  const agreeing = testimonies.filter(({ agrees }) => agrees).length;
+  const dissenting = testimonies.length - agreeing;
+  if (Math.max(agreeing, dissenting) >= 2 && agreeing !== dissenting)
+    return agreeing > dissenting ? 'canonical' : 'orphaned';
+  const opinions = new Set(testimonies.filter(({ hasWitness }) => hasWitness).map(({ agrees }) => agrees));
+  if (opinions.size !== 1) return 'disputed';
+  return opinions.has(true) ? 'canonical' : 'orphaned';
+}

@@ -1,0 +1,116 @@
+import { getAddress } from 'viem/utils';
+import * as z from 'zod';
+import type { ChainView, History, Inclusion, MinedTransaction, Standing } from '../../core/driver.js';
+import type { Block, Call } from '../../core/intent.js';
+import { type Endpoint, orUndefined } from '../rpc/endpoint.js';
+import type { Pool } from '../rpc/pool.js';
+import { evmCall } from './codec.js';
+import { quoteFees, readGasPrices } from './fees.js';
+import { assertNative, NATIVE, NATIVE_DECIMALS } from './native.js';
+import { identify, type Node, readCounts, readHeader } from './node.js';
+import type { NonceSearch } from './nonce-search.js';
+import { blockOf, type Header, Quantity, Receipt, Transaction } from './schemas.js';
+import { type Testimony, weigh } from './standing.js';
+
+export class EvmView implements ChainView {
+  readonly head: Block;
+  readonly genesis: string | undefined;
+  readonly #node: Node;
+  readonly #pool: Pool;
+  readonly #history: History;
+  readonly #search: NonceSearch;
+  readonly #headers = new Map<number, Promise<Header | null | undefined>>();
+
+  constructor(node: Node, pool: Pool, history: History, search: NonceSearch) {
+    this.head = blockOf(node.head);
+    this.genesis = node.genesis;
+    this.#node = node;
+    this.#pool = pool;
+    this.#history = history;
+    this.#search = search;
+  }
+
+  counts(signer: string) {
+    return readCounts(this.#node, signer);
+  }
+
+  async balance(address: string, asset: string) {
+    assertNative(asset);
+    const baseUnits = await this.#node.endpoint.read(Quantity, 'eth_getBalance', address, this.#node.at);
+    return { baseUnits, decimals: NATIVE_DECIMALS };
+  }
+
+  async finalHeight() {
+    return (await orUndefined(readHeader(this.#node.endpoint, 'finalized')))?.number;
+  }
+
+  async inclusion(hash: string): Promise<Inclusion | undefined> {
+    // An error here is geth still indexing, and proves as little as null does.
+    const receipt = await orUndefined(
+      this.#node.endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash),
+    );
+    if (receipt?.transactionHash !== hash || receipt.blockNumber === null) return undefined;
+    // A receipt can outlive its block, or come before it as a preconfirmation.
+    const header = await this.#header(receipt.blockNumber);
+    if (header?.hash !== receipt.blockHash) return undefined;
+    const price = receipt.effectiveGasPrice ?? (await this.#transaction(hash))?.gasPrice ?? undefined;
+    const feePaid = price === undefined ? undefined : `${receipt.gasUsed * price + (receipt.l1Fee ?? 0n)}`;
+    return {
+      hash,
+      block: blockOf(header),
+      outcome: receipt.status === 1n ? 'succeeded' : 'reverted',
+      feePaid,
+    };
+  }
+
+  async transaction(hash: string): Promise<MinedTransaction | undefined> {
+    const [inclusion, transaction] = await Promise.all([this.inclusion(hash), this.#transaction(hash)]);
+    if (!inclusion || !transaction) return undefined;
+    const { from, to, nonce, value } = transaction;
+    const transfers = to && value ? [{ to: getAddress(to), asset: NATIVE, amountBaseUnits: `${value}` }] : [];
+    return { ...inclusion, signer: getAddress(from), nonce: Number(nonce), transfers };
+  }
+
+  async holds(hash: string) {
+    return (
+      (await orUndefined(this.#node.endpoint.read(z.unknown(), 'eth_getTransactionByHash', hash))) !== null
+    );
+  }
+
+  userOfNonce(signer: string, nonce: number, since: Block) {
+    return this.#search.find(this.#node, signer, nonce, since);
+  }
+
+  async standing(block: Block, witness: Block): Promise<Standing> {
+    const testify = async (
+      read: (height: number) => Promise<Header | null | undefined>,
+    ): Promise<Testimony[]> => {
+      const [there, then] = await Promise.all([read(block.number), read(witness.number)]);
+      return there ? [{ agrees: there.hash === block.hash, hasWitness: then?.hash === witness.hash }] : [];
+    };
+    const askOther = async (endpoint: Endpoint) => {
+      await identify(this.#node.network, endpoint, this.#history);
+      return testify((height) => orUndefined(readHeader(endpoint, height)));
+    };
+    const others = await this.#pool.askOthers(this.#node.endpoint, askOther);
+    if (!others.alone)
+      return weigh([...(await testify((height) => this.#header(height))), ...others.answers.flat()]);
+    const header = await this.#header(block.number);
+    if (!header) return 'unknown';
+    return header.hash === block.hash ? 'canonical' : 'orphaned';
+  }
+
+  async marketFees(call: Call) {
+    return (await quoteFees(this.#node, evmCall(call), await readGasPrices(this.#node))).market;
+  }
+
+  #transaction(hash: string) {
+    return orUndefined(this.#node.endpoint.read(Transaction.nullable(), 'eth_getTransactionByHash', hash));
+  }
+
+  #header(height: number) {
+    const header = this.#headers.get(height) ?? orUndefined(readHeader(this.#node.endpoint, height));
+    this.#headers.set(height, header);
+    return header;
+  }
+}
