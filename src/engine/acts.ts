@@ -1,0 +1,46 @@
+import * as z from 'zod';
+import { AccountRecord } from '../core/account.js';
+import { Count, Hex32, OperatorSignature } from '../core/intent.js';
+import { event, REQUEST_EVENTS, Simulated } from '../machines/events.js';
+import { Policy } from '../policy/policy.js';
+
+const signed = { authorization: OperatorSignature.optional() };
+const lane = { chain: z.string(), signer: z.string() };
+const beginning = { ...lane, genesis: z.string().optional(), nextNonce: Count };
+const operator = { name: z.string(), publicKey: Hex32 };
+
+export const FreezeCause = z.enum(['asked', 'restored', 'repaired', 'rolled_back']);
+export type FreezeCause = z.infer<typeof FreezeCause>;
+
+/** What the journal records besides the transitions of requests. These are stored, so their shapes are a format. */
+const ACTS = [
+  event('JournalOpened', { publicKey: Hex32 }),
+  event('AccountAdded', { account: AccountRecord }),
+  event('AccountDeleted', { accountId: z.string(), forced: z.boolean(), ...signed }),
+  event('AccountExported', { accountId: z.string(), ...signed }),
+  event('PolicyApplied', { policy: Policy, ...signed }),
+  event('LaneOpened', beginning),
+  event('LaneReset', { ...beginning, ...signed }),
+  event('DriftDetected', { ...lane, count: Count }),
+  /** For an account that is marked as shared. */
+  event('NoncesAdopted', { ...lane, nextNonce: Count }),
+  event('LaneSynced', { ...lane, nextNonce: Count, ...signed }),
+  /** The caller of a request with no idempotency key has been told how it ended. */
+  event('OutcomeReported', { fingerprint: z.string() }),
+  event('Frozen', { cause: FreezeCause, reason: z.string().optional() }),
+  event('Unfrozen', signed),
+  event('OperatorsFounded', { operators: z.array(z.strictObject(operator)).min(1), recoveryKey: Hex32 }),
+  /** Replaces any operator of the same name. */
+  event('OperatorAdded', { ...operator, ...signed }),
+  event('OperatorRemoved', { name: z.string(), ...signed }),
+  event('PassphraseChanged', { name: z.string() }),
+  event('MasterKeyRotated', {}),
+  event('BackupCreated', { seq: Count, hash: Hex32 }),
+  event('JournalRepaired', { damagedFile: z.string(), linesLost: Count, ...signed }),
+] as const;
+
+export type Act = z.infer<(typeof ACTS)[number]>;
+
+export const ActSchema = z.discriminatedUnion('type', ACTS);
+export const TransitionSchema = z.discriminatedUnion('type', [Simulated, ...REQUEST_EVENTS]);
+export type Transition = z.infer<typeof TransitionSchema>;

@@ -1,0 +1,100 @@
+import { atMost } from '../core/clock.js';
+import { coalesce } from '../core/coalesce.js';
+import { toWaybillError } from '../core/errors.js';
+import { attemptOf } from '../machines/context.js';
+import { depthsOf } from '../policy/depths.js';
+import type { Request } from './archive.js';
+import type { Tx } from './draft.js';
+import type { Engine } from './engine.js';
+import { type Examination, examine } from './examine.js';
+import { noteDrift, onLane } from './lanes.js';
+import { ENGINE } from './ledger.js';
+import { nudge } from './nudge.js';
+import { flush } from './send.js';
+import { sign } from './sign.js';
+import type { LaneRef } from './state.js';
+
+// A node that takes a transaction and loses it at every block must not fill the journal.
+const DROPS_JOURNALLED = 3;
+const REFRESH_MS = 5000;
+
+/** Approved by someone who then left it to the engine, such as an operator whose own attempt to sign failed. */
+export const awaitsSigning = (request: Request): boolean => request.state === 'approved' && !request.byHand;
+
+const isDrop = (request: Request) =>
+  !request.inclusion && (attemptOf(request, request.current)?.drops ?? 0) < DROPS_JOURNALLED;
+
+/** False if a request had changed since it was examined, so that a finding about it was left for the next pass. */
+function record(tx: Tx, ref: LaneRef, epoch: number, { findings, missing, counts }: Examination): boolean {
+  const lane = tx.state.lane(ref);
+  if (lane?.epoch !== epoch) return false;
+  const isCurrent = ({ id, version }: Request) => tx.state.request(id)?.version === version;
+  const current = findings.filter(({ request }) => isCurrent(request));
+  for (const { request, events } of current) for (const event of events) tx.record(request.id, event);
+  for (const request of missing.filter(isCurrent).filter(isDrop))
+    tx.record(request.id, { type: 'Dropped', hash: request.current ?? '' });
+  noteDrift(tx, lane, counts);
+  return current.length === findings.length;
+}
+
+async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
+  const memory = engine.memory(ref);
+  return onLane(engine, ref, async ({ history, epoch }) => {
+    const { requests, depths, nextNonce } = await engine.ledger.read((state) => ({
+      requests: state.signedRequests(ref),
+      depths: depthsOf(state.policy, ref.chain),
+      nextNonce: state.lane(ref)?.nextNonce ?? Infinity,
+    }));
+    const elapsed = engine.clock.elapsed();
+    const seen = await engine
+      .driver(ref.chain)
+      .observe(history, (view) => examine(view, { signer: ref.signer, requests, depths, memory }, elapsed));
+    const { findings, missing, counts } = seen;
+    const isNews =
+      findings.some(({ events }) => events.length > 0) || missing.some(isDrop) || counts.mined > nextNonce;
+    const complete = !isNews || (await engine.ledger.commit(ENGINE, (tx) => record(tx, ref, epoch, seen)));
+
+    memory.counts = counts;
+    memory.lacksFinality = seen.lacksFinality;
+    memory.checkedAt = complete && !findings.some(({ doubt }) => doubt) ? seen.checkedAt : undefined;
+    memory.disputed = new Set(
+      findings.filter(({ doubt }) => doubt === 'disputed').map(({ request }) => request.id),
+    );
+    if (seen.probed) memory.probed = { height: seen.height, elapsed };
+    for (const { current = '' } of missing) memory.forgotten.add(current);
+    return seen;
+  });
+}
+
+async function pass(engine: Engine, ref: LaneRef): Promise<void> {
+  const memory = engine.memory(ref);
+  try {
+    const seen = await track(engine, ref);
+    await flush(engine, ref);
+    await nudge(engine, ref, seen);
+    const approved = await engine.ledger.read((state) =>
+      state.frozen ? [] : state.openRequests(ref).filter(awaitsSigning),
+    );
+    const signings = await Promise.allSettled(approved.map((request) => sign(engine, ENGINE, request)));
+    await flush(engine, ref);
+    for (const signing of signings) if (signing.status === 'rejected') throw signing.reason;
+    memory.obstacle = undefined;
+  } catch (error) {
+    memory.obstacle = toWaybillError(error);
+  }
+}
+
+/**
+ * One pass over a lane: learn what the chain has done, then send, bump and sign what is due. Any number of
+ * processes may do this at once. It never throws: what stopped it is kept as the reason for the wait.
+ */
+export function advance(engine: Engine, ref: LaneRef): Promise<void> {
+  const memory = engine.memory(ref);
+  memory.advance ??= coalesce(() => pass(engine, ref));
+  return memory.advance();
+}
+
+/** A pass for a caller who is waiting, and who gets what the journal knows if the node is slow. */
+export function refresh(engine: Engine, ref: LaneRef, signal?: AbortSignal): Promise<void> {
+  return atMost(engine.clock, REFRESH_MS, advance(engine, ref), signal);
+}

@@ -1,0 +1,169 @@
+import { parsePositiveAmount } from '../core/amounts.js';
+import type { WaybillError } from '../core/errors.js';
+import { feeOf, type Raise, raiseDigest } from '../core/intent.js';
+import type { Operator } from '../custody/operator-keys.js';
+import type { Actor } from '../journal/line.js';
+import { evaluate, judgeFee } from '../policy/evaluate.js';
+import type { Verdict } from '../policy/policy.js';
+import type { Request } from './archive.js';
+import { authorised } from './authority.js';
+import type { Tx } from './draft.js';
+import type { Engine } from './engine.js';
+import { expireIfLapsed } from './expiry.js';
+import { deliver, type Patience, status } from './follow.js';
+import { settingOf } from './lanes.js';
+import { accountOf, requestOf } from './lookup.js';
+import { assertNotFrozen, denial, notPending } from './refusals.js';
+import { isCancelling, type Market, type Replacement, resign } from './replace.js';
+import { laneRefOf } from './state.js';
+
+export interface Amendment {
+  requestId: string;
+  /** In the chain's native units. Above the approved ceiling, it asks for a new approval. */
+  maxFee?: string;
+  idempotencyKey?: string;
+}
+
+const AT_ONCE: Patience = { until: 0 };
+
+export function assertContestable(request: Request): void {
+  if (request.settled || request.nonce === undefined) throw notPending(request);
+  if (request.inclusion) throw notPending(request, 'its nonce is already used in a block');
+  if (request.abandoned) throw notPending(request, 'it was abandoned');
+}
+
+/** Unlocks the key and asks the price. A node that does not answer must not keep a cancel from being signed. */
+export async function prepareReplacement(engine: Engine, { intent }: Request): Promise<Market | undefined> {
+  const driver = engine.driver(intent.chain);
+  const { history } = await engine.ledger.read((state) => {
+    accountOf(state, intent.accountId);
+    return settingOf(state, laneRefOf(intent));
+  });
+  await engine.custody.unlock(intent.accountId, driver.info.family);
+  return driver
+    .observe(history, async (view) => ({
+      fees: await view.marketFees(intent.call),
+      height: view.head.number,
+    }))
+    .catch(() => undefined);
+}
+
+/** The amount already counts as spent, so the daily limit has no say. A cancel answers to the fee limit alone. */
+export function judgeRaise({ state }: Tx, { intent }: Request, { ceiling, purpose }: Raise): Verdict {
+  const onFee = judgeFee(state.policy, intent.chain, BigInt(ceiling));
+  return purpose === 'cancel' || onFee.decision === 'deny' ? onFee : evaluate(state.policy, intent, () => 0n);
+}
+
+export const raiseDenied = (verdict: Verdict, requestId: string): WaybillError =>
+  denial(verdict, requestId, verdict.rule === 'max_fee' ? 'fee_above_policy' : 'policy_denied');
+
+/** Over stdio the caller's `maxFee` is the new approval, unless the request is the operator's to approve. */
+function raiseCeiling(
+  engine: Engine,
+  tx: Tx,
+  request: Request,
+  purpose: Raise['purpose'],
+  ceiling: bigint,
+): Request {
+  const { id, proposal } = request;
+  const standing =
+    proposal?.ceiling === `${ceiling}` &&
+    proposal.purpose === purpose &&
+    tx.now < Date.parse(proposal.expiresAt);
+  if (standing && request.approver === 'operator') return request;
+  const expiresAt = new Date(tx.now + engine.parts.expiryMs.operator).toISOString();
+  const raise: Raise = { intentDigest: request.digest, ceiling: `${ceiling}`, purpose, expiresAt };
+  const verdict = judgeRaise(tx, request, raise);
+  const proposed = tx.record(id, { type: 'CeilingProposed', raise, verdict });
+  if (verdict.decision === 'deny') throw raiseDenied(verdict, id);
+  if (proposed.approver === 'operator') return proposed;
+  return tx.record(id, { type: 'CeilingApproved', digest: raiseDigest(raise), approval: { by: 'caller' } });
+}
+
+async function replace(
+  engine: Engine,
+  actor: Actor,
+  goal: 'bump' | 'cancel',
+  input: Amendment,
+  patience: Patience,
+): Promise<Request> {
+  const { idempotencyKey } = input;
+  const seen = await status(engine, input.requestId, AT_ONCE);
+  const maxFee =
+    input.maxFee === undefined
+      ? undefined
+      : parsePositiveAmount(input.maxFee, feeOf(seen.intent).decimals, 'maxFee');
+  const isRepeat = (request: Request) =>
+    (idempotencyKey !== undefined &&
+      request.attempts.some(
+        (attempt) =>
+          attempt.idempotencyKey === idempotencyKey && (goal === 'bump' || attempt.purpose === 'cancel'),
+      )) ||
+    (goal === 'cancel' &&
+      isCancelling(request) &&
+      (request.inclusion !== undefined || maxFee === undefined || maxFee <= BigInt(request.ceiling)));
+  if (isRepeat(seen)) return deliver(engine, seen, patience);
+  assertContestable(seen);
+
+  const market = await prepareReplacement(engine, seen);
+  const request = await engine.ledger.commit(actor, (tx) => {
+    let latest = requestOf(tx.state, seen.id);
+    if (isRepeat(latest)) return latest;
+    assertContestable(latest);
+    if (goal === 'bump' && latest.held) throw notPending(latest, 'it has not been broadcast');
+    // Speeding up a request that is being cancelled speeds up the cancel.
+    const wanted: Replacement = {
+      purpose: isCancelling(latest) ? 'cancel' : goal,
+      market,
+      maxFee,
+      idempotencyKey,
+    };
+    if (wanted.purpose === 'bump') assertNotFrozen(tx.state);
+    if (maxFee !== undefined && maxFee > BigInt(latest.ceiling)) {
+      latest = raiseCeiling(engine, tx, latest, wanted.purpose, maxFee);
+      if (latest.proposal) return latest;
+    }
+    return resign(engine, tx, latest, wanted);
+  });
+  return request.proposal ? request : deliver(engine, request, patience);
+}
+
+export function speedUp(
+  engine: Engine,
+  actor: Actor,
+  input: Amendment,
+  patience: Patience,
+): Promise<Request> {
+  return replace(engine, actor, 'bump', input, patience);
+}
+
+/** Before a signature exists this ends the request. After, it is a race that the original may win. */
+export async function cancel(
+  engine: Engine,
+  actor: Actor,
+  input: Amendment,
+  patience: Patience,
+): Promise<Request> {
+  const request = await engine.ledger.commit(actor, (tx) => {
+    const found = expireIfLapsed(tx, requestOf(tx.state, input.requestId));
+    return found.settled || found.nonce !== undefined ? found : tx.record(found.id, { type: 'Cancelled' });
+  });
+  return request.nonce === undefined ? request : replace(engine, actor, 'cancel', input, patience);
+}
+
+/** Stops sending a request and offers its nonce to the next. It stays watched, since it can still be mined. */
+export async function abandon(
+  engine: Engine,
+  actor: Actor,
+  requestId: string,
+  operator?: Operator,
+): Promise<Request> {
+  const { id } = await status(engine, requestId, AT_ONCE);
+  return engine.ledger.commit(actor, (tx) => {
+    const request = requestOf(tx.state, id);
+    if (request.abandoned && !request.settled) return request;
+    assertContestable(request);
+    if (request.held) throw notPending(request, 'it has not been broadcast, so it can be cancelled');
+    return tx.record(id, authorised(tx.state, { type: 'Abandoned' }, operator, id));
+  });
+}

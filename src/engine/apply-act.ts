@@ -1,0 +1,110 @@
+import type { Entry } from '../journal/line.js';
+import type { Act } from './acts.js';
+import { allow } from './illegal.js';
+import { type Lane, type LaneRef, laneKey, type State } from './state.js';
+
+function laneOf(state: State, ref: LaneRef): Lane {
+  const lane = state.lane(ref);
+  allow(lane, 'names a lane that was never opened');
+  return lane;
+}
+
+function beginLane(
+  state: State,
+  { chain, signer, genesis, nextNonce }: LaneRef & Pick<Lane, 'genesis' | 'nextNonce'>,
+  epoch: number,
+): void {
+  const lane: Lane = {
+    chain,
+    signer,
+    genesis,
+    nextNonce,
+    epoch,
+    syncedAt: 0,
+    signed: new Map(),
+    abandoned: new Set(),
+    recent: [],
+  };
+  state.lanes.set(laneKey(lane), lane);
+}
+
+export function isShared(state: State, signer: string): boolean {
+  return [...state.accounts.values()].some(
+    ({ shared, addresses }) => shared && Object.values(addresses).includes(signer),
+  );
+}
+
+export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
+  switch (event.type) {
+    case 'JournalOpened':
+      state.publicKey = event.publicKey;
+      return;
+    case 'AccountAdded':
+      allow(!state.accounts.has(event.account.accountId), 'adds an account twice');
+      state.accounts.set(event.account.accountId, { ...event.account, createdAt: time });
+      return;
+    case 'AccountDeleted':
+      allow(state.accounts.delete(event.accountId), 'deletes an account that does not exist');
+      state.deletedAccounts.add(event.accountId);
+      return;
+    case 'PolicyApplied':
+      state.appliedPolicy = { policy: event.policy, seq, time };
+      return;
+    case 'LaneOpened':
+      allow(!state.lane(event), 'opens a lane twice');
+      beginLane(state, event, 0);
+      return;
+    case 'LaneReset':
+      allow(state.openRequests(event).length === 0, 'resets a lane that has open requests');
+      beginLane(state, event, laneOf(state, event).epoch + 1);
+      return;
+    case 'DriftDetected':
+      laneOf(state, event).drift = event.count;
+      return;
+    case 'NoncesAdopted':
+    case 'LaneSynced': {
+      const lane = laneOf(state, event);
+      allow(event.nextNonce >= lane.nextNonce, "lowers a lane's nonce");
+      allow(
+        event.type === 'LaneSynced' || isShared(state, event.signer),
+        'adopts nonces for an account that is not shared',
+      );
+      lane.nextNonce = event.nextNonce;
+      lane.drift = undefined;
+      if (event.type === 'LaneSynced') lane.syncedAt = seq;
+      return;
+    }
+    case 'OutcomeReported':
+      state.unreported.delete(event.fingerprint);
+      return;
+    case 'Frozen':
+      // A plain freeze must not hide that the home still has to be reconciled.
+      if (!state.frozen || event.cause !== 'asked')
+        state.frozen = { cause: event.cause, reason: event.reason, time };
+      return;
+    case 'Unfrozen':
+      state.frozen = undefined;
+      return;
+    case 'OperatorsFounded':
+      allow(state.operators.size === 0, 'founds the operators twice');
+      for (const { name, publicKey } of event.operators) state.operators.set(name, publicKey);
+      state.recoveryKey = event.recoveryKey;
+      return;
+    case 'OperatorAdded':
+      allow(state.operators.size > 0, 'adds an operator before the first');
+      state.operators.set(event.name, event.publicKey);
+      return;
+    case 'OperatorRemoved':
+      allow(
+        state.operators.size > 1 && state.operators.delete(event.name),
+        'removes an unknown operator, or the last',
+      );
+      return;
+    case 'AccountExported':
+    case 'PassphraseChanged':
+    case 'MasterKeyRotated':
+    case 'BackupCreated':
+    case 'JournalRepaired':
+      return;
+  }
+}

@@ -1,0 +1,144 @@
+import { fingerprint, intentDigest, transfersOf } from '../core/intent.js';
+import type { Entry } from '../journal/line.js';
+import type { RequestEvent, Simulated } from '../machines/events.js';
+import { begin, type Running, statusOf, step } from '../machines/request.js';
+import { limitTime, type Spend } from '../policy/spending.js';
+import type { Transition } from './acts.js';
+import type { Request } from './archive.js';
+import { isOperator, isSignedByOperator } from './authority.js';
+import { commitmentOf, vacantNonces } from './commitments.js';
+import { allow } from './illegal.js';
+import { hashLink, keyLink, type Lane, laneRefOf, type State } from './state.js';
+
+const RECENT_KEPT = 64;
+
+type Line<Event> = Entry<Event> & { request: string };
+
+const spendsOf = ({ intent }: Request): Spend[] =>
+  transfersOf(intent).map(({ from, asset, amountBaseUnits }) => ({
+    chain: intent.chain,
+    address: from,
+    asset,
+    amount: BigInt(amountBaseUnits),
+  }));
+
+/** Whether a request's idempotency key may go to another: it can never pay, or paid on a chain that is gone. */
+export function hasGivenUpKey(state: State, request: Request): boolean {
+  if (state.lane(laneRefOf(request.intent))?.epoch !== request.intent.lane.epoch) return true;
+  return request.settled && request.nonce === undefined && request.state !== 'rejected';
+}
+
+function keep(state: State, running: Running, request: Request): void {
+  if (request.settled) {
+    state.open.delete(request.id);
+    state.archive.settled(request);
+  } else {
+    state.open.set(request.id, { running, request });
+  }
+}
+
+function open(state: State, { request: id, event, seq, time, actor }: Line<Simulated>): void {
+  const { intent } = event;
+  allow(intent.requestId === id && !state.request(id), "reuses or misstates a request's id");
+  allow(
+    intent.outflows.some(({ kind }) => kind === 'network_fee'),
+    'has no fee ceiling',
+  );
+  allow(intentDigest(intent) === event.digest, 'has a digest that is not that of its intent');
+  allow(state.lane(laneRefOf(intent))?.epoch === intent.lane.epoch, 'is not on an open lane');
+  const link = intent.idempotencyKey === undefined ? undefined : keyLink(intent.idempotencyKey);
+  const holder = link === undefined ? undefined : state.request(state.archive.resolve(link));
+  allow(!holder || hasGivenUpKey(state, holder), 'reuses an idempotency key');
+  const running = begin(event);
+  allow(running, 'is for an unknown kind of write');
+
+  const request: Request = { ...statusOf(running), id, seq, version: seq, updatedAt: time, askedBy: actor };
+  state.archive.opened(request);
+  keep(state, running, request);
+  // A call that policy refused outright takes no key, like any other refused call.
+  if (request.settled) return;
+  if (link !== undefined) state.archive.link(link, id);
+  else state.unreported.set(fingerprint(intent), id);
+}
+
+/** The rules that span requests, which one request's machine cannot see. */
+function check(state: State, lane: Lane, request: Request, event: RequestEvent): void {
+  if ((event.type === 'Approved' || event.type === 'CeilingApproved') && event.approval.by === 'operator') {
+    allow(
+      isSignedByOperator(state, event.approval, event.digest),
+      'holds an approval that no operator signed for this request',
+    );
+  }
+  if (event.type === 'Signed') {
+    allow(
+      request.approval?.by !== 'operator' || isOperator(state, request.approval),
+      'rests on a removed operator',
+    );
+    allow(lane.drift === undefined, 'signs on a lane that has drifted');
+    allow(
+      event.nonce === lane.nextNonce || vacantNonces(state, lane).includes(event.nonce),
+      'skips or reuses a nonce',
+    );
+  }
+  if (event.type === 'Signed' || event.type === 'Resigned') {
+    allow(!state.frozen || event.attempt.purpose === 'cancel', 'signs while the home is frozen');
+  }
+}
+
+function account(state: State, lane: Lane, request: Request, { event, time }: Line<RequestEvent>): void {
+  const { id, nonce, inclusion } = request;
+  if (nonce === undefined) {
+    if (request.settled && request.intent.idempotencyKey === undefined)
+      state.unreported.delete(fingerprint(request.intent));
+    return;
+  }
+  if (event.type === 'Signed' || event.type === 'Resigned')
+    state.archive.link(hashLink(event.attempt.hash), id);
+  if (event.type === 'Signed' || event.type === 'CeilingApproved')
+    lane.signed.set(id, commitmentOf(request, nonce));
+  if (event.type === 'Abandoned') lane.abandoned.add(id);
+  if (request.held && !request.settled) lane.held = id;
+  else if (lane.held === id) lane.held = undefined;
+  if (event.type === 'Signed') {
+    lane.nextNonce = Math.max(lane.nextNonce, nonce + 1);
+    for (const spend of spendsOf(request)) {
+      state.spending.prune(spend, limitTime(Date.parse(time), event.block));
+      state.spending.signed(spend);
+    }
+  }
+  if (!request.settled) return;
+
+  const paid = request.state === 'confirmed';
+  lane.signed.delete(id);
+  lane.abandoned.delete(id);
+  if (paid && lane.recent.push(commitmentOf(request, nonce)) > RECENT_KEPT) lane.recent.shift();
+  if (inclusion && inclusion.block.number >= (lane.checkpoint?.number ?? 0))
+    lane.checkpoint = inclusion.block;
+  // A node that backdates the block cannot start the day before the signature.
+  const paidAt = Math.max(
+    (inclusion?.block.timestamp ?? 0) * 1000,
+    Date.parse(request.revalidation?.at ?? time),
+  );
+  for (const spend of spendsOf(request)) {
+    if (paid) state.spending.paid(spend, paidAt);
+    else state.spending.released(spend);
+  }
+}
+
+export function applyTransition(state: State, line: Line<Transition>): void {
+  const { event, seq, time } = line;
+  if (event.type === 'Simulated') {
+    open(state, { ...line, event });
+    return;
+  }
+  const current = state.open.get(line.request);
+  const lane = current && state.lane(laneRefOf(current.request.intent));
+  allow(current && lane, `has ${event.type} for a request that is not open`);
+  check(state, lane, current.request, event);
+  const running = step(current.running, { ...event, at: time });
+  allow(running, `has ${event.type}, which this request cannot take while it is ${current.request.state}`);
+
+  const request: Request = { ...current.request, ...statusOf(running), version: seq, updatedAt: time };
+  keep(state, running, request);
+  account(state, lane, request, { ...line, event });
+}

@@ -1,0 +1,84 @@
+import { hasCode } from '../../core/errors.js';
+import { firstForgedLine } from '../../journal/chain.js';
+import type { Snapshot } from '../../journal/file-snapshot.js';
+import { damaged, decodeLine } from '../../journal/line.js';
+import type { Fact } from '../apply.js';
+import { NO_ARCHIVE, type Request } from '../archive.js';
+import { Replayer } from '../replayer.js';
+import type { State } from '../state.js';
+
+/** A line, with its request as it stood just after. */
+export interface Step {
+  fact: Fact;
+  hash: string;
+  request?: Request;
+}
+
+/** The last line to read: by its number, or the last one before a line later than a time. */
+export type Point = { seq: number } | { timeMs: number };
+
+export interface Source extends Snapshot {
+  /** Told the fraction that has been read. */
+  progress?(fraction: number): void;
+}
+
+/** Replays a journal through the real machines. It contacts nothing, writes nothing and keeps no settled request. */
+export class Scan {
+  readonly #source: Source;
+  readonly #until: Point | undefined;
+  #settled: Request | undefined;
+  readonly #replayer = new Replayer({
+    ...NO_ARCHIVE,
+    settled: (request) => {
+      this.#settled = request;
+    },
+  });
+
+  constructor(source: Source, until?: Point) {
+    this.#source = source;
+    this.#until = until;
+  }
+
+  get state(): State {
+    return this.#replayer.state;
+  }
+
+  /** A step is given out only once a signature vouches for it. */
+  async *steps(): AsyncGenerator<Step> {
+    const { chain } = this.#replayer;
+    try {
+      for await (const lines of this.#source.lines()) {
+        const steps: Step[] = [];
+        for (const { bytes } of lines) {
+          if (this.#isPast(bytes)) break;
+          steps.push(this.#take(bytes));
+        }
+        chain.vouch();
+        yield* steps;
+        if (steps.length < lines.length) return;
+        this.#source.progress?.((lines.at(-1)?.end ?? 0) / this.#source.end);
+      }
+    } catch (error) {
+      // Whoever altered a line may have mended the hashes after it, which only moves the point of discovery.
+      const forged =
+        hasCode(error, 'journal_damaged') &&
+        chain.publicKey &&
+        chain.head.seq > 0 &&
+        (await firstForgedLine(this.#source.lines(), chain.publicKey, chain.head.seq));
+      throw forged ? damaged(forged) : error;
+    }
+  }
+
+  #isPast(bytes: Uint8Array): boolean {
+    const [until, next] = [this.#until, this.state.head.seq + 1];
+    if (!until) return false;
+    return 'seq' in until ? next > until.seq : Date.parse(decodeLine(bytes, next).time) > until.timeMs;
+  }
+
+  #take(bytes: Uint8Array): Step {
+    const fact = this.#replayer.take(bytes);
+    const request =
+      fact.request === undefined ? undefined : (this.state.request(fact.request) ?? this.#settled);
+    return { fact, hash: this.state.head.hash, request };
+  }
+}

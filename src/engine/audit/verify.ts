@@ -1,0 +1,69 @@
+import { WaybillError } from '../../core/errors.js';
+import { damaged } from '../../journal/line.js';
+import { evaluate } from '../../policy/evaluate.js';
+import { OPEN_POLICY } from '../../policy/policy.js';
+import { Scan, type Source } from './scan.js';
+
+export interface Expectations {
+  publicKey?: string;
+  /** The hash of a line that the journal once ended with. */
+  head?: string;
+}
+
+function mismatch(line: number, reason: string): WaybillError {
+  return new WaybillError('journal_mismatch', {
+    message: `Line ${line} of the journal ${reason}.`,
+    hint: 'Check what you gave against your record of `waybill journal head`. If it is right, run `waybill freeze`.',
+    line,
+  });
+}
+
+export async function verifyJournal(source: Source, expected: Expectations) {
+  const scan = new Scan(source);
+  let policy = OPEN_POLICY;
+  let headLine: number | undefined;
+  const counts = { requests: 0, transactions: 0, operatorApprovals: 0 };
+  for await (const { fact, hash, request } of scan.steps()) {
+    const { event, seq } = fact;
+    if (hash === expected.head) headLine = seq;
+    if (event.type === 'JournalOpened' && (expected.publicKey ?? event.publicKey) !== event.publicKey) {
+      throw mismatch(
+        1,
+        'holds another public key than the expected one, so this is another journal or a rewritten one',
+      );
+    }
+    if (event.type === 'PolicyApplied') policy = event.policy;
+    if (event.type === 'Simulated') counts.requests++;
+    if (event.type === 'Signed' || event.type === 'Resigned') counts.transactions++;
+    if ('approval' in event && event.approval.by === 'operator') counts.operatorApprovals++;
+    // The recorded verdict is only the writer's word, and the writer holds no operator's key.
+    if (event.type === 'Signed' && request) {
+      const { decision } = evaluate(policy, request.intent, () => 0n);
+      if (decision === 'deny' || (decision === 'ask' && request.approval?.by !== 'operator')) {
+        throw damaged({
+          line: seq,
+          reason: 'signs without the approval that the policy then in force demanded',
+        });
+      }
+    }
+  }
+  const { head, publicKey, operators } = scan.state;
+  if (publicKey === undefined)
+    throw new WaybillError('journal_missing', { message: 'The journal is empty.', hint: 'Check the path.' });
+  if (expected.head !== undefined && headLine === undefined) {
+    throw mismatch(
+      head.seq,
+      'is its last, and no line has the expected hash, so the journal was cut short or rewritten',
+    );
+  }
+  return {
+    ok: true,
+    publicKey,
+    length: head.seq,
+    hash: head.hash,
+    ...counts,
+    operators: Object.fromEntries(operators),
+    expectedHeadLine: headLine,
+    unfinishedTailBytes: source.tornBytes,
+  };
+}

@@ -1,0 +1,58 @@
+import { formatAmount } from '../core/amounts.js';
+import type { Reading } from '../core/driver.js';
+import { WaybillError } from '../core/errors.js';
+import type { Intent } from '../core/intent.js';
+import type { Request } from './archive.js';
+import type { Commitment, Lane, State } from './state.js';
+
+type Costs = Pick<Intent, 'outflows'>;
+
+function amountsOf({ outflows }: Costs, ceiling?: string): Map<string, bigint> {
+  const amounts = new Map<string, bigint>();
+  for (const { kind, asset, amountBaseUnits } of outflows) {
+    const amount = BigInt(kind === 'network_fee' ? (ceiling ?? amountBaseUnits) : amountBaseUnits);
+    amounts.set(asset, (amounts.get(asset) ?? 0n) + amount);
+  }
+  return amounts;
+}
+
+export const commitmentOf = (request: Request, nonce: number): Commitment => ({
+  nonce,
+  amounts: amountsOf(request.intent, request.ceiling),
+});
+
+/** The nonces of abandoned requests that no other has taken, lowest first. */
+export function vacantNonces(state: State, lane: Lane): number[] {
+  if (lane.abandoned.size === 0) return [];
+  const requests = state.signedRequests(lane);
+  const taken = new Set(
+    requests.filter(({ abandoned, inclusion }) => !abandoned || inclusion).map(({ nonce }) => nonce),
+  );
+  return requests.flatMap(({ nonce }) => (nonce === undefined || taken.has(nonce) ? [] : [nonce]));
+}
+
+/** What our own transactions will still take from a balance that was read when `mined` nonces were used. */
+function inFlight(lane: Lane, asset: string, mined: number): bigint {
+  let sum = 0n;
+  for (const [id, { nonce, amounts }] of lane.signed) {
+    if (nonce >= mined && !lane.abandoned.has(id)) sum += amounts.get(asset) ?? 0n;
+  }
+  for (const { nonce, amounts } of lane.recent) if (nonce >= mined) sum += amounts.get(asset) ?? 0n;
+  return sum;
+}
+
+/** The error to give if the balance, less what is in flight, does not cover the outflows. */
+export function shortfall(lane: Lane, costs: Costs, { balances, counts }: Reading): WaybillError | undefined {
+  for (const [asset, needed] of amountsOf(costs)) {
+    const [balance, reserved] = [balances[asset] ?? 0n, inFlight(lane, asset, counts.mined)];
+    if (needed + reserved <= balance) continue;
+    const decimals = costs.outflows.find((outflow) => outflow.asset === asset)?.decimals ?? 0;
+    const show = (amount: bigint) => formatAmount(amount, decimals);
+    const flying = reserved > 0n ? `, of which ${show(reserved)} is in flight` : '';
+    return new WaybillError('insufficient_funds', {
+      message: `This needs ${show(needed)} ${asset} with the fee ceiling, and ${lane.signer} holds ${show(balance)}${flying}.`,
+      hint: 'Fund the account, then simulate again with the same idempotency key.',
+    });
+  }
+  return undefined;
+}

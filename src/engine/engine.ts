@@ -1,0 +1,80 @@
+import type { Clock } from '../core/clock.js';
+import type { ChainDriver } from '../core/driver.js';
+import { WaybillError } from '../core/errors.js';
+import type { Approver } from '../core/intent.js';
+import type { JournalStore } from '../core/store.js';
+import { Custody } from '../custody/custody.js';
+import type { Vault } from '../custody/vault.js';
+import { bindVault, journalMissing } from './binding.js';
+import { LaneMemory } from './lane-memory.js';
+import { Ledger } from './ledger.js';
+import { type LaneRef, laneKey } from './state.js';
+
+/** The outside world, all of which can be injected. */
+export interface EngineParts {
+  store: JournalStore;
+  vault: Vault;
+  drivers: readonly ChainDriver[];
+  clock: Clock;
+  newId(): string;
+  /** How long a simulation may wait for its first signature, by who must approve it. */
+  expiryMs: Record<Approver, number>;
+  /** Tells the user something that is no part of a result. */
+  report(message: string): void;
+}
+
+/** What every step of the engine works with. The steps themselves are the functions in this folder. */
+export class Engine {
+  readonly ledger: Ledger;
+  readonly custody: Custody;
+  readonly vault: Vault;
+  readonly clock: Clock;
+  readonly drivers: ReadonlyMap<string, ChainDriver>;
+  readonly #lanes = new Map<string, LaneMemory>();
+
+  private constructor(readonly parts: EngineParts) {
+    this.vault = parts.vault;
+    this.clock = parts.clock;
+    this.custody = new Custody(parts.vault, parts.clock);
+    this.ledger = new Ledger(parts.store, bindVault(parts.vault, this.custody, parts.report), parts.clock);
+    this.drivers = new Map(parts.drivers.map((driver) => [driver.info.id, driver]));
+  }
+
+  /** Checks the master key and the journal. A home that does not exist yet is made by its first write. */
+  static async open(parts: EngineParts): Promise<Engine> {
+    const engine = new Engine(parts);
+    try {
+      if ((await parts.vault.load()) && parts.vault.anchor && (await parts.store.endsAt(0)))
+        throw journalMissing();
+      await engine.ledger.read(() => undefined);
+      return engine;
+    } catch (error) {
+      await engine.close();
+      throw error;
+    }
+  }
+
+  driver(chain: string): ChainDriver {
+    const driver = this.drivers.get(chain);
+    if (driver) return driver;
+    const configured = [...this.drivers.keys()].join(', ') || 'none';
+    throw new WaybillError('unsupported_chain', {
+      message: `${chain} is not configured in this process. Configured: ${configured}.`,
+      hint: 'Use a chain that get_wallet_capabilities lists. The operator adds one in config.toml.',
+    });
+  }
+
+  memory(ref: LaneRef): LaneMemory {
+    const memory = this.#lanes.get(laneKey(ref)) ?? new LaneMemory();
+    this.#lanes.set(laneKey(ref), memory);
+    return memory;
+  }
+
+  async close(): Promise<void> {
+    // The ledger first, so that calls cut short by closing are not journalled as a node's faults.
+    const closed = this.ledger.close();
+    for (const driver of this.drivers.values()) driver.close();
+    await closed;
+    this.custody.wipe();
+  }
+}

@@ -1,0 +1,55 @@
+import { WaybillError } from '../core/errors.js';
+import { fingerprint, type Intent } from '../core/intent.js';
+import type { Actor } from '../journal/line.js';
+import { hasGivenUpKey } from './apply-transition.js';
+import type { Request } from './archive.js';
+import type { Engine } from './engine.js';
+import { keyRetired } from './refusals.js';
+import { keyLink, laneRefOf, type State } from './state.js';
+
+const UNREPORTED_MS = 10 * 60_000;
+
+export type Asked = Pick<Intent, 'accountId' | 'chain' | 'operation' | 'maxFee' | 'memo' | 'idempotencyKey'>;
+
+/** The request that was last made under this key or, with no key, with these fields. */
+export function precedent(state: State, asked: Asked): Request | undefined {
+  const { idempotencyKey } = asked;
+  return state.request(
+    idempotencyKey === undefined
+      ? state.unreported.get(fingerprint(asked))
+      : state.archive.resolve(keyLink(idempotencyKey)),
+  );
+}
+
+/** The request that answers this call, or undefined if a new one may be made. */
+export function duplicateOf(state: State, asked: Asked, nowMs: number): Request | undefined {
+  const earlier = precedent(state, asked);
+  const lane = earlier && state.lane(laneRefOf(earlier.intent));
+  if (!earlier || lane?.epoch !== earlier.intent.lane.epoch) return undefined;
+  const spent =
+    hasGivenUpKey(state, earlier) || (earlier.nonce === undefined && state.isExpired(earlier, nowMs));
+  if (asked.idempotencyKey === undefined) {
+    const longAgo = earlier.settled && nowMs - Date.parse(earlier.updatedAt) > UNREPORTED_MS;
+    return spent || longAgo ? undefined : earlier;
+  }
+  if (earlier.nonce === undefined && earlier.seq < lane.syncedAt) throw keyRetired(earlier.id);
+  if (fingerprint(earlier.intent) !== fingerprint(asked)) {
+    throw new WaybillError('idempotency_conflict', {
+      message: `This key already belongs to request ${earlier.id}, which has other fields.`,
+      hint: 'Read that request with get_transaction_status first: a new key would be a second payment.',
+      requestId: earlier.id,
+    });
+  }
+  return spent ? undefined : earlier;
+}
+
+/** From now on the same call with no key is a deliberate repeat. Call it after the caller has been told. */
+export async function outcomeReported(engine: Engine, actor: Actor, request: Request): Promise<void> {
+  if (request.intent.idempotencyKey !== undefined || !(request.settled || request.state === 'confirmed'))
+    return;
+  const print = fingerprint(request.intent);
+  await engine.ledger.commit(actor, (tx) => {
+    if (tx.state.unreported.get(print) === request.id)
+      tx.act({ type: 'OutcomeReported', fingerprint: print });
+  });
+}

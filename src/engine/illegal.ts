@@ -1,0 +1,7 @@
+/** An event that the state does not allow: damage in a stored line, and a bug in one about to be written. */
+export class Illegal extends Error {}
+
+/** `fault` completes the sentence "Line 7 of the journal …". */
+export function allow(condition: unknown, fault: string): asserts condition {
+  if (!condition) throw new Illegal(fault);
+}

@@ -1,0 +1,46 @@
+import type { Counts } from '../core/driver.js';
+import type { WaybillError } from '../core/errors.js';
+
+const FIRST_RETRY_MS = 200;
+const LONGEST_RETRY_MS = 15_000;
+
+/** What one process has lately seen of a lane. It only saves calls and explains waits: losing it loses nothing. */
+export class LaneMemory {
+  counts: Counts | undefined;
+  /** Why the last pass over the lane failed. */
+  obstacle: WaybillError | undefined;
+  /** The head, finality and depths at which included transactions were last checked. */
+  checkedAt: string | undefined;
+  /** When the node was last asked whether it holds what we sent, by height and by the `elapsed` clock. */
+  probed = { height: -1, elapsed: -Infinity };
+  /** Requests whose block the nodes disagree on. */
+  disputed = new Set<string>();
+  lacksFinality = false;
+  /** Hashes to send again although the journal has them as acknowledged. */
+  readonly forgotten = new Set<string>();
+  /** The one pass and the one sending loop that may run at a time. */
+  advance: (() => Promise<void>) | undefined;
+  flush: (() => Promise<void>) | undefined;
+  readonly #retries = new Map<string, { count: number; at: number }>();
+
+  isDue(hash: string, elapsed: number): boolean {
+    return elapsed >= (this.#retries.get(hash)?.at ?? -Infinity);
+  }
+
+  backOff(hash: string, elapsed: number): void {
+    const count = this.#retries.get(hash)?.count ?? 0;
+    this.#retries.set(hash, {
+      count: count + 1,
+      at: elapsed + Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS),
+    });
+  }
+
+  /** Keeps memory bounded by the attempts that are still being sent. */
+  retain(hashes: ReadonlySet<string | undefined>): void {
+    for (const hash of [...this.#retries.keys(), ...this.forgotten]) {
+      if (hashes.has(hash)) continue;
+      this.#retries.delete(hash);
+      this.forgotten.delete(hash);
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import type { Account } from '../core/account.js';
+import { isDevelopment } from '../core/chain-id.js';
+import type { Counts, Reading, Setting } from '../core/driver.js';
+import { hasCode, invariant, WaybillError } from '../core/errors.js';
+import type { Operator } from '../custody/operator-keys.js';
+import type { Actor } from '../journal/line.js';
+import { isShared } from './apply-act.js';
+import { authorised } from './authority.js';
+import type { Tx } from './draft.js';
+import type { Engine } from './engine.js';
+import { ENGINE } from './ledger.js';
+import type { Lane, LaneRef, State } from './state.js';
+
+export interface LaneSetting extends Setting {
+  /** What was read of the chain holds only while the lane is still in this epoch. */
+  epoch: number;
+}
+
+export function settingOf(state: State, ref: LaneRef): LaneSetting {
+  const { genesis, checkpoint, epoch = 0 } = state.lane(ref) ?? {};
+  return {
+    history: { genesis, checkpoint },
+    epoch,
+    listedRecipients: state.policy.chains[ref.chain]?.recipients ?? [],
+  };
+}
+
+/** Ends the lane's open requests and begins it anew on the history that the node shows now. */
+export async function resetLane(
+  engine: Engine,
+  actor: Actor,
+  ref: LaneRef,
+  epoch: number,
+  operator?: Operator,
+): Promise<void> {
+  const { chain, signer } = ref;
+  const [genesis, { mined }] = await engine
+    .driver(chain)
+    .observe({}, async (view) => [view.genesis, await view.counts(signer)] as const);
+  await engine.ledger.commit(actor, (tx) => {
+    if (tx.state.lane(ref)?.epoch !== epoch) return;
+    const reset = authorised(
+      tx.state,
+      { type: 'LaneReset', chain, signer, genesis, nextNonce: mined },
+      operator,
+    );
+    for (const { id } of tx.state.openRequests(ref)) tx.record(id, { type: 'ChainReset' });
+    tx.act(reset);
+  });
+  engine.memory(ref).counts = undefined;
+}
+
+/** Runs work that reads a lane's chain. If a development chain turns out to be new, the lane follows it first. */
+export async function onLane<T>(
+  engine: Engine,
+  ref: LaneRef,
+  work: (setting: LaneSetting) => Promise<T>,
+): Promise<T> {
+  const setting = await engine.ledger.read((state) => settingOf(state, ref));
+  try {
+    return await work(setting);
+  } catch (error) {
+    if (!(hasCode(error, 'history_mismatch') && error.details.reset && isDevelopment(ref.chain))) throw error;
+    await resetLane(engine, ENGINE, ref, setting.epoch);
+    return work(await engine.ledger.read((state) => settingOf(state, ref)));
+  }
+}
+
+/**
+ * Our own transactions are journalled before they leave, and the counts were read before the lock was taken,
+ * so a count above the lane's nonce is a stranger's doing. A lower one is only a lagging node.
+ */
+export function noteDrift(tx: Tx, { chain, signer, nextNonce, drift }: Lane, { mined }: Counts): void {
+  if (mined <= nextNonce) return;
+  if (isShared(tx.state, signer)) tx.act({ type: 'NoncesAdopted', chain, signer, nextNonce: mined });
+  else if (drift === undefined) tx.act({ type: 'DriftDetected', chain, signer, count: mined });
+}
+
+export function openLane(
+  tx: Tx,
+  { chain, signer }: LaneRef,
+  account: Account,
+  reading: Pick<Reading, 'genesis' | 'counts'>,
+): Lane {
+  if (!tx.state.lane({ chain, signer })) {
+    const nextNonce = account.origin === 'created' ? 0 : reading.counts.mined;
+    tx.act({ type: 'LaneOpened', chain, signer, genesis: reading.genesis, nextNonce });
+  }
+  const lane = tx.state.lane({ chain, signer });
+  invariant(lane, 'the lane is open');
+  return lane;
+}
+
+export function nonceDrift({ chain, signer, drift, nextNonce }: Lane): WaybillError {
+  return new WaybillError('nonce_drift', {
+    message: `${signer} has used ${drift} nonces on ${chain}, and the journal explains ${nextNonce}. Either a backup was restored or the key is in use elsewhere.`,
+    hint: 'Nothing is signed for this account there until the operator has looked and run `waybill account sync`.',
+  });
+}
+
+/** The lane on which a decision may rest, given what was read of the chain in `epoch`. */
+export function enterLane(tx: Tx, ref: LaneRef, account: Account, epoch: number, reading: Reading): Lane {
+  const lane = openLane(tx, ref, account, reading);
+  if (lane.epoch !== epoch || (lane.genesis && reading.genesis && lane.genesis !== reading.genesis)) {
+    throw new WaybillError('history_mismatch', {
+      message: `The history of ${ref.chain} changed during this call.`,
+      hint: 'Repeat the same call.',
+    });
+  }
+  noteDrift(tx, lane, reading.counts);
+  if (lane.drift !== undefined) throw nonceDrift(lane);
+  return lane;
+}

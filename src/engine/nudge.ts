@@ -1,0 +1,74 @@
+import { type ChainInfo, isAcknowledged } from '../core/driver.js';
+import { LIMITS } from '../core/limits.js';
+import { attemptOf } from '../machines/context.js';
+import type { Request } from './archive.js';
+import type { Engine } from './engine.js';
+import type { Examination } from './examine.js';
+import { settingOf } from './lanes.js';
+import { ENGINE } from './ledger.js';
+import { isCancelling, price, type Replacement, resign } from './replace.js';
+import type { LaneRef, State } from './state.js';
+
+const UNDERPRICED_PAUSE_MS = 2000;
+
+type Seen = Pick<Examination, 'counts' | 'height'>;
+
+/** Only where the fee can be the cause. Outbidding a stranger's transaction is never done unasked. */
+function isSlow(request: Request, info: ChainInfo, { height }: Seen, nowMs: number): boolean {
+  const [attempt, latest] = [attemptOf(request, request.current), request.attempts.at(-1)];
+  if (!attempt || !latest || request.attempts.length >= LIMITS.attemptsPerRequest - 1) return false;
+  if (isAcknowledged(attempt.reply)) return height - latest.height >= info.bumpAfterBlocks;
+  const paused =
+    height > latest.height ||
+    latest.purpose === 'original' ||
+    nowMs - Date.parse(latest.signedAt) >= UNDERPRICED_PAUSE_MS;
+  return attempt.reply?.kind === 'underpriced' && paused;
+}
+
+function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen): [Request, Replacement][] {
+  const { info } = engine.driver(ref.chain);
+  const now = engine.clock.now();
+  const waiting = state
+    .signedRequests(ref)
+    .filter(
+      ({ nonce = 0, inclusion, abandoned, intent }) =>
+        nonce >= seen.counts.mined && !inclusion && !abandoned && state.accounts.has(intent.accountId),
+    );
+  // Behind a gap, or a transaction that is stuck for another reason, a higher fee buys nothing.
+  const [first] = waiting;
+  const feesHold = !state.frozen && first?.nonce === seen.counts.mined && isSlow(first, info, seen, now);
+  const due = waiting.flatMap((request): [Request, Replacement][] => {
+    if (state.isExpired(request, now)) return [[request, { purpose: 'cancel' }]];
+    if (!feesHold || !isSlow(request, info, seen, now)) return [];
+    return [[request, { purpose: isCancelling(request) ? 'cancel' : 'bump', sparesCancel: true }]];
+  });
+  return due.filter(([request, wanted]) => 'fees' in price(engine, state, request, wanted));
+}
+
+/** Bumps what is slow within its approved ceiling, and cancels what was signed by hand and has expired. */
+export async function nudge(engine: Engine, ref: LaneRef, seen: Seen): Promise<void> {
+  const driver = engine.driver(ref.chain);
+  const [due, { history }] = await engine.ledger.read(
+    (state) => [dueReplacements(engine, state, ref, seen), settingOf(state, ref)] as const,
+  );
+  if (due.length === 0) return;
+  const markets = await driver.observe(history, (view) =>
+    Promise.all(
+      due.map(async ([{ intent }]) => ({
+        fees: await view.marketFees(intent.call),
+        height: view.head.number,
+      })),
+    ),
+  );
+  for (const [{ intent }] of due) await engine.custody.unlock(intent.accountId, driver.info.family);
+  await Promise.all(
+    due.map(([request, wanted], index) =>
+      engine.ledger.commit(ENGINE, (tx) => {
+        // Another process may have got there first, and two bumps for one delay would waste the ceiling.
+        const unchanged = tx.state.request(request.id)?.version === request.version;
+        if (unchanged && (request.held || !tx.state.frozen))
+          resign(engine, tx, request, { ...wanted, market: markets[index] });
+      }),
+    ),
+  );
+}

@@ -1,0 +1,168 @@
+import { formatAmount, max, min, parsePositiveAmount } from '../core/amounts.js';
+import { isDevelopment } from '../core/chain-id.js';
+import type { ChainDriver, Simulation } from '../core/driver.js';
+import { WaybillError } from '../core/errors.js';
+import { type Intent, intentDigest, type Operation, type Outflow } from '../core/intent.js';
+import { LIMITS } from '../core/limits.js';
+import type { Actor } from '../journal/line.js';
+import { refresh } from './advance.js';
+import type { Request } from './archive.js';
+import { shortfall } from './commitments.js';
+import type { Tx } from './draft.js';
+import type { Engine } from './engine.js';
+import { expireLapsed } from './expiry.js';
+import { type Asked, duplicateOf, precedent } from './idempotency.js';
+import { enterLane, onLane } from './lanes.js';
+import { accountOf, addressOn } from './lookup.js';
+import { denial } from './refusals.js';
+import { laneRefOf } from './state.js';
+import { judge } from './verdict.js';
+
+export interface SimulateInput {
+  accountId: string;
+  chain: string;
+  operation: Operation;
+  /** In the chain's native units. */
+  maxFee?: string;
+  idempotencyKey?: string;
+  memo?: string;
+}
+
+export interface Simulated {
+  request: Request;
+  /** An earlier request was returned in place of a new one. */
+  deduplicated: boolean;
+}
+
+/** The ceiling leaves room for fees to double, unless the caller or the policy allows less. */
+function priceOf(
+  { info, codec }: ChainDriver,
+  signer: string,
+  asked: Asked,
+  { call, fees }: Simulation,
+  budget?: bigint,
+) {
+  const { decimals } = info.native;
+  const worstCase = codec.worstCaseFee(call, fees);
+  if (asked.maxFee !== undefined && worstCase > BigInt(asked.maxFee)) {
+    throw new WaybillError('fee_above_max', {
+      message: `The network fee needs up to ${formatAmount(worstCase, decimals)}, which is above maxFee.`,
+      hint: 'Nothing was signed. Simulate again when fees are lower, or with a higher maxFee.',
+    });
+  }
+  const ceiling = max(worstCase, min(2n * worstCase, budget));
+  const fee: Outflow = {
+    kind: 'network_fee',
+    from: signer,
+    to: 'network',
+    asset: 'native',
+    decimals,
+    amountBaseUnits: ceiling.toString(),
+    certainty: 'maximum',
+  };
+  const tight = codec.worstCaseFee(call, codec.outbid([fees])) > ceiling;
+  return {
+    fee,
+    sentence: `Maximum network fee: ${formatAmount(ceiling, decimals)} native asset units.`,
+    warnings: tight
+      ? ['The fee ceiling leaves no room to speed this up or cancel it without a new approval.']
+      : [],
+  };
+}
+
+function assertRoom(tx: Tx): void {
+  if (tx.state.open.size >= LIMITS.openRequests) expireLapsed(tx);
+  if (tx.state.open.size < LIMITS.openRequests) return;
+  throw new WaybillError('too_many_requests', {
+    message: `${LIMITS.openRequests} requests are already open.`,
+    hint: 'Execute or cancel some, or wait for them to settle or expire.',
+  });
+}
+
+export async function simulate(engine: Engine, actor: Actor, input: SimulateInput): Promise<Simulated> {
+  const { chain, idempotencyKey, memo } = input;
+  const driver = engine.driver(chain);
+  const operation = driver.normalise(input.operation);
+  const maxFee =
+    input.maxFee === undefined
+      ? undefined
+      : parsePositiveAmount(input.maxFee, driver.info.native.decimals, 'maxFee');
+  const asked: Asked = {
+    accountId: input.accountId.toLowerCase(),
+    chain,
+    operation,
+    maxFee: maxFee?.toString(),
+    memo,
+    idempotencyKey,
+  };
+
+  const [earlier, policyFee] = await engine.ledger.read(
+    (state) => [precedent(state, asked), state.policy.chains[chain]?.maxFee] as const,
+  );
+  if (earlier) {
+    // A retry deserves the latest word on its payment, and a reset chain frees its key.
+    const underway = earlier.nonce !== undefined && !earlier.settled;
+    if (underway || isDevelopment(earlier.intent.chain)) await refresh(engine, laneRefOf(earlier.intent));
+    const request = await engine.ledger.read((state) => duplicateOf(state, asked, engine.clock.now()));
+    if (request) return { request, deduplicated: true };
+  }
+
+  const signer = await engine.ledger.read((state) =>
+    addressOn(accountOf(state, asked.accountId), driver.info),
+  );
+  const ref = { chain, signer };
+  const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
+  try {
+    return await onLane(engine, ref, async (setting) => {
+      const simulation = await driver.simulate(signer, operation, setting, budget);
+      const { fee, sentence, warnings } = priceOf(driver, signer, asked, simulation, budget);
+      return engine.ledger.commit(actor, (tx) => {
+        const duplicate = duplicateOf(tx.state, asked, tx.now);
+        if (duplicate) return { request: duplicate, deduplicated: true };
+        const lapsed = precedent(tx.state, asked);
+        if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
+        assertRoom(tx);
+        const lane = enterLane(tx, ref, accountOf(tx.state, asked.accountId), setting.epoch, simulation);
+
+        const { call, fees, block, completeness } = simulation;
+        const effects = {
+          ...asked,
+          lane: { signer, epoch: lane.epoch },
+          outflows: [...simulation.transfers, fee],
+          completeness,
+        };
+        const verdict = judge(tx, effects, block);
+        const unfunded = verdict.decision !== 'deny' && shortfall(lane, effects, simulation);
+        if (unfunded) throw unfunded;
+        const intent: Intent = {
+          ...effects,
+          requestId: engine.parts.newId(),
+          call,
+          fees,
+          block,
+          warnings: [...simulation.warnings, ...warnings],
+          summary: `${simulation.description} ${sentence}`,
+          simulatedAt: new Date(tx.now).toISOString(),
+          expiresAt: new Date(
+            tx.now + engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'],
+          ).toISOString(),
+        };
+        const request = tx.record(intent.requestId, {
+          type: 'Simulated',
+          intent,
+          digest: intentDigest(intent),
+          verdict,
+        });
+        if (verdict.decision === 'deny') throw denial(verdict, request.id);
+        return { request, deduplicated: false };
+      });
+    });
+  } catch (error) {
+    // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.
+    const twin = await engine.ledger
+      .read((state) => duplicateOf(state, asked, engine.clock.now()))
+      .catch(() => undefined);
+    if (twin) return { request: twin, deduplicated: true };
+    throw error;
+  }
+}

@@ -1,0 +1,98 @@
+import { isAcknowledged } from '../core/driver.js';
+import type { WaybillError } from '../core/errors.js';
+import { attemptOf, endingOf } from '../machines/context.js';
+import type { Request } from './archive.js';
+import type { Engine } from './engine.js';
+import { isCancelling, price } from './replace.js';
+import { laneRefOf, type State } from './state.js';
+
+export type WaitReason =
+  | 'execution'
+  | 'operator'
+  | 'signing'
+  | 'signing_by_hand'
+  | 'frozen'
+  | 'nonce_drift'
+  | 'held'
+  | 'lane_blocked'
+  | 'queued'
+  | 'send_unconfirmed'
+  | 'underpriced'
+  | 'unfunded'
+  | 'rival'
+  | 'refused'
+  | 'nonce_gap'
+  | 'receipt'
+  | 'ceiling_reached'
+  | 'abandoned'
+  | 'block'
+  | 'confirmations'
+  | 'finality'
+  | 'no_finality'
+  | 'nodes_disagree';
+
+export interface Wait {
+  reason: WaitReason;
+  /** For `lane_blocked`: what stopped the last pass over the lane. */
+  cause?: WaybillError;
+}
+
+function whyUnsigned(state: State, request: Request): WaitReason {
+  if (state.frozen) return 'frozen';
+  if (state.lane(laneRefOf(request.intent))?.drift !== undefined) return 'nonce_drift';
+  if (request.state === 'approved') return request.byHand ? 'signing_by_hand' : 'signing';
+  return request.approver === 'operator' && request.asked ? 'operator' : 'execution';
+}
+
+function whyUnmined(engine: Engine, state: State, request: Request): WaitReason {
+  const ref = laneRefOf(request.intent);
+  const { nonce = 0 } = request;
+  const mined = engine.memory(ref).counts?.mined;
+  const reply = attemptOf(request, request.current)?.reply;
+  if ((mined !== undefined && nonce < mined) || reply?.kind === 'nonce_used') return 'receipt';
+  if (mined !== undefined && nonce > mined && isGap(state, request, mined)) return 'nonce_gap';
+  if (!reply) return 'queued';
+  const outOfRoom = () =>
+    engine.drivers.has(ref.chain) &&
+    'needs' in
+      price(engine, state, request, {
+        purpose: isCancelling(request) ? 'cancel' : 'bump',
+        sparesCancel: true,
+      });
+  if (isAcknowledged(reply)) return request.attempts.length > 1 && outOfRoom() ? 'ceiling_reached' : 'block';
+  if (reply.kind === 'underpriced') return outOfRoom() ? 'ceiling_reached' : 'underpriced';
+  return reply.kind === 'unfunded' || reply.kind === 'rival' || reply.kind === 'refused'
+    ? reply.kind
+    : 'send_unconfirmed';
+}
+
+/** Whether the nonce that the chain wants next is one that no request of ours is offering. */
+function isGap(state: State, { intent }: Request, mined: number): boolean {
+  const lane = state.lane(laneRefOf(intent));
+  // Counts that were read a moment ago may not show what has just settled.
+  if (!lane || lane.recent.at(-1)?.nonce === mined) return false;
+  for (const [id, { nonce }] of lane.signed) if (nonce === mined && !lane.abandoned.has(id)) return false;
+  return true;
+}
+
+/** Why a request that is not settled is waiting, as far as this process knows. */
+export function waitOf(engine: Engine, state: State, request: Request): Wait | undefined {
+  if (request.settled) return undefined;
+  const memory = engine.memory(laneRefOf(request.intent));
+  const blocked = memory.obstacle && ({ reason: 'lane_blocked', cause: memory.obstacle } as const);
+  if (request.nonce === undefined) {
+    const reason = whyUnsigned(state, request);
+    return (reason === 'signing' && blocked) || { reason };
+  }
+  if (request.proposal && engine.clock.now() < Date.parse(request.proposal.expiresAt))
+    return { reason: 'operator' };
+  if (blocked) return blocked;
+  if (memory.disputed.has(request.id)) return { reason: 'nodes_disagree' };
+  if (request.inclusion) {
+    if (request.state !== 'confirmed' && endingOf(request, request.inclusion) === 'confirmed')
+      return { reason: 'confirmations' };
+    return { reason: memory.lacksFinality ? 'no_finality' : 'finality' };
+  }
+  if (request.held) return { reason: 'held' };
+  return { reason: request.abandoned ? 'abandoned' : whyUnmined(engine, state, request) };
+}

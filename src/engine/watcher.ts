@@ -1,0 +1,87 @@
+import { toWaybillError } from '../core/errors.js';
+import type { Leases } from '../core/store.js';
+import { advance, awaitsSigning } from './advance.js';
+import type { Engine } from './engine.js';
+import { sweep } from './expiry.js';
+import { type LaneRef, laneKey, laneRefOf, type State } from './state.js';
+
+const TICK_MS = 250;
+
+// Long enough for another process, which may have a node that works, to take the lease.
+const PAUSE_AFTER_OBSTACLE_MS = 1000;
+
+function lanesWithWork(state: State): Map<string, LaneRef> {
+  const working = state
+    .openRequests()
+    .filter((request) => request.nonce !== undefined || awaitsSigning(request));
+  return new Map(working.map(({ intent }) => [laneKey(laneRefOf(intent)), laneRefOf(intent)]));
+}
+
+/** Carries open requests to their end while nobody asks about them. */
+export class Watcher {
+  readonly #engine: Engine;
+  readonly #leases: Leases;
+  readonly #stopping = new AbortController();
+  /** For each lane in view, when its next pass is due. Infinity while one runs. */
+  readonly #due = new Map<string, number>();
+  readonly #loop: Promise<void>;
+  #lastFault: string | undefined;
+
+  constructor(engine: Engine, leases: Leases) {
+    this.#engine = engine;
+    this.#leases = leases;
+    this.#loop = this.#run();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await this.#loop;
+    await Promise.all([...this.#due.keys()].map((key) => this.#leases.release(key)));
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#stopping;
+    // The first pass ignores leases: their holder may be the process whose death brought this one up.
+    for (let starting = true; !signal.aborted; starting = false) {
+      try {
+        await this.#tick(starting);
+        this.#lastFault = undefined;
+      } catch (error) {
+        const { code, message } = toWaybillError(error);
+        if (message !== this.#lastFault && !signal.aborted)
+          this.#engine.parts.report(`The watcher is held up (${code}): ${message}`);
+        this.#lastFault = message;
+      }
+      await this.#engine.clock.sleep(TICK_MS, { signal, ref: false });
+    }
+  }
+
+  async #tick(starting: boolean): Promise<void> {
+    const engine = this.#engine;
+    const lanes = await engine.ledger.read(lanesWithWork);
+    for (const [key, due] of this.#due) {
+      if (lanes.has(key) || due === Infinity) continue;
+      this.#due.delete(key);
+      await this.#leases.release(key);
+    }
+    for (const [key, ref] of lanes) {
+      if (!engine.drivers.has(ref.chain) || engine.clock.elapsed() < (this.#due.get(key) ?? 0)) continue;
+      if (!starting && !(await this.#leases.acquire(key))) continue;
+      this.#due.set(key, Infinity);
+      // Not awaited, so that one slow chain does not hold up the others.
+      void this.#watch(key, ref);
+    }
+    await sweep(engine);
+  }
+
+  async #watch(key: string, ref: LaneRef): Promise<void> {
+    const engine = this.#engine;
+    await advance(engine, ref);
+    const blocked = engine.memory(ref).obstacle !== undefined;
+    if (blocked) await this.#leases.release(key);
+    this.#due.set(
+      key,
+      engine.clock.elapsed() + engine.driver(ref.chain).info.pollMs + (blocked ? PAUSE_AFTER_OBSTACLE_MS : 0),
+    );
+  }
+}
