@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+import { withMasterKey } from './config/given-key.js';
+import { locate } from './config/places.js';
+import { toWaybillError } from './core/errors.js';
+import { parseSecret } from './custody/secret.js';
+import { addAccount, deleteAccount } from './engine/accounts.js';
+import { accountOf } from './engine/lookup.js';
+import { Home, type Stance } from './home.js';
+import { type AccountView, accountView, createAccount, listAccounts } from './operations/accounts.js';
+import { Label } from './operations/fields.js';
+import { type Context, invoke, parseInput } from './operations/operation.js';
+
+/** Names a vault file, as mcp-wallet's class of this name does. */
+export class JsonAccountStore {
+  constructor(readonly path: string) {}
+}
+
+/** mcp-wallet's library class, over a Waybill vault. It holds nothing open between calls. */
+export class WalletAccountService {
+  readonly #vaultFile: string;
+  readonly #masterKey: string | Uint8Array;
+
+  constructor(store: JsonAccountStore, masterKey: string | Uint8Array) {
+    this.#vaultFile = resolve(store.path);
+    this.#masterKey = masterKey;
+  }
+
+  listAccounts(): Promise<AccountView[]> {
+    return this.#use(async (context) => (await invoke(listAccounts, context, {})).accounts);
+  }
+
+  getAccount(accountId: string): Promise<AccountView> {
+    return this.#use(({ engine }) => engine.ledger.read((state) => accountView(accountOf(state, accountId))));
+  }
+
+  /** This is the only time that the mnemonic is returned. */
+  createAccount(label: string): Promise<{ account: AccountView; mnemonic: string }> {
+    return this.#use(async (context) => {
+      const { account, secret } = await createAccount(context, parseInput(Label, label));
+      return { account: accountView(account), mnemonic: secret.value };
+    });
+  }
+
+  /** `secret` is a mnemonic or a private key. */
+  importAccount(label: string, secret: string): Promise<AccountView> {
+    return this.#use(async ({ engine, actor }) =>
+      accountView(
+        await addAccount(engine, actor, parseSecret(secret), {
+          label: parseInput(Label, label),
+          origin: 'imported',
+          shared: false,
+        }),
+      ),
+    );
+  }
+
+  /** Refuses while the account has open requests, or funds on a configured chain. */
+  async deleteAccount(accountId: string): Promise<void> {
+    await this.#use(({ engine, actor }) => deleteAccount(engine, actor, accountId, false), 'read');
+  }
+
+  async #use<T>(work: (context: Context) => Promise<T>, stance: Stance = 'ignore'): Promise<T> {
+    try {
+      const env = withMasterKey({ ...process.env, CRYPTO_MCP_WALLET_FILE: this.#vaultFile }, this.#masterKey);
+      // A new vault gets a journal beside it, so that two stores never compete for the home's.
+      const isHomeVault = this.#vaultFile === locate({ WAYBILL_HOME: env.WAYBILL_HOME }).vaultFile;
+      const places = locate(env, isHomeVault ? undefined : `${this.#vaultFile}.journal.jsonl`);
+      const session = await new Home(env, (message) => console.error(`waybill: ${message}`), places).open(
+        { kind: 'library' },
+        stance,
+      );
+      return await work(session).finally(session.close);
+    } catch (error) {
+      throw toWaybillError(error);
+    }
+  }
+}

@@ -1,0 +1,27 @@
+import type * as z from 'zod';
+import { WaybillError } from '../core/errors.js';
+import type { Engine } from '../engine/engine.js';
+import { Chain, Id } from '../operations/fields.js';
+
+export const AccountAndChain = {
+  account: Id.optional().describe('The account id. Needed only when there are several.'),
+  chain: Chain.optional().describe('CAIP-2, such as eip155:1. Needed only when several are configured.'),
+};
+
+function theOnly(choices: string[], noun: string, remedy: string): string {
+  const [only, ...others] = choices;
+  if (only !== undefined && others.length === 0) return only;
+  throw new WaybillError('invalid_argument', {
+    message:
+      only === undefined ? `There is no ${noun}.` : `There are several of these, so --${noun} is needed.`,
+    hint: only === undefined ? remedy : `Choose from: ${choices.slice(0, 20).join(', ')}.`,
+  });
+}
+
+export async function chooseLane(engine: Engine, input: z.infer<z.ZodObject<typeof AccountAndChain>>) {
+  const accountIds = await engine.ledger.read((state) => [...state.accounts.keys()]);
+  return {
+    accountId: input.account ?? theOnly(accountIds, 'account', 'Make one with `waybill account create`.'),
+    chain: input.chain ?? theOnly([...engine.drivers.keys()], 'chain', 'Configure one in config.toml.'),
+  };
+}

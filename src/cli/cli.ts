@@ -1,0 +1,66 @@
+import type { Env } from '../config/invalid.js';
+import { WaybillError } from '../core/errors.js';
+import { type Operator, openOperator } from '../custody/operator-keys.js';
+import { sealedKeyOf } from '../engine/operators.js';
+import { Home, type Session, type Stance } from '../home.js';
+import type { Actor } from '../journal/line.js';
+import type { Terminal } from './terminal.js';
+
+/** What a command has to work with. Whatever it opens is closed when it returns. */
+export class Cli {
+  readonly actor: Actor;
+  readonly #interrupt = new AbortController();
+  #home: Home | undefined;
+  #session: Session | undefined;
+
+  constructor(
+    readonly terminal: Terminal,
+    readonly env: Env,
+  ) {
+    this.actor = { kind: 'cli', name: (env.USER ?? env.LOGNAME)?.slice(0, 64) };
+  }
+
+  get home(): Home {
+    this.#home ??= new Home(this.env, (message) => this.terminal.err([`waybill: ${message}`]));
+    return this.#home;
+  }
+
+  /** From the first use of this, Ctrl-C ends a wait rather than the process. A second one ends the process. */
+  get interrupted(): AbortSignal {
+    for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+      if (!process.listeners(signal).includes(this.#abort)) process.once(signal, this.#abort);
+    }
+    return this.#interrupt.signal;
+  }
+
+  async open(stance: Stance, options?: { watch?: boolean; actor?: Actor }): Promise<Session> {
+    this.#session = await this.home.open(options?.actor ?? this.actor, stance, options);
+    return this.#session;
+  }
+
+  async unlockOperator({ engine }: Session, name: string | undefined): Promise<Operator> {
+    const key = await sealedKeyOf(engine, name);
+    return openOperator(key, await this.terminal.secret(`Passphrase of ${key.name}`));
+  }
+
+  /** Until a home has an operator, whoever holds the master key may do everything. */
+  async operatorIfAny(session: Session, name: string | undefined): Promise<Operator | undefined> {
+    const any = await session.engine.ledger.read((state) => state.operators.size > 0);
+    return any ? this.unlockOperator(session, name) : undefined;
+  }
+
+  /** Fails before any work is done if a question could not be asked later. */
+  assertCanAsk(flag: string): void {
+    if (this.terminal.isInteractive) return;
+    throw new WaybillError('confirmation_required', {
+      message: 'This command asks before it acts, and stdin is not a terminal.',
+      hint: `Pass ${flag}.`,
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#session?.close();
+  }
+
+  readonly #abort = () => this.#interrupt.abort();
+}

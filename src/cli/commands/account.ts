@@ -1,0 +1,168 @@
+import * as z from 'zod';
+import { parseSecret } from '../../custody/secret.js';
+import { addAccount, deleteAccount, exportAccount } from '../../engine/accounts.js';
+import { accountOf } from '../../engine/lookup.js';
+import {
+  accountView,
+  createAccount,
+  getAccount,
+  getBalance,
+  listAccounts,
+} from '../../operations/accounts.js';
+import { getWalletCapabilities } from '../../operations/capabilities.js';
+import { Asset, Id, Label } from '../../operations/fields.js';
+import { invoke } from '../../operations/operation.js';
+import { AccountAndChain, chooseLane } from '../choose.js';
+import { defineCommand, flag, OperatorName } from '../command.js';
+import { EXIT } from '../exit.js';
+import { accountLines, fields, quoted, table } from '../render.js';
+
+const label = Label.describe('A name for people.');
+const accountId = Id.describe('From `waybill account list`.');
+
+export const accountCommands = [
+  defineCommand({
+    path: 'account create',
+    summary: 'Make an account, and print its mnemonic once.',
+    example: 'waybill account create --label primary',
+    input: z.strictObject({ label: label.default('wallet') }),
+    async run(cli, input) {
+      const { account, secret } = await createAccount(await cli.open('ignore'), input.label);
+      cli.terminal.err([
+        'Put the mnemonic in an offline backup or a password manager now. Whoever has it has the funds.',
+      ]);
+      const view = accountView(account);
+      return { value: { ...view, mnemonic: secret.value }, lines: [...accountLines(view), '', secret.value] };
+    },
+  }),
+
+  defineCommand({
+    path: 'account import',
+    summary: 'Bring in a mnemonic or an EVM private key, from a hidden prompt or stdin.',
+    example: 'password-manager-command | waybill account import --label imported',
+    input: z.strictObject({
+      label: label.default('imported'),
+      shared: flag('The key is also used elsewhere: adopt the nonces used there without stopping.'),
+    }),
+    async run(cli, input) {
+      const { engine, actor } = await cli.open('ignore');
+      const secret = parseSecret(await cli.terminal.pasted('Mnemonic or private key'));
+      const value = accountView(await addAccount(engine, actor, secret, { ...input, origin: 'imported' }));
+      return { value, lines: accountLines(value) };
+    },
+  }),
+
+  defineCommand({
+    path: 'account list',
+    summary: 'List the accounts.',
+    example: 'waybill account list',
+    input: listAccounts.input,
+    async run(cli) {
+      const value = await invoke(listAccounts, await cli.open('ignore'), {});
+      cli.terminal.err([value.notice]);
+      const rows = value.accounts.map((account) => [
+        account.accountId,
+        account.addresses.evm,
+        quoted(account.label),
+      ]);
+      return { value, lines: table([['ACCOUNT', 'EVM ADDRESS', 'LABEL'], ...rows]) };
+    },
+  }),
+
+  defineCommand({
+    path: 'account show',
+    summary: "Show an account's addresses.",
+    example: 'waybill account show <account-id>',
+    input: z.strictObject({ accountId }),
+    positional: ['accountId'],
+    async run(cli, input) {
+      const value = await invoke(getAccount, await cli.open('ignore'), input);
+      return { value, lines: accountLines(value) };
+    },
+  }),
+
+  defineCommand({
+    path: 'account export',
+    summary: "Print an account's mnemonic or private key, to back it up. The export is journalled.",
+    example: 'waybill account export <account-id> | password-manager-command',
+    input: z.strictObject({ accountId, operator: OperatorName }),
+    positional: ['accountId'],
+    async run(cli, input) {
+      const session = await cli.open('ignore');
+      await session.engine.ledger.read((state) => accountOf(state, input.accountId));
+      const operator = await cli.operatorIfAny(session, input.operator);
+      const { account, secret } = await exportAccount(
+        session.engine,
+        session.actor,
+        input.accountId,
+        operator,
+      );
+      const value = {
+        ...accountView(account),
+        [secret.type === 'mnemonic' ? 'mnemonic' : 'privateKey']: secret.value,
+      };
+      return { value, lines: [secret.value] };
+    },
+  }),
+
+  defineCommand({
+    path: 'account delete',
+    summary:
+      'Delete an account and its key. Refused while it has open requests, or funds on a configured chain.',
+    example: 'waybill account delete <account-id>',
+    input: z.strictObject({
+      accountId,
+      force: flag('Delete it whatever it holds. Funds are lost unless it was exported.'),
+      yes: flag('Do not ask.'),
+      operator: OperatorName,
+    }),
+    positional: ['accountId'],
+    async run(cli, input) {
+      const session = await cli.open('read');
+      const account = accountView(
+        await session.engine.ledger.read((state) => accountOf(state, input.accountId)),
+      );
+      if (cli.terminal.isInteractive && !input.yes) {
+        cli.terminal.err([
+          ...accountLines(account),
+          'Tokens, and funds on chains that are not configured, are not checked.',
+        ]);
+        if (!(await cli.terminal.confirm('Delete this account and its key?'))) return EXIT.failed;
+      }
+      const operator = input.force ? await cli.operatorIfAny(session, input.operator) : undefined;
+      await deleteAccount(session.engine, session.actor, input.accountId, input.force, operator);
+      return { value: { ...account, deleted: true }, lines: [`Deleted account ${account.accountId}.`] };
+    },
+  }),
+
+  defineCommand({
+    path: 'balance',
+    summary: "Read an account's balance.",
+    example: 'waybill balance --account <account-id> --chain eip155:1',
+    input: z.strictObject({ ...AccountAndChain, asset: Asset.default('native') }),
+    async run(cli, input) {
+      const session = await cli.open('read');
+      const lane = await chooseLane(session.engine, input);
+      const value = await invoke(getBalance, session, { ...lane, asset: input.asset });
+      return { value, lines: [`${value.balance} ${session.engine.driver(lane.chain).info.native.symbol}`] };
+    },
+  }),
+
+  defineCommand({
+    path: 'capabilities',
+    summary: 'Show the chains that are on, and what is left of their daily limits.',
+    example: 'waybill capabilities',
+    input: z.strictObject({}),
+    async run(cli) {
+      const value = await invoke(getWalletCapabilities, await cli.open('read'), {});
+      const lines = value.chains.flatMap(({ chain, name, limits }) => [
+        [chain, name] as const,
+        ...(limits?.last24Hours ?? []).map(
+          ({ accountId: id, asset, spent, remaining }) =>
+            ['', `${id}: ${spent} ${asset} spent, ${remaining} left`] as const,
+        ),
+      ]);
+      return { value, lines: [value.frozen && 'The home is frozen.', ...fields(lines)] };
+    },
+  }),
+];

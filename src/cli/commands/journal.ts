@@ -1,0 +1,53 @@
+import * as z from 'zod';
+import { defineCommand } from '../command.js';
+import { fields } from '../render.js';
+
+const Hex32 = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[0-9a-f]{64}$/, 'must be 64 hex digits');
+
+export const JournalFile = z
+  .string()
+  .optional()
+  .describe("A copy of a journal, in place of the home's. It needs no vault or key.");
+
+export const journalCommands = [
+  defineCommand({
+    path: 'journal verify',
+    summary:
+      "Check the journal's hashes, signature, transitions and approvals. Damage to the home's own stops all signing.",
+    example: 'waybill journal verify --file journal.jsonl --key <public-key> --head <hash>',
+    input: z.strictObject({
+      file: JournalFile,
+      key: Hex32.optional().describe('The public key that it must have, from `waybill journal head`.'),
+      head: Hex32.optional().describe(
+        'The hash of a line that it must have. This exposes a journal that was cut short.',
+      ),
+    }),
+    async run({ home, terminal }, { file, key, head }) {
+      const value = await home.verify({ publicKey: key, head }, { file, progress: terminal.progress });
+      terminal.err([
+        value.unfinishedTailBytes > 0 &&
+          `It ends in an unfinished line of ${value.unfinishedTailBytes} bytes, which was not read.`,
+        file !== undefined &&
+          key === undefined &&
+          'With no --key, this shows only that whoever holds the key below wrote it.',
+      ]);
+      const lines = fields([
+        ['public key', value.publicKey],
+        ['lines', value.length],
+        ['last hash', value.hash],
+        ['expected head', value.expectedHeadLine !== undefined && `is line ${value.expectedHeadLine}`],
+        ['requests', value.requests],
+        ['transactions signed', value.transactions],
+        ['operator approvals', value.operatorApprovals],
+        ...Object.entries(value.operators).map(
+          ([name, publicKey]) => [`operator ${name}`, publicKey] as const,
+        ),
+      ]);
+      return { value, lines: ['The journal is sound.', ...lines] };
+    },
+  }),
+];

@@ -1,0 +1,131 @@
+import type * as z from 'zod';
+import { abandon, assertContestable, cancel, speedUp } from '../../engine/amend.js';
+import { current } from '../../engine/follow.js';
+import type { Session } from '../../home.js';
+import { invoke } from '../../operations/operation.js';
+import { cancelTransaction, listTransactions } from '../../operations/requests.js';
+import { defineCommand, flag, OperatorName } from '../command.js';
+import { EXIT } from '../exit.js';
+import { showRequest, showSent, Wait } from '../outcome.js';
+import { quoted, table } from '../render.js';
+import { inWholeUnits } from '../units.js';
+import { OneRequest } from './transfer.js';
+
+const { accountId, ...filters } = listTransactions.input.shape;
+const { maxFee, idempotencyKey } = cancelTransaction.input.shape;
+
+const Amendment = OneRequest.extend({
+  maxFee: maxFee.describe(
+    'With its unit. Above the approved ceiling it is a new approval, which passes policy again.',
+  ),
+  idempotencyKey,
+  wait: Wait,
+});
+
+async function amendmentOf({ engine }: Session, input: z.infer<typeof Amendment>) {
+  if (input.maxFee === undefined) return input;
+  const { intent } = await current(engine, input.requestId);
+  return { ...input, maxFee: inWholeUnits(input.maxFee, engine.driver(intent.chain).info, '--max-fee') };
+}
+
+export const requestsCommands = [
+  defineCommand({
+    path: 'requests list',
+    summary: 'List requests, newest first.',
+    example: 'waybill requests list --open',
+    input: listTransactions.input.omit({ accountId: true }).extend({ ...filters, account: accountId }),
+    async run(cli, { account, ...filter }) {
+      const value = await invoke(listTransactions, await cli.open('ignore'), {
+        ...filter,
+        accountId: account,
+      });
+      if (value.nextCursor && !cli.terminal.json)
+        cli.terminal.err([`For older requests, add --cursor ${value.nextCursor}`]);
+      const rows = value.transactions.map(
+        ({ requestId, createdAt, state, waiting, failureCode, chain, operation, ...row }) => [
+          requestId,
+          createdAt,
+          state,
+          waiting ?? failureCode,
+          chain,
+          `${operation.amount} ${operation.asset}`,
+          operation.to,
+          quoted(row.idempotencyKey),
+        ],
+      );
+      return {
+        value,
+        lines: table([['REQUEST', 'CREATED', 'STATE', 'WHY', 'CHAIN', 'AMOUNT', 'TO', 'KEY'], ...rows]),
+      };
+    },
+  }),
+
+  defineCommand({
+    path: 'requests show',
+    summary: 'Show a request as the journal has it, with who asked and their memo.',
+    example: 'waybill requests show <request-id>',
+    input: OneRequest,
+    positional: ['requestId'],
+    async run(cli, { requestId }) {
+      const session = await cli.open('ignore');
+      return showRequest(session, await current(session.engine, requestId));
+    },
+  }),
+
+  defineCommand({
+    path: 'requests speed-up',
+    summary: 'Sign a pending request again, with the same nonce and a higher fee.',
+    example: 'waybill requests speed-up <request-id> --max-fee 0.002ETH',
+    input: Amendment,
+    positional: ['requestId'],
+    async run(cli, input) {
+      const session = await cli.open('adopt');
+      const request = await speedUp(session.engine, session.actor, await amendmentOf(session, input), {
+        until: 0,
+      });
+      return showSent(cli, session, request, input.wait, 'confirmed');
+    },
+  }),
+
+  defineCommand({
+    path: 'requests cancel',
+    summary: 'Cancel a request. Once it is signed this sends a rival transaction, which can lose.',
+    example: 'waybill requests cancel <request-id> --wait 60',
+    input: Amendment,
+    positional: ['requestId'],
+    async run(cli, input) {
+      const session = await cli.open('read');
+      const request = await cancel(session.engine, session.actor, await amendmentOf(session, input), {
+        until: 0,
+      });
+      return request.nonce === undefined
+        ? showRequest(session, request)
+        : showSent(cli, session, request, input.wait, 'cancelled');
+    },
+  }),
+
+  defineCommand({
+    path: 'requests abandon',
+    summary:
+      'Stop sending a request that not even a cancel can clear, and give its nonce to the next. It can still be mined.',
+    example: 'waybill requests abandon <request-id>',
+    input: OneRequest.extend({ yes: flag('Do not ask.'), operator: OperatorName }),
+    positional: ['requestId'],
+    async run(cli, input) {
+      const session = await cli.open('read');
+      const request = await current(session.engine, input.requestId);
+      if (!request.abandoned) assertContestable(request);
+      if (cli.terminal.isInteractive && !input.yes) {
+        cli.terminal.err((await showRequest(session, request)).lines);
+        if (
+          !(await cli.terminal.confirm(
+            'Abandon it? It can still be paid until another request uses its nonce.',
+          ))
+        )
+          return EXIT.failed;
+      }
+      const operator = await cli.operatorIfAny(session, input.operator);
+      return showRequest(session, await abandon(session.engine, session.actor, request.id, operator));
+    },
+  }),
+];

@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { OPERATIONS, TOOLSETS } from '../../operations/catalogue.js';
+import type { Operation } from '../../operations/operation.js';
+import { defineCommand } from '../command.js';
+import { EXIT } from '../exit.js';
+
+const names = (list: string) => list.split(',').map((name) => name.trim());
+
+export const serveCommands = [
+  defineCommand({
+    path: 'mcp',
+    summary: 'Serve the tools to one MCP client on stdio.',
+    example: 'waybill mcp --tools wallet',
+    input: z.strictObject({
+      tools: z
+        .string()
+        .refine(
+          (list) => names(list).every((name) => TOOLSETS.some((known) => known === name)),
+          `must be among ${TOOLSETS.join(', ')}`,
+        )
+        .default(TOOLSETS.join(','))
+        .describe('Toolsets, separated by commas.'),
+    }),
+    async run(cli, { tools }) {
+      const stop = cli.interrupted;
+      const [session, { serveStdio }] = await Promise.all([
+        cli.open('adopt', { watch: true, actor: { kind: 'mcp' } }),
+        import('../../mcp/server.js'),
+      ]);
+      const operations = Object.values<Operation>(OPERATIONS).filter(({ toolset }) =>
+        names(tools).includes(toolset),
+      );
+      await serveStdio(session, operations, { input: process.stdin, output: process.stdout }, stop);
+      return EXIT.done;
+    },
+  }),
+
+  defineCommand({
+    path: 'demo',
+    summary:
+      'Pay on a throwaway chain, kill the server as the transaction leaves, retry, and see one payment.',
+    example: 'waybill demo',
+    input: z.strictObject({}),
+    run: async (cli) => (await import('../sandbox/demo.js')).runDemo(cli),
+  }),
+
+  defineCommand({
+    path: 'dev',
+    summary:
+      "Keep a throwaway chain and a funded account running, and print an MCP client's configuration for them.",
+    example: 'waybill dev',
+    input: z.strictObject({}),
+    run: async (cli) => (await import('../sandbox/dev.js')).runDev(cli),
+  }),
+];

@@ -1,0 +1,73 @@
+import * as z from 'zod';
+import { adoptDrift, confirmReset, inspectLane } from '../../engine/sync.js';
+import { Id } from '../../operations/fields.js';
+import { AccountAndChain, chooseLane } from '../choose.js';
+import { defineCommand, flag, OperatorName } from '../command.js';
+import { EXIT } from '../exit.js';
+import { fields } from '../render.js';
+
+export const accountSync = defineCommand({
+  path: 'account sync',
+  summary:
+    'Show nonces that the journal cannot explain, adopt them, and retire the keys of unsigned requests.',
+  example: 'waybill account sync <account-id> --chain eip155:1',
+  input: z.strictObject({
+    accountId: Id.optional().describe('Needed only when there are several.'),
+    chain: AccountAndChain.chain,
+    reset: flag('Confirm that the chain was reset: end its open requests, and begin a new lane.'),
+    dryRun: flag('Show the drift, and adopt nothing.'),
+    yes: flag('Do not ask.'),
+    operator: OperatorName,
+  }),
+  positional: ['accountId'],
+  async run(cli, input) {
+    const session = await cli.open('read');
+    const { engine, actor } = session;
+    const { accountId, chain } = await chooseLane(engine, { account: input.accountId, chain: input.chain });
+    const agrees = async (question: string) =>
+      input.yes || !cli.terminal.isInteractive || cli.terminal.confirm(question);
+
+    if (input.reset && !input.dryRun) {
+      if (
+        !(await agrees(
+          `End every open request of this account on ${chain}? Do so only if that chain is gone for good.`,
+        ))
+      )
+        return EXIT.failed;
+      await confirmReset(engine, actor, accountId, chain, await cli.operatorIfAny(session, input.operator));
+      return { value: { accountId, chain, reset: true }, lines: [`Began a new lane on ${chain}.`] };
+    }
+
+    const drift = await inspectLane(engine, accountId, chain);
+    const { signer, journalCount, chainCount, drifted } = drift;
+    const shown = fields([
+      ['address', signer],
+      ['chain', chain],
+      ['nonces in the journal', journalCount],
+      ['nonces on chain', chainCount],
+      ['unexplained', chainCount > journalCount ? `${journalCount} to ${chainCount - 1}` : 'none'],
+    ]);
+    const value = { accountId, chain, address: signer, journalCount, chainCount, drifted };
+    if (!drifted || input.dryRun)
+      return { value: { ...value, adopted: false, retiredRequests: [] }, lines: shown };
+
+    cli.terminal.err([
+      ...shown,
+      'Check what those transactions paid: their idempotency keys are not in this journal.',
+    ]);
+    if (!(await agrees('Adopt these nonces?'))) return EXIT.failed;
+    const retiredRequests = await adoptDrift(
+      engine,
+      actor,
+      drift,
+      await cli.operatorIfAny(session, input.operator),
+    );
+    return {
+      value: { ...value, adopted: true, retiredRequests },
+      lines: [
+        `Adopted. The keys of this lane's unsigned requests are retired, and ${retiredRequests.length} open one(s) ended.`,
+        ...retiredRequests,
+      ],
+    };
+  },
+});

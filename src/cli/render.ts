@@ -1,0 +1,92 @@
+import { escapeText } from '../core/text.js';
+import type { AccountView } from '../operations/accounts.js';
+import type { Story } from '../operations/story.js';
+import type { TransactionView } from '../operations/transaction-view.js';
+import type { Lines } from './terminal.js';
+
+type Cell = string | number | undefined | false;
+
+export function table(rows: readonly (readonly Cell[])[]): string[] {
+  const cells = rows.map((row) =>
+    row.map((cell) => escapeText(cell === undefined || cell === false ? '' : `${cell}`)),
+  );
+  const widths: number[] = [];
+  for (const row of cells)
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  return cells.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+/** Names and values, less those with no value. */
+export const fields = (pairs: readonly (readonly [string, Cell])[]): string[] =>
+  table(pairs.filter(([, value]) => value !== undefined && value !== false));
+
+/** Outside text is quoted, so that it cannot pass for ours. */
+export const quoted = (text: string | undefined): string | undefined =>
+  text === undefined ? undefined : JSON.stringify(text);
+
+export function accountLines({ accountId, label, createdAt, addresses }: AccountView): Lines {
+  return fields([
+    ['account', accountId],
+    ['label', quoted(label)],
+    ['created', createdAt],
+    ...Object.entries(addresses),
+  ]);
+}
+
+type Shown = Omit<TransactionView, 'waiting' | 'next'> &
+  Partial<TransactionView> & { memo?: string; askedBy?: string };
+
+const stateOf = ({ state, final, provisionalState }: Shown) =>
+  `${state}${final ? '' : state === 'confirmed' ? ' (not yet final)' : provisionalState ? ` (${provisionalState} once final)` : ''}`;
+
+export function requestLines(view: Shown): Lines {
+  const { preflight, waiting, proposedFeeCeiling: proposal, policy } = view;
+  const outflows = preflight.outflows.map(({ kind, amount, asset, to }) =>
+    kind === 'network_fee'
+      ? (['worst-case fee', `${view.feeCeiling ?? amount} ${asset}`] as const)
+      : (['pays', `${amount} ${asset} to ${to}`] as const),
+  );
+  return fields([
+    ['request', view.requestId],
+    ['state', stateOf(view)],
+    ['chain', view.chain],
+    ['from', preflight.outflows[0]?.from],
+    ...outflows,
+    ['proposed fee', proposal && `${proposal.amount}, for a ${proposal.purpose}`],
+    ...preflight.warnings.map((warning) => ['warning', warning] as const),
+    ['asked by', quoted(view.askedBy)],
+    ['memo', quoted(view.memo)],
+    ['key', quoted(view.idempotencyKey)],
+    ['policy', `${policy.decision} (${policy.rule})${policy.reason ? `: ${policy.reason}` : ''}`],
+    ['digest', proposal?.digest ?? preflight.intentDigest],
+    ['expires', proposal?.expiresAt ?? (!view.final && view.nonce === undefined && view.expiresAt)],
+    ['transaction', view.transactionId],
+    ['nonce', view.nonce],
+    ['block', view.blockReference],
+    ['fee paid', view.feePaid],
+    ['replaced by', view.replacedBy],
+    ['cancellation', view.cancellation],
+    ['failure', view.failureCode],
+    ['reason', quoted(view.reason)],
+    ['node said', quoted(view.attempts?.at(-1)?.untrustedNodeText)],
+    ['waiting', waiting && `${waiting.reason}: ${waiting.message}`],
+    ['cause', waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${waiting.cause.hint}`],
+  ]);
+}
+
+export function transitionLines({ transitions }: Pick<Story, 'transitions'>): string[] {
+  const rows = transitions.map(({ seq, time, actor, type, state, detail }) => [
+    seq,
+    time,
+    actor,
+    type,
+    state,
+    detail,
+  ]);
+  return table([['LINE', 'TIME', 'ACTOR', 'EVENT', 'STATE', 'DETAIL'], ...rows]);
+}

@@ -1,0 +1,76 @@
+import type { EvmChainConfig } from '../chains/evm/driver.js';
+import { type Env, invalidConfig, variable } from './invalid.js';
+import { type ChainSection, FeeMode, RpcUrl } from './schema.js';
+
+const DEFAULT_RPC_TIMEOUT_SECONDS = 8;
+
+/** mcp-wallet's networks, and the chain id that each has unless another is given. */
+const NETWORKS = { ETHEREUM: '1', BSC: '56', HYPEREVM: '999' };
+
+export const CHAIN_VARIABLES = Object.keys(NETWORKS).flatMap((network) =>
+  ['RPC_URL', 'CHAIN_ID', 'FEE_MODE'].map((part) => `CRYPTO_MCP_${network}_${part}`),
+);
+
+function fromVariables(env: Env, prefix: string, defaultId: string): [string, ChainSection] | undefined {
+  const [url, id, mode] = ['RPC_URL', 'CHAIN_ID', 'FEE_MODE'].map((part) =>
+    variable(env, `${prefix}_${part}`),
+  );
+  if (url === undefined && id === undefined && mode === undefined) return undefined;
+  if (url !== undefined && !RpcUrl.safeParse(url).success)
+    throw invalidConfig(`${prefix}_RPC_URL is not an http or https URL.`);
+  if (id !== undefined && !/^[1-9]\d{0,14}$/.test(id))
+    throw invalidConfig(`${prefix}_CHAIN_ID is not a positive whole number.`);
+  const feeMode = FeeMode.optional().safeParse(mode);
+  if (!feeMode.success) throw invalidConfig(`${prefix}_FEE_MODE must be eip1559 or legacy.`);
+  return [`eip155:${id ?? defaultId}`, { rpc_url: url, fee_mode: feeMode.data }];
+}
+
+/** Neither source outranks the other: a setting that lost would have been ignored. */
+function mergeVariables(sections: Record<string, ChainSection>, env: Env): Record<string, ChainSection> {
+  const merged = { ...sections };
+  for (const [network, defaultId] of Object.entries(NETWORKS)) {
+    const prefix = `CRYPTO_MCP_${network}`;
+    const [chain, stated] = fromVariables(env, prefix, defaultId) ?? [];
+    if (!chain || !stated) continue;
+    const section = { ...merged[chain] };
+    for (const [key, earlier] of [
+      ['rpc_url', section.rpc_url ?? section.rpc_urls],
+      ['fee_mode', section.fee_mode],
+    ] as const) {
+      if (stated[key] === undefined) continue;
+      if (earlier !== undefined && earlier !== stated[key]) {
+        throw invalidConfig(
+          `${prefix}_${key.toUpperCase()} and another setting give ${chain} different values.`,
+          'Remove one of them.',
+        );
+      }
+      Object.assign(section, { [key]: stated[key] });
+    }
+    merged[chain] = section;
+  }
+  return merged;
+}
+
+export function chainConfigs(sections: Record<string, ChainSection>, env: Env): EvmChainConfig[] {
+  return Object.entries(mergeVariables(sections, env)).map(([chain, section]) => {
+    if (section.rpc_url && section.rpc_urls)
+      throw invalidConfig(`${chain} has both rpc_url and rpc_urls.`, 'Keep one of them.');
+    const urls = section.rpc_urls ?? (section.rpc_url ? [section.rpc_url] : []);
+    if (urls.length === 0) {
+      throw invalidConfig(
+        `${chain} has settings but no RPC URL.`,
+        'Give it rpc_url in config.toml, or set its CRYPTO_MCP_…_RPC_URL variable.',
+      );
+    }
+    return {
+      chainId: Number(chain.slice('eip155:'.length)),
+      // A URL listed twice would count as two witnesses.
+      rpcUrls: [...new Set(urls.map((url) => new URL(url).href))].map((url) => new URL(url)),
+      feeMode: section.fee_mode,
+      nativeSymbol: section.native_symbol,
+      sendWindow: section.send_window,
+      bumpAfterBlocks: section.bump_after_blocks,
+      rpcTimeoutMs: (section.rpc_timeout_seconds ?? DEFAULT_RPC_TIMEOUT_SECONDS) * 1000,
+    };
+  });
+}

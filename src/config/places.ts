@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+import { readTextIfPresent } from '../core/files.js';
+import { parseVault } from '../custody/vault-file.js';
+import { type Env, invalidConfig, variable } from './invalid.js';
+
+export interface Places {
+  home: string;
+  configFile: string;
+  journalFile: string;
+  vaultFile: string;
+  /** For generated master keys. */
+  keyFolder: string;
+  /** mcp-wallet's default wallet file, if there is one. */
+  oldWalletFile: string | undefined;
+}
+
+/** An MCP client's configuration passes through no shell, so nothing else expands `~`. */
+export function pathIn(env: Env, name: string): string | undefined {
+  const path = variable(env, name)?.replace(/^~(?=\/|$)/, homedir);
+  return path === undefined ? undefined : resolve(path);
+}
+
+/** A vault that was placed by name remembers where its journal is. */
+function journalOf(vaultFile: string | undefined): string | undefined {
+  const text = vaultFile && readTextIfPresent(vaultFile);
+  return text ? resolve(dirname(vaultFile), parseVault(text).journalFile) : undefined;
+}
+
+export function locate(env: Env, newJournalFile?: string): Places {
+  const folders = envPaths('waybill', { suffix: '' });
+  const home = pathIn(env, 'WAYBILL_HOME') ?? folders.data;
+  const placedVault = pathIn(env, 'CRYPTO_MCP_WALLET_FILE');
+  const vaultFile = placedVault ?? join(home, 'vault.json');
+  const journalFile =
+    pathIn(env, 'CRYPTO_MCP_TRANSFER_FILE') ??
+    journalOf(placedVault) ??
+    newJournalFile ??
+    join(home, 'journal.jsonl');
+  if (journalFile === vaultFile) throw invalidConfig('The vault and the journal are set to the same file.');
+  const oldWallet = join(homedir(), '.crypto-mcp', 'wallet.json');
+  return {
+    home,
+    configFile: join(home, 'config.toml'),
+    journalFile,
+    vaultFile,
+    keyFolder: join(folders.config, 'keys'),
+    oldWalletFile: oldWallet !== vaultFile && existsSync(oldWallet) ? oldWallet : undefined,
+  };
+}

@@ -1,0 +1,72 @@
+import * as z from 'zod';
+
+const ChainId = z.string().regex(/^eip155:[1-9]\d{0,14}$/, 'is not a chain id such as "eip155:1"');
+
+export const RpcUrl = z
+  .string()
+  .trim()
+  .refine(
+    (text) => URL.canParse(text) && /^https?:$/.test(new URL(text).protocol),
+    'is not an http or https URL',
+  );
+
+export const FeeMode = z.enum(['eip1559', 'legacy']);
+
+const Amount = z.string(
+  'must be a decimal string in quotes, such as "0.05", because a number can be rounded',
+);
+const Positive = z.int().positive();
+const Seconds = z.number().positive();
+
+const Chain = z.strictObject({
+  rpc_url: RpcUrl.optional(),
+  rpc_urls: z.array(RpcUrl).min(1).max(16).optional(),
+  rpc_timeout_seconds: Seconds.max(30).optional(),
+  fee_mode: FeeMode.optional(),
+  native_symbol: z
+    .string()
+    .regex(/^[A-Za-z]{1,12}$/, 'must be 1 to 12 letters')
+    .optional(),
+  confirmations: Positive.optional(),
+  final_depth: Positive.optional(),
+  send_window: Positive.optional(),
+  bump_after_blocks: Positive.optional(),
+});
+export type ChainSection = z.infer<typeof Chain>;
+
+export const PolicySection = z.record(
+  ChainId,
+  z.strictObject({
+    max_fee: Amount.optional(),
+    accounts: z.array(z.string()).optional(),
+    recipients: z.array(z.string()).optional(),
+    assets: z
+      .strictObject({
+        native: z
+          .strictObject({
+            per_transaction: Amount.optional(),
+            per_day: Amount.optional(),
+            ask_above: Amount.optional(),
+          })
+          .optional(),
+      })
+      .optional(),
+  }),
+);
+export type PolicySection = z.infer<typeof PolicySection>;
+
+export const CONFIG_VERSION = 1;
+
+export const ConfigFile = z.strictObject({
+  version: z.literal(CONFIG_VERSION).optional(),
+  lock_timeout_seconds: Seconds.max(600).optional(),
+  approval: z
+    .strictObject({
+      expiry_seconds: Seconds.max(86_400).optional(),
+      operator_expiry_seconds: Seconds.max(604_800).optional(),
+    })
+    .optional(),
+  chains: z.record(ChainId, Chain).optional(),
+  policy: PolicySection.optional(),
+});
+export type ConfigFile = z.infer<typeof ConfigFile>;

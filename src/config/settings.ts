@@ -1,0 +1,49 @@
+import type { EvmChainConfig } from '../chains/evm/driver.js';
+import type { Approver } from '../core/intent.js';
+import { scrub } from '../core/text.js';
+import type { StatedPolicy } from '../policy/policy.js';
+import { CHAIN_VARIABLES, chainConfigs } from './chains.js';
+import { type Env, invalidConfig } from './invalid.js';
+import type { ConfigFile } from './schema.js';
+import { statedPolicy } from './stated-policy.js';
+
+export interface Settings {
+  chains: EvmChainConfig[];
+  policy: StatedPolicy;
+  expiryMs: Record<Approver, number>;
+  lockTimeoutMs: number;
+}
+
+const KNOWN = new Set([
+  ...CHAIN_VARIABLES,
+  ...['MASTER_KEY', 'WALLET_FILE', 'TRANSFER_FILE', 'TRANSFER_POLICY'].map((name) => `CRYPTO_MCP_${name}`),
+]);
+
+/** A misspelt policy variable would otherwise leave the agent with no limits. */
+function assertHonoured(env: Env): void {
+  const isSet = (name: string) => env[name] !== undefined;
+  const stray = Object.keys(env).find(
+    (name) =>
+      isSet(name) &&
+      (name === 'WAYBILL_DATABASE_URL' || (name.startsWith('CRYPTO_MCP_') && !KNOWN.has(name))),
+  );
+  if (stray)
+    throw invalidConfig(
+      `${scrub(stray)} is not a setting that this Waybill knows.`,
+      'Correct its name, or unset it.',
+    );
+}
+
+export function settingsFrom(config: ConfigFile, env: Env): Settings {
+  assertHonoured(env);
+  const { expiry_seconds = 300, operator_expiry_seconds = 900 } = config.approval ?? {};
+  return {
+    chains: chainConfigs(config.chains ?? {}, env),
+    policy: statedPolicy(config, env),
+    expiryMs: {
+      caller: Math.ceil(expiry_seconds * 1000),
+      operator: Math.ceil(operator_expiry_seconds * 1000),
+    },
+    lockTimeoutMs: (config.lock_timeout_seconds ?? 10) * 1000,
+  };
+}

@@ -1,0 +1,79 @@
+import { validate as isUuid } from 'uuid';
+import { parseAddress } from '../chains/evm/address.js';
+import { NATIVE, NATIVE_DECIMALS } from '../chains/evm/native.js';
+import { parseAmount } from '../core/amounts.js';
+import { WaybillError } from '../core/errors.js';
+import { isRecord, parseJson } from '../core/json.js';
+import { describeIssue } from '../core/validation.js';
+import type { ChainRules, StatedPolicy } from '../policy/policy.js';
+import { type Env, invalidConfig, variable } from './invalid.js';
+import { type ConfigFile, PolicySection } from './schema.js';
+
+const VARIABLE = 'CRYPTO_MCP_TRANSFER_POLICY';
+
+function fromVariable(text: string): PolicySection {
+  const json = parseJson(text);
+  const policy = PolicySection.safeParse(json);
+  if (policy.success) return policy.data;
+  const example =
+    '{"eip155:1":{"max_fee":"0.001","assets":{"native":{"per_transaction":"0.05","per_day":"0.2"}}}}';
+  const hint = `Restate it in Waybill's format, such as ${example}.`;
+  if (isRecord(json) && Object.keys(json).some((key) => key.startsWith('eip155:'))) {
+    throw invalidConfig(`In ${VARIABLE}, ${describeIssue(policy.error)}.`, hint);
+  }
+  throw new WaybillError('foreign_format', {
+    message: `${VARIABLE} is not a Waybill policy in JSON. If it is mcp-wallet's, that format cannot be read, and a guess could loosen it.`,
+    hint,
+  });
+}
+
+function chainRules(chain: string, section: PolicySection[string]): ChainRules {
+  const field = (name: string) => `policy."${chain}".${name}`;
+  const amount = (text: string | undefined, name: string) =>
+    text === undefined ? undefined : parseAmount(text, NATIVE_DECIMALS, field(name)).toString();
+  const list = (name: 'accounts' | 'recipients') => {
+    const entries = section[name]?.map((entry, index) =>
+      (name === 'accounts' && isUuid(entry)
+        ? entry
+        : parseAddress(entry, field(`${name}[${index}]`))
+      ).toLowerCase(),
+    );
+    return entries && [...new Set(entries)].sort();
+  };
+  const native = section.assets?.native;
+  const bounds = native && {
+    decimals: NATIVE_DECIMALS,
+    perTransaction: amount(native.per_transaction, 'assets.native.per_transaction'),
+    perDay: amount(native.per_day, 'assets.native.per_day'),
+    askAbove: amount(native.ask_above, 'assets.native.ask_above'),
+  };
+  return {
+    feeDecimals: NATIVE_DECIMALS,
+    maxFee: amount(section.max_fee, 'max_fee'),
+    accounts: list('accounts'),
+    recipients: list('recipients'),
+    assets: section.assets && (bounds ? { [NATIVE]: bounds } : {}),
+  };
+}
+
+export function statedPolicy(config: ConfigFile, env: Env): StatedPolicy {
+  const text = variable(env, VARIABLE);
+  const fromEnv = text === undefined ? undefined : fromVariable(text);
+  if (fromEnv && config.policy)
+    throw invalidConfig(`Both ${VARIABLE} and config.toml state a policy.`, 'Keep one of them.');
+  const depths: StatedPolicy['depths'] = {};
+  for (const [chain, { confirmations, final_depth: finalDepth }] of Object.entries(config.chains ?? {})) {
+    if (confirmations || finalDepth)
+      depths[chain] = { ...(confirmations && { confirmations }), ...(finalDepth && { finalDepth }) };
+  }
+  const section = fromEnv ?? config.policy;
+  if (!section) return { depths };
+  try {
+    const chains = Object.entries(section).map(
+      ([chain, rules]) => [chain, chainRules(chain, rules)] as const,
+    );
+    return { rules: { restricted: ['eip155'], chains: Object.fromEntries(chains) }, depths };
+  } catch (error) {
+    throw error instanceof WaybillError ? invalidConfig(error.message, error.hint) : error;
+  }
+}

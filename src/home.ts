@@ -1,0 +1,146 @@
+import { chmodSync, existsSync, readdirSync } from 'node:fs';
+import { dirname, relative } from 'node:path';
+import { v7 as uuid } from 'uuid';
+import { evmDriver } from './chains/evm/driver.js';
+import { httpTransport } from './chains/rpc/transport.js';
+import { readConfigFile } from './config/config-file.js';
+import { givenMasterKey } from './config/given-key.js';
+import type { Env } from './config/invalid.js';
+import { locate, type Places } from './config/places.js';
+import { type Settings, settingsFrom } from './config/settings.js';
+import { systemClock } from './core/clock.js';
+import { hasCode, WaybillError } from './core/errors.js';
+import { MasterKeys } from './custody/master-key.js';
+import { Vault } from './custody/vault.js';
+import { fileVaultStore, parseVault } from './custody/vault-file.js';
+import type { Source } from './engine/audit/scan.js';
+import { type Expectations, verifyJournal } from './engine/audit/verify.js';
+import { Engine } from './engine/engine.js';
+import { adoptPolicy } from './engine/policies.js';
+import { Watcher } from './engine/watcher.js';
+import { DamageMarker } from './journal/damage-marker.js';
+import { FileLeases } from './journal/file-leases.js';
+import { withSnapshot } from './journal/file-snapshot.js';
+import { FileStore } from './journal/file-store.js';
+import type { Actor } from './journal/line.js';
+import type { Context } from './operations/operation.js';
+
+/**
+ * How much of the settings a process takes up. One that may sign must `adopt` their policy. One that only
+ * looks, or that changes the policy itself, `read`s them. One that must work whatever they say `ignore`s them.
+ */
+export type Stance = 'adopt' | 'read' | 'ignore';
+
+export interface Session extends Context {
+  close(): Promise<void>;
+}
+
+/** Wires a home's files and settings to the engine. */
+export class Home {
+  readonly places: Places;
+
+  constructor(
+    readonly env: Env,
+    readonly report: (message: string) => void,
+    places?: Places,
+  ) {
+    this.places = places ?? locate(env);
+  }
+
+  settings(configFile = this.places.configFile): Settings {
+    return settingsFrom(readConfigFile(configFile) ?? {}, this.env);
+  }
+
+  masterKeys(): MasterKeys {
+    return new MasterKeys({ ...this.places, given: givenMasterKey(this.env), report: this.report });
+  }
+
+  vault(): Vault {
+    const { vaultFile, journalFile } = this.places;
+    return new Vault(fileVaultStore(vaultFile), this.masterKeys(), relative(dirname(vaultFile), journalFile));
+  }
+
+  async open(actor: Actor, stance: Stance, { watch = false } = {}): Promise<Session> {
+    const { places, report } = this;
+    const { chains, policy, expiryMs, lockTimeoutMs } =
+      stance === 'ignore' ? settingsFrom({}, {}) : this.settings();
+    this.#makePrivate();
+    const engine = await Engine.open({
+      store: new FileStore(places.journalFile, { clock: systemClock, lockTimeoutMs, report }),
+      vault: this.vault(),
+      drivers: chains.map((chain) => evmDriver(chain, systemClock, httpTransport)),
+      clock: systemClock,
+      newId: uuid,
+      expiryMs,
+      report,
+    });
+    try {
+      if (stance === 'adopt') await adoptPolicy(engine, actor, policy);
+    } catch (error) {
+      await engine.close();
+      throw error;
+    }
+    const watcher = watch ? new Watcher(engine, new FileLeases(places.journalFile)) : undefined;
+    return {
+      engine,
+      actor,
+      oldWalletFile: places.oldWalletFile,
+      async close() {
+        await watcher?.stop();
+        await engine.close();
+      },
+    };
+  }
+
+  /** Reads the home's journal, or another file, with no key and no writes. */
+  async inspect<T>(
+    read: (source: Source) => Promise<T>,
+    { file = this.places.journalFile, progress }: Inspection = {},
+  ): Promise<T> {
+    if (!existsSync(file)) {
+      throw new WaybillError('journal_missing', {
+        message: `There is no journal at ${file}.`,
+        hint: 'Check the path, or WAYBILL_HOME.',
+      });
+    }
+    return withSnapshot(file, systemClock, (snapshot) => read({ ...snapshot, progress }));
+  }
+
+  /** What is found of the home's own journal binds every process: damage stops them, and soundness frees them. */
+  async verify(expected: Expectations, inspection: Inspection = {}) {
+    if (inspection.file !== undefined)
+      return this.inspect((source) => verifyJournal(source, expected), inspection);
+    const vault = await fileVaultStore(this.places.vaultFile).load();
+    const publicKey = expected.publicKey ?? (vault && parseVault(vault).journalPublicKey);
+    const marker = new DamageMarker(this.places.journalFile);
+    try {
+      const report = await this.inspect(
+        (source) => verifyJournal(source, { ...expected, publicKey }),
+        inspection,
+      );
+      marker.clear();
+      return report;
+    } catch (error) {
+      if (hasCode(error, 'journal_damaged'))
+        marker.set({ line: Number(error.details.line), reason: String(error.details.reason) });
+      throw error;
+    }
+  }
+
+  /** A folder made by hand for `config.toml` is usually open to all. One that holds other things is not ours to change. */
+  #makePrivate(): void {
+    const { home } = this.places;
+    if (existsSync(home) && readdirSync(home).every((name) => name === 'config.toml')) {
+      try {
+        chmodSync(home, 0o700);
+      } catch {
+        this.report(`${home} could not be made private. Its files will be.`);
+      }
+    }
+  }
+}
+
+export interface Inspection {
+  file?: string;
+  progress?: Source['progress'];
+}

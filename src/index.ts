@@ -1,0 +1,78 @@
+import type * as z from 'zod';
+import { withMasterKey } from './config/given-key.js';
+import type { Env } from './config/invalid.js';
+import { toWaybillError } from './core/errors.js';
+import type { Expectations } from './engine/audit/verify.js';
+import { Home } from './home.js';
+import { OPERATIONS } from './operations/catalogue.js';
+import { invoke, type Operation } from './operations/operation.js';
+import { type Story, tellStory } from './operations/story.js';
+
+export { JsonAccountStore, WalletAccountService } from './account-service.js';
+export type { ErrorCode } from './core/error-codes.js';
+export { type ErrorBody, WaybillError } from './core/errors.js';
+export type { StateName } from './machines/lifecycle.js';
+export type { AccountView } from './operations/accounts.js';
+export type { Story } from './operations/story.js';
+export type { TransactionView } from './operations/transaction-view.js';
+
+export interface WaybillOptions {
+  /** In place of `WAYBILL_HOME`. */
+  home?: string;
+  /** 32 bytes, or their base64 or hex. In place of the master key's variables. */
+  masterKey?: string | Uint8Array;
+  /** In place of `process.env`. */
+  env?: Env;
+  /** Whether to carry open requests on in the background. Default: true. */
+  watch?: boolean;
+  /** Receives notices, such as where a generated master key was put. Default: stderr. */
+  report?(message: string): void;
+}
+
+type Method<O> =
+  O extends Operation<infer Input, infer Output>
+    ? (
+        ...input: object extends z.input<Input>
+          ? [input?: z.input<Input>]
+          : Input['shape'] extends Record<string, never>
+            ? []
+            : [input: z.input<Input>]
+      ) => Promise<Output>
+    : never;
+
+/** Each tool as a method, with the tool's arguments and result. A failure is a `WaybillError`. */
+export type Tools = { [Name in keyof typeof OPERATIONS]: Method<(typeof OPERATIONS)[Name]> };
+
+export interface Waybill extends Tools {
+  replay(requestId: string): Promise<Story>;
+  verifyJournal(expected?: Expectations): ReturnType<Home['verify']>;
+  /** Stops watching. Another process, or the next start, finishes what is open. */
+  close(): Promise<void>;
+}
+
+const coded = (error: unknown): never => {
+  throw toWaybillError(error);
+};
+
+export async function createWaybill(options: WaybillOptions = {}): Promise<Waybill> {
+  const {
+    env = process.env,
+    watch = true,
+    report = (message) => console.error(`waybill: ${message}`),
+  } = options;
+  const home = new Home(
+    withMasterKey({ ...env, WAYBILL_HOME: options.home ?? env.WAYBILL_HOME }, options.masterKey),
+    report,
+  );
+  const session = await home.open({ kind: 'library' }, 'adopt', { watch }).catch(coded);
+  const methods = Object.entries<Operation>(OPERATIONS).map(([name, operation]) => [
+    name,
+    (input: unknown) => invoke(operation, session, input),
+  ]);
+  return {
+    ...(Object.fromEntries(methods) as Tools),
+    replay: (requestId) => home.inspect((source) => tellStory(source, requestId)).catch(coded),
+    verifyJournal: (expected = {}) => home.verify(expected).catch(coded),
+    close: session.close,
+  };
+}

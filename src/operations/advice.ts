@@ -1,0 +1,99 @@
+import type { Request } from '../engine/archive.js';
+import type { WaitReason } from '../engine/waiting.js';
+
+const POLL = 'Call get_transaction_status with waitSeconds. Do not pay again under a new key.';
+const SPEED_UP = 'speed_up_transaction or cancel_transaction with a higher maxFee.';
+
+/** For each reason to wait: why, and what to do next. */
+export const WAITS: Record<WaitReason, [why: string, next: string]> = {
+  execution: [
+    'It is simulated, and nothing is signed.',
+    'Check the preflight, then call execute_transaction with its simulationId and intentDigest before expiresAt.',
+  ],
+  operator: [
+    "It awaits the operator's approval.",
+    `Tell the operator, who runs \`waybill requests approve\` with the requestId. ${POLL}`,
+  ],
+  signing: ['It is approved, and about to be signed.', POLL],
+  signing_by_hand: [
+    'It was approved by hand, and is not signed.',
+    'Run `waybill transfer sign`, or call execute_transaction, before expiresAt.',
+  ],
+  frozen: [
+    'The home is frozen, so nothing new is signed.',
+    'Tell the operator. After `waybill unfreeze`, call execute_transaction again.',
+  ],
+  nonce_drift: [
+    'The account has used a nonce that the journal cannot explain.',
+    'Tell the operator, who looks into it with `waybill account sync`.',
+  ],
+  held: [
+    'It was signed by hand, and holds its lane.',
+    'Run `waybill transfer broadcast` before expiresAt, or it will be cancelled on chain.',
+  ],
+  lane_blocked: [
+    'This process cannot advance it now.',
+    `It may still be mined. If this lasts, tell the operator the cause. ${POLL}`,
+  ],
+  queued: ['It is signed, and will be sent after the earlier transactions of this account.', POLL],
+  send_unconfirmed: [
+    'It was sent, and no node has acknowledged it. The same bytes are being sent again.',
+    POLL,
+  ],
+  underpriced: ['The node finds its fee too low. The fee will be raised within the approved ceiling.', POLL],
+  unfunded: [
+    'The node says that the account cannot pay for it. The same bytes are being sent again.',
+    `Fund the account. ${POLL}`,
+  ],
+  rival: ['Another transaction holds its nonce in the pool, and either may be mined.', POLL],
+  refused: [
+    'The node refuses it for now. The same bytes are being sent again.',
+    `If this lasts, use cancel_transaction. ${POLL}`,
+  ],
+  nonce_gap: [
+    'The node is waiting for an earlier nonce that no request is offering.',
+    `If this lasts, tell the operator. ${POLL}`,
+  ],
+  receipt: ['Its nonce has been used, and the node has not yet shown by which transaction.', POLL],
+  ceiling_reached: [
+    'It is not mined, and its fee cannot be raised further within the approved ceiling.',
+    `Wait for fees to fall, or call ${SPEED_UP} Do not pay again under a new key.`,
+  ],
+  abandoned: ['The operator abandoned it. It can still be mined until another request uses its nonce.', POLL],
+  block: ['A node has it, and it is waiting for a block.', POLL],
+  confirmations: ['It is in a block that is not yet deep enough.', POLL],
+  finality: ['It is in a block that is not yet final, so a reorg could still change the outcome.', POLL],
+  no_finality: [
+    'It is in a block, and the node does not say which blocks are final.',
+    `Tell the operator to set final_depth for this chain. ${POLL}`,
+  ],
+  nodes_disagree: [
+    'The nodes do not agree on the block that holds its nonce.',
+    `If this lasts, tell the operator to check the RPC URLs. ${POLL}`,
+  ],
+};
+
+const NEW_KEY = 'It can never land. To pay, simulate with a new idempotency key.';
+
+export function nextStep(request: Request, reason: WaitReason | undefined): string {
+  if (request.state === 'confirmed') {
+    const lostCancel = request.attempts.some(({ purpose }) => purpose === 'cancel')
+      ? 'The cancel came too late. '
+      : '';
+    return `${lostCancel}It is paid${request.settled ? '' : ', though its block is not yet final'}. Do not pay again.`;
+  }
+  if (reason === 'execution' && request.approver === 'operator')
+    return `${WAITS.execution[1]} It will then await the operator.`;
+  if (reason) return WAITS[reason][1];
+  if (request.state === 'rejected')
+    return 'The operator rejected it. Do not ask for the same payment under another key.';
+  if (request.failure?.code === 'idempotency_key_retired')
+    return 'Ask the operator to check on chain whether it was paid.';
+  if (request.nonce === undefined)
+    return 'Nothing was signed. To pay, simulate again with the same idempotency key.';
+  if (request.failure?.code === 'chain_reset')
+    return 'The chain was reset. To pay on the new one, simulate again with the same idempotency key.';
+  if (request.state === 'replaced')
+    return `Check that the transaction in replacedBy did not make this payment. ${NEW_KEY}`;
+  return NEW_KEY;
+}

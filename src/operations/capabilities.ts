@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import type { Account } from '../core/account.js';
+import type { ChainInfo } from '../core/driver.js';
+import { accountOf } from '../engine/lookup.js';
+import type { State } from '../engine/state.js';
+import { depthsOf } from '../policy/depths.js';
+import { type ChainRules, isChainOn } from '../policy/policy.js';
+import { READS_JOURNAL } from './accounts.js';
+import { Id } from './fields.js';
+import { allowanceView, rulesView } from './limits-view.js';
+import { defineOperation } from './operation.js';
+
+function today(state: State, info: ChainInfo, rules: ChainRules, accounts: Account[], nowMs: number) {
+  return Object.entries(rules.assets ?? {}).flatMap(([asset, { perDay, decimals }]) =>
+    accounts.flatMap(({ accountId, addresses: { [info.family]: address } }) => {
+      if (perDay === undefined || address === undefined) return [];
+      const spent = state.spending.spent({ chain: info.id, address, asset }, nowMs);
+      return { accountId, asset, ...allowanceView(spent, perDay, decimals) };
+    }),
+  );
+}
+
+function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: number) {
+  const rules = state.policy.chains[info.id];
+  return {
+    chain: info.id,
+    family: info.family,
+    name: info.name,
+    nativeSymbol: info.native.symbol,
+    assets:
+      rules?.assets && !rules.assets.native ? [] : [{ asset: 'native', decimals: info.native.decimals }],
+    operations: ['get_balance', 'simulate_transaction', 'execute_transaction', 'get_transaction_status'],
+    transactionTypes: info.operationTypes,
+    // Where recipients are listed, any of them may be a contract.
+    contractRecipients: Boolean(rules?.recipients?.length),
+    preflight: { required: true, completeness: 'complete', executionRevalidation: true },
+    confirmations: depthsOf(state.policy, info.id).confirmations,
+    limits: rules && { ...rulesView(rules), last24Hours: today(state, info, rules, accounts, nowMs) },
+  };
+}
+
+export const getWalletCapabilities = defineOperation({
+  name: 'get_wallet_capabilities',
+  toolset: 'wallet',
+  description:
+    "List the chains, assets and operations on offer, with the policy's limits and what is left of them. Anything not listed is refused.",
+  input: z.strictObject({ accountId: Id.optional().describe('Show what is left for this account only.') }),
+  annotations: READS_JOURNAL,
+  errors: ['account_not_found'],
+  run: ({ engine }, { accountId }) =>
+    engine.ledger.read((state) => {
+      const accounts = accountId === undefined ? [...state.accounts.values()] : [accountOf(state, accountId)];
+      const chains = [...engine.drivers.values()]
+        .filter(({ info }) => isChainOn(state.policy, info.id))
+        .map(({ info }) => chainView(state, info, accounts, engine.clock.now()));
+      const offered =
+        chains.length > 0
+          ? 'Pass a listed chain to get_balance or simulate_transaction.'
+          : 'No chain is on. Ask the operator to configure one.';
+      return {
+        chains,
+        frozen: state.frozen !== undefined,
+        next: state.frozen
+          ? 'The home is frozen: nothing new is signed until the operator unfreezes it.'
+          : offered,
+      };
+    }),
+});

@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { LIMITS } from '../core/limits.js';
+import { isPrintable } from '../core/text.js';
+import type { Patience } from '../engine/follow.js';
+import type { Context } from './operation.js';
+
+const printable = (most: number) => z.string().min(1).max(most).refine(isPrintable, 'must be printable text');
+
+export const Id = z.string().max(64);
+export const Chain = z
+  .string()
+  .regex(/^[-a-z0-9]{3,8}:[-_a-zA-Z0-9]{1,32}$/, 'is not a CAIP-2 chain id such as "eip155:1"');
+export const Asset = z.string().max(64);
+export const Amount = z
+  .string('must be a decimal string, such as "0.25"; a JSON number can be rounded')
+  .max(LIMITS.amountChars);
+export const Label = printable(LIMITS.labelChars);
+export const IdempotencyKey = printable(LIMITS.idempotencyKeyChars);
+export const Digest = z.string().max(128);
+export const Hash = z.string().max(128);
+export const Memo = z
+  .string()
+  .max(LIMITS.memoChars)
+  .refine((text) => text.isWellFormed(), 'must be well-formed text');
+export const WaitSeconds = z
+  .number()
+  .min(0)
+  .max(LIMITS.waitSeconds)
+  .optional()
+  .describe('Wait up to this long for the outcome.');
+
+export const patienceOf = ({ engine, signal }: Context, waitSeconds = 0): Patience => ({
+  until: engine.clock.elapsed() + waitSeconds * 1000,
+  signal,
+});

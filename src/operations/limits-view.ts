@@ -1,0 +1,32 @@
+import { formatAmount, max } from '../core/amounts.js';
+import type { AssetRules, ChainRules } from '../policy/policy.js';
+
+const show = (baseUnits: string | undefined, decimals: number) =>
+  baseUnits === undefined ? undefined : formatAmount(baseUnits, decimals);
+
+export function boundsView({ decimals, perTransaction, perDay, askAbove }: AssetRules) {
+  return {
+    perTransaction: show(perTransaction, decimals),
+    perDay: show(perDay, decimals),
+    askAbove: show(askAbove, decimals),
+  };
+}
+
+export function rulesView({ maxFee, feeDecimals, accounts, recipients, assets }: ChainRules) {
+  const bounds =
+    assets && Object.entries(assets).map(([asset, rules]) => [asset, boundsView(rules)] as const);
+  return {
+    maxFee: show(maxFee, feeDecimals),
+    accounts,
+    recipients,
+    assets: bounds && Object.fromEntries(bounds),
+  };
+}
+
+/** How much of a daily limit is used and left. */
+export function allowanceView(spent: bigint, perDay: string, decimals: number) {
+  return {
+    spent: formatAmount(spent, decimals),
+    remaining: formatAmount(max(BigInt(perDay) - spent, 0n), decimals),
+  };
+}

@@ -1,0 +1,60 @@
+import type * as z from 'zod';
+import type { ErrorCode } from '../core/error-codes.js';
+import { toWaybillError, WaybillError } from '../core/errors.js';
+import { describeIssue } from '../core/validation.js';
+import type { Engine } from '../engine/engine.js';
+import type { Actor } from '../journal/line.js';
+
+export type Toolset = 'wallet' | 'requests';
+
+export interface Context {
+  engine: Engine;
+  actor: Actor;
+  /** Ends a wait, never a transaction. */
+  signal?: AbortSignal;
+  /** mcp-wallet's default wallet file, if there is one. */
+  oldWalletFile?: string;
+}
+
+/** A tool, declared once. Its MCP form, library method, validation and reference entry are made from this. */
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends object = object> {
+  name: string;
+  toolset: Toolset;
+  description: string;
+  input: Input;
+  annotations: Record<'readOnlyHint' | 'destructiveHint' | 'idempotentHint' | 'openWorldHint', boolean>;
+  /** Beyond those that any call can give, such as `invalid_argument` and `lock_timeout`. */
+  errors: readonly ErrorCode[];
+  run(context: Context, input: z.output<Input>): Promise<Output>;
+}
+
+export const defineOperation = <Input extends z.ZodObject, Output extends object>(
+  operation: Operation<Input, Output>,
+) => operation;
+
+export function parseInput<Input extends z.ZodType>(
+  schema: Input,
+  input: unknown,
+  name?: (path: PropertyKey[]) => string,
+): z.output<Input> {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
+  const field = parsed.error.issues[0]?.path.at(-1);
+  throw new WaybillError(field === 'amount' || field === 'maxFee' ? 'invalid_amount' : 'invalid_argument', {
+    message: `${describeIssue(parsed.error, name)}.`,
+    hint: 'Nothing was done. Correct the arguments and call again.',
+  });
+}
+
+/** Throws nothing but `WaybillError`. */
+export async function invoke<Input extends z.ZodObject, Output extends object>(
+  operation: Operation<Input, Output>,
+  context: Context,
+  input: unknown,
+): Promise<Output> {
+  try {
+    return await operation.run(context, parseInput(operation.input, input ?? {}));
+  } catch (error) {
+    throw toWaybillError(error);
+  }
+}

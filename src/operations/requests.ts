@@ -1,0 +1,168 @@
+import * as z from 'zod';
+import { LIMITS } from '../core/limits.js';
+import { cancel, speedUp } from '../engine/amend.js';
+import type { Request } from '../engine/archive.js';
+import { sweep } from '../engine/expiry.js';
+import type { State } from '../engine/state.js';
+import { waitOf } from '../engine/waiting.js';
+import { STATES } from '../machines/lifecycle.js';
+import { READS_JOURNAL } from './accounts.js';
+import { Amount, Chain, Id, IdempotencyKey, patienceOf, WaitSeconds } from './fields.js';
+import { defineOperation } from './operation.js';
+import { type TransactionView, transactionView, viewOf } from './transaction-view.js';
+
+const Time = z
+  .string()
+  .max(40)
+  .refine(
+    (text) => z.iso.datetime({ offset: true }).or(z.iso.date()).safeParse(text).success,
+    'is not an ISO date, or a time with its zone',
+  );
+
+const Listing = z.strictObject({
+  accountId: Id.optional(),
+  chain: Chain.optional(),
+  state: z.enum(STATES).optional(),
+  open: z.boolean().optional().describe('True: only those that can still change.'),
+  since: Time.optional().describe('Created at or after this ISO time.'),
+  until: Time.optional().describe('Created before this ISO time.'),
+  limit: z.int().min(1).max(LIMITS.pageSize).default(20),
+  cursor: z
+    .string()
+    .regex(/^\d{1,15}$/, 'is not a nextCursor')
+    .optional()
+    .describe('The nextCursor of the page before.'),
+});
+
+function* matching(state: State, filter: z.infer<typeof Listing>): Generator<Request> {
+  const [since, until] = [
+    filter.since ? Date.parse(filter.since) : -Infinity,
+    filter.until ? Date.parse(filter.until) : Infinity,
+  ];
+  for (const id of state.archive.newestFirst(Number(filter.cursor ?? Infinity))) {
+    const request = state.request(id);
+    if (!request) continue;
+    const { accountId, chain, simulatedAt } = request.intent;
+    const pairs = [
+      [filter.accountId?.toLowerCase(), accountId],
+      [filter.chain, chain],
+      [filter.state, request.state],
+      [filter.open, !request.settled],
+    ];
+    const created = Date.parse(simulatedAt);
+    if (
+      pairs.every(([wanted, actual]) => wanted === undefined || wanted === actual) &&
+      created >= since &&
+      created < until
+    )
+      yield request;
+  }
+}
+
+function rowOf({
+  requestId,
+  state,
+  final,
+  accountId,
+  chain,
+  operation,
+  idempotencyKey,
+  createdAt,
+  transactionId,
+  failureCode,
+  waiting,
+}: TransactionView) {
+  return {
+    requestId,
+    state,
+    final,
+    accountId,
+    chain,
+    operation,
+    idempotencyKey,
+    createdAt,
+    transactionId,
+    failureCode,
+    waiting: waiting?.reason,
+  };
+}
+
+export const listTransactions = defineOperation({
+  name: 'list_transactions',
+  toolset: 'requests',
+  description:
+    'List requests, newest first, as the journal has them. It contacts no node: get_transaction_status does.',
+  input: Listing,
+  annotations: READS_JOURNAL,
+  errors: [],
+  async run({ engine }, filter) {
+    await sweep(engine);
+    return engine.ledger.read((state) => {
+      const page: Request[] = [];
+      let nextCursor: string | undefined;
+      for (const request of matching(state, filter)) {
+        if (page.length === filter.limit) {
+          nextCursor = `${page.at(-1)?.seq}`;
+          break;
+        }
+        page.push(request);
+      }
+      return {
+        transactions: page.map((request) => rowOf(transactionView(request, waitOf(engine, state, request)))),
+        nextCursor,
+        next: nextCursor
+          ? 'Pass nextCursor as cursor for older requests.'
+          : 'Pass a requestId to get_transaction_status for its details.',
+      };
+    });
+  },
+});
+
+const Amendment = z.strictObject({
+  requestId: Id,
+  maxFee: Amount.optional().describe(
+    'In whole native units. Above the approved ceiling it is a new approval, which policy or the operator may refuse.',
+  ),
+  idempotencyKey: IdempotencyKey.optional().describe('Makes a retry of this call sign nothing more.'),
+  waitSeconds: WaitSeconds,
+});
+
+const AMENDS = { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true };
+const AMEND_ERRORS = [
+  'request_not_found',
+  'request_not_pending',
+  'invalid_amount',
+  'fee_above_ceiling',
+  'fee_above_policy',
+  'too_many_requests',
+] as const;
+
+export const speedUpTransaction = defineOperation({
+  name: 'speed_up_transaction',
+  toolset: 'requests',
+  description:
+    'Sign a pending transaction again with the same nonce and a higher fee. Either attempt may be the one mined, never both.',
+  input: Amendment,
+  annotations: { ...AMENDS, idempotentHint: false },
+  errors: [...AMEND_ERRORS, 'policy_denied', 'frozen'],
+  run: async (context, input) =>
+    viewOf(
+      context.engine,
+      await speedUp(context.engine, context.actor, input, patienceOf(context, input.waitSeconds)),
+    ),
+});
+
+export const cancelTransaction = defineOperation({
+  name: 'cancel_transaction',
+  toolset: 'requests',
+  description:
+    'Cancel a request. Before signing this is free and certain. After, it sends a zero-value rival that costs a fee and can lose: only state "cancelled" means unpaid.',
+  input: Amendment,
+  annotations: AMENDS,
+  errors: AMEND_ERRORS,
+  run: async (context, input) =>
+    viewOf(
+      context.engine,
+      await cancel(context.engine, context.actor, input, patienceOf(context, input.waitSeconds)),
+    ),
+});

@@ -1,0 +1,99 @@
+import { formatAmount } from '../core/amounts.js';
+import { feeOf } from '../core/intent.js';
+import type { Transition } from '../engine/acts.js';
+import type { Request } from '../engine/archive.js';
+import { type Point, Scan, type Source } from '../engine/audit/scan.js';
+import { requestNotFound } from '../engine/lookup.js';
+import type { Actor } from '../journal/line.js';
+import type { Verdict } from '../policy/policy.js';
+import { transactionView } from './transaction-view.js';
+
+export const actorName = ({ kind, name }: Actor): string => (name === undefined ? kind : `${kind}:${name}`);
+
+const ruling = ({ decision, rule, reason }: Verdict) =>
+  `policy: ${decision} (${rule})${reason ? `: ${reason}` : ''}`;
+
+/** One line on what an event says beyond its name. */
+export function describeTransition(event: Transition, request: Request): string {
+  const fee = (baseUnits: string) => formatAmount(baseUnits, feeOf(request.intent).decimals);
+  switch (event.type) {
+    case 'Simulated':
+    case 'OperatorAsked':
+      return ruling(event.verdict);
+    case 'Approved':
+    case 'CeilingApproved':
+      return event.approval.by === 'operator'
+        ? `signed by operator ${event.approval.operator}`
+        : "by the caller's digest";
+    case 'Rejected':
+    case 'CeilingRejected':
+      return event.reason;
+    case 'Refused':
+      return `${event.code}: ${event.message}`;
+    case 'Signed':
+      return `nonce ${event.nonce}, ${event.attempt.hash}, ${ruling(event.verdict)}${event.held ? ', held' : ''}`;
+    case 'Resigned':
+      return `${event.attempt.purpose}, ${event.attempt.hash}, fee up to ${fee(event.attempt.worstCaseFee)}`;
+    case 'Broadcast':
+      return `${event.hash}, node: ${event.reply.kind}${event.reply.text ? ` (it said "${event.reply.text}")` : ''}`;
+    case 'Dropped':
+      return event.hash;
+    case 'CeilingProposed':
+      return `${fee(event.raise.ceiling)} for a ${event.raise.purpose}, ${ruling(event.verdict)}`;
+    case 'Included':
+    case 'Confirmed':
+    case 'Finalized': {
+      const { hash, block, outcome, feePaid } = event.inclusion;
+      return `${hash} in block ${block.number}, ${outcome}${feePaid ? `, fee ${fee(feePaid)}` : ''}`;
+    }
+    default:
+      return '';
+  }
+}
+
+/** Sealed bytes mean nothing to a reader. */
+export function withoutSealed<Event extends { type: string }>(event: Event): object {
+  return 'attempt' in event
+    ? { ...event, attempt: { ...(event.attempt as object), sealed: undefined } }
+    : event;
+}
+
+/** What the operator sees of a request: all that its caller does, and who asked and why. */
+export function operatorView(view: ReturnType<typeof transactionView>, request: Request) {
+  return { ...view, memo: request.intent.memo, askedBy: actorName(request.askedBy) };
+}
+
+/** A request as the journal alone has it. Why it waits, and what to do, depend on the present. */
+export function recordedView(request: Request) {
+  const {
+    waiting: _waiting,
+    next: _next,
+    ...view
+  } = operatorView(transactionView(request, undefined), request);
+  return view;
+}
+
+export async function tellStory(source: Source, requestId: string, until?: Point) {
+  const transitions = [];
+  let latest: Request | undefined;
+  for await (const { fact, request } of new Scan(source, until).steps()) {
+    if (fact.request !== requestId.toLowerCase() || !request) continue;
+    const { seq, time, actor, event } = fact;
+    const detail = describeTransition(event, request);
+    transitions.push({
+      seq,
+      time,
+      actor: actorName(actor),
+      type: event.type,
+      from: latest?.state,
+      state: request.state,
+      detail,
+      event: withoutSealed(event),
+    });
+    latest = request;
+  }
+  if (!latest) throw requestNotFound();
+  return { ...recordedView(latest), transitions };
+}
+
+export type Story = Awaited<ReturnType<typeof tellStory>>;

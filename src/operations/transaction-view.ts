@@ -1,0 +1,123 @@
+import { formatAmount } from '../core/amounts.js';
+import { feeOf, type Intent, raiseDigest } from '../core/intent.js';
+import type { Request } from '../engine/archive.js';
+import type { Engine } from '../engine/engine.js';
+import { requestOf } from '../engine/lookup.js';
+import { type Wait, waitOf } from '../engine/waiting.js';
+import { attemptOf, endingOf } from '../machines/context.js';
+import { nextStep, WAITS } from './advice.js';
+
+function preflightOf(intent: Intent, intentDigest: string) {
+  return {
+    simulationId: intent.requestId,
+    intentDigest,
+    status: 'succeeded',
+    simulatedAt: intent.simulatedAt,
+    blockReference: `${intent.block.number}`,
+    blockHash: intent.block.hash,
+    blockTimestamp: `${intent.block.timestamp}`,
+    simulationCompleteness: intent.completeness,
+    summary: intent.summary,
+    outflows: intent.outflows.map(({ kind, from, to, asset, decimals, amountBaseUnits, certainty }) => ({
+      kind,
+      from,
+      to,
+      asset,
+      amount: formatAmount(amountBaseUnits, decimals),
+      amountBaseUnits,
+      certainty,
+    })),
+    warnings: intent.warnings,
+  };
+}
+
+function signingOf(request: Request, fee: (baseUnits: string) => string) {
+  const { revalidation, attempts, inclusion, proposal } = request;
+  if (!revalidation) return undefined;
+  const cancelling = attempts.some(({ purpose }) => purpose === 'cancel');
+  const ending = inclusion && endingOf(request, inclusion);
+  return {
+    revalidatedAt: revalidation.at,
+    revalidationBlockReference: `${revalidation.block.number}`,
+    revalidationBlockHash: revalidation.block.hash,
+    revalidationBlockTimestamp: `${revalidation.block.timestamp}`,
+    transactionId: attemptOf(request, inclusion?.hash)?.hash ?? request.current,
+    nonce: request.nonce,
+    feeCeiling: fee(request.ceiling),
+    attempts: attempts.map(({ hash, purpose, worstCaseFee, signedAt, reply }) => ({
+      transactionId: hash,
+      purpose,
+      worstCaseFee: fee(worstCaseFee),
+      signedAt,
+      nodeReply: reply?.kind,
+      untrustedNodeText: reply?.text,
+    })),
+    proposedFeeCeiling: proposal && {
+      amount: fee(proposal.ceiling),
+      purpose: proposal.purpose,
+      digest: raiseDigest(proposal),
+      expiresAt: proposal.expiresAt,
+    },
+    cancellation: cancelling ? (ending ? (ending === 'cancelled' ? 'won' : 'lost') : 'pending') : undefined,
+    abandoned: request.abandoned,
+  };
+}
+
+function inclusionOf(request: Request, fee: (baseUnits: string) => string) {
+  const { inclusion, state, settled } = request;
+  if (!inclusion) return undefined;
+  return {
+    blockReference: `${inclusion.block.number}`,
+    blockHash: inclusion.block.hash,
+    feePaid: inclusion.feePaid && fee(inclusion.feePaid),
+    feePaidBaseUnits: inclusion.feePaid,
+    replacedBy: inclusion.outcome === 'foreign' ? inclusion.hash : undefined,
+    /** How it will end if its block becomes final. */
+    provisionalState: settled || state === 'confirmed' ? undefined : endingOf(request, inclusion),
+  };
+}
+
+/** A request in mcp-wallet's shape, with more fields. The memo is left out: it is for the operator. */
+export function transactionView(request: Request, wait: Wait | undefined) {
+  const { intent, failure, verdict } = request;
+  const fee = (baseUnits: string) => formatAmount(baseUnits, feeOf(intent).decimals);
+  return {
+    requestId: request.id,
+    state: request.state,
+    final: request.settled,
+    accountId: intent.accountId,
+    chain: intent.chain,
+    operation: intent.operation,
+    idempotencyKey: intent.idempotencyKey,
+    maxFeeBaseUnits: intent.maxFee ?? feeOf(intent).amountBaseUnits,
+    createdAt: intent.simulatedAt,
+    updatedAt: request.updatedAt,
+    expiresAt: intent.expiresAt,
+    preflight: preflightOf(intent, request.digest),
+    policy: verdict,
+    approver: request.approver,
+    approvedBy:
+      request.approval && (request.approval.by === 'operator' ? request.approval.operator : 'caller'),
+    ...signingOf(request, fee),
+    ...inclusionOf(request, fee),
+    failureCode: failure?.code,
+    reason: failure?.message ?? request.proposalRejection,
+    waiting: wait && { reason: wait.reason, message: WAITS[wait.reason][0], cause: wait.cause?.toJSON() },
+    next: nextStep(request, wait?.reason),
+  };
+}
+
+export type TransactionView = ReturnType<typeof transactionView>;
+
+/** The request as it stands now, which may be further on than the step that led here left it. */
+export function viewOf(engine: Engine, request: Request): Promise<TransactionView> {
+  return (
+    engine.ledger
+      .read((state) => {
+        const latest = requestOf(state, request.id);
+        return transactionView(latest, waitOf(engine, state, latest));
+      })
+      // What the step returned is on disk. A failed second look must not turn that into an error.
+      .catch(() => transactionView(request, request.settled ? undefined : { reason: 'lane_blocked' }))
+  );
+}

@@ -1,0 +1,132 @@
+import * as z from 'zod';
+import { WaybillError } from '../core/errors.js';
+import { execute } from '../engine/execute.js';
+import { status } from '../engine/follow.js';
+import type { RequestRef } from '../engine/lookup.js';
+import { simulate } from '../engine/simulate.js';
+import {
+  Amount,
+  Asset,
+  Chain,
+  Digest,
+  Hash,
+  Id,
+  IdempotencyKey,
+  Memo,
+  patienceOf,
+  WaitSeconds,
+} from './fields.js';
+import { defineOperation } from './operation.js';
+import { viewOf } from './transaction-view.js';
+
+const PREFLIGHT_ERRORS = [
+  'contract_recipient',
+  'simulation_failed',
+  'insufficient_funds',
+  'policy_denied',
+  'idempotency_key_retired',
+  'nonce_drift',
+  'stale_block',
+  'chain_mismatch',
+  'history_mismatch',
+  'rpc_unavailable',
+] as const;
+
+export const simulateTransaction = defineOperation({
+  name: 'simulate_transaction',
+  toolset: 'wallet',
+  description:
+    'Prepare a payment and return its preflight: exact outflows, worst-case fee and intentDigest. Nothing is signed. Repeating the call with the same idempotencyKey returns the same request, so after any error or lost reply, retry with the same key.',
+  input: z.strictObject({
+    accountId: Id,
+    chain: Chain.describe('CAIP-2, such as eip155:1.'),
+    operation: z.strictObject({
+      type: z.literal('transfer'),
+      asset: Asset.describe('"native".'),
+      to: z.string().max(128),
+      amount: Amount.describe('Decimal string in whole units, such as "0.25".'),
+    }),
+    maxFee: Amount.optional().describe('Most to spend on the network fee, in whole native units.'),
+    idempotencyKey: IdempotencyKey.describe(
+      'Names what is being paid, such as an invoice id. One key pays at most once.',
+    ),
+    memo: Memo.optional().describe('Why, for the operator. It does not go on chain.'),
+  }),
+  annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: true },
+  errors: [
+    'account_not_found',
+    'unsupported_chain',
+    'unsupported_asset',
+    'invalid_amount',
+    'invalid_address',
+    'reserved_recipient',
+    'idempotency_conflict',
+    'fee_above_max',
+    'too_many_requests',
+    ...PREFLIGHT_ERRORS,
+  ],
+  run: async ({ engine, actor }, input) => viewOf(engine, (await simulate(engine, actor, input)).request),
+});
+
+export const executeTransaction = defineOperation({
+  name: 'execute_transaction',
+  toolset: 'wallet',
+  description:
+    'Approve a simulation by its digest, check it again against the chain, sign it and send it. Returns once it is sent, or at once if it awaits the operator. Safe to repeat: it never pays twice. Only state "confirmed" means paid.',
+  input: z.strictObject({ simulationId: Id, intentDigest: Digest, waitSeconds: WaitSeconds }),
+  annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true },
+  errors: [
+    'request_not_found',
+    'digest_mismatch',
+    'simulation_expired',
+    'request_rejected',
+    'request_cancelled',
+    'chain_reset',
+    'frozen',
+    'lane_busy',
+    'fee_above_ceiling',
+    'revalidation_stale',
+    ...PREFLIGHT_ERRORS,
+  ],
+  async run(context, { simulationId, intentDigest, waitSeconds }) {
+    const { engine, actor } = context;
+    return viewOf(
+      engine,
+      await execute(engine, actor, simulationId, intentDigest, patienceOf(context, waitSeconds)),
+    );
+  },
+});
+
+const Lookup = z.strictObject({
+  requestId: Id.optional(),
+  idempotencyKey: IdempotencyKey.optional(),
+  transactionId: Hash.optional().describe('The hash of any attempt.'),
+});
+
+export function requestRef({ requestId, idempotencyKey, transactionId }: z.infer<typeof Lookup>): RequestRef {
+  // Hex has no case, and other spellings of a hash do.
+  const hash = transactionId?.replace(/^0x[0-9a-f]+$/i, (hex) => hex.toLowerCase());
+  const [ref, ...others] = [requestId, idempotencyKey && { idempotencyKey }, hash && { hash }].filter(
+    (each) => each !== undefined,
+  );
+  if (ref !== undefined && others.length === 0) return ref;
+  throw new WaybillError('invalid_argument', {
+    message: 'Give exactly one of the request id, the idempotency key and the transaction id.',
+    hint: 'Nothing was done. Correct the arguments and call again.',
+  });
+}
+
+export const getTransactionStatus = defineOperation({
+  name: 'get_transaction_status',
+  toolset: 'wallet',
+  description:
+    'Read where a request stands, why it waits and what to do next. Give one of requestId, idempotencyKey and transactionId.',
+  input: Lookup.extend({ waitSeconds: WaitSeconds }),
+  annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: true },
+  errors: ['request_not_found'],
+  run: async (context, input) =>
+    viewOf(
+      context.engine,
+      await status(context.engine, requestRef(input), patienceOf(context, input.waitSeconds)),
+    ),
+});
