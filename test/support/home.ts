@@ -1,0 +1,149 @@
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { expect, onTestFinished } from 'vitest';
+import { tempFolder } from './folders.js';
+
+export const BIN = fileURLToPath(new URL('../../dist/waybill.js', import.meta.url));
+
+export const newMasterKey = () => randomBytes(32).toString('base64');
+
+const defined = (env) => Object.fromEntries(Object.entries(env).filter(([, value]) => value !== undefined));
+
+/** The built binary as an MCP server, behind the official client. */
+async function startServer(env, { args = ['mcp'], nodeArgs = [] }) {
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [...nodeArgs, BIN, ...args],
+    env,
+    stderr: 'pipe',
+  });
+  const client = new Client({ name: 'test-agent', version: '1.0.0' });
+  const closed = new Promise((resolve) => {
+    client.onclose = resolve;
+  });
+  const server = { client, closed, stderr: '', results: [] };
+  transport.stderr.on('data', (chunk) => {
+    server.stderr += chunk;
+  });
+  onTestFinished(() => client.close());
+  await client.connect(transport).catch((cause) => {
+    throw new Error(`the server did not start: ${server.stderr}`, { cause });
+  });
+  const { pid } = transport;
+
+  async function attempt(name, input = {}) {
+    const result = await client.callTool({ name, arguments: input }, undefined, { timeout: 110_000 });
+    server.results.push(result);
+    expect(JSON.parse(result.content[0].text)).toEqual(result.structuredContent);
+    return result.isError ? { error: result.structuredContent } : { value: result.structuredContent };
+  }
+
+  return Object.assign(server, {
+    pid,
+    /** Gives `{ value }` or `{ error }`. */
+    attempt,
+    async call(name, input) {
+      const { value, error } = await attempt(name, input);
+      if (error) throw new Error(`${name} failed: ${JSON.stringify(error)}`);
+      return value;
+    },
+    /** The error of a call that must fail. */
+    async refusal(name, input) {
+      const { value, error } = await attempt(name, input);
+      if (value) throw new Error(`${name} succeeded: ${JSON.stringify(value)}`);
+      expect(error).toMatchObject({
+        code: expect.any(String),
+        message: expect.any(String),
+        hint: expect.any(String),
+      });
+      return error;
+    },
+    async kill() {
+      process.kill(pid, 'SIGKILL');
+      await closed;
+    },
+    close: () => client.close(),
+  });
+}
+
+/** A home in a temporary folder, which also stands in for the user's own. An undefined variable is left unset. */
+export function makeHome({ config, env: extra = {} } = {}) {
+  const root = tempFolder();
+  const path = join(root, 'home');
+  const env = {
+    HOME: root,
+    USER: 'tester',
+    WAYBILL_HOME: path,
+    WAYBILL_MASTER_KEY: newMasterKey(),
+    ...extra,
+  };
+  const journalFile = join(path, 'journal.jsonl');
+
+  function configure(text) {
+    mkdirSync(path, { recursive: true });
+    writeFileSync(join(path, 'config.toml'), text);
+  }
+  if (config !== undefined) configure(config);
+
+  /** Starts a command. `done` gives its exit code and output. */
+  function start(args, { stdin = '', env: more, nodeArgs = [] } = {}) {
+    const child = spawn(process.execPath, [...nodeArgs, BIN, ...args], {
+      env: defined({ ...env, ...more }),
+      cwd: root,
+    });
+    const output = { stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr']) {
+      child[name].setEncoding('utf8').on('data', (chunk) => {
+        output[name] += chunk;
+      });
+    }
+    child.stdin.on('error', () => {});
+    if (stdin !== null) child.stdin.end(stdin);
+    const done = once(child, 'close').then(([code, signal]) => ({ code, signal, ...output }));
+    onTestFinished(async () => {
+      child.kill('SIGKILL');
+      await done;
+    });
+    return { child, output, done };
+  }
+
+  const run = (args, options) => start(args, options).done;
+
+  return {
+    root,
+    path,
+    env,
+    journalFile,
+    vaultFile: join(path, 'vault.json'),
+    configure,
+    start,
+    run,
+    /** The result of a command that must end with `exit`. */
+    async json(args, { exit = 0, ...options } = {}) {
+      const { code, stdout, stderr } = await run([...args, '--json'], options);
+      expect(code, stderr).toBe(exit);
+      return JSON.parse(stdout);
+    },
+    /** The error of a command that must fail, with its exit code as `exit`. */
+    async refusal(args, options) {
+      const { code, stdout, stderr } = await run([...args, '--json'], options);
+      expect(code, stdout).not.toBe(0);
+      return { ...JSON.parse(stderr.trim().split('\n').at(-1)), exit: code };
+    },
+    server: ({ env: more, ...options } = {}) => startServer(defined({ ...env, ...more }), options),
+    /** The journal's whole lines, parsed. */
+    entries: () =>
+      existsSync(journalFile)
+        ? readFileSync(journalFile, 'utf8')
+            .split('\n')
+            .slice(0, -1)
+            .map((line) => JSON.parse(line))
+        : [],
+  };
+}
