@@ -9,6 +9,7 @@ import type { Env } from './config/invalid.js';
 import { locate, type Places } from './config/places.js';
 import { type Settings, settingsFrom } from './config/settings.js';
 import { systemClock } from './core/clock.js';
+import type { ChainDriver } from './core/driver.js';
 import { hasCode, WaybillError } from './core/errors.js';
 import { MasterKeys } from './custody/master-key.js';
 import { Vault } from './custody/vault.js';
@@ -20,7 +21,7 @@ import { adoptPolicy } from './engine/policies.js';
 import { Watcher } from './engine/watcher.js';
 import { DamageMarker } from './journal/damage-marker.js';
 import { FileLeases } from './journal/file-leases.js';
-import { withSnapshot } from './journal/file-snapshot.js';
+import { type Snapshot, withSnapshot } from './journal/file-snapshot.js';
 import { FileStore } from './journal/file-store.js';
 import type { Actor } from './journal/line.js';
 import type { Context } from './operations/operation.js';
@@ -35,6 +36,11 @@ export interface Session extends Context {
   close(): Promise<void>;
 }
 
+const DEFAULTS = settingsFrom({}, {});
+
+export const driversOf = ({ chains }: Settings): ChainDriver[] =>
+  chains.map((chain) => evmDriver(chain, systemClock, httpTransport));
+
 /** Wires a home's files and settings to the engine. */
 export class Home {
   readonly places: Places;
@@ -47,8 +53,12 @@ export class Home {
     this.places = places ?? locate(env);
   }
 
-  settings(configFile = this.places.configFile): Settings {
-    return settingsFrom(readConfigFile(configFile) ?? {}, this.env);
+  store(lockTimeoutMs = DEFAULTS.lockTimeoutMs): FileStore {
+    return new FileStore(this.places.journalFile, { clock: systemClock, lockTimeoutMs, report: this.report });
+  }
+
+  settings(): Settings {
+    return settingsFrom(readConfigFile(this.places.configFile) ?? {}, this.env);
   }
 
   masterKeys(): MasterKeys {
@@ -62,13 +72,13 @@ export class Home {
 
   async open(actor: Actor, stance: Stance, { watch = false } = {}): Promise<Session> {
     const { places, report } = this;
-    const { chains, policy, expiryMs, lockTimeoutMs } =
-      stance === 'ignore' ? settingsFrom({}, {}) : this.settings();
-    this.#makePrivate();
+    const settings = stance === 'ignore' ? DEFAULTS : this.settings();
+    const { policy, expiryMs, lockTimeoutMs } = settings;
+    this.makePrivate();
     const engine = await Engine.open({
-      store: new FileStore(places.journalFile, { clock: systemClock, lockTimeoutMs, report }),
+      store: this.store(lockTimeoutMs),
       vault: this.vault(),
-      drivers: chains.map((chain) => evmDriver(chain, systemClock, httpTransport)),
+      drivers: driversOf(settings),
       clock: systemClock,
       newId: uuid,
       expiryMs,
@@ -94,7 +104,7 @@ export class Home {
 
   /** Reads the home's journal, or another file, with no key and no writes. */
   async inspect<T>(
-    read: (source: Source) => Promise<T>,
+    read: (source: Source & Snapshot) => Promise<T>,
     { file = this.places.journalFile, progress }: Inspection = {},
   ): Promise<T> {
     if (!existsSync(file)) {
@@ -128,7 +138,7 @@ export class Home {
   }
 
   /** A folder made by hand for `config.toml` is usually open to all. One that holds other things is not ours to change. */
-  #makePrivate(): void {
+  makePrivate(): void {
     const { home } = this.places;
     if (existsSync(home) && readdirSync(home).every((name) => name === 'config.toml')) {
       try {

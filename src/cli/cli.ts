@@ -1,6 +1,6 @@
 import type { Env } from '../config/invalid.js';
 import { WaybillError } from '../core/errors.js';
-import { type Operator, openOperator } from '../custody/operator-keys.js';
+import { type Operator, openOperator, type SealedOperator } from '../custody/operator-keys.js';
 import { sealedKeyOf } from '../engine/operators.js';
 import { Home, type Session, type Stance } from '../home.js';
 import type { Actor } from '../journal/line.js';
@@ -39,7 +39,10 @@ export class Cli {
   }
 
   async unlockOperator({ engine }: Session, name: string | undefined): Promise<Operator> {
-    const key = await sealedKeyOf(engine, name);
+    return this.unlock(await sealedKeyOf(engine, name));
+  }
+
+  async unlock(key: SealedOperator): Promise<Operator> {
     return openOperator(key, await this.terminal.secret(`Passphrase of ${key.name}`));
   }
 

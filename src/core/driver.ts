@@ -27,12 +27,14 @@ export type Reply = z.infer<typeof Reply>;
 export const isAcknowledged = (reply: Reply | undefined): boolean =>
   reply?.kind === 'accepted' || reply?.kind === 'known';
 
-/** The transaction that used a nonce. It is `foreign` when it is none of the request's attempts. */
+/** The transaction that used a nonce. It is `foreign` when it did something other than the request. */
 export const Inclusion = z.strictObject({
   hash: z.string(),
   block: Block,
   outcome: z.enum(['succeeded', 'reverted', 'foreign']),
   feePaid: BaseUnits.optional(),
+  /** None of the attempts, yet the very call at the same nonce: a bump that a restore lost, or one made elsewhere. */
+  twin: z.literal(true).optional(),
 });
 export type Inclusion = z.infer<typeof Inclusion>;
 
@@ -147,6 +149,8 @@ export interface ChainView {
     nonce: number,
     since: Block,
   ): Promise<{ hash: string; block: Block } | undefined>;
+  /** Whether a transaction is the signer's, and makes exactly this call. */
+  makes(hash: string, signer: string, call: Call): Promise<boolean>;
   /** Whether a block is on the chain on which `witness` was seen. */
   standing(block: Block, witness: Block): Promise<Standing>;
   marketFees(call: Call): Promise<Fees>;

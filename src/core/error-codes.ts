@@ -57,7 +57,7 @@ export const ERROR_CODES = {
   stale_block: ['failed', "The node's latest block is too old, or ahead of this machine's clock."],
   revalidation_stale: ['failed', 'The process stalled between checking the chain and signing.'],
   rpc_unavailable: ['failed', 'No node gave a usable answer in time.'],
-  lock_timeout: ['failed', "Another process held the journal's lock for too long."],
+  lock_timeout: ['unknown', "Another process held the journal's lock for too long."],
   approval_invalid: ['failed', 'Custody found that the approval does not cover what it was asked to sign.'],
   journal_damaged: ['failed', 'A line of the journal is not what was written. `line` names it.'],
   journal_missing: ['failed', "The vault's journal is missing or empty."],

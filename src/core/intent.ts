@@ -75,6 +75,8 @@ export const Raise = z.strictObject({
   intentDigest: Digest,
   ceiling: BaseUnits,
   purpose: z.enum(['bump', 'cancel']),
+  /** Of the call that proposed it. */
+  idempotencyKey: z.string().optional(),
   expiresAt: Time,
 });
 export type Raise = z.infer<typeof Raise>;

@@ -1,5 +1,4 @@
 import { createHmac } from 'node:crypto';
-import { rmSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
 import { WaybillError } from '../core/errors.js';
 import { readTextIfPresent, writePrivateFile } from '../core/files.js';
@@ -66,10 +65,6 @@ export class MasterKeys {
     writePrivateFile(file, `${Buffer.from(key).toString('base64')}\n`);
     report(`Generated a master key in ${file}. Back it up: the vault cannot be opened without it.`);
     return { key, file };
-  }
-
-  forget(id: string): void {
-    rmSync(this.#file(id), { force: true });
   }
 
   #file(id: string): string {

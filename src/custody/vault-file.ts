@@ -56,3 +56,13 @@ export function fileVaultStore(path: string): VaultStore {
     save: async (text) => writePrivateFile(path, text),
   };
 }
+
+export function memoryVaultStore(initial?: string): VaultStore {
+  let stored = initial;
+  return {
+    load: async () => stored,
+    async save(text) {
+      stored = text;
+    },
+  };
+}

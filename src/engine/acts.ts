@@ -33,10 +33,12 @@ const ACTS = [
   /** Replaces any operator of the same name. */
   event('OperatorAdded', { ...operator, ...signed }),
   event('OperatorRemoved', { name: z.string(), ...signed }),
+  event('RecoveryCodeChanged', { recoveryKey: Hex32, ...signed }),
   event('PassphraseChanged', { name: z.string() }),
   event('MasterKeyRotated', {}),
-  event('BackupCreated', { seq: Count, hash: Hex32 }),
-  event('JournalRepaired', { damagedFile: z.string(), linesLost: Count, ...signed }),
+  /** They were in lines that a repair could not keep, so any of them may have been paid. */
+  event('KeysRetired', { idempotencyKeys: z.array(z.string()) }),
+  event('JournalRepaired', { damagedFile: z.string().optional(), linesLost: Count, ...signed }),
 ] as const;
 
 export type Act = z.infer<(typeof ACTS)[number]>;

@@ -12,7 +12,7 @@ import { ENGINE } from './ledger.js';
 import { nudge } from './nudge.js';
 import { flush } from './send.js';
 import { sign } from './sign.js';
-import type { LaneRef } from './state.js';
+import { hashLink, type LaneRef } from './state.js';
 
 // A node that takes a transaction and loses it at every block must not fill the journal.
 const DROPS_JOURNALLED = 3;
@@ -46,9 +46,13 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
       nextNonce: state.lane(ref)?.nextNonce ?? Infinity,
     }));
     const elapsed = engine.clock.elapsed();
+    const isJournalled = (hash: string) =>
+      engine.ledger.read((state) => state.archive.resolve(hashLink(hash)) !== undefined);
     const seen = await engine
       .driver(ref.chain)
-      .observe(history, (view) => examine(view, { signer: ref.signer, requests, depths, memory }, elapsed));
+      .observe(history, (view) =>
+        examine(view, { signer: ref.signer, requests, depths, memory, isJournalled }, elapsed),
+      );
     const { findings, missing, counts } = seen;
     const isNews =
       findings.some(({ events }) => events.length > 0) || missing.some(isDrop) || counts.mined > nextNonce;

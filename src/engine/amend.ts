@@ -62,17 +62,21 @@ function raiseCeiling(
   engine: Engine,
   tx: Tx,
   request: Request,
-  purpose: Raise['purpose'],
+  { purpose, idempotencyKey }: Replacement,
   ceiling: bigint,
 ): Request {
-  const { id, proposal } = request;
-  const standing =
-    proposal?.ceiling === `${ceiling}` &&
-    proposal.purpose === purpose &&
-    tx.now < Date.parse(proposal.expiresAt);
+  const { id } = request;
+  const proposal = tx.state.standingProposal(request, tx.now);
+  const standing = proposal?.ceiling === `${ceiling}` && proposal.purpose === purpose;
   if (standing && request.approver === 'operator') return request;
   const expiresAt = new Date(tx.now + engine.parts.expiryMs.operator).toISOString();
-  const raise: Raise = { intentDigest: request.digest, ceiling: `${ceiling}`, purpose, expiresAt };
+  const raise: Raise = {
+    intentDigest: request.digest,
+    ceiling: `${ceiling}`,
+    purpose,
+    idempotencyKey,
+    expiresAt,
+  };
   const verdict = judgeRaise(tx, request, raise);
   const proposed = tx.record(id, { type: 'CeilingProposed', raise, verdict });
   if (verdict.decision === 'deny') throw raiseDenied(verdict, id);
@@ -120,7 +124,7 @@ async function replace(
     };
     if (wanted.purpose === 'bump') assertNotFrozen(tx.state);
     if (maxFee !== undefined && maxFee > BigInt(latest.ceiling)) {
-      latest = raiseCeiling(engine, tx, latest, wanted.purpose, maxFee);
+      latest = raiseCeiling(engine, tx, latest, wanted, maxFee);
       if (latest.proposal) return latest;
     }
     return resign(engine, tx, latest, wanted);

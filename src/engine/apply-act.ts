@@ -100,10 +100,16 @@ export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
         'removes an unknown operator, or the last',
       );
       return;
+    case 'RecoveryCodeChanged':
+      allow(state.operators.size > 0, 'sets a recovery code before the first operator');
+      state.recoveryKey = event.recoveryKey;
+      return;
+    case 'KeysRetired':
+      for (const key of event.idempotencyKeys) state.retiredKeys.add(key);
+      return;
     case 'AccountExported':
     case 'PassphraseChanged':
     case 'MasterKeyRotated':
-    case 'BackupCreated':
     case 'JournalRepaired':
       return;
   }

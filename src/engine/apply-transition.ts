@@ -1,26 +1,19 @@
-import { fingerprint, intentDigest, transfersOf } from '../core/intent.js';
+import { fingerprint, intentDigest } from '../core/intent.js';
 import type { Entry } from '../journal/line.js';
 import type { RequestEvent, Simulated } from '../machines/events.js';
 import { begin, type Running, statusOf, step } from '../machines/request.js';
-import { limitTime, type Spend } from '../policy/spending.js';
+import { limitTime } from '../policy/spending.js';
 import type { Transition } from './acts.js';
 import type { Request } from './archive.js';
 import { isOperator, isSignedByOperator } from './authority.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
+import { countSettled, countSigned } from './counting.js';
 import { allow } from './illegal.js';
 import { hashLink, keyLink, type Lane, laneRefOf, type State } from './state.js';
 
 const RECENT_KEPT = 64;
 
 type Line<Event> = Entry<Event> & { request: string };
-
-const spendsOf = ({ intent }: Request): Spend[] =>
-  transfersOf(intent).map(({ from, asset, amountBaseUnits }) => ({
-    chain: intent.chain,
-    address: from,
-    asset,
-    amount: BigInt(amountBaseUnits),
-  }));
 
 /** Whether a request's idempotency key may go to another: it can never pay, or paid on a chain that is gone. */
 export function hasGivenUpKey(state: State, request: Request): boolean {
@@ -101,10 +94,7 @@ function account(state: State, lane: Lane, request: Request, { event, time }: Li
   else if (lane.held === id) lane.held = undefined;
   if (event.type === 'Signed') {
     lane.nextNonce = Math.max(lane.nextNonce, nonce + 1);
-    for (const spend of spendsOf(request)) {
-      state.spending.prune(spend, limitTime(Date.parse(time), event.block));
-      state.spending.signed(spend);
-    }
+    countSigned(state.spending, request, limitTime(Date.parse(time), event.block));
   }
   if (!request.settled) return;
 
@@ -114,15 +104,7 @@ function account(state: State, lane: Lane, request: Request, { event, time }: Li
   if (paid && lane.recent.push(commitmentOf(request, nonce)) > RECENT_KEPT) lane.recent.shift();
   if (inclusion && inclusion.block.number >= (lane.checkpoint?.number ?? 0))
     lane.checkpoint = inclusion.block;
-  // A node that backdates the block cannot start the day before the signature.
-  const paidAt = Math.max(
-    (inclusion?.block.timestamp ?? 0) * 1000,
-    Date.parse(request.revalidation?.at ?? time),
-  );
-  for (const spend of spendsOf(request)) {
-    if (paid) state.spending.paid(spend, paidAt);
-    else state.spending.released(spend);
-  }
+  countSettled(state.spending, request);
 }
 
 export function applyTransition(state: State, line: Line<Transition>): void {
@@ -139,6 +121,7 @@ export function applyTransition(state: State, line: Line<Transition>): void {
   allow(running, `has ${event.type}, which this request cannot take while it is ${current.request.state}`);
 
   const request: Request = { ...current.request, ...statusOf(running), version: seq, updatedAt: time };
+  if (event.type === 'CeilingProposed' && event.verdict.decision !== 'deny') request.proposedAt = seq;
   keep(state, running, request);
   account(state, lane, request, { ...line, event });
 }

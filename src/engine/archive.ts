@@ -8,6 +8,8 @@ export interface Request extends Status {
   seq: number;
   /** Of its latest line. */
   version: number;
+  /** Of the line that proposed a higher ceiling. */
+  proposedAt?: number;
   updatedAt: string;
   askedBy: Actor;
 }

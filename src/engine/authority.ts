@@ -25,6 +25,7 @@ export function needsOperator(state: State, event: Event): boolean {
     case 'Unfrozen':
     case 'OperatorAdded':
     case 'OperatorRemoved':
+    case 'RecoveryCodeChanged':
     case 'JournalRepaired':
     case 'Abandoned':
       return true;
@@ -57,9 +58,10 @@ export function isSignedByOperator(state: State, signature: OperatorSignature, d
   return isOperator(state, signature) && verifySignature(signature.publicKey, digest, signature.signature);
 }
 
-/** The recovery code can do one thing: put in an operator. */
+/** The recovery code can put in an operator, and mend a journal so that it can. */
 function mayAuthorise(state: State, event: Event, signer: Omit<OperatorSignature, 'signature'>): boolean {
-  const recovers = event.type === 'OperatorAdded' && signer.operator === RECOVERY_NAME;
+  const recovers =
+    (event.type === 'OperatorAdded' || event.type === 'JournalRepaired') && signer.operator === RECOVERY_NAME;
   return recovers ? signer.publicKey === state.recoveryKey : isOperator(state, signer);
 }
 

@@ -76,9 +76,11 @@ export function bindVault(vault: Vault, custody: Custody, report: (message: stri
       tx.afterwards(() => this.appended(state));
     },
 
-    async appended({ authority }) {
+    async appended({ authority, recoveryKey }) {
       if (noted === authority.hash) return;
       await vault.load();
+      const keys = operatorKeys(vault);
+      if (recoveryKey && keys.recoveryKey() !== recoveryKey) await keys.putRecoveryKey(recoveryKey);
       if (vault.anchor?.hash !== authority.hash) await vault.setAnchor(authority);
       noted = authority.hash;
     },

@@ -34,6 +34,7 @@ interface Pass {
   finalHeight: number | undefined;
   counts: Counts;
   searchesLeft: number;
+  isJournalled(hash: string): Promise<boolean>;
 }
 
 const isUsed = ({ nonce = 0 }: Request, { mined }: Counts) => nonce < mined;
@@ -48,7 +49,15 @@ async function locate(pass: Pass, request: Request): Promise<Inclusion | undefin
     request.nonce ?? 0,
     request.revalidation?.block ?? request.intent.block,
   );
-  return user && !attemptOf(request, user.hash) ? { ...user, outcome: 'foreign' } : undefined;
+  if (!user || attemptOf(request, user.hash)) return undefined;
+  // To call this "replaced" would invite the caller to pay again. One transaction pays one request, though.
+  const isTwin =
+    !request.abandoned &&
+    !(await pass.isJournalled(user.hash)) &&
+    (await view.makes(user.hash, signer, request.intent.call));
+  if (!isTwin) return { ...user, outcome: 'foreign' };
+  const twin = await view.inclusion(user.hash);
+  return twin && { ...twin, twin: true };
 }
 
 function progress(
@@ -87,7 +96,11 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
     return { request, events, doubt: standing === 'unknown' ? standing : 'disputed' };
   if (request.state === 'signed' && inclusion.outcome !== 'foreign') {
     // Its sender died before it could say so.
-    events.push({ type: 'Broadcast', hash: inclusion.hash, reply: { kind: 'known' } });
+    events.push({
+      type: 'Broadcast',
+      hash: inclusion.twin ? (request.current ?? '') : inclusion.hash,
+      reply: { kind: 'known' },
+    });
   }
   return { request, events: [...events, ...progress(pass, request, inclusion, true)] };
 }
@@ -113,7 +126,7 @@ async function findMissing({ view, counts }: Pass, requests: Request[]): Promise
 /** Reads what the chain says of a lane's signed requests. It has no effects. */
 export async function examine(
   view: ChainView,
-  lane: { signer: string; requests: Request[]; depths: Depths; memory: LaneMemory },
+  lane: Pick<Pass, 'signer' | 'depths' | 'isJournalled'> & { requests: Request[]; memory: LaneMemory },
   elapsed: number,
 ): Promise<Examination> {
   const { signer, requests, depths, memory } = lane;
@@ -123,7 +136,7 @@ export async function examine(
     view.counts(signer),
     usesTag ? view.finalHeight() : undefined,
   ]);
-  const pass: Pass = { view, signer, depths, finalHeight, counts, searchesLeft: SEARCHES_PER_PASS };
+  const pass: Pass = { ...lane, view, finalHeight, counts, searchesLeft: SEARCHES_PER_PASS };
   const latest = requests.reduce(
     (high, { inclusion, version }) => (inclusion ? Math.max(high, version) : high),
     0,

@@ -23,6 +23,7 @@ export function precedent(state: State, asked: Asked): Request | undefined {
 
 /** The request that answers this call, or undefined if a new one may be made. */
 export function duplicateOf(state: State, asked: Asked, nowMs: number): Request | undefined {
+  if (asked.idempotencyKey !== undefined && state.retiredKeys.has(asked.idempotencyKey)) throw keyRetired();
   const earlier = precedent(state, asked);
   const lane = earlier && state.lane(laneRefOf(earlier.intent));
   if (!earlier || lane?.epoch !== earlier.intent.lane.epoch) return undefined;

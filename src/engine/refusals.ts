@@ -21,7 +21,7 @@ export function denial(
   });
 }
 
-export function keyRetired(requestId: string): WaybillError {
+export function keyRetired(requestId?: string): WaybillError {
   return new WaybillError('idempotency_key_retired', {
     message: 'The account paid something that the journal does not know of, and it may have been this.',
     hint: 'Ask the operator to check on chain whether it was paid. Use a new key only if it was not.',

@@ -1,7 +1,7 @@
 import type { Account } from '../core/account.js';
 import type { History } from '../core/driver.js';
 import { MAX_CLOCK_SKEW_MS } from '../core/freshness.js';
-import type { Intent } from '../core/intent.js';
+import type { Intent, Raise } from '../core/intent.js';
 import { type Head, NO_HASH } from '../journal/line.js';
 import type { Running } from '../machines/request.js';
 import { OPEN_POLICY, type Policy } from '../policy/policy.js';
@@ -68,6 +68,8 @@ export class State {
   /** The latest request for each fingerprint that has no idempotency key, until its outcome is reported. */
   readonly unreported = new Map<string, string>();
 
+  readonly retiredKeys = new Set<string>();
+
   constructor(readonly archive: Archive) {}
 
   get policy(): Policy {
@@ -98,15 +100,22 @@ export class State {
   }
 
   /** A clock that was set back cannot say how old an approval is, so all from before then have lapsed. */
-  hasLapsed(expiresAt: string, since: number, nowMs: number): boolean {
+  #hasLapsed(expiresAt: string, since: number, nowMs: number): boolean {
     return (
       nowMs >= Date.parse(expiresAt) || nowMs < this.time - MAX_CLOCK_SKEW_MS || since < this.clockSetBackAt
     );
   }
 
+  /** The higher ceiling that is proposed for a request, unless that has lapsed. */
+  standingProposal({ proposal, proposedAt = 0, settled }: Request, nowMs: number): Raise | undefined {
+    return proposal && !settled && !this.#hasLapsed(proposal.expiresAt, proposedAt, nowMs)
+      ? proposal
+      : undefined;
+  }
+
   /** Whether a request that is waiting for its signature, or held after it, has waited too long. */
   isExpired(request: Request, nowMs: number): boolean {
     const waiting = !request.settled && (request.nonce === undefined || request.held === true);
-    return waiting && this.hasLapsed(request.intent.expiresAt, request.seq, nowMs);
+    return waiting && this.#hasLapsed(request.intent.expiresAt, request.seq, nowMs);
   }
 }

@@ -84,8 +84,7 @@ export function waitOf(engine: Engine, state: State, request: Request): Wait | u
     const reason = whyUnsigned(state, request);
     return (reason === 'signing' && blocked) || { reason };
   }
-  if (request.proposal && engine.clock.now() < Date.parse(request.proposal.expiresAt))
-    return { reason: 'operator' };
+  if (state.standingProposal(request, engine.clock.now())) return { reason: 'operator' };
   if (blocked) return blocked;
   if (memory.disputed.has(request.id)) return { reason: 'nodes_disagree' };
   if (request.inclusion) {

@@ -5,6 +5,7 @@ import { assertJournalFormat, endOfWholeLines, readLines } from './file-lines.js
 import { acquireLock, releaseLock } from './kernel-lock.js';
 
 const LOCK_WAIT_MS = 1000;
+const FOLLOW_MS = 250;
 
 /** A journal's whole lines at one moment. Reading it writes nothing and needs no key. */
 export interface Snapshot {
@@ -12,6 +13,30 @@ export interface Snapshot {
   /** The length of an unfinished last line. */
   tornBytes: number;
   lines(): AsyncIterable<StoredLine[]>;
+  /** The lines after `end`, as they are written. */
+  later(stop: AbortSignal): AsyncIterable<StoredLine[]>;
+}
+
+/** The lock keeps out lines that a writer may yet take back. A paused writer must not stop an audit. */
+async function measure(fd: number, clock: Clock): Promise<{ end: Position; tornBytes: number }> {
+  const locked = await acquireLock(fd, clock, LOCK_WAIT_MS, true);
+  const { size } = fstatSync(fd);
+  const end = endOfWholeLines(fd, size);
+  if (locked) releaseLock(fd);
+  return { end, tornBytes: size - end };
+}
+
+async function* follow(
+  fd: number,
+  from: Position,
+  clock: Clock,
+  signal: AbortSignal,
+): AsyncGenerator<StoredLine[]> {
+  for (let position = from; !signal.aborted; await clock.sleep(FOLLOW_MS, { signal })) {
+    const { end } = await measure(fd, clock);
+    yield* readLines(fd, position, end);
+    position = end;
+  }
 }
 
 export async function withSnapshot<T>(
@@ -22,12 +47,13 @@ export async function withSnapshot<T>(
   const fd = openSync(path, 'r');
   try {
     assertJournalFormat(fd, path);
-    // The lock keeps out lines that a writer may yet take back. A paused writer must not stop an audit.
-    const locked = await acquireLock(fd, clock, LOCK_WAIT_MS, true);
-    const { size } = fstatSync(fd);
-    const end = endOfWholeLines(fd, size);
-    if (locked) releaseLock(fd);
-    return await work({ end, tornBytes: size - end, lines: () => readLines(fd, 0, end) });
+    const { end, tornBytes } = await measure(fd, clock);
+    return await work({
+      end,
+      tornBytes,
+      lines: () => readLines(fd, 0, end),
+      later: (stop) => follow(fd, end, clock, stop),
+    });
   } finally {
     closeSync(fd);
   }

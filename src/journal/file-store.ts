@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Clock } from '../core/clock.js';
-import { invariant, WaybillError } from '../core/errors.js';
+import { invariant, systemCode, WaybillError } from '../core/errors.js';
 import { makePrivateFolder, syncFolder, writePrivateFile } from '../core/files.js';
 import type { Damage, JournalStore, LockedStore, Position, StoredLine } from '../core/store.js';
 import { DamageMarker } from './damage-marker.js';
@@ -120,15 +120,23 @@ export class FileStore implements JournalStore {
     }
     if (stats.size === this.#synced) return stats.size;
     const end = endOfWholeLines(fd, stats.size);
-    if (end < stats.size) {
-      const aside = `${this.#path}.torn-${this.#options.clock.now()}-${end}`;
-      writePrivateFile(aside, readRange(fd, end, stats.size));
-      ftruncateSync(fd, end);
-      this.#options.report(
-        `The journal ended in an unfinished line of ${stats.size - end} bytes, set aside in ${aside}.`,
-      );
+    try {
+      if (end < stats.size) {
+        const aside = `${this.#path}.torn-${this.#options.clock.now()}-${end}`;
+        writePrivateFile(aside, readRange(fd, end, stats.size));
+        ftruncateSync(fd, end);
+        this.#options.report(
+          `The journal ended in an unfinished line of ${stats.size - end} bytes, set aside in ${aside}.`,
+        );
+      }
+      fdatasyncSync(fd);
+    } catch (error) {
+      // The lines may hold a signature, so this must not read as "not paid".
+      throw new WaybillError('outcome_unknown', {
+        message: `The journal could not be synced (${systemCode(error) ?? 'unknown cause'}), so this step did nothing.`,
+        hint: 'Once the disk works again, retry with the same idempotency key. A new key could pay twice.',
+      });
     }
-    fdatasyncSync(fd);
     this.#synced = end;
     return end;
   }

@@ -51,8 +51,8 @@ export function endingOf(
 ): 'confirmed' | 'failed' | 'cancelled' | 'replaced' | undefined {
   const attempt = attemptOf(facts, inclusion.hash);
   if (inclusion.outcome === 'foreign') return attempt ? undefined : 'replaced';
-  if (!attempt) return undefined;
-  if (attempt.purpose === 'cancel') return 'cancelled';
+  if (Boolean(attempt) === Boolean(inclusion.twin)) return undefined;
+  if (attempt?.purpose === 'cancel') return 'cancelled';
   return inclusion.outcome === 'succeeded' ? 'confirmed' : 'failed';
 }
 
@@ -91,9 +91,10 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
     case 'Released':
       return { held: undefined };
     case 'Broadcast':
-      return amend(facts, event.hash, ({ reply }) => ({
-        reply: isAcknowledged(reply) ? reply : event.reply,
-      }));
+      return {
+        ...amend(facts, event.hash, ({ reply }) => ({ reply: isAcknowledged(reply) ? reply : event.reply })),
+        held: undefined,
+      };
     case 'Dropped':
       return amend(facts, event.hash, ({ drops }) => ({ reply: undefined, drops: drops + 1 }));
     case 'CeilingProposed':
@@ -111,8 +112,15 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
     }
     case 'CeilingRejected':
       return { proposal: undefined, proposalRejection: event.reason };
-    case 'Resigned':
-      return { ...add(facts, event.attempt, event.at), held: undefined };
+    case 'Resigned': {
+      // Approving a faster payment after a cancel has gone out would undo the cancel.
+      const overtaken = event.attempt.purpose === 'cancel' && facts.proposal?.purpose === 'bump';
+      return {
+        ...add(facts, event.attempt, event.at),
+        held: undefined,
+        proposal: overtaken ? undefined : facts.proposal,
+      };
+    }
     case 'Abandoned':
       return { abandoned: true, proposal: undefined };
     case 'Included':
@@ -131,7 +139,11 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
       return { ...amend(facts, current, () => ({ reply: undefined })), current, inclusion: undefined };
     }
     case 'ChainReset':
-      return { inclusion: undefined, failure: { code: 'chain_reset', message: 'The chain was reset.' } };
+      return {
+        inclusion: undefined,
+        proposal: undefined,
+        failure: { code: 'chain_reset', message: 'The chain was reset.' },
+      };
     case 'Expired':
     case 'Cancelled':
       return {};

@@ -36,8 +36,11 @@ export const guards = {
 
   mayRelease: ({ context, event }) => context.held === true && before(event.at, context.intent.expiresAt),
 
+  // Held bytes are never sent. The chain can still know them, if the line that released them was lost.
   maySend: ({ context, event }) =>
-    'hash' in event && !context.held && attemptOf(context, event.hash) !== undefined,
+    'hash' in event &&
+    attemptOf(context, event.hash) !== undefined &&
+    (!context.held || ('reply' in event && event.reply.kind === 'known')),
 
   mayResign: ({ context, event }) =>
     event.type === 'Resigned' &&

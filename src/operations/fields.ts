@@ -22,6 +22,18 @@ export const Memo = z
   .string()
   .max(LIMITS.memoChars)
   .refine((text) => text.isWellFormed(), 'must be well-formed text');
+const IsoTime = z.iso
+  .datetime({ offset: true })
+  .or(z.iso.datetime({ offset: true, precision: -1 }))
+  .or(z.iso.date());
+/** A date alone is midnight UTC. A time with no zone is refused, since it could mean any of several. */
+export const Time = z
+  .string()
+  .max(40)
+  .refine(
+    (text) => IsoTime.safeParse(text).success,
+    'is not an ISO date, or a time with its zone, such as 2026-03-01T09:30:00Z',
+  );
 export const WaitSeconds = z
   .number()
   .min(0)

@@ -1,5 +1,5 @@
 import { formatAmount, max } from '../core/amounts.js';
-import type { AssetRules, ChainRules } from '../policy/policy.js';
+import type { AssetRules, ChainRules, Policy } from '../policy/policy.js';
 
 const show = (baseUnits: string | undefined, decimals: number) =>
   baseUnits === undefined ? undefined : formatAmount(baseUnits, decimals);
@@ -28,5 +28,13 @@ export function allowanceView(spent: bigint, perDay: string, decimals: number) {
   return {
     spent: formatAmount(spent, decimals),
     remaining: formatAmount(max(BigInt(perDay) - spent, 0n), decimals),
+  };
+}
+
+export function policyView({ restricted, chains, depths }: Policy) {
+  return {
+    restricted,
+    chains: Object.fromEntries(Object.entries(chains).map(([chain, rules]) => [chain, rulesView(rules)])),
+    depths,
   };
 }

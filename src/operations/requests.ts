@@ -7,17 +7,9 @@ import type { State } from '../engine/state.js';
 import { waitOf } from '../engine/waiting.js';
 import { STATES } from '../machines/lifecycle.js';
 import { READS_JOURNAL } from './accounts.js';
-import { Amount, Chain, Id, IdempotencyKey, patienceOf, WaitSeconds } from './fields.js';
+import { Amount, Chain, Id, IdempotencyKey, patienceOf, Time, WaitSeconds } from './fields.js';
 import { defineOperation } from './operation.js';
 import { type TransactionView, transactionView, viewOf } from './transaction-view.js';
-
-const Time = z
-  .string()
-  .max(40)
-  .refine(
-    (text) => z.iso.datetime({ offset: true }).or(z.iso.date()).safeParse(text).success,
-    'is not an ISO date, or a time with its zone',
-  );
 
 const Listing = z.strictObject({
   accountId: Id.optional(),
@@ -131,6 +123,8 @@ const AMENDS = { readOnlyHint: false, destructiveHint: true, idempotentHint: tru
 const AMEND_ERRORS = [
   'request_not_found',
   'request_not_pending',
+  'account_not_found',
+  'unsupported_chain',
   'invalid_amount',
   'fee_above_ceiling',
   'fee_above_policy',

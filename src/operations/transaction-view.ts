@@ -4,7 +4,7 @@ import type { Request } from '../engine/archive.js';
 import type { Engine } from '../engine/engine.js';
 import { requestOf } from '../engine/lookup.js';
 import { type Wait, waitOf } from '../engine/waiting.js';
-import { attemptOf, endingOf } from '../machines/context.js';
+import { endingOf } from '../machines/context.js';
 import { nextStep, WAITS } from './advice.js';
 
 function preflightOf(intent: Intent, intentDigest: string) {
@@ -41,7 +41,7 @@ function signingOf(request: Request, fee: (baseUnits: string) => string) {
     revalidationBlockReference: `${revalidation.block.number}`,
     revalidationBlockHash: revalidation.block.hash,
     revalidationBlockTimestamp: `${revalidation.block.timestamp}`,
-    transactionId: attemptOf(request, inclusion?.hash)?.hash ?? request.current,
+    transactionId: inclusion && inclusion.outcome !== 'foreign' ? inclusion.hash : request.current,
     nonce: request.nonce,
     feeCeiling: fee(request.ceiling),
     attempts: attempts.map(({ hash, purpose, worstCaseFee, signedAt, reply }) => ({

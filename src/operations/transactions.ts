@@ -77,6 +77,9 @@ export const executeTransaction = defineOperation({
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true },
   errors: [
     'request_not_found',
+    'account_not_found',
+    'unsupported_chain',
+    'reserved_recipient',
     'digest_mismatch',
     'simulation_expired',
     'request_rejected',

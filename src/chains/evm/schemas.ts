@@ -39,6 +39,7 @@ export const Transaction = z.object({
   to: Address.nullish(),
   nonce: Quantity.nullish(),
   value: Quantity.nullish(),
+  input: Data.nullish(),
   gasPrice: Quantity.nullish(),
   authorizationList: z
     .array(

@@ -2,7 +2,7 @@ import { getAddress } from 'viem/utils';
 import * as z from 'zod';
 import type { ChainView, History, Inclusion, MinedTransaction, Standing } from '../../core/driver.js';
 import type { Block, Call } from '../../core/intent.js';
-import { type Endpoint, orUndefined } from '../rpc/endpoint.js';
+import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';
 import type { Pool } from '../rpc/pool.js';
 import { evmCall } from './codec.js';
 import { quoteFees, readGasPrices } from './fees.js';
@@ -79,6 +79,14 @@ export class EvmView implements ChainView {
 
   userOfNonce(signer: string, nonce: number, since: Block) {
     return this.#search.find(this.#node, signer, nonce, since);
+  }
+
+  async makes(hash: string, signer: string, call: Call) {
+    const transaction = await this.#transaction(hash);
+    if (!transaction) throw new NodeFault('it does not show a transaction that is in one of its blocks');
+    const { to, value, data } = evmCall(call);
+    const sameParties = transaction.from === signer.toLowerCase() && transaction.to === to.toLowerCase();
+    return sameParties && transaction.value === BigInt(value) && transaction.input === data;
   }
 
   async standing(block: Block, witness: Block): Promise<Standing> {

@@ -1,12 +1,17 @@
 import type { Command } from '../command.js';
 import { accountCommands } from './account.js';
+import { auditCommands } from './audit.js';
+import { decisionCommands } from './decisions.js';
+import { freezeCommands } from './freeze.js';
 import { journalCommands } from './journal.js';
+import { operatorCommands } from './operator.js';
 import { policyCommands } from './policy.js';
 import { replay } from './replay.js';
 import { requestsCommands } from './requests.js';
 import { serveCommands } from './serve.js';
 import { accountSync } from './sync.js';
 import { transferCommands } from './transfer.js';
+import { upkeepCommands } from './upkeep.js';
 
 /** In the order in which help lists them. */
 export const COMMANDS: readonly Command[] = [
@@ -15,7 +20,12 @@ export const COMMANDS: readonly Command[] = [
   accountSync,
   ...transferCommands,
   ...requestsCommands,
+  ...decisionCommands,
+  ...freezeCommands,
   ...policyCommands,
+  ...operatorCommands,
   replay,
   ...journalCommands,
+  ...auditCommands,
+  ...upkeepCommands,
 ];

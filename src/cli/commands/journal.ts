@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { verifyJournal } from '../../engine/audit/verify.js';
 import { defineCommand } from '../command.js';
 import { fields } from '../render.js';
 
@@ -14,6 +15,27 @@ export const JournalFile = z
   .describe("A copy of a journal, in place of the home's. It needs no vault or key.");
 
 export const journalCommands = [
+  defineCommand({
+    path: 'journal head',
+    summary: "Print the journal's public key, length and last hash, to keep where its writer cannot reach.",
+    example: 'waybill journal head --json >> heads.log',
+    input: z.strictObject({ file: JournalFile }),
+    async run({ home, terminal }, { file }) {
+      const { publicKey, length, hash } = await home.inspect((source) => verifyJournal(source, {}), {
+        file,
+        progress: terminal.progress,
+      });
+      return {
+        value: { publicKey, length, hash },
+        lines: fields([
+          ['public key', publicKey],
+          ['length', length],
+          ['last hash', hash],
+        ]),
+      };
+    },
+  }),
+
   defineCommand({
     path: 'journal verify',
     summary:

@@ -1,47 +1,15 @@
 import * as z from 'zod';
+import { readConfigFile } from '../../config/config-file.js';
+import { invalidConfig } from '../../config/invalid.js';
+import { statedPolicy } from '../../config/stated-policy.js';
+import { rehear } from '../../engine/audit/policy-trial.js';
 import { applyPolicy, wholePolicy } from '../../engine/policies.js';
-import { rulesView } from '../../operations/limits-view.js';
+import { policyView } from '../../operations/limits-view.js';
 import { loosenings } from '../../policy/compare.js';
-import type { Policy } from '../../policy/policy.js';
 import { defineCommand, OperatorName } from '../command.js';
-import { fields } from '../render.js';
-
-export function policyView({ restricted, chains, depths }: Policy) {
-  return {
-    restricted,
-    chains: Object.fromEntries(Object.entries(chains).map(([chain, rules]) => [chain, rulesView(rules)])),
-    depths,
-  };
-}
-
-export function policyLines(policy: Policy): string[] {
-  const { restricted, chains, depths } = policyView(policy);
-  const listed = (entries: string[] | undefined) => entries && (entries.join(', ') || 'none');
-  const sections = Object.keys({ ...chains, ...depths }).flatMap((chain) => {
-    const { maxFee, accounts, recipients, assets } = chains[chain] ?? {};
-    const bounds = Object.entries(assets ?? {}).flatMap(([asset, { perTransaction, perDay, askAbove }]) => [
-      [`assets.${asset}.per_transaction`, perTransaction] as const,
-      [`assets.${asset}.per_day`, perDay] as const,
-      [`assets.${asset}.ask_above`, askAbove] as const,
-    ]);
-    const rows = fields([
-      ['max_fee', maxFee],
-      ['accounts', listed(accounts)],
-      ['recipients', listed(recipients)],
-      ['assets', listed(assets && Object.keys(assets))],
-      ...bounds,
-      ['confirmations', depths[chain]?.confirmations],
-      ['final_depth', depths[chain]?.finalDepth],
-    ]);
-    return [chain, ...(rows.length > 0 ? rows : ['no bounds']).map((row) => `  ${row}`)];
-  });
-  return [
-    ...sections,
-    restricted.length > 0
-      ? `Chains of ${restricted.join(' and ')} with no policy are off.`
-      : 'No limits: agents have full authority on every configured chain.',
-  ];
-}
+import { EXIT } from '../exit.js';
+import { policyLines } from '../render-policy.js';
+import { streamResult } from '../stream.js';
 
 export const policyCommands = [
   defineCommand({
@@ -89,6 +57,59 @@ export const policyCommands = [
         value: { ...policyView(policy), changed, loosened },
         lines: [changed ? 'Applied:' : 'Already in force:', ...policyLines(policy)],
       };
+    },
+  }),
+
+  defineCommand({
+    path: 'policy check',
+    summary:
+      "Try a policy on the journal's history, and list what it would have decided otherwise. It changes nothing.",
+    example: 'waybill policy check --file proposed.toml',
+    input: z.strictObject({
+      file: z
+        .string()
+        .optional()
+        .describe('A file in the format of config.toml, in place of the configured policy.'),
+    }),
+    async run({ home, terminal }, { file }) {
+      const proposed = file === undefined ? undefined : readConfigFile(file);
+      if (file !== undefined && !proposed)
+        throw invalidConfig(`There is no file at ${file}.`, 'Check the path.');
+      const policy = wholePolicy(proposed ? statedPolicy(proposed, {}) : home.settings().policy);
+      const tally = { requests: 0, changed: 0 };
+      await home.inspect(
+        (source) =>
+          streamResult(terminal, 'differences', async function* () {
+            for await (const { request, was, would } of rehear(source, policy)) {
+              tally.requests++;
+              if (was.decision === would.decision) continue;
+              tally.changed++;
+              const { simulatedAt: createdAt, chain, operation, idempotencyKey, summary } = request.intent;
+              const value = {
+                requestId: request.id,
+                createdAt,
+                chain,
+                operation,
+                idempotencyKey,
+                was,
+                would,
+              };
+              yield {
+                value,
+                lines: [
+                  `${request.id}  ${createdAt}  ${was.decision} -> ${would.decision} (${would.rule})`,
+                  `  ${summary}`,
+                ],
+              };
+            }
+            return {
+              value: tally,
+              lines: [`It would have decided ${tally.changed} of ${tally.requests} requests otherwise.`],
+            };
+          }),
+        { progress: terminal.progress },
+      );
+      return EXIT.done;
     },
   }),
 ];

@@ -1,19 +1,99 @@
+import * as z from 'zod';
+import type { Point } from '../../engine/audit/scan.js';
+import { stateAt } from '../../operations/audit/state-at.js';
+import { Id, Time } from '../../operations/fields.js';
 import { tellStory } from '../../operations/story.js';
 import { defineCommand } from '../command.js';
-import { requestLines, transitionLines } from '../render.js';
-import { OneRequest } from './transfer.js';
+import { fields, quoted, requestLines, table, transitionLines } from '../render.js';
+import { policyLines } from '../render-policy.js';
+import type { Lines } from '../terminal.js';
+import { JournalFile } from './journal.js';
+
+const SEQUENCE = /^\d{1,15}$/;
+
+const pointOf = (at: string): Point => (SEQUENCE.test(at) ? { seq: Number(at) } : { timeMs: Date.parse(at) });
+
+function stateLines({ view, policy }: Awaited<ReturnType<typeof stateAt>>): Lines {
+  const section = (title: string, lines: string[]) =>
+    lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
+  return [
+    ...fields([
+      ['line', view.seq],
+      ['time', view.time],
+      ['frozen', view.freeze ? `since ${view.freeze.time} (${view.freeze.cause})` : 'no'],
+      ['operators', Object.keys(view.operators).join(', ') || 'none'],
+      [
+        'requests',
+        Object.entries(view.requestCounts)
+          .map(([state, count]) => `${count} ${state}`)
+          .join(', ') || 'none',
+      ],
+    ]),
+    ...section('Policy', policyLines(policy)),
+    ...section(
+      'Accounts',
+      table(
+        view.accounts.map(({ accountId, addresses, label }) => [accountId, addresses.evm, quoted(label)]),
+      ),
+    ),
+    ...section(
+      'Lanes',
+      table(
+        view.lanes.map(({ chain, address, nextNonce, drift }) => [
+          chain,
+          address,
+          `next nonce ${nextNonce}`,
+          drift !== undefined && 'drifted',
+        ]),
+      ),
+    ),
+    ...section(
+      'Last 24 hours',
+      table(
+        view.last24Hours.map(({ chain, address, asset, spent, perDay }) => [
+          chain,
+          address,
+          `${spent} of ${perDay} ${asset}`,
+        ]),
+      ),
+    ),
+    ...section(
+      'Open and latest requests',
+      table(view.requests.map(({ requestId, state, preflight }) => [requestId, state, preflight.summary])),
+    ),
+  ];
+}
 
 export const replay = defineCommand({
   path: 'replay',
   summary:
-    "Run the journal through the machines and tell a request's story. It contacts nothing and writes nothing.",
+    "Run the journal through the machines, and show one request's story or all state. It contacts nothing and writes nothing.",
   example: 'waybill replay <request-id>',
-  input: OneRequest,
+  input: z.strictObject({
+    requestId: Id.optional().describe('Without one, all state is shown.'),
+    at: z
+      .string()
+      .refine(
+        (at) => SEQUENCE.test(at) || Time.safeParse(at).success,
+        'is neither a line number nor an ISO time with its zone',
+      )
+      .optional()
+      .describe('Stop at this line, or at this ISO time.'),
+    file: JournalFile,
+  }),
   positional: ['requestId'],
-  async run({ home, terminal }, { requestId }) {
-    const value = await home.inspect((source) => tellStory(source, requestId), {
-      progress: terminal.progress,
-    });
-    return { value, lines: [...requestLines(value), '', ...transitionLines(value)] };
+  run({ home, terminal }, { requestId, at, file }) {
+    const point = at === undefined ? undefined : pointOf(at);
+    return home.inspect(
+      async (source) => {
+        if (requestId === undefined) {
+          const state = await stateAt(source, point);
+          return { value: state.view, lines: stateLines(state) };
+        }
+        const value = await tellStory(source, requestId, point);
+        return { value, lines: [...requestLines(value), '', ...transitionLines(value)] };
+      },
+      { file, progress: terminal.progress },
+    );
   },
 });

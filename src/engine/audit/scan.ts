@@ -17,7 +17,7 @@ export interface Step {
 /** The last line to read: by its number, or the last one before a line later than a time. */
 export type Point = { seq: number } | { timeMs: number };
 
-export interface Source extends Snapshot {
+export interface Source extends Omit<Snapshot, 'later'> {
   /** Told the fraction that has been read. */
   progress?(fraction: number): void;
 }
@@ -26,9 +26,11 @@ export interface Source extends Snapshot {
 export class Scan {
   readonly #source: Source;
   readonly #until: Point | undefined;
+  /** The latest only. */
   #settled: Request | undefined;
-  readonly #replayer = new Replayer({
+  readonly replayer: Replayer = new Replayer({
     ...NO_ARCHIVE,
+    get: (id) => (this.#settled?.id === id ? this.#settled : undefined),
     settled: (request) => {
       this.#settled = request;
     },
@@ -40,14 +42,14 @@ export class Scan {
   }
 
   get state(): State {
-    return this.#replayer.state;
+    return this.replayer.state;
   }
 
   /** A step is given out only once a signature vouches for it. */
-  async *steps(): AsyncGenerator<Step> {
-    const { chain } = this.#replayer;
+  async *steps(batches = this.#source.lines()): AsyncGenerator<Step> {
+    const { chain } = this.replayer;
     try {
-      for await (const lines of this.#source.lines()) {
+      for await (const lines of batches) {
         const steps: Step[] = [];
         for (const { bytes } of lines) {
           if (this.#isPast(bytes)) break;
@@ -69,6 +71,21 @@ export class Scan {
     }
   }
 
+  /** Reads to the end, for the state alone. */
+  async finish(): Promise<State> {
+    for await (const _step of this.steps());
+    return this.state;
+  }
+
+  /** Each request once, as it stands at the end: settled ones as they settle, then the open ones. */
+  async *requests(onStep?: (step: Step) => void): AsyncGenerator<Request> {
+    for await (const step of this.steps()) {
+      onStep?.(step);
+      if (step.request?.settled) yield step.request;
+    }
+    yield* this.state.openRequests();
+  }
+
   #isPast(bytes: Uint8Array): boolean {
     const [until, next] = [this.#until, this.state.head.seq + 1];
     if (!until) return false;
@@ -76,9 +93,7 @@ export class Scan {
   }
 
   #take(bytes: Uint8Array): Step {
-    const fact = this.#replayer.take(bytes);
-    const request =
-      fact.request === undefined ? undefined : (this.state.request(fact.request) ?? this.#settled);
-    return { fact, hash: this.state.head.hash, request };
+    const fact = this.replayer.take(bytes);
+    return { fact, hash: this.state.head.hash, request: this.state.request(fact.request) };
   }
 }

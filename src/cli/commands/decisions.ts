@@ -1,0 +1,87 @@
+import * as z from 'zod';
+import { raiseDigest } from '../../core/intent.js';
+import { approve, carryThrough, digestToApprove, reject, takesApproval } from '../../engine/decide.js';
+import { current } from '../../engine/follow.js';
+import { sealedKeyOf } from '../../engine/operators.js';
+import { assertDigest, assertNotEnded, assertNotFrozen } from '../../engine/refusals.js';
+import { isCancelling } from '../../engine/replace.js';
+import { Digest, Memo } from '../../operations/fields.js';
+import { recordedView } from '../../operations/story.js';
+import { defineCommand, flag, OperatorName } from '../command.js';
+import { EXIT } from '../exit.js';
+import { watchInbox } from '../inbox.js';
+import { awaitOutcome, showRequest, WaitByDefault } from '../outcome.js';
+import { requestLines } from '../render.js';
+import { OneRequest } from './transfer.js';
+
+export const decisionCommands = [
+  defineCommand({
+    path: 'requests approve',
+    summary:
+      "Show a request, sign its digest as an operator, and carry it through to the chain. Reads: the operator's passphrase.",
+    example: 'waybill requests approve <request-id>',
+    input: OneRequest.extend({
+      digest: Digest.optional().describe('Approve only if this is the digest.'),
+      yes: flag('Ask for the passphrase only.'),
+      operator: OperatorName,
+      wait: WaitByDefault,
+    }),
+    positional: ['requestId'],
+    async run(cli, input) {
+      const session = await cli.open('adopt');
+      const { engine, actor } = session;
+      let request = assertNotEnded(await current(engine, input.requestId));
+      const digest = digestToApprove(request);
+      const approvedBefore =
+        !request.proposal && request.raised && input.digest === raiseDigest(request.raised.raise);
+      if (input.digest !== undefined && !approvedBefore) assertDigest(digest, input.digest, request.id);
+
+      if (takesApproval(request)) {
+        const key = await sealedKeyOf(engine, input.operator);
+        if (request.proposal?.purpose !== 'cancel') await engine.ledger.read(assertNotFrozen);
+        const previewed = request.state === 'simulated' && !request.asked;
+        cli.terminal.err([
+          ...requestLines(recordedView(request)),
+          previewed && 'Its caller has only simulated this, and has not asked for it to be executed.',
+          '',
+        ]);
+        if (cli.terminal.isInteractive && !input.yes && !(await cli.terminal.confirm('Approve it?')))
+          return EXIT.failed;
+        request = await approve(engine, actor, request, digest, await cli.unlock(key));
+      }
+      request = await carryThrough(engine, actor, request, { until: 0, signal: cli.interrupted });
+      return awaitOutcome(
+        cli,
+        session,
+        request,
+        input.wait,
+        isCancelling(request) ? 'cancelled' : 'confirmed',
+      );
+    },
+  }),
+
+  defineCommand({
+    path: 'requests reject',
+    summary: 'Refuse a request that is not signed, or a higher fee ceiling for one that is.',
+    example: 'waybill requests reject <request-id> --reason "wrong invoice"',
+    input: OneRequest.extend({ reason: Memo.default('No reason was given.').describe('The agent sees it.') }),
+    positional: ['requestId'],
+    async run(cli, { requestId, reason }) {
+      const session = await cli.open('ignore');
+      return showRequest(session, await reject(session.engine, session.actor, requestId, reason));
+    },
+  }),
+
+  defineCommand({
+    path: 'requests watch',
+    summary:
+      'Show what awaits an operator, live. Off a terminal, print a line as each request arrives and leaves.',
+    example: 'waybill requests watch',
+    input: z.strictObject({}),
+    async run(cli) {
+      const stop = cli.interrupted;
+      await watchInbox((await cli.open('ignore')).engine, cli.terminal, stop);
+      return EXIT.interrupted;
+    },
+  }),
+];

@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import { assertReconciled, freeze, unfreeze } from '../../engine/freeze.js';
+import { Memo } from '../../operations/fields.js';
+import { defineCommand, flag, OperatorName } from '../command.js';
+
+export const freezeCommands = [
+  defineCommand({
+    path: 'freeze',
+    summary: 'Stop all new signing, in every process. What is signed stays watched, and can be cancelled.',
+    example: 'waybill freeze --reason "the agent is looping"',
+    input: z.strictObject({ reason: Memo.optional().describe('Kept in the journal.') }),
+    async run(cli, { reason }) {
+      // This must work even when an agent has broken config.toml.
+      const { engine, actor } = await cli.open('ignore');
+      await freeze(engine, actor, reason);
+      const [signed, unguarded] = await engine.ledger.read(
+        (state) =>
+          [
+            state
+              .openRequests()
+              .filter(({ nonce, inclusion }) => nonce !== undefined && !inclusion)
+              .map(({ id }) => id),
+            state.operators.size === 0,
+          ] as const,
+      );
+      cli.terminal.err([
+        unguarded &&
+          'This home has no operator, so anyone with the master key can unfreeze it. See `waybill operator init`.',
+      ]);
+      return {
+        value: { frozen: true, signedRequests: signed },
+        lines: [
+          `Frozen. Nothing new is signed in ${cli.home.places.journalFile}.`,
+          signed.length > 0 && 'These are already signed, and can still be mined unless they are cancelled:',
+          ...signed,
+        ],
+      };
+    },
+  }),
+
+  defineCommand({
+    path: 'unfreeze',
+    summary: 'Let signing resume. A home that was restored or repaired must first agree with its chains.',
+    example: 'waybill unfreeze',
+    input: z.strictObject({ force: flag('Skip the check against the chains.'), operator: OperatorName }),
+    async run(cli, input) {
+      const session = await cli.open('read');
+      const { engine, actor } = session;
+      const frozen = await engine.ledger.read((state) => state.frozen);
+      if (!frozen) return { value: { frozen: false }, lines: ['The home was not frozen.'] };
+      if (frozen.cause !== 'asked' && !input.force) await assertReconciled(engine);
+      await unfreeze(engine, actor, await cli.operatorIfAny(session, input.operator));
+      return { value: { frozen: false }, lines: ['Unfrozen.'] };
+    },
+  }),
+];

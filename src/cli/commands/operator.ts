@@ -1,0 +1,170 @@
+import * as z from 'zod';
+import {
+  newRecoveryCode,
+  openOperator,
+  openRecoveryCode,
+  resealOperator,
+  sealOperator,
+} from '../../custody/operator-keys.js';
+import {
+  addOperator,
+  assertNameFree,
+  assertNotFounded,
+  assertRecoveryCode,
+  assertRemovable,
+  changePassphrase,
+  changeRecoveryCode,
+  chooseOperator,
+  foundOperators,
+  recoverOperator,
+  removeOperator,
+  sealedKeyOf,
+} from '../../engine/operators.js';
+import type { Cli } from '../cli.js';
+import { defineCommand, OperatorName } from '../command.js';
+import { fields, table } from '../render.js';
+
+// "caller" stands where an operator's name would in `approvedBy`.
+const Name = z
+  .string()
+  .regex(
+    /^(?!caller$)[A-Za-z0-9][\w.@-]{0,63}$/,
+    'must be up to 64 letters, digits and . _ @ -, and not "caller"',
+  );
+
+const KEEP_THE_CODE =
+  'The recovery code is shown only now. It replaces a lost operator and opens backups, so keep it offline.';
+
+const newKey = async ({ terminal }: Cli, name: string) =>
+  sealOperator(name, await terminal.newSecret(`New passphrase for ${name}`));
+
+const described = ({ name, publicKey }: { name: string; publicKey: string }) => ({
+  value: { name, publicKey },
+  lines: fields([
+    ['operator', name],
+    ['public key', publicKey],
+  ]),
+});
+
+export const operatorCommands = [
+  defineCommand({
+    path: 'operator init',
+    summary: 'Make the first operator, and print a recovery code once. Reads: the new passphrase.',
+    example: 'waybill operator init',
+    input: z.strictObject({ name: Name.default('operator') }),
+    positional: ['name'],
+    async run(cli, { name }) {
+      const { engine, actor } = await cli.open('ignore');
+      await engine.ledger.read(assertNotFounded);
+      const [key, recoveryCode] = [await newKey(cli, name), newRecoveryCode()];
+      await foundOperators(engine, actor, key, openRecoveryCode(recoveryCode));
+      cli.terminal.err([KEEP_THE_CODE]);
+      return {
+        value: { name, publicKey: key.publicKey, recoveryCode },
+        lines: fields([
+          ['operator', name],
+          ['public key', key.publicKey],
+          ['recovery code', recoveryCode],
+        ]),
+      };
+    },
+  }),
+
+  defineCommand({
+    path: 'operator add',
+    summary: "Add an operator. Reads: an existing operator's passphrase, then the new one's.",
+    example: 'waybill operator add treasurer',
+    input: z.strictObject({ name: Name, operator: OperatorName }),
+    positional: ['name'],
+    async run(cli, { name, operator }) {
+      const session = await cli.open('ignore');
+      await session.engine.ledger.read((state) => assertNameFree(state, name));
+      const [by, key] = [await cli.unlockOperator(session, operator), await newKey(cli, name)];
+      await addOperator(session.engine, session.actor, key, by);
+      return described(key);
+    },
+  }),
+
+  defineCommand({
+    path: 'operator remove',
+    summary:
+      "Remove an operator. What they approved and is not yet signed must be approved again. Reads: an operator's passphrase.",
+    example: 'waybill operator remove treasurer --operator operator',
+    input: z.strictObject({ name: Name, operator: OperatorName }),
+    positional: ['name'],
+    async run(cli, { name, operator }) {
+      const session = await cli.open('ignore');
+      await session.engine.ledger.read((state) => assertRemovable(state, name));
+      await removeOperator(session.engine, session.actor, name, await cli.unlockOperator(session, operator));
+      return { value: { name, removed: true }, lines: [`Removed operator ${name}.`] };
+    },
+  }),
+
+  defineCommand({
+    path: 'operator list',
+    summary: 'List the operators and their public keys.',
+    example: 'waybill operator list',
+    input: z.strictObject({}),
+    async run(cli) {
+      const { engine } = await cli.open('ignore');
+      const operators = await engine.ledger.read((state) => [...state.operators]);
+      return {
+        value: { operators: operators.map(([name, publicKey]) => ({ name, publicKey })) },
+        lines: table([['OPERATOR', 'PUBLIC KEY'], ...operators]),
+      };
+    },
+  }),
+
+  defineCommand({
+    path: 'operator passwd',
+    summary: "Change an operator's passphrase. Reads: the old one, then the new.",
+    example: 'waybill operator passwd',
+    input: z.strictObject({ operator: OperatorName }),
+    async run(cli, { operator }) {
+      const { engine, actor } = await cli.open('ignore');
+      const key = await sealedKeyOf(engine, operator);
+      const old = await cli.terminal.secret(`Passphrase of ${key.name}`);
+      await openOperator(key, old);
+      await changePassphrase(
+        engine,
+        actor,
+        await resealOperator(key, old, await cli.terminal.newSecret('New passphrase')),
+      );
+      return { value: { name: key.name, changed: true }, lines: [`Changed the passphrase of ${key.name}.`] };
+    },
+  }),
+
+  defineCommand({
+    path: 'operator recover',
+    summary:
+      'Give an operator whose passphrase is lost a new key. Reads: the recovery code, then the new passphrase.',
+    example: 'waybill operator recover',
+    input: z.strictObject({ name: Name.optional().describe('Needed only when there are several.') }),
+    positional: ['name'],
+    async run(cli, input) {
+      const { engine, actor } = await cli.open('ignore');
+      const name =
+        input.name ?? (await engine.ledger.read((state) => chooseOperator(state.operators, undefined)[0]));
+      const recovery = openRecoveryCode(await cli.terminal.secret('Recovery code'));
+      await engine.ledger.read((state) => assertRecoveryCode(state, recovery));
+      const key = await newKey(cli, name);
+      await recoverOperator(engine, actor, key, recovery);
+      return described(key);
+    },
+  }),
+
+  defineCommand({
+    path: 'operator new-code',
+    summary:
+      "Replace the recovery code. Earlier backups still open with the old one. Reads: an operator's passphrase.",
+    example: 'waybill operator new-code',
+    input: z.strictObject({ operator: OperatorName }),
+    async run(cli, { operator }) {
+      const session = await cli.open('ignore');
+      const [by, recoveryCode] = [await cli.unlockOperator(session, operator), newRecoveryCode()];
+      await changeRecoveryCode(session.engine, session.actor, openRecoveryCode(recoveryCode), by);
+      cli.terminal.err([KEEP_THE_CODE]);
+      return { value: { recoveryCode }, lines: [recoveryCode] };
+    },
+  }),
+];

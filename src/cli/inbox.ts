@@ -1,0 +1,80 @@
+import type { Request } from '../engine/archive.js';
+import { inbox } from '../engine/decide.js';
+import type { Engine } from '../engine/engine.js';
+import { recordedView } from '../operations/story.js';
+import { quoted } from './render.js';
+import type { Terminal } from './terminal.js';
+
+const REFRESH_MS = 250;
+const CLEAR_SCREEN = '\x1b[H\x1b[2J';
+
+function card(request: Request, nowMs: number): string[] {
+  const {
+    requestId,
+    preflight,
+    proposedFeeCeiling: proposal,
+    expiresAt,
+    askedBy,
+    memo,
+  } = recordedView(request);
+  const seconds = Math.max(Math.ceil((Date.parse(proposal?.expiresAt ?? expiresAt) - nowMs) / 1000), 0);
+  const wants = proposal
+    ? `wants a fee ceiling of ${proposal.amount} for a ${proposal.purpose}`
+    : request.asked
+      ? 'wants to pay'
+      : 'has only simulated';
+  return [
+    `${requestId}  ${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, '0')} left`,
+    `  ${quoted(askedBy)} ${wants}`,
+    `  ${preflight.summary}`,
+    ...(memo === undefined ? [] : [`  memo: ${quoted(memo)}`]),
+  ];
+}
+
+function screen(waiting: Request[], frozen: boolean, nowMs: number): string[] {
+  const cards = waiting.map((request) => ['', ...card(request, nowMs)]);
+  // The oldest expire first, so those are the ones to keep in view.
+  const shown = cards.slice(0, Math.max(Math.floor(((process.stdout.rows || 24) - 5) / 6), 1));
+  return [
+    `${waiting.length} awaiting an operator${frozen ? '. The home is FROZEN' : ''}.`,
+    ...shown.flat(),
+    ...(cards.length > shown.length ? ['', `… and ${cards.length - shown.length} more.`] : []),
+    '',
+    'Decide with `waybill requests approve <id>` or `reject <id>`. Ctrl-C leaves.',
+  ];
+}
+
+export async function watchInbox(engine: Engine, terminal: Terminal, stop: AbortSignal): Promise<void> {
+  const redraws = process.stdout.isTTY && !terminal.json;
+  let before = new Map<string, number>();
+  let drawn = '';
+  for (; !stop.aborted; await engine.clock.sleep(REFRESH_MS, { signal: stop })) {
+    const now = engine.clock.now();
+    const { waiting, left, frozen } = await engine.ledger.read((state) => {
+      const requests = inbox(state, now);
+      const gone = [...before.keys()].filter((id) => !requests.some((each) => each.id === id));
+      return {
+        waiting: requests,
+        left: gone.flatMap((id) => state.request(id) ?? []),
+        frozen: state.frozen !== undefined,
+      };
+    });
+    if (redraws) {
+      const lines = screen(waiting, frozen, now);
+      if (lines.join('\n') !== drawn) await terminal.raw(CLEAR_SCREEN).then(() => terminal.out(lines));
+      drawn = lines.join('\n');
+    } else {
+      for (const request of waiting.filter(({ id, version }) => before.get(id) !== version)) {
+        await terminal.row(
+          { inbox: 'waiting', ...recordedView(request) },
+          card(request, now)
+            .map((line) => line.trim())
+            .join(' | '),
+        );
+      }
+      for (const request of left)
+        await terminal.row({ inbox: 'left', ...recordedView(request) }, `${request.id}  no longer waits`);
+    }
+    before = new Map(waiting.map(({ id, version }) => [id, version]));
+  }
+}

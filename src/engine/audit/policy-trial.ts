@@ -1,0 +1,46 @@
+import { evaluate } from '../../policy/evaluate.js';
+import type { Policy, Verdict } from '../../policy/policy.js';
+import { limitTime, Spending } from '../../policy/spending.js';
+import type { Request } from '../archive.js';
+import { countSettled, countSigned } from '../counting.js';
+import { Scan, type Source } from './scan.js';
+
+export interface Rehearing {
+  request: Request;
+  was: Verdict;
+  would: Verdict;
+}
+
+/**
+ * Judges each request again under another policy, at the moment when it was last really judged. Its daily
+ * limits count what was really signed, less what it would have denied.
+ */
+export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Rehearing> {
+  const spending = new Spending();
+  const unsigned = new Map<string, Rehearing>();
+  const counted = new Set<string>();
+  for await (const { fact, request } of new Scan(source).steps()) {
+    if (!request) continue;
+    const { id, intent } = request;
+    const { event } = fact;
+    if (event.type !== 'CeilingProposed' && 'verdict' in event && event.verdict) {
+      const block = event.type === 'Signed' ? event.block : intent.block;
+      const at = limitTime(Date.parse(fact.time), block);
+      const would = evaluate(policy, intent, (address, asset) =>
+        spending.spent({ chain: intent.chain, address, asset }, at),
+      );
+      unsigned.set(id, { request, was: event.verdict, would });
+      if (event.type === 'Signed' && would.decision !== 'deny') {
+        countSigned(spending, request, at);
+        counted.add(id);
+      }
+    }
+    const rehearing = unsigned.get(id);
+    if (rehearing && (request.settled || request.nonce !== undefined)) {
+      unsigned.delete(id);
+      yield rehearing;
+    }
+    if (request.settled && counted.delete(id)) countSettled(spending, request);
+  }
+  yield* unsigned.values();
+}

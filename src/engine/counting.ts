@@ -1,0 +1,32 @@
+import { transfersOf } from '../core/intent.js';
+import type { Spend, Spending } from '../policy/spending.js';
+import type { Request } from './archive.js';
+
+const spendsOf = ({ intent }: Request): Spend[] =>
+  transfersOf(intent).map(({ from, asset, amountBaseUnits }) => ({
+    chain: intent.chain,
+    address: from,
+    asset,
+    amount: BigInt(amountBaseUnits),
+  }));
+
+export function countSigned(spending: Spending, request: Request, atMs: number): void {
+  for (const spend of spendsOf(request)) {
+    spending.prune(spend, atMs);
+    spending.signed(spend);
+  }
+}
+
+/** For a request that `countSigned` has counted. */
+export function countSettled(spending: Spending, request: Request): void {
+  const { state, inclusion, revalidation, updatedAt } = request;
+  // A node that backdates the block cannot start the day before the signature.
+  const paidAt = Math.max(
+    (inclusion?.block.timestamp ?? 0) * 1000,
+    Date.parse(revalidation?.at ?? updatedAt),
+  );
+  for (const spend of spendsOf(request)) {
+    if (state === 'confirmed') spending.paid(spend, paidAt);
+    else spending.released(spend);
+  }
+}

@@ -1,0 +1,94 @@
+import type { Act } from '../../engine/acts.js';
+import type { Step } from '../../engine/audit/scan.js';
+import type { State } from '../../engine/state.js';
+import { actorName, describeTransition } from '../story.js';
+
+function describeAct(event: Act): string {
+  switch (event.type) {
+    case 'AccountAdded':
+      return `${event.account.origin}, labelled ${JSON.stringify(event.account.label)}`;
+    case 'AccountDeleted':
+      return event.forced ? 'forced' : '';
+    case 'PolicyApplied':
+      return Object.keys(event.policy.chains).join(', ');
+    case 'LaneOpened':
+    case 'LaneReset':
+    case 'LaneSynced':
+    case 'NoncesAdopted':
+      return `next nonce ${event.nextNonce}`;
+    case 'DriftDetected':
+      return `${event.count} nonces used on chain`;
+    case 'Frozen':
+      return event.reason ?? event.cause;
+    case 'OperatorsFounded':
+      return event.operators.map(({ name }) => name).join(', ');
+    case 'OperatorAdded':
+    case 'OperatorRemoved':
+    case 'PassphraseChanged':
+      return event.name;
+    case 'KeysRetired':
+      return `${event.idempotencyKeys.length} keys`;
+    case 'JournalRepaired':
+      return `${event.linesLost} lines lost`;
+    default:
+      return '';
+  }
+}
+
+function subjectOf(event: Act, { accounts }: State) {
+  if (event.type === 'AccountAdded')
+    return { accountId: event.account.accountId, address: event.account.addresses.evm };
+  if ('accountId' in event) return { accountId: event.accountId };
+  if (!('signer' in event)) return {};
+  const owner = [...accounts.values()].find(({ addresses }) =>
+    Object.values(addresses).includes(event.signer),
+  );
+  return { accountId: owner?.accountId, address: event.signer, chain: event.chain };
+}
+
+/** One line of the journal, for a reader. */
+export interface AuditEntry {
+  seq: number;
+  time: string;
+  actor: string;
+  /** Whose signature it carries. */
+  operator?: string;
+  type: string;
+  detail: string;
+  accountId?: string;
+  address?: string;
+  chain?: string;
+  requestId?: string;
+  state?: string;
+  summary?: string;
+  idempotencyKey?: string;
+  memo?: string;
+}
+
+export function auditEntry({ fact, request }: Step, state: State): AuditEntry {
+  const { seq, time, event } = fact;
+  const signature =
+    'authorization' in event
+      ? event.authorization
+      : 'approval' in event && event.approval.by === 'operator'
+        ? event.approval
+        : undefined;
+  const line = { seq, time, actor: actorName(fact.actor), operator: signature?.operator, type: event.type };
+  if (fact.request === undefined)
+    return { ...line, detail: describeAct(fact.event), ...subjectOf(fact.event, state) };
+  if (!request) return { ...line, detail: '' };
+  const { accountId, chain, lane, summary, idempotencyKey, memo } = request.intent;
+  const detail = describeTransition(fact.event, request);
+  return {
+    ...line,
+    detail,
+    accountId,
+    address: lane.signer,
+    chain,
+    requestId: request.id,
+    state: request.state,
+    summary,
+    idempotencyKey,
+    memo,
+  };
+}

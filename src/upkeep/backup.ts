@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { systemClock } from '../core/clock.js';
+import { WaybillError } from '../core/errors.js';
+import { readTextIfPresent } from '../core/files.js';
+import type { Vault } from '../custody/vault.js';
+import type { Source } from '../engine/audit/scan.js';
+import { verifyJournal } from '../engine/audit/verify.js';
+import type { Home } from '../home.js';
+import { encodeHeader } from './backup-format.js';
+import { fileExists, firstLines, writeLines } from './staging.js';
+
+export async function existingVault(home: Home): Promise<Vault> {
+  const vault = home.vault();
+  if (await vault.load()) return vault;
+  throw new WaybillError('vault_missing', {
+    message: `There is no vault at ${home.places.vaultFile}.`,
+    hint: 'Check WAYBILL_HOME.',
+  });
+}
+
+export async function createBackup(home: Home, path: string, progress?: Source['progress']) {
+  const file = resolve(path);
+  if (existsSync(file)) throw fileExists(file);
+  const [vault, store] = [await existingVault(home), home.store()];
+  try {
+    // The two are read under one lock, so they agree. Lines before that end never change, so the rest needs none.
+    const end = await store.withLock(async (locked) => vault.load().then(() => locked.end));
+    const source: Source = { end, tornBytes: 0, lines: () => store.read(0, end), progress };
+    const { length, hash } = await verifyJournal(source, { publicKey: vault.journalSigner().publicKey });
+    const createdAt = new Date(systemClock.now()).toISOString();
+    const header = encodeHeader(vault, vault.file, {
+      createdAt,
+      length,
+      hash,
+      config: readTextIfPresent(home.places.configFile),
+    });
+    const lines = async function* () {
+      yield [header];
+      yield* firstLines(source.lines(), length);
+    };
+    await writeLines(file, lines(), 'create');
+    return {
+      file,
+      createdAt,
+      length,
+      hash,
+      opensWithRecoveryCode: vault.file.dataKey.recovery !== undefined,
+    };
+  } finally {
+    await store.close();
+  }
+}
