@@ -1,5 +1,6 @@
 import { isAcknowledged } from '../core/driver.js';
 import type { Request } from '../engine/archive.js';
+import { awaitsOperator } from '../engine/execute.js';
 import { hasOutcome, waitFor } from '../engine/follow.js';
 import type { Session } from '../home.js';
 import { attemptOf } from '../machines/context.js';
@@ -41,7 +42,9 @@ export async function awaitOutcome(
   const request = await waitFor(engine, from, { until: engine.clock.elapsed() + seconds * 1000, signal });
   if (!hasOutcome(request)) {
     cli.terminal.err([
-      `The wait has ended, and the request has not: it may still be paid. To go on watching, run:`,
+      awaitsOperator(request)
+        ? `It awaits \`waybill requests approve ${request.id}\`. To watch it, run:`
+        : 'The wait has ended, and the request has not: it may still be paid. To go on watching, run:',
       `  waybill transfer status ${request.id} --wait 600`,
     ]);
   }

@@ -25,6 +25,8 @@ const ACTS = [
   /** For an account that is marked as shared. */
   event('NoncesAdopted', { ...lane, nextNonce: Count }),
   event('LaneSynced', { ...lane, nextNonce: Count, ...signed }),
+  /** Nonces adopted from a stranger that the chain no longer shows as used. Later requests take them. */
+  event('NoncesVacated', { ...lane, nextNonce: Count, nonces: z.array(Count), ...signed }),
   /** The caller of a request with no idempotency key has been told how it ended. */
   event('OutcomeReported', { fingerprint: z.string() }),
   event('Frozen', { cause: FreezeCause, reason: z.string().optional() }),

@@ -23,6 +23,8 @@ function beginLane(
     syncedAt: 0,
     signed: new Map(),
     abandoned: new Set(),
+    vacated: new Set(),
+    finalBelow: 0,
     recent: [],
   };
   state.lanes.set(laneKey(lane), lane);
@@ -72,6 +74,18 @@ export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
       lane.nextNonce = event.nextNonce;
       lane.drift = undefined;
       if (event.type === 'LaneSynced') lane.syncedAt = seq;
+      return;
+    }
+    case 'NoncesVacated': {
+      const lane = laneOf(state, event);
+      const ours = [...lane.signed.values()].map(({ nonce }) => nonce);
+      const free = (nonce: number) => nonce >= lane.finalBelow && !ours.includes(nonce);
+      allow(
+        event.nonces.every(free) && free(event.nextNonce) && ours.every((nonce) => nonce < event.nextNonce),
+        'vacates a nonce of ours',
+      );
+      lane.nextNonce = event.nextNonce;
+      lane.vacated = new Set(event.nonces);
       return;
     }
     case 'OutcomeReported':

@@ -94,6 +94,7 @@ function account(state: State, lane: Lane, request: Request, { event, time }: Li
   else if (lane.held === id) lane.held = undefined;
   if (event.type === 'Signed') {
     lane.nextNonce = Math.max(lane.nextNonce, nonce + 1);
+    lane.vacated.delete(nonce);
     countSigned(state.spending, request, limitTime(Date.parse(time), event.block));
   }
   if (!request.settled) return;
@@ -101,6 +102,7 @@ function account(state: State, lane: Lane, request: Request, { event, time }: Li
   const paid = request.state === 'confirmed';
   lane.signed.delete(id);
   lane.abandoned.delete(id);
+  if (inclusion) lane.finalBelow = Math.max(lane.finalBelow, nonce + 1);
   if (paid && lane.recent.push(commitmentOf(request, nonce)) > RECENT_KEPT) lane.recent.shift();
   if (inclusion && inclusion.block.number >= (lane.checkpoint?.number ?? 0))
     lane.checkpoint = inclusion.block;

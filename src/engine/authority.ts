@@ -22,6 +22,7 @@ export function needsOperator(state: State, event: Event): boolean {
       return !isDevelopment(event.chain);
     case 'AccountExported':
     case 'LaneSynced':
+    case 'NoncesVacated':
     case 'Unfrozen':
     case 'OperatorAdded':
     case 'OperatorRemoved':

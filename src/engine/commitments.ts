@@ -21,14 +21,15 @@ export const commitmentOf = (request: Request, nonce: number): Commitment => ({
   amounts: amountsOf(request.intent, request.ceiling),
 });
 
-/** The nonces of abandoned requests that no other has taken, lowest first. */
+/** Vacated nonces, and those of abandoned requests that no other has taken, lowest first. */
 export function vacantNonces(state: State, lane: Lane): number[] {
-  if (lane.abandoned.size === 0) return [];
+  if (lane.abandoned.size === 0 && lane.vacated.size === 0) return [];
   const requests = state.signedRequests(lane);
   const taken = new Set(
     requests.filter(({ abandoned, inclusion }) => !abandoned || inclusion).map(({ nonce }) => nonce),
   );
-  return requests.flatMap(({ nonce }) => (nonce === undefined || taken.has(nonce) ? [] : [nonce]));
+  const offered = [...lane.vacated, ...requests.map(({ nonce = 0 }) => nonce)];
+  return offered.filter((nonce) => nonce >= lane.finalBelow && !taken.has(nonce)).sort((a, b) => a - b);
 }
 
 /** What our own transactions will still take from a balance that was read when `mined` nonces were used. */

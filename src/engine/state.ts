@@ -30,6 +30,10 @@ export interface Lane extends LaneRef, History {
   /** The requests that are signed and not settled, by id. */
   signed: Map<string, Commitment>;
   abandoned: Set<string>;
+  /** Nonces below `nextNonce` that the operator has found unused. */
+  vacated: Set<number>;
+  /** Every nonce below this is used in a final block, whatever a node says. */
+  finalBelow: number;
   /** The request that was signed by hand and has not been released. */
   held?: string;
   /** The latest settled ones, which a lagging node's balance may not show yet. */

@@ -7,7 +7,7 @@ import type { Engine } from './engine.js';
 import { onLane, openLane, resetLane, settingOf } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
 import { keyRetired } from './refusals.js';
-import type { LaneRef } from './state.js';
+import type { Lane, LaneRef } from './state.js';
 
 export interface Drift extends LaneRef {
   accountId: string;
@@ -18,6 +18,24 @@ export interface Drift extends LaneRef {
   chainCount: number;
   /** The lane is stopped, or would be at its next use. */
   drifted: boolean;
+  /** The chain is waiting for a nonce that was adopted from a stranger and that nobody is offering. */
+  gap: boolean;
+}
+
+const VACATED_AT_ONCE = 256;
+
+/** What the lane would be if nonces that no request of ours owns, from the chain's count up, were unused. */
+function withoutGap(lane: Lane, mined: number): { nextNonce: number; nonces: number[] } | undefined {
+  const ours = new Set([...lane.signed.values()].map(({ nonce }) => nonce));
+  // A count below what is final is only a lagging node's.
+  if (mined < lane.finalBelow || mined >= lane.nextNonce || ours.has(mined) || lane.vacated.has(mined))
+    return undefined;
+  const nextNonce = [...ours].reduce((high, nonce) => Math.max(high, nonce + 1), mined);
+  const below = Array.from(
+    { length: Math.min(nextNonce - mined, VACATED_AT_ONCE) },
+    (_, index) => mined + index,
+  );
+  return { nextNonce, nonces: below.filter((nonce) => !ours.has(nonce)) };
 }
 
 const laneRef = (engine: Engine, accountId: string, chain: string): Promise<LaneRef> =>
@@ -35,6 +53,7 @@ export async function inspectLane(engine: Engine, accountId: string, chain: stri
     return engine.ledger.read((state) => {
       const [account, lane] = [accountOf(state, accountId), state.lane(ref)];
       const journalCount = lane?.nextNonce ?? (account.origin === 'created' ? 0 : mined);
+      const gap = lane !== undefined && withoutGap(lane, mined) !== undefined;
       const drifted = mined > journalCount || lane?.drift !== undefined;
       return {
         ...ref,
@@ -44,6 +63,7 @@ export async function inspectLane(engine: Engine, accountId: string, chain: stri
         journalCount,
         chainCount: mined,
         drifted,
+        gap,
       };
     });
   });
@@ -69,6 +89,16 @@ export function adoptDrift(
       tx.record(id, { type: 'Refused', code: 'idempotency_key_retired', message: keyRetired(id).message });
     tx.act(synced);
     return unsigned.map(({ id }) => id);
+  });
+}
+
+/** If the stranger's transaction returns after all, the request that took its nonce is replaced, and nothing is paid twice. */
+export function closeGap(engine: Engine, actor: Actor, drift: Drift, operator?: Operator): Promise<void> {
+  const { chain, signer } = drift;
+  return engine.ledger.commit(actor, (tx) => {
+    const lane = tx.state.lane(drift);
+    const closed = lane?.epoch === drift.epoch && withoutGap(lane, drift.chainCount);
+    if (closed) tx.act(authorised(tx.state, { type: 'NoncesVacated', chain, signer, ...closed }, operator));
   });
 }
 

@@ -52,7 +52,7 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
   ],
   nonce_gap: [
     'The node is waiting for an earlier nonce that no request is offering.',
-    `If this lasts, tell the operator. ${POLL}`,
+    `If this lasts, the operator runs \`waybill account sync\`, after which the next payment takes that nonce. ${POLL}`,
   ],
   receipt: ['Its nonce has been used, and the node has not yet shown by which transaction.', POLL],
   ceiling_reached: [

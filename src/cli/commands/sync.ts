@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { adoptDrift, confirmReset, inspectLane } from '../../engine/sync.js';
+import { adoptDrift, closeGap, confirmReset, inspectLane } from '../../engine/sync.js';
 import { Id } from '../../operations/fields.js';
 import { AccountAndChain, chooseLane } from '../choose.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
@@ -39,7 +39,7 @@ export const accountSync = defineCommand({
     }
 
     const drift = await inspectLane(engine, accountId, chain);
-    const { signer, journalCount, chainCount, drifted } = drift;
+    const { signer, journalCount, chainCount, drifted, gap } = drift;
     const shown = fields([
       ['address', signer],
       ['chain', chain],
@@ -47,7 +47,16 @@ export const accountSync = defineCommand({
       ['nonces on chain', chainCount],
       ['unexplained', chainCount > journalCount ? `${journalCount} to ${chainCount - 1}` : 'none'],
     ]);
-    const value = { accountId, chain, address: signer, journalCount, chainCount, drifted };
+    const value = { accountId, chain, address: signer, journalCount, chainCount, drifted, gap };
+    if (gap && !drifted && !input.dryRun) {
+      cli.terminal.err([
+        ...shown,
+        `Nonce ${chainCount} was adopted from a transaction that the chain no longer shows.`,
+      ]);
+      if (!(await agrees('Offer it to the next request?'))) return EXIT.failed;
+      await closeGap(engine, actor, drift, await cli.operatorIfAny(session, input.operator));
+      return { value: { ...value, vacated: true }, lines: [`The next request takes nonce ${chainCount}.`] };
+    }
     if (!drifted || input.dryRun)
       return { value: { ...value, adopted: false, retiredRequests: [] }, lines: shown };
 

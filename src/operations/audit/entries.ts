@@ -15,6 +15,7 @@ function describeAct(event: Act): string {
     case 'LaneReset':
     case 'LaneSynced':
     case 'NoncesAdopted':
+    case 'NoncesVacated':
       return `next nonce ${event.nextNonce}`;
     case 'DriftDetected':
       return `${event.count} nonces used on chain`;
