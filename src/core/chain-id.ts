@@ -1,4 +1,4 @@
-const DEVELOPMENT = new Set(['eip155:31337', 'eip155:1337']);
+const DEVELOPMENT = new Set(['eip155:31337', 'eip155:1337', 'gno:dev']);
 
 /** A development chain may stand idle, and may be reset without a word from the operator. */
 export const isDevelopment = (chain: string): boolean => DEVELOPMENT.has(chain);

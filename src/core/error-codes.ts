@@ -1,3 +1,5 @@
+import { GNO_ERROR_CODES } from './gno-error-codes.js';
+
 /** What a script should conclude from an error. The CLI's exit code follows from it. */
 export type ErrorClass = 'failed' | 'usage' | 'policy' | 'locked' | 'unknown';
 
@@ -74,6 +76,7 @@ export const ERROR_CODES = {
   io_error: ['failed', 'A file could not be read or written.'],
   anvil_unavailable: ['failed', 'The local development chain could not be started.'],
   internal_error: ['failed', 'A fault in Waybill itself.'],
+  ...GNO_ERROR_CODES,
 } as const satisfies Record<string, readonly [ErrorClass, string]>;
 
 export type ErrorCode = keyof typeof ERROR_CODES;

@@ -1,11 +1,13 @@
 import type * as z from 'zod';
+import type { Profile } from '../config/gno/profile.js';
 import type { ErrorCode } from '../core/error-codes.js';
 import { toWaybillError, WaybillError } from '../core/errors.js';
 import { describeIssue } from '../core/validation.js';
 import type { Engine } from '../engine/engine.js';
 import type { Actor } from '../journal/line.js';
+import type { GnoContext } from './gno/context.js';
 
-export type Toolset = 'wallet' | 'requests';
+export type Toolset = 'wallet' | 'requests' | 'gno';
 
 export interface Context {
   engine: Engine;
@@ -14,6 +16,16 @@ export interface Context {
   signal?: AbortSignal;
   /** mcp-wallet's default wallet file, if there is one. */
   oldWalletFile?: string;
+  /** Present where the `gno` toolset is in use. */
+  gno?: GnoContext;
+}
+
+export interface Presentation {
+  text: string;
+  /** Sends the text as an embedded resource. */
+  resource?: { uri: string; mimeType: string };
+  /** False where the text says it all. Some clients show the model only the structure, when there is one. */
+  structured: boolean;
 }
 
 /** A tool, declared once. Its MCP form, library method, validation and reference entry are made from this. */
@@ -26,6 +38,10 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   /** Beyond those that any call can give, such as `invalid_argument` and `lock_timeout`. */
   errors: readonly ErrorCode[];
   run(context: Context, input: z.output<Input>): Promise<Output>;
+  /** For a tool whose original answers in prose. Without it, the text is the result's JSON. */
+  present?(output: Output): Presentation;
+  /** For a tool that takes a `profile`: the names that it accepts. A tool that is `gated` is unlisted while there are none. */
+  profiles?: { accepts(profile: Profile): boolean; gated?: boolean };
 }
 
 export const defineOperation = <Input extends z.ZodObject, Output extends object>(

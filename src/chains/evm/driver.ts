@@ -72,7 +72,7 @@ export function evmDriver(
     const recent = node && clock.elapsed() - node.observedAt.elapsed < IDENTITY_LASTS_MS;
     if (!recent || node.genesis !== history.genesis) await reach(endpoint, history);
     try {
-      const answer = await endpoint.write('eth_sendRawTransaction', bytesToHex(bytes));
+      const answer = await endpoint.write('eth_sendRawTransaction', [bytesToHex(bytes)]);
       if (typeof answer === 'string' && answer.toLowerCase() === hash) return { kind: 'accepted' };
       throw new NodeFault('it answered with another hash');
     } catch (fault) {

@@ -27,10 +27,18 @@ export class RpcError extends NodeFault {
   }
 }
 
+// Some nodes give every error the same message, and the cause as `data`.
+const ErrorObject = z
+  .object({
+    message: z.string().catch('an error with no message'),
+    data: z.string().optional().catch(undefined),
+  })
+  .transform(({ message, data }) => (data && !data.startsWith('0x') ? `${message}: ${data}` : message));
+
 const Answer = z.object({
   id: z.unknown().optional(),
   result: z.unknown().optional(),
-  error: z.union([z.string(), z.object({ message: z.string().catch('an error with no message') })]).nullish(),
+  error: z.union([z.string(), ErrorObject]).nullish(),
 });
 
 interface Call {
@@ -61,7 +69,12 @@ export class Endpoint {
     this.#options = options;
   }
 
-  async read<T>(schema: z.ZodType<T>, method: string, ...params: unknown[]): Promise<T> {
+  read<T>(schema: z.ZodType<T>, method: string, ...params: unknown[]): Promise<T> {
+    return this.ask(schema, method, params);
+  }
+
+  /** `params` is a list, or an object for a node that takes them by name. */
+  async ask<T>(schema: z.ZodType<T>, method: string, params: object): Promise<T> {
     const key = method + JSON.stringify(params);
     const call = this.#waiting.get(key) ?? newCall(method, params);
     if (this.#waiting.size === 0) void endOfTick().then(() => this.#flush());
@@ -72,7 +85,7 @@ export class Endpoint {
   }
 
   /** Goes out alone and at once, since a node may run a batch in any order. */
-  write(method: string, ...params: unknown[]): Promise<unknown> {
+  write(method: string, params: object): Promise<unknown> {
     const call = newCall(method, params);
     void this.#exchange([call]);
     return call.answer;
@@ -112,7 +125,7 @@ export class Endpoint {
         // An error about the whole request comes with no id.
         const answer =
           answers.find(({ id }) => id === index + 1) ?? answers.find(({ id, error }) => error && !id);
-        const said = typeof answer?.error === 'string' ? answer.error : answer?.error?.message;
+        const said = answer?.error ?? undefined;
         if (said !== undefined) call.reject(new RpcError(said, this.#options.secrets));
         else if (answer?.result !== undefined && reply.status === 200) call.resolve(answer.result);
         else call.reject(new NodeFault(`HTTP ${reply.status} with no JSON-RPC answer`));

@@ -1,5 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
+import type { LookupFunction } from 'node:net';
 import { LIMITS } from '../../core/limits.js';
 
 export interface HttpReply {
@@ -20,9 +21,9 @@ const IDLE_SOCKET_MS = 4000;
 const failure = (code: string) => Object.assign(new Error(code), { code });
 
 /** Follows no redirect and repeats nothing by itself: what is sent again is the engine's decision. */
-export function httpTransport(url: URL): Transport {
+export function httpTransport(url: URL, lookup?: LookupFunction): Transport {
   const client = url.protocol === 'https:' ? https : http;
-  const agent = new client.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
+  const agent = new client.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS, lookup });
   let closed = false;
   return {
     post: (body, timeoutMs) =>

@@ -1,0 +1,228 @@
+import * as z from 'zod';
+import type { Block } from '../../core/intent.js';
+import { parseJson } from '../../core/json.js';
+import { type Endpoint, NodeFault, RpcError } from '../rpc/endpoint.js';
+import { type Coins, parseCoins, ugnotIn } from './coins.js';
+import {
+  AbciError,
+  Bytes,
+  decodeExecution,
+  type Execution,
+  Integer,
+  JsonExecution,
+  type Outcome,
+  ResponseBase,
+} from './results.js';
+
+const Height = Integer.transform(Number).refine((height) => Number.isSafeInteger(height) && height >= 0);
+const Hash = Bytes.transform((bytes) => bytes.toString('hex'));
+const Time = z
+  .string()
+  .refine((text) => Date.parse(text) >= 0)
+  .transform((text) => new Date(text));
+const CoinList = z
+  .string()
+  .transform(parseCoins)
+  .pipe(z.custom<Coins>((coins) => coins !== undefined));
+
+const Status = z.object({
+  node_info: z.object({ network: z.string() }),
+  sync_info: z.object({ latest_block_hash: Hash, latest_block_height: Height, latest_block_time: Time }),
+});
+
+const BaseAccount = z.object({ coins: CoinList, account_number: Integer, sequence: Height });
+const Plain = z.object({ BaseAccount });
+const Account = z.union([
+  Plain,
+  z.object({ BaseVestingAccount: Plain }).transform((vesting) => vesting.BaseVestingAccount),
+]);
+
+const Session = z.object({
+  BaseSessionAccount: z.object({
+    BaseAccount,
+    expires_at: Height.default(0),
+    spend_limit: z.string().optional(),
+    spend_used: z.string().optional(),
+    spend_period: Height.default(0),
+    spend_reset: Height.default(0),
+  }),
+  allow_paths: z.array(z.string()).nullish(),
+});
+
+export interface GnoAccount {
+  coins: Coins;
+  accountNumber: bigint;
+  sequence: number;
+}
+
+export interface GnoSession extends Omit<GnoAccount, 'coins'> {
+  allowPaths: string[];
+  /** In seconds of block time. 0 is never. */
+  expiresAt: number;
+  spendLimit: bigint;
+  /** What is left of the limit at a block's time, in ugnot. */
+  remaining(timestamp: number): bigint;
+}
+
+const base64 = (data: string | Uint8Array) => Buffer.from(data).toString('base64');
+const seconds = (time: Date) => Math.floor(time.getTime() / 1000);
+
+/** One gno.land node. Hashes are lower-case hex. A node that gives no usable answer throws a `NodeFault`. */
+export class GnoClient {
+  constructor(readonly endpoint: Endpoint) {}
+
+  async status(): Promise<{ chainId: string; head: Block; time: Date }> {
+    const { node_info, sync_info } = await this.endpoint.ask(Status, 'status', {});
+    const { latest_block_height: number, latest_block_hash: hash, latest_block_time: time } = sync_info;
+    return { chainId: node_info.network, head: { number, hash, timestamp: seconds(time) }, time };
+  }
+
+  /** A refusal by the application is a result with `error` set. A height pins accounts, and not realms. */
+  async query(
+    path: string,
+    data: string | Uint8Array = '',
+    height = 0,
+  ): Promise<Outcome & { value: Buffer }> {
+    const schema = z.object({ response: z.object({ ResponseBase, Value: Bytes }) });
+    const { response } = await this.endpoint.ask(schema, 'abci_query', {
+      path,
+      data: base64(data),
+      height: `${height}`,
+      prove: false,
+    });
+    return { ...response.ResponseBase, value: response.Value };
+  }
+
+  /** Undefined for an address that has never received coins. */
+  async account(address: string, height?: number): Promise<GnoAccount | undefined> {
+    const account = (await this.#json(Account.nullable(), `auth/accounts/${address}`, height))?.BaseAccount;
+    return (
+      account && { coins: account.coins, accountNumber: account.account_number, sequence: account.sequence }
+    );
+  }
+
+  /** Undefined if it was never granted, or was revoked. An expired one is still there. */
+  async session(master: string, address: string, height?: number): Promise<GnoSession | undefined> {
+    const found = await this.#json(
+      Session,
+      `auth/accounts/${master}/session/${address}`,
+      height,
+      /SessionNotFound|UnknownAddress/,
+    );
+    if (!found) return undefined;
+    const {
+      BaseAccount: account,
+      expires_at,
+      spend_limit,
+      spend_used,
+      spend_period,
+      spend_reset,
+    } = found.BaseSessionAccount;
+    const spendLimit = ugnotIn(spend_limit);
+    return {
+      accountNumber: account.account_number,
+      sequence: account.sequence,
+      allowPaths: found.allow_paths ?? [],
+      expiresAt: expires_at,
+      spendLimit,
+      // The chain restarts a lapsed period only at the next spend, so its figure can be stale.
+      remaining: (timestamp) =>
+        spend_period > 0 && timestamp >= spend_reset + spend_period
+          ? spendLimit
+          : spendLimit - ugnotIn(spend_used),
+    };
+  }
+
+  async balances(address: string, height?: number): Promise<Coins> {
+    return (await this.#json(CoinList, `bank/balances/${address}`, height)) ?? new Map();
+  }
+
+  /** So many ugnot for so much gas. */
+  async gasPrice(): Promise<{ price: bigint; gas: bigint }> {
+    const { price = '', gas = 0n } =
+      (await this.#json(z.object({ price: z.string(), gas: Integer }), 'auth/gasprice')) ?? {};
+    return gas > 0n ? { price: ugnotIn(price), gas } : { price: 0n, gas: 1n };
+  }
+
+  async maxGas(): Promise<bigint> {
+    const schema = z.object({ consensus_params: z.object({ Block: z.object({ MaxGas: Integer }) }) });
+    return (await this.endpoint.ask(schema, 'consensus_params', {})).consensus_params.Block.MaxGas;
+  }
+
+  async simulate(transaction: Uint8Array): Promise<Execution> {
+    const answer = await this.query('.app/simulate', transaction);
+    if (answer.error) return { ...answer, gasWanted: 0n, gasUsed: 0n };
+    try {
+      if (answer.value.length > 0) return decodeExecution(answer.value);
+    } catch {
+      // Reported below, as an empty answer is.
+    }
+    throw new NodeFault('a malformed answer to a simulation');
+  }
+
+  /** Undefined if it was never sent, is pending or was dropped: the node says the same of all three. */
+  async transaction(hash: string): Promise<{ height: number; result: Execution; bytes: Buffer } | undefined> {
+    const schema = z.object({
+      hash: Hash.refine((found) => found === hash),
+      height: Height,
+      tx_result: JsonExecution,
+      tx: Bytes,
+    });
+    try {
+      const { height, tx_result, tx } = await this.endpoint.ask(schema, 'tx', {
+        hash: base64(Buffer.from(hash, 'hex')),
+      });
+      return { height, result: tx_result, bytes: tx };
+    } catch (fault) {
+      if (fault instanceof RpcError && fault.says(/could not find tx/i)) return undefined;
+      throw fault;
+    }
+  }
+
+  async block(height: number): Promise<Block & { transactions: Buffer[] }> {
+    const schema = z.object({
+      block_meta: z.object({
+        block_id: z.object({ hash: Hash }),
+        header: z.object({ height: Height.refine((found) => found === height), time: Time }),
+      }),
+      block: z.object({ data: z.object({ txs: z.array(Bytes).nullish() }) }),
+    });
+    const { block_meta, block } = await this.endpoint.ask(schema, 'block', { height: `${height}` });
+    return {
+      number: height,
+      hash: block_meta.block_id.hash,
+      timestamp: seconds(block_meta.header.time),
+      transactions: block.data.txs ?? [],
+    };
+  }
+
+  /** `complete` is false if the pool holds more than the node lists. */
+  async pool(): Promise<{ transactions: Buffer[]; complete: boolean }> {
+    const schema = z.object({ total: Height, txs: z.array(Bytes).nullish() });
+    const { total, txs } = await this.endpoint.ask(schema, 'unconfirmed_txs', { limit: '100' });
+    return { transactions: txs ?? [], complete: total <= (txs?.length ?? 0) };
+  }
+
+  /** No error means that it is in the mempool, and nothing more. */
+  async broadcast(transaction: Uint8Array): Promise<Pick<Outcome, 'error' | 'log'> & { hash: string }> {
+    const schema = z.object({ error: AbciError, log: z.string().default(''), hash: Hash });
+    const answer = schema.safeParse(
+      await this.endpoint.write('broadcast_tx_sync', { tx: base64(transaction) }),
+    );
+    if (!answer.success) throw new NodeFault('a malformed answer to a broadcast');
+    return answer.data;
+  }
+
+  async #json<T>(
+    schema: z.ZodType<T>,
+    path: string,
+    height?: number,
+    absent?: RegExp,
+  ): Promise<T | undefined> {
+    const { error, data } = await this.query(path, '', height);
+    if (error && absent?.test(error.type)) return undefined;
+    const parsed = schema.safeParse(error ? undefined : parseJson(data.toString()));
+    if (!parsed.success) throw new NodeFault(`no usable answer to the query ${path.split('/', 2).join('/')}`);
+    return parsed.data;
+  }
+}
