@@ -1,0 +1,30 @@
+import { isIP } from 'node:net';
+import ipaddr from 'ipaddr.js';
+
+export type AddressClass = 'public' | 'loopback' | 'special';
+
+const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR('2000::/3');
+const NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b::/96');
+
+/** Whatever is not known to be public or loopback is special, text that is no address included. */
+export function classifyAddress(text: string): AddressClass {
+  if (!isIP(text) || !ipaddr.isValid(text)) return 'special';
+  const address = ipaddr.process(text);
+  if (address.range() === 'loopback') return 'loopback';
+  if (address instanceof ipaddr.IPv6 && !address.match(GLOBAL_UNICAST)) {
+    // A network with only IPv6 reaches every IPv4 host through this prefix, so the host is what counts.
+    const behind = address.toByteArray().slice(12).join('.');
+    return address.match(NAT64) && classifyAddress(behind) === 'public' ? 'public' : 'special';
+  }
+  return address.range() === 'unicast' ? 'public' : 'special';
+}
+
+/** Undefined for a name. `URL` has already respelt forms such as `0x7f.1` and `2130706433`. */
+export function literalClassOf({ hostname }: URL): AddressClass | undefined {
+  const host = hostname.replace(/^\[|\]$/g, '');
+  return isIP(host) ? classifyAddress(host) : undefined;
+}
+
+/** Whether the URL asks for this machine in so many words. */
+export const namesLoopback = (url: URL): boolean =>
+  url.hostname === 'localhost' || literalClassOf(url) === 'loopback';

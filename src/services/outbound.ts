@@ -1,0 +1,164 @@
+import dns, { type LookupAddress } from 'node:dns';
+import http, { type IncomingHttpHeaders } from 'node:http';
+import https from 'node:https';
+import type { LookupFunction } from 'node:net';
+import { hasCode, systemCode, WaybillError } from '../core/errors.js';
+import { scrub } from '../core/text.js';
+import { classifyAddress, literalClassOf, namesLoopback } from './addresses.js';
+
+/** `trusted` is a URL from the user's own files or command line; `outside`, one from a tool call or a web page. */
+export type Trust = 'trusted' | 'outside';
+
+export type Resolver = (hostname: string) => Promise<LookupAddress[]>;
+
+export interface FetchOptions {
+  trust: Trust;
+  /** Default: POST if there is `json`, or else GET. */
+  method?: 'GET' | 'POST';
+  json?: unknown;
+  /** For the whole exchange, redirects included. */
+  timeoutMs: number;
+  maxBytes: number;
+  signal?: AbortSignal;
+  resolver?: Resolver;
+}
+
+export interface Fetched {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: string;
+  truncated: boolean;
+  /** Where the redirects ended. */
+  url: URL;
+}
+
+/** The message names no part of the URL, which may hold a credential. */
+export class Unreachable extends Error {
+  override readonly name = 'Unreachable';
+
+  constructor(
+    message: string,
+    /** Whether the request may have left. */
+    readonly sent: boolean,
+  ) {
+    super(message);
+  }
+}
+
+const MAX_REDIRECTS = 5;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+const systemResolver: Resolver = (hostname) => dns.promises.lookup(hostname, { all: true });
+
+export const trustOf = (source: string): Trust => (source === 'tool' ? 'outside' : 'trusted');
+
+function forbidden(url: URL, why: string): WaybillError {
+  return new WaybillError('url_forbidden', {
+    message: `A URL from a tool call or a web page may not lead to "${scrub(url.hostname)}": ${why}.`,
+    hint: 'Name a service on this machine as localhost or 127.0.0.1. For one on a private network, the user adds a profile with `waybill gno profile add`.',
+  });
+}
+
+/** What can be judged of an outside URL without resolving it. `from` is the page that names it or redirects to it. */
+export function assertMayReach(url: URL, from?: URL): void {
+  if (!/^https?:$/.test(url.protocol)) throw forbidden(url, 'it is not http or https');
+  if (literalClassOf(url) === 'special') throw forbidden(url, 'it is a private or special address');
+  if (from && namesLoopback(url) && !namesLoopback(from))
+    throw forbidden(url, 'it is this machine, and the page that points to it is not');
+}
+
+/** The addresses of an outside URL. One bad address refuses them all, since a connection may fall back to any. */
+export async function resolveOutside(url: URL, resolver = systemResolver): Promise<LookupAddress[]> {
+  const wanted = namesLoopback(url) ? 'loopback' : 'public';
+  const addresses = await resolver(url.hostname);
+  if (addresses.some(({ address }) => classifyAddress(address) !== wanted))
+    throw forbidden(url, `it resolves to an address that is not ${wanted}`);
+  return addresses;
+}
+
+/**
+ * The socket connects to the very addresses that were judged, so a name cannot change its answer in between.
+ * Node looks up no literal, which is why those are judged here and now.
+ */
+export function lookupFor(url: URL, trust: Trust, resolver?: Resolver): LookupFunction | undefined {
+  if (trust === 'trusted') return undefined;
+  assertMayReach(url);
+  return (_hostname, { all }, callback) => {
+    resolveOutside(url, resolver).then(
+      (addresses) => {
+        const [first] = addresses;
+        if (!first) callback(Object.assign(new Error('ENOTFOUND'), { code: 'ENOTFOUND' }), []);
+        else if (all) callback(null, addresses);
+        else callback(null, first.address, first.family);
+      },
+      (error) => callback(error, []),
+    );
+  };
+}
+
+function exchange(url: URL, method: string, options: FetchOptions, deadline: number): Promise<Fetched> {
+  const { json, maxBytes, signal, timeoutMs } = options;
+  const lookup = lookupFor(url, options.trust, options.resolver);
+  const secure = url.protocol === 'https:';
+  const body = json === undefined ? undefined : JSON.stringify(json);
+  const headers = { 'user-agent': 'waybill', ...(body && { 'content-type': 'application/json' }) };
+  return new Promise((resolve, reject) => {
+    let sent = false;
+    const fail = (error: unknown) =>
+      reject(
+        hasCode(error, 'url_forbidden')
+          ? error
+          : new Unreachable(`the connection failed (${scrub(systemCode(error) ?? 'no code')})`, sent),
+      );
+    // A connection of its own: only then is it certain that nothing left before it opened.
+    const request = (secure ? https : http).request(url, { method, headers, lookup, signal, agent: false });
+    const timer = setTimeout(() => {
+      reject(new Unreachable(`there was no answer within ${timeoutMs / 1000} s`, sent));
+      request.destroy();
+    }, deadline - performance.now());
+    request.on('close', () => clearTimeout(timer)).on('error', fail);
+    request.on('socket', (socket) =>
+      socket.once(secure ? 'secureConnect' : 'connect', () => {
+        sent = true;
+      }),
+    );
+    // Node would otherwise close the request with neither a response nor an error.
+    request.on('upgrade', (_response, socket) => {
+      socket.destroy();
+      fail(undefined);
+    });
+    request.on('response', (response) => {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      const finish = () => {
+        const text = Buffer.concat(chunks, Math.min(size, maxBytes)).toString();
+        const status = response.statusCode ?? 0;
+        resolve({ status, headers: response.headers, body: text, truncated: size > maxBytes, url });
+        request.destroy();
+      };
+      response.on('error', fail).on('end', finish);
+      response.on('data', (chunk: Buffer) => {
+        chunks.push(chunk);
+        size += chunk.length;
+        if (size > maxBytes) finish();
+      });
+    });
+    request.end(body);
+  });
+}
+
+/** Rejects with `url_forbidden` or `Unreachable`. A POST follows no redirect, since it may already have acted. */
+export async function fetchBounded(first: URL, options: FetchOptions): Promise<Fetched> {
+  const method = options.method ?? (options.json === undefined ? 'GET' : 'POST');
+  const deadline = performance.now() + options.timeoutMs;
+  let reply = await exchange(first, method, options, deadline);
+  for (let hops = 0; ; hops++) {
+    const { status, headers, url } = reply;
+    if (method === 'POST' || !REDIRECTS.has(status) || headers.location === undefined) return reply;
+    if (hops === MAX_REDIRECTS) throw new Unreachable(`it redirected more than ${MAX_REDIRECTS} times`, true);
+    if (!URL.canParse(headers.location, url.href)) throw new Unreachable('it redirected to no URL', true);
+    const next = new URL(headers.location, url);
+    assertMayReach(next, url);
+    reply = await exchange(next, method, { ...options, trust: 'outside' }, deadline);
+  }
+}
