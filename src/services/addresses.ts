@@ -19,9 +19,12 @@ export function classifyAddress(text: string): AddressClass {
   return address.range() === 'unicast' ? 'public' : 'special';
 }
 
+/** Without the brackets of an IPv6 literal. */
+export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');
+
 /** Undefined for a name. `URL` has already respelt forms such as `0x7f.1` and `2130706433`. */
-export function literalClassOf({ hostname }: URL): AddressClass | undefined {
-  const host = hostname.replace(/^\[|\]$/g, '');
+export function literalClassOf(url: URL): AddressClass | undefined {
+  const host = hostOf(url);
   return isIP(host) ? classifyAddress(host) : undefined;
 }
 

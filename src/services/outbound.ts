@@ -4,7 +4,7 @@ import https from 'node:https';
 import type { LookupFunction } from 'node:net';
 import { hasCode, systemCode, WaybillError } from '../core/errors.js';
 import { scrub } from '../core/text.js';
-import { classifyAddress, literalClassOf, namesLoopback } from './addresses.js';
+import { classifyAddress, hostOf, literalClassOf, namesLoopback } from './addresses.js';
 
 /** `trusted` is a URL from the user's own files or command line; `outside`, one from a tool call or a web page. */
 export type Trust = 'trusted' | 'outside';
@@ -70,7 +70,7 @@ export function assertMayReach(url: URL, from?: URL): void {
 /** The addresses of an outside URL. One bad address refuses them all, since a connection may fall back to any. */
 export async function resolveOutside(url: URL, resolver = systemResolver): Promise<LookupAddress[]> {
   const wanted = namesLoopback(url) ? 'loopback' : 'public';
-  const addresses = await resolver(url.hostname);
+  const addresses = await resolver(hostOf(url));
   if (addresses.some(({ address }) => classifyAddress(address) !== wanted))
     throw forbidden(url, `it resolves to an address that is not ${wanted}`);
   return addresses;

@@ -7,13 +7,13 @@ import { parseGoDuration } from './duration.js';
 const PLAIN_URL = /^https?:\/\/[A-Za-z0-9.-]+(:\d+)?(\/[\w./-]*)?$/;
 const URL_CHARS = 256;
 
-export const PLAIN_URL_RULE = `an http or https URL of up to ${URL_CHARS} characters with no credentials, query or IPv6 address`;
+const PLAIN_URL_RULE = `an http or https URL of up to ${URL_CHARS} characters with no credentials, query or IPv6 address`;
 
 /** gnomcp's rule for a URL that will be printed in a command. */
 export const isPlainUrl = (text: string): boolean =>
   text.length <= URL_CHARS && PLAIN_URL.test(text) && URL.canParse(text);
 
-export const isWebUrl = (text: string): boolean => /^https?:\/\/[!-~]+$/i.test(text) && URL.canParse(text);
+const isWebUrl = (text: string): boolean => /^https?:\/\/[!-~]+$/i.test(text) && URL.canParse(text);
 
 const URL_CODES = {
   RPC: 'invalid_rpc_url',
@@ -29,7 +29,10 @@ export function assertPlainUrl(text: string | undefined, of: keyof typeof URL_CO
   });
 }
 
-export function assertNewProfileName(name: string, reserved: readonly string[] = ['default']): void {
+/** `waybill gno profile add` takes none of these names. */
+const RESERVED_NAMES = ['default', 'local', 'testnet'];
+
+export function assertNewProfileName(name: string, reserved = RESERVED_NAMES): void {
   if (!/^[a-z0-9][a-z0-9_-]{0,63}$/.test(name)) {
     throw new WaybillError('invalid_profile_name', {
       message: "The profile's name is malformed.",

@@ -15,7 +15,7 @@ export interface ProfilePlaces {
 
 const TESTNET_HOST = 'sapphire.testnets.gno.land';
 
-export const BUILT_IN_PROFILES: readonly Profile[] = [
+const BUILT_IN_PROFILES: readonly Profile[] = [
   { name: 'local', source: 'built-in', chainId: 'dev', rpcUrl: 'http://127.0.0.1:26657' },
   {
     name: 'testnet',

@@ -1,0 +1,27 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { onTestFinished } from 'vitest';
+
+/**
+ * A web server on loopback that notes every request. `answer` gives `{ status, headers, body }`, where a body that
+ * is no string is sent as JSON, or `'hang up'`. It can be replaced at any time, as `site.answer`.
+ */
+export async function startSite(answer) {
+  const site = { answer, requests: [] };
+  const server = createServer(async (request, response) => {
+    const seen = { method: request.method, path: request.url, body: await text(request) };
+    site.requests.push(seen);
+    const reply = await site.answer(seen);
+    if (reply === 'hang up') return request.socket.destroy();
+    const { status = 200, headers, body = '' } = reply;
+    response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const stop = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
+  onTestFinished(stop);
+  const { port } = server.address();
+  return Object.assign(site, { port, url: `http://127.0.0.1:${port}`, stop });
+}
+
+export const redirectTo = (location, status = 302) => ({ status, headers: { location } });
