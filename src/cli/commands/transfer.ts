@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { cancel } from '../../engine/amend.js';
+import type { Request } from '../../engine/archive.js';
 import { approveByHand, broadcastByHand, execute, signByHand } from '../../engine/execute.js';
 import { status } from '../../engine/follow.js';
 import { outcomeReported } from '../../engine/idempotency.js';
@@ -8,7 +9,7 @@ import type { Session } from '../../home.js';
 import { Asset, Digest, Hash, Id, IdempotencyKey, Memo } from '../../operations/fields.js';
 import { requestRef } from '../../operations/transactions.js';
 import { AccountAndChain, chooseLane } from '../choose.js';
-import { defineCommand, flag } from '../command.js';
+import { defineCommand, flag, type Result } from '../command.js';
 import { EXIT } from '../exit.js';
 import { awaitOutcome, showRequest, showSent, Wait, WaitByDefault } from '../outcome.js';
 import { inWholeUnits } from '../units.js';
@@ -34,6 +35,14 @@ async function simulatePayment({ engine, actor }: Session, input: z.infer<typeof
   const operation = { type: 'transfer', asset, to, amount: inWholeUnits(input.amount, info, '--amount') };
   const maxFee = input.maxFee === undefined ? undefined : inWholeUnits(input.maxFee, info, '--max-fee');
   return simulate(engine, actor, { ...lane, operation, maxFee, idempotencyKey, memo });
+}
+
+/** Once the payer has seen the outcome, the same payment with no key is a deliberate repeat. */
+function reporting({ engine, actor }: Session, result: Result & { request?: Request }): Result {
+  const { request } = result;
+  if (!request) return result;
+  // If this cannot be recorded, a repeat is taken for a retry, which is the safe mistake.
+  return { ...result, afterwards: () => outcomeReported(engine, actor, request).catch(() => undefined) };
 }
 
 export const transferCommands = [
@@ -72,9 +81,7 @@ export const transferCommands = [
         signal: cli.interrupted,
       });
       const outcome = await awaitOutcome(cli, session, sent, sent.nonce === undefined ? 0 : input.wait);
-      // If this cannot be recorded, a repeat is taken for a retry, which is the safe mistake.
-      const afterwards = () => outcomeReported(engine, actor, outcome.request).catch(() => undefined);
-      return { ...outcome, value: { ...outcome.value, deduplicated }, afterwards };
+      return reporting(session, { ...outcome, value: { ...outcome.value, deduplicated } });
     },
   }),
 
@@ -158,7 +165,7 @@ export const transferCommands = [
         ...AT_ONCE,
         signal: cli.interrupted,
       });
-      return showSent(cli, session, request, wait, 'confirmed');
+      return reporting(session, await showSent(cli, session, request, wait, 'confirmed'));
     },
   }),
 ];
