@@ -46,6 +46,7 @@ const stateOf = ({ state, final, provisionalState }: Shown) =>
 
 export function requestLines(view: Shown): Lines {
   const { preflight, waiting, proposedFeeCeiling: proposal, policy } = view;
+  const mayExpire = !view.final && (view.nonce === undefined || waiting?.reason === 'held');
   const outflows = preflight.outflows.map(({ kind, amount, asset, to }) =>
     kind === 'network_fee'
       ? (['worst-case fee', `${view.feeCeiling ?? amount} ${asset}`] as const)
@@ -64,7 +65,7 @@ export function requestLines(view: Shown): Lines {
     ['key', quoted(view.idempotencyKey)],
     ['policy', `${policy.decision} (${policy.rule})${policy.reason ? `: ${policy.reason}` : ''}`],
     ['digest', proposal?.digest ?? preflight.intentDigest],
-    ['expires', proposal?.expiresAt ?? (!view.final && view.nonce === undefined && view.expiresAt)],
+    ['expires', proposal?.expiresAt ?? (mayExpire && view.expiresAt)],
     ['transaction', view.transactionId],
     ['nonce', view.nonce],
     ['block', view.blockReference],
@@ -76,6 +77,7 @@ export function requestLines(view: Shown): Lines {
     ['node said', quoted(view.attempts?.at(-1)?.untrustedNodeText)],
     ['waiting', waiting && `${waiting.reason}: ${waiting.message}`],
     ['cause', waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${waiting.cause.hint}`],
+    ['next', waiting && view.next],
   ]);
 }
 

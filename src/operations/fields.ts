@@ -13,7 +13,7 @@ export const Chain = z
 export const Asset = z.string().max(64);
 export const Amount = z
   .string('must be a decimal string, such as "0.25"; a JSON number can be rounded')
-  .max(LIMITS.amountChars);
+  .max(LIMITS.amountChars, `is longer than ${LIMITS.amountChars} characters`);
 export const Label = printable(LIMITS.labelChars);
 export const IdempotencyKey = printable(LIMITS.idempotencyKeyChars);
 export const Digest = z.string().max(128);
