@@ -1,0 +1,88 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { holds, unshrunk } from '../support/fuzz/holds.js';
+import { breaking, declaredOutcome, EVERY_TOOL, fitting } from '../support/fuzz/schemas.js';
+import { startWorld } from '../support/world.js';
+
+/** A home with a confirmed, a pending and an unsigned request, and the values that reach them. */
+async function busyWorld() {
+  const world = await startWorld({ policy: 'max_fee = "0.01"\nassets.native = { per_transaction = "1" }' });
+  const { agent, chain } = world;
+  const confirmed = await agent.send('confirmed', { waitSeconds: 45 });
+  await chain.automine(false);
+  const requests = [await agent.simulate('unsigned'), await agent.send('pending'), confirmed];
+  await world.server.close();
+  const ids = requests.map(({ requestId }) => requestId);
+  const known = {
+    accountId: [world.accountId],
+    chain: [chain.id],
+    asset: ['native'],
+    to: [world.recipient, world.address, `0x${'0'.repeat(40)}`],
+    amount: ['0.01', '0.02', '2', '50', '0'],
+    maxFee: ['0.005', '1', '0.000000001'],
+    requestId: ids,
+    simulationId: ids,
+    intentDigest: requests.map(({ preflight }) => preflight.intentDigest),
+    idempotencyKey: ['unsigned', 'pending', 'a', 'b', 'c', 'd'],
+    transactionId: [confirmed.transactionId],
+    since: ['2020-01-01'],
+    until: ['2999-01-01T00:00:00Z'],
+  };
+  return { ...world, known };
+}
+
+const SITUATIONS = {
+  'all is well': () => {},
+  'the home is frozen': ({ home }) => home.json(['freeze']),
+  'the chain was reset': ({ chain }) => chain.rpc('anvil_reset'),
+  'the chain is no longer configured': ({ home }) => home.configure(''),
+  'the account was deleted': ({ home, accountId }) =>
+    home.json(['account', 'delete', accountId, '--force', '--yes']),
+};
+
+test.for(Object.keys(SITUATIONS))(
+  'when %s, every listed tool answers what its schema admits with a result or a declared error',
+  async (situation) => {
+    const world = await busyWorld();
+    await SITUATIONS[situation](world);
+    const server = await world.home.server(EVERY_TOOL);
+    const { tools } = await server.client.listTools();
+
+    for (const { name, inputSchema } of tools) {
+      const codes = [];
+      await holds(
+        fc.asyncProperty(fitting(inputSchema, world.known), async (input) => {
+          codes.push((await declaredOutcome(server, name, input)).error?.code);
+        }),
+        { ...unshrunk(30), unbiased: true },
+      );
+      expect(new Set(codes), `${name} was reached`).not.toEqual(new Set(['invalid_argument']));
+    }
+
+    expect(await world.home.json(['journal', 'verify'])).toMatchObject({ ok: true });
+  },
+);
+
+test('every listed tool refuses what its schema forbids, and writes nothing', async () => {
+  const { home, known, chain } = await busyWorld();
+  await chain.mine();
+  const server = await home.server(EVERY_TOOL);
+  await server.call('get_transaction_status', { idempotencyKey: 'pending', waitSeconds: 45 });
+  const { tools } = await server.client.listTools();
+  const before = home.entries();
+
+  await holds(
+    fc.asyncProperty(
+      fc.tuple(...tools.map(({ inputSchema }) => breaking(inputSchema, known))),
+      async (inputs) => {
+        for (const [index, { name }] of tools.entries()) {
+          const { error } = await declaredOutcome(server, name, inputs[index]);
+          expect(error?.code, name).toMatch(/^invalid_(argument|amount)$/);
+        }
+      },
+    ),
+    unshrunk(150),
+  );
+
+  expect(home.entries()).toEqual(before);
+});
