@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
 import type { Engine } from '../engine/engine.js';
+import { wallets } from '../operations/accounts.js';
 import { Chain, Id } from '../operations/fields.js';
 
 export const AccountAndChain = {
@@ -18,10 +19,19 @@ function theOnly(choices: string[], noun: string, remedy: string): string {
   });
 }
 
+/** With nothing named, the choice is among wallets. A key that is bound to a chain needs no `--chain`. */
 export async function chooseLane(engine: Engine, input: z.infer<z.ZodObject<typeof AccountAndChain>>) {
-  const accountIds = await engine.ledger.read((state) => [...state.accounts.keys()]);
+  const accountId =
+    input.account ??
+    theOnly(
+      await engine.ledger.read((state) => wallets(state).map((each) => each.accountId)),
+      'account',
+      'Make one with `waybill account create`.',
+    );
+  const bound = await engine.ledger.read((state) => state.accounts.get(accountId)?.binding?.chain);
+  const chains = [...engine.drivers.values()].flatMap(({ info }) => (info.boundKeysOnly ? [] : info.id));
   return {
-    accountId: input.account ?? theOnly(accountIds, 'account', 'Make one with `waybill account create`.'),
-    chain: input.chain ?? theOnly([...engine.drivers.keys()], 'chain', 'Configure one in config.toml.'),
+    accountId,
+    chain: input.chain ?? bound ?? theOnly(chains, 'chain', 'Configure one in config.toml.'),
   };
 }

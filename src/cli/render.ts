@@ -50,12 +50,14 @@ export function requestLines(view: Shown): Lines {
   const outflows = preflight.outflows.map(({ kind, amount, asset, to }) =>
     kind === 'network_fee'
       ? (['worst-case fee', `${view.feeCeiling ?? amount} ${asset}`] as const)
-      : (['pays', `${amount} ${asset} to ${to}`] as const),
+      : ([kind === 'transfer' ? 'pays' : 'deposits at most', `${amount} ${asset} to ${to}`] as const),
   );
   return fields([
     ['request', view.requestId],
     ['state', stateOf(view)],
     ['chain', view.chain],
+    ['does', view.operation.type !== 'transfer' && preflight.summary],
+    ['arguments', view.operation.args],
     ['from', preflight.outflows[0]?.from],
     ...outflows,
     ['proposed fee', proposal && `${proposal.amount}, for a ${proposal.purpose}`],

@@ -35,7 +35,12 @@ const Chain = z.strictObject({
 export type ChainSection = z.infer<typeof Chain>;
 
 export const PolicySection = z.record(
-  ChainId,
+  z
+    .string()
+    .regex(
+      /^(eip155:[1-9]\d{0,14}|gno:[a-z0-9._-]{1,64})$/,
+      'is not a chain id such as "eip155:1" or "gno:dev"',
+    ),
   z.strictObject({
     max_fee: Amount.optional(),
     accounts: z.array(z.string()).optional(),
@@ -68,5 +73,6 @@ export const ConfigFile = z.strictObject({
     .optional(),
   chains: z.record(ChainId, Chain).optional(),
   policy: PolicySection.optional(),
+  gno: z.strictObject({ testnets: z.array(z.string()).optional() }).optional(),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

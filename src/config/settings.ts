@@ -9,6 +9,8 @@ import { statedPolicy } from './stated-policy.js';
 
 export interface Settings {
   chains: EvmChainConfig[];
+  /** Chain ids that the user vouches for as testnets. */
+  gnoTestnets: string[];
   policy: StatedPolicy;
   expiryMs: Record<Approver, number>;
   lockTimeoutMs: number;
@@ -39,6 +41,7 @@ export function settingsFrom(config: ConfigFile, env: Env): Settings {
   const { expiry_seconds = 300, operator_expiry_seconds = 900 } = config.approval ?? {};
   return {
     chains: chainConfigs(config.chains ?? {}, env),
+    gnoTestnets: config.gno?.testnets ?? [],
     policy: statedPolicy(config, env),
     expiryMs: {
       caller: Math.ceil(expiry_seconds * 1000),

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { ChainInfo } from './driver.js';
 
 export const AccountRecord = z.strictObject({
   accountId: z.string(),
@@ -9,9 +10,45 @@ export const AccountRecord = z.strictObject({
   origin: z.enum(['created', 'imported']),
   /** The key is also used elsewhere, so nonces that strangers use are adopted without a word. */
   shared: z.boolean(),
+  /** For a key that may sign on one chain only, where it is known by `name`. */
+  binding: z
+    .strictObject({
+      chain: z.string(),
+      /** A session key acts for someone else's account, within what they granted. */
+      role: z.enum(['agent', 'session']),
+      name: z.string(),
+      /** In hex. */
+      publicKey: z.string(),
+      details: z.record(z.string(), z.string()).optional(),
+    })
+    .optional(),
 });
 export type AccountRecord = z.infer<typeof AccountRecord>;
 
 export interface Account extends AccountRecord {
   createdAt: string;
+  /** It signs no new request. */
+  retired?: boolean;
+}
+
+/** The address with which an account signs on a chain, if it may. */
+export function signerOn(
+  { addresses, binding }: AccountRecord,
+  info: Pick<ChainInfo, 'id' | 'family' | 'boundKeysOnly'>,
+): string | undefined {
+  return (binding ? binding.chain === info.id : !info.boundKeysOnly) ? addresses[info.family] : undefined;
+}
+
+/** The address by which people know an account. */
+export const mainAddress = ({ addresses }: Pick<AccountRecord, 'addresses'>): string | undefined =>
+  addresses.evm ?? Object.values(addresses)[0];
+
+/** Whether a lane is an account's, judged without the chain's driver. */
+export function owns(
+  { addresses, binding }: AccountRecord,
+  { chain, signer }: { chain: string; signer: string },
+): boolean {
+  return binding
+    ? binding.chain === chain && Object.values(addresses).includes(signer)
+    : addresses.evm === signer;
 }

@@ -27,22 +27,43 @@ export type Reply = z.infer<typeof Reply>;
 export const isAcknowledged = (reply: Reply | undefined): boolean =>
   reply?.kind === 'accepted' || reply?.kind === 'known';
 
+/** What a chain reports beyond the common fields. It is outside text, and bounded. */
+export const Details = z.record(z.string(), z.string());
+export type Details = z.infer<typeof Details>;
+
+/** The effect of an errand, as it was seen on chain. */
+export const Sighting = z.strictObject({
+  block: Block,
+  hash: z.string().optional(),
+  details: Details.optional(),
+});
+export type Sighting = z.infer<typeof Sighting>;
+
 /** The transaction that used a nonce. It is `foreign` when it did something other than the request. */
 export const Inclusion = z.strictObject({
   hash: z.string(),
   block: Block,
-  outcome: z.enum(['succeeded', 'reverted', 'foreign']),
+  /** `void`: the signer lost its authority first, so there is no such transaction and never will be. */
+  outcome: z.enum(['succeeded', 'reverted', 'foreign', 'void']),
+  /** Why it did not succeed, where the chain says more than that it reverted. */
+  failure: z.strictObject({ code: z.string(), message: z.string() }).optional(),
+  depositPaid: BaseUnits.optional(),
+  details: Details.optional(),
   feePaid: BaseUnits.optional(),
   /** None of the attempts, yet the very call at the same nonce: a bump that a restore lost, or one made elsewhere. */
   twin: z.literal(true).optional(),
 });
 export type Inclusion = z.infer<typeof Inclusion>;
 
+export const isOurs = ({ outcome }: Inclusion): boolean => outcome === 'succeeded' || outcome === 'reverted';
+
 /** What a node must show to be on a lane's chain. Empty for a lane that has not begun. */
 export interface History {
   genesis?: string;
   /** The last block in which one of the lane's requests became final. */
   checkpoint?: Block;
+  /** The node that the lane's latest request chose. */
+  route?: string;
 }
 
 /** Without `finalDepth`, the node says which block is final. */
@@ -56,6 +77,8 @@ export interface ChainInfo {
   id: string;
   /** Which of an account's addresses signs here. */
   family: string;
+  /** Only keys that are bound to this chain sign on it, and not a wallet's. */
+  boundKeysOnly?: boolean;
   name: string;
   native: { symbol: string; decimals: number };
   operationTypes: readonly string[];
@@ -69,6 +92,8 @@ export interface ChainInfo {
 export interface Counts {
   mined: number;
   pending: number;
+  /** Why the signer's authority has ended, if it has. No further nonce of its will be used. */
+  closed?: Inclusion['failure'];
 }
 
 /** An account as one block shows it. */
@@ -90,6 +115,9 @@ export interface Simulation extends Reading {
   warnings: string[];
   /** The summary, less its sentence on the fee. */
   description: string;
+  /** The fee cannot be raised later, as when the whole balance leaves. */
+  fixedFee?: boolean;
+  details?: Details;
 }
 
 export interface Revalidation extends Reading {
@@ -101,10 +129,14 @@ export interface Setting {
   history: History;
   /** Contracts among them may receive coins. */
   listedRecipients: readonly string[];
+  /** For a simulation: the signer's, if it is a bound key. */
+  publicKey?: string;
+  /** For a simulation: content too large for the operation, which holds its hash. */
+  attachment?: string;
 }
 
 export interface Unsigned {
-  /** The 32 bytes that custody signs with the account's secp256k1 key. */
+  /** What custody signs: a 32-byte hash for a secp256k1 key, and the message itself for an Ed25519 one. */
   message: Uint8Array;
   assemble(signature: { compact: Uint8Array; recovery: number }): { bytes: Uint8Array; hash: string };
 }
@@ -126,7 +158,8 @@ export type Standing = 'canonical' | 'orphaned' | 'unknown' | 'disputed';
 
 export interface MinedTransaction extends Inclusion {
   signer: string;
-  nonce: number;
+  /** Where a transaction shows it. */
+  nonce?: number;
   /** What it moves if it succeeds. */
   transfers: Pick<Outflow, 'to' | 'asset' | 'amountBaseUnits'>[];
 }
@@ -153,8 +186,22 @@ export interface ChainView {
   makes(hash: string, signer: string, call: Call): Promise<boolean>;
   /** Whether a block is on the chain on which `witness` was seen. */
   standing(block: Block, witness: Block): Promise<Standing>;
-  marketFees(call: Call): Promise<Fees>;
+  marketFees(call: Call, fees: Fees): Promise<Fees>;
+  /** Looks for the effect of an errand. `hash` is the transaction that a service said it had sent. */
+  witness?(intent: Intent, hash: string | undefined): Promise<Sighting | undefined>;
 }
+
+/** Errors that speak of the node. Any other from a driver is a verdict on the request. */
+export const NODE_TROUBLE = [
+  'rpc_unavailable',
+  'chain_unreachable',
+  'chain_mismatch',
+  'chain_id_mismatch',
+  'history_mismatch',
+  'stale_block',
+  'invalid_config',
+  'url_forbidden',
+] as const;
 
 /**
  * All that the engine knows of a chain. A call that reaches a node throws `history_mismatch` if every node

@@ -1,7 +1,7 @@
 import type { ErrorCode } from './error-codes.js';
 import { scrub } from './text.js';
 
-type Detail = string | number | boolean | undefined;
+type Detail = string | readonly string[] | number | boolean | undefined;
 
 export interface ErrorFields {
   /** What went wrong, as a sentence for people. */

@@ -25,7 +25,7 @@ export const Operation = z.object({ type: z.string() }).catchall(z.string());
 export type Operation = z.infer<typeof Operation>;
 
 export const Outflow = z.strictObject({
-  kind: z.enum(['transfer', 'network_fee']),
+  kind: z.enum(['transfer', 'storage_deposit', 'network_fee']),
   from: z.string(),
   to: z.string(),
   asset: z.string(),
@@ -42,8 +42,8 @@ export const Intent = z.strictObject({
   memo: z.string().optional(),
   accountId: z.string(),
   chain: z.string(),
-  /** A reset chain begins a new epoch. */
-  lane: z.strictObject({ signer: z.string(), epoch: Count }),
+  /** A reset chain begins a new epoch. `route` names the node that the caller chose, where callers can. */
+  lane: z.strictObject({ signer: z.string(), epoch: Count, route: z.string().optional() }),
   operation: Operation,
   call: Call,
   fees: Fees,
@@ -96,6 +96,7 @@ export function fingerprint(
   return digestOf('request', { accountId, chain, operation, maxFee, memo });
 }
 
+/** All that leaves but the fee. */
 export const transfersOf = (intent: Pick<Intent, 'outflows'>): Outflow[] =>
   intent.outflows.filter((outflow) => outflow.kind !== 'network_fee');
 

@@ -10,6 +10,7 @@ export const LIMITS = {
   memoChars: 1024,
   amountChars: 100,
   outsideTextChars: 200,
+  chainResultChars: 4096,
   waitSeconds: 45,
   pageSize: 100,
   configBytes: 1024 * 1024,

@@ -26,3 +26,10 @@ export function scrub(text: string, secrets: readonly string[] = []): string {
     clean.length > LIMITS.outsideTextChars ? `${clean.slice(0, LIMITS.outsideTextChars)}…` : clean,
   );
 }
+
+/** For text that holds no secret and is worth more than a line. It is cut, and says so. */
+export function excerpt(text: string, most: number = LIMITS.chainResultChars): string {
+  return (
+    text.length > most ? `${text.slice(0, most)}… (${text.length - most} more characters)` : text
+  ).toWellFormed();
+}

@@ -1,8 +1,9 @@
 import { secp256k1 } from '@noble/curves/secp256k1.js';
 import * as z from 'zod';
-import { AccountRecord } from '../core/account.js';
+import { AccountRecord, signerOn } from '../core/account.js';
 import type { Clock } from '../core/clock.js';
-import type { ChainDriver } from '../core/driver.js';
+import type { ChainDriver, ChainInfo } from '../core/driver.js';
+import { signerFromSeed } from '../core/ed25519.js';
 import { invariant } from '../core/errors.js';
 import { deriveKey } from './derive.js';
 import { authorise, type Mandate, type Order } from './mandate.js';
@@ -17,11 +18,23 @@ const Stored = z.strictObject({ record: AccountRecord, secret: Secret });
 
 const attemptLabel = (requestId: string, hash: string) => `attempt:${requestId}:${hash}`;
 
+interface Key {
+  type: Secret['type'];
+  bytes: Uint8Array;
+}
+
+function signWith({ type, bytes }: Key, message: Uint8Array) {
+  if (type === 'ed25519_seed')
+    return { recovery: 0, compact: Buffer.from(signerFromSeed(bytes).sign(message), 'hex') };
+  const signature = secp256k1.sign(message, bytes, { prehash: false, format: 'recovered' });
+  return { recovery: signature[0] ?? 0, compact: signature.subarray(1) };
+}
+
 /** The only holder of account keys. */
 export class Custody {
   readonly #vault: Vault;
   readonly #clock: Clock;
-  readonly #keys = new Map<string, Uint8Array>();
+  readonly #keys = new Map<string, Key>();
 
   constructor(vault: Vault, clock: Clock) {
     this.#vault = vault;
@@ -50,22 +63,21 @@ export class Custody {
   }
 
   /** Derivation is slow, so it is done before the journal's lock is taken. */
-  async unlock(accountId: string, family: string): Promise<void> {
-    const name = `${accountId} ${family}`;
-    if (!this.#keys.has(name)) this.#keys.set(name, await deriveKey(await this.reveal(accountId), family));
+  async unlock(accountId: string, info: ChainInfo): Promise<void> {
+    const name = `${accountId} ${info.id}`;
+    if (this.#keys.has(name)) return;
+    const secret = await this.reveal(accountId);
+    invariant(signerOn(this.record(accountId), info), 'the key may sign on this chain');
+    this.#keys.set(name, { type: secret.type, bytes: await deriveKey(secret, info.family) });
   }
 
   /** Returns the signed bytes sealed, so that they can leave only by way of the journal. */
   sign(mandate: Mandate, order: Order, { info, codec }: Pick<ChainDriver, 'info' | 'codec'>) {
     const { call, nonce } = authorise(mandate, order, codec, this.#clock);
-    const key = this.#keys.get(`${mandate.intent.accountId} ${info.family}`);
+    const key = this.#keys.get(`${mandate.intent.accountId} ${info.id}`);
     invariant(key, 'the key was unlocked before signing');
     const unsigned = codec.encode(call, order.fees, nonce);
-    const signature = secp256k1.sign(unsigned.message, key, { prehash: false, format: 'recovered' });
-    const { bytes, hash } = unsigned.assemble({
-      recovery: signature[0] ?? 0,
-      compact: signature.subarray(1),
-    });
+    const { bytes, hash } = unsigned.assemble(signWith(key, unsigned.message));
     return {
       hash,
       purpose: order.purpose,
@@ -80,7 +92,7 @@ export class Custody {
   }
 
   wipe(): void {
-    for (const key of this.#keys.values()) key.fill(0);
+    for (const { bytes } of this.#keys.values()) bytes.fill(0);
     this.#keys.clear();
   }
 

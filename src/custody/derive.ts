@@ -6,6 +6,7 @@ import { HDKey } from '@scure/bip32';
 import { mnemonicToSeedWebcrypto } from '@scure/bip39';
 import { HDKey as Slip10Key } from 'micro-key-producer/slip10.js';
 import { bytesToHex, hexToBytes, publicKeyToAddress } from 'viem/utils';
+import { signerFromSeed } from '../core/ed25519.js';
 import { invariant } from '../core/errors.js';
 import type { Secret } from './secret.js';
 
@@ -36,11 +37,19 @@ function keyAt(seed: Uint8Array, path: string | undefined): Uint8Array {
 }
 
 export async function deriveKey(secret: Secret, family: string): Promise<Uint8Array> {
-  if (secret.type === 'private_key') return rawKey(secret);
+  if (secret.type !== 'mnemonic') return rawKey(secret);
   const seed = await mnemonicToSeedWebcrypto(secret.value);
   const key = keyAt(seed, SECP256K1_FAMILIES[family]?.path);
   seed.fill(0);
   return key;
+}
+
+/** In hex. A secp256k1 key is compressed. */
+export async function derivePublicKey(secret: Secret, family: string): Promise<string> {
+  const key = await deriveKey(secret, family);
+  return secret.type === 'ed25519_seed'
+    ? signerFromSeed(key).publicKey
+    : Buffer.from(secp256k1.getPublicKey(key, true)).toString('hex');
 }
 
 export async function deriveAddresses(secret: Secret): Promise<Record<string, string>> {

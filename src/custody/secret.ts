@@ -3,8 +3,12 @@ import { generateMnemonic, validateMnemonic } from '@scure/bip39';
 import { wordlist } from '@scure/bip39/wordlists/english.js';
 import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
+import { randomKey } from './seal.js';
 
-export const Secret = z.strictObject({ type: z.enum(['mnemonic', 'private_key']), value: z.string() });
+export const Secret = z.strictObject({
+  type: z.enum(['mnemonic', 'private_key', 'ed25519_seed']),
+  value: z.string(),
+});
 export type Secret = z.infer<typeof Secret>;
 
 const WORD_COUNTS = [12, 15, 18, 21, 24];
@@ -17,6 +21,11 @@ function invalid(message: string): WaybillError {
 }
 
 export const newMnemonic = (): Secret => ({ type: 'mnemonic', value: generateMnemonic(wordlist, 256) });
+
+export const ed25519Secret = (seed: Uint8Array = randomKey()): Secret => ({
+  type: 'ed25519_seed',
+  value: `0x${Buffer.from(seed).toString('hex')}`,
+});
 
 /** Takes a secret as people paste it. An error gives positions, never words. */
 export function parseSecret(pasted: string): Secret {

@@ -1,4 +1,4 @@
-import type { Account, AccountRecord } from '../core/account.js';
+import { type Account, type AccountRecord, mainAddress, owns, signerOn } from '../core/account.js';
 import { isDevelopment } from '../core/chain-id.js';
 import { WaybillError } from '../core/errors.js';
 import { deriveAddresses } from '../custody/derive.js';
@@ -10,6 +10,7 @@ import type { Engine } from './engine.js';
 import { expireLapsed } from './expiry.js';
 import { settingOf } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
+import type { State } from './state.js';
 
 export async function addAccount(
   engine: Engine,
@@ -17,15 +18,24 @@ export async function addAccount(
   secret: Secret,
   about: Pick<AccountRecord, 'label' | 'origin' | 'shared'>,
 ): Promise<Account> {
-  const record: AccountRecord = {
-    accountId: engine.parts.newId(),
-    ...about,
-    addresses: await deriveAddresses(secret),
-  };
+  return storeAccount(engine, actor, secret, { ...about, addresses: await deriveAddresses(secret) });
+}
+
+const reachOf = ({ addresses, binding }: Omit<AccountRecord, 'accountId'>) =>
+  `${binding?.chain} ${mainAddress({ addresses })}`;
+
+/** `admit` runs under the lock, and throws to refuse. */
+export function storeAccount(
+  engine: Engine,
+  actor: Actor,
+  secret: Secret,
+  about: Omit<AccountRecord, 'accountId'>,
+  admit?: (state: State) => void,
+): Promise<Account> {
+  const record: AccountRecord = { accountId: engine.parts.newId(), ...about };
   return engine.ledger.commit(actor, async (tx) => {
-    const twin = [...tx.state.accounts.values()].find(
-      ({ addresses }) => addresses.evm === record.addresses.evm,
-    );
+    admit?.(tx.state);
+    const twin = [...tx.state.accounts.values()].find((other) => reachOf(other) === reachOf(record));
     if (twin) {
       throw new WaybillError('account_exists', {
         message: `That key is already account ${twin.accountId}.`,
@@ -47,7 +57,7 @@ export async function readBalance(engine: Engine, accountId: string, chain: stri
     return { address: signer, history: settingOf(state, { chain, signer }).history };
   });
   // A development chain may have been reset, and a balance is no reason to end its requests.
-  const balance = await driver.observe(isDevelopment(chain) ? {} : history, (view) =>
+  const balance = await driver.observe(isDevelopment(chain) ? { route: history.route } : history, (view) =>
     view.balance(address, asset),
   );
   return { address, ...balance };
@@ -62,17 +72,15 @@ function inUse(message: string): WaybillError {
 
 async function assertEmpty(engine: Engine, account: Account): Promise<void> {
   const used = await engine.ledger.read((state) =>
-    [...state.lanes.values()]
-      .filter(({ signer }) => Object.values(account.addresses).includes(signer))
-      .map(({ chain }) => chain),
+    [...state.lanes.values()].filter((lane) => owns(account, lane)).map(({ chain }) => chain),
   );
-  const unseen = used.find((chain) => !engine.drivers.has(chain));
+  const unseen = [...used, account.binding?.chain ?? []].flat().find((chain) => !engine.drivers.has(chain));
   if (unseen)
     throw inUse(
       `The account has been used on ${unseen}, which is not configured here, so its funds cannot be checked.`,
     );
   for (const { info } of engine.drivers.values()) {
-    if (account.addresses[info.family] === undefined) continue;
+    if (signerOn(account, info) === undefined) continue;
     const { baseUnits } = await readBalance(engine, account.accountId, info.id, 'native');
     if (baseUnits > 0n) throw inUse(`The account still has funds on ${info.id}.`);
   }
@@ -86,20 +94,39 @@ export async function deleteAccount(
   operator?: Operator,
 ): Promise<Account> {
   const account = await engine.ledger.read((state) => accountOf(state, id));
-  const { accountId } = account;
   if (!force) await assertEmpty(engine, account);
-  await engine.ledger.commit(actor, (tx) => {
+  await removeAccount(engine, actor, account.accountId, force, operator);
+  return account;
+}
+
+/** Unless it is forced, the caller has checked that the account holds nothing. */
+export function removeAccount(
+  engine: Engine,
+  actor: Actor,
+  accountId: string,
+  force: boolean,
+  operator?: Operator,
+): Promise<void> {
+  return engine.ledger.commit(actor, (tx) => {
     accountOf(tx.state, accountId);
     const deleted = authorised(tx.state, { type: 'AccountDeleted', accountId, forced: force }, operator);
     expireLapsed(tx);
     const open = tx.state.openRequests().filter(({ intent }) => intent.accountId === accountId);
     if (open.length > 0 && !force) throw inUse(`The account has ${open.length} open request(s).`);
     // Signed ones stay watched: their bytes need no key.
-    for (const request of open) if (request.nonce === undefined) tx.record(request.id, { type: 'Cancelled' });
+    for (const request of open)
+      if (request.nonce === undefined && request.state !== 'broadcast')
+        tx.record(request.id, { type: 'Cancelled' });
     tx.act(deleted);
     tx.afterwards(() => engine.custody.remove(accountId));
   });
-  return account;
+}
+
+/** From now on the account signs no new request. What it has signed stays watched, and can be cancelled. */
+export function retireAccount(engine: Engine, actor: Actor, accountId: string): Promise<void> {
+  return engine.ledger.commit(actor, (tx) => {
+    if (!accountOf(tx.state, accountId).retired) tx.act({ type: 'AccountRetired', accountId });
+  });
 }
 
 /** The export is on record before the secret is read. */

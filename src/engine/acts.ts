@@ -17,6 +17,7 @@ const ACTS = [
   event('JournalOpened', { publicKey: Hex32 }),
   event('AccountAdded', { account: AccountRecord }),
   event('AccountDeleted', { accountId: z.string(), forced: z.boolean(), ...signed }),
+  event('AccountRetired', { accountId: z.string() }),
   event('AccountExported', { accountId: z.string(), ...signed }),
   event('PolicyApplied', { policy: Policy, ...signed }),
   event('LaneOpened', beginning),

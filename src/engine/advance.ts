@@ -7,6 +7,7 @@ import type { Request } from './archive.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { type Examination, examine } from './examine.js';
+import { followErrands } from './follow-errands.js';
 import { noteDrift, onLane } from './lanes.js';
 import { ENGINE } from './ledger.js';
 import { nudge } from './nudge.js';
@@ -19,7 +20,8 @@ const DROPS_JOURNALLED = 3;
 const REFRESH_MS = 5000;
 
 /** Approved by someone who then left it to the engine, such as an operator whose own attempt to sign failed. */
-export const awaitsSigning = (request: Request): boolean => request.state === 'approved' && !request.byHand;
+export const awaitsSigning = (request: Request): boolean =>
+  request.state === 'approved' && !request.byHand && !request.errand;
 
 const isDrop = (request: Request) =>
   !request.inclusion && (attemptOf(request, request.current)?.drops ?? 0) < DROPS_JOURNALLED;
@@ -76,6 +78,7 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
     const seen = await track(engine, ref);
     await flush(engine, ref);
     await nudge(engine, ref, seen);
+    await followErrands(engine, ref);
     const approved = await engine.ledger.read((state) =>
       state.frozen ? [] : state.openRequests(ref).filter(awaitsSigning),
     );

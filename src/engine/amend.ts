@@ -39,10 +39,10 @@ export async function prepareReplacement(engine: Engine, { intent }: Request): P
     accountOf(state, intent.accountId);
     return settingOf(state, laneRefOf(intent));
   });
-  await engine.custody.unlock(intent.accountId, driver.info.family);
+  await engine.custody.unlock(intent.accountId, driver.info);
   return driver
     .observe(history, async (view) => ({
-      fees: await view.marketFees(intent.call),
+      fees: await view.marketFees(intent.call, intent.fees),
       height: view.head.number,
     }))
     .catch(() => undefined);
@@ -150,6 +150,8 @@ export async function cancel(
 ): Promise<Request> {
   const request = await engine.ledger.commit(actor, (tx) => {
     const found = expireIfLapsed(tx, requestOf(tx.state, input.requestId));
+    if (found.errand && found.state === 'broadcast')
+      throw notPending(found, 'the service has already been asked');
     return found.settled || found.nonce !== undefined ? found : tx.record(found.id, { type: 'Cancelled' });
   });
   return request.nonce === undefined ? request : replace(engine, actor, 'cancel', input, patience);

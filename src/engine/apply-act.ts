@@ -1,3 +1,4 @@
+import { owns } from '../core/account.js';
 import type { Entry } from '../journal/line.js';
 import type { Act } from './acts.js';
 import { allow } from './illegal.js';
@@ -24,16 +25,15 @@ function beginLane(
     signed: new Map(),
     abandoned: new Set(),
     vacated: new Set(),
+    route: state.lane({ chain, signer })?.route,
     finalBelow: 0,
     recent: [],
   };
   state.lanes.set(laneKey(lane), lane);
 }
 
-export function isShared(state: State, signer: string): boolean {
-  return [...state.accounts.values()].some(
-    ({ shared, addresses }) => shared && Object.values(addresses).includes(signer),
-  );
+export function isShared(state: State, ref: LaneRef): boolean {
+  return [...state.accounts.values()].some((account) => account.shared && owns(account, ref));
 }
 
 export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
@@ -49,6 +49,12 @@ export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
       allow(state.accounts.delete(event.accountId), 'deletes an account that does not exist');
       state.deletedAccounts.add(event.accountId);
       return;
+    case 'AccountRetired': {
+      const account = state.accounts.get(event.accountId);
+      allow(account, 'retires an account that does not exist');
+      state.accounts.set(event.accountId, { ...account, retired: true });
+      return;
+    }
     case 'PolicyApplied':
       state.appliedPolicy = { policy: event.policy, seq, time };
       return;
@@ -68,7 +74,7 @@ export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
       const lane = laneOf(state, event);
       allow(event.nextNonce >= lane.nextNonce, "lowers a lane's nonce");
       allow(
-        event.type === 'LaneSynced' || isShared(state, event.signer),
+        event.type === 'LaneSynced' || isShared(state, event),
         'adopts nonces for an account that is not shared',
       );
       lane.nextNonce = event.nextNonce;

@@ -1,5 +1,6 @@
 import { fingerprint, intentDigest } from '../core/intent.js';
 import type { Entry } from '../journal/line.js';
+import { isCommitted } from '../machines/context.js';
 import type { RequestEvent, Simulated } from '../machines/events.js';
 import { begin, type Running, statusOf, step } from '../machines/request.js';
 import { limitTime } from '../policy/spending.js';
@@ -9,7 +10,7 @@ import { isOperator, isSignedByOperator } from './authority.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
 import { countSettled, countSigned } from './counting.js';
 import { allow } from './illegal.js';
-import { hashLink, keyLink, type Lane, laneRefOf, type State } from './state.js';
+import { hashLink, keyLink, type Lane, laneRefOf, latestLink, type State } from './state.js';
 
 const RECENT_KEPT = 64;
 
@@ -18,7 +19,7 @@ type Line<Event> = Entry<Event> & { request: string };
 /** Whether a request's idempotency key may go to another: it can never pay, or paid on a chain that is gone. */
 export function hasGivenUpKey(state: State, request: Request): boolean {
   if (state.lane(laneRefOf(request.intent))?.epoch !== request.intent.lane.epoch) return true;
-  return request.settled && request.nonce === undefined && request.state !== 'rejected';
+  return request.settled && !isCommitted(request) && request.state !== 'rejected';
 }
 
 function keep(state: State, running: Running, request: Request): void {
@@ -38,7 +39,8 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
     'has no fee ceiling',
   );
   allow(intentDigest(intent) === event.digest, 'has a digest that is not that of its intent');
-  allow(state.lane(laneRefOf(intent))?.epoch === intent.lane.epoch, 'is not on an open lane');
+  const lane = state.lane(laneRefOf(intent));
+  allow(lane?.epoch === intent.lane.epoch, 'is not on an open lane');
   const link = intent.idempotencyKey === undefined ? undefined : keyLink(intent.idempotencyKey);
   const holder = link === undefined ? undefined : state.request(state.archive.resolve(link));
   allow(!holder || hasGivenUpKey(state, holder), 'reuses an idempotency key');
@@ -47,9 +49,11 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
 
   const request: Request = { ...statusOf(running), id, seq, version: seq, updatedAt: time, askedBy: actor };
   state.archive.opened(request);
+  lane.route = intent.lane.route;
   keep(state, running, request);
   // A call that policy refused outright takes no key, like any other refused call.
   if (request.settled) return;
+  state.archive.link(latestLink(intent.accountId, intent.operation.type), id);
   if (link !== undefined) state.archive.link(link, id);
   else state.unreported.set(fingerprint(intent), id);
 }
@@ -67,6 +71,7 @@ function check(state: State, lane: Lane, request: Request, event: RequestEvent):
       request.approval?.by !== 'operator' || isOperator(state, request.approval),
       'rests on a removed operator',
     );
+    allow(!state.accounts.get(request.intent.accountId)?.retired, 'signs with a retired key');
     allow(lane.drift === undefined, 'signs on a lane that has drifted');
     allow(
       event.nonce === lane.nextNonce || vacantNonces(state, lane).includes(event.nonce),
@@ -81,7 +86,7 @@ function check(state: State, lane: Lane, request: Request, event: RequestEvent):
 function account(state: State, lane: Lane, request: Request, { event, time }: Line<RequestEvent>): void {
   const { id, nonce, inclusion } = request;
   if (nonce === undefined) {
-    if (request.settled && request.intent.idempotencyKey === undefined)
+    if (request.settled && !isCommitted(request) && request.intent.idempotencyKey === undefined)
       state.unreported.delete(fingerprint(request.intent));
     return;
   }
@@ -102,7 +107,7 @@ function account(state: State, lane: Lane, request: Request, { event, time }: Li
   const paid = request.state === 'confirmed';
   lane.signed.delete(id);
   lane.abandoned.delete(id);
-  if (inclusion) lane.finalBelow = Math.max(lane.finalBelow, nonce + 1);
+  if (inclusion && inclusion.outcome !== 'void') lane.finalBelow = Math.max(lane.finalBelow, nonce + 1);
   if (paid && lane.recent.push(commitmentOf(request, nonce)) > RECENT_KEPT) lane.recent.shift();
   if (inclusion && inclusion.block.number >= (lane.checkpoint?.number ?? 0))
     lane.checkpoint = inclusion.block;

@@ -123,7 +123,7 @@ export function reject(engine: Engine, actor: Actor, requestId: string, reason: 
     if (request.state === 'rejected') return request;
     if (request.proposal && !request.settled)
       return tx.record(request.id, { type: 'CeilingRejected', reason });
-    if (request.settled) throw notPending(request);
+    if (request.settled || request.errand) throw notPending(request);
     if (request.nonce !== undefined)
       throw notPending(request, 'it is already signed, so it can only be cancelled');
     return tx.record(request.id, { type: 'Rejected', reason });

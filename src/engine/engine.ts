@@ -29,7 +29,7 @@ export class Engine {
   readonly custody: Custody;
   readonly vault: Vault;
   readonly clock: Clock;
-  readonly drivers: ReadonlyMap<string, ChainDriver>;
+  readonly drivers: Map<string, ChainDriver>;
   readonly #lanes = new Map<string, LaneMemory>();
 
   private constructor(readonly parts: EngineParts) {

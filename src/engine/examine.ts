@@ -1,4 +1,11 @@
-import { type ChainView, type Counts, type Depths, type Inclusion, isAcknowledged } from '../core/driver.js';
+import {
+  type ChainView,
+  type Counts,
+  type Depths,
+  type Inclusion,
+  isAcknowledged,
+  isOurs,
+} from '../core/driver.js';
 import { attemptOf, endingOf } from '../machines/context.js';
 import type { RequestEvent } from '../machines/events.js';
 import type { Request } from './archive.js';
@@ -43,6 +50,13 @@ const isUsed = ({ nonce = 0 }: Request, { mined }: Counts) => nonce < mined;
 async function locate(pass: Pass, request: Request): Promise<Inclusion | undefined> {
   const { view, signer } = pass;
   const ours = (await Promise.all(request.attempts.map(({ hash }) => view.inclusion(hash)))).find(Boolean);
+  const { revalidation } = request;
+  // A node from before the signature could only be lagging behind the grant of that authority.
+  const isVoid =
+    pass.counts.closed &&
+    !isUsed(request, pass.counts) &&
+    view.head.number > (revalidation?.block.number ?? Infinity);
+  if (!ours && isVoid) return { hash: '', block: view.head, outcome: 'void', failure: pass.counts.closed };
   if (ours || !isUsed(request, pass.counts) || pass.searchesLeft-- <= 0) return ours;
   const user = await view.userOfNonce(
     signer,
@@ -94,7 +108,7 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
   const standing = await pass.view.standing(inclusion.block, witness);
   if (standing !== 'canonical')
     return { request, events, doubt: standing === 'unknown' ? standing : 'disputed' };
-  if (request.state === 'signed' && inclusion.outcome !== 'foreign') {
+  if (request.state === 'signed' && isOurs(inclusion)) {
     // Its sender died before it could say so.
     events.push({
       type: 'Broadcast',
@@ -145,7 +159,7 @@ export async function examine(
   // The count may lag, so the first request that it calls unmined is looked up too.
   const next = requests.find((each) => !each.inclusion && !each.abandoned && !isUsed(each, counts));
   const moving = requests.filter((each) =>
-    each.inclusion ? checkedAt !== memory.checkedAt : isUsed(each, counts) || each === next,
+    each.inclusion ? checkedAt !== memory.checkedAt : isUsed(each, counts) || each === next || counts.closed,
   );
   const probed =
     view.head.number !== memory.probed.height || elapsed - memory.probed.elapsed >= PROBE_INTERVAL_MS;

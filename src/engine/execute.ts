@@ -1,4 +1,5 @@
 import type { Actor } from '../journal/line.js';
+import { isCommitted } from '../machines/context.js';
 import type { Request } from './archive.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
@@ -28,7 +29,7 @@ export async function execute(
 ): Promise<Request> {
   let request = await current(engine, requestId);
   assertDigest(request.digest, digest, request.id);
-  if (assertNotEnded(request).nonce !== undefined) return status(engine, request.id, patience);
+  if (isCommitted(assertNotEnded(request))) return status(engine, request.id, patience);
   if (awaitsOperator(request))
     request = await engine.ledger.commit(actor, (tx) => askOperator(tx, requestId));
   else request = await sign(engine, actor, request, { approve: true });

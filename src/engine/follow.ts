@@ -1,6 +1,6 @@
 import { atMost } from '../core/clock.js';
 import { WaybillError } from '../core/errors.js';
-import { attemptOf } from '../machines/context.js';
+import { attemptOf, isCommitted } from '../machines/context.js';
 import { awaitsSigning, refresh } from './advance.js';
 import type { Request } from './archive.js';
 import type { Engine } from './engine.js';
@@ -24,8 +24,7 @@ export interface Patience {
 
 export const hasOutcome = (request: Request): boolean => request.settled || request.state === 'confirmed';
 
-const isUnderway = (request: Request) =>
-  !request.settled && (request.nonce !== undefined || awaitsSigning(request));
+const isUnderway = (request: Request) => !request.settled && (isCommitted(request) || awaitsSigning(request));
 
 /** The request as the journal has it now, with its expiry recorded if that has come. */
 export async function current(engine: Engine, ref: RequestRef): Promise<Request> {

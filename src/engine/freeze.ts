@@ -1,3 +1,4 @@
+import { owns, signerOn } from '../core/account.js';
 import { toWaybillError, WaybillError } from '../core/errors.js';
 import type { Operator } from '../custody/operator-keys.js';
 import type { Actor } from '../journal/line.js';
@@ -15,11 +16,10 @@ export function freeze(engine: Engine, actor: Actor, reason: string | undefined)
 /** A journal that has lost lines may have lost payments, so every lane must first agree with its chain. */
 export async function assertReconciled(engine: Engine): Promise<void> {
   const pairs = await engine.ledger.read((state) =>
-    [...state.accounts.values()].flatMap(({ accountId, addresses }) => {
-      const used = [...state.lanes.values()].filter(({ signer }) =>
-        Object.values(addresses).includes(signer),
-      );
-      const usable = [...engine.drivers.values()].filter(({ info }) => addresses[info.family] !== undefined);
+    [...state.accounts.values()].flatMap((account) => {
+      const { accountId } = account;
+      const used = [...state.lanes.values()].filter((lane) => owns(account, lane));
+      const usable = [...engine.drivers.values()].filter(({ info }) => signerOn(account, info) !== undefined);
       const chains = new Set([...used.map(({ chain }) => chain), ...usable.map(({ info }) => info.id)]);
       return [...chains].map((chain) => ({ accountId, chain }));
     }),

@@ -1,6 +1,7 @@
 import { WaybillError } from '../core/errors.js';
 import { fingerprint, type Intent } from '../core/intent.js';
 import type { Actor } from '../journal/line.js';
+import { isCommitted } from '../machines/context.js';
 import { hasGivenUpKey } from './apply-transition.js';
 import type { Request } from './archive.js';
 import type { Engine } from './engine.js';
@@ -33,7 +34,7 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
     const longAgo = earlier.settled && nowMs - Date.parse(earlier.updatedAt) > UNREPORTED_MS;
     return spent || longAgo ? undefined : earlier;
   }
-  if (earlier.nonce === undefined && earlier.seq < lane.syncedAt) throw keyRetired(earlier.id);
+  if (!isCommitted(earlier) && earlier.seq < lane.syncedAt) throw keyRetired(earlier.id);
   if (fingerprint(earlier.intent) !== fingerprint(asked)) {
     throw new WaybillError('idempotency_conflict', {
       message: `This key already belongs to request ${earlier.id}, which has other fields.`,

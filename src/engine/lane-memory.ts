@@ -16,6 +16,7 @@ export class LaneMemory {
   /** Requests whose block the nodes disagree on. */
   disputed = new Set<string>();
   lacksFinality = false;
+  hasErrands = false;
   /** Hashes to send again although the journal has them as acknowledged. */
   readonly forgotten = new Set<string>();
   /** The one pass and the one sending loop that may run at a time. */

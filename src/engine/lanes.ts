@@ -16,10 +16,11 @@ export interface LaneSetting extends Setting {
   epoch: number;
 }
 
-export function settingOf(state: State, ref: LaneRef): LaneSetting {
-  const { genesis, checkpoint, epoch = 0 } = state.lane(ref) ?? {};
+/** A lane keeps to the node of its latest request, unless `chosen` names another. */
+export function settingOf(state: State, ref: LaneRef, chosen?: string): LaneSetting {
+  const { genesis, checkpoint, route, epoch = 0 } = state.lane(ref) ?? {};
   return {
-    history: { genesis, checkpoint },
+    history: { genesis, checkpoint, route: chosen ?? route },
     epoch,
     listedRecipients: state.policy.chains[ref.chain]?.recipients ?? [],
   };
@@ -30,13 +31,13 @@ export async function resetLane(
   engine: Engine,
   actor: Actor,
   ref: LaneRef,
-  epoch: number,
+  { epoch, history: { route } }: LaneSetting,
   operator?: Operator,
 ): Promise<void> {
   const { chain, signer } = ref;
   const [genesis, { mined }] = await engine
     .driver(chain)
-    .observe({}, async (view) => [view.genesis, await view.counts(signer)] as const);
+    .observe({ route }, async (view) => [view.genesis, await view.counts(signer)] as const);
   await engine.ledger.commit(actor, (tx) => {
     if (tx.state.lane(ref)?.epoch !== epoch) return;
     const reset = authorised(
@@ -55,14 +56,15 @@ export async function onLane<T>(
   engine: Engine,
   ref: LaneRef,
   work: (setting: LaneSetting) => Promise<T>,
+  route?: string,
 ): Promise<T> {
-  const setting = await engine.ledger.read((state) => settingOf(state, ref));
+  const setting = await engine.ledger.read((state) => settingOf(state, ref, route));
   try {
     return await work(setting);
   } catch (error) {
     if (!(hasCode(error, 'history_mismatch') && error.details.reset && isDevelopment(ref.chain))) throw error;
-    await resetLane(engine, ENGINE, ref, setting.epoch);
-    return work(await engine.ledger.read((state) => settingOf(state, ref)));
+    await resetLane(engine, ENGINE, ref, setting);
+    return work(await engine.ledger.read((state) => settingOf(state, ref, route)));
   }
 }
 
@@ -72,7 +74,8 @@ export async function onLane<T>(
  */
 export function noteDrift(tx: Tx, { chain, signer, nextNonce, drift }: Lane, { mined }: Counts): void {
   if (mined <= nextNonce) return;
-  if (isShared(tx.state, signer)) tx.act({ type: 'NoncesAdopted', chain, signer, nextNonce: mined });
+  if (isShared(tx.state, { chain, signer }))
+    tx.act({ type: 'NoncesAdopted', chain, signer, nextNonce: mined });
   else if (drift === undefined) tx.act({ type: 'DriftDetected', chain, signer, count: mined });
 }
 

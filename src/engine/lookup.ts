@@ -1,4 +1,4 @@
-import type { Account } from '../core/account.js';
+import { type Account, signerOn } from '../core/account.js';
 import type { ChainInfo } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
 import type { Request } from './archive.js';
@@ -15,12 +15,12 @@ export function accountOf(state: State, accountId: string): Account {
   });
 }
 
-export function addressOn(account: Account, { id, family }: ChainInfo): string {
-  const address = account.addresses[family];
+export function addressOn(account: Account, info: ChainInfo): string {
+  const address = signerOn(account, info);
   if (address !== undefined) return address;
   throw new WaybillError('unsupported_chain', {
-    message: `This account has no key for ${id}.`,
-    hint: 'Use an account that was made from a mnemonic.',
+    message: `This account has no key for ${info.id}.`,
+    hint: 'A wallet pays on EVM chains, and the gno tools have their own keys.',
   });
 }
 

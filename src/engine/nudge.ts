@@ -55,12 +55,12 @@ export async function nudge(engine: Engine, ref: LaneRef, seen: Seen): Promise<v
   const markets = await driver.observe(history, (view) =>
     Promise.all(
       due.map(async ([{ intent }]) => ({
-        fees: await view.marketFees(intent.call),
+        fees: await view.marketFees(intent.call, intent.fees),
         height: view.head.number,
       })),
     ),
   );
-  for (const [{ intent }] of due) await engine.custody.unlock(intent.accountId, driver.info.family);
+  for (const [{ intent }] of due) await engine.custody.unlock(intent.accountId, driver.info);
   await Promise.all(
     due.map(([request, wanted], index) =>
       engine.ledger.commit(ENGINE, (tx) => {

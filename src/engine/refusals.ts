@@ -1,5 +1,6 @@
 import { ERROR_CODES, type ErrorCode } from '../core/error-codes.js';
 import { WaybillError } from '../core/errors.js';
+import { isCommitted } from '../machines/context.js';
 import type { Verdict } from '../policy/policy.js';
 import type { Request } from './archive.js';
 import type { State } from './state.js';
@@ -57,7 +58,7 @@ function ended({ id: requestId, state, failure, verdict, intent }: Request): Way
 }
 
 export function assertNotEnded(request: Request): Request {
-  if (request.settled && request.nonce === undefined) throw ended(request);
+  if (request.settled && !isCommitted(request)) throw ended(request);
   return request;
 }
 

@@ -1,6 +1,6 @@
 import { formatAmount } from '../core/amounts.js';
 import { canonicalJson } from '../core/digest.js';
-import type { ChainDriver, Revalidation } from '../core/driver.js';
+import { type ChainDriver, NODE_TROUBLE, type Revalidation } from '../core/driver.js';
 import { hasCode, WaybillError } from '../core/errors.js';
 import type { Fees } from '../core/intent.js';
 import type { Actor } from '../journal/line.js';
@@ -68,7 +68,17 @@ function decide(
   const { intent } = request;
   const driver = engine.driver(intent.chain);
   assertNotFrozen(state);
-  const lane = enterLane(tx, laneRefOf(intent), accountOf(state, intent.accountId), epoch, reading);
+  const account = accountOf(state, intent.accountId);
+  if (account.retired)
+    refuse(
+      tx,
+      request,
+      new WaybillError('authentication_required', {
+        message: 'The key of this request has been retired.',
+        hint: 'Nothing was signed. Use another.',
+      }),
+    );
+  const lane = enterLane(tx, laneRefOf(intent), account, epoch, reading);
 
   const verdict = judge(tx, intent, reading.block);
   if (verdict.decision === 'deny') refuse(tx, request, denial(verdict, id), verdict);
@@ -120,24 +130,26 @@ async function revalidateAndSign(
   options: SignOptions,
 ): Promise<Request> {
   const driver = engine.driver(intent.chain);
-  await engine.custody.unlock(intent.accountId, driver.info.family);
-  return onLane(engine, laneRefOf(intent), async (setting) => {
-    const reading = await driver.revalidate(intent, setting).catch((error: unknown) => {
-      if (
-        hasCode(error, 'insufficient_funds', 'simulation_failed', 'contract_recipient', 'reserved_recipient')
-      )
-        return error;
-      throw error;
-    });
-    return engine.ledger.commit(actor, (tx) => {
-      if (reading instanceof WaybillError) {
-        const request = liveRequest(tx, id);
-        return request.nonce === undefined ? refuse(tx, request, reading) : request;
-      }
-      Object.assign(engine.memory(laneRefOf(intent)), { counts: reading.counts, obstacle: undefined });
-      return decide(engine, tx, id, setting.epoch, reading, options);
-    });
-  });
+  await engine.custody.unlock(intent.accountId, driver.info);
+  return onLane(
+    engine,
+    laneRefOf(intent),
+    async (setting) => {
+      const reading = await driver.revalidate(intent, setting).catch((error: unknown) => {
+        if (error instanceof WaybillError && !NODE_TROUBLE.some((code) => code === error.code)) return error;
+        throw error;
+      });
+      return engine.ledger.commit(actor, (tx) => {
+        if (reading instanceof WaybillError) {
+          const request = liveRequest(tx, id);
+          return request.nonce === undefined ? refuse(tx, request, reading) : request;
+        }
+        Object.assign(engine.memory(laneRefOf(intent)), { counts: reading.counts, obstacle: undefined });
+        return decide(engine, tx, id, setting.epoch, reading, options);
+      });
+    },
+    intent.lane.route,
+  );
 }
 
 /** Returns the request signed, or waiting for an approval. An error means that this call signed nothing. */

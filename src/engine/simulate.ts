@@ -5,6 +5,7 @@ import { WaybillError } from '../core/errors.js';
 import { type Intent, intentDigest, type Operation, type Outflow } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import type { Actor } from '../journal/line.js';
+import { isCommitted } from '../machines/context.js';
 import { refresh } from './advance.js';
 import type { Request } from './archive.js';
 import { shortfall } from './commitments.js';
@@ -26,6 +27,10 @@ export interface SimulateInput {
   maxFee?: string;
   idempotencyKey?: string;
   memo?: string;
+  /** The node to use, where the caller can choose. */
+  route?: string;
+  /** Content too large for the operation, which must hold its hash. */
+  attachment?: string;
 }
 
 export interface Simulated {
@@ -39,7 +44,7 @@ function priceOf(
   { info, codec }: ChainDriver,
   signer: string,
   asked: Asked,
-  { call, fees }: Simulation,
+  { call, fees, fixedFee }: Simulation,
   budget?: bigint,
 ) {
   const { decimals } = info.native;
@@ -50,7 +55,7 @@ function priceOf(
       hint: 'Nothing was signed. Simulate again when fees are lower, or with a higher maxFee.',
     });
   }
-  const ceiling = max(worstCase, min(2n * worstCase, budget));
+  const ceiling = fixedFee ? worstCase : max(worstCase, min(2n * worstCase, budget));
   const fee: Outflow = {
     kind: 'network_fee',
     from: signer,
@@ -60,7 +65,7 @@ function priceOf(
     amountBaseUnits: ceiling.toString(),
     certainty: 'maximum',
   };
-  const tight = codec.worstCaseFee(call, codec.outbid([fees])) > ceiling;
+  const tight = worstCase > 0n && codec.worstCaseFee(call, codec.outbid([fees])) > ceiling;
   return {
     fee,
     sentence: `Maximum network fee: ${formatAmount(ceiling, decimals)} native asset units.`,
@@ -80,7 +85,7 @@ function assertRoom(tx: Tx): void {
 }
 
 export async function simulate(engine: Engine, actor: Actor, input: SimulateInput): Promise<Simulated> {
-  const { chain, idempotencyKey, memo } = input;
+  const { chain, idempotencyKey, memo, route, attachment } = input;
   const driver = engine.driver(chain);
   const operation = driver.normalise(input.operation);
   const maxFee =
@@ -101,62 +106,71 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
   );
   if (earlier) {
     // A retry deserves the latest word on its payment, and a reset chain frees its key.
-    const underway = earlier.nonce !== undefined && !earlier.settled;
+    const underway = isCommitted(earlier) && !earlier.settled;
     if (underway || isDevelopment(earlier.intent.chain)) await refresh(engine, laneRefOf(earlier.intent));
     const request = await engine.ledger.read((state) => duplicateOf(state, asked, engine.clock.now()));
     if (request) return { request, deduplicated: true };
   }
 
-  const signer = await engine.ledger.read((state) =>
-    addressOn(accountOf(state, asked.accountId), driver.info),
-  );
+  const account = await engine.ledger.read((state) => accountOf(state, asked.accountId));
+  const signer = addressOn(account, driver.info);
   const ref = { chain, signer };
   const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
   try {
-    return await onLane(engine, ref, async (setting) => {
-      const simulation = await driver.simulate(signer, operation, setting, budget);
-      const { fee, sentence, warnings } = priceOf(driver, signer, asked, simulation, budget);
-      return engine.ledger.commit(actor, (tx) => {
-        const duplicate = duplicateOf(tx.state, asked, tx.now);
-        if (duplicate) return { request: duplicate, deduplicated: true };
-        const lapsed = precedent(tx.state, asked);
-        if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
-        assertRoom(tx);
-        const lane = enterLane(tx, ref, accountOf(tx.state, asked.accountId), setting.epoch, simulation);
+    return await onLane(
+      engine,
+      ref,
+      async (setting) => {
+        const simulation = await driver.simulate(
+          signer,
+          operation,
+          { ...setting, attachment, publicKey: account.binding?.publicKey },
+          budget,
+        );
+        const { fee, sentence, warnings } = priceOf(driver, signer, asked, simulation, budget);
+        return engine.ledger.commit(actor, (tx) => {
+          const duplicate = duplicateOf(tx.state, asked, tx.now);
+          if (duplicate) return { request: duplicate, deduplicated: true };
+          const lapsed = precedent(tx.state, asked);
+          if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
+          assertRoom(tx);
+          const lane = enterLane(tx, ref, accountOf(tx.state, asked.accountId), setting.epoch, simulation);
 
-        const { call, fees, block, completeness } = simulation;
-        const effects = {
-          ...asked,
-          lane: { signer, epoch: lane.epoch },
-          outflows: [...simulation.transfers, fee],
-          completeness,
-        };
-        const verdict = judge(tx, effects, block);
-        const unfunded = verdict.decision !== 'deny' && shortfall(lane, effects, simulation);
-        if (unfunded) throw unfunded;
-        const intent: Intent = {
-          ...effects,
-          requestId: engine.parts.newId(),
-          call,
-          fees,
-          block,
-          warnings: [...simulation.warnings, ...warnings],
-          summary: `${simulation.description} ${sentence}`,
-          simulatedAt: new Date(tx.now).toISOString(),
-          expiresAt: new Date(
-            tx.now + engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'],
-          ).toISOString(),
-        };
-        const request = tx.record(intent.requestId, {
-          type: 'Simulated',
-          intent,
-          digest: intentDigest(intent),
-          verdict,
+          const { call, fees, block, completeness } = simulation;
+          const effects = {
+            ...asked,
+            lane: { signer, epoch: lane.epoch, route: setting.history.route },
+            outflows: [...simulation.transfers, fee],
+            completeness,
+          };
+          const verdict = judge(tx, effects, block);
+          const unfunded = verdict.decision !== 'deny' && shortfall(lane, effects, simulation);
+          if (unfunded) throw unfunded;
+          const intent: Intent = {
+            ...effects,
+            requestId: engine.parts.newId(),
+            call,
+            fees,
+            block,
+            warnings: [...simulation.warnings, ...warnings],
+            summary: `${simulation.description} ${sentence}`,
+            simulatedAt: new Date(tx.now).toISOString(),
+            expiresAt: new Date(
+              tx.now + engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'],
+            ).toISOString(),
+          };
+          const request = tx.record(intent.requestId, {
+            type: 'Simulated',
+            intent,
+            digest: intentDigest(intent),
+            verdict,
+          });
+          if (verdict.decision === 'deny') throw denial(verdict, request.id);
+          return { request, deduplicated: false };
         });
-        if (verdict.decision === 'deny') throw denial(verdict, request.id);
-        return { request, deduplicated: false };
-      });
-    });
+      },
+      route,
+    );
   } catch (error) {
     // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.
     const twin = await engine.ledger
@@ -165,4 +179,36 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     if (twin) return { request: twin, deduplicated: true };
     throw error;
   }
+}
+
+/** A simulation that opens no request. The verdict is the one that policy would give now. */
+export async function preview(engine: Engine, input: SimulateInput) {
+  const { chain, route, attachment } = input;
+  const driver = engine.driver(chain);
+  const operation = driver.normalise(input.operation);
+  const [account, policyFee] = await engine.ledger.read(
+    (state) => [accountOf(state, input.accountId), state.policy.chains[chain]?.maxFee] as const,
+  );
+  const signer = addressOn(account, driver.info);
+  const budget = policyFee === undefined ? undefined : BigInt(policyFee);
+  const setting = {
+    history: { route },
+    listedRecipients: [],
+    attachment,
+    publicKey: account.binding?.publicKey,
+  };
+  const simulation = await driver.simulate(signer, operation, setting, budget);
+  const { accountId } = account;
+  const { fee } = priceOf(driver, signer, { accountId, chain, operation }, simulation, budget);
+  const effects = {
+    accountId,
+    chain,
+    lane: { signer, epoch: 0 },
+    outflows: [...simulation.transfers, fee],
+    completeness: simulation.completeness,
+  };
+  const verdict = await engine.ledger.read((state) =>
+    judge({ state, now: engine.clock.now() }, effects, simulation.block),
+  );
+  return { simulation, verdict, fee: driver.codec.worstCaseFee(simulation.call, simulation.fees) };
 }

@@ -3,6 +3,7 @@ import type { History } from '../core/driver.js';
 import { MAX_CLOCK_SKEW_MS } from '../core/freshness.js';
 import type { Intent, Raise } from '../core/intent.js';
 import { type Head, NO_HASH } from '../journal/line.js';
+import { isCommitted } from '../machines/context.js';
 import type { Running } from '../machines/request.js';
 import { OPEN_POLICY, type Policy } from '../policy/policy.js';
 import { Spending } from '../policy/spending.js';
@@ -45,6 +46,8 @@ export const laneKey = ({ chain, signer }: LaneRef): string => `${chain} ${signe
 export const laneRefOf = (intent: Intent): LaneRef => ({ chain: intent.chain, signer: intent.lane.signer });
 
 export const keyLink = (idempotencyKey: string): string => `key ${idempotencyKey}`;
+/** An account's latest request of a kind. */
+export const latestLink = (accountId: string, kind: string): string => `latest ${accountId} ${kind}`;
 export const hashLink = (hash: string): string => `hash ${hash}`;
 
 /** All that the journal implies. Only `apply` changes it. */
@@ -119,7 +122,7 @@ export class State {
 
   /** Whether a request that is waiting for its signature, or held after it, has waited too long. */
   isExpired(request: Request, nowMs: number): boolean {
-    const waiting = !request.settled && (request.nonce === undefined || request.held === true);
+    const waiting = !request.settled && (!isCommitted(request) || request.held === true);
     return waiting && this.#hasLapsed(request.intent.expiresAt, request.seq, nowMs);
   }
 }

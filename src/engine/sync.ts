@@ -2,6 +2,7 @@ import { isDevelopment } from '../core/chain-id.js';
 import { hasCode, WaybillError } from '../core/errors.js';
 import type { Operator } from '../custody/operator-keys.js';
 import type { Actor } from '../journal/line.js';
+import { isCommitted } from '../machines/context.js';
 import { authorised } from './authority.js';
 import type { Engine } from './engine.js';
 import { onLane, openLane, resetLane, settingOf } from './lanes.js';
@@ -84,7 +85,7 @@ export function adoptDrift(
     const nextNonce = Math.max(lane.nextNonce, chainCount);
     const synced = authorised(tx.state, { type: 'LaneSynced', chain, signer, nextNonce }, operator);
     // These end first, so that a crash cannot leave one of them free to be signed on an open lane.
-    const unsigned = tx.state.openRequests(drift).filter(({ nonce }) => nonce === undefined);
+    const unsigned = tx.state.openRequests(drift).filter((request) => !isCommitted(request));
     for (const { id } of unsigned)
       tx.record(id, { type: 'Refused', code: 'idempotency_key_retired', message: keyRetired(id).message });
     tx.act(synced);
@@ -111,10 +112,10 @@ export async function confirmReset(
   operator?: Operator,
 ): Promise<void> {
   const ref = await laneRef(engine, accountId, chain);
-  const { history, epoch } = await engine.ledger.read((state) => settingOf(state, ref));
+  const setting = await engine.ledger.read((state) => settingOf(state, ref));
   const differs = await engine
     .driver(chain)
-    .observe(history, async () => false)
+    .observe(setting.history, async () => false)
     .catch((error: unknown) => {
       if (hasCode(error, 'history_mismatch')) return true;
       throw error;
@@ -126,5 +127,5 @@ export async function confirmReset(
       hint: 'Run the command without --reset.',
     });
   }
-  await resetLane(engine, actor, ref, epoch, operator);
+  await resetLane(engine, actor, ref, setting, operator);
 }

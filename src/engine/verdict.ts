@@ -5,7 +5,7 @@ import { limitTime } from '../policy/spending.js';
 import type { Tx } from './draft.js';
 
 /** The policy in force on effects that are not yet counted as spent, as of a block just read. */
-export function judge({ state, now }: Tx, effects: Effects, block: Block): Verdict {
+export function judge({ state, now }: Pick<Tx, 'state' | 'now'>, effects: Effects, block: Block): Verdict {
   const at = limitTime(now, block);
   return evaluate(state.policy, effects, (address, asset) =>
     state.spending.spent({ chain: effects.chain, address, asset }, at),

@@ -29,7 +29,9 @@ export type WaitReason =
   | 'confirmations'
   | 'finality'
   | 'no_finality'
-  | 'nodes_disagree';
+  | 'nodes_disagree'
+  | 'outside_signer'
+  | 'service';
 
 export interface Wait {
   reason: WaitReason;
@@ -80,6 +82,8 @@ export function waitOf(engine: Engine, state: State, request: Request): Wait | u
   if (request.settled) return undefined;
   const memory = engine.memory(laneRefOf(request.intent));
   const blocked = memory.obstacle && ({ reason: 'lane_blocked', cause: memory.obstacle } as const);
+  if (request.errand)
+    return blocked ?? { reason: request.state === 'approved' ? 'outside_signer' : 'service' };
   if (request.nonce === undefined) {
     const reason = whyUnsigned(state, request);
     return (reason === 'signing' && blocked) || { reason };

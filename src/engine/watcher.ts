@@ -1,5 +1,6 @@
 import { toWaybillError } from '../core/errors.js';
 import type { Leases } from '../core/store.js';
+import { isCommitted } from '../machines/context.js';
 import { advance, awaitsSigning } from './advance.js';
 import type { Engine } from './engine.js';
 import { sweep } from './expiry.js';
@@ -7,13 +8,14 @@ import { type LaneRef, laneKey, laneRefOf, type State } from './state.js';
 
 const TICK_MS = 250;
 
+// A person may take hours over an errand, and whoever is waiting for it asks for themselves.
+const ERRAND_POLL_MS = 5000;
+
 // Long enough for another process, which may have a node that works, to take the lease.
 const PAUSE_AFTER_OBSTACLE_MS = 1000;
 
 function lanesWithWork(state: State): Map<string, LaneRef> {
-  const working = state
-    .openRequests()
-    .filter((request) => request.nonce !== undefined || awaitsSigning(request));
+  const working = state.openRequests().filter((request) => isCommitted(request) || awaitsSigning(request));
   return new Map(working.map(({ intent }) => [laneKey(laneRefOf(intent)), laneRefOf(intent)]));
 }
 
@@ -77,11 +79,15 @@ export class Watcher {
   async #watch(key: string, ref: LaneRef): Promise<void> {
     const engine = this.#engine;
     await advance(engine, ref);
+    const signed = await engine.ledger.read((state) => state.lane(ref)?.signed.size).catch(() => 0);
+    const errandsOnly = !signed && engine.memory(ref).hasErrands;
     const blocked = engine.memory(ref).obstacle !== undefined;
     if (blocked) await this.#leases.release(key);
     this.#due.set(
       key,
-      engine.clock.elapsed() + engine.driver(ref.chain).info.pollMs + (blocked ? PAUSE_AFTER_OBSTACLE_MS : 0),
+      engine.clock.elapsed() +
+        (errandsOnly ? ERRAND_POLL_MS : engine.driver(ref.chain).info.pollMs) +
+        (blocked ? PAUSE_AFTER_OBSTACLE_MS : 0),
     );
   }
 }

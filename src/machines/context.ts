@@ -1,7 +1,7 @@
-import { type Inclusion, isAcknowledged, type Reply } from '../core/driver.js';
+import { type Inclusion, isAcknowledged, type Reply, type Sighting } from '../core/driver.js';
 import { type Approval, type Approver, type Block, feeOf, type Intent, type Raise } from '../core/intent.js';
 import type { Verdict } from '../policy/policy.js';
-import type { Attempt, Simulated, TimedEvent } from './events.js';
+import type { Answer, Attempt, Simulated, TimedEvent } from './events.js';
 
 export interface TrackedAttempt extends Attempt {
   signedAt: string;
@@ -33,6 +33,9 @@ export interface Facts {
   held?: boolean;
   abandoned?: boolean;
   inclusion?: Inclusion;
+  /** Set while somebody else may do, or has done, what was asked. */
+  errand?: { until: string; answer?: Answer };
+  sighting?: Sighting;
   failure?: { code: string; message: string };
 }
 
@@ -40,6 +43,9 @@ export function initialFacts({ intent, digest, verdict }: Simulated): Facts {
   const approver = verdict.decision === 'ask' ? 'operator' : 'caller';
   return { intent, digest, verdict, approver, ceiling: feeOf(intent).amountBaseUnits, attempts: [] };
 }
+
+/** Whether it may take effect with no further word from us: it is signed, or was handed to somebody else. */
+export const isCommitted = (facts: Facts): boolean => facts.nonce !== undefined || facts.errand !== undefined;
 
 export const attemptOf = (facts: Facts, hash: string | undefined): TrackedAttempt | undefined =>
   facts.attempts.find((attempt) => attempt.hash === hash);
@@ -50,6 +56,7 @@ export function endingOf(
   inclusion: Inclusion,
 ): 'confirmed' | 'failed' | 'cancelled' | 'replaced' | undefined {
   const attempt = attemptOf(facts, inclusion.hash);
+  if (inclusion.outcome === 'void') return 'failed';
   if (inclusion.outcome === 'foreign') return attempt ? undefined : 'replaced';
   if (Boolean(attempt) === Boolean(inclusion.twin)) return undefined;
   if (attempt?.purpose === 'cancel') return 'cancelled';
@@ -129,7 +136,7 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
     case 'Finalized': {
       const reverted = endingOf(facts, event.inclusion) === 'failed';
       const failure = reverted
-        ? { code: 'reverted', message: 'The transaction reverted on chain.' }
+        ? (event.inclusion.failure ?? { code: 'reverted', message: 'The transaction reverted on chain.' })
         : undefined;
       return { inclusion: event.inclusion, proposal: undefined, failure };
     }
@@ -144,6 +151,15 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
         proposal: undefined,
         failure: { code: 'chain_reset', message: 'The chain was reset.' },
       };
+    case 'HandedOver':
+      return { errand: { until: event.until } };
+    case 'Answered':
+      return { errand: facts.errand && { ...facts.errand, answer: event.answer } };
+    case 'Declined':
+      return { errand: undefined, failure: { code: event.code, message: event.message } };
+    case 'Witnessed':
+      return { sighting: event.sighting };
+    case 'Lapsed':
     case 'Expired':
     case 'Cancelled':
       return {};

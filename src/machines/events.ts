@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Inclusion, Reply } from '../core/driver.js';
+import { Inclusion, Reply, Sighting } from '../core/driver.js';
 import {
   Approval,
   BaseUnits,
@@ -11,6 +11,7 @@ import {
   OperatorSignature,
   Purpose,
   Raise,
+  Time,
 } from '../core/intent.js';
 import { Verdict } from '../policy/policy.js';
 
@@ -28,6 +29,13 @@ export const Attempt = z.strictObject({
   idempotencyKey: z.string().optional(),
 });
 export type Attempt = z.infer<typeof Attempt>;
+
+export const Answer = z.strictObject({
+  kind: z.enum(['granted', 'unknown']),
+  hash: z.string().optional(),
+  text: z.string().optional(),
+});
+export type Answer = z.infer<typeof Answer>;
 
 export const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.strictObject({ type: z.literal(type), ...shape });
@@ -67,6 +75,13 @@ export const REQUEST_EVENTS = [
   event('Finalized', { inclusion: Inclusion }),
   event('Reorged', {}),
   event('ChainReset', {}),
+  /** An errand is about to be given to whoever does it. It is looked for on chain until `until`. */
+  event('HandedOver', { until: Time }),
+  /** The service took it, or its answer was lost. */
+  event('Answered', { answer: Answer }),
+  event('Declined', { code: z.string(), message: z.string() }),
+  event('Witnessed', { sighting: Sighting }),
+  event('Lapsed', {}),
 ] as const;
 
 export type RequestEvent = z.infer<(typeof REQUEST_EVENTS)[number]>;

@@ -62,6 +62,9 @@ export const guards = {
     suffices(context, event.approval) &&
     before(event.at, context.proposal.expiresAt),
 
+  mayHandOver: ({ context, event }) => !context.errand && before(event.at, context.intent.expiresAt),
+  isHandedOver: ({ context }) => context.errand !== undefined,
+
   hasProposal: ({ context }) => context.proposal !== undefined,
   mayAbandon: ({ context }) => contestable(context) && !context.held,
   isIncluded: ({ context }) => context.inclusion !== undefined,
@@ -72,4 +75,5 @@ export const guards = {
   reverted: ending('failed'),
   cancelWon: ending('cancelled'),
   strangerWon: ending('replaced'),
+  voided: ({ event }) => 'inclusion' in event && event.inclusion.outcome === 'void',
 } satisfies Record<string, Guard>;

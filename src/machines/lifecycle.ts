@@ -1,4 +1,4 @@
-import { and, assign, setup } from 'xstate';
+import { type AnyStateMachine, and, assign, setup } from 'xstate';
 import type { Intent } from '../core/intent.js';
 import { type Facts, initialFacts, learn } from './context.js';
 import type { Simulated, TimedEvent } from './events.js';
@@ -15,6 +15,7 @@ export const STATES = [
   'cancelled',
   'failed',
   'replaced',
+  'unknown',
 ] as const;
 export type StateName = (typeof STATES)[number];
 
@@ -47,8 +48,8 @@ export interface Kind {
   isSound(intent: Intent): boolean;
 }
 
-/** The lifecycle that every kind of write shares. I/O and deadlines arrive as events, so replay is pure. */
-export function defineKind(kind: Kind) {
+/** I/O and deadlines arrive as events, so replay is pure. */
+export function setupFor(kind: Kind) {
   return setup({
     types: { context: {} as Facts, events: {} as TimedEvent, input: {} as Simulated },
     guards: { ...guards, sound: ({ context }) => kind.isSound(context.intent) },
@@ -58,19 +59,30 @@ export function defineKind(kind: Kind) {
         failure: ({ context }) => ({ code: 'policy_denied', message: context.verdict.reason ?? '' }),
       }),
     },
-  }).createMachine({
+  });
+}
+
+/** Every request begins here. */
+export const simulatedState = (kind: Kind) =>
+  setupFor(kind).createStateConfig({
+    always: { guard: 'denied', target: 'failed', actions: 'deny' },
+    on: {
+      OperatorAsked: { actions },
+      Approved: { guard: and(['sound', 'approves']), target: 'approved', actions },
+      ...whileUnsigned,
+    },
+  });
+
+export const SETTLED = { type: 'final', tags: 'settled' } as const;
+
+/** The lifecycle of every write that we sign. */
+export function defineKind(kind: Kind): AnyStateMachine {
+  return setupFor(kind).createMachine({
     id: kind.name,
     context: ({ input }) => initialFacts(input),
     initial: 'simulated',
     states: {
-      simulated: {
-        always: { guard: 'denied', target: 'failed', actions: 'deny' },
-        on: {
-          OperatorAsked: { actions },
-          Approved: { guard: and(['sound', 'approves']), target: 'approved', actions },
-          ...whileUnsigned,
-        },
-      },
+      simulated: simulatedState(kind),
       approved: {
         on: {
           OperatorAsked: { target: 'simulated', actions },
@@ -83,7 +95,10 @@ export function defineKind(kind: Kind) {
           Released: { guard: 'mayRelease', actions },
           Broadcast: { guard: 'maySend', target: 'broadcast', actions },
           Included: { guard: 'strangerWon', actions },
-          Finalized: { guard: 'strangerWon', target: 'replaced', actions },
+          Finalized: [
+            { guard: 'strangerWon', target: 'replaced', actions },
+            { guard: 'voided', target: 'failed', actions },
+          ],
           ...whileSigned,
         },
       },
@@ -112,16 +127,14 @@ export function defineKind(kind: Kind) {
               ChainReset: { target: `#${kind.name}.failed`, actions },
             },
           },
-          final: { type: 'final', tags: 'settled' },
+          final: SETTLED,
         },
       },
-      rejected: { type: 'final', tags: 'settled' },
-      expired: { type: 'final', tags: 'settled' },
-      cancelled: { type: 'final', tags: 'settled' },
-      failed: { type: 'final', tags: 'settled' },
-      replaced: { type: 'final', tags: 'settled' },
+      rejected: SETTLED,
+      expired: SETTLED,
+      cancelled: SETTLED,
+      failed: SETTLED,
+      replaced: SETTLED,
     },
   });
 }
-
-export type Machine = ReturnType<typeof defineKind>;

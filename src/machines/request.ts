@@ -1,17 +1,18 @@
-import { initialTransition, type SnapshotFrom, transition } from 'xstate';
+import { type AnyMachineSnapshot, type AnyStateMachine, initialTransition, transition } from 'xstate';
 import type { Facts } from './context.js';
 import type { Simulated, TimedEvent } from './events.js';
-import type { Machine, StateName } from './lifecycle.js';
+import { GNO_MACHINES } from './gno.js';
+import type { StateName } from './lifecycle.js';
 import { transfer } from './transfer.js';
 
-export const MACHINES: ReadonlyMap<string, Machine> = new Map(
-  [transfer].map((machine) => [machine.id, machine]),
+export const MACHINES: ReadonlyMap<string, AnyStateMachine> = new Map(
+  [transfer, ...GNO_MACHINES].map((machine) => [machine.id, machine]),
 );
 
 /** A request's machine at one moment. */
 export interface Running {
-  machine: Machine;
-  snapshot: SnapshotFrom<Machine>;
+  machine: AnyStateMachine;
+  snapshot: AnyMachineSnapshot;
 }
 
 export interface Status extends Facts {
@@ -33,6 +34,6 @@ export function step({ machine, snapshot }: Running, event: TimedEvent): Running
 }
 
 export function statusOf({ snapshot }: Running): Status {
-  const state = typeof snapshot.value === 'string' ? snapshot.value : 'confirmed';
-  return { ...snapshot.context, state, settled: snapshot.hasTag('settled') };
+  const state: StateName = typeof snapshot.value === 'string' ? (snapshot.value as StateName) : 'confirmed';
+  return { ...(snapshot.context as Facts), state, settled: snapshot.hasTag('settled') };
 }

@@ -5,6 +5,7 @@ import { WaybillError } from '../core/errors.js';
 import { newMnemonic, type Secret } from '../custody/secret.js';
 import { addAccount, readBalance } from '../engine/accounts.js';
 import { accountOf } from '../engine/lookup.js';
+import type { State } from '../engine/state.js';
 import { isChainOn } from '../policy/policy.js';
 import { Asset, Chain, Id, Label } from './fields.js';
 import { type Context, defineOperation } from './operation.js';
@@ -26,9 +27,13 @@ export const accountView = ({ accountId, label, createdAt, addresses }: Account)
 });
 export type AccountView = ReturnType<typeof accountView>;
 
+/** Keys that are bound to a chain belong to that chain's tools. */
+export const wallets = ({ accounts }: State): Account[] =>
+  [...accounts.values()].filter(({ binding }) => !binding);
+
 /** Someone who has just switched servers would otherwise fund a new wallet and wonder where the old one went. */
 export async function oldWalletNotice({ engine, oldWalletFile }: Context): Promise<string | undefined> {
-  if (!oldWalletFile || (await engine.ledger.read((state) => state.accounts.size > 0))) return undefined;
+  if (!oldWalletFile || (await engine.ledger.read((state) => wallets(state).length > 0))) return undefined;
   return `mcp-wallet's wallet file exists at ${oldWalletFile}, and its accounts are not in this vault. Its format cannot be read: the operator brings each one over by giving its mnemonic to \`waybill account import\`.`;
 }
 
@@ -77,9 +82,7 @@ export const listAccounts = defineOperation({
   annotations: READS_JOURNAL,
   errors: [],
   async run(context) {
-    const accounts = await context.engine.ledger.read((state) =>
-      [...state.accounts.values()].map(accountView),
-    );
+    const accounts = await context.engine.ledger.read((state) => wallets(state).map(accountView));
     const next =
       accounts.length > 0
         ? 'Pass an accountId to get_balance or simulate_transaction.'

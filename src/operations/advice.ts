@@ -67,6 +67,11 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
     'It is in a block, and the node does not say which blocks are final.',
     `Tell the operator to set final_depth for this chain. ${POLL}`,
   ],
+  outside_signer: [
+    'It waits for a person to sign it with their own wallet.',
+    'Give the user the command that was printed for it.',
+  ],
+  service: ['A service was asked to do it, and its effect has not been seen on chain.', POLL],
   nodes_disagree: [
     'The nodes do not agree on the block that holds its nonce.',
     `If this lasts, tell the operator to check the RPC URLs. ${POLL}`,
@@ -76,6 +81,7 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
 const NEW_KEY = 'It can never land. To pay, simulate with a new idempotency key.';
 
 export function nextStep(request: Request, reason: WaitReason | undefined): string {
+  if (request.sighting) return 'It is done.';
   if (request.state === 'confirmed') {
     const lostCancel = request.attempts.some(({ purpose }) => purpose === 'cancel')
       ? 'The cancel came too late. '
@@ -85,6 +91,8 @@ export function nextStep(request: Request, reason: WaitReason | undefined): stri
   if (reason === 'execution' && request.approver === 'operator')
     return `${WAITS.execution[1]} It will then await the operator.`;
   if (reason) return WAITS[reason][1];
+  if (request.state === 'unknown')
+    return 'Its effect was never seen on chain. Check the balance before asking again.';
   if (request.state === 'rejected')
     return 'The operator rejected it. Do not ask for the same payment under another key.';
   if (request.failure?.code === 'idempotency_key_retired')

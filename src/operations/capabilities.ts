@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Account } from '../core/account.js';
+import { type Account, signerOn } from '../core/account.js';
 import type { ChainInfo } from '../core/driver.js';
 import { accountOf } from '../engine/lookup.js';
 import type { State } from '../engine/state.js';
@@ -12,7 +12,8 @@ import { defineOperation } from './operation.js';
 
 function today(state: State, info: ChainInfo, rules: ChainRules, accounts: Account[], nowMs: number) {
   return Object.entries(rules.assets ?? {}).flatMap(([asset, { perDay, decimals }]) =>
-    accounts.flatMap(({ accountId, addresses: { [info.family]: address } }) => {
+    accounts.flatMap((account) => {
+      const [{ accountId }, address] = [account, signerOn(account, info)];
       if (perDay === undefined || address === undefined) return [];
       const spent = state.spending.spent({ chain: info.id, address, asset }, nowMs);
       return { accountId, asset, ...allowanceView(spent, perDay, decimals) };
@@ -51,7 +52,7 @@ export const getWalletCapabilities = defineOperation({
     engine.ledger.read((state) => {
       const accounts = accountId === undefined ? [...state.accounts.values()] : [accountOf(state, accountId)];
       const chains = [...engine.drivers.values()]
-        .filter(({ info }) => isChainOn(state.policy, info.id))
+        .filter(({ info }) => !info.boundKeysOnly && isChainOn(state.policy, info.id))
         .map(({ info }) => chainView(state, info, accounts, engine.clock.now()));
       const offered =
         chains.length > 0

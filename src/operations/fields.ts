@@ -9,7 +9,7 @@ const printable = (most: number) => z.string().min(1).max(most).refine(isPrintab
 export const Id = z.string().max(64);
 export const Chain = z
   .string()
-  .regex(/^[-a-z0-9]{3,8}:[-_a-zA-Z0-9]{1,32}$/, 'is not a CAIP-2 chain id such as "eip155:1"');
+  .regex(/^[-a-z0-9]{3,8}:[-_.a-zA-Z0-9]{1,64}$/, 'is not a CAIP-2 chain id such as "eip155:1"');
 export const Asset = z.string().max(64);
 export const Amount = z
   .string('must be a decimal string, such as "0.25"; a JSON number can be rounded')

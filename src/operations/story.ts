@@ -28,6 +28,15 @@ export function describeTransition(event: Transition, request: Request): string 
     case 'Rejected':
     case 'CeilingRejected':
       return event.reason;
+    case 'HandedOver':
+      return `looked for until ${event.until}`;
+    case 'Answered':
+      return [event.answer.kind, event.answer.hash, event.answer.text && `(it said "${event.answer.text}")`]
+        .filter(Boolean)
+        .join(' ');
+    case 'Witnessed':
+      return `seen at block ${event.sighting.block.number}`;
+    case 'Declined':
     case 'Refused':
       return `${event.code}: ${event.message}`;
     case 'Signed':

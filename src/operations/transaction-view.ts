@@ -1,4 +1,5 @@
 import { formatAmount } from '../core/amounts.js';
+import { isOurs } from '../core/driver.js';
 import { feeOf, type Intent, raiseDigest } from '../core/intent.js';
 import type { Request } from '../engine/archive.js';
 import type { Engine } from '../engine/engine.js';
@@ -41,7 +42,7 @@ function signingOf(request: Request, fee: (baseUnits: string) => string) {
     revalidationBlockReference: `${revalidation.block.number}`,
     revalidationBlockHash: revalidation.block.hash,
     revalidationBlockTimestamp: `${revalidation.block.timestamp}`,
-    transactionId: inclusion && inclusion.outcome !== 'foreign' ? inclusion.hash : request.current,
+    transactionId: inclusion && isOurs(inclusion) ? inclusion.hash : request.current,
     nonce: request.nonce,
     feeCeiling: fee(request.ceiling),
     attempts: attempts.map(({ hash, purpose, worstCaseFee, signedAt, reply }) => ({
@@ -66,11 +67,13 @@ function signingOf(request: Request, fee: (baseUnits: string) => string) {
 function inclusionOf(request: Request, fee: (baseUnits: string) => string) {
   const { inclusion, state, settled } = request;
   if (!inclusion) return undefined;
+  const { depositPaid } = inclusion;
   return {
     blockReference: `${inclusion.block.number}`,
     blockHash: inclusion.block.hash,
     feePaid: inclusion.feePaid && fee(inclusion.feePaid),
     feePaidBaseUnits: inclusion.feePaid,
+    depositPaid: depositPaid && fee(depositPaid),
     replacedBy: inclusion.outcome === 'foreign' ? inclusion.hash : undefined,
     /** How it will end if its block becomes final. */
     provisionalState: settled || state === 'confirmed' ? undefined : endingOf(request, inclusion),
@@ -100,6 +103,10 @@ export function transactionView(request: Request, wait: Wait | undefined) {
       request.approval && (request.approval.by === 'operator' ? request.approval.operator : 'caller'),
     ...signingOf(request, fee),
     ...inclusionOf(request, fee),
+    ...(request.sighting && {
+      transactionId: request.sighting.hash,
+      blockReference: `${request.sighting.block.number}`,
+    }),
     failureCode: failure?.code,
     reason: failure?.message ?? request.proposalRejection,
     waiting: wait && { reason: wait.reason, message: WAITS[wait.reason][0], cause: wait.cause?.toJSON() },

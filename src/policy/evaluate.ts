@@ -25,7 +25,7 @@ function judgeParties(rules: ChainRules, effects: Effects): Verdict | undefined 
     return deny('accounts', `This account may not spend on ${effects.chain}.`);
   }
   const stranger = transfersOf(effects).find(
-    ({ to }) => rules.recipients?.includes(to.toLowerCase()) === false,
+    ({ kind, to }) => kind === 'transfer' && rules.recipients?.includes(to.toLowerCase()) === false,
   );
   return stranger && deny('recipients', `${stranger.to} is not a listed recipient.`);
 }

@@ -73,15 +73,13 @@ export const ResponseBase = z
     ({ Error: error, Data, Log, Events }): Outcome => ({ error, data: Data, log: Log, events: Events ?? [] }),
   );
 
-export const JsonExecution = z
-  .object({ ResponseBase, GasWanted: Integer, GasUsed: Integer })
-  .transform(
-    ({ ResponseBase: outcome, GasWanted, GasUsed }): Execution => ({
-      ...outcome,
-      gasWanted: GasWanted,
-      gasUsed: GasUsed,
-    }),
-  );
+export const JsonExecution = z.object({ ResponseBase, GasWanted: Integer, GasUsed: Integer }).transform(
+  ({ ResponseBase: outcome, GasWanted, GasUsed }): Execution => ({
+    ...outcome,
+    gasWanted: GasWanted,
+    gasUsed: GasUsed,
+  }),
+);
 
 function decodeEvent(any: Decoded): GnoEvent {
   const [kind, event] = [any.text(1), any.child(2)];

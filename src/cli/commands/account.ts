@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { mainAddress } from '../../core/account.js';
 import { parseSecret } from '../../custody/secret.js';
 import { addAccount, deleteAccount, exportAccount } from '../../engine/accounts.js';
 import { accountOf } from '../../engine/lookup.js';
@@ -58,14 +59,19 @@ export const accountCommands = [
     example: 'waybill account list',
     input: listAccounts.input,
     async run(cli) {
-      const value = await invoke(listAccounts, await cli.open('ignore'), {});
+      const session = await cli.open('ignore');
+      // The operator also sees the keys that are bound to one chain, which the wallet's tools leave out.
+      const accounts = await session.engine.ledger.read((state) =>
+        [...state.accounts.values()].map(accountView),
+      );
+      const value = { ...(await invoke(listAccounts, session, {})), accounts };
       cli.terminal.err([value.notice]);
       const rows = value.accounts.map((account) => [
         account.accountId,
-        account.addresses.evm,
+        mainAddress(account),
         quoted(account.label),
       ]);
-      return { value, lines: table([['ACCOUNT', 'EVM ADDRESS', 'LABEL'], ...rows]) };
+      return { value, lines: table([['ACCOUNT', 'ADDRESS', 'LABEL'], ...rows]) };
     },
   }),
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { mainAddress } from '../../core/account.js';
 import type { Point } from '../../engine/audit/scan.js';
 import { stateAt } from '../../operations/audit/state-at.js';
 import { Id, Time } from '../../operations/fields.js';
@@ -32,9 +33,7 @@ function stateLines({ view, policy }: Awaited<ReturnType<typeof stateAt>>): Line
     ...section('Policy', policyLines(policy)),
     ...section(
       'Accounts',
-      table(
-        view.accounts.map(({ accountId, addresses, label }) => [accountId, addresses.evm, quoted(label)]),
-      ),
+      table(view.accounts.map((account) => [account.accountId, mainAddress(account), quoted(account.label)])),
     ),
     ...section(
       'Lanes',

@@ -48,7 +48,7 @@ export const requestsCommands = [
           state,
           waiting ?? failureCode,
           chain,
-          `${operation.amount} ${operation.asset}`,
+          operation.amount === undefined ? operation.type : `${operation.amount} ${operation.asset}`,
           operation.to,
           quoted(row.idempotencyKey),
         ],

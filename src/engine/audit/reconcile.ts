@@ -1,7 +1,7 @@
+import { signerOn } from '../../core/account.js';
 import { canonicalJson } from '../../core/digest.js';
 import type { ChainDriver, ChainView, MinedTransaction } from '../../core/driver.js';
 import { toWaybillError } from '../../core/errors.js';
-import { transfersOf } from '../../core/intent.js';
 import { attemptOf } from '../../machines/context.js';
 import type { Request } from '../archive.js';
 import { settingOf } from '../lanes.js';
@@ -44,9 +44,12 @@ function differences(request: Request, found: MinedTransaction | undefined): [Di
     outcome: [inclusion.outcome, found.outcome],
     sender: [
       [intent.lane.signer, nonce],
-      [found.signer, found.nonce],
+      [found.signer, found.nonce ?? nonce],
     ],
-    amount: [attempt?.purpose === 'cancel' ? [] : spell(transfersOf(intent)), spell(found.transfers)],
+    amount: [
+      attempt?.purpose === 'cancel' ? [] : spell(intent.outflows.filter(({ kind }) => kind === 'transfer')),
+      spell(found.transfers),
+    ],
     fee: [inclusion.feePaid ?? null, found.feePaid ?? null],
   };
   const pairs = Object.entries({
@@ -108,7 +111,7 @@ async function nameStrangers(
 function lanesToCheck(state: State, drivers: readonly ChainDriver[]): Map<string, LaneRef> {
   const made = [...state.accounts.values()].filter(({ origin }) => origin === 'created');
   const possible = drivers.flatMap(({ info }) =>
-    made.map(({ addresses }) => ({ chain: info.id, signer: addresses[info.family] ?? '' })),
+    made.flatMap((account) => signerOn(account, info) ?? []).map((signer) => ({ chain: info.id, signer })),
   );
   return new Map(
     [...possible, ...state.lanes.values()].map(({ chain, signer }) => [
@@ -167,6 +170,7 @@ export async function* reconcile(
   for await (const request of requests) {
     const lane = lanes.get(laneKey(laneRefOf(request.intent)));
     if (!lane || request.nonce === undefined || lane.setting.epoch !== request.intent.lane.epoch) continue;
+    if (request.inclusion?.outcome === 'void') continue;
     tally[request.inclusion ? 'checked' : 'pending']++;
     if (request.inclusion && batch.push(checkRequest(lane, request)) >= BATCH) {
       yield* (await Promise.all(batch)).flat();

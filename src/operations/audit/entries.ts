@@ -1,3 +1,4 @@
+import { mainAddress, owns } from '../../core/account.js';
 import type { Act } from '../../engine/acts.js';
 import type { Step } from '../../engine/audit/scan.js';
 import type { State } from '../../engine/state.js';
@@ -38,12 +39,10 @@ function describeAct(event: Act): string {
 
 function subjectOf(event: Act, { accounts }: State) {
   if (event.type === 'AccountAdded')
-    return { accountId: event.account.accountId, address: event.account.addresses.evm };
+    return { accountId: event.account.accountId, address: mainAddress(event.account) };
   if ('accountId' in event) return { accountId: event.accountId };
   if (!('signer' in event)) return {};
-  const owner = [...accounts.values()].find(({ addresses }) =>
-    Object.values(addresses).includes(event.signer),
-  );
+  const owner = [...accounts.values()].find((account) => owns(account, event));
   return { accountId: owner?.accountId, address: event.signer, chain: event.chain };
 }
 

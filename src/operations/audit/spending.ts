@@ -1,3 +1,4 @@
+import { owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import { feeOf, transfersOf } from '../../core/intent.js';
 import { Scan, type Source } from '../../engine/audit/scan.js';
@@ -47,8 +48,8 @@ function dayView({ day, chain, accountId, asset, decimals, fees, perDay, recipie
 
 export function rollingDay(state: State, filter: Filter, nowMs: number) {
   return [...state.lanes.values()].flatMap(({ chain, signer: address }) => {
-    const accountId = [...state.accounts.values()].find(({ addresses }) =>
-      Object.values(addresses).includes(address),
+    const accountId = [...state.accounts.values()].find((account) =>
+      owns(account, { chain, signer: address }),
     )?.accountId;
     if (
       !matches(
@@ -120,7 +121,9 @@ export async function sumSpending(source: Source, filter: Filter, nowMs: number)
       const recipient = day.recipients.get(transfer.to) ?? nothing();
       day.recipients.set(transfer.to, recipient);
       for (const sum of [day, recipient]) {
-        sum[state === 'confirmed' ? 'paid' : 'pending'] += BigInt(transfer.amountBaseUnits);
+        sum[state === 'confirmed' ? 'paid' : 'pending'] += BigInt(
+          (transfer.kind === 'storage_deposit' && inclusion?.depositPaid) || transfer.amountBaseUnits,
+        );
         sum.payments++;
       }
     }

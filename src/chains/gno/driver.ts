@@ -1,0 +1,135 @@
+import type { Clock } from '../../core/clock.js';
+import { sha256 } from '../../core/digest.js';
+import type { ChainDriver, History, Reply } from '../../core/driver.js';
+import { hasCode, toWaybillError, WaybillError } from '../../core/errors.js';
+import { Endpoint, NodeFault, RpcError } from '../rpc/endpoint.js';
+import { Pool } from '../rpc/pool.js';
+import type { Transport } from '../rpc/transport.js';
+import { GnoClient } from './client.js';
+import { gnoCodec } from './codec.js';
+import { GNOT_DECIMALS } from './coins.js';
+import { ERRANDS, simulateErrand } from './errands.js';
+import { replyOf } from './failures.js';
+import { notOffered, SIGNED_KINDS } from './messages.js';
+import { identify, type Node } from './node.js';
+import { revalidate, simulate } from './preflight.js';
+import { GnoView } from './view.js';
+
+// A large package takes a while to simulate.
+const RPC_TIMEOUT_MS = 15_000;
+
+/** Names a node in the journal without writing its URL there. */
+export const routeOf = (rpcUrl: string): string => sha256(new URL(rpcUrl).href).slice(0, 16);
+
+/** One node, with the retries and deadline of a pool of one. */
+export class Route {
+  readonly #pool: Pool;
+  readonly #client: GnoClient;
+
+  constructor(
+    readonly chainId: string,
+    transport: Transport,
+    clock: Clock,
+  ) {
+    this.#client = new GnoClient(new Endpoint({ transport, secrets: [], clock, timeoutMs: RPC_TIMEOUT_MS }));
+    this.#pool = new Pool(`gno:${chainId}`, [this.#client.endpoint], clock);
+  }
+
+  use<T>(work: (client: GnoClient) => Promise<T>, pausesMs?: number[]): Promise<T> {
+    return this.#pool
+      .use(() => work(this.#client), pausesMs)
+      .catch((error: unknown) => {
+        throw hasCode(error, 'rpc_unavailable') ? this.#unreachable(error) : error;
+      });
+  }
+
+  close(): void {
+    this.#pool.close();
+  }
+
+  #unreachable({ details }: WaybillError): WaybillError {
+    const next =
+      'Testnets are replaced often. If this one is gone, the user lists its successor under `[gno] testnets` in config.toml and runs `waybill gno profile add <name> --from-gnoweb <url>`.';
+    return new WaybillError('chain_unreachable', {
+      message: `The node of ${this.chainId} gave no usable answer.`,
+      hint: `Try again shortly, with the same idempotency_key. ${this.chainId === 'dev' ? 'Check that the local node is running.' : next}`,
+      ...details,
+    });
+  }
+}
+
+const normalise: ChainDriver['normalise'] = (operation) => {
+  if (SIGNED_KINDS.includes(operation.type) || ERRANDS.has(operation.type)) return operation;
+  throw notOffered();
+};
+
+/** `routes` holds the nodes of this chain's profiles by `routeOf`, and may grow. */
+export function gnoDriver(chainId: string, routes: ReadonlyMap<string, Route>, clock: Clock): ChainDriver {
+  const codec = gnoCodec(chainId);
+
+  /** Two development chains share an id, so a lane keeps to its own node. Without it, any on its history will do. */
+  async function use<T>(history: History, work: (node: Node) => Promise<T>, pausesMs?: number[]): Promise<T> {
+    const chosen = routes.get(history.route ?? '');
+    let failure: unknown;
+    for (const route of chosen ? [chosen] : routes.values()) {
+      try {
+        return await route.use(
+          async (client) => work(await identify(client, chainId, history, clock, route === chosen)),
+          pausesMs,
+        );
+      } catch (error) {
+        if (!hasCode(error, 'chain_unreachable', 'chain_id_mismatch', 'history_mismatch')) throw error;
+        failure ??= error;
+      }
+    }
+    throw failure;
+  }
+
+  async function broadcast({ client }: Node, bytes: Uint8Array, hash: string): Promise<Reply> {
+    try {
+      const answer = await client.broadcast(bytes);
+      if (answer.error) return replyOf(answer, []);
+      if (answer.hash !== hash) throw new NodeFault('it answered with another hash');
+      return { kind: 'accepted' };
+    } catch (fault) {
+      if (fault instanceof RpcError && fault.says(/already exists in cache/i)) return { kind: 'known' };
+      if (fault instanceof RpcError && fault.says(/mempool is full|too large/i))
+        return { kind: 'refused', text: fault.message };
+      throw fault;
+    }
+  }
+
+  return {
+    info: {
+      id: `gno:${chainId}`,
+      family: 'gno',
+      boundKeysOnly: true,
+      name: `gno.land ${chainId}`,
+      native: { symbol: 'GNOT', decimals: GNOT_DECIMALS },
+      operationTypes: SIGNED_KINDS,
+      sendWindow: 64,
+      // The pool is first come, first served.
+      bumpAfterBlocks: Infinity,
+      pollMs: chainId === 'dev' ? 200 : 1000,
+    },
+    codec,
+    normalise,
+    simulate: (signer, operation, setting, feeBudget) =>
+      use(setting.history, (node) => {
+        const errand = ERRANDS.get(operation.type);
+        return errand
+          ? simulateErrand(node, signer, errand)
+          : simulate(node, codec, { signer, operation, setting, feeBudget });
+      }),
+    revalidate: (intent, setting) => use(setting.history, (node) => revalidate(node, intent)),
+    observe: (history, read) => use(history, (node) => read(new GnoView(node))),
+    send: (history, { bytes, hash }) =>
+      use(history, (node) => broadcast(node, bytes, hash), []).catch((fault: unknown) => {
+        const { details, message } = toWaybillError(fault);
+        return { kind: 'unknown', text: String(details.untrustedNodeText ?? message) };
+      }),
+    close() {
+      for (const route of routes.values()) route.close();
+    },
+  };
+}

@@ -1,0 +1,26 @@
+import { max } from '../../core/amounts.js';
+import type { Fees } from '../../core/intent.js';
+import type { GnoClient } from './client.js';
+import { feesOf } from './codec.js';
+import { ugnotIn } from './coins.js';
+import { DEPOSIT_EVENT, type Execution } from './results.js';
+
+/** The gas of one call varies with state, and this much is cheap. */
+export const LIGHT_GAS = 10_000_000n;
+const LEAST_FEE = 10_000n;
+
+export type GasPrice = Awaited<ReturnType<GnoClient['gasPrice']>>;
+
+/** `floor` is what the price asks now. `market` doubles it, since a node may want more than any query shows. */
+export function quote(gasWanted: bigint, { price, gas }: GasPrice): { floor: Fees; market: Fees } {
+  const least = max((gasWanted * price + gas - 1n) / gas, 1n);
+  return { floor: feesOf(gasWanted, least), market: feesOf(gasWanted, max(2n * least, LEAST_FEE)) };
+}
+
+export const lightFee = (price: GasPrice): bigint => BigInt(quote(LIGHT_GAS, price).market.gasFee ?? 0);
+
+export const depositOf = ({ events }: Execution): bigint =>
+  events.reduce(
+    (sum, { type, attributes }) => (type === DEPOSIT_EVENT ? sum + ugnotIn(attributes.coins) : sum),
+    0n,
+  );

@@ -1,0 +1,41 @@
+import type { Outflow } from '../../core/intent.js';
+import { parseCoins, ugnotIn } from './coins.js';
+import { coinOutflows } from './messages.js';
+import { sessionSigner } from './signer.js';
+import { Decoded } from './wire.js';
+
+// What Go writes for "no session".
+const ZERO_ADDRESS = 'g1qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqluuxe';
+
+export interface Inspected {
+  /** Of its first message. */
+  signer: string;
+  fee: bigint;
+  messages: Uint8Array[];
+  transfers: Outflow[];
+}
+
+function transfersIn(any: Decoded): Outflow[] {
+  const fields = any.child(2);
+  const [to, coins] = { '/bank.MsgSend': [2, 3], '/vm.m_call': [4, 2] }[any.text(1)] ?? [];
+  if (to === undefined || coins === undefined || fields.text(to) === fields.text(1)) return [];
+  return coinOutflows(fields.text(1), fields.text(to), parseCoins(fields.text(coins)) ?? new Map());
+}
+
+/** Undefined for bytes that are no transaction, which a block may well hold. */
+export function inspect(bytes: Uint8Array): Inspected | undefined {
+  try {
+    const transaction = new Decoded(bytes);
+    // Every message has its signer in its first field.
+    const owner = transaction.child(1).child(2).text(1);
+    const session = transaction.child(3).text(3);
+    return {
+      signer: session === '' || session === ZERO_ADDRESS ? owner : sessionSigner(owner, session),
+      fee: ugnotIn(transaction.child(2).text(2)),
+      messages: transaction.all(1),
+      transfers: transaction.children(1).flatMap(transfersIn),
+    };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,93 @@
+import { WaybillError } from '../../core/errors.js';
+import type { Operation, Outflow } from '../../core/intent.js';
+import { type Coins, GNOT_DECIMALS, parseCoins, UGNOT } from './coins.js';
+import type { MemPackage, Message } from './wire.js';
+
+interface Parts {
+  owner: string;
+  maxDeposit: string;
+  /** A script's source, or a package's files as JSON. */
+  attachment: string;
+}
+
+/** How each kind of write becomes a message. The operations that make them have checked their fields. */
+const KINDS: Record<string, (operation: Operation, parts: Parts) => { message: Message; does: string }> = {
+  gno_call({ to = '', func = '', args = '[]', send = '' }, { owner, maxDeposit }) {
+    const list = JSON.parse(args) as string[];
+    return {
+      message: {
+        '@type': '/vm.m_call',
+        caller: owner,
+        send,
+        max_deposit: maxDeposit,
+        pkg_path: to,
+        func,
+        ...(list.length > 0 && { args: list }),
+      },
+      does: `Call ${func} of ${to} with ${list.length} argument(s)${send && ` and ${send}`}`,
+    };
+  },
+  gno_run: ({ source }, { owner, maxDeposit, attachment }) => ({
+    message: {
+      '@type': '/vm.m_run',
+      caller: owner,
+      send: '',
+      max_deposit: maxDeposit,
+      package: { name: 'main', path: '', files: [{ name: 'main.gno', body: attachment }] },
+    },
+    does: `Run the script with SHA-256 ${source}`,
+  }),
+  gno_addpkg: ({ to = '', source }, { owner, maxDeposit, attachment }) => ({
+    message: {
+      '@type': '/vm.m_addpkg',
+      creator: owner,
+      package: JSON.parse(attachment) as MemPackage,
+      send: '',
+      max_deposit: maxDeposit,
+    },
+    does: `Deploy ${to}, whose files have SHA-256 ${source},`,
+  }),
+  gno_send: ({ to = '', send = '' }, { owner }) => ({
+    message: { '@type': '/bank.MsgSend', from_address: owner, to_address: to, amount: send },
+    does: `Send ${send} to ${to}`,
+  }),
+};
+
+export const SIGNED_KINDS = [...Object.keys(KINDS), 'gno_sweep'];
+
+export function messageOf(operation: Operation, parts: Parts): { message: Message; does: string } {
+  const build = Object.hasOwn(KINDS, operation.type) ? KINDS[operation.type] : undefined;
+  if (build) return build(operation, parts);
+  throw notOffered();
+}
+
+export function notOffered(): WaybillError {
+  return new WaybillError('invalid_argument', {
+    message: 'That cannot be done to a gno.land chain with this tool.',
+    hint: 'Use the gno tools.',
+  });
+}
+
+/** ugnot is the chain's `native` asset. Other coins go by their denomination, and have no decimals. */
+export const assetOf = (denom: string) =>
+  denom === UGNOT ? { asset: 'native', decimals: GNOT_DECIMALS } : { asset: denom, decimals: 0 };
+
+export function coinOutflows(from: string, to: string, coins: Coins): Outflow[] {
+  return [...coins].map(([denom, amount]) => ({
+    kind: 'transfer',
+    from,
+    to,
+    ...assetOf(denom),
+    amountBaseUnits: `${amount}`,
+    certainty: 'exact',
+  }));
+}
+
+/** The coins that a message itself names. */
+export function sentBy(message: Message, owner: string): Outflow[] {
+  if (message['@type'] === '/bank.MsgSend')
+    return coinOutflows(owner, message.to_address, parseCoins(message.amount) ?? new Map());
+  return message['@type'] === '/vm.m_call'
+    ? coinOutflows(owner, message.pkg_path, parseCoins(message.send) ?? new Map())
+    : [];
+}

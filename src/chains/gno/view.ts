@@ -1,0 +1,125 @@
+import { sha256 } from '../../core/digest.js';
+import type { ChainView, Inclusion, MinedTransaction, Standing } from '../../core/driver.js';
+import type { Block, Call, Fees, Intent } from '../../core/intent.js';
+import { NodeFault, orUndefined } from '../rpc/endpoint.js';
+import { gnoCall } from './codec.js';
+import { UGNOT } from './coins.js';
+import { ERRANDS } from './errands.js';
+import { failureOf } from './failures.js';
+import { depositOf, quote } from './gas.js';
+import { inspect } from './inspect.js';
+import { assetOf } from './messages.js';
+import { type Node, readSigner } from './node.js';
+import { detailsOf } from './preflight.js';
+import { partsOf } from './signer.js';
+import { encodeMessage } from './wire.js';
+
+const headerOf = ({ number, hash, timestamp }: Block): Block => ({ number, hash, timestamp });
+
+export class GnoView implements ChainView {
+  readonly head: Block;
+  readonly genesis: string | undefined;
+  readonly #node: Node;
+
+  constructor(node: Node) {
+    this.head = node.head;
+    this.genesis = node.genesis;
+    this.#node = node;
+  }
+
+  async counts(signer: string) {
+    return (await readSigner(this.#node, signer)).counts;
+  }
+
+  async balance(signer: string, asset: string) {
+    const denom = asset === 'native' ? UGNOT : asset;
+    const coins = await this.#node.client.balances(partsOf(signer).owner);
+    return { baseUnits: coins.get(denom) ?? 0n, decimals: assetOf(denom).decimals };
+  }
+
+  /** A committed block is final. */
+  async finalHeight() {
+    return this.head.number;
+  }
+
+  async inclusion(hash: string): Promise<Inclusion | undefined> {
+    const { signer: _signer, transfers: _transfers, ...inclusion } = (await this.transaction(hash)) ?? {};
+    return 'hash' in inclusion ? inclusion : undefined;
+  }
+
+  async transaction(hash: string): Promise<MinedTransaction | undefined> {
+    const found = await this.#node.client.transaction(hash);
+    // One that failed before its messages ran has used no sequence, and the same bytes can still succeed.
+    if (!found || found.result.gasWanted === 0n) return undefined;
+    const { result, bytes, height } = found;
+    const { signer = '', fee = 0n, transfers = [] } = inspect(bytes) ?? {};
+    return {
+      hash,
+      block: headerOf(await this.#node.client.block(height)),
+      outcome: result.error ? 'reverted' : 'succeeded',
+      failure: result.error && failureOf(result),
+      feePaid: `${fee}`,
+      depositPaid: `${result.error ? 0n : depositOf(result)}`,
+      details: detailsOf(result),
+      signer,
+      transfers,
+    };
+  }
+
+  async holds(hash: string) {
+    // In this order, since a transaction moves from the pool to a block.
+    const { transactions, complete } = await this.#node.client.pool();
+    return (
+      !complete ||
+      transactions.some((bytes) => sha256(bytes) === hash) ||
+      (await this.transaction(hash)) !== undefined
+    );
+  }
+
+  /** A transaction does not show its sequence, so this finds the block where it moved and counts from there. */
+  async userOfNonce(signer: string, nonce: number, since: Block) {
+    const node = this.#node;
+    const sequenceAt = async (height: number) =>
+      height < 1 ? 0 : (await readSigner(node, signer, height)).counts.mined;
+    const floor = Math.min(since.number, this.head.number) - 1;
+    let [low, high] = [(await sequenceAt(floor)) > nonce ? 1 : Math.max(floor + 1, 1), this.head.number];
+    while (low < high) {
+      const middle = Math.floor((low + high) / 2);
+      if ((await sequenceAt(middle)) > nonce) high = middle;
+      else low = middle + 1;
+    }
+    const [block, before] = await Promise.all([node.client.block(low), sequenceAt(low - 1)]);
+    const candidates = block.transactions.filter((bytes) => inspect(bytes)?.signer === signer);
+    const mined = await Promise.all(candidates.map((bytes) => this.transaction(sha256(bytes))));
+    const user = mined.filter((each) => each?.block.number === low)[nonce - before];
+    return user && { hash: user.hash, block: headerOf(block) };
+  }
+
+  /** One signature has several encodings, each with its own hash. */
+  async makes(hash: string, signer: string, call: Call) {
+    const found = await this.#node.client.transaction(hash);
+    if (!found) throw new NodeFault('it does not show a transaction that is in one of its blocks');
+    const inspected = inspect(found.bytes);
+    const [message, ...others] = inspected?.messages ?? [];
+    return (
+      inspected?.signer === signer &&
+      others.length === 0 &&
+      Buffer.from(message ?? []).equals(encodeMessage(gnoCall(call).message))
+    );
+  }
+
+  async standing(block: Block): Promise<Standing> {
+    const there = await orUndefined(this.#node.client.block(block.number));
+    if (!there) return 'unknown';
+    return there.hash === block.hash ? 'canonical' : 'orphaned';
+  }
+
+  async marketFees(_call: Call, fees: Fees) {
+    return quote(BigInt(fees.gasWanted ?? 0), await this.#node.client.gasPrice()).market;
+  }
+
+  async witness(intent: Intent, hash: string | undefined) {
+    const seen = await ERRANDS.get(intent.operation.type)?.witness(this.#node, intent, hash);
+    return seen && { ...seen, block: this.head };
+  }
+}
