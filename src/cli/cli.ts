@@ -1,7 +1,8 @@
 import type { Env } from '../config/invalid.js';
-import { WaybillError } from '../core/errors.js';
+import { toWaybillError, WaybillError } from '../core/errors.js';
 import { type Operator, openOperator, type SealedOperator } from '../custody/operator-keys.js';
 import { sealedKeyOf } from '../engine/operators.js';
+import { GnoHost, type GnoOptions, usesGno } from '../gno-host.js';
 import { Home, type Session, type Stance } from '../home.js';
 import type { Actor } from '../journal/line.js';
 import type { Terminal } from './terminal.js';
@@ -34,8 +35,33 @@ export class Cli {
   }
 
   async open(stance: Stance, options?: { watch?: boolean; actor?: Actor }): Promise<Session> {
-    this.#session = await this.home.open(options?.actor ?? this.actor, stance, options);
-    return this.#session;
+    const session = await this.home.open(options?.actor ?? this.actor, stance, options);
+    this.#session = session;
+    // An operator's commands reach gno.land only in a home that has used it.
+    if (!options && stance !== 'ignore' && (await session.engine.ledger.read(usesGno)))
+      this.gnoIfLoadable()?.attach(session.engine);
+    return session;
+  }
+
+  /** A fault in gno.land's profiles must not stop a command that may have nothing to do with them. */
+  gnoIfLoadable(): GnoHost | undefined {
+    try {
+      return new GnoHost(this.home);
+    } catch (error) {
+      this.home.report(`gno.land's chains cannot be reached: ${toWaybillError(error).message}`);
+      return undefined;
+    }
+  }
+
+  /** A session for the gno tools. Their profiles are checked before the home is touched. */
+  async openGno(
+    stance: Stance,
+    gno: GnoOptions,
+    options: { watch?: boolean; actor?: Actor } = {},
+  ): Promise<Session & { gno: GnoHost }> {
+    const host = new GnoHost(this.home, gno);
+    const session = await this.open(stance, options);
+    return { ...session, gno: host.attach(session.engine) };
   }
 
   async unlockOperator({ engine }: Session, name: string | undefined): Promise<Operator> {

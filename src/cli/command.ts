@@ -36,4 +36,4 @@ export const OperatorName = z
 export const Seconds = z.number().min(0).max(86_400);
 
 export const flagName = (field: string): string =>
-  field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`).replaceAll('_', '-');

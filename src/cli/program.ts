@@ -14,6 +14,8 @@ const GROUPS: Record<string, string> = {
   audit: 'Search, export and reconcile history',
   backup: 'Save and restore a home',
   vault: 'Change the master key',
+  'gno profile': "Manage gno.land's profiles",
+  'gno audit': "Print gno.land's writes, in gnomcp's format",
 };
 
 export interface Field {
@@ -37,11 +39,40 @@ export function fieldsOf({ input, positional = [] }: Command): Field[] {
     const bracketed = required.includes(name) ? `<${flagName(name)}>` : `[${flagName(name)}]`;
     const spelling = isPositional
       ? bracketed
-      : `--${flagName(name)}${type === 'boolean' ? '' : type === 'string' ? ' <text>' : ' <number>'}`;
-    const description = `${schema.description ?? ''}${choices}${byDefault}`.trim();
+      : `--${flagName(name)}${type === 'boolean' ? '' : type === 'number' || type === 'integer' ? ' <number>' : ' <text>'}`;
+    const description =
+      `${schema.description ?? ''}${choices}${byDefault}${type === 'array' ? ' Repeat the flag for each.' : ''}`.trim();
     return { name, spelling, type, description, positional: isPositional, required: required.includes(name) };
   });
 }
+
+function optionValue(type: string, text: string | undefined, before: unknown): unknown {
+  if (type === 'array') return [...(Array.isArray(before) ? before : []), text];
+  return type === 'number' || type === 'integer' ? Number(text || Number.NaN) : (text ?? true);
+}
+
+/** The command that holds the last word of a path. A group that is not itself a command is made on the way. */
+function parentOf(program: Commander, { path, example }: Command): Commander {
+  const words = path.split(' ').slice(0, -1);
+  return words.reduce(
+    (parent, word, index) =>
+      parent.commands.find((each) => each.name() === word) ??
+      parent
+        .command(word)
+        .description(GROUPS[words.slice(0, index + 1).join(' ')] ?? '')
+        .addHelpText('before', `Example:\n  ${example}\n`),
+    program,
+  );
+}
+
+/** gnomcp is written in Go, whose flags take one dash or two. */
+const GO_FLAG =
+  /^-(config|audit-path|audit-reads|sessions-path|from-gnoweb|rpc|chain-id|master|indexer-url|help)(=|$)/;
+
+const withTwoDashes = (argv: readonly string[]) =>
+  argv[0] === 'gno' && /^(-|profile$|audit$|import$)/.test(argv[1] ?? '')
+    ? argv.map((word) => (GO_FLAG.test(word) ? `-${word}` : word))
+    : argv;
 
 function declare(
   parent: Commander,
@@ -53,22 +84,21 @@ function declare(
   leaf
     .addHelpText('before', `Example:\n  ${command.example}\n`)
     .option('--json', 'Print the result as JSON.');
-  for (const { spelling, description, positional, type } of fields) {
-    const numeric = type === 'number' || type === 'integer';
+  const options = new Map<string, string>();
+  for (const { name, spelling, description, positional, type } of fields) {
     if (positional) leaf.addArgument(new Argument(spelling, description));
-    else
-      leaf.addOption(
-        new Option(spelling, description).argParser<unknown>((text) =>
-          numeric ? Number(text || Number.NaN) : (text ?? true),
-        ),
+    else {
+      const option = new Option(spelling, description).argParser<unknown>((text, before) =>
+        optionValue(type, text, before),
       );
+      options.set(name, option.attributeName());
+      leaf.addOption(option);
+    }
   }
   leaf.action(() => {
-    const { json: _json, ...options } = leaf.opts();
-    const given = {
-      ...options,
-      ...Object.fromEntries((command.positional ?? []).map((name, index) => [name, leaf.args[index]])),
-    };
+    const flags = [...options].map(([name, attribute]) => [name, leaf.getOptionValue(attribute)]);
+    const operands = (command.positional ?? []).map((name, index) => [name, leaf.args[index]]);
+    const given = Object.fromEntries([...flags, ...operands].filter(([, value]) => value !== undefined));
     const spell = ([name]: PropertyKey[]) =>
       fields.find((field) => field.name === name)?.spelling.split(' ')[0] ?? '';
     choose(command, parseInput(command.input, given, spell));
@@ -84,21 +114,14 @@ export function parseCommandLine(commands: readonly Command[], argv: readonly st
     .option('--json', 'Print the result as JSON.')
     .addHelpText('before', 'Example:\n  waybill demo\n')
     .exitOverride()
+    .enablePositionalOptions()
     // Usage errors are printed with a code, and without whatever secret they may quote.
     .configureOutput({ outputError() {} });
   for (const command of commands) {
-    const [noun = '', verb] = command.path.split(' ');
-    const group = verb === undefined ? program : program.commands.find((each) => each.name() === noun);
-    const parent =
-      group ??
-      program
-        .command(noun)
-        .description(GROUPS[noun] ?? '')
-        .addHelpText('before', `Example:\n  ${command.example}\n`);
-    declare(parent, command, (picked, input) => {
+    declare(parentOf(program, command), command, (picked, input) => {
       chosen = { command: picked, input };
     });
   }
-  program.parse(argv, { from: 'user' });
+  program.parse(withTwoDashes(argv), { from: 'user' });
   return chosen;
 }

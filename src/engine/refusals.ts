@@ -1,4 +1,4 @@
-import { ERROR_CODES, type ErrorCode } from '../core/error-codes.js';
+import { type ErrorCode, isErrorCode } from '../core/error-codes.js';
 import { WaybillError } from '../core/errors.js';
 import { isCommitted } from '../machines/context.js';
 import type { Verdict } from '../policy/policy.js';
@@ -6,8 +6,6 @@ import type { Request } from './archive.js';
 import type { State } from './state.js';
 
 const SIMULATE_AGAIN = 'Nothing was signed. To pay, simulate again with the same idempotency key.';
-
-const isErrorCode = (code: string): code is ErrorCode => Object.hasOwn(ERROR_CODES, code);
 
 export function denial(
   { rule, reason = '' }: Verdict,

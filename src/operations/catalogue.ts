@@ -1,9 +1,11 @@
 import { createWallet, getAccount, getAddresses, getBalance, listAccounts } from './accounts.js';
 import { getWalletCapabilities } from './capabilities.js';
+import { GNO_OPERATIONS } from './gno/catalogue.js';
+import type { Operation } from './operation.js';
 import { cancelTransaction, listTransactions, speedUpTransaction } from './requests.js';
 import { executeTransaction, getTransactionStatus, simulateTransaction } from './transactions.js';
 
-/** Every tool, by its name in the library, in the order in which it is listed. */
+/** The default tools, by their names in the library, in the order in which they are listed. */
 export const OPERATIONS = {
   createWallet,
   listAccounts,
@@ -19,4 +21,10 @@ export const OPERATIONS = {
   cancelTransaction,
 };
 
-export const TOOLSETS = ['wallet', 'requests'] as const;
+export const TOOLSETS = ['wallet', 'requests', 'gno'] as const;
+export const DEFAULT_TOOLSETS = ['wallet', 'requests'] as const;
+
+export const ALL_OPERATIONS: readonly Operation[] = [
+  ...Object.values<Operation>(OPERATIONS),
+  ...GNO_OPERATIONS,
+];

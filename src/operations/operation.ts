@@ -16,6 +16,8 @@ export interface Context {
   signal?: AbortSignal;
   /** mcp-wallet's default wallet file, if there is one. */
   oldWalletFile?: string;
+  /** Takes work that must wait until the caller has the result. */
+  afterReply?(work: () => Promise<void>): void;
   /** Present where the `gno` toolset is in use. */
   gno?: GnoContext;
 }

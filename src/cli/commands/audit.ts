@@ -5,6 +5,7 @@ import { WaybillError } from '../../core/errors.js';
 import { escapeText } from '../../core/text.js';
 import { reconcile, survey } from '../../engine/audit/reconcile.js';
 import { Scan } from '../../engine/audit/scan.js';
+import { usesGno } from '../../gno-host.js';
 import { driversOf } from '../../home.js';
 import { type AuditEntry, auditEntry } from '../../operations/audit/entries.js';
 import { EXPORT_COLUMNS, exportRows } from '../../operations/audit/export.js';
@@ -165,13 +166,13 @@ export const auditCommands = [
       'Hold the journal against the chains: receipts, amounts, fees, and nonces that it cannot explain. It writes nothing.',
     example: 'waybill audit reconcile',
     input: z.strictObject({ file: JournalFile }),
-    async run({ home, terminal }, { file }) {
+    async run(cli, { file }) {
+      const { home, terminal } = cli;
       const inspection = { file, progress: terminal.progress };
       const drivers = driversOf(home.settings());
-      const lanes = await survey(
-        await home.inspect((source) => new Scan(source).finish(), inspection),
-        drivers,
-      );
+      const state = await home.inspect((source) => new Scan(source).finish(), inspection);
+      if (usesGno(state)) drivers.push(...(cli.gnoIfLoadable()?.drivers ?? []));
+      const lanes = await survey(state, drivers);
       const tally = { checked: 0, pending: 0, adopted: 0 };
       let found = 0;
       await home.inspect(

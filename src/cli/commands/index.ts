@@ -3,6 +3,9 @@ import { accountCommands } from './account.js';
 import { auditCommands } from './audit.js';
 import { decisionCommands } from './decisions.js';
 import { freezeCommands } from './freeze.js';
+import { gnoCommands } from './gno.js';
+import { gnoProfileCommands } from './gno-profile.js';
+import { gnoToolCommands } from './gno-tools.js';
 import { journalCommands } from './journal.js';
 import { operatorCommands } from './operator.js';
 import { policyCommands } from './policy.js';
@@ -28,4 +31,7 @@ export const COMMANDS: readonly Command[] = [
   ...journalCommands,
   ...auditCommands,
   ...upkeepCommands,
+  ...gnoCommands,
+  ...gnoProfileCommands,
+  ...gnoToolCommands,
 ];

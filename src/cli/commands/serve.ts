@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { OPERATIONS, TOOLSETS } from '../../operations/catalogue.js';
-import type { Operation } from '../../operations/operation.js';
+import { DEFAULT_TOOLSETS, TOOLSETS } from '../../operations/catalogue.js';
 import { defineCommand } from '../command.js';
-import { EXIT } from '../exit.js';
+import { serve } from '../serve.js';
 
 const names = (list: string) => list.split(',').map((name) => name.trim());
 
@@ -18,21 +17,10 @@ export const serveCommands = [
           (list) => names(list).every((name) => TOOLSETS.some((known) => known === name)),
           `must be among ${TOOLSETS.join(', ')}`,
         )
-        .default(TOOLSETS.join(','))
-        .describe('Toolsets, separated by commas.'),
+        .default(DEFAULT_TOOLSETS.join(','))
+        .describe(`Toolsets, separated by commas: ${TOOLSETS.join(', ')}.`),
     }),
-    async run(cli, { tools }) {
-      const stop = cli.interrupted;
-      const [session, { serveStdio }] = await Promise.all([
-        cli.open('adopt', { watch: true, actor: { kind: 'mcp' } }),
-        import('../../mcp/server.js'),
-      ]);
-      const operations = Object.values<Operation>(OPERATIONS).filter(({ toolset }) =>
-        names(tools).includes(toolset),
-      );
-      await serveStdio(session, operations, { input: process.stdin, output: process.stdout }, stop);
-      return EXIT.done;
-    },
+    run: (cli, { tools }) => serve(cli, names(tools)),
   }),
 
   defineCommand({

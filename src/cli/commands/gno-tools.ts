@@ -1,0 +1,67 @@
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import * as z from 'zod';
+import { isRecord } from '../../core/json.js';
+import { GNO_OPERATIONS } from '../../operations/gno/catalogue.js';
+import { invoke, type Operation } from '../../operations/operation.js';
+import { type Command, defineCommand, flagName } from '../command.js';
+import { EXIT } from '../exit.js';
+import { ProfilesFile } from './gno.js';
+
+// These two have gnomcp's own verbs, `gno profile add` and `gno profile list`.
+const HAVE_VERBS = ['gno_profile_add', 'gno_profile_list'];
+
+const UNDECIDED = ['simulated', 'approved', 'signed', 'broadcast', 'unknown'];
+
+const Files = z.array(z.string()).min(1).describe('The path of a source file.');
+
+const readFiles = (paths: string[]) =>
+  paths.map((path) => ({ name: basename(path), body: new TextDecoder().decode(readFileSync(path)) }));
+
+function exampleOf(path: string, { input }: Operation): string {
+  const { required = [] } = z.toJSONSchema(input, { io: 'input' });
+  return ['waybill', path, ...required.map((name) => `--${flagName(name)} <${flagName(name)}>`)].join(' ');
+}
+
+function commandOf(operation: Operation): Command {
+  const path = `gno ${flagName(operation.name.slice('gno_'.length))}`;
+  const takesFiles = 'files' in operation.input.shape;
+  return defineCommand({
+    path,
+    summary: operation.description.split(/(?<=\.) /)[0] ?? '',
+    example: exampleOf(path, operation),
+    input: z.strictObject({
+      ...operation.input.shape,
+      ...(takesFiles && { files: Files }),
+      config: ProfilesFile,
+    }),
+    async run(cli, { config, ...given }) {
+      const input = takesFiles ? { ...given, files: readFiles(Files.parse(given.files)) } : given;
+      const session = await cli.openGno(operation.annotations.readOnlyHint ? 'read' : 'adopt', { config });
+      const sequels: (() => Promise<void>)[] = [];
+      const afterwards = async () => void (await Promise.all(sequels.map((work) => work())));
+      const context = {
+        ...session,
+        signal: cli.interrupted,
+        afterReply: (work: () => Promise<void>) => sequels.push(work),
+      };
+      const value = await invoke(operation, context, input).catch(async (error: unknown) => {
+        await afterwards();
+        throw error;
+      });
+      const text = operation.present?.(value).text ?? JSON.stringify(value, null, 2);
+      const undecided =
+        isRecord(value) && value.request_id !== undefined && UNDECIDED.includes(String(value.state));
+      // A tab would be escaped like any other control character. --json has the exact bytes.
+      return {
+        value,
+        lines: text.split('\n').map((line) => line.replaceAll('\t', '    ')),
+        exit: undecided ? EXIT.unknown : EXIT.done,
+        afterwards,
+      };
+    },
+  });
+}
+
+/** Every gno tool as a command, made from its declaration. */
+export const gnoToolCommands = GNO_OPERATIONS.filter(({ name }) => !HAVE_VERBS.includes(name)).map(commandOf);

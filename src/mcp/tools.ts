@@ -1,0 +1,41 @@
+import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import * as z from 'zod';
+import type { WaybillError } from '../core/errors.js';
+import type { Context, Operation } from '../operations/operation.js';
+
+const profilesFor = ({ profiles }: Operation, { gno }: Pick<Context, 'gno'>) =>
+  profiles &&
+  gno
+    ?.profiles()
+    .filter(profiles.accepts)
+    .map(({ name }) => name);
+
+export const isListed = (operation: Operation, context: Pick<Context, 'gno'>): boolean =>
+  !operation.profiles?.gated || Boolean(profilesFor(operation, context)?.length);
+
+export function toolOf(operation: Operation, context: Pick<Context, 'gno'> = {}): Tool {
+  const { name, description, input, annotations } = operation;
+  // Some clients refuse a schema that names its dialect.
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(input, { io: 'input' });
+  const [profile, names] = [schema.properties?.profile, profilesFor(operation, context)];
+  if (typeof profile === 'object' && names?.length) profile.enum = names;
+  return { name, description, annotations, inputSchema: schema as Tool['inputSchema'] };
+}
+
+/** `<` is escaped so that no outside text in a field can pass for the end of an envelope. */
+const jsonOf = (value: object) => JSON.stringify(value).replaceAll('<', '\\u003c');
+
+/** Clients show the model either the text or the structure, so each is complete by itself. */
+export function successOf(operation: Operation, value: object): CallToolResult {
+  const json = jsonOf(value);
+  const { text, resource, structured } = operation.present?.(value) ?? { text: json, structured: true };
+  return {
+    content: [resource ? { type: 'resource', resource: { ...resource, text } } : { type: 'text', text }],
+    ...(structured && { structuredContent: JSON.parse(json) }),
+  };
+}
+
+export function failureOf(error: WaybillError): CallToolResult {
+  const text = jsonOf(error);
+  return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text), isError: true };
+}

@@ -1,0 +1,29 @@
+import type { Operation } from '../operation.js';
+import { gnoClaInfo, gnoClaSign } from './cla.js';
+import { gnoAddpkg } from './deploy.js';
+import { gnoFaucetFund } from './faucet.js';
+import { gnoKeyAddress, gnoKeyDelete, gnoKeyGenerate, gnoKeyList, gnoKeySend } from './keys.js';
+import { gnoConnect, gnoProfileAdd, gnoProfileList } from './profiles.js';
+import { gnoAuthStatus, gnoSessionPropose, gnoSessionRevoke } from './sessions.js';
+import { gnoCallTool, gnoRun } from './writes.js';
+
+/** In the order in which they are listed. */
+export const GNO_OPERATIONS: readonly Operation[] = [
+  gnoConnect,
+  gnoProfileAdd,
+  gnoProfileList,
+  gnoCallTool,
+  gnoRun,
+  gnoAddpkg,
+  gnoClaInfo,
+  gnoClaSign,
+  gnoSessionPropose,
+  gnoSessionRevoke,
+  gnoAuthStatus,
+  gnoKeyGenerate,
+  gnoKeyAddress,
+  gnoKeyList,
+  gnoKeySend,
+  gnoKeyDelete,
+  gnoFaucetFund,
+];

@@ -1,0 +1,125 @@
+import * as z from 'zod';
+import type { MemPackage } from '../../chains/gno/wire.js';
+import type { Profile } from '../../config/gno/profile.js';
+import { sha256 } from '../../core/digest.js';
+import { hasCode, WaybillError } from '../../core/errors.js';
+import { CLA_REALM } from './cla.js';
+import { gnoOf } from './context.js';
+import { agentKey } from './signers.js';
+import { defineGnoTool, Text, WRITES } from './tool.js';
+import { write, writtenText } from './write.js';
+import { CODE_ERRORS, CodeWrite, depositField } from './writes.js';
+
+const MODULE_FILE = 'gnomod.toml';
+
+const invalid = (message: string, hint: string) => new WaybillError('invalid_argument', { message, hint });
+
+function packageOf(deployPath: string, signer: string, given: MemPackage['files']): MemPackage {
+  const isBare = !deployPath.includes('/');
+  const path = isBare ? `gno.land/r/${signer}/${deployPath}` : deployPath;
+  const names = new Set(given.map(({ name }) => name));
+  if (names.size < given.length) throw invalid('Two files have the same name.', 'Give each file once.');
+  if (isBare && names.has(MODULE_FILE)) {
+    throw invalid(
+      `A bare name gets its path from the signer, so its ${MODULE_FILE} is generated.`,
+      `Leave that file out, or give the full path.`,
+    );
+  }
+  const module = names.has(MODULE_FILE)
+    ? []
+    : [{ name: MODULE_FILE, body: `module = "${path}"\ngno = "0.9"\n` }];
+  const files = [...given, ...module]
+    .map(({ name, body }) => ({ name, body }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+  // A version is part of a package's path, and not of its name.
+  return {
+    name:
+      path
+        .replace(/\/v\d+$/, '')
+        .split('/')
+        .at(-1) ?? '',
+    path,
+    files,
+  };
+}
+
+function pageOf({ gnowebUrl, rpcUrl }: Profile, path: string): string | undefined {
+  const { protocol, hostname } = new URL(rpcUrl);
+  const base =
+    gnowebUrl ?? (hostname.startsWith('rpc.') ? `${protocol}//${hostname.slice('rpc.'.length)}` : undefined);
+  return base && `${base.replace(/\/+$/, '')}${path.slice(path.indexOf('/'))}`;
+}
+
+export const gnoAddpkg = defineGnoTool({
+  name: 'gno_addpkg',
+  description:
+    'Deploy a package or realm with an agent key, and wait for its block. A missing gnomod.toml is generated.',
+  input: {
+    deploy_path: z
+      .string()
+      .regex(
+        /^(gno\.land\/[pr](\/[a-z0-9_][\w.-]{0,127}){1,16}|[a-z][a-z0-9_]{0,127})$/,
+        'is neither a path such as gno.land/r/you/app nor a bare name',
+      )
+      .describe("A full path, or a bare name to deploy under the signer's address."),
+    files: z
+      .array(
+        z.strictObject({ name: z.string().regex(/^\w[\w.-]{0,127}$/, "is not a file's name"), body: Text }),
+      )
+      .min(1)
+      .max(256),
+    ...CodeWrite,
+  },
+  annotations: WRITES,
+  errors: [...CODE_ERRORS, 'type_check_failed', 'package_exists', 'cla_unsigned'],
+  async run(context, profile, input) {
+    const key = await agentKey(context, profile, input.key);
+    const content = packageOf(input.deploy_path, key.signer, input.files);
+    const { path } = content;
+    const attachment = JSON.stringify(content);
+    const operation = {
+      type: 'gno_addpkg',
+      to: path,
+      source: sha256(attachment),
+      ...depositField(input.max_deposit),
+    };
+    const asked = {
+      key,
+      operation,
+      attachment,
+      simulate: input.simulate,
+      idempotencyKey: input.idempotency_key,
+    };
+    const {
+      text: _text,
+      events: _events,
+      ...written
+    } = await write(context, profile, asked).catch((error: unknown) => {
+      throw hasCode(error, 'cla_unsigned')
+        ? error.with({ sign_realm: CLA_REALM, sign_tool: 'gno_cla_sign' })
+        : error;
+    });
+    // Some chains park a package until it is approved. A failed look must not hide that the deploy was paid.
+    const look = () =>
+      gnoOf(context)
+        .query(profile, async (client) => !(await client.query('vm/qfile', path)).error)
+        .catch(() => undefined);
+    // A node shows a transaction's result just before it commits the state that holds it.
+    const live =
+      written.state === 'confirmed'
+        ? (await look()) || (await context.engine.clock.sleep(500).then(look))
+        : undefined;
+    const next =
+      live === false
+        ? 'The deploy was included, and the package is not live. The chain may be holding it for approval.'
+        : written.next;
+    return { ...written, path, live, gnoweb_url: live ? pageOf(profile, path) : undefined, next };
+  },
+  present: (result) => ({
+    text: writtenText(result, undefined, [
+      `Package: ${result.path}`,
+      result.gnoweb_url ? `View: ${result.gnoweb_url}` : '',
+    ]),
+    structured: true,
+  }),
+});

@@ -1,0 +1,61 @@
+import * as z from 'zod';
+import type { Profile } from '../../config/gno/profile.js';
+import { toWaybillError } from '../../core/errors.js';
+import { IdempotencyKey } from '../fields.js';
+import { type Context, defineOperation, type Operation } from '../operation.js';
+import { gnoOf, ProfileName } from './context.js';
+
+/** JSON has room for text that UTF-8 has not, and it would be signed as one thing and sent as another. */
+export const Text = z.string().refine((text) => text.isWellFormed(), 'must be well-formed text');
+
+export const RetryKey = IdempotencyKey.optional().describe(
+  'Names this write. A retry with the same key returns the first transaction and never sends a second.',
+);
+
+export const WRITES = {
+  readOnlyHint: false,
+  destructiveHint: true,
+  idempotentHint: false,
+  openWorldHint: true,
+};
+export const MAKES = { ...WRITES, destructiveHint: false };
+export const LOOKS = {
+  readOnlyHint: true,
+  destructiveHint: false,
+  idempotentHint: true,
+  openWorldHint: true,
+};
+
+export const NODE_ERRORS = [
+  'unknown_profile',
+  'chain_unreachable',
+  'chain_id_mismatch',
+  'history_mismatch',
+  'stale_block',
+] as const;
+
+type Declared<Shape extends z.ZodRawShape, Output extends object> = Omit<
+  Operation<z.ZodObject, Output>,
+  'toolset' | 'input' | 'run'
+> & {
+  input: Shape;
+  run(context: Context, profile: Profile, input: z.output<z.ZodObject<Shape>>): Promise<Output>;
+};
+
+/** A tool that works on one profile, whose errors name it. */
+export function defineGnoTool<Shape extends z.ZodRawShape, Output extends object>(
+  tool: Declared<Shape, Output>,
+): Operation<z.ZodObject, Output> {
+  return defineOperation({
+    profiles: { accepts: () => true },
+    ...tool,
+    toolset: 'gno',
+    input: z.strictObject({ profile: ProfileName, ...tool.input }) as z.ZodObject,
+    async run(context, input) {
+      const profile = await gnoOf(context).profile(input.profile as string | undefined);
+      return tool.run(context, profile, input as z.output<z.ZodObject<Shape>>).catch((error: unknown) => {
+        throw toWaybillError(error).with({ profile: profile.name });
+      });
+    },
+  });
+}
