@@ -12,7 +12,7 @@ const LAYERS = [
   ['cli'],
   ['mcp'],
   ['index'],
-  ['account-service'],
+  ['account-service', 'upkeep'],
   ['home'],
   ['operations', 'config'],
   ['engine'],
