@@ -1,0 +1,80 @@
+import { execFile } from 'node:child_process';
+import { cpSync, existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { VERSION } from '../../src/core/version.js';
+import { tempFolder } from '../support/folders.js';
+
+const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
+
+// Under `npm run`, PATH leads to this project's build tools, which would hide their absence from the package.
+const PATH = process.env.PATH.split(':')
+  .filter((folder) => !folder.endsWith('node_modules/.bin'))
+  .join(':');
+
+async function run(cwd, command, args, env = {}) {
+  const options = { cwd, env: { ...process.env, PATH, ...env } };
+  const { stdout } = await promisify(execFile)(command, args, options).catch((error) => {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  });
+  return stdout;
+}
+
+/** The working tree as a fresh clone would have it. Packing in place would rebuild the dist that tests run. */
+async function freshCopy() {
+  const copy = tempFolder();
+  const files = await run(PROJECT, 'git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
+  for (const file of files.split('\0').filter((name) => name && existsSync(join(PROJECT, name))))
+    cpSync(join(PROJECT, file), join(copy, file));
+  return copy;
+}
+
+const SOURCES = {
+  async 'npm pack'(copy) {
+    symlinkSync(join(PROJECT, 'node_modules'), join(copy, 'node_modules'));
+    await run(copy, 'npm', ['pack']);
+    return join(copy, `waybill-${VERSION}.tgz`);
+  },
+  async 'a local git URL'(copy) {
+    await run(copy, 'git', ['init']);
+    await run(copy, 'git', ['add', '.']);
+    const author = ['user.name=test', 'user.email=test@example.invalid', 'commit.gpgsign=false'];
+    await run(copy, 'git', [...author.flatMap((setting) => ['-c', setting]), 'commit', '-m', 'Copy']);
+    return `git+${pathToFileURL(copy)}`;
+  },
+};
+
+test.each(Object.keys(SOURCES))(
+  'installed from %s, it runs the demo and serves a typed library',
+  async (name) => {
+    const source = await SOURCES[name](await freshCopy());
+    const [consumer, scratch] = [tempFolder(), tempFolder()];
+    writeFileSync(join(consumer, 'package.json'), '{ "private": true, "type": "module" }');
+    await run(consumer, 'npm', ['install', '--prefer-offline', source, '@types/node@20']);
+    const bin = join(consumer, 'node_modules', '.bin', 'waybill');
+    const isolated = { HOME: scratch, TMPDIR: scratch };
+
+    expect(await run(consumer, bin, ['--version'])).toBe(`${VERSION}\n`);
+    const demo = JSON.parse(await run(consumer, bin, ['demo', '--json'], isolated));
+    expect(demo).toMatchObject({ payments: 1, sameRequest: true, replay: { state: 'confirmed' } });
+    expect(readdirSync(scratch)).toEqual([]);
+
+    cpSync(new URL('consumer.ts', import.meta.url), join(consumer, 'consumer.ts'));
+    const tsc = join(PROJECT, 'node_modules', '.bin', 'tsc');
+    await run(consumer, tsc, [
+      '--strict',
+      '--module',
+      'nodenext',
+      '--target',
+      'es2023',
+      '--types',
+      'node',
+      'consumer.ts',
+    ]);
+    expect(await run(consumer, process.execPath, ['consumer.js'], isolated)).toBe(
+      'primary unsupported_chain\n',
+    );
+  },
+);
