@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import type { Command } from '../../src/cli/command.js';
+import { COMMANDS } from '../../src/cli/commands/index.js';
+import { EXIT } from '../../src/cli/exit.js';
+import { fieldsOf } from '../../src/cli/program.js';
+import { ERROR_CODES } from '../../src/core/error-codes.js';
+import { OPERATIONS } from '../../src/operations/catalogue.js';
+import type { Operation } from '../../src/operations/operation.js';
+import { code, codeList, fenced, paragraphs, table } from './markdown.js';
+
+type Schema = z.core.JSONSchema.JSONSchema;
+
+function typeOf(schema: Schema): string {
+  if (schema.const !== undefined) return code(JSON.stringify(schema.const));
+  if (schema.enum) return codeList(schema.enum.map(String));
+  return `${schema.type}${schema.maximum === undefined ? '' : `, ${schema.minimum} to ${schema.maximum}`}`;
+}
+
+function argumentRows({ properties = {}, required = [] }: Schema, prefix = ''): string[][] {
+  return Object.entries(properties).flatMap(([name, schema]) => {
+    if (typeof schema === 'boolean') return [];
+    if (schema.properties) return argumentRows(schema, `${prefix}${name}.`);
+    const byDefault = schema.default === undefined ? '' : `Default: ${schema.default}.`;
+    const meaning = `${schema.description ?? ''} ${byDefault}`.trim();
+    return [[code(prefix + name), typeOf(schema), required.includes(name) ? 'yes' : '', meaning]];
+  });
+}
+
+function toolSection({ name, toolset, description, input, annotations, errors }: Operation): string {
+  return paragraphs(
+    `### ${name}`,
+    description,
+    table(['Argument', 'Type', 'Required', 'Meaning'], argumentRows(z.toJSONSchema(input, { io: 'input' }))),
+    [
+      `Toolset: ${code(toolset)}.`,
+      ...(annotations.readOnlyHint ? ['Read-only.'] : []),
+      ...(errors.length > 0 ? [`Errors: ${codeList(errors)}.`] : []),
+    ].join(' '),
+  );
+}
+
+function commandSection(command: Command): string {
+  const rows = fieldsOf(command).map(({ spelling, required, description }) => [
+    code(spelling),
+    required ? 'yes' : '',
+    description,
+  ]);
+  return paragraphs(
+    `### waybill ${command.path}`,
+    command.summary,
+    fenced('sh', [command.example]),
+    table(['Argument', 'Required', 'Meaning'], rows),
+  );
+}
+
+export function reference(): string {
+  const errors = Object.entries(ERROR_CODES).map(([name, [kind, meaning]]) => [
+    code(name),
+    `${EXIT[kind]}`,
+    meaning,
+  ]);
+  return paragraphs(
+    '# Reference',
+    '[Tools](#tools), [commands](#commands) and [error codes](#error-codes), generated from their declarations.',
+    '## Tools',
+    'A result is the same JSON as text and as `structuredContent`, and its `next` says what to do. A failure is `isError` with `{ code, message, hint }`. Unknown arguments are refused. Each tool lists its errors beyond those that any call can give, such as `invalid_argument` and `lock_timeout`.',
+    ...Object.values<Operation>(OPERATIONS).map(toolSection),
+    '## Commands',
+    'Every command takes `--json` and `--help`. [Operating](operating.md#scripts) covers secrets, units and exit codes.',
+    ...COMMANDS.map(commandSection),
+    '## Error codes',
+    table(['Code', 'CLI exit', 'Meaning'], errors),
+  );
+}

@@ -1,0 +1,112 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { freshPages } from '../scripts/docs/pages.js';
+import { COMMANDS } from '../src/cli/commands/index.js';
+import { fieldsOf } from '../src/cli/program.js';
+import { WAITS } from '../src/operations/advice.js';
+import { makeHome } from './support/home.js';
+import { startWorld } from './support/world.js';
+
+const FRESH = freshPages();
+const PAGES = [...FRESH.keys()];
+const FENCED = /^```(\w+)\n(.*?)^```$/gms;
+
+const read = (path) => readFileSync(path, 'utf8');
+const captures = (text, pattern) => [...text.matchAll(pattern)].map(([, first]) => first);
+const blocks = (page, language) =>
+  [...read(page).matchAll(FENCED)].filter(([, its]) => its === language).map(([, , body]) => body);
+
+/** What a reader might type: inline code, and the lines of shell blocks. */
+const snippets = (page) => [
+  ...captures(read(page).replace(FENCED, ''), /`([^`]+)`/g).map((text) => text.replaceAll('\n', ' ')),
+  ...blocks(page, 'sh').flatMap((block) => block.split('\n')),
+];
+
+const flagsOf = (command) => [
+  ...fieldsOf(command).map(({ spelling }) => spelling.split(' ')[0]),
+  '--json',
+  '--help',
+];
+
+/** A flag that stands alone may be any command's. */
+function isReal(snippet) {
+  const [, line] = /(?:^|\| )waybill ([^|>#]*(?:(?<=\w)>[^|>#]*)*)/.exec(snippet) ?? [];
+  if (line === undefined && !snippet.startsWith('--')) return true;
+  const meant = COMMANDS.filter(({ path }) => line === undefined || `${line} `.startsWith(`${path} `));
+  const flags = (line ?? snippet).match(/(?<!\S)--[\w-]+/g) ?? [];
+  return meant.some((command) => flags.every((flag) => flagsOf(command).includes(flag)));
+}
+
+const anchorsOf = (path) =>
+  captures(read(path), /^#+ (.*)$/gm).map((title) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+test.each(PAGES)('%s is as `npm run docs` would write it', (page) => {
+  expect(read(page)).toBe(FRESH.get(page));
+});
+
+test.each(PAGES)('%s names only commands and flags that exist', (page) => {
+  expect(snippets(page).filter((snippet) => !isReal(snippet))).toEqual([]);
+});
+
+test.each(['waybill pay', 'waybill account burn', 'x | waybill replay <id> --yes', '--no-such-flag'])(
+  'a page that named `%s` would be caught',
+  (snippet) => {
+    expect(isReal(snippet)).toBe(false);
+  },
+);
+
+test.each(PAGES)('every link in %s leads somewhere', (page) => {
+  const broken = captures(read(page), /\]\(([^)]+)\)/g).filter((link) => {
+    const [file, anchor] = link.split('#');
+    const path = file ? join(dirname(page), file) : page;
+    return !existsSync(path) || (anchor !== undefined && !anchorsOf(path).includes(anchor));
+  });
+  expect(broken).toEqual([]);
+});
+
+test('the recovery page explains every reason to wait, and no other', () => {
+  const [, section] = read('docs/recovery.md').split(/^## /m);
+  expect(captures(section, /^\| `(\w+)` \|/gm).sort()).toEqual(Object.keys(WAITS).sort());
+});
+
+test('the demo tells the story that the README shows', async () => {
+  const steps = (text) => text.match(/^\d\. .*$/gm);
+  const { code, stdout } = await makeHome().run(['demo']);
+  expect(code).toBe(0);
+  expect(steps(stdout)).toEqual(steps(blocks('README.md', 'text')[0]));
+});
+
+test("the README's client configuration starts a server on its chain", async () => {
+  const { args, env } = JSON.parse(blocks('README.md', 'json')[0]).mcpServers.waybill;
+  const server = await makeHome({ env }).server({ args });
+  expect((await server.call('get_wallet_capabilities')).chains).toMatchObject([{ name: 'Sepolia' }]);
+});
+
+test('the example config.toml can be applied', async () => {
+  const home = makeHome({ config: blocks('docs/configuration.md', 'toml')[0] });
+  expect(await home.json(['policy', 'apply'])).toMatchObject({ changed: true });
+});
+
+test('the library examples print what their comments say', async () => {
+  const { home } = await startWorld();
+  mkdirSync(join(home.root, 'node_modules'));
+  symlinkSync(process.cwd(), join(home.root, 'node_modules', 'waybill'));
+
+  const printed = [];
+  const examples = blocks('docs/library.md', 'js');
+  for (const example of examples) {
+    const args = ['--input-type=module', '--eval', example];
+    const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: home.root, env: home.env });
+    printed.push(stdout.trim());
+  }
+  expect(printed).toHaveLength(2);
+  expect(printed).toEqual(captures(examples.join(''), /console\.log\(.*\/\/ (.*)/g));
+});
