@@ -4,6 +4,7 @@ import { type Operator, openOperator, type SealedOperator } from '../custody/ope
 import { sealedKeyOf } from '../engine/operators.js';
 import { Home, type Session, type Stance } from '../home.js';
 import type { Actor } from '../journal/line.js';
+import { EXIT } from './exit.js';
 import type { Terminal } from './terminal.js';
 
 /** What a command has to work with. Whatever it opens is closed when it returns. */
@@ -27,8 +28,9 @@ export class Cli {
 
   /** From the first use of this, Ctrl-C ends a wait rather than the process. A second one ends the process. */
   get interrupted(): AbortSignal {
+    // Not `once`: proper-lockfile's handler kills the process when it finds no other listening.
     for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-      if (!process.listeners(signal).includes(this.#abort)) process.once(signal, this.#abort);
+      if (!process.listeners(signal).includes(this.#abort)) process.on(signal, this.#abort);
     }
     return this.#interrupt.signal;
   }
@@ -65,5 +67,6 @@ export class Cli {
     await this.#session?.close();
   }
 
-  readonly #abort = () => this.#interrupt.abort();
+  readonly #abort = () =>
+    this.#interrupt.signal.aborted ? process.exit(EXIT.interrupted) : this.#interrupt.abort();
 }
