@@ -46,7 +46,8 @@ test('dev prints a configuration that lets a client pay, and Ctrl-C removes the 
 
   const client = new Client({ name: 'test-agent', version: '1.0.0' });
   onTestFinished(() => client.close());
-  await client.connect(new StdioClientTransport(JSON.parse(output.stdout).mcpServers.waybill));
+  const { waybill } = JSON.parse(output.stdout).mcpServers;
+  await client.connect(new StdioClientTransport({ ...waybill, stderr: 'ignore' }));
   const call = async (name, input) => (await client.callTool({ name, arguments: input })).structuredContent;
   const [{ accountId }] = (await call('list_accounts')).accounts;
   const [{ chain }] = (await call('get_wallet_capabilities')).chains;
@@ -55,6 +56,8 @@ test('dev prints a configuration that lets a client pay, and Ctrl-C removes the 
 
   child.kill('SIGINT');
   expect((await done).code).toBe(0);
+  // The client's server outlives the sandbox, and must not bring its files back.
+  expect(await call('create_wallet')).not.toHaveProperty('accountId');
   expect(left()).toEqual([]);
   await expect(fetch(/http:\/\/127\.0\.0\.1:\d+/.exec(output.stderr)[0])).rejects.toThrow('fetch failed');
 });

@@ -1,3 +1,5 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { formatEther, parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { newAddress, startChain } from '../support/chain.js';
@@ -183,6 +185,22 @@ test('execution returns once the bytes have left, and waitSeconds waits for the 
   await agent.status(sent, 0.2);
   await chain.mine();
   expect(await Promise.all(waits)).toMatchObject(Array(2).fill({ state: 'confirmed', final: true }));
+});
+
+test('a server that is told to stop while it watches a payment first answers the call that waits', async () => {
+  const { agent, server, chain, home } = await startWorld();
+  await chain.automine(false);
+  const sent = await agent.send('invoice-17');
+  // The library behind the watcher's lease listens for signals too.
+  const isLease = (name) => name.endsWith('.lock') && statSync(join(home.path, name)).isDirectory();
+  await expect.poll(() => readdirSync(home.path, { recursive: true }).some(isLease)).toBe(true);
+  const waiting = agent.status(sent, 45);
+  await agent.status(sent);
+
+  process.kill(server.pid, 'SIGTERM');
+
+  expect((await waiting).state).toBe('broadcast');
+  await server.closed;
 });
 
 test("an operator replays an agent's payment with its memo, which stays off the chain", async () => {
