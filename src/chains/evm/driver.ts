@@ -9,7 +9,7 @@ import { secretsOf } from '../rpc/url-secrets.js';
 import { evmCodec } from './codec.js';
 import { KINDS, kindOf } from './kinds.js';
 import { NATIVE_DECIMALS } from './native.js';
-import { identify, type Network, type Node } from './node.js';
+import { assertCommonGenesis, identify, isFollowing, type Network, type Node } from './node.js';
 import { NonceSearch } from './nonce-search.js';
 import { revalidate, simulate } from './preflight.js';
 import { interpret } from './replies.js';
@@ -62,6 +62,15 @@ export function evmDriver(
   const use = <T>(history: History, work: (node: Node) => Promise<T>) =>
     pool.use(async (endpoint) => work(await reach(endpoint, history)));
 
+  /** A node that has fallen behind still answers, and would hide every new block. It is used only if all have. */
+  async function viewOf(node: Node, history: History): Promise<EvmView> {
+    if (!isFollowing(node)) {
+      const { answers } = await pool.askOthers(node.endpoint, (other) => identify(network, other, history));
+      if (answers.some(isFollowing)) throw new NodeFault('it has fallen behind another node');
+    }
+    return new EvmView(node, pool, history, search);
+  }
+
   async function sendTo(
     endpoint: Endpoint,
     history: History,
@@ -97,9 +106,12 @@ export function evmDriver(
     codec,
     normalise: (operation) => kindOf(operation).normalise(operation, rules),
     simulate: (signer, operation, setting, feeBudget) =>
-      use(setting.history, (node) => simulate(node, codec, { signer, operation, setting, feeBudget })),
+      use(setting.history, async (node) => {
+        if (!setting.history.genesis) await assertCommonGenesis(node, endpoints);
+        return simulate(node, codec, { signer, operation, setting, feeBudget });
+      }),
     revalidate: (intent, setting) => use(setting.history, (node) => revalidate(node, codec, intent, setting)),
-    observe: (history, read) => use(history, (node) => read(new EvmView(node, pool, history, search))),
+    observe: (history, read) => use(history, async (node) => read(await viewOf(node, history))),
     send: (history, { bytes, hash }) =>
       // One round only: the engine journals the reply and decides when to send again.
       pool

@@ -1,6 +1,8 @@
+import { isDevelopment } from '../../core/chain-id.js';
 import { type Clock, type Moment, moment } from '../../core/clock.js';
 import type { Counts, History } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
+import { MAX_BLOCK_AGE_MS } from '../../core/freshness.js';
 import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';
 import type { Rules } from './rules.js';
 import { Header, quantity, SmallQuantity } from './schemas.js';
@@ -71,6 +73,22 @@ export async function identify(network: Network, endpoint: Endpoint, history: Hi
   if (!head) throw new NodeFault('it has no latest block');
   const at = network.rules.latestStateOnly ? 'latest' : quantity(head.number);
   return { network, endpoint, head, genesis: first?.hash, observedAt, at };
+}
+
+export const isFollowing = ({ network, head }: Node): boolean =>
+  isDevelopment(network.id) || network.clock.now() - head.timestamp * 1000 <= MAX_BLOCK_AGE_MS;
+
+/** A new lane is bound to this node's first block, so it must be the one that most show, or in a tie the first listed. */
+export async function assertCommonGenesis(node: Node, all: readonly Endpoint[]): Promise<void> {
+  const nodes = await Promise.all(
+    all.map((each) =>
+      each === node.endpoint ? node : identify(node.network, each, {}).catch(() => undefined),
+    ),
+  );
+  const shown = nodes.flatMap((each) => each?.genesis ?? []);
+  const votes = (hash: string) => shown.filter((each) => each === hash).length;
+  const [common] = shown.toSorted((one, other) => votes(other) - votes(one));
+  if (node.genesis && node.genesis !== common) throw new NodeFault('other nodes show another first block');
 }
 
 export async function readCounts({ endpoint, at }: Node, signer: string): Promise<Counts> {

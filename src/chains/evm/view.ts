@@ -7,7 +7,7 @@ import type { Pool } from '../rpc/pool.js';
 import { evmCall } from './codec.js';
 import { quoteFees, readGasPrices } from './fees.js';
 import { assertNative, NATIVE, NATIVE_DECIMALS } from './native.js';
-import { identify, type Node, readCounts, readHeader } from './node.js';
+import { identify, isFollowing, type Node, readCounts, readHeader } from './node.js';
 import type { NonceSearch } from './nonce-search.js';
 import { blockOf, type Header, Quantity, Receipt, Transaction } from './schemas.js';
 import { type Testimony, weigh } from './standing.js';
@@ -97,12 +97,22 @@ export class EvmView implements ChainView {
       return there ? [{ agrees: there.hash === block.hash, hasWitness: then?.hash === witness.hash }] : [];
     };
     const askOther = async (endpoint: Endpoint) => {
-      await identify(this.#node.network, endpoint, this.#history);
-      return testify((height) => orUndefined(readHeader(endpoint, height)));
+      const node = await identify(this.#node.network, endpoint, this.#history);
+      const said = await testify((height) => orUndefined(readHeader(endpoint, height)));
+      return { said, isAwaited: said.length === 0 && isFollowing(node) };
     };
     const others = await this.#pool.askOthers(this.#node.endpoint, askOther);
-    if (!others.alone)
-      return weigh([...(await testify((height) => this.#header(height))), ...others.answers.flat()]);
+    if (!others.alone) {
+      const own = await testify((height) => this.#header(height));
+      const testimonies = [...own, ...others.answers.flatMap(({ said }) => said)];
+      // A fork may simply be longer than the real chain, so one node's word waits for a second.
+      if (testimonies.length === 1 && others.answers.some(({ isAwaited }) => isAwaited)) return 'unknown';
+      const standing = weigh(testimonies);
+      // All else that this view has read, the counts too, is then of another history.
+      if (own.some(({ agrees }) => standing === (agrees ? 'orphaned' : 'canonical')))
+        throw new NodeFault('other nodes show another block');
+      return standing;
+    }
     const header = await this.#header(block.number);
     if (!header) return 'unknown';
     return header.hash === block.hash ? 'canonical' : 'orphaned';
