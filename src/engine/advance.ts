@@ -6,7 +6,7 @@ import { depthsOf } from '../policy/depths.js';
 import type { Request } from './archive.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
-import { type Examination, examine } from './examine.js';
+import { type Examination, examine, isOffered } from './examine.js';
 import { noteDrift, onLane } from './lanes.js';
 import { ENGINE } from './ledger.js';
 import { nudge } from './nudge.js';
@@ -59,6 +59,8 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
     const complete = !isNews || (await engine.ledger.commit(ENGINE, (tx) => record(tx, ref, epoch, seen)));
 
     memory.counts = counts;
+    // The requests were read before the counts, so one that has just settled does not pass for a gap.
+    memory.gap = counts.mined < nextNonce && !isOffered(requests, counts.mined) ? counts.mined : undefined;
     memory.lacksFinality = seen.lacksFinality;
     memory.checkedAt = complete && !findings.some(({ doubt }) => doubt) ? seen.checkedAt : undefined;
     memory.disputed = new Set(

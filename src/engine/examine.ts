@@ -39,6 +39,9 @@ interface Pass {
 
 const isUsed = ({ nonce = 0 }: Request, { mined }: Counts) => nonce < mined;
 
+export const isOffered = (requests: Request[], nonce: number): boolean =>
+  requests.some((request) => request.nonce === nonce && !request.abandoned);
+
 /** Any attempt may be the one that was mined, so all are looked for. */
 async function locate(pass: Pass, request: Request): Promise<Inclusion | undefined> {
   const { view, signer } = pass;

@@ -3,6 +3,7 @@ import type { WaybillError } from '../core/errors.js';
 import { attemptOf, endingOf } from '../machines/context.js';
 import type { Request } from './archive.js';
 import type { Engine } from './engine.js';
+import { isOffered } from './examine.js';
 import { isCancelling, price } from './replace.js';
 import { laneRefOf, type State } from './state.js';
 
@@ -47,10 +48,12 @@ function whyUnsigned(state: State, request: Request): WaitReason {
 function whyUnmined(engine: Engine, state: State, request: Request): WaitReason {
   const ref = laneRefOf(request.intent);
   const { nonce = 0 } = request;
-  const mined = engine.memory(ref).counts?.mined;
+  const { counts, gap, probed } = engine.memory(ref);
+  const mined = counts?.mined;
   const reply = attemptOf(request, request.current)?.reply;
   if ((mined !== undefined && nonce < mined) || reply?.kind === 'nonce_used') return 'receipt';
-  if (mined !== undefined && nonce > mined && isGap(state, request, mined)) return 'nonce_gap';
+  if (gap !== undefined && gap === mined && nonce > gap && !isOffered(state.signedRequests(ref), gap))
+    return 'nonce_gap';
   if (!reply) return 'queued';
   const outOfRoom = () =>
     engine.drivers.has(ref.chain) &&
@@ -59,20 +62,15 @@ function whyUnmined(engine: Engine, state: State, request: Request): WaitReason 
         purpose: isCancelling(request) ? 'cancel' : 'bump',
         sparesCancel: true,
       });
-  if (isAcknowledged(reply)) return request.attempts.length > 1 && outOfRoom() ? 'ceiling_reached' : 'block';
+  const waited = probed.height - (request.attempts[0]?.height ?? 0);
+  const overdue =
+    request.attempts.length > 1 ||
+    waited >= (engine.drivers.get(ref.chain)?.info.bumpAfterBlocks ?? Infinity);
+  if (isAcknowledged(reply)) return overdue && outOfRoom() ? 'ceiling_reached' : 'block';
   if (reply.kind === 'underpriced') return outOfRoom() ? 'ceiling_reached' : 'underpriced';
   return reply.kind === 'unfunded' || reply.kind === 'rival' || reply.kind === 'refused'
     ? reply.kind
     : 'send_unconfirmed';
-}
-
-/** Whether the nonce that the chain wants next is one that no request of ours is offering. */
-function isGap(state: State, { intent }: Request, mined: number): boolean {
-  const lane = state.lane(laneRefOf(intent));
-  // Counts that were read a moment ago may not show what has just settled.
-  if (!lane || lane.recent.at(-1)?.nonce === mined) return false;
-  for (const [id, { nonce }] of lane.signed) if (nonce === mined && !lane.abandoned.has(id)) return false;
-  return true;
 }
 
 /** Why a request that is not settled is waiting, as far as this process knows. */
