@@ -69,7 +69,7 @@ export function requestLines(view: Shown): Lines {
     ['transaction', view.transactionId],
     ['nonce', view.nonce],
     ['block', view.blockReference],
-    ['fee paid', view.feePaid],
+    ['fee paid', view.feePaid && `${view.feePaid} native`],
     ['replaced by', view.replacedBy],
     ['cancellation', view.cancellation],
     ['failure', view.failureCode],

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
+import { type Readable, Writable } from 'node:stream';
 import { WaybillError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import { escapeText } from '../core/text.js';
@@ -83,8 +83,9 @@ export class Terminal {
   }
 
   /** A secret that is being chosen. On a terminal it is typed twice, since a slip could not be undone. */
-  async newSecret(name: string): Promise<string> {
+  async newSecret(name: string, check: (secret: string) => void): Promise<string> {
     const secret = await this.secret(name);
+    check(secret);
     if (!this.isInteractive || secret === (await this.secret('Once more'))) return secret;
     throw new WaybillError('invalid_argument', {
       message: 'The two entries differ.',
@@ -92,9 +93,18 @@ export class Terminal {
     });
   }
 
-  /** A secret that may span lines, so all of stdin. */
-  pasted(name: string): Promise<string> {
-    return this.isInteractive ? this.secret(name) : readBounded(process.stdin);
+  /** A secret that may span lines. A prompt that ended at the first would leave the rest to the shell and its history. */
+  async pasted(name: string): Promise<string> {
+    if (!this.isInteractive) return readBounded(process.stdin);
+    this.err([`${name} (hidden; an empty line ends it):`]);
+    const muted = new Writable({ write: (_chunk, _encoding, done) => done() });
+    const reader = createInterface({ input: process.stdin, output: muted, terminal: true, historySize: 0 });
+    const lines: string[] = [];
+    for await (const line of reader.on('SIGINT', () => reader.close())) {
+      if (line.trim() === '' && lines.length > 0) return lines.join('\n');
+      lines.push(line);
+    }
+    throw new Interrupted();
   }
 
   async confirm(question: string): Promise<boolean> {

@@ -42,17 +42,21 @@ function stretch(passphrase: string, { N, r, p, salt }: z.infer<typeof Kdf>): Pr
   });
 }
 
-export async function sealOperator(
-  name: string,
-  passphrase: string,
-  seed = randomKey(),
-): Promise<SealedOperator> {
+export function assertLongEnough(passphrase: string): void {
   if (passphrase.length < MIN_PASSPHRASE_CHARS) {
     throw new WaybillError('invalid_argument', {
       message: `The passphrase is shorter than ${MIN_PASSPHRASE_CHARS} characters.`,
       hint: 'Choose a long one: it is all that stands between the master key and your authority.',
     });
   }
+}
+
+export async function sealOperator(
+  name: string,
+  passphrase: string,
+  seed = randomKey(),
+): Promise<SealedOperator> {
+  assertLongEnough(passphrase);
   const kdf = { ...KDF, salt: randomBytes(16).toString('base64') };
   const sealed = seal(await stretch(passphrase, kdf), PREFIX + name, seed);
   return { name, publicKey: signerFromSeed(seed).publicKey, kdf, sealed };

@@ -1,4 +1,5 @@
 import { formatAmount } from '../core/amounts.js';
+import { WaybillError } from '../core/errors.js';
 import { feeOf } from '../core/intent.js';
 import type { Transition } from '../engine/acts.js';
 import type { Request } from '../engine/archive.js';
@@ -92,6 +93,11 @@ export async function tellStory(source: Source, requestId: string, until?: Point
     });
     latest = request;
   }
+  if (!latest && until)
+    throw new WaybillError('request_not_found', {
+      message: 'No such request had begun by then.',
+      hint: 'Replay it without a point in time to see when it did.',
+    });
   if (!latest) throw requestNotFound();
   return { ...recordedView(latest), transitions };
 }

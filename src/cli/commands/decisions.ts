@@ -45,8 +45,10 @@ export const decisionCommands = [
           previewed && 'Its caller has only simulated this, and has not asked for it to be executed.',
           '',
         ]);
-        if (cli.terminal.isInteractive && !input.yes && !(await cli.terminal.confirm('Approve it?')))
+        if (cli.terminal.isInteractive && !input.yes && !(await cli.terminal.confirm('Approve it?'))) {
+          cli.terminal.err(['Not approved. It still waits: `waybill requests reject` refuses it.']);
           return EXIT.failed;
+        }
         request = await approve(engine, actor, request, digest, await cli.unlock(key));
       }
       request = await carryThrough(engine, actor, request, { until: 0, signal: cli.interrupted });

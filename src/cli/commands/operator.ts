@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import {
+  assertLongEnough,
   newRecoveryCode,
   openOperator,
   openRecoveryCode,
@@ -36,7 +37,7 @@ const KEEP_THE_CODE =
   'The recovery code is shown only now. It replaces a lost operator and opens backups, so keep it offline.';
 
 const newKey = async ({ terminal }: Cli, name: string) =>
-  sealOperator(name, await terminal.newSecret(`New passphrase for ${name}`));
+  sealOperator(name, await terminal.newSecret(`New passphrase for ${name}`, assertLongEnough));
 
 const described = ({ name, publicKey }: { name: string; publicKey: string }) => ({
   value: { name, publicKey },
@@ -128,7 +129,7 @@ export const operatorCommands = [
       await changePassphrase(
         engine,
         actor,
-        await resealOperator(key, old, await cli.terminal.newSecret('New passphrase')),
+        await resealOperator(key, old, await cli.terminal.newSecret('New passphrase', assertLongEnough)),
       );
       return { value: { name: key.name, changed: true }, lines: [`Changed the passphrase of ${key.name}.`] };
     },
@@ -143,8 +144,7 @@ export const operatorCommands = [
     positional: ['name'],
     async run(cli, input) {
       const { engine, actor } = await cli.open('ignore');
-      const name =
-        input.name ?? (await engine.ledger.read((state) => chooseOperator(state.operators, undefined)[0]));
+      const [name] = await engine.ledger.read((state) => chooseOperator(state.operators, input.name));
       const recovery = openRecoveryCode(await cli.terminal.secret('Recovery code'));
       await engine.ledger.read((state) => assertRecoveryCode(state, recovery));
       const key = await newKey(cli, name);

@@ -88,6 +88,11 @@ export const replay = defineCommand({
       async (source) => {
         if (requestId === undefined) {
           const state = await stateAt(source, point);
+          const { seq } = state.view;
+          terminal.err([
+            seq === 0 && 'That is before the first line.',
+            point && 'seq' in point && point.seq > seq && `The journal ends at line ${seq}.`,
+          ]);
           return { value: state.view, lines: stateLines(state) };
         }
         const value = await tellStory(source, requestId, point);

@@ -69,7 +69,7 @@ export const transferCommands = [
         ]);
       if (request.nonce === undefined && !request.settled) {
         if (!cli.terminal.json) cli.terminal.err([...preview.lines, '']);
-        if (!input.yes && !(await cli.terminal.confirm('Send it?'))) {
+        if (!input.yes && !(await cli.terminal.confirm('Send it?').catch(() => false))) {
           const declined = deduplicated
             ? request
             : await cancel(engine, actor, { requestId: request.id }, AT_ONCE);

@@ -2,6 +2,9 @@ import { WaybillError } from '../../core/errors.js';
 import { damaged } from '../../journal/line.js';
 import { evaluate } from '../../policy/evaluate.js';
 import { OPEN_POLICY } from '../../policy/policy.js';
+import { limitTime, Spending } from '../../policy/spending.js';
+import { countSettled, countSigned } from '../counting.js';
+import { KeyReuse } from './key-reuse.js';
 import { Scan, type Source } from './scan.js';
 
 export interface Expectations {
@@ -21,6 +24,7 @@ function mismatch(line: number, reason: string): WaybillError {
 export async function verifyJournal(source: Source, expected: Expectations) {
   const scan = new Scan(source);
   let policy = OPEN_POLICY;
+  const [spending, keys] = [new Spending(), new KeyReuse()];
   let headLine: number | undefined;
   const counts = { requests: 0, transactions: 0, operatorApprovals: 0 };
   for await (const { fact, hash, request } of scan.steps()) {
@@ -36,17 +40,25 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     if (event.type === 'Simulated') counts.requests++;
     if (event.type === 'Signed' || event.type === 'Resigned') counts.transactions++;
     if ('approval' in event && event.approval.by === 'operator') counts.operatorApprovals++;
+    if (request?.settled && request.nonce !== undefined) countSettled(spending, request);
     // The recorded verdict is only the writer's word, and the writer holds no operator's key.
     if (event.type === 'Signed' && request) {
-      const { decision } = evaluate(policy, request.intent, () => 0n);
+      const { intent } = request;
+      const at = limitTime(Date.parse(fact.time), event.block);
+      const { decision } = evaluate(policy, intent, (address, asset) =>
+        spending.spent({ chain: intent.chain, address, asset }, at),
+      );
+      countSigned(spending, request, at);
+      if (intent.idempotencyKey !== undefined) keys.signed(intent.idempotencyKey);
       if (decision === 'deny' || (decision === 'ask' && request.approval?.by !== 'operator')) {
         throw damaged({
           line: seq,
-          reason: 'signs without the approval that the policy then in force demanded',
+          reason: 'signs what the policy then in force denied, or without the approval that it demanded',
         });
       }
     }
   }
+  await keys.assertNone(source);
   const { head, publicKey, operators } = scan.state;
   if (publicKey === undefined)
     throw new WaybillError('journal_missing', { message: 'The journal is empty.', hint: 'Check the path.' });

@@ -82,13 +82,15 @@ export async function sumSpending(source: Source, filter: Filter, nowMs: number)
   const requests = scan.requests(({ fact: { event } }) => {
     if (event.type === 'PolicyApplied') policy = event.policy;
   });
-  for await (const { intent, revalidation, inclusion, state, settled, askedBy } of requests) {
+  for await (const { intent, revalidation, inclusion, state, settled, askedBy, approval } of requests) {
+    const operator = approval?.by === 'operator' ? approval.operator : undefined;
     const { chain, accountId } = intent;
     if (
       !revalidation ||
       !matches(filter, {
         time: revalidation.at,
         actor: actorName(askedBy),
+        operator,
         accountId,
         address: intent.lane.signer,
         chain,
