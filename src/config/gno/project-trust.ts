@@ -5,9 +5,9 @@ import * as z from 'zod';
 import { WaybillError } from '../../core/errors.js';
 import { readTextIfPresent, writePrivateFile } from '../../core/files.js';
 import { isRecord, parseJson } from '../../core/json.js';
-import { literalClassOf } from '../../services/addresses.js';
+import { literalClassOf, namesLoopback } from '../../services/addresses.js';
 import { invalidConfig } from '../invalid.js';
-import type { Profile } from './profile.js';
+import { isTestnet, type Profile } from './profile.js';
 
 const VERSION = 1;
 
@@ -48,8 +48,10 @@ export function libertiesOf(profiles: readonly Profile[], lower: readonly Profil
   return profiles.flatMap((profile) => {
     const overridden = lower.findLast(({ name }) => name === profile.name);
     const urls = [profile.rpcUrl, profile.indexerUrl, profile.faucetServiceUrl];
+    const isRemoteDev = !isTestnet(profile) && !namesLoopback(new URL(profile.rpcUrl));
     return [
       overridden && `replaces the ${overridden.source} profile`,
+      isRemoteDev && 'can make a remote dev node the default',
       profile.masterAddress && 'sets master-address',
       profile.bypassHardLimits && 'sets bypass-hard-limits',
       profile.defaultSpendLimit && 'sets default-spend-limit',
