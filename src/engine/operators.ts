@@ -6,7 +6,7 @@ import {
   type SealedOperator,
   wrongRecoveryCode,
 } from '../custody/operator-keys.js';
-import type { Vault } from '../custody/vault.js';
+import { unwrapDataKey, type Vault } from '../custody/vault.js';
 import type { Actor } from '../journal/line.js';
 import { authorised, isOperator, operatorRequired } from './authority.js';
 import type { Tx } from './draft.js';
@@ -122,8 +122,12 @@ export function recoverOperator(
   key: SealedOperator,
   recovery: Recovery,
 ): Promise<void> {
-  return engine.ledger.commit(actor, (tx) => {
+  return engine.ledger.commit(actor, async (tx) => {
     assertRecoveryCode(tx.state, recovery);
+    // A journal that was cut back names a retired code again. The vault knows only the latest.
+    await engine.vault.load();
+    if (!unwrapDataKey(recovery.wrappingKey, engine.vault.file.dataKey.recovery ?? ''))
+      throw wrongRecoveryCode();
     return putOperator(engine, tx, key, recovery.operator);
   });
 }

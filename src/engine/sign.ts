@@ -40,18 +40,28 @@ function assertLaneFree({ held, nextNonce }: Lane, pending: number): void {
   });
 }
 
-export function attemptsAt(state: State, lane: Lane, nonce: number | undefined): Fees[] {
-  const owners =
-    lane.abandoned.size > 0 ? state.signedRequests(lane).filter((each) => each.nonce === nonce) : [];
-  return owners.flatMap(({ attempts }) => attempts.map(({ fees }) => fees));
-}
+const ownersOf = (state: State, lane: Lane, nonce: number | undefined): Request[] =>
+  lane.abandoned.size > 0 ? state.signedRequests(lane).filter((each) => each.nonce === nonce) : [];
+
+const feesOf = (owners: Request[]): Fees[] =>
+  owners.flatMap(({ attempts }) => attempts.map(({ fees }) => fees));
+
+export const attemptsAt = (state: State, lane: Lane, nonce: number | undefined): Fees[] =>
+  feesOf(ownersOf(state, lane, nonce));
 
 /** A request that takes an abandoned nonce must outbid what was signed there, and never repeat its bytes. */
-function openingFees({ codec }: ChainDriver, { intent, ceiling }: Request, rivals: Fees[]): Fees | undefined {
-  if (rivals.length === 0) return intent.fees;
-  const outbidding = codec.fit(intent.call, codec.outbid(rivals), intent.fees, BigInt(ceiling));
+function openingFees(
+  { codec }: ChainDriver,
+  { intent, ceiling }: Request,
+  owners: Request[],
+): Fees | undefined {
+  if (owners.length === 0) return intent.fees;
+  const outbidding = codec.fit(intent.call, codec.outbid(feesOf(owners)), intent.fees, BigInt(ceiling));
   if (codec.worstCaseFee(intent.call, outbidding) <= BigInt(ceiling)) return outbidding;
-  return rivals.some((fees) => canonicalJson(fees) === canonicalJson(intent.fees)) ? undefined : intent.fees;
+  const twins = owners.filter((owner) => canonicalJson(owner.intent.call) === canonicalJson(intent.call));
+  return feesOf(twins).some((fees) => canonicalJson(fees) === canonicalJson(intent.fees))
+    ? undefined
+    : intent.fees;
 }
 
 function decide(
@@ -85,7 +95,7 @@ function decide(
   const unfunded = shortfall(lane, intent, reading);
   if (unfunded) refuse(tx, request, unfunded);
   const nonce = vacantNonces(state, lane).find((vacant) => vacant >= reading.counts.mined) ?? lane.nextNonce;
-  const fees = openingFees(driver, request, attemptsAt(state, lane, nonce));
+  const fees = openingFees(driver, request, ownersOf(state, lane, nonce));
   if (!fees || reading.minimumFee > BigInt(request.ceiling)) {
     const ceiling = formatAmount(request.ceiling, driver.info.native.decimals);
     const message = `The fee that is needed now is above the approved ceiling of ${ceiling}.`;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Clock } from '../../core/clock.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
 import { type Endpoint, NodeFault } from './endpoint.js';
@@ -30,6 +31,8 @@ export class Pool {
     this.#members = endpoints.map((endpoint) => ({ endpoint, failures: 0, restsUntil: 0 }));
     this.#chain = chain;
     this.#clock = clock;
+    // Every call that is backing off listens for it.
+    setMaxListeners(0, this.#closing.signal);
   }
 
   /** Runs `work` on one node after another until one answers. An error about the request itself passes through. */
