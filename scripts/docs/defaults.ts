@@ -37,6 +37,7 @@ const BOUNDED: Record<keyof typeof LIMITS, string> = {
   labelChars: 'Characters in a label',
   memoChars: 'Characters in a memo or a reason',
   amountChars: 'Characters in an amount',
+  chainResultChars: "Characters kept of a gno.land transaction's result, events or cause of failure",
   outsideTextChars: "Characters kept of a node's message or a client's name (the rest is cut)",
   waitSeconds: "Seconds in a tool's `waitSeconds`",
   pageSize: 'Requests on a page of `list_transactions`',

@@ -28,9 +28,17 @@ const jsonOf = (value: object) => JSON.stringify(value).replaceAll('<', '\\u003c
 /** Clients show the model either the text or the structure, so each is complete by itself. */
 export function successOf(operation: Operation, value: object): CallToolResult {
   const json = jsonOf(value);
-  const { text, resource, structured } = operation.present?.(value) ?? { text: json, structured: true };
+  const { text, resource, notice, structured } = operation.present?.(value) ?? {
+    text: json,
+    structured: true,
+  };
   return {
-    content: [resource ? { type: 'resource', resource: { ...resource, text } } : { type: 'text', text }],
+    content: resource
+      ? [
+          { type: 'resource', resource: { ...resource, text } },
+          ...(notice ? [{ type: 'text', text: notice } as const] : []),
+        ]
+      : [{ type: 'text', text }],
     ...(structured && { structuredContent: JSON.parse(json) }),
   };
 }

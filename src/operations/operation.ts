@@ -26,6 +26,8 @@ export interface Presentation {
   text: string;
   /** Sends the text as an embedded resource. */
   resource?: { uri: string; mimeType: string };
+  /** Our own words about a resource, whose text must stay exact. */
+  notice?: string;
   /** False where the text says it all. Some clients show the model only the structure, when there is one. */
   structured: boolean;
 }

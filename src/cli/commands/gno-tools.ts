@@ -49,7 +49,12 @@ function commandOf(operation: Operation): Command {
         await afterwards();
         throw error;
       });
-      const text = operation.present?.(value).text ?? JSON.stringify(value, null, 2);
+      const { text = JSON.stringify(value, null, 2), resource, notice } = operation.present?.(value) ?? {};
+      const { terminal } = cli;
+      if (notice && !terminal.json) terminal.err(notice.split('\n'));
+      // Source that is saved to a file must be the chain's exact bytes.
+      if (resource && !terminal.json && !process.stdout.isTTY)
+        return terminal.raw(text).then(() => EXIT.done);
       const undecided =
         isRecord(value) && value.request_id !== undefined && UNDECIDED.includes(String(value.state));
       // A tab would be escaped like any other control character. --json has the exact bytes.
