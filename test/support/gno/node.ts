@@ -7,7 +7,7 @@ const IDLE_BLOCK_MS = 1000;
 
 /**
  * A `GnoChain` on loopback, which makes blocks by itself until `pause()`.
- * - `node.requests` holds each JSON-RPC request, and `node.asked(method)` those of one method.
+ * - `node.requests` holds each JSON-RPC request, batched or not, and `node.asked(method)` those of one method.
  * - `node.intercept = (request, answer) => …` stands before the node. It gives the reply, or `'hang up'`, and may be
  *   async. The node sees the request only if `answer()` is called.
  * - `node.skip(seconds)` moves the chain's clock on.
@@ -16,10 +16,17 @@ export async function startGnoNode({ chainId = 'dev' } = {}) {
   let [paused, aheadMs] = [false, 0];
   const node = new GnoChain({ chainId, now: () => Date.now() + aheadMs });
   const site = await startSite(async ({ body }) => {
-    const request = JSON.parse(body || '{}');
-    node.requests.push(request);
-    const reply = await node.intercept(request, () => node.handle(request));
-    return reply === 'hang up' ? reply : { headers: { 'content-type': 'application/json' }, body: reply };
+    const asked = JSON.parse(body || '{}');
+    const requests = [asked].flat();
+    node.requests.push(...requests);
+    const replies = await Promise.all(
+      requests.map((request) => node.intercept(request, () => node.handle(request))),
+    );
+    if (replies.includes('hang up')) return 'hang up';
+    return {
+      headers: { 'content-type': 'application/json' },
+      body: Array.isArray(asked) ? replies : replies[0],
+    };
   });
   const timer = setInterval(() => {
     if (!paused && (node.pool.length > 0 || node.now() - node.blocks.at(-1).time >= IDLE_BLOCK_MS))
