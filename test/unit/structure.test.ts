@@ -12,11 +12,12 @@ const LAYERS = [
   ['cli'],
   ['mcp'],
   ['index'],
-  ['account-service', 'upkeep'],
+  ['account-service', 'upkeep', 'gno-host'],
   ['home'],
-  ['operations', 'config'],
+  ['operations'],
+  ['config'],
   ['engine'],
-  ['chains'],
+  ['chains', 'services'],
   ['journal', 'custody'],
   ['machines'],
   ['policy'],
@@ -49,10 +50,22 @@ test('every part has a layer, and imports point down only', () => {
   expect(crossing.filter(({ from, to }) => layerOf(to) <= layerOf(from))).toEqual([]);
 });
 
-test('the engine and the operations import no driver and no chain library', () => {
-  const imported = [...importedBy('engine', 'operations')];
+test('the engine knows no chain, service or kind of write', () => {
+  const imported = [...importedBy('engine')];
   expect(imported).toContain('machines');
-  expect(imported.filter((name) => /^(chains|viem)/.test(name))).toEqual([]);
+  expect(imported.filter((name) => /^(chains|services|viem)/.test(name))).toEqual([]);
+  const naming = /eip155|\bgno|\bevm\b|operation\.type ===/i;
+  const code = (text) => text.replace(/hint:\s+'.*'/g, '');
+  expect(
+    sources.filter(({ part, text }) => part === 'engine' && naming.test(code(text))).map(({ path }) => path),
+  ).toEqual([]);
+});
+
+test('the operations reach a chain only through what they are given', () => {
+  const wiring = /chains\/(evm\/|rpc\/|gno\/driver)|'viem/;
+  expect(
+    sources.filter(({ part, text }) => part === 'operations' && wiring.test(text)).map(({ path }) => path),
+  ).toEqual([]);
 });
 
 test('machines and policy use no I/O, clock or randomness', () => {

@@ -1,15 +1,16 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { OPERATIONS, TOOLSETS } from '../../../src/operations/catalogue.js';
+import { ALL_OPERATIONS, TOOLSETS } from '../../../src/operations/catalogue.js';
 import { anyText } from './holds.js';
 
-export const EVERY_TOOL = { args: ['mcp', '--tools', TOOLSETS.join(',')] };
+/** The gno tools have their own test, since their built-in profiles must give way to stand-ins. */
+export const EVERY_TOOL = { args: ['mcp', '--tools', TOOLSETS.filter((name) => name !== 'gno').join(',')] };
 
 /** The general errors that a sound disk can give. `internal_error` is never acceptable. */
 const GENERAL = ['invalid_argument'];
 
 const isDeclared = (tool, code) =>
-  [...GENERAL, ...Object.values(OPERATIONS).find(({ name }) => name === tool).errors].includes(code);
+  [...GENERAL, ...ALL_OPERATIONS.find(({ name }) => name === tool).errors].includes(code);
 
 /** Calls a tool, and checks that an error is one that the tool declares. */
 export async function declaredOutcome(server, tool, input) {

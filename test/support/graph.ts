@@ -1,0 +1,140 @@
+import { raiseDigest } from '../../src/core/intent.js';
+import { begin, statusOf, step } from '../../src/machines/request.js';
+
+export const [EARLY, EXPIRY] = ['2030-01-01T00:00:00.000Z', '2030-01-01T00:05:00.000Z'];
+export const [digest, otherDigest] = ['a', 'b'].map((digit) => `sha256:${digit.repeat(64)}`);
+const block = { number: 1, hash: 'block', timestamp: 1 };
+const verdict = (decision) => ({ decision, rule: 'rule' });
+const APPROVALS = [{ by: 'caller' }, { by: 'operator', operator: 'one' }];
+
+const transfer = (paid) => ({
+  kind: 'transfer',
+  from: 'payer',
+  to: 'payee',
+  asset: 'native',
+  amountBaseUnits: paid,
+});
+const deposit = { kind: 'storage_deposit', to: 'storage', amountBaseUnits: '5' };
+
+/** For each kind of write, outflows that fit it. */
+const OUTFLOWS = {
+  transfer: [transfer('5')],
+  gno_call: [transfer('5'), deposit],
+  gno_run: [deposit],
+  gno_addpkg: [deposit],
+  gno_send: [transfer('5')],
+  gno_sweep: [transfer('5')],
+};
+
+export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
+  const operation = { type, to: 'payee', asset: 'native', amountBaseUnits: '5' };
+  const fee = { kind: 'network_fee', amountBaseUnits: '100' };
+  const intent = { lane: { signer: 'payer' }, operation, outflows: [...outflows, fee], expiresAt: EXPIRY };
+  return begin({ type: 'Simulated', intent, digest, verdict: verdict(decision) });
+}
+
+export const raise = { intentDigest: digest, ceiling: '200', purpose: 'bump', expiresAt: EXPIRY };
+const attempt = (purpose, worstCaseFee) => ({ hash: purpose, purpose, worstCaseFee });
+const inclusions = [
+  ['original', 'succeeded'],
+  ['original', 'reverted'],
+  ['bump', 'succeeded'],
+  ['cancel', 'succeeded'],
+  ['stranger', 'foreign'],
+  ['', 'void'],
+].map(([hash, outcome]) => ({ inclusion: { hash, outcome, block } }));
+const approvalsOf = (right) =>
+  APPROVALS.flatMap((approval) => [
+    { approval, digest: right },
+    { approval, digest: right, at: EXPIRY },
+    { approval, digest: otherDigest },
+  ]);
+const signed = { nonce: 0, block, attempt: attempt('original', '100'), verdict: verdict('allow') };
+
+/** Each event, in forms that should pass its guard and forms that should not. */
+const FORMS = {
+  OperatorAsked: [{ verdict: verdict('ask') }],
+  Approved: approvalsOf(digest),
+  Rejected: [{ reason: 'no' }],
+  Expired: [{}],
+  Cancelled: [{}],
+  Refused: [{ code: 'insufficient_funds', message: '' }],
+  Signed: [
+    signed,
+    { ...signed, held: true },
+    { ...signed, at: EXPIRY },
+    { ...signed, verdict: verdict('ask') },
+    { ...signed, verdict: verdict('deny') },
+    { ...signed, attempt: attempt('original', '101') },
+  ],
+  Released: [{}, { at: EXPIRY }],
+  Broadcast: ['original', 'stranger'].map((hash) => ({ hash, reply: { kind: 'accepted' } })),
+  Dropped: [{ hash: 'original' }],
+  CeilingProposed: ['allow', 'ask'].map((decision) => ({ raise, verdict: verdict(decision) })),
+  CeilingApproved: approvalsOf(raiseDigest(raise)),
+  CeilingRejected: [{ reason: 'no' }],
+  Resigned: [{ attempt: attempt('bump', '200') }, { attempt: attempt('cancel', '100') }],
+  Abandoned: [{}],
+  Included: inclusions,
+  Confirmed: inclusions,
+  Finalized: inclusions,
+  Reorged: [{}],
+  ChainReset: [{}],
+  HandedOver: [{ until: EXPIRY }, { until: EXPIRY, at: EXPIRY }],
+  Answered: [{ answer: { kind: 'unknown' } }],
+  Declined: [{ code: 'faucet_refused', message: '' }],
+  Witnessed: [{ sighting: { block } }],
+  Lapsed: [{}],
+};
+const EVENTS = Object.entries(FORMS).flatMap(([type, forms]) =>
+  forms.map((form) => ({ type, at: EARLY, ...form })),
+);
+
+/** All that a guard reads. The rest, such as a count of drops, would make the graph endless. */
+export function identity({ snapshot: { value, context: facts } }) {
+  const { approver, approval, ceiling, proposal, attempts, held, abandoned, inclusion, errand } = facts;
+  const hashes = attempts.map(({ hash }) => hash).sort();
+  return JSON.stringify([
+    value,
+    approver,
+    approval,
+    ceiling,
+    proposal,
+    hashes,
+    held,
+    abandoned,
+    inclusion,
+    errand,
+  ]);
+}
+
+/** Offers every event in every situation that can be reached. */
+export function walk(starts) {
+  const reached = new Map(starts.map((running) => [identity(running), running]));
+  const edges = [];
+  for (const from of reached.values()) {
+    for (const event of EVENTS) {
+      const to = step(from, event);
+      if (!to) continue;
+      edges.push({ running: from, from: statusOf(from), event, to: statusOf(to) });
+      if (!reached.has(identity(to))) reached.set(identity(to), to);
+    }
+  }
+  return { situations: [...reached.values()], edges };
+}
+
+export const nodesOf = (node) => Object.values(node.states).flatMap((child) => [child, ...nodesOf(child)]);
+
+export const walkKind = (type) => walk(['allow', 'ask', 'deny'].map((decision) => start(type, decision)));
+
+export const distinct = (list, describe) => [...new Set(list.map(describe))].sort();
+
+export function untakenTransitions(machine, edges) {
+  const taken = new Set(
+    edges.flatMap(({ running: { snapshot }, event }) => machine.getTransitionData(snapshot, event)),
+  );
+  return nodesOf(machine.root)
+    .flatMap(({ transitions }) => [...transitions.values()].flat())
+    .filter((transition) => !taken.has(transition))
+    .map(({ source, eventType }) => `${source.id} on ${eventType}`);
+}
