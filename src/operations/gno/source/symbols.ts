@@ -1,0 +1,46 @@
+import { isGno, type SourceFile } from './archive.js';
+import { type Declaration, type Import, parseFile } from './declarations.js';
+
+export interface Selection {
+  files: SourceFile[];
+  missing: string[];
+  /** Every name that could have been asked for, those outside tests first. */
+  declared: string[];
+  unparsed: string[];
+}
+
+const isTest = (name: string) => /_(file)?test\.gno$/.test(name);
+
+const namesIn = (declarations: Declaration[]) =>
+  declarations.flatMap(({ names }) => names).filter((name) => name !== '_');
+
+/** With no types to go by, a call of `x.Name` may be of any method with that name. */
+function annotated({ names, text, mentions }: Declaration, visible: string[], imports: Import[]): string {
+  if (!mentions) return text;
+  const deps = visible.filter((name) => !names.includes(name) && mentions.has(name.replace(/^[^.]*\./, '.')));
+  const paths = imports.filter(({ name }) => mentions.has(name)).map(({ path }) => path);
+  const list = (items: string[]) => [...new Set(items)].sort().join(', ') || '(none)';
+  return `// deps: ${list(deps)}\n// imports: ${list(paths)}\n${text}`;
+}
+
+export function selectSymbols(sources: SourceFile[], wanted: string[]): Selection {
+  const files = sources
+    .filter(isGno)
+    .sort((a, b) => Number(isTest(a.name)) - Number(isTest(b.name)))
+    .map(({ name, body }) => ({ name, parsed: parseFile(body) }));
+  const declaredIn = (some: typeof files) =>
+    namesIn(some.flatMap(({ parsed }) => parsed?.declarations ?? []));
+  const declared = new Set(declaredIn(files));
+  const shared = declaredIn(files.filter(({ name }) => !isTest(name)));
+  return {
+    files: files.flatMap(({ name, parsed }) => {
+      const found = parsed?.declarations.filter(({ names }) => names.some((each) => wanted.includes(each)));
+      if (!parsed || !found?.length) return [];
+      const visible = isTest(name) ? [...declared] : shared;
+      return { name, body: found.map((each) => annotated(each, visible, parsed.imports)).join('\n\n') };
+    }),
+    missing: wanted.filter((name) => !declared.has(name)),
+    declared: [...declared],
+    unparsed: files.filter(({ parsed }) => !parsed).map(({ name }) => name),
+  };
+}

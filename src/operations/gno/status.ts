@@ -1,0 +1,80 @@
+import * as z from 'zod';
+import type { Profile } from '../../config/gno/profile.js';
+import { hasCode } from '../../core/errors.js';
+import { scrub } from '../../core/text.js';
+import { type FaucetLimits, faucetLimits } from '../../services/faucet.js';
+import { trustOf, Unreachable } from '../../services/outbound.js';
+import { defineOperation } from '../operation.js';
+import { type GnoContext, gnoOf, ProfileName } from './context.js';
+import { envelope } from './envelope.js';
+import { lines } from './pages.js';
+import { READ_ONLY } from './query.js';
+
+interface NodeStatus {
+  node_chain_id?: string;
+  chain_id_mismatch?: boolean;
+  height?: number;
+  block_time?: string;
+  height_error?: string;
+  hint?: string;
+}
+
+/** A node that does not answer is a finding, and no failure. */
+export async function nodeStatus(gno: GnoContext, profile: Profile): Promise<NodeStatus> {
+  try {
+    const { chainId, head, time } = await gno.query(profile, (node) => node.status());
+    return {
+      node_chain_id: scrub(chainId),
+      chain_id_mismatch: chainId !== profile.chainId,
+      height: head.number,
+      block_time: time.toISOString(),
+    };
+  } catch (error) {
+    if (!hasCode(error, 'chain_unreachable', 'url_forbidden')) throw error;
+    return { height_error: error.message, hint: error.hint };
+  }
+}
+
+async function faucetStatus(profile: Profile): Promise<{ faucet?: FaucetLimits; faucet_error?: string }> {
+  if (!profile.faucetServiceUrl) return {};
+  try {
+    return { faucet: await faucetLimits(profile.faucetServiceUrl, trustOf(profile.source)) };
+  } catch (error) {
+    if (error instanceof Unreachable || hasCode(error, 'url_forbidden'))
+      return { faucet_error: error.message };
+    throw error;
+  }
+}
+
+export const gnoStatus = defineOperation({
+  name: 'gno_status',
+  toolset: 'gno',
+  description:
+    "Check a profile: its node's chain id, height and block time, and its faucet's limits. A node or faucet that does not answer is reported, and is not an error.",
+  input: z.strictObject({ profile: ProfileName }),
+  annotations: READ_ONLY,
+  errors: ['unknown_profile'],
+  async run(context, input) {
+    const gno = gnoOf(context);
+    const profile = await gno.profile(input.profile);
+    const [node, faucet] = await Promise.all([nodeStatus(gno, profile), faucetStatus(profile)]);
+    return {
+      profile: profile.name,
+      chain_id: profile.chainId,
+      rpc_url: profile.rpcUrl,
+      ...node,
+      ...faucet,
+      untrusted_fields: ['node_chain_id', 'height_error', 'faucet_error'],
+    };
+  },
+  present({ untrusted_fields: _, chain_id_mismatch, hint, faucet, ...facts }) {
+    const body = lines(
+      ...Object.entries(facts).map(([name, value]) => value !== undefined && `${name}: ${value}`),
+      faucet &&
+        `faucet: ${faucet.grant_ugnot}ugnot a grant, ${faucet.per_address.max} per address every ${faucet.per_address.window_seconds} s`,
+    );
+    const mismatch = `Chain id mismatch: the node does not report "${facts.chain_id}". Reads describe another chain, and nothing will be signed.`;
+    const text = lines(envelope('status', facts.profile, body), chain_id_mismatch && mismatch, hint);
+    return { text, structured: true };
+  },
+});
