@@ -1,0 +1,77 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+
+const START_MS = 180_000;
+
+async function freePorts(count) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => server.address().port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
+
+/** Gives the node's reply as it came. */
+export async function post(url, body) {
+  const response = await fetch(url, { method: 'POST', body });
+  return { status: response.status, body: await response.text() };
+}
+
+export async function rpc(url, method, params = {}) {
+  const { body } = await post(url, JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }));
+  return JSON.parse(body).result;
+}
+
+/** A new chain with one validator, on loopback. Only the standard library is deployed. */
+export async function startGnoland(chainId) {
+  const gnoland = join(process.env.GNO_BIN, 'gnoland');
+  const cwd = mkdtempSync(join(tmpdir(), 'waybill-gnoland-'));
+  mkdirSync(join(cwd, 'examples'));
+  const [rpcPort, peerPort] = await freePorts(2);
+  const configure = (...args) => promisify(execFile)(gnoland, ['config', ...args], { cwd });
+  await configure('init');
+  await configure('set', 'rpc.laddr', `tcp://127.0.0.1:${rpcPort}`);
+  await configure('set', 'p2p.laddr', `tcp://127.0.0.1:${peerPort}`);
+  await configure('set', 'p2p.pex', 'false');
+  await configure('set', 'consensus.timeout_commit', '300ms');
+
+  const args = ['start', '-lazy', '-chainid', chainId, '-gnoroot-dir', cwd, '-log-level', 'error'];
+  const child = spawn(gnoland, args, { cwd });
+  const closed = once(child, 'close');
+  let log = '';
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (chunk) => {
+      log = `${log}${chunk}`.slice(-4000);
+    });
+  }
+  async function stop() {
+    child.kill('SIGKILL');
+    await closed;
+    rmSync(cwd, { recursive: true, force: true });
+  }
+
+  const url = `http://127.0.0.1:${rpcPort}`;
+  const height = async () => Number((await rpc(url, 'status')).sync_info.latest_block_height);
+  const deadline = Date.now() + START_MS;
+  while ((await height().catch(() => 0)) < 2) {
+    if (child.exitCode !== null || Date.now() > deadline) {
+      await stop();
+      throw new Error(`gnoland did not start:\n${log}`);
+    }
+    await sleep(200);
+  }
+  return { url, stop };
+}
+
+/** Vitest's global set-up: the node that the tests share. */
+export async function setup({ provide }) {
+  const { url, stop } = await startGnoland('dev');
+  provide('gnoland', url);
+  return stop;
+}
