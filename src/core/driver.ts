@@ -123,6 +123,8 @@ export interface Simulation extends Reading {
 export interface Revalidation extends Reading {
   /** The lowest worst case at which the transaction could be mined now. */
   minimumFee: bigint;
+  /** For a signer that may spend only so much: what the chain says is left, and what this transaction would use. */
+  allowance?: { remaining: bigint; draws: bigint };
 }
 
 export interface Setting {

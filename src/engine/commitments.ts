@@ -1,5 +1,5 @@
 import { formatAmount } from '../core/amounts.js';
-import type { Reading } from '../core/driver.js';
+import type { Reading, Revalidation } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
 import type { Intent } from '../core/intent.js';
 import type { Request } from './archive.js';
@@ -19,6 +19,7 @@ function amountsOf({ outflows }: Costs, ceiling?: string): Map<string, bigint> {
 export const commitmentOf = (request: Request, nonce: number): Commitment => ({
   nonce,
   amounts: amountsOf(request.intent, request.ceiling),
+  draws: BigInt(request.draws ?? 0),
 });
 
 /** Vacated nonces, and those of abandoned requests that no other has taken, lowest first. */
@@ -33,19 +34,37 @@ export function vacantNonces(state: State, lane: Lane): number[] {
 }
 
 /** What our own transactions will still take from a balance that was read when `mined` nonces were used. */
-function inFlight(lane: Lane, asset: string, mined: number): bigint {
+function inFlight(
+  lane: Lane,
+  mined: number,
+  amountOf: (commitment: Commitment) => bigint | undefined,
+): bigint {
   let sum = 0n;
-  for (const [id, { nonce, amounts }] of lane.signed) {
-    if (nonce >= mined && !lane.abandoned.has(id)) sum += amounts.get(asset) ?? 0n;
+  for (const [id, commitment] of lane.signed) {
+    if (commitment.nonce >= mined && !lane.abandoned.has(id)) sum += amountOf(commitment) ?? 0n;
   }
-  for (const { nonce, amounts } of lane.recent) if (nonce >= mined) sum += amounts.get(asset) ?? 0n;
+  for (const commitment of lane.recent) if (commitment.nonce >= mined) sum += amountOf(commitment) ?? 0n;
   return sum;
+}
+
+/** A transaction over its signer's allowance would be refused by every node, and so would its cancel. */
+export function overdraft(lane: Lane, { allowance, counts }: Revalidation): WaybillError | undefined {
+  if (!allowance) return undefined;
+  const reserved = inFlight(lane, counts.mined, ({ draws }) => draws);
+  if (allowance.draws + reserved <= allowance.remaining) return undefined;
+  return new WaybillError('session_limit_exceeded', {
+    message: `This needs ${allowance.draws} base units of the session's limit, which has ${allowance.remaining} left and ${reserved} in flight.`,
+    hint: 'Nothing was signed. Ask the user for a session with a higher limit.',
+  });
 }
 
 /** The error to give if the balance, less what is in flight, does not cover the outflows. */
 export function shortfall(lane: Lane, costs: Costs, { balances, counts }: Reading): WaybillError | undefined {
   for (const [asset, needed] of amountsOf(costs)) {
-    const [balance, reserved] = [balances[asset] ?? 0n, inFlight(lane, asset, counts.mined)];
+    const [balance, reserved] = [
+      balances[asset] ?? 0n,
+      inFlight(lane, counts.mined, ({ amounts }) => amounts.get(asset)),
+    ];
     if (needed + reserved <= balance) continue;
     const decimals = costs.outflows.find((outflow) => outflow.asset === asset)?.decimals ?? 0;
     const show = (amount: bigint) => formatAmount(amount, decimals);

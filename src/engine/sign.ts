@@ -7,7 +7,7 @@ import type { Actor } from '../journal/line.js';
 import type { Verdict } from '../policy/policy.js';
 import type { Request } from './archive.js';
 import { isOperator } from './authority.js';
-import { shortfall, vacantNonces } from './commitments.js';
+import { overdraft, shortfall, vacantNonces } from './commitments.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { liveRequest } from './expiry.js';
@@ -102,7 +102,7 @@ function decide(
   if (!request.approval && !options.approve) return request;
 
   assertLaneFree(lane, reading.counts.pending);
-  const unfunded = shortfall(lane, intent, reading);
+  const unfunded = shortfall(lane, intent, reading) ?? overdraft(lane, reading);
   if (unfunded) refuse(tx, request, unfunded);
   const nonce = vacantNonces(state, lane).find((vacant) => vacant >= reading.counts.mined) ?? lane.nextNonce;
   const fees = openingFees(driver, request, ownersOf(state, lane, nonce));
@@ -130,7 +130,15 @@ function decide(
     tx.record(id, { type: 'Approved', digest: request.digest, approval, byHand: options.hold || undefined });
   const { block } = reading;
   const attempt = { ...signed, height: block.number };
-  return tx.record(id, { type: 'Signed', nonce, attempt, block, verdict, held: options.hold || undefined });
+  return tx.record(id, {
+    type: 'Signed',
+    nonce,
+    attempt,
+    block,
+    verdict,
+    held: options.hold || undefined,
+    draws: reading.allowance?.draws.toString(),
+  });
 }
 
 async function revalidateAndSign(

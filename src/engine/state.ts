@@ -19,6 +19,8 @@ export interface LaneRef {
 export interface Commitment {
   nonce: number;
   amounts: ReadonlyMap<string, bigint>;
+  /** And from its signer's allowance. */
+  draws: bigint;
 }
 
 export interface Lane extends LaneRef, History {

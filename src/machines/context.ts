@@ -31,6 +31,7 @@ export interface Facts {
   /** The hash of the attempt that is being sent. */
   current?: string;
   held?: boolean;
+  draws?: string;
   abandoned?: boolean;
   inclusion?: Inclusion;
   /** Set while somebody else may do, or has done, what was asked. */
@@ -92,8 +93,8 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
         verdict: event.verdict ?? facts.verdict,
       };
     case 'Signed': {
-      const { nonce, verdict, held, block, at } = event;
-      return { ...add(facts, event.attempt, at), nonce, verdict, held, revalidation: { at, block } };
+      const { nonce, verdict, held, draws, block, at } = event;
+      return { ...add(facts, event.attempt, at), nonce, verdict, held, draws, revalidation: { at, block } };
     }
     case 'Released':
       return { held: undefined };

@@ -60,6 +60,8 @@ export const REQUEST_EVENTS = [
     block: Block,
     verdict: Verdict,
     held: z.literal(true).optional(),
+    /** What it is expected to use of its signer's allowance. */
+    draws: BaseUnits.optional(),
   }),
   event('Released', {}),
   event('Broadcast', { hash: z.string(), reply: Reply }),

@@ -9,7 +9,7 @@ type Failed = Pick<Outcome, 'error' | 'log'>;
 // By the error's type, and where one type has several causes, by its text. The first match counts.
 const CODES: [type: RegExp, cause: RegExp | undefined, ErrorCode][] = [
   [/OutOfGas/, undefined, 'out_of_gas'],
-  [/StringError/, /^storage deposit processing.*session spend limit/s, 'session_limit_exceeded'],
+  [/StringError/, /^storage deposit processing.*session not allowed/s, 'session_limit_exceeded'],
   [/StringError/, /^storage deposit processing.*not enough deposit/s, 'deposit_too_low'],
   [/StringError/, /^storage deposit processing/, 'insufficient_funds'],
   [/StringError/, undefined, 'realm_panic'],

@@ -53,6 +53,8 @@ export interface Standing {
   counts: Counts;
   /** Undefined if the chain does not know the signer. */
   accountNumber: bigint | undefined;
+  /** Of a session's spend limit. */
+  remaining?: bigint;
 }
 
 /** Account queries ignore the pool, so nothing of a stranger's is seen until it is in a block. */
@@ -65,5 +67,9 @@ export async function readSigner({ client, head }: Node, signer: string, height?
   const closed = ended
     ? { code: 'session_ended', message: 'The session was revoked or expired before this was included.' }
     : undefined;
-  return { counts: { mined, pending: mined, closed }, accountNumber: account?.accountNumber };
+  return {
+    counts: { mined, pending: mined, closed },
+    accountNumber: account?.accountNumber,
+    remaining: session?.remaining(head.timestamp),
+  };
 }

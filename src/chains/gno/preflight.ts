@@ -10,7 +10,7 @@ import { type Coins, formatCoins, UGNOT, ugnot } from './coins.js';
 import { refusal } from './failures.js';
 import { depositOf, LIGHT_GAS, quote } from './gas.js';
 import { assetOf, messageOf, notOffered, SIGNED_KINDS, sentBy } from './messages.js';
-import { type Node, readSigner } from './node.js';
+import { type Node, readSigner, type Standing } from './node.js';
 import type { Execution } from './results.js';
 import { partsOf } from './signer.js';
 import { encodeTransaction } from './wire.js';
@@ -25,9 +25,9 @@ const MAX_TRANSACTION_BYTES = 740_000;
 export async function readAccount(
   node: Node,
   signer: string,
-): Promise<Reading & { accountNumber: bigint | undefined; coins: Coins }> {
+): Promise<Reading & Standing & { coins: Coins }> {
   assertFreshBlock(node.chain, node.head, node.clock.now());
-  const [{ counts, accountNumber }, coins] = await Promise.all([
+  const [standing, coins] = await Promise.all([
     readSigner(node, signer),
     node.client.balances(partsOf(signer).owner),
   ]);
@@ -36,9 +36,8 @@ export async function readAccount(
     block: node.head,
     observedAt: node.observedAt,
     genesis: node.genesis,
-    counts,
+    ...standing,
     balances,
-    accountNumber,
     coins,
   };
 }
@@ -170,14 +169,17 @@ export async function simulate(
 export async function revalidate(node: Node, intent: Intent): Promise<Revalidation> {
   if (!SIGNED_KINDS.includes(intent.operation.type)) throw notOffered();
   const call = gnoCall(intent.call);
-  const [, { accountNumber, coins: _coins, ...reading }, price] = await Promise.all([
+  const [trial, { accountNumber, coins: _coins, remaining, ...reading }, price] = await Promise.all([
     rehearse(node, call, intent.fees),
     readAccount(node, intent.lane.signer),
     node.client.gasPrice(),
   ]);
   if (`${accountNumber}` !== call.accountNumber) throw unknownSigner(intent.lane.signer);
+  const sent = sentBy(call.message, '').find(({ asset }) => asset === 'native')?.amountBaseUnits;
+  const draws = BigInt(intent.fees.gasFee ?? 0) + BigInt(sent ?? 0) + depositOf(trial);
   return {
     ...reading,
+    allowance: remaining === undefined ? undefined : { remaining, draws },
     minimumFee: BigInt(quote(BigInt(intent.fees.gasWanted ?? 0), price).floor.gasFee ?? 0),
   };
 }

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { MemPackage } from '../../chains/gno/wire.js';
-import type { Profile } from '../../config/gno/profile.js';
 import { sha256 } from '../../core/digest.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
 import { CLA_REALM } from './cla.js';
 import { gnoOf } from './context.js';
+import { gnowebLink } from './links.js';
 import { agentKey } from './signers.js';
 import { defineGnoTool, Text, WRITES } from './tool.js';
 import { write, writtenText } from './write.js';
@@ -41,13 +41,6 @@ function packageOf(deployPath: string, signer: string, given: MemPackage['files'
     path,
     files,
   };
-}
-
-function pageOf({ gnowebUrl, rpcUrl }: Profile, path: string): string | undefined {
-  const { protocol, hostname } = new URL(rpcUrl);
-  const base =
-    gnowebUrl ?? (hostname.startsWith('rpc.') ? `${protocol}//${hostname.slice('rpc.'.length)}` : undefined);
-  return base && `${base.replace(/\/+$/, '')}${path.slice(path.indexOf('/'))}`;
 }
 
 export const gnoAddpkg = defineGnoTool({
@@ -113,7 +106,7 @@ export const gnoAddpkg = defineGnoTool({
       live === false
         ? 'The deploy was included, and the package is not live. The chain may be holding it for approval.'
         : written.next;
-    return { ...written, path, live, gnoweb_url: live ? pageOf(profile, path) : undefined, next };
+    return { ...written, path, live, gnoweb_url: live ? gnowebLink(profile, path) : undefined, next };
   },
   present: (result) => ({
     text: writtenText(result, undefined, [
