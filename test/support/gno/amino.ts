@@ -143,9 +143,12 @@ export function keyPair(secret) {
   };
 }
 
-/** The same signed transaction under another hash, as gnokey would write it. */
+/** The same signed transaction under another hash. */
 export function twinOf(bytes) {
   const tx = decode('Tx', bytes);
-  tx.signatures[0].session_addr ||= ZERO_ADDRESS;
+  const [signature] = tx.signatures;
+  // The chain already has a session's key, so that can be left out.
+  if (signature.session_addr) signature.pub_key = null;
+  else signature.session_addr = ZERO_ADDRESS;
   return encode('Tx', tx);
 }

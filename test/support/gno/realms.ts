@@ -53,3 +53,18 @@ export const box = {
   views: { Count: ({ n }) => n },
   render: ({ n }, path) => `# n=${n} p=${path}`,
 };
+
+/** gno.land/r/sys/cla. While it has a hash, the node lets only its signers deploy. */
+export const cla = (hash) => ({
+  state: { hash, signers: [] },
+  calls: {
+    Sign({ state, caller }, signed) {
+      if (signed !== state.hash) throw new Error('hash does not match the required one');
+      state.signers.push(caller);
+    },
+  },
+  render: (state) =>
+    state.hash
+      ? `**CLA enforcement is ENABLED**\n\nRead [it](https://example.com/cla.txt)\n\n| **Required Hash** | \`${state.hash}\` |\n`
+      : '**CLA enforcement is currently DISABLED.**',
+});

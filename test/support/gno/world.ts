@@ -64,7 +64,7 @@ export async function makeGnoHome({ profiles = {}, config, env } = {}) {
 }
 
 /** `makeGnoHome`, with a server running behind `agent`. */
-export async function startGnoWorld({ flags, ...options } = {}) {
+export async function startGnoWorld({ flags, nodeArgs, ...options } = {}) {
   const world = await makeGnoHome(options);
-  return { ...world, agent: await world.newAgent({ flags }) };
+  return { ...world, agent: await world.newAgent({ flags, nodeArgs }) };
 }

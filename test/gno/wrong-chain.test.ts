@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { BOX, box } from '../support/gno/realms.js';
+import { startGnoWorld } from '../support/gno/world.js';
+import {
+  BUMP,
+  bumps,
+  eventTypes,
+  lastRequest,
+  pending,
+  startFunded,
+  TESTNET,
+} from '../support/gno/writer.js';
+
+const KEYED = { ...BUMP, idempotency_key: 'bump-1' };
+
+function reset(node) {
+  node.reset();
+  node.place(BOX, box);
+}
+
+test('nothing is signed for a node that reports another chain id, or for one that is gone', async () => {
+  const { agent, testnet, home } = await startFunded();
+  testnet.chainId = 'gnoland1';
+
+  const mismatch = await agent.refusal('gno_call', { ...BUMP, ...TESTNET });
+  await testnet.stop();
+  const gone = await agent.refusal('gno_call', { ...BUMP, ...TESTNET });
+
+  expect(mismatch).toMatchObject({ code: 'chain_id_mismatch', declared: 'test5', reported: 'gnoland1' });
+  expect(gone).toMatchObject({ code: 'chain_unreachable', hint: expect.stringContaining('profile add') });
+  expect(eventTypes(home)).not.toContain('Signed');
+});
+
+test('a reset of a development chain ends the open write, which is never resent, and frees its key', async () => {
+  const { agent, dev } = await startGnoWorld();
+  dev.pause();
+  const call = agent.refusal('gno_call', KEYED);
+  await pending(dev);
+
+  reset(dev);
+  dev.resume();
+
+  expect(await call).toMatchObject({ code: 'chain_reset', request_id: expect.any(String) });
+  expect([bumps(dev), dev.pool]).toEqual([0, []]);
+  expect(await agent.call('gno_call', KEYED)).toMatchObject({ state: 'confirmed', deduplicated: false });
+
+  reset(dev);
+  expect(await agent.call('gno_call', KEYED)).toMatchObject({ state: 'confirmed', deduplicated: false });
+  expect(bumps(dev)).toBe(1);
+});
+
+test('a reset of a testnet stops the key until the operator confirms it', async () => {
+  const { agent, testnet, address, home } = await startFunded();
+  await agent.call('gno_call', { ...KEYED, ...TESTNET });
+  const { accountId } = await home.json(['requests', 'show', lastRequest(home)]);
+  reset(testnet);
+  testnet.fund(address);
+
+  const stopped = await agent.refusal('gno_call', { ...BUMP, ...TESTNET });
+  await home.json(['account', 'sync', accountId, '--chain', 'gno:test5', '--reset', '--yes']);
+
+  expect(stopped).toMatchObject({ code: 'history_mismatch', hint: expect.stringContaining('account sync') });
+  expect(await agent.call('gno_call', { ...KEYED, ...TESTNET })).toMatchObject({
+    state: 'confirmed',
+    deduplicated: false,
+  });
+  expect(bumps(testnet)).toBe(1);
+});
