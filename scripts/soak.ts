@@ -1,0 +1,35 @@
+import { spawnSync } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
+
+// Each round is a new process with a new seed, so memory stays flat and a soak overruns by one round at most.
+const RUNS_PER_ROUND = 100;
+
+const [duration = '10m', ...extra] = process.argv.slice(2);
+const [, count, unit = ''] = /^(\d+)([smh])$/.exec(duration) ?? [];
+const unitMs = UNIT_MS[unit];
+if (unitMs === undefined || extra.length > 0) {
+  console.error('Usage: npm run test:soak -- <duration>, such as 90s, 10m or 8h.');
+  process.exit(2);
+}
+
+const end = performance.now() + Number(count) * unitMs;
+let runs = 0;
+do {
+  const seed = randomInt(2 ** 31);
+  const { status, stdout, stderr } = spawnSync(
+    process.execPath,
+    ['node_modules/vitest/vitest.mjs', 'run', 'test/property/engine.test.ts'],
+    {
+      env: { ...process.env, SIMULATION_SEED: `${seed}`, SIMULATION_RUNS: `${RUNS_PER_ROUND}` },
+      encoding: 'utf8',
+    },
+  );
+  if (status !== 0) {
+    console.error(`${stdout}${stderr}Seed ${seed} failed, after ${runs} runs had passed.`);
+    process.exit(1);
+  }
+  runs += RUNS_PER_ROUND;
+  console.log(`Seed ${seed} passed. ${runs} runs so far.`);
+} while (performance.now() < end);

@@ -1,0 +1,125 @@
+import assert from 'node:assert/strict';
+import { formatAmount, max } from '../../../src/core/amounts.js';
+import { toWaybillError } from '../../../src/core/errors.js';
+import { OPERATIONS } from '../../../src/operations/catalogue.js';
+import { invoke } from '../../../src/operations/operation.js';
+
+const RETRY_MS = 500;
+
+/** What may keep a retry from finding the request that its key has signed. */
+const EXCUSES = ['lock_timeout', 'io_error', 'outcome_unknown', 'idempotency_conflict'];
+
+/** The callers, who know only what the tools have told them. */
+export class Agents {
+  /** What they have agreed to, by request. */
+  approvals = new Map();
+  /** How many are waiting for a reply, or to retry. */
+  busy = 0;
+  /** The latest view of each request, in the order in which they were first seen. */
+  #views = new Map();
+  #world;
+
+  constructor(world) {
+    this.#world = world;
+  }
+
+  /** Counts back from the newest request that may still be open. */
+  recent(nth) {
+    const open = [...this.#views.values()].filter(({ final }) => !final).reverse();
+    return open[nth % open.length];
+  }
+
+  /** Resolves to `{ result }` or `{ error }`, and to neither if the process is down or dies first. */
+  async ask(server, name, work) {
+    const { audit, check, saw, record } = this.#world;
+    const process = this.#world.process(server);
+    if (!process.context || process.dead) return {};
+    this.busy++;
+    const reply = process
+      .reach()
+      .then(() => work(process.context))
+      .then(
+        (result) => ({ result }),
+        (error) => ({ error: toWaybillError(error).toJSON() }),
+      );
+    const { result, error } = (await Promise.race([reply, process.death])) ?? {};
+    this.busy--;
+    if (process.dead) return {};
+    if (name !== 'look')
+      record(`${name} on ${server}: ${error?.code ?? result?.state} ${result?.requestId ?? ''}`);
+    if (error) {
+      saw(error.code);
+      check(() => audit.shown(error));
+    }
+    return { result, error };
+  }
+
+  async #tool(server, name, input) {
+    const { result: view, error } = await this.ask(server, name, (context) =>
+      invoke(OPERATIONS[name], context, input),
+    );
+    if (view) {
+      this.#world.check(() => this.#world.audit.view(view));
+      this.#views.set(view.requestId, view);
+    }
+    return { view, error };
+  }
+
+  /** `altered` asks for another amount under the same key. */
+  async simulate({ server, key, altered, amount = `${1 + (key % 3)}${altered ? '.5' : ''}` }) {
+    const { chain, accountId, audit, check } = this.#world;
+    const idempotencyKey = `invoice-${key}`;
+    const operation = { type: 'transfer', asset: 'native', to: chain.recipient(key), amount };
+    const signed = audit.signed.get(idempotencyKey);
+    const input = { accountId, chain: chain.id, operation, idempotencyKey };
+    const { view, error } = await this.#tool(server, 'simulateTransaction', input);
+    check(() => {
+      if (view) assert.deepEqual([view.operation.to, view.operation.amount], [operation.to, amount]);
+      if (signed && view) assert.equal(view.requestId, signed, 'At most once: a retry made a new request');
+      if (signed && error) assert(EXCUSES.includes(error.code), `A retry of ${signed} got ${error.code}`);
+    });
+    return view;
+  }
+
+  async execute({ server, waitSeconds, forged }, { requestId, preflight, expiresAt }) {
+    const outflow = (kind) => preflight.outflows.find((each) => each.kind === kind);
+    if (!forged && !this.approvals.has(requestId)) {
+      this.approvals.set(requestId, {
+        to: outflow('transfer').to,
+        amount: BigInt(outflow('transfer').amountBaseUnits),
+        ceiling: BigInt(outflow('network_fee').amountBaseUnits),
+        expiresAt,
+      });
+    }
+    const intentDigest = forged ? `sha256:${'0'.repeat(64)}` : preflight.intentDigest;
+    const input = { simulationId: requestId, intentDigest, waitSeconds };
+    return (await this.#tool(server, 'executeTransaction', input)).view;
+  }
+
+  /** After an error or no reply it begins again with the same key, on the next server. */
+  async pay({ retries = 0, ...order }) {
+    const simulated = await this.simulate(order);
+    if ((simulated && (await this.execute(order, simulated))) || retries === 0) return;
+    this.busy++;
+    await this.#world.time.sleep(RETRY_MS);
+    this.busy--;
+    await this.pay({ ...order, server: order.server + 1, retries: retries - 1 });
+  }
+
+  /** `percent` is the `maxFee` to offer, as a share of the usual ceiling. */
+  amend(tool, { server, percent, idempotencyKey }, { requestId }) {
+    const { chain } = this.#world;
+    const offer = percent && (chain.usualCeiling * BigInt(percent)) / 100n;
+    const approval = this.approvals.get(requestId);
+    if (approval) {
+      approval.ceiling = max(approval.ceiling, offer);
+      approval.mayCancel ||= tool === 'cancelTransaction';
+    }
+    const maxFee = offer && formatAmount(offer, chain.decimals);
+    return this.#tool(server, tool, { requestId, maxFee, idempotencyKey });
+  }
+
+  status({ server, waitSeconds }, { requestId }) {
+    return this.#tool(server, 'getTransactionStatus', { requestId, waitSeconds });
+  }
+}

@@ -1,0 +1,63 @@
+import type { Clock } from '../../../src/core/clock.js';
+import type { ChainDriver } from '../../../src/core/driver.js';
+import type { Secret } from '../../../src/custody/secret.js';
+
+export const BLOCK_MS = 3000;
+
+/** How many blocks a reorg can still remove. */
+export const UNFINAL_BLOCKS = 4;
+
+/** A transaction of the account, as the chain itself decoded it. Amounts are in base units. */
+export interface Transaction {
+  hash: string;
+  nonce: number;
+  to: string;
+  amount: bigint;
+  worstCaseFee: bigint;
+  /** Each spelling of its signed bytes, or of a part of them, that must never be shown. */
+  secrets: string[];
+}
+
+export interface Mined extends Transaction {
+  succeeded: boolean;
+  feePaid: bigint;
+  blockHash: string;
+  timeMs: number;
+  final: boolean;
+}
+
+/**
+ * All that the world knows of a chain family. The chain tells the world's audit of each transaction that leaves
+ * a process (`sending`) and of each payment that it rehearses for one with success (`rehearsed`).
+ */
+export interface SimulatedChain {
+  id: string;
+  decimals: number;
+  account: { secret: Secret; address: string };
+  /** Keys and credentials that must never be shown. */
+  secrets: string[];
+  /** What a payment's fee ceiling is while fees are normal. */
+  usualCeiling: bigint;
+  recipient(index: number): string;
+  /** The real driver, over this chain's nodes. */
+  driver(process: { clock: Clock }): ChainDriver;
+  /** The account's transactions on the canonical chain, by nonce. */
+  mined(): Mined[];
+
+  mine(): void;
+  /** Replaces the last blocks. Their transactions go back to the pool, or are lost. */
+  reorg(depth: number, lost: boolean): void;
+  forgetPool(): void;
+  /** Offers a miner any transaction that was ever seen, even one that has been replaced since. */
+  resurrect(): void;
+  /** Someone else signs with the account's key. */
+  stranger(how: { outbids: boolean; drains: boolean }): void;
+  refusePayments(recipient: string, ms: number): void;
+  raiseFees(percent: number, ms: number): void;
+  /** Blocks leave the account's transactions out. */
+  congest(ms: number): void;
+  /** `lie` picks among the family's own, modulo their number. */
+  lie(how: { node: number; lie: number; percent: number; ms: number }): void;
+  /** Ends every fault and keeps the account funded. */
+  calm(): void;
+}

@@ -1,0 +1,80 @@
+import { UNFINAL_BLOCKS } from './chain.js';
+import { GAS, TIP } from './evm-blocks.js';
+
+const hex = (value) => `0x${value.toString(16)}`;
+
+// EIP-7702 is how a recipient that was a plain account when it was simulated comes to revert.
+const DELEGATED = `0xef0100${'11'.repeat(20)}`;
+
+export class NodeError extends Error {}
+
+/** The reads of a node that is `behind` by some blocks. With `orphans` it keeps the receipts of removed blocks. */
+export function evmReads(chain, { chainId, from, behind = 0, orphans = false }) {
+  const blocks = behind ? chain.blocks.slice(0, Math.max(chain.blocks.length - behind, 1)) : chain.blocks;
+  const head = blocks.at(-1);
+  const tags = { latest: head.number, finalized: Math.max(head.number - UNFINAL_BLOCKS, 0) };
+  const blockAt = (tag) => blocks[tags[tag] ?? Number(tag)];
+  const stateAt = (tag) => {
+    if (!blockAt(tag)) throw new NodeError('header not found');
+    return blockAt(tag);
+  };
+  const find = (hash) => {
+    const isIt = (receipt) => receipt.hash === hash;
+    const block = [...(orphans ? chain.orphans : []), ...blocks].find(({ receipts }) => receipts.some(isIt));
+    return block && { ...block.receipts.find(isIt), block };
+  };
+  const show = ({ hash, to, nonce, amount, cap }) => ({
+    hash,
+    from,
+    to,
+    nonce: hex(nonce),
+    value: hex(amount),
+    gasPrice: hex(cap),
+  });
+  const run = ({ to, value }, tag) => {
+    if (BigInt(value) > stateAt(tag).balance) throw new NodeError('insufficient funds for transfer');
+    if (to === chain.refusing.value) throw new NodeError('execution reverted');
+    return '0x';
+  };
+
+  return {
+    eth_chainId: () => hex(chainId),
+    eth_gasPrice: () => hex(head.baseFee + TIP),
+    eth_maxPriorityFeePerGas: () => hex(TIP),
+    eth_getBalance: (_address, tag) => hex(stateAt(tag).balance),
+    eth_getCode: (address) => (address === chain.refusing.value ? DELEGATED : '0x'),
+    eth_call: run,
+    eth_estimateGas: (call, tag) => run(call, tag) && hex(GAS),
+    eth_getTransactionCount(_address, tag) {
+      if (tag !== 'pending') return hex(stateAt(tag).nonce);
+      return hex(behind ? head.nonce : chain.pendingNonce);
+    },
+    eth_getBlockByNumber(tag, full) {
+      const block = blockAt(tag);
+      if (!block) return null;
+      return {
+        number: hex(block.number),
+        hash: block.hash,
+        timestamp: hex(block.timestamp),
+        baseFeePerGas: hex(block.baseFee),
+        transactions: block.receipts.map((each) => (full ? show(each) : each.hash)),
+      };
+    },
+    eth_getTransactionByHash(hash) {
+      const found = find(hash) ?? (!behind && [...chain.pool.values()].find((each) => each.hash === hash));
+      return found ? show(found) : null;
+    },
+    eth_getTransactionReceipt(hash) {
+      const found = find(hash);
+      if (!found) return null;
+      return {
+        transactionHash: hash,
+        blockNumber: hex(found.block.number),
+        blockHash: found.block.hash,
+        status: found.succeeded ? '0x1' : '0x0',
+        gasUsed: hex(GAS),
+        effectiveGasPrice: hex(found.price),
+      };
+    },
+  };
+}

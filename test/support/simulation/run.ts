@@ -1,0 +1,82 @@
+import assert from 'node:assert/strict';
+import { verifyJournal } from '../../../src/engine/audit/verify.js';
+import { waitOf } from '../../../src/engine/waiting.js';
+import { transactionView } from '../../../src/operations/transaction-view.js';
+import { snapshotOf } from './audit.js';
+import { assertNoSecret } from './leaks.js';
+import { STEPS, sync } from './steps.js';
+import { World } from './world.js';
+
+// Ten minutes in all, well above the longest pause, back-off and expiry put together.
+const [ROUNDS, ROUND_MS] = [30, 20_000];
+const FIRST_SPARE_KEY = 100;
+
+/** Reads one server's state as any caller would, and compares it with a replay of the disk. */
+async function look({ agents, audit, check }, server) {
+  const { result } = await agents.ask(server, 'look', ({ engine }) =>
+    engine.ledger.read((state) => ({
+      snapshot: snapshotOf(state),
+      views: state.openRequests().map((request) => transactionView(request, waitOf(engine, state, request))),
+    })),
+  );
+  if (!result) return;
+  check(() => {
+    audit.liveState(result.snapshot);
+    for (const view of result.views) audit.view(view);
+  });
+}
+
+function inspect(world) {
+  world.audit.payments();
+  for (const server of world.processes.keys()) void look(world, server);
+}
+
+/** Whether a request waits for a nonce that nothing is offering: one that was abandoned, or a stranger's. */
+function hasGap({ audit, chain }) {
+  const next = chain.mined().length;
+  const waiting = audit.state.openRequests().filter(({ nonce }) => nonce >= next);
+  return waiting.length > 0 && !waiting.some(({ nonce, abandoned }) => nonce === next && !abandoned);
+}
+
+/** Nobody asks after any request, so the watchers must finish them. Only a gap needs a person, and a payment. */
+async function finish(world) {
+  const { agents, audit, disk } = world;
+  const isOver = () => agents.busy === 0 && audit.state.open.size === 0 && disk.durable === disk.lines.length;
+  for (let round = 0; round < ROUNDS && !isOver(); round++) {
+    await world.run(ROUND_MS, isOver);
+    inspect(world);
+    const filler = { server: 0, key: FIRST_SPARE_KEY + round, amount: '0.001' };
+    if (hasGap(world)) void sync(world, filler).then(() => agents.pay(filler));
+    await world.run(ROUND_MS, () => agents.busy === 0);
+  }
+  const open = audit.state.openRequests().map(({ id, state, nonce }) => `${id}, ${state} at nonce ${nonce}`);
+  assert(open.length === 0, `Never stuck: ${open.join('; ')}. The chain wants ${world.chain.mined().length}`);
+  assert.equal(agents.busy, 0, 'Never stuck: a call got no reply');
+}
+
+/** Resolves to the world as the scenario left it, or rejects with the broken promise and what led to it. */
+export async function runScenario(simulatedChain, { setup, steps }) {
+  const world = new World(simulatedChain, setup);
+  const { disk, chain } = world;
+  const onStray = (error) => world.check(() => assert.ifError(error));
+  process.on('unhandledRejection', onStray);
+  try {
+    await world.open();
+    for (const step of steps) {
+      const [, , act] = STEPS[step.do];
+      world.record(JSON.stringify(step));
+      void act(world, step);
+      await world.run(step.thenMs);
+      inspect(world);
+    }
+    world.calm();
+    await finish(world);
+    await verifyJournal({ end: disk.durable, tornBytes: 0, lines: () => disk.batches() }, {});
+    assertNoSecret(disk.vault, chain.secrets);
+    return world;
+  } catch (cause) {
+    throw new Error(`${cause.message}\n\n${world.history.join('\n')}`, { cause });
+  } finally {
+    process.off('unhandledRejection', onStray);
+  }
+}

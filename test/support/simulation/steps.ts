@@ -1,0 +1,197 @@
+import fc from 'fast-check';
+import { abandon } from '../../../src/engine/amend.js';
+import { adoptDrift, closeGap, inspectLane } from '../../../src/engine/sync.js';
+import { BLOCK_MS } from './chain.js';
+import { DISK_FAULTS } from './disk.js';
+import { POINTS } from './process.js';
+import { DAY_MS } from './time.js';
+
+const KEYS = 12;
+
+const oneOf = fc.constantFrom;
+const rarely = oneOf(false, false, false, false, true);
+// Unbiased, or most runs would fight over the first and last key and tell the same lie.
+const index = (count) => fc.noBias(fc.nat(count - 1));
+const [server, key, nth] = [index(6), index(KEYS), oneOf(0, 0, 0, 1, 2, 3)];
+const ms = oneOf(2000, 6000, 12_000, 20_000, 40_000);
+const waitSeconds = oneOf(0, 0, 0, 10);
+const point = oneOf(undefined, ...POINTS);
+const amendment = {
+  server,
+  nth,
+  percent: oneOf(undefined, undefined, 60, 150, 300, 500),
+  idempotencyKey: oneOf(undefined, 'a', 'b'),
+};
+
+/** For a step that concerns a request that the agents know of. */
+const onRequest = (act) => (world, step) => {
+  const view = world.agents.recent(step.nth);
+  return view && act(world.agents, step, view);
+};
+
+const BLOWS = {
+  crash: (world, process, ms) => world.crash(process, ms),
+  powerCut: (world, _process, ms) => world.losePower(ms),
+  pause: (_world, process, ms) => process.pause(ms),
+};
+
+/** Strikes at once, or when the server next reaches the step's point. */
+function strike(world, { server, point, ms, do: name, blow = name }) {
+  const process = world.process(server);
+  const spring = () => {
+    world.saw(`${blow} ${point ?? 'idle'}`);
+    BLOWS[blow](world, process, ms);
+  };
+  if (point) process.trap = { point, spring };
+  else spring();
+}
+
+/** Aims a blow at the steps between an approval and its broadcast, which a stray one seldom hits. */
+async function ambush(world, step) {
+  const view = await world.agents.simulate(step);
+  if (!view || world.isCalm) return;
+  strike(world, step);
+  await world.agents.execute(step, view);
+}
+
+function suspend({ time, chain }, { by }) {
+  time.suspendedMs += by;
+  chain.mine();
+}
+
+/** What `waybill account sync` does. */
+export function sync({ agents, accountId, chain }, step) {
+  return agents.ask(step.server, 'sync', async ({ engine, actor }) => {
+    const drift = await inspectLane(engine, accountId, chain.id);
+    if (drift.drifted) await adoptDrift(engine, actor, drift);
+    else if (drift.gap) await closeGap(engine, actor, drift);
+  });
+}
+
+/** The operator adopts a stranger's nonce, and a reorg then frees it. */
+async function mirage(world, step) {
+  world.chain.stranger({ outbids: false, drains: false });
+  await world.time.sleep(BLOCK_MS);
+  await sync(world, step);
+  if (!world.isCalm) world.chain.reorg(2, true);
+}
+
+/** Each step has a weight, its arguments and its effect. Nobody waits for a step to end, so they overlap. */
+export const STEPS = {
+  pay: [
+    16,
+    { server, key, altered: rarely, retries: oneOf(0, 1, 3), waitSeconds },
+    ({ agents }, step) => agents.pay(step),
+  ],
+  race: [
+    4,
+    { keys: fc.array(key, { minLength: 1, maxLength: 4 }) },
+    ({ agents }, { keys }) =>
+      Promise.all([0, 1, 2, 3].map((each) => agents.pay({ server: each, key: keys[each % keys.length] }))),
+  ],
+  simulate: [3, { server, key, altered: rarely }, ({ agents }, step) => agents.simulate(step)],
+  execute: [
+    4,
+    { server, nth, waitSeconds, forged: rarely },
+    onRequest((agents, step, view) => agents.execute(step, view)),
+  ],
+  status: [2, { server, nth, waitSeconds }, onRequest((agents, step, view) => agents.status(step, view))],
+  cancel: [5, amendment, onRequest((agents, step, view) => agents.amend('cancelTransaction', step, view))],
+  speedUp: [4, amendment, onRequest((agents, step, view) => agents.amend('speedUpTransaction', step, view))],
+  sync: [3, { server }, sync],
+  abandon: [
+    2,
+    { server, nth },
+    onRequest((agents, step, { requestId }) =>
+      agents.ask(step.server, 'abandon', ({ engine, actor }) => abandon(engine, actor, requestId)),
+    ),
+  ],
+
+  crash: [4, { server, point, ms: oneOf(0, 500, 8000) }, strike],
+  powerCut: [
+    2,
+    { server, point: oneOf('written', 'written', 'sent', undefined), ms: oneOf(0, 8000) },
+    strike,
+  ],
+  pause: [3, { server, point, ms }, strike],
+  ambush: [
+    4,
+    { server, key, ms, point: oneOf('locked', ...POINTS), blow: oneOf('pause', ...Object.keys(BLOWS)) },
+    ambush,
+  ],
+  // Long enough for a revalidation to go stale, and too short for its approval to expire.
+  stall: [1, { server, key, ms: oneOf(20_000), point: oneOf('locked'), blow: oneOf('pause') }, ambush],
+  diskFault: [
+    3,
+    { fault: oneOf(...DISK_FAULTS), ms: oneOf(500, 3000, 10_000) },
+    ({ disk }, step) => disk.fault.cast(step.fault, step.ms),
+  ],
+  clockJump: [
+    2,
+    { by: oneOf(10_000, -10_000, 100_000, -60_000, 2 * DAY_MS, -DAY_MS), ms: oneOf(500, 3000, 10_000) },
+    ({ time }, step) => time.skew.cast(step.by, step.ms),
+  ],
+  suspend: [1, { by: oneOf(DAY_MS / 2, DAY_MS - 120_000, DAY_MS + 120_000) }, suspend],
+
+  lie: [
+    10,
+    { node: oneOf(0, 0, 1, 2), lie: index(1000), percent: oneOf(100, 50, 15), ms },
+    ({ chain }, step) => chain.lie(step),
+  ],
+  reorg: [
+    5,
+    { depth: oneOf(1, 2, 3, 4), lost: fc.boolean() },
+    ({ chain }, step) => chain.reorg(step.depth, step.lost),
+  ],
+  forgetPool: [2, {}, ({ chain }) => chain.forgetPool()],
+  resurrect: [3, {}, ({ chain }) => chain.resurrect()],
+  stranger: [
+    2,
+    { outbids: oneOf(true, true, false), drains: rarely },
+    ({ chain }, step) => chain.stranger(step),
+  ],
+  mirage: [1, { server }, mirage],
+  revert: [
+    4,
+    { nth, ms },
+    (world, step) => world.chain.refusePayments(world.agents.recent(step.nth)?.operation.to, step.ms),
+  ],
+  raiseFees: [
+    3,
+    { percent: oneOf(150, 250, 350, 900), ms },
+    ({ chain }, step) => chain.raiseFees(step.percent, step.ms),
+  ],
+  congest: [3, { ms }, ({ chain }, step) => chain.congest(step.ms)],
+};
+
+const thenMs = oneOf(0, 20, 100, 300, 600, 600, 1500, 3000, 7000);
+
+const step = fc.oneof(
+  ...Object.entries(STEPS).map(([name, [weight, fields]]) => ({
+    weight,
+    arbitrary: fc.record({ do: fc.constant(name), ...fields, thenMs }, { noNullPrototype: true }),
+  })),
+);
+
+const setup = fc.record(
+  {
+    seed: fc.noShrink(index(2 ** 30)),
+    servers: oneOf(1, 2, 3),
+    watchers: oneOf(1, 3),
+    nodes: oneOf(1, 1, 2, 3),
+    origin: oneOf('created', 'imported'),
+    // The odd tenth is room to fill a nonce gap, even if those waiting behind it have used up the day.
+    perDay: oneOf('30.1', '10.1', '5.1'),
+    confirmations: oneOf(1, 1, 3),
+    finalByDepth: fc.boolean(),
+    sendWindow: oneOf(64, 2),
+    legacy: rarely,
+    shared: rarely,
+  },
+  { noNullPrototype: true },
+);
+
+export const scenarios = fc.record(
+  { setup, steps: fc.noBias(fc.array(step, { maxLength: 80, size: 'max' })) },
+  { noNullPrototype: true },
+);

@@ -1,0 +1,140 @@
+import { parseAmount } from '../../../src/core/amounts.js';
+import { toWaybillError } from '../../../src/core/errors.js';
+import { Vault } from '../../../src/custody/vault.js';
+import { addAccount } from '../../../src/engine/accounts.js';
+import { Engine } from '../../../src/engine/engine.js';
+import { adoptPolicy } from '../../../src/engine/policies.js';
+import { Watcher } from '../../../src/engine/watcher.js';
+import { Agents } from './agents.js';
+import { Audit } from './audit.js';
+import { BLOCK_MS, UNFINAL_BLOCKS } from './chain.js';
+import { Disk } from './disk.js';
+import { Process } from './process.js';
+import { seededRandom, Time } from './time.js';
+
+const ACTOR = { kind: 'library' };
+const MASTER_KEY = new Uint8Array(32).fill(7);
+const MASTER_KEYS = { existing: () => MASTER_KEY, forNewVault: () => MASTER_KEY };
+const EXPIRY_MS = 45_000;
+const RESTART_MS = 1000;
+
+/** One machine with one home and several servers, wired as `Home` wires them, and a chain. */
+export class World {
+  time = new Time();
+  /** The things of interest that have happened. */
+  seen = new Set();
+  /** What happened, in order. It is the same in every run of a scenario. */
+  history = [];
+  /** The first broken promise. */
+  failure;
+  processes = [];
+  isCalm = false;
+  #setup;
+  #ids = 0;
+
+  constructor(simulatedChain, setup) {
+    this.#setup = setup;
+    this.random = seededRandom(setup.seed);
+    this.chain = simulatedChain(this, setup);
+    this.limits = {
+      perDay: parseAmount(setup.perDay, this.chain.decimals, 'perDay'),
+      maxFee: 4n * this.chain.usualCeiling,
+    };
+    this.disk = new Disk(this);
+    this.audit = new Audit(this);
+    this.agents = new Agents(this);
+  }
+
+  saw = (what) => void this.seen.add(what);
+
+  record = (what) => void this.history.push(`${this.time.elapsed} ms: ${what}`);
+
+  /** Checks run inside the engine's own calls, where it would take a thrown error for a fault and carry on. */
+  check = (assertions) => {
+    try {
+      assertions();
+    } catch (error) {
+      this.failure ??= error;
+    }
+  };
+
+  /** Lets time pass, and throws as soon as a promise is broken. */
+  async run(ms, isDone = () => false) {
+    await this.time.run(ms, () => this.failure || isDone());
+    if (this.failure) throw this.failure;
+  }
+
+  async open() {
+    this.#mineForever();
+    for (let server = 0; server < this.#setup.servers; server++) this.#start(server);
+    await this.run(RESTART_MS);
+    const { secret } = this.chain.account;
+    const about = { label: 'payer', origin: this.#setup.origin, shared: this.#setup.shared };
+    void addAccount(this.process(0).context.engine, ACTOR, secret, about).then(({ accountId }) => {
+      this.accountId = accountId;
+    });
+    await this.run(RESTART_MS);
+  }
+
+  process(server) {
+    return this.processes[server % this.processes.length];
+  }
+
+  crash(process, downMs) {
+    if (process.dead) return;
+    process.kill();
+    this.record(`server ${this.processes.indexOf(process)} is down`);
+    this.time.after(downMs, () => this.#start(this.processes.indexOf(process)));
+  }
+
+  losePower(downMs) {
+    for (const process of this.processes) this.crash(process, downMs);
+    this.disk.losePower();
+  }
+
+  calm() {
+    this.isCalm = true;
+    this.record('calm');
+    for (const spell of [this.disk.fault, this.time.skew]) spell.lift();
+    for (const process of this.processes) process.trap = undefined;
+    this.chain.calm();
+  }
+
+  #mineForever() {
+    this.chain.mine();
+    this.time.after(BLOCK_MS, () => this.#mineForever());
+  }
+
+  #start(server) {
+    const process = new Process(this.time);
+    this.processes[server] = process;
+    this.#boot(process, server < this.#setup.watchers).catch((error) => {
+      this.check(() => this.audit.shown(toWaybillError(error).toJSON()));
+      this.crash(process, RESTART_MS);
+    });
+  }
+
+  async #boot(process, watches) {
+    const engine = await Engine.open({
+      store: this.disk.journalStore(process),
+      vault: new Vault(this.disk.vaultStore(process), MASTER_KEYS, 'journal.jsonl'),
+      drivers: [this.chain.driver(process)],
+      clock: process.clock,
+      newId: () => `00000000-0000-7000-8000-${`${++this.#ids}`.padStart(12, '0')}`,
+      expiryMs: { caller: EXPIRY_MS, operator: EXPIRY_MS },
+      report: (message) => this.check(() => this.audit.shown({ message })),
+    });
+    await adoptPolicy(engine, ACTOR, this.#policy());
+    if (watches) new Watcher(engine, this.disk.leases(process));
+    process.context = { engine, actor: ACTOR };
+  }
+
+  #policy() {
+    const { id, decimals } = this.chain;
+    const { confirmations, finalByDepth } = this.#setup;
+    const assets = { native: { decimals, perDay: `${this.limits.perDay}` } };
+    const chains = { [id]: { feeDecimals: decimals, maxFee: `${this.limits.maxFee}`, assets } };
+    const depths = { confirmations, ...(finalByDepth && { finalDepth: UNFINAL_BLOCKS + 1 }) };
+    return { rules: { restricted: [], chains }, depths: { [id]: depths } };
+  }
+}
