@@ -113,7 +113,14 @@ export class Home {
         hint: 'Check the path, or WAYBILL_HOME.',
       });
     }
-    return withSnapshot(file, systemClock, (snapshot) => read({ ...snapshot, progress }));
+    return withSnapshot(file, systemClock, (snapshot) => read({ ...snapshot, progress })).catch(
+      (error: unknown) => {
+        if (file === this.places.journalFile || !hasCode(error, 'journal_damaged')) throw error;
+        const hint =
+          'Trust nothing from that line on, and ask for a sound copy of journal.jsonl. A backup is not one.';
+        throw new WaybillError(error.code, { ...error.details, message: error.message, hint });
+      },
+    );
   }
 
   /** What is found of the home's own journal binds every process: damage stops them, and soundness frees them. */

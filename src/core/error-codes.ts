@@ -10,7 +10,7 @@ export const ERROR_CODES = {
   invalid_config: ['usage', 'A setting cannot be honoured.'],
   unknown_tool: ['usage', 'This server has no tool of that name.'],
   confirmation_required: ['usage', 'The command asks before it acts, and there is no terminal to ask on.'],
-  unsupported_chain: ['usage', 'The chain is not configured, or policy has turned it off.'],
+  unsupported_chain: ['usage', 'The chain is not configured or, for a read, policy has turned it off.'],
   unsupported_asset: ['usage', 'The asset is not offered on that chain.'],
   reserved_recipient: ['usage', 'The recipient is the zero address, a precompile or a system address.'],
 

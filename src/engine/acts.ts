@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { AccountRecord } from '../core/account.js';
-import { Count, Hex32, OperatorSignature } from '../core/intent.js';
+import { Count, Hex32, Operation, OperatorSignature } from '../core/intent.js';
 import { event, REQUEST_EVENTS, Simulated } from '../machines/events.js';
-import { Policy } from '../policy/policy.js';
+import { Policy, Verdict } from '../policy/policy.js';
 
 const signed = { authorization: OperatorSignature.optional() };
 const lane = { chain: z.string(), signer: z.string() };
@@ -19,6 +19,14 @@ const ACTS = [
   event('AccountDeleted', { accountId: z.string(), forced: z.boolean(), ...signed }),
   event('AccountExported', { accountId: z.string(), ...signed }),
   event('PolicyApplied', { policy: Policy, ...signed }),
+  /** A call on a chain that policy has turned off, which is refused before any node is asked. */
+  event('CallDenied', {
+    accountId: z.string(),
+    chain: z.string(),
+    operation: Operation,
+    idempotencyKey: z.string().optional(),
+    verdict: Verdict,
+  }),
   event('LaneOpened', beginning),
   event('LaneReset', { ...beginning, ...signed }),
   event('DriftDetected', { ...lane, count: Count }),

@@ -121,6 +121,7 @@ export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
     case 'KeysRetired':
       for (const key of event.idempotencyKeys) state.retiredKeys.add(key);
       return;
+    case 'CallDenied':
     case 'AccountExported':
     case 'PassphraseChanged':
     case 'MasterKeyRotated':

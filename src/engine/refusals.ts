@@ -10,7 +10,7 @@ const isErrorCode = (code: string): code is ErrorCode => Object.hasOwn(ERROR_COD
 
 export function denial(
   { rule, reason = '' }: Verdict,
-  requestId: string,
+  requestId?: string,
   code: ErrorCode = 'policy_denied',
 ): WaybillError {
   return new WaybillError(code, {

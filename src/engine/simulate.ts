@@ -5,6 +5,7 @@ import { WaybillError } from '../core/errors.js';
 import { type Intent, intentDigest, type Operation, type Outflow } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import type { Actor } from '../journal/line.js';
+import { judgeChain } from '../policy/evaluate.js';
 import { refresh } from './advance.js';
 import type { Request } from './archive.js';
 import { shortfall } from './commitments.js';
@@ -79,6 +80,20 @@ function assertRoom(tx: Tx): void {
   });
 }
 
+/** Otherwise an unfunded account would be told to get funds for a chain on which it can never pay. */
+async function assertChainOn(
+  engine: Engine,
+  actor: Actor,
+  { accountId, chain, operation, idempotencyKey }: Asked,
+): Promise<void> {
+  const verdict = await engine.ledger.read((state) => judgeChain(state.policy, chain));
+  if (!verdict) return;
+  await engine.ledger.commit(actor, (tx) =>
+    tx.act({ type: 'CallDenied', accountId, chain, operation, idempotencyKey, verdict }),
+  );
+  throw denial(verdict);
+}
+
 export async function simulate(engine: Engine, actor: Actor, input: SimulateInput): Promise<Simulated> {
   const { chain, idempotencyKey, memo } = input;
   const driver = engine.driver(chain);
@@ -110,6 +125,7 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
   const signer = await engine.ledger.read((state) =>
     addressOn(accountOf(state, asked.accountId), driver.info),
   );
+  await assertChainOn(engine, actor, asked);
   const ref = { chain, signer };
   const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
   try {

@@ -12,6 +12,11 @@ const deny = (rule: string, reason: string): Verdict => ({ decision: 'deny', rul
 const exceeds = (amount: bigint, bound: string | undefined): bound is string =>
   bound !== undefined && amount > BigInt(bound);
 
+/** The denial of a chain that is off. */
+export function judgeChain(policy: Policy, chain: string): Verdict | undefined {
+  return isChainOn(policy, chain) ? undefined : deny('chains', `${chain} has no policy, so it is off.`);
+}
+
 export function judgeFee(policy: Policy, chain: string, ceiling: bigint): Verdict {
   const rules = policy.chains[chain];
   if (!rules || !exceeds(ceiling, rules.maxFee)) return { decision: 'allow', rule: 'max_fee' };
@@ -50,8 +55,8 @@ function judgeAsset(rules: ChainRules, asset: string, amount: bigint, spent: big
 
 /** A denial outranks a question, and a question outranks leave. */
 export function evaluate(policy: Policy, effects: Effects, spent: Spent): Verdict {
-  if (!isChainOn(policy, effects.chain))
-    return deny('chains', `${effects.chain} has no policy, so it is off.`);
+  const off = judgeChain(policy, effects.chain);
+  if (off) return off;
   const rules = policy.chains[effects.chain];
   const verdicts: (Verdict | undefined)[] = [];
   if (rules) {

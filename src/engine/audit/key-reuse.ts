@@ -1,42 +1,48 @@
 import { sha256 } from '../../core/digest.js';
-import { damaged } from '../../journal/line.js';
-import { laneKey, laneRefOf } from '../state.js';
+import type { Intent } from '../../core/intent.js';
+import { type Archive, memoryArchive } from '../archive.js';
+import { keyLink } from '../state.js';
 import { Scan, type Source } from './scan.js';
 
-const shortHash = (key: string) => Number.parseInt(sha256(key).slice(0, 13), 16);
+const shortHash = (name: string) => Number.parseInt(sha256(name).slice(0, 13), 16);
+
+const namesOf = ({ requestId, idempotencyKey }: Intent) => [
+  requestId,
+  ...(idempotencyKey === undefined ? [] : [keyLink(idempotencyKey)]),
+];
 
 /**
- * Proves that no idempotency key was signed for twice. It keeps eight bytes for each rather than the key, and
- * reads the journal again, for the keys concerned, only if two of those are equal.
+ * A scan forgets settled requests, so it cannot see an id or an idempotency key come back. This keeps eight
+ * bytes for each, and only if two are equal replays the journal again, remembering the requests concerned.
  */
 export class KeyReuse {
   #hashes = new Float64Array(1024);
   #count = 0;
 
-  signed(key: string): void {
-    if (this.#count === this.#hashes.length) {
-      const grown = new Float64Array(2 * this.#count);
-      grown.set(this.#hashes);
-      this.#hashes = grown;
+  note(intent: Intent): void {
+    for (const name of namesOf(intent)) {
+      if (this.#count === this.#hashes.length) {
+        const grown = new Float64Array(2 * this.#count);
+        grown.set(this.#hashes);
+        this.#hashes = grown;
+      }
+      this.#hashes[this.#count++] = shortHash(name);
     }
-    this.#hashes[this.#count++] = shortHash(key);
   }
 
-  async assertNone(source: Source): Promise<void> {
+  /** Throws `journal_damaged` at the first line that reuses one unlawfully. */
+  async assertLawful(source: Source): Promise<void> {
     const sorted = this.#hashes.subarray(0, this.#count).sort();
-    const suspects = new Set(sorted.filter((hash, index) => hash === sorted[index - 1]));
-    if (suspects.size === 0) return;
-    const laneByKey = new Map<string, string>();
-    for await (const { fact, request } of new Scan(source).steps()) {
-      const { event, seq } = fact;
-      // What was paid on a chain that is gone may be paid again on its successor.
-      if (event.type === 'LaneReset')
-        for (const [key, lane] of laneByKey) if (lane === laneKey(event)) laneByKey.delete(key);
-      const key = request?.intent.idempotencyKey;
-      if (event.type !== 'Signed' || !request || key === undefined || !suspects.has(shortHash(key))) continue;
-      if (laneByKey.has(key))
-        throw damaged({ line: seq, reason: 'signs for an idempotency key that was signed for before' });
-      laneByKey.set(key, laneKey(laneRefOf(request.intent)));
-    }
+    const repeated = new Set(sorted.filter((hash, index) => hash === sorted[index - 1]));
+    if (repeated.size === 0) return;
+    const isRepeated = (name: string) => repeated.has(shortHash(name));
+    const kept = memoryArchive();
+    const archive: Archive = {
+      ...kept,
+      opened() {},
+      settled: (request) => namesOf(request.intent).some(isRepeated) && kept.settled(request),
+      link: (name, id) => isRepeated(name) && kept.link(name, id),
+    };
+    await new Scan(source, undefined, archive).finish();
   }
 }

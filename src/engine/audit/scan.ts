@@ -3,7 +3,7 @@ import { firstForgedLine } from '../../journal/chain.js';
 import type { Snapshot } from '../../journal/file-snapshot.js';
 import { damaged, decodeLine } from '../../journal/line.js';
 import type { Fact } from '../apply.js';
-import { NO_ARCHIVE, type Request } from '../archive.js';
+import { type Archive, NO_ARCHIVE, type Request } from '../archive.js';
 import { Replayer } from '../replayer.js';
 import type { State } from '../state.js';
 
@@ -26,19 +26,21 @@ export interface Source extends Omit<Snapshot, 'later'> {
 export class Scan {
   readonly #source: Source;
   readonly #until: Point | undefined;
-  /** The latest only. */
-  #settled: Request | undefined;
-  readonly replayer: Replayer = new Replayer({
-    ...NO_ARCHIVE,
-    get: (id) => (this.#settled?.id === id ? this.#settled : undefined),
-    settled: (request) => {
-      this.#settled = request;
-    },
-  });
+  readonly replayer: Replayer;
 
-  constructor(source: Source, until?: Point) {
+  constructor(source: Source, until?: Point, archive: Archive = NO_ARCHIVE) {
     this.#source = source;
     this.#until = until;
+    // A step shows its request even when that line settled it.
+    let latest: Request | undefined;
+    this.replayer = new Replayer({
+      ...archive,
+      get: (id) => (latest?.id === id ? latest : archive.get(id)),
+      settled(request) {
+        latest = request;
+        archive.settled(request);
+      },
+    });
   }
 
   get state(): State {

@@ -37,7 +37,10 @@ export async function verifyJournal(source: Source, expected: Expectations) {
       );
     }
     if (event.type === 'PolicyApplied') policy = event.policy;
-    if (event.type === 'Simulated') counts.requests++;
+    if (event.type === 'Simulated') {
+      counts.requests++;
+      keys.note(event.intent);
+    }
     if (event.type === 'Signed' || event.type === 'Resigned') counts.transactions++;
     if ('approval' in event && event.approval.by === 'operator') counts.operatorApprovals++;
     if (request?.settled && request.nonce !== undefined) countSettled(spending, request);
@@ -49,7 +52,6 @@ export async function verifyJournal(source: Source, expected: Expectations) {
         spending.spent({ chain: intent.chain, address, asset }, at),
       );
       countSigned(spending, request, at);
-      if (intent.idempotencyKey !== undefined) keys.signed(intent.idempotencyKey);
       if (decision === 'deny' || (decision === 'ask' && request.approval?.by !== 'operator')) {
         throw damaged({
           line: seq,
@@ -58,7 +60,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
       }
     }
   }
-  await keys.assertNone(source);
+  await keys.assertLawful(source);
   const { head, publicKey, operators } = scan.state;
   if (publicKey === undefined)
     throw new WaybillError('journal_missing', { message: 'The journal is empty.', hint: 'Check the path.' });

@@ -9,6 +9,8 @@ function describeAct(event: Act): string {
       return `${event.account.origin}, labelled ${JSON.stringify(event.account.label)}`;
     case 'AccountDeleted':
       return event.forced ? 'forced' : '';
+    case 'CallDenied':
+      return `${event.operation.type}: ${event.verdict.reason}`;
     case 'PolicyApplied':
       return Object.keys(event.policy.chains).join(', ');
     case 'LaneOpened':
@@ -39,6 +41,13 @@ function describeAct(event: Act): string {
 function subjectOf(event: Act, { accounts }: State) {
   if (event.type === 'AccountAdded')
     return { accountId: event.account.accountId, address: event.account.addresses.evm };
+  if (event.type === 'CallDenied')
+    return {
+      accountId: event.accountId,
+      chain: event.chain,
+      idempotencyKey: event.idempotencyKey,
+      state: 'failed',
+    };
   if ('accountId' in event) return { accountId: event.accountId };
   if (!('signer' in event)) return {};
   const owner = [...accounts.values()].find(({ addresses }) =>
