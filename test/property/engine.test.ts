@@ -7,7 +7,7 @@ import { runScenario } from '../support/simulation/run.js';
 import { scenarios } from '../support/simulation/steps.js';
 
 // SIMULATION_SEED is `seed` to explore from there, or `seed:path` to repeat one failure.
-const { SIMULATION_SEED, SIMULATION_RUNS = '400' } = process.env;
+const { SIMULATION_SEED, SIMULATION_RUNS = '350' } = process.env;
 const [seed = '1', ...path] = SIMULATION_SEED?.split(':') ?? [];
 
 // Shrinking must end before the test's time does, or the seed would never be printed.

@@ -59,6 +59,16 @@ function suspend({ time, chain }, { by }) {
   chain.mine();
 }
 
+/** Payments just before the oldest one's day ends, under a clock that is fast by too little to be refused. */
+function eleventhHour(world, { keys }) {
+  const { time, chain, agents } = world;
+  const oldest = chain.mined().find(({ timeMs }) => time.trueNow - timeMs < DAY_MS / 2);
+  if (!oldest) return;
+  suspend(world, { by: oldest.timeMs + DAY_MS - 30_000 - time.trueNow });
+  time.skew.cast(100_000, 3000);
+  return Promise.all(keys.map((key) => agents.pay({ server: key, key })));
+}
+
 /** What `waybill account sync` does. */
 export function sync({ agents, accountId, chain }, step) {
   return agents.ask(step.server, 'sync', async ({ engine, actor }) => {
@@ -132,6 +142,7 @@ export const STEPS = {
     ({ time }, step) => time.skew.cast(step.by, step.ms),
   ],
   suspend: [1, { by: oneOf(DAY_MS / 2, DAY_MS - 120_000, DAY_MS + 120_000) }, suspend],
+  eleventhHour: [1, { keys: fc.tuple(key, key, key) }, eleventhHour],
 
   lie: [
     10,
