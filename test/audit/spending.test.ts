@@ -32,6 +32,12 @@ test('spending sums by day and recipient, and counts only the fee of what was ca
   ]);
 });
 
+test('spending can be narrowed to what one operator approved', async () => {
+  const { days } = await fixtureHome().json(['audit', 'spending', '--actor', 'treasurer']);
+
+  expect(days).toMatchObject([{ paid: '1.5', payments: 1 }]);
+});
+
 test('over two days, spending and the export account for every wei that left the account', async () => {
   const { home, chain, server, address, pay, newAgent } = await startOffice();
   await pay('today', { amount: '0.03' });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { makeHome } from '../support/home.js';
 import { bareMachine, FIXTURE, fixtureHome } from '../support/operator/fixture.js';
 import { hashOf, mendHashes, readLines, writeLines } from '../support/operator/journal-file.js';
-import { addPayments } from '../support/operator/long-journal.js';
+import { addPayments } from '../support/operator/payments.js';
 
 const { lines, publicKey } = FIXTURE;
 const hash = hashOf(lines.at(-1));

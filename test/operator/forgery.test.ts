@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { bareMachine, FIXTURE, fixtureHome } from '../support/operator/fixture.js';
 import { continued, journalSigner, readLines, writeLines } from '../support/operator/journal-file.js';
 import { SIGNED, startOffice } from '../support/operator/office.js';
+import { payment } from '../support/operator/payments.js';
 import { approvalOf } from '../support/world.js';
 
 test('an approval copied to another request fails at signing and in verify', async () => {
@@ -34,6 +35,8 @@ describe("with the journal's key and no operator's, verify exposes", () => {
   const byCaller = { type: 'Approved', digest: waiting.event.digest, approval: { by: 'caller' } };
   const rent = entry('approved');
   const last = entries.at(-1);
+  const tighter = structuredClone(act('PolicyApplied'));
+  tighter.event.policy.chains['eip155:1337'].assets.native.perDay = '20300000000000000';
 
   test.for([
     ['an approval copied whole', asked, [on(waiting, entry('approved', 'Approved').event)]],
@@ -60,6 +63,7 @@ describe("with the journal's key and no operator's, verify exposes", () => {
       last,
       [{ event: { type: 'PolicyApplied', policy: { restricted: [], chains: {}, depths: {} } } }],
     ],
+    ['a payment past the daily limit', last, [tighter, ...payment(1), ...payment(2).slice(0, 3)]],
     ['a second first operator', last, [act('OperatorsFounded')]],
   ])('%s', async ([_what, after, forged]) => {
     const home = fixtureHome();
@@ -71,5 +75,16 @@ describe("with the journal's key and no operator's, verify exposes", () => {
       code: 'journal_damaged',
       line: lines.length,
     });
+  });
+});
+
+test('verify exposes a key that paid twice', async () => {
+  const home = fixtureHome();
+  const lines = continued(FIXTURE.lines, await journalSigner(home), payment(1, 'paid'));
+  writeLines(home.journalFile, lines);
+
+  expect(await bareMachine().refusal(['journal', 'verify', '--file', home.journalFile])).toMatchObject({
+    code: 'journal_damaged',
+    message: expect.stringContaining('idempotency key'),
   });
 });

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { filesUnder } from '../support/evidence.js';
 import { makeHome } from '../support/home.js';
 import { bareMachine, FIXTURE, fixtureHome } from '../support/operator/fixture.js';
+import { writeLines } from '../support/operator/journal-file.js';
 import { PASSPHRASE, SIGNED, typing } from '../support/operator/office.js';
 
 const OTHER = 'another long passphrase';
@@ -70,6 +71,10 @@ test('the recovery code replaces a lost operator, and a new code retires the old
   const [lost] = await operatorsOf(home);
   const handCopied = FIXTURE.recoveryCode.toLowerCase().replaceAll('-', ' ');
 
+  expect(await home.refusal([...recover, 'tresurer'], typing(handCopied, OTHER))).toMatchObject({
+    code: 'operator_not_found',
+  });
+
   const found = await home.json(recover, typing(handCopied, OTHER));
 
   expect(found.name).toBe(lost.name);
@@ -89,4 +94,16 @@ test('the recovery code replaces a lost operator, and a new code retires the old
     operatorApprovals: 1,
     operators: { treasurer: found.publicKey },
   });
+});
+
+test('a retired recovery code stays retired when the journal is cut back', async () => {
+  const home = fixtureHome();
+  await home.json(['operator', 'new-code'], SIGNED);
+
+  writeLines(home.journalFile, FIXTURE.lines);
+
+  expect(await home.refusal(['operator', 'recover'], typing(FIXTURE.recoveryCode, OTHER))).toMatchObject({
+    code: 'wrong_recovery_code',
+  });
+  await home.json(['unfreeze', '--force'], SIGNED);
 });
