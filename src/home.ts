@@ -1,5 +1,5 @@
-import { chmodSync, existsSync, readdirSync } from 'node:fs';
-import { dirname, relative } from 'node:path';
+import { chmodSync, existsSync, readdirSync, statSync } from 'node:fs';
+import { dirname, relative, resolve } from 'node:path';
 import { v7 as uuid } from 'uuid';
 import { evmDriver } from './chains/evm/driver.js';
 import { httpTransport } from './chains/rpc/transport.js';
@@ -16,6 +16,7 @@ import { Vault } from './custody/vault.js';
 import { fileVaultStore, parseVault } from './custody/vault-file.js';
 import type { Source } from './engine/audit/scan.js';
 import { type Expectations, verifyJournal } from './engine/audit/verify.js';
+import { journalMismatch } from './engine/binding.js';
 import { Engine } from './engine/engine.js';
 import { adoptPolicy } from './engine/policies.js';
 import { Watcher } from './engine/watcher.js';
@@ -75,6 +76,7 @@ export class Home {
     const settings = stance === 'ignore' ? DEFAULTS : this.settings();
     const { policy, expiryMs, lockTimeoutMs } = settings;
     this.makePrivate();
+    await this.#assertNoCopy();
     const engine = await Engine.open({
       store: this.store(lockTimeoutMs),
       vault: this.vault(),
@@ -102,17 +104,30 @@ export class Home {
     };
   }
 
+  assertJournal(file = this.places.journalFile): void {
+    if (existsSync(file)) return;
+    throw new WaybillError('journal_missing', {
+      message: `There is no journal at ${file}.`,
+      hint: 'Check the path, and that WAYBILL_HOME, CRYPTO_MCP_WALLET_FILE and CRYPTO_MCP_TRANSFER_FILE are as the server has them.',
+    });
+  }
+
+  /** A copy has the same key as its original, and a server on it would escape a freeze and the record. */
+  async #assertNoCopy(): Promise<void> {
+    const { vaultFile, journalFile } = this.places;
+    const text = await fileVaultStore(vaultFile).load();
+    const [given, own] = [journalFile, text && resolve(dirname(vaultFile), parseVault(text).journalFile)].map(
+      (path) => (path ? statSync(path, { throwIfNoEntry: false }) : undefined),
+    );
+    if (given?.size && own?.size && (given.ino !== own.ino || given.dev !== own.dev)) throw journalMismatch();
+  }
+
   /** Reads the home's journal, or another file, with no key and no writes. */
   async inspect<T>(
     read: (source: Source & Snapshot) => Promise<T>,
     { file = this.places.journalFile, progress }: Inspection = {},
   ): Promise<T> {
-    if (!existsSync(file)) {
-      throw new WaybillError('journal_missing', {
-        message: `There is no journal at ${file}.`,
-        hint: 'Check the path, or WAYBILL_HOME.',
-      });
-    }
+    this.assertJournal(file);
     return withSnapshot(file, systemClock, (snapshot) => read({ ...snapshot, progress })).catch(
       (error: unknown) => {
         if (file === this.places.journalFile || !hasCode(error, 'journal_damaged')) throw error;

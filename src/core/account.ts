@@ -9,6 +9,8 @@ export const AccountRecord = z.strictObject({
   origin: z.enum(['created', 'imported']),
   /** The key is also used elsewhere, so nonces that strangers use are adopted without a word. */
   shared: z.boolean(),
+  /** Its secret was shown to nobody, so until it is exported the vault has the only copy. */
+  onlyCopy: z.literal(true).optional(),
 });
 export type AccountRecord = z.infer<typeof AccountRecord>;
 

@@ -82,6 +82,12 @@ export class Vault {
     return this.put(JOURNAL, { ...this.#journalSecret(), anchor });
   }
 
+  /** Follows a journal that has been moved. */
+  async noteJournalFile(): Promise<void> {
+    if (this.file.journalFile !== this.#journalFile)
+      await this.#update((file) => ({ ...file, journalFile: this.#journalFile }));
+  }
+
   names(prefix: string): string[] {
     return Object.keys(this.file.secrets).filter((name) => name.startsWith(prefix));
   }
@@ -97,6 +103,11 @@ export class Vault {
   put(name: string, secret: unknown): Promise<void> {
     const sealed = this.seal(name, Buffer.from(JSON.stringify(secret)));
     return this.#update((file) => ({ ...file, secrets: { ...file.secrets, [name]: sealed } }));
+  }
+
+  /** Takes in the secrets that only an earlier copy of this vault has. */
+  merge(earlier: VaultFile): Promise<void> {
+    return this.#update((file) => ({ ...file, secrets: { ...earlier.secrets, ...file.secrets } }));
   }
 
   remove(name: string): Promise<void> {

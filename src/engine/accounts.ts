@@ -15,7 +15,7 @@ export async function addAccount(
   engine: Engine,
   actor: Actor,
   secret: Secret,
-  about: Pick<AccountRecord, 'label' | 'origin' | 'shared'>,
+  about: Pick<AccountRecord, 'label' | 'origin' | 'shared' | 'onlyCopy'>,
 ): Promise<Account> {
   const record: AccountRecord = {
     accountId: engine.parts.newId(),
@@ -61,16 +61,21 @@ function inUse(message: string): WaybillError {
 }
 
 async function assertEmpty(engine: Engine, account: Account): Promise<void> {
-  const used = await engine.ledger.read((state) =>
-    [...state.lanes.values()]
+  const known = await engine.ledger.read(({ lanes, policy }) => [
+    ...[...lanes.values()]
       .filter(({ signer }) => Object.values(account.addresses).includes(signer))
       .map(({ chain }) => chain),
-  );
-  const unseen = used.find((chain) => !engine.drivers.has(chain));
+    ...(account.onlyCopy ? Object.keys(policy.chains) : []),
+  ]);
+  // A server's chains may be set in its client's configuration, which this process does not see.
+  const unseen = known.find((chain) => !engine.drivers.has(chain));
   if (unseen)
+    throw inUse(`${unseen} is not configured here, so the account's funds there cannot be checked.`);
+  if (account.onlyCopy && engine.drivers.size === 0) {
     throw inUse(
-      `The account has been used on ${unseen}, which is not configured here, so its funds cannot be checked.`,
+      'No chain is configured here, so its funds cannot be checked, and its key has never been exported.',
     );
+  }
   for (const { info } of engine.drivers.values()) {
     if (account.addresses[info.family] === undefined) continue;
     const { baseUnits } = await readBalance(engine, account.accountId, info.id, 'native');

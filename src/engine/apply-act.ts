@@ -121,8 +121,13 @@ export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
     case 'KeysRetired':
       for (const key of event.idempotencyKeys) state.retiredKeys.add(key);
       return;
+    case 'AccountExported': {
+      const account = state.accounts.get(event.accountId);
+      allow(account, 'exports an account that does not exist');
+      state.accounts.set(event.accountId, { ...account, onlyCopy: undefined });
+      return;
+    }
     case 'CallDenied':
-    case 'AccountExported':
     case 'PassphraseChanged':
     case 'MasterKeyRotated':
     case 'JournalRepaired':

@@ -106,7 +106,7 @@ function account(state: State, lane: Lane, request: Request, { event, time }: Li
   if (paid && lane.recent.push(commitmentOf(request, nonce)) > RECENT_KEPT) lane.recent.shift();
   if (inclusion && inclusion.block.number >= (lane.checkpoint?.number ?? 0))
     lane.checkpoint = inclusion.block;
-  countSettled(state.spending, request);
+  countSettled(state.spending, request, state.operators.size > 0);
 }
 
 export function applyTransition(state: State, line: Line<Transition>): void {

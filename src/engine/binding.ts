@@ -15,7 +15,7 @@ export function journalMissing(): WaybillError {
 
 export function journalMismatch(): WaybillError {
   return new WaybillError('journal_mismatch', {
-    message: 'The journal was not written with this vault.',
+    message: "This is not the vault's own journal.",
     hint: 'A vault serves one journal. Check WAYBILL_HOME, CRYPTO_MCP_WALLET_FILE and CRYPTO_MCP_TRANSFER_FILE.',
   });
 }
@@ -73,6 +73,12 @@ export function bindVault(vault: Vault, custody: Custody, report: (message: stri
         else if (!state.accounts.has(accountId))
           tx.act({ type: 'AccountAdded', account: custody.record(accountId) });
       }
+      const held = new Set(custody.accountIds());
+      for (const accountId of state.accounts.keys()) {
+        if (!held.has(accountId))
+          report(`The vault has no key for account ${accountId}. Send nothing to its addresses.`);
+      }
+      await vault.noteJournalFile();
       tx.afterwards(() => this.appended(state));
     },
 

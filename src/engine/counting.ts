@@ -17,8 +17,11 @@ export function countSigned(spending: Spending, request: Request, atMs: number):
   }
 }
 
-/** For a request that `countSigned` has counted. */
-export function countSettled(spending: Spending, request: Request): void {
+/**
+ * For a request that `countSigned` has counted. In a `guarded` home, one with an operator, it counts however it
+ * ended: whoever can edit an RPC URL could stage a bad ending, and still send the bytes to the real chain.
+ */
+export function countSettled(spending: Spending, request: Request, guarded: boolean): void {
   const { state, inclusion, revalidation, updatedAt } = request;
   // A node that backdates the block cannot start the day before the signature.
   const paidAt = Math.max(
@@ -26,7 +29,7 @@ export function countSettled(spending: Spending, request: Request): void {
     Date.parse(revalidation?.at ?? updatedAt),
   );
   for (const spend of spendsOf(request)) {
-    if (state === 'confirmed') spending.paid(spend, paidAt);
+    if (state === 'confirmed' || (guarded && inclusion)) spending.paid(spend, paidAt);
     else spending.released(spend);
   }
 }

@@ -9,6 +9,12 @@ import { keyLink, laneRefOf, type State } from './state.js';
 
 const UNREPORTED_MS = 10 * 60_000;
 
+const LONGEST_FINALITY_MS = 20 * 60_000;
+
+/** With no process running, the journal learns of an ending long after the chain has made it. */
+const endedAt = ({ updatedAt, inclusion }: Request) =>
+  Math.min(Date.parse(updatedAt), (inclusion?.block.timestamp ?? Infinity) * 1000 + LONGEST_FINALITY_MS);
+
 export type Asked = Pick<Intent, 'accountId' | 'chain' | 'operation' | 'maxFee' | 'memo' | 'idempotencyKey'>;
 
 /** The request that was last made under this key or, with no key, with these fields. */
@@ -30,15 +36,20 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
   const spent =
     hasGivenUpKey(state, earlier) || (earlier.nonce === undefined && state.isExpired(earlier, nowMs));
   if (asked.idempotencyKey === undefined) {
-    const longAgo = earlier.settled && nowMs - Date.parse(earlier.updatedAt) > UNREPORTED_MS;
+    const longAgo = earlier.settled && nowMs - endedAt(earlier) > UNREPORTED_MS;
     return spent || longAgo ? undefined : earlier;
   }
   if (earlier.nonce === undefined && earlier.seq < lane.syncedAt) throw keyRetired(earlier.id);
-  if (fingerprint(earlier.intent) !== fingerprint(asked)) {
+  // It is the same payment whatever its fee may be, and a higher bound may be just what it lacked.
+  const maxFee = spent ? earlier.intent.maxFee : asked.maxFee;
+  if (fingerprint(earlier.intent) !== fingerprint({ ...asked, maxFee })) {
     throw new WaybillError('idempotency_conflict', {
       message: `This key already belongs to request ${earlier.id}, which has other fields.`,
-      hint: 'Read that request with get_transaction_status first: a new key would be a second payment.',
+      hint: spent
+        ? 'That request ended with nothing signed. Repeat its fields, or give this other payment a key of its own.'
+        : 'Check that request first: if it was this payment, a new key would be a second one.',
       requestId: earlier.id,
+      state: earlier.state,
     });
   }
   return spent ? undefined : earlier;

@@ -124,10 +124,14 @@ export function recoverOperator(
 ): Promise<void> {
   return engine.ledger.commit(actor, async (tx) => {
     assertRecoveryCode(tx.state, recovery);
-    // A journal that was cut back names a retired code again. The vault knows only the latest.
+    // A journal that was cut back names a retired code again, and the vault knows only the latest. The retired
+    // one is still heard if no operator that the journal names has a key, since nothing else could then sign.
     await engine.vault.load();
-    if (!unwrapDataKey(recovery.wrappingKey, engine.vault.file.dataKey.recovery ?? ''))
-      throw wrongRecoveryCode();
+    const isRetired = !unwrapDataKey(recovery.wrappingKey, engine.vault.file.dataKey.recovery ?? '');
+    const hasOperator = [...tx.state.operators.values()].some((publicKey) =>
+      operatorKeys(engine.vault).get(publicKey),
+    );
+    if (isRetired && hasOperator) throw wrongRecoveryCode();
     return putOperator(engine, tx, key, recovery.operator);
   });
 }

@@ -16,8 +16,10 @@ import { type Asked, duplicateOf, precedent } from './idempotency.js';
 import { enterLane, onLane } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
 import { denial } from './refusals.js';
-import { laneRefOf } from './state.js';
+import { type LaneRef, laneRefOf } from './state.js';
 import { judge } from './verdict.js';
+
+const UNWATCHED_MS = 60 * 60_000;
 
 export interface SimulateInput {
   accountId: string;
@@ -94,6 +96,14 @@ async function assertChainOn(
   throw denial(verdict);
 }
 
+/** An amount counts against the daily limit until its request settles, which needs a pass that no watcher may be making. */
+async function settleOld(engine: Engine, ref: LaneRef): Promise<void> {
+  const oldest = await engine.ledger.read((state) =>
+    state.request(state.lane(ref)?.signed.keys().next().value),
+  );
+  if (oldest && engine.clock.now() - Date.parse(oldest.updatedAt) > UNWATCHED_MS) await refresh(engine, ref);
+}
+
 export async function simulate(engine: Engine, actor: Actor, input: SimulateInput): Promise<Simulated> {
   const { chain, idempotencyKey, memo } = input;
   const driver = engine.driver(chain);
@@ -127,6 +137,7 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
   );
   await assertChainOn(engine, actor, asked);
   const ref = { chain, signer };
+  await settleOld(engine, ref);
   const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
   try {
     return await onLane(engine, ref, async (setting) => {

@@ -35,6 +35,7 @@ export async function oldWalletNotice({ engine, oldWalletFile }: Context): Promi
 export async function createAccount(
   context: Context,
   label = 'wallet',
+  onlyCopy?: true,
 ): Promise<{ account: Account; secret: Secret; notice?: string }> {
   const notice = await oldWalletNotice(context);
   if (notice) context.engine.parts.report(notice);
@@ -44,6 +45,7 @@ export async function createAccount(
       label,
       origin: 'created',
       shared: false,
+      onlyCopy,
     }),
     secret,
     notice,
@@ -59,7 +61,7 @@ export const createWallet = defineOperation({
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: false },
   errors: [],
   async run(context, { label }) {
-    const { account, notice } = await createAccount(context, label);
+    const { account, notice } = await createAccount(context, label, true);
     return {
       ...accountView(account),
       notice,

@@ -59,7 +59,10 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
     'It is not mined, and its fee cannot be raised further within the approved ceiling.',
     `Wait for fees to fall, or call ${SPEED_UP} Do not pay again under a new key.`,
   ],
-  abandoned: ['The operator abandoned it. It can still be mined until another request uses its nonce.', POLL],
+  abandoned: [
+    'The operator abandoned it. It can still be mined until another request uses its nonce.',
+    `The next payment takes its nonce. If this one has used up the daily limit, the operator must raise that first. ${POLL}`,
+  ],
   block: ['A node has it, and it is waiting for a block.', POLL],
   confirmations: ['It is in a block that is not yet deep enough.', POLL],
   finality: ['It is in a block that is not yet final, so a reorg could still change the outcome.', POLL],

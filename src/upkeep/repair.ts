@@ -1,7 +1,7 @@
 import { linkSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { systemClock } from '../core/clock.js';
-import { hasCode } from '../core/errors.js';
+import { hasCode, WaybillError } from '../core/errors.js';
 import { type Operator, operatorKeys } from '../custody/operator-keys.js';
 import { Scan, type Source } from '../engine/audit/scan.js';
 import { authorised } from '../engine/authority.js';
@@ -21,12 +21,15 @@ const NO_LINES: Source = { end: 0, tornBytes: 0, async *lines() {} };
 
 const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
+const inodeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.ino;
+
 const inspect = <T>(home: Home, read: (source: Source) => Promise<T>, progress?: Source['progress']) =>
   sizeOf(home.places.journalFile) > 0 ? home.inspect(read, { progress }) : read(NO_LINES);
 
-/** Undefined if the journal is sound. Finding damage stops every process, so the plan stays true. */
+/** Undefined if the journal is sound. Finding damage stops every process. */
 export async function planRepair(home: Home, progress: Source['progress']) {
   const vault = await existingVault(home);
+  const inode = inodeOf(home.places.journalFile);
   const fault = await home.verify({ publicKey: vault.journalSigner().publicKey }, { progress }).then(
     () => undefined,
     (error: unknown) => {
@@ -46,7 +49,14 @@ export async function planRepair(home: Home, progress: Source['progress']) {
         known.size > 0 || !keys.recoveryKey()
           ? known
           : new Map(keys.all().map(({ name, publicKey }) => [name, publicKey]));
-      return { fault: fault.message, vault, scan, operators, loss: await assessLoss(source, linesKept) };
+      return {
+        fault: fault.message,
+        planned: { inode, end: source.end },
+        vault,
+        scan,
+        operators,
+        loss: await assessLoss(source, linesKept),
+      };
     },
     progress,
   );
@@ -87,7 +97,15 @@ export async function repair(
   });
   const store = home.store();
   try {
-    await store.withLock(async ({ end }) => {
+    await store.withLock(async ({ end, damage }) => {
+      // The plan was made before the operator was asked, and the journal may have been mended since.
+      const { planned } = plan;
+      if (end !== planned.end || (end > 0 && (!damage || inodeOf(journalFile) !== planned.inode))) {
+        throw new WaybillError('journal_mismatch', {
+          message: 'The journal has changed since this repair looked at it. Nothing was done.',
+          hint: 'Run the command again.',
+        });
+      }
       if (damagedFile) linkSync(journalFile, damagedFile);
       const lines = async function* () {
         yield* firstLines(store.read(0, end), loss.linesKept);

@@ -115,6 +115,7 @@ export async function restoreBackup(home: Home, actor: Actor, path: string, opti
     };
     await verifyLines(source, vault, manifest);
 
+    if (kept) await kept.merge(header.vault);
     const scan = new Scan(source);
     await scan.finish();
     const frozen = sequel(scan, vault, actor, (tx) => tx.act({ type: 'Frozen', cause: 'restored' }));

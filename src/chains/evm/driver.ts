@@ -2,14 +2,15 @@ import { bytesToHex } from 'viem/utils';
 import type { Clock } from '../../core/clock.js';
 import type { ChainDriver, History, Reply } from '../../core/driver.js';
 import { toWaybillError } from '../../core/errors.js';
-import { Endpoint, NodeFault, RpcError } from '../rpc/endpoint.js';
+import type { Block } from '../../core/intent.js';
+import { Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
 import { Pool } from '../rpc/pool.js';
 import type { Transport } from '../rpc/transport.js';
 import { secretsOf } from '../rpc/url-secrets.js';
 import { evmCodec } from './codec.js';
 import { KINDS, kindOf } from './kinds.js';
 import { NATIVE_DECIMALS } from './native.js';
-import { assertCommonGenesis, identify, isFollowing, type Network, type Node } from './node.js';
+import { assertCommonGenesis, identify, isFollowing, type Network, type Node, readHeader } from './node.js';
 import { NonceSearch } from './nonce-search.js';
 import { revalidate, simulate } from './preflight.js';
 import { interpret } from './replies.js';
@@ -71,6 +72,18 @@ export function evmDriver(
     return new EvmView(node, pool, history, search);
   }
 
+  /** A failover must not move a request to a fork. Only if every URL has lost the simulation's block was that a reorg. */
+  async function assertHasBlock(node: Node, block: Block, history: History): Promise<void> {
+    const has = async (endpoint: Endpoint) =>
+      (await orUndefined(readHeader(endpoint, block.number)))?.hash === block.hash;
+    if (await has(node.endpoint)) return;
+    const { answers, alone } = await pool.askOthers(node.endpoint, (other) =>
+      identify(network, other, history).then(() => has(other)),
+    );
+    if (alone || (answers.length === endpoints.length - 1 && !answers.includes(true))) return;
+    throw new NodeFault('it lacks the block of the simulation');
+  }
+
   async function sendTo(
     endpoint: Endpoint,
     history: History,
@@ -110,7 +123,11 @@ export function evmDriver(
         if (!setting.history.genesis) await assertCommonGenesis(node, endpoints);
         return simulate(node, codec, { signer, operation, setting, feeBudget });
       }),
-    revalidate: (intent, setting) => use(setting.history, (node) => revalidate(node, codec, intent, setting)),
+    revalidate: (intent, setting) =>
+      use(setting.history, async (node) => {
+        if (endpoints.length > 1) await assertHasBlock(node, intent.block, setting.history);
+        return revalidate(node, codec, intent, setting);
+      }),
     observe: (history, read) => use(history, async (node) => read(await viewOf(node, history))),
     send: (history, { bytes, hash }) =>
       // One round only: the engine journals the reply and decides when to send again.

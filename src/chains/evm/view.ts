@@ -91,19 +91,28 @@ export class EvmView implements ChainView {
 
   async standing(block: Block, witness: Block): Promise<Standing> {
     const testify = async (
+      endpoint: Endpoint,
       read: (height: number) => Promise<Header | null | undefined>,
     ): Promise<Testimony[]> => {
       const [there, then] = await Promise.all([read(block.number), read(witness.number)]);
-      return there ? [{ agrees: there.hash === block.hash, hasWitness: then?.hash === witness.hash }] : [];
+      return there
+        ? [
+            {
+              agrees: there.hash === block.hash,
+              hasWitness: then?.hash === witness.hash,
+              rank: this.#pool.rankOf(endpoint),
+            },
+          ]
+        : [];
     };
     const askOther = async (endpoint: Endpoint) => {
       const node = await identify(this.#node.network, endpoint, this.#history);
-      const said = await testify((height) => orUndefined(readHeader(endpoint, height)));
+      const said = await testify(endpoint, (height) => orUndefined(readHeader(endpoint, height)));
       return { said, isAwaited: said.length === 0 && isFollowing(node) };
     };
     const others = await this.#pool.askOthers(this.#node.endpoint, askOther);
     if (!others.alone) {
-      const own = await testify((height) => this.#header(height));
+      const own = await testify(this.#node.endpoint, (height) => this.#header(height));
       const testimonies = [...own, ...others.answers.flatMap(({ said }) => said)];
       // A fork may simply be longer than the real chain, so one node's word waits for a second.
       if (testimonies.length === 1 && others.answers.some(({ isAwaited }) => isAwaited)) return 'unknown';

@@ -72,6 +72,10 @@ export class Pool {
     };
   }
 
+  rankOf(endpoint: Endpoint): number {
+    return this.#members.findIndex((member) => member.endpoint === endpoint);
+  }
+
   close(): void {
     this.#closing.abort();
     for (const { endpoint } of this.#members) endpoint.close();

@@ -10,6 +10,8 @@ export const freezeCommands = [
     example: 'waybill freeze --reason "the agent is looping"',
     input: z.strictObject({ reason: Memo.optional().describe('Kept in the journal.') }),
     async run(cli, { reason }) {
+      // Freezing a new, empty home would look like success while the real one went on signing.
+      cli.home.assertJournal();
       // This must work even when an agent has broken config.toml.
       const { engine, actor } = await cli.open('ignore');
       await freeze(engine, actor, reason);

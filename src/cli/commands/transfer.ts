@@ -113,9 +113,12 @@ export const transferCommands = [
       const ref = requestRef(input);
       const session = await cli.open('read');
       const request = await status(session.engine, ref, AT_ONCE);
-      return input.wait === undefined
-        ? showRequest(session, request)
-        : awaitOutcome(cli, session, request, input.wait);
+      const result =
+        input.wait === undefined
+          ? { ...(await showRequest(session, request)), request }
+          : await awaitOutcome(cli, session, request, input.wait);
+      // An agent's request is not answered by the operator's looking at it.
+      return request.askedBy.kind === 'cli' ? reporting(session, result) : result;
     },
   }),
 

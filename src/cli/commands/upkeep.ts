@@ -46,10 +46,10 @@ export const upkeepCommands = [
         ),
       ];
       if (input.dryRun) return { value: { repaired: false, ...loss }, lines };
-      if (terminal.isInteractive && !input.yes) {
-        terminal.err(lines);
-        if (!(await terminal.confirm('Go on without those lines?'))) return EXIT.failed;
-      }
+      const asks = terminal.isInteractive && !input.yes;
+      // Whoever is to agree, or to sign, first sees what will be lost.
+      if (asks || plan.operators.size > 0) terminal.err(lines);
+      if (asks && !(await terminal.confirm('Go on without those lines?'))) return EXIT.failed;
       const unlock = async () =>
         input.recoveryCode
           ? openRecoveryCode(await terminal.secret('Recovery code')).operator

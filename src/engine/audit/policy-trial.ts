@@ -19,7 +19,9 @@ export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Re
   const spending = new Spending();
   const unsigned = new Map<string, Rehearing>();
   const counted = new Set<string>();
+  let guarded = false;
   for await (const { fact, request } of new Scan(source).steps()) {
+    guarded ||= fact.event.type === 'OperatorsFounded';
     if (!request) continue;
     const { id, intent } = request;
     const { event } = fact;
@@ -40,7 +42,7 @@ export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Re
       unsigned.delete(id);
       yield rehearing;
     }
-    if (request.settled && counted.delete(id)) countSettled(spending, request);
+    if (request.settled && counted.delete(id)) countSettled(spending, request, guarded);
   }
   yield* unsigned.values();
 }

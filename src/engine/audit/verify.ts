@@ -24,6 +24,7 @@ function mismatch(line: number, reason: string): WaybillError {
 export async function verifyJournal(source: Source, expected: Expectations) {
   const scan = new Scan(source);
   let policy = OPEN_POLICY;
+  let guarded = false;
   const [spending, keys] = [new Spending(), new KeyReuse()];
   let headLine: number | undefined;
   const counts = { requests: 0, transactions: 0, operatorApprovals: 0 };
@@ -36,6 +37,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
         'holds another public key than the expected one, so this is another journal or a rewritten one',
       );
     }
+    guarded ||= event.type === 'OperatorsFounded';
     if (event.type === 'PolicyApplied') policy = event.policy;
     if (event.type === 'Simulated') {
       counts.requests++;
@@ -43,7 +45,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     }
     if (event.type === 'Signed' || event.type === 'Resigned') counts.transactions++;
     if ('approval' in event && event.approval.by === 'operator') counts.operatorApprovals++;
-    if (request?.settled && request.nonce !== undefined) countSettled(spending, request);
+    if (request?.settled && request.nonce !== undefined) countSettled(spending, request, guarded);
     // The recorded verdict is only the writer's word, and the writer holds no operator's key.
     if (event.type === 'Signed' && request) {
       const { intent } = request;
