@@ -16,7 +16,7 @@ export async function addAccount(
   engine: Engine,
   actor: Actor,
   secret: Secret,
-  about: Pick<AccountRecord, 'label' | 'origin' | 'shared'>,
+  about: Pick<AccountRecord, 'label' | 'origin' | 'shared' | 'onlyCopy'>,
 ): Promise<Account> {
   return storeAccount(engine, actor, secret, { ...about, addresses: await deriveAddresses(secret) });
 }
@@ -71,14 +71,20 @@ function inUse(message: string): WaybillError {
 }
 
 async function assertEmpty(engine: Engine, account: Account): Promise<void> {
-  const used = await engine.ledger.read((state) =>
-    [...state.lanes.values()].filter((lane) => owns(account, lane)).map(({ chain }) => chain),
-  );
-  const unseen = [...used, account.binding?.chain ?? []].flat().find((chain) => !engine.drivers.has(chain));
+  const known = await engine.ledger.read(({ lanes, policy }) => [
+    ...[...lanes.values()].filter((lane) => owns(account, lane)).map(({ chain }) => chain),
+    ...(account.binding ? [account.binding.chain] : []),
+    ...(account.onlyCopy ? Object.keys(policy.chains) : []),
+  ]);
+  // A server's chains may be set in its client's configuration, which this process does not see.
+  const unseen = known.find((chain) => !engine.drivers.has(chain));
   if (unseen)
+    throw inUse(`${unseen} is not configured here, so the account's funds there cannot be checked.`);
+  if (account.onlyCopy && ![...engine.drivers.values()].some(({ info }) => signerOn(account, info))) {
     throw inUse(
-      `The account has been used on ${unseen}, which is not configured here, so its funds cannot be checked.`,
+      'No chain is configured here, so its funds cannot be checked, and its key has never been exported.',
     );
+  }
   for (const { info } of engine.drivers.values()) {
     if (signerOn(account, info) === undefined) continue;
     const { baseUnits } = await readBalance(engine, account.accountId, info.id, 'native');

@@ -54,17 +54,16 @@ export async function resetLane(
 /** Runs work that reads a lane's chain. If a development chain turns out to be new, the lane follows it first. */
 export async function onLane<T>(
   engine: Engine,
-  ref: LaneRef,
+  ref: LaneRef & { route?: string },
   work: (setting: LaneSetting) => Promise<T>,
-  route?: string,
 ): Promise<T> {
-  const setting = await engine.ledger.read((state) => settingOf(state, ref, route));
+  const setting = await engine.ledger.read((state) => settingOf(state, ref, ref.route));
   try {
     return await work(setting);
   } catch (error) {
     if (!(hasCode(error, 'history_mismatch') && error.details.reset && isDevelopment(ref.chain))) throw error;
     await resetLane(engine, ENGINE, ref, setting);
-    return work(await engine.ledger.read((state) => settingOf(state, ref, route)));
+    return work(await engine.ledger.read((state) => settingOf(state, ref, ref.route)));
   }
 }
 

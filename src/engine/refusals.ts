@@ -9,7 +9,7 @@ const SIMULATE_AGAIN = 'Nothing was signed. To pay, simulate again with the same
 
 export function denial(
   { rule, reason = '' }: Verdict,
-  requestId: string,
+  requestId?: string,
   code: ErrorCode = 'policy_denied',
 ): WaybillError {
   return new WaybillError(code, {

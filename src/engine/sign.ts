@@ -149,25 +149,20 @@ async function revalidateAndSign(
 ): Promise<Request> {
   const driver = engine.driver(intent.chain);
   await engine.custody.unlock(intent.accountId, driver.info);
-  return onLane(
-    engine,
-    laneRefOf(intent),
-    async (setting) => {
-      const reading = await driver.revalidate(intent, setting).catch((error: unknown) => {
-        if (error instanceof WaybillError && !NODE_TROUBLE.some((code) => code === error.code)) return error;
-        throw error;
-      });
-      return engine.ledger.commit(actor, (tx) => {
-        if (reading instanceof WaybillError) {
-          const request = liveRequest(tx, id);
-          return request.nonce === undefined ? refuse(tx, request, reading) : request;
-        }
-        Object.assign(engine.memory(laneRefOf(intent)), { counts: reading.counts, obstacle: undefined });
-        return decide(engine, tx, id, setting.epoch, reading, options);
-      });
-    },
-    intent.lane.route,
-  );
+  return onLane(engine, { ...laneRefOf(intent), route: intent.lane.route }, async (setting) => {
+    const reading = await driver.revalidate(intent, setting).catch((error: unknown) => {
+      if (error instanceof WaybillError && !NODE_TROUBLE.some((code) => code === error.code)) return error;
+      throw error;
+    });
+    return engine.ledger.commit(actor, (tx) => {
+      if (reading instanceof WaybillError) {
+        const request = liveRequest(tx, id);
+        return request.nonce === undefined ? refuse(tx, request, reading) : request;
+      }
+      Object.assign(engine.memory(laneRefOf(intent)), { counts: reading.counts, obstacle: undefined });
+      return decide(engine, tx, id, setting.epoch, reading, options);
+    });
+  });
 }
 
 /** Returns the request signed, or waiting for an approval. An error means that this call signed nothing. */

@@ -1,23 +1,27 @@
-import { formatAmount, max, min, parsePositiveAmount } from '../core/amounts.js';
+import { min, parsePositiveAmount } from '../core/amounts.js';
 import { isDevelopment } from '../core/chain-id.js';
-import type { ChainDriver, Simulation } from '../core/driver.js';
+import type { Simulation } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
-import { type Intent, intentDigest, type Operation, type Outflow } from '../core/intent.js';
+import { type Intent, intentDigest, type Operation } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import type { Actor } from '../journal/line.js';
 import { isCommitted } from '../machines/context.js';
+import { judgeChain } from '../policy/evaluate.js';
 import { refresh } from './advance.js';
 import type { Request } from './archive.js';
+import { priceOf } from './ceiling.js';
 import { shortfall } from './commitments.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { expireLapsed } from './expiry.js';
 import { type Asked, duplicateOf, precedent } from './idempotency.js';
-import { enterLane, onLane } from './lanes.js';
+import { enterLane, type LaneSetting, onLane } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
 import { denial } from './refusals.js';
-import { laneRefOf } from './state.js';
+import { type LaneRef, laneRefOf } from './state.js';
 import { judge } from './verdict.js';
+
+const UNWATCHED_MS = 60 * 60_000;
 
 export interface SimulateInput {
   accountId: string;
@@ -39,42 +43,6 @@ export interface Simulated {
   deduplicated: boolean;
 }
 
-/** The ceiling leaves room for fees to double, unless the caller or the policy allows less. */
-function priceOf(
-  { info, codec }: ChainDriver,
-  signer: string,
-  asked: Asked,
-  { call, fees, fixedFee }: Simulation,
-  budget?: bigint,
-) {
-  const { decimals } = info.native;
-  const worstCase = codec.worstCaseFee(call, fees);
-  if (asked.maxFee !== undefined && worstCase > BigInt(asked.maxFee)) {
-    throw new WaybillError('fee_above_max', {
-      message: `The network fee needs up to ${formatAmount(worstCase, decimals)}, which is above maxFee.`,
-      hint: 'Nothing was signed. Simulate again when fees are lower, or with a higher maxFee.',
-    });
-  }
-  const ceiling = fixedFee ? worstCase : max(worstCase, min(2n * worstCase, budget));
-  const fee: Outflow = {
-    kind: 'network_fee',
-    from: signer,
-    to: 'network',
-    asset: 'native',
-    decimals,
-    amountBaseUnits: ceiling.toString(),
-    certainty: 'maximum',
-  };
-  const tight = worstCase > 0n && codec.worstCaseFee(call, codec.outbid([fees])) > ceiling;
-  return {
-    fee,
-    sentence: `Maximum network fee: ${formatAmount(ceiling, decimals)} native asset units.`,
-    warnings: tight
-      ? ['The fee ceiling leaves no room to speed this up or cancel it without a new approval.']
-      : [],
-  };
-}
-
 function assertRoom(tx: Tx): void {
   if (tx.state.open.size >= LIMITS.openRequests) expireLapsed(tx);
   if (tx.state.open.size < LIMITS.openRequests) return;
@@ -82,6 +50,78 @@ function assertRoom(tx: Tx): void {
     message: `${LIMITS.openRequests} requests are already open.`,
     hint: 'Execute or cancel some, or wait for them to settle or expire.',
   });
+}
+
+/** Otherwise an unfunded account would be told to get funds for a chain on which it can never pay. */
+async function assertChainOn(
+  engine: Engine,
+  actor: Actor,
+  { accountId, chain, operation, idempotencyKey }: Asked,
+): Promise<void> {
+  const verdict = await engine.ledger.read((state) => judgeChain(state.policy, chain));
+  if (!verdict) return;
+  await engine.ledger.commit(actor, (tx) =>
+    tx.act({ type: 'CallDenied', accountId, chain, operation, idempotencyKey, verdict }),
+  );
+  throw denial(verdict);
+}
+
+/** An amount counts against the daily limit until its request settles, which needs a pass that no watcher may be making. */
+async function settleOld(engine: Engine, ref: LaneRef): Promise<void> {
+  const oldest = await engine.ledger.read((state) =>
+    state.request(state.lane(ref)?.signed.keys().next().value),
+  );
+  if (oldest && engine.clock.now() - Date.parse(oldest.updatedAt) > UNWATCHED_MS) await refresh(engine, ref);
+}
+
+interface Findings {
+  asked: Asked;
+  signer: string;
+  setting: LaneSetting;
+  simulation: Simulation;
+  price: ReturnType<typeof priceOf>;
+}
+
+/** Under the lock: what was read of the chain becomes a request, unless its twin has got there first. */
+function open(engine: Engine, tx: Tx, { asked, signer, setting, simulation, price }: Findings): Simulated {
+  const duplicate = duplicateOf(tx.state, asked, tx.now);
+  if (duplicate) return { request: duplicate, deduplicated: true };
+  const lapsed = precedent(tx.state, asked);
+  if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
+  assertRoom(tx);
+  const account = accountOf(tx.state, asked.accountId);
+  const lane = enterLane(tx, { chain: asked.chain, signer }, account, setting.epoch, simulation);
+
+  const { call, fees, block, completeness } = simulation;
+  const effects = {
+    ...asked,
+    lane: { signer, epoch: lane.epoch, route: setting.history.route },
+    outflows: [...simulation.transfers, price.fee],
+    completeness,
+  };
+  const verdict = judge(tx, effects, block);
+  const unfunded = verdict.decision !== 'deny' && shortfall(lane, effects, simulation);
+  if (unfunded) throw unfunded;
+  const lifeMs = engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'];
+  const intent: Intent = {
+    ...effects,
+    requestId: engine.parts.newId(),
+    call,
+    fees,
+    block,
+    warnings: [...simulation.warnings, ...price.warnings],
+    summary: `${simulation.description} ${price.sentence}`,
+    simulatedAt: new Date(tx.now).toISOString(),
+    expiresAt: new Date(tx.now + lifeMs).toISOString(),
+  };
+  const request = tx.record(intent.requestId, {
+    type: 'Simulated',
+    intent,
+    digest: intentDigest(intent),
+    verdict,
+  });
+  if (verdict.decision === 'deny') throw denial(verdict, request.id);
+  return { request, deduplicated: false };
 }
 
 export async function simulate(engine: Engine, actor: Actor, input: SimulateInput): Promise<Simulated> {
@@ -114,63 +154,23 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
 
   const account = await engine.ledger.read((state) => accountOf(state, asked.accountId));
   const signer = addressOn(account, driver.info);
+  await assertChainOn(engine, actor, asked);
   const ref = { chain, signer };
+  await settleOld(engine, ref);
   const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
   try {
-    return await onLane(
-      engine,
-      ref,
-      async (setting) => {
-        const simulation = await driver.simulate(
-          signer,
-          operation,
-          { ...setting, attachment, publicKey: account.binding?.publicKey },
-          budget,
-        );
-        const { fee, sentence, warnings } = priceOf(driver, signer, asked, simulation, budget);
-        return engine.ledger.commit(actor, (tx) => {
-          const duplicate = duplicateOf(tx.state, asked, tx.now);
-          if (duplicate) return { request: duplicate, deduplicated: true };
-          const lapsed = precedent(tx.state, asked);
-          if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
-          assertRoom(tx);
-          const lane = enterLane(tx, ref, accountOf(tx.state, asked.accountId), setting.epoch, simulation);
-
-          const { call, fees, block, completeness } = simulation;
-          const effects = {
-            ...asked,
-            lane: { signer, epoch: lane.epoch, route: setting.history.route },
-            outflows: [...simulation.transfers, fee],
-            completeness,
-          };
-          const verdict = judge(tx, effects, block);
-          const unfunded = verdict.decision !== 'deny' && shortfall(lane, effects, simulation);
-          if (unfunded) throw unfunded;
-          const intent: Intent = {
-            ...effects,
-            requestId: engine.parts.newId(),
-            call,
-            fees,
-            block,
-            warnings: [...simulation.warnings, ...warnings],
-            summary: `${simulation.description} ${sentence}`,
-            simulatedAt: new Date(tx.now).toISOString(),
-            expiresAt: new Date(
-              tx.now + engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'],
-            ).toISOString(),
-          };
-          const request = tx.record(intent.requestId, {
-            type: 'Simulated',
-            intent,
-            digest: intentDigest(intent),
-            verdict,
-          });
-          if (verdict.decision === 'deny') throw denial(verdict, request.id);
-          return { request, deduplicated: false };
-        });
-      },
-      route,
-    );
+    return await onLane(engine, { ...ref, route }, async (setting) => {
+      const simulation = await driver.simulate(
+        signer,
+        operation,
+        { ...setting, attachment, publicKey: account.binding?.publicKey },
+        budget,
+      );
+      const price = priceOf(driver, signer, asked, simulation, budget);
+      return engine.ledger.commit(actor, (tx) =>
+        open(engine, tx, { asked, signer, setting, simulation, price }),
+      );
+    });
   } catch (error) {
     // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.
     const twin = await engine.ledger
@@ -179,36 +179,4 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     if (twin) return { request: twin, deduplicated: true };
     throw error;
   }
-}
-
-/** A simulation that opens no request. The verdict is the one that policy would give now. */
-export async function preview(engine: Engine, input: SimulateInput) {
-  const { chain, route, attachment } = input;
-  const driver = engine.driver(chain);
-  const operation = driver.normalise(input.operation);
-  const [account, policyFee] = await engine.ledger.read(
-    (state) => [accountOf(state, input.accountId), state.policy.chains[chain]?.maxFee] as const,
-  );
-  const signer = addressOn(account, driver.info);
-  const budget = policyFee === undefined ? undefined : BigInt(policyFee);
-  const setting = {
-    history: { route },
-    listedRecipients: [],
-    attachment,
-    publicKey: account.binding?.publicKey,
-  };
-  const simulation = await driver.simulate(signer, operation, setting, budget);
-  const { accountId } = account;
-  const { fee } = priceOf(driver, signer, { accountId, chain, operation }, simulation, budget);
-  const effects = {
-    accountId,
-    chain,
-    lane: { signer, epoch: 0 },
-    outflows: [...simulation.transfers, fee],
-    completeness: simulation.completeness,
-  };
-  const verdict = await engine.ledger.read((state) =>
-    judge({ state, now: engine.clock.now() }, effects, simulation.block),
-  );
-  return { simulation, verdict, fee: driver.codec.worstCaseFee(simulation.call, simulation.fees) };
 }

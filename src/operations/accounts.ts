@@ -40,6 +40,7 @@ export async function oldWalletNotice({ engine, oldWalletFile }: Context): Promi
 export async function createAccount(
   context: Context,
   label = 'wallet',
+  onlyCopy?: true,
 ): Promise<{ account: Account; secret: Secret; notice?: string }> {
   const notice = await oldWalletNotice(context);
   if (notice) context.engine.parts.report(notice);
@@ -49,6 +50,7 @@ export async function createAccount(
       label,
       origin: 'created',
       shared: false,
+      onlyCopy,
     }),
     secret,
     notice,
@@ -64,7 +66,7 @@ export const createWallet = defineOperation({
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: false },
   errors: [],
   async run(context, { label }) {
-    const { account, notice } = await createAccount(context, label);
+    const { account, notice } = await createAccount(context, label, true);
     return {
       ...accountView(account),
       notice,
