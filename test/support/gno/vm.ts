@@ -79,8 +79,11 @@ function withDeposit(context, cap, change) {
         );
       spend(session, amount, time);
       debit(ledger, caller, { ugnot: amount });
-    } catch ({ message }) {
-      const value = `storage deposit processing encountered one or more errors: ${message}`;
+    } catch ({ message, error }) {
+      // The keeper wraps the error, and so keeps only its kind.
+      const kind = /Session/.test(error?.['@type']) ? 'session not allowed' : 'insufficient coins';
+      const cause = error ? `unable to lock deposit ${path}, ${kind} error` : message;
+      const value = `storage deposit processing encountered one or more errors: ${cause}`;
       refuse('/abci.StringError', value, { value, log: `&fmt.wrapError{msg:"${value}"},events:[]` });
     }
     left -= amount;
