@@ -6,6 +6,7 @@ import type { Request } from './archive.js';
 import type { Commitment, Lane, State } from './state.js';
 
 type Costs = Pick<Intent, 'outflows'>;
+type Flight = Pick<Lane, 'signer' | 'signed' | 'abandoned' | 'recent'>;
 
 function amountsOf({ outflows }: Costs, ceiling?: string): Map<string, bigint> {
   const amounts = new Map<string, bigint>();
@@ -35,7 +36,7 @@ export function vacantNonces(state: State, lane: Lane): number[] {
 
 /** What our own transactions will still take from a balance that was read when `mined` nonces were used. */
 function inFlight(
-  lane: Lane,
+  lane: Flight,
   mined: number,
   amountOf: (commitment: Commitment) => bigint | undefined,
 ): bigint {
@@ -59,7 +60,11 @@ export function overdraft(lane: Lane, { allowance, counts }: Revalidation): Wayb
 }
 
 /** The error to give if the balance, less what is in flight, does not cover the outflows. */
-export function shortfall(lane: Lane, costs: Costs, { balances, counts }: Reading): WaybillError | undefined {
+export function shortfall(
+  lane: Flight,
+  costs: Costs,
+  { balances, counts }: Reading,
+): WaybillError | undefined {
   for (const [asset, needed] of amountsOf(costs)) {
     const [balance, reserved] = [
       balances[asset] ?? 0n,

@@ -59,13 +59,13 @@ async function locate(pass: Pass, request: Request): Promise<Inclusion | undefin
     pass.counts.closed &&
     !isUsed(request, pass.counts) &&
     view.head.number > (revalidation?.block.number ?? Infinity);
-  if (!ours && isVoid) return { hash: '', block: view.head, outcome: 'void', failure: pass.counts.closed };
-  if (ours || !isUsed(request, pass.counts) || pass.searchesLeft-- <= 0) return ours;
+  if (ours || !(isVoid || isUsed(request, pass.counts)) || pass.searchesLeft-- <= 0) return ours;
   const user = await view.userOfNonce(
     signer,
     request.nonce ?? 0,
     request.revalidation?.block ?? request.intent.block,
   );
+  if (!user && isVoid) return { hash: '', block: view.head, outcome: 'void', failure: pass.counts.closed };
   if (!user || attemptOf(request, user.hash)) return undefined;
   // To call this "replaced" would invite the caller to pay again. One transaction pays one request, though.
   const isTwin =

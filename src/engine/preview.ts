@@ -1,4 +1,5 @@
 import { priceOf } from './ceiling.js';
+import { shortfall } from './commitments.js';
 import type { Engine } from './engine.js';
 import { accountOf, addressOn } from './lookup.js';
 import type { SimulateInput } from './simulate.js';
@@ -30,8 +31,16 @@ export async function preview(engine: Engine, input: SimulateInput) {
     outflows: [...simulation.transfers, fee],
     completeness: simulation.completeness,
   };
-  const verdict = await engine.ledger.read((state) =>
-    judge({ state, now: engine.clock.now() }, effects, simulation.block),
-  );
+  const verdict = await engine.ledger.read((state) => {
+    const lane = state.lane({ chain, signer }) ?? {
+      signer,
+      signed: new Map(),
+      abandoned: new Set<string>(),
+      recent: [],
+    };
+    const unfunded = shortfall(lane, effects, simulation);
+    if (unfunded) throw unfunded;
+    return judge({ state, now: engine.clock.now() }, effects, simulation.block);
+  });
   return { simulation, verdict, fee: driver.codec.worstCaseFee(simulation.call, simulation.fees) };
 }

@@ -15,7 +15,10 @@ async function busyWorld() {
   let faucet;
   const world = await startGnoWorld({
     async profiles({ testnet }) {
-      faucet = await startAgentFaucet({ chainId: testnet.chainId, grant: (address) => testnet.fund(address, 50_000_000n) });
+      faucet = await startAgentFaucet({
+        chainId: testnet.chainId,
+        grant: (address) => testnet.fund(address, 50_000_000n),
+      });
       // The faucet answers no GraphQL, so it also plays an indexer that is broken.
       return { testnet: { 'faucet-service-url': faucet.url, 'tx-indexer-url': faucet.url } };
     },
@@ -47,8 +50,15 @@ async function busyWorld() {
     chain_id: [testnet.chainId, 'gnoland1'],
   };
   // No generated text may be dialled, so a URL is always a stand-in's.
-  const urls = { rpc_url: testnet.url, gnoweb_url: gnoweb.url, tx_indexer_url: faucet.url, faucet_service_url: faucet.url, faucet_url: faucet.url };
-  const onLoopback = (input) => Object.fromEntries(Object.entries(input).map(([name, value]) => [name, urls[name] ?? value]));
+  const urls = {
+    rpc_url: testnet.url,
+    gnoweb_url: gnoweb.url,
+    tx_indexer_url: faucet.url,
+    faucet_service_url: faucet.url,
+    faucet_url: faucet.url,
+  };
+  const onLoopback = (input) =>
+    Object.fromEntries(Object.entries(input).map(([name, value]) => [name, urls[name] ?? value]));
   const { tools } = await agent.server.client.listTools();
   return { ...world, known, onLoopback, tools };
 }
@@ -78,15 +88,26 @@ test('every gno tool refuses what its schema forbids, and signs nothing', async 
   const { agent, home, known, tools } = await busyWorld();
   const before = home.entries();
   // Any name passes the schema's check of `profile`: an unknown one has its own code.
-  const lenient = ({ properties: { profile: _profile, ...properties }, ...schema }) => ({ ...schema, properties });
+  const lenient = ({ properties: { profile: _profile, ...properties }, ...schema }) => ({
+    ...schema,
+    properties,
+  });
 
   await holds(
-    fc.asyncProperty(fc.tuple(...tools.map(({ inputSchema }) => breaking(lenient(inputSchema), known))), async (inputs) => {
-      for (const [index, { name }] of tools.entries()) {
-        const dialsNothing = Object.entries(inputs[index]).map(([field, value]) => [field, /_url$/.test(field) && typeof value === 'string' ? value.replaceAll(':', '_') : value]);
-        expect((await agent.refusal(name, Object.fromEntries(dialsNothing))).code, name).toMatch(/^invalid_(argument|amount)$/);
-      }
-    }),
+    fc.asyncProperty(
+      fc.tuple(...tools.map(({ inputSchema }) => breaking(lenient(inputSchema), known))),
+      async (inputs) => {
+        for (const [index, { name }] of tools.entries()) {
+          const dialsNothing = Object.entries(inputs[index]).map(([field, value]) => [
+            field,
+            /_url$/.test(field) && typeof value === 'string' ? value.replaceAll(':', '_') : value,
+          ]);
+          expect((await agent.refusal(name, Object.fromEntries(dialsNothing))).code, name).toMatch(
+            /^invalid_(argument|amount)$/,
+          );
+        }
+      },
+    ),
     unshrunk(30),
   );
 

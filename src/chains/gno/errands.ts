@@ -42,10 +42,11 @@ const revocation: ErrandKind = {
 
 const faucet: ErrandKind = {
   describe: (owner) => `A faucet funds ${owner}`,
-  async witness(node, { lane: { signer }, call }, hash) {
+  async witness(node, { lane: { signer }, call, block }, hash) {
     const found = hash === undefined ? undefined : await orUndefined(node.client.transaction(hash));
     const paid =
       found &&
+      found.height > block.number &&
       !found.result.error &&
       inspect(found.bytes)?.transfers.find(({ to, asset }) => to === signer && asset === 'native');
     if (paid) return { hash, details: { amount: paid.amountBaseUnits } };

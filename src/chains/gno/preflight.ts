@@ -140,6 +140,9 @@ export async function simulate(
   const maxDeposit = min(2n * depositOf(trial) + DEPOSIT_MARGIN, mostDeposit);
   const { call, does } = draft(maxDeposit);
   const runsCode = call.message['@type'] !== '/bank.MsgSend';
+  const fees = priced(runsCode ? min(max((trial.gasUsed * 3n) / 2n, LIGHT_GAS), mostGas) : LIGHT_GAS);
+  // The fee counts against a session's limit, and the trial paid next to none.
+  if (session) await rehearse(node, call, fees);
   const deposit: Outflow = {
     kind: 'storage_deposit',
     from: owner,
@@ -151,7 +154,7 @@ export async function simulate(
   return {
     ...reading,
     call,
-    fees: priced(runsCode ? min(max((trial.gasUsed * 3n) / 2n, LIGHT_GAS), mostGas) : LIGHT_GAS),
+    fees,
     fixedFee: isSweep,
     transfers: [...sentBy(call.message, owner), ...(runsCode ? [deposit] : [])],
     completeness: 'complete',

@@ -79,8 +79,12 @@ export class GnoView implements ChainView {
   /** A transaction does not show its sequence, so this finds the block where it moved and counts from there. */
   async userOfNonce(signer: string, nonce: number, since: Block) {
     const node = this.#node;
-    const sequenceAt = async (height: number) =>
-      height < 1 ? 0 : (await readSigner(node, signer, height)).counts.mined;
+    const sequenceAt = async (height: number) => {
+      if (height < 1) return 0;
+      const { counts, accountNumber } = await readSigner(node, signer, height);
+      // A revoked session shows no sequence, so the search stops at its revocation if not before.
+      return counts.closed && accountNumber === undefined && height > since.number ? Infinity : counts.mined;
+    };
     const floor = Math.min(since.number, this.head.number) - 1;
     let [low, high] = [(await sequenceAt(floor)) > nonce ? 1 : Math.max(floor + 1, 1), this.head.number];
     while (low < high) {

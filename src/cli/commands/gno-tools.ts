@@ -61,7 +61,7 @@ function commandOf(operation: Operation): Command {
       return {
         value,
         lines: text.split('\n').map((line) => line.replaceAll('\t', '    ')),
-        exit: undecided ? EXIT.unknown : EXIT.done,
+        exit: undecided ? (cli.interrupted.aborted ? EXIT.interrupted : EXIT.unknown) : EXIT.done,
         afterwards,
       };
     },

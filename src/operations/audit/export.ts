@@ -4,6 +4,8 @@ import { type Filter, matches } from './filter.js';
 
 function rowOf(view: ReturnType<typeof recordedView>, accountLabel: string | undefined) {
   const [outflow] = view.preflight.outflows;
+  // A sweep names no amount: the simulation finds it.
+  const paid = view.operation.asset === undefined && outflow?.kind === 'transfer' ? outflow : view.operation;
   return {
     requestId: view.requestId,
     createdAt: view.createdAt,
@@ -16,9 +18,9 @@ function rowOf(view: ReturnType<typeof recordedView>, accountLabel: string | und
     accountLabel,
     from: outflow?.from,
     to: view.operation.to,
-    asset: view.operation.asset,
-    amount: view.operation.amount,
-    amountBaseUnits: view.operation.amountBaseUnits,
+    asset: paid.asset,
+    amount: paid.amount,
+    amountBaseUnits: paid.amountBaseUnits,
     feePaid: view.feePaid,
     feePaidBaseUnits: view.feePaidBaseUnits,
     idempotencyKey: view.idempotencyKey,

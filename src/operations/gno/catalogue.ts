@@ -2,16 +2,28 @@ import type { Operation } from '../operation.js';
 import { gnoClaInfo, gnoClaSign } from './cla.js';
 import { gnoAddpkg } from './deploy.js';
 import { gnoFaucetFund } from './faucet.js';
+import { gnoActivity, gnoHistory, gnoList } from './indexer.js';
 import { gnoKeyAddress, gnoKeyDelete, gnoKeyGenerate, gnoKeyList, gnoKeySend } from './keys.js';
 import { gnoConnect, gnoProfileAdd, gnoProfileList } from './profiles.js';
+import { gnoRead } from './read.js';
+import { gnoAccount, gnoEval, gnoPackages, gnoRender, gnoStatus } from './reads.js';
 import { gnoAuthStatus, gnoSessionPropose, gnoSessionRevoke } from './sessions.js';
 import { gnoCallTool, gnoRun } from './writes.js';
 
 /** In the order in which they are listed. */
 export const GNO_OPERATIONS: readonly Operation[] = [
+  gnoRender,
+  gnoEval,
+  gnoRead,
+  gnoPackages,
+  gnoAccount,
+  gnoStatus,
   gnoConnect,
   gnoProfileAdd,
   gnoProfileList,
+  gnoList,
+  gnoHistory,
+  gnoActivity,
   gnoCallTool,
   gnoRun,
   gnoAddpkg,

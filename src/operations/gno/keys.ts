@@ -141,13 +141,14 @@ export const gnoKeySend = defineGnoTool({
 });
 
 async function holdingsOf(context: Context, profile: Profile, key: BoundKey) {
-  // A sweep that an earlier call began may have landed since.
-  await refresh(context.engine, key);
-  return gnoOf(context).query(profile, async (client) => {
+  const held = await gnoOf(context).query(profile, async (client) => {
     const [{ chainId }, coins] = await Promise.all([client.status(), client.balances(key.signer)]);
     if (chainId !== profile.chainId) throw otherChain(profile.chainId, chainId);
     return coins;
   });
+  // An earlier call's sweep may be why it is empty, so the journal catches up afterwards.
+  await refresh(context.engine, key);
+  return held;
 }
 
 /** What the key's latest sweep moved, if that is confirmed. It may be an earlier call's. */
@@ -201,8 +202,7 @@ export const gnoKeyDelete = defineGnoTool({
       });
     const key = await agentKey(context, profile, name);
     const target = sweep_to ? await agentKey(context, profile, sweep_to) : undefined;
-    const coins = await holdingsOf(context, profile, key);
-    const balance = Number(coins.get(UGNOT) ?? 0n);
+    let coins = await holdingsOf(context, profile, key);
     if (coins.size > 0 && target) {
       const {
         text: _text,
@@ -210,7 +210,11 @@ export const gnoKeyDelete = defineGnoTool({
         ...sweep
       } = await write(context, profile, { key, operation: { type: 'gno_sweep', to: target.signer } });
       if (sweep.state !== 'confirmed') return { ...sweep, deleted: false };
-    } else if (coins.size > 0 && !force) {
+      // More may have arrived while the sweep was pending.
+      coins = await holdingsOf(context, profile, key);
+    }
+    const balance = Number(coins.get(UGNOT) ?? 0n);
+    if (coins.size > 0 && (target || !force)) {
       const others = await context.engine.ledger.read((state) =>
         keysOn(state, profile, 'agent').filter((other) => other.name !== name),
       );

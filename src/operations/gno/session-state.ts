@@ -2,6 +2,8 @@ import type { GnoSession } from '../../chains/gno/client.js';
 import { partsOf } from '../../chains/gno/signer.js';
 import type { Profile } from '../../config/gno/profile.js';
 import { WaybillError } from '../../core/errors.js';
+import type { Operation } from '../../core/intent.js';
+import { duplicateOf } from '../../engine/idempotency.js';
 import { keyLink, latestLink, type State } from '../../engine/state.js';
 import { isCommitted } from '../../machines/context.js';
 import type { Context } from '../operation.js';
@@ -94,11 +96,17 @@ export function covers(scope: readonly string[], realm: string | undefined): boo
 export async function sessionFor(
   context: Context,
   profile: Profile,
-  realm: string | undefined,
+  operation: Operation,
   idempotencyKey: string | undefined,
 ): Promise<BoundKey> {
+  const realm = operation.to;
   const signedBefore = await context.engine.ledger.read((state) => {
-    const earlier = state.request(idempotencyKey && state.archive.resolve(keyLink(idempotencyKey)));
+    const isRetryOn = ({ accountId, chain }: BoundKey) => {
+      const earlier = duplicateOf(state, { accountId, chain, operation }, context.engine.clock.now());
+      return earlier && isCommitted(earlier);
+    };
+    if (idempotencyKey === undefined) return keysOn(state, profile, 'session').find(isRetryOn);
+    const earlier = state.request(state.archive.resolve(keyLink(idempotencyKey)));
     return earlier && isCommitted(earlier) ? keyOf(state, earlier.intent.accountId) : undefined;
   });
   if (signedBefore?.role === 'session') return signedBefore;

@@ -72,11 +72,11 @@ export function sendFields(text: string): Omit<Operation, 'type'> {
 function signerFor(
   context: Context,
   profile: Profile,
-  realm: string | undefined,
+  operation: Operation,
   input: { identity?: string; key?: string; idempotency_key?: string },
 ) {
   if (input.identity !== 'session') return agentKey(context, profile, input.key);
-  if (!input.key) return sessionFor(context, profile, realm, input.idempotency_key);
+  if (!input.key) return sessionFor(context, profile, operation, input.idempotency_key);
   throw new WaybillError('key_ignored_for_session', {
     message: 'key names an agent key, and a session signs with its own.',
     hint: 'Leave out either key or identity.',
@@ -112,7 +112,7 @@ export const gnoCallTool = defineGnoTool({
       ...sendFields(input.send ?? ''),
       ...depositField(input.max_deposit),
     };
-    const key = await signerFor(context, profile, realm, input);
+    const key = await signerFor(context, profile, operation, input);
     const { text, ...written } = await write(context, profile, {
       key,
       operation,
@@ -141,7 +141,7 @@ export const gnoRun = defineGnoTool({
   async run(context, profile, input) {
     const { code, simulate } = input;
     const operation = { type: 'gno_run', source: sha256(code), ...depositField(input.max_deposit) };
-    const key = await signerFor(context, profile, undefined, input);
+    const key = await signerFor(context, profile, operation, input);
     const { text, ...written } = await write(context, profile, {
       key,
       operation,
