@@ -12,7 +12,7 @@ const MASTER = 'g1jg8mtutu9khhfwc4nxmuhcpftf0pajdhfvsqf5';
 
 /** Two funded keys and a session, and the values that reach them. */
 async function busyWorld() {
-  let faucet;
+  let faucet = null;
   const world = await startGnoWorld({
     async profiles({ testnet }) {
       faucet = await startAgentFaucet({
