@@ -7,6 +7,7 @@ import { freshPages } from '../scripts/docs/pages.js';
 import { COMMANDS } from '../src/cli/commands/index.js';
 import { fieldsOf } from '../src/cli/program.js';
 import { WAITS } from '../src/operations/advice.js';
+import { GNO_OPERATIONS } from '../src/operations/gno/catalogue.js';
 import { makeHome } from './support/home.js';
 import { startWorld } from './support/world.js';
 
@@ -31,11 +32,15 @@ const flagsOf = (command) => [
   '--help',
 ];
 
+/** A word after a command that takes no operands would be a verb that does not exist. */
+const begins = (line, { path, positional }) =>
+  `${line} `.startsWith(`${path} `) && (positional || !/^ \w/.test(line.slice(path.length)));
+
 /** A flag that stands alone may be any command's. */
 function isReal(snippet) {
   const [, line] = /(?:^|\| )waybill ([^|>#]*(?:(?<=\w)>[^|>#]*)*)/.exec(snippet) ?? [];
   if (line === undefined && !snippet.startsWith('--')) return true;
-  const meant = COMMANDS.filter(({ path }) => line === undefined || `${line} `.startsWith(`${path} `));
+  const meant = COMMANDS.filter((command) => line === undefined || begins(line, command));
   const flags = (line ?? snippet).match(/(?<!\S)--[\w-]+/g) ?? [];
   return meant.some((command) => flags.every((flag) => flagsOf(command).includes(flag)));
 }
@@ -56,12 +61,15 @@ test.each(PAGES)('%s names only commands and flags that exist', (page) => {
   expect(snippets(page).filter((snippet) => !isReal(snippet))).toEqual([]);
 });
 
-test.each(['waybill pay', 'waybill account burn', 'x | waybill replay <id> --yes', '--no-such-flag'])(
-  'a page that named `%s` would be caught',
-  (snippet) => {
-    expect(isReal(snippet)).toBe(false);
-  },
-);
+test.each([
+  'waybill pay',
+  'waybill account burn',
+  'waybill gno burn',
+  'x | waybill replay <id> --yes',
+  '--no-such-flag',
+])('a page that named `%s` would be caught', (snippet) => {
+  expect(isReal(snippet)).toBe(false);
+});
 
 test.each(PAGES)('every link in %s leads somewhere', (page) => {
   const broken = captures(read(page), /\]\(([^)]+)\)/g).filter((link) => {
@@ -93,6 +101,18 @@ test("the README's client configuration starts a server on its chain", async () 
 test('the example config.toml can be applied', async () => {
   const home = makeHome({ config: blocks('docs/configuration.md', 'toml')[0] });
   expect(await home.json(['policy', 'apply'])).toMatchObject({ changed: true });
+});
+
+test('the gno.land page lists every gno tool, and no other', () => {
+  const [, section] = read('docs/gno.md').split(/^## /m);
+  expect(new Set(captures(section, /`(gno_\w+)`/g))).toEqual(new Set(GNO_OPERATIONS.map(({ name }) => name)));
+});
+
+test("the gno.land page's settings can be applied, and admit its testnet", async () => {
+  const home = makeHome({ config: blocks('docs/gno.md', 'toml').join('\n') });
+  expect(await home.json(['policy', 'apply'])).toMatchObject({ changed: true });
+  const add = ['gno', 'profile', 'add', 'pearl', '--rpc', 'https://pearl.example', '--chain-id', 'pearl-1'];
+  expect(await home.json(add)).toMatchObject({ chain_id: 'pearl-1' });
 });
 
 test('the library examples print what their comments say', async () => {

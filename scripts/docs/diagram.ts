@@ -1,4 +1,4 @@
-import type { AnyStateNode } from 'xstate';
+import type { AnyStateMachine, AnyStateNode } from 'xstate';
 import { MACHINES } from '../../src/machines/request.js';
 import { code, codeList, fenced, paragraphs, table } from './markdown.js';
 
@@ -37,6 +37,18 @@ function describe(root: AnyStateNode): string {
   );
 }
 
-/** Kinds of write that share the lifecycle share a diagram. */
-export const stateDiagram = (): string =>
-  paragraphs(...new Set([...MACHINES.values()].map(({ root }) => describe(root))));
+/** Kinds of write that share a lifecycle share a diagram. */
+function diagramsOf(machines: AnyStateMachine[]): string {
+  const kinds = new Map<string, string[]>();
+  for (const { id, root } of machines) {
+    const diagram = describe(root);
+    kinds.set(diagram, [...(kinds.get(diagram) ?? []), id]);
+  }
+  return paragraphs(...[...kinds].flatMap(([diagram, ids]) => [`For ${codeList(ids)}:`, diagram]));
+}
+
+const signs = ({ states }: AnyStateMachine) => 'signed' in states;
+
+export const stateDiagram = (): string => diagramsOf([...MACHINES.values()].filter(signs));
+
+export const errandDiagrams = (): string => diagramsOf([...MACHINES.values()].filter((each) => !signs(each)));

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { AccountRecord } from '../../src/core/account.js';
-import { Inclusion, Reply } from '../../src/core/driver.js';
+import { Inclusion, Reply, Sighting } from '../../src/core/driver.js';
 import * as intent from '../../src/core/intent.js';
 import { ActSchema, TransitionSchema } from '../../src/engine/acts.js';
-import { Attempt } from '../../src/machines/events.js';
+import { Answer, Attempt } from '../../src/machines/events.js';
 import { Policy, Verdict } from '../../src/policy/policy.js';
 import { code, paragraphs, table } from './markdown.js';
 
@@ -12,7 +12,7 @@ const { BaseUnits, Digest, Hex32, Hex64, Time, Call, Fees, Operation } = intent;
 
 const SHAPES = {
   ...{ Intent, Outflow, Block, Verdict, Approval, OperatorSignature },
-  ...{ Attempt, Reply, Inclusion, Raise, AccountRecord, Policy },
+  ...{ Attempt, Reply, Inclusion, Raise, Answer, Sighting, AccountRecord, Policy },
 };
 /** The page explains these in words. */
 const PLAIN = { BaseUnits, Digest, Hex32, Hex64, Time, Call, Fees, Operation };

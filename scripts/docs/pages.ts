@@ -1,10 +1,17 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { chainDefaults, limits } from './defaults.js';
-import { stateDiagram } from './diagram.js';
+import { errandDiagrams, stateDiagram } from './diagram.js';
 import { storedEvents } from './events.js';
 import { reference } from './reference.js';
 
-const PARTS: Record<string, () => string> = { chainDefaults, limits, reference, stateDiagram, storedEvents };
+const PARTS: Record<string, () => string> = {
+  chainDefaults,
+  errandDiagrams,
+  limits,
+  reference,
+  stateDiagram,
+  storedEvents,
+};
 
 const GENERATED = /(<!-- npm run docs: (\w+) -->\n).*?(<!-- end -->)/gs;
 

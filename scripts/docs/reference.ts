@@ -4,7 +4,7 @@ import { COMMANDS } from '../../src/cli/commands/index.js';
 import { EXIT } from '../../src/cli/exit.js';
 import { fieldsOf } from '../../src/cli/program.js';
 import { ERROR_CODES } from '../../src/core/error-codes.js';
-import { OPERATIONS } from '../../src/operations/catalogue.js';
+import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
 import type { Operation } from '../../src/operations/operation.js';
 import { code, codeList, fenced, paragraphs, table } from './markdown.js';
 
@@ -13,7 +13,12 @@ type Schema = z.core.JSONSchema.JSONSchema;
 function typeOf(schema: Schema): string {
   if (schema.const !== undefined) return code(JSON.stringify(schema.const));
   if (schema.enum) return codeList(schema.enum.map(String));
-  return `${schema.type}${schema.maximum === undefined ? '' : `, ${schema.minimum} to ${schema.maximum}`}`;
+  if (typeof schema.items === 'object' && !Array.isArray(schema.items)) {
+    const { properties, type } = schema.items;
+    return `array of ${properties ? code(`{ ${Object.keys(properties).join(', ')} }`) : `${type}s`}`;
+  }
+  const isBounded = schema.maximum !== undefined && schema.maximum < Number.MAX_SAFE_INTEGER;
+  return `${schema.type}${isBounded ? `, ${schema.minimum} to ${schema.maximum}` : ''}`;
 }
 
 function argumentRows({ properties = {}, required = [] }: Schema, prefix = ''): string[][] {
@@ -63,8 +68,8 @@ export function reference(): string {
     '# Reference',
     '[Tools](#tools), [commands](#commands) and [error codes](#error-codes), generated from their declarations.',
     '## Tools',
-    'A result is the same JSON as text and as `structuredContent`, and its `next` says what to do. A failure is `isError` with `{ code, message, hint }`. Unknown arguments are refused. Each tool lists its errors beyond those that any call can give, such as `invalid_argument` and `lock_timeout`.',
-    ...Object.values<Operation>(OPERATIONS).map(toolSection),
+    'A result is the same JSON as text and as `structuredContent`, and its `next` says what to do. The `gno` reads and writes [answer in text](gno.md#tools) instead, and only some reads have a structure. A failure is `isError` with `{ code, message, hint }`. Unknown arguments are refused. Each tool lists its errors beyond those that any call can give, such as `invalid_argument` and `lock_timeout`.',
+    ...ALL_OPERATIONS.map(toolSection),
     '## Commands',
     'Every command takes `--json` and `--help`. [Operating](operating.md#scripts) covers secrets, units and exit codes.',
     ...COMMANDS.map(commandSection),
