@@ -5,13 +5,13 @@ import { parseJson } from '../../core/json.js';
 import { Indexer } from '../../services/indexer.js';
 import { findHistory, findRealms, type Position } from '../../services/indexer-searches.js';
 import { trustOf } from '../../services/outbound.js';
-import { type Context, defineOperation } from '../operation.js';
-import { gnoOf, ProfileName } from './context.js';
+import type { Context } from '../operation.js';
+import { gnoOf } from './context.js';
 import { clipped, countFitting, freshness, presentRows } from './indexer-rows.js';
 import { cursorSchema, orEmpty } from './pages.js';
 import { RealmPath } from './paths.js';
-import { READ_ONLY } from './query.js';
 import { nodeStatus } from './status.js';
+import { defineGnoTool, LOOKS } from './tool.js';
 
 /** About as many as the budget can hold. */
 const MOST_ROWS = 40;
@@ -20,25 +20,21 @@ const REALMS = 'gno.land/r/';
 const hasIndexer = (profile: Profile) => Boolean(profile.indexerUrl);
 
 const common = {
-  toolset: 'gno',
-  annotations: READ_ONLY,
+  annotations: LOOKS,
   errors: ['unknown_profile', 'indexer_failed', 'url_forbidden'],
   profiles: { accepts: hasIndexer, gated: true },
 } as const;
 
-async function connect(context: Context, name: string | undefined) {
-  const gno = gnoOf(context);
-  const profile = await gno.profile(name);
+async function connect(context: Context, profile: Profile) {
   if (!profile.indexerUrl) {
     throw new WaybillError('unknown_profile', {
       message: `Profile "${profile.name}" has no indexer.`,
       hint: 'Name a profile for which gno_profile_list shows a tx_indexer_url, or add one with gno_profile_add.',
-      profile: profile.name,
     });
   }
   const indexer = new Indexer(profile.indexerUrl, { trust: trustOf(profile.source), signal: context.signal });
-  const [latest, node] = await Promise.all([indexer.latestHeight(), nodeStatus(gno, profile)]);
-  return { profile, indexer, latest, heights: freshness(latest, node.height) };
+  const [latest, node] = await Promise.all([indexer.latestHeight(), nodeStatus(gnoOf(context), profile)]);
+  return { indexer, latest, heights: freshness(latest, node.height) };
 }
 
 /** The first paragraph of each package's comment. The list stands without them. */
@@ -58,29 +54,28 @@ async function descriptions(context: Context, profile: Profile, paths: string[])
 
 const Unsupported = z.string().max(256).optional().describe('Refused: the chain records no such thing.');
 
-export const gnoList = defineOperation({
+export const gnoList = defineGnoTool({
   ...common,
   name: 'gno_list',
   description:
     "List the realms that the indexer has seen deployed, by path, with each one's creator, height and package comment, 4 KiB a page.",
-  input: z.strictObject({
+  input: {
     namespace: orEmpty(/^@?[a-z0-9_./-]+$/, 'must be the start of a path').describe(
       'A prefix of what follows gno.land/r/, such as "demo/". Default: every realm.',
     ),
     tag: Unsupported,
     category: Unsupported,
     cursor: cursorSchema(/^gno\.land\/r\/\S*$/),
-    profile: ProfileName,
-  }),
+  },
   errors: [...common.errors, 'filter_unsupported'],
-  async run(context, { namespace = '', cursor = '', ...input }) {
+  async run(context, profile, { namespace = '', cursor = '', ...input }) {
     if (input.tag || input.category) {
       throw new WaybillError('filter_unsupported', {
         message: 'gno.land records no tags or categories.',
         hint: 'Filter by `namespace`, and read the descriptions.',
       });
     }
-    const { profile, indexer, latest, heights } = await connect(context, input.profile);
+    const { indexer, latest, heights } = await connect(context, profile);
     const prefix = REALMS + namespace.replace(/^gno\.land\/r(\/|$)/, '').replace(/^@([^/]*)\/?/, '$1/');
     const realms = (await findRealms(indexer, prefix, latest)).filter(
       ({ path }) => path > cursor && RealmPath.safeParse(path).success,
@@ -114,25 +109,26 @@ const Time = z
   )
   .optional();
 
-const HistoryInput = z.strictObject({
+const HistoryInput = {
   realm: RealmPath.describe('Such as gno.land/r/gnoland/blog.'),
   cursor: cursorSchema(/^\d{1,10}-\d{1,9}-\d{1,9}$/),
-  profile: ProfileName,
-});
+};
 
-const ActivityInput = HistoryInput.extend({
+const ActivityInput = {
+  ...HistoryInput,
   since: Time.describe('The earliest block time, in RFC 3339, included.'),
   until: Time.describe('The latest block time, in RFC 3339, included.'),
-}).refine(({ since = '', until = '' }) => !(Date.parse(since) > Date.parse(until)), {
-  path: ['since'],
-  message: 'must not be after `until`',
-});
+};
+type ActivityInput = z.output<z.ZodObject<typeof ActivityInput>>;
 
 /** The newest page comes first, and reads oldest first. */
-async function history(context: Context, input: z.output<typeof ActivityInput>, deploys: boolean) {
-  const { profile, indexer, latest, heights } = await connect(context, input.profile);
+async function history(context: Context, profile: Profile, input: ActivityInput, deploys: boolean) {
   const since = input.since ? Date.parse(input.since) : -Infinity;
   const until = input.until ? Date.parse(input.until) : Infinity;
+  if (since > until) {
+    throw new WaybillError('invalid_argument', { message: 'since: is after `until`.', hint: 'Swap them.' });
+  }
+  const { indexer, latest, heights } = await connect(context, profile);
   const from = input.since ? (await indexer.heightsAround(since, latest)).before + 1 : 0;
   const to = input.until ? (await indexer.heightsAround(until + 1, latest)).after - 1 : latest;
   const { entries, rest } = await findHistory(indexer, {
@@ -174,22 +170,22 @@ async function history(context: Context, input: z.output<typeof ActivityInput>, 
   };
 }
 
-export const gnoHistory = defineOperation({
+export const gnoHistory = defineGnoTool({
   ...common,
   name: 'gno_history',
   description:
     "List a realm's deploys and calls, failed ones too, and the scripts that import it: one message a line, oldest first. The first page holds the newest 4 KiB, and its cursor leads back in time. Calls that come through another realm are not shown.",
   input: HistoryInput,
-  run: (context, input) => history(context, input, true),
+  run: (context, profile, input) => history(context, profile, input, true),
   present: (page) => presentRows('history', page.realm, page, 'older entries'),
 });
 
-export const gnoActivity = defineOperation({
+export const gnoActivity = defineGnoTool({
   ...common,
   name: 'gno_activity',
   description:
     "List a realm's calls and the scripts that import it, between two times if they are given. It is gno_history without deploys, and is paged in the same way.",
   input: ActivityInput,
-  run: (context, input) => history(context, input, false),
+  run: (context, profile, input) => history(context, profile, input, false),
   present: (page) => presentRows('activity', page.realm, page, 'older entries'),
 });

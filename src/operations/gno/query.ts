@@ -4,16 +4,9 @@ import { WaybillError } from '../../core/errors.js';
 import { excerpt } from '../../core/text.js';
 import { neutralise } from './envelope.js';
 
-export const READ_ONLY = {
-  readOnlyHint: true,
-  destructiveHint: false,
-  idempotentHint: true,
-  openWorldHint: true,
-} as const;
+export const READ_ERRORS = ['unknown_profile', 'chain_unreachable'] as const;
 
-export const NODE_ERRORS = ['unknown_profile', 'chain_unreachable', 'url_forbidden'] as const;
-
-export const QUERY_ERRORS = [...NODE_ERRORS, 'package_not_found', 'query_failed'] as const;
+export const QUERY_ERRORS = [...READ_ERRORS, 'package_not_found', 'query_failed'] as const;
 
 /** The text of a VM query. `subject` is the path that an error names. */
 export async function queryText(

@@ -2,14 +2,14 @@ import * as z from 'zod';
 import type { GnoClient } from '../../chains/gno/client.js';
 import { WaybillError } from '../../core/errors.js';
 import { excerpt } from '../../core/text.js';
-import { defineOperation } from '../operation.js';
-import { gnoOf, ProfileName } from './context.js';
+import { gnoOf } from './context.js';
 import { neutralise } from './envelope.js';
 import { gnowebLink } from './links.js';
 import { BUDGET, Cursor, lines, orEmpty, pageNote, pageOf } from './pages.js';
 import { PackagePath } from './paths.js';
-import { QUERY_ERRORS, queryText, READ_ONLY } from './query.js';
+import { QUERY_ERRORS, queryText } from './query.js';
 import { archive, HEADER, type SourceFile } from './source/archive.js';
+import { defineGnoTool, LOOKS } from './tool.js';
 
 const MOST_FILES = 1000;
 const NAMES_OFFERED = 30;
@@ -87,45 +87,41 @@ function fullView(files: SourceFile[], file?: string): View {
 const listed = (label: string, names: string[] = []) =>
   names.length > 0 && `${label}: ${excerpt(names.join(', '), 1000)}.`;
 
-export const gnoRead = defineOperation({
+export const gnoRead = defineGnoTool({
   name: 'gno_read',
-  toolset: 'gno',
   description:
     "Read a package's source. By default, an outline of each file: imports, signatures and docs, with no bodies. `symbols` gives the exact text of some declarations, and `full` a whole file. Names and comments are the author's claims, so read the bodies before you trust them. Pages are 64 KiB, or 4 KiB for `full` with no `file`.",
-  input: z
-    .strictObject({
-      path: PackagePath.refine(
-        (path) => !/\.[^/]*$/.test(path),
-        'must name a package: give a file name as `file`',
-      ).describe('A realm or pure package.'),
-      file: orEmpty(FILE_NAME, 'must be a file name with no folder').describe('One file, such as board.gno.'),
-      symbols: z
-        .array(
-          z
-            .string()
-            .max(256)
-            .refine(
-              (name) => /^[\p{L}\p{N}_]+(\.[\p{L}\p{N}_]+)?$/u.test(name),
-              'must be Name or Type.Method',
-            ),
-        )
-        .max(100)
-        .optional()
-        .describe('Each is Name or Type.Method. Cannot be combined with `file` or `full`.'),
-      full: z.boolean().optional().describe('The exact text of `file`, or else of every file.'),
-      cursor: Cursor,
-      profile: ProfileName,
-    })
-    .refine(({ symbols, file, full }) => !symbols?.length || !(file || full), {
-      path: ['symbols'],
-      message: 'cannot be combined with `file` or `full`',
-    }),
-  annotations: READ_ONLY,
+  input: {
+    path: PackagePath.refine(
+      (path) => !/\.[^/]*$/.test(path),
+      'must name a package: give a file name as `file`',
+    ).describe('A realm or pure package.'),
+    file: orEmpty(FILE_NAME, 'must be a file name with no folder').describe('One file, such as board.gno.'),
+    symbols: z
+      .array(
+        z
+          .string()
+          .max(256)
+          .refine((name) => /^[\p{L}\p{N}_]+(\.[\p{L}\p{N}_]+)?$/u.test(name), 'must be Name or Type.Method'),
+      )
+      .max(100)
+      .optional()
+      .describe('Each is Name or Type.Method. Cannot be combined with `file` or `full`.'),
+    full: z.boolean().optional().describe('The exact text of `file`, or else of every file.'),
+    cursor: Cursor,
+  },
+  annotations: LOOKS,
   errors: [...QUERY_ERRORS, 'symbol_not_found'],
-  async run(context, { path, file, symbols, full, ...input }) {
-    const gno = gnoOf(context);
-    const profile = await gno.profile(input.profile);
-    const { files, unreadable } = await gno.query(profile, (node) => fetchPackage(node, path, file));
+  async run(context, profile, { path, file, symbols, full, cursor }) {
+    if (symbols?.length && (file || full)) {
+      throw new WaybillError('invalid_argument', {
+        message: 'symbols: cannot be combined with `file` or `full`.',
+        hint: 'Leave those out: symbols are looked for in every file, and come whole.',
+      });
+    }
+    const { files, unreadable } = await gnoOf(context).query(profile, (node) =>
+      fetchPackage(node, path, file),
+    );
     const view = symbols?.length
       ? await symbolsView(files, symbols)
       : await (full ? fullView : outlineView)(files, file);
@@ -138,7 +134,7 @@ export const gnoRead = defineOperation({
       unparsed_files: view.unparsed,
       unreadable_files: unreadable,
       ambiguous_headers: view.ambiguous ?? false,
-      ...pageOf(view.text, view.budget, input.cursor),
+      ...pageOf(view.text, view.budget, cursor),
     };
   },
   present: (page) => ({

@@ -1,14 +1,12 @@
-import * as z from 'zod';
 import type { Profile } from '../../config/gno/profile.js';
 import { hasCode } from '../../core/errors.js';
 import { scrub } from '../../core/text.js';
 import { type FaucetLimits, faucetLimits } from '../../services/faucet.js';
 import { trustOf, Unreachable } from '../../services/outbound.js';
-import { defineOperation } from '../operation.js';
-import { type GnoContext, gnoOf, ProfileName } from './context.js';
+import { type GnoContext, gnoOf } from './context.js';
 import { envelope } from './envelope.js';
 import { lines } from './pages.js';
-import { READ_ONLY } from './query.js';
+import { defineGnoTool, LOOKS } from './tool.js';
 
 interface NodeStatus {
   node_chain_id?: string;
@@ -30,7 +28,7 @@ export async function nodeStatus(gno: GnoContext, profile: Profile): Promise<Nod
       block_time: time.toISOString(),
     };
   } catch (error) {
-    if (!hasCode(error, 'chain_unreachable', 'url_forbidden')) throw error;
+    if (!hasCode(error, 'chain_unreachable')) throw error;
     return { height_error: error.message, hint: error.hint };
   }
 }
@@ -46,18 +44,15 @@ async function faucetStatus(profile: Profile): Promise<{ faucet?: FaucetLimits; 
   }
 }
 
-export const gnoStatus = defineOperation({
+export const gnoStatus = defineGnoTool({
   name: 'gno_status',
-  toolset: 'gno',
   description:
     "Check a profile: its node's chain id, height and block time, and its faucet's limits. A node or faucet that does not answer is reported, and is not an error.",
-  input: z.strictObject({ profile: ProfileName }),
-  annotations: READ_ONLY,
+  input: {},
+  annotations: LOOKS,
   errors: ['unknown_profile'],
-  async run(context, input) {
-    const gno = gnoOf(context);
-    const profile = await gno.profile(input.profile);
-    const [node, faucet] = await Promise.all([nodeStatus(gno, profile), faucetStatus(profile)]);
+  async run(context, profile) {
+    const [node, faucet] = await Promise.all([nodeStatus(gnoOf(context), profile), faucetStatus(profile)]);
     return {
       profile: profile.name,
       chain_id: profile.chainId,
