@@ -78,7 +78,7 @@ describe("with the journal's key and no operator's, verify exposes", () => {
   });
 });
 
-test('verify exposes a key that paid twice', async () => {
+test('verify exposes a key that paid twice, and repair leads back from it', async () => {
   const home = fixtureHome();
   const lines = continued(FIXTURE.lines, await journalSigner(home), payment(1, 'paid'));
   writeLines(home.journalFile, lines);
@@ -87,4 +87,7 @@ test('verify exposes a key that paid twice', async () => {
     code: 'journal_damaged',
     message: expect.stringContaining('idempotency key'),
   });
+
+  await home.json(['journal', 'repair'], SIGNED);
+  expect((await home.json(['account', 'list'])).accounts).toHaveLength(FIXTURE.accounts.length);
 });
