@@ -76,7 +76,7 @@ export function requestLines(view: Shown): Lines {
     ['cancellation', view.cancellation],
     ['failure', view.failureCode],
     ['reason', quoted(view.reason)],
-    ['node said', quoted(view.attempts?.at(-1)?.untrustedNodeText)],
+    ['node said', quoted(view.untrustedNodeText ?? view.attempts?.at(-1)?.untrustedNodeText)],
     ['waiting', waiting && `${waiting.reason}: ${waiting.message}`],
     ['cause', waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${waiting.cause.hint}`],
     ['next', waiting && view.next],

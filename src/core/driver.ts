@@ -52,6 +52,8 @@ export const Inclusion = z.strictObject({
   feePaid: BaseUnits.optional(),
   /** None of the attempts, yet the very call at the same nonce: a bump that a restore lost, or one made elsewhere. */
   twin: z.literal(true).optional(),
+  /** The attempt of which this twin is another encoding. */
+  twinOf: z.string().optional(),
 });
 export type Inclusion = z.infer<typeof Inclusion>;
 
@@ -186,6 +188,8 @@ export interface ChainView {
   ): Promise<{ hash: string; block: Block } | undefined>;
   /** Whether a transaction is the signer's, and makes exactly this call. */
   makes(hash: string, signer: string, call: Call): Promise<boolean>;
+  /** Whether it also offers exactly these fees. For a chain on which anyone can encode a transaction afresh. */
+  carries?(hash: string, signer: string, call: Call, fees: Fees): Promise<boolean>;
   /** Whether a block is on the chain on which `witness` was seen. */
   standing(block: Block, witness: Block): Promise<Standing>;
   marketFees(call: Call, fees: Fees): Promise<Fees>;

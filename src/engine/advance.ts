@@ -50,11 +50,11 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
     const elapsed = engine.clock.elapsed();
     const isJournalled = (hash: string) =>
       engine.ledger.read((state) => state.archive.resolve(hashLink(hash)) !== undefined);
-    const seen = await engine
-      .driver(ref.chain)
-      .observe(history, (view) =>
-        examine(view, { signer: ref.signer, requests, depths, memory, isJournalled }, elapsed),
-      );
+    const driver = engine.driver(ref.chain);
+    const { codec } = driver;
+    const seen = await driver.observe(history, (view) =>
+      examine(view, { signer: ref.signer, requests, depths, memory, codec, isJournalled }, elapsed),
+    );
     const { findings, missing, counts } = seen;
     const isNews =
       findings.some(({ events }) => events.length > 0) || missing.some(isDrop) || counts.mined > nextNonce;

@@ -92,6 +92,8 @@ function account(state: State, lane: Lane, request: Request, { event, time }: Li
   }
   if (event.type === 'Signed' || event.type === 'Resigned')
     state.archive.link(hashLink(event.attempt.hash), id);
+  if (event.type === 'Finalized' && event.inclusion.twinOf)
+    state.archive.link(hashLink(event.inclusion.hash), id);
   if (event.type === 'Signed' || event.type === 'CeilingApproved')
     lane.signed.set(id, commitmentOf(request, nonce));
   if (event.type === 'Abandoned') lane.abandoned.add(id);

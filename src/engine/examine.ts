@@ -1,15 +1,9 @@
-import {
-  type ChainView,
-  type Counts,
-  type Depths,
-  type Inclusion,
-  isAcknowledged,
-  isOurs,
-} from '../core/driver.js';
+import { type ChainView, type Counts, type Inclusion, isAcknowledged, isOurs } from '../core/driver.js';
 import { attemptOf, endingOf } from '../machines/context.js';
 import type { RequestEvent } from '../machines/events.js';
 import type { Request } from './archive.js';
 import type { LaneMemory } from './lane-memory.js';
+import { isUsed, locate, type Pass } from './locate.js';
 
 // A search reads whole blocks, and the usual reason for one is a receipt that is merely late.
 const SEARCHES_PER_PASS = 4;
@@ -34,48 +28,8 @@ export interface Examination {
   lacksFinality: boolean;
 }
 
-interface Pass {
-  view: ChainView;
-  signer: string;
-  depths: Depths;
-  finalHeight: number | undefined;
-  counts: Counts;
-  searchesLeft: number;
-  isJournalled(hash: string): Promise<boolean>;
-}
-
-const isUsed = ({ nonce = 0 }: Request, { mined }: Counts) => nonce < mined;
-
 export const isOffered = (requests: Request[], nonce: number): boolean =>
   requests.some((request) => request.nonce === nonce && !request.abandoned);
-
-/** Any attempt may be the one that was mined, so all are looked for. */
-async function locate(pass: Pass, request: Request): Promise<Inclusion | undefined> {
-  const { view, signer } = pass;
-  const ours = (await Promise.all(request.attempts.map(({ hash }) => view.inclusion(hash)))).find(Boolean);
-  const { revalidation } = request;
-  // A node from before the signature could only be lagging behind the grant of that authority.
-  const isVoid =
-    pass.counts.closed &&
-    !isUsed(request, pass.counts) &&
-    view.head.number > (revalidation?.block.number ?? Infinity);
-  if (ours || !(isVoid || isUsed(request, pass.counts)) || pass.searchesLeft-- <= 0) return ours;
-  const user = await view.userOfNonce(
-    signer,
-    request.nonce ?? 0,
-    request.revalidation?.block ?? request.intent.block,
-  );
-  if (!user && isVoid) return { hash: '', block: view.head, outcome: 'void', failure: pass.counts.closed };
-  if (!user || attemptOf(request, user.hash)) return undefined;
-  // To call this "replaced" would invite the caller to pay again. One transaction pays one request, though.
-  const isTwin =
-    !request.abandoned &&
-    !(await pass.isJournalled(user.hash)) &&
-    (await view.makes(user.hash, signer, request.intent.call));
-  if (!isTwin) return { ...user, outcome: 'foreign' };
-  const twin = await view.inclusion(user.hash);
-  return twin && { ...twin, twin: true };
-}
 
 function progress(
   { view, depths, finalHeight }: Pass,
@@ -143,7 +97,7 @@ async function findMissing({ view, counts }: Pass, requests: Request[]): Promise
 /** Reads what the chain says of a lane's signed requests. It has no effects. */
 export async function examine(
   view: ChainView,
-  lane: Pick<Pass, 'signer' | 'depths' | 'isJournalled'> & { requests: Request[]; memory: LaneMemory },
+  lane: Pick<Pass, 'signer' | 'depths' | 'isJournalled' | 'codec' | 'requests'> & { memory: LaneMemory },
   elapsed: number,
 ): Promise<Examination> {
   const { signer, requests, depths, memory } = lane;

@@ -37,7 +37,8 @@ export interface Facts {
   /** Set while somebody else may do, or has done, what was asked. */
   errand?: { until: string; answer?: Answer };
   sighting?: Sighting;
-  failure?: { code: string; message: string };
+  /** A `quoted` message is outside text. */
+  failure?: { code: string; message: string; quoted?: boolean };
 }
 
 export function initialFacts({ intent, digest, verdict }: Simulated): Facts {
@@ -60,7 +61,7 @@ export function endingOf(
   if (inclusion.outcome === 'void') return 'failed';
   if (inclusion.outcome === 'foreign') return attempt ? undefined : 'replaced';
   if (Boolean(attempt) === Boolean(inclusion.twin)) return undefined;
-  if (attempt?.purpose === 'cancel') return 'cancelled';
+  if (attemptOf(facts, inclusion.twinOf ?? inclusion.hash)?.purpose === 'cancel') return 'cancelled';
   return inclusion.outcome === 'succeeded' ? 'confirmed' : 'failed';
 }
 
@@ -136,8 +137,10 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
       return { inclusion: event.inclusion, proposal: undefined };
     case 'Finalized': {
       const reverted = endingOf(facts, event.inclusion) === 'failed';
+      const { failure: cause, outcome } = event.inclusion;
+      const told = cause && { ...cause, quoted: outcome === 'reverted' };
       const failure = reverted
-        ? (event.inclusion.failure ?? { code: 'reverted', message: 'The transaction reverted on chain.' })
+        ? (told ?? { code: 'reverted', message: 'The transaction reverted on chain.' })
         : undefined;
       return { inclusion: event.inclusion, proposal: undefined, failure };
     }
@@ -157,7 +160,7 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
     case 'Answered':
       return { errand: facts.errand && { ...facts.errand, answer: event.answer } };
     case 'Declined':
-      return { errand: undefined, failure: { code: event.code, message: event.message } };
+      return { errand: undefined, failure: { code: event.code, message: event.message, quoted: true } };
     case 'Witnessed':
       return { sighting: event.sighting };
     case 'Lapsed':

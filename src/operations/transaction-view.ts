@@ -83,6 +83,8 @@ function inclusionOf(request: Request, fee: (baseUnits: string) => string) {
 /** A request in mcp-wallet's shape, with more fields. The memo is left out: it is for the operator. */
 export function transactionView(request: Request, wait: Wait | undefined) {
   const { intent, failure, verdict } = request;
+  // A contract or a service wrote this, so it stays out of `reason`.
+  const said = failure?.quoted ? failure : undefined;
   const fee = (baseUnits: string) => formatAmount(baseUnits, feeOf(intent).decimals);
   return {
     requestId: request.id,
@@ -108,7 +110,10 @@ export function transactionView(request: Request, wait: Wait | undefined) {
       blockReference: `${request.sighting.block.number}`,
     }),
     failureCode: failure?.code,
-    reason: failure?.message ?? request.proposalRejection,
+    reason: said
+      ? 'It was refused: untrustedNodeText has the cause.'
+      : (failure?.message ?? request.proposalRejection),
+    untrustedNodeText: said?.message,
     waiting: wait && { reason: wait.reason, message: WAITS[wait.reason][0], cause: wait.cause?.toJSON() },
     next: nextStep(request, wait?.reason),
   };

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { startGnoNode } from '../support/gno/node.js';
 import { BOX, box } from '../support/gno/realms.js';
 import { startGnoWorld } from '../support/gno/world.js';
 import {
@@ -47,6 +48,24 @@ test('a reset of a development chain ends the open write, which is never resent,
   reset(dev);
   expect(await agent.call('gno_call', KEYED)).toMatchObject({ state: 'confirmed', deduplicated: false });
   expect(bumps(dev)).toBe(1);
+});
+
+test('a second development node does not end a write that is still pending on the first', async () => {
+  const other = await startGnoNode();
+  other.place(BOX, box);
+  const { agent, dev } = await startGnoWorld({
+    profiles: { other: { 'rpc-url': other.url, 'chain-id': 'dev' } },
+  });
+  dev.pause();
+  const first = agent.call('gno_call', { ...KEYED, profile: 'local' });
+  await pending(dev);
+
+  expect(await agent.refusal('gno_call', { ...BUMP, profile: 'other' })).toMatchObject({ code: 'lane_busy' });
+  dev.resume();
+
+  expect(await first).toMatchObject({ state: 'confirmed' });
+  expect(await agent.call('gno_call', { ...BUMP, profile: 'other' })).toMatchObject({ state: 'confirmed' });
+  expect([bumps(dev), bumps(other)]).toEqual([1, 1]);
 });
 
 test('a reset of a testnet stops the key until the operator confirms it', async () => {

@@ -1,7 +1,7 @@
 import {
   appendFileSync,
   copyFileSync,
-  existsSync,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -14,8 +14,9 @@ import { limits, PASSPHRASE, SIGNED, startOffice, typing } from '../support/oper
 
 test("a shell without the server's settings neither freezes an empty home nor deletes an only key", async () => {
   const home = makeHome();
-  expect(await home.refusal(['freeze'])).toMatchObject({ code: 'journal_missing' });
-  expect(existsSync(home.path)).toBe(false);
+  const plainShell = { env: { WAYBILL_HOME: undefined } };
+  expect(await home.refusal(['freeze'], plainShell)).toMatchObject({ code: 'journal_missing' });
+  expect(readdirSync(home.root)).toEqual([]);
 
   const { accountId } = await (await home.server()).call('create_wallet');
   expect(await home.refusal(['account', 'delete', accountId])).toMatchObject({ code: 'account_in_use' });

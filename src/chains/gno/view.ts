@@ -112,6 +112,12 @@ export class GnoView implements ChainView {
     );
   }
 
+  async carries(hash: string, signer: string, call: Call, fees: Fees) {
+    const found = await this.#node.client.transaction(hash);
+    if (!found) throw new NodeFault('it does not show a transaction that is in one of its blocks');
+    return `${inspect(found.bytes)?.fee}` === fees.gasFee && this.makes(hash, signer, call);
+  }
+
   async standing(block: Block): Promise<Standing> {
     const there = await orUndefined(this.#node.client.block(block.number));
     if (!there) return 'unknown';

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { assertReconciled, freeze, unfreeze } from '../../engine/freeze.js';
 import { Memo } from '../../operations/fields.js';
@@ -10,8 +11,8 @@ export const freezeCommands = [
     example: 'waybill freeze --reason "the agent is looping"',
     input: z.strictObject({ reason: Memo.optional().describe('Kept in the journal.') }),
     async run(cli, { reason }) {
-      // Freezing a new, empty home would look like success while the real one went on signing.
-      cli.home.assertJournal();
+      // In a shell that lacks the server's variables, freezing a new default home would look like success.
+      if (!cli.env.WAYBILL_HOME && !existsSync(cli.home.places.configFile)) cli.home.assertJournal();
       // This must work even when an agent has broken config.toml.
       const { engine, actor } = await cli.open('ignore');
       await freeze(engine, actor, reason);
