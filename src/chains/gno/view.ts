@@ -92,10 +92,16 @@ export class GnoView implements ChainView {
       if ((await sequenceAt(middle)) > nonce) high = middle;
       else low = middle + 1;
     }
-    const [block, before] = await Promise.all([node.client.block(low), sequenceAt(low - 1)]);
+    const [block, before, after] = await Promise.all([
+      node.client.block(low),
+      sequenceAt(low - 1),
+      sequenceAt(low),
+    ]);
     const candidates = block.transactions.filter((bytes) => inspect(bytes)?.signer === signer);
     const mined = await Promise.all(candidates.map((bytes) => this.transaction(sha256(bytes))));
-    const user = mined.filter((each) => each?.block.number === low)[nonce - before];
+    const users = mined.filter((each) => each?.block.number === low);
+    // With one result missing, the count would fall on a neighbour, and a write that paid would pass for replaced.
+    const user = users.length === after - before ? users[nonce - before] : undefined;
     return user && { hash: user.hash, block: headerOf(block) };
   }
 
