@@ -133,6 +133,12 @@ export class GnoHost implements GnoContext {
     });
   }
 
+  hasOldKey(profile: Profile, name: string): boolean {
+    return this.oldFiles().some(
+      (file) => file.kind === 'key' && file.profile === profile.name && file.name === name,
+    );
+  }
+
   async oldKeysNotice(only?: Profile): Promise<string | undefined> {
     const held =
       (await this.#engine?.ledger.read((state) =>
@@ -174,6 +180,8 @@ export class GnoHost implements GnoContext {
         live.add(profile);
     };
     await atMost(systemClock, PROBE_MS, Promise.allSettled(locals.map(probe)));
-    return locals.find((profile) => live.has(profile))?.name ?? 'testnet';
+    // A project's file must not draw writes away from the user's own node.
+    const answering = locals.filter((profile) => live.has(profile));
+    return (answering.find(({ source }) => source !== 'project') ?? answering[0])?.name ?? 'testnet';
   }
 }

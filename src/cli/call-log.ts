@@ -43,7 +43,7 @@ export function callLog(home: Home, { auditPath, auditReads }: CallLogOptions): 
   // A path that cannot be written stops the start.
   makePrivateFolder(dirname(path));
   append('');
-  return ({ operation, input, error, ms }) => {
+  return ({ operation, input, value, error, ms }) => {
     // The home's own file holds reads only, since `gno audit` takes the writes from the journal.
     if (operation.toolset !== 'gno' || !(operation.annotations.readOnlyHint ? auditReads : isNamed)) return;
     const { profile, ...args } = isRecord(input) ? input : {};
@@ -58,6 +58,10 @@ export function callLog(home: Home, { auditPath, auditReads }: CallLogOptions): 
           : error?.details.tx_hash
             ? 'broadcast_err'
             : 'tool_err';
+    const { request_id, state, tx_hash, signer_address, session_address }: Record<string, unknown> = {
+      ...value,
+      ...error?.details,
+    };
     const line = {
       time: new Date().toISOString(),
       tool: operation.name,
@@ -65,6 +69,7 @@ export function callLog(home: Home, { auditPath, auditReads }: CallLogOptions): 
       args_summary: scrub(summary.join(' ')),
       result: error ? refused : args.simulate ? 'sim' : 'ok',
       duration_ms: Math.round(ms),
+      ...{ request_id, state, tx_hash, signer_address, session_address },
     };
     try {
       append(`${escapeText(JSON.stringify(line))}\n`);

@@ -69,9 +69,14 @@ function parentOf(program: Commander, { path, example }: Command): Commander {
 const GO_FLAG =
   /^-(config|audit-path|audit-reads|sessions-path|from-gnoweb|rpc|chain-id|master|indexer-url|help)(=|$)/;
 
+function inOurSpelling(word: string): string[] {
+  const flag = GO_FLAG.test(word) ? `-${word}` : word;
+  return flag === '--audit-reads=false' ? [] : [flag === '--audit-reads=true' ? '--audit-reads' : flag];
+}
+
 const withTwoDashes = (argv: readonly string[]) =>
   argv[0] === 'gno' && /^(-|profile$|audit$|import$)/.test(argv[1] ?? '')
-    ? argv.map((word) => (GO_FLAG.test(word) ? `-${word}` : word))
+    ? argv.flatMap(inOurSpelling)
     : argv;
 
 function declare(

@@ -6,7 +6,7 @@ export function policyLines(policy: Policy): string[] {
   const { restricted, chains, depths } = policyView(policy);
   const listed = (entries: string[] | undefined) => entries && (entries.join(', ') || 'none');
   const sections = Object.keys({ ...chains, ...depths }).flatMap((chain) => {
-    const { maxFee, accounts, recipients, assets } = chains[chain] ?? {};
+    const { maxFee, accounts, recipients, assets, allowScripts } = chains[chain] ?? {};
     const bounds = Object.entries(assets ?? {}).flatMap(([asset, { perTransaction, perDay, askAbove }]) => [
       [`assets.${asset}.per_transaction`, perTransaction] as const,
       [`assets.${asset}.per_day`, perDay] as const,
@@ -18,6 +18,7 @@ export function policyLines(policy: Policy): string[] {
       ['recipients', listed(recipients)],
       ['assets', listed(assets && Object.keys(assets))],
       ...bounds,
+      ['allow_scripts', allowScripts && 'true'],
       ['confirmations', depths[chain]?.confirmations],
       ['final_depth', depths[chain]?.finalDepth],
     ]);

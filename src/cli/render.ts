@@ -58,6 +58,10 @@ export function requestLines(view: Shown): Lines {
     ['chain', view.chain],
     ['does', view.operation.type !== 'transfer' && preflight.summary],
     ['arguments', view.operation.args],
+    ['files', view.operation.files],
+    ...(view.operation.script?.split('\n') ?? []).map(
+      (line) => ['script', `| ${line.replaceAll('\t', '    ')}`] as const,
+    ),
     ['from', preflight.outflows[0]?.from],
     ...outflows,
     ['proposed fee', proposal && `${proposal.amount}, for a ${proposal.purpose}`],

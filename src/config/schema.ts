@@ -43,6 +43,7 @@ export const PolicySection = z.record(
     ),
   z.strictObject({
     max_fee: Amount.optional(),
+    allow_scripts: z.boolean().optional(),
     accounts: z.array(z.string()).optional(),
     recipients: z.array(z.string()).optional(),
     assets: z

@@ -47,6 +47,8 @@ function chainRules(chain: string, section: PolicySection[string]): ChainRules {
     );
     return entries && [...new Set(entries)].sort();
   };
+  if (section.allow_scripts !== undefined && namespaceOf(chain) !== 'gno')
+    throw invalidConfig(`${field('allow_scripts')} is for gno.land chains.`);
   const native = section.assets?.native;
   const bounds = native && {
     decimals,
@@ -57,6 +59,7 @@ function chainRules(chain: string, section: PolicySection[string]): ChainRules {
   return {
     feeDecimals: decimals,
     maxFee: amount(section.max_fee, 'max_fee'),
+    allowScripts: section.allow_scripts || undefined,
     accounts: list('accounts'),
     recipients: list('recipients'),
     assets: section.assets && (bounds ? { [NATIVE]: bounds } : {}),

@@ -1,6 +1,7 @@
 import { type Account, type AccountRecord, mainAddress, owns, signerOn } from '../core/account.js';
 import { isDevelopment } from '../core/chain-id.js';
 import { WaybillError } from '../core/errors.js';
+import { transfersOf } from '../core/intent.js';
 import { deriveAddresses } from '../custody/derive.js';
 import type { Operator } from '../custody/operator-keys.js';
 import type { Secret } from '../custody/secret.js';
@@ -70,6 +71,29 @@ function inUse(message: string): WaybillError {
   });
 }
 
+/** A balance does not show a payment of ours to the account that is open, or that began after line `since`. */
+function assertNothingIncoming(state: State, accountId: string, since: number): void {
+  const addresses = Object.values(accountOf(state, accountId).addresses);
+  const requests = state.openRequests();
+  for (const id of state.archive.newestFirst(Infinity)) {
+    const request = state.request(id);
+    if (!request || request.seq <= since) break;
+    requests.push(request);
+  }
+  const incoming = requests.find(({ intent }) =>
+    transfersOf(intent).some(({ to }) => addresses.includes(to)),
+  );
+  if (incoming) throw inUse(`Request ${incoming.id} pays this account.`);
+}
+
+/** Call before reading the balance of an account that is to be removed, and give `removeAccount` the result. */
+export function beforeCounting(engine: Engine, accountId: string): Promise<number> {
+  return engine.ledger.read((state) => {
+    assertNothingIncoming(state, accountId, Infinity);
+    return state.head.seq;
+  });
+}
+
 async function assertEmpty(engine: Engine, account: Account): Promise<void> {
   const known = await engine.ledger.read(({ lanes, policy }) => [
     ...[...lanes.values()].filter((lane) => owns(account, lane)).map(({ chain }) => chain),
@@ -100,8 +124,9 @@ export async function deleteAccount(
   operator?: Operator,
 ): Promise<Account> {
   const account = await engine.ledger.read((state) => accountOf(state, id));
+  const since = force ? undefined : await beforeCounting(engine, account.accountId);
   if (!force) await assertEmpty(engine, account);
-  await removeAccount(engine, actor, account.accountId, force, operator);
+  await removeAccount(engine, actor, account.accountId, { force, since, operator });
   return account;
 }
 
@@ -110,13 +135,17 @@ export function removeAccount(
   engine: Engine,
   actor: Actor,
   accountId: string,
-  force: boolean,
-  operator?: Operator,
+  {
+    force = false,
+    since = Infinity,
+    operator,
+  }: { force?: boolean; since?: number; operator?: Operator } = {},
 ): Promise<void> {
   return engine.ledger.commit(actor, (tx) => {
     accountOf(tx.state, accountId);
     const deleted = authorised(tx.state, { type: 'AccountDeleted', accountId, forced: force }, operator);
     expireLapsed(tx);
+    if (!force) assertNothingIncoming(tx.state, accountId, since);
     const open = tx.state.openRequests().filter(({ intent }) => intent.accountId === accountId);
     if (open.length > 0 && !force) throw inUse(`The account has ${open.length} open request(s).`);
     // Signed ones stay watched: their bytes need no key.

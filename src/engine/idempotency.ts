@@ -43,7 +43,12 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
   if (!isCommitted(earlier) && earlier.seq < lane.syncedAt) throw keyRetired(earlier.id);
   // It is the same payment whatever its fee may be, and a higher bound may be just what it lacked.
   const maxFee = spent ? earlier.intent.maxFee : asked.maxFee;
-  if (fingerprint(earlier.intent) !== fingerprint({ ...asked, maxFee })) {
+  // Likewise a write that one session could not make may be made by its successor.
+  const inSessions = [earlier.intent, asked].every(
+    ({ accountId }) => state.accounts.get(accountId)?.binding?.role === 'session',
+  );
+  const { accountId } = spent && inSessions ? earlier.intent : asked;
+  if (fingerprint(earlier.intent) !== fingerprint({ ...asked, maxFee, accountId })) {
     throw new WaybillError('idempotency_conflict', {
       message: `This key already belongs to request ${earlier.id}, which has other fields.`,
       hint: spent

@@ -51,22 +51,15 @@ export async function resetLane(
   engine.memory(ref).counts = undefined;
 }
 
-/** Another node with the same chain id is no reset while the lane's own still runs, and may still land what is signed. */
-async function assertNoneLeftBehind(engine: Engine, ref: LaneRef, chosen: LaneSetting): Promise<void> {
-  const [{ history }, open] = await engine.ledger.read(
-    (state) => [settingOf(state, ref), state.lane(ref)?.signed.size] as const,
-  );
-  if (!open || history.route === chosen.history.route) return;
-  if (
-    !(await engine
-      .driver(ref.chain)
-      .observe(history, async () => true)
-      .catch(() => false))
-  )
-    return;
-  throw new WaybillError('lane_busy', {
-    message: `This key still has a transaction pending on another node of ${ref.chain}.`,
-    hint: 'Repeat the call once that has landed, or give each development chain its own WAYBILL_HOME.',
+/** Another node with the same chain id is no reset while the lane's own still runs, with all that was paid on it. */
+async function assertOwnNodeGone(engine: Engine, ref: LaneRef, chosen: LaneSetting): Promise<void> {
+  const { history } = await engine.ledger.read((state) => settingOf(state, ref));
+  if (history.route === chosen.history.route) return;
+  const runs = engine.driver(ref.chain).observe(history, async () => true);
+  if (!(await runs.catch(() => false))) return;
+  throw new WaybillError('history_mismatch', {
+    message: `This key is in use on another node of ${ref.chain}, which is still running with another history.`,
+    hint: 'Stop that node, or give each development chain its own WAYBILL_HOME.',
   });
 }
 
@@ -81,7 +74,7 @@ export async function onLane<T>(
     return await work(setting);
   } catch (error) {
     if (!(hasCode(error, 'history_mismatch') && error.details.reset && isDevelopment(ref.chain))) throw error;
-    await assertNoneLeftBehind(engine, ref, setting);
+    await assertOwnNodeGone(engine, ref, setting);
     await resetLane(engine, ENGINE, ref, setting);
     return work(await engine.ledger.read((state) => settingOf(state, ref, ref.route)));
   }

@@ -35,6 +35,8 @@ export interface SimulateInput {
   route?: string;
   /** Content too large for the operation, which must hold its hash. */
   attachment?: string;
+  /** An account of ours that is to be paid, and so must not have been deleted meanwhile. */
+  payee?: string;
 }
 
 export interface Simulated {
@@ -145,9 +147,16 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     (state) => [precedent(state, asked), state.policy.chains[chain]?.maxFee] as const,
   );
   if (earlier) {
+    const lane = laneRefOf(earlier.intent);
+    // What was paid on one node says nothing of a namesake on another.
+    if (lane.chain === chain && route !== undefined && route !== earlier.intent.lane.route) {
+      await onLane(engine, { ...lane, route }, ({ history }) =>
+        driver.observe(history, async () => undefined),
+      );
+    }
     // A retry deserves the latest word on its payment, and a reset chain frees its key.
     const underway = isCommitted(earlier) && !earlier.settled;
-    if (underway || isDevelopment(earlier.intent.chain)) await refresh(engine, laneRefOf(earlier.intent));
+    if (underway || isDevelopment(earlier.intent.chain)) await refresh(engine, lane);
     const request = await engine.ledger.read((state) => duplicateOf(state, asked, engine.clock.now()));
     if (request) return { request, deduplicated: true };
   }
@@ -167,9 +176,10 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
         budget,
       );
       const price = priceOf(driver, signer, asked, simulation, budget);
-      return engine.ledger.commit(actor, (tx) =>
-        open(engine, tx, { asked, signer, setting, simulation, price }),
-      );
+      return engine.ledger.commit(actor, (tx) => {
+        if (input.payee) accountOf(tx.state, input.payee);
+        return open(engine, tx, { asked, signer, setting, simulation, price });
+      });
     });
   } catch (error) {
     // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.

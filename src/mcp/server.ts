@@ -18,7 +18,13 @@ import { failureOf, isListed, successOf, toolOf } from './tools.js';
 export interface Served {
   operations: readonly Operation[];
   /** Told of each call once it has ended. */
-  onCall?(call: { operation: Operation; input: unknown; error?: WaybillError; ms: number }): void;
+  onCall?(call: {
+    operation: Operation;
+    input: unknown;
+    value?: object;
+    error?: WaybillError;
+    ms: number;
+  }): void;
 }
 
 /** Serves until the client goes or `stop` aborts, then answers the calls in progress and returns. */
@@ -59,16 +65,19 @@ export async function serveStdio(
       { ...context, actor, signal: waiting.signal, afterReply: (work) => sequels.push(work) },
       input,
     );
-    const ended = async (error?: WaybillError) => {
+    const ended = async (outcome: { value?: object; error?: WaybillError }) => {
       // The answer is written in this tick.
       await endOfTick();
-      onCall?.({ operation, input, error, ms: performance.now() - began });
+      onCall?.({ operation, input, ...outcome, ms: performance.now() - began });
       await Promise.allSettled(sequels.map((work) => work()));
       calls.delete(waiting);
     };
     calls.set(
       waiting,
-      result.then(() => ended(), ended),
+      result.then(
+        (value) => ended({ value }),
+        (error: WaybillError) => ended({ error }),
+      ),
     );
     return successOf(operation, await result);
   }

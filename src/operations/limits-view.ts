@@ -12,13 +12,14 @@ export function boundsView({ decimals, perTransaction, perDay, askAbove }: Asset
   };
 }
 
-export function rulesView({ maxFee, feeDecimals, accounts, recipients, assets }: ChainRules) {
+export function rulesView({ maxFee, feeDecimals, accounts, recipients, assets, allowScripts }: ChainRules) {
   const bounds =
     assets && Object.entries(assets).map(([asset, rules]) => [asset, boundsView(rules)] as const);
   return {
     maxFee: show(maxFee, feeDecimals),
     accounts,
     recipients,
+    allowScripts,
     assets: bounds && Object.fromEntries(bounds),
   };
 }

@@ -1,5 +1,5 @@
 import { depthsOf } from './depths.js';
-import { type AssetRules, type ChainRules, isChainOn, type Policy } from './policy.js';
+import { type AssetRules, asksForScripts, type ChainRules, isChainOn, type Policy } from './policy.js';
 
 const raised = (before: string | undefined, after: string | undefined): boolean =>
   before !== undefined && (after === undefined || BigInt(after) > BigInt(before));
@@ -20,6 +20,7 @@ function looserAsset(before: AssetRules, after: AssetRules): string[] {
 function looserChain(before: ChainRules, after: ChainRules | undefined): string[] {
   const rules = named({
     max_fee: raised(before.maxFee, after?.maxFee),
+    allow_scripts: asksForScripts(before) && after?.allowScripts === true,
     accounts: widened(before.accounts, after?.accounts),
     recipients: widened(before.recipients, after?.recipients),
     assets: widened(before.assets && Object.keys(before.assets), after?.assets && Object.keys(after.assets)),

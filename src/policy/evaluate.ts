@@ -1,6 +1,7 @@
 import { formatAmount } from '../core/amounts.js';
+import { namespaceOf } from '../core/chain-id.js';
 import { feeOf, type Intent, transfersOf } from '../core/intent.js';
-import { type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
+import { asksForScripts, type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
 
 export type Effects = Pick<Intent, 'accountId' | 'chain' | 'lane' | 'outflows' | 'completeness'>;
 
@@ -70,8 +71,12 @@ export function evaluate(policy: Policy, effects: Effects, spent: Spent): Verdic
     }
     verdicts.push(judgeFee(policy, effects.chain, BigInt(feeOf(effects).amountBaseUnits)));
   }
-  if (effects.completeness === 'partial') {
-    verdicts.push({ decision: 'ask', rule: 'completeness', reason: 'The simulation is incomplete.' });
+  if (effects.completeness === 'partial' && (namespaceOf(effects.chain) !== 'gno' || asksForScripts(rules))) {
+    verdicts.push({
+      decision: 'ask',
+      rule: 'completeness',
+      reason: 'The simulation cannot show all that this moves.',
+    });
   }
   return (
     verdicts.find((verdict) => verdict?.decision === 'deny') ??

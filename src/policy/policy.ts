@@ -17,6 +17,8 @@ const ChainRules = z.strictObject({
   accounts: z.array(z.string()).optional(),
   recipients: z.array(z.string()).optional(),
   assets: z.record(z.string(), AssetRules).optional(),
+  /** Lets gno.land scripts run unasked, although no bound sees what they move. */
+  allowScripts: z.literal(true).optional(),
 });
 export type ChainRules = z.infer<typeof ChainRules>;
 
@@ -52,3 +54,7 @@ export type Verdict = z.infer<typeof Verdict>;
 export function isChainOn(policy: Policy, chain: string): boolean {
   return policy.chains[chain] !== undefined || !policy.restricted.includes(namespaceOf(chain));
 }
+
+/** A script could pass every bound on amounts and recipients, so where there is one it is the operator's to approve. */
+export const asksForScripts = (rules: ChainRules | undefined): boolean =>
+  Boolean(rules?.assets ?? rules?.recipients) && !rules?.allowScripts;

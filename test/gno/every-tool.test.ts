@@ -34,6 +34,12 @@ async function busyWorld() {
   const known = {
     ...Object.fromEntries(['realm', 'path', 'deploy_path'].map((name) => [name, [BOX, 'gno.land/r/absent']])),
     ...Object.fromEntries(['key', 'from', 'to', 'sweep_to'].map((name) => [name, keys])),
+    // These exclude one another, or must come from an earlier page, so they are mostly left out.
+    ...Object.fromEntries(
+      ['cursor', 'file', 'symbols', 'tag', 'category'].map((name) => [name, [undefined]]),
+    ),
+    since: ['2020-01-01T00:00:00Z'],
+    until: ['2999-01-01T00:00:00Z'],
     func: ['Bump', 'Set', 'Fail'],
     args: [[], ['a', 'b']],
     send: ['', '5ugnot'],

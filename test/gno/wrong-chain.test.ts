@@ -50,21 +50,23 @@ test('a reset of a development chain ends the open write, which is never resent,
   expect(bumps(dev)).toBe(1);
 });
 
-test('a second development node does not end a write that is still pending on the first', async () => {
+test('a second development node is taken for a reset only once the first has stopped', async () => {
   const other = await startGnoNode();
   other.place(BOX, box);
   const { agent, dev } = await startGnoWorld({
     profiles: { other: { 'rpc-url': other.url, 'chain-id': 'dev' } },
   });
-  dev.pause();
-  const first = agent.call('gno_call', { ...KEYED, profile: 'local' });
-  await pending(dev);
+  await agent.call('gno_call', { ...KEYED, profile: 'local' });
 
-  expect(await agent.refusal('gno_call', { ...BUMP, profile: 'other' })).toMatchObject({ code: 'lane_busy' });
-  dev.resume();
+  for (const write of [BUMP, KEYED]) {
+    expect(await agent.refusal('gno_call', { ...write, profile: 'other' })).toMatchObject({
+      code: 'history_mismatch',
+    });
+  }
+  expect(await agent.call('gno_call', { ...KEYED, profile: 'local' })).toMatchObject({ deduplicated: true });
+  await dev.stop();
 
-  expect(await first).toMatchObject({ state: 'confirmed' });
-  expect(await agent.call('gno_call', { ...BUMP, profile: 'other' })).toMatchObject({ state: 'confirmed' });
+  expect(await agent.call('gno_call', { ...KEYED, profile: 'other' })).toMatchObject({ deduplicated: false });
   expect([bumps(dev), bumps(other)]).toEqual([1, 1]);
 });
 

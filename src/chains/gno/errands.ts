@@ -50,6 +50,7 @@ const faucet: ErrandKind = {
       !found.result.error &&
       inspect(found.bytes)?.transfers.find(({ to, asset }) => to === signer && asset === 'native');
     if (paid) return { hash, details: { amount: paid.amountBaseUnits } };
+    if (hash !== undefined) return undefined;
     // Some faucets name no transaction. Then only a rise above the balance before the request counts.
     const rise = ((await node.client.balances(signer)).get(UGNOT) ?? 0n) - BigInt(String(call.balanceBefore));
     return rise > 0n ? { details: { amount: `${rise}` } } : undefined;

@@ -137,7 +137,9 @@ export async function simulate(
   const mostGas = min(SIMULATION_GAS, blockGas > 0n ? blockGas : undefined);
   // With a fee of zero, the simulation would leave out the gas of paying it.
   const trial = await rehearse(node, draft(mostDeposit).call, feesOf(mostGas, 1n));
-  const maxDeposit = min(2n * depositOf(trial) + DEPOSIT_MARGIN, mostDeposit);
+  const maxDeposit = operation.maxDeposit
+    ? mostDeposit
+    : min(2n * depositOf(trial) + DEPOSIT_MARGIN, mostDeposit);
   const { call, does } = draft(maxDeposit);
   const runsCode = call.message['@type'] !== '/bank.MsgSend';
   const fees = priced(runsCode ? min(max((trial.gasUsed * 3n) / 2n, LIGHT_GAS), mostGas) : LIGHT_GAS);
@@ -157,7 +159,7 @@ export async function simulate(
     fees,
     fixedFee: isSweep,
     transfers: [...sentBy(call.message, owner), ...(runsCode ? [deposit] : [])],
-    completeness: 'complete',
+    completeness: operation.type === 'gno_run' ? 'partial' : 'complete',
     warnings:
       operation.type === 'gno_run'
         ? [

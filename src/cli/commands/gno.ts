@@ -25,18 +25,18 @@ const auditPath = z
   .optional()
   .describe("A file for a log of tool calls in gnomcp's format. Default: GNOMCP_AUDIT_PATH.");
 
-/** A named log is printed alone, as gnomcp prints it. Otherwise the journal's writes come first, then any logged reads. */
+/** The journal's entries, then those of the call log for calls that opened no request. */
 async function printAudit({ home, terminal }: Cli, named: string | undefined, text = ''): Promise<number> {
-  const { path, isNamed } = callLogPath(home, named);
+  const { path } = callLogPath(home, named);
   const print = async (line: string) => line.includes(text) && terminal.out([line]);
-  if (!isNamed && existsSync(home.places.journalFile)) {
+  if (existsSync(home.places.journalFile)) {
     await home.inspect(async (source) => {
       for await (const entry of gnoAuditEntries(source)) await print(JSON.stringify(entry));
     });
   }
   if (existsSync(path))
     for await (const line of createInterface({ input: createReadStream(path), crlfDelay: Infinity }))
-      await print(line);
+      if (!line.includes('"request_id":')) await print(line);
   return EXIT.done;
 }
 
@@ -104,7 +104,7 @@ export const gnoCommands = [
 
   defineCommand({
     path: 'gno audit tail',
-    summary: 'Print one line of JSON for each gno.land request.',
+    summary: 'Print one line of JSON for each gno.land request and change of keys.',
     example: 'waybill gno audit tail',
     input: z.strictObject({ auditPath }),
     run: (cli, input) => printAudit(cli, input.auditPath),

@@ -1,4 +1,5 @@
 import { partsOf } from '../../chains/gno/signer.js';
+import type { AccountRecord } from '../../core/account.js';
 import { namespaceOf } from '../../core/chain-id.js';
 import type { Request } from '../../engine/archive.js';
 import { Scan, type Source } from '../../engine/audit/scan.js';
@@ -16,27 +17,56 @@ function resultOf({ state, settled, nonce }: Request): string {
   return state === 'confirmed' ? 'ok' : nonce === undefined ? 'tool_err' : 'broadcast_err';
 }
 
-/** One entry for each gno.land request in the journal, with the fields of gnomcp's audit log and those that it lacked. */
-export async function* gnoAuditEntries(source: Source) {
-  for await (const request of new Scan(source).requests()) {
-    const { chain, operation, lane, summary, simulatedAt } = request.intent;
-    if (namespaceOf(chain) !== 'gno') continue;
-    const { owner, session } = partsOf(lane.signer);
-    const view = recordedView(request);
-    yield {
-      time: simulatedAt,
-      tool: TOOLS[operation.type] ?? operation.type,
-      chain,
-      args_summary: summary,
-      result: resultOf(request),
-      duration_ms: Date.parse(request.updatedAt) - Date.parse(simulatedAt),
-      address: owner,
-      session_address: session,
-      request_id: request.id,
-      state: request.state,
-      tx_hash: view.transactionId,
-      fee_ugnot: view.feePaidBaseUnits,
-      code: view.failureCode,
-    };
+function requestEntry(request: Request) {
+  const { chain, operation, lane, summary, simulatedAt } = request.intent;
+  const { owner, session } = partsOf(lane.signer);
+  const view = recordedView(request);
+  return {
+    time: simulatedAt,
+    tool: TOOLS[operation.type] ?? operation.type,
+    chain,
+    args_summary: summary,
+    result: resultOf(request),
+    duration_ms: Date.parse(request.updatedAt) - Date.parse(simulatedAt),
+    address: owner,
+    session_address: session,
+    request_id: request.id,
+    state: request.state,
+    tx_hash: view.transactionId,
+    fee_ugnot: view.feePaidBaseUnits,
+    code: view.failureCode,
+  };
+}
+
+function keyEntry(time: string, tool: string, { binding, addresses }: AccountRecord, how: string) {
+  const args_summary = `key=${binding?.name} ${how}`.trim();
+  return { time, tool, chain: binding?.chain ?? '', args_summary, result: 'ok', address: addresses.gno };
+}
+
+/** An entry for each request and each change of keys in the journal, with the fields of gnomcp's audit log and those that it lacked. */
+async function* entriesOf(source: Source) {
+  const scan = new Scan(source);
+  const keys = new Map<string, AccountRecord>();
+  for await (const {
+    fact: { event, time },
+    request,
+  } of scan.steps()) {
+    if (request?.settled) yield requestEntry(request);
+    if (event.type === 'AccountAdded' && event.account.binding?.role === 'agent') {
+      keys.set(event.account.accountId, event.account);
+      yield keyEntry(
+        time,
+        event.account.origin === 'created' ? 'gno_key_generate' : 'import',
+        event.account,
+        '',
+      );
+    }
+    const deleted = event.type === 'AccountDeleted' && keys.get(event.accountId);
+    if (deleted) yield keyEntry(time, 'gno_key_delete', deleted, event.forced ? 'force' : '');
   }
+  yield* scan.state.openRequests().map(requestEntry);
+}
+
+export async function* gnoAuditEntries(source: Source) {
+  for await (const entry of entriesOf(source)) if (namespaceOf(entry.chain) === 'gno') yield entry;
 }

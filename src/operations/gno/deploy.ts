@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { MemPackage } from '../../chains/gno/wire.js';
 import { sha256 } from '../../core/digest.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
+import { excerpt } from '../../core/text.js';
 import { CLA_REALM } from './cla.js';
 import { gnoOf } from './context.js';
 import { gnowebLink } from './links.js';
@@ -74,6 +75,7 @@ export const gnoAddpkg = defineGnoTool({
       type: 'gno_addpkg',
       to: path,
       source: sha256(attachment),
+      files: excerpt(content.files.map(({ name }) => name).join(' ')),
       ...depositField(input.max_deposit),
     };
     const asked = {
@@ -83,11 +85,7 @@ export const gnoAddpkg = defineGnoTool({
       simulate: input.simulate,
       idempotencyKey: input.idempotency_key,
     };
-    const {
-      text: _text,
-      events: _events,
-      ...written
-    } = await write(context, profile, asked).catch((error: unknown) => {
+    const { text: _text, ...written } = await write(context, profile, asked).catch((error: unknown) => {
       throw hasCode(error, 'cla_unsigned')
         ? error.with({ sign_realm: CLA_REALM, sign_tool: 'gno_cla_sign' })
         : error;
@@ -106,7 +104,14 @@ export const gnoAddpkg = defineGnoTool({
       live === false
         ? 'The deploy was included, and the package is not live. The chain may be holding it for approval.'
         : written.next;
-    return { ...written, path, live, gnoweb_url: live ? gnowebLink(profile, path) : undefined, next };
+    return {
+      ...written,
+      untrusted_fields: ['events'],
+      path,
+      live,
+      gnoweb_url: live ? gnowebLink(profile, path) : undefined,
+      next,
+    };
   },
   present: (result) => ({
     text: writtenText(result, undefined, [

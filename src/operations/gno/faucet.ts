@@ -85,7 +85,7 @@ export const gnoFaucetFund = defineGnoTool({
       request_id,
       state,
       address,
-      tx_hash: sighting?.hash ?? request.errand?.answer?.hash,
+      tx_hash: sighting ? sighting.hash : request.errand?.answer?.hash,
       amount_ugnot: sighting && Number(sighting.details?.amount),
       deduplicated,
       next:

@@ -52,12 +52,16 @@ async function importSession(
     expiresAt: `${old.expiresAt ?? 0}`,
     granted: `${old.state !== 'pending'}`,
   };
-  const key = await addKey(context, profile, {
-    secret: ed25519Secret(old.seed),
-    as: { master: masterOf(profile, old.masterAddress), details },
-    origin: 'imported',
-  });
-  if (old.state === 'revoked') await retireAccount(context.engine, context.actor, key.accountId);
+  const as = { master: masterOf(profile, old.masterAddress), details };
+  try {
+    await addKey(context, profile, { secret: ed25519Secret(old.seed), as, origin: 'imported' });
+  } finally {
+    // Also when it was there already, since an earlier import may have died between the two steps.
+    const key = await context.engine.ledger.read((state) =>
+      keysOn(state, profile, 'session').find(({ name }) => name === old.sessionAddress),
+    );
+    if (key && old.state === 'revoked') await retireAccount(context.engine, context.actor, key.accountId);
+  }
 }
 
 /** gnomcp files its keys by profile. Each is bound to the chain that the profile of that name has now. */

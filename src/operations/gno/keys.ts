@@ -1,25 +1,10 @@
 import * as z from 'zod';
-import { UGNOT, ugnot } from '../../chains/gno/coins.js';
-import { otherChain } from '../../chains/gno/node.js';
-import { isTestnet, type Profile } from '../../config/gno/profile.js';
-import { hasCode, WaybillError } from '../../core/errors.js';
-import { transfersOf } from '../../core/intent.js';
+import { ugnot } from '../../chains/gno/coins.js';
+import { isTestnet } from '../../config/gno/profile.js';
+import { WaybillError } from '../../core/errors.js';
 import { newMnemonic } from '../../custody/secret.js';
-import { removeAccount } from '../../engine/accounts.js';
-import { refresh } from '../../engine/advance.js';
-import { latestLink } from '../../engine/state.js';
-import type { Context } from '../operation.js';
 import { gnoOf } from './context.js';
-import {
-  addKey,
-  agentKey,
-  assertKeyName,
-  type BoundKey,
-  DEFAULT_KEY,
-  KeyName,
-  keyExists,
-  keysOn,
-} from './signers.js';
+import { addKey, agentKey, assertKeyName, DEFAULT_KEY, KeyName, keyExists, keysOn } from './signers.js';
 import { defineGnoTool, LOOKS, MAKES, RetryKey, WRITES } from './tool.js';
 import { WRITE_ERRORS, write, writtenText } from './write.js';
 import { sendFields } from './writes.js';
@@ -80,6 +65,14 @@ export const gnoKeyGenerate = defineGnoTool({
     const gno = gnoOf(context);
     const notice = await gno.oldKeysNotice(profile);
     if (notice) context.engine.parts.report(notice);
+    // A namesake would hide the old key, and with it whatever that holds.
+    if (notice && gno.hasOldKey(profile, name)) {
+      throw new WaybillError('key_already_exists', {
+        message: `gnomcp already has a key named ${name} for this profile.`,
+        hint: notice,
+        key: name,
+      });
+    }
     const { signer } = await addKey(context, profile, {
       secret: newMnemonic(),
       as: { name },
@@ -109,17 +102,18 @@ export const gnoKeySend = defineGnoTool({
   },
   profiles: TESTNETS,
   annotations: WRITES,
-  errors: [...WRITE_ERRORS, 'invalid_amount', 'same_account'],
+  errors: [...WRITE_ERRORS, 'invalid_amount', 'same_account', 'account_not_found'],
   async run(context, profile, { amount, ...input }) {
     if (amount <= 0)
       throw new WaybillError('invalid_amount', {
         message: 'amount is not above zero.',
         hint: 'Give a whole number of ugnot.',
       });
-    const [key, { signer: to }] = [
+    const [key, payee] = [
       await agentKey(context, profile, input.from),
       await agentKey(context, profile, input.to),
     ];
+    const to = payee.signer;
     if (key.signer === to)
       throw new WaybillError('same_account', {
         message: 'Both names give one address.',
@@ -131,114 +125,11 @@ export const gnoKeySend = defineGnoTool({
       text: _text,
       events: _events,
       ...written
-    } = await write(context, profile, { key, operation, idempotencyKey: input.idempotency_key });
+    } = await write(context, profile, { key, payee, operation, idempotencyKey: input.idempotency_key });
     return { ...written, from_address: key.signer, to_address: to, amount_ugnot: amount };
   },
   present: (result) => ({
     text: writtenText(result, undefined, [`Amount: ${result.amount_ugnot}ugnot to ${result.to_address}`]),
     structured: true,
   }),
-});
-
-async function holdingsOf(context: Context, profile: Profile, key: BoundKey) {
-  const held = await gnoOf(context).query(profile, async (client) => {
-    const [{ chainId }, coins] = await Promise.all([client.status(), client.balances(key.signer)]);
-    if (chainId !== profile.chainId) throw otherChain(profile.chainId, chainId);
-    return coins;
-  });
-  // An earlier call's sweep may be why it is empty, so the journal catches up afterwards.
-  await refresh(context.engine, key);
-  return held;
-}
-
-/** What the key's latest sweep moved, if that is confirmed. It may be an earlier call's. */
-function sweptFrom({ engine }: Context, { accountId }: BoundKey) {
-  return engine.ledger.read((state) => {
-    const sweep = state.request(state.archive.resolve(latestLink(accountId, 'gno_sweep')));
-    if (sweep?.state !== 'confirmed') return undefined;
-    const swept = transfersOf(sweep.intent).find(({ asset }) => asset === 'native')?.amountBaseUnits;
-    return {
-      swept_ugnot: Number(swept ?? 0),
-      swept_to: sweep.intent.operation.to,
-      request_id: sweep.id,
-      tx_hash: sweep.inclusion?.hash,
-    };
-  });
-}
-
-export const gnoKeyDelete = defineGnoTool({
-  name: 'gno_key_delete',
-  description:
-    'Delete an agent key. If it holds funds, sweep them to another key, or abandon them with force. The key goes only once its sweep is confirmed.',
-  input: {
-    key: z.string().min(1).max(64),
-    sweep_to: z.string().max(64).optional().describe('The name of the key that receives the funds.'),
-    force: z
-      .boolean()
-      .optional()
-      .describe('Abandon the funds. Once the home has an operator, only they can.'),
-  },
-  profiles: TESTNETS,
-  annotations: WRITES,
-  errors: [
-    ...WRITE_ERRORS,
-    'key_deletion_unsupported',
-    'invalid_sweep_target',
-    'key_has_funds',
-    'account_in_use',
-    'operator_required',
-  ],
-  async run(context, profile, { key: name, sweep_to, force = false }): Promise<object> {
-    if (!isTestnet(profile))
-      throw new WaybillError('key_deletion_unsupported', {
-        message: 'The public test1 key cannot be deleted.',
-        hint: 'Name a testnet profile.',
-      });
-    if (sweep_to === name)
-      throw new WaybillError('invalid_sweep_target', {
-        message: 'A key cannot be swept to itself.',
-        hint: 'Name another key.',
-        key: name,
-      });
-    const key = await agentKey(context, profile, name);
-    const target = sweep_to ? await agentKey(context, profile, sweep_to) : undefined;
-    let coins = await holdingsOf(context, profile, key);
-    if (coins.size > 0 && target) {
-      const {
-        text: _text,
-        events: _events,
-        ...sweep
-      } = await write(context, profile, { key, operation: { type: 'gno_sweep', to: target.signer } });
-      if (sweep.state !== 'confirmed') return { ...sweep, deleted: false };
-      // More may have arrived while the sweep was pending.
-      coins = await holdingsOf(context, profile, key);
-    }
-    const balance = Number(coins.get(UGNOT) ?? 0n);
-    if (coins.size > 0 && (target || !force)) {
-      const others = await context.engine.ledger.read((state) =>
-        keysOn(state, profile, 'agent').filter((other) => other.name !== name),
-      );
-      const details = {
-        key: name,
-        address: key.signer,
-        balance_ugnot: balance,
-        sweep_target: others[0]?.name,
-      };
-      throw new WaybillError('key_has_funds', {
-        message: `The key holds ${balance}ugnot.`,
-        hint: 'Give sweep_to to move them to another key, or force to abandon them.',
-        ...details,
-      });
-    }
-    const abandons = coins.size > 0 && !target;
-    const outcome = abandons ? { abandoned_balance_ugnot: balance } : await sweptFrom(context, key);
-    await removeAccount(context.engine, context.actor, key.accountId, abandons).catch((error: unknown) => {
-      if (!hasCode(error, 'operator_required')) throw error;
-      throw new WaybillError(error.code, {
-        message: error.message,
-        hint: `Give sweep_to, or ask an operator to run \`waybill account delete ${key.accountId} --force\`.`,
-      });
-    });
-    return { deleted: true, deleted_key: name, deleted_address: key.signer, ...outcome };
-  },
 });

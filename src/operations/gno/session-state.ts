@@ -27,10 +27,13 @@ export interface Session {
   expiresAt: number;
 }
 
-const wasGranted = (state: State, key: BoundKey) =>
-  key.details?.granted === 'true' ||
-  Boolean(state.lane(key)?.nextNonce) ||
-  state.request(state.archive.resolve(latestLink(key.accountId, 'gno_session_grant')))?.state === 'confirmed';
+function historyOf(state: State, key: BoundKey): { key: BoundKey; granted: boolean } {
+  const grant = state.request(state.archive.resolve(latestLink(key.accountId, 'gno_session_grant')))?.state;
+  const granted =
+    grant === 'confirmed' || key.details?.granted === 'true' || Boolean(state.lane(key)?.nextNonce);
+  // The user can still run the command of a proposal that was withdrawn. That grant is not one to sign under.
+  return { key: { ...key, retired: key.retired || grant === 'cancelled' }, granted };
+}
 
 function sessionFrom(
   key: BoundKey,
@@ -66,7 +69,7 @@ export async function readSessions(context: Context, profile: Profile): Promise<
     keysOn(state, profile, 'session')
       .reverse()
       .slice(0, SESSIONS_LOOKED_AT)
-      .map((key) => ({ key, granted: wasGranted(state, key) })),
+      .map((key) => historyOf(state, key)),
   );
   if (known.length === 0) return [];
   const time = Math.floor(engine.clock.now() / 1000);

@@ -25,6 +25,12 @@ const REVOCATION_LOOKED_FOR_MS = 7 * 24 * 3_600_000;
 // What a light write costs at the usual price, for when the node cannot be asked.
 const USUAL_FEE = 20_000n;
 
+const AFTER_PROPOSING: Record<string, string> = {
+  pending:
+    'Give the user auth_command, to run with the name of their own gnokey key. Then write with identity=session.',
+  active: 'Write with identity=session.',
+};
+
 const gpub = (key: BoundKey) => gpubOf(publicKeyFrom(key));
 
 const sessionCommand = (
@@ -125,7 +131,7 @@ export const gnoSessionPropose = defineGnoTool({
       });
       return propose(key).catch(async (error: unknown) => {
         // Nobody has been shown this key.
-        await removeAccount(engine, actor, key.accountId, false).catch(() => undefined);
+        await removeAccount(engine, actor, key.accountId).catch(() => undefined);
         const twin = await proposedBefore();
         if (twin) return propose(twin);
         throw error;
@@ -134,13 +140,16 @@ export const gnoSessionPropose = defineGnoTool({
     const before = await proposedBefore();
     const { key, request } = await (before ? propose(before) : proposeNew());
 
+    const known =
+      before && (await readSessions(context, profile)).find((session) => session.key.name === key.name);
+    const state = known?.state ?? (request.settled ? 'expired' : 'pending');
     const flags: [string, string][] = [
       ...entries.map((entry): [string, string] => ['allow-paths', entry]),
       ['spend-limit', ugnot(spendLimit)],
       ['expires-at', key.details?.expiresAt ?? ''],
     ];
     return {
-      state: request.state === 'confirmed' ? 'active' : request.settled ? 'expired' : 'pending',
+      state,
       profile: profile.name,
       request_id: request.id,
       session_address: key.name,
@@ -152,11 +161,12 @@ export const gnoSessionPropose = defineGnoTool({
         spend_limit: ugnot(spendLimit),
         expires_in: goDuration(seconds),
       },
-      auth_command: sessionCommand('create', gpub(key), flags, fee, profile),
+      auth_command:
+        state === 'pending' ? sessionCommand('create', gpub(key), flags, fee, profile) : undefined,
       clamp_warnings: warnings,
       per_write_fee_ugnot: Number(fee),
       writes_budget: Number(spendLimit / fee),
-      next: 'Give the user auth_command, to run with the name of their own gnokey key. Then write with identity=session.',
+      next: AFTER_PROPOSING[state] ?? 'That session is over. Propose another, under a new idempotency_key.',
     };
   },
 });

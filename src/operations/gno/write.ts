@@ -54,13 +54,14 @@ export interface Write {
   key: BoundKey;
   operation: Operation;
   attachment?: string;
+  payee?: BoundKey;
   idempotencyKey?: string;
   simulate?: boolean;
 }
 
 export function inputOf(
   profile: Profile,
-  { key, operation, attachment, idempotencyKey }: Write,
+  { key, operation, attachment, idempotencyKey, payee }: Write,
 ): SimulateInput {
   return {
     accountId: key.accountId,
@@ -69,6 +70,7 @@ export function inputOf(
     operation,
     attachment,
     idempotencyKey,
+    payee: payee?.accountId,
   };
 }
 
@@ -141,6 +143,7 @@ async function rehearse({ engine }: Context, profile: Profile, write: Write) {
     simulated: true,
     deduplicated: false,
     policy: verdict,
+    warnings: simulation.warnings,
     gnokey_command: commandFor(gnoCall(call).message, fees, profile),
     details,
     next: `Nothing was signed or sent. ${verdict.decision === 'deny' ? `Policy would refuse it: ${verdict.reason}` : 'Repeat the call without simulate to send it.'}`,
@@ -170,6 +173,7 @@ async function send(context: Context, profile: Profile, write: Write) {
     simulated: false,
     deduplicated,
     policy: request.verdict,
+    warnings: intent.warnings,
     gnokey_command: commandFor(gnoCall(intent.call).message, intent.fees, profile),
     details: request.inclusion?.details,
     next:
@@ -218,6 +222,7 @@ export function writtenText(
     (simulated || result.height > 0) &&
       `GasUsed: ${result.gas_used}\nFee: ${result.fee_ugnot}ugnot\nStorage deposit: ${result.storage_deposit_ugnot}ugnot`,
     ...more,
+    ...result.warnings.map((warning) => `Warning: ${warning}`),
     chainText?.body && envelope(chainText.kind, chainText.source, chainText.body),
     result.next,
   ];

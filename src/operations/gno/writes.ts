@@ -5,6 +5,7 @@ import { formatAmount } from '../../core/amounts.js';
 import { sha256 } from '../../core/digest.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Operation } from '../../core/intent.js';
+import { excerpt } from '../../core/text.js';
 import type { Context } from '../operation.js';
 import { RealmPath } from './paths.js';
 import { sessionFor } from './session-state.js';
@@ -140,7 +141,12 @@ export const gnoRun = defineGnoTool({
   errors: [...CODE_ERRORS, ...SESSION_ERRORS, 'type_check_failed'],
   async run(context, profile, input) {
     const { code, simulate } = input;
-    const operation = { type: 'gno_run', source: sha256(code), ...depositField(input.max_deposit) };
+    const operation = {
+      type: 'gno_run',
+      source: sha256(code),
+      script: excerpt(code),
+      ...depositField(input.max_deposit),
+    };
     const key = await signerFor(context, profile, operation, input);
     const { text, ...written } = await write(context, profile, {
       key,
