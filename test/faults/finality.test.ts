@@ -1,7 +1,7 @@
 import { parseEther, toHex } from 'viem/utils';
 import { describe, expect, test } from 'vitest';
 import { stuckAt } from '../support/faults/nodes.js';
-import { on, rpcError } from '../support/faults/proxy.js';
+import { on, rpcError, SEND } from '../support/faults/proxy.js';
 import { PAID, SEPOLIA, startFaultyWorld, waitingFor } from '../support/faults/world.js';
 
 const FINAL_AT_3 = { settings: 'final_depth = 3\nbump_after_blocks = 100' };
@@ -155,13 +155,15 @@ describe("a stranger's transaction at our nonce", () => {
   });
 
   test('is not outbid while it is pending', async () => {
-    const { agent, chain, proxy, stranger, afterSomePasses, events } = await startFaultyWorld({
+    const { agent, chain, proxy, stranger, afterSomePasses, until } = await startFaultyWorld({
       settings: 'bump_after_blocks = 1',
     });
     const sent = await agent.send('invoice');
     await stranger(0);
-    await expect.poll(() => events(sent)).toContain('Dropped');
+    await until(sent, waitingFor('rival'));
 
+    // Tiny blocks keep the rival pending. They would also change anvil's answer to a resend, so that is pinned.
+    proxy.use(on(SEND, () => rpcError('replacement transaction underpriced')));
     await chain.rpc('evm_setBlockGasLimit', toHex(20_000));
     await chain.mine(2);
 
