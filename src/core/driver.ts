@@ -94,6 +94,8 @@ export interface ChainInfo {
 export interface Counts {
   mined: number;
   pending: number;
+  /** The pool holds transactions and will mine none of them. One whose turn has come needs replacing. */
+  jammed?: boolean;
   /** Why the signer's authority has ended, if it has. No further nonce of its will be used. */
   closed?: Inclusion['failure'];
 }

@@ -9,19 +9,18 @@ import { ENGINE } from './ledger.js';
 import { isCancelling, price, type Replacement, resign } from './replace.js';
 import type { LaneRef, State } from './state.js';
 
-const UNDERPRICED_PAUSE_MS = 2000;
+const PAUSE_MS = 2000;
 
 type Seen = Pick<Examination, 'counts' | 'height'>;
 
 /** Only where the fee can be the cause. Outbidding a stranger's transaction is never done unasked. */
-function isSlow(request: Request, info: ChainInfo, { height }: Seen, nowMs: number): boolean {
+function isSlow(request: Request, info: ChainInfo, { height, counts }: Seen, nowMs: number): boolean {
   const [attempt, latest] = [attemptOf(request, request.current), request.attempts.at(-1)];
   if (!attempt || !latest || request.attempts.length >= LIMITS.attemptsPerRequest - 1) return false;
-  if (isAcknowledged(attempt.reply)) return height - latest.height >= info.bumpAfterBlocks;
-  const paused =
-    height > latest.height ||
-    latest.purpose === 'original' ||
-    nowMs - Date.parse(latest.signedAt) >= UNDERPRICED_PAUSE_MS;
+  const hasWaited = nowMs - Date.parse(latest.signedAt) >= PAUSE_MS;
+  const isStranded = counts.jammed === true && request.nonce === counts.pending && hasWaited;
+  if (isAcknowledged(attempt.reply)) return isStranded || height - latest.height >= info.bumpAfterBlocks;
+  const paused = height > latest.height || latest.purpose === 'original' || hasWaited;
   return attempt.reply?.kind === 'underpriced' && paused;
 }
 

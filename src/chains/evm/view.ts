@@ -1,5 +1,6 @@
 import { getAddress } from 'viem/utils';
 import * as z from 'zod';
+import { isDevelopment } from '../../core/chain-id.js';
 import type { ChainView, History, Inclusion, MinedTransaction, Standing } from '../../core/driver.js';
 import type { Block, Call } from '../../core/intent.js';
 import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';
@@ -30,8 +31,9 @@ export class EvmView implements ChainView {
     this.#search = search;
   }
 
-  counts(signer: string) {
-    return readCounts(this.#node, signer);
+  async counts(signer: string) {
+    const [counts, jammed] = await Promise.all([readCounts(this.#node, signer), this.#isJammed()]);
+    return { ...counts, jammed };
   }
 
   async balance(address: string, asset: string) {
@@ -129,6 +131,15 @@ export class EvmView implements ChainView {
 
   async marketFees(call: Call) {
     return (await quoteFees(this.#node, evmCall(call), await readGasPrices(this.#node))).market;
+  }
+
+  /** When a send races its mining, anvil can leave the next nonce queued for good. Real nodes promote it. */
+  async #isJammed(): Promise<boolean> {
+    if (!isDevelopment(this.#node.network.id)) return false;
+    const pool = await this.#node.endpoint
+      .read(z.object({ pending: Quantity, queued: Quantity }), 'txpool_status')
+      .catch(() => undefined);
+    return pool?.pending === 0n && pool.queued > 0n;
   }
 
   #transaction(hash: string) {
