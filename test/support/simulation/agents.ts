@@ -54,10 +54,8 @@ export class Agents {
     return { result, error };
   }
 
-  async #tool(server, name, input) {
-    const { result: view, error } = await this.ask(server, name, (context) =>
-      invoke(OPERATIONS[name], context, input),
-    );
+  async #tool(server, name, input, run = (...args) => invoke(OPERATIONS[name], ...args)) {
+    const { result: view, error } = await this.ask(server, name, (context) => run(context, input));
     if (view) {
       this.#world.check(() => this.#world.audit.view(view));
       this.#views.set(view.requestId, view);
@@ -69,12 +67,13 @@ export class Agents {
   async simulate({ server, key, altered, amount = `${1 + (key % 3)}${altered ? '.5' : ''}` }) {
     const { chain, accountId, audit, check } = this.#world;
     const idempotencyKey = `invoice-${key}`;
-    const operation = { type: 'transfer', asset: 'native', to: chain.recipient(key), amount };
+    const to = chain.recipient(key);
+    const operation = chain.own?.operation(to, amount) ?? { type: 'transfer', asset: 'native', to, amount };
     const signed = audit.signed.get(idempotencyKey);
     const input = { accountId, chain: chain.id, operation, idempotencyKey };
-    const { view, error } = await this.#tool(server, 'simulateTransaction', input);
+    const { view, error } = await this.#tool(server, 'simulateTransaction', input, chain.own?.simulate);
     check(() => {
-      if (view) assert.deepEqual([view.operation.to, view.operation.amount], [operation.to, amount]);
+      if (view) assert.deepEqual(view.operation, { ...view.operation, ...operation });
       if (signed && view) assert.equal(view.requestId, signed, 'At most once: a retry made a new request');
       if (signed && error) assert(EXCUSES.includes(error.code), `A retry of ${signed} got ${error.code}`);
     });

@@ -116,7 +116,7 @@ export class Audit {
     assert(mined?.final, `Honest status: ${id} ended as ${state}, and no final block has used its nonce`);
     let truth = mined.succeeded ? 'confirmed' : 'failed';
     if (mined.to === chain.account.address) truth = 'cancelled';
-    if (!attempts.some(({ hash }) => hash === mined.hash)) truth = 'replaced';
+    if (!attempts.some(({ hash }) => hash === (mined.twinOf ?? mined.hash))) truth = 'replaced';
     assert.deepEqual(
       [state, inclusion?.hash, inclusion?.block.hash],
       [truth, mined.hash, mined.blockHash],
@@ -124,7 +124,8 @@ export class Audit {
     );
     if (truth !== 'replaced') assert.equal(inclusion.feePaid, `${mined.feePaid}`, 'Honest status: the fee');
     saw(`ended ${truth}`);
-    if (truth !== 'replaced' && attempts.at(-1).hash !== mined.hash) saw('an earlier attempt won');
+    if (truth !== 'replaced' && mined.twinOf) saw('a twin won');
+    else if (truth !== 'replaced' && attempts.at(-1).hash !== mined.hash) saw('an earlier attempt won');
   }
 
   sending({ hash, nonce, to, amount, worstCaseFee, secrets }) {
@@ -171,7 +172,9 @@ export class Audit {
     const { chain, limits } = this.#world;
     const paid = chain
       .mined()
-      .filter(({ hash, succeeded, amount }) => this.#owners.has(hash) && succeeded && amount > 0n);
+      .filter(
+        ({ hash, twinOf = hash, succeeded, amount }) => this.#owners.has(twinOf) && succeeded && amount > 0n,
+      );
     assert.equal(new Set(paid.map(({ to }) => to)).size, paid.length, 'At most once: a key was paid twice');
     for (const { timeMs: start } of paid) {
       const day = paid.filter(({ timeMs }) => timeMs >= start && timeMs < start + DAY_MS);

@@ -1,6 +1,8 @@
 import type { Clock } from '../../../src/core/clock.js';
 import type { ChainDriver } from '../../../src/core/driver.js';
+import type { Operation } from '../../../src/core/intent.js';
 import type { Secret } from '../../../src/custody/secret.js';
+import type { Context } from '../../../src/operations/operation.js';
 
 export const BLOCK_MS = 3000;
 
@@ -19,6 +21,8 @@ export interface Transaction {
 }
 
 export interface Mined extends Transaction {
+  /** The hash that it was signed under, if someone has encoded it afresh. */
+  twinOf?: string;
   succeeded: boolean;
   feePaid: bigint;
   blockHash: string;
@@ -39,6 +43,12 @@ export interface SimulatedChain {
   /** What a payment's fee ceiling is while fees are normal. */
   usualCeiling: bigint;
   recipient(index: number): string;
+  /** For a family that the wallet's own tools do not serve. `simulate` gives the request's view. */
+  own?: {
+    addAccount(context: Context, about: object): Promise<{ accountId: string }>;
+    operation(to: string, amount: string): Operation;
+    simulate(context: Context, input: object): Promise<object>;
+  };
   /** The real driver, over this chain's nodes. */
   driver(process: { clock: Clock }): ChainDriver;
   /** The account's transactions on the canonical chain, by nonce. */

@@ -70,7 +70,10 @@ export class World {
     await this.run(RESTART_MS);
     const { secret } = this.chain.account;
     const about = { label: 'payer', origin: this.#setup.origin, shared: this.#setup.shared };
-    void addAccount(this.process(0).context.engine, ACTOR, secret, about).then(({ accountId }) => {
+    const { context } = this.process(0);
+    const adding =
+      this.chain.own?.addAccount(context, about) ?? addAccount(context.engine, ACTOR, secret, about);
+    void adding.then(({ accountId }) => {
       this.accountId = accountId;
     });
     await this.run(RESTART_MS);
