@@ -38,6 +38,8 @@ const BOUNDED: Record<keyof typeof LIMITS, string> = {
   memoChars: 'Characters in a memo or a reason',
   amountChars: 'Characters in an amount',
   chainResultChars: "Characters kept of a gno.land transaction's result, events or cause of failure",
+  calldataBytes: 'Bytes of calldata, or of code to deploy, on an EVM chain.',
+  movementsPerCall: 'Transfers and allowances that are listed for one transaction.',
   outsideTextChars: "Characters kept of a node's message or a client's name (the rest is cut)",
   waitSeconds: "Seconds in a tool's `waitSeconds`",
   pageSize: 'Requests on a page of `list_transactions`',

@@ -42,6 +42,12 @@ export function formatAmount(baseUnits: bigint | string, decimals: number): stri
   return fraction === '' ? digits.slice(0, point) : `${digits.slice(0, point)}.${fraction}`;
 }
 
+/** Checks and respells an amount of an asset whose decimals are not yet known. */
+export function respellAmount(text: string, parse = parseAmount, field = 'amount'): string {
+  const decimals = text.split('.')[1]?.replace(/0+$/, '').length ?? 0;
+  return formatAmount(parse(text, decimals, field), decimals);
+}
+
 export function min(first: bigint, ...others: (bigint | undefined)[]): bigint {
   return others.reduce<bigint>((low, next) => (next !== undefined && next < low ? next : low), first);
 }

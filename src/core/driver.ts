@@ -5,6 +5,7 @@ import {
   Block,
   type Call,
   type Fees,
+  type Inflow,
   type Intent,
   type Operation,
   type Outflow,
@@ -39,15 +40,31 @@ export const Sighting = z.strictObject({
 });
 export type Sighting = z.infer<typeof Sighting>;
 
+/** What a mined transaction moved to or from its signer, or the allowance that it left in place. */
+export const Movement = z.strictObject({
+  kind: z.enum(['transfer', 'allowance']),
+  /** Absent for a coin whose arrival only the balance shows. */
+  from: z.string().optional(),
+  to: z.string(),
+  asset: z.string(),
+  amountBaseUnits: BaseUnits,
+});
+export type Movement = z.infer<typeof Movement>;
+
 /** The transaction that used a nonce. It is `foreign` when it did something other than the request. */
 export const Inclusion = z.strictObject({
   hash: z.string(),
   block: Block,
-  /** `void`: the signer lost its authority first, so there is no such transaction and never will be. */
-  outcome: z.enum(['succeeded', 'reverted', 'foreign', 'void']),
+  /**
+   * `ineffective`: it ran to its end, and the token that it called did not do what was asked.
+   * `void`: the signer lost its authority first, so there is no such transaction and never will be.
+   */
+  outcome: z.enum(['succeeded', 'reverted', 'ineffective', 'foreign', 'void']),
   /** Why it did not succeed, where the chain says more than that it reverted. */
   failure: z.strictObject({ code: z.string(), message: z.string() }).optional(),
   depositPaid: BaseUnits.optional(),
+  /** Absent where the call itself says it all, as in a payment of the native coin. */
+  moved: z.array(Movement).optional(),
   details: Details.optional(),
   feePaid: BaseUnits.optional(),
   /** None of the attempts, yet the very call at the same nonce: a bump that a restore lost, or one made elsewhere. */
@@ -57,7 +74,10 @@ export const Inclusion = z.strictObject({
 });
 export type Inclusion = z.infer<typeof Inclusion>;
 
-export const isOurs = ({ outcome }: Inclusion): boolean => outcome === 'succeeded' || outcome === 'reverted';
+export const isOurs = ({ outcome }: Inclusion): boolean => outcome !== 'foreign' && outcome !== 'void';
+
+/** What a transaction was meant to do, against which its receipt is read. */
+export type Meant = Pick<Intent, 'lane' | 'operation' | 'call' | 'outflows' | 'inflows'>;
 
 /** What a node must show to be on a lane's chain. Empty for a lane that has not begun. */
 export interface History {
@@ -74,6 +94,14 @@ export interface Depths {
   finalDepth?: number;
 }
 
+/** A token that the configuration or our own table names. Only the table knows decimals. */
+export interface NamedToken {
+  name: string;
+  /** Checksummed. */
+  address: string;
+  decimals?: number;
+}
+
 export interface ChainInfo {
   /** CAIP-2. */
   id: string;
@@ -83,6 +111,7 @@ export interface ChainInfo {
   boundKeysOnly?: boolean;
   name: string;
   native: { symbol: string; decimals: number };
+  tokens?: readonly NamedToken[];
   operationTypes: readonly string[];
   /** How far past the account's count a node will take a nonce. */
   sendWindow: number;
@@ -115,6 +144,7 @@ export interface Simulation extends Reading {
   call: Call;
   fees: Fees;
   transfers: Outflow[];
+  inflows?: Inflow[];
   completeness: Intent['completeness'];
   warnings: string[];
   /** The summary, less its sentence on the fee. */
@@ -135,6 +165,8 @@ export interface Setting {
   history: History;
   /** Contracts among them may receive coins. */
   listedRecipients: readonly string[];
+  /** The assets that policy bounds. A simulation watches their balances, whatever the logs say. */
+  listedAssets?: readonly string[];
   /** For a simulation: the signer's, if it is a bound key. */
   publicKey?: string;
   /** For a simulation: content too large for the operation, which holds its hash. */
@@ -176,10 +208,13 @@ export interface ChainView {
   genesis: string | undefined;
   counts(signer: string): Promise<Counts>;
   balance(address: string, asset: string): Promise<{ baseUnits: bigint; decimals: number }>;
+  /** For a chain with tokens. */
+  decimals?(asset: string): Promise<number>;
   /** Undefined when the node does not say. */
   finalHeight(): Promise<number | undefined>;
-  inclusion(hash: string): Promise<Inclusion | undefined>;
-  transaction(hash: string): Promise<MinedTransaction | undefined>;
+  /** A cancel is given no `meant`. */
+  inclusion(hash: string, meant?: Meant): Promise<Inclusion | undefined>;
+  transaction(hash: string, meant?: Meant): Promise<MinedTransaction | undefined>;
   /** Whether the node has the transaction, mined or not. */
   holds(hash: string): Promise<boolean>;
   /** Finds the transaction that used a nonce. It may need several calls to get there. */

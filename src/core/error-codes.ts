@@ -13,8 +13,11 @@ export const ERROR_CODES = {
   unknown_tool: ['usage', 'This server has no tool of that name.'],
   confirmation_required: ['usage', 'The command asks before it acts, and there is no terminal to ask on.'],
   unsupported_chain: ['usage', 'The chain is not configured or, for a read, policy has turned it off.'],
-  unsupported_asset: ['usage', 'The asset is not offered on that chain.'],
-  reserved_recipient: ['usage', 'The recipient is the zero address, a precompile or a system address.'],
+  unsupported_asset: ['usage', 'The asset is not a name known on that chain, nor the address of a token.'],
+  reserved_recipient: [
+    'usage',
+    "The recipient is the zero address, a precompile, a system address or the token's own contract.",
+  ],
 
   policy_denied: ['policy', 'The policy in force refuses the request. `rule` names the bound.'],
   contract_recipient: ['policy', 'The recipient is a contract that the policy does not list.'],
@@ -46,6 +49,8 @@ export const ERROR_CODES = {
   digest_mismatch: ['failed', 'The digest is not the one that the simulation gave.'],
   simulation_expired: ['failed', 'The simulation is too old to be signed.'],
   simulation_failed: ['failed', 'The transaction does not succeed when the node runs it.'],
+  effects_changed: ['failed', 'Run again before signing, the transaction does worse than was approved.'],
+  token_refused: ['failed', 'The token did not revert, and did not do what was asked either.'],
   insufficient_funds: ['failed', 'The balance, less what is in flight, does not cover the outflows.'],
   fee_above_max: ['failed', 'The network fee is above `maxFee`.'],
   fee_above_ceiling: ['failed', 'The fee that is needed now is above the approved ceiling.'],

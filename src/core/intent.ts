@@ -24,16 +24,27 @@ export type Call = z.infer<typeof Call>;
 export const Operation = z.object({ type: z.string() }).catchall(z.string());
 export type Operation = z.infer<typeof Operation>;
 
-export const Outflow = z.strictObject({
-  kind: z.enum(['transfer', 'storage_deposit', 'network_fee']),
-  from: z.string(),
-  to: z.string(),
+const Sum = z.strictObject({
+  /** `native`, or a token's checksummed address. */
   asset: z.string(),
+  /** From the configuration or our own table, never from the token. */
+  assetName: z.string().optional(),
   decimals: Count,
   amountBaseUnits: BaseUnits,
+});
+
+export const Outflow = Sum.extend({
+  /** An `allowance` moves nothing yet: it lets `to` take the amount later. */
+  kind: z.enum(['transfer', 'allowance', 'storage_deposit', 'network_fee']),
+  from: z.string(),
+  to: z.string(),
   certainty: z.enum(['exact', 'maximum']),
 });
 export type Outflow = z.infer<typeof Outflow>;
+
+/** What arrives, at the signer or at the recipient of a token. Only a `minimum` is enforced on chain. */
+export const Inflow = Sum.extend({ to: z.string(), certainty: z.enum(['estimate', 'minimum']) });
+export type Inflow = z.infer<typeof Inflow>;
 
 /** Everything that an approval covers. Its digest is the `intentDigest`. */
 export const Intent = z.strictObject({
@@ -50,6 +61,7 @@ export const Intent = z.strictObject({
   maxFee: BaseUnits.optional(),
   /** The `network_fee` among them is the approved ceiling. */
   outflows: z.array(Outflow),
+  inflows: z.array(Inflow).optional(),
   completeness: z.enum(['complete', 'partial']),
   warnings: z.array(z.string()),
   summary: z.string(),
@@ -96,7 +108,10 @@ export function fingerprint(
   return digestOf('request', { accountId, chain, operation, maxFee, memo });
 }
 
-/** All that leaves but the fee. */
+/** How policy and spending spell an asset: an address has no case, and any other name keeps its own. */
+export const assetKey = (asset: string): string => (asset.startsWith('0x') ? asset.toLowerCase() : asset);
+
+/** All that leaves, or may be taken under an allowance, but the fee. */
 export const transfersOf = (intent: Pick<Intent, 'outflows'>): Outflow[] =>
   intent.outflows.filter((outflow) => outflow.kind !== 'network_fee');
 

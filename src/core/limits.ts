@@ -9,6 +9,8 @@ export const LIMITS = {
   labelChars: 128,
   memoChars: 1024,
   amountChars: 100,
+  calldataBytes: 64 * 1024,
+  movementsPerCall: 64,
   outsideTextChars: 200,
   chainResultChars: 4096,
   waitSeconds: 45,

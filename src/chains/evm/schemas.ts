@@ -23,6 +23,9 @@ export const Header = z.object({
 });
 export type Header = z.infer<typeof Header>;
 
+export const Log = z.object({ address: Address, topics: z.array(Hash), data: Data });
+export type Log = z.infer<typeof Log>;
+
 export const Receipt = z.object({
   transactionHash: Hash,
   blockNumber: SmallQuantity.nullable(),
@@ -31,7 +34,10 @@ export const Receipt = z.object({
   gasUsed: Quantity,
   effectiveGasPrice: Quantity.nullish(),
   l1Fee: Quantity.nullish(),
+  contractAddress: Address.nullish(),
+  logs: z.array(Log).nullish(),
 });
+export type Receipt = z.infer<typeof Receipt>;
 
 export const Transaction = z.object({
   hash: Hash,

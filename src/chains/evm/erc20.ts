@@ -1,0 +1,75 @@
+import type { Address, Hex } from 'viem';
+import { encodeFunctionData, getAddress, parseAbi, toEventSelector } from 'viem/utils';
+import type { Movement } from '../../core/driver.js';
+import type { Log } from './schemas.js';
+
+const ABI = parseAbi([
+  'function decimals() view returns (uint8)',
+  'function balanceOf(address owner) view returns (uint256)',
+  'function allowance(address owner, address spender) view returns (uint256)',
+  'function transfer(address to, uint256 amount)',
+  'function approve(address spender, uint256 amount)',
+]);
+
+/** Calldata for each of a token's functions. */
+export const erc20 = {
+  decimals: (): Hex => encodeFunctionData({ abi: ABI, functionName: 'decimals' }),
+  balanceOf: (owner: string): Hex =>
+    encodeFunctionData({ abi: ABI, functionName: 'balanceOf', args: [owner as Address] }),
+  allowance: (owner: string, spender: string): Hex =>
+    encodeFunctionData({ abi: ABI, functionName: 'allowance', args: [owner as Address, spender as Address] }),
+  transfer: (to: string, amount: bigint): Hex =>
+    encodeFunctionData({ abi: ABI, functionName: 'transfer', args: [to as Address, amount] }),
+  approve: (spender: string, amount: bigint): Hex =>
+    encodeFunctionData({ abi: ABI, functionName: 'approve', args: [spender as Address, amount] }),
+};
+
+export type TokenMovement = Required<Movement>;
+
+const SELECTORS = new Map<string, Movement['kind']>([
+  ['0xa9059cbb', 'transfer'],
+  ['0x095ea7b3', 'allowance'],
+]);
+
+const TOPICS = new Map<string | undefined, Movement['kind']>([
+  [toEventSelector('Transfer(address,address,uint256)'), 'transfer'],
+  [toEventSelector('Approval(address,address,uint256)'), 'allowance'],
+]);
+
+const addressIn = (word: string): Address => getAddress(`0x${word.slice(-40)}`);
+
+/** The first word of an answer. An address with no code gives none. */
+export const wordOf = (data: string): bigint | undefined =>
+  data.length >= 66 ? BigInt(data.slice(0, 66)) : undefined;
+
+/** USDT returns nothing, so only an answer other than `true` is a refusal. */
+export const isRefusal = (returned: string): boolean => returned !== '0x' && wordOf(returned) !== 1n;
+
+/** What a call asks for, if it is a token's `transfer` or `approve`. Tokens ignore any bytes that follow. */
+export function askedOf(
+  from: string,
+  { to, data }: { to?: string; data: string },
+): TokenMovement | undefined {
+  const kind = SELECTORS.get(data.slice(0, 10));
+  const amount = wordOf(`0x${data.slice(74)}`);
+  if (!kind || !to || amount === undefined) return undefined;
+  return {
+    kind,
+    from,
+    to: addressIn(data.slice(10, 74)),
+    asset: getAddress(to),
+    amountBaseUnits: `${amount}`,
+  };
+}
+
+/** The transfers to and from an address, and the allowances on its tokens, as the tokens themselves tell them. */
+export function movementsIn(logs: readonly Log[], owner: string): TokenMovement[] {
+  return logs.flatMap(({ address, topics: [topic, first, second, ...rest], data }) => {
+    const [kind, amount] = [TOPICS.get(topic), wordOf(data)];
+    // ERC-721 has the same events, with a third indexed field.
+    if (!kind || !first || !second || rest.length > 0 || amount === undefined) return [];
+    const [from, to] = [addressIn(first), addressIn(second)];
+    if (from !== owner && (kind === 'allowance' || to !== owner)) return [];
+    return { kind, from, to, asset: getAddress(address), amountBaseUnits: `${amount}` };
+  });
+}
