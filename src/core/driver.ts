@@ -9,6 +9,7 @@ import {
   type Intent,
   type Operation,
   type Outflow,
+  type Step,
 } from './intent.js';
 
 /** What a node's answer to a send suggests. None of them ends a request. */
@@ -161,6 +162,16 @@ export interface Revalidation extends Reading {
   allowance?: { remaining: bigint; draws: bigint };
 }
 
+/** A step as it can be signed now. Its call may have been built afresh. */
+export interface StepPlan extends Revalidation, Pick<Simulation, 'call' | 'fees' | 'warnings'> {}
+
+export interface StepOrder {
+  index: number;
+  feeBudget: bigint;
+  /** The block of the step before it, which the node must have reached. */
+  after?: Block;
+}
+
 export interface Setting {
   history: History;
   /** Contracts among them may receive coins. */
@@ -189,6 +200,8 @@ export interface Codec {
   /** A call that uses up the nonce and moves nothing. */
   cancellation(call: Call, signer: string): Call;
   encode(call: Call, fees: Fees, nonce: number): Unsigned;
+  /** Whether a call does what an approved step does, on terms that are no worse. */
+  serves?(step: Step, call: Call, signer: string): boolean;
 }
 
 /** `unknown` when the nodes have not reached that height, `disputed` when they disagree on it. */
@@ -258,6 +271,8 @@ export interface ChainDriver {
   /** Fees stay within `feeBudget` if the chain can take them there. */
   simulate(signer: string, operation: Operation, setting: Setting, feeBudget?: bigint): Promise<Simulation>;
   revalidate(intent: Intent, setting: Setting): Promise<Revalidation>;
+  /** Revalidation for a write with steps: it checks that this step, and those after it, would still succeed. */
+  planStep?(intent: Intent, order: StepOrder, setting: Setting): Promise<StepPlan>;
   /** `read` may be run again on another node, so it must have no effects. */
   observe<T>(history: History, read: (view: ChainView) => Promise<T>): Promise<T>;
   /** Never throws: a failure is a reply. */

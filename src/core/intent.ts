@@ -46,6 +46,26 @@ export type Outflow = z.infer<typeof Outflow>;
 export const Inflow = Sum.extend({ to: z.string(), certainty: z.enum(['estimate', 'minimum']) });
 export type Inflow = z.infer<typeof Inflow>;
 
+/** What the signer is to receive. */
+export const Inflow = z.strictObject({
+  asset: z.string(),
+  decimals: Count,
+  amountBaseUnits: BaseUnits,
+  certainty: z.enum(['exact', 'minimum']),
+});
+export type Inflow = z.infer<typeof Inflow>;
+
+/** One transaction of a write that takes several. The `cleanup` is signed only if the `main` one is not paid. */
+export const Step = z.strictObject({
+  role: z.enum(['prepare', 'main', 'cleanup']),
+  operation: Operation,
+  call: Call,
+  /** Its share of the fee ceiling. */
+  ceiling: BaseUnits,
+  summary: z.string(),
+});
+export type Step = z.infer<typeof Step>;
+
 /** Everything that an approval covers. Its digest is the `intentDigest`. */
 export const Intent = z.strictObject({
   requestId: z.string(),
@@ -61,6 +81,11 @@ export const Intent = z.strictObject({
   maxFee: BaseUnits.optional(),
   /** The `network_fee` among them is the approved ceiling. */
   outflows: z.array(Outflow),
+  inflows: z.array(Inflow).optional(),
+  /** In the order in which they are signed. `call` is then the main one's. */
+  steps: z.array(Step).optional(),
+  /** Which step of which request this is. That request's approval is its own. */
+  step: z.strictObject({ of: z.string(), digest: Digest, index: Count }).optional(),
   inflows: z.array(Inflow).optional(),
   completeness: z.enum(['complete', 'partial']),
   warnings: z.array(z.string()),

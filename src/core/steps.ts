@@ -1,0 +1,37 @@
+import { canonicalJson } from './digest.js';
+import { feeOf, type Intent, type Outflow, type Step, transfersOf } from './intent.js';
+
+const sum = (amounts: string[]) => amounts.reduce((total, amount) => total + BigInt(amount), 0n);
+
+/** The clean-up may also spend what the steps that were never signed have left. */
+export function stepCeiling(parent: Intent, index: number, signed: number): bigint {
+  const { steps = [] } = parent;
+  const step = steps[index];
+  if (step?.role !== 'cleanup') return BigInt(step?.ceiling ?? 0);
+  return BigInt(feeOf(parent).amountBaseUnits) - sum(steps.slice(0, signed).map(({ ceiling }) => ceiling));
+}
+
+/** What a step moves, apart from its fee: all that its parent does if it is the main one, and otherwise nothing. */
+export const stepTransfers = (parent: Intent, { role }: Step): Outflow[] =>
+  role === 'main' ? transfersOf(parent) : [];
+
+/**
+ * Whether a request is a step that its parent's approval covers, once `signed` steps have gone before it.
+ * Its call is not judged here: only a chain's codec can read one.
+ */
+export function isStepOf(
+  { step: link, ...child }: Intent,
+  parent: { intent: Intent; digest: string },
+  signed: number,
+): boolean {
+  const { intent, digest } = parent;
+  const step = link && intent.steps?.[link.index];
+  if (!step || link.of !== intent.requestId || link.digest !== digest || child.steps) return false;
+  const essence = (of: Intent, operation: Intent['operation'], transfers: Outflow[]) =>
+    canonicalJson([of.accountId, of.chain, of.lane, operation, transfers]);
+  return (
+    essence(child, child.operation, transfersOf(child)) ===
+      essence(intent, step.operation, stepTransfers(intent, step)) &&
+    BigInt(feeOf(child).amountBaseUnits) <= stepCeiling(intent, link.index, signed)
+  );
+}
