@@ -2,7 +2,7 @@ import type { EvmChainConfig } from '../chains/evm/driver.js';
 import { type Env, invalidConfig, variable } from './invalid.js';
 import { type ChainSection, FeeMode, RpcUrl } from './schema.js';
 
-const DEFAULT_RPC_TIMEOUT_SECONDS = 8;
+export const DEFAULT_RPC_TIMEOUT_SECONDS = 8;
 
 /** mcp-wallet's networks, and the chain id that each has unless another is given. */
 const NETWORKS = { ETHEREUM: '1', BSC: '56', HYPEREVM: '999' };

@@ -74,6 +74,13 @@ export const ConfigFile = z.strictObject({
     .optional(),
   chains: z.record(ChainId, Chain).optional(),
   policy: PolicySection.optional(),
+  swap: z
+    .strictObject({
+      api_url: RpcUrl.optional(),
+      request_interval_seconds: z.number().min(0).max(10).optional(),
+      timeout_seconds: Seconds.max(30).optional(),
+    })
+    .optional(),
   gno: z.strictObject({ testnets: z.array(z.string()).optional() }).optional(),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

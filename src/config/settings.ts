@@ -6,11 +6,13 @@ import { CHAIN_VARIABLES, chainConfigs } from './chains.js';
 import { type Env, invalidConfig } from './invalid.js';
 import type { ConfigFile } from './schema.js';
 import { statedPolicy } from './stated-policy.js';
+import { type SwapSettings, swapSettings } from './swap.js';
 
 export interface Settings {
   chains: EvmChainConfig[];
   /** Chain ids that the user vouches for as testnets. */
   gnoTestnets: string[];
+  swap: SwapSettings;
   policy: StatedPolicy;
   expiryMs: Record<Approver, number>;
   lockTimeoutMs: number;
@@ -39,8 +41,10 @@ function assertHonoured(env: Env): void {
 export function settingsFrom(config: ConfigFile, env: Env): Settings {
   assertHonoured(env);
   const { expiry_seconds = 300, operator_expiry_seconds = 900 } = config.approval ?? {};
+  const chains = chainConfigs(config.chains ?? {}, env);
   return {
-    chains: chainConfigs(config.chains ?? {}, env),
+    chains,
+    swap: swapSettings(config, chains, env),
     gnoTestnets: config.gno?.testnets ?? [],
     policy: statedPolicy(config, env),
     expiryMs: {

@@ -40,6 +40,7 @@ export class Unreachable extends Error {
     message: string,
     /** Whether the request may have left. */
     readonly sent: boolean,
+    readonly timedOut = false,
   ) {
     super(message);
   }
@@ -113,7 +114,7 @@ function exchange(url: URL, method: string, options: FetchOptions, deadline: num
     // A connection of its own: only then is it certain that nothing left before it opened.
     const request = (secure ? https : http).request(url, { method, headers, lookup, signal, agent: false });
     const timer = setTimeout(() => {
-      reject(new Unreachable(`there was no answer within ${timeoutMs / 1000} s`, sent));
+      reject(new Unreachable(`there was no answer within ${timeoutMs / 1000} s`, sent, true));
       request.destroy();
     }, deadline - performance.now());
     request.on('close', () => clearTimeout(timer)).on('error', fail);

@@ -1,0 +1,105 @@
+import type { EvmChainConfig } from '../chains/evm/driver.js';
+import { secretsOf } from '../chains/rpc/url-secrets.js';
+import { routerOf } from '../core/swap-routers.js';
+import { scrub } from '../core/text.js';
+import type { ParaswapConfig } from '../services/paraswap-api.js';
+import { DEFAULT_RPC_TIMEOUT_SECONDS } from './chains.js';
+import { type Env, invalidConfig, variable } from './invalid.js';
+import { type ConfigFile, RpcUrl } from './schema.js';
+
+const DEFAULT_API_URL = 'https://api.velora.xyz';
+
+// The free tier takes one request a second.
+const DEFAULT_INTERVAL_SECONDS = 1.1;
+const DEFAULT_TIMEOUT_SECONDS = 10;
+
+/** paraswap-mcp's chains. These nodes serve plans only: nothing is ever signed on their word. */
+const PUBLIC_NODES: Record<number, string> = {
+  1: 'https://ethereum-rpc.publicnode.com',
+  42161: 'https://arb1.arbitrum.io/rpc',
+  8453: 'https://mainnet.base.org',
+};
+
+const CHAIN_ID = /^[1-9]\d{0,14}$/;
+const KNOWN = /^PARASWAP_(API_URL|ALLOWED_CHAINS|RPC_URLS_[1-9]\d{0,14})$/;
+
+export interface PlanChain extends EvmChainConfig {
+  isPublic: boolean;
+}
+
+export interface SwapSettings {
+  service: ParaswapConfig;
+  /** Where swaps are planned for another wallet. */
+  planChains: PlanChain[];
+}
+
+const items = (list: string) => [...new Set(list.split(',').map((item) => item.trim()))];
+
+function urlOf(name: string, text: string): URL {
+  if (!RpcUrl.safeParse(text).success) throw invalidConfig(`${name} is not an http or https URL.`);
+  return new URL(text);
+}
+
+function serviceFrom(section: ConfigFile['swap'] = {}, env: Env): ParaswapConfig {
+  const stated = variable(env, 'PARASWAP_API_URL');
+  if (stated && section.api_url && stated !== section.api_url)
+    throw invalidConfig('PARASWAP_API_URL and swap.api_url differ.', 'Remove one of them.');
+  const url = urlOf('PARASWAP_API_URL', stated ?? section.api_url ?? DEFAULT_API_URL);
+  return {
+    url,
+    secrets: secretsOf(url),
+    intervalMs: (section.request_interval_seconds ?? DEFAULT_INTERVAL_SECONDS) * 1000,
+    timeoutMs: (section.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
+  };
+}
+
+function allowedChains(env: Env): number[] {
+  const ids = items(variable(env, 'PARASWAP_ALLOWED_CHAINS') ?? Object.keys(PUBLIC_NODES).join());
+  if (ids.every((id) => CHAIN_ID.test(id))) return ids.map(Number);
+  throw invalidConfig(
+    'PARASWAP_ALLOWED_CHAINS is not a list of chain ids such as 1,42161.',
+    'Correct it, or unset it for the defaults.',
+  );
+}
+
+function planChain(chainId: number, configured: EvmChainConfig | undefined, env: Env): PlanChain {
+  if (!routerOf(`eip155:${chainId}`)) {
+    throw invalidConfig(
+      `PARASWAP_ALLOWED_CHAINS lists ${chainId}, on which Waybill knows no swap router.`,
+      'Remove it. docs/swaps.md lists the chains that have one.',
+    );
+  }
+  const name = `PARASWAP_RPC_URLS_${chainId}`;
+  const stated = variable(env, name);
+  if (!stated && configured) return { ...configured, isPublic: false };
+  const urls = stated ?? PUBLIC_NODES[chainId];
+  if (!urls) {
+    throw invalidConfig(
+      `PARASWAP_ALLOWED_CHAINS lists ${chainId}, which has no RPC URL.`,
+      `Set ${name}, or give the chain an rpc_url in config.toml.`,
+    );
+  }
+  return {
+    chainId,
+    rpcUrls: items(urls).map((url) => urlOf(name, url)),
+    rpcTimeoutMs: configured?.rpcTimeoutMs ?? DEFAULT_RPC_TIMEOUT_SECONDS * 1000,
+    isPublic: !stated,
+  };
+}
+
+export function swapSettings(config: ConfigFile, chains: readonly EvmChainConfig[], env: Env): SwapSettings {
+  // A misspelt URL variable would otherwise send the user's addresses to a public node.
+  const stray = Object.keys(env).find(
+    (name) => env[name] !== undefined && name.startsWith('PARASWAP_') && !KNOWN.test(name),
+  );
+  if (stray)
+    throw invalidConfig(
+      `${scrub(stray)} is not a setting that this Waybill knows.`,
+      'Correct its name, or unset it.',
+    );
+  const configured = (id: number) => chains.find(({ chainId }) => chainId === id);
+  return {
+    service: serviceFrom(config.swap, env),
+    planChains: allowedChains(env).map((id) => planChain(id, configured(id), env)),
+  };
+}
