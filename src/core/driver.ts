@@ -146,6 +146,8 @@ export interface Simulation extends Reading {
   fees: Fees;
   transfers: Outflow[];
   inflows?: Inflow[];
+  /** For a write that takes several transactions. */
+  steps?: (Omit<Step, 'ceiling'> & { fees: Fees })[];
   completeness: Intent['completeness'];
   warnings: string[];
   /** The summary, less its sentence on the fee. */

@@ -46,15 +46,6 @@ export type Outflow = z.infer<typeof Outflow>;
 export const Inflow = Sum.extend({ to: z.string(), certainty: z.enum(['estimate', 'minimum']) });
 export type Inflow = z.infer<typeof Inflow>;
 
-/** What the signer is to receive. */
-export const Inflow = z.strictObject({
-  asset: z.string(),
-  decimals: Count,
-  amountBaseUnits: BaseUnits,
-  certainty: z.enum(['exact', 'minimum']),
-});
-export type Inflow = z.infer<typeof Inflow>;
-
 /** One transaction of a write that takes several. The `cleanup` is signed only if the `main` one is not paid. */
 export const Step = z.strictObject({
   role: z.enum(['prepare', 'main', 'cleanup']),
@@ -86,7 +77,6 @@ export const Intent = z.strictObject({
   steps: z.array(Step).optional(),
   /** Which step of which request this is. That request's approval is its own. */
   step: z.strictObject({ of: z.string(), digest: Digest, index: Count }).optional(),
-  inflows: z.array(Inflow).optional(),
   completeness: z.enum(['complete', 'partial']),
   warnings: z.array(z.string()),
   summary: z.string(),

@@ -15,6 +15,7 @@ import {
   type Raise,
   raiseDigest,
 } from '../core/intent.js';
+import { isStepOf } from '../core/steps.js';
 
 /** What has been approved for a request, and what has been done with it. */
 export interface Mandate {
@@ -25,6 +26,8 @@ export interface Mandate {
   raised?: { raise: Raise; approval: Approval };
   /** Set once it has been signed. */
   nonce?: number;
+  /** For the first signature of a step: the request whose approval covers it, and its steps so far. */
+  parent?: Pick<Mandate, 'intent' | 'digest' | 'approver'> & { runs?: readonly unknown[] };
 }
 
 /** An order names no recipient or amount: custody takes those from the approved intent. */
@@ -52,6 +55,17 @@ function ceilingOf({ intent, digest, raised, approval }: Mandate): bigint {
   return BigInt(raised.raise.ceiling);
 }
 
+/** An approval lapses for the first step only: one that has been begun is carried to its end. */
+function checkStep({ intent, parent, approval }: Mandate, codec: Codec, clock: Clock): void {
+  check(parent && intentDigest(parent.intent) === parent.digest, 'the step has no parent');
+  const signed = parent.runs?.length ?? 0;
+  const step = parent.intent.steps?.[intent.step?.index ?? -1];
+  check(step && isStepOf(intent, parent, signed), 'the step is not one that was approved');
+  check(codec.serves?.(step, intent.call, intent.lane.signer), 'the call is not within the approved step');
+  check(parent.approver === 'caller' || approval?.by === 'operator', 'it needs an operator');
+  check(signed > 0 || clock.now() < Date.parse(parent.intent.expiresAt), 'the approval has expired');
+}
+
 /** Checks an order against its mandate, trusting none of the engine's conclusions. Returns what to sign. */
 export function authorise(
   mandate: Mandate,
@@ -61,7 +75,8 @@ export function authorise(
 ): { call: Call; nonce: number } {
   const { intent, digest, approval } = mandate;
   check(intentDigest(intent) === digest, 'the intent is not the one that was digested');
-  check(approval && isAuthentic(approval, digest), 'there is no authentic approval');
+  check(approval && isAuthentic(approval, intent.step?.digest ?? digest), 'there is no authentic approval');
+  check(!intent.steps, 'only its steps can be signed');
   const call = order.purpose === 'cancel' ? codec.cancellation(intent.call, intent.lane.signer) : intent.call;
   check(codec.worstCaseFee(call, order.fees) <= ceilingOf(mandate), 'the fee is above the approved ceiling');
   if (order.purpose !== 'original') {
@@ -70,6 +85,7 @@ export function authorise(
   }
   check(mandate.nonce === undefined, 'it already has a nonce');
   check(mandate.approver === 'caller' || approval.by === 'operator', 'it needs an operator');
+  if (intent.step) checkStep(mandate, codec, clock);
   if (ageMs(clock, order.reading.observedAt) > MAX_READING_AGE_MS) throw stalled();
   assertFreshBlock(intent.chain, order.reading.block, clock.now());
   check(clock.now() < Date.parse(intent.expiresAt), 'the approval has expired');

@@ -12,6 +12,7 @@ import { expireLapsed } from './expiry.js';
 import { settingOf } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
 import type { State } from './state.js';
+import { cancelUnsigned } from './steps.js';
 
 export async function addAccount(
   engine: Engine,
@@ -149,9 +150,7 @@ export function removeAccount(
     const open = tx.state.openRequests().filter(({ intent }) => intent.accountId === accountId);
     if (open.length > 0 && !force) throw inUse(`The account has ${open.length} open request(s).`);
     // Signed ones stay watched: their bytes need no key.
-    for (const request of open)
-      if (request.nonce === undefined && request.state !== 'broadcast')
-        tx.record(request.id, { type: 'Cancelled' });
+    for (const request of open) cancelUnsigned(tx, request);
     tx.act(deleted);
     tx.afterwards(() => engine.custody.remove(accountId));
   });

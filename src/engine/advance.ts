@@ -2,6 +2,7 @@ import { atMost } from '../core/clock.js';
 import { coalesce } from '../core/coalesce.js';
 import { toWaybillError } from '../core/errors.js';
 import { attemptOf } from '../machines/context.js';
+import { dueStep } from '../machines/steps.js';
 import { depthsOf } from '../policy/depths.js';
 import type { Request } from './archive.js';
 import type { Tx } from './draft.js';
@@ -14,14 +15,17 @@ import { nudge } from './nudge.js';
 import { flush } from './send.js';
 import { sign } from './sign.js';
 import { hashLink, type LaneRef } from './state.js';
+import { concludeSeries } from './steps.js';
 
 // A node that takes a transaction and loses it at every block must not fill the journal.
 const DROPS_JOURNALLED = 3;
 const REFRESH_MS = 5000;
 
-/** Approved by someone who then left it to the engine, such as an operator whose own attempt to sign failed. */
+/** It has a step due, or was approved and left to the engine, as by an operator whose own attempt to sign failed. */
 export const awaitsSigning = (request: Request): boolean =>
-  request.state === 'approved' && !request.byHand && !request.errand;
+  request.runs
+    ? !request.settled && dueStep(request) !== undefined
+    : request.state === 'approved' && !request.byHand && !request.errand && !request.intent.step;
 
 const isDrop = (request: Request) =>
   !request.inclusion && (attemptOf(request, request.current)?.drops ?? 0) < DROPS_JOURNALLED;
@@ -81,6 +85,7 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
     await flush(engine, ref);
     await nudge(engine, ref, seen);
     await followErrands(engine, ref);
+    await concludeSeries(engine, ref);
     const approved = await engine.ledger.read((state) =>
       state.frozen ? [] : state.openRequests(ref).filter(awaitsSigning),
     );

@@ -1,8 +1,10 @@
 import { parsePositiveAmount } from '../core/amounts.js';
-import type { WaybillError } from '../core/errors.js';
+import { hasCode, type WaybillError } from '../core/errors.js';
 import { feeOf, type Raise, raiseDigest } from '../core/intent.js';
 import type { Operator } from '../custody/operator-keys.js';
 import type { Actor } from '../journal/line.js';
+import { isSigned } from '../machines/context.js';
+import { isHalted, runOf } from '../machines/steps.js';
 import { evaluate, judgeFee } from '../policy/evaluate.js';
 import type { Verdict } from '../policy/policy.js';
 import type { Request } from './archive.js';
@@ -16,6 +18,7 @@ import { accountOf, requestOf } from './lookup.js';
 import { assertNotFrozen, denial, notPending } from './refusals.js';
 import { isCancelling, type Market, type Replacement, resign } from './replace.js';
 import { laneRefOf } from './state.js';
+import { transactionOf } from './steps.js';
 
 export interface Amendment {
   requestId: string;
@@ -48,10 +51,12 @@ export async function prepareReplacement(engine: Engine, { intent }: Request): P
     .catch(() => undefined);
 }
 
-/** The amount already counts as spent, so the daily limit has no say. A cancel answers to the fee limit alone. */
+/** The amount already counts as spent, so the daily limit has no say. A cancel or a step answers to the fee limit alone. */
 export function judgeRaise({ state }: Tx, { intent }: Request, { ceiling, purpose }: Raise): Verdict {
   const onFee = judgeFee(state.policy, intent.chain, BigInt(ceiling));
-  return purpose === 'cancel' || onFee.decision === 'deny' ? onFee : evaluate(state.policy, intent, () => 0n);
+  return purpose === 'cancel' || intent.step || onFee.decision === 'deny'
+    ? onFee
+    : evaluate(state.policy, intent, () => 0n);
 }
 
 export const raiseDenied = (verdict: Verdict, requestId: string): WaybillError =>
@@ -84,6 +89,11 @@ function raiseCeiling(
   return tx.record(id, { type: 'CeilingApproved', digest: raiseDigest(raise), approval: { by: 'caller' } });
 }
 
+async function pendingTransaction(engine: Engine, requestId: string): Promise<Request> {
+  const request = await status(engine, requestId, AT_ONCE);
+  return request.runs ? engine.ledger.read((state) => transactionOf(state, request)) : request;
+}
+
 async function replace(
   engine: Engine,
   actor: Actor,
@@ -92,7 +102,7 @@ async function replace(
   patience: Patience,
 ): Promise<Request> {
   const { idempotencyKey } = input;
-  const seen = await status(engine, input.requestId, AT_ONCE);
+  const seen = await pendingTransaction(engine, input.requestId);
   const maxFee =
     input.maxFee === undefined
       ? undefined
@@ -141,6 +151,36 @@ export function speedUp(
   return replace(engine, actor, 'bump', input, patience);
 }
 
+/** Stops the steps that are ahead, and races the one in flight. A clean-up is left to land. */
+async function cancelSeries(
+  engine: Engine,
+  actor: Actor,
+  input: Amendment,
+  patience: Patience,
+): Promise<Request> {
+  const racing = await engine.ledger.commit(actor, (tx) => {
+    const series = requestOf(tx.state, input.requestId);
+    const main = runOf(series, 'main');
+    if (series.state === 'cancelled') return undefined;
+    if (series.settled || (main?.inclusion && !isHalted(series)))
+      throw notPending(series, main?.inclusion && 'its last step is already in a block');
+    if (!isHalted(series)) tx.record(series.id, { type: 'Cancelled' });
+    const step = transactionOf(tx.state, series);
+    return step.nonce === undefined || step.inclusion || step.abandoned || runOf(series, 'cleanup')
+      ? undefined
+      : step;
+  });
+  const raced =
+    racing &&
+    (await replace(engine, actor, 'cancel', { ...input, requestId: racing.id }, AT_ONCE).catch(
+      (error: unknown) => {
+        // It was mined meanwhile, and the status says what follows from that.
+        if (!hasCode(error, 'request_not_pending')) throw error;
+      },
+    ));
+  return raced?.proposal ? raced : status(engine, input.requestId, patience);
+}
+
 /** Before a signature exists this ends the request. After, it is a race that the original may win. */
 export async function cancel(
   engine: Engine,
@@ -152,8 +192,9 @@ export async function cancel(
     const found = expireIfLapsed(tx, requestOf(tx.state, input.requestId));
     if (found.errand && found.state === 'broadcast')
       throw notPending(found, 'the service has already been asked');
-    return found.settled || found.nonce !== undefined ? found : tx.record(found.id, { type: 'Cancelled' });
+    return found.settled || isSigned(found) ? found : tx.record(found.id, { type: 'Cancelled' });
   });
+  if (request.runs) return cancelSeries(engine, actor, input, patience);
   return request.nonce === undefined ? request : replace(engine, actor, 'cancel', input, patience);
 }
 
@@ -164,7 +205,7 @@ export async function abandon(
   requestId: string,
   operator?: Operator,
 ): Promise<Request> {
-  const { id } = await status(engine, requestId, AT_ONCE);
+  const { id } = await pendingTransaction(engine, requestId);
   return engine.ledger.commit(actor, (tx) => {
     const request = requestOf(tx.state, id);
     if (request.abandoned && !request.settled) return request;

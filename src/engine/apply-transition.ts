@@ -5,12 +5,14 @@ import type { RequestEvent, Simulated } from '../machines/events.js';
 import { begin, type Running, statusOf, step } from '../machines/request.js';
 import { limitTime } from '../policy/spending.js';
 import type { Transition } from './acts.js';
+import { checkStep, parentAfter, parentOf } from './apply-step.js';
 import type { Request } from './archive.js';
 import { isOperator, isSignedByOperator } from './authority.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
 import { countSettled, countSigned } from './counting.js';
 import { allow } from './illegal.js';
 import { hashLink, keyLink, type Lane, laneRefOf, latestLink, type State } from './state.js';
+import { isCleaningUp } from './steps.js';
 
 const RECENT_KEPT = 64;
 
@@ -52,7 +54,7 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
   lane.route = intent.lane.route;
   keep(state, running, request);
   // A call that policy refused outright takes no key, like any other refused call.
-  if (request.settled) return;
+  if (request.settled || intent.step) return;
   state.archive.link(latestLink(intent.accountId, intent.operation.type), id);
   if (link !== undefined) state.archive.link(link, id);
   else state.unreported.set(fingerprint(intent), id);
@@ -60,15 +62,21 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
 
 /** The rules that span requests, which one request's machine cannot see. */
 function check(state: State, lane: Lane, request: Request, event: RequestEvent): void {
-  if ((event.type === 'Approved' || event.type === 'CeilingApproved') && event.approval.by === 'operator') {
+  // A step repeats its parent's approval, which was checked on the parent's line.
+  const isApproval = event.type === 'CeilingApproved' || (event.type === 'Approved' && !request.intent.step);
+  if (isApproval && event.approval.by === 'operator') {
     allow(
       isSignedByOperator(state, event.approval, event.digest),
       'holds an approval that no operator signed for this request',
     );
   }
   if (event.type === 'Signed') {
+    if (request.intent.step) checkStep(state, request);
+    const parent = parentOf(state, request);
     allow(
-      request.approval?.by !== 'operator' || isOperator(state, request.approval),
+      request.approval?.by !== 'operator' ||
+        isOperator(state, request.approval) ||
+        (parent && isCleaningUp(parent)),
       'rests on a removed operator',
     );
     allow(!state.accounts.get(request.intent.accountId)?.retired, 'signs with a retired key');
@@ -131,6 +139,8 @@ export function applyTransition(state: State, line: Line<Transition>): void {
 
   const request: Request = { ...current.request, ...statusOf(running), version: seq, updatedAt: time };
   if (event.type === 'CeilingProposed' && event.verdict.decision !== 'deny') request.proposedAt = seq;
+  const parent = parentAfter(state, request);
   keep(state, running, request);
+  if (parent) keep(state, parent.running, parent.request);
   account(state, lane, request, { ...line, event });
 }

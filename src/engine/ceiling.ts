@@ -9,11 +9,14 @@ export function priceOf(
   { info, codec }: ChainDriver,
   signer: string,
   asked: Asked,
-  { call, fees, fixedFee }: Simulation,
+  { call, fees, fixedFee, steps }: Simulation,
   budget?: bigint,
 ) {
   const { decimals } = info.native;
-  const worstCase = codec.worstCaseFee(call, fees);
+  const costOf = (each: Pick<Simulation, 'call' | 'fees'>) => codec.worstCaseFee(each.call, each.fees);
+  const total = (cost: typeof costOf) =>
+    (steps ?? [{ call, fees }]).reduce((sum, each) => sum + cost(each), 0n);
+  const worstCase = total(costOf);
   if (asked.maxFee !== undefined && worstCase > BigInt(asked.maxFee)) {
     throw new WaybillError('fee_above_max', {
       message: `The network fee needs up to ${formatAmount(worstCase, decimals)}, which is above maxFee.`,
@@ -30,9 +33,14 @@ export function priceOf(
     amountBaseUnits: ceiling.toString(),
     certainty: 'maximum',
   };
-  const tight = worstCase > 0n && codec.worstCaseFee(call, codec.outbid([fees])) > ceiling;
+  const tight =
+    worstCase > 0n && total((each) => costOf({ call: each.call, fees: codec.outbid([each.fees]) })) > ceiling;
   return {
     fee,
+    steps: steps?.map(({ fees, ...step }) => ({
+      ...step,
+      ceiling: `${(ceiling * costOf({ ...step, fees })) / max(worstCase, 1n)}`,
+    })),
     sentence: `Maximum network fee: ${formatAmount(ceiling, decimals)} native asset units.`,
     warnings: tight
       ? ['The fee ceiling leaves no room to speed this up or cancel it without a new approval.']

@@ -2,6 +2,7 @@ import { hasCode, WaybillError } from '../core/errors.js';
 import { type Approval, raiseDigest } from '../core/intent.js';
 import type { Operator } from '../custody/operator-keys.js';
 import type { Actor } from '../journal/line.js';
+import { isSigned } from '../machines/context.js';
 import { judgeRaise, prepareReplacement, raiseDenied } from './amend.js';
 import type { Request } from './archive.js';
 import { isOperator, operatorRequired, signAs } from './authority.js';
@@ -111,9 +112,7 @@ export async function carryThrough(
     });
   }
   const request = assertNotEnded(await current(engine, approved.id));
-  return request.nonce === undefined
-    ? status(engine, request.id, patience)
-    : deliver(engine, request, patience);
+  return isSigned(request) ? deliver(engine, request, patience) : status(engine, request.id, patience);
 }
 
 /** Refusing widens nothing, so it needs no signature. */
@@ -124,8 +123,7 @@ export function reject(engine: Engine, actor: Actor, requestId: string, reason: 
     if (request.proposal && !request.settled)
       return tx.record(request.id, { type: 'CeilingRejected', reason });
     if (request.settled || request.errand) throw notPending(request);
-    if (request.nonce !== undefined)
-      throw notPending(request, 'it is already signed, so it can only be cancelled');
+    if (isSigned(request)) throw notPending(request, 'it is already signed, so it can only be cancelled');
     return tx.record(request.id, { type: 'Rejected', reason });
   });
 }

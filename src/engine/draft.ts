@@ -1,6 +1,7 @@
 import type { Signer } from '../core/ed25519.js';
 import { invariant } from '../core/errors.js';
 import type { Actor } from '../journal/line.js';
+import { conclusionOf } from '../machines/steps.js';
 import type { Act, Transition } from './acts.js';
 import { apply, toFact } from './apply.js';
 import type { Request } from './archive.js';
@@ -41,7 +42,7 @@ export class Draft {
         event,
       });
       this.lines.push(chain.extend(fact, this.#signer, (hash) => apply(state, fact, hash)));
-      touched(request);
+      touched(state.request(request)?.intent.step?.of ?? request);
     };
     return {
       state,
@@ -50,6 +51,8 @@ export class Draft {
       act: (event) => write(event),
       record(requestId, event) {
         write(event, requestId);
+        const series = state.open.get(state.request(requestId)?.intent.step?.of ?? requestId)?.request;
+        if (series && conclusionOf(series)) write({ type: 'Concluded' }, series.id);
         const request = state.request(requestId);
         invariant(request, 'a recorded request can be read');
         return request;

@@ -1,16 +1,16 @@
 import type { Actor } from '../journal/line.js';
-import { isCommitted } from '../machines/context.js';
+import { isCommitted, isSigned } from '../machines/context.js';
 import type { Request } from './archive.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { liveRequest } from './expiry.js';
-import { current, deliver, type Patience, status } from './follow.js';
+import { current, deliver, type Patience, status, waitFor } from './follow.js';
 import { requestOf } from './lookup.js';
 import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from './refusals.js';
 import { sign } from './sign.js';
 
 export const awaitsOperator = (request: Request): boolean =>
-  request.state === 'simulated' && request.approver === 'operator';
+  request.state === 'simulated' && request.approver === 'operator' && !request.intent.step;
 
 function askOperator(tx: Tx, requestId: string): Request {
   const request = liveRequest(tx, requestId);
@@ -33,7 +33,8 @@ export async function execute(
   if (awaitsOperator(request))
     request = await engine.ledger.commit(actor, (tx) => askOperator(tx, requestId));
   else request = await sign(engine, actor, request, { approve: true });
-  return request.nonce === undefined ? request : deliver(engine, request, patience);
+  if (isSigned(request)) return deliver(engine, request, patience);
+  return request.state === 'approved' ? waitFor(engine, request, patience) : request;
 }
 
 // The same steps one at a time, for maintenance. Each may be repeated.
@@ -54,6 +55,7 @@ export function approveByHand(
 
 export async function signByHand(engine: Engine, actor: Actor, requestId: string): Promise<Request> {
   const request = assertNotEnded(await current(engine, requestId));
+  if (request.intent.steps) throw notPending(request, 'it has several steps, which are not signed by hand');
   if (request.state === 'simulated') throw notPending(request, 'it has not been approved');
   return request.state === 'approved' ? sign(engine, actor, request, { hold: true }) : request;
 }
@@ -66,7 +68,7 @@ export async function broadcastByHand(
 ): Promise<Request> {
   const request = await engine.ledger.commit(actor, (tx) => {
     const signed = liveRequest(tx, requestId);
-    if (signed.nonce === undefined) throw notPending(signed, 'it has not been signed');
+    if (!isSigned(signed)) throw notPending(signed, 'it has not been signed');
     // One that has expired is cancelled on chain by the pass that follows.
     if (!signed.held || tx.state.isExpired(signed, tx.now)) return signed;
     assertNotFrozen(tx.state);

@@ -70,6 +70,7 @@ export async function status(engine: Engine, ref: RequestRef, patience: Patience
 
 const hasLeft = (request: Request) =>
   !isUnderway(request) ||
+  (request.runs !== undefined && request.state !== 'signed') ||
   Boolean(
     request.held || request.abandoned || request.inclusion || attemptOf(request, request.current)?.reply,
   );

@@ -1,8 +1,10 @@
 import { type ErrorCode, isErrorCode } from '../core/error-codes.js';
 import { WaybillError } from '../core/errors.js';
 import { isCommitted } from '../machines/context.js';
+import { isHalted } from '../machines/steps.js';
 import type { Verdict } from '../policy/policy.js';
 import type { Request } from './archive.js';
+import type { Tx } from './draft.js';
 import type { State } from './state.js';
 
 const SIMULATE_AGAIN = 'Nothing was signed. To pay, simulate again with the same idempotency key.';
@@ -53,6 +55,18 @@ function ended({ id: requestId, state, failure, verdict, intent }: Request): Way
   if (failure.code === 'idempotency_key_retired') return keyRetired(requestId);
   const code = isErrorCode(failure.code) ? failure.code : 'simulation_failed';
   return new WaybillError(code, { message: failure.message, hint: SIMULATE_AGAIN, requestId });
+}
+
+/** Ends the request unsigned, which frees its key for another simulation. Of a series under way, it ends what is left. */
+export function refuse(tx: Tx, request: Request, error: WaybillError, verdict?: Verdict): never {
+  const { code, message } = error;
+  tx.record(
+    request.id,
+    isHalted(request)
+      ? { type: 'CleanupDropped', code, message }
+      : { type: 'Refused', code, message, verdict },
+  );
+  throw error;
 }
 
 export function assertNotEnded(request: Request): Request {

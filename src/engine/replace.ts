@@ -6,7 +6,7 @@ import type { Request } from './archive.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { assertNotFrozen } from './refusals.js';
-import { attemptsAt } from './sign.js';
+import { attemptsAt } from './sign-original.js';
 import { laneRefOf, type State } from './state.js';
 
 /** What the chain charges now. Without it a replacement offers the least that a node takes. */

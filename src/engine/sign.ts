@@ -1,20 +1,26 @@
-import { formatAmount } from '../core/amounts.js';
-import { canonicalJson } from '../core/digest.js';
-import { type ChainDriver, NODE_TROUBLE, type Revalidation } from '../core/driver.js';
-import { hasCode, WaybillError } from '../core/errors.js';
-import type { Fees } from '../core/intent.js';
+import {
+  type ChainDriver,
+  NODE_TROUBLE,
+  type Revalidation,
+  type Setting,
+  type StepPlan,
+} from '../core/driver.js';
+import { hasCode, invariant, WaybillError } from '../core/errors.js';
 import type { Actor } from '../journal/line.js';
+import { isSigned } from '../machines/context.js';
+import { dueStep } from '../machines/steps.js';
 import type { Verdict } from '../policy/policy.js';
 import type { Request } from './archive.js';
 import { isOperator } from './authority.js';
-import { overdraft, shortfall, vacantNonces } from './commitments.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { liveRequest } from './expiry.js';
 import { enterLane, onLane } from './lanes.js';
 import { accountOf, requestOf } from './lookup.js';
-import { assertNotFrozen, denial } from './refusals.js';
-import { type Lane, laneRefOf, type State } from './state.js';
+import { assertNotFrozen, denial, notPending, refuse } from './refusals.js';
+import { signOriginal } from './sign-original.js';
+import { laneRefOf } from './state.js';
+import { ceilingOfStep, isCleaningUp, seriesAhead } from './steps.js';
 import { judge } from './verdict.js';
 
 export interface SignOptions {
@@ -24,155 +30,117 @@ export interface SignOptions {
   hold?: boolean;
 }
 
-/** Ends the request unsigned, which frees its key for another simulation. */
-function refuse(tx: Tx, request: Request, error: WaybillError, verdict?: Verdict): never {
-  tx.record(request.id, { type: 'Refused', code: error.code, message: error.message, verdict });
-  throw error;
-}
+// Taking back what was granted widens nothing, so no limit stands in its way.
+const CLEANUP: Verdict = { decision: 'allow', rule: 'cleanup' };
 
-function assertLaneFree({ held, nextNonce }: Lane, pending: number): void {
-  if (!held && pending <= nextNonce) return;
-  throw new WaybillError('lane_busy', {
-    message: held
-      ? `Request ${held} was signed by hand, and holds this account's lane until it is broadcast or expires.`
-      : 'A transaction that Waybill did not sign is pending from this account.',
-    hint: 'Nothing was signed. Repeat the same call once that transaction is out of the way.',
-  });
-}
+/** Whether the signature that was prepared for `seen` is still the one that the request needs. */
+const isDue = (latest: Request, seen: Request): boolean =>
+  latest.nonce === undefined &&
+  !latest.settled &&
+  latest.runs?.length === seen.runs?.length &&
+  dueStep(latest) === dueStep(seen);
 
-const ownersOf = (state: State, lane: Lane, nonce: number | undefined): Request[] =>
-  lane.abandoned.size > 0 ? state.signedRequests(lane).filter((each) => each.nonce === nonce) : [];
-
-const feesOf = (owners: Request[]): Fees[] =>
-  owners.flatMap(({ attempts }) => attempts.map(({ fees }) => fees));
-
-export const attemptsAt = (state: State, lane: Lane, nonce: number | undefined): Fees[] =>
-  feesOf(ownersOf(state, lane, nonce));
-
-/** A request that takes an abandoned nonce must outbid what was signed there, and never repeat its bytes. */
-function openingFees(
-  { codec }: ChainDriver,
-  { intent, ceiling }: Request,
-  owners: Request[],
-): Fees | undefined {
-  if (owners.length === 0) return intent.fees;
-  const outbidding = codec.fit(intent.call, codec.outbid(feesOf(owners)), intent.fees, BigInt(ceiling));
-  if (codec.worstCaseFee(intent.call, outbidding) <= BigInt(ceiling)) return outbidding;
-  const twins = owners.filter((owner) => canonicalJson(owner.intent.call) === canonicalJson(intent.call));
-  return feesOf(twins).some((fees) => canonicalJson(fees) === canonicalJson(intent.fees))
-    ? undefined
-    : intent.fees;
+/** True if the request has the approval that it needs. If not, it is sent to the operator or refused. */
+function isApproved(tx: Tx, request: Request, verdict: Verdict, options: SignOptions): boolean {
+  const { id, approval } = request;
+  if (verdict.decision === 'deny') refuse(tx, request, denial(verdict, id), verdict);
+  if (verdict === CLEANUP || (approval?.by === 'operator' && isOperator(tx.state, approval))) return true;
+  if (verdict.decision !== 'ask' && request.approver !== 'operator')
+    return approval !== undefined || options.approve === true;
+  if (request.runs) {
+    const reason = 'Its remaining steps would need a new approval by an operator.';
+    refuse(tx, request, denial({ ...verdict, reason }, id));
+  }
+  if (approval || !request.asked) tx.record(id, { type: 'OperatorAsked', verdict });
+  return false;
 }
 
 function decide(
   engine: Engine,
   tx: Tx,
-  id: string,
+  request: Request,
   epoch: number,
-  reading: Revalidation,
+  reading: Revalidation | StepPlan,
   options: SignOptions,
-): Request {
-  const { state } = tx;
-  const request = liveRequest(tx, id);
-  if (request.nonce !== undefined) return request;
+): void {
   const { intent } = request;
-  const driver = engine.driver(intent.chain);
-  assertNotFrozen(state);
-  const account = accountOf(state, intent.accountId);
-  if (account.retired)
+  assertNotFrozen(tx.state);
+  const account = accountOf(tx.state, intent.accountId);
+  if (account.retired) {
+    const message = 'The key of this request has been retired.';
     refuse(
       tx,
       request,
-      new WaybillError('authentication_required', {
-        message: 'The key of this request has been retired.',
-        hint: 'Nothing was signed. Use another.',
-      }),
+      new WaybillError('authentication_required', { message, hint: 'Nothing was signed. Use another.' }),
     );
+  }
   const lane = enterLane(tx, laneRefOf(intent), account, epoch, reading);
+  const verdict = isCleaningUp(request) ? CLEANUP : judge(tx, intent, reading.block);
+  if (isApproved(tx, request, verdict, options) && !seriesAhead(tx.state, request))
+    signOriginal(engine, tx, { request, lane, reading, verdict, hold: options.hold });
+}
 
-  const verdict = judge(tx, intent, reading.block);
-  if (verdict.decision === 'deny') refuse(tx, request, denial(verdict, id), verdict);
-  const byOperator = request.approval?.by === 'operator' && isOperator(state, request.approval);
-  if (
-    !byOperator &&
-    (verdict.decision === 'ask' || request.approver === 'operator' || request.approval?.by === 'operator')
-  ) {
-    return request.asked && !request.approval ? request : tx.record(id, { type: 'OperatorAsked', verdict });
-  }
-  if (!request.approval && !options.approve) return request;
-
-  assertLaneFree(lane, reading.counts.pending);
-  const unfunded = shortfall(lane, intent, reading) ?? overdraft(lane, reading);
-  if (unfunded) refuse(tx, request, unfunded);
-  const nonce = vacantNonces(state, lane).find((vacant) => vacant >= reading.counts.mined) ?? lane.nextNonce;
-  const fees = openingFees(driver, request, ownersOf(state, lane, nonce));
-  if (!fees || reading.minimumFee > BigInt(request.ceiling)) {
-    const ceiling = formatAmount(request.ceiling, driver.info.native.decimals);
-    const message = `The fee that is needed now is above the approved ceiling of ${ceiling}.`;
-    refuse(
-      tx,
-      request,
-      new WaybillError('fee_above_ceiling', {
-        message,
-        hint: 'Nothing was signed. Simulate again with the same idempotency key.',
-      }),
-    );
-  }
-
-  // Custody signs before anything is recorded, so an error never leaves an approval for the watcher to act on.
-  const approval = request.approval ?? { by: 'caller' };
-  const signed = engine.custody.sign(
-    { ...request, approval },
-    { purpose: 'original', fees, nonce, reading },
-    driver,
-  );
-  if (!request.approval)
-    tx.record(id, { type: 'Approved', digest: request.digest, approval, byHand: options.hold || undefined });
-  const { block } = reading;
-  const attempt = { ...signed, height: block.number };
-  return tx.record(id, {
-    type: 'Signed',
-    nonce,
-    attempt,
-    block,
-    verdict,
-    held: options.hold || undefined,
-    draws: reading.allowance?.draws.toString(),
-  });
+function revalidate(
+  driver: ChainDriver,
+  request: Request,
+  setting: Setting,
+): Promise<Revalidation | StepPlan> {
+  const index = dueStep(request);
+  if (index === undefined) return driver.revalidate(request.intent, setting);
+  invariant(driver.planStep, 'a chain that makes steps can plan them');
+  const after = request.runs?.findLast(({ inclusion }) => inclusion)?.inclusion?.block;
+  return driver.planStep(request.intent, { index, feeBudget: ceilingOfStep(request, index), after }, setting);
 }
 
 async function revalidateAndSign(
   engine: Engine,
   actor: Actor,
-  { id, intent }: Request,
+  seen: Request,
   options: SignOptions,
 ): Promise<Request> {
+  const { id, intent } = seen;
   const driver = engine.driver(intent.chain);
   await engine.custody.unlock(intent.accountId, driver.info);
   return onLane(engine, { ...laneRefOf(intent), route: intent.lane.route }, async (setting) => {
-    const reading = await driver.revalidate(intent, setting).catch((error: unknown) => {
+    const reading = await revalidate(driver, seen, setting).catch((error: unknown) => {
       if (error instanceof WaybillError && !NODE_TROUBLE.some((code) => code === error.code)) return error;
       throw error;
     });
     return engine.ledger.commit(actor, (tx) => {
-      if (reading instanceof WaybillError) {
-        const request = liveRequest(tx, id);
-        return request.nonce === undefined ? refuse(tx, request, reading) : request;
-      }
+      const request = liveRequest(tx, id);
+      if (!isDue(request, seen)) return request;
+      if (reading instanceof WaybillError) refuse(tx, request, reading);
       Object.assign(engine.memory(laneRefOf(intent)), { counts: reading.counts, obstacle: undefined });
-      return decide(engine, tx, id, setting.epoch, reading, options);
+      decide(engine, tx, request, setting.epoch, reading, options);
+      return requestOf(tx.state, id);
     });
   });
 }
 
-/** Returns the request signed, or waiting for an approval. An error means that this call signed nothing. */
+/** What a series would find on chain means nothing until the one ahead of it has run, so it is only approved. */
+function queue(tx: Tx, id: string, options: SignOptions): Request | undefined {
+  const request = liveRequest(tx, id);
+  if (!seriesAhead(tx.state, request)) return undefined;
+  assertNotFrozen(tx.state);
+  if (!request.approval && isApproved(tx, request, request.verdict, options))
+    tx.record(id, { type: 'Approved', digest: request.digest, approval: { by: 'caller' } });
+  return requestOf(tx.state, id);
+}
+
+/** Returns the request signed, or waiting for an approval or its turn. An error means that this call signed nothing. */
 export async function sign(
   engine: Engine,
   actor: Actor,
   request: Request,
   options: SignOptions = {},
 ): Promise<Request> {
+  if (request.intent.step) throw notPending(request, 'it is a step of another');
   try {
+    const queued =
+      request.intent.steps &&
+      !request.runs &&
+      (await engine.ledger.commit(actor, (tx) => queue(tx, request.id, options)));
+    if (queued) return queued;
     return await revalidateAndSign(engine, actor, request, options).catch((error: unknown) => {
       if (hasCode(error, 'revalidation_stale')) return revalidateAndSign(engine, actor, request, options);
       throw error;
@@ -181,7 +149,7 @@ export async function sign(
     if (hasCode(error, 'lock_timeout', 'outcome_unknown')) throw error.with({ requestId: request.id });
     // A twin of this call may have signed meanwhile, and an error would then hide a payment.
     const latest = await engine.ledger.read((state) => requestOf(state, request.id));
-    if (latest.nonce !== undefined) return latest;
+    if (isSigned(latest) && !isDue(latest, request)) return latest;
     throw error instanceof WaybillError ? error.with({ requestId: request.id }) : error;
   }
 }

@@ -94,11 +94,12 @@ function open(engine: Engine, tx: Tx, { asked, signer, setting, simulation, pric
   const account = accountOf(tx.state, asked.accountId);
   const lane = enterLane(tx, { chain: asked.chain, signer }, account, setting.epoch, simulation);
 
-  const { call, fees, block, completeness } = simulation;
+  const { call, fees, block, completeness, inflows } = simulation;
   const effects = {
     ...asked,
     lane: { signer, epoch: lane.epoch, route: setting.history.route },
     outflows: [...simulation.transfers, price.fee],
+    inflows,
     completeness,
   };
   const verdict = judge(tx, effects, block);
@@ -110,6 +111,7 @@ function open(engine: Engine, tx: Tx, { asked, signer, setting, simulation, pric
     requestId: engine.parts.newId(),
     call,
     fees,
+    steps: price.steps,
     block,
     warnings: [...simulation.warnings, ...price.warnings],
     summary: `${simulation.description} ${price.sentence}`,

@@ -2,13 +2,13 @@ import { isDevelopment } from '../core/chain-id.js';
 import { hasCode, WaybillError } from '../core/errors.js';
 import type { Operator } from '../custody/operator-keys.js';
 import type { Actor } from '../journal/line.js';
-import { isCommitted } from '../machines/context.js';
 import { authorised } from './authority.js';
 import type { Engine } from './engine.js';
 import { onLane, openLane, resetLane, settingOf } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
 import { keyRetired } from './refusals.js';
 import type { Lane, LaneRef } from './state.js';
+import { mayYetBeSigned } from './steps.js';
 
 export interface Drift extends LaneRef {
   accountId: string;
@@ -85,7 +85,7 @@ export function adoptDrift(
     const nextNonce = Math.max(lane.nextNonce, chainCount);
     const synced = authorised(tx.state, { type: 'LaneSynced', chain, signer, nextNonce }, operator);
     // These end first, so that a crash cannot leave one of them free to be signed on an open lane.
-    const unsigned = tx.state.openRequests(drift).filter((request) => !isCommitted(request));
+    const unsigned = tx.state.openRequests(drift).filter(mayYetBeSigned);
     for (const { id } of unsigned)
       tx.record(id, { type: 'Refused', code: 'idempotency_key_retired', message: keyRetired(id).message });
     tx.act(synced);

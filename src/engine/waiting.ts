@@ -1,17 +1,20 @@
 import { isAcknowledged } from '../core/driver.js';
 import type { WaybillError } from '../core/errors.js';
 import { attemptOf, endingOf } from '../machines/context.js';
+import { dueStep } from '../machines/steps.js';
 import type { Request } from './archive.js';
 import type { Engine } from './engine.js';
 import { isOffered } from './examine.js';
 import { isCancelling, price } from './replace.js';
 import { laneRefOf, type State } from './state.js';
+import { seriesAhead, transactionOf } from './steps.js';
 
 export type WaitReason =
   | 'execution'
   | 'operator'
   | 'signing'
   | 'signing_by_hand'
+  | 'earlier_steps'
   | 'frozen'
   | 'nonce_drift'
   | 'held'
@@ -43,6 +46,8 @@ export interface Wait {
 function whyUnsigned(state: State, request: Request): WaitReason {
   if (state.frozen) return 'frozen';
   if (state.lane(laneRefOf(request.intent))?.drift !== undefined) return 'nonce_drift';
+  if (request.runs) return 'signing';
+  if (request.state === 'approved' && seriesAhead(state, request)) return 'earlier_steps';
   if (request.state === 'approved') return request.byHand ? 'signing_by_hand' : 'signing';
   return request.approver === 'operator' && request.asked ? 'operator' : 'execution';
 }
@@ -78,6 +83,12 @@ function whyUnmined(engine: Engine, state: State, request: Request): WaitReason 
 /** Why a request that is not settled is waiting, as far as this process knows. */
 export function waitOf(engine: Engine, state: State, request: Request): Wait | undefined {
   if (request.settled) return undefined;
+  if (request.runs && dueStep(request) === undefined) {
+    const open = state.request(request.runs.findLast(({ settled }) => !settled)?.requestId);
+    const pending = transactionOf(state, request);
+    const step = pending === request ? open : pending;
+    return step ? waitOf(engine, state, step) : { reason: 'finality' };
+  }
   const memory = engine.memory(laneRefOf(request.intent));
   const blocked = memory.obstacle && ({ reason: 'lane_blocked', cause: memory.obstacle } as const);
   if (request.errand)

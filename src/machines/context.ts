@@ -2,6 +2,7 @@ import { type Inclusion, isAcknowledged, type Reply, type Sighting } from '../co
 import { type Approval, type Approver, type Block, feeOf, type Intent, type Raise } from '../core/intent.js';
 import type { Verdict } from '../policy/policy.js';
 import type { Answer, Attempt, Simulated, TimedEvent } from './events.js';
+import { conclusionOf, type Run, withRun } from './steps.js';
 
 export interface TrackedAttempt extends Attempt {
   signedAt: string;
@@ -37,6 +38,11 @@ export interface Facts {
   /** Set while somebody else may do, or has done, what was asked. */
   errand?: { until: string; answer?: Answer };
   sighting?: Sighting;
+  /** For a write with steps: those that have been signed, in order. */
+  runs?: Run[];
+  /** Why its remaining steps will not be signed. */
+  stop?: 'cancelled' | { code: string; message: string };
+  cleanupFailure?: { code: string; message: string };
   /** A `quoted` message is outside text. */
   failure?: { code: string; message: string; quoted?: boolean };
 }
@@ -46,8 +52,11 @@ export function initialFacts({ intent, digest, verdict }: Simulated): Facts {
   return { intent, digest, verdict, approver, ceiling: feeOf(intent).amountBaseUnits, attempts: [] };
 }
 
+/** It, or a step of it, has a signature. */
+export const isSigned = (facts: Facts): boolean => facts.nonce !== undefined || facts.runs !== undefined;
+
 /** Whether it may take effect with no further word from us: it is signed, or was handed to somebody else. */
-export const isCommitted = (facts: Facts): boolean => facts.nonce !== undefined || facts.errand !== undefined;
+export const isCommitted = (facts: Facts): boolean => isSigned(facts) || facts.errand !== undefined;
 
 export const attemptOf = (facts: Facts, hash: string | undefined): TrackedAttempt | undefined =>
   facts.attempts.find((attempt) => attempt.hash === hash);
@@ -85,10 +94,15 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
     case 'OperatorAsked':
       return { approver: 'operator', asked: true, approval: undefined, verdict: event.verdict };
     case 'Approved':
-      return { approval: event.approval, byHand: event.byHand };
+      return {
+        approval: event.approval,
+        byHand: event.byHand,
+        approver: event.approval.by === 'operator' ? 'operator' : facts.approver,
+      };
     case 'Rejected':
       return { failure: { code: 'request_rejected', message: event.reason } };
     case 'Refused':
+      if (facts.runs) return { stop: { code: event.code, message: event.message } };
       return {
         failure: { code: event.code, message: event.message },
         verdict: event.verdict ?? facts.verdict,
@@ -163,9 +177,16 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
       return { errand: undefined, failure: { code: event.code, message: event.message, quoted: true } };
     case 'Witnessed':
       return { sighting: event.sighting };
+    case 'StepChanged':
+      return { runs: withRun(facts, event.run) };
+    case 'CleanupDropped':
+      return { cleanupFailure: { code: event.code, message: event.message } };
+    case 'Concluded':
+      return { failure: conclusionOf(facts)?.failure };
+    case 'Cancelled':
+      return { stop: 'cancelled' };
     case 'Lapsed':
     case 'Expired':
-    case 'Cancelled':
       return {};
   }
 }

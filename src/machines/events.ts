@@ -14,6 +14,7 @@ import {
   Time,
 } from '../core/intent.js';
 import { Verdict } from '../policy/policy.js';
+import type { Run } from './steps.js';
 
 /** One signed transaction at a request's nonce. */
 export const Attempt = z.strictObject({
@@ -84,9 +85,19 @@ export const REQUEST_EVENTS = [
   event('Declined', { code: z.string(), message: z.string() }),
   event('Witnessed', { sighting: Sighting }),
   event('Lapsed', {}),
+  /** The step that would undo the preparations cannot be signed. */
+  event('CleanupDropped', { code: z.string(), message: z.string() }),
+  /** Every step has ended, and none is due. */
+  event('Concluded', {}),
 ] as const;
 
 export type RequestEvent = z.infer<(typeof REQUEST_EVENTS)[number]>;
 
+/** Not stored: it is what each line of a signed step says to its parent. */
+export interface StepChanged {
+  type: 'StepChanged';
+  run: Run;
+}
+
 /** A machine has no clock, so each event brings the time of its line. */
-export type TimedEvent = RequestEvent & { at: string };
+export type TimedEvent = (RequestEvent | StepChanged) & { at: string };

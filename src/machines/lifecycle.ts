@@ -22,7 +22,7 @@ export type StateName = (typeof STATES)[number];
 const actions = 'learn';
 
 /** Nothing is signed, so these can end the request at once. */
-const whileUnsigned = {
+export const whileUnsigned = {
   Rejected: { target: 'rejected', actions },
   Expired: { target: 'expired' },
   Cancelled: { target: 'cancelled' },

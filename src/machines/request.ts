@@ -3,10 +3,11 @@ import type { Facts } from './context.js';
 import type { Simulated, TimedEvent } from './events.js';
 import { GNO_MACHINES } from './gno.js';
 import type { StateName } from './lifecycle.js';
+import { SWAP_MACHINES } from './swap.js';
 import { transfer } from './transfer.js';
 
 export const MACHINES: ReadonlyMap<string, AnyStateMachine> = new Map(
-  [transfer, ...GNO_MACHINES].map((machine) => [machine.id, machine]),
+  [transfer, ...SWAP_MACHINES, ...GNO_MACHINES].map((machine) => [machine.id, machine]),
 );
 
 /** A request's machine at one moment. */

@@ -1,6 +1,8 @@
 import type { Request } from '../engine/archive.js';
 import type { WaitReason } from '../engine/waiting.js';
 
+import { isSigned } from '../machines/context.js';
+
 const POLL = 'Call get_transaction_status with waitSeconds. Do not pay again under a new key.';
 const SPEED_UP = 'speed_up_transaction or cancel_transaction with a higher maxFee.';
 
@@ -19,6 +21,7 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
     'It was approved by hand, and is not signed.',
     'Run `waybill transfer sign`, or call execute_transaction, before expiresAt.',
   ],
+  earlier_steps: ['It is approved, and waits for the steps of an earlier swap from this account.', POLL],
   frozen: [
     'The home is frozen, so nothing new is signed.',
     'Tell the operator. After `waybill unfreeze`, call execute_transaction again.',
@@ -100,8 +103,7 @@ export function nextStep(request: Request, reason: WaitReason | undefined): stri
     return 'The operator rejected it. Do not ask for the same payment under another key.';
   if (request.failure?.code === 'idempotency_key_retired')
     return 'Ask the operator to check on chain whether it was paid.';
-  if (request.nonce === undefined)
-    return 'Nothing was signed. To pay, simulate again with the same idempotency key.';
+  if (!isSigned(request)) return 'Nothing was signed. To pay, simulate again with the same idempotency key.';
   if (request.failure?.code === 'chain_reset')
     return 'The chain was reset. To pay on the new one, simulate again with the same idempotency key.';
   if (request.state === 'replaced')

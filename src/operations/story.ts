@@ -23,6 +23,7 @@ export function describeTransition(event: Transition, request: Request): string 
       return ruling(event.verdict);
     case 'Approved':
     case 'CeilingApproved':
+      if (event.type === 'Approved' && request.intent.step) return `as a step of ${request.intent.step.of}`;
       return event.approval.by === 'operator'
         ? `signed by operator ${event.approval.operator}`
         : "by the caller's digest";
@@ -37,6 +38,7 @@ export function describeTransition(event: Transition, request: Request): string 
         .join(' ');
     case 'Witnessed':
       return `seen at block ${event.sighting.block.number}`;
+    case 'CleanupDropped':
     case 'Declined':
     case 'Refused':
       return `${event.code}: ${event.message}`;

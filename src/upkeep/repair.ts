@@ -7,10 +7,11 @@ import { Scan, type Source } from '../engine/audit/scan.js';
 import { authorised } from '../engine/authority.js';
 import type { Tx } from '../engine/draft.js';
 import { keyRetired } from '../engine/refusals.js';
+import { mayYetBeSigned } from '../engine/steps.js';
 import type { Home } from '../home.js';
 import { DamageMarker } from '../journal/damage-marker.js';
 import type { Actor } from '../journal/line.js';
-import { isCommitted } from '../machines/context.js';
+
 import { existingVault } from './backup.js';
 import { assessLoss, type Loss } from './loss.js';
 import { sequel } from './sequel.js';
@@ -65,7 +66,7 @@ export async function planRepair(home: Home, progress: Source['progress']) {
 
 /** Whatever the lost lines began, or could have signed, may have been paid. Its key must never pay again. */
 function retire(tx: Tx, loss: Loss): void {
-  const unsigned = tx.state.openRequests().filter((request) => !isCommitted(request));
+  const unsigned = tx.state.openRequests().filter(mayYetBeSigned);
   const keys = [...loss.requests, ...unsigned.map(({ intent }) => intent)].flatMap(
     ({ idempotencyKey }) => idempotencyKey ?? [],
   );

@@ -1,0 +1,96 @@
+import { min } from '../core/amounts.js';
+import type { ChainDriver, StepPlan } from '../core/driver.js';
+import { invariant } from '../core/errors.js';
+import { MAX_READING_AGE_MS } from '../core/freshness.js';
+import { feeOf, type Intent, intentDigest } from '../core/intent.js';
+import { stepCeiling, stepTransfers } from '../core/steps.js';
+import { isCommitted, isSigned } from '../machines/context.js';
+import { conclusionOf, dueStep, isHalted, pendingRun, runOf } from '../machines/steps.js';
+import type { Request } from './archive.js';
+import type { Tx } from './draft.js';
+import type { Engine } from './engine.js';
+import { ENGINE } from './ledger.js';
+import { type LaneRef, laneRefOf, type State } from './state.js';
+
+export const isCleaningUp = (request: Request): boolean =>
+  request.intent.steps?.[dueStep(request) ?? -1]?.role === 'cleanup';
+
+/** Of an open request: what it is for has no signature yet, and nothing has stopped it from getting one. */
+export const mayYetBeSigned = (request: Request): boolean =>
+  request.runs ? !isHalted(request) && !runOf(request, 'main') : !isCommitted(request);
+
+/** Ends what is not yet signed of a request whose key is going. */
+export function cancelUnsigned(tx: Tx, request: Request): void {
+  const { id } = request;
+  if (mayYetBeSigned(request) || (request.errand && request.state === 'approved'))
+    tx.record(id, { type: 'Cancelled' });
+  const left = tx.state.open.get(id)?.request;
+  if (!left?.runs || left.state === 'confirmed' || left.cleanupFailure) return;
+  if (!isHalted(left)) tx.record(id, { type: 'Cancelled' });
+  tx.record(id, { type: 'CleanupDropped', code: 'account_not_found', message: 'The account was deleted.' });
+}
+
+/** The transaction to act on when a caller names this request: its own, or that of the step in flight. */
+export const transactionOf = (state: State, request: Request): Request =>
+  state.request(pendingRun(request)?.requestId) ?? request;
+
+/** Two series on one lane would overwrite each other's preparations, so the second waits for the first. */
+export function seriesAhead(state: State, request: Request): Request | undefined {
+  if (!request.intent.steps || isSigned(request)) return undefined;
+  return state
+    .openRequests(laneRefOf(request.intent))
+    .find((other) => other.runs && (pendingRun(other) || dueStep(other) !== undefined));
+}
+
+export const ceilingOfStep = ({ intent, runs = [] }: Request, index: number): bigint =>
+  stepCeiling(intent, index, runs.length);
+
+/** The request for the step that is due. It is signed in the append that opens it, or never. */
+export function draftStep(
+  engine: Engine,
+  tx: Tx,
+  parent: Request,
+  plan: StepPlan,
+  { codec }: ChainDriver,
+): { intent: Intent; digest: string } {
+  const index = dueStep(parent) ?? -1;
+  const step = parent.intent.steps?.[index];
+  invariant(step, 'a step is due');
+  const { accountId, chain, lane, memo, inflows, completeness } = parent.intent;
+  const { call, fees, block } = plan;
+  const roomy = 2n * codec.worstCaseFee(call, fees);
+  const allowed = ceilingOfStep(parent, index);
+  const ceiling = step.role === 'cleanup' && roomy > 0n ? min(allowed, roomy) : allowed;
+  const intent: Intent = {
+    requestId: engine.parts.newId(),
+    step: { of: parent.id, digest: parent.digest, index },
+    accountId,
+    chain,
+    lane,
+    memo,
+    operation: step.operation,
+    call,
+    fees,
+    outflows: [
+      ...stepTransfers(parent.intent, step),
+      { ...feeOf(parent.intent), amountBaseUnits: `${ceiling}` },
+    ],
+    inflows: step.role === 'main' ? inflows : undefined,
+    completeness,
+    warnings: plan.warnings,
+    summary: step.summary,
+    block,
+    simulatedAt: new Date(tx.now).toISOString(),
+    expiresAt: new Date(tx.now + MAX_READING_AGE_MS).toISOString(),
+  };
+  return { intent, digest: intentDigest(intent) };
+}
+
+/** The line that ends a series follows that of its last step at once, unless a crash came between them. */
+export async function concludeSeries(engine: Engine, ref: LaneRef): Promise<void> {
+  const finished = (state: State) => state.openRequests(ref).filter(conclusionOf);
+  if ((await engine.ledger.read(finished)).length === 0) return;
+  await engine.ledger.commit(ENGINE, (tx) => {
+    for (const { id } of finished(tx.state)) tx.record(id, { type: 'Concluded' });
+  });
+}

@@ -1,0 +1,111 @@
+import type { AnyStateMachine } from 'xstate';
+import { type Facts, initialFacts } from './context.js';
+import type { TimedEvent } from './events.js';
+import { type Kind, SETTLED, type StateName, setupFor, simulatedState, whileUnsigned } from './lifecycle.js';
+import { conclusionOf, dueStep, isHalted, runOf, withRun } from './steps.js';
+
+type Given = { context: Facts; event: TimedEvent };
+
+const actions = 'learn';
+
+/** A step that is already known may change. A new one must be the one that is due. */
+const fits = ({ context, event }: Given) =>
+  event.type === 'StepChanged' &&
+  (context.runs?.some(({ requestId }) => requestId === event.run.requestId) ||
+    event.run.index === dueStep(context));
+
+const begins = (given: Given) =>
+  fits(given) && Date.parse(given.event.at) < Date.parse(given.context.intent.expiresAt);
+
+const leavesMain = (confirmed: boolean) => (given: Given) => {
+  const { context, event } = given;
+  if (event.type !== 'StepChanged' || !fits(given)) return false;
+  const main = runOf({ ...context, runs: withRun(context, event.run) }, 'main');
+  return (main?.state === 'confirmed') === confirmed;
+};
+
+const isSent = (given: Given) =>
+  fits(given) && given.event.type === 'StepChanged' && given.event.run.state !== 'signed';
+
+const endsAs =
+  (state: StateName) =>
+  ({ context }: Given) =>
+    conclusionOf(context)?.state === state;
+
+const isRunning = ({ context }: Given) => !isHalted(context);
+
+/**
+ * A write that takes several transactions under one approval. Each step is a request of its own, and this
+ * machine follows their lines. It has no nonce, and ends only when none of them can change.
+ */
+export function defineSeriesKind(kind: Kind): AnyStateMachine {
+  const failed = `#${kind.name}.failed`;
+  const underway = {
+    // These stop the steps that are not yet signed. What has been signed is still the chain's to end.
+    Refused: { guard: isRunning, actions },
+    Cancelled: { guard: isRunning, actions },
+    CleanupDropped: { guard: ({ context }: Given) => isHalted(context) && !context.cleanupFailure, actions },
+    ChainReset: { target: failed, actions },
+  } as const;
+  const badEndings = [
+    { guard: endsAs('failed'), target: 'failed', actions },
+    { guard: endsAs('cancelled'), target: 'cancelled', actions },
+    { guard: endsAs('replaced'), target: 'replaced', actions },
+  ] as const;
+
+  return setupFor(kind).createMachine({
+    id: kind.name,
+    context: ({ input }) => initialFacts(input),
+    initial: 'simulated',
+    states: {
+      simulated: simulatedState(kind),
+      approved: {
+        on: {
+          OperatorAsked: { target: 'simulated', actions },
+          StepChanged: { guard: begins, target: 'signed', actions },
+          ...whileUnsigned,
+        },
+      },
+      signed: {
+        on: {
+          StepChanged: [
+            { guard: isSent, target: 'broadcast', actions },
+            { guard: fits, actions },
+          ],
+          ...underway,
+        },
+      },
+      broadcast: {
+        on: {
+          StepChanged: [
+            { guard: leavesMain(true), target: 'confirmed', actions },
+            { guard: fits, actions },
+          ],
+          Concluded: badEndings,
+          ...underway,
+        },
+      },
+      confirmed: {
+        initial: 'provisional',
+        states: {
+          provisional: {
+            on: {
+              StepChanged: [
+                { guard: leavesMain(false), target: `#${kind.name}.broadcast`, actions },
+                { guard: fits, actions },
+              ],
+              Concluded: { guard: endsAs('confirmed'), target: 'final', actions },
+              ChainReset: { target: failed, actions },
+            },
+          },
+          final: SETTLED,
+        },
+      },
+      rejected: SETTLED,
+      expired: SETTLED,
+      cancelled: SETTLED,
+      failed: SETTLED,
+      replaced: SETTLED,
+    },
+  });
+}
