@@ -33,7 +33,8 @@ function* matching(state: State, filter: z.infer<typeof Listing>): Generator<Req
   ];
   for (const id of state.archive.newestFirst(Number(filter.cursor ?? Infinity))) {
     const request = state.request(id);
-    if (!request) continue;
+    // A step is shown as part of its parent.
+    if (!request || request.intent.step) continue;
     const { accountId, chain, simulatedAt } = request.intent;
     const pairs = [
       [filter.accountId?.toLowerCase(), accountId],

@@ -23,7 +23,7 @@ export function describeTransition(event: Transition, request: Request): string 
       return ruling(event.verdict);
     case 'Approved':
     case 'CeilingApproved':
-      if (event.type === 'Approved' && request.intent.step) return `as a step of ${request.intent.step.of}`;
+      if (event.type === 'Approved' && request.intent.step) return "by its parent's approval";
       return event.approval.by === 'operator'
         ? `signed by operator ${event.approval.operator}`
         : "by the caller's digest";
@@ -88,8 +88,10 @@ export function recordedView(request: Request) {
 export async function tellStory(source: Source, requestId: string, until?: Point) {
   const transitions = [];
   let latest: Request | undefined;
-  for await (const { fact, request } of new Scan(source, until).steps()) {
-    if (fact.request !== requestId.toLowerCase() || !request) continue;
+  for await (const { fact, request, parent } of new Scan(source, until).steps()) {
+    // The lines of a step move its parent too.
+    const subject = [request, parent].find((each) => each?.id === requestId.toLowerCase());
+    if (fact.request === undefined || !request || !subject) continue;
     const { seq, time, actor, event } = fact;
     const detail = describeTransition(event, request);
     transitions.push({
@@ -97,12 +99,13 @@ export async function tellStory(source: Source, requestId: string, until?: Point
       time,
       actor: actorName(actor),
       type: event.type,
+      step: subject === parent ? request.intent.operation.action : undefined,
       from: latest?.state,
-      state: request.state,
+      state: subject.state,
       detail,
       event: withoutSealed(event),
     });
-    latest = request;
+    latest = subject;
   }
   if (!latest && until)
     throw new WaybillError('request_not_found', {

@@ -24,12 +24,28 @@ const OUTFLOWS = {
   gno_addpkg: [deposit],
   gno_send: [transfer('5')],
   gno_sweep: [transfer('5')],
+  swap: [transfer('5')],
+};
+
+/** What else some kinds need in their intent. */
+const MORE = {
+  swap: {
+    inflows: [{ asset: 'bought' }],
+    steps: ['prepare', 'main', 'cleanup'].map((role) => ({ role, ceiling: '30' })),
+  },
+  swap_step: { step: { index: 0 } },
 };
 
 export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
-  const operation = { type, to: 'payee', asset: 'native', amountBaseUnits: '5' };
+  const operation = { type, to: 'payee', asset: 'native', forAsset: 'bought', amountBaseUnits: '5' };
   const fee = { kind: 'network_fee', amountBaseUnits: '100' };
-  const intent = { lane: { signer: 'payer' }, operation, outflows: [...outflows, fee], expiresAt: EXPIRY };
+  const intent = {
+    lane: { signer: 'payer' },
+    operation,
+    outflows: [...outflows, fee],
+    expiresAt: EXPIRY,
+    ...MORE[type],
+  };
   return begin({ type: 'Simulated', intent, digest, verdict: verdict(decision) });
 }
 
@@ -85,7 +101,26 @@ const FORMS = {
   Declined: [{ code: 'faucet_refused', message: '' }],
   Witnessed: [{ sighting: { block } }],
   Lapsed: [{}],
+  CleanupDropped: [{ code: 'insufficient_funds', message: '' }],
+  Concluded: [{}],
 };
+
+const run = (index, state, settled = false) => ({ index, requestId: `step ${index}`, state, settled });
+
+/** What the steps' own machines can say next: any may be signed, and one that is open may change. */
+function stepEvents({ snapshot: { context } }) {
+  const runs = (context.intent.steps ?? []).flatMap((_, index) => {
+    const known = context.runs?.find((each) => each.index === index);
+    if (!known) return run(index, 'signed');
+    if (known.settled) return [];
+    const endings = ['confirmed', 'failed', 'cancelled', 'replaced'].map((state) => run(index, state, true));
+    return [run(index, known.state), run(index, 'broadcast'), run(index, 'confirmed'), ...endings].filter(
+      ({ state }) => known.state !== 'confirmed' || ['confirmed', 'broadcast'].includes(state),
+    );
+  });
+  return runs.flatMap((run) => [EARLY, EXPIRY].map((at) => ({ type: 'StepChanged', run, at })));
+}
+
 const EVENTS = Object.entries(FORMS).flatMap(([type, forms]) =>
   forms.map((form) => ({ type, at: EARLY, ...form })),
 );
@@ -105,6 +140,9 @@ export function identity({ snapshot: { value, context: facts } }) {
     abandoned,
     inclusion,
     errand,
+    facts.runs,
+    facts.runs && facts.stop,
+    facts.cleanupFailure,
   ]);
 }
 
@@ -113,7 +151,7 @@ export function walk(starts) {
   const reached = new Map(starts.map((running) => [identity(running), running]));
   const edges = [];
   for (const from of reached.values()) {
-    for (const event of EVENTS) {
+    for (const event of [...EVENTS, ...stepEvents(from)]) {
       const to = step(from, event);
       if (!to) continue;
       edges.push({ running: from, from: statusOf(from), event, to: statusOf(to) });

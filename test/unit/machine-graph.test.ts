@@ -24,7 +24,7 @@ test('the walks cover every stored event and every state', () => {
   const all = [...walks.values()];
   expect(
     distinct(
-      all.flatMap((each) => each.edges),
+      all.flatMap((each) => each.edges).filter(({ event }) => event.type !== 'StepChanged'),
       ({ event }) => event.type,
     ),
   ).toEqual(distinct(REQUEST_EVENTS, ({ shape }) => shape.type.value));
@@ -54,15 +54,19 @@ test.for([...MACHINES.keys()])(
   },
 );
 
-test.for([...MACHINES.keys()])('%s cannot be approved if it pays a stranger', (kind) => {
-  const astray = [
-    { kind: 'transfer', from: 'payer', to: 'stranger' },
-    { kind: 'storage_deposit', amountBaseUnits: '5' },
-  ];
-  expect(
-    step(start(kind, 'allow', astray), { type: 'Approved', at: EARLY, digest, approval: { by: 'caller' } }),
-  ).toBeUndefined();
-});
+// What a step moves is held against its parent, which its own machine cannot see.
+test.for([...MACHINES.keys()].filter((kind) => kind !== 'swap_step'))(
+  '%s cannot be approved if it pays a stranger',
+  (kind) => {
+    const astray = [
+      { kind: 'transfer', from: 'payer', to: 'stranger' },
+      { kind: 'storage_deposit', amountBaseUnits: '5' },
+    ];
+    expect(
+      step(start(kind, 'allow', astray), { type: 'Approved', at: EARLY, digest, approval: { by: 'caller' } }),
+    ).toBeUndefined();
+  },
+);
 
 test('a service is asked once, and after that only its answer or the chain ends the request', () => {
   const asked = walks.get('gno_faucet').edges.filter(({ from }) => from.errand);
@@ -142,4 +146,34 @@ test('bytes that are held do not leave, and only our own are recorded as sent', 
   expect(distinct(ofType('Broadcast'), ({ from, event }) => `${event.hash}, held: ${from.held}`)).toEqual([
     'original, held: undefined',
   ]);
+});
+
+test("a swap's steps are signed in order, each after the one before is confirmed, and the first before expiry", () => {
+  const begun = walks.get('swap').edges.filter(({ from, to }) => to.runs?.length > (from.runs?.length ?? 0));
+  const describe = ({ from: { runs = [] }, event }) =>
+    `${runs.map(({ state }) => state).join(' ') || event.at} > ${event.run.index}`;
+  expect(distinct(begun, describe)).toEqual([
+    `${EARLY} > 0`,
+    'confirmed > 1',
+    'confirmed > 2',
+    'confirmed cancelled > 2',
+    'confirmed failed > 2',
+    'confirmed replaced > 2',
+  ]);
+  expect(begun.filter(({ from, event }) => from.stop && event.run.index !== 2)).toEqual([]);
+});
+
+test('a swap ends only after all its steps, as its main step did, and never with a clean-up untried', () => {
+  const ended = walks
+    .get('swap')
+    .edges.filter(({ event, to }) => to.runs && to.settled && event.type !== 'ChainReset')
+    .map(({ to }) => to);
+  expect(distinct(ended, ({ state }) => state)).toEqual(['cancelled', 'confirmed', 'failed', 'replaced']);
+  for (const { state, runs, cleanupFailure } of ended) {
+    const [approve, main, cleanup] = [0, 1, 2].map((step) => runs.find(({ index }) => index === step));
+    expect(runs.every(({ settled }) => settled)).toBe(true);
+    expect(main ? [main.state] : ['failed', 'cancelled']).toContain(state);
+    if (state !== 'confirmed' && approve.state === 'confirmed')
+      expect(cleanup ?? cleanupFailure).toBeDefined();
+  }
 });

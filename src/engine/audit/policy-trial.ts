@@ -1,3 +1,4 @@
+import { runOf } from '../../machines/steps.js';
 import { evaluate } from '../../policy/evaluate.js';
 import type { Policy, Verdict } from '../../policy/policy.js';
 import { limitTime, Spending } from '../../policy/spending.js';
@@ -20,29 +21,34 @@ export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Re
   const unsigned = new Map<string, Rehearing>();
   const counted = new Set<string>();
   let guarded = false;
-  for await (const { fact, request } of new Scan(source).steps()) {
+  for await (const { fact, request, parent } of new Scan(source).steps()) {
     guarded ||= fact.event.type === 'OperatorsFounded';
     if (!request) continue;
-    const { id, intent } = request;
     const { event } = fact;
-    if (event.type !== 'CeilingProposed' && 'verdict' in event && event.verdict) {
+    // A step is signed on a verdict about its parent. A clean-up is not judged.
+    const subject = parent ?? request;
+    const { id, intent } = subject;
+    const isJudged = request.intent.step
+      ? event.type === 'Signed' && parent && !runOf(parent, 'cleanup')
+      : event.type !== 'CeilingProposed';
+    if (isJudged && 'verdict' in event && event.verdict) {
       const block = event.type === 'Signed' ? event.block : intent.block;
       const at = limitTime(Date.parse(fact.time), block);
       const would = evaluate(policy, intent, (address, asset) =>
         spending.spent({ chain: intent.chain, address, asset }, at),
       );
-      unsigned.set(id, { request, was: event.verdict, would });
+      unsigned.set(id, { request: subject, was: event.verdict, would });
       if (event.type === 'Signed' && would.decision !== 'deny') {
         countSigned(spending, request, at);
-        counted.add(id);
+        counted.add(request.id);
       }
     }
     const rehearing = unsigned.get(id);
-    if (rehearing && (request.settled || request.nonce !== undefined)) {
+    if (rehearing && (subject.settled || subject.nonce !== undefined)) {
       unsigned.delete(id);
       yield rehearing;
     }
-    if (request.settled && counted.delete(id)) countSettled(spending, request, guarded);
+    if (request.settled && counted.delete(request.id)) countSettled(spending, request, guarded);
   }
   yield* unsigned.values();
 }

@@ -3,6 +3,7 @@ import { firstForgedLine } from '../../journal/chain.js';
 import type { Snapshot } from '../../journal/file-snapshot.js';
 import { damaged, decodeLine } from '../../journal/line.js';
 import type { Fact } from '../apply.js';
+import { parentOf } from '../apply-step.js';
 import { type Archive, NO_ARCHIVE, type Request } from '../archive.js';
 import { Replayer } from '../replayer.js';
 import type { State } from '../state.js';
@@ -12,6 +13,8 @@ export interface Step {
   fact: Fact;
   hash: string;
   request?: Request;
+  /** If that request is a step: the one that it is a step of. */
+  parent?: Request;
 }
 
 /** The last line to read: by its number, or the last one before a line later than a time. */
@@ -96,6 +99,7 @@ export class Scan {
 
   #take(bytes: Uint8Array): Step {
     const fact = this.replayer.take(bytes);
-    return { fact, hash: this.state.head.hash, request: this.state.request(fact.request) };
+    const request = this.state.request(fact.request);
+    return { fact, hash: this.state.head.hash, request, parent: request && parentOf(this.state, request) };
   }
 }

@@ -1,0 +1,48 @@
+import { formatAmount } from '../core/amounts.js';
+import { feeOf, type Intent } from '../core/intent.js';
+import type { Request } from '../engine/archive.js';
+import { isHalted, leftSomethingBehind, runOf } from '../machines/steps.js';
+
+export const plannedSteps = ({ steps }: Intent) =>
+  steps?.map(({ role, operation, summary }) => ({
+    action: operation.action,
+    summary,
+    onlyIfUnpaid: role === 'cleanup' || undefined,
+  }));
+
+/** The allowance that a swap was granted and did not use. */
+function leftoverOf(request: Request) {
+  if (!isHalted(request) || !leftSomethingBehind(request)) return undefined;
+  const granted = request.intent.steps?.[runOf(request, 'prepare')?.index ?? 0]?.operation;
+  const cleanup = runOf(request, 'cleanup');
+  const gaveUp =
+    request.cleanupFailure ?? (cleanup?.settled && { code: cleanup.failure?.code ?? cleanup.state });
+  const status = cleanup?.state === 'confirmed' ? 'revoked' : gaveUp ? 'remains' : 'revoking';
+  return {
+    asset: granted?.asset,
+    spender: granted?.spender,
+    amount: granted?.amount,
+    status,
+    cause: status === 'remains' && gaveUp ? gaveUp.code : undefined,
+  };
+}
+
+/** What has become of the steps that were signed. Each is a request of its own, with more to say. */
+export function stepsView(request: Request) {
+  const { intent, runs } = request;
+  if (!runs) return undefined;
+  const fee = (baseUnits: bigint | string) => formatAmount(baseUnits, feeOf(intent).decimals);
+  return {
+    steps: runs.map(({ index, requestId, state, settled, hash, inclusion }) => ({
+      action: intent.steps?.[index]?.operation.action,
+      requestId,
+      state,
+      final: settled,
+      transactionId: hash,
+      feePaid: inclusion?.feePaid && fee(inclusion.feePaid),
+    })),
+    transactionId: runOf(request, 'main')?.hash,
+    totalFeePaid: fee(runs.reduce((sum, { inclusion }) => sum + BigInt(inclusion?.feePaid ?? 0), 0n)),
+    leftoverAllowance: leftoverOf(request),
+  };
+}
