@@ -1,10 +1,9 @@
-import { runOf } from '../../machines/steps.js';
 import { evaluate } from '../../policy/evaluate.js';
 import type { Policy, Verdict } from '../../policy/policy.js';
 import { limitTime, Spending } from '../../policy/spending.js';
 import type { Request } from '../archive.js';
 import { countSettled, countSigned } from '../counting.js';
-import { Scan, type Source } from './scan.js';
+import { judgedBy, Scan, type Source } from './scan.js';
 
 export interface Rehearing {
   request: Request;
@@ -21,15 +20,16 @@ export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Re
   const unsigned = new Map<string, Rehearing>();
   const counted = new Set<string>();
   let guarded = false;
-  for await (const { fact, request, parent } of new Scan(source).steps()) {
+  for await (const step of new Scan(source).steps()) {
+    const { fact, request, parent } = step;
     guarded ||= fact.event.type === 'OperatorsFounded';
     if (!request) continue;
     const { event } = fact;
-    // A step is signed on a verdict about its parent. A clean-up is not judged.
+
     const subject = parent ?? request;
     const { id, intent } = subject;
     const isJudged = request.intent.step
-      ? event.type === 'Signed' && parent && !runOf(parent, 'cleanup')
+      ? event.type === 'Signed' && judgedBy(step)
       : event.type !== 'CeilingProposed';
     if (isJudged && 'verdict' in event && event.verdict) {
       const block = event.type === 'Signed' ? event.block : intent.block;

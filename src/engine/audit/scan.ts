@@ -17,6 +17,12 @@ export interface Step {
   parent?: Request;
 }
 
+/** What policy had to allow for a request to be signed: its parent if it is a step, and nothing if it is a clean-up. */
+export function judgedBy({ request, parent }: Step): Request | undefined {
+  if (!request?.intent.step) return request;
+  return parent?.intent.steps?.[request.intent.step.index]?.role === 'cleanup' ? undefined : parent;
+}
+
 /** The last line to read: by its number, or the last one before a line later than a time. */
 export type Point = { seq: number } | { timeMs: number };
 

@@ -5,7 +5,7 @@ import { OPEN_POLICY } from '../../policy/policy.js';
 import { limitTime, Spending } from '../../policy/spending.js';
 import { countSettled, countSigned } from '../counting.js';
 import { KeyReuse } from './key-reuse.js';
-import { Scan, type Source } from './scan.js';
+import { judgedBy, Scan, type Source } from './scan.js';
 
 export interface Expectations {
   publicKey?: string;
@@ -28,7 +28,8 @@ export async function verifyJournal(source: Source, expected: Expectations) {
   const [spending, keys] = [new Spending(), new KeyReuse()];
   let headLine: number | undefined;
   const counts = { requests: 0, transactions: 0, operatorApprovals: 0 };
-  for await (const { fact, hash, request } of scan.steps()) {
+  for await (const step of scan.steps()) {
+    const { fact, hash, request } = step;
     const { event, seq } = fact;
     if (hash === expected.head) headLine = seq;
     if (event.type === 'JournalOpened' && (expected.publicKey ?? event.publicKey) !== event.publicKey) {
@@ -44,11 +45,13 @@ export async function verifyJournal(source: Source, expected: Expectations) {
       keys.note(event.intent);
     }
     if (event.type === 'Signed' || event.type === 'Resigned') counts.transactions++;
-    if ('approval' in event && event.approval.by === 'operator') counts.operatorApprovals++;
+    const isRepeat = event.type === 'Approved' && request?.intent.step;
+    if ('approval' in event && event.approval.by === 'operator' && !isRepeat) counts.operatorApprovals++;
     if (request?.settled && request.nonce !== undefined) countSettled(spending, request, guarded);
     // The recorded verdict is only the writer's word, and the writer holds no operator's key.
-    if (event.type === 'Signed' && request) {
-      const { intent } = request;
+    const judged = event.type === 'Signed' && judgedBy(step);
+    if (judged && request) {
+      const { intent } = judged;
       const at = limitTime(Date.parse(fact.time), event.block);
       const { decision } = evaluate(policy, intent, (address, asset) =>
         spending.spent({ chain: intent.chain, address, asset }, at),
