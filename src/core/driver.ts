@@ -222,7 +222,11 @@ export interface ChainView {
   head: Block;
   genesis: string | undefined;
   counts(signer: string): Promise<Counts>;
-  balance(address: string, asset: string): Promise<{ baseUnits: bigint; decimals: number }>;
+  /** Where an asset has several spellings, the answer has the one that outflows use. */
+  balance(
+    address: string,
+    asset: string,
+  ): Promise<{ baseUnits: bigint; decimals: number; asset?: string; assetName?: string }>;
   /** For a chain with tokens. */
   decimals?(asset: string): Promise<number>;
   /** Undefined when the node does not say. */

@@ -12,7 +12,7 @@ export function priceOf(
   { call, fees, fixedFee, steps }: Simulation,
   budget?: bigint,
 ) {
-  const { decimals } = info.native;
+  const { symbol, decimals } = info.native;
   const costOf = (each: Pick<Simulation, 'call' | 'fees'>) => codec.worstCaseFee(each.call, each.fees);
   const total = (cost: typeof costOf) =>
     (steps ?? [{ call, fees }]).reduce((sum, each) => sum + cost(each), 0n);
@@ -29,6 +29,7 @@ export function priceOf(
     from: signer,
     to: 'network',
     asset: 'native',
+    assetName: symbol,
     decimals,
     amountBaseUnits: ceiling.toString(),
     certainty: 'maximum',

@@ -11,6 +11,8 @@ type Flight = Pick<Lane, 'signer' | 'signed' | 'abandoned' | 'recent'>;
 function amountsOf({ outflows }: Costs, ceiling?: string): Map<string, bigint> {
   const amounts = new Map<string, bigint>();
   for (const { kind, asset, amountBaseUnits } of outflows) {
+    // An allowance takes nothing from the balance by itself, and may well be above it.
+    if (kind === 'allowance') continue;
     const amount = BigInt(kind === 'network_fee' ? (ceiling ?? amountBaseUnits) : amountBaseUnits);
     amounts.set(asset, (amounts.get(asset) ?? 0n) + amount);
   }
@@ -71,11 +73,15 @@ export function shortfall(
       inFlight(lane, counts.mined, ({ amounts }) => amounts.get(asset)),
     ];
     if (needed + reserved <= balance) continue;
-    const decimals = costs.outflows.find((outflow) => outflow.asset === asset)?.decimals ?? 0;
+    const {
+      kind,
+      decimals = 0,
+      assetName = asset,
+    } = costs.outflows.findLast((outflow) => outflow.asset === asset) ?? {};
     const show = (amount: bigint) => formatAmount(amount, decimals);
     const flying = reserved > 0n ? `, of which ${show(reserved)} is in flight` : '';
     return new WaybillError('insufficient_funds', {
-      message: `This needs ${show(needed)} ${asset} with the fee ceiling, and ${lane.signer} holds ${show(balance)}${flying}.`,
+      message: `This needs ${show(needed)} ${assetName}${kind === 'network_fee' ? ' with the fee ceiling' : ''}, and ${lane.signer} holds ${show(balance)}${flying}.`,
       hint: 'Fund the account, then simulate again with the same idempotency key.',
     });
   }

@@ -1,4 +1,4 @@
-import { transfersOf } from '../core/intent.js';
+import { assetKey, transfersOf } from '../core/intent.js';
 import type { Spend, Spending } from '../policy/spending.js';
 import type { Request } from './archive.js';
 
@@ -6,9 +6,25 @@ const spendsOf = ({ intent }: Request): Spend[] =>
   transfersOf(intent).map(({ from, asset, amountBaseUnits }) => ({
     chain: intent.chain,
     address: from,
-    asset,
+    asset: assetKey(asset),
     amount: BigInt(amountBaseUnits),
   }));
+
+/** A contract can take more when it is mined than it did in any simulation. */
+function excessOf(request: Request): Spend[] {
+  const { intent, inclusion } = request;
+  const address = intent.lane.signer;
+  const excess = new Map<string, bigint>();
+  const add = (asset: string, amount: bigint) => excess.set(asset, (excess.get(asset) ?? 0n) + amount);
+  for (const { kind, from, to, asset, amountBaseUnits } of inclusion?.moved ?? []) {
+    if (kind === 'transfer' && from === address && to !== address)
+      add(assetKey(asset), BigInt(amountBaseUnits));
+  }
+  for (const { asset, amount } of spendsOf(request)) add(asset, -amount);
+  return [...excess].flatMap(([asset, amount]) =>
+    amount > 0n ? { chain: intent.chain, address, asset, amount } : [],
+  );
+}
 
 export function countSigned(spending: Spending, request: Request, atMs: number): void {
   for (const spend of spendsOf(request)) {
@@ -31,5 +47,9 @@ export function countSettled(spending: Spending, request: Request, guarded: bool
   for (const spend of spendsOf(request)) {
     if (state === 'confirmed' || (guarded && inclusion)) spending.paid(spend, paidAt);
     else spending.released(spend);
+  }
+  for (const spend of excessOf(request)) {
+    spending.signed(spend);
+    spending.paid(spend, paidAt);
   }
 }

@@ -23,6 +23,7 @@ export function settingOf(state: State, ref: LaneRef, chosen?: string): LaneSett
     history: { genesis, checkpoint, route: chosen ?? route },
     epoch,
     listedRecipients: state.policy.chains[ref.chain]?.recipients ?? [],
+    listedAssets: Object.keys(state.policy.chains[ref.chain]?.assets ?? {}),
   };
 }
 

@@ -31,7 +31,11 @@ async function originalOf({ view, signer, codec }: Pass, { intent, attempts }: R
 /** Any attempt may be the one that was mined, so all are looked for. */
 export async function locate(pass: Pass, request: Request): Promise<Inclusion | undefined> {
   const { view, signer } = pass;
-  const ours = (await Promise.all(request.attempts.map(({ hash }) => view.inclusion(hash)))).find(Boolean);
+  const meantBy = (hash?: string) =>
+    attemptOf(request, hash)?.purpose === 'cancel' ? undefined : request.intent;
+  const ours = (
+    await Promise.all(request.attempts.map(({ hash }) => view.inclusion(hash, meantBy(hash))))
+  ).find(Boolean);
   const { revalidation } = request;
   // A node from before the signature could only be lagging behind the grant of that authority.
   const isVoid =
@@ -58,6 +62,6 @@ export async function locate(pass: Pass, request: Request): Promise<Inclusion | 
       !(await pass.isJournalled(user.hash)) &&
       (await view.makes(user.hash, signer, request.intent.call)));
   if (!isTwin) return { ...user, outcome: 'foreign' };
-  const twin = await view.inclusion(user.hash);
+  const twin = await view.inclusion(user.hash, meantBy(twinOf));
   return twin && { ...twin, twin: true, ...(twinOf && { twinOf }) };
 }

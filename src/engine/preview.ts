@@ -28,7 +28,9 @@ export async function preview(engine: Engine, input: SimulateInput) {
     accountId,
     chain,
     lane: { signer, epoch: 0 },
+    operation,
     outflows: [...simulation.transfers, fee],
+    inflows: simulation.inflows,
     completeness: simulation.completeness,
   };
   const verdict = await engine.ledger.read((state) => {

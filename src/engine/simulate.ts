@@ -99,6 +99,7 @@ function open(engine: Engine, tx: Tx, { asked, signer, setting, simulation, pric
     ...asked,
     lane: { signer, epoch: lane.epoch, route: setting.history.route },
     outflows: [...simulation.transfers, price.fee],
+    ...(simulation.inflows && { inflows: simulation.inflows }),
     inflows,
     completeness,
   };

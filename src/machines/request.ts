@@ -1,4 +1,5 @@
 import { type AnyMachineSnapshot, type AnyStateMachine, initialTransition, transition } from 'xstate';
+import { CALL_MACHINES } from './calls.js';
 import type { Facts } from './context.js';
 import type { Simulated, TimedEvent } from './events.js';
 import { GNO_MACHINES } from './gno.js';
@@ -7,7 +8,7 @@ import { SWAP_MACHINES } from './swap.js';
 import { transfer } from './transfer.js';
 
 export const MACHINES: ReadonlyMap<string, AnyStateMachine> = new Map(
-  [transfer, ...SWAP_MACHINES, ...GNO_MACHINES].map((machine) => [machine.id, machine]),
+  [transfer, ...CALL_MACHINES, ...SWAP_MACHINES, ...GNO_MACHINES].map((machine) => [machine.id, machine]),
 );
 
 /** A request's machine at one moment. */

@@ -1,3 +1,4 @@
+import { formatAmount } from '../core/amounts.js';
 import { transfersOf } from '../core/intent.js';
 import { defineKind } from './lifecycle.js';
 
@@ -5,14 +6,18 @@ export const transfer = defineKind({
   name: 'transfer',
   isSound(intent) {
     const [outflow, ...others] = transfersOf(intent);
-    const { to, asset, amountBaseUnits } = intent.operation;
+    const { to, asset, amount, amountBaseUnits } = intent.operation;
     return (
-      outflow !== undefined &&
-      others.length === 0 &&
+      outflow?.kind === 'transfer' &&
+      // A token may charge a tax on top of the amount, and may do nothing else.
+      others.every((other) => asset !== 'native' && other.asset === asset && other.kind === 'transfer') &&
       outflow.from === intent.lane.signer &&
       outflow.to === to &&
       outflow.asset === asset &&
-      outflow.amountBaseUnits === amountBaseUnits
+      // A token's operation has no base units, since its decimals come from the chain.
+      (amountBaseUnits === undefined
+        ? formatAmount(outflow.amountBaseUnits, outflow.decimals) === amount
+        : outflow.amountBaseUnits === amountBaseUnits)
     );
   },
 });

@@ -19,6 +19,9 @@ const deposit = { kind: 'storage_deposit', to: 'storage', amountBaseUnits: '5' }
 /** For each kind of write, outflows that fit it. */
 const OUTFLOWS = {
   transfer: [transfer('5')],
+  approve: [{ ...transfer('5'), kind: 'allowance', decimals: 0 }],
+  contract_call: [transfer('5')],
+  deploy: [transfer('5')],
   gno_call: [transfer('5'), deposit],
   gno_run: [deposit],
   gno_addpkg: [deposit],

@@ -19,8 +19,8 @@ export function parseAddress(text: string, field: string): Address {
   });
 }
 
-export function parseRecipient(text: string, rules: Rules): Address {
-  const address = parseAddress(text, 'to');
+export function parseRecipient(text: string, rules: Rules, field = 'to'): Address {
+  const address = parseAddress(text, field);
   if (![RESERVED_EVERYWHERE, rules.reserved].some((range) => range?.test(address.toLowerCase())))
     return address;
   throw new WaybillError('reserved_recipient', {

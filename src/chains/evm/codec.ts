@@ -4,7 +4,11 @@ import { max, min } from '../../core/amounts.js';
 import type { Codec } from '../../core/driver.js';
 import type { Call, Fees } from '../../core/intent.js';
 
-export type EvmCall = { to: Hex; value: string; data: Hex; gas: string };
+/** A deploy has no `to`. */
+export type Step = { to?: Hex; value: string; data: Hex; gas?: string };
+
+/** `cancelGas` is what a cancel needs, where that is less than `gas`. */
+export type EvmCall = Step & { gas: string; cancelGas?: string };
 
 /** Only this driver writes calls for its chain, and the digest fixes them from then on. */
 export const evmCall = (call: Call): EvmCall => call as EvmCall;
@@ -64,7 +68,10 @@ export function evmCodec(chainId: number): Codec {
       });
     },
 
-    cancellation: (call, signer) => ({ to: signer, value: '0', data: '0x', gas: evmCall(call).gas }),
+    cancellation(call, signer) {
+      const { gas, cancelGas = gas } = evmCall(call);
+      return { to: signer, value: '0', data: '0x', gas: cancelGas };
+    },
 
     encode(call, fees, nonce) {
       const { to, value, data, gas } = evmCall(call);

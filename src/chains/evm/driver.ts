@@ -1,6 +1,6 @@
 import { bytesToHex } from 'viem/utils';
 import type { Clock } from '../../core/clock.js';
-import type { ChainDriver, History, Reply } from '../../core/driver.js';
+import type { ChainDriver, History, NamedToken, Reply } from '../../core/driver.js';
 import { toWaybillError } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
 import { Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
@@ -15,6 +15,7 @@ import { NonceSearch } from './nonce-search.js';
 import { revalidate, simulate } from './preflight.js';
 import { interpret } from './replies.js';
 import { rulesFor } from './rules.js';
+import { namedTokens } from './tokens.js';
 import { EvmView } from './view.js';
 
 export interface EvmChainConfig {
@@ -22,6 +23,7 @@ export interface EvmChainConfig {
   rpcUrls: URL[];
   feeMode?: 'eip1559' | 'legacy';
   nativeSymbol?: string;
+  tokens?: NamedToken[];
   sendWindow?: number;
   bumpAfterBlocks?: number;
   rpcTimeoutMs: number;
@@ -39,7 +41,16 @@ export function evmDriver(
   const { chainId, rpcUrls, feeMode } = config;
   const id = `eip155:${chainId}`;
   const rules = rulesFor(chainId);
-  const network: Network = { id, chainId, rules, feeMode, clock, checksCheckpoint: rpcUrls.length > 1 };
+  const tokens = namedTokens(chainId, config.tokens);
+  const network: Network = {
+    id,
+    chainId,
+    rules,
+    tokens,
+    feeMode,
+    clock,
+    checksCheckpoint: rpcUrls.length > 1,
+  };
   const secrets = rpcUrls.flatMap(secretsOf);
   const endpoints = rpcUrls.map(
     (url) => new Endpoint({ transport: connect(url), secrets, clock, timeoutMs: config.rpcTimeoutMs }),
@@ -110,6 +121,7 @@ export function evmDriver(
       family: 'evm',
       name: rules.name,
       native: { symbol: config.nativeSymbol ?? rules.symbol, decimals: NATIVE_DECIMALS },
+      tokens,
       operationTypes: [...KINDS.keys()],
       sendWindow: config.sendWindow ?? rules.sendWindow,
       bumpAfterBlocks:
@@ -117,7 +129,7 @@ export function evmDriver(
       pollMs: Math.min(Math.max(rules.blockMs / 2, rules.blockMs > 0 ? 500 : 100), 2000),
     },
     codec,
-    normalise: (operation) => kindOf(operation).normalise(operation, rules),
+    normalise: (operation) => kindOf(operation).normalise(operation, network),
     simulate: (signer, operation, setting, feeBudget) =>
       use(setting.history, async (node) => {
         if (!setting.history.genesis) await assertCommonGenesis(node, endpoints);

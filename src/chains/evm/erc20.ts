@@ -73,3 +73,7 @@ export function movementsIn(logs: readonly Log[], owner: string): TokenMovement[
     return { kind, from, to, asset: getAddress(address), amountBaseUnits: `${amount}` };
   });
 }
+
+/** The amount and the recipient are left open, since a tax changes the one and adds another. */
+export const isLogged = (asked: TokenMovement, logged: readonly TokenMovement[]): boolean =>
+  logged.some(({ kind, asset, from }) => kind === asked.kind && asset === asked.asset && from === asked.from);

@@ -1,30 +1,40 @@
+import type { Setting } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
-import type { Operation, Outflow } from '../../core/intent.js';
-import type { EvmCall } from './codec.js';
-import type { Node } from './node.js';
-import type { Rules } from './rules.js';
+import type { Operation } from '../../core/intent.js';
+import { approve } from './approve.js';
+import { contractCall, deploy } from './calls.js';
+import type { Step } from './codec.js';
+import type { Effects } from './effects.js';
+import type { Network, Node } from './node.js';
 import { transfer } from './transfer.js';
 
 export interface Draft {
-  call: Omit<EvmCall, 'gas'>;
-  transfers: Outflow[];
+  call: Step;
   description: string;
+}
+
+export interface Rehearsal
+  extends Pick<Effects, 'completeness' | 'outflows' | 'inflows' | 'balances' | 'warnings'> {
+  /** Present if the call was run between balance reads. */
+  gasUsed?: Effects['gasUsed'];
+  /** The node could not show what the call does, and the token's name does not vouch for it either. */
+  isBlind?: boolean;
 }
 
 /** How one kind of write becomes an EVM transaction. */
 export interface EvmKind {
-  normalise(operation: Operation, rules: Rules): Operation;
-  draft(operation: Operation, signer: string, chain: string): Draft;
-  /** Runs the call at the node's head, throws if it is not fit to sign, and returns any warnings. */
-  rehearse(
-    node: Node,
-    signer: string,
-    call: Draft['call'] | EvmCall,
-    listed: readonly string[],
-  ): Promise<string[]>;
+  normalise(operation: Operation, network: Network): Operation;
+  draft(node: Node, signer: string, operation: Operation): Promise<Draft>;
+  /** Runs the call at the node's head, and throws if it is not fit to sign. */
+  rehearse(node: Node, signer: string, call: Step, setting: Setting): Promise<Rehearsal>;
 }
 
-export const KINDS: ReadonlyMap<string, EvmKind> = new Map([['transfer', transfer]]);
+export const KINDS: ReadonlyMap<string, EvmKind> = new Map([
+  ['transfer', transfer],
+  ['approve', approve],
+  ['contract_call', contractCall],
+  ['deploy', deploy],
+]);
 
 export function kindOf(operation: Operation): EvmKind {
   const kind = KINDS.get(operation.type);

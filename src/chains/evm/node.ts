@@ -1,6 +1,6 @@
 import { isDevelopment } from '../../core/chain-id.js';
 import { type Clock, type Moment, moment } from '../../core/clock.js';
-import type { Counts, History } from '../../core/driver.js';
+import type { Counts, History, NamedToken } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { MAX_BLOCK_AGE_MS } from '../../core/freshness.js';
 import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';
@@ -12,6 +12,7 @@ export interface Network {
   id: string;
   chainId: number;
   rules: Rules;
+  tokens: readonly NamedToken[];
   feeMode: 'eip1559' | 'legacy' | undefined;
   /** With one URL a rewritten past is a reorg. With several it marks a node that is somewhere else. */
   checksCheckpoint: boolean;

@@ -3,23 +3,19 @@ import type { Codec, Reading, Revalidation, Setting, Simulation } from '../../co
 import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
 import type { Intent, Operation } from '../../core/intent.js';
-import { evmCall } from './codec.js';
-import { execute } from './execution.js';
+import { orUndefined } from '../rpc/endpoint.js';
+import { type EvmCall, evmCall } from './codec.js';
+import { execute, later } from './execution.js';
 import { quoteFees, readGasPrices } from './fees.js';
 import { kindOf } from './kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
 import { type Node, readCounts, readHeader } from './node.js';
 import { blockOf, Quantity } from './schemas.js';
+import { assertNoWorse } from './worsening.js';
 
 const PLAIN_TRANSFER_GAS = 21_000n;
 
-/** Every read is started at once, to share a batch, and then judged in the order that gives the clearest error. */
-function later<T>(read: Promise<T>): Promise<T> {
-  read.catch(() => undefined);
-  return read;
-}
-
-async function readAccount(node: Node, signer: string, value: string): Promise<Reading> {
+export async function readAccount(node: Node, signer: string, value: string): Promise<Reading> {
   const { endpoint, head, genesis, observedAt, at } = node;
   const [balance, counts] = await Promise.all([
     endpoint.read(Quantity, 'eth_getBalance', signer, at),
@@ -35,7 +31,7 @@ async function readAccount(node: Node, signer: string, value: string): Promise<R
 }
 
 /** More than the intrinsic gas means that code runs or that an L1 cost is folded in, and both can move. */
-function gasLimit(estimate: bigint, cap: bigint | undefined): bigint {
+export function gasLimit(estimate: bigint, cap: bigint | undefined): bigint {
   if (estimate === 0n || (cap !== undefined && estimate > cap)) {
     throw new WaybillError('simulation_failed', {
       message: `The node's estimate of ${estimate} gas is not one that this chain accepts.`,
@@ -43,6 +39,15 @@ function gasLimit(estimate: bigint, cap: bigint | undefined): bigint {
     });
   }
   return estimate <= PLAIN_TRANSFER_GAS ? estimate : min((estimate * 13n) / 10n, cap);
+}
+
+/** A cancel that reserved a call's gas could offer only a fraction of the price that the ceiling allows. */
+export async function cancelGasFor({ endpoint, at }: Node, signer: string): Promise<bigint | undefined> {
+  const estimate = await orUndefined(
+    endpoint.read(Quantity, 'eth_estimateGas', { from: signer, to: signer }, at),
+  );
+  // It is signed later, when an L1 cost that is folded into gas may have risen.
+  return estimate && (estimate <= PLAIN_TRANSFER_GAS ? estimate : estimate * 2n);
 }
 
 export async function simulate(
@@ -58,13 +63,21 @@ export async function simulate(
   const { network, head } = node;
   assertFreshBlock(network.id, head, network.clock.now());
   const kind = kindOf(operation);
-  const draft = kind.draft(operation, signer, network.id);
-  const rehearsal = later(kind.rehearse(node, signer, draft.call, setting.listedRecipients));
-  const estimate = later(execute(node, 'eth_estimateGas', Quantity, signer, draft.call));
+  const { call: step, description } = await kind.draft(node, signer, operation);
+  const rehearsal = later(kind.rehearse(node, signer, step, setting));
+  const estimate = later(execute(node, 'eth_estimateGas', Quantity, signer, step));
+  const cancelling = step.data === '0x' ? undefined : later(cancelGasFor(node, signer));
   const prices = later(readGasPrices(node));
-  const reading = await readAccount(node, signer, draft.call.value);
-  const warnings = await rehearsal;
-  const call = { ...draft.call, gas: gasLimit(await estimate, network.rules.gasCap).toString() };
+  const reading = await readAccount(node, signer, step.value);
+  const { outflows, inflows, completeness, balances, warnings } = await rehearsal;
+  const padded = gasLimit(await estimate, network.rules.gasCap);
+  const gas = step.gas === undefined ? padded : min(BigInt(step.gas), network.rules.gasCap);
+  const cancelGas = await cancelling;
+  const call: EvmCall = {
+    ...step,
+    gas: `${gas}`,
+    ...(cancelGas && cancelGas < gas ? { cancelGas: `${cancelGas}` } : {}),
+  };
   const { market, floor, hasSurcharge } = await quoteFees(node, call, await prices);
   if (hasSurcharge)
     warnings.push(
@@ -77,7 +90,17 @@ export async function simulate(
     );
   }
   const fees = feeBudget === undefined ? market : codec.fit(call, floor, market, feeBudget);
-  return { ...reading, ...draft, call, fees, completeness: 'complete', warnings };
+  return {
+    ...reading,
+    balances: { ...balances, ...reading.balances },
+    call,
+    fees,
+    transfers: outflows,
+    ...(inflows.length > 0 && { inflows }),
+    description,
+    completeness,
+    warnings,
+  };
 }
 
 export async function revalidate(
@@ -89,10 +112,15 @@ export async function revalidate(
   assertFreshBlock(node.network.id, node.head, node.network.clock.now());
   const { signer } = intent.lane;
   const call = evmCall(intent.call);
-  const rehearsal = later(kindOf(intent.operation).rehearse(node, signer, call, setting.listedRecipients));
+  const rehearsal = later(kindOf(intent.operation).rehearse(node, signer, call, setting));
   const quote = later(quoteFees(node, call, { legacy: true, base: node.head.baseFeePerGas ?? 0n, tip: 0n }));
   // Last in the batch, so that the nonces are read after the call has been run again.
   const reading = await readAccount(node, signer, call.value);
-  await rehearsal;
-  return { ...reading, minimumFee: codec.worstCaseFee(call, (await quote).floor) };
+  const found = await rehearsal;
+  assertNoWorse(intent, found);
+  return {
+    ...reading,
+    balances: { ...found.balances, ...reading.balances },
+    minimumFee: codec.worstCaseFee(call, (await quote).floor),
+  };
 }

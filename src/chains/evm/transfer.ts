@@ -1,67 +1,143 @@
-import type { Hex } from 'viem';
-import { formatAmount, parsePositiveAmount } from '../../core/amounts.js';
+import { formatAmount, parsePositiveAmount, respellAmount } from '../../core/amounts.js';
+import type { Setting } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
+import type { Operation, Outflow } from '../../core/intent.js';
 import { parseRecipient } from './address.js';
-import { execute } from './execution.js';
-import type { EvmKind } from './kinds.js';
-import { assertNative, NATIVE, NATIVE_DECIMALS } from './native.js';
+import type { Step } from './codec.js';
+import { UNKNOWN } from './effects.js';
+import { erc20 } from './erc20.js';
+import { execute, later } from './execution.js';
+import type { EvmKind, Rehearsal } from './kinds.js';
+import { NATIVE, NATIVE_DECIMALS } from './native.js';
+import type { Node } from './node.js';
 import { Data } from './schemas.js';
+import { askedBy, rehearseTokenCall } from './token-call.js';
+import {
+  type Asset,
+  asAddress,
+  COIN,
+  parseAsset,
+  readAsset,
+  readTokenBalance,
+  spellAsset,
+} from './tokens.js';
 
 // EIP-7702: somebody's wallet that has pointed its code at a contract.
 const DELEGATION = /^0xef0100[0-9a-f]{40}$/;
 
+/** What the recipient is says more than how the call ended, so that is judged first. */
+async function recipientOf(node: Node, to: string, { listedRecipients }: Setting) {
+  const code = await node.endpoint.read(Data, 'eth_getCode', to, node.at);
+  if (code === '0x') return undefined;
+  if (DELEGATION.test(code)) return 'an EIP-7702 account';
+  if (listedRecipients.includes(to.toLowerCase())) return 'a listed contract';
+  throw new WaybillError('contract_recipient', {
+    message: `${to} is a contract, and the policy does not list it as a recipient.`,
+    hint: 'Check the recipient. The operator can allow it by adding it to `recipients`.',
+  });
+}
+
+const payment = (from: string, to: string, asset: Asset, amount: bigint | string): Outflow => ({
+  kind: 'transfer',
+  from,
+  to,
+  ...asset,
+  amountBaseUnits: `${amount}`,
+  certainty: 'exact',
+});
+
+async function rehearseCoin(node: Node, signer: string, call: Step, setting: Setting): Promise<Rehearsal> {
+  const to = asAddress(call.to);
+  const running = later(execute(node, 'eth_call', Data, signer, call));
+  const recipient = await recipientOf(node, to, setting);
+  if ((await running) !== '0x' && !recipient) {
+    throw new WaybillError('reserved_recipient', {
+      message: `${to} has no code and yet answers a call, as a precompile does.`,
+      hint: 'Check the recipient.',
+    });
+  }
+  return {
+    completeness: 'complete',
+    outflows: [payment(signer, to, COIN, call.value)],
+    inflows: [],
+    balances: {},
+    warnings: recipient ? [`The recipient is ${recipient}, so the payment runs its code.`] : [],
+  };
+}
+
+async function rehearseToken(node: Node, signer: string, call: Step, setting: Setting): Promise<Rehearsal> {
+  const { asset, to, amountBaseUnits } = askedBy(signer, call);
+  const running = later(rehearseTokenCall(node, signer, call, setting));
+  const [, token, balance] = await Promise.all([
+    recipientOf(node, to, setting),
+    readAsset(node, asset),
+    readTokenBalance(node, asset, signer),
+  ]);
+  const amount = BigInt(amountBaseUnits);
+  const show = (baseUnits: bigint) => formatAmount(baseUnits, token.decimals);
+  if (balance < amount) {
+    throw new WaybillError('insufficient_funds', {
+      message: `${signer} holds ${show(balance)} ${spellAsset(token)}, which is less than the amount.`,
+      hint: 'Fund the account, then simulate again with the same idempotency key.',
+    });
+  }
+  const found = await running;
+  // A tax that comes out of the amount is part of the payment. One that comes on top is another outflow.
+  const onTop = found.outflows.reduce((total, each) => total + BigInt(each.amountBaseUnits), -amount);
+  const arrives = BigInt(
+    found.inflows.find((each) => each.to === to && each.asset === asset)?.amountBaseUnits ?? 0,
+  );
+  const isShort = found.gasUsed && to !== signer && arrives < amount;
+  return {
+    ...found,
+    outflows: [
+      payment(signer, to, token, amount),
+      ...(onTop > 0n ? [payment(signer, UNKNOWN, token, onTop)] : []),
+    ],
+    balances: { ...found.balances, [asset]: balance },
+    warnings: [
+      ...found.warnings,
+      ...(isShort
+        ? [`The token keeps a part: of the ${show(amount)} that is sent, ${show(arrives)} arrives.`]
+        : []),
+    ],
+  };
+}
+
 export const transfer: EvmKind = {
-  normalise({ type, asset, to = '', amount = '' }, rules) {
-    assertNative(asset);
-    const baseUnits = parsePositiveAmount(amount, NATIVE_DECIMALS);
+  normalise({ type, asset: text, to: recipient = '', amount = '' }, network): Operation {
+    const asset = parseAsset(network, text);
+    if (asset === NATIVE) {
+      const baseUnits = parsePositiveAmount(amount, NATIVE_DECIMALS);
+      const to = parseRecipient(recipient, network.rules);
+      return {
+        type,
+        asset,
+        to,
+        amount: formatAmount(baseUnits, NATIVE_DECIMALS),
+        amountBaseUnits: `${baseUnits}`,
+      };
+    }
+    const to = parseRecipient(recipient, network.rules);
+    if (to !== asset) return { type, asset, to, amount: respellAmount(amount, parsePositiveAmount) };
+    throw new WaybillError('reserved_recipient', {
+      message: `${to} is the token's own contract, where its tokens would be lost.`,
+      hint: 'Put the token in `asset`, and whoever is to be paid in `to`.',
+    });
+  },
+
+  async draft(node, from, { asset = NATIVE, to = '', amount = '' }) {
+    const sent = await readAsset(node, asset);
+    const baseUnits = parsePositiveAmount(amount, sent.decimals);
     return {
-      type,
-      asset: NATIVE,
-      to: parseRecipient(to, rules),
-      amount: formatAmount(baseUnits, NATIVE_DECIMALS),
-      amountBaseUnits: baseUnits.toString(),
+      call:
+        asset === NATIVE
+          ? { to: asAddress(to), value: `${baseUnits}`, data: '0x' }
+          : { to: asAddress(asset), value: '0', data: erc20.transfer(to, baseUnits) },
+      description: `Send ${amount} ${spellAsset(sent)} from ${from} to ${to} on ${node.network.id}.`,
     };
   },
 
-  draft({ to = '', amount, amountBaseUnits = '' }, from, chain) {
-    return {
-      call: { to: to as Hex, value: amountBaseUnits, data: '0x' },
-      transfers: [
-        {
-          kind: 'transfer',
-          from,
-          to,
-          asset: NATIVE,
-          decimals: NATIVE_DECIMALS,
-          amountBaseUnits,
-          certainty: 'exact',
-        },
-      ],
-      description: `Send ${amount} native asset units from ${from} to ${to} on ${chain}.`,
-    };
-  },
-
-  async rehearse(node, signer, call, listed) {
-    const running = execute(node, 'eth_call', Data, signer, call);
-    // What the recipient is says more than how the call to it ended, so that is judged first.
-    running.catch(() => undefined);
-    const code = await node.endpoint.read(Data, 'eth_getCode', call.to, node.at);
-    const isContract = code !== '0x' && !DELEGATION.test(code);
-    if (isContract && !listed.includes(call.to.toLowerCase())) {
-      throw new WaybillError('contract_recipient', {
-        message: `${call.to} is a contract, and the policy does not list it as a recipient.`,
-        hint: 'Check the recipient. The operator can allow it by adding it to `recipients`.',
-      });
-    }
-    if ((await running) !== '0x' && code === '0x') {
-      throw new WaybillError('reserved_recipient', {
-        message: `${call.to} has no code and yet answers a call, as a precompile does.`,
-        hint: 'Check the recipient.',
-      });
-    }
-    if (code === '0x') return [];
-    return [
-      `The recipient is ${isContract ? 'a listed contract' : 'an EIP-7702 account'}, so the payment runs its code.`,
-    ];
-  },
+  rehearse: (node, signer, call, setting) =>
+    (call.data === '0x' ? rehearseCoin : rehearseToken)(node, signer, call, setting),
 };

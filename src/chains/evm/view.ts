@@ -1,17 +1,20 @@
 import { getAddress } from 'viem/utils';
 import * as z from 'zod';
 import { isDevelopment } from '../../core/chain-id.js';
-import type { ChainView, History, Inclusion, MinedTransaction, Standing } from '../../core/driver.js';
+import type { ChainView, History, Inclusion, Meant, MinedTransaction, Standing } from '../../core/driver.js';
 import type { Block, Call } from '../../core/intent.js';
 import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';
 import type { Pool } from '../rpc/pool.js';
 import { evmCall } from './codec.js';
+import { movementsIn } from './erc20.js';
 import { quoteFees, readGasPrices } from './fees.js';
-import { assertNative, NATIVE, NATIVE_DECIMALS } from './native.js';
+import { NATIVE } from './native.js';
 import { identify, isFollowing, type Node, readCounts, readHeader } from './node.js';
 import type { NonceSearch } from './nonce-search.js';
+import { readReceipt } from './receipt.js';
 import { blockOf, type Header, Quantity, Receipt, Transaction } from './schemas.js';
 import { type Testimony, weigh } from './standing.js';
+import { parseAsset, readAsset, readTokenBalance } from './tokens.js';
 
 export class EvmView implements ChainView {
   readonly head: Block;
@@ -36,41 +39,54 @@ export class EvmView implements ChainView {
     return { ...counts, jammed };
   }
 
-  async balance(address: string, asset: string) {
-    assertNative(asset);
-    const baseUnits = await this.#node.endpoint.read(Quantity, 'eth_getBalance', address, this.#node.at);
-    return { baseUnits, decimals: NATIVE_DECIMALS };
+  async balance(address: string, name: string) {
+    const node = this.#node;
+    const asset = parseAsset(node.network, name);
+    const [described, baseUnits] = await Promise.all([
+      readAsset(node, asset),
+      asset === NATIVE
+        ? node.endpoint.read(Quantity, 'eth_getBalance', address, node.at)
+        : readTokenBalance(node, asset, address),
+    ]);
+    return { ...described, baseUnits };
+  }
+
+  async decimals(name: string) {
+    return (await readAsset(this.#node, parseAsset(this.#node.network, name))).decimals;
   }
 
   async finalHeight() {
     return (await orUndefined(readHeader(this.#node.endpoint, 'finalized')))?.number;
   }
 
-  async inclusion(hash: string): Promise<Inclusion | undefined> {
-    // An error here is geth still indexing, and proves as little as null does.
-    const receipt = await orUndefined(
-      this.#node.endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash),
-    );
+  async inclusion(hash: string, meant?: Meant): Promise<Inclusion | undefined> {
+    const receipt = await this.#receipt(hash);
     if (receipt?.transactionHash !== hash || receipt.blockNumber === null) return undefined;
     // A receipt can outlive its block, or come before it as a preconfirmation.
     const header = await this.#header(receipt.blockNumber);
     if (header?.hash !== receipt.blockHash) return undefined;
     const price = receipt.effectiveGasPrice ?? (await this.#transaction(hash))?.gasPrice ?? undefined;
     const feePaid = price === undefined ? undefined : `${receipt.gasUsed * price + (receipt.l1Fee ?? 0n)}`;
-    return {
-      hash,
-      block: blockOf(header),
-      outcome: receipt.status === 1n ? 'succeeded' : 'reverted',
-      feePaid,
-    };
+    const mined = { hash, block: blockOf(header), feePaid };
+    return { ...mined, ...(await readReceipt(this.#node, receipt, mined, meant)) };
   }
 
-  async transaction(hash: string): Promise<MinedTransaction | undefined> {
-    const [inclusion, transaction] = await Promise.all([this.inclusion(hash), this.#transaction(hash)]);
+  async transaction(hash: string, meant?: Meant): Promise<MinedTransaction | undefined> {
+    const [inclusion, transaction, receipt] = await Promise.all([
+      this.inclusion(hash, meant),
+      this.#transaction(hash),
+      this.#receipt(hash),
+    ]);
     if (!inclusion || !transaction) return undefined;
     const { from, to, nonce, value } = transaction;
-    const transfers = to && value ? [{ to: getAddress(to), asset: NATIVE, amountBaseUnits: `${value}` }] : [];
-    return { ...inclusion, signer: getAddress(from), nonce: Number(nonce), transfers };
+    const signer = getAddress(from);
+    const transfers = [
+      ...(to && value ? [{ to: getAddress(to), asset: NATIVE, amountBaseUnits: `${value}` }] : []),
+      ...movementsIn(receipt?.logs ?? [], signer).filter(
+        (each) => each.kind === 'transfer' && each.from === signer,
+      ),
+    ];
+    return { ...inclusion, signer, nonce: Number(nonce), transfers };
   }
 
   async holds(hash: string) {
@@ -87,7 +103,8 @@ export class EvmView implements ChainView {
     const transaction = await this.#transaction(hash);
     if (!transaction) throw new NodeFault('it does not show a transaction that is in one of its blocks');
     const { to, value, data } = evmCall(call);
-    const sameParties = transaction.from === signer.toLowerCase() && transaction.to === to.toLowerCase();
+    const sameParties =
+      transaction.from === signer.toLowerCase() && (transaction.to ?? undefined) === to?.toLowerCase();
     return sameParties && transaction.value === BigInt(value) && transaction.input === data;
   }
 
@@ -140,6 +157,11 @@ export class EvmView implements ChainView {
       .read(z.object({ pending: Quantity, queued: Quantity }), 'txpool_status')
       .catch(() => undefined);
     return pool?.pending === 0n && pool.queued > 0n;
+  }
+
+  /** An error here is geth still indexing, and proves as little as null does. */
+  #receipt(hash: string) {
+    return orUndefined(this.#node.endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash));
   }
 
   #transaction(hash: string) {

@@ -1,0 +1,87 @@
+import { parseAmount, respellAmount } from '../../core/amounts.js';
+import { WaybillError } from '../../core/errors.js';
+import type { Outflow } from '../../core/intent.js';
+import { parseRecipient } from './address.js';
+import { erc20 } from './erc20.js';
+import { later } from './execution.js';
+import type { EvmKind } from './kinds.js';
+import { NATIVE } from './native.js';
+import { Data } from './schemas.js';
+import { askedBy, rehearseTokenCall } from './token-call.js';
+import { asAddress, parseAsset, readAllowance, readAsset, spellAsset } from './tokens.js';
+
+// Far above the supply of any token in use, so such a figure can only stand for "no limit".
+const UNLIMITED = 2n ** 128n - 1n;
+
+export const approve: EvmKind = {
+  normalise({ type, asset: text, spender = '', amount = '' }, network) {
+    const asset = parseAsset(network, text);
+    if (asset === NATIVE) {
+      throw new WaybillError('unsupported_asset', {
+        message: 'The native coin has no allowances.',
+        hint: "Give a token's name or address.",
+      });
+    }
+    return {
+      type,
+      asset,
+      spender: parseRecipient(spender, network.rules, 'spender'),
+      amount: respellAmount(amount),
+    };
+  },
+
+  async draft(node, from, { asset = '', spender = '', amount = '' }) {
+    const token = await readAsset(node, asset);
+    const baseUnits = parseAmount(amount, token.decimals);
+    if (baseUnits >= UNLIMITED) {
+      throw new WaybillError('invalid_amount', {
+        message: 'amount is so large that the allowance would have no limit.',
+        hint: 'Approve the exact amount that the spender is to take.',
+      });
+    }
+    return {
+      call: { to: asAddress(asset), value: '0', data: erc20.approve(spender, baseUnits) },
+      description: `Let ${spender} take up to ${amount} ${spellAsset(token)} from ${from} on ${node.network.id}.`,
+    };
+  },
+
+  async rehearse(node, signer, call, setting) {
+    const { asset, to, amountBaseUnits } = askedBy(signer, call);
+    const running = later(rehearseTokenCall(node, signer, call, setting));
+    const [inPlace, code] = await Promise.all([
+      readAllowance(node, asset, signer, to),
+      node.endpoint.read(Data, 'eth_getCode', to, node.at),
+    ]);
+    const grants = amountBaseUnits !== '0';
+    const replaces = grants && inPlace > 0n;
+    const found = await running.catch((error: unknown) => {
+      if (!(replaces && error instanceof WaybillError && error.code === 'simulation_failed')) throw error;
+      throw new WaybillError(error.code, {
+        ...error.details,
+        message: error.message,
+        hint: 'Nothing was signed. An allowance is in place, and tokens such as USDT need it set to "0" first.',
+      });
+    });
+    const isAsked = (each: Outflow) =>
+      each.kind === 'allowance' &&
+      each.to === to &&
+      each.asset === asset &&
+      each.amountBaseUnits === amountBaseUnits;
+    if (grants && !found.outflows.some(isAsked)) {
+      throw new WaybillError('token_refused', {
+        message: `The token ${asset} would leave another allowance than the one that is asked for.`,
+        hint: 'Nothing was signed. Some tokens read a very large amount as having no limit.',
+      });
+    }
+    const warnings = [
+      ...found.warnings,
+      ...(replaces
+        ? ['An allowance is already in place. The spender can use it before this one replaces it.']
+        : []),
+      ...(grants && code === '0x'
+        ? ['The spender is not a contract: whoever has its key can take the tokens.']
+        : []),
+    ];
+    return { ...found, warnings };
+  },
+};

@@ -1,0 +1,80 @@
+import type { Hex } from 'viem';
+import { pad } from 'viem/utils';
+import * as z from 'zod';
+import { NodeFault, orUndefined } from '../rpc/endpoint.js';
+import type { Step } from './codec.js';
+import { wordOf } from './erc20.js';
+import type { Node } from './node.js';
+import { Data, Log, Quantity, quantity } from './schemas.js';
+
+// Placed by a state override. It answers with the coin balance of the address in its calldata:
+// PUSH1 0, CALLDATALOAD, BALANCE, PUSH1 0, MSTORE, PUSH1 32, PUSH1 0, RETURN.
+const COIN_READER = '0x00000000000000000000000000000000000c0ffe';
+const COIN_READER_CODE = '0x6000353160005260206000f3';
+
+// Reads come from nobody, so that they use none of the sender's nonces.
+const ONLOOKER = '0x00000000000000000000000000000000000100c0';
+const READ_GAS = 200_000;
+
+const Result = z.object({
+  status: Quantity,
+  returnData: Data.nullish().transform((data) => data ?? '0x'),
+  gasUsed: Quantity,
+  logs: z
+    .array(Log)
+    .nullish()
+    .transform((logs) => logs ?? []),
+  error: z.object({ message: z.string(), data: Data.optional().catch(undefined) }).nullish(),
+});
+export type Result = z.infer<typeof Result>;
+
+export interface Read {
+  to: string;
+  data: Hex;
+}
+
+export const coinBalance = (owner: string): Read => ({ to: COIN_READER, data: pad(owner as Hex) });
+
+export interface BlockRun {
+  results: Result[];
+  /** Undefined for a read that failed, or was not made. */
+  before(read: Read): bigint | undefined;
+  after(read: Read): bigint | undefined;
+}
+
+const keyOf = ({ to, data }: Read) => `${to}${data}`.toLowerCase();
+
+/** Runs the reads, the steps and the reads again in one `eth_simulateV1` block. Undefined if the node will not. */
+export async function runBlock(
+  { endpoint, at }: Node,
+  sender: string,
+  steps: readonly Step[],
+  wanted: readonly Read[],
+): Promise<BlockRun | undefined> {
+  const reads = [...new Map(wanted.map((read) => [keyOf(read), read])).values()];
+  const looks = reads.map((read) => ({ from: ONLOOKER, ...read, gas: quantity(READ_GAS) }));
+  const acts = steps.map(({ to, value, data, gas }) => ({
+    from: sender,
+    to,
+    data,
+    value: quantity(value),
+    gas: gas && quantity(gas),
+  }));
+  const calls = [...looks, ...acts, ...looks];
+  const block = { stateOverrides: { [COIN_READER]: { code: COIN_READER_CODE } }, calls };
+  // Alone, because some providers refuse a whole batch for one method that they lack.
+  const answer = await orUndefined(endpoint.write('eth_simulateV1', [{ blockStateCalls: [block] }, at]));
+  if (answer === undefined) return undefined;
+  const results = z.tuple([z.object({ calls: z.array(Result).length(calls.length) })]).safeParse(answer)
+    .data?.[0].calls;
+  if (!results) throw new NodeFault('a malformed answer to eth_simulateV1');
+  const from = (start: number) => {
+    const answers = new Map(reads.map((read, index) => [keyOf(read), results[start + index]]));
+    return (read: Read) => {
+      const result = answers.get(keyOf(read));
+      return result?.status === 1n ? wordOf(result.returnData) : undefined;
+    };
+  };
+  const end = reads.length + steps.length;
+  return { results: results.slice(reads.length, end), before: from(0), after: from(end) };
+}

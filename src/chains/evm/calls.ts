@@ -1,0 +1,86 @@
+import type { Hex } from 'viem';
+import { formatAmount, parseAmount } from '../../core/amounts.js';
+import { WaybillError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
+import { parseRecipient } from './address.js';
+import { effects } from './effects.js';
+import { askedOf } from './erc20.js';
+import { later } from './execution.js';
+import type { EvmKind } from './kinds.js';
+import { NATIVE_DECIMALS } from './native.js';
+import { Data } from './schemas.js';
+import { asAddress } from './tokens.js';
+
+const invalid = (message: string) =>
+  new WaybillError('invalid_argument', {
+    message,
+    hint: 'Nothing was done. Correct the arguments and call again.',
+  });
+
+function parseData(text = ''): string {
+  if (text.length > 2 + 2 * LIMITS.calldataBytes)
+    throw invalid(`data is longer than ${LIMITS.calldataBytes} bytes.`);
+  if (!/^0x[0-9a-fA-F]+$/.test(text) || text.length % 2 !== 0)
+    throw invalid('data is not 0x and one or more pairs of hex digits.');
+  return text.toLowerCase();
+}
+
+function parseValue(text = '0') {
+  const baseUnits = parseAmount(text, NATIVE_DECIMALS);
+  return { amount: formatAmount(baseUnits, NATIVE_DECIMALS), amountBaseUnits: `${baseUnits}` };
+}
+
+const bytesIn = (data: string) => (data.length - 2) / 2;
+
+const rehearse: EvmKind['rehearse'] = async (node, signer, call, { listedAssets }) => {
+  const found = await effects(node, signer, [call], { tokens: listedAssets });
+  return { ...found, isBlind: !found.gasUsed };
+};
+
+export const contractCall: EvmKind = {
+  normalise: ({ type, to = '', data, amount }, { rules }) => ({
+    type,
+    to: parseRecipient(to, rules),
+    data: parseData(data),
+    ...parseValue(amount),
+  }),
+
+  async draft(node, from, { to, data = '', amount, amountBaseUnits = '0' }) {
+    const call = { to: asAddress(to), value: amountBaseUnits, data: data as Hex };
+    const asked = askedOf(from, call);
+    if (asked?.kind === 'transfer' && asked.to === asked.asset) {
+      throw new WaybillError('reserved_recipient', {
+        message: `This sends the token ${to} to its own contract, where it would be lost.`,
+        hint: 'Check the recipient in the calldata.',
+      });
+    }
+    return {
+      call,
+      description: `Call ${to} from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of data that begin ${data.slice(0, 10)}, and ${amount} native asset units.`,
+    };
+  },
+
+  async rehearse(node, signer, call, setting) {
+    const running = later(rehearse(node, signer, call, setting));
+    if ((await node.endpoint.read(Data, 'eth_getCode', call.to, node.at)) !== '0x') return running;
+    throw new WaybillError('simulation_failed', {
+      message: `${call.to} has no code on ${node.network.id}, so a call to it would do nothing.`,
+      hint: 'Nothing was signed. Check the address and the chain.',
+    });
+  },
+};
+
+export const deploy: EvmKind = {
+  normalise({ type, data, amount, gas }) {
+    if (gas !== undefined && !/^[1-9]\d{0,9}$/.test(gas))
+      throw invalid('gas is not a positive whole number.');
+    return { type, data: parseData(data), ...parseValue(amount), ...(gas && { gas }) };
+  },
+
+  draft: async (node, from, { data = '', amount, amountBaseUnits = '0', gas }) => ({
+    call: { value: amountBaseUnits, data: data as Hex, ...(gas && { gas }) },
+    description: `Deploy a contract from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of code and ${amount} native asset units.`,
+  }),
+
+  rehearse,
+};

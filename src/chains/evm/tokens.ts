@@ -1,0 +1,115 @@
+import type { Address, Hex } from 'viem';
+import type { NamedToken } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
+import { RpcError } from '../rpc/endpoint.js';
+import { parseAddress } from './address.js';
+import { erc20, wordOf } from './erc20.js';
+import { EXECUTION_FAULT } from './execution.js';
+import { NATIVE, NATIVE_DECIMALS } from './native.js';
+import type { Network, Node } from './node.js';
+import { Data } from './schemas.js';
+import { STABLECOINS } from './stablecoins.js';
+
+// With more, not even one whole unit fits in a word.
+const MOST_DECIMALS = 77n;
+
+/** An asset as outflows and inflows describe it. */
+export interface Asset {
+  asset: string;
+  assetName?: string;
+  decimals: number;
+}
+
+export const COIN: Asset = { asset: NATIVE, decimals: NATIVE_DECIMALS };
+
+const sameName = (one: string, other: string) => one.toLowerCase() === other.toLowerCase();
+
+/** A configured name takes the place of the table's. */
+export function namedTokens(chainId: number, configured: readonly NamedToken[] = []): NamedToken[] {
+  const table = STABLECOINS[chainId] ?? [];
+  return [
+    ...configured.map((token) => ({ ...table.find(({ address }) => address === token.address), ...token })),
+    ...table.filter(({ name }) => !configured.some((token) => sameName(token.name, name))),
+  ];
+}
+
+/** `native`, or a checksummed address. It contacts no node. */
+export function parseAsset(
+  { id, tokens }: Pick<Network, 'id' | 'tokens'>,
+  text = '',
+  field = 'asset',
+): string {
+  if (text === NATIVE) return NATIVE;
+  if (/^0x/i.test(text)) return parseAddress(text, field);
+  const named = tokens.find(({ name }) => sameName(name, text));
+  if (named) return named.address;
+  throw new WaybillError('unsupported_asset', {
+    message: `${field} is neither a token's address nor a name that ${id} has: ${[NATIVE, ...tokens.map(({ name }) => name)].join(', ')}.`,
+    hint: "Give one of those, or the token's address. The operator can name a token under `tokens` in config.toml.",
+  });
+}
+
+function notAToken(address: string, why: string): WaybillError {
+  return new WaybillError('unsupported_asset', {
+    message: `${address} cannot be used as a token here: ${why}.`,
+    hint: 'Check the address, and that it is the one for this chain.',
+  });
+}
+
+/** Undefined if that is no token's number of decimals. */
+export function tokenOf(
+  { tokens }: Network,
+  address: string,
+  decimals: bigint | undefined,
+): Asset | undefined {
+  if (decimals === undefined || decimals > MOST_DECIMALS) return undefined;
+  const named = tokens.find((token) => token.address === address);
+  // A node that could move the decimal point could turn 1 into a million.
+  if (named?.decimals !== undefined && BigInt(named.decimals) !== decimals)
+    throw notAToken(
+      address,
+      `the node gives it ${decimals} decimals, and ${named.name} has ${named.decimals}`,
+    );
+  return { asset: address, ...(named && { assetName: named.name }), decimals: Number(decimals) };
+}
+
+/** Undefined if the contract reverts or gives no number. */
+export async function readWord({ endpoint, at }: Node, to: string, data: Hex): Promise<bigint | undefined> {
+  try {
+    return wordOf(await endpoint.read(Data, 'eth_call', { to, data }, at));
+  } catch (fault) {
+    if (fault instanceof RpcError && fault.says(EXECUTION_FAULT)) return undefined;
+    throw fault;
+  }
+}
+
+/** Describes what `parseAsset` gave. A token's decimals come from the chain. */
+export async function readAsset(node: Node, asset: string): Promise<Asset> {
+  if (asset === NATIVE) return COIN;
+  const token = tokenOf(node.network, asset, await readWord(node, asset, erc20.decimals()));
+  if (token) return token;
+  throw notAToken(asset, `it does not tell its decimals on ${node.network.id}`);
+}
+
+export async function readTokenBalance(node: Node, token: string, owner: string): Promise<bigint> {
+  const balance = await readWord(node, token, erc20.balanceOf(owner));
+  if (balance !== undefined) return balance;
+  throw notAToken(token, `it does not tell balances on ${node.network.id}`);
+}
+
+export async function readAllowance(
+  node: Node,
+  token: string,
+  owner: string,
+  spender: string,
+): Promise<bigint> {
+  const allowance = await readWord(node, token, erc20.allowance(owner, spender));
+  if (allowance !== undefined) return allowance;
+  throw notAToken(token, `it does not tell allowances on ${node.network.id}`);
+}
+
+/** For a summary. The address is always there, since a name is only what this home calls it. */
+export const spellAsset = ({ asset, assetName }: Asset): string =>
+  asset === NATIVE ? 'native asset units' : assetName ? `${assetName} (${asset})` : `of the token ${asset}`;
+
+export const asAddress = (checked: string | undefined): Address => checked as Address;

@@ -1,0 +1,38 @@
+import { formatAmount } from '../../core/amounts.js';
+import { WaybillError } from '../../core/errors.js';
+import type { Inflow, Intent, Outflow } from '../../core/intent.js';
+import { NodeFault } from '../rpc/endpoint.js';
+import type { Rehearsal } from './kinds.js';
+import { spellAsset } from './tokens.js';
+
+const keyOf = (flow: Inflow | Outflow) => `${'kind' in flow && flow.kind} ${flow.asset} ${flow.to}`;
+
+const amountIn = (flows: readonly (Inflow | Outflow)[], like: Inflow | Outflow) =>
+  flows.reduce((sum, flow) => (keyOf(flow) === keyOf(like) ? sum + BigInt(flow.amountBaseUnits) : sum), 0n);
+
+function changed(what: string): WaybillError {
+  return new WaybillError('effects_changed', {
+    message: `The transaction no longer does what was approved: ${what}.`,
+    hint: 'Nothing was signed. Simulate again with the same idempotency key, and read the new preflight.',
+  });
+}
+
+/** Throws if more would leave, or less would arrive, than the intent says. */
+export function assertNoWorse(approved: Intent, now: Rehearsal): void {
+  if (approved.completeness === 'complete') {
+    if (now.isBlind) throw new NodeFault('it does not run eth_simulateV1, on which the approval rests');
+    if (now.gasUsed && now.completeness === 'partial')
+      throw changed('it moves something that cannot be listed');
+  }
+  const compared = (flow: Inflow | Outflow, is: bigint, was: bigint) =>
+    `${formatAmount(is, flow.decimals)} ${spellAsset(flow)}, and not ${formatAmount(was, flow.decimals)}`;
+  for (const outflow of now.outflows) {
+    const [is, was] = [amountIn(now.outflows, outflow), amountIn(approved.outflows, outflow)];
+    if (is > was) throw changed(`its ${outflow.kind} to ${outflow.to} is of ${compared(outflow, is, was)}`);
+  }
+  // Only a full run shows what arrives.
+  for (const inflow of (now.gasUsed && approved.inflows) || []) {
+    const [is, was] = [amountIn(now.inflows, inflow), BigInt(inflow.amountBaseUnits)];
+    if (is < was) throw changed(`${inflow.to} gets ${compared(inflow, is, was)}`);
+  }
+}
