@@ -3,6 +3,7 @@ import { bytesToHex, hexToBytes, keccak256, serializeTransaction } from 'viem/ut
 import { max, min } from '../../core/amounts.js';
 import type { Codec } from '../../core/driver.js';
 import type { Call, Fees } from '../../core/intent.js';
+import { isNoWorseSwap } from './swap-calldata.js';
 
 /** A deploy has no `to`. */
 export type Step = { to?: Hex; value: string; data: Hex; gas?: string };
@@ -71,6 +72,17 @@ export function evmCodec(chainId: number): Codec {
     cancellation(call, signer) {
       const { gas, cancelGas = gas } = evmCall(call);
       return { to: signer, value: '0', data: '0x', gas: cancelGas };
+    },
+
+    serves(step, call, signer) {
+      const [approved, given] = [evmCall(step.call), evmCall(call)];
+      if (!given.to || given.to !== approved.to || given.value !== approved.value) return false;
+      const { to, value } = given;
+      return (
+        given.data === approved.data ||
+        (step.role === 'main' &&
+          isNoWorseSwap({ to, value, data: given.data }, { to, value, data: approved.data }, signer))
+      );
     },
 
     encode(call, fees, nonce) {

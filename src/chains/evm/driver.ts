@@ -3,6 +3,8 @@ import type { Clock } from '../../core/clock.js';
 import type { ChainDriver, History, NamedToken, Reply } from '../../core/driver.js';
 import { toWaybillError } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
+import type { SwapService } from '../../core/swap.js';
+import { routerOf } from '../../core/swap-routers.js';
 import { Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
 import { Pool } from '../rpc/pool.js';
 import type { Transport } from '../rpc/transport.js';
@@ -15,6 +17,8 @@ import { NonceSearch } from './nonce-search.js';
 import { revalidate, simulate } from './preflight.js';
 import { interpret } from './replies.js';
 import { rulesFor } from './rules.js';
+import { normaliseSwap, SWAP, type SwapParts, simulateSwap } from './swap.js';
+import { planSwapStep } from './swap-steps.js';
 import { namedTokens } from './tokens.js';
 import { EvmView } from './view.js';
 
@@ -37,6 +41,7 @@ export function evmDriver(
   config: EvmChainConfig,
   clock: Clock,
   connect: (url: URL) => Transport,
+  swapService?: SwapService,
 ): ChainDriver {
   const { chainId, rpcUrls, feeMode } = config;
   const id = `eip155:${chainId}`;
@@ -115,6 +120,20 @@ export function evmDriver(
     }
   }
 
+  const swaps: SwapParts | undefined =
+    swapService && routerOf(id)
+      ? {
+          network,
+          codec,
+          service: swapService,
+          use: ({ history }, work) =>
+            use(history, async (node) => {
+              if (!history.genesis) await assertCommonGenesis(node, endpoints);
+              return work(node);
+            }),
+        }
+      : undefined;
+
   return {
     info: {
       id,
@@ -122,23 +141,38 @@ export function evmDriver(
       name: rules.name,
       native: { symbol: config.nativeSymbol ?? rules.symbol, decimals: NATIVE_DECIMALS },
       tokens,
-      operationTypes: [...KINDS.keys()],
+      operationTypes: [...KINDS.keys(), ...(swaps ? [SWAP] : [])],
       sendWindow: config.sendWindow ?? rules.sendWindow,
       bumpAfterBlocks:
         config.bumpAfterBlocks ?? (rules.blockMs > 0 ? Math.ceil(BUMP_AFTER_MS / rules.blockMs) : 3),
       pollMs: Math.min(Math.max(rules.blockMs / 2, rules.blockMs > 0 ? 500 : 100), 2000),
     },
     codec,
-    normalise: (operation) => kindOf(operation).normalise(operation, network),
+    normalise: (operation) =>
+      swaps && operation.type === SWAP
+        ? normaliseSwap(operation, network)
+        : kindOf(operation).normalise(operation, network),
     simulate: (signer, operation, setting, feeBudget) =>
-      use(setting.history, async (node) => {
-        if (!setting.history.genesis) await assertCommonGenesis(node, endpoints);
-        return simulate(node, codec, { signer, operation, setting, feeBudget });
-      }),
+      swaps && operation.type === SWAP
+        ? simulateSwap(swaps, signer, operation, setting, feeBudget)
+        : use(setting.history, async (node) => {
+            if (!setting.history.genesis) await assertCommonGenesis(node, endpoints);
+            return simulate(node, codec, { signer, operation, setting, feeBudget });
+          }),
     revalidate: (intent, setting) =>
       use(setting.history, async (node) => {
         if (endpoints.length > 1) await assertHasBlock(node, intent.block, setting.history);
         return revalidate(node, codec, intent, setting);
+      }),
+    planStep:
+      swaps &&
+      ((intent, order, setting) => {
+        const onItsChain: SwapParts['use'] = ({ history }, work) =>
+          use(history, async (node) => {
+            if (endpoints.length > 1) await assertHasBlock(node, order.after ?? intent.block, history);
+            return work(node);
+          });
+        return planSwapStep({ ...swaps, use: onItsChain }, intent, order, setting);
       }),
     observe: (history, read) => use(history, async (node) => read(await viewOf(node, history))),
     send: (history, { bytes, hash }) =>

@@ -16,6 +16,9 @@ const ORACLE_ABI = parseAbi([
 // More than an unsigned transaction takes, apart from its calldata.
 const ENVELOPE_BYTES = 96;
 
+export const SURCHARGE_WARNING =
+  'Part of the fee pays for L1 data. That part is an estimate, which no transaction can cap.';
+
 export interface Quote {
   /** With room for the base fee to rise. */
   market: Fees;

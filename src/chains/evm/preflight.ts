@@ -6,7 +6,7 @@ import type { Intent, Operation } from '../../core/intent.js';
 import { orUndefined } from '../rpc/endpoint.js';
 import { type EvmCall, evmCall } from './codec.js';
 import { execute, later } from './execution.js';
-import { quoteFees, readGasPrices } from './fees.js';
+import { quoteFees, readGasPrices, SURCHARGE_WARNING } from './fees.js';
 import { kindOf } from './kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
 import { type Node, readCounts, readHeader } from './node.js';
@@ -79,10 +79,7 @@ export async function simulate(
     ...(cancelGas && cancelGas < gas ? { cancelGas: `${cancelGas}` } : {}),
   };
   const { market, floor, hasSurcharge } = await quoteFees(node, call, await prices);
-  if (hasSurcharge)
-    warnings.push(
-      'Part of the fee pays for L1 data. That part is an estimate, which no transaction can cap.',
-    );
+  if (hasSurcharge) warnings.push(SURCHARGE_WARNING);
   if (network.rules.latestStateOnly) {
     const after = (await readHeader(node.endpoint, 'latest')) ?? head;
     warnings.push(

@@ -74,3 +74,14 @@ export function readSwap(call: SwapCall, sender: string): SwapTerms {
     quotedAmount,
   };
 }
+
+/** Whether one call sells the same amount for the same token as another, for no lower a minimum. */
+export function isNoWorseSwap(call: SwapCall, approved: SwapCall, sender: string): boolean {
+  const [is, was] = [readSwap(call, sender), readSwap(approved, sender)];
+  return (
+    is.srcToken === was.srcToken &&
+    is.destToken === was.destToken &&
+    is.fromAmount === was.fromAmount &&
+    is.minimum >= was.minimum
+  );
+}
