@@ -84,10 +84,12 @@ export function readAnswer<Shape extends z.ZodType>(
 export class ParaswapApi {
   readonly #config: ParaswapConfig;
   readonly #clock: Clock;
+  readonly #fetch: typeof fetchBounded;
   #lastTurn: Promise<void> = Promise.resolve();
   #nextAt = Number.NEGATIVE_INFINITY;
 
-  constructor(config: ParaswapConfig, clock: Clock) {
+  constructor(config: ParaswapConfig, clock: Clock, fetch = fetchBounded) {
+    this.#fetch = fetch;
     this.#config = config;
     this.#clock = clock;
   }
@@ -124,7 +126,7 @@ export class ParaswapApi {
     const { timeoutMs } = this.#config;
     await this.#turn();
     try {
-      return await fetchBounded(url, { trust: 'trusted', json, timeoutMs, maxBytes: MAX_ANSWER_BYTES });
+      return await this.#fetch(url, { trust: 'trusted', json, timeoutMs, maxBytes: MAX_ANSWER_BYTES });
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
       const code = error.timedOut ? 'swap_service_timeout' : 'swap_service_unavailable';

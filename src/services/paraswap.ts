@@ -19,6 +19,7 @@ import {
   WHOLE_BPS,
 } from '../core/swap.js';
 import { routerOf } from '../core/swap-routers.js';
+import type { fetchBounded } from './outbound.js';
 import { ParaswapApi, type ParaswapConfig, priceImpact } from './paraswap-api.js';
 
 const VERSION = '6.2';
@@ -132,8 +133,9 @@ export function paraswap(
   config: ParaswapConfig,
   clock: Clock,
   readSwap: (call: SwapCall, sender: string) => SwapTerms,
+  fetch?: typeof fetchBounded,
 ): SwapService {
-  const api = new ParaswapApi(config, clock);
+  const api = new ParaswapApi(config, clock, fetch);
   let inProgress = 0;
 
   async function build(request: RouteRequest, router: string): Promise<Route> {
