@@ -2,6 +2,8 @@ import { chmodSync, existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import { v7 as uuid } from 'uuid';
 import { evmDriver } from './chains/evm/driver.js';
+import { evmPlanner } from './chains/evm/planner.js';
+import { readSwap } from './chains/evm/swap-calldata.js';
 import { httpTransport } from './chains/rpc/transport.js';
 import { readConfigFile } from './config/config-file.js';
 import { givenMasterKey } from './config/given-key.js';
@@ -11,9 +13,11 @@ import { type Settings, settingsFrom } from './config/settings.js';
 import { systemClock } from './core/clock.js';
 import type { ChainDriver } from './core/driver.js';
 import { hasCode, WaybillError } from './core/errors.js';
+import type { SwapService } from './core/swap.js';
 import { MasterKeys } from './custody/master-key.js';
+import { randomKey } from './custody/seal.js';
 import { Vault } from './custody/vault.js';
-import { fileVaultStore, parseVault } from './custody/vault-file.js';
+import { fileVaultStore, memoryVaultStore, parseVault } from './custody/vault-file.js';
 import type { Source } from './engine/audit/scan.js';
 import { type Expectations, verifyJournal } from './engine/audit/verify.js';
 import { journalMismatch } from './engine/binding.js';
@@ -25,7 +29,9 @@ import { FileLeases } from './journal/file-leases.js';
 import { type Snapshot, withSnapshot } from './journal/file-snapshot.js';
 import { FileStore } from './journal/file-store.js';
 import type { Actor } from './journal/line.js';
+import { MemoryStore } from './journal/memory-store.js';
 import type { Context } from './operations/operation.js';
+import { paraswap } from './services/paraswap.js';
 
 /**
  * How much of the settings a process takes up. One that may sign must `adopt` their policy. One that only
@@ -39,8 +45,15 @@ export interface Session extends Context {
 
 const DEFAULTS = settingsFrom({}, {});
 
-export const driversOf = ({ chains }: Settings): ChainDriver[] =>
-  chains.map((chain) => evmDriver(chain, systemClock, httpTransport));
+export const driversOf = ({ chains }: Settings, swaps?: SwapService): ChainDriver[] =>
+  chains.map((chain) => evmDriver(chain, systemClock, httpTransport, swaps));
+
+/** A journal and an empty vault that end with the process. */
+function inMemory() {
+  const key = randomKey();
+  const keys = { existing: () => key, forNewVault: () => key };
+  return { store: new MemoryStore(systemClock), vault: new Vault(memoryVaultStore(), keys, '') };
+}
 
 /** Wires a home's files and settings to the engine. */
 export class Home {
@@ -71,16 +84,18 @@ export class Home {
     return new Vault(fileVaultStore(vaultFile), this.masterKeys(), relative(dirname(vaultFile), journalFile));
   }
 
-  async open(actor: Actor, stance: Stance, { watch = false } = {}): Promise<Session> {
+  async open(actor: Actor, stance: Stance, { watch = false, ephemeral = false } = {}): Promise<Session> {
     const { places, report } = this;
     const settings = stance === 'ignore' ? DEFAULTS : this.settings();
     const { policy, expiryMs, lockTimeoutMs } = settings;
-    this.makePrivate();
-    await this.#assertNoCopy();
+    // One for the process, since it keeps the pace.
+    const swaps = paraswap(settings.swap.service, systemClock, readSwap);
     const engine = await Engine.open({
-      store: this.store(lockTimeoutMs),
-      vault: this.vault(),
-      drivers: driversOf(settings),
+      ...(ephemeral ? inMemory() : await this.#onDisk(lockTimeoutMs)),
+      drivers: driversOf(settings, swaps),
+      planner: evmPlanner(settings.swap.planChains, swaps, (chain) =>
+        evmDriver(chain, systemClock, httpTransport),
+      ),
       clock: systemClock,
       newId: uuid,
       expiryMs,
@@ -102,6 +117,12 @@ export class Home {
         await engine.close();
       },
     };
+  }
+
+  async #onDisk(lockTimeoutMs: number) {
+    this.makePrivate();
+    await this.#assertNoCopy();
+    return { store: this.store(lockTimeoutMs), vault: this.vault() };
   }
 
   assertJournal(file = this.places.journalFile): void {

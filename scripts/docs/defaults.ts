@@ -32,6 +32,7 @@ const BOUNDED: Record<keyof typeof LIMITS, string> = {
   messageDepth: 'Levels of nesting in an MCP message',
   callsInProgress: 'Tool calls in progress in one server',
   openRequests: 'Open requests in one home',
+  openPlans: 'Open swap plans in one home (the oldest that has not been sent then expires)',
   attemptsPerRequest: 'Signed attempts for one request (the last is kept for a cancel)',
   idempotencyKeyChars: 'Characters in an idempotency key',
   labelChars: 'Characters in a label',

@@ -1,4 +1,5 @@
 import type { EvmChainConfig } from '../chains/evm/driver.js';
+import type { PlanChain } from '../chains/evm/planner.js';
 import { secretsOf } from '../chains/rpc/url-secrets.js';
 import { routerOf } from '../core/swap-routers.js';
 import { scrub } from '../core/text.js';
@@ -22,10 +23,6 @@ const PUBLIC_NODES: Record<number, string> = {
 
 const CHAIN_ID = /^[1-9]\d{0,14}$/;
 const KNOWN = /^PARASWAP_(API_URL|ALLOWED_CHAINS|RPC_URLS_[1-9]\d{0,14})$/;
-
-export interface PlanChain extends EvmChainConfig {
-  isPublic: boolean;
-}
 
 export interface SwapSettings {
   service: ParaswapConfig;

@@ -4,6 +4,7 @@ export const LIMITS = {
   messageDepth: 32,
   callsInProgress: 10_000,
   openRequests: 10_000,
+  openPlans: 1000,
   attemptsPerRequest: 32,
   idempotencyKeyChars: 256,
   labelChars: 128,

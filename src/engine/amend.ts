@@ -1,6 +1,7 @@
 import { parsePositiveAmount } from '../core/amounts.js';
 import { hasCode, type WaybillError } from '../core/errors.js';
 import { feeOf, type Raise, raiseDigest } from '../core/intent.js';
+import { isPlan } from '../core/plan.js';
 import type { Operator } from '../custody/operator-keys.js';
 import type { Actor } from '../journal/line.js';
 import { isSigned } from '../machines/context.js';
@@ -190,6 +191,8 @@ export async function cancel(
 ): Promise<Request> {
   const request = await engine.ledger.commit(actor, (tx) => {
     const found = expireIfLapsed(tx, requestOf(tx.state, input.requestId));
+    if (isPlan(found.intent) && !found.settled && found.state !== 'approved')
+      throw notPending(found, 'another wallet has sent it, and only that wallet can cancel it');
     if (found.errand && found.state === 'broadcast')
       throw notPending(found, 'the service has already been asked');
     return found.settled || isSigned(found) ? found : tx.record(found.id, { type: 'Cancelled' });

@@ -1,4 +1,5 @@
-import { fingerprint, intentDigest } from '../core/intent.js';
+import { fingerprint, type Intent, intentDigest } from '../core/intent.js';
+import { isPlan, PlanCall } from '../core/plan.js';
 import type { Entry } from '../journal/line.js';
 import { isCommitted } from '../machines/context.js';
 import type { RequestEvent, Simulated } from '../machines/events.js';
@@ -11,7 +12,7 @@ import { isOperator, isSignedByOperator } from './authority.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
 import { countSettled, countSigned } from './counting.js';
 import { allow } from './illegal.js';
-import { hashLink, keyLink, type Lane, laneRefOf, latestLink, type State } from './state.js';
+import { hashLink, keyLink, type Lane, laneRefOf, latestLink, resumedLink, type State } from './state.js';
 import { isCleaningUp } from './steps.js';
 
 const RECENT_KEPT = 64;
@@ -23,6 +24,9 @@ export function hasGivenUpKey(state: State, request: Request): boolean {
   if (state.lane(laneRefOf(request.intent))?.epoch !== request.intent.lane.epoch) return true;
   return request.settled && !isCommitted(request) && request.state !== 'rejected';
 }
+
+/** A plan has none, even if its wallet's key is also here. */
+const laneOf = (state: State, intent: Intent) => (isPlan(intent) ? undefined : state.lane(laneRefOf(intent)));
 
 function keep(state: State, running: Running, request: Request): void {
   if (request.settled) {
@@ -41,8 +45,9 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
     'has no fee ceiling',
   );
   allow(intentDigest(intent) === event.digest, 'has a digest that is not that of its intent');
-  const lane = state.lane(laneRefOf(intent));
-  allow(lane?.epoch === intent.lane.epoch, 'is not on an open lane');
+  const plan = isPlan(intent) ? PlanCall.safeParse(intent.call).data : undefined;
+  const lane = laneOf(state, intent);
+  allow(plan || lane?.epoch === intent.lane.epoch, 'is not on an open lane');
   const link = intent.idempotencyKey === undefined ? undefined : keyLink(intent.idempotencyKey);
   const holder = link === undefined ? undefined : state.request(state.archive.resolve(link));
   allow(!holder || hasGivenUpKey(state, holder), 'reuses an idempotency key');
@@ -51,8 +56,10 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
 
   const request: Request = { ...statusOf(running), id, seq, version: seq, updatedAt: time, askedBy: actor };
   state.archive.opened(request);
-  lane.route = intent.lane.route;
   keep(state, running, request);
+  if (plan?.resumes) state.archive.link(resumedLink(plan.resumes), id);
+  if (!lane) return;
+  lane.route = intent.lane.route;
   // A call that policy refused outright takes no key, like any other refused call.
   if (request.settled || intent.step) return;
   state.archive.link(latestLink(intent.accountId, intent.operation.type), id);
@@ -61,7 +68,7 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
 }
 
 /** The rules that span requests, which one request's machine cannot see. */
-function check(state: State, lane: Lane, request: Request, event: RequestEvent): void {
+function check(state: State, lane: Lane | undefined, request: Request, event: RequestEvent): void {
   // A step repeats its parent's approval, which was checked on the parent's line.
   const isApproval = event.type === 'CeilingApproved' || (event.type === 'Approved' && !request.intent.step);
   if (isApproval && event.approval.by === 'operator') {
@@ -71,6 +78,7 @@ function check(state: State, lane: Lane, request: Request, event: RequestEvent):
     );
   }
   if (event.type === 'Signed') {
+    allow(lane, 'signs on no lane');
     if (request.intent.step) checkStep(state, request);
     const parent = parentOf(state, request);
     allow(
@@ -131,8 +139,8 @@ export function applyTransition(state: State, line: Line<Transition>): void {
     return;
   }
   const current = state.open.get(line.request);
-  const lane = current && state.lane(laneRefOf(current.request.intent));
-  allow(current && lane, `has ${event.type} for a request that is not open`);
+  allow(current, `has ${event.type} for a request that is not open`);
+  const lane = laneOf(state, current.request.intent);
   check(state, lane, current.request, event);
   const running = step(current.running, { ...event, at: time });
   allow(running, `has ${event.type}, which this request cannot take while it is ${current.request.state}`);
@@ -142,5 +150,5 @@ export function applyTransition(state: State, line: Line<Transition>): void {
   const parent = parentAfter(state, request);
   keep(state, running, request);
   if (parent) keep(state, parent.running, parent.request);
-  account(state, lane, request, { ...line, event });
+  if (lane) account(state, lane, request, { ...line, event });
 }

@@ -2,6 +2,7 @@ import type { Clock } from '../core/clock.js';
 import type { ChainDriver } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
 import type { Approver } from '../core/intent.js';
+import type { Planner } from '../core/plan.js';
 import type { JournalStore } from '../core/store.js';
 import { Custody } from '../custody/custody.js';
 import type { Vault } from '../custody/vault.js';
@@ -15,6 +16,8 @@ export interface EngineParts {
   store: JournalStore;
   vault: Vault;
   drivers: readonly ChainDriver[];
+  /** For transactions that another wallet signs. */
+  planner?: Planner;
   clock: Clock;
   newId(): string;
   /** How long a simulation may wait for its first signature, by who must approve it. */
@@ -74,6 +77,7 @@ export class Engine {
     // The ledger first, so that calls cut short by closing are not journalled as a node's faults.
     const closed = this.ledger.close();
     for (const driver of this.drivers.values()) driver.close();
+    this.parts.planner?.close();
     await closed;
     this.custody.wipe();
   }

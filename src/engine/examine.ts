@@ -2,6 +2,7 @@ import { type ChainView, type Counts, type Inclusion, isAcknowledged, isOurs } f
 import { attemptOf, endingOf } from '../machines/context.js';
 import type { RequestEvent } from '../machines/events.js';
 import type { Request } from './archive.js';
+import { depthOf } from './depth.js';
 import type { LaneMemory } from './lane-memory.js';
 import { isUsed, locate, type Pass } from './locate.js';
 
@@ -37,12 +38,7 @@ function progress(
   inclusion: Inclusion,
   isNew: boolean,
 ): RequestEvent[] {
-  const depth = Math.max(view.head.number - inclusion.block.number, 0) + 1;
-  const deep = depth >= depths.confirmations;
-  const final =
-    depths.finalDepth === undefined
-      ? inclusion.block.number <= (finalHeight ?? -1)
-      : depth >= depths.finalDepth;
+  const { deep, final } = depthOf(inclusion.block, view.head, depths, finalHeight);
   if (deep && final) return [{ type: 'Finalized', inclusion }];
   const confirms = deep && endingOf(request, inclusion) === 'confirmed';
   if (confirms && (isNew || request.state !== 'confirmed')) return [{ type: 'Confirmed', inclusion }];

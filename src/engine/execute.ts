@@ -55,6 +55,7 @@ export function approveByHand(
 
 export async function signByHand(engine: Engine, actor: Actor, requestId: string): Promise<Request> {
   const request = assertNotEnded(await current(engine, requestId));
+  if (request.errand) throw notPending(request, 'somebody else carries it out');
   if (request.intent.steps) throw notPending(request, 'it has several steps, which are not signed by hand');
   if (request.state === 'simulated') throw notPending(request, 'it has not been approved');
   return request.state === 'approved' ? sign(engine, actor, request, { hold: true }) : request;

@@ -1,5 +1,6 @@
 import { atMost } from '../core/clock.js';
 import { WaybillError } from '../core/errors.js';
+import { isPlan } from '../core/plan.js';
 import { attemptOf, isCommitted } from '../machines/context.js';
 import { awaitsSigning, refresh } from './advance.js';
 import type { Request } from './archive.js';
@@ -9,9 +10,11 @@ import { ENGINE } from './ledger.js';
 import { type RequestRef, requestOf } from './lookup.js';
 import { flush } from './send.js';
 import { laneRefOf } from './state.js';
+import { advancePlan } from './track-plan.js';
 
 const FLUSH_MS = 20_000;
 const QUEUE_MS = 5000;
+const PLAN_LOOK_MS = 5000;
 const JOURNAL_POLL_MS = 200;
 const FIRST_POLL_MS = 10;
 
@@ -39,7 +42,9 @@ export async function current(engine: Engine, ref: RequestRef): Promise<Request>
 
 /** Advances the request's lane itself, so that it never waits for the lease of a dead watcher. */
 async function poll(engine: Engine, request: Request, signal: AbortSignal | undefined): Promise<Request> {
-  if (isUnderway(request)) await refresh(engine, laneRefOf(request.intent), signal);
+  if (!isUnderway(request)) return current(engine, request.id);
+  if (isPlan(request.intent)) await atMost(engine.clock, PLAN_LOOK_MS, advancePlan(engine, request), signal);
+  else await refresh(engine, laneRefOf(request.intent), signal);
   return current(engine, request.id);
 }
 

@@ -2,6 +2,7 @@ import type { Account } from '../core/account.js';
 import type { History } from '../core/driver.js';
 import { MAX_CLOCK_SKEW_MS } from '../core/freshness.js';
 import type { Intent, Raise } from '../core/intent.js';
+import { isPlan } from '../core/plan.js';
 import { type Head, NO_HASH } from '../journal/line.js';
 import { isCommitted } from '../machines/context.js';
 import type { Running } from '../machines/request.js';
@@ -50,6 +51,7 @@ export const laneRefOf = (intent: Intent): LaneRef => ({ chain: intent.chain, si
 export const keyLink = (idempotencyKey: string): string => `key ${idempotencyKey}`;
 /** An account's latest request of a kind. */
 export const latestLink = (accountId: string, kind: string): string => `latest ${accountId} ${kind}`;
+export const resumedLink = (requestId: string): string => `resumed ${requestId}`;
 export const hashLink = (hash: string): string => `hash ${hash}`;
 
 /** All that the journal implies. Only `apply` changes it. */
@@ -96,7 +98,9 @@ export class State {
   openRequests(ref?: LaneRef): Request[] {
     const all = Array.from(this.open.values(), ({ request }) => request);
     return ref
-      ? all.filter(({ intent }) => intent.chain === ref.chain && intent.lane.signer === ref.signer)
+      ? all.filter(
+          ({ intent }) => !isPlan(intent) && intent.chain === ref.chain && intent.lane.signer === ref.signer,
+        )
       : all;
   }
 

@@ -1,5 +1,6 @@
 import { isAcknowledged } from '../core/driver.js';
 import type { WaybillError } from '../core/errors.js';
+import { decisiveOf, isPlan } from '../core/plan.js';
 import { attemptOf, endingOf } from '../machines/context.js';
 import { dueStep } from '../machines/steps.js';
 import type { Request } from './archive.js';
@@ -80,9 +81,17 @@ function whyUnmined(engine: Engine, state: State, request: Request): WaitReason 
     : 'send_unconfirmed';
 }
 
+function whyPlanWaits({ intent, sent }: Request): WaitReason {
+  const stages = decisiveOf(intent, sent).map(({ stage }) => stage);
+  if (stages.includes('confirmed')) return 'finality';
+  if (stages.includes('included')) return 'confirmations';
+  return stages.length > 0 ? 'block' : 'outside_signer';
+}
+
 /** Why a request that is not settled is waiting, as far as this process knows. */
 export function waitOf(engine: Engine, state: State, request: Request): Wait | undefined {
   if (request.settled) return undefined;
+  if (isPlan(request.intent)) return { reason: whyPlanWaits(request) };
   if (request.runs && dueStep(request) === undefined) {
     const open = state.request(request.runs.findLast(({ settled }) => !settled)?.requestId);
     const pending = transactionOf(state, request);

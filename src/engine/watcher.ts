@@ -1,21 +1,26 @@
 import { toWaybillError } from '../core/errors.js';
+import { isPlan } from '../core/plan.js';
 import type { Leases } from '../core/store.js';
 import { isCommitted } from '../machines/context.js';
 import { advance, awaitsSigning } from './advance.js';
 import type { Engine } from './engine.js';
 import { sweep } from './expiry.js';
 import { type LaneRef, laneKey, laneRefOf, type State } from './state.js';
+import { advancePlans } from './track-plan.js';
 
 const TICK_MS = 250;
 
 // A person may take hours over an errand, and whoever is waiting for it asks for themselves.
 const ERRAND_POLL_MS = 5000;
+const PLAN_POLL_MS = 15_000;
 
 // Long enough for another process, which may have a node that works, to take the lease.
 const PAUSE_AFTER_OBSTACLE_MS = 1000;
 
 function lanesWithWork(state: State): Map<string, LaneRef> {
-  const working = state.openRequests().filter((request) => isCommitted(request) || awaitsSigning(request));
+  const working = state
+    .openRequests()
+    .filter((request) => !isPlan(request.intent) && (isCommitted(request) || awaitsSigning(request)));
   return new Map(working.map(({ intent }) => [laneKey(laneRefOf(intent)), laneRefOf(intent)]));
 }
 
@@ -28,6 +33,7 @@ export class Watcher {
   readonly #due = new Map<string, number>();
   readonly #loop: Promise<void>;
   #lastFault: string | undefined;
+  #plansDue = 0;
 
   constructor(engine: Engine, leases: Leases) {
     this.#engine = engine;
@@ -73,7 +79,15 @@ export class Watcher {
       // Not awaited, so that one slow chain does not hold up the others.
       void this.#watch(key, ref);
     }
+    if (engine.clock.elapsed() >= this.#plansDue) void this.#watchPlans();
     await sweep(engine);
+  }
+
+  async #watchPlans(): Promise<void> {
+    this.#plansDue = Infinity;
+    // A fault of the journal's is reported by the tick, which meets it too.
+    await advancePlans(this.#engine).catch(() => undefined);
+    this.#plansDue = this.#engine.clock.elapsed() + PLAN_POLL_MS;
   }
 
   async #watch(key: string, ref: LaneRef): Promise<void> {

@@ -1,5 +1,6 @@
 import { type Inclusion, isAcknowledged, type Reply, type Sighting } from '../core/driver.js';
 import { type Approval, type Approver, type Block, feeOf, type Intent, type Raise } from '../core/intent.js';
+import { phaseOf, type Sent } from '../core/plan.js';
 import type { Verdict } from '../policy/policy.js';
 import type { Answer, Attempt, Simulated, TimedEvent } from './events.js';
 import { conclusionOf, type Run, withRun } from './steps.js';
@@ -38,6 +39,8 @@ export interface Facts {
   /** Set while somebody else may do, or has done, what was asked. */
   errand?: { until: string; answer?: Answer };
   sighting?: Sighting;
+  /** For a plan: the other wallet's transactions. */
+  sent?: Sent[];
   /** For a write with steps: those that have been signed, in order. */
   runs?: Run[];
   /** Why its remaining steps will not be signed. */
@@ -46,6 +49,8 @@ export interface Facts {
   /** A `quoted` message is outside text. */
   failure?: { code: string; message: string; quoted?: boolean };
 }
+
+const REVERTED = { code: 'reverted', message: 'The transaction reverted on chain.' };
 
 export function initialFacts({ intent, digest, verdict }: Simulated): Facts {
   const approver = verdict.decision === 'ask' ? 'operator' : 'caller';
@@ -153,9 +158,7 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
       const reverted = endingOf(facts, event.inclusion) === 'failed';
       const { failure: cause, outcome } = event.inclusion;
       const told = cause && { ...cause, quoted: outcome === 'reverted' };
-      const failure = reverted
-        ? (told ?? { code: 'reverted', message: 'The transaction reverted on chain.' })
-        : undefined;
+      const failure = reverted ? (told ?? REVERTED) : undefined;
       return { inclusion: event.inclusion, proposal: undefined, failure };
     }
     case 'Reorged': {
@@ -177,6 +180,11 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
       return { errand: undefined, failure: { code: event.code, message: event.message, quoted: true } };
     case 'Witnessed':
       return { sighting: event.sighting };
+    case 'Tracked':
+      return {
+        sent: event.sent,
+        failure: phaseOf(facts.intent, event.sent) === 'failed' ? REVERTED : undefined,
+      };
     case 'StepChanged':
       return { runs: withRun(facts, event.run) };
     case 'CleanupDropped':

@@ -13,6 +13,7 @@ import {
   Raise,
   Time,
 } from '../core/intent.js';
+import { Sent } from '../core/plan.js';
 import { Verdict } from '../policy/policy.js';
 import type { Run } from './steps.js';
 
@@ -85,6 +86,8 @@ export const REQUEST_EVENTS = [
   event('Declined', { code: z.string(), message: z.string() }),
   event('Witnessed', { sighting: Sighting }),
   event('Lapsed', {}),
+  /** All that is now known of the transactions that another wallet sent for a plan. */
+  event('Tracked', { sent: z.array(Sent) }),
   /** The step that would undo the preparations cannot be signed. */
   event('CleanupDropped', { code: z.string(), message: z.string() }),
   /** Every step has ended, and none is due. */

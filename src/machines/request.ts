@@ -4,11 +4,15 @@ import type { Facts } from './context.js';
 import type { Simulated, TimedEvent } from './events.js';
 import { GNO_MACHINES } from './gno.js';
 import type { StateName } from './lifecycle.js';
+import { swapPlan } from './plan.js';
 import { SWAP_MACHINES } from './swap.js';
 import { transfer } from './transfer.js';
 
 export const MACHINES: ReadonlyMap<string, AnyStateMachine> = new Map(
-  [transfer, ...CALL_MACHINES, ...SWAP_MACHINES, ...GNO_MACHINES].map((machine) => [machine.id, machine]),
+  [transfer, ...CALL_MACHINES, ...SWAP_MACHINES, swapPlan, ...GNO_MACHINES].map((machine) => [
+    machine.id,
+    machine,
+  ]),
 );
 
 /** A request's machine at one moment. */

@@ -1,7 +1,8 @@
+import { isPlan } from '../core/plan.js';
 import type { Request } from '../engine/archive.js';
 import type { WaitReason } from '../engine/waiting.js';
-
 import { isSigned } from '../machines/context.js';
+import { nextForPlan } from './swap/advice.js';
 
 const POLL = 'Call get_transaction_status with waitSeconds. Do not pay again under a new key.';
 const SPEED_UP = 'speed_up_transaction or cancel_transaction with a higher maxFee.';
@@ -87,6 +88,7 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
 const NEW_KEY = 'It can never land. To pay, simulate with a new idempotency key.';
 
 export function nextStep(request: Request, reason: WaitReason | undefined): string {
+  if (isPlan(request.intent)) return nextForPlan(request);
   if (request.sighting) return 'It is done.';
   if (request.state === 'confirmed') {
     const lostCancel = request.attempts.some(({ purpose }) => purpose === 'cancel')

@@ -36,6 +36,13 @@ export function describeTransition(event: Transition, request: Request): string 
       return [event.answer.kind, event.answer.hash, event.answer.text && `(it said "${event.answer.text}")`]
         .filter(Boolean)
         .join(' ');
+    case 'Tracked':
+      return event.sent
+        .map(
+          ({ step, hash, stage, inclusion }) =>
+            `transaction ${step + 1} is ${hash}, ${inclusion ? `${inclusion.outcome}, ` : ''}${stage}`,
+        )
+        .join('; ');
     case 'Witnessed':
       return `seen at block ${event.sighting.block.number}`;
     case 'CleanupDropped':

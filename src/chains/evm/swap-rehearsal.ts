@@ -23,7 +23,7 @@ const total = (flows: readonly (Outflow | Inflow)[], asset: string) =>
   flows.reduce((sum, flow) => (flow.asset === asset ? sum + BigInt(flow.amountBaseUnits) : sum), 0n);
 
 /** The route inside the calldata is opaque, so only a run shows that it takes nothing more. */
-function breachOf({ outflows, inflows }: Effects, { sold, bought }: Bargain): string | undefined {
+export function breachOf({ outflows, inflows }: Effects, { sold, bought }: Bargain): string | undefined {
   const stray = outflows.find(({ kind, asset }) => kind !== 'transfer' || asset !== sold.asset);
   if (stray) return `it also makes a ${stray.kind} of ${spellSum(stray)} to ${stray.to}`;
   const [taken, given] = [total(outflows, sold.asset), total(inflows, bought.asset)];

@@ -34,6 +34,10 @@ export class EvmView implements ChainView {
     this.#search = search;
   }
 
+  get node(): Node {
+    return this.#node;
+  }
+
   async counts(signer: string) {
     const [counts, jammed] = await Promise.all([readCounts(this.#node, signer), this.#isJammed()]);
     return { ...counts, jammed };

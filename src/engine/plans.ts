@@ -1,0 +1,55 @@
+import { invariant } from '../core/errors.js';
+import { type Intent, intentDigest } from '../core/intent.js';
+import { LIMITS } from '../core/limits.js';
+import { isPlan, NO_ACCOUNT, type PlanDraft, type Planner } from '../core/plan.js';
+import type { Actor } from '../journal/line.js';
+import type { Request } from './archive.js';
+import type { Tx } from './draft.js';
+import type { Engine } from './engine.js';
+import type { State } from './state.js';
+
+// The router has no deadline, and a person may take hours to sign.
+const OPEN_MS = 24 * 60 * 60_000;
+
+const VERDICT = {
+  decision: 'allow',
+  rule: 'plan',
+  reason: 'Another wallet decides whether to sign it.',
+} as const;
+
+export function plannerOf({ parts: { planner } }: Engine): Planner {
+  invariant(planner, 'an engine that serves plans has a planner');
+  return planner;
+}
+
+export const openPlans = (state: State): Request[] =>
+  state.openRequests().filter(({ intent }) => isPlan(intent));
+
+/** Plans must not use up the room that payments need. One that is closed early can still be tracked. */
+function makeRoom(tx: Tx): void {
+  const open = openPlans(tx.state);
+  const oldest = open.find(({ state, errand }) => state === 'approved' && errand);
+  if (oldest && open.length >= LIMITS.openPlans) tx.record(oldest.id, { type: 'Lapsed' });
+}
+
+export function recordPlan(engine: Engine, tx: Tx, draft: PlanDraft): Request {
+  makeRoom(tx);
+  const after = (ms: number) => new Date(tx.now + ms).toISOString();
+  const requestId = engine.parts.newId();
+  const intent: Intent = {
+    ...draft,
+    requestId,
+    accountId: NO_ACCOUNT,
+    fees: {},
+    simulatedAt: after(0),
+    expiresAt: after(engine.parts.expiryMs.caller),
+  };
+  const digest = intentDigest(intent);
+  tx.record(requestId, { type: 'Simulated', intent, digest, verdict: VERDICT });
+  tx.record(requestId, { type: 'Approved', digest, approval: { by: 'caller' }, byHand: true });
+  return tx.record(requestId, { type: 'HandedOver', until: after(OPEN_MS) });
+}
+
+/** A plan is on disk before its transactions are shown. */
+export const handOverPlan = (engine: Engine, actor: Actor, draft: PlanDraft): Promise<Request> =>
+  engine.ledger.commit(actor, (tx) => recordPlan(engine, tx, draft));

@@ -1,0 +1,74 @@
+import type { AnyStateMachine } from 'xstate';
+import { transfersOf } from '../core/intent.js';
+import { isPlan, type Phase, phaseOf } from '../core/plan.js';
+import { routerOf } from '../core/swap-routers.js';
+import { type Facts, initialFacts } from './context.js';
+import type { TimedEvent } from './events.js';
+import { type Kind, SETTLED, setupFor, simulatedState } from './lifecycle.js';
+
+const actions = 'learn';
+
+/** Transactions that another wallet signs. Each `Tracked` holds all that is known of them, so a reorg is one too. */
+function definePlanKind(kind: Kind): AnyStateMachine {
+  const leadsTo =
+    (phase: Phase) =>
+    ({ context, event }: { context: Facts; event: TimedEvent }) =>
+      event.type === 'Tracked' &&
+      context.errand !== undefined &&
+      phaseOf(context.intent, event.sent) === phase;
+  const moves = (from: Phase, to: Phase[]) =>
+    to.map(
+      (phase) =>
+        ({
+          guard: leadsTo(phase),
+          target: phase === from ? undefined : `#${kind.name}.${phase}`,
+          actions,
+        }) as const,
+    );
+  const onceSent: Phase[] = ['broadcast', 'confirmed.provisional', 'confirmed.final', 'failed'];
+  const ChainReset = { target: `#${kind.name}.failed`, actions } as const;
+
+  return setupFor(kind).createMachine({
+    id: kind.name,
+    context: ({ input }) => initialFacts(input),
+    initial: 'simulated',
+    states: {
+      simulated: simulatedState(kind),
+      approved: {
+        on: {
+          HandedOver: { guard: 'mayHandOver', actions },
+          Tracked: moves('approved', ['approved', ...onceSent]),
+          Lapsed: { guard: 'isHandedOver', target: 'expired' },
+          Expired: { target: 'expired' },
+          Cancelled: { target: 'cancelled' },
+          ChainReset,
+        },
+      },
+      broadcast: {
+        on: { Tracked: moves('broadcast', onceSent), Lapsed: { target: 'unknown' }, ChainReset },
+      },
+      confirmed: {
+        initial: 'provisional',
+        states: {
+          provisional: { on: { Tracked: moves('confirmed.provisional', onceSent), ChainReset } },
+          final: SETTLED,
+        },
+      },
+      rejected: SETTLED,
+      expired: SETTLED,
+      cancelled: SETTLED,
+      failed: SETTLED,
+      unknown: SETTLED,
+    },
+  });
+}
+
+export const swapPlan = definePlanKind({
+  name: 'swap_plan',
+  isSound: (intent) =>
+    isPlan(intent) &&
+    transfersOf(intent).every(
+      ({ to, amountBaseUnits }) =>
+        to === routerOf(intent.chain) && amountBaseUnits === intent.operation.amountBaseUnits,
+    ),
+});
