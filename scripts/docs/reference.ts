@@ -31,11 +31,22 @@ function argumentRows({ properties = {}, required = [] }: Schema, prefix = ''): 
   });
 }
 
-function toolSection({ name, toolset, description, input, annotations, errors }: Operation): string {
+function toolSection({
+  name,
+  toolset,
+  description,
+  input,
+  listedInput,
+  annotations,
+  errors,
+}: Operation): string {
   return paragraphs(
     `### ${name}`,
     description,
-    table(['Argument', 'Type', 'Required', 'Meaning'], argumentRows(z.toJSONSchema(input, { io: 'input' }))),
+    table(
+      ['Argument', 'Type', 'Required', 'Meaning'],
+      argumentRows(z.toJSONSchema(listedInput?.() ?? input, { io: 'input' })),
+    ),
     [
       `Toolset: ${code(toolset)}.`,
       ...(annotations.readOnlyHint ? ['Read-only.'] : []),

@@ -1,8 +1,12 @@
-import { escapeText } from '../core/text.js';
+import { escapeText, excerpt } from '../core/text.js';
 import type { AccountView } from '../operations/accounts.js';
+import { spell, spellMovement } from '../operations/flows-view.js';
 import type { Story } from '../operations/story.js';
 import type { TransactionView } from '../operations/transaction-view.js';
 import type { Lines } from './terminal.js';
+
+// A selector and eight words. `--json` has it all.
+const CALLDATA_SHOWN = 10 + 8 * 64;
 
 type Cell = string | number | undefined | false;
 
@@ -44,27 +48,38 @@ type Shown = Omit<TransactionView, 'waiting' | 'next'> &
 const stateOf = ({ state, final, provisionalState }: Shown) =>
   `${state}${final ? '' : state === 'confirmed' ? ' (not yet final)' : provisionalState ? ` (${provisionalState} once final)` : ''}`;
 
+const VERBS = { transfer: 'pays', allowance: 'allows', storage_deposit: 'deposits at most' };
+
 export function requestLines(view: Shown): Lines {
   const { preflight, waiting, proposedFeeCeiling: proposal, policy } = view;
   const mayExpire = !view.final && (view.nonce === undefined || waiting?.reason === 'held');
-  const outflows = preflight.outflows.map(({ kind, amount, asset, to }) =>
-    kind === 'network_fee'
-      ? (['worst-case fee', `${view.feeCeiling ?? amount} ${asset}`] as const)
-      : ([kind === 'transfer' ? 'pays' : 'deposits at most', `${amount} ${asset} to ${to}`] as const),
+  const coin = preflight.outflows.find(({ kind }) => kind === 'network_fee')?.assetName ?? 'native';
+  const outflows = preflight.outflows.map((flow) =>
+    flow.kind === 'network_fee'
+      ? (['worst-case fee', `${view.feeCeiling ?? flow.amount} ${coin}`] as const)
+      : ([VERBS[flow.kind], `${spell(flow)} to ${flow.to}`] as const),
   );
+  const inflows = (preflight.inflows ?? []).map(
+    (flow) =>
+      [flow.certainty === 'minimum' ? 'brings at least' : 'brings', `${spell(flow)} to ${flow.to}`] as const,
+  );
+  const token = view.operation.asset?.startsWith('0x') && view.operation.asset;
   return fields([
     ['request', view.requestId],
     ['state', stateOf(view)],
     ['chain', view.chain],
     ['does', view.operation.type !== 'transfer' && preflight.summary],
+    ['data', view.operation.data && excerpt(view.operation.data, CALLDATA_SHOWN)],
     ['arguments', view.operation.args],
     ['files', view.operation.files],
     ...(view.operation.script?.split('\n') ?? []).map(
       (line) => ['script', `| ${line.replaceAll('\t', '    ')}`] as const,
     ),
     ['from', preflight.outflows[0]?.from],
+    ['token', view.assetName && token],
     ...outflows,
-    ['proposed fee', proposal && `${proposal.amount}, for a ${proposal.purpose}`],
+    ...inflows,
+    ['proposed fee', proposal && `${proposal.amount} ${coin}, for a ${proposal.purpose}`],
     ...preflight.warnings.map((warning) => ['warning', warning] as const),
     ['asked by', quoted(view.askedBy)],
     ['memo', quoted(view.memo)],
@@ -75,7 +90,9 @@ export function requestLines(view: Shown): Lines {
     ['transaction', view.transactionId],
     ['nonce', view.nonce],
     ['block', view.blockReference],
-    ['fee paid', view.feePaid && `${view.feePaid} native`],
+    ['fee paid', view.feePaid && `${view.feePaid} ${coin}`],
+    ...(view.moved ?? []).map((movement) => ['moved', spellMovement(movement)] as const),
+    ['contract', view.contractAddress],
     ['replaced by', view.replacedBy],
     ['cancellation', view.cancellation],
     ['failure', view.failureCode],

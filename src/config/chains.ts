@@ -1,6 +1,7 @@
 import type { EvmChainConfig } from '../chains/evm/driver.js';
 import { type Env, invalidConfig, variable } from './invalid.js';
 import { type ChainSection, FeeMode, RpcUrl } from './schema.js';
+import { chainIdOf, configuredTokens } from './tokens.js';
 
 export const DEFAULT_RPC_TIMEOUT_SECONDS = 8;
 
@@ -63,11 +64,12 @@ export function chainConfigs(sections: Record<string, ChainSection>, env: Env): 
       );
     }
     return {
-      chainId: Number(chain.slice('eip155:'.length)),
+      chainId: chainIdOf(chain),
       // A URL listed twice would count as two witnesses.
       rpcUrls: [...new Set(urls.map((url) => new URL(url).href))].map((url) => new URL(url)),
       feeMode: section.fee_mode,
       nativeSymbol: section.native_symbol,
+      tokens: configuredTokens(chain, section),
       sendWindow: section.send_window,
       bumpAfterBlocks: section.bump_after_blocks,
       rpcTimeoutMs: (section.rpc_timeout_seconds ?? DEFAULT_RPC_TIMEOUT_SECONDS) * 1000,

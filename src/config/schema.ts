@@ -18,6 +18,12 @@ const Amount = z.string(
 const Positive = z.int().positive();
 const Seconds = z.number().positive();
 
+const TOKEN_NAME = /^[A-Za-z][A-Za-z0-9._-]{0,23}$/;
+const TokenName = z
+  .string()
+  .regex(TOKEN_NAME, 'must be a letter and up to 23 more letters, digits, dots, dashes or underscores');
+const Addresses = z.array(z.string()).optional();
+
 const Chain = z.strictObject({
   rpc_url: RpcUrl.optional(),
   rpc_urls: z.array(RpcUrl).min(1).max(16).optional(),
@@ -27,6 +33,7 @@ const Chain = z.strictObject({
     .string()
     .regex(/^[A-Za-z]{1,12}$/, 'must be 1 to 12 letters')
     .optional(),
+  tokens: z.record(TokenName, z.string('must be an address in quotes')).optional(),
   confirmations: Positive.optional(),
   final_depth: Positive.optional(),
   send_window: Positive.optional(),
@@ -45,17 +52,25 @@ export const PolicySection = z.record(
     max_fee: Amount.optional(),
     allow_scripts: z.boolean().optional(),
     accounts: z.array(z.string()).optional(),
-    recipients: z.array(z.string()).optional(),
+    recipients: Addresses,
+    spenders: Addresses,
+    contracts: Addresses,
+    allow_deploys: z.boolean().optional(),
+    max_slippage_bps: z.int().min(0).max(10_000).optional(),
     assets: z
-      .strictObject({
-        native: z
-          .strictObject({
-            per_transaction: Amount.optional(),
-            per_day: Amount.optional(),
-            ask_above: Amount.optional(),
-          })
-          .optional(),
-      })
+      .record(
+        z
+          .string()
+          .refine(
+            (key) => TOKEN_NAME.test(key) || /^0x\w{40}$/.test(key),
+            "is not native, nor a token's name or address",
+          ),
+        z.strictObject({
+          per_transaction: Amount.optional(),
+          per_day: Amount.optional(),
+          ask_above: Amount.optional(),
+        }),
+      )
       .optional(),
   }),
 );

@@ -1,16 +1,19 @@
 import { validate as isUuid } from 'uuid';
 import { parseAddress } from '../chains/evm/address.js';
 import { NATIVE, NATIVE_DECIMALS } from '../chains/evm/native.js';
+import { namedTokens, parseAsset } from '../chains/evm/tokens.js';
 import { isGnoAddress } from '../chains/gno/address.js';
 import { GNOT_DECIMALS } from '../chains/gno/coins.js';
 import { parseAmount } from '../core/amounts.js';
 import { namespaceOf } from '../core/chain-id.js';
 import { WaybillError } from '../core/errors.js';
+import { assetKey } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import { describeIssue } from '../core/validation.js';
-import type { ChainRules, StatedPolicy } from '../policy/policy.js';
+import { assetRules, type ChainRules, type StatedPolicy, type UnpinnedToken } from '../policy/policy.js';
 import { type Env, invalidConfig, variable } from './invalid.js';
 import { type ConfigFile, PolicySection } from './schema.js';
+import { chainIdOf, configuredTokens } from './tokens.js';
 
 const VARIABLE = 'CRYPTO_MCP_TRANSFER_POLICY';
 
@@ -35,34 +38,66 @@ function gnoParty(text: string, field: string): string {
   throw invalidConfig(`${field} is neither a gno.land address nor a realm's path.`);
 }
 
-function chainRules(chain: string, section: PolicySection[string]): ChainRules {
-  const [decimals, party] =
-    namespaceOf(chain) === 'gno' ? [GNOT_DECIMALS, gnoParty] : [NATIVE_DECIMALS, parseAddress];
+type Section = PolicySection[string];
+
+const EVM_ONLY = ['spenders', 'contracts', 'allow_deploys', 'max_slippage_bps'] as const;
+
+/** Tokens whose decimals our table lacks go to `unpinned`. */
+function assetsOf(
+  chain: string,
+  section: Section,
+  config: ConfigFile,
+  unpinned: UnpinnedToken[],
+): ChainRules['assets'] {
+  if (!section.assets) return undefined;
+  const isGno = namespaceOf(chain) === 'gno';
+  const tokens = isGno ? [] : namedTokens(chainIdOf(chain), configuredTokens(chain, config.chains?.[chain]));
+  const assets: NonNullable<ChainRules['assets']> = {};
+  const seen = new Set<string>();
+  for (const [key, bounds] of Object.entries(section.assets)) {
+    const field = `policy."${chain}".assets.${key}`;
+    if (key === NATIVE) {
+      assets[NATIVE] = assetRules({ field, bounds }, isGno ? GNOT_DECIMALS : NATIVE_DECIMALS);
+      continue;
+    }
+    if (isGno) throw invalidConfig(`${field} is not known: a gno.land chain has only assets.native.`);
+    const address = parseAsset({ id: chain, tokens }, key, field);
+    if (seen.has(address))
+      throw invalidConfig(`${field} is a token that is already listed.`, 'Keep one of them.');
+    seen.add(address);
+    const { name, decimals } = tokens.find((token) => token.address === address) ?? {};
+    if (decimals === undefined) unpinned.push({ chain, address, field, name, bounds });
+    else assets[assetKey(address)] = assetRules({ field, name, bounds }, decimals);
+  }
+  return assets;
+}
+
+function chainRules(chain: string, section: Section, assets: ChainRules['assets']): ChainRules {
+  const isGno = namespaceOf(chain) === 'gno';
+  const [decimals, party] = isGno ? [GNOT_DECIMALS, gnoParty] : [NATIVE_DECIMALS, parseAddress];
   const field = (name: string) => `policy."${chain}".${name}`;
-  const amount = (text: string | undefined, name: string) =>
-    text === undefined ? undefined : parseAmount(text, decimals, field(name)).toString();
-  const list = (name: 'accounts' | 'recipients') => {
+  const list = (name: 'accounts' | 'recipients' | 'spenders' | 'contracts') => {
     const entries = section[name]?.map((entry, index) =>
       (name === 'accounts' && isUuid(entry) ? entry : party(entry, field(`${name}[${index}]`))).toLowerCase(),
     );
     return entries && [...new Set(entries)].sort();
   };
-  if (section.allow_scripts !== undefined && namespaceOf(chain) !== 'gno')
-    throw invalidConfig(`${field('allow_scripts')} is for gno.land chains.`);
-  const native = section.assets?.native;
-  const bounds = native && {
-    decimals,
-    perTransaction: amount(native.per_transaction, 'assets.native.per_transaction'),
-    perDay: amount(native.per_day, 'assets.native.per_day'),
-    askAbove: amount(native.ask_above, 'assets.native.ask_above'),
-  };
+  const stray = (isGno ? EVM_ONLY : (['allow_scripts'] as const)).find((name) => section[name] !== undefined);
+  if (stray) throw invalidConfig(`${field(stray)} is for ${isGno ? 'EVM' : 'gno.land'} chains.`);
   return {
     feeDecimals: decimals,
-    maxFee: amount(section.max_fee, 'max_fee'),
+    maxFee:
+      section.max_fee === undefined
+        ? undefined
+        : `${parseAmount(section.max_fee, decimals, field('max_fee'))}`,
     allowScripts: section.allow_scripts || undefined,
     accounts: list('accounts'),
     recipients: list('recipients'),
-    assets: section.assets && (bounds ? { [NATIVE]: bounds } : {}),
+    spenders: list('spenders'),
+    contracts: list('contracts'),
+    allowDeploys: section.allow_deploys || undefined,
+    maxSlippageBps: section.max_slippage_bps,
+    assets,
   };
 }
 
@@ -79,8 +114,10 @@ export function statedPolicy(config: ConfigFile, env: Env): StatedPolicy {
   const section = fromEnv ?? config.policy;
   if (!section) return { depths };
   try {
+    const unpinned: UnpinnedToken[] = [];
     const chains = Object.entries(section).map(
-      ([chain, rules]) => [chain, chainRules(chain, rules)] as const,
+      ([chain, rules]) =>
+        [chain, chainRules(chain, rules, assetsOf(chain, rules, config, unpinned))] as const,
     );
     // mcp-wallet's variable, and an empty table, turn off every EVM chain that they do not name.
     const families = [
@@ -90,6 +127,7 @@ export function statedPolicy(config: ConfigFile, env: Env): StatedPolicy {
     return {
       rules: { restricted: [...new Set(families)].sort(), chains: Object.fromEntries(chains) },
       depths,
+      ...(unpinned.length > 0 && { unpinned }),
     };
   } catch (error) {
     throw error instanceof WaybillError ? invalidConfig(error.message, error.hint) : error;

@@ -1,7 +1,7 @@
 import { type Account, type AccountRecord, mainAddress, owns, signerOn } from '../core/account.js';
 import { isDevelopment } from '../core/chain-id.js';
-import { WaybillError } from '../core/errors.js';
-import { transfersOf } from '../core/intent.js';
+import { hasCode, WaybillError } from '../core/errors.js';
+import { assetKey, transfersOf } from '../core/intent.js';
 import { deriveAddresses } from '../custody/derive.js';
 import type { Operator } from '../custody/operator-keys.js';
 import type { Secret } from '../custody/secret.js';
@@ -112,8 +112,24 @@ async function assertEmpty(engine: Engine, account: Account): Promise<void> {
   }
   for (const { info } of engine.drivers.values()) {
     if (signerOn(account, info) === undefined) continue;
-    const { baseUnits } = await readBalance(engine, account.accountId, info.id, 'native');
-    if (baseUnits > 0n) throw inUse(`The account still has funds on ${info.id}.`);
+    const listed = await engine.ledger.read(({ policy }) =>
+      Object.keys(policy.chains[info.id]?.assets ?? {}),
+    );
+    const assets = new Set([
+      'native',
+      ...(info.tokens ?? []).map(({ address }) => assetKey(address)),
+      ...listed,
+    ]);
+    const balances = await Promise.all(
+      [...assets].map((asset) =>
+        readBalance(engine, account.accountId, info.id, asset).catch((error: unknown) => {
+          // A token that is not on this node holds nothing.
+          if (!hasCode(error, 'unsupported_asset')) throw error;
+        }),
+      ),
+    );
+    if (balances.some((balance) => balance?.baseUnits))
+      throw inUse(`The account still has funds on ${info.id}.`);
   }
 }
 

@@ -6,6 +6,7 @@ import { loosenings } from '../policy/compare.js';
 import { OPEN_POLICY, type Policy, type StatedPolicy } from '../policy/policy.js';
 import { authorised } from './authority.js';
 import type { Engine } from './engine.js';
+import { pinTokens } from './pinning.js';
 import type { State } from './state.js';
 
 const isInForce = (state: State, policy: Policy) => canonicalJson(policy) === canonicalJson(state.policy);
@@ -25,7 +26,12 @@ function atStart({ policy }: State, { rules = policy, depths }: StatedPolicy): P
 export const wholePolicy = ({ rules = OPEN_POLICY, depths }: StatedPolicy): Policy => ({ ...rules, depths });
 
 /** A start applies a first or tighter policy, and stops at a looser one. */
-export async function adoptPolicy(engine: Engine, actor: Actor, stated: StatedPolicy): Promise<void> {
+export async function adoptPolicy(engine: Engine, actor: Actor, settings: StatedPolicy): Promise<void> {
+  const stated = await pinTokens(
+    settings,
+    engine.drivers.values(),
+    await engine.ledger.read((state) => state.policy),
+  );
   if (await engine.ledger.read((state) => isInForce(state, atStart(state, stated)))) return;
   await engine.ledger.commit(actor, ({ state, act }) => {
     const policy = atStart(state, stated);

@@ -6,7 +6,7 @@ import { type Intent, intentDigest, type Operation } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import type { Actor } from '../journal/line.js';
 import { isCommitted } from '../machines/context.js';
-import { judgeChain } from '../policy/evaluate.js';
+import { judgeAsked } from '../policy/evaluate.js';
 import { refresh } from './advance.js';
 import type { Request } from './archive.js';
 import { priceOf } from './ceiling.js';
@@ -54,13 +54,15 @@ function assertRoom(tx: Tx): void {
   });
 }
 
-/** Otherwise an unfunded account would be told to get funds for a chain on which it can never pay. */
-async function assertChainOn(
+/** Otherwise an unfunded account would be told to get funds for something that it can never do. */
+async function assertOffered(
   engine: Engine,
   actor: Actor,
   { accountId, chain, operation, idempotencyKey }: Asked,
 ): Promise<void> {
-  const verdict = await engine.ledger.read((state) => judgeChain(state.policy, chain));
+  const verdict = await engine.ledger.read((state) =>
+    judgeAsked(state.policy, { chain, operation }, state.operators.size > 0),
+  );
   if (!verdict) return;
   await engine.ledger.commit(actor, (tx) =>
     tx.act({ type: 'CallDenied', accountId, chain, operation, idempotencyKey, verdict }),
@@ -166,7 +168,7 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
 
   const account = await engine.ledger.read((state) => accountOf(state, asked.accountId));
   const signer = addressOn(account, driver.info);
-  await assertChainOn(engine, actor, asked);
+  await assertOffered(engine, actor, asked);
   const ref = { chain, signer };
   await settleOld(engine, ref);
   const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);

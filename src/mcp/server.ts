@@ -82,8 +82,10 @@ export async function serveStdio(
     return successOf(operation, await result);
   }
 
-  server.setRequestHandler(ListToolsRequestSchema, () => ({
-    tools: operations.filter((each) => isListed(each, context)).map((each) => toolOf(each, context)),
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({
+    tools: await Promise.all(
+      operations.filter((each) => isListed(each, context)).map((each) => toolOf(each, context)),
+    ),
   }));
   context.gno?.onChange(() => void server.sendToolListChanged().catch(() => undefined));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>

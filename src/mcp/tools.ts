@@ -13,8 +13,12 @@ const profilesFor = ({ profiles }: Operation, { gno }: Pick<Context, 'gno'>) =>
 export const isListed = (operation: Operation, context: Pick<Context, 'gno'>): boolean =>
   !operation.profiles?.gated || Boolean(profilesFor(operation, context)?.length);
 
-export function toolOf(operation: Operation, context: Pick<Context, 'gno'> = {}): Tool {
-  const { name, description, input, annotations } = operation;
+export async function toolOf(operation: Operation, context: Context): Promise<Tool> {
+  const { name, description, listedInput, annotations } = operation;
+  const { engine } = context;
+  const input = listedInput
+    ? await engine.ledger.read((state) => listedInput({ engine, state }))
+    : operation.input;
   // Some clients refuse a schema that names its dialect.
   const { $schema: _dialect, ...schema } = z.toJSONSchema(input, { io: 'input' });
   const [profile, names] = [schema.properties?.profile, profilesFor(operation, context)];

@@ -125,13 +125,14 @@ export const getBalance = defineOperation({
   input: z.strictObject({
     accountId: Id,
     chain: Chain.describe('CAIP-2, such as eip155:1.'),
-    asset: Asset.default('native'),
+    asset: Asset.default('native').describe("Or a token's name or address."),
   }),
   annotations: { ...READS_JOURNAL, openWorldHint: true },
   errors: [
     'account_not_found',
     'unsupported_chain',
     'unsupported_asset',
+    'invalid_address',
     'rpc_unavailable',
     'chain_mismatch',
     'history_mismatch',
@@ -143,11 +144,12 @@ export const getBalance = defineOperation({
         hint: 'Use a chain that get_wallet_capabilities lists.',
       });
     }
-    const { address, baseUnits, decimals } = await readBalance(engine, accountId, chain, asset);
+    const { address, baseUnits, decimals, ...named } = await readBalance(engine, accountId, chain, asset);
     return {
       accountId,
       chain,
-      asset,
+      asset: named.asset ?? asset,
+      assetName: named.assetName,
       address,
       balance: formatAmount(baseUnits, decimals),
       balanceBaseUnits: `${baseUnits}`,

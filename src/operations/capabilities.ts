@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { type Account, signerOn } from '../core/account.js';
 import type { ChainInfo } from '../core/driver.js';
+import { assetKey } from '../core/intent.js';
 import { accountOf } from '../engine/lookup.js';
 import type { State } from '../engine/state.js';
 import { depthsOf } from '../policy/depths.js';
@@ -9,16 +10,31 @@ import { READS_JOURNAL } from './accounts.js';
 import { Id } from './fields.js';
 import { allowanceView, rulesView } from './limits-view.js';
 import { defineOperation } from './operation.js';
+import { typesOn } from './wallet-operations.js';
 
 function today(state: State, info: ChainInfo, rules: ChainRules, accounts: Account[], nowMs: number) {
-  return Object.entries(rules.assets ?? {}).flatMap(([asset, { perDay, decimals }]) =>
+  return Object.entries(rules.assets ?? {}).flatMap(([asset, { name, perDay, decimals }]) =>
     accounts.flatMap((account) => {
       const [{ accountId }, address] = [account, signerOn(account, info)];
       if (perDay === undefined || address === undefined) return [];
       const spent = state.spending.spent({ chain: info.id, address, asset }, nowMs);
-      return { accountId, asset, ...allowanceView(spent, perDay, decimals) };
+      return { accountId, asset, assetName: name, ...allowanceView(spent, perDay, decimals) };
     }),
   );
+}
+
+/** With `assets` in the policy, those and no others. Without, any token's address will do too. */
+function assetsOn(
+  { native, tokens = [] }: ChainInfo,
+  rules: ChainRules | undefined,
+): { asset: string; assetName?: string; decimals?: number }[] {
+  const named = tokens.map(({ name, address, decimals }) => ({ asset: address, assetName: name, decimals }));
+  if (!rules?.assets) return [{ asset: 'native', decimals: native.decimals }, ...named];
+  return Object.entries(rules.assets).map(([key, { decimals }]) => ({
+    asset: key,
+    ...named.find(({ asset }) => assetKey(asset) === key),
+    decimals,
+  }));
 }
 
 function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: number) {
@@ -28,10 +44,10 @@ function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: nu
     family: info.family,
     name: info.name,
     nativeSymbol: info.native.symbol,
-    assets:
-      rules?.assets && !rules.assets.native ? [] : [{ asset: 'native', decimals: info.native.decimals }],
+    assets: assetsOn(info, rules),
+    anyTokenByAddress: !rules?.assets,
     operations: ['get_balance', 'simulate_transaction', 'execute_transaction', 'get_transaction_status'],
-    transactionTypes: info.operationTypes,
+    transactionTypes: typesOn(state, info),
     // Where recipients are listed, any of them may be a contract.
     contractRecipients: Boolean(rules?.recipients?.length),
     preflight: { required: true, completeness: 'complete', executionRevalidation: true },

@@ -12,14 +12,19 @@ export function boundsView({ decimals, perTransaction, perDay, askAbove }: Asset
   };
 }
 
-export function rulesView({ maxFee, feeDecimals, accounts, recipients, assets, allowScripts }: ChainRules) {
+export function rulesView({ maxFee, feeDecimals, assets, ...others }: ChainRules) {
   const bounds =
-    assets && Object.entries(assets).map(([asset, rules]) => [asset, boundsView(rules)] as const);
+    assets &&
+    Object.entries(assets).map(
+      ([asset, rules]) =>
+        [
+          rules.name ?? asset,
+          { address: asset === 'native' ? undefined : asset, ...boundsView(rules) },
+        ] as const,
+    );
   return {
     maxFee: show(maxFee, feeDecimals),
-    accounts,
-    recipients,
-    allowScripts,
+    ...others,
     assets: bounds && Object.fromEntries(bounds),
   };
 }

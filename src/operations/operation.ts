@@ -4,6 +4,7 @@ import type { ErrorCode } from '../core/error-codes.js';
 import { toWaybillError, WaybillError } from '../core/errors.js';
 import { describeIssue } from '../core/validation.js';
 import type { Engine } from '../engine/engine.js';
+import type { State } from '../engine/state.js';
 import type { Actor } from '../journal/line.js';
 import type { GnoContext } from './gno/context.js';
 
@@ -38,6 +39,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   toolset: Toolset;
   description: string;
   input: Input;
+  /** What is listed in place of `input`, where that depends on the home. Without one, all that any home lists. */
+  listedInput?(home?: { engine: Engine; state: State }): z.ZodObject;
   annotations: Record<'readOnlyHint' | 'destructiveHint' | 'idempotentHint' | 'openWorldHint', boolean>;
   /** Beyond those that any call can give, such as `invalid_argument` and `lock_timeout`. */
   errors: readonly ErrorCode[];

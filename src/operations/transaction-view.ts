@@ -7,6 +7,7 @@ import { requestOf } from '../engine/lookup.js';
 import { type Wait, waitOf } from '../engine/waiting.js';
 import { endingOf } from '../machines/context.js';
 import { nextStep, WAITS } from './advice.js';
+import { assetIn, flowsView, movedView } from './flows-view.js';
 
 function preflightOf(intent: Intent, intentDigest: string) {
   return {
@@ -19,15 +20,7 @@ function preflightOf(intent: Intent, intentDigest: string) {
     blockTimestamp: `${intent.block.timestamp}`,
     simulationCompleteness: intent.completeness,
     summary: intent.summary,
-    outflows: intent.outflows.map(({ kind, from, to, asset, decimals, amountBaseUnits, certainty }) => ({
-      kind,
-      from,
-      to,
-      asset,
-      amount: formatAmount(amountBaseUnits, decimals),
-      amountBaseUnits,
-      certainty,
-    })),
+    ...flowsView(intent),
     warnings: intent.warnings,
   };
 }
@@ -74,6 +67,8 @@ function inclusionOf(request: Request, fee: (baseUnits: string) => string) {
     feePaid: inclusion.feePaid && fee(inclusion.feePaid),
     feePaidBaseUnits: inclusion.feePaid,
     depositPaid: depositPaid && fee(depositPaid),
+    moved: inclusion.moved && movedView(request.intent, inclusion.moved),
+    contractAddress: inclusion.details?.contractAddress,
     replacedBy: inclusion.outcome === 'foreign' ? inclusion.hash : undefined,
     /** How it will end if its block becomes final. */
     provisionalState: settled || state === 'confirmed' ? undefined : endingOf(request, inclusion),
@@ -93,6 +88,7 @@ export function transactionView(request: Request, wait: Wait | undefined) {
     accountId: intent.accountId,
     chain: intent.chain,
     operation: intent.operation,
+    assetName: assetIn(intent, intent.operation.asset)?.assetName,
     idempotencyKey: intent.idempotencyKey,
     maxFeeBaseUnits: intent.maxFee ?? feeOf(intent).amountBaseUnits,
     createdAt: intent.simulatedAt,

@@ -4,24 +4,15 @@ import { execute } from '../engine/execute.js';
 import { status } from '../engine/follow.js';
 import type { RequestRef } from '../engine/lookup.js';
 import { simulate } from '../engine/simulate.js';
-import {
-  Amount,
-  Asset,
-  Chain,
-  Digest,
-  Hash,
-  Id,
-  IdempotencyKey,
-  Memo,
-  patienceOf,
-  WaitSeconds,
-} from './fields.js';
+import { Amount, Chain, Digest, Hash, Id, IdempotencyKey, Memo, patienceOf, WaitSeconds } from './fields.js';
 import { defineOperation } from './operation.js';
 import { viewOf } from './transaction-view.js';
+import { listedOperation, typesOn, WalletOperation } from './wallet-operations.js';
 
 const PREFLIGHT_ERRORS = [
   'contract_recipient',
   'simulation_failed',
+  'token_refused',
   'insufficient_funds',
   'policy_denied',
   'idempotency_key_retired',
@@ -32,26 +23,30 @@ const PREFLIGHT_ERRORS = [
   'rpc_unavailable',
 ] as const;
 
+const Proposal = z.strictObject({
+  accountId: Id,
+  chain: Chain.describe('CAIP-2, such as eip155:1.'),
+  operation: WalletOperation,
+  maxFee: Amount.optional().describe('Most to spend on the network fee, in whole native units.'),
+  idempotencyKey: IdempotencyKey.describe(
+    'Names what is being paid, such as an invoice id. One key pays at most once.',
+  ),
+  memo: Memo.optional().describe('Why, for the operator. It does not go on chain.'),
+});
+
 export const simulateTransaction = defineOperation({
   name: 'simulate_transaction',
   toolset: 'wallet',
   description:
     'Prepare a payment and return its preflight: exact outflows, worst-case fee and intentDigest. Nothing is signed. Repeating the call with the same idempotencyKey returns the same request, so after any error or lost reply, retry with the same key.',
-  input: z.strictObject({
-    accountId: Id,
-    chain: Chain.describe('CAIP-2, such as eip155:1.'),
-    operation: z.strictObject({
-      type: z.literal('transfer'),
-      asset: Asset.describe('"native".'),
-      to: z.string().max(128),
-      amount: Amount.describe('Decimal string in whole units, such as "0.25".'),
-    }),
-    maxFee: Amount.optional().describe('Most to spend on the network fee, in whole native units.'),
-    idempotencyKey: IdempotencyKey.describe(
-      'Names what is being paid, such as an invoice id. One key pays at most once.',
-    ),
-    memo: Memo.optional().describe('Why, for the operator. It does not go on chain.'),
-  }),
+  input: Proposal,
+  listedInput(home) {
+    const offered =
+      home && [...home.engine.drivers.values()].flatMap(({ info }) => typesOn(home.state, info));
+    return Proposal.extend({
+      operation: listedOperation((type) => type === 'transfer' || (offered?.includes(type) ?? true)),
+    });
+  },
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: true },
   errors: [
     'account_not_found',
@@ -88,6 +83,7 @@ export const executeTransaction = defineOperation({
     'frozen',
     'lane_busy',
     'fee_above_ceiling',
+    'effects_changed',
     'revalidation_stale',
     ...PREFLIGHT_ERRORS,
   ],

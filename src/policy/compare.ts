@@ -1,16 +1,19 @@
 import { depthsOf } from './depths.js';
 import { type AssetRules, asksForScripts, type ChainRules, isChainOn, type Policy } from './policy.js';
 
-const raised = (before: string | undefined, after: string | undefined): boolean =>
+const raised = (before: string | number | undefined, after: string | number | undefined): boolean =>
   before !== undefined && (after === undefined || BigInt(after) > BigInt(before));
 
 const widened = (before: string[] | undefined, after: string[] | undefined): boolean =>
   before !== undefined && (after === undefined || after.some((entry) => !before.includes(entry)));
 
+const granted = (before: string[] = [], after: string[] = []): boolean => widened(before, after);
+
 const named = (tests: Record<string, boolean>): string[] => Object.keys(tests).filter((name) => tests[name]);
 
 function looserAsset(before: AssetRules, after: AssetRules): string[] {
   return named({
+    decimals: before.decimals !== after.decimals,
     per_transaction: raised(before.perTransaction, after.perTransaction),
     per_day: raised(before.perDay, after.perDay),
     ask_above: raised(before.askAbove, after.askAbove),
@@ -24,10 +27,21 @@ function looserChain(before: ChainRules, after: ChainRules | undefined): string[
     accounts: widened(before.accounts, after?.accounts),
     recipients: widened(before.recipients, after?.recipients),
     assets: widened(before.assets && Object.keys(before.assets), after?.assets && Object.keys(after.assets)),
+    // With recipients and no assets, a swap is the operator's to approve.
+    'swaps among the assets':
+      Boolean(before.recipients && !before.assets) && Object.keys(after?.assets ?? {}).length > 1,
+    // Without the list, an allowance to a stranger is no longer denied outright.
+    spenders:
+      granted(before.spenders, after?.spenders) ||
+      Boolean(before.spenders && !(after?.spenders ?? after?.assets)),
+    contracts: granted(before.contracts, after?.contracts),
+    allow_deploys: !before.allowDeploys && after?.allowDeploys === true,
+    max_slippage_bps: raised(before.maxSlippageBps, after?.maxSlippageBps),
   });
   for (const [asset, bounds] of Object.entries(after?.assets ?? {})) {
     const earlier = before.assets?.[asset];
-    if (earlier) rules.push(...looserAsset(earlier, bounds).map((bound) => `assets.${asset}.${bound}`));
+    if (earlier)
+      rules.push(...looserAsset(earlier, bounds).map((bound) => `assets.${bounds.name ?? asset}.${bound}`));
   }
   return rules;
 }
@@ -51,11 +65,11 @@ export function loosenings(before: Policy, after: Policy): string[] {
     .map((namespace) => `${namespace}: chains without a policy are on`);
   const chains = [before, after].flatMap((policy) => Object.keys({ ...policy.chains, ...policy.depths }));
   for (const chain of new Set(chains)) {
-    const earlier = before.chains[chain];
+    const earlier = before.chains[chain] ?? { feeDecimals: 0 };
     const rules = looserDepths(before, after, chain);
     if (isChainOn(after, chain)) {
-      if (earlier) rules.push(...looserChain(earlier, after.chains[chain]));
-      else if (!isChainOn(before, chain)) rules.push('turned on');
+      if (isChainOn(before, chain)) rules.push(...looserChain(earlier, after.chains[chain]));
+      else rules.push('turned on');
     }
     found.push(...rules.map((rule) => `${chain}: ${rule}`));
   }

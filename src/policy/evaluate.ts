@@ -1,9 +1,13 @@
 import { formatAmount } from '../core/amounts.js';
 import { namespaceOf } from '../core/chain-id.js';
-import { feeOf, type Intent, transfersOf } from '../core/intent.js';
+import { assetKey, feeOf, type Inflow, type Intent, type Outflow, transfersOf } from '../core/intent.js';
+import { isOwnPayee, judgeOperation, judgeSpender, speaksForItself } from './calls.js';
 import { asksForScripts, type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
 
-export type Effects = Pick<Intent, 'accountId' | 'chain' | 'lane' | 'outflows' | 'completeness'>;
+export type Effects = Pick<
+  Intent,
+  'accountId' | 'chain' | 'lane' | 'operation' | 'outflows' | 'inflows' | 'completeness'
+>;
 
 /** What an address has spent of an asset in the rolling day, apart from the request being judged. */
 export type Spent = (address: string, asset: string) => bigint;
@@ -14,8 +18,18 @@ const exceeds = (amount: bigint, bound: string | undefined): bound is string =>
   bound !== undefined && amount > BigInt(bound);
 
 /** The denial of a chain that is off. */
-export function judgeChain(policy: Policy, chain: string): Verdict | undefined {
+function judgeChain(policy: Policy, chain: string): Verdict | undefined {
   return isChainOn(policy, chain) ? undefined : deny('chains', `${chain} has no policy, so it is off.`);
+}
+
+/** A denial that needs no simulation. */
+export function judgeAsked(
+  policy: Policy,
+  { chain, operation }: Pick<Intent, 'chain' | 'operation'>,
+  hasOperator: boolean,
+): Verdict | undefined {
+  const verdict = judgeChain(policy, chain) ?? judgeOperation(policy.chains[chain], operation, hasOperator);
+  return verdict?.decision === 'deny' ? verdict : undefined;
 }
 
 export function judgeFee(policy: Policy, chain: string, ceiling: bigint): Verdict {
@@ -31,15 +45,30 @@ function judgeParties(rules: ChainRules, effects: Effects): Verdict | undefined 
     return deny('accounts', `This account may not spend on ${effects.chain}.`);
   }
   const stranger = transfersOf(effects).find(
-    ({ kind, to }) => kind === 'transfer' && rules.recipients?.includes(to.toLowerCase()) === false,
+    ({ kind, to }) =>
+      kind === 'transfer' &&
+      rules.recipients?.includes(to.toLowerCase()) === false &&
+      !isOwnPayee(rules, effects, to),
   );
   return stranger && deny('recipients', `${stranger.to} is not a listed recipient.`);
 }
 
-function judgeAsset(rules: ChainRules, asset: string, amount: bigint, spent: bigint): Verdict | undefined {
-  if (!rules.assets) return undefined;
-  const bounds = rules.assets[asset];
-  if (!bounds) return deny('assets', `The asset ${asset} is not listed.`);
+function judgeListing(
+  { assets }: ChainRules,
+  { asset, assetName, decimals }: Inflow | Outflow,
+): Verdict | undefined {
+  if (!assets) return undefined;
+  const bounds = assets[assetKey(asset)];
+  if (!bounds) return deny('assets', `The asset ${assetName ?? asset} is not listed.`);
+  if (bounds.decimals === decimals) return undefined;
+  const reason = `The node gives ${bounds.name ?? asset} ${decimals} decimals, and the policy was made for ${bounds.decimals}.`;
+  return deny(`assets.${bounds.name ?? assetKey(asset)}`, reason);
+}
+
+function judgeAmount(rules: ChainRules, key: string, amount: bigint, spent: bigint): Verdict | undefined {
+  const bounds = rules.assets?.[key];
+  if (!bounds) return undefined;
+  const asset = bounds.name ?? key;
   const show = (baseUnits: bigint | string) => formatAmount(baseUnits, bounds.decimals);
   if (exceeds(amount, bounds.perTransaction)) {
     const reason = `${show(amount)} is above the limit of ${show(bounds.perTransaction)} for one transaction.`;
@@ -55,23 +84,31 @@ function judgeAsset(rules: ChainRules, asset: string, amount: bigint, spent: big
 }
 
 /** A denial outranks a question, and a question outranks leave. */
-export function evaluate(policy: Policy, effects: Effects, spent: Spent): Verdict {
+export function evaluate(policy: Policy, effects: Effects, spent: Spent, hasOperator = true): Verdict {
   const off = judgeChain(policy, effects.chain);
   if (off) return off;
   const rules = policy.chains[effects.chain];
-  const verdicts: (Verdict | undefined)[] = [];
+  const transfers = transfersOf(effects);
+  const verdicts = [
+    judgeOperation(rules, effects.operation, hasOperator),
+    ...transfers
+      .filter(({ kind }) => kind === 'allowance')
+      .map(({ to }) => judgeSpender(rules, effects.chain, to, hasOperator)),
+  ];
   if (rules) {
     verdicts.push(judgeParties(rules, effects));
-    const transfers = transfersOf(effects);
+    const bought = (effects.operation.type === 'swap' && effects.inflows) || [];
+    verdicts.push(...[...transfers, ...bought].map((flow) => judgeListing(rules, flow)));
     for (const { asset, from } of transfers) {
       const amount = transfers
         .filter((other) => other.asset === asset)
         .reduce((sum, other) => sum + BigInt(other.amountBaseUnits), 0n);
-      verdicts.push(judgeAsset(rules, asset, amount, spent(from, asset)));
+      verdicts.push(judgeAmount(rules, assetKey(asset), amount, spent(from, assetKey(asset))));
     }
     verdicts.push(judgeFee(policy, effects.chain, BigInt(feeOf(effects).amountBaseUnits)));
   }
-  if (effects.completeness === 'partial' && (namespaceOf(effects.chain) !== 'gno' || asksForScripts(rules))) {
+  const isTrusted = namespaceOf(effects.chain) === 'gno' ? !asksForScripts(rules) : speaksForItself(effects);
+  if (effects.completeness === 'partial' && !isTrusted) {
     verdicts.push({
       decision: 'ask',
       rule: 'completeness',

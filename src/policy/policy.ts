@@ -1,8 +1,12 @@
 import * as z from 'zod';
+import { parseAmount } from '../core/amounts.js';
 import { namespaceOf } from '../core/chain-id.js';
+import { WaybillError } from '../core/errors.js';
 import { BaseUnits, Count } from '../core/intent.js';
 
 const AssetRules = z.strictObject({
+  /** What the settings call a token. Its key is its address. */
+  name: z.string().optional(),
   decimals: Count,
   perTransaction: BaseUnits.optional(),
   perDay: BaseUnits.optional(),
@@ -17,6 +21,11 @@ const ChainRules = z.strictObject({
   accounts: z.array(z.string()).optional(),
   recipients: z.array(z.string()).optional(),
   assets: z.record(z.string(), AssetRules).optional(),
+  /** These three grant, so to omit one grants nothing. */
+  spenders: z.array(z.string()).optional(),
+  contracts: z.array(z.string()).optional(),
+  allowDeploys: z.literal(true).optional(),
+  maxSlippageBps: Count.optional(),
   /** Lets gno.land scripts run unasked, although no bound sees what they move. */
   allowScripts: z.literal(true).optional(),
 });
@@ -35,10 +44,40 @@ export const Policy = z.strictObject({
 });
 export type Policy = z.infer<typeof Policy>;
 
+/** An asset's bounds in whole units, as the setting `field` has them. */
+export interface StatedBounds {
+  field: string;
+  name?: string;
+  bounds: { per_transaction?: string; per_day?: string; ask_above?: string };
+}
+
+/** A token whose decimals only the chain knows. Until it is pinned it is not listed, and so is denied. */
+export type UnpinnedToken = StatedBounds & { chain: string; address: string };
+
+export function assetRules({ field, name, bounds }: StatedBounds, decimals: number): AssetRules {
+  const amount = (bound: keyof typeof bounds) => {
+    const text = bounds[bound];
+    try {
+      return text === undefined ? undefined : parseAmount(text, decimals, `${field}.${bound}`).toString();
+    } catch (error) {
+      if (!(error instanceof WaybillError)) throw error;
+      throw new WaybillError('invalid_config', { message: error.message, hint: error.hint });
+    }
+  };
+  return {
+    ...(name && { name }),
+    decimals,
+    perTransaction: amount('per_transaction'),
+    perDay: amount('per_day'),
+    askAbove: amount('ask_above'),
+  };
+}
+
 /** What one process's settings say. At a start, what they leave out stays as the journal has it. */
 export interface StatedPolicy {
   rules?: Omit<Policy, 'depths'>;
   depths: Policy['depths'];
+  unpinned?: UnpinnedToken[];
 }
 
 export const OPEN_POLICY: Policy = { restricted: [], chains: {}, depths: {} };

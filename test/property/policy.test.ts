@@ -27,6 +27,10 @@ const rules = some(
     accounts: fc.subarray(['account', '0xcc']),
     recipients: fc.subarray(PAYEES),
     assets: each(ASSETS, bounds),
+    spenders: fc.subarray(PAYEES),
+    contracts: fc.subarray(PAYEES),
+    allowDeploys: fc.constant(true),
+    maxSlippageBps: fc.nat(7),
   },
   ['feeDecimals'],
 );
@@ -38,7 +42,8 @@ const policies = fc.record({
 
 const small = fc.nat(7).map(String);
 const transfers = fc.record({
-  kind: fc.constant('transfer'),
+  kind: fc.constantFrom('transfer', 'transfer', 'allowance'),
+  decimals: fc.constant(0),
   to: fc.constantFrom(...PAYEES, '0xAA'),
   asset: fc.constantFrom(...ASSETS),
   amountBaseUnits: small,
@@ -50,11 +55,20 @@ const payments = fc.record({
   outflows: fc
     .tuple(fc.array(transfers, { minLength: 1, maxLength: 2 }), small)
     .map(([list, amountBaseUnits]) => [...list, { kind: 'network_fee', amountBaseUnits }]),
+  operation: fc.record({
+    type: fc.constantFrom('transfer', 'transfer', 'approve', 'contract_call', 'deploy', 'swap'),
+    to: fc.constantFrom(...PAYEES),
+    slippageBps: small,
+  }),
+  // A swap is between two assets.
+  inflows: fc.constant(ASSETS.map((asset) => ({ asset, decimals: 0 }))),
+  hasOperator: fc.boolean(),
   completeness: fc.constantFrom('complete', 'complete', 'complete', 'partial'),
   spent: fc.bigInt(0n, 6n),
 });
 
-const strictness = (policy, payment) => STRICTNESS[evaluate(policy, payment, () => payment.spent).decision];
+const strictness = (policy, payment) =>
+  STRICTNESS[evaluate(policy, payment, () => payment.spent, payment.hasOperator).decision];
 
 /** Each policy that differs from `policy` in one place, where it has what `donor` has, or nothing. */
 function* edits(policy, donor, isRoot = true) {

@@ -32,6 +32,7 @@ const OUTFLOWS = {
 
 /** What else some kinds need in their intent. */
 const MORE = {
+  approve: { operation: { type: 'approve', spender: 'payee', asset: 'native', amount: '5' } },
   swap: {
     inflows: [{ asset: 'bought' }],
     steps: ['prepare', 'main', 'cleanup'].map((role) => ({ role, ceiling: '30' })),

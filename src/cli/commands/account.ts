@@ -12,6 +12,7 @@ import {
 } from '../../operations/accounts.js';
 import { getWalletCapabilities } from '../../operations/capabilities.js';
 import { Asset, Id, Label } from '../../operations/fields.js';
+import { spell } from '../../operations/flows-view.js';
 import { invoke } from '../../operations/operation.js';
 import { AccountAndChain, chooseLane } from '../choose.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
@@ -145,12 +146,20 @@ export const accountCommands = [
     path: 'balance',
     summary: "Read an account's balance.",
     example: 'waybill balance --account <account-id> --chain eip155:1',
-    input: z.strictObject({ ...AccountAndChain, asset: Asset.default('native') }),
+    input: z.strictObject({
+      ...AccountAndChain,
+      asset: Asset.default('native').describe("Or a token's name or address."),
+    }),
     async run(cli, input) {
       const session = await cli.open('read');
       const lane = await chooseLane(session.engine, input);
       const value = await invoke(getBalance, session, { ...lane, asset: input.asset });
-      return { value, lines: [`${value.balance} ${session.engine.driver(lane.chain).info.native.symbol}`] };
+      const coin =
+        value.asset === 'native' ? session.engine.driver(lane.chain).info.native.symbol : undefined;
+      return {
+        value,
+        lines: [spell({ ...value, amount: value.balance, assetName: value.assetName ?? coin })],
+      };
     },
   }),
 
@@ -161,11 +170,20 @@ export const accountCommands = [
     input: z.strictObject({}),
     async run(cli) {
       const value = await invoke(getWalletCapabilities, await cli.open('read'), {});
-      const lines = value.chains.flatMap(({ chain, name, limits }) => [
+      const lines = value.chains.flatMap(({ chain, name, nativeSymbol, assets, limits }) => [
         [chain, name] as const,
+        [
+          '',
+          `assets: ${assets.map(({ asset, ...each }) => each.assetName ?? (asset === 'native' ? nativeSymbol : asset)).join(', ') || 'none'}`,
+        ] as const,
         ...(limits?.last24Hours ?? []).map(
-          ({ accountId: id, asset, spent, remaining }) =>
-            ['', `${id}: ${spent} ${asset} spent, ${remaining} left`] as const,
+          ({
+            accountId: id,
+            asset,
+            assetName = asset === 'native' ? nativeSymbol : asset,
+            spent,
+            remaining,
+          }) => ['', `${id}: ${spent} ${assetName} spent, ${remaining} left`] as const,
         ),
       ]);
       return { value, lines: [value.frozen && 'The home is frozen.', ...fields(lines)] };

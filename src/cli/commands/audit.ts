@@ -210,36 +210,56 @@ export const auditCommands = [
         file,
         progress: terminal.progress,
       });
-      const rows = value.days.flatMap(({ day, chain, accountId, asset, recipients, ...sum }) => [
-        [
-          day,
-          chain,
-          asset,
-          `account ${accountId}`,
-          sum.payments,
-          sum.paid,
-          sum.pending,
-          sum.fees,
-          sum.perDay,
+      const rows = value.days.flatMap(
+        ({ day, chain, accountId, asset, assetName = asset, recipients, ...sum }) => [
+          [
+            day,
+            chain,
+            assetName,
+            `account ${accountId}`,
+            sum.payments,
+            sum.paid,
+            sum.pending,
+            sum.fees,
+            sum.perDay,
+            sum.allowed,
+          ],
+          ...recipients.map(({ to, payments, paid, pending, allowed }) => [
+            '',
+            '',
+            '',
+            `  to ${to}`,
+            payments,
+            paid,
+            pending,
+            '',
+            '',
+            allowed,
+          ]),
         ],
-        ...recipients.map(({ to, payments, paid, pending }) => [
-          '',
-          '',
-          '',
-          `  to ${to}`,
-          payments,
-          paid,
-          pending,
-        ]),
-      ]);
+      );
       const rolling = value.last24Hours.map(
-        ({ chain, address, asset, spent, perDay, remaining }) =>
-          `In the last 24 hours ${address} spent ${spent} of ${perDay} ${asset} on ${chain}, which leaves ${remaining}.`,
+        ({ chain, address, asset, assetName = asset, spent, perDay, remaining }) =>
+          `In the last 24 hours ${address} spent ${spent} of ${perDay} ${assetName} on ${chain}, which leaves ${remaining}.`,
       );
       return {
         value,
         lines: [
-          ...table([['DAY', 'CHAIN', 'ASSET', '', 'PAYMENTS', 'PAID', 'PENDING', 'FEES', 'LIMIT'], ...rows]),
+          ...table([
+            [
+              'DAY',
+              'CHAIN',
+              'ASSET',
+              '',
+              'PAYMENTS',
+              'PAID',
+              'PENDING',
+              'FEES',
+              'LIMIT',
+              value.days.some(({ allowed }) => allowed) && 'ALLOWED',
+            ],
+            ...rows,
+          ]),
           ...rolling,
         ],
       };

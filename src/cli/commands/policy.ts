@@ -1,15 +1,41 @@
 import * as z from 'zod';
 import { readConfigFile } from '../../config/config-file.js';
 import { invalidConfig } from '../../config/invalid.js';
+import type { ConfigFile } from '../../config/schema.js';
+import { type Settings, settingsFrom } from '../../config/settings.js';
 import { statedPolicy } from '../../config/stated-policy.js';
 import { rehear } from '../../engine/audit/policy-trial.js';
+import { pinTokens } from '../../engine/pinning.js';
 import { applyPolicy, wholePolicy } from '../../engine/policies.js';
+import { driversOf, type Home } from '../../home.js';
 import { policyView } from '../../operations/limits-view.js';
 import { loosenings } from '../../policy/compare.js';
+import type { Policy } from '../../policy/policy.js';
 import { defineCommand, OperatorName } from '../command.js';
 import { EXIT } from '../exit.js';
 import { policyLines } from '../render-policy.js';
 import { streamResult } from '../stream.js';
+
+/** Decimals are read afresh, so that applying a policy can correct those that a start has kept. */
+async function pinned(settings: Settings): Promise<Policy> {
+  const drivers = driversOf(settings);
+  try {
+    return wholePolicy(await pinTokens(settings.policy, drivers));
+  } finally {
+    for (const driver of drivers) driver.close();
+  }
+}
+
+/** A file that has only a policy takes its tokens' names from the home, whose nodes give their decimals. */
+function proposal(file: ConfigFile, home: Home): Settings {
+  const hasTokens = Object.values(file.policy ?? {}).some(({ assets = {} }) =>
+    Object.keys(assets).some((key) => key !== 'native'),
+  );
+  if (!hasTokens) return { ...settingsFrom({}, {}), policy: statedPolicy(file, {}) };
+  const own = Object.entries(readConfigFile(home.places.configFile)?.chains ?? {});
+  const chains = Object.fromEntries(own.map(([chain, { tokens }]) => [chain, { tokens }]));
+  return { ...home.settings(), policy: statedPolicy({ chains, ...file }, {}) };
+}
 
 export const policyCommands = [
   defineCommand({
@@ -41,7 +67,7 @@ export const policyCommands = [
     example: 'waybill policy apply',
     input: z.strictObject({ operator: OperatorName }),
     async run(cli, input) {
-      const policy = wholePolicy(cli.home.settings().policy);
+      const policy = await pinned(cli.home.settings());
       const session = await cli.open('ignore');
       const loosened = await session.engine.ledger.read((state) => loosenings(state.policy, policy));
       // An agent may have edited the file, so the operator sees what they sign.
@@ -75,7 +101,7 @@ export const policyCommands = [
       const proposed = file === undefined ? undefined : readConfigFile(file);
       if (file !== undefined && !proposed)
         throw invalidConfig(`There is no file at ${file}.`, 'Check the path.');
-      const policy = wholePolicy(proposed ? statedPolicy(proposed, {}) : home.settings().policy);
+      const policy = await pinned(proposed ? proposal(proposed, home) : home.settings());
       const tally = { requests: 0, changed: 0 };
       await home.inspect(
         (source) =>

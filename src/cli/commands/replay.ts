@@ -49,10 +49,10 @@ function stateLines({ view, policy }: Awaited<ReturnType<typeof stateAt>>): Line
     ...section(
       'Last 24 hours',
       table(
-        view.last24Hours.map(({ chain, address, asset, spent, perDay }) => [
+        view.last24Hours.map(({ chain, address, asset, assetName = asset, spent, perDay }) => [
           chain,
           address,
-          `${spent} of ${perDay} ${asset}`,
+          `${spent} of ${perDay} ${assetName}`,
         ]),
       ),
     ),

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { abandon, assertContestable, cancel, speedUp } from '../../engine/amend.js';
 import { current } from '../../engine/follow.js';
 import type { Session } from '../../home.js';
+import { spell } from '../../operations/flows-view.js';
 import { invoke } from '../../operations/operation.js';
 import { cancelTransaction, listTransactions } from '../../operations/requests.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
@@ -48,8 +49,15 @@ export const requestsCommands = [
           state,
           waiting ?? failureCode,
           chain,
-          operation.amount === undefined ? operation.type : `${operation.amount} ${operation.asset}`,
-          operation.to,
+          [
+            operation.type !== 'transfer' && operation.type,
+            operation.asset &&
+              operation.amount &&
+              spell({ amount: operation.amount, asset: operation.asset, assetName: row.assetName }),
+          ]
+            .filter(Boolean)
+            .join(' '),
+          operation.to ?? operation.spender,
           quoted(row.idempotencyKey),
         ],
       );

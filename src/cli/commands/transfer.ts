@@ -12,15 +12,18 @@ import { AccountAndChain, chooseLane } from '../choose.js';
 import { defineCommand, flag, type Result } from '../command.js';
 import { EXIT } from '../exit.js';
 import { awaitOutcome, showRequest, showSent, Wait, WaitByDefault } from '../outcome.js';
-import { inWholeUnits } from '../units.js';
+import { assetAndAmount, inWholeUnits } from '../units.js';
 
 const AT_ONCE = { until: 0 };
 
 const Payment = z.strictObject({
   ...AccountAndChain,
   to: z.string().max(128).describe('The recipient.'),
-  amount: z.string().max(128).describe('With its unit, such as 0.25ETH, 0.25native or 30gwei.'),
-  asset: Asset.default('native'),
+  amount: z
+    .string()
+    .max(128)
+    .describe('With its unit, such as 0.25ETH, 30gwei or 12.5USDC. A token with no name takes 12.5tokens.'),
+  asset: Asset.optional().describe("A token's name or address. Needed only when the unit does not name it."),
   maxFee: z.string().max(128).optional().describe('The most to spend on the network fee, with its unit.'),
   idempotencyKey: IdempotencyKey.optional().describe('Names what is being paid. One key pays at most once.'),
   memo: Memo.optional().describe('Kept in the journal. It does not go on chain.'),
@@ -31,8 +34,8 @@ export const OneRequest = z.strictObject({ requestId: Id.describe('From `waybill
 async function simulatePayment({ engine, actor }: Session, input: z.infer<typeof Payment>) {
   const lane = await chooseLane(engine, input);
   const { info } = engine.driver(lane.chain);
-  const { to, asset, idempotencyKey, memo } = input;
-  const operation = { type: 'transfer', asset, to, amount: inWholeUnits(input.amount, info, '--amount') };
+  const { to, idempotencyKey, memo } = input;
+  const operation = { type: 'transfer', to, ...assetAndAmount(input.amount, input.asset, info) };
   const maxFee = input.maxFee === undefined ? undefined : inWholeUnits(input.maxFee, info, '--max-fee');
   return simulate(engine, actor, { ...lane, operation, maxFee, idempotencyKey, memo });
 }

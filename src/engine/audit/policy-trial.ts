@@ -34,8 +34,11 @@ export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Re
     if (isJudged && 'verdict' in event && event.verdict) {
       const block = event.type === 'Signed' ? event.block : intent.block;
       const at = limitTime(Date.parse(fact.time), block);
-      const would = evaluate(policy, intent, (address, asset) =>
-        spending.spent({ chain: intent.chain, address, asset }, at),
+      const would = evaluate(
+        policy,
+        intent,
+        (address, asset) => spending.spent({ chain: intent.chain, address, asset }, at),
+        guarded,
       );
       unsigned.set(id, { request: subject, was: event.verdict, would });
       if (event.type === 'Signed' && would.decision !== 'deny') {

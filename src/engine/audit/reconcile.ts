@@ -1,6 +1,6 @@
 import { signerOn } from '../../core/account.js';
 import { canonicalJson } from '../../core/digest.js';
-import type { ChainDriver, ChainView, MinedTransaction } from '../../core/driver.js';
+import type { ChainDriver, ChainView, Inclusion, MinedTransaction } from '../../core/driver.js';
 import { toWaybillError } from '../../core/errors.js';
 import { attemptOf } from '../../machines/context.js';
 import type { Request } from '../archive.js';
@@ -40,16 +40,22 @@ function differences(request: Request, found: MinedTransaction | undefined): [Di
   const attempt = attemptOf(request, inclusion.hash);
   const spell = (transfers: MinedTransaction['transfers']) =>
     transfers.map(({ amountBaseUnits, asset, to }) => `${amountBaseUnits} ${asset} to ${to}`);
+  // Coin that arrived was read from balances, which a node forgets.
+  const logged = ({ moved = [] }: Inclusion) => moved.filter(({ from }) => from !== undefined);
   const ours = {
     outcome: [inclusion.outcome, found.outcome],
     sender: [
       [intent.lane.signer, nonce],
       [found.signer, found.nonce ?? nonce],
     ],
-    amount: [
-      attempt?.purpose === 'cancel' ? [] : spell(intent.outflows.filter(({ kind }) => kind === 'transfer')),
-      spell(found.transfers),
-    ],
+    amount: inclusion.moved
+      ? [logged(inclusion), logged(found)]
+      : [
+          attempt?.purpose === 'cancel'
+            ? []
+            : spell(intent.outflows.filter(({ kind }) => kind === 'transfer')),
+          spell(found.transfers),
+        ],
     fee: [inclusion.feePaid ?? null, found.feePaid ?? null],
   };
   const pairs = Object.entries({
@@ -78,7 +84,7 @@ async function checkRequest(
   const about = { requestId: request.id, nonce: request.nonce, transactionId: request.inclusion?.hash };
   try {
     const found = await driver.observe(setting.history, (view) =>
-      view.transaction(about.transactionId ?? ''),
+      view.transaction(about.transactionId ?? '', request.inclusion?.moved && request.intent),
     );
     return differences(request, found).map(([kind, message]) => ({ kind, chain, signer, ...about, message }));
   } catch (error) {

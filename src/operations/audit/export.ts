@@ -1,11 +1,14 @@
 import { Scan, type Source } from '../../engine/audit/scan.js';
+import { spellMovement } from '../flows-view.js';
 import { recordedView } from '../story.js';
 import { type Filter, matches } from './filter.js';
 
 function rowOf(view: ReturnType<typeof recordedView>, accountLabel: string | undefined) {
   const [outflow] = view.preflight.outflows;
-  // A sweep names no amount: the simulation finds it.
-  const paid = view.operation.asset === undefined && outflow?.kind === 'transfer' ? outflow : view.operation;
+  // A sweep or a call names no asset, and a token's operation no base units: the simulation finds them.
+  const isFound = outflow?.kind === 'allowance' || outflow?.kind === 'transfer';
+  const paid =
+    isFound && (view.operation.asset ?? outflow.asset) === outflow.asset ? outflow : view.operation;
   return {
     requestId: view.requestId,
     createdAt: view.createdAt,
@@ -17,7 +20,7 @@ function rowOf(view: ReturnType<typeof recordedView>, accountLabel: string | und
     accountId: view.accountId,
     accountLabel,
     from: outflow?.from,
-    to: view.operation.to,
+    to: view.operation.to ?? view.operation.spender ?? view.contractAddress,
     asset: paid.asset,
     amount: paid.amount,
     amountBaseUnits: paid.amountBaseUnits,
@@ -35,6 +38,8 @@ function rowOf(view: ReturnType<typeof recordedView>, accountLabel: string | und
     replacedBy: view.replacedBy,
     failureCode: view.failureCode,
     reason: view.reason,
+    assetName: paid.assetName,
+    moved: view.moved?.map(spellMovement).join('; '),
   };
 }
 
@@ -70,6 +75,8 @@ export const EXPORT_COLUMNS = [
   'replacedBy',
   'failureCode',
   'reason',
+  'assetName',
+  'moved',
 ] as const satisfies readonly (keyof ExportRow)[];
 
 /** One row a request, refusals included. */

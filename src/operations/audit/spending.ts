@@ -1,9 +1,11 @@
 import { owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
-import { feeOf, transfersOf } from '../../core/intent.js';
+import { assetKey, feeOf, type Outflow, transfersOf } from '../../core/intent.js';
+import type { Request } from '../../engine/archive.js';
 import { Scan, type Source } from '../../engine/audit/scan.js';
 import type { State } from '../../engine/state.js';
 import { OPEN_POLICY } from '../../policy/policy.js';
+import { assetIn } from '../flows-view.js';
 import { allowanceView } from '../limits-view.js';
 import { actorName } from '../story.js';
 import { type Filter, matches } from './filter.js';
@@ -11,6 +13,8 @@ import { type Filter, matches } from './filter.js';
 interface Sum {
   paid: bigint;
   pending: bigint;
+  /** Allowances count against limits, and are not payments. */
+  allowed: bigint;
   payments: number;
 }
 
@@ -19,26 +23,40 @@ interface Day extends Sum {
   chain: string;
   accountId: string;
   asset: string;
+  assetName?: string;
   decimals: number;
   fees: bigint;
   perDay?: string;
   recipients: Map<string, Sum>;
 }
 
-const nothing = (): Sum => ({ paid: 0n, pending: 0n, payments: 0 });
+const nothing = (): Sum => ({ paid: 0n, pending: 0n, allowed: 0n, payments: 0 });
 
-const sumView = ({ paid, pending, payments }: Sum, decimals: number) => ({
+const sumView = ({ paid, pending, allowed, payments }: Sum, decimals: number) => ({
   paid: formatAmount(paid, decimals),
   pending: formatAmount(pending, decimals),
+  allowed: allowed > 0n ? formatAmount(allowed, decimals) : undefined,
   payments,
 });
 
-function dayView({ day, chain, accountId, asset, decimals, fees, perDay, recipients, ...sum }: Day) {
+function dayView({
+  day,
+  chain,
+  accountId,
+  asset,
+  assetName,
+  decimals,
+  fees,
+  perDay,
+  recipients,
+  ...sum
+}: Day) {
   return {
     day,
     chain,
     accountId,
     asset,
+    assetName,
     ...sumView(sum, decimals),
     fees: formatAmount(fees, decimals),
     perDay: perDay && formatAmount(perDay, decimals),
@@ -59,7 +77,7 @@ export function rollingDay(state: State, filter: Filter, nowMs: number) {
     )
       return [];
     return Object.entries(state.policy.chains[chain]?.assets ?? {}).flatMap(
-      ([asset, { perDay, decimals }]) => {
+      ([asset, { name, perDay, decimals }]) => {
         if (perDay === undefined) return [];
         const spent = state.spending.spent({ chain, address, asset }, nowMs);
         return {
@@ -67,12 +85,28 @@ export function rollingDay(state: State, filter: Filter, nowMs: number) {
           accountId,
           address,
           asset,
+          assetName: name,
           perDay: formatAmount(perDay, decimals),
           ...allowanceView(spent, perDay, decimals),
         };
       },
     );
   });
+}
+
+/** What a contract took is known only from its receipt. Any other operation fixes what it pays. */
+function spentBy(
+  intent: Request['intent'],
+  inclusion: Request['inclusion'],
+): Omit<Outflow, 'from' | 'certainty'>[] {
+  const simulated = transfersOf(intent);
+  if (intent.operation.type !== 'contract_call' || !inclusion?.moved) return simulated;
+  const taken = inclusion.moved.flatMap((movement) => {
+    const known = assetIn(intent, movement.asset);
+    const isPaid = movement.kind === 'transfer' && movement.from === intent.lane.signer;
+    return known && isPaid ? { ...movement, decimals: known.decimals } : [];
+  });
+  return [...taken, ...simulated.filter(({ kind }) => kind === 'allowance')];
 }
 
 /** Sums by the UTC day of signing. `perDay` is the limit that was in force when that day's last payment ended. */
@@ -107,26 +141,27 @@ export async function sumSpending(source: Source, filter: Filter, nowMs: number)
         chain,
         accountId,
         asset,
+        assetName: assetIn(intent, asset)?.assetName,
         decimals,
         fees: 0n,
         recipients: new Map(),
         ...nothing(),
       };
-      sums.perDay = policy.chains[chain]?.assets?.[asset]?.perDay;
+      sums.perDay = policy.chains[chain]?.assets?.[assetKey(asset)]?.perDay;
       days.set(key, sums);
       return sums;
     };
     if (inclusion?.feePaid) dayOf(feeOf(intent)).fees += BigInt(inclusion.feePaid);
     if (settled && state !== 'confirmed') continue;
-    for (const transfer of transfersOf(intent)) {
+    for (const transfer of spentBy(intent, inclusion)) {
       const day = dayOf(transfer);
       const recipient = day.recipients.get(transfer.to) ?? nothing();
       day.recipients.set(transfer.to, recipient);
       for (const sum of [day, recipient]) {
-        sum[state === 'confirmed' ? 'paid' : 'pending'] += BigInt(
+        sum[transfer.kind === 'allowance' ? 'allowed' : state === 'confirmed' ? 'paid' : 'pending'] += BigInt(
           (transfer.kind === 'storage_deposit' && inclusion?.depositPaid) || transfer.amountBaseUnits,
         );
-        sum.payments++;
+        if (transfer.kind !== 'allowance') sum.payments++;
       }
     }
   }

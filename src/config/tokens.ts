@@ -1,0 +1,25 @@
+import { parseAddress } from '../chains/evm/address.js';
+import { rulesFor } from '../chains/evm/rules.js';
+import type { NamedToken } from '../core/driver.js';
+import { WaybillError } from '../core/errors.js';
+import { invalidConfig } from './invalid.js';
+import type { ChainSection } from './schema.js';
+
+export const chainIdOf = (chain: string): number => Number(chain.slice('eip155:'.length));
+
+/** A name is also a unit in the CLI, where it has no case. */
+export function configuredTokens(chain: string, section: ChainSection = {}): NamedToken[] {
+  const coin = section.native_symbol ?? rulesFor(chainIdOf(chain)).symbol;
+  const taken = new Set(['native', 'ether', 'gwei', 'wei', 'token', 'tokens', coin.toLowerCase()]);
+  return Object.entries(section.tokens ?? {}).map(([name, text]) => {
+    const field = `chains."${chain}".tokens.${name}`;
+    if (taken.has(name.toLowerCase()))
+      throw invalidConfig(`${field} has the name of the native coin, a unit or another token.`, 'Rename it.');
+    taken.add(name.toLowerCase());
+    try {
+      return { name, address: parseAddress(text, field) };
+    } catch (error) {
+      throw error instanceof WaybillError ? invalidConfig(error.message, error.hint) : error;
+    }
+  });
+}

@@ -1,0 +1,50 @@
+import { formatAmount } from '../core/amounts.js';
+import type { Movement } from '../core/driver.js';
+import { feeOf, type Inflow, type Intent, type Outflow } from '../core/intent.js';
+
+/** What the intent knows of an asset. The fee has the native coin's name. */
+export const assetIn = (intent: Intent, asset: string | undefined): Inflow | Outflow | undefined =>
+  asset === 'native'
+    ? feeOf(intent)
+    : [...intent.outflows, ...(intent.inflows ?? [])].find((flow) => flow.asset === asset);
+
+function sumView(intent: Intent, { asset, decimals, amountBaseUnits, certainty }: Inflow | Outflow) {
+  const { assetName } = assetIn(intent, asset) ?? {};
+  return { asset, assetName, amount: formatAmount(amountBaseUnits, decimals), amountBaseUnits, certainty };
+}
+
+export const flowsView = (intent: Intent) => ({
+  outflows: intent.outflows.map((flow) => ({
+    kind: flow.kind,
+    from: flow.from,
+    to: flow.to,
+    ...sumView(intent, flow),
+  })),
+  inflows: intent.inflows?.map((flow) => ({ to: flow.to, ...sumView(intent, flow) })),
+});
+
+/** A token that no simulation saw has only base units, since its decimals were never read. */
+export function movedView(intent: Intent, moved: readonly Movement[]) {
+  return moved.map(({ amountBaseUnits, ...movement }) => {
+    const known = assetIn(intent, movement.asset);
+    const amount = known && formatAmount(amountBaseUnits, known.decimals);
+    return { ...movement, assetName: known?.assetName, amount, amountBaseUnits };
+  });
+}
+
+/** An amount with its unit, for people. */
+export function spell(sum: {
+  amount?: string;
+  amountBaseUnits?: string;
+  asset: string;
+  assetName?: string;
+}): string {
+  const unit = sum.assetName ?? (sum.asset.startsWith('0x') ? `of ${sum.asset}` : sum.asset);
+  return sum.amount === undefined ? `${sum.amountBaseUnits} base units ${unit}` : `${sum.amount} ${unit}`;
+}
+
+export function spellMovement(movement: ReturnType<typeof movedView>[number]): string {
+  const { kind, from, to } = movement;
+  if (kind === 'allowance') return `an allowance of ${spell(movement)} for ${to}`;
+  return `${spell(movement)}${from ? ` from ${from}` : ''} to ${to}`;
+}
