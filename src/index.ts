@@ -4,7 +4,7 @@ import type { Env } from './config/invalid.js';
 import { toWaybillError } from './core/errors.js';
 import type { Expectations } from './engine/audit/verify.js';
 import { Home } from './home.js';
-import { OPERATIONS } from './operations/catalogue.js';
+import { OPERATIONS, SWAP_OPERATIONS } from './operations/catalogue.js';
 import { invoke, type Operation } from './operations/operation.js';
 import { type Story, tellStory } from './operations/story.js';
 
@@ -29,6 +29,8 @@ export interface WaybillOptions {
   report?(message: string): void;
 }
 
+const METHODS = { ...OPERATIONS, ...SWAP_OPERATIONS };
+
 type Method<O> =
   O extends Operation<infer Input, infer Output>
     ? (
@@ -41,7 +43,7 @@ type Method<O> =
     : never;
 
 /** Each tool as a method, with the tool's arguments and result. A failure is a `WaybillError`. */
-export type Tools = { [Name in keyof typeof OPERATIONS]: Method<(typeof OPERATIONS)[Name]> };
+export type Tools = { [Name in keyof typeof METHODS]: Method<(typeof METHODS)[Name]> };
 
 export interface Waybill extends Tools {
   replay(requestId: string): Promise<Story>;
@@ -65,7 +67,7 @@ export async function createWaybill(options: WaybillOptions = {}): Promise<Waybi
     report,
   );
   const session = await home.open({ kind: 'library' }, 'adopt', { watch }).catch(coded);
-  const methods = Object.entries<Operation>(OPERATIONS).map(([name, operation]) => [
+  const methods = Object.entries<Operation>(METHODS).map(([name, operation]) => [
     name,
     (input: unknown) => invoke(operation, session, input),
   ]);

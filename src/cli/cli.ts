@@ -36,7 +36,10 @@ export class Cli {
     return this.#interrupt.signal;
   }
 
-  async open(stance: Stance, options?: { watch?: boolean; actor?: Actor }): Promise<Session> {
+  async open(
+    stance: Stance,
+    options?: { watch?: boolean; ephemeral?: boolean; actor?: Actor },
+  ): Promise<Session> {
     const session = await this.home.open(options?.actor ?? this.actor, stance, options);
     this.#session = session;
     // An operator's commands reach gno.land only in a home that has used it.

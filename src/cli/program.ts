@@ -7,6 +7,7 @@ import { type Command, flagName } from './command.js';
 const GROUPS: Record<string, string> = {
   account: 'Make, import, back up and delete accounts',
   transfer: 'Pay, in one step or stage by stage',
+  swap: 'Swap tokens, from an account or as a plan for another wallet',
   requests: 'List requests, decide on them, and unstick them',
   policy: 'Read, try and apply the limits on agents',
   operator: 'Manage the people whose signature widens authority',

@@ -8,10 +8,10 @@ import { EXIT } from './exit.js';
 export async function serve(
   cli: Cli,
   toolsets: readonly string[],
-  gno: GnoOptions & CallLogOptions = {},
+  { ephemeral, ...gno }: GnoOptions & CallLogOptions & { ephemeral?: boolean } = {},
 ): Promise<number> {
   const stop = cli.interrupted;
-  const options = { watch: true, actor: { kind: 'mcp' } } as const;
+  const options = { watch: true, ephemeral, actor: { kind: 'mcp' } } as const;
   const servesGno = toolsets.includes('gno');
   const [session, { serveStdio }] = await Promise.all([
     servesGno ? cli.openGno('adopt', gno, options) : cli.open('adopt', options),

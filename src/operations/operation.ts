@@ -8,7 +8,7 @@ import type { State } from '../engine/state.js';
 import type { Actor } from '../journal/line.js';
 import type { GnoContext } from './gno/context.js';
 
-export type Toolset = 'wallet' | 'requests' | 'gno';
+export type Toolset = 'wallet' | 'requests' | 'gno' | 'swap';
 
 export interface Context {
   engine: Engine;

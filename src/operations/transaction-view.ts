@@ -1,6 +1,7 @@
 import { formatAmount } from '../core/amounts.js';
 import { isOurs } from '../core/driver.js';
 import { feeOf, type Intent, raiseDigest } from '../core/intent.js';
+import { decisiveOf } from '../core/plan.js';
 import type { Request } from '../engine/archive.js';
 import type { Engine } from '../engine/engine.js';
 import { requestOf } from '../engine/lookup.js';
@@ -75,6 +76,13 @@ function inclusionOf(request: Request, fee: (baseUnits: string) => string) {
   };
 }
 
+/** For a plan: the other wallet's transaction that decides it, once one is mined. */
+function sentOf({ intent, sent }: Request) {
+  const mined = decisiveOf(intent, sent).flatMap(({ inclusion }) => inclusion ?? []);
+  const inclusion = mined.find(({ outcome }) => outcome === 'succeeded') ?? mined[0];
+  return inclusion && { transactionId: inclusion.hash, blockReference: `${inclusion.block.number}` };
+}
+
 /** A request in mcp-wallet's shape, with more fields. The memo is left out: it is for the operator. */
 export function transactionView(request: Request, wait: Wait | undefined) {
   const { intent, failure, verdict } = request;
@@ -101,6 +109,7 @@ export function transactionView(request: Request, wait: Wait | undefined) {
       request.approval && (request.approval.by === 'operator' ? request.approval.operator : 'caller'),
     ...signingOf(request, fee),
     ...inclusionOf(request, fee),
+    ...sentOf(request),
     ...(request.sighting && {
       transactionId: request.sighting.hash,
       blockReference: `${request.sighting.block.number}`,

@@ -38,6 +38,7 @@ const MORE = {
     steps: ['prepare', 'main', 'cleanup'].map((role) => ({ role, ceiling: '30' })),
   },
   swap_step: { step: { index: 0 } },
+  swap_plan: { accountId: 'none', chain: 'eip155:1', call: { transactions: [{}, {}] } },
 };
 
 export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
@@ -104,6 +105,13 @@ const FORMS = {
   Answered: [{ answer: { kind: 'unknown' } }],
   Declined: [{ code: 'faucet_refused', message: '' }],
   Witnessed: [{ sighting: { block } }],
+  Tracked: [
+    { step: 0, stage: 'pending' },
+    { step: 1, stage: 'pending' },
+    ...['included', 'confirmed', 'final'].flatMap((stage) =>
+      ['succeeded', 'reverted'].map((outcome) => ({ step: 1, stage, inclusion: { outcome } })),
+    ),
+  ].map((sent) => ({ sent: [sent] })),
   Lapsed: [{}],
   CleanupDropped: [{ code: 'insufficient_funds', message: '' }],
   Concluded: [{}],

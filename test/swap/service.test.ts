@@ -70,3 +70,23 @@ test('a route that is rebuilt keeps to the earlier minimum, or says that the pri
   await router.setRate(usd, gold, '0.4949');
   await expect(route({ atLeast })).rejects.toMatchObject({ code: 'swap_price_moved' });
 });
+
+test('requests keep to the rate limit however many callers there are, and a short 429 is waited out', async () => {
+  const { api, serviceWith } = await startMarket();
+  let now = 0;
+  const pauses = [];
+  const sleep = async (ms) => {
+    pauses.push(ms);
+    now += ms;
+  };
+  const route = serviceWith({}, { now: () => now, elapsed: () => now, sleep });
+
+  const outcomes = await Promise.allSettled(Array.from({ length: 13 }, () => route()));
+  expect(outcomes.flatMap(({ reason }) => reason?.code ?? [])).toEqual(['too_many_requests']);
+  expect(api.requests).toHaveLength(24);
+  expect(pauses.splice(0)).toEqual(Array(23).fill(1100));
+
+  api.instead = () => api.requests.length === 25 && { status: 429, headers: { 'retry-after': '2' } };
+  await route();
+  expect(pauses).toEqual([1100, 2000, 1100]);
+});

@@ -12,6 +12,7 @@ import { policyCommands } from './policy.js';
 import { replay } from './replay.js';
 import { requestsCommands } from './requests.js';
 import { serveCommands } from './serve.js';
+import { swapPlanCommands } from './swap-plans.js';
 import { accountSync } from './sync.js';
 import { transferCommands } from './transfer.js';
 import { upkeepCommands } from './upkeep.js';
@@ -22,6 +23,7 @@ export const COMMANDS: readonly Command[] = [
   ...accountCommands,
   accountSync,
   ...transferCommands,
+  ...swapPlanCommands,
   ...requestsCommands,
   ...decisionCommands,
   ...freezeCommands,

@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { WaybillError } from '../../core/errors.js';
 import { DEFAULT_TOOLSETS, TOOLSETS } from '../../operations/catalogue.js';
-import { defineCommand } from '../command.js';
+import { defineCommand, flag } from '../command.js';
 import { serve } from '../serve.js';
 
 const names = (list: string) => list.split(',').map((name) => name.trim());
@@ -19,8 +20,18 @@ export const serveCommands = [
         )
         .default(DEFAULT_TOOLSETS.join(','))
         .describe(`Toolsets, separated by commas: ${TOOLSETS.join(', ')}.`),
+      ephemeral: flag('With --tools swap: open no vault and write no files. Plans are forgotten at exit.'),
     }),
-    run: (cli, { tools }) => serve(cli, names(tools)),
+    async run(cli, { tools, ephemeral }) {
+      if (ephemeral && names(tools).some((name) => name !== 'swap')) {
+        throw new WaybillError('invalid_argument', {
+          message:
+            '--ephemeral serves only --tools swap: any other toolset would lose keys and payments at exit.',
+          hint: 'Add --tools swap, or leave out --ephemeral.',
+        });
+      }
+      return serve(cli, names(tools), { ephemeral });
+    },
   }),
 
   defineCommand({
