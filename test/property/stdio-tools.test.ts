@@ -1,13 +1,24 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { holds, unshrunk } from '../support/fuzz/holds.js';
-import { breaking, declaredOutcome, EVERY_TOOL, fitting } from '../support/fuzz/schemas.js';
+import { breaking, declaredOutcome, everyTool, fitting } from '../support/fuzz/schemas.js';
+import { startParaswap } from '../support/paraswap.js';
+import { COIN, deployRouter, deployToken } from '../support/tokens.js';
 import { startWorld } from '../support/world.js';
 
 /** A home with a confirmed, a pending and an unsigned request, and the values that reach them. */
 async function busyWorld() {
   const world = await startWorld({ policy: 'max_fee = "0.01"\nassets.native = { per_transaction = "1" }' });
   const { agent, chain } = world;
+  const [token, router, api] = [
+    await deployToken(chain),
+    await deployRouter(chain),
+    await startParaswap(chain),
+  ];
+  await router.setRate(COIN, token, '2');
+  appendFileSync(join(world.home.path, 'config.toml'), api.config);
   const confirmed = await agent.send('confirmed', { waitSeconds: 45 });
   await chain.automine(false);
   const requests = [await agent.simulate('unsigned'), await agent.send('pending'), confirmed];
@@ -27,15 +38,22 @@ async function busyWorld() {
     transactionId: [confirmed.transactionId],
     since: ['2020-01-01'],
     until: ['2999-01-01T00:00:00Z'],
+    request_id: ids,
+    chain_id: [chain.chainId],
+    src_token: ['native'],
+    src_decimals: [18],
+    dest_token: [token.address],
+    dest_decimals: [6],
+    user_address: [world.address],
   };
-  return { ...world, known };
+  return { ...world, api, known };
 }
 
 const SITUATIONS = {
   'all is well': () => {},
   'the home is frozen': ({ home }) => home.json(['freeze']),
   'the chain was reset': ({ chain }) => chain.rpc('anvil_reset'),
-  'the chain is no longer configured': ({ home }) => home.configure(''),
+  'the chain is no longer configured': ({ home, api }) => home.configure(api.config),
   'the account was deleted': ({ home, accountId }) =>
     home.json(['account', 'delete', accountId, '--force', '--yes']),
 };
@@ -45,7 +63,7 @@ test.for(Object.keys(SITUATIONS))(
   async (situation) => {
     const world = await busyWorld();
     await SITUATIONS[situation](world);
-    const server = await world.home.server(EVERY_TOOL);
+    const server = await world.home.server(everyTool(world));
     const { tools } = await server.client.listTools();
 
     for (const { name, inputSchema } of tools) {
@@ -64,9 +82,9 @@ test.for(Object.keys(SITUATIONS))(
 );
 
 test('every listed tool refuses what its schema forbids, and writes nothing', async () => {
-  const { home, known, chain } = await busyWorld();
+  const { home, known, chain, api } = await busyWorld();
   await chain.mine();
-  const server = await home.server(EVERY_TOOL);
+  const server = await home.server(everyTool({ chain, api }));
   await server.call('get_transaction_status', { idempotencyKey: 'pending', waitSeconds: 45 });
   const { tools } = await server.client.listTools();
   const before = home.entries();

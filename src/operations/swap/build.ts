@@ -92,6 +92,7 @@ export const buildSwapTransaction = defineOperation({
     'unsupported_chain',
     'unsupported_asset',
     'invalid_address',
+    'reserved_recipient',
     'invalid_amount',
     'decimals_mismatch',
     'simulation_failed',

@@ -92,6 +92,14 @@ export const trackSwap = defineOperation({
     "Check that the transactions which the wallet sent are the plan's, and follow them to their receipts. The swap has succeeded only when state is confirmed.",
   input: Input,
   annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: true },
-  errors: ['request_not_found', 'plan_mismatch', 'unsupported_chain', 'history_mismatch', 'rpc_unavailable'],
+  errors: [
+    'request_not_found',
+    'plan_mismatch',
+    'unsupported_chain',
+    'chain_mismatch',
+    'history_mismatch',
+    'too_many_requests',
+    'rpc_unavailable',
+  ],
   run: followSwap,
 });

@@ -4,7 +4,15 @@ import { ALL_OPERATIONS, TOOLSETS } from '../../../src/operations/catalogue.js';
 import { anyText } from './holds.js';
 
 /** The gno tools have their own test, since their built-in profiles must give way to stand-ins. */
-export const EVERY_TOOL = { args: ['mcp', '--tools', TOOLSETS.filter((name) => name !== 'gno').join(',')] };
+export const everyTool = ({ chain, api }) => ({
+  args: ['mcp', '--tools', TOOLSETS.filter((name) => name !== 'gno').join(',')],
+  // The swap tools would otherwise reach their default public nodes and service.
+  env: {
+    PARASWAP_ALLOWED_CHAINS: `${chain.chainId}`,
+    [`PARASWAP_RPC_URLS_${chain.chainId}`]: chain.url,
+    PARASWAP_API_URL: api.url,
+  },
+});
 
 /** The general errors that a sound disk can give. `internal_error` is never acceptable. */
 const GENERAL = ['invalid_argument'];
