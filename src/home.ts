@@ -10,6 +10,7 @@ import { givenMasterKey } from './config/given-key.js';
 import type { Env } from './config/invalid.js';
 import { locate, type Places } from './config/places.js';
 import { type Settings, settingsFrom } from './config/settings.js';
+import { isDevelopment } from './core/chain-id.js';
 import { systemClock } from './core/clock.js';
 import type { ChainDriver } from './core/driver.js';
 import { hasCode, WaybillError } from './core/errors.js';
@@ -45,8 +46,11 @@ export interface Session extends Context {
 
 const DEFAULTS = settingsFrom({}, {});
 
-export const driversOf = ({ chains }: Settings, swaps?: SwapService): ChainDriver[] =>
-  chains.map((chain) => evmDriver(chain, systemClock, httpTransport, swaps));
+export const driversOf = ({ chains, swap }: Settings, swaps?: SwapService): ChainDriver[] =>
+  chains.map((chain) => {
+    const isServed = swap.servesDevelopment || !isDevelopment(`eip155:${chain.chainId}`);
+    return evmDriver(chain, systemClock, httpTransport, isServed ? swaps : undefined);
+  });
 
 /** A journal and an empty vault that end with the process. */
 function inMemory() {

@@ -45,14 +45,14 @@ export function accountLines({ accountId, label, createdAt, addresses }: Account
 type Shown = Omit<TransactionView, 'waiting' | 'next'> &
   Partial<TransactionView> & { memo?: string; askedBy?: string };
 
-const stateOf = ({ state, final, provisionalState }: Shown) =>
+const stateOf = ({ state, final, provisionalState }: Pick<Shown, 'state' | 'final' | 'provisionalState'>) =>
   `${state}${final ? '' : state === 'confirmed' ? ' (not yet final)' : provisionalState ? ` (${provisionalState} once final)` : ''}`;
 
 const VERBS = { transfer: 'pays', allowance: 'allows', storage_deposit: 'deposits at most' };
 
 export function requestLines(view: Shown): Lines {
   const { preflight, waiting, proposedFeeCeiling: proposal, policy } = view;
-  const mayExpire = !view.final && (view.nonce === undefined || waiting?.reason === 'held');
+  const mayExpire = !view.final && ((view.nonce === undefined && !view.steps) || waiting?.reason === 'held');
   const coin = preflight.outflows.find(({ kind }) => kind === 'network_fee')?.assetName ?? 'native';
   const outflows = preflight.outflows.map((flow) =>
     flow.kind === 'network_fee'
@@ -63,6 +63,7 @@ export function requestLines(view: Shown): Lines {
     (flow) =>
       [flow.certainty === 'minimum' ? 'brings at least' : 'brings', `${spell(flow)} to ${flow.to}`] as const,
   );
+  const [feePaid, leftover] = [view.totalFeePaid ?? view.feePaid, view.leftoverAllowance];
   const token = view.operation.asset?.startsWith('0x') && view.operation.asset;
   return fields([
     ['request', view.requestId],
@@ -79,6 +80,8 @@ export function requestLines(view: Shown): Lines {
     ['token', view.assetName && token],
     ...outflows,
     ...inflows,
+    ...(preflight.steps ?? []).map(({ summary }, index) => [`step ${index + 1}`, summary] as const),
+    ['step of', view.stepOf],
     ['proposed fee', proposal && `${proposal.amount} ${coin}, for a ${proposal.purpose}`],
     ...preflight.warnings.map((warning) => ['warning', warning] as const),
     ['asked by', quoted(view.askedBy)],
@@ -87,11 +90,19 @@ export function requestLines(view: Shown): Lines {
     ['policy', `${policy.decision} (${policy.rule})${policy.reason ? `: ${policy.reason}` : ''}`],
     ['digest', proposal?.digest ?? preflight.intentDigest],
     ['expires', proposal?.expiresAt ?? (mayExpire && view.expiresAt)],
-    ['transaction', view.transactionId],
+    ...(view.steps ?? []).map(
+      (step) => [`${step.action}`, `${stateOf(step)} ${step.transactionId}`] as const,
+    ),
+    ['transaction', !view.steps && view.transactionId],
     ['nonce', view.nonce],
     ['block', view.blockReference],
-    ['fee paid', view.feePaid && `${view.feePaid} ${coin}`],
+    ['fee paid', feePaid && `${feePaid} ${coin}`],
     ...(view.moved ?? []).map((movement) => ['moved', spellMovement(movement)] as const),
+    [
+      'allowance',
+      leftover &&
+        `${leftover.amount} for ${leftover.spender}: ${leftover.status}${leftover.cause ? ` (${leftover.cause})` : ''}`,
+    ],
     ['contract', view.contractAddress],
     ['replaced by', view.replacedBy],
     ['cancellation', view.cancellation],
@@ -105,11 +116,11 @@ export function requestLines(view: Shown): Lines {
 }
 
 export function transitionLines({ transitions }: Pick<Story, 'transitions'>): string[] {
-  const rows = transitions.map(({ seq, time, actor, type, state, detail }) => [
+  const rows = transitions.map(({ seq, time, actor, step, type, state, detail }) => [
     seq,
     time,
     actor,
-    type,
+    step ? `${step}: ${type}` : type,
     state,
     detail,
   ]);

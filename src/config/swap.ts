@@ -26,6 +26,8 @@ const KNOWN = /^PARASWAP_(API_URL|ALLOWED_CHAINS|RPC_URLS_[1-9]\d{0,14})$/;
 
 export interface SwapSettings {
   service: ParaswapConfig;
+  /** The default service knows no development chain. */
+  servesDevelopment: boolean;
   /** Where swaps are planned for another wallet. */
   planChains: PlanChain[];
 }
@@ -95,8 +97,10 @@ export function swapSettings(config: ConfigFile, chains: readonly EvmChainConfig
       'Correct its name, or unset it.',
     );
   const configured = (id: number) => chains.find(({ chainId }) => chainId === id);
+  const service = serviceFrom(config.swap, env);
   return {
-    service: serviceFrom(config.swap, env),
+    service,
+    servesDevelopment: service.url.origin !== DEFAULT_API_URL,
     planChains: allowedChains(env).map((id) => planChain(id, configured(id), env)),
   };
 }

@@ -14,3 +14,8 @@ export const SWAP_ERROR_CODES = {
   swap_quote_mismatch: ['failed', 'The quote is not for the trade that was asked for. `field` says where.'],
   swap_calldata_mismatch: ['failed', 'The calldata does not do what was asked for. `field` says where.'],
 } as const;
+
+/** Those that asking the service for a route can give. */
+export const SWAP_SERVICE_ERRORS = (
+  Object.keys(SWAP_ERROR_CODES) as (keyof typeof SWAP_ERROR_CODES)[]
+).filter((code) => code.startsWith('swap_'));

@@ -7,6 +7,10 @@ export const COIN_PLACEHOLDER = '0xEeeeeEeeeEeEeeEeEeEeeEEEeeeeEeeeeeeeEEeE';
 export const MAX_SWAP_FEE_BPS = 10;
 export const WHOLE_BPS = 10_000n;
 
+/** For a swap from an account, which is signed moments after its quote. */
+export const DEFAULT_SLIPPAGE_BPS = 50;
+export const MAX_SLIPPAGE_BPS = 5000;
+
 /** The router keeps one unit of every output. */
 export const DUST = 1n;
 

@@ -2,6 +2,7 @@ import { isPlan } from '../core/plan.js';
 import type { Request } from '../engine/archive.js';
 import type { WaitReason } from '../engine/waiting.js';
 import { isSigned } from '../machines/context.js';
+import { leftoverOf } from './steps-view.js';
 import { nextForPlan } from './swap/advice.js';
 
 const POLL = 'Call get_transaction_status with waitSeconds. Do not pay again under a new key.';
@@ -87,7 +88,14 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
 
 const NEW_KEY = 'It can never land. To pay, simulate with a new idempotency key.';
 
+const REVOKE = 'Its allowance is still in place: take it back with an approve of "0".';
+
 export function nextStep(request: Request, reason: WaitReason | undefined): string {
+  const advice = adviceOn(request, reason);
+  return leftoverOf(request)?.status === 'remains' ? `${advice} ${REVOKE}` : advice;
+}
+
+function adviceOn(request: Request, reason: WaitReason | undefined): string {
   if (isPlan(request.intent)) return nextForPlan(request);
   if (request.sighting) return 'It is done.';
   if (request.state === 'confirmed') {

@@ -2,6 +2,7 @@ import { formatAmount } from '../core/amounts.js';
 import { feeOf, type Intent } from '../core/intent.js';
 import type { Request } from '../engine/archive.js';
 import { isHalted, leftSomethingBehind, runOf } from '../machines/steps.js';
+import { movedView } from './flows-view.js';
 
 export const plannedSteps = ({ steps }: Intent) =>
   steps?.map(({ role, operation, summary }) => ({
@@ -11,7 +12,7 @@ export const plannedSteps = ({ steps }: Intent) =>
   }));
 
 /** The allowance that a swap was granted and did not use. */
-function leftoverOf(request: Request) {
+export function leftoverOf(request: Request) {
   if (!isHalted(request) || !leftSomethingBehind(request)) return undefined;
   const granted = request.intent.steps?.[runOf(request, 'prepare')?.index ?? 0]?.operation;
   const cleanup = runOf(request, 'cleanup');
@@ -32,6 +33,8 @@ export function stepsView(request: Request) {
   const { intent, runs } = request;
   if (!runs) return undefined;
   const fee = (baseUnits: bigint | string) => formatAmount(baseUnits, feeOf(intent).decimals);
+  const main = runOf(request, 'main');
+  const { block, moved, outcome, hash } = main?.inclusion ?? {};
   return {
     steps: runs.map(({ index, requestId, state, settled, hash, inclusion }) => ({
       action: intent.steps?.[index]?.operation.action,
@@ -41,7 +44,10 @@ export function stepsView(request: Request) {
       transactionId: hash,
       feePaid: inclusion?.feePaid && fee(inclusion.feePaid),
     })),
-    transactionId: runOf(request, 'main')?.hash,
+    transactionId: main?.hash,
+    blockReference: block && `${block.number}`,
+    moved: moved && movedView(intent, moved),
+    replacedBy: outcome === 'foreign' ? hash : undefined,
     totalFeePaid: fee(runs.reduce((sum, { inclusion }) => sum + BigInt(inclusion?.feePaid ?? 0), 0n)),
     leftoverAllowance: leftoverOf(request),
   };

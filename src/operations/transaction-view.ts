@@ -9,6 +9,7 @@ import { type Wait, waitOf } from '../engine/waiting.js';
 import { endingOf } from '../machines/context.js';
 import { nextStep, WAITS } from './advice.js';
 import { assetIn, flowsView, movedView } from './flows-view.js';
+import { plannedSteps, stepsView } from './steps-view.js';
 
 function preflightOf(intent: Intent, intentDigest: string) {
   return {
@@ -22,6 +23,7 @@ function preflightOf(intent: Intent, intentDigest: string) {
     simulationCompleteness: intent.completeness,
     summary: intent.summary,
     ...flowsView(intent),
+    steps: plannedSteps(intent),
     warnings: intent.warnings,
   };
 }
@@ -109,6 +111,8 @@ export function transactionView(request: Request, wait: Wait | undefined) {
       request.approval && (request.approval.by === 'operator' ? request.approval.operator : 'caller'),
     ...signingOf(request, fee),
     ...inclusionOf(request, fee),
+    stepOf: intent.step?.of,
+    ...stepsView(request),
     ...sentOf(request),
     ...(request.sighting && {
       transactionId: request.sighting.hash,

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
+import { SWAP_SERVICE_ERRORS } from '../core/swap-error-codes.js';
 import { execute } from '../engine/execute.js';
 import { status } from '../engine/follow.js';
 import type { RequestRef } from '../engine/lookup.js';
@@ -7,7 +8,7 @@ import { simulate } from '../engine/simulate.js';
 import { Amount, Chain, Digest, Hash, Id, IdempotencyKey, Memo, patienceOf, WaitSeconds } from './fields.js';
 import { defineOperation } from './operation.js';
 import { viewOf } from './transaction-view.js';
-import { listedOperation, typesOn, WalletOperation } from './wallet-operations.js';
+import { listedOperation, toOperation, typesOn, WalletOperation } from './wallet-operations.js';
 
 const PREFLIGHT_ERRORS = [
   'contract_recipient',
@@ -21,6 +22,7 @@ const PREFLIGHT_ERRORS = [
   'chain_mismatch',
   'history_mismatch',
   'rpc_unavailable',
+  ...SWAP_SERVICE_ERRORS,
 ] as const;
 
 const Proposal = z.strictObject({
@@ -60,7 +62,10 @@ export const simulateTransaction = defineOperation({
     'too_many_requests',
     ...PREFLIGHT_ERRORS,
   ],
-  run: async ({ engine, actor }, input) => viewOf(engine, (await simulate(engine, actor, input)).request),
+  async run({ engine, actor }, input) {
+    const { request } = await simulate(engine, actor, { ...input, operation: toOperation(input.operation) });
+    return viewOf(engine, request);
+  },
 });
 
 export const executeTransaction = defineOperation({

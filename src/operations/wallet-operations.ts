@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import type { ChainInfo } from '../core/driver.js';
+import type { Operation } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
+import { DEFAULT_SLIPPAGE_BPS, MAX_SLIPPAGE_BPS } from '../core/swap.js';
 import type { State } from '../engine/state.js';
 import { isOffered } from '../policy/calls.js';
 import { isChainOn } from '../policy/policy.js';
@@ -32,7 +34,23 @@ export const WalletOperation = z.discriminatedUnion('type', [
     amount: amount.optional(),
     gas: z.string().max(10).optional().describe('For deploy: a gas limit in place of the estimate.'),
   }),
+  z.strictObject({
+    type: z.literal('swap'),
+    asset,
+    amount,
+    forAsset: Asset.describe('For swap: the asset to buy with the amount of asset.'),
+    slippageBps: z
+      .int()
+      .min(0)
+      .max(MAX_SLIPPAGE_BPS)
+      .optional()
+      .describe(`For swap: how far below the quote the output may be. Default ${DEFAULT_SLIPPAGE_BPS}.`),
+  }),
 ]);
+
+/** The journal holds every field as a string. */
+export const toOperation = (given: z.infer<typeof WalletOperation>): Operation =>
+  given.type === 'swap' ? { ...given, slippageBps: `${given.slippageBps ?? DEFAULT_SLIPPAGE_BPS}` } : given;
 
 /** Those of a chain's types that its policy or an operator could allow. */
 export const typesOn = ({ policy, operators }: State, { id, operationTypes }: ChainInfo): string[] =>

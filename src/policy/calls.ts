@@ -70,14 +70,14 @@ export function isOwnPayee(rules: ChainRules, { chain, operation }: Asked, payee
   );
 }
 
-/** Waybill wrote or decoded the calldata, and the tokens are named ones, so they are trusted to do as it says. */
+/** Waybill wrote the calldata, and the tokens are named ones, so they are trusted to do as it says. */
 export function speaksForItself({
   operation,
   outflows,
   inflows = [],
 }: Pick<Intent, 'operation' | 'outflows' | 'inflows'>): boolean {
   return (
-    ['transfer', 'approve', 'swap'].includes(operation.type) &&
+    ['transfer', 'approve'].includes(operation.type) &&
     [...outflows, ...inflows].every(({ asset, assetName }) => asset === 'native' || assetName !== undefined)
   );
 }

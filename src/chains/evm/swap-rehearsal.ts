@@ -8,6 +8,7 @@ import { later } from './execution.js';
 import { NATIVE } from './native.js';
 import type { Node } from './node.js';
 import { readAccount } from './preflight.js';
+import { Data } from './schemas.js';
 import { readTokenBalance, spellAsset } from './tokens.js';
 
 /** The most that may leave and the least that must arrive. */
@@ -44,10 +45,18 @@ export async function rehearseSwap(
   const running = later(
     effects(node, sold.from, calls, { tokens: [...listedAssets, sold.asset, bought.asset] }),
   );
-  const [held, account] = await Promise.all([
+  const [code, held, account] = await Promise.all([
+    node.endpoint.read(Data, 'eth_getCode', sold.to, node.at),
     sold.asset === NATIVE ? undefined : readTokenBalance(node, sold.asset, sold.from),
     readAccount(node, sold.from, sold.asset === NATIVE ? sold.amountBaseUnits : '0'),
   ]);
+  // A call to an address with no code succeeds, and would keep the coin that it is sent.
+  if (code === '0x') {
+    throw new WaybillError('unsupported_chain', {
+      message: `The swap router ${sold.to} has no code on ${node.network.id}.`,
+      hint: 'Nothing was signed. Check that the node is on the right chain.',
+    });
+  }
   if (held !== undefined && held < BigInt(sold.amountBaseUnits)) {
     throw new WaybillError('insufficient_funds', {
       message: `${sold.from} holds ${spellSum(sold, held)}, which is less than the amount.`,

@@ -13,6 +13,7 @@ import { replay } from './replay.js';
 import { requestsCommands } from './requests.js';
 import { serveCommands } from './serve.js';
 import { swapPlanCommands } from './swap-plans.js';
+import { swapSend } from './swap-send.js';
 import { accountSync } from './sync.js';
 import { transferCommands } from './transfer.js';
 import { upkeepCommands } from './upkeep.js';
@@ -23,6 +24,7 @@ export const COMMANDS: readonly Command[] = [
   ...accountCommands,
   accountSync,
   ...transferCommands,
+  swapSend,
   ...swapPlanCommands,
   ...requestsCommands,
   ...decisionCommands,

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { abandon, assertContestable, cancel, speedUp } from '../../engine/amend.js';
 import { current } from '../../engine/follow.js';
 import type { Session } from '../../home.js';
+import { isSigned } from '../../machines/context.js';
 import { spell } from '../../operations/flows-view.js';
 import { invoke } from '../../operations/operation.js';
 import { cancelTransaction, listTransactions } from '../../operations/requests.js';
@@ -106,7 +107,7 @@ export const requestsCommands = [
       const request = await cancel(session.engine, session.actor, await amendmentOf(session, input), {
         until: 0,
       });
-      return request.nonce === undefined
+      return !isSigned(request)
         ? showRequest(session, request)
         : showSent(cli, session, request, input.wait, 'cancelled');
     },

@@ -1,20 +1,15 @@
 import * as z from 'zod';
-import { cancel } from '../../engine/amend.js';
-import type { Request } from '../../engine/archive.js';
-import { approveByHand, broadcastByHand, execute, signByHand } from '../../engine/execute.js';
+import type { ChainInfo } from '../../core/driver.js';
+import { approveByHand, broadcastByHand, signByHand } from '../../engine/execute.js';
 import { status } from '../../engine/follow.js';
-import { outcomeReported } from '../../engine/idempotency.js';
-import { simulate } from '../../engine/simulate.js';
-import type { Session } from '../../home.js';
-import { Asset, Digest, Hash, Id, IdempotencyKey, Memo } from '../../operations/fields.js';
+import { Asset, Digest, Hash, Id, IdempotencyKey } from '../../operations/fields.js';
 import { requestRef } from '../../operations/transactions.js';
-import { AccountAndChain, chooseLane } from '../choose.js';
-import { defineCommand, flag, type Result } from '../command.js';
+import { AccountAndChain } from '../choose.js';
+import { defineCommand } from '../command.js';
 import { EXIT } from '../exit.js';
-import { awaitOutcome, showRequest, showSent, Wait, WaitByDefault } from '../outcome.js';
-import { assetAndAmount, inWholeUnits } from '../units.js';
-
-const AT_ONCE = { until: 0 };
+import { awaitOutcome, showRequest, showSent, Wait } from '../outcome.js';
+import { AT_ONCE, reporting, SendFlags, send, simulateWrite, WriteFlags } from '../send.js';
+import { assetAndAmount } from '../units.js';
 
 const Payment = z.strictObject({
   ...AccountAndChain,
@@ -24,29 +19,14 @@ const Payment = z.strictObject({
     .max(128)
     .describe('With its unit, such as 0.25ETH, 30gwei or 12.5USDC. A token with no name takes 12.5tokens.'),
   asset: Asset.optional().describe("A token's name or address. Needed only when the unit does not name it."),
-  maxFee: z.string().max(128).optional().describe('The most to spend on the network fee, with its unit.'),
-  idempotencyKey: IdempotencyKey.optional().describe('Names what is being paid. One key pays at most once.'),
-  memo: Memo.optional().describe('Kept in the journal. It does not go on chain.'),
+  ...WriteFlags,
 });
 
 export const OneRequest = z.strictObject({ requestId: Id.describe('From `waybill requests list`.') });
 
-async function simulatePayment({ engine, actor }: Session, input: z.infer<typeof Payment>) {
-  const lane = await chooseLane(engine, input);
-  const { info } = engine.driver(lane.chain);
-  const { to, idempotencyKey, memo } = input;
-  const operation = { type: 'transfer', to, ...assetAndAmount(input.amount, input.asset, info) };
-  const maxFee = input.maxFee === undefined ? undefined : inWholeUnits(input.maxFee, info, '--max-fee');
-  return simulate(engine, actor, { ...lane, operation, maxFee, idempotencyKey, memo });
-}
-
-/** Once the payer has seen the outcome, the same payment with no key is a deliberate repeat. */
-function reporting({ engine, actor }: Session, result: Result & { request?: Request }): Result {
-  const { request } = result;
-  if (!request) return result;
-  // If this cannot be recorded, a repeat is taken for a retry, which is the safe mistake.
-  return { ...result, afterwards: () => outcomeReported(engine, actor, request).catch(() => undefined) };
-}
+const paymentOn =
+  ({ to, amount, asset }: z.infer<typeof Payment>) =>
+  (info: ChainInfo) => ({ type: 'transfer', to, ...assetAndAmount(amount, asset, info) });
 
 export const transferCommands = [
   defineCommand({
@@ -54,38 +34,8 @@ export const transferCommands = [
     summary: 'Simulate a payment, ask, send it and wait for its outcome.',
     example:
       'waybill transfer send --to 0xd8dA6BF26964aF9D7eEd9e03E53415D37aA96045 --amount 0.01ETH --idempotency-key invoice-17',
-    input: Payment.extend({
-      dryRun: flag('Stop after the simulation.'),
-      yes: flag('Do not ask. Policy still applies.'),
-      wait: WaitByDefault,
-    }),
-    async run(cli, input) {
-      if (!input.yes && !input.dryRun) cli.assertCanAsk('--yes to pay, or --dry-run to simulate only');
-      const session = await cli.open('adopt');
-      const { engine, actor } = session;
-      const { request, deduplicated } = await simulatePayment(session, input);
-      const preview = await showRequest(session, request, { deduplicated });
-      if (input.dryRun) return preview;
-      if (deduplicated)
-        cli.terminal.err([
-          `This is request ${request.id}, which was made earlier. It will not be paid twice.`,
-        ]);
-      if (request.nonce === undefined && !request.settled) {
-        if (!cli.terminal.json) cli.terminal.err([...preview.lines, '']);
-        if (!input.yes && !(await cli.terminal.confirm('Send it?').catch(() => false))) {
-          const declined = deduplicated
-            ? request
-            : await cancel(engine, actor, { requestId: request.id }, AT_ONCE);
-          return { ...(await showRequest(session, declined)), exit: EXIT.failed };
-        }
-      }
-      const sent = await execute(engine, actor, request.id, request.digest, {
-        ...AT_ONCE,
-        signal: cli.interrupted,
-      });
-      const outcome = await awaitOutcome(cli, session, sent, sent.nonce === undefined ? 0 : input.wait);
-      return reporting(session, { ...outcome, value: { ...outcome.value, deduplicated } });
-    },
+    input: Payment.extend(SendFlags),
+    run: (cli, input) => send(cli, input, paymentOn(input)),
   }),
 
   defineCommand({
@@ -96,7 +46,7 @@ export const transferCommands = [
     input: Payment,
     async run(cli, input) {
       const session = await cli.open('adopt');
-      const { request, deduplicated } = await simulatePayment(session, input);
+      const { request, deduplicated } = await simulateWrite(session, input, paymentOn(input));
       return showRequest(session, request, { deduplicated });
     },
   }),

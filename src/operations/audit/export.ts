@@ -7,8 +7,10 @@ function rowOf(view: ReturnType<typeof recordedView>, accountLabel: string | und
   const [outflow] = view.preflight.outflows;
   // A sweep or a call names no asset, and a token's operation no base units: the simulation finds them.
   const isFound = outflow?.kind === 'allowance' || outflow?.kind === 'transfer';
-  const paid =
+  const found =
     isFound && (view.operation.asset ?? outflow.asset) === outflow.asset ? outflow : view.operation;
+  // A sum over a column must count nothing twice: a swap's row has its amount, and its steps' rows have the fees.
+  const paid = view.stepOf ? undefined : found;
   return {
     requestId: view.requestId,
     createdAt: view.createdAt,
@@ -21,9 +23,9 @@ function rowOf(view: ReturnType<typeof recordedView>, accountLabel: string | und
     accountLabel,
     from: outflow?.from,
     to: view.operation.to ?? view.operation.spender ?? view.contractAddress,
-    asset: paid.asset,
-    amount: paid.amount,
-    amountBaseUnits: paid.amountBaseUnits,
+    asset: paid?.asset,
+    amount: paid?.amount,
+    amountBaseUnits: paid?.amountBaseUnits,
     feePaid: view.feePaid,
     feePaidBaseUnits: view.feePaidBaseUnits,
     idempotencyKey: view.idempotencyKey,
@@ -38,8 +40,9 @@ function rowOf(view: ReturnType<typeof recordedView>, accountLabel: string | und
     replacedBy: view.replacedBy,
     failureCode: view.failureCode,
     reason: view.reason,
-    assetName: paid.assetName,
-    moved: view.moved?.map(spellMovement).join('; '),
+    assetName: paid?.assetName,
+    moved: view.stepOf ? undefined : view.moved?.map(spellMovement).join('; '),
+    stepOf: view.stepOf,
   };
 }
 
@@ -77,6 +80,7 @@ export const EXPORT_COLUMNS = [
   'reason',
   'assetName',
   'moved',
+  'stepOf',
 ] as const satisfies readonly (keyof ExportRow)[];
 
 /** One row a request, refusals included. */

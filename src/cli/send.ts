@@ -1,0 +1,85 @@
+import * as z from 'zod';
+import type { ChainInfo } from '../core/driver.js';
+import type { Operation } from '../core/intent.js';
+import { cancel } from '../engine/amend.js';
+import type { Request } from '../engine/archive.js';
+import { execute } from '../engine/execute.js';
+import { outcomeReported } from '../engine/idempotency.js';
+import { simulate } from '../engine/simulate.js';
+import type { Session } from '../home.js';
+import { isSigned } from '../machines/context.js';
+import { IdempotencyKey, Memo } from '../operations/fields.js';
+import { AccountAndChain, chooseLane } from './choose.js';
+import type { Cli } from './cli.js';
+import { flag, type Result } from './command.js';
+import { EXIT } from './exit.js';
+import { awaitOutcome, showRequest, WaitByDefault } from './outcome.js';
+import { inWholeUnits } from './units.js';
+
+export const AT_ONCE = { until: 0 };
+
+/** The flags that every write has, after its own. */
+export const WriteFlags = {
+  maxFee: z.string().max(128).optional().describe('The most to spend on the network fee, with its unit.'),
+  idempotencyKey: IdempotencyKey.optional().describe('Names what is being paid. One key pays at most once.'),
+  memo: Memo.optional().describe('Kept in the journal. It does not go on chain.'),
+};
+
+export const SendFlags = {
+  dryRun: flag('Stop after the simulation.'),
+  yes: flag('Do not ask. Policy still applies.'),
+  wait: WaitByDefault,
+};
+
+const Write = z.object({ ...AccountAndChain, ...WriteFlags });
+const Send = Write.extend(SendFlags);
+
+type OperationOn = (info: ChainInfo) => Operation;
+
+export async function simulateWrite(
+  { engine, actor }: Session,
+  input: z.infer<typeof Write>,
+  operationOn: OperationOn,
+) {
+  const lane = await chooseLane(engine, input);
+  const { info } = engine.driver(lane.chain);
+  const { idempotencyKey, memo } = input;
+  const operation = operationOn(info);
+  const maxFee = input.maxFee === undefined ? undefined : inWholeUnits(input.maxFee, info, '--max-fee');
+  return simulate(engine, actor, { ...lane, operation, maxFee, idempotencyKey, memo });
+}
+
+/** Once the payer has seen the outcome, the same payment with no key is a deliberate repeat. */
+export function reporting({ engine, actor }: Session, result: Result & { request?: Request }): Result {
+  const { request } = result;
+  if (!request) return result;
+  // If this cannot be recorded, a repeat is taken for a retry, which is the safe mistake.
+  return { ...result, afterwards: () => outcomeReported(engine, actor, request).catch(() => undefined) };
+}
+
+/** Simulates, asks, executes and waits. */
+export async function send(cli: Cli, input: z.infer<typeof Send>, operationOn: OperationOn): Promise<Result> {
+  if (!input.yes && !input.dryRun) cli.assertCanAsk('--yes to pay, or --dry-run to simulate only');
+  const session = await cli.open('adopt');
+  const { engine, actor } = session;
+  const { request, deduplicated } = await simulateWrite(session, input, operationOn);
+  const preview = await showRequest(session, request, { deduplicated });
+  if (input.dryRun) return preview;
+  if (deduplicated)
+    cli.terminal.err([`This is request ${request.id}, which was made earlier. It will not be paid twice.`]);
+  if (!isSigned(request) && !request.settled) {
+    if (!cli.terminal.json) cli.terminal.err([...preview.lines, '']);
+    if (!input.yes && !(await cli.terminal.confirm('Send it?').catch(() => false))) {
+      const declined = deduplicated
+        ? request
+        : await cancel(engine, actor, { requestId: request.id }, AT_ONCE);
+      return { ...(await showRequest(session, declined)), exit: EXIT.failed };
+    }
+  }
+  const sent = await execute(engine, actor, request.id, request.digest, {
+    ...AT_ONCE,
+    signal: cli.interrupted,
+  });
+  const outcome = await awaitOutcome(cli, session, sent, sent.state === 'simulated' ? 0 : input.wait);
+  return reporting(session, { ...outcome, value: { ...outcome.value, deduplicated } });
+}
