@@ -1,4 +1,6 @@
 import { evmDriver } from '../../src/chains/evm/driver.js';
+import { rulesFor } from '../../src/chains/evm/rules.js';
+import { STABLECOINS } from '../../src/chains/evm/stablecoins.js';
 import { httpTransport } from '../../src/chains/rpc/transport.js';
 import { systemClock } from '../../src/core/clock.js';
 import { LIMITS } from '../../src/core/limits.js';
@@ -57,3 +59,16 @@ export function limits(): string {
     names.map((name) => [BOUNDED[name], LIMITS[name].toLocaleString('en-US')]),
   );
 }
+
+export const stablecoins = (): string =>
+  table(
+    ['Chain', 'Name', 'Address', 'Decimals'],
+    Object.entries(STABLECOINS).flatMap(([chainId, coins]) =>
+      coins.map(({ name, address, decimals }) => [
+        rulesFor(Number(chainId)).name,
+        name,
+        code(address),
+        `${decimals}`,
+      ]),
+    ),
+  );

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { chainDefaults, limits } from './defaults.js';
+import { chainDefaults, limits, stablecoins } from './defaults.js';
 import { errandDiagrams, stateDiagram } from './diagram.js';
 import { storedEvents } from './events.js';
 import { reference } from './reference.js';
@@ -9,6 +9,7 @@ const PARTS: Record<string, () => string> = {
   errandDiagrams,
   limits,
   reference,
+  stablecoins,
   stateDiagram,
   storedEvents,
 };

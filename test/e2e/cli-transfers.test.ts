@@ -32,7 +32,7 @@ test('send shows what it will spend, pays once under a key, and the other comman
   const { code, stdout, stderr } = await home.run(command);
 
   expect(code).toBe(0);
-  for (const shown of [chain.id, `0.01 native to ${recipient}`, 'worst-case fee'])
+  for (const shown of [chain.id, `0.01 ETH to ${recipient}`, 'worst-case fee'])
     expect(stderr).toContain(shown);
   expect(stdout).toMatch(/^state +confirmed$/m);
   expect(stdout + stderr).not.toContain('\x1b');

@@ -46,9 +46,12 @@ test("mcp-wallet's documented flow pays once, with its variables, arguments and 
     {
       chain,
       family: 'evm',
-      assets: [{ asset: 'native', decimals: 18 }],
+      assets: [
+        { asset: 'native', decimals: 18 },
+        ...['USDC', 'USDT', 'DAI', 'EURC'].map((assetName) => ({ assetName })),
+      ],
       operations: WALLET_TOOLS.slice(5),
-      transactionTypes: ['transfer'],
+      transactionTypes: ['transfer', 'swap'],
       contractRecipients: false,
       preflight: { required: true, completeness: 'complete', executionRevalidation: true },
     },

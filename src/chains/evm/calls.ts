@@ -1,15 +1,16 @@
 import type { Hex } from 'viem';
 import { formatAmount, parseAmount } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
+import type { Inflow, Outflow } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import { parseRecipient } from './address.js';
-import { effects } from './effects.js';
+import { type Effects, effects } from './effects.js';
 import { askedOf } from './erc20.js';
 import { later } from './execution.js';
 import type { EvmKind } from './kinds.js';
 import { NATIVE_DECIMALS } from './native.js';
 import { Data } from './schemas.js';
-import { asAddress } from './tokens.js';
+import { asAddress, spellAsset } from './tokens.js';
 
 const invalid = (message: string) =>
   new WaybillError('invalid_argument', {
@@ -32,9 +33,23 @@ function parseValue(text = '0') {
 
 const bytesIn = (data: string) => (data.length - 2) / 2;
 
+/** The operator's inbox shows only the summary, and calldata tells a person nothing. */
+function consequencesOf({ outflows, inflows, completeness }: Effects): string {
+  const sum = (flow: Inflow | Outflow) =>
+    `${formatAmount(flow.amountBaseUnits, flow.decimals)} ${spellAsset(flow)}`;
+  const deeds = [
+    ...outflows.map((flow) =>
+      flow.kind === 'allowance' ? `lets ${flow.to} take ${sum(flow)}` : `sends ${sum(flow)} to ${flow.to}`,
+    ),
+    ...inflows.map((flow) => `brings in ${sum(flow)}`),
+  ];
+  if (completeness === 'partial') deeds.push('may move what the simulation cannot show');
+  return `It ${deeds.join('; ') || "moves none of the account's coin or tokens"}.`;
+}
+
 const rehearse: EvmKind['rehearse'] = async (node, signer, call, { listedAssets }) => {
   const found = await effects(node, signer, [call], { tokens: listedAssets });
-  return { ...found, isBlind: !found.gasUsed };
+  return { ...found, isBlind: !found.gasUsed, consequences: consequencesOf(found) };
 };
 
 export const contractCall: EvmKind = {

@@ -129,7 +129,7 @@ async function declared(
     inflows: [],
     balances: Object.fromEntries(held.map(({ token, balance }) => [token.asset, balance])),
     warnings: [
-      'The node does not run eth_simulateV1, so the simulation is partial: more may leave, and less may arrive, than is listed.',
+      'The node does not run this with eth_simulateV1, so the simulation is partial: more may leave, and less may arrive, than is listed.',
     ],
   };
 }

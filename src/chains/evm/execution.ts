@@ -21,7 +21,7 @@ export function later<T>(read: Promise<T>): Promise<T> {
 function failed(untrustedNodeText: string): WaybillError {
   return new WaybillError('simulation_failed', {
     message: 'The transaction fails when the node runs it.',
-    hint: 'Nothing was signed. Check that the recipient accepts this payment.',
+    hint: 'Nothing was signed. Check that the recipient or contract accepts it: untrustedNodeText has the cause.',
     untrustedNodeText,
   });
 }

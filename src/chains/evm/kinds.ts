@@ -17,6 +17,8 @@ export interface Rehearsal
   extends Pick<Effects, 'completeness' | 'outflows' | 'inflows' | 'balances' | 'warnings'> {
   /** Present if the call was run between balance reads. */
   gasUsed?: Effects['gasUsed'];
+  /** For the summary, where the operation does not itself say what moves. */
+  consequences?: string;
   /** The node could not show what the call does, and the token's name does not vouch for it either. */
   isBlind?: boolean;
 }

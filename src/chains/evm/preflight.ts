@@ -69,7 +69,7 @@ export async function simulate(
   const cancelling = step.data === '0x' ? undefined : later(cancelGasFor(node, signer));
   const prices = later(readGasPrices(node));
   const reading = await readAccount(node, signer, step.value);
-  const { outflows, inflows, completeness, balances, warnings } = await rehearsal;
+  const { outflows, inflows, completeness, balances, warnings, consequences } = await rehearsal;
   const padded = gasLimit(await estimate, network.rules.gasCap);
   const gas = step.gas === undefined ? padded : min(BigInt(step.gas), network.rules.gasCap);
   const cancelGas = await cancelling;
@@ -94,7 +94,7 @@ export async function simulate(
     fees,
     transfers: outflows,
     ...(inflows.length > 0 && { inflows }),
-    description,
+    description: consequences ? `${description} ${consequences}` : description,
     completeness,
     warnings,
   };
