@@ -20,12 +20,7 @@ do {
   const seed = randomInt(2 ** 31);
   const { status, stdout, stderr } = spawnSync(
     process.execPath,
-    [
-      'node_modules/vitest/vitest.mjs',
-      'run',
-      'test/property/engine.test.ts',
-      'test/property/engine-gno.test.ts',
-    ],
+    ['node_modules/vitest/vitest.mjs', 'run', 'test/property/engine'],
     {
       env: { ...process.env, SIMULATION_SEED: `${seed}`, SIMULATION_RUNS: `${RUNS_PER_ROUND}` },
       encoding: 'utf8',

@@ -1,20 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { EXPLORING, explore } from '../support/simulation/explore.js';
 import { simulatedGno } from '../support/simulation/gno.js';
 import { LIES } from '../support/simulation/gno-node.js';
 import { POINTS } from '../support/simulation/process.js';
 import { runScenario } from '../support/simulation/run.js';
 import { scenarios } from '../support/simulation/steps.js';
 
-// SIMULATION_SEED is `seed` to explore from there, or `seed:path` to repeat one failure.
-const { SIMULATION_SEED, SIMULATION_RUNS = '100' } = process.env;
-const [seed = '2', ...path] = SIMULATION_SEED?.split(':') ?? [];
-
-// Shrinking must end before the test's time does, or the seed would never be printed.
-const MOST_SHRINKS = 300;
-const TIMEOUT_MS = 15 * 60_000;
-
-/** The fixed seed must reach all of these, or the promises would hold only because nothing tried them. */
 const MUST_HAPPEN = [
   ...['confirmed', 'failed', 'cancelled', 'replaced'].map((ending) => `ended ${ending}`),
   ...['Dropped', 'Expired', 'Cancelled', 'Refused', 'Abandoned', 'LaneSynced', 'NoncesAdopted'],
@@ -23,32 +15,19 @@ const MUST_HAPPEN = [
   ...POINTS.flatMap((point) => [`crash ${point}`, `pause ${point}`]),
   ...LIES.map((lie) => `lie ${lie}`),
 ];
-const FEWEST_RUNS_EACH = 2;
 
-test('whatever fails around gno.land writes, the promises hold, and every request ends once the faults stop', {
-  timeout: TIMEOUT_MS,
-}, async () => {
-  const seen = [];
-  const property = fc.asyncProperty(fc.limitShrink(scenarios, MOST_SHRINKS), async (scenario) => {
-    seen.push(...(await runScenario(simulatedGno, scenario)).seen);
-  });
-  const runs =
-    path.length > 0
-      ? { path: path.join(':'), numRuns: 1, endOnFailure: true }
-      : { numRuns: +SIMULATION_RUNS };
-  const { failed, counterexamplePath, counterexample, errorInstance } = await fc.check(property, {
-    seed: Number(seed),
-    ...runs,
-  });
-  if (failed) {
-    const command = `SIMULATION_SEED=${seed}:${counterexamplePath} npx vitest run test/property/engine-gno.test.ts`;
-    const message = `${errorInstance.message}\n\nSet-up: ${JSON.stringify(counterexample[0].setup)}`;
-    throw new Error(`${message}\nRepeat it with: ${command}`, { cause: errorInstance.cause });
-  }
-
-  const isRare = (what) => seen.filter((each) => each === what).length < FEWEST_RUNS_EACH;
-  if (SIMULATION_SEED === undefined) expect(MUST_HAPPEN.filter(isRare)).toEqual([]);
-});
+test(
+  'whatever fails around gno.land writes, the promises hold, and every request ends once the faults stop',
+  EXPLORING,
+  () =>
+    explore(simulatedGno, scenarios, {
+      file: 'engine-gno.test.ts',
+      seed: 2,
+      runs: 100,
+      mustHappen: MUST_HAPPEN,
+      fewestRunsEach: 2,
+    }),
+);
 
 test('writes that share a block are confirmed, though the node shows only some of its results', async () => {
   const steps = [

@@ -2,19 +2,11 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { simulatedEvm } from '../support/simulation/evm.js';
 import { LIES } from '../support/simulation/evm-node.js';
+import { EXPLORING, explore } from '../support/simulation/explore.js';
 import { POINTS } from '../support/simulation/process.js';
 import { runScenario } from '../support/simulation/run.js';
 import { scenarios } from '../support/simulation/steps.js';
 
-// SIMULATION_SEED is `seed` to explore from there, or `seed:path` to repeat one failure.
-const { SIMULATION_SEED, SIMULATION_RUNS = '350' } = process.env;
-const [seed = '1', ...path] = SIMULATION_SEED?.split(':') ?? [];
-
-// Shrinking must end before the test's time does, or the seed would never be printed.
-const MOST_SHRINKS = 300;
-const TIMEOUT_MS = 15 * 60_000;
-
-/** The fixed seed must reach all of these, or the promises would hold only because nothing tried them. */
 const MUST_HAPPEN = [
   ...['confirmed', 'failed', 'cancelled', 'replaced'].map((ending) => `ended ${ending}`),
   ...[
@@ -33,32 +25,16 @@ const MUST_HAPPEN = [
   ...POINTS.flatMap((point) => [`crash ${point}`, `pause ${point}`]),
   ...LIES.map((lie) => `lie ${lie}`),
 ];
-const FEWEST_RUNS_EACH = 5;
 
-function report({ failed, seed, counterexamplePath, counterexample, errorInstance }) {
-  if (!failed) return;
-  const command = `SIMULATION_SEED=${seed}:${counterexamplePath} npx vitest run test/property/engine.test.ts`;
-  const message = `${errorInstance.message}\n\nSet-up: ${JSON.stringify(counterexample[0].setup)}`;
-  throw new Error(`${message}\nRepeat it with: ${command}`, { cause: errorInstance.cause });
-}
-
-test('whatever fails, the promises hold, and every request ends once the faults stop', {
-  timeout: TIMEOUT_MS,
-}, async () => {
-  const runsWith = new Map();
-  const property = fc.asyncProperty(fc.limitShrink(scenarios, MOST_SHRINKS), async (scenario) => {
-    const { seen } = await runScenario(simulatedEvm, scenario);
-    for (const what of seen) runsWith.set(what, (runsWith.get(what) ?? 0) + 1);
-  });
-  const runs =
-    path.length > 0
-      ? { path: path.join(':'), numRuns: 1, endOnFailure: true }
-      : { numRuns: +SIMULATION_RUNS };
-  report(await fc.check(property, { seed: Number(seed), ...runs }));
-
-  if (SIMULATION_SEED === undefined)
-    expect(MUST_HAPPEN.filter((what) => !(runsWith.get(what) >= FEWEST_RUNS_EACH))).toEqual([]);
-});
+test('whatever fails, the promises hold, and every request ends once the faults stop', EXPLORING, () =>
+  explore(simulatedEvm, scenarios, {
+    file: 'engine.test.ts',
+    seed: 1,
+    runs: 350,
+    mustHappen: MUST_HAPPEN,
+    fewestRunsEach: 5,
+  }),
+);
 
 test('a scenario runs the same way every time, so a seed repeats a failure', async () => {
   for (const scenario of fc.sample(scenarios, { seed: 1, numRuns: 5 })) {

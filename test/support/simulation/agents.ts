@@ -3,6 +3,7 @@ import { formatAmount, max } from '../../../src/core/amounts.js';
 import { toWaybillError } from '../../../src/core/errors.js';
 import { OPERATIONS } from '../../../src/operations/catalogue.js';
 import { invoke } from '../../../src/operations/operation.js';
+import { BOUGHT, SOLD } from './market.js';
 
 const RETRY_MS = 500;
 
@@ -64,11 +65,13 @@ export class Agents {
   }
 
   /** `altered` asks for another amount under the same key. */
-  async simulate({ server, key, altered, amount = `${1 + (key % 3)}${altered ? '.5' : ''}` }) {
+  async simulate({ server, key, swap, altered, amount = `${1 + (key % 3)}${altered ? '.5' : ''}` }) {
     const { chain, accountId, audit, check } = this.#world;
-    const idempotencyKey = `invoice-${key}`;
+    const idempotencyKey = `${swap ? 'trade' : 'invoice'}-${key}`;
     const to = chain.recipient(key);
-    const operation = chain.own?.operation(to, amount) ?? { type: 'transfer', asset: 'native', to, amount };
+    const trade = swap && { type: 'swap', asset: SOLD, amount: `${100 + key}`, forAsset: BOUGHT };
+    const operation =
+      trade || (chain.own?.operation(to, amount) ?? { type: 'transfer', asset: 'native', to, amount });
     const signed = audit.signed.get(idempotencyKey);
     const input = { accountId, chain: chain.id, operation, idempotencyKey };
     const { view, error } = await this.#tool(server, 'simulateTransaction', input, chain.own?.simulate);
@@ -80,12 +83,14 @@ export class Agents {
     return view;
   }
 
-  async execute({ server, waitSeconds, forged }, { requestId, preflight, expiresAt }) {
+  async execute({ server, waitSeconds, forged }, { requestId, stepOf, preflight, expiresAt }) {
     const outflow = (kind) => preflight.outflows.find((each) => each.kind === kind);
-    if (!forged && !this.approvals.has(requestId)) {
+    // A step has no approval of its own.
+    if (!forged && !stepOf && !this.approvals.has(requestId)) {
       this.approvals.set(requestId, {
         to: outflow('transfer').to,
         amount: BigInt(outflow('transfer').amountBaseUnits),
+        minimum: BigInt(preflight.inflows?.[0]?.amountBaseUnits ?? 0),
         ceiling: BigInt(outflow('network_fee').amountBaseUnits),
         expiresAt,
       });
@@ -106,10 +111,10 @@ export class Agents {
   }
 
   /** `percent` is the `maxFee` to offer, as a share of the usual ceiling. */
-  amend(tool, { server, percent, idempotencyKey }, { requestId }) {
+  amend(tool, { server, percent, idempotencyKey }, { requestId, stepOf }) {
     const { chain } = this.#world;
     const offer = percent && (chain.usualCeiling * BigInt(percent)) / 100n;
-    const approval = this.approvals.get(requestId);
+    const approval = this.approvals.get(stepOf ?? requestId);
     if (approval) {
       approval.ceiling = max(approval.ceiling, offer);
       approval.mayCancel ||= tool === 'cancelTransaction';

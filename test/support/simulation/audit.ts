@@ -3,6 +3,7 @@ import { MAX_READING_AGE_MS } from '../../../src/core/freshness.js';
 import { memoryArchive } from '../../../src/engine/archive.js';
 import { Replayer } from '../../../src/engine/replayer.js';
 import { assertNoSecret, assertOutsideTextIsData } from './leaks.js';
+import { SwapAudit } from './swap-audit.js';
 import { DAY_MS } from './time.js';
 
 /** Errors that no fault of the outside world excuses. */
@@ -49,8 +50,10 @@ export class Audit {
   #simulatedAt = new Map();
   #rehearsals = new Map();
   #secrets;
+  #swaps;
 
   constructor(world) {
+    this.#swaps = new SwapAudit(world);
     this.#world = world;
     this.#secrets = new Set(world.chain.secrets);
   }
@@ -67,12 +70,15 @@ export class Audit {
 
   appending(process, lines) {
     const { elapsed } = this.#world.time;
+    const steps = new Map();
     for (const { request: id, event } of lines.map((line) => JSON.parse(text(line)))) {
+      if (event.intent?.step) steps.set(id, event.intent);
       if (event.type === 'Simulated') this.#simulatedAt.set(id, elapsed);
       if (event.type !== 'Signed') continue;
-      const at = this.#rehearsals.get(process)?.get(this.state.request(id).intent.operation.to);
+      const { call, step } = steps.get(id) ?? {};
+      const at = this.#rehearsals.get(process)?.get(call?.data ?? this.state.request(id).intent.operation.to);
       assert(
-        at > this.#simulatedAt.get(id) && elapsed - at <= MAX_READING_AGE_MS,
+        at > this.#simulatedAt.get(step?.of ?? id) && elapsed - at <= MAX_READING_AGE_MS,
         `As approved: ${id} was signed without a fresh revalidation`,
       );
     }
@@ -83,12 +89,15 @@ export class Audit {
     const { request: id, event, time, seq } = this.#replayer.take(line);
     this.#snapshots[seq] = snapshotOf(this.state);
     this.#world.saw(event.type);
+    if (event.type === 'Refused') this.#world.saw(event.code);
     this.#world.record(
       `line ${seq}: ${event.type} ${id ?? ''} ${event.reply?.kind ?? event.attempt?.purpose ?? ''}`,
     );
     const request = this.state.request(id);
     if (!request) return;
-    this.#stages.add(stageOf(id, request.state, request.settled, request.attempts));
+    for (const each of [request, this.state.request(request.intent.step?.of) ?? request])
+      this.#stages.add(stageOf(each.id, each.state, each.settled, each.attempts));
+    if (event.type === 'Concluded') this.#swaps.ended(request);
     if (event.attempt) {
       this.#owners.set(event.attempt.hash, id);
       this.#world.saw(`signed ${event.attempt.purpose}`);
@@ -97,16 +106,23 @@ export class Audit {
     if (request.settled && request.nonce !== undefined) this.#ending(request);
   }
 
-  #firstSignature({ id, intent, nonce }, time) {
+  #firstSignature(request, time) {
+    const {
+      nonce,
+      intent: { step },
+    } = request;
+    const other = this.state.request(this.#nonces.get(nonce));
+    assert(!other || other.abandoned, `Nonce ${nonce} was given to two requests`);
+    this.#nonces.set(nonce, request.id);
+    if (step) this.#swaps.stepSigned(request);
+    if (step?.index > 0) return;
+    const { id, intent } = this.state.request(step?.of) ?? request;
     const { idempotencyKey: key } = intent;
     const approval = this.#world.agents.approvals.get(id);
     assert(!this.signed.has(key), `At most once: ${key} was signed under two requests`);
     this.signed.set(key, id);
     assert(approval, `As approved: nobody approved ${id}`);
     assert(time < approval.expiresAt, `As approved: ${id} was signed after its expiry`);
-    const other = this.state.request(this.#nonces.get(nonce));
-    assert(!other || other.abandoned, `Nonce ${nonce} was given to two requests`);
-    this.#nonces.set(nonce, id);
   }
 
   /** A signed request may end only as a final block has it, after which nothing else at its nonce can land. */
@@ -128,13 +144,17 @@ export class Audit {
     else if (truth !== 'replaced' && attempts.at(-1).hash !== mined.hash) saw('an earlier attempt won');
   }
 
-  sending({ hash, nonce, to, amount, worstCaseFee, secrets }) {
+  sending(transaction) {
+    const { hash, nonce, to, amount, worstCaseFee, secrets } = transaction;
     const { agents, chain, limits } = this.#world;
     for (const secret of secrets) this.#secrets.add(secret);
     const id = this.#owners.get(hash);
     assert(id, `Written first: ${hash} left before its signature was durable`);
-    const approval = agents.approvals.get(id);
-    const pays = to === approval.to && amount === approval.amount;
+    const parent = this.state.request(this.state.request(id).intent.step?.of);
+    const approval = agents.approvals.get(parent?.id ?? id);
+    const pays = parent
+      ? this.#swaps.isApproved(approval, transaction, parent)
+      : to === approval.to && amount === approval.amount;
     const cancels = approval.mayCancel && to === chain.account.address && amount === 0n;
     assert(pays || cancels, `As approved: ${id} sends ${amount} to ${to}`);
     assert(worstCaseFee <= approval.ceiling, `As approved: ${id} can cost more than its ceiling`);
@@ -153,6 +173,7 @@ export class Audit {
   view(view) {
     const { requestId, state, final, attempts, waiting, next } = view;
     this.shown(view);
+    this.#swaps.view(view);
     assert(
       this.#stages.has(stageOf(requestId, state, final, attempts)),
       `Written first: ${requestId} was shown as ${state} before that was durable`,
@@ -169,6 +190,7 @@ export class Audit {
 
   /** Each key has its own recipient, so the chain alone shows whether one was paid twice. */
   payments() {
+    this.#swaps.payments();
     const { chain, limits } = this.#world;
     const paid = chain
       .mined()

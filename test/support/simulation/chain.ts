@@ -3,6 +3,7 @@ import type { ChainDriver } from '../../../src/core/driver.js';
 import type { Operation } from '../../../src/core/intent.js';
 import type { Secret } from '../../../src/custody/secret.js';
 import type { Context } from '../../../src/operations/operation.js';
+import type { Market } from './market.js';
 
 export const BLOCK_MS = 3000;
 
@@ -49,6 +50,10 @@ export interface SimulatedChain {
     operation(to: string, amount: string): Operation;
     simulate(context: Context, input: object): Promise<object>;
   };
+  /** For a family with swaps: its market, and the policy's bounds on the tokens there. */
+  market?: Market;
+  tokens?: object;
+  soldPerDay?: bigint;
   /** The real driver, over this chain's nodes. */
   driver(process: { clock: Clock }): ChainDriver;
   /** The account's transactions on the canonical chain, by nonce. */

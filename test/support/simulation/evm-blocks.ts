@@ -29,8 +29,9 @@ export class EvmBlocks {
   #time;
   #made = 0;
 
-  constructor(time) {
+  constructor(time, market) {
     this.#time = time;
+    this.market = market;
     [this.refusing, this.feePercent, this.congested] = [time, time, time].map((each) => new Spell(each));
     for (let count = 0; count <= UNFINAL_BLOCKS; count++) this.mine();
   }
@@ -74,6 +75,7 @@ export class EvmBlocks {
       baseFee: (BASE_FEE * BigInt(this.feePercent.value ?? 100)) / 100n,
       nonce: this.head?.nonce ?? 0,
       balance: this.head && !this.staysFunded ? this.head.balance : FUNDS,
+      holdings: { ...(this.head?.holdings ?? this.market.opening) },
       receipts: [],
     };
     while (!empty && this.pool.get(block.nonce)?.cap >= block.baseFee) {
@@ -81,10 +83,11 @@ export class EvmBlocks {
       this.pool.delete(block.nonce);
       if (transaction.amount + transaction.worstCaseFee > block.balance) break;
       const price = min(transaction.cap, block.baseFee + transaction.tip);
-      const succeeded = transaction.to !== this.refusing.value;
+      const ran = transaction.data === '0x' ? { logs: [] } : this.market.run(block.holdings, transaction);
+      const succeeded = transaction.to !== this.refusing.value && ran !== undefined;
       block.balance -= GAS * price + (succeeded ? transaction.amount : 0n);
       block.nonce++;
-      block.receipts.push({ ...transaction, price, feePaid: GAS * price, succeeded });
+      block.receipts.push({ ...transaction, price, feePaid: GAS * price, succeeded, logs: ran?.logs ?? [] });
     }
     this.blocks.push(block);
   }

@@ -60,6 +60,7 @@ function decode(raw) {
     nonce: fields.nonce ?? 0,
     to: getAddress(fields.to),
     amount: fields.value ?? 0n,
+    data: fields.data ?? '0x',
     cap,
     tip: fields.maxPriorityFeePerGas ?? cap,
     worstCaseFee: fields.gas * cap,
@@ -136,6 +137,8 @@ export class EvmNode {
       if (method === 'eth_sendRawTransaction') return { id, result: this.#send(params[0]) };
       const result = this.#read(method, params);
       if (method === 'eth_call') this.#world.audit.rehearsed(process, params[0].to);
+      if (method === 'eth_estimateGas' && params[0].data)
+        this.#world.audit.rehearsed(process, params[0].data);
       return { id, result };
     } catch (error) {
       this.#world.check(() => assert(error instanceof NodeError, error));

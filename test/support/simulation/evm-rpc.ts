@@ -1,3 +1,4 @@
+import { ROUTER } from '../tokens.js';
 import { UNFINAL_BLOCKS } from './chain.js';
 import { GAS, TIP } from './evm-blocks.js';
 
@@ -23,7 +24,8 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false }) 
     const block = [...(orphans ? chain.orphans : []), ...blocks].find(({ receipts }) => receipts.some(isIt));
     return block && { ...block.receipts.find(isIt), block };
   };
-  const show = ({ hash, to, nonce, amount, cap }) => ({
+  const show = ({ hash, to, nonce, amount, cap, data }) => ({
+    input: data,
     hash,
     from,
     to,
@@ -31,7 +33,12 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false }) 
     value: hex(amount),
     gasPrice: hex(cap),
   });
-  const run = ({ to, value }, tag) => {
+  const run = ({ to, value = 0, data = '0x' }, tag) => {
+    if (data !== '0x') {
+      const ran = chain.market.run({ ...stateAt(tag).holdings }, { to, data });
+      if (!ran) throw new NodeError('execution reverted');
+      return ran.returned;
+    }
     if (BigInt(value) > stateAt(tag).balance) throw new NodeError('insufficient funds for transfer');
     if (to === chain.refusing.value) throw new NodeError('execution reverted');
     return '0x';
@@ -42,9 +49,21 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false }) 
     eth_gasPrice: () => hex(head.baseFee + TIP),
     eth_maxPriorityFeePerGas: () => hex(TIP),
     eth_getBalance: (_address, tag) => hex(stateAt(tag).balance),
-    eth_getCode: (address) => (address === chain.refusing.value ? DELEGATED : '0x'),
+    eth_getCode: (address) =>
+      address === ROUTER ? '0xfe' : address === chain.refusing.value ? DELEGATED : '0x',
     eth_call: run,
     eth_estimateGas: (call, tag) => run(call, tag) && hex(GAS),
+    eth_simulateV1({ blockStateCalls: [{ calls }] }, tag) {
+      const holdings = { ...stateAt(tag).holdings };
+      const results = calls.map((call) => chain.market.run(holdings, call));
+      const shown = results.map((ran) => ({
+        status: ran ? '0x1' : '0x0',
+        gasUsed: hex(GAS),
+        returnData: ran?.returned,
+        logs: ran?.logs,
+      }));
+      return [{ calls: shown }];
+    },
     eth_getTransactionCount(_address, tag) {
       if (tag !== 'pending') return hex(stateAt(tag).nonce);
       return hex(behind ? head.nonce : chain.pendingNonce);
@@ -74,6 +93,7 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false }) 
         status: found.succeeded ? '0x1' : '0x0',
         gasUsed: hex(GAS),
         effectiveGasPrice: hex(found.price),
+        logs: found.logs,
       };
     },
   };

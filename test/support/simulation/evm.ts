@@ -1,20 +1,27 @@
 import { privateKeyToAddress } from 'viem/accounts';
 import { getAddress } from 'viem/utils';
 import { evmDriver } from '../../../src/chains/evm/driver.js';
+import { readSwap } from '../../../src/chains/evm/swap-calldata.js';
 import { sha256 } from '../../../src/core/digest.js';
+import { paraswap } from '../../../src/services/paraswap.js';
 import type { SimulatedChain } from './chain.js';
 import { BASE_FEE, EvmBlocks, GAS, TIP } from './evm-blocks.js';
 import { EvmNode, LIES } from './evm-node.js';
+import { BOUGHT, Market, SOLD, UNIT } from './market.js';
 
 const CHAIN_ID = 1;
 const KEY = sha256('the simulated account');
 const ADDRESS = privateKeyToAddress(`0x${KEY}`);
 const URL_TOKEN = 'Zq7tokenOfTheUrl';
 
+const SOLD_PER_DAY = 500n * UNIT;
+const SERVICE = { url: new URL('https://swaps.invalid'), secrets: [], intervalMs: 200, timeoutMs: 4000 };
+
 const addressOf = (name) => getAddress(`0x${sha256(name).slice(0, 40)}`);
 
-export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy }): SimulatedChain {
-  const chain = new EvmBlocks(world.time);
+export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy, allowance = 0 }): SimulatedChain {
+  const market = new Market(world, ADDRESS, BigInt(allowance) * UNIT);
+  const chain = new EvmBlocks(world.time, market);
   const urls = Array.from({ length: nodeCount }, (_, index) => `https://n${index}.invalid/${URL_TOKEN}`);
   const nodes = urls.map((url) => new EvmNode(world, chain, { url, chainId: CHAIN_ID, from: ADDRESS }));
   const config = {
@@ -34,7 +41,18 @@ export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy }): S
     usualCeiling: 2n * GAS * (2n * BASE_FEE + TIP),
     recipient: (index) => addressOf(`recipient ${index}`),
     driver: (process) =>
-      evmDriver(config, process.clock, ({ href }) => nodes[urls.indexOf(href)].transport(process)),
+      evmDriver(
+        config,
+        process.clock,
+        ({ href }) => nodes[urls.indexOf(href)].transport(process),
+        paraswap(SERVICE, process.clock, readSwap, market.fetch(process)),
+      ),
+    market,
+    soldPerDay: SOLD_PER_DAY,
+    tokens: {
+      [SOLD.toLowerCase()]: { decimals: 6, perDay: `${SOLD_PER_DAY}` },
+      [BOUGHT.toLowerCase()]: { decimals: 6 },
+    },
     mined: () =>
       chain.blocks.flatMap(({ receipts, hash, number, timestamp }) =>
         receipts.map((receipt) => ({
@@ -60,6 +78,7 @@ export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy }): S
         hash: chain.newHash(),
         nonce: outbids ? chain.head.nonce : chain.pendingNonce,
         to: addressOf('stranger'),
+        data: '0x',
         amount: drains ? (chain.head.balance * 98n) / 100n : 1n,
         cap,
         tip: cap,
@@ -73,7 +92,14 @@ export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy }): S
     lie: ({ node, lie, percent, ms }) =>
       nodes[node % nodes.length].lie.cast({ lie: LIES[lie % LIES.length], percent }, ms),
     calm() {
-      for (const spell of [chain.refusing, chain.feePercent, chain.congested]) spell.lift();
+      for (const spell of [
+        chain.refusing,
+        chain.feePercent,
+        chain.congested,
+        market.pricePercent,
+        market.outage,
+      ])
+        spell.lift();
       for (const { lie } of nodes) lie.lift();
       chain.staysFunded = true;
     },

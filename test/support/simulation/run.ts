@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { verifyJournal } from '../../../src/engine/audit/verify.js';
+import { laneRefOf } from '../../../src/engine/state.js';
 import { waitOf } from '../../../src/engine/waiting.js';
 import { transactionView } from '../../../src/operations/transaction-view.js';
 import { snapshotOf } from './audit.js';
@@ -38,7 +39,12 @@ function hasGap({ audit, chain }) {
   return waiting.length > 0 && !waiting.some(({ nonce, abandoned }) => nonce === next && !abandoned);
 }
 
-/** Nobody asks after any request, so the watchers must finish them. Only a gap needs a person, and a payment. */
+const hasDriftedMidway = ({ audit: { state } }) =>
+  state
+    .openRequests()
+    .some((request) => request.runs && state.lane(laneRefOf(request.intent)).drift !== undefined);
+
+/** Nobody asks after any request, so the watchers must finish them. Only a gap, or drift in mid-swap, needs a person. */
 async function finish(world) {
   const { agents, audit, disk } = world;
   const isOver = () => agents.busy === 0 && audit.state.open.size === 0 && disk.durable === disk.lines.length;
@@ -46,6 +52,7 @@ async function finish(world) {
     await world.run(ROUND_MS, isOver);
     inspect(world);
     const filler = { server: 0, key: FIRST_SPARE_KEY + round, amount: '0.001' };
+    if (hasDriftedMidway(world)) void sync(world, filler);
     if (hasGap(world)) void sync(world, filler).then(() => agents.pay(filler));
     await world.run(ROUND_MS, () => agents.busy === 0);
   }

@@ -87,7 +87,7 @@ async function mirage(world, step) {
 }
 
 /** Each step has a weight, its arguments and its effect. Nobody waits for a step to end, so they overlap. */
-export const STEPS = {
+const PAYMENT_STEPS = {
   pay: [
     16,
     { server, key, altered: rarely, retries: oneOf(0, 1, 3), waitSeconds },
@@ -175,34 +175,78 @@ export const STEPS = {
   congest: [3, { ms }, ({ chain }, step) => chain.congest(step.ms)],
 };
 
+const SWAP_STEPS = {
+  swap: [
+    24,
+    { server, key, retries: oneOf(0, 1, 3), waitSeconds },
+    ({ agents }, step) => agents.pay({ ...step, swap: true }),
+  ],
+  swapAmbush: [
+    6,
+    { server, key, ms, point: oneOf(...POINTS), blow: oneOf(...Object.keys(BLOWS)) },
+    async (world, step) => {
+      // The first step has gone by then, so the blow falls on a later one.
+      await world.agents.pay({ ...step, swap: true });
+      await world.time.sleep(BLOCK_MS / 2);
+      if (!world.isCalm) strike(world, step);
+    },
+  ],
+  slump: [
+    5,
+    { server, key },
+    async ({ agents, chain }, step) => {
+      // The price falls between the allowance and the swap.
+      await agents.pay({ ...step, swap: true });
+      chain.market.pricePercent.cast(90, 4 * BLOCK_MS);
+    },
+  ],
+  movePrice: [
+    8,
+    { percent: oneOf(90, 90, 110), ms },
+    ({ chain }, step) => chain.market.pricePercent.cast(step.percent, step.ms),
+  ],
+  serviceFault: [
+    3,
+    { fault: oneOf('silent', 'busy', 'crooked'), ms },
+    ({ chain }, step) => chain.market.outage.cast(step.fault, step.ms),
+  ],
+};
+
+export const STEPS = { ...PAYMENT_STEPS, ...SWAP_STEPS };
+
 const thenMs = oneOf(0, 20, 100, 300, 600, 600, 1500, 3000, 7000);
 
-const step = fc.oneof(
-  ...Object.entries(STEPS).map(([name, [weight, fields]]) => ({
-    weight,
-    arbitrary: fc.record({ do: fc.constant(name), ...fields, thenMs }, { noNullPrototype: true }),
-  })),
-);
+const stepOf = (steps) =>
+  fc.oneof(
+    ...Object.entries(steps).map(([name, [weight, fields]]) => ({
+      weight,
+      arbitrary: fc.record({ do: fc.constant(name), ...fields, thenMs }, { noNullPrototype: true }),
+    })),
+  );
 
-const setup = fc.record(
-  {
-    seed: fc.noShrink(index(2 ** 30)),
-    servers: oneOf(1, 2, 3),
-    watchers: oneOf(1, 3),
-    nodes: oneOf(1, 1, 2, 3),
-    origin: oneOf('created', 'imported'),
-    // The odd tenth is room to fill a nonce gap, even if those waiting behind it have used up the day.
-    perDay: oneOf('30.1', '10.1', '5.1'),
-    confirmations: oneOf(1, 1, 3),
-    finalByDepth: fc.boolean(),
-    sendWindow: oneOf(64, 2),
-    legacy: rarely,
-    shared: rarely,
-  },
-  { noNullPrototype: true },
-);
+const SETUP = {
+  seed: fc.noShrink(index(2 ** 30)),
+  servers: oneOf(1, 2, 3),
+  watchers: oneOf(1, 3),
+  nodes: oneOf(1, 1, 2, 3),
+  origin: oneOf('created', 'imported'),
+  // The odd tenth is room to fill a nonce gap, even if those waiting behind it have used up the day.
+  perDay: oneOf('30.1', '10.1', '5.1'),
+  confirmations: oneOf(1, 1, 3),
+  finalByDepth: fc.boolean(),
+  sendWindow: oneOf(64, 2),
+  legacy: rarely,
+  shared: rarely,
+};
 
-export const scenarios = fc.record(
-  { setup, steps: fc.noBias(fc.array(step, { maxLength: 80, size: 'max' })) },
-  { noNullPrototype: true },
-);
+const scenariosOf = (setup, steps) =>
+  fc.record(
+    {
+      setup: fc.record(setup, { noNullPrototype: true }),
+      steps: fc.noBias(fc.array(stepOf(steps), { maxLength: 80, size: 'max' })),
+    },
+    { noNullPrototype: true },
+  );
+
+export const scenarios = scenariosOf(SETUP, PAYMENT_STEPS);
+export const swapScenarios = scenariosOf({ ...SETUP, allowance: oneOf(0, 50, 50, 150) }, STEPS);

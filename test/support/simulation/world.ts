@@ -38,7 +38,8 @@ export class World {
     this.chain = simulatedChain(this, setup);
     this.limits = {
       perDay: parseAmount(setup.perDay, this.chain.decimals, 'perDay'),
-      maxFee: 4n * this.chain.usualCeiling,
+      // A swap's ceiling is that of up to four calls.
+      maxFee: (setup.allowance === undefined ? 4n : 8n) * this.chain.usualCeiling,
     };
     this.disk = new Disk(this);
     this.audit = new Audit(this);
@@ -135,7 +136,7 @@ export class World {
   #policy() {
     const { id, decimals } = this.chain;
     const { confirmations, finalByDepth } = this.#setup;
-    const assets = { native: { decimals, perDay: `${this.limits.perDay}` } };
+    const assets = { native: { decimals, perDay: `${this.limits.perDay}` }, ...this.chain.tokens };
     const chains = { [id]: { feeDecimals: decimals, maxFee: `${this.limits.maxFee}`, assets } };
     const depths = { confirmations, ...(finalByDepth && { finalDepth: UNFINAL_BLOCKS + 1 }) };
     return { rules: { restricted: [], chains }, depths: { [id]: depths } };
