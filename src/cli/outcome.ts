@@ -2,6 +2,7 @@ import { isAcknowledged } from '../core/driver.js';
 import type { Request } from '../engine/archive.js';
 import { awaitsOperator } from '../engine/execute.js';
 import { hasOutcome, waitFor } from '../engine/follow.js';
+import { transactionOf } from '../engine/steps.js';
 import type { Session } from '../home.js';
 import { attemptOf } from '../machines/context.js';
 import { operatorView } from '../operations/story.js';
@@ -62,6 +63,7 @@ export async function showSent(
 ): Promise<Result> {
   if (seconds !== undefined || hasOutcome(request))
     return awaitOutcome(cli, session, request, seconds ?? 0, goal);
-  const sent = !request.proposal && isAcknowledged(attemptOf(request, request.current)?.reply);
+  const flying = await session.engine.ledger.read((state) => transactionOf(state, request));
+  const sent = !flying.proposal && isAcknowledged(attemptOf(flying, flying.current)?.reply);
   return { ...(await showRequest(session, request)), exit: sent ? EXIT.done : EXIT.unknown };
 }

@@ -180,6 +180,8 @@ export interface Setting {
   listedRecipients: readonly string[];
   /** The assets that policy bounds. A simulation watches their balances, whatever the logs say. */
   listedAssets?: readonly string[];
+  /** For a simulation: assets whose allowance is that of a swap under way, and will be gone after it. */
+  preparedAssets?: readonly string[];
   /** For a simulation: the signer's, if it is a bound key. */
   publicKey?: string;
   /** For a simulation: content too large for the operation, which holds its hash. */

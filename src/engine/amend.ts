@@ -8,18 +8,19 @@ import { isSigned } from '../machines/context.js';
 import { isHalted, runOf } from '../machines/steps.js';
 import { evaluate, judgeFee } from '../policy/evaluate.js';
 import type { Verdict } from '../policy/policy.js';
+import { parentOf } from './apply-step.js';
 import type { Request } from './archive.js';
 import { authorised } from './authority.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { expireIfLapsed } from './expiry.js';
-import { deliver, type Patience, status } from './follow.js';
+import { current, deliver, type Patience, status } from './follow.js';
 import { settingOf } from './lanes.js';
 import { accountOf, requestOf } from './lookup.js';
 import { assertNotFrozen, denial, notPending } from './refusals.js';
 import { isCancelling, type Market, type Replacement, resign } from './replace.js';
 import { laneRefOf } from './state.js';
-import { transactionOf } from './steps.js';
+import { mayYetBeSigned, transactionOf } from './steps.js';
 
 export interface Amendment {
   requestId: string;
@@ -143,13 +144,23 @@ async function replace(
   return request.proposal ? request : deliver(engine, request, patience);
 }
 
-export function speedUp(
+/** Of a series, it speeds up the step in flight. The answer is the series, since a step that is mined pays nothing. */
+export async function speedUp(
   engine: Engine,
   actor: Actor,
   input: Amendment,
   patience: Patience,
 ): Promise<Request> {
-  return replace(engine, actor, 'bump', input, patience);
+  const { requestId, idempotencyKey } = input;
+  const { runs } = await current(engine, requestId);
+  if (!runs) return replace(engine, actor, 'bump', input, patience);
+  const attempts = await engine.ledger.read((state) =>
+    runs.flatMap((run) => requestOf(state, run.requestId).attempts),
+  );
+  const isRepeat =
+    idempotencyKey !== undefined && attempts.some((each) => each.idempotencyKey === idempotencyKey);
+  const step = isRepeat ? undefined : await replace(engine, actor, 'bump', input, AT_ONCE);
+  return step?.proposal ? step : status(engine, requestId, patience);
 }
 
 /** Stops the steps that are ahead, and races the one in flight. A clean-up is left to land. */
@@ -198,6 +209,10 @@ export async function cancel(
     return found.settled || isSigned(found) ? found : tx.record(found.id, { type: 'Cancelled' });
   });
   if (request.runs) return cancelSeries(engine, actor, input, patience);
+  // If only the step were raced, and it won, those after it would still be signed.
+  const series = await engine.ledger.read((state) => parentOf(state, request));
+  if (series && mayYetBeSigned(series))
+    return cancelSeries(engine, actor, { ...input, requestId: series.id }, patience);
   return request.nonce === undefined ? request : replace(engine, actor, 'cancel', input, patience);
 }
 
@@ -211,9 +226,14 @@ export async function abandon(
   const { id } = await pendingTransaction(engine, requestId);
   return engine.ledger.commit(actor, (tx) => {
     const request = requestOf(tx.state, id);
-    if (request.abandoned && !request.settled) return request;
+    if (request.abandoned && !request.settled) return requestOf(tx.state, requestId);
     assertContestable(request);
     if (request.held) throw notPending(request, 'it has not been broadcast, so it can be cancelled');
-    return tx.record(id, authorised(tx.state, { type: 'Abandoned' }, operator, id));
+    const abandoned = authorised(tx.state, { type: 'Abandoned' }, operator, id);
+    // An abandoned step can still be mined, and no other may then follow it.
+    const series = parentOf(tx.state, request);
+    if (series && mayYetBeSigned(series)) tx.record(series.id, { type: 'Cancelled' });
+    tx.record(id, abandoned);
+    return requestOf(tx.state, requestId);
   });
 }

@@ -1,15 +1,18 @@
 import { canonicalJson } from '../core/digest.js';
 import { isOurs } from '../core/driver.js';
 import { isStepOf } from '../core/steps.js';
+import { endingOf } from '../machines/context.js';
 import { type Running, statusOf, step } from '../machines/request.js';
 import type { Run } from '../machines/steps.js';
 import type { Request } from './archive.js';
 import { allow } from './illegal.js';
 import type { State } from './state.js';
 
-function runOf({ id, intent, state, settled, current, inclusion, failure }: Request): Run {
+function runOf(child: Request): Run {
+  const { id, intent, state, settled, current, inclusion, failure } = child;
+  const ending = inclusion && endingOf(child, inclusion);
   const hash = inclusion && isOurs(inclusion) ? inclusion.hash : current;
-  return { index: intent.step?.index ?? 0, requestId: id, state, settled, hash, inclusion, failure };
+  return { index: intent.step?.index ?? 0, requestId: id, state, settled, hash, inclusion, ending, failure };
 }
 
 export const parentOf = (state: State, { intent }: Pick<Request, 'intent'>): Request | undefined =>

@@ -15,6 +15,7 @@ import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from './ref
 import { resign } from './replace.js';
 import { sign } from './sign.js';
 import type { State } from './state.js';
+import { decidableOf } from './steps.js';
 
 /** The digest that an operator would sign now: that of a higher ceiling if one is proposed. */
 export const digestToApprove = ({ proposal, digest }: Request): string =>
@@ -118,7 +119,7 @@ export async function carryThrough(
 /** Refusing widens nothing, so it needs no signature. */
 export function reject(engine: Engine, actor: Actor, requestId: string, reason: string): Promise<Request> {
   return engine.ledger.commit(actor, (tx) => {
-    const request = expireIfLapsed(tx, requestOf(tx.state, requestId));
+    const request = decidableOf(tx.state, expireIfLapsed(tx, requestOf(tx.state, requestId)));
     if (request.state === 'rejected') return request;
     if (request.proposal && !request.settled)
       return tx.record(request.id, { type: 'CeilingRejected', reason });

@@ -19,6 +19,7 @@ import { enterLane, type LaneSetting, onLane } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
 import { denial } from './refusals.js';
 import { type LaneRef, laneRefOf } from './state.js';
+import { preparedAssets } from './steps.js';
 import { judge } from './verdict.js';
 
 const UNWATCHED_MS = 60 * 60_000;
@@ -171,13 +172,14 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
   await assertOffered(engine, actor, asked);
   const ref = { chain, signer };
   await settleOld(engine, ref);
+  const prepared = await engine.ledger.read((state) => preparedAssets(state, ref));
   const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
   try {
     return await onLane(engine, { ...ref, route }, async (setting) => {
       const simulation = await driver.simulate(
         signer,
         operation,
-        { ...setting, attachment, publicKey: account.binding?.publicKey },
+        { ...setting, attachment, preparedAssets: prepared, publicKey: account.binding?.publicKey },
         budget,
       );
       const price = priceOf(driver, signer, asked, simulation, budget);

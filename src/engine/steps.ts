@@ -34,12 +34,31 @@ export function cancelUnsigned(tx: Tx, request: Request): void {
 export const transactionOf = (state: State, request: Request): Request =>
   state.request(pendingRun(request)?.requestId) ?? request;
 
-/** Two series on one lane would overwrite each other's preparations, so the second waits for the first. */
+/** What an operator decides on when they name this request: a higher ceiling is proposed for a step. */
+export function decidableOf(state: State, request: Request): Request {
+  const step = transactionOf(state, request);
+  return step.proposal ? step : request;
+}
+
+const isUnderway = (request: Request) =>
+  request.runs !== undefined && (pendingRun(request) !== undefined || dueStep(request) !== undefined);
+
+/** The assets of series under way that made preparations, which they will use up or undo. */
+export const preparedAssets = (state: State, ref: LaneRef): string[] =>
+  state
+    .openRequests(ref)
+    .filter((other) => isUnderway(other) && runOf(other, 'prepare'))
+    .flatMap(({ intent }) => intent.operation.asset ?? []);
+
+/**
+ * Two series on one lane would overwrite each other's preparations, so the second waits for the first.
+ * An abandoned step waits for its nonce to be taken, so it holds up nothing.
+ */
 export function seriesAhead(state: State, request: Request): Request | undefined {
   if (!request.intent.steps || isSigned(request)) return undefined;
   return state
     .openRequests(laneRefOf(request.intent))
-    .find((other) => other.runs && (pendingRun(other) || dueStep(other) !== undefined));
+    .find((other) => isUnderway(other) && !transactionOf(state, other).abandoned);
 }
 
 export const ceilingOfStep = ({ intent, runs = [] }: Request, index: number): bigint =>

@@ -11,6 +11,8 @@ export interface Run {
   settled: boolean;
   hash?: string;
   inclusion?: Inclusion;
+  /** How it ends if that inclusion becomes final. */
+  ending?: StateName;
   failure?: Facts['failure'];
 }
 
@@ -44,11 +46,24 @@ export function dueStep(facts: Facts): number | undefined {
   return cleanup >= 0 && leftSomethingBehind(facts) && !facts.cleanupFailure ? cleanup : undefined;
 }
 
+type Ending = Pick<Run, 'state' | 'failure'>;
+
 /** How the request ends, once no step is open or due. */
-export function conclusionOf(facts: Facts): Pick<Run, 'state' | 'failure'> | undefined {
+export function conclusionOf(facts: Facts): Ending | undefined {
+  const isOver = facts.runs?.every(({ settled }) => settled) && dueStep(facts) === undefined;
+  return isOver ? endingAfterRuns(facts) : undefined;
+}
+
+/** How the request will end if the blocks of its steps become final, where they or a stop already decide that. */
+export function outlookOf(facts: Facts): Ending | undefined {
+  const runs = facts.runs?.map((run) => (run.ending ? { ...run, state: run.ending, settled: true } : run));
+  const assumed = { ...facts, runs };
+  const isDecided = runs && (runOf(assumed, 'main')?.settled ?? isHalted(assumed));
+  return isDecided ? endingAfterRuns(assumed) : undefined;
+}
+
+function endingAfterRuns(facts: Facts): Ending {
   const { runs = [], stop } = facts;
-  if (runs.length === 0 || runs.some(({ settled }) => !settled) || dueStep(facts) !== undefined)
-    return undefined;
   const main = runOf(facts, 'main');
   if (main) return main;
   const broken = runs.find((run) => endedBadly(run) && roleOf(facts, run) === 'prepare');

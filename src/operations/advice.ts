@@ -2,6 +2,7 @@ import { isPlan } from '../core/plan.js';
 import type { Request } from '../engine/archive.js';
 import type { WaitReason } from '../engine/waiting.js';
 import { isSigned } from '../machines/context.js';
+import { runOf } from '../machines/steps.js';
 import { leftoverOf } from './steps-view.js';
 import { nextForPlan } from './swap/advice.js';
 
@@ -97,13 +98,19 @@ export function nextStep(request: Request, reason: WaitReason | undefined): stri
 
 function adviceOn(request: Request, reason: WaitReason | undefined): string {
   if (isPlan(request.intent)) return nextForPlan(request);
+  const { step } = request.intent;
+  if (step && (!reason || request.state === 'confirmed'))
+    return `This is only one step. Read the status of request ${step.of} to learn whether that is paid.`;
   if (request.sighting) return 'It is done.';
   if (request.state === 'confirmed') {
-    const lostCancel = request.attempts.some(({ purpose }) => purpose === 'cancel')
-      ? 'The cancel came too late. '
-      : '';
+    const lostCancel =
+      request.stop === 'cancelled' || request.attempts.some(({ purpose }) => purpose === 'cancel')
+        ? 'The cancel came too late. '
+        : '';
     return `${lostCancel}It is paid${request.settled ? '' : ', though its block is not yet final'}. Do not pay again.`;
   }
+  if (reason === 'finality' && request.stop && !runOf(request, 'main'))
+    return `It was stopped, and will not be paid. It ends when its steps are final. ${POLL}`;
   if (reason === 'execution' && request.approver === 'operator')
     return `${WAITS.execution[1]} It will then await the operator.`;
   if (reason) return WAITS[reason][1];

@@ -1,7 +1,7 @@
 import { formatAmount } from '../core/amounts.js';
 import { feeOf, type Intent } from '../core/intent.js';
 import type { Request } from '../engine/archive.js';
-import { isHalted, leftSomethingBehind, runOf } from '../machines/steps.js';
+import { isHalted, leftSomethingBehind, outlookOf, runOf } from '../machines/steps.js';
 import { movedView } from './flows-view.js';
 
 export const plannedSteps = ({ steps }: Intent) =>
@@ -13,7 +13,9 @@ export const plannedSteps = ({ steps }: Intent) =>
 
 /** The allowance that a swap was granted and did not use. */
 export function leftoverOf(request: Request) {
-  if (!isHalted(request) || !leftSomethingBehind(request)) return undefined;
+  // A swap that is being cancelled may still win, and use it.
+  const isUndecided = runOf(request, 'main')?.settled === false;
+  if (isUndecided || !isHalted(request) || !leftSomethingBehind(request)) return undefined;
   const granted = request.intent.steps?.[runOf(request, 'prepare')?.index ?? 0]?.operation;
   const cleanup = runOf(request, 'cleanup');
   const gaveUp =
@@ -35,12 +37,15 @@ export function stepsView(request: Request) {
   const fee = (baseUnits: bigint | string) => formatAmount(baseUnits, feeOf(intent).decimals);
   const main = runOf(request, 'main');
   const { block, moved, outcome, hash } = main?.inclusion ?? {};
+  const outlook = request.settled || request.state === 'confirmed' ? undefined : outlookOf(request)?.state;
   return {
+    provisionalState: outlook,
     steps: runs.map(({ index, requestId, state, settled, hash, inclusion }) => ({
       action: intent.steps?.[index]?.operation.action,
       requestId,
-      state,
-      final: settled,
+      // Only a reset of the chain ends a request before its steps, and it ends them too.
+      state: request.settled && !settled ? request.state : state,
+      final: settled || request.settled,
       transactionId: hash,
       feePaid: inclusion?.feePaid && fee(inclusion.feePaid),
     })),

@@ -87,7 +87,10 @@ function sentOf({ intent, sent }: Request) {
 
 /** A request in mcp-wallet's shape, with more fields. The memo is left out: it is for the operator. */
 export function transactionView(request: Request, wait: Wait | undefined) {
-  const { intent, failure, verdict } = request;
+  const { intent, verdict, stop } = request;
+  // What stopped a series is certain before its last step is final.
+  const failure: Request['failure'] =
+    request.failure ?? (request.settled || stop === 'cancelled' ? undefined : stop);
   // A contract or a service wrote this, so it stays out of `reason`.
   const said = failure?.quoted ? failure : undefined;
   const fee = (baseUnits: string) => formatAmount(baseUnits, feeOf(intent).decimals);

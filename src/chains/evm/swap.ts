@@ -58,9 +58,16 @@ function allowanceStep({ sold }: Bargain, action: 'reset' | 'approve' | 'revoke'
   };
 }
 
-/** An allowance that was there before is somebody's decision, so a swap that can use it leaves it alone. */
-function draftSteps(bargain: Bargain, main: Draft, allowance: bigint | undefined): Draft[] {
-  if (allowance === undefined || allowance >= BigInt(bargain.sold.amountBaseUnits)) return [main];
+/** An allowance that was there before is somebody's decision, so a swap that can use it leaves it alone. Another swap's is not. */
+function draftSteps(
+  bargain: Bargain,
+  main: Draft,
+  allowance: bigint | undefined,
+  { preparedAssets }: Setting,
+): Draft[] {
+  const { asset, amountBaseUnits } = bargain.sold;
+  if (allowance === undefined || (allowance >= BigInt(amountBaseUnits) && !preparedAssets?.includes(asset)))
+    return [main];
   const reset = allowance > 0n ? [allowanceStep(bargain, 'reset')] : [];
   return [...reset, allowanceStep(bargain, 'approve'), main, allowanceStep(bargain, 'revoke')];
 }
@@ -122,7 +129,7 @@ export async function simulateSwap(
     assertFreshBlock(network.id, node.head, network.clock.now());
     const prices = later(readGasPrices(node));
     const allowance = asset === NATIVE ? undefined : await readAllowance(node, asset, signer, router);
-    const drafts = draftSteps(bargain, main, allowance);
+    const drafts = draftSteps(bargain, main, allowance, setting);
     const calls = drafts.flatMap(({ role, call }) => (role === 'cleanup' ? [] : call));
     const { reading, found } = await rehearseSwap(node, calls, bargain, setting);
     const gassed = withGas(drafts, found.gasUsed, network.rules.gasCap);

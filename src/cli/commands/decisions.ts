@@ -5,6 +5,7 @@ import { current } from '../../engine/follow.js';
 import { sealedKeyOf } from '../../engine/operators.js';
 import { assertDigest, assertNotEnded, assertNotFrozen } from '../../engine/refusals.js';
 import { isCancelling } from '../../engine/replace.js';
+import { decidableOf } from '../../engine/steps.js';
 import { Digest, Memo } from '../../operations/fields.js';
 import { recordedView } from '../../operations/story.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
@@ -30,7 +31,8 @@ export const decisionCommands = [
     async run(cli, input) {
       const session = await cli.open('adopt');
       const { engine, actor } = session;
-      let request = assertNotEnded(await current(engine, input.requestId));
+      const named = assertNotEnded(await current(engine, input.requestId));
+      let request = await engine.ledger.read((state) => decidableOf(state, named));
       const digest = digestToApprove(request);
       const approvedBefore =
         !request.proposal && request.raised && input.digest === raiseDigest(request.raised.raise);
@@ -52,13 +54,9 @@ export const decisionCommands = [
         request = await approve(engine, actor, request, digest, await cli.unlock(key));
       }
       request = await carryThrough(engine, actor, request, { until: 0, signal: cli.interrupted });
-      return awaitOutcome(
-        cli,
-        session,
-        request,
-        input.wait,
-        isCancelling(request) ? 'cancelled' : 'confirmed',
-      );
+      const goal = isCancelling(request) ? 'cancelled' : 'confirmed';
+      const whole = await current(engine, request.intent.step?.of ?? request.id);
+      return awaitOutcome(cli, session, whole, input.wait, goal);
     },
   }),
 

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { abandon, assertContestable, cancel, speedUp } from '../../engine/amend.js';
 import { current } from '../../engine/follow.js';
+import { transactionOf } from '../../engine/steps.js';
 import type { Session } from '../../home.js';
 import { isSigned } from '../../machines/context.js';
 import { spell } from '../../operations/flows-view.js';
@@ -123,7 +124,8 @@ export const requestsCommands = [
     async run(cli, input) {
       const session = await cli.open('read');
       const request = await current(session.engine, input.requestId);
-      if (!request.abandoned) assertContestable(request);
+      const transaction = await session.engine.ledger.read((state) => transactionOf(state, request));
+      if (!transaction.abandoned) assertContestable(transaction);
       if (cli.terminal.isInteractive && !input.yes) {
         cli.terminal.err((await showRequest(session, request)).lines);
         if (
