@@ -4,6 +4,9 @@ import { LIMITS } from './limits.js';
 const DECIMAL = /^(\d+)(?:\.(\d+))?$/;
 const MAX_BASE_UNITS = 2n ** 256n - 1n;
 
+/** Far above the supply of any token in use, so an allowance of this much can only stand for "no limit". */
+export const UNLIMITED = 2n ** 128n - 1n;
+
 function invalid(field: string, problem: string): WaybillError {
   return new WaybillError('invalid_amount', {
     message: `${field} ${problem}.`,

@@ -1,3 +1,4 @@
+import type { Movement } from '../core/driver.js';
 import { assetKey, transfersOf } from '../core/intent.js';
 import type { Spend, Spending } from '../policy/spending.js';
 import type { Request } from './archive.js';
@@ -10,16 +11,26 @@ const spendsOf = ({ intent }: Request): Spend[] =>
     amount: BigInt(amountBaseUnits),
   }));
 
-/** A contract can take more when it is mined than it did in any simulation. */
+/** The last for each token and spender. One beside a transfer of that token is taken to be what is left of an old one. */
+function grantsAmong(allowances: Movement[], transfers: Movement[]): Movement[] {
+  const granted = allowances.filter(({ asset }) => !transfers.some((transfer) => transfer.asset === asset));
+  return [...new Map(granted.map((each) => [`${each.asset} ${each.to}`, each])).values()];
+}
+
+/** A contract can take or allow more when it is mined than it did in any simulation. */
 function excessOf(request: Request): Spend[] {
   const { intent, inclusion } = request;
   const address = intent.lane.signer;
   const excess = new Map<string, bigint>();
   const add = (asset: string, amount: bigint) => excess.set(asset, (excess.get(asset) ?? 0n) + amount);
-  for (const { kind, from, to, asset, amountBaseUnits } of inclusion?.moved ?? []) {
-    if (kind === 'transfer' && from === address && to !== address)
-      add(assetKey(asset), BigInt(amountBaseUnits));
-  }
+  const leaving = (wanted: Movement['kind']) =>
+    (inclusion?.moved ?? []).filter(
+      ({ kind, from, to }) => kind === wanted && from === address && to !== address,
+    );
+  // A step's allowance only serves its main transaction, which is counted.
+  const grants = intent.step ? [] : grantsAmong(leaving('allowance'), leaving('transfer'));
+  for (const { asset, amountBaseUnits } of [...leaving('transfer'), ...grants])
+    add(assetKey(asset), BigInt(amountBaseUnits));
   for (const { asset, amount } of spendsOf(request)) add(asset, -amount);
   return [...excess].flatMap(([asset, amount]) =>
     amount > 0n ? { chain: intent.chain, address, asset, amount } : [],
@@ -38,14 +49,16 @@ export function countSigned(spending: Spending, request: Request, atMs: number):
  * ended: whoever can edit an RPC URL could stage a bad ending, and still send the bytes to the real chain.
  */
 export function countSettled(spending: Spending, request: Request, guarded: boolean): void {
-  const { state, inclusion, revalidation, updatedAt } = request;
+  const { state, intent, inclusion, revalidation, updatedAt } = request;
   // A node that backdates the block cannot start the day before the signature.
   const paidAt = Math.max(
     (inclusion?.block.timestamp ?? 0) * 1000,
     Date.parse(revalidation?.at ?? updatedAt),
   );
+  // No simulation saw this token log a payment, so a receipt with no log does not show that it kept the money.
+  const isDoubtful = inclusion?.outcome === 'ineffective' && intent.completeness === 'partial';
   for (const spend of spendsOf(request)) {
-    if (state === 'confirmed' || (guarded && inclusion)) spending.paid(spend, paidAt);
+    if (state === 'confirmed' || isDoubtful || (guarded && inclusion)) spending.paid(spend, paidAt);
     else spending.released(spend);
   }
   for (const spend of excessOf(request)) {

@@ -1,4 +1,5 @@
-import type { Intent } from '../core/intent.js';
+import { UNLIMITED } from '../core/amounts.js';
+import type { Intent, Outflow } from '../core/intent.js';
 import { routerOf } from '../core/swap-routers.js';
 import type { ChainRules, Verdict } from './policy.js';
 
@@ -60,6 +61,12 @@ export function judgeSpender(
   return consult(hasOperator, 'spenders', reason);
 }
 
+/** `approve` takes exact amounts only, and calldata must not be the way round that. */
+export function judgeAllowance({ to, amountBaseUnits }: Outflow, hasOperator: boolean): Verdict | undefined {
+  if (BigInt(amountBaseUnits) < UNLIMITED) return undefined;
+  return consult(hasOperator, 'spenders', `The allowance for ${to} would have no limit.`);
+}
+
 /** A swap pays our router, and a call may pay the listed contract that it calls. */
 export function isOwnPayee(rules: ChainRules, { chain, operation }: Asked, payee: string): boolean {
   if (operation.type === 'swap') return payee === routerOf(chain);
@@ -70,14 +77,17 @@ export function isOwnPayee(rules: ChainRules, { chain, operation }: Asked, payee
   );
 }
 
-/** Waybill wrote the calldata, and the tokens are named ones, so they are trusted to do as it says. */
+/**
+ * Waybill wrote the calldata, and the tokens are named ones, so they are trusted to do as it says.
+ * A new contract holds no allowance, so it can take only the coin that it is sent.
+ */
 export function speaksForItself({
   operation,
   outflows,
   inflows = [],
 }: Pick<Intent, 'operation' | 'outflows' | 'inflows'>): boolean {
   return (
-    ['transfer', 'approve'].includes(operation.type) &&
+    ['transfer', 'approve', 'deploy'].includes(operation.type) &&
     [...outflows, ...inflows].every(({ asset, assetName }) => asset === 'native' || assetName !== undefined)
   );
 }

@@ -1,7 +1,7 @@
 import { formatAmount } from '../core/amounts.js';
 import { namespaceOf } from '../core/chain-id.js';
 import { assetKey, feeOf, type Inflow, type Intent, type Outflow, transfersOf } from '../core/intent.js';
-import { isOwnPayee, judgeOperation, judgeSpender, speaksForItself } from './calls.js';
+import { isOwnPayee, judgeAllowance, judgeOperation, judgeSpender, speaksForItself } from './calls.js';
 import { asksForScripts, type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
 
 export type Effects = Pick<
@@ -107,6 +107,8 @@ export function evaluate(policy: Policy, effects: Effects, spent: Spent, hasOper
     }
     verdicts.push(judgeFee(policy, effects.chain, BigInt(feeOf(effects).amountBaseUnits)));
   }
+  for (const each of transfers)
+    if (each.kind === 'allowance') verdicts.push(judgeAllowance(each, hasOperator));
   const isTrusted = namespaceOf(effects.chain) === 'gno' ? !asksForScripts(rules) : speaksForItself(effects);
   if (effects.completeness === 'partial' && !isTrusted) {
     verdicts.push({

@@ -132,6 +132,20 @@ test('a revert is a failure only once it is final, and sending it again opens a 
   expect(await verifyJournal()).toMatchObject({ requests: 2 });
 });
 
+test('while a second sending of a reverted swap is in the pool, nobody is told to build a new plan', async () => {
+  const { chain, usd, gold, router, user, send, library } = await startPlanWorld();
+  const { build, track } = await library();
+  const plan = await build();
+  await router.setRate(usd, gold, '0.4');
+  const hashes = await send(...plan.transactions);
+  await router.setRate(usd, gold, '0.5');
+  await chain.automine(false);
+  const { next } = await track(plan, [...hashes, await offer(chain, user, plan.transactions[1])]);
+  expect(next).toContain('do not swap again');
+  await chain.mine();
+  expect(await track(plan)).toMatchObject({ state: 'confirmed', resumes: plan.request_id });
+});
+
 test('a plan that is sent after it has expired, or was cancelled, is still followed', async () => {
   const { send, library } = await startPlanWorld();
   const { build, track, getTransactionStatus, cancelTransaction } = await library();

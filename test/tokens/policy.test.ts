@@ -47,6 +47,25 @@ test.each([
 });
 
 test.each([
+  [10n ** 30n, true, 'allow'],
+  [2n ** 256n - 1n, true, 'ask'],
+  [2n ** 256n - 1n, false, 'deny'],
+])(
+  'a listed call that grants an allowance of %s, with an operator: %s, gets "%s"',
+  (amount, hasOperator, decision) => {
+    const [sold, fee] = swap.outflows;
+    const call = {
+      ...swap,
+      operation: { type: 'contract_call', to: USDC.asset },
+      outflows: [{ ...sold, kind: 'allowance', amountBaseUnits: `${amount}` }, fee],
+    };
+    expect(evaluate(policyOf(`contracts = ["${USDC.asset}"]`), call, () => 0n, hasOperator).decision).toBe(
+      decision,
+    );
+  },
+);
+
+test.each([
   [undefined, `contracts = ["${friend}"]`, 'contracts'],
   [undefined, 'allow_deploys = true', 'allow_deploys'],
   ['', `spenders = ["${friend}"]`, 'spenders'],

@@ -1,4 +1,4 @@
-import { parseAmount, respellAmount } from '../../core/amounts.js';
+import { parseAmount, respellAmount, UNLIMITED } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Outflow } from '../../core/intent.js';
 import { parseRecipient } from './address.js';
@@ -9,9 +9,6 @@ import { NATIVE } from './native.js';
 import { Data } from './schemas.js';
 import { askedBy, rehearseTokenCall } from './token-call.js';
 import { asAddress, parseAsset, readAllowance, readAsset, spellAsset } from './tokens.js';
-
-// Far above the supply of any token in use, so such a figure can only stand for "no limit".
-const UNLIMITED = 2n ** 128n - 1n;
 
 export const approve: EvmKind = {
   normalise({ type, asset: text, spender = '', amount = '' }, network) {

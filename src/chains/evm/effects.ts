@@ -166,11 +166,18 @@ function flowsOf(run: BlockRun, sender: string, asset: Asset, named: Leaving[], 
   return { outflows, inflows };
 }
 
-/** Spending an allowance logs one too. Setting one anew is a grant even if it is lower, as the old may be used first. */
+/**
+ * Setting an allowance anew is a grant even if it is lower, as the old may be used first.
+ * Spending one logs it too, so beside a transfer of that token only a rise is a grant.
+ */
 function grantsIn(run: BlockRun, asked: TokenMovement[], logged: TokenMovement[]): TokenMovement[] {
   const allowances = (movements: TokenMovement[]) => movements.filter(({ kind }) => kind === 'allowance');
-  const raised = allowances(logged).filter((each) => (changeIn(run, allowanceRead(each)) ?? 1n) > 0n);
-  const grants = new Map([...allowances(asked), ...raised].map((each) => [`${each.asset} ${each.to}`, each]));
+  const isSpent = (allowance: TokenMovement) =>
+    logged.some(
+      ({ kind, asset, from }) => kind === 'transfer' && asset === allowance.asset && from === allowance.from,
+    ) && (changeIn(run, allowanceRead(allowance)) ?? 1n) <= 0n;
+  const set = allowances(logged).filter((each) => !isSpent(each));
+  const grants = new Map([...allowances(asked), ...set].map((each) => [`${each.asset} ${each.to}`, each]));
   return [...grants.values()].map((grant) => ({
     ...grant,
     amountBaseUnits: `${run.after(allowanceRead(grant)) ?? grant.amountBaseUnits}`,

@@ -3,27 +3,73 @@ import type { Inclusion, Meant, Movement } from '../../core/driver.js';
 import { LIMITS } from '../../core/limits.js';
 import { NodeFault, orUndefined } from '../rpc/endpoint.js';
 import { evmCall } from './codec.js';
-import { askedOf, isLogged, movementsIn } from './erc20.js';
+import { UNKNOWN } from './effects.js';
+import { askedOf, erc20, isLogged, movementsIn, type TokenMovement, wordOf } from './erc20.js';
 import { NATIVE } from './native.js';
 import type { Node } from './node.js';
-import { Quantity, quantity, type Receipt } from './schemas.js';
+import { Data, Quantity, quantity, type Receipt } from './schemas.js';
+
+type ReadAt = (block: string) => Promise<bigint | undefined>;
+
+/** How a number changed over a block. Undefined if the node no longer has that state. */
+async function changeOver({ network }: Node, height: number, read: ReadAt) {
+  if (network.rules.latestStateOnly) return undefined;
+  const [before, after] = await Promise.all(
+    [height - 1, height].map((block) => orUndefined(read(quantity(block)))),
+  );
+  return before === undefined || after === undefined ? undefined : after - before;
+}
+
+const sentAlone = async (node: Node, signer: string, height: number) =>
+  (await changeOver(node, height, (at) =>
+    node.endpoint.read(Quantity, 'eth_getTransactionCount', signer, at),
+  )) === 1n;
 
 /**
  * Coin that arrives leaves no log. The balances around the block show it, if the signer sent nothing else there
  * and the node still has that state. A stranger's payment in the same block cannot be told apart.
  */
-async function coinGained({ endpoint, network }: Node, signer: string, height: number, spent: bigint) {
-  if (network.rules.latestStateOnly) return 0n;
-  const change = async (method: string) => {
-    const [before, after] = await Promise.all(
-      [height - 1, height].map((block) =>
-        orUndefined(endpoint.read(Quantity, method, signer, quantity(block))),
-      ),
+async function coinGained(node: Node, signer: string, height: number, spent: bigint) {
+  const [balance, isAlone] = await Promise.all([
+    changeOver(node, height, (at) => node.endpoint.read(Quantity, 'eth_getBalance', signer, at)),
+    sentAlone(node, signer, height),
+  ]);
+  return balance !== undefined && isAlone ? balance + spent : 0n;
+}
+
+/** Whether a token that logged nothing paid all the same. Undefined if the balances around the block cannot tell. */
+async function paidSilently(node: Node, { asset, from, to, amountBaseUnits }: TokenMovement, height: number) {
+  const changeOf = (owner: string) =>
+    changeOver(node, height, (at) =>
+      node.endpoint.read(Data, 'eth_call', { to: asset, data: erc20.balanceOf(owner) }, at).then(wordOf),
     );
-    return before === undefined || after === undefined ? undefined : after - before;
-  };
-  const [balance, count] = await Promise.all([change('eth_getBalance'), change('eth_getTransactionCount')]);
-  return balance !== undefined && count === 1n ? balance + spent : 0n;
+  const [sender, recipient, isAlone] = await Promise.all([
+    changeOf(from),
+    changeOf(to),
+    sentAlone(node, from, height),
+  ]);
+  if (sender === 0n && recipient === 0n) return false;
+  if (sender === undefined || recipient === undefined || !isAlone) return undefined;
+  return (-sender >= BigInt(amountBaseUnits) && recipient > 0n) || undefined;
+}
+
+/** Past the limit, a token's transfers each way become one, so that a flood of small ones cannot hide a large one. */
+function bounded(logged: TokenMovement[], signer: string, { outflows }: Meant): Movement[] {
+  if (logged.length <= LIMITS.movementsPerCall) return logged;
+  const folded = new Map<string, TokenMovement>();
+  for (const each of logged) {
+    if (each.kind === 'allowance') folded.set(`${each.asset} for ${each.to}`, each);
+    else if (each.from !== each.to) {
+      const [from, to] = each.from === signer ? [signer, UNKNOWN] : [UNKNOWN, signer];
+      const key = `${each.asset} to ${to}`;
+      const sum = BigInt(each.amountBaseUnits) + BigInt(folded.get(key)?.amountBaseUnits ?? 0);
+      folded.set(key, { ...each, from, to, amountBaseUnits: `${sum}` });
+    }
+  }
+  const rank = ({ kind, asset, from }: TokenMovement) =>
+    Number(kind === 'transfer' && from === signer) * 2 +
+    Number(outflows.some((each) => each.asset === asset));
+  return [...folded.values()].sort((one, other) => rank(other) - rank(one)).slice(0, LIMITS.movementsPerCall);
 }
 
 /** How a mined transaction ended, and what it really moved. */
@@ -42,7 +88,7 @@ export async function readReceipt(
   const { signer } = meant.lane;
   const created = call.to || !receipt.contractAddress ? undefined : getAddress(receipt.contractAddress);
   const logged = movementsIn(receipt.logs, signer);
-  const moved: Movement[] = logged.slice(0, LIMITS.movementsPerCall);
+  const moved = [...bounded(logged, signer, meant)];
   const to = call.to ?? created;
   if (to && call.value !== '0')
     moved.unshift({ kind: 'transfer', from: signer, to, asset: NATIVE, amountBaseUnits: call.value });
@@ -57,7 +103,13 @@ export async function readReceipt(
   const isToken =
     meant.operation.type !== 'contract_call' || meant.outflows.some(({ asset }) => asset === call.to);
   if (asked && isToken && !isLogged(asked, logged)) {
-    const message = `The transaction was mined, and the token logged no ${asked.kind}: it refused without reverting.`;
+    const isPaid = asked.kind === 'transfer' ? await paidSilently(node, asked, block.number) : undefined;
+    if (isPaid) return { outcome: 'succeeded', moved: [...moved, asked] };
+    const message = `The transaction was mined, and the token logged no ${asked.kind}: ${
+      isPaid === false
+        ? 'it refused without reverting.'
+        : `that is how a token refuses without reverting. Check the ${asked.kind === 'transfer' ? 'balances' : 'allowance'} before you repeat it.`
+    }`;
     return { outcome: 'ineffective', failure: { code: 'token_refused', message }, moved };
   }
   return { outcome: 'succeeded', moved, ...(created && { details: { contractAddress: created } }) };

@@ -25,6 +25,8 @@ export function nextForPlan(
     return 'The node does not have a transaction that is marked not_found. It may be on its way, or private: repeat this call with the same hashes. If the wallet replaced it, add the new hash. Do not swap again until the wallet says that it is gone.';
   }
   if (request.failure?.code === 'chain_reset') return 'The chain was reset. Build a new plan.';
+  if (state === 'failed' && decisive.some(({ inclusion }) => !inclusion))
+    return `The swap reverted, but the wallet has sent it again, and that one can still be mined. ${POLL}`;
   if (state === 'failed')
     return `The swap reverted, and cost only its gas. To try again, build a new plan. ${LEFTOVER}`;
   if (state === 'unknown') return `The swap was sent and not seen in a block. Ask the wallet. ${STILL_VALID}`;

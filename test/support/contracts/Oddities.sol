@@ -19,6 +19,13 @@ contract SurchargingToken is PlainToken {
     }
 }
 
+/// Sets an allowance under another selector than `approve`, as a token with `multicall` can.
+contract ResettingToken is PlainToken {
+    function setAllowance(address spender, uint256 value) external {
+        _approve(spender, value);
+    }
+}
+
 /// As much of ERC-721 as it takes to give a piece, or all of them, away.
 contract Collectible {
     event Transfer(address indexed from, address indexed to, uint256 indexed id);
