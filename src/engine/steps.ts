@@ -105,11 +105,19 @@ export function draftStep(
   return { intent, digest: intentDigest(intent) };
 }
 
-/** The line that ends a series follows that of its last step at once, unless a crash came between them. */
+/**
+ * The line that ends a series follows that of its last step at once, unless a crash came between them. A reorg
+ * can also leave a clean-up due after its account was deleted.
+ */
 export async function concludeSeries(engine: Engine, ref: LaneRef): Promise<void> {
   const finished = (state: State) => state.openRequests(ref).filter(conclusionOf);
-  if ((await engine.ledger.read(finished)).length === 0) return;
+  const keyless = (state: State) =>
+    state
+      .openRequests(ref)
+      .filter((each) => isCleaningUp(each) && !state.accounts.has(each.intent.accountId));
+  if (await engine.ledger.read((state) => finished(state).length + keyless(state).length === 0)) return;
   await engine.ledger.commit(ENGINE, (tx) => {
+    for (const request of keyless(tx.state)) cancelUnsigned(tx, request);
     for (const { id } of finished(tx.state)) tx.record(id, { type: 'Concluded' });
   });
 }

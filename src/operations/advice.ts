@@ -110,7 +110,7 @@ function adviceOn(request: Request, reason: WaitReason | undefined): string {
     return `${lostCancel}It is paid${request.settled ? '' : ', though its block is not yet final'}. Do not pay again.`;
   }
   if (reason === 'finality' && request.stop && !runOf(request, 'main'))
-    return `It was stopped, and will not be paid. It ends when its steps are final. ${POLL}`;
+    return `It was stopped, and nothing more will be signed. It ends when its steps are final. ${POLL}`;
   if (reason === 'execution' && request.approver === 'operator')
     return `${WAITS.execution[1]} It will then await the operator.`;
   if (reason) return WAITS[reason][1];

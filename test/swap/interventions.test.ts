@@ -118,3 +118,23 @@ test('a reset of the chain ends the step in flight with its swap', async () => {
     steps: [{ state: 'failed', final: true }],
   });
 });
+
+test('a swap that a reorg undoes after its account was deleted still ends', async () => {
+  const world = await startSwapWorld({ settings: 'final_depth = 4' });
+  const { chain, home, router, accountId } = world;
+  const sent = await world.send('trade');
+  await chain.mine();
+  await world.untilSent(2);
+  const before = await chain.rpc('evm_snapshot');
+  await chain.mine();
+  await expect.poll(async () => (await world.status(sent)).state).toBe('confirmed');
+  await home.json(['account', 'delete', accountId, '--force', '--yes']);
+
+  await chain.rpc('evm_revert', before);
+  await chain.rpc('anvil_setCode', router.address, '0x60006000fd');
+
+  expect(await world.finish(sent)).toMatchObject({
+    state: 'failed',
+    leftoverAllowance: { status: 'remains', cause: 'account_not_found' },
+  });
+});
