@@ -162,6 +162,8 @@ export interface Revalidation extends Reading {
   minimumFee: bigint;
   /** For a signer that may spend only so much: what the chain says is left, and what this transaction would use. */
   allowance?: { remaining: bigint; draws: bigint };
+  /** It runs code that can take whatever the signer has allowed by the time it is mined. */
+  runsCode?: boolean;
 }
 
 /** A step as it can be signed now. Its call may have been built afresh. */

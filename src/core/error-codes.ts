@@ -56,7 +56,10 @@ export const ERROR_CODES = {
   fee_above_max: ['failed', 'The network fee is above `maxFee`.'],
   fee_above_ceiling: ['failed', 'The fee that is needed now is above the approved ceiling.'],
   too_many_requests: ['failed', 'A limit on open requests, attempts or calls in progress was reached.'],
-  lane_busy: ['failed', "A stranger's pending transaction, or one signed by hand, holds the account's lane."],
+  lane_busy: [
+    'failed',
+    "A stranger's pending transaction, one signed by hand, or an allowance that is not yet mined holds the account's lane.",
+  ],
   nonce_drift: ['failed', 'The chain shows a nonce used that the journal cannot explain.'],
   not_reconciled: ['failed', 'A restored or repaired home does not yet agree with the chain.'],
   chain_mismatch: ['failed', 'The node reports another chain id than the configured one.'],

@@ -22,6 +22,24 @@ function assertLaneFree({ held, nextNonce }: Lane, pending: number): void {
   });
 }
 
+const mayGrant = ({ outflows, completeness, step }: Intent) =>
+  step !== undefined || completeness === 'partial' || outflows.some(({ kind }) => kind === 'allowance');
+
+/** A simulation does not see our own pending transactions, so it would miss what their allowances let it take. */
+function assertNoGrantPending(state: State, lane: Lane, { counts, runsCode }: Revalidation): void {
+  if (!runsCode) return;
+  const grant = state
+    .signedRequests(lane)
+    .find(
+      ({ id, nonce = 0, intent }) => nonce >= counts.mined && !lane.abandoned.has(id) && mayGrant(intent),
+    );
+  if (!grant) return;
+  throw new WaybillError('lane_busy', {
+    message: `Request ${grant.id} may grant an allowance and is not yet mined, so what this call would move is not known.`,
+    hint: 'Nothing was signed. Repeat the same call once that request is confirmed.',
+  });
+}
+
 const ownersOf = (state: State, lane: Lane, nonce: number | undefined): Request[] =>
   lane.abandoned.size > 0 ? state.signedRequests(lane).filter((each) => each.nonce === nonce) : [];
 
@@ -69,6 +87,7 @@ export function signOriginal(
   const { amountBaseUnits: ceiling, decimals } = feeOf(intent);
 
   assertLaneFree(lane, reading.counts.pending);
+  assertNoGrantPending(state, lane, reading);
   // The first step is not worth its fee unless all of them can be paid for.
   const unfunded =
     shortfall(lane, request.runs ? intent : request.intent, reading) ?? overdraft(lane, reading);

@@ -1,4 +1,4 @@
-import { getContractAddress } from 'viem/utils';
+import { getContractAddress, pad, toHex } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { newAddress } from '../support/chain.js';
 import { SIGNED } from '../support/operator/office.js';
@@ -112,11 +112,17 @@ test('a token that logs nothing is caught by its balance, and a call that takes 
   await send(approve(puller.address, '20'));
   expect((await server.refusal('execute_transaction', approvalOf(stale))).code).toBe('effects_changed');
 
-  // The allowance grows between this call's signing and its mining.
-  const [growing, raise] = [await pullAll(token), await simulate(approve(puller.address, '100'))];
+  const [queued, raise] = [await pullAll(token), await simulate(approve(puller.address, '100'))];
   await chain.automine(false);
   await execute(raise, 0);
-  await execute(growing, 0);
+  expect((await server.refusal('execute_transaction', approvalOf(queued))).code).toBe('lane_busy');
+  await chain.mine();
+  expect((await server.refusal('execute_transaction', approvalOf(queued))).code).toBe('effects_changed');
+
+  // The price rises between this call's signing and its mining.
+  await puller.send('setPrice', 20_000_000n);
+  const growing = await execute(await simulate(callTo(puller, 'charge', token.address, recipient)), 0);
+  await chain.rpc('anvil_setStorageAt', puller.address, pad('0x0'), toHex(100_000_000n, { size: 32 }));
   await chain.mine();
   expect(told((await world.status(growing)).moved)).toEqual([`transfer 100 CASH ${recipient}`]);
   expect((await world.refusal(pay('71'))).message).toContain('on top of 230');

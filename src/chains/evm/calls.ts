@@ -49,7 +49,7 @@ function consequencesOf({ outflows, inflows, completeness }: Effects): string {
 
 const rehearse: EvmKind['rehearse'] = async (node, signer, call, { listedAssets }) => {
   const found = await effects(node, signer, [call], { tokens: listedAssets });
-  return { ...found, isBlind: !found.gasUsed, consequences: consequencesOf(found) };
+  return { ...found, isBlind: !found.gasUsed, runsCode: true, consequences: consequencesOf(found) };
 };
 
 export const contractCall: EvmKind = {

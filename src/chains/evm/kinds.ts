@@ -21,6 +21,8 @@ export interface Rehearsal
   consequences?: string;
   /** The node could not show what the call does, and the token's name does not vouch for it either. */
   isBlind?: boolean;
+  /** The calldata is the caller's, and not Waybill's own. */
+  runsCode?: boolean;
 }
 
 /** How one kind of write becomes an EVM transaction. */

@@ -119,5 +119,6 @@ export async function revalidate(
     ...reading,
     balances: { ...found.balances, ...reading.balances },
     minimumFee: codec.worstCaseFee(call, (await quote).floor),
+    runsCode: found.runsCode,
   };
 }

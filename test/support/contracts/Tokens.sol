@@ -129,6 +129,17 @@ contract Puller {
         callToken(token, abi.encodeCall(PlainToken.transferFrom, (msg.sender, to, value)));
     }
 
+    uint256 public price;
+
+    function setPrice(uint256 price_) external {
+        price = price_;
+    }
+
+    /// Takes whatever the price is when it runs.
+    function charge(address token, address to) external {
+        callToken(token, abi.encodeCall(PlainToken.transferFrom, (msg.sender, to, price)));
+    }
+
     /// Takes whatever the allowance is when it runs.
     function pullAll(address token, address to) external {
         uint256 value = Ledger(token).allowance(msg.sender, address(this));
