@@ -20,7 +20,7 @@ import { accountOf, requestOf } from './lookup.js';
 import { assertNotFrozen, denial, notPending } from './refusals.js';
 import { isCancelling, type Market, type Replacement, resign } from './replace.js';
 import { laneRefOf } from './state.js';
-import { mayYetBeSigned, transactionOf } from './steps.js';
+import { ceilingOfOtherSteps, mayYetBeSigned, transactionOf } from './steps.js';
 
 export interface Amendment {
   requestId: string;
@@ -54,8 +54,9 @@ export async function prepareReplacement(engine: Engine, { intent }: Request): P
 }
 
 /** The amount already counts as spent, so the daily limit has no say. A cancel or a step answers to the fee limit alone. */
-export function judgeRaise({ state }: Tx, { intent }: Request, { ceiling, purpose }: Raise): Verdict {
-  const onFee = judgeFee(state.policy, intent.chain, BigInt(ceiling));
+export function judgeRaise({ state }: Tx, request: Request, { ceiling, purpose }: Raise): Verdict {
+  const { intent } = request;
+  const onFee = judgeFee(state.policy, intent.chain, BigInt(ceiling) + ceilingOfOtherSteps(state, request));
   return purpose === 'cancel' || intent.step || onFee.decision === 'deny'
     ? onFee
     : evaluate(state.policy, intent, () => 0n);

@@ -39,6 +39,10 @@ export async function execute(
 
 // The same steps one at a time, for maintenance. Each may be repeated.
 
+function assertOneStep(request: Request): void {
+  if (request.intent.steps) throw notPending(request, 'it has several steps, which are not signed by hand');
+}
+
 export function approveByHand(
   engine: Engine,
   actor: Actor,
@@ -47,6 +51,7 @@ export function approveByHand(
 ): Promise<Request> {
   return engine.ledger.commit(actor, (tx) => {
     assertDigest(requestOf(tx.state, requestId).digest, digest, requestId);
+    assertOneStep(requestOf(tx.state, requestId));
     const request = askOperator(tx, requestId);
     if (request.state !== 'simulated' || awaitsOperator(request)) return request;
     return tx.record(request.id, { type: 'Approved', digest, approval: { by: 'caller' }, byHand: true });
@@ -56,7 +61,7 @@ export function approveByHand(
 export async function signByHand(engine: Engine, actor: Actor, requestId: string): Promise<Request> {
   const request = assertNotEnded(await current(engine, requestId));
   if (request.errand) throw notPending(request, 'somebody else carries it out');
-  if (request.intent.steps) throw notPending(request, 'it has several steps, which are not signed by hand');
+  assertOneStep(request);
   if (request.state === 'simulated') throw notPending(request, 'it has not been approved');
   return request.state === 'approved' ? sign(engine, actor, request, { hold: true }) : request;
 }

@@ -64,6 +64,16 @@ export function seriesAhead(state: State, request: Request): Request | undefined
 export const ceilingOfStep = ({ intent, runs = [] }: Request, index: number): bigint =>
   stepCeiling(intent, index, runs.length);
 
+/** A limit on fees is for a whole series, so a step's higher ceiling counts on top of these. */
+export function ceilingOfOtherSteps(state: State, step: Request): bigint {
+  const parent = state.request(step.intent.step?.of);
+  if (!parent) return 0n;
+  const approved = ({ intent }: Request) => BigInt(feeOf(intent).amountBaseUnits);
+  return (parent.runs ?? [])
+    .flatMap(({ requestId }) => (requestId === step.id ? [] : (state.request(requestId) ?? [])))
+    .reduce((sum, other) => sum + BigInt(other.ceiling) - approved(other), approved(parent) - approved(step));
+}
+
 /** The request for the step that is due. It is signed in the append that opens it, or never. */
 export function draftStep(
   engine: Engine,

@@ -73,9 +73,10 @@ test("mcp-wallet's documented flow pays once, with its variables, arguments and 
   const simulated = await agent.simulate('pay-invoice-001', { amount: '0.001', maxFee: '0.0002' });
   const { requestId, preflight } = simulated;
   const head = await node.rpc('eth_getBlockByNumber', 'latest', false);
-  const sum = { asset: 'native', amount: '0.001', amountBaseUnits: '1000000000000000' };
+  const coin = { asset: 'native', assetName: 'ETH' };
+  const sum = { ...coin, amount: '0.001', amountBaseUnits: '1000000000000000' };
   const ceiling = BigInt(preflight.outflows[1].amountBaseUnits);
-  const fee = { asset: 'native', amount: formatEther(ceiling), amountBaseUnits: `${ceiling}` };
+  const fee = { ...coin, amount: formatEther(ceiling), amountBaseUnits: `${ceiling}` };
   expect(simulated).toMatchObject({
     state: 'simulated',
     accountId,

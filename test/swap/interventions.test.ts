@@ -36,6 +36,16 @@ test("the operator decides on a step's higher ceiling under the id of the swap",
   expect((await world.status(raised.steps[0])).feeCeiling).toBe('0.05');
 });
 
+test("a step's higher ceiling counts towards max_fee together with the other steps", async () => {
+  const { send, server } = await startSwapWorld({ policy: 'max_fee = "0.05"' });
+  const { requestId } = await send('trade');
+
+  const refusal = await server.refusal('speed_up_transaction', { requestId, maxFee: '0.05' });
+
+  expect(refusal.code).toBe('fee_above_policy');
+  await server.call('speed_up_transaction', { requestId, maxFee: '0.04' });
+});
+
 test('an abandoned swap goes no further if its step is mined after all', async () => {
   const world = await startSwapWorld();
   const sent = await world.send('trade');
