@@ -3,6 +3,7 @@ import { dirname, relative, resolve } from 'node:path';
 import { v7 as uuid } from 'uuid';
 import { evmDriver } from './chains/evm/driver.js';
 import { evmPlanner } from './chains/evm/planner.js';
+import { evmReader } from './chains/evm/reader.js';
 import { readSwap } from './chains/evm/swap-calldata.js';
 import { httpTransport } from './chains/rpc/transport.js';
 import { readConfigFile } from './config/config-file.js';
@@ -112,11 +113,19 @@ export class Home {
       throw error;
     }
     const watcher = watch ? new Watcher(engine, new FileLeases(places.journalFile)) : undefined;
+    const node = new Map(
+      settings.chains.map((chain) => [
+        `eip155:${chain.chainId}`,
+        evmReader(chain, systemClock, httpTransport),
+      ]),
+    );
     return {
       engine,
       actor,
+      node,
       oldWalletFile: places.oldWalletFile,
       async close() {
+        for (const reader of node.values()) reader.close();
         await watcher?.stop();
         await engine.close();
       },

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { CheckId } from '../core/gate.js';
 
 const ChainId = z.string().regex(/^eip155:[1-9]\d{0,14}$/, 'is not a chain id such as "eip155:1"');
 
@@ -38,6 +39,19 @@ const Chain = z.strictObject({
   final_depth: Positive.optional(),
   send_window: Positive.optional(),
   bump_after_blocks: Positive.optional(),
+  genesis_hash: z
+    .string()
+    .regex(/^0x[0-9a-fA-F]{64}$/, 'is not 0x and 64 hex digits')
+    .optional(),
+  addresses: z
+    .record(
+      z
+        .string()
+        .regex(/^[A-Za-z][\w.-]{0,63}$/, 'must be a letter and up to 63 letters, digits, dots or dashes'),
+      z.string().regex(/^0x[0-9a-fA-F]{40}$/, 'is not 0x and 40 hex digits'),
+    )
+    .optional(),
+  explorer_api_url: RpcUrl.optional(),
 });
 export type ChainSection = z.infer<typeof Chain>;
 
@@ -96,6 +110,7 @@ export const ConfigFile = z.strictObject({
       timeout_seconds: Seconds.max(30).optional(),
     })
     .optional(),
+  gate: z.strictObject({ required: z.array(CheckId).min(1) }).optional(),
   gno: z.strictObject({ testnets: z.array(z.string()).optional() }).optional(),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

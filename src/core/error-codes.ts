@@ -1,4 +1,5 @@
 import { GNO_ERROR_CODES } from './gno-error-codes.js';
+import { NODE_ERROR_CODES } from './node-error-codes.js';
 import { SWAP_ERROR_CODES } from './swap-error-codes.js';
 
 /** What a script should conclude from an error. The CLI's exit code follows from it. */
@@ -87,6 +88,7 @@ export const ERROR_CODES = {
   internal_error: ['failed', 'A fault in Waybill itself.'],
   ...SWAP_ERROR_CODES,
   ...GNO_ERROR_CODES,
+  ...NODE_ERROR_CODES,
 } as const satisfies Record<string, readonly [ErrorClass, string]>;
 
 export type ErrorCode = keyof typeof ERROR_CODES;

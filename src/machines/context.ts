@@ -21,6 +21,8 @@ export interface Facts {
   /** The caller asked for it to be executed, and it went to the operator. */
   asked?: boolean;
   approval?: Approval;
+  /** When it was approved. */
+  decidedAt?: string;
   byHand?: boolean;
   /** The most that any attempt may cost. */
   ceiling: string;
@@ -101,6 +103,7 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
     case 'Approved':
       return {
         approval: event.approval,
+        decidedAt: event.at,
         byHand: event.byHand,
         approver: event.approval.by === 'operator' ? 'operator' : facts.approver,
       };

@@ -7,6 +7,7 @@ import type { Engine } from '../engine/engine.js';
 import type { State } from '../engine/state.js';
 import type { Actor } from '../journal/line.js';
 import type { GnoContext } from './gno/context.js';
+import type { NodeContext } from './node/context.js';
 
 export type Toolset = 'wallet' | 'requests' | 'gno' | 'swap';
 
@@ -21,6 +22,7 @@ export interface Context {
   afterReply?(work: () => Promise<void>): void;
   /** Present where the `gno` toolset is in use. */
   gno?: GnoContext;
+  node?: NodeContext;
 }
 
 export interface Presentation {

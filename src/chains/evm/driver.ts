@@ -28,6 +28,10 @@ export interface EvmChainConfig {
   feeMode?: 'eip1559' | 'legacy';
   nativeSymbol?: string;
   tokens?: NamedToken[];
+  /** The hash of the first block, for a chain whose id outlives a reset. */
+  genesis?: string;
+  addresses?: Record<string, string>;
+  explorerApi?: URL;
   sendWindow?: number;
   bumpAfterBlocks?: number;
   rpcTimeoutMs: number;
@@ -43,7 +47,7 @@ export function evmDriver(
   connect: (url: URL) => Transport,
   swapService?: SwapService,
 ): ChainDriver {
-  const { chainId, rpcUrls, feeMode } = config;
+  const { chainId, rpcUrls, genesis } = config;
   const id = `eip155:${chainId}`;
   const rules = rulesFor(chainId);
   const tokens = namedTokens(chainId, config.tokens);
@@ -52,7 +56,8 @@ export function evmDriver(
     chainId,
     rules,
     tokens,
-    feeMode,
+    genesis,
+    feeMode: config.feeMode ?? rules.feeMode,
     clock,
     checksCheckpoint: rpcUrls.length > 1,
   };

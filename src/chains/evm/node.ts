@@ -13,6 +13,8 @@ export interface Network {
   chainId: number;
   rules: Rules;
   tokens: readonly NamedToken[];
+  /** The first block that the settings pin. */
+  genesis?: string;
   feeMode: 'eip1559' | 'legacy' | undefined;
   /** With one URL a rewritten past is a reorg. With several it marks a node that is somewhere else. */
   checksCheckpoint: boolean;
@@ -66,6 +68,13 @@ export async function identify(network: Network, endpoint: Endpoint, history: Hi
     throw new WaybillError('chain_mismatch', {
       message: `The node configured for ${network.id} reports chain id ${chainId}.`,
       hint: 'Correct the RPC URL or the chain id in the configuration.',
+    });
+  }
+  if (network.genesis && first?.hash !== network.genesis) {
+    if (!first) throw new NodeFault('it does not show its first block');
+    throw new WaybillError('chain_mismatch', {
+      message: `The node configured for ${network.id} has the first block ${first.hash}, which is not genesis_hash.`,
+      hint: 'Correct the RPC URL or, if the chain was reset, genesis_hash.',
     });
   }
   if (history.genesis && first && first.hash !== history.genesis) throw otherHistory(network.id, true);

@@ -12,6 +12,7 @@ export interface Rules {
   /** HyperEVM serves state at the latest block only. */
   latestStateOnly: boolean;
   gasCap: bigint | undefined;
+  feeMode?: 'legacy';
   /** System addresses, in lower case, beyond those that every chain reserves. */
   reserved: RegExp | undefined;
 }
@@ -52,6 +53,8 @@ const HYPEREVM: Rules = {
 };
 const ARBITRUM: Rules = { ...L1, name: 'Arbitrum One', blockMs: 250, reserved: /^0xa4b0{5}/ };
 const BASE: Rules = { ...ETHEREUM, name: 'Base', blockMs: 2000, l1Oracle: true, reserved: OP_PREDEPLOYS };
+// Citrate's own wallet sends only legacy transactions, so they are the kind known to work there.
+const CITRATE: Rules = { ...L1, name: 'Citrate', symbol: 'SALT', gasCap: 30_000_000n, feeMode: 'legacy' };
 const DEVELOPMENT: Rules = { ...L1, name: 'Development chain', blockMs: 0, sendWindow: 1024 };
 
 const BY_ID: Record<number, Rules> = {
@@ -63,6 +66,7 @@ const BY_ID: Record<number, Rules> = {
   1337: DEVELOPMENT,
   8453: BASE,
   31337: DEVELOPMENT,
+  40204: CITRATE,
   42161: ARBITRUM,
   84532: { ...BASE, name: 'Base Sepolia' },
   421614: { ...ARBITRUM, name: 'Arbitrum Sepolia' },

@@ -1,0 +1,150 @@
+import * as z from 'zod';
+import { isDevelopment } from '../../core/chain-id.js';
+import type { Clock } from '../../core/clock.js';
+import { WaybillError } from '../../core/errors.js';
+import { MAX_BLOCK_AGE_MS } from '../../core/freshness.js';
+import type { Ailment, NodeHealth, NodeReader, NodeReads, Source } from '../../core/node-reader.js';
+import { Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
+import type { Transport } from '../rpc/transport.js';
+import { secretsOf } from '../rpc/url-secrets.js';
+import type { EvmChainConfig } from './driver.js';
+import { readHeader } from './node.js';
+import { nodeReads } from './node-reads.js';
+import { blockOf, type Header, SmallQuantity } from './schemas.js';
+
+// A node that hangs costs a whole time-out to ask, so while another answers it is asked only this often.
+const REST_MS = 10_000;
+
+const Syncing = z
+  .literal(false)
+  .or(z.object({ currentBlock: SmallQuantity, highestBlock: SmallQuantity }).partial().catch({}));
+
+interface Checkup extends Omit<NodeHealth, 'head'> {
+  head?: Header;
+}
+
+const UNREACHABLE: Checkup = { ailment: 'unreachable', syncPct: null };
+
+const isLagging = (ailment: Ailment | undefined) => ailment === 'syncing' || ailment === 'behind';
+
+/** Reads from the first URL while it is well, and otherwise from the next that is. Nothing is dialled until asked. */
+export function evmReader(
+  config: EvmChainConfig,
+  clock: Clock,
+  connect: (url: URL) => Transport,
+): NodeReader {
+  const chain = `eip155:${config.chainId}`;
+  const secrets = config.rpcUrls.flatMap(secretsOf);
+  const endpoints = config.rpcUrls.map(
+    (url) => new Endpoint({ transport: connect(url), secrets, clock, timeoutMs: config.rpcTimeoutMs }),
+  );
+  const restsUntil = new Map<Endpoint, number>();
+  let localGenesis: string | undefined;
+
+  /** One round trip. Some builds never admit to syncing, so the age of the head counts as well. */
+  async function examine(endpoint: Endpoint, known: string | undefined): Promise<Checkup> {
+    const [chainId, head, first, syncing] = await Promise.all([
+      endpoint.read(SmallQuantity, 'eth_chainId'),
+      readHeader(endpoint, 'latest'),
+      orUndefined(readHeader(endpoint, 0)),
+      orUndefined(endpoint.read(Syncing, 'eth_syncing')),
+    ]);
+    if (!head) return UNREACHABLE;
+    const seen = { head, genesis: first?.hash, syncPct: null };
+    if (chainId !== config.chainId) return { ...seen, ailment: 'other_chain' };
+    const isLocal = endpoint === endpoints[0];
+    // A chain id can outlive a reset, so with nothing else to go by a fallback must begin as the local node does.
+    const expected = config.genesis ?? known ?? (isLocal ? undefined : localGenesis);
+    if (expected && first && first.hash !== expected) return { ...seen, ailment: 'other_genesis' };
+    if (isLocal && !isDevelopment(chain)) localGenesis = first?.hash;
+    if (syncing) {
+      const { currentBlock = head.number, highestBlock } = syncing;
+      const syncPct = highestBlock ? Math.min(Math.floor((100 * currentBlock) / highestBlock), 99) : null;
+      return { ...seen, ailment: 'syncing', syncPct };
+    }
+    const isOld = !isDevelopment(chain) && clock.now() - head.timestamp * 1000 > MAX_BLOCK_AGE_MS;
+    return isOld ? { ...seen, ailment: 'behind' } : { ...seen, syncPct: 100 };
+  }
+
+  const checkUp = (endpoint: Endpoint, known: string | undefined) =>
+    examine(endpoint, known).catch((fault: unknown) => {
+      if (fault instanceof NodeFault) return UNREACHABLE;
+      throw fault;
+    });
+
+  /** Undefined if the node gave no answer. */
+  async function attempt<T>(
+    endpoint: Endpoint,
+    { head, genesis }: Checkup,
+    source: Source,
+    work: (reads: NodeReads) => Promise<T>,
+  ): Promise<(T & Source) | undefined> {
+    try {
+      return head && { ...(await work(nodeReads(endpoint, head, genesis))), ...source };
+    } catch (fault) {
+      if (!(fault instanceof NodeFault)) throw fault;
+      if (!(fault instanceof RpcError)) return undefined;
+      throw new WaybillError('rpc_error', {
+        message: 'The node answered with an error.',
+        hint: 'untrustedNodeText has what it said. Check the arguments.',
+        untrustedNodeText: fault.message,
+        ...source,
+      });
+    }
+  }
+
+  function noAnswer(ailments: (Ailment | undefined)[]): WaybillError {
+    const isElsewhere = ailments.every((each) => each === 'other_chain' || each === 'other_genesis');
+    const said = ailments.map((each, index) => `URL ${index + 1}: ${each}`).join('; ');
+    return new WaybillError(isElsewhere ? 'chain_mismatch' : 'rpc_unavailable', {
+      message: `No node of ${chain} gave a usable answer. ${said}.`,
+      hint: 'Repeat the call shortly. If it lasts, the operator checks the RPC URLs and genesis_hash.',
+    });
+  }
+
+  return {
+    addresses: config.addresses ?? {},
+    explorerApi: config.explorerApi,
+
+    async health(known) {
+      const [local] = endpoints;
+      if (!local) return { syncPct: null };
+      const [{ head, ...checkup }, peers] = await Promise.all([
+        checkUp(local, known),
+        local.read(SmallQuantity.or(z.int()), 'net_peerCount').catch(() => undefined),
+      ]);
+      if (head) restsUntil.delete(local);
+      return { ...checkup, head: head && blockOf(head), peers };
+    },
+
+    async read(known, work) {
+      const resting = endpoints.filter((each) => clock.elapsed() < (restsUntil.get(each) ?? 0));
+      const found = new Map(resting.map((each) => [each, UNREACHABLE]));
+      const ailments = () => endpoints.map((each) => found.get(each)?.ailment);
+      const sourceOf = (endpoint: Endpoint): Source => {
+        const [sourceReason] = ailments();
+        const source = endpoint === endpoints[0] ? 'local-node' : 'public-rpc';
+        return { source, ...(sourceReason && { sourceReason }) };
+      };
+      for (const endpoint of [...endpoints.filter((each) => !resting.includes(each)), ...resting]) {
+        const checkup = await checkUp(endpoint, known);
+        found.set(endpoint, checkup);
+        if (checkup.ailment && checkup !== UNREACHABLE) continue;
+        const result = await attempt(endpoint, checkup, sourceOf(endpoint), work);
+        restsUntil.set(endpoint, result ? 0 : clock.elapsed() + REST_MS);
+        if (result) return result;
+        found.set(endpoint, UNREACHABLE);
+      }
+      for (const [endpoint, checkup] of found) {
+        if (!isLagging(checkup.ailment)) continue;
+        const result = await attempt(endpoint, checkup, { ...sourceOf(endpoint), stale: true }, work);
+        if (result) return result;
+      }
+      throw noAnswer(ailments());
+    },
+
+    close() {
+      for (const endpoint of endpoints) endpoint.close();
+    },
+  };
+}
