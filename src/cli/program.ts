@@ -11,6 +11,7 @@ const GROUPS: Record<string, string> = {
   requests: 'List requests, decide on them, and unstick them',
   policy: 'Read, try and apply the limits on agents',
   operator: 'Manage the people whose signature widens authority',
+  token: 'Make, list and revoke the connect tokens of other agents',
   journal: 'Check and mend the journal',
   audit: 'Search, export and reconcile history',
   backup: 'Save and restore a home',

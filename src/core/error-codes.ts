@@ -1,6 +1,7 @@
 import { GNO_ERROR_CODES } from './gno-error-codes.js';
 import { NODE_ERROR_CODES } from './node-error-codes.js';
 import { SWAP_ERROR_CODES } from './swap-error-codes.js';
+import { TOKEN_ERROR_CODES } from './token-error-codes.js';
 
 /** What a script should conclude from an error. The CLI's exit code follows from it. */
 export type ErrorClass = 'failed' | 'usage' | 'policy' | 'locked' | 'unknown';
@@ -86,6 +87,7 @@ export const ERROR_CODES = {
   io_error: ['failed', 'A file could not be read or written.'],
   anvil_unavailable: ['failed', 'The local development chain could not be started.'],
   internal_error: ['failed', 'A fault in Waybill itself.'],
+  ...TOKEN_ERROR_CODES,
   ...SWAP_ERROR_CODES,
   ...GNO_ERROR_CODES,
   ...NODE_ERROR_CODES,

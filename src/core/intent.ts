@@ -64,6 +64,8 @@ export const Intent = z.strictObject({
   memo: z.string().optional(),
   accountId: z.string(),
   chain: z.string(),
+  /** The name of the connect token that asked. */
+  owner: z.string().optional(),
   /** A reset chain begins a new epoch. `route` names the node that the caller chose, where callers can. */
   lane: z.strictObject({ signer: z.string(), epoch: Count, route: z.string().optional() }),
   operation: Operation,
@@ -117,10 +119,10 @@ export const raiseDigest = (raise: Raise): string => digestOf('ceiling', raise);
 
 /** What makes two calls "the same request": the caller's fields, and nothing read from the chain. */
 export function fingerprint(
-  asked: Pick<Intent, 'accountId' | 'chain' | 'operation' | 'maxFee' | 'memo'>,
+  asked: Pick<Intent, 'accountId' | 'chain' | 'operation' | 'maxFee' | 'memo' | 'owner'>,
 ): string {
-  const { accountId, chain, operation, maxFee, memo } = asked;
-  return digestOf('request', { accountId, chain, operation, maxFee, memo });
+  const { accountId, chain, operation, maxFee, memo, owner } = asked;
+  return digestOf('request', { accountId, chain, operation, maxFee, memo, owner });
 }
 
 /** How policy and spending spell an asset: an address has no case, and any other name keeps its own. */

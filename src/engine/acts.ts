@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { AccountRecord } from '../core/account.js';
 import { Count, Hex32, Operation, OperatorSignature } from '../core/intent.js';
+import { ConnectToken } from '../core/token.js';
 import { event, REQUEST_EVENTS, Simulated } from '../machines/events.js';
 import { Policy, Verdict } from '../policy/policy.js';
 
@@ -45,6 +46,8 @@ const ACTS = [
   event('OperatorAdded', { ...operator, ...signed }),
   event('OperatorRemoved', { name: z.string(), ...signed }),
   event('RecoveryCodeChanged', { recoveryKey: Hex32, ...signed }),
+  event('TokenCreated', { token: ConnectToken, sealedHash: z.string(), ...signed }),
+  event('TokenRevoked', { name: z.string() }),
   event('PassphraseChanged', { name: z.string() }),
   event('MasterKeyRotated', {}),
   /** They were in lines that a repair could not keep, so any of them may have been paid. */

@@ -1,6 +1,7 @@
 import { owns } from '../core/account.js';
 import type { Entry } from '../journal/line.js';
 import type { Act } from './acts.js';
+import { applyTokenAct, revokeAll } from './apply-token.js';
 import { allow } from './illegal.js';
 import { type Lane, type LaneRef, laneKey, type State } from './state.js';
 
@@ -36,7 +37,7 @@ export function isShared(state: State, ref: LaneRef): boolean {
   return [...state.accounts.values()].some((account) => account.shared && owns(account, ref));
 }
 
-export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
+export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>): void {
   switch (event.type) {
     case 'JournalOpened':
       state.publicKey = event.publicKey;
@@ -101,6 +102,7 @@ export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
       // A plain freeze must not hide that the home still has to be reconciled.
       if (!state.frozen || event.cause !== 'asked')
         state.frozen = { cause: event.cause, reason: event.reason, time };
+      if (event.cause !== 'asked') revokeAll(state, time);
       return;
     case 'Unfrozen':
       state.frozen = undefined;
@@ -123,6 +125,10 @@ export function applyAct(state: State, { event, seq, time }: Entry<Act>): void {
     case 'RecoveryCodeChanged':
       allow(state.operators.size > 0, 'sets a recovery code before the first operator');
       state.recoveryKey = event.recoveryKey;
+      return;
+    case 'TokenCreated':
+    case 'TokenRevoked':
+      applyTokenAct(state, { event, seq, time, actor });
       return;
     case 'KeysRetired':
       for (const key of event.idempotencyKeys) state.retiredKeys.add(key);

@@ -7,10 +7,11 @@ import { begin, type Running, statusOf, step } from '../machines/request.js';
 import { limitTime } from '../policy/spending.js';
 import type { Transition } from './acts.js';
 import { checkStep, parentAfter, parentOf } from './apply-step.js';
+import { checkBudget, checkOwner } from './apply-token.js';
 import type { Request } from './archive.js';
 import { isOperator, isSignedByOperator } from './authority.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
-import { countSettled, countSigned } from './counting.js';
+import { budgetSettled, budgetSigned, countSettled, countSigned } from './counting.js';
 import { allow } from './illegal.js';
 import { hashLink, keyLink, type Lane, laneRefOf, latestLink, resumedLink, type State } from './state.js';
 import { isCleaningUp } from './steps.js';
@@ -48,9 +49,10 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
   const plan = isPlan(intent) ? PlanCall.safeParse(intent.call).data : undefined;
   const lane = laneOf(state, intent);
   allow(plan || lane?.epoch === intent.lane.epoch, 'is not on an open lane');
-  const link = intent.idempotencyKey === undefined ? undefined : keyLink(intent.idempotencyKey);
+  const link = intent.idempotencyKey === undefined ? undefined : keyLink(intent.idempotencyKey, intent.owner);
   const holder = link === undefined ? undefined : state.request(state.archive.resolve(link));
   allow(!holder || hasGivenUpKey(state, holder), 'reuses an idempotency key');
+  checkOwner(state, intent, actor, time);
   const running = begin(event);
   allow(running, 'is for an unknown kind of write');
 
@@ -118,7 +120,9 @@ function account(state: State, lane: Lane, request: Request, { event, time }: Li
   if (event.type === 'Signed') {
     lane.nextNonce = Math.max(lane.nextNonce, nonce + 1);
     lane.vacated.delete(nonce);
-    countSigned(state.spending, request, limitTime(Date.parse(time), event.block));
+    const at = limitTime(Date.parse(time), event.block);
+    countSigned(state.spending, request, at);
+    budgetSigned(state.budgets, request, at);
   }
   if (!request.settled) return;
 
@@ -130,6 +134,7 @@ function account(state: State, lane: Lane, request: Request, { event, time }: Li
   if (inclusion && inclusion.block.number >= (lane.checkpoint?.number ?? 0))
     lane.checkpoint = inclusion.block;
   countSettled(state.spending, request, state.operators.size > 0);
+  budgetSettled(state.budgets, request);
 }
 
 export function applyTransition(state: State, line: Line<Transition>): void {
@@ -142,6 +147,7 @@ export function applyTransition(state: State, line: Line<Transition>): void {
   allow(current, `has ${event.type} for a request that is not open`);
   const lane = laneOf(state, current.request.intent);
   check(state, lane, current.request, event);
+  checkBudget(state, current.request, event, time);
   const running = step(current.running, { ...event, at: time });
   allow(running, `has ${event.type}, which this request cannot take while it is ${current.request.state}`);
 

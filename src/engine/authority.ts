@@ -24,6 +24,7 @@ export function needsOperator(state: State, event: Event): boolean {
     case 'LaneSynced':
     case 'NoncesVacated':
     case 'Unfrozen':
+    case 'TokenCreated':
     case 'OperatorAdded':
     case 'OperatorRemoved':
     case 'RecoveryCodeChanged':
@@ -36,7 +37,15 @@ export function needsOperator(state: State, event: Event): boolean {
 }
 
 export function changesAuthority(event: Event): boolean {
-  const always = ['JournalOpened', 'PolicyApplied', 'Frozen', 'Unfrozen', 'OperatorsFounded'];
+  const always = [
+    'JournalOpened',
+    'PolicyApplied',
+    'Frozen',
+    'Unfrozen',
+    'OperatorsFounded',
+    'TokenCreated',
+    'TokenRevoked',
+  ];
   return always.includes(event.type) || ('authorization' in event && event.authorization !== undefined);
 }
 

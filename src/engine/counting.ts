@@ -1,5 +1,6 @@
+import { max, min } from '../core/amounts.js';
 import type { Movement } from '../core/driver.js';
-import { assetKey, transfersOf } from '../core/intent.js';
+import { assetKey, feeOf, transfersOf } from '../core/intent.js';
 import type { Spend, Spending } from '../policy/spending.js';
 import type { Request } from './archive.js';
 
@@ -37,6 +38,10 @@ function excessOf(request: Request): Spend[] {
   );
 }
 
+/** A node that backdates the block cannot start the day before the signature. */
+const paidAtOf = ({ inclusion, revalidation, updatedAt }: Request) =>
+  Math.max((inclusion?.block.timestamp ?? 0) * 1000, Date.parse(revalidation?.at ?? updatedAt));
+
 export function countSigned(spending: Spending, request: Request, atMs: number): void {
   for (const spend of spendsOf(request)) {
     spending.prune(spend, atMs);
@@ -49,12 +54,8 @@ export function countSigned(spending: Spending, request: Request, atMs: number):
  * ended: whoever can edit an RPC URL could stage a bad ending, and still send the bytes to the real chain.
  */
 export function countSettled(spending: Spending, request: Request, guarded: boolean): void {
-  const { state, intent, inclusion, revalidation, updatedAt } = request;
-  // A node that backdates the block cannot start the day before the signature.
-  const paidAt = Math.max(
-    (inclusion?.block.timestamp ?? 0) * 1000,
-    Date.parse(revalidation?.at ?? updatedAt),
-  );
+  const { state, intent, inclusion } = request;
+  const paidAt = paidAtOf(request);
   // No simulation saw this token log a payment, so a receipt with no log does not show that it kept the money.
   const isDoubtful = inclusion?.outcome === 'ineffective' && intent.completeness === 'partial';
   for (const spend of spendsOf(request)) {
@@ -65,4 +66,34 @@ export function countSettled(spending: Spending, request: Request, guarded: bool
     spending.signed(spend);
     spending.paid(spend, paidAt);
   }
+}
+
+/** What the operator approved takes nothing from a token's budget. */
+const budgetHolder = ({ intent, approval }: Request) =>
+  approval?.by === 'caller' ? intent.owner : undefined;
+
+function feeSpend({ intent }: Request, address: string): Spend {
+  return { chain: intent.chain, address, asset: 'native', amount: BigInt(feeOf(intent).amountBaseUnits) };
+}
+
+/** Fees count too, or a token could burn an account's coins on payments of dust. */
+export function budgetSigned(budgets: Spending, request: Request, atMs: number): void {
+  const address = budgetHolder(request);
+  if (address === undefined) return;
+  for (const spend of [...spendsOf(request), feeSpend(request, address)]) {
+    budgets.prune({ ...spend, address }, atMs);
+    budgets.signed({ ...spend, address });
+  }
+}
+
+/** It counts however it ended, and its fee is the most that was signed, so that no node's word refills a budget. */
+export function budgetSettled(budgets: Spending, request: Request): void {
+  const address = budgetHolder(request);
+  if (address === undefined) return;
+  const ceiling = feeSpend(request, address);
+  const dearest = max(0n, ...request.attempts.map(({ worstCaseFee }) => BigInt(worstCaseFee)));
+  const late = [{ ...ceiling, amount: min(ceiling.amount, dearest) }, ...excessOf(request)];
+  budgets.released(ceiling);
+  for (const spend of late) budgets.signed({ ...spend, address });
+  for (const spend of [...spendsOf(request), ...late]) budgets.paid({ ...spend, address }, paidAtOf(request));
 }

@@ -16,7 +16,10 @@ const LONGEST_FINALITY_MS = 20 * 60_000;
 const endedAt = ({ updatedAt, inclusion }: Request) =>
   Math.min(Date.parse(updatedAt), (inclusion?.block.timestamp ?? Infinity) * 1000 + LONGEST_FINALITY_MS);
 
-export type Asked = Pick<Intent, 'accountId' | 'chain' | 'operation' | 'maxFee' | 'memo' | 'idempotencyKey'>;
+export type Asked = Pick<
+  Intent,
+  'accountId' | 'chain' | 'operation' | 'maxFee' | 'memo' | 'idempotencyKey' | 'owner'
+>;
 
 /** The request that was last made under this key or, with no key, with these fields. */
 export function precedent(state: State, asked: Asked): Request | undefined {
@@ -24,7 +27,7 @@ export function precedent(state: State, asked: Asked): Request | undefined {
   return state.request(
     idempotencyKey === undefined
       ? state.unreported.get(fingerprint(asked))
-      : state.archive.resolve(keyLink(idempotencyKey)),
+      : state.archive.resolve(keyLink(idempotencyKey, asked.owner)),
   );
 }
 

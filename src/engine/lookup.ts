@@ -33,11 +33,12 @@ export function requestNotFound(): WaybillError {
 
 export type RequestRef = string | { idempotencyKey: string } | { hash: string };
 
-export function requestOf(state: State, ref: RequestRef): Request {
+/** `owner` says whose idempotency keys to look among. */
+export function requestOf(state: State, ref: RequestRef, owner?: string): Request {
   const id =
     typeof ref === 'string'
       ? ref.toLowerCase()
-      : state.archive.resolve('hash' in ref ? hashLink(ref.hash) : keyLink(ref.idempotencyKey));
+      : state.archive.resolve('hash' in ref ? hashLink(ref.hash) : keyLink(ref.idempotencyKey, owner));
   const request = state.request(id);
   if (!request) throw requestNotFound();
   return request;

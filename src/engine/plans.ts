@@ -6,6 +6,7 @@ import type { Actor } from '../journal/line.js';
 import type { Request } from './archive.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
+import { assertMayAsk } from './owners.js';
 import type { State } from './state.js';
 
 // The router has no deadline, and a person may take hours to sign.
@@ -32,7 +33,7 @@ function makeRoom(tx: Tx): void {
   if (oldest && open.length >= LIMITS.openPlans) tx.record(oldest.id, { type: 'Lapsed' });
 }
 
-export function recordPlan(engine: Engine, tx: Tx, draft: PlanDraft): Request {
+export function recordPlan(engine: Engine, tx: Tx, draft: PlanDraft & Pick<Intent, 'owner'>): Request {
   makeRoom(tx);
   const after = (ms: number) => new Date(tx.now + ms).toISOString();
   const requestId = engine.parts.newId();
@@ -52,4 +53,7 @@ export function recordPlan(engine: Engine, tx: Tx, draft: PlanDraft): Request {
 
 /** A plan is on disk before its transactions are shown. */
 export const handOverPlan = (engine: Engine, actor: Actor, draft: PlanDraft): Promise<Request> =>
-  engine.ledger.commit(actor, (tx) => recordPlan(engine, tx, draft));
+  engine.ledger.commit(actor, (tx) => {
+    assertMayAsk(tx.state, actor.token, { chain: draft.chain }, tx.now);
+    return recordPlan(engine, tx, { ...draft, owner: actor.token });
+  });

@@ -17,6 +17,7 @@ import { expireLapsed } from './expiry.js';
 import { type Asked, duplicateOf, precedent } from './idempotency.js';
 import { enterLane, type LaneSetting, onLane } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
+import { admit, assertMayAsk } from './owners.js';
 import { denial } from './refusals.js';
 import { type LaneRef, laneRefOf } from './state.js';
 import { preparedAssets } from './steps.js';
@@ -93,6 +94,7 @@ function open(engine: Engine, tx: Tx, { asked, signer, setting, simulation, pric
   if (duplicate) return { request: duplicate, deduplicated: true };
   const lapsed = precedent(tx.state, asked);
   if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
+  admit(tx, asked.owner, asked);
   assertRoom(tx);
   const account = accountOf(tx.state, asked.accountId);
   const lane = enterLane(tx, { chain: asked.chain, signer }, account, setting.epoch, simulation);
@@ -147,11 +149,13 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     maxFee: maxFee?.toString(),
     memo,
     idempotencyKey,
+    owner: actor.token,
   };
 
-  const [earlier, policyFee] = await engine.ledger.read(
-    (state) => [precedent(state, asked), state.policy.chains[chain]?.maxFee] as const,
-  );
+  const [earlier, policyFee] = await engine.ledger.read((state) => {
+    assertMayAsk(state, asked.owner, asked, engine.clock.now());
+    return [precedent(state, asked), state.policy.chains[chain]?.maxFee] as const;
+  });
   if (earlier) {
     const lane = laneRefOf(earlier.intent);
     // What was paid on one node says nothing of a namesake on another.

@@ -3,6 +3,7 @@ import type { History } from '../core/driver.js';
 import { MAX_CLOCK_SKEW_MS } from '../core/freshness.js';
 import type { Intent, Raise } from '../core/intent.js';
 import { isPlan } from '../core/plan.js';
+import type { IssuedToken } from '../core/token.js';
 import { type Head, NO_HASH } from '../journal/line.js';
 import { isCommitted } from '../machines/context.js';
 import type { Running } from '../machines/request.js';
@@ -48,7 +49,9 @@ export const laneKey = ({ chain, signer }: LaneRef): string => `${chain} ${signe
 
 export const laneRefOf = (intent: Intent): LaneRef => ({ chain: intent.chain, signer: intent.lane.signer });
 
-export const keyLink = (idempotencyKey: string): string => `key ${idempotencyKey}`;
+/** Each connect token's name has idempotency keys of its own. */
+export const keyLink = (idempotencyKey: string, owner?: string): string =>
+  owner === undefined ? `key ${idempotencyKey}` : `owned ${JSON.stringify(owner)} ${idempotencyKey}`;
 /** An account's latest request of a kind. */
 export const latestLink = (accountId: string, kind: string): string => `latest ${accountId} ${kind}`;
 export const resumedLink = (requestId: string): string => `resumed ${requestId}`;
@@ -70,11 +73,15 @@ export class State {
   /** Public keys by name. */
   readonly operators = new Map<string, string>();
   recoveryKey: string | undefined;
+  /** By name, revoked and expired ones too. */
+  readonly tokens = new Map<string, IssuedToken>();
   /** The last line that changed who may do what. */
   authority: Head = { seq: 0, hash: NO_HASH };
 
   readonly lanes = new Map<string, Lane>();
   readonly spending = new Spending();
+  /** What connect tokens have spent unasked, with a token's name in place of an address. */
+  readonly budgets = new Spending();
   readonly open = new Map<string, { running: Running; request: Request }>();
   /** The latest request for each fingerprint that has no idempotency key, until its outcome is reported. */
   readonly unreported = new Map<string, string>();

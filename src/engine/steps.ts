@@ -85,7 +85,7 @@ export function draftStep(
   const index = dueStep(parent) ?? -1;
   const step = parent.intent.steps?.[index];
   invariant(step, 'a step is due');
-  const { accountId, chain, lane, memo, inflows, completeness } = parent.intent;
+  const { accountId, chain, owner, lane, memo, inflows, completeness } = parent.intent;
   const { call, fees, block } = plan;
   const roomy = 2n * codec.worstCaseFee(call, fees);
   const allowed = ceilingOfStep(parent, index);
@@ -95,6 +95,7 @@ export function draftStep(
     step: { of: parent.id, digest: parent.digest, index },
     accountId,
     chain,
+    owner,
     lane,
     memo,
     operation: step.operation,

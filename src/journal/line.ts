@@ -13,8 +13,10 @@ export const NO_HASH = '0'.repeat(64);
 
 /** `name` is what the actor calls itself, so it is outside text. */
 export const Actor = z.strictObject({
-  kind: z.enum(['mcp', 'cli', 'library', 'engine']),
+  kind: z.enum(['mcp', 'cli', 'console', 'library', 'engine']),
   name: z.string().optional(),
+  /** The name of the connect token that the server authenticated. No client can set it. */
+  token: z.string().optional(),
 });
 export type Actor = z.infer<typeof Actor>;
 

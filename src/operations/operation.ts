@@ -2,18 +2,22 @@ import type * as z from 'zod';
 import type { Profile } from '../config/gno/profile.js';
 import type { ErrorCode } from '../core/error-codes.js';
 import { toWaybillError, WaybillError } from '../core/errors.js';
+import type { ConnectToken } from '../core/token.js';
 import { describeIssue } from '../core/validation.js';
 import type { Engine } from '../engine/engine.js';
 import type { State } from '../engine/state.js';
 import type { Actor } from '../journal/line.js';
 import type { GnoContext } from './gno/context.js';
 import type { NodeContext } from './node/context.js';
+import { scoped } from './token-scope.js';
 
 export type Toolset = 'wallet' | 'requests' | 'gno' | 'swap';
 
 export interface Context {
   engine: Engine;
   actor: Actor;
+  /** The connect token that the server authenticated. */
+  token?: ConnectToken;
   /** Ends a wait, never a transaction. */
   signal?: AbortSignal;
   /** mcp-wallet's default wallet file, if there is one. */
@@ -78,7 +82,8 @@ export async function invoke<Input extends z.ZodObject, Output extends object>(
   input: unknown,
 ): Promise<Output> {
   try {
-    return await operation.run(context, parseInput(operation.input, input ?? {}));
+    const parsed = parseInput(operation.input, input ?? {});
+    return await operation.run(await scoped(context, operation, parsed), parsed);
   } catch (error) {
     throw toWaybillError(error);
   }

@@ -15,6 +15,7 @@ import { serveCommands } from './serve.js';
 import { swapPlanCommands } from './swap-plans.js';
 import { swapSend } from './swap-send.js';
 import { accountSync } from './sync.js';
+import { tokenCommands } from './token.js';
 import { transferCommands } from './transfer.js';
 import { upkeepCommands } from './upkeep.js';
 
@@ -31,6 +32,7 @@ export const COMMANDS: readonly Command[] = [
   ...freezeCommands,
   ...policyCommands,
   ...operatorCommands,
+  ...tokenCommands,
   replay,
   ...journalCommands,
   ...auditCommands,

@@ -6,9 +6,9 @@ import { Scan, type Source } from './scan.js';
 
 const shortHash = (name: string) => Number.parseInt(sha256(name).slice(0, 13), 16);
 
-const namesOf = ({ requestId, idempotencyKey }: Intent) => [
+const namesOf = ({ requestId, idempotencyKey, owner }: Intent) => [
   requestId,
-  ...(idempotencyKey === undefined ? [] : [keyLink(idempotencyKey)]),
+  ...(idempotencyKey === undefined ? [] : [keyLink(idempotencyKey, owner)]),
 ];
 
 /**

@@ -1,0 +1,119 @@
+import { join } from 'shlex';
+import * as z from 'zod';
+import { invariant } from '../../core/errors.js';
+import { assertIssuable, createToken, revokeToken } from '../../engine/tokens.js';
+import { type TokenView, tokensView } from '../../operations/token-scope.js';
+import { defineCommand, flag, OperatorName } from '../command.js';
+import { table } from '../render.js';
+import { Terms, termsOf } from '../token-terms.js';
+
+function clientsFor(token: string, url: string) {
+  const env = { WAYBILL_TOKEN: token, WAYBILL_URL: url };
+  const add = ['claude', 'mcp', 'add', 'waybill'];
+  const variables = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
+  return {
+    http: join([...add, '--transport', 'http', url, '--header', `Authorization: Bearer ${token}`]),
+    relay: join([...add, ...variables, '--', 'waybill', 'relay']),
+    config: { mcpServers: { waybill: { command: 'waybill', args: ['relay'], env } } },
+  };
+}
+
+function accessOf({ readOnly, budget }: TokenView): string {
+  if (readOnly) return 'reads only';
+  const left = budget?.map(({ remaining, perDay, assetName }) => `${remaining} of ${perDay} ${assetName}`);
+  return left ? `may pay ${left.join(' and ')} a day unasked` : 'asks for every write';
+}
+
+export const tokenCommands = [
+  defineCommand({
+    path: 'token create',
+    summary: 'Make a connect token for `waybill serve`, and show it once with commands for its client.',
+    example: 'waybill token create bookkeeper --budget 0.05ETH --expires 30d',
+    input: Terms.extend({
+      port: z.int().min(1).max(65_535).default(47_204).describe("The server's, for the client commands."),
+      operator: OperatorName,
+    }),
+    positional: ['name'],
+    async run(cli, input) {
+      const session = await cli.open('read');
+      const { engine, actor } = session;
+      const terms = await termsOf(engine, input);
+      await engine.ledger.read((state) => assertIssuable(engine, state, terms, engine.clock.now()));
+      const operator = await cli.operatorIfAny(session, input.operator);
+      const { bearer: token } = await createToken(engine, actor, terms, operator);
+      const all = await engine.ledger.read((state) => tokensView(state, engine.clock.now()));
+      const view = all.find(({ name }) => name === terms.name);
+      invariant(view, 'a token that was made is listed');
+      cli.terminal.err([
+        !operator &&
+          !terms.readOnly &&
+          "This home has no operator, so nobody can approve this token's requests. See `waybill operator init`.",
+      ]);
+      const url = `http://127.0.0.1:${input.port}/mcp`;
+      const clients = clientsFor(token, url);
+      return {
+        value: { ...view, token, url, clients },
+        lines: [
+          `${view.name} ${accessOf(view)}${view.expiresAt ? `, until ${view.expiresAt}` : ''}. Its token is not shown again:`,
+          `  ${token}`,
+          'For Claude Code, through the relay, which checks who owns the port:',
+          `  ${clients.relay}`,
+          'Or straight over HTTP:',
+          `  ${clients.http}`,
+          'For a client with a JSON configuration:',
+          `  ${JSON.stringify(clients.config)}`,
+        ],
+      };
+    },
+  }),
+
+  defineCommand({
+    path: 'token list',
+    summary: 'List connect tokens, with what is left of their budgets.',
+    example: 'waybill token list',
+    input: z.strictObject({ all: flag('Include revoked ones.') }),
+    async run(cli, { all }) {
+      const { engine } = await cli.open('ignore');
+      const tokens = (await engine.ledger.read((state) => tokensView(state, engine.clock.now()))).filter(
+        ({ status }) => all || status !== 'revoked',
+      );
+      const rows = tokens.map((each) => [
+        each.name,
+        each.status,
+        each.accountId ?? 'any',
+        each.chain ?? 'any',
+        each.expiresAt ?? 'never',
+        `${each.pending}`,
+        accessOf(each),
+      ]);
+      return {
+        value: { tokens },
+        lines:
+          rows.length > 0
+            ? table([['NAME', 'STATUS', 'ACCOUNT', 'CHAIN', 'EXPIRES', 'PENDING', 'ACCESS'], ...rows])
+            : ['There are no connect tokens. Make one with `waybill token create`.'],
+      };
+    },
+  }),
+
+  defineCommand({
+    path: 'token revoke',
+    summary: 'Refuse a connect token from now on, in every process, and reject its pending requests.',
+    example: 'waybill token revoke bookkeeper',
+    input: z.strictObject({ name: z.string().trim().normalize().describe('As `token list` shows it.') }),
+    positional: ['name'],
+    async run(cli, { name }) {
+      // Like a freeze, this must work when config.toml is broken.
+      const { engine, actor } = await cli.open('ignore');
+      const { rejected, underway } = await revokeToken(engine, actor, name);
+      return {
+        value: { name, revoked: true, rejectedRequests: rejected, requestsUnderway: underway },
+        lines: [
+          `Revoked ${name}, and rejected ${rejected.length} pending request(s).`,
+          underway.length > 0 && 'These are already under way, and carry on unless they are cancelled:',
+          ...underway,
+        ],
+      };
+    },
+  }),
+];
