@@ -52,6 +52,9 @@ const BOUNDED: Record<keyof typeof LIMITS, string> = {
   configBytes: 'Bytes in `config.toml`',
   stdinBytes: 'Bytes on the stdin of `waybill account import`',
   journalLineBytes: 'Bytes in a journal line',
+  sharedFileBytes: 'Bytes in a file that `memory_search` reads (a larger one is passed over)',
+  sharedEntries: 'Files and folders in one shared folder',
+  sharedChars: 'Characters of text in one shared folder',
   rpcReplyBytes: "Bytes in a node's reply",
 };
 

@@ -1,3 +1,4 @@
+import { isAction } from '../core/action.js';
 import type { Request } from '../engine/archive.js';
 import { inbox } from '../engine/decide.js';
 import type { Engine } from '../engine/engine.js';
@@ -21,7 +22,7 @@ function card(request: Request, nowMs: number): string[] {
   const wants = proposal
     ? `wants a fee ceiling of ${proposal.amount} for a ${proposal.purpose}`
     : request.asked
-      ? 'wants to pay'
+      ? `wants to ${isAction(request.intent) ? 'act' : 'pay'}`
       : 'has only simulated';
   return [
     `${requestId}  ${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, '0')} left`,

@@ -1,3 +1,4 @@
+import { isAction } from '../core/action.js';
 import { isAcknowledged } from '../core/driver.js';
 import type { Request } from '../engine/archive.js';
 import { awaitsOperator } from '../engine/execute.js';
@@ -25,7 +26,7 @@ export async function showRequest({ engine }: Session, request: Request, extra?:
 /** A script must be able to tell "failed" from "may still be mined". */
 function exitFor(request: Request, goal: Request['state']): number {
   if (request.state === goal) return EXIT.done;
-  if (!hasOutcome(request)) return EXIT.unknown;
+  if (!hasOutcome(request) || request.state === 'unknown') return EXIT.unknown;
   return request.state === 'rejected' || request.failure?.code === 'policy_denied'
     ? EXIT.policy
     : EXIT.failed;
@@ -45,7 +46,7 @@ export async function awaitOutcome(
     cli.terminal.err([
       awaitsOperator(request)
         ? `It awaits \`waybill requests approve ${request.id}\`. To watch it, run:`
-        : 'The wait has ended, and the request has not: it may still be paid. To go on watching, run:',
+        : `The wait has ended, and the request has not: it may still be ${isAction(request.intent) ? 'done' : 'paid'}. To go on watching, run:`,
       `  waybill transfer status ${request.id} --wait 600`,
     ]);
   }

@@ -1,3 +1,4 @@
+import { isAction } from '../core/action.js';
 import { escapeText, excerpt } from '../core/text.js';
 import type { AccountView } from '../operations/accounts.js';
 import { spell, spellMovement } from '../operations/flows-view.js';
@@ -68,7 +69,7 @@ export function requestLines(view: Shown): Lines {
   return fields([
     ['request', view.requestId],
     ['state', stateOf(view)],
-    ['chain', view.chain],
+    ['chain', !isAction(view) && view.chain],
     ['does', view.operation.type !== 'transfer' && preflight.summary],
     ['data', view.operation.data && excerpt(view.operation.data, CALLDATA_SHOWN)],
     ['arguments', view.operation.args],
@@ -106,9 +107,13 @@ export function requestLines(view: Shown): Lines {
     ['contract', view.contractAddress],
     ['replaced by', view.replacedBy],
     ['cancellation', view.cancellation],
+    ['result', view.untrustedResult && JSON.stringify(view.untrustedResult)],
     ['failure', view.failureCode],
     ['reason', quoted(view.reason)],
-    ['node said', quoted(view.untrustedNodeText ?? view.attempts?.at(-1)?.untrustedNodeText)],
+    [
+      isAction(view) ? 'service said' : 'node said',
+      quoted(view.untrustedNodeText ?? view.attempts?.at(-1)?.untrustedNodeText),
+    ],
     ['waiting', waiting && `${waiting.reason}: ${waiting.message}`],
     ['cause', waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${waiting.cause.hint}`],
     ['next', waiting && view.next],

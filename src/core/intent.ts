@@ -132,7 +132,19 @@ export const assetKey = (asset: string): string => (asset.startsWith('0x') ? ass
 export const transfersOf = (intent: Pick<Intent, 'outflows'>): Outflow[] =>
   intent.outflows.filter((outflow) => outflow.kind !== 'network_fee');
 
+const NO_FEE: Outflow = {
+  kind: 'network_fee',
+  asset: 'native',
+  decimals: 0,
+  amountBaseUnits: '0',
+  from: '',
+  to: '',
+  certainty: 'exact',
+};
+
+/** Only an action has no outflows, not even a fee. */
 export function feeOf(intent: Pick<Intent, 'outflows'>): Outflow {
+  if (intent.outflows.length === 0) return NO_FEE;
   const fee = intent.outflows.find((outflow) => outflow.kind === 'network_fee');
   if (!fee) throw new Error('the intent has no network fee');
   return fee;

@@ -22,5 +22,8 @@ export const LIMITS = {
   configBytes: 1024 * 1024,
   stdinBytes: 16 * 1024,
   journalLineBytes: 8 * 1024 * 1024,
+  sharedFileBytes: 1024 * 1024,
+  sharedEntries: 20_000,
+  sharedChars: 32_000_000,
   rpcReplyBytes: 64 * 1024 * 1024,
 } as const;

@@ -1,11 +1,13 @@
 import * as z from 'zod';
+import { isAction } from './action.js';
 import { type ChainDriver, Inclusion } from './driver.js';
 import { BaseUnits, Count, type Intent } from './intent.js';
 
-/** The `accountId` of a plan: transactions that were built here, for another wallet to sign. It has no lane. */
+/** The `accountId` of an action, and of a plan: transactions that were built here for another wallet. Neither has a lane. */
 export const NO_ACCOUNT = 'none';
 
-export const isPlan = ({ accountId }: Pick<Intent, 'accountId'>): boolean => accountId === NO_ACCOUNT;
+export const isPlan = (intent: Pick<Intent, 'accountId' | 'chain'>): boolean =>
+  intent.accountId === NO_ACCOUNT && !isAction(intent);
 
 /** A plan's `call`. The last transaction decides how it ends, and the others prepare for that one. */
 export const PlanCall = z.strictObject({

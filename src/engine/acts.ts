@@ -48,6 +48,9 @@ const ACTS = [
   event('RecoveryCodeChanged', { recoveryKey: Hex32, ...signed }),
   event('TokenCreated', { token: ConnectToken, sealedHash: z.string(), ...signed }),
   event('TokenRevoked', { name: z.string() }),
+  /** Actions that name the grant need no further approval. */
+  event('GrantGiven', { grant: z.string(), ...signed }),
+  event('GrantRevoked', { grant: z.string() }),
   event('PassphraseChanged', { name: z.string() }),
   event('MasterKeyRotated', {}),
   /** They were in lines that a repair could not keep, so any of them may have been paid. */

@@ -102,7 +102,10 @@ export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>):
       // A plain freeze must not hide that the home still has to be reconciled.
       if (!state.frozen || event.cause !== 'asked')
         state.frozen = { cause: event.cause, reason: event.reason, time };
-      if (event.cause !== 'asked') revokeAll(state, time);
+      if (event.cause !== 'asked') {
+        revokeAll(state, time);
+        state.grants.clear();
+      }
       return;
     case 'Unfrozen':
       state.frozen = undefined;
@@ -129,6 +132,12 @@ export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>):
     case 'TokenCreated':
     case 'TokenRevoked':
       applyTokenAct(state, { event, seq, time, actor });
+      return;
+    case 'GrantGiven':
+      state.grants.add(event.grant);
+      return;
+    case 'GrantRevoked':
+      state.grants.delete(event.grant);
       return;
     case 'KeysRetired':
       for (const key of event.idempotencyKeys) state.retiredKeys.add(key);

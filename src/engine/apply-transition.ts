@@ -1,3 +1,4 @@
+import { ActionCall, actionOf, isAction } from '../core/action.js';
 import { fingerprint, type Intent, intentDigest } from '../core/intent.js';
 import { isPlan, PlanCall } from '../core/plan.js';
 import type { Entry } from '../journal/line.js';
@@ -13,16 +14,28 @@ import { isOperator, isSignedByOperator } from './authority.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
 import { budgetSettled, budgetSigned, countSettled, countSigned } from './counting.js';
 import { allow } from './illegal.js';
-import { hashLink, keyLink, type Lane, laneRefOf, latestLink, resumedLink, type State } from './state.js';
+import {
+  grantLink,
+  hashLink,
+  keyLink,
+  type Lane,
+  laneRefOf,
+  latestLink,
+  resumedLink,
+  type State,
+} from './state.js';
 import { isCleaningUp } from './steps.js';
 
 const RECENT_KEPT = 64;
 
 type Line<Event> = Entry<Event> & { request: string };
 
+export const isOfPastEpoch = (state: State, intent: Intent): boolean =>
+  !isAction(intent) && state.lane(laneRefOf(intent))?.epoch !== intent.lane.epoch;
+
 /** Whether a request's idempotency key may go to another: it can never pay, or paid on a chain that is gone. */
 export function hasGivenUpKey(state: State, request: Request): boolean {
-  if (state.lane(laneRefOf(request.intent))?.epoch !== request.intent.lane.epoch) return true;
+  if (isOfPastEpoch(state, request.intent)) return true;
   return request.settled && !isCommitted(request) && request.state !== 'rejected';
 }
 
@@ -41,14 +54,12 @@ function keep(state: State, running: Running, request: Request): void {
 function open(state: State, { request: id, event, seq, time, actor }: Line<Simulated>): void {
   const { intent } = event;
   allow(intent.requestId === id && !state.request(id), "reuses or misstates a request's id");
-  allow(
-    intent.outflows.some(({ kind }) => kind === 'network_fee'),
-    'has no fee ceiling',
-  );
+  const action = isAction(intent) ? ActionCall.safeParse(intent.call).data : undefined;
+  allow(action || intent.outflows.some(({ kind }) => kind === 'network_fee'), 'has no fee ceiling');
   allow(intentDigest(intent) === event.digest, 'has a digest that is not that of its intent');
   const plan = isPlan(intent) ? PlanCall.safeParse(intent.call).data : undefined;
   const lane = laneOf(state, intent);
-  allow(plan || lane?.epoch === intent.lane.epoch, 'is not on an open lane');
+  allow(plan || action || lane?.epoch === intent.lane.epoch, 'is not on an open lane');
   const link = intent.idempotencyKey === undefined ? undefined : keyLink(intent.idempotencyKey, intent.owner);
   const holder = link === undefined ? undefined : state.request(state.archive.resolve(link));
   allow(!holder || hasGivenUpKey(state, holder), 'reuses an idempotency key');
@@ -60,13 +71,25 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
   state.archive.opened(request);
   keep(state, running, request);
   if (plan?.resumes) state.archive.link(resumedLink(plan.resumes), id);
-  if (!lane) return;
-  lane.route = intent.lane.route;
+  if (action?.grant) state.archive.link(grantLink(action.grant), id);
+  if (plan) return;
+  if (lane) lane.route = intent.lane.route;
   // A call that policy refused outright takes no key, like any other refused call.
   if (request.settled || intent.step) return;
   state.archive.link(latestLink(intent.accountId, intent.operation.type), id);
   if (link !== undefined) state.archive.link(link, id);
   else state.unreported.set(fingerprint(intent), id);
+}
+
+function checkHandOver(state: State, { intent, approval }: Request): void {
+  const { grant } = actionOf(intent);
+  allow(!state.frozen, 'carries out an action while the home is frozen');
+  allow(
+    approval?.by === 'operator'
+      ? isOperator(state, approval)
+      : grant !== undefined && state.grants.has(grant),
+    "carries out an action with neither an operator's approval nor a grant",
+  );
 }
 
 /** The rules that span requests, which one request's machine cannot see. */
@@ -79,6 +102,7 @@ function check(state: State, lane: Lane | undefined, request: Request, event: Re
       'holds an approval that no operator signed for this request',
     );
   }
+  if (event.type === 'HandedOver' && isAction(request.intent)) checkHandOver(state, request);
   if (event.type === 'Signed') {
     allow(lane, 'signs on no lane');
     if (request.intent.step) checkStep(state, request);
@@ -103,11 +127,7 @@ function check(state: State, lane: Lane | undefined, request: Request, event: Re
 
 function account(state: State, lane: Lane, request: Request, { event, time }: Line<RequestEvent>): void {
   const { id, nonce, inclusion } = request;
-  if (nonce === undefined) {
-    if (request.settled && !isCommitted(request) && request.intent.idempotencyKey === undefined)
-      state.unreported.delete(fingerprint(request.intent));
-    return;
-  }
+  if (nonce === undefined) return;
   if (event.type === 'Signed' || event.type === 'Resigned')
     state.archive.link(hashLink(event.attempt.hash), id);
   if (event.type === 'Finalized' && event.inclusion.twinOf)
@@ -156,5 +176,7 @@ export function applyTransition(state: State, line: Line<Transition>): void {
   const parent = parentAfter(state, request);
   keep(state, running, request);
   if (parent) keep(state, parent.running, parent.request);
+  if (request.settled && !isCommitted(request) && request.intent.idempotencyKey === undefined)
+    state.unreported.delete(fingerprint(request.intent));
   if (lane) account(state, lane, request, { ...line, event });
 }

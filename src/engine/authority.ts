@@ -25,6 +25,7 @@ export function needsOperator(state: State, event: Event): boolean {
     case 'NoncesVacated':
     case 'Unfrozen':
     case 'TokenCreated':
+    case 'GrantGiven':
     case 'OperatorAdded':
     case 'OperatorRemoved':
     case 'RecoveryCodeChanged':
@@ -45,6 +46,7 @@ export function changesAuthority(event: Event): boolean {
     'OperatorsFounded',
     'TokenCreated',
     'TokenRevoked',
+    'GrantRevoked',
   ];
   return always.includes(event.type) || ('authorization' in event && event.authorization !== undefined);
 }

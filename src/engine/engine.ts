@@ -1,3 +1,4 @@
+import type { BackEnd } from '../core/action.js';
 import type { Clock } from '../core/clock.js';
 import type { ChainDriver } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
@@ -18,6 +19,8 @@ export interface EngineParts {
   drivers: readonly ChainDriver[];
   /** For transactions that another wallet signs. */
   planner?: Planner;
+  /** For actions. */
+  backEnds?: readonly BackEnd[];
   clock: Clock;
   newId(): string;
   /** How long a simulation may wait for its first signature, by who must approve it. */
@@ -33,6 +36,8 @@ export class Engine {
   readonly vault: Vault;
   readonly clock: Clock;
   readonly drivers: Map<string, ChainDriver>;
+  /** The passes over actions that this process is making, by request. */
+  readonly actionPasses = new Map<string, Promise<void>>();
   readonly #lanes = new Map<string, LaneMemory>();
 
   private constructor(readonly parts: EngineParts) {

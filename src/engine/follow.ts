@@ -1,9 +1,11 @@
+import { isAction } from '../core/action.js';
 import { atMost } from '../core/clock.js';
 import { WaybillError } from '../core/errors.js';
 import { isPlan } from '../core/plan.js';
 import { attemptOf, isCommitted } from '../machines/context.js';
 import { awaitsSigning, refresh } from './advance.js';
 import type { Request } from './archive.js';
+import { carryOut } from './carry-out.js';
 import type { Engine } from './engine.js';
 import { expireIfLapsed } from './expiry.js';
 import { ENGINE } from './ledger.js';
@@ -14,7 +16,7 @@ import { advancePlan } from './track-plan.js';
 
 const FLUSH_MS = 20_000;
 const QUEUE_MS = 5000;
-const PLAN_LOOK_MS = 5000;
+const LOOK_MS = 5000;
 const JOURNAL_POLL_MS = 200;
 const FIRST_POLL_MS = 10;
 
@@ -43,7 +45,8 @@ export async function current(engine: Engine, ref: RequestRef): Promise<Request>
 /** Advances the request's lane itself, so that it never waits for the lease of a dead watcher. */
 async function poll(engine: Engine, request: Request, signal: AbortSignal | undefined): Promise<Request> {
   if (!isUnderway(request)) return current(engine, request.id);
-  if (isPlan(request.intent)) await atMost(engine.clock, PLAN_LOOK_MS, advancePlan(engine, request), signal);
+  if (isAction(request.intent)) await atMost(engine.clock, LOOK_MS, carryOut(engine, request.id), signal);
+  else if (isPlan(request.intent)) await atMost(engine.clock, LOOK_MS, advancePlan(engine, request), signal);
   else await refresh(engine, laneRefOf(request.intent), signal);
   return current(engine, request.id);
 }

@@ -2,7 +2,7 @@ import { WaybillError } from '../core/errors.js';
 import { fingerprint, type Intent } from '../core/intent.js';
 import type { Actor } from '../journal/line.js';
 import { isCommitted } from '../machines/context.js';
-import { hasGivenUpKey } from './apply-transition.js';
+import { hasGivenUpKey, isOfPastEpoch } from './apply-transition.js';
 import type { Request } from './archive.js';
 import type { Engine } from './engine.js';
 import { keyRetired } from './refusals.js';
@@ -35,15 +35,15 @@ export function precedent(state: State, asked: Asked): Request | undefined {
 export function duplicateOf(state: State, asked: Asked, nowMs: number): Request | undefined {
   if (asked.idempotencyKey !== undefined && state.retiredKeys.has(asked.idempotencyKey)) throw keyRetired();
   const earlier = precedent(state, asked);
-  const lane = earlier && state.lane(laneRefOf(earlier.intent));
-  if (!earlier || lane?.epoch !== earlier.intent.lane.epoch) return undefined;
+  if (!earlier || isOfPastEpoch(state, earlier.intent)) return undefined;
   const spent =
     hasGivenUpKey(state, earlier) || (earlier.nonce === undefined && state.isExpired(earlier, nowMs));
   if (asked.idempotencyKey === undefined) {
     const longAgo = earlier.settled && nowMs - endedAt(earlier) > UNREPORTED_MS;
     return spent || longAgo ? undefined : earlier;
   }
-  if (!isCommitted(earlier) && earlier.seq < lane.syncedAt) throw keyRetired(earlier.id);
+  const syncedAt = state.lane(laneRefOf(earlier.intent))?.syncedAt ?? 0;
+  if (!isCommitted(earlier) && earlier.seq < syncedAt) throw keyRetired(earlier.id);
   // It is the same payment whatever its fee may be, and a higher bound may be just what it lacked.
   const maxFee = spent ? earlier.intent.maxFee : asked.maxFee;
   // Likewise a write that one session could not make may be made by its successor.

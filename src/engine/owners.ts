@@ -1,3 +1,4 @@
+import { NO_CHAIN } from '../core/action.js';
 import { WaybillError } from '../core/errors.js';
 import type { Intent } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
@@ -47,7 +48,7 @@ export function assertNoToken(actor: Actor): void {
 
 /** A request with no account uses none of the home's funds, so no binding is in its way. */
 export const placeOf = ({ accountId, chain }: Place): Place =>
-  accountId === NO_ACCOUNT ? { chain } : { accountId, chain };
+  accountId === NO_ACCOUNT ? { chain: chain === NO_CHAIN ? undefined : chain } : { accountId, chain };
 
 /** Those of a name that are not yet signed or handed over. */
 export const pendingOf = (state: State, name: string, nowMs: number): Request[] =>

@@ -1,3 +1,4 @@
+import { isAction } from '../core/action.js';
 import { type ErrorCode, isErrorCode } from '../core/error-codes.js';
 import { WaybillError } from '../core/errors.js';
 import { isCommitted } from '../machines/context.js';
@@ -32,9 +33,10 @@ export function keyRetired(requestId?: string): WaybillError {
 
 /** Why a request that ended unsigned cannot go on. */
 function ended({ id: requestId, state, failure, verdict, intent }: Request): WaybillError {
+  const hint = isAction(intent) ? 'Nothing was done. Its caller can ask again.' : SIMULATE_AGAIN;
   if (state === 'expired') {
     const message = `The simulation has expired: it was good until ${intent.expiresAt}.`;
-    return new WaybillError('simulation_expired', { message, hint: SIMULATE_AGAIN, requestId });
+    return new WaybillError('simulation_expired', { message, hint, requestId });
   }
   if (state === 'rejected') {
     return new WaybillError('request_rejected', {
@@ -47,14 +49,14 @@ function ended({ id: requestId, state, failure, verdict, intent }: Request): Way
   if (!failure) {
     return new WaybillError('request_cancelled', {
       message: 'The request was cancelled.',
-      hint: SIMULATE_AGAIN,
+      hint,
       requestId,
     });
   }
   if (failure.code === 'policy_denied') return denial(verdict, requestId);
   if (failure.code === 'idempotency_key_retired') return keyRetired(requestId);
   const code = isErrorCode(failure.code) ? failure.code : 'simulation_failed';
-  return new WaybillError(code, { message: failure.message, hint: SIMULATE_AGAIN, requestId });
+  return new WaybillError(code, { message: failure.message, hint, requestId });
 }
 
 /** Ends the request unsigned, which frees its key for another simulation. Of a series under way, it ends what is left. */

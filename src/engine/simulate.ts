@@ -47,7 +47,7 @@ export interface Simulated {
   deduplicated: boolean;
 }
 
-function assertRoom(tx: Tx): void {
+export function assertRoom(tx: Tx): void {
   if (tx.state.open.size >= LIMITS.openRequests) expireLapsed(tx);
   if (tx.state.open.size < LIMITS.openRequests) return;
   throw new WaybillError('too_many_requests', {

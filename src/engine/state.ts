@@ -55,6 +55,8 @@ export const keyLink = (idempotencyKey: string, owner?: string): string =>
 /** An account's latest request of a kind. */
 export const latestLink = (accountId: string, kind: string): string => `latest ${accountId} ${kind}`;
 export const resumedLink = (requestId: string): string => `resumed ${requestId}`;
+/** The latest action under a grant. */
+export const grantLink = (grant: string): string => `grant ${grant}`;
 export const hashLink = (hash: string): string => `hash ${hash}`;
 
 /** All that the journal implies. Only `apply` changes it. */
@@ -75,6 +77,8 @@ export class State {
   recoveryKey: string | undefined;
   /** By name, revoked and expired ones too. */
   readonly tokens = new Map<string, IssuedToken>();
+  /** The standing grants that are in force. */
+  readonly grants = new Set<string>();
   /** The last line that changed who may do what. */
   authority: Head = { seq: 0, hash: NO_HASH };
 

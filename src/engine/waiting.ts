@@ -1,3 +1,4 @@
+import { isAction } from '../core/action.js';
 import { isAcknowledged } from '../core/driver.js';
 import type { WaybillError } from '../core/errors.js';
 import { decisiveOf, isPlan } from '../core/plan.js';
@@ -36,7 +37,9 @@ export type WaitReason =
   | 'no_finality'
   | 'nodes_disagree'
   | 'outside_signer'
-  | 'service';
+  | 'service'
+  | 'back_end'
+  | 'service_answer';
 
 export interface Wait {
   reason: WaitReason;
@@ -88,9 +91,16 @@ function whyPlanWaits({ intent, sent }: Request): WaitReason {
   return stages.length > 0 ? 'block' : 'outside_signer';
 }
 
+function whyActionWaits(state: State, request: Request): WaitReason {
+  if (request.errand) return 'service_answer';
+  if (state.frozen) return 'frozen';
+  return request.state === 'approved' ? 'back_end' : 'operator';
+}
+
 /** Why a request that is not settled is waiting, as far as this process knows. */
 export function waitOf(engine: Engine, state: State, request: Request): Wait | undefined {
   if (request.settled) return undefined;
+  if (isAction(request.intent)) return { reason: whyActionWaits(state, request) };
   if (isPlan(request.intent)) return { reason: whyPlanWaits(request) };
   if (request.runs && dueStep(request) === undefined) {
     const open = state.request(request.runs.findLast(({ settled }) => !settled)?.requestId);

@@ -3,6 +3,7 @@ import { isPlan } from '../core/plan.js';
 import type { Leases } from '../core/store.js';
 import { isCommitted } from '../machines/context.js';
 import { advance, awaitsSigning } from './advance.js';
+import { actionsUnderway, carryOut } from './carry-out.js';
 import type { Engine } from './engine.js';
 import { sweep } from './expiry.js';
 import { type LaneRef, laneKey, laneRefOf, type State } from './state.js';
@@ -13,6 +14,7 @@ const TICK_MS = 250;
 // A person may take hours over an errand, and whoever is waiting for it asks for themselves.
 const ERRAND_POLL_MS = 5000;
 const PLAN_POLL_MS = 15_000;
+const ACTION_POLL_MS = 1000;
 
 // Long enough for another process, which may have a node that works, to take the lease.
 const PAUSE_AFTER_OBSTACLE_MS = 1000;
@@ -34,6 +36,7 @@ export class Watcher {
   readonly #loop: Promise<void>;
   #lastFault: string | undefined;
   #plansDue = 0;
+  #actionsDue = 0;
 
   constructor(engine: Engine, leases: Leases) {
     this.#engine = engine;
@@ -80,7 +83,15 @@ export class Watcher {
       void this.#watch(key, ref);
     }
     if (engine.clock.elapsed() >= this.#plansDue) void this.#watchPlans();
+    if (engine.clock.elapsed() >= this.#actionsDue) await this.#watchActions();
     await sweep(engine);
+  }
+
+  async #watchActions(): Promise<void> {
+    const engine = this.#engine;
+    this.#actionsDue = engine.clock.elapsed() + ACTION_POLL_MS;
+    for (const { id } of await engine.ledger.read(actionsUnderway))
+      carryOut(engine, id).catch(() => undefined);
   }
 
   async #watchPlans(): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Result } from '../core/action.js';
 import { type Inclusion, isAcknowledged, type Reply, type Sighting } from '../core/driver.js';
 import { type Approval, type Approver, type Block, feeOf, type Intent, type Raise } from '../core/intent.js';
 import { phaseOf, type Sent } from '../core/plan.js';
@@ -39,7 +40,10 @@ export interface Facts {
   abandoned?: boolean;
   inclusion?: Inclusion;
   /** Set while somebody else may do, or has done, what was asked. */
-  errand?: { until: string; answer?: Answer };
+  errand?: { until: string; answer?: Answer; ticket?: Result };
+  /** For an action: what its service gave back. */
+  completion?: { result: Result; sealed?: string };
+  retryAt?: string;
   sighting?: Sighting;
   /** For a plan: the other wallet's transactions. */
   sent?: Sent[];
@@ -180,7 +184,15 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
     case 'Answered':
       return { errand: facts.errand && { ...facts.errand, answer: event.answer } };
     case 'Declined':
-      return { errand: undefined, failure: { code: event.code, message: event.message, quoted: true } };
+      return {
+        errand: undefined,
+        failure: { code: event.code, message: event.message, quoted: true },
+        retryAt: event.retryAt,
+      };
+    case 'Accepted':
+      return { errand: { until: event.until, ticket: event.ticket } };
+    case 'Completed':
+      return { completion: { result: event.result, sealed: event.sealed } };
     case 'Witnessed':
       return { sighting: event.sighting };
     case 'Tracked':

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Result } from '../core/action.js';
 import { Inclusion, Reply, Sighting } from '../core/driver.js';
 import {
   Approval,
@@ -83,7 +84,12 @@ export const REQUEST_EVENTS = [
   event('HandedOver', { until: Time }),
   /** The service took it, or its answer was lost. */
   event('Answered', { answer: Answer }),
-  event('Declined', { code: z.string(), message: z.string() }),
+  /** The service will refuse again before `retryAt`. */
+  event('Declined', { code: z.string(), message: z.string(), retryAt: Time.optional() }),
+  /** The service has queued an action. It is asked about `ticket` until `until`. */
+  event('Accepted', { ticket: Result, until: Time }),
+  /** The service has done it. `sealed` holds the fields of the result that are for its caller alone. */
+  event('Completed', { result: Result, sealed: z.string().optional() }),
   event('Witnessed', { sighting: Sighting }),
   event('Lapsed', {}),
   /** All that is now known of the transactions that another wallet sent for a plan. */

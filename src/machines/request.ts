@@ -1,4 +1,5 @@
 import { type AnyMachineSnapshot, type AnyStateMachine, initialTransition, transition } from 'xstate';
+import { ACTION_MACHINES } from './action.js';
 import { CALL_MACHINES } from './calls.js';
 import type { Facts } from './context.js';
 import type { Simulated, TimedEvent } from './events.js';
@@ -9,10 +10,9 @@ import { SWAP_MACHINES } from './swap.js';
 import { transfer } from './transfer.js';
 
 export const MACHINES: ReadonlyMap<string, AnyStateMachine> = new Map(
-  [transfer, ...CALL_MACHINES, ...SWAP_MACHINES, swapPlan, ...GNO_MACHINES].map((machine) => [
-    machine.id,
-    machine,
-  ]),
+  [transfer, ...CALL_MACHINES, ...SWAP_MACHINES, swapPlan, ...GNO_MACHINES, ...ACTION_MACHINES].map(
+    (machine) => [machine.id, machine],
+  ),
 );
 
 /** A request's machine at one moment. */

@@ -1,8 +1,10 @@
+import { isAction } from '../core/action.js';
 import { isPlan } from '../core/plan.js';
 import type { Request } from '../engine/archive.js';
 import type { WaitReason } from '../engine/waiting.js';
 import { isSigned } from '../machines/context.js';
 import { runOf } from '../machines/steps.js';
+import { nextForAction } from './node/services/advice.js';
 import { leftoverOf } from './steps-view.js';
 import { nextForPlan } from './swap/advice.js';
 
@@ -81,6 +83,14 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
     'Give the user the command that was printed for it.',
   ],
   service: ['A service was asked to do it, and its effect has not been seen on chain.', POLL],
+  back_end: [
+    'It is approved, and waits for a process that is configured with its service.',
+    'If this lasts, the operator starts the server that queued it, before expiresAt.',
+  ],
+  service_answer: [
+    'The service has been asked, and has not finished. Citrate Core waits for an approval of its own.',
+    'Read the status again. Do not ask for the same under a new key.',
+  ],
   nodes_disagree: [
     'The nodes do not agree on the block that holds its nonce.',
     `If this lasts, tell the operator to check the RPC URLs. ${POLL}`,
@@ -98,6 +108,7 @@ export function nextStep(request: Request, reason: WaitReason | undefined): stri
 
 function adviceOn(request: Request, reason: WaitReason | undefined): string {
   if (isPlan(request.intent)) return nextForPlan(request);
+  if (isAction(request.intent)) return nextForAction(request, reason && WAITS[reason][1]);
   const { step } = request.intent;
   if (step && (!reason || request.state === 'confirmed'))
     return `This is only one step. Read the status of request ${step.of} to learn whether that is paid.`;

@@ -43,6 +43,10 @@ export function describeTransition(event: Transition, request: Request): string 
             `transaction ${step + 1} is ${hash}, ${inclusion ? `${inclusion.outcome}, ` : ''}${stage}`,
         )
         .join('; ');
+    case 'Accepted':
+      return `queued by the service as ${JSON.stringify(event.ticket)}`;
+    case 'Completed':
+      return JSON.stringify(event.result);
     case 'Witnessed':
       return `seen at block ${event.sighting.block.number}`;
     case 'CleanupDropped':
@@ -72,6 +76,7 @@ export function describeTransition(event: Transition, request: Request): string 
 
 /** Sealed bytes mean nothing to a reader. */
 export function withoutSealed<Event extends { type: string }>(event: Event): object {
+  if ('sealed' in event) return { ...event, sealed: undefined };
   return 'attempt' in event
     ? { ...event, attempt: { ...(event.attempt as object), sealed: undefined } }
     : event;

@@ -121,11 +121,13 @@ export function transactionView(request: Request, wait: Wait | undefined) {
       transactionId: request.sighting.hash,
       blockReference: `${request.sighting.block.number}`,
     }),
+    untrustedResult: request.completion?.result,
     failureCode: failure?.code,
     reason: said
       ? 'It was refused: untrustedNodeText has the cause.'
       : (failure?.message ?? request.proposalRejection),
-    untrustedNodeText: said?.message,
+    untrustedNodeText:
+      said?.message ?? (request.state === 'unknown' ? request.errand?.answer?.text : undefined),
     waiting: wait && { reason: wait.reason, message: WAITS[wait.reason][0], cause: wait.cause?.toJSON() },
     next: nextStep(request, wait?.reason),
   };

@@ -16,6 +16,8 @@ export interface FetchOptions {
   /** Default: POST if there is `json`, or else GET. */
   method?: 'GET' | 'POST';
   json?: unknown;
+  /** They may hold a credential, so they are for a POST, which follows no redirect. */
+  headers?: Record<string, string>;
   /** For the whole exchange, redirects included. */
   timeoutMs: number;
   maxBytes: number;
@@ -102,7 +104,11 @@ function exchange(url: URL, method: string, options: FetchOptions, deadline: num
   const lookup = lookupFor(url, options.trust, options.resolver);
   const secure = url.protocol === 'https:';
   const body = json === undefined ? undefined : JSON.stringify(json);
-  const headers = { 'user-agent': 'waybill', ...(body && { 'content-type': 'application/json' }) };
+  const headers = {
+    'user-agent': 'waybill',
+    ...(body && { 'content-type': 'application/json' }),
+    ...options.headers,
+  };
   return new Promise((resolve, reject) => {
     let sent = false;
     const fail = (error: unknown) =>

@@ -1,4 +1,5 @@
 import { raiseDigest } from '../../src/core/intent.js';
+import { ACTION_MACHINES } from '../../src/machines/action.js';
 import { begin, statusOf, step } from '../../src/machines/request.js';
 
 export const [EARLY, EXPIRY] = ['2030-01-01T00:00:00.000Z', '2030-01-01T00:05:00.000Z'];
@@ -41,6 +42,9 @@ const MORE = {
   swap_plan: { accountId: 'none', chain: 'eip155:1', call: { transactions: [{}, {}] } },
 };
 
+const ACTION = { chain: 'none', call: {} };
+const isActionKind = (type) => ACTION_MACHINES.some(({ id }) => id === type);
+
 export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
   const operation = { type, to: 'payee', asset: 'native', forAsset: 'bought', amountBaseUnits: '5' };
   const fee = { kind: 'network_fee', amountBaseUnits: '100' };
@@ -50,6 +54,7 @@ export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
     outflows: [...outflows, fee],
     expiresAt: EXPIRY,
     ...MORE[type],
+    ...(isActionKind(type) && { ...ACTION, outflows }),
   };
   return begin({ type: 'Simulated', intent, digest, verdict: verdict(decision) });
 }
@@ -104,6 +109,8 @@ const FORMS = {
   HandedOver: [{ until: EXPIRY }, { until: EXPIRY, at: EXPIRY }],
   Answered: [{ answer: { kind: 'unknown' } }],
   Declined: [{ code: 'faucet_refused', message: '' }],
+  Accepted: [{ ticket: {}, until: EXPIRY }],
+  Completed: [{ result: {} }],
   Witnessed: [{ sighting: { block } }],
   Tracked: [
     { step: 0, stage: 'pending' },

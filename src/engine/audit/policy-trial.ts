@@ -1,4 +1,4 @@
-import { isPlan } from '../../core/plan.js';
+import { NO_ACCOUNT } from '../../core/plan.js';
 import { evaluate } from '../../policy/evaluate.js';
 import type { Policy, Verdict } from '../../policy/policy.js';
 import { limitTime, Spending } from '../../policy/spending.js';
@@ -24,7 +24,7 @@ export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Re
   for await (const step of new Scan(source).steps()) {
     const { fact, request, parent } = step;
     guarded ||= fact.event.type === 'OperatorsFounded';
-    if (!request || isPlan(request.intent)) continue;
+    if (!request || request.intent.accountId === NO_ACCOUNT) continue;
     const { event } = fact;
 
     const subject = parent ?? request;

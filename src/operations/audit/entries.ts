@@ -30,6 +30,9 @@ function describeAct(event: Act): string {
     case 'OperatorRemoved':
     case 'PassphraseChanged':
       return event.name;
+    case 'GrantGiven':
+    case 'GrantRevoked':
+      return event.grant;
     case 'KeysRetired':
       return `${event.idempotencyKeys.length} keys`;
     case 'JournalRepaired':

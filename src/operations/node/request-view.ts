@@ -1,3 +1,4 @@
+import { isAction } from '../../core/action.js';
 import { formatAmount } from '../../core/amounts.js';
 import { isAcknowledged, isOurs } from '../../core/driver.js';
 import { feeOf } from '../../core/intent.js';
@@ -95,6 +96,7 @@ export function requestView(request: Request, wait: Wait | undefined) {
     kind: intent.operation.type,
     state,
     ...(state === 'approved' && txHash ? transactionOf(request, txHash) : undefined),
+    ...(request.completion && { result: request.completion.result }),
     reason: state === 'rejected' ? cause : undefined,
     error: state === 'failed' ? cause : undefined,
     tx_hash: state === 'outcome_unknown' ? txHash : undefined,
@@ -104,8 +106,7 @@ export function requestView(request: Request, wait: Wait | undefined) {
     lifecycle: {
       state: request.state,
       final: settled,
-      chain: intent.chain,
-      accountId: intent.accountId,
+      ...(!isAction(intent) && { chain: intent.chain, accountId: intent.accountId }),
       idempotencyKey: intent.idempotencyKey,
       intentDigest: request.digest,
       expiresAt: intent.expiresAt,

@@ -1,0 +1,62 @@
+import type { AnyStateMachine } from 'xstate';
+import { actionOf, isAction } from '../core/action.js';
+import type { Intent } from '../core/intent.js';
+import { initialFacts } from './context.js';
+import { type Kind, SETTLED, setupFor, simulatedState } from './lifecycle.js';
+
+const actions = 'learn';
+
+/** A call to a service whose own word ends it. It is recorded before it is made and never repeated. */
+function defineActionKind(kind: Kind): AnyStateMachine {
+  return setupFor(kind).createMachine({
+    id: kind.name,
+    context: ({ input }) => initialFacts(input),
+    initial: 'simulated',
+    states: {
+      simulated: simulatedState(kind),
+      approved: {
+        on: {
+          OperatorAsked: { target: 'simulated', actions },
+          HandedOver: { guard: 'mayHandOver', target: 'broadcast', actions },
+          Rejected: { target: 'rejected', actions },
+          Expired: { target: 'expired' },
+          Cancelled: { target: 'cancelled' },
+          Refused: { target: 'failed', actions },
+        },
+      },
+      broadcast: {
+        on: {
+          Accepted: { actions },
+          Answered: { actions },
+          Completed: { target: 'confirmed', actions },
+          Declined: { target: 'failed', actions },
+          Lapsed: { target: 'unknown' },
+        },
+      },
+      confirmed: SETTLED,
+      rejected: SETTLED,
+      expired: SETTLED,
+      cancelled: SETTLED,
+      failed: SETTLED,
+      unknown: SETTLED,
+    },
+  });
+}
+
+const movesNothing = (intent: Intent) => isAction(intent) && intent.outflows.length === 0;
+
+const APPROVED_EACH_TIME = [
+  'pin_add',
+  'cluster_join',
+  'cluster_share',
+  'invite_create',
+  'invite_revoke',
+  'anchor_propose',
+];
+
+export const ACTION_MACHINES = [
+  ...APPROVED_EACH_TIME.map((name) =>
+    defineActionKind({ name, isSound: (intent) => movesNothing(intent) && !actionOf(intent).grant }),
+  ),
+  defineActionKind({ name: 'faucet_request', isSound: movesNothing }),
+];
