@@ -11,6 +11,7 @@ import type { Engine } from './engine.js';
 import { expireLapsed } from './expiry.js';
 import { settingOf } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
+import { assertNoToken } from './owners.js';
 import type { State } from './state.js';
 import { cancelUnsigned } from './steps.js';
 
@@ -36,6 +37,7 @@ export function storeAccount(
 ): Promise<Account> {
   const record: AccountRecord = { accountId: engine.parts.newId(), ...about };
   return engine.ledger.commit(actor, async (tx) => {
+    assertNoToken(actor);
     admit?.(tx.state);
     const twin = [...tx.state.accounts.values()].find((other) => reachOf(other) === reachOf(record));
     if (twin) {
@@ -159,6 +161,7 @@ export function removeAccount(
   }: { force?: boolean; since?: number; operator?: Operator } = {},
 ): Promise<void> {
   return engine.ledger.commit(actor, (tx) => {
+    assertNoToken(actor);
     accountOf(tx.state, accountId);
     const deleted = authorised(tx.state, { type: 'AccountDeleted', accountId, forced: force }, operator);
     expireLapsed(tx);
@@ -175,6 +178,7 @@ export function removeAccount(
 /** From now on the account signs no new request. What it has signed stays watched, and can be cancelled. */
 export function retireAccount(engine: Engine, actor: Actor, accountId: string): Promise<void> {
   return engine.ledger.commit(actor, (tx) => {
+    assertNoToken(actor);
     if (!accountOf(tx.state, accountId).retired) tx.act({ type: 'AccountRetired', accountId });
   });
 }

@@ -6,6 +6,7 @@ import type { Operator } from '../custody/operator-keys.js';
 import type { Actor } from '../journal/line.js';
 import { isSigned } from '../machines/context.js';
 import { isHalted, runOf } from '../machines/steps.js';
+import { askForToken } from '../policy/budget.js';
 import { evaluate, judgeFee } from '../policy/evaluate.js';
 import type { Verdict } from '../policy/policy.js';
 import { parentOf } from './apply-step.js';
@@ -57,9 +58,13 @@ export async function prepareReplacement(engine: Engine, { intent }: Request): P
 export function judgeRaise({ state }: Tx, request: Request, { ceiling, purpose }: Raise): Verdict {
   const { intent } = request;
   const onFee = judgeFee(state.policy, intent.chain, BigInt(ceiling) + ceilingOfOtherSteps(state, request));
-  return purpose === 'cancel' || intent.step || onFee.decision === 'deny'
-    ? onFee
-    : evaluate(state.policy, intent, () => 0n);
+  const verdict =
+    purpose === 'cancel' || intent.step || onFee.decision === 'deny'
+      ? onFee
+      : evaluate(state.policy, intent, () => 0n);
+  return intent.owner !== undefined && verdict.decision === 'allow'
+    ? askForToken("Only the operator lifts the fee ceiling of a connect token's request.")
+    : verdict;
 }
 
 export const raiseDenied = (verdict: Verdict, requestId: string): WaybillError =>

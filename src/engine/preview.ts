@@ -2,17 +2,19 @@ import { priceOf } from './ceiling.js';
 import { shortfall } from './commitments.js';
 import type { Engine } from './engine.js';
 import { accountOf, addressOn } from './lookup.js';
+import { assertMayAsk } from './owners.js';
 import type { SimulateInput } from './simulate.js';
 import { judge } from './verdict.js';
 
 /** A simulation that opens no request. The verdict is the one that policy would give now. */
-export async function preview(engine: Engine, input: SimulateInput) {
+export async function preview(engine: Engine, input: SimulateInput, owner?: string) {
   const { chain, route, attachment } = input;
   const driver = engine.driver(chain);
   const operation = driver.normalise(input.operation);
-  const [account, policyFee] = await engine.ledger.read(
-    (state) => [accountOf(state, input.accountId), state.policy.chains[chain]?.maxFee] as const,
-  );
+  const [account, policyFee] = await engine.ledger.read((state) => {
+    assertMayAsk(state, owner, input, engine.clock.now());
+    return [accountOf(state, input.accountId), state.policy.chains[chain]?.maxFee] as const;
+  });
   const signer = addressOn(account, driver.info);
   const budget = policyFee === undefined ? undefined : BigInt(policyFee);
   const setting = {
@@ -27,6 +29,7 @@ export async function preview(engine: Engine, input: SimulateInput) {
   const effects = {
     accountId,
     chain,
+    owner,
     lane: { signer, epoch: 0 },
     operation,
     outflows: [...simulation.transfers, fee],

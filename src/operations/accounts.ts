@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Account } from '../core/account.js';
 import { formatAmount } from '../core/amounts.js';
 import { WaybillError } from '../core/errors.js';
+import { reaches } from '../core/token.js';
 import { newMnemonic, type Secret } from '../custody/secret.js';
 import { addAccount, readBalance } from '../engine/accounts.js';
 import { accountOf } from '../engine/lookup.js';
@@ -84,11 +85,17 @@ export const listAccounts = defineOperation({
   annotations: READS_JOURNAL,
   errors: [],
   async run(context) {
-    const accounts = await context.engine.ledger.read((state) => wallets(state).map(accountView));
+    const accounts = await context.engine.ledger.read((state) =>
+      wallets(state)
+        .filter(({ accountId }) => reaches(context.token, { accountId }))
+        .map(accountView),
+    );
     const next =
       accounts.length > 0
         ? 'Pass an accountId to get_balance or simulate_transaction.'
-        : 'Make an account with create_wallet.';
+        : context.token
+          ? 'Ask the operator for an account.'
+          : 'Make an account with create_wallet.';
     return { accounts, notice: await oldWalletNotice(context), next };
   },
 });

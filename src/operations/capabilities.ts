@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { type Account, signerOn } from '../core/account.js';
 import type { ChainInfo } from '../core/driver.js';
 import { assetKey } from '../core/intent.js';
+import { reaches } from '../core/token.js';
 import { accountOf } from '../engine/lookup.js';
 import type { State } from '../engine/state.js';
 import { depthsOf } from '../policy/depths.js';
@@ -10,6 +11,7 @@ import { READS_JOURNAL } from './accounts.js';
 import { Id } from './fields.js';
 import { allowanceView, rulesView } from './limits-view.js';
 import { defineOperation } from './operation.js';
+import { budgetView } from './token-scope.js';
 import { typesOn } from './wallet-operations.js';
 
 function today(state: State, info: ChainInfo, rules: ChainRules, accounts: Account[], nowMs: number) {
@@ -64,11 +66,14 @@ export const getWalletCapabilities = defineOperation({
   input: z.strictObject({ accountId: Id.optional().describe('Show what is left for this account only.') }),
   annotations: READS_JOURNAL,
   errors: ['account_not_found'],
-  run: ({ engine }, { accountId }) =>
+  run: ({ engine, token }, { accountId = token?.accountId }) =>
     engine.ledger.read((state) => {
       const accounts = accountId === undefined ? [...state.accounts.values()] : [accountOf(state, accountId)];
       const chains = [...engine.drivers.values()]
-        .filter(({ info }) => !info.boundKeysOnly && isChainOn(state.policy, info.id))
+        .filter(
+          ({ info }) =>
+            !info.boundKeysOnly && isChainOn(state.policy, info.id) && reaches(token, { chain: info.id }),
+        )
         .map(({ info }) => chainView(state, info, accounts, engine.clock.now()));
       const offered =
         chains.length > 0
@@ -76,6 +81,7 @@ export const getWalletCapabilities = defineOperation({
           : 'No chain is on. Ask the operator to configure one.';
       return {
         chains,
+        connectToken: token && { ...token, budget: budgetView(state, token, engine.clock.now()) },
         frozen: state.frozen !== undefined,
         next: state.frozen
           ? 'The home is frozen: nothing new is signed until the operator unfreezes it.'

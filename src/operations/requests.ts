@@ -9,6 +9,7 @@ import { STATES } from '../machines/lifecycle.js';
 import { READS_JOURNAL } from './accounts.js';
 import { Amount, Chain, Id, IdempotencyKey, patienceOf, Time, WaitSeconds } from './fields.js';
 import { defineOperation } from './operation.js';
+import { assertVisible, maySee } from './token-scope.js';
 import { type TransactionView, transactionView, viewOf } from './transaction-view.js';
 
 const Listing = z.strictObject({
@@ -90,12 +91,13 @@ export const listTransactions = defineOperation({
   input: Listing,
   annotations: READS_JOURNAL,
   errors: [],
-  async run({ engine }, filter) {
+  async run({ engine, token }, filter) {
     await sweep(engine);
     return engine.ledger.read((state) => {
       const page: Request[] = [];
       let nextCursor: string | undefined;
       for (const request of matching(state, filter)) {
+        if (!maySee(token, request)) continue;
         if (page.length === filter.limit) {
           nextCursor = `${page.at(-1)?.seq}`;
           break;
@@ -142,11 +144,11 @@ export const speedUpTransaction = defineOperation({
   input: Amendment,
   annotations: { ...AMENDS, idempotentHint: false },
   errors: [...AMEND_ERRORS, 'policy_denied', 'frozen'],
-  run: async (context, input) =>
-    viewOf(
-      context.engine,
-      await speedUp(context.engine, context.actor, input, patienceOf(context, input.waitSeconds)),
-    ),
+  async run(context, input) {
+    const { engine, actor } = context;
+    await assertVisible(context, input.requestId);
+    return viewOf(engine, await speedUp(engine, actor, input, patienceOf(context, input.waitSeconds)));
+  },
 });
 
 export const cancelTransaction = defineOperation({
@@ -157,9 +159,9 @@ export const cancelTransaction = defineOperation({
   input: Amendment,
   annotations: AMENDS,
   errors: AMEND_ERRORS,
-  run: async (context, input) =>
-    viewOf(
-      context.engine,
-      await cancel(context.engine, context.actor, input, patienceOf(context, input.waitSeconds)),
-    ),
+  async run(context, input) {
+    const { engine, actor } = context;
+    await assertVisible(context, input.requestId);
+    return viewOf(engine, await cancel(engine, actor, input, patienceOf(context, input.waitSeconds)));
+  },
 });

@@ -34,9 +34,8 @@ export function mayUse(token: ConnectToken | undefined, { name, toolset, annotat
   if (NOT_FOR_TOKENS.has(name) || (token.readOnly && writes)) return false;
   if (token.accountId !== undefined && NOT_FOR_ONE_ACCOUNT.has(name)) return false;
   if (token.chain === undefined) return true;
-  return namespaceOf(token.chain) === 'gno'
-    ? toolset === 'gno' || name === 'get_transaction_status' || toolset === 'requests'
-    : toolset !== 'gno';
+  const elsewhere = namespaceOf(token.chain) === 'gno' ? ['node', 'swap'] : ['gno'];
+  return !elsewhere.includes(toolset);
 }
 
 /** The context in which a token's call runs. Whatever the tool, its `accountId` and `chain` must be the token's. */
@@ -65,6 +64,10 @@ export function visibleRequest({ engine, token }: Context, ref: RequestRef): Pro
     if (!maySee(token, request)) throw requestNotFound();
     return request;
   });
+}
+
+export async function assertVisible(context: Context, requestId: string): Promise<void> {
+  if (context.token) await visibleRequest(context, requestId);
 }
 
 function sole<T>(all: T[], what: 'account' | 'chain', whenNone: WaybillError): T {

@@ -7,6 +7,7 @@ import type { RequestRef } from '../engine/lookup.js';
 import { simulate } from '../engine/simulate.js';
 import { Amount, Chain, Digest, Hash, Id, IdempotencyKey, Memo, patienceOf, WaitSeconds } from './fields.js';
 import { defineOperation } from './operation.js';
+import { assertVisible, visibleRequest } from './token-scope.js';
 import { viewOf } from './transaction-view.js';
 import { listedOperation, toOperation, typesOn, WalletOperation } from './wallet-operations.js';
 
@@ -94,6 +95,7 @@ export const executeTransaction = defineOperation({
   ],
   async run(context, { simulationId, intentDigest, waitSeconds }) {
     const { engine, actor } = context;
+    await assertVisible(context, simulationId);
     return viewOf(
       engine,
       await execute(engine, actor, simulationId, intentDigest, patienceOf(context, waitSeconds)),
@@ -128,9 +130,9 @@ export const getTransactionStatus = defineOperation({
   input: Lookup.extend({ waitSeconds: WaitSeconds }),
   annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: true },
   errors: ['request_not_found'],
-  run: async (context, input) =>
-    viewOf(
-      context.engine,
-      await status(context.engine, requestRef(input), patienceOf(context, input.waitSeconds)),
-    ),
+  async run(context, input) {
+    const { engine, token } = context;
+    const ref = token ? (await visibleRequest(context, requestRef(input))).id : requestRef(input);
+    return viewOf(engine, await status(engine, ref, patienceOf(context, input.waitSeconds)));
+  },
 });

@@ -35,6 +35,7 @@ function stateLines({ view, policy }: Awaited<ReturnType<typeof stateAt>>): Line
       'Accounts',
       table(view.accounts.map((account) => [account.accountId, mainAddress(account), quoted(account.label)])),
     ),
+    ...section('Connect tokens', table(view.tokens.map(({ name, status }) => [quoted(name), status]))),
     ...section(
       'Lanes',
       table(

@@ -12,7 +12,7 @@ import { EXIT } from '../exit.js';
 import { fields, quoted } from '../render.js';
 
 const RECONCILE =
-  'The home is frozen. Run `waybill audit reconcile`, `waybill account sync` where it says so, then `waybill unfreeze`.';
+  'The home is frozen, and any connect tokens are revoked. Run `waybill audit reconcile`, `waybill account sync` where it says so, then `waybill unfreeze`.';
 
 export const upkeepCommands = [
   defineCommand({

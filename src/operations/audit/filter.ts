@@ -9,7 +9,7 @@ export const Filter = z.strictObject({
     .string()
     .optional()
     .describe(
-      "mcp, cli, library or engine; one with its name, such as mcp:my-client; or an operator's name.",
+      "mcp, cli, library, token or engine; one with its name, such as mcp:my-client or token:bookkeeper; or an operator's name.",
     ),
   state: z.enum(STATES).optional(),
   since: Time.optional().describe('At or after this ISO time.'),
@@ -34,7 +34,13 @@ export function matches({ account, chain, actor, state, since, until }: Filter, 
   return (
     among(account, subject.accountId, subject.address) &&
     among(chain, subject.chain) &&
-    among(actor, subject.actor, subject.actor.split(':')[0], subject.operator) &&
+    among(
+      actor,
+      subject.actor,
+      subject.actor.split(':')[0],
+      /^(token:.*?) via /.exec(subject.actor)?.[1],
+      subject.operator,
+    ) &&
     among(state, subject.state) &&
     (since === undefined || time >= Date.parse(since)) &&
     (until === undefined || time < Date.parse(until))

@@ -4,6 +4,7 @@ import type { StateName } from '../../machines/lifecycle.js';
 import { accountView } from '../accounts.js';
 import { policyView } from '../limits-view.js';
 import { recordedView } from '../story.js';
+import { tokensView } from '../token-scope.js';
 import { rollingDay } from './spending.js';
 
 // Settled requests are counted, and only the latest kept, so that memory does not grow with history.
@@ -19,6 +20,7 @@ export async function stateAt(source: Source, point: Point | undefined) {
     if (request.settled && settled.push(request) > SETTLED_SHOWN) settled.shift();
   }
   const { state } = scan;
+  const nowMs = point && 'timeMs' in point ? point.timeMs : state.time;
   const view = {
     seq: state.head.seq,
     hash: state.head.hash,
@@ -26,6 +28,7 @@ export async function stateAt(source: Source, point: Point | undefined) {
     frozen: state.frozen !== undefined,
     freeze: state.frozen,
     operators: Object.fromEntries(state.operators),
+    tokens: tokensView(state, nowMs),
     policy: policyView(state.policy),
     accounts: [...state.accounts.values()].map(accountView),
     lanes: [...state.lanes.values()].map(({ chain, signer, epoch, nextNonce, drift }) => ({
@@ -35,7 +38,7 @@ export async function stateAt(source: Source, point: Point | undefined) {
       nextNonce,
       drift,
     })),
-    last24Hours: rollingDay(state, {}, point && 'timeMs' in point ? point.timeMs : state.time),
+    last24Hours: rollingDay(state, {}, nowMs),
     requestCounts: counts,
     requests: [...settled, ...state.openRequests()].sort((a, b) => a.seq - b.seq).map(recordedView),
   };

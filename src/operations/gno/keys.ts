@@ -3,6 +3,7 @@ import { ugnot } from '../../chains/gno/coins.js';
 import { isTestnet } from '../../config/gno/profile.js';
 import { WaybillError } from '../../core/errors.js';
 import { newMnemonic } from '../../custody/secret.js';
+import { assertReaches } from '../../engine/owners.js';
 import { gnoOf } from './context.js';
 import { addKey, agentKey, assertKeyName, DEFAULT_KEY, KeyName, keyExists, keysOn } from './signers.js';
 import { defineGnoTool, LOOKS, MAKES, RetryKey, WRITES } from './tool.js';
@@ -19,7 +20,11 @@ export const gnoKeyAddress = defineGnoTool({
   input: { key: KeyName },
   annotations: OFFLINE,
   errors: ['unknown_profile', 'agent_identity_unavailable', 'invalid_key_name'],
-  run: async (context, profile, { key }) => ({ address: (await agentKey(context, profile, key)).signer }),
+  async run(context, profile, input) {
+    const { accountId, signer } = await agentKey(context, profile, input.key);
+    assertReaches(context.token, { accountId });
+    return { address: signer };
+  },
 });
 
 export const gnoKeyList = defineGnoTool({
@@ -35,7 +40,7 @@ export const gnoKeyList = defineGnoTool({
     const listed = keys
       .map(({ name, signer }) => ({ name, address: signer }))
       .sort((a, b) => (a.name < b.name ? -1 : 1));
-    return { keys: listed, notice: await gnoOf(context).oldKeysNotice(profile) };
+    return { keys: listed, notice: context.token ? undefined : await gnoOf(context).oldKeysNotice(profile) };
   },
 });
 

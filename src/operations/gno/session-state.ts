@@ -3,6 +3,7 @@ import { partsOf } from '../../chains/gno/signer.js';
 import type { Profile } from '../../config/gno/profile.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Operation } from '../../core/intent.js';
+import { reaches } from '../../core/token.js';
 import { duplicateOf } from '../../engine/idempotency.js';
 import { keyLink, latestLink, type State } from '../../engine/state.js';
 import { isCommitted } from '../../machines/context.js';
@@ -103,18 +104,19 @@ export async function sessionFor(
   idempotencyKey: string | undefined,
 ): Promise<BoundKey> {
   const realm = operation.to;
+  const owner = context.actor.token;
   const signedBefore = await context.engine.ledger.read((state) => {
     const isRetryOn = ({ accountId, chain }: BoundKey) => {
-      const earlier = duplicateOf(state, { accountId, chain, operation }, context.engine.clock.now());
+      const earlier = duplicateOf(state, { accountId, chain, operation, owner }, context.engine.clock.now());
       return earlier && isCommitted(earlier);
     };
     if (idempotencyKey === undefined) return keysOn(state, profile, 'session').find(isRetryOn);
-    const earlier = state.request(state.archive.resolve(keyLink(idempotencyKey)));
+    const earlier = state.request(state.archive.resolve(keyLink(idempotencyKey, owner)));
     return earlier && isCommitted(earlier) ? keyOf(state, earlier.intent.accountId) : undefined;
   });
   if (signedBefore?.role === 'session') return signedBefore;
   const usable = (await readSessions(context, profile)).filter(
-    ({ state, remaining }) => state === 'active' && remaining > 0n,
+    ({ key, state, remaining }) => state === 'active' && remaining > 0n && reaches(context.token, key),
   );
   const chosen = usable.find(({ scope }) => covers(scope, realm));
   if (chosen) return chosen.key;

@@ -107,7 +107,7 @@ export async function agentKey(
   const find = () =>
     context.engine.ledger.read((state) => keysOn(state, profile, 'agent').find((key) => key.name === name));
   let key = await find();
-  if (!key && !isTestnet(profile)) {
+  if (!key && !isTestnet(profile) && !context.token) {
     key = await addKey(context, profile, {
       secret: TEST1,
       as: { name },
@@ -121,9 +121,10 @@ export async function agentKey(
   if (key) return key;
   throw new WaybillError('agent_identity_unavailable', {
     message: `There is no agent key named ${name} on ${profile.chainId}.`,
-    hint:
-      (await gnoOf(context).oldKeysNotice(profile)) ??
-      'Make it with gno_key_generate, then fund it with gno_faucet_fund.',
+    hint: context.token
+      ? 'A connect token cannot add a key. Ask the operator to.'
+      : ((await gnoOf(context).oldKeysNotice(profile)) ??
+        'Make it with gno_key_generate, then fund it with gno_faucet_fund.'),
     key: name,
   });
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import type { Profile } from '../../config/gno/profile.js';
+import { chainOf, type Profile } from '../../config/gno/profile.js';
 import { toWaybillError } from '../../core/errors.js';
+import { assertReaches } from '../../engine/owners.js';
 import { IdempotencyKey } from '../fields.js';
 import { type Context, defineOperation, type Operation } from '../operation.js';
 import { gnoOf, ProfileName } from './context.js';
@@ -53,6 +54,7 @@ export function defineGnoTool<Shape extends z.ZodRawShape, Output extends object
     input: z.strictObject({ profile: ProfileName, ...tool.input }) as z.ZodObject,
     async run(context, input) {
       const profile = await gnoOf(context).profile(input.profile as string | undefined);
+      assertReaches(context.token, { chain: chainOf(profile) });
       return tool.run(context, profile, input as z.output<z.ZodObject<Shape>>).catch((error: unknown) => {
         throw toWaybillError(error).with({ profile: profile.name });
       });

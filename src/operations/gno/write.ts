@@ -129,8 +129,8 @@ export function noteReported({ engine, actor, afterReply, signal }: Context, req
   );
 }
 
-async function rehearse({ engine }: Context, profile: Profile, write: Write) {
-  const { simulation, verdict, fee } = await preview(engine, inputOf(profile, write));
+async function rehearse({ engine, actor }: Context, profile: Profile, write: Write) {
+  const { simulation, verdict, fee } = await preview(engine, inputOf(profile, write), actor.token);
   const { call, fees, details } = simulation;
   return {
     request_id: undefined,

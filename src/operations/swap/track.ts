@@ -9,6 +9,7 @@ import { plannerOf } from '../../engine/plans.js';
 import { type Tracking, trackPlan } from '../../engine/track-plan.js';
 import { Id, patienceOf, WaitSeconds } from '../fields.js';
 import { type Context, defineOperation } from '../operation.js';
+import { assertVisible } from '../token-scope.js';
 import { nextForPlan } from './advice.js';
 
 const Input = z.strictObject({
@@ -74,6 +75,7 @@ const isAtRest = ({ request, sent, unseen }: Tracking) =>
 
 export async function followSwap(context: Context, input: z.output<typeof Input>) {
   const { engine, actor } = context;
+  await assertVisible(context, input.request_id);
   const { until, signal } = patienceOf(context, input.wait_seconds);
   const hashes = input.transaction_hashes.map((hash) => hash.toLowerCase());
   for (;;) {
