@@ -1,24 +1,52 @@
+import { once } from 'node:events';
 import type { GnoOptions } from '../gno-host.js';
-import { ALL_OPERATIONS } from '../operations/catalogue.js';
+import { catalogueOf } from '../operations/catalogue.js';
 import { type CallLogOptions, callLog } from './call-log.js';
 import type { Cli } from './cli.js';
 import { EXIT } from './exit.js';
 
-/** Serves toolsets on stdio until the client goes. */
-export async function serve(
-  cli: Cli,
-  toolsets: readonly string[],
-  { ephemeral, ...gno }: GnoOptions & CallLogOptions & { ephemeral?: boolean } = {},
-): Promise<number> {
-  const stop = cli.interrupted;
+type Options = GnoOptions & CallLogOptions & { ephemeral?: boolean };
+
+async function open(cli: Cli, toolsets: readonly string[], { ephemeral, ...gno }: Options) {
   const options = { watch: true, ephemeral, actor: { kind: 'mcp' } } as const;
   const servesGno = toolsets.includes('gno');
-  const [session, { serveStdio }] = await Promise.all([
-    servesGno ? cli.openGno('adopt', gno, options) : cli.open('adopt', options),
-    import('../mcp/server.js'),
-  ]);
-  const operations = ALL_OPERATIONS.filter(({ toolset }) => toolsets.includes(toolset));
+  const session = await (servesGno ? cli.openGno('adopt', gno, options) : cli.open('adopt', options));
   const onCall = servesGno ? callLog(cli.home, gno) : undefined;
-  await serveStdio(session, { operations, onCall }, { input: process.stdin, output: process.stdout }, stop);
+  return { session, served: { ...catalogueOf(toolsets), onCall } };
+}
+
+/** Serves toolsets on stdio until the client goes. */
+export async function serve(cli: Cli, toolsets: readonly string[], options: Options = {}): Promise<number> {
+  const stop = cli.interrupted;
+  const [{ session, served }, { serveStdio }] = await Promise.all([
+    open(cli, toolsets, options),
+    import('../mcp/stdio.js'),
+  ]);
+  await serveStdio(session, served, { input: process.stdin, output: process.stdout }, stop);
   return EXIT.done;
+}
+
+/** Serves toolsets over HTTP until Ctrl-C. */
+export async function serveOnPort(
+  cli: Cli,
+  toolsets: readonly string[],
+  { port, requestsPerMinute }: { port: number; requestsPerMinute: number },
+): Promise<number> {
+  const { terminal, interrupted: stop } = cli;
+  const [{ session, served }, { serveHttp }] = await Promise.all([
+    open(cli, toolsets, {}),
+    import('../mcp/http.js'),
+  ]);
+  const server = await serveHttp(session, served, { port, routes: [], limits: { requestsPerMinute } });
+  try {
+    const { url } = server;
+    await terminal.row({ url, toolsets }, url);
+    terminal.err([
+      `Serving ${toolsets.join(', ')} to connect tokens, which \`waybill token create\` makes. Ctrl-C stops the server.`,
+    ]);
+    if (!stop.aborted) await once(stop, 'abort');
+    return EXIT.done;
+  } finally {
+    await server.close();
+  }
 }

@@ -1,5 +1,6 @@
 import { GNO_ERROR_CODES } from './gno-error-codes.js';
 import { NODE_ERROR_CODES } from './node-error-codes.js';
+import { SERVING_ERROR_CODES } from './serving.js';
 import { SWAP_ERROR_CODES } from './swap-error-codes.js';
 import { TOKEN_ERROR_CODES } from './token-error-codes.js';
 
@@ -88,6 +89,7 @@ export const ERROR_CODES = {
   anvil_unavailable: ['failed', 'The local development chain could not be started.'],
   internal_error: ['failed', 'A fault in Waybill itself.'],
   ...TOKEN_ERROR_CODES,
+  ...SERVING_ERROR_CODES,
   ...SWAP_ERROR_CODES,
   ...GNO_ERROR_CODES,
   ...NODE_ERROR_CODES,

@@ -1,22 +1,27 @@
-import type { Readable, Writable } from 'node:stream';
 import { setImmediate as endOfTick } from 'node:timers/promises';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import {
   CallToolRequestSchema,
   type CallToolResult,
+  ListResourcesRequestSchema,
+  ListResourceTemplatesRequestSchema,
   ListToolsRequestSchema,
+  ReadResourceRequestSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 import { toWaybillError, WaybillError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import { scrub } from '../core/text.js';
 import { VERSION } from '../core/version.js';
 import { type Context, invoke, type Operation } from '../operations/operation.js';
+import type { Resource } from '../operations/resource.js';
 import { instructionsFor } from './instructions.js';
-import { StdioTransport } from './stdio.js';
+import { listResources, listTemplates, readResource } from './resources.js';
 import { failureOf, isListed, successOf, toolOf } from './tools.js';
 
 export interface Served {
   operations: readonly Operation[];
+  resources: readonly Resource[];
   /** Told of each call once it has ended. */
   onCall?(call: {
     operation: Operation;
@@ -27,42 +32,57 @@ export interface Served {
   }): void;
 }
 
-/** Serves until the client goes or `stop` aborts, then answers the calls in progress and returns. */
-export async function serveStdio(
+export interface Connection {
+  /** Ends the waits of the calls in progress, answers them, and closes the transport. */
+  close(): Promise<void>;
+}
+
+const unknownTool = () =>
+  new WaybillError('unknown_tool', {
+    message: 'This server has no tool of that name.',
+    hint: 'See tools/list.',
+  });
+
+/** Serves one client. `canPush` says whether the transport carries messages that answer no request. */
+export async function connect(
   context: Context,
-  { operations, onCall }: Served,
-  streams: { input: Readable; output: Writable },
-  stop: AbortSignal,
-): Promise<void> {
+  { operations, resources, onCall }: Served,
+  transport: Transport,
+  { canPush }: { canPush: boolean },
+): Promise<Connection> {
   const instructions = await instructionsFor(context, operations);
-  const tools = context.gno ? { listChanged: true } : {};
-  const server = new Server({ name: 'waybill', version: VERSION }, { capabilities: { tools }, instructions });
+  const listChanged = canPush && context.gno !== undefined;
+  const capabilities = { tools: listChanged ? { listChanged } : {}, ...(resources[0] && { resources: {} }) };
+  const server = new Server({ name: 'waybill', version: VERSION }, { capabilities, instructions });
   const calls = new Map<AbortController, Promise<unknown>>();
   let leaving = false;
 
+  function contextFor(signal: AbortSignal): Context {
+    const client = server.getClientVersion()?.name;
+    return {
+      ...context,
+      actor: { ...context.actor, kind: 'mcp', name: client ? scrub(client) : undefined },
+      signal,
+    };
+  }
+
   async function call(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
-    const operation = operations.find((each) => each.name === name && isListed(each, context));
-    if (!operation)
-      throw new WaybillError('unknown_tool', {
-        message: 'This server has no tool of that name.',
-        hint: 'See tools/list.',
-      });
+    const operation = operations.find((each) => each.name === name);
+    if (!operation || !(await isListed(operation, context))) throw unknownTool();
     if (calls.size >= LIMITS.callsInProgress) {
       throw new WaybillError('too_many_requests', {
         message: `${LIMITS.callsInProgress} calls are already in progress.`,
         hint: 'Nothing was done. Repeat the call when some have been answered.',
       });
     }
-    const client = server.getClientVersion()?.name;
     const waiting = new AbortController();
     if (leaving || signal.aborted) waiting.abort();
     signal.addEventListener('abort', () => waiting.abort());
-    const actor = { kind: 'mcp', name: client ? scrub(client) : undefined } as const;
     const sequels: (() => Promise<void>)[] = [];
     const began = performance.now();
     const result = invoke(
       operation,
-      { ...context, actor, signal: waiting.signal, afterReply: (work) => sequels.push(work) },
+      { ...contextFor(waiting.signal), afterReply: (work) => sequels.push(work) },
       input,
     );
     const ended = async (outcome: { value?: object; error?: WaybillError }) => {
@@ -82,27 +102,46 @@ export async function serveStdio(
     return successOf(operation, await result);
   }
 
-  server.setRequestHandler(ListToolsRequestSchema, async () => ({
-    tools: await Promise.all(
-      operations.filter((each) => isListed(each, context)).map((each) => toolOf(each, context)),
-    ),
-  }));
-  context.gno?.onChange(() => void server.sendToolListChanged().catch(() => undefined));
-  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
-    call(params.name, params.arguments, signal).catch((error: unknown) => failureOf(toWaybillError(error))),
-  );
-
-  const transport = new StdioTransport(streams.input, streams.output);
-  await server.connect(transport);
-  await Promise.race([
-    transport.ended,
-    new Promise((resolve) => (stop.aborted ? resolve(undefined) : stop.addEventListener('abort', resolve))),
-  ]);
-  leaving = true;
-  // A tick lets the last messages reach their handlers, and then lets their answers be written.
-  for (await endOfTick(); calls.size > 0; await endOfTick()) {
-    for (const waiting of calls.keys()) waiting.abort();
-    await Promise.allSettled(calls.values());
+  // Whatever has been taken in is answered before the transport closes.
+  const answering = new Set<Promise<unknown>>();
+  function tracked<T>(answer: Promise<T>): Promise<T> {
+    answering.add(answer);
+    return answer.finally(() => answering.delete(answer));
   }
-  await server.close();
+
+  async function list() {
+    const listed = await Promise.all(operations.map((each) => isListed(each, context)));
+    const shown = operations.filter((_, index) => listed[index]);
+    return { tools: await Promise.all(shown.map((each) => toolOf(each, context))) };
+  }
+
+  server.setRequestHandler(ListToolsRequestSchema, () => tracked(list()));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
+    tracked(
+      call(params.name, params.arguments, signal).catch((error: unknown) => failureOf(toWaybillError(error))),
+    ),
+  );
+  if (resources[0]) {
+    server.setRequestHandler(ListResourcesRequestSchema, () => tracked(listResources(resources, context)));
+    server.setRequestHandler(ListResourceTemplatesRequestSchema, () =>
+      tracked(listTemplates(resources, context)),
+    );
+    server.setRequestHandler(ReadResourceRequestSchema, ({ params }, { signal }) =>
+      tracked(readResource(resources, contextFor(signal), params.uri)),
+    );
+  }
+  if (listChanged) context.gno?.onChange(() => void server.sendToolListChanged().catch(() => undefined));
+  await server.connect(transport);
+
+  return {
+    async close() {
+      leaving = true;
+      // A tick lets the last messages reach their handlers, and then lets their answers be written.
+      for (await endOfTick(); calls.size + answering.size > 0; await endOfTick()) {
+        for (const waiting of calls.keys()) waiting.abort();
+        await Promise.allSettled([...calls.values(), ...answering]);
+      }
+      await server.close();
+    },
+  };
 }

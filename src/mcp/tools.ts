@@ -10,8 +10,10 @@ const profilesFor = ({ profiles }: Operation, { gno }: Pick<Context, 'gno'>) =>
     .filter(profiles.accepts)
     .map(({ name }) => name);
 
-export const isListed = (operation: Operation, context: Pick<Context, 'gno'>): boolean =>
-  !operation.profiles?.gated || Boolean(profilesFor(operation, context)?.length);
+export async function isListed(operation: Operation, context: Context): Promise<boolean> {
+  if (operation.profiles?.gated && !profilesFor(operation, context)?.length) return false;
+  return operation.isOffered?.(context) ?? true;
+}
 
 export async function toolOf(operation: Operation, context: Context): Promise<Tool> {
   const { name, description, listedInput, annotations } = operation;
@@ -27,7 +29,7 @@ export async function toolOf(operation: Operation, context: Context): Promise<To
 }
 
 /** `<` is escaped so that no outside text in a field can pass for the end of an envelope. */
-const jsonOf = (value: object) => JSON.stringify(value).replaceAll('<', '\\u003c');
+export const jsonOf = (value: object) => JSON.stringify(value).replaceAll('<', '\\u003c');
 
 /** Clients show the model either the text or the structure, so each is complete by itself. */
 export function successOf(operation: Operation, value: object): CallToolResult {

@@ -11,7 +11,7 @@ import type { GnoContext } from './gno/context.js';
 import type { NodeContext } from './node/context.js';
 import { scoped } from './token-scope.js';
 
-export type Toolset = 'wallet' | 'requests' | 'gno' | 'swap';
+export type Toolset = 'wallet' | 'requests' | 'gno' | 'swap' | 'node';
 
 export interface Context {
   engine: Engine;
@@ -50,6 +50,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   annotations: Record<'readOnlyHint' | 'destructiveHint' | 'idempotentHint' | 'openWorldHint', boolean>;
   /** Beyond those that any call can give, such as `invalid_argument` and `lock_timeout`. */
   errors: readonly ErrorCode[];
+  /** A tool that is not offered is neither listed nor callable. It is asked at each listing and call, so it must be quick. */
+  isOffered?(context: Context): boolean | Promise<boolean>;
   run(context: Context, input: z.output<Input>): Promise<Output>;
   /** For a tool whose original answers in prose. Without it, the text is the result's JSON. */
   present?(output: Output): Presentation;

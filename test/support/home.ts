@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished } from 'vitest';
+import { callsOf } from './calls.js';
 import { tempFolder } from './folders.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/waybill.js', import.meta.url));
@@ -27,7 +28,7 @@ async function startServer(env, { args = ['mcp'], nodeArgs = [] }) {
   const closed = new Promise((resolve) => {
     client.onclose = resolve;
   });
-  const server = { client, closed, stderr: '', results: [] };
+  const server = { client, closed, stderr: '' };
   transport.stderr.on('data', (chunk) => {
     server.stderr += chunk;
   });
@@ -37,33 +38,9 @@ async function startServer(env, { args = ['mcp'], nodeArgs = [] }) {
   });
   const { pid } = transport;
 
-  async function attempt(name, input = {}) {
-    const result = await client.callTool({ name, arguments: input }, undefined, { timeout: 110_000 });
-    server.results.push(result);
-    expect(JSON.parse(result.content[0].text)).toEqual(result.structuredContent);
-    return result.isError ? { error: result.structuredContent } : { value: result.structuredContent };
-  }
-
   return Object.assign(server, {
     pid,
-    /** Gives `{ value }` or `{ error }`. */
-    attempt,
-    async call(name, input) {
-      const { value, error } = await attempt(name, input);
-      if (error) throw new Error(`${name} failed: ${JSON.stringify(error)}`);
-      return value;
-    },
-    /** The error of a call that must fail. */
-    async refusal(name, input) {
-      const { value, error } = await attempt(name, input);
-      if (value) throw new Error(`${name} succeeded: ${JSON.stringify(value)}`);
-      expect(error).toMatchObject({
-        code: expect.any(String),
-        message: expect.any(String),
-        hint: expect.any(String),
-      });
-      return error;
-    },
+    ...callsOf(client),
     async kill() {
       process.kill(pid, 'SIGKILL');
       await closed;

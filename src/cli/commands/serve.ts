@@ -1,10 +1,23 @@
 import * as z from 'zod';
+import { portIn, relaySettings } from '../../config/serving.js';
 import { WaybillError } from '../../core/errors.js';
+import { DEFAULT_PORT, HTTP_LIMITS } from '../../core/serving.js';
 import { DEFAULT_TOOLSETS, TOOLSETS } from '../../operations/catalogue.js';
 import { defineCommand, flag } from '../command.js';
-import { serve } from '../serve.js';
+import { EXIT } from '../exit.js';
+import { serve, serveOnPort } from '../serve.js';
 
 const names = (list: string) => list.split(',').map((name) => name.trim());
+
+const toolsFlag = (byDefault: readonly string[]) =>
+  z
+    .string()
+    .refine(
+      (list) => names(list).every((name) => TOOLSETS.some((known) => known === name)),
+      `must be among ${TOOLSETS.join(', ')}`,
+    )
+    .default(byDefault.join(','))
+    .describe(`Toolsets, separated by commas: ${TOOLSETS.join(', ')}.`);
 
 export const serveCommands = [
   defineCommand({
@@ -12,14 +25,7 @@ export const serveCommands = [
     summary: 'Serve the tools to one MCP client on stdio.',
     example: 'waybill mcp --tools wallet',
     input: z.strictObject({
-      tools: z
-        .string()
-        .refine(
-          (list) => names(list).every((name) => TOOLSETS.some((known) => known === name)),
-          `must be among ${TOOLSETS.join(', ')}`,
-        )
-        .default(DEFAULT_TOOLSETS.join(','))
-        .describe(`Toolsets, separated by commas: ${TOOLSETS.join(', ')}.`),
+      tools: toolsFlag(DEFAULT_TOOLSETS),
       ephemeral: flag('With --tools swap: open no vault and write no files. Plans are forgotten at exit.'),
     }),
     async run(cli, { tools, ephemeral }) {
@@ -31,6 +37,42 @@ export const serveCommands = [
         });
       }
       return serve(cli, names(tools), { ephemeral });
+    },
+  }),
+
+  defineCommand({
+    path: 'serve',
+    summary: 'Serve the tools over HTTP on loopback, to agents that hold a connect token.',
+    example: 'waybill serve --tools node,requests',
+    input: z.strictObject({
+      port: z
+        .int()
+        .min(0)
+        .max(65_535)
+        .optional()
+        .describe(`0 takes a free one. Default: CITRATE_NODE_MCP_PORT, or ${DEFAULT_PORT}.`),
+      tools: toolsFlag(['node']),
+      rateLimit: z
+        .int()
+        .min(1)
+        .max(1_000_000)
+        .default(HTTP_LIMITS.requestsPerMinute)
+        .describe('Requests a minute, for each token.'),
+    }),
+    run: (cli, { port, tools, rateLimit }) =>
+      serveOnPort(cli, names(tools), { port: port ?? portIn(cli.env), requestsPerMinute: rateLimit }),
+  }),
+
+  defineCommand({
+    path: 'relay',
+    summary: 'Connect a stdio client to `waybill serve` at WAYBILL_URL, with the token in WAYBILL_TOKEN.',
+    example: 'waybill relay',
+    input: z.strictObject({}),
+    async run({ env }) {
+      const target = relaySettings(env);
+      const { relay } = await import('../../mcp/relay.js');
+      await relay(target, { input: process.stdin, output: process.stdout });
+      return EXIT.done;
     },
   }),
 

@@ -1,0 +1,30 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { errorReply, RPC_ERROR } from './wire.js';
+
+/** A request that goes no further, and the status that says why. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly more: { headers?: OutgoingHttpHeaders; data?: object } = {},
+  ) {
+    super(message);
+  }
+}
+
+export function send(
+  response: ServerResponse,
+  status: number,
+  body?: object,
+  headers: OutgoingHttpHeaders = {},
+): void {
+  response.statusCode = status;
+  for (const [name, value] of Object.entries(headers))
+    if (value !== undefined) response.setHeader(name, value);
+  if (body) response.setHeader('content-type', 'application/json');
+  response.end(body && JSON.stringify(body));
+}
+
+export function refuse(response: ServerResponse, { status, message, more }: Refusal): void {
+  send(response, status, errorReply(null, RPC_ERROR.server, message, more.data), more.headers);
+}

@@ -1,0 +1,69 @@
+import { randomBytes } from 'node:crypto';
+import type { HttpLimits } from '../core/serving.js';
+import type { HttpTransport } from './http-transport.js';
+import type { Connection } from './server.js';
+
+export interface HttpSession {
+  tokenId: string;
+  transport: HttpTransport;
+  connection: Connection;
+}
+
+/** Clients rarely end their sessions and cannot mend a lost one, so one is dropped only to make room. */
+export class Sessions {
+  readonly #limits: HttpLimits;
+  /** The longest unused comes first. */
+  readonly #sessions = new Map<string, HttpSession>();
+  readonly #closing = new Set<Promise<unknown>>();
+
+  constructor(limits: HttpLimits) {
+    this.#limits = limits;
+  }
+
+  get isEmpty(): boolean {
+    return this.#sessions.size === 0;
+  }
+
+  /** A token that opens too many loses its own. It can cost another token one only while that one holds more. */
+  add(session: HttpSession): string {
+    const id = randomBytes(16).toString('hex');
+    this.#sessions.set(id, session);
+    const own = this.#idsOf(session.tokenId);
+    const most = [...this.#sessions.values()]
+      .map(({ tokenId }) => this.#idsOf(tokenId))
+      .reduce((a, b) => (b.length > a.length ? b : a), own.length > 1 ? own : []);
+    if (own.length > this.#limits.sessionsPerToken || this.#sessions.size > this.#limits.sessions)
+      this.end(most[0] ?? id);
+    return id;
+  }
+
+  /** Another token's session looks like none. */
+  use(id: string, tokenId: string): HttpSession | undefined {
+    const session = this.#sessions.get(id);
+    if (session?.tokenId !== tokenId) return undefined;
+    this.#sessions.delete(id);
+    this.#sessions.set(id, session);
+    return session;
+  }
+
+  end(id: string): void {
+    const closing = this.#sessions.get(id)?.connection.close();
+    this.#sessions.delete(id);
+    if (!closing) return;
+    this.#closing.add(closing);
+    void Promise.allSettled([closing]).then(() => this.#closing.delete(closing));
+  }
+
+  endAllBut(isKept: (tokenId: string) => boolean): void {
+    for (const [id, { tokenId }] of this.#sessions) if (!isKept(tokenId)) this.end(id);
+  }
+
+  async close(): Promise<void> {
+    this.endAllBut(() => false);
+    await Promise.allSettled(this.#closing);
+  }
+
+  #idsOf(tokenId: string): string[] {
+    return [...this.#sessions].flatMap(([id, session]) => (session.tokenId === tokenId ? id : []));
+  }
+}

@@ -1,0 +1,54 @@
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { JSONRPCMessage, JSONRPCRequest, RequestId } from '@modelcontextprotocol/sdk/types.js';
+
+const CANCELLED = 'notifications/cancelled';
+
+/**
+ * A session in which each POST gets one JSON reply. In the SDK's transport a cancelled POST is never ended, and one
+ * whose client has gone is not cancelled, so an outcome that nobody heard would count as told.
+ */
+export class HttpTransport implements Transport {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+  /** By ids of our own, since a client may use one of its ids twice. */
+  readonly #open = new Map<RequestId, { id: RequestId; answer(reply?: JSONRPCMessage): void }>();
+  #lastId = 0;
+
+  async start(): Promise<void> {}
+
+  /** The server's reply, or undefined if the message needs none or was cancelled. */
+  async exchange(message: JSONRPCMessage, gone: AbortSignal): Promise<JSONRPCMessage | undefined> {
+    if (!('method' in message) || gone.aborted) return undefined;
+    if ('id' in message) return this.#ask(message, gone);
+    if (message.method !== CANCELLED) this.onmessage?.(message);
+    else for (const [ours, { id }] of this.#open) if (id === message.params?.requestId) this.#cancel(ours);
+    return undefined;
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    if ('method' in message || message.id === undefined) return;
+    const open = this.#open.get(message.id);
+    this.#open.delete(message.id);
+    open?.answer({ ...message, id: open.id });
+  }
+
+  async close(): Promise<void> {
+    for (const ours of this.#open.keys()) this.#cancel(ours);
+    this.onclose?.();
+  }
+
+  #ask(request: JSONRPCRequest, gone: AbortSignal): Promise<JSONRPCMessage | undefined> {
+    const ours = ++this.#lastId;
+    gone.addEventListener('abort', () => this.#cancel(ours));
+    return new Promise((answer) => {
+      this.#open.set(ours, { id: request.id, answer });
+      this.onmessage?.({ ...request, id: ours });
+    });
+  }
+
+  #cancel(ours: RequestId): void {
+    this.#open.get(ours)?.answer();
+    if (this.#open.delete(ours))
+      this.onmessage?.({ jsonrpc: '2.0', method: CANCELLED, params: { requestId: ours } });
+  }
+}

@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import { Agent, type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:http';
+import { connect, type Socket } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { WaybillError } from '../core/errors.js';
+import { HTTP_LIMITS } from '../core/serving.js';
+import { challengeFor, endsOf, WAYBILL_PROOF } from '../services/mcp-proof.js';
+
+export interface Target {
+  url: URL;
+  token: string;
+}
+
+export interface Letter {
+  method?: 'POST' | 'DELETE';
+  headers?: OutgoingHttpHeaders;
+  body?: string;
+  signal?: AbortSignal;
+}
+
+export interface Answer {
+  status: number;
+  sessionId?: string;
+  body: string;
+}
+
+/** Hands out its socket once. If that is lost, a request fails rather than dial whoever has the port by then. */
+class OneSocket extends Agent {
+  #socket: Socket | undefined;
+
+  constructor(socket: Socket) {
+    super({ keepAlive: true, maxSockets: 1 });
+    this.#socket = socket;
+  }
+
+  override createConnection(_options: unknown, done?: (error: Error | null, socket: Socket) => void) {
+    const socket = this.#socket;
+    this.#socket = undefined;
+    if (!socket) done?.(new Error('the connection was lost'), undefined as never);
+    return socket;
+  }
+}
+
+function ask(
+  url: URL,
+  agent: Agent,
+  { method = 'POST', headers, body = '' }: Letter,
+): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    const sized = { ...headers, 'content-length': Buffer.byteLength(body) };
+    request(url, { agent, method, headers: sized }, resolve)
+      .on('error', reject)
+      .on('close', () => reject(new Error('the connection was lost')))
+      .end(body);
+  });
+}
+
+const unreachable = ({ host }: URL) =>
+  new WaybillError('server_unreachable', {
+    message: `No server answers at ${host}, so the token was not sent.`,
+    hint: 'Nothing was done. Have the operator start `waybill serve`, then repeat the call.',
+  });
+
+const unproven = ({ host }: URL) =>
+  new WaybillError('server_unproven', {
+    message: `What listens at ${host} did not prove that it knows this token, so the token was not sent.`,
+    hint: 'Nothing was done. The token is wrong, revoked or expired, or another program has the port. Tell the operator.',
+  });
+
+const unanswered = () =>
+  new WaybillError('outcome_unknown', {
+    message: 'The message was sent, and no answer came. It may have taken effect.',
+    hint: 'Retry with the same idempotency key. A new key could pay twice.',
+  });
+
+/** Sends the token on a new connection, and only once the server has proved itself on that same one. */
+export async function postProven({ url, token }: Target, letter: Letter): Promise<Answer> {
+  // No name is looked up: `localhost` is where the server listens.
+  const socket = connect({
+    host: url.hostname === '[::1]' ? '::1' : '127.0.0.1',
+    port: Number(url.port || 80),
+  });
+  const agent = new OneSocket(socket);
+  const drop = () => socket.destroy(new Error('dropped'));
+  let deadline = setTimeout(drop, HTTP_LIMITS.requestMs);
+  let failure = unreachable(url);
+  socket.on('error', () => undefined);
+  letter.signal?.addEventListener('abort', drop);
+  try {
+    letter.signal?.throwIfAborted();
+    await once(socket, 'connect');
+    const ends = endsOf(socket, 'client');
+    const challenge = challengeFor(WAYBILL_PROOF, token);
+    failure = unproven(url);
+    const proof = await ask(url, agent, { headers: challenge.headers });
+    if (proof.statusCode !== 204 || !challenge.isAnswered(proof.headers[WAYBILL_PROOF.answerHeader], ends))
+      throw failure;
+    await text(proof);
+
+    failure = unanswered();
+    clearTimeout(deadline);
+    deadline = setTimeout(drop, HTTP_LIMITS.relayMs);
+    const headers = { ...letter.headers, authorization: `Bearer ${token}` };
+    const reply = await ask(url, agent, { ...letter, headers });
+    const sessionId = reply.headers['mcp-session-id']?.toString();
+    return { status: reply.statusCode ?? 0, sessionId, body: await text(reply) };
+  } catch {
+    throw failure;
+  } finally {
+    clearTimeout(deadline);
+    letter.signal?.removeEventListener('abort', drop);
+    socket.destroy();
+  }
+}

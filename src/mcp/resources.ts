@@ -1,0 +1,78 @@
+import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
+import { ERROR_CODES } from '../core/error-codes.js';
+import { toWaybillError } from '../core/errors.js';
+import type { Context } from '../operations/operation.js';
+import type { Resource } from '../operations/resource.js';
+import { jsonOf } from './tools.js';
+
+const RESOURCE_NOT_FOUND = -32002;
+const mimeType = 'application/json';
+
+const isTemplate = ({ uri }: Resource) => uri.includes('{');
+
+/** Undefined if the address is not the template's. The SDK's matcher neither decodes a part nor admits a comma in one. */
+function partsOf(template: string, uri: string): Record<string, string> | undefined {
+  const query = template.indexOf('?');
+  const inQuery = (at: number) => query >= 0 && at > query;
+  const pattern = template.replace(/\{(\w+)\}|\W/g, (char, name: string | undefined, at: number) =>
+    name ? `(?<${name}>${inQuery(at) ? '[^&#]*' : '[^/?#]+'})` : `\\${char}`,
+  );
+  const match = new RegExp(`^${pattern}$`).exec(uri);
+  if (!match) return undefined;
+  const decode = (name: string, text: string) =>
+    decodeURIComponent(inQuery(template.indexOf(`{${name}}`)) ? text.replaceAll('+', ' ') : text);
+  try {
+    return Object.fromEntries(
+      Object.entries(match.groups ?? {}).map(([name, text]) => [name, decode(name, text)]),
+    );
+  } catch {
+    throw new McpError(
+      ErrorCode.InvalidParams,
+      'The address has a % that is not an escape. Write it as %25.',
+    );
+  }
+}
+
+async function offered(resources: readonly Resource[], context: Context): Promise<Resource[]> {
+  const verdicts = await Promise.all(resources.map((each) => each.isOffered?.(context) ?? true));
+  return resources.filter((_, index) => verdicts[index]);
+}
+
+export async function listResources(resources: readonly Resource[], context: Context) {
+  const fixed = await offered(
+    resources.filter((each) => !isTemplate(each)),
+    context,
+  );
+  return { resources: fixed.map(({ uri, name, description }) => ({ uri, name, description, mimeType })) };
+}
+
+export async function listTemplates(resources: readonly Resource[], context: Context) {
+  const templates = await offered(resources.filter(isTemplate), context);
+  return {
+    resourceTemplates: templates.map(({ uri, name, description }) => ({
+      uriTemplate: uri,
+      name,
+      description,
+      mimeType,
+    })),
+  };
+}
+
+export async function readResource(resources: readonly Resource[], context: Context, uri: string) {
+  for (const resource of resources) {
+    const parts = partsOf(resource.uri, uri);
+    try {
+      if (parts && (await (resource.isOffered?.(context) ?? true)))
+        return { contents: [{ uri, mimeType, text: jsonOf(await resource.read(context, parts)) }] };
+    } catch (thrown) {
+      // A resource has no `isError`, so the coded error travels as the JSON-RPC error's data.
+      const error = toWaybillError(thrown);
+      throw new McpError(
+        ERROR_CODES[error.code][0] === 'usage' ? ErrorCode.InvalidParams : ErrorCode.InternalError,
+        `${error.code}: ${error.message} ${error.hint}`,
+        error.toJSON(),
+      );
+    }
+  }
+  throw new McpError(RESOURCE_NOT_FOUND, 'This server has no resource at that address. See resources/list.');
+}
