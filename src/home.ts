@@ -9,10 +9,10 @@ import { httpTransport } from './chains/rpc/transport.js';
 import { readConfigFile } from './config/config-file.js';
 import { givenMasterKey } from './config/given-key.js';
 import type { Env } from './config/invalid.js';
-import { locate, type Places } from './config/places.js';
+import { locate, type Places, pathIn } from './config/places.js';
 import { type Settings, settingsFrom } from './config/settings.js';
 import { isDevelopment } from './core/chain-id.js';
-import { systemClock } from './core/clock.js';
+import { atMost, systemClock } from './core/clock.js';
 import type { ChainDriver } from './core/driver.js';
 import { hasCode, WaybillError } from './core/errors.js';
 import type { SwapService } from './core/swap.js';
@@ -23,6 +23,7 @@ import { fileVaultStore, memoryVaultStore, parseVault } from './custody/vault-fi
 import type { Source } from './engine/audit/scan.js';
 import { type Expectations, verifyJournal } from './engine/audit/verify.js';
 import { journalMismatch } from './engine/binding.js';
+import { actionsAtRest } from './engine/carry-out.js';
 import { Engine } from './engine/engine.js';
 import { adoptPolicy } from './engine/policies.js';
 import { Watcher } from './engine/watcher.js';
@@ -32,6 +33,7 @@ import { type Snapshot, withSnapshot } from './journal/file-snapshot.js';
 import { FileStore } from './journal/file-store.js';
 import type { Actor } from './journal/line.js';
 import { MemoryStore } from './journal/memory-store.js';
+import { openServices } from './operations/node/services/context.js';
 import type { Context } from './operations/operation.js';
 import { paraswap } from './services/paraswap.js';
 
@@ -46,6 +48,9 @@ export interface Session extends Context {
 }
 
 const DEFAULTS = settingsFrom({}, {});
+
+// A server that is told to stop cannot wait as long as a command can.
+const STOP_GRACE_MS = 5000;
 
 export const driversOf = ({ chains, swap }: Settings, swaps?: SwapService): ChainDriver[] =>
   chains.map((chain) => {
@@ -95,12 +100,14 @@ export class Home {
     const { policy, expiryMs, lockTimeoutMs } = settings;
     // One for the process, since it keeps the pace.
     const swaps = paraswap(settings.swap.service, systemClock, readSwap);
+    const services = openServices(settings.services, systemClock, this.#ownFiles());
     const engine = await Engine.open({
       ...(ephemeral ? inMemory() : await this.#onDisk(lockTimeoutMs)),
       drivers: driversOf(settings, swaps),
       planner: evmPlanner(settings.swap.planChains, swaps, (chain) =>
         evmDriver(chain, systemClock, httpTransport),
       ),
+      backEnds: stance === 'ignore' ? [] : services.backEnds,
       clock: systemClock,
       newId: uuid,
       expiryMs,
@@ -123,13 +130,20 @@ export class Home {
       engine,
       actor,
       node,
+      services,
       oldWalletFile: places.oldWalletFile,
       async close() {
         for (const reader of node.values()) reader.close();
         await watcher?.stop();
+        await (watch ? atMost(systemClock, STOP_GRACE_MS, actionsAtRest(engine)) : actionsAtRest(engine));
         await engine.close();
       },
     };
+  }
+
+  #ownFiles(): string[] {
+    const keyFile = this.env.WAYBILL_MASTER_KEY_FILE && pathIn(this.env, 'WAYBILL_MASTER_KEY_FILE');
+    return [...Object.values(this.places), keyFile].filter(Boolean);
   }
 
   async #onDisk(lockTimeoutMs: number) {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { CheckId } from '../core/gate.js';
+import { SERVICE_SECTIONS } from './service-sections.js';
 
 const ChainId = z.string().regex(/^eip155:[1-9]\d{0,14}$/, 'is not a chain id such as "eip155:1"');
 
@@ -111,6 +112,7 @@ export const ConfigFile = z.strictObject({
     })
     .optional(),
   gate: z.strictObject({ required: z.array(CheckId).min(1) }).optional(),
+  ...SERVICE_SECTIONS,
   gno: z.strictObject({ testnets: z.array(z.string()).optional() }).optional(),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

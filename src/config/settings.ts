@@ -5,6 +5,7 @@ import type { StatedPolicy } from '../policy/policy.js';
 import { CHAIN_VARIABLES, chainConfigs } from './chains.js';
 import { type Env, invalidConfig } from './invalid.js';
 import type { ConfigFile } from './schema.js';
+import { type ServiceSettings, serviceSettings } from './services.js';
 import { statedPolicy } from './stated-policy.js';
 import { type SwapSettings, swapSettings } from './swap.js';
 
@@ -13,6 +14,7 @@ export interface Settings {
   /** Chain ids that the user vouches for as testnets. */
   gnoTestnets: string[];
   swap: SwapSettings;
+  services: ServiceSettings;
   policy: StatedPolicy;
   expiryMs: Record<Approver, number>;
   lockTimeoutMs: number;
@@ -45,6 +47,7 @@ export function settingsFrom(config: ConfigFile, env: Env): Settings {
   return {
     chains,
     swap: swapSettings(config, chains, env),
+    services: serviceSettings(config, env),
     gnoTestnets: config.gno?.testnets ?? [],
     policy: statedPolicy(config, env),
     expiryMs: {

@@ -1,5 +1,6 @@
 import { GNO_ERROR_CODES } from './gno-error-codes.js';
 import { NODE_ERROR_CODES } from './node-error-codes.js';
+import { SERVICE_ERROR_CODES } from './service-error-codes.js';
 import { SERVING_ERROR_CODES } from './serving.js';
 import { SWAP_ERROR_CODES } from './swap-error-codes.js';
 import { TOKEN_ERROR_CODES } from './token-error-codes.js';
@@ -92,6 +93,7 @@ export const ERROR_CODES = {
   ...SERVING_ERROR_CODES,
   ...SWAP_ERROR_CODES,
   ...GNO_ERROR_CODES,
+  ...SERVICE_ERROR_CODES,
   ...NODE_ERROR_CODES,
 } as const satisfies Record<string, readonly [ErrorClass, string]>;
 

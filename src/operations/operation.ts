@@ -9,6 +9,7 @@ import type { State } from '../engine/state.js';
 import type { Actor } from '../journal/line.js';
 import type { GnoContext } from './gno/context.js';
 import type { NodeContext } from './node/context.js';
+import type { Services } from './node/services/context.js';
 import { scoped } from './token-scope.js';
 
 export type Toolset = 'wallet' | 'requests' | 'gno' | 'swap' | 'node';
@@ -26,6 +27,7 @@ export interface Context {
   afterReply?(work: () => Promise<void>): void;
   /** Present where the `gno` toolset is in use. */
   gno?: GnoContext;
+  services?: Services;
   node?: NodeContext;
 }
 

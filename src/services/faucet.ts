@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { hasCode } from '../core/errors.js';
 import { parseJson } from '../core/json.js';
 import { scrub } from '../core/text.js';
+import { below } from './back-ends.js';
 import { type Fetched, fetchBounded, type Trust, Unreachable } from './outbound.js';
 
 const GRANT_TIMEOUT_MS = 30_000;
@@ -38,12 +39,6 @@ const Dripped = z.object({ result: z.string() });
 
 // JSON-RPC's own errors come before the transfer. The faucet's -32000 may be a broadcast that timed out.
 const DRIP_REFUSALS = new Set([-32700, -32600, -32601, -32602]);
-
-function below(base: string | URL, path: string): URL {
-  const url = new URL(base);
-  url.pathname = `${url.pathname.replace(/\/$/, '')}/${path}`;
-  return url;
-}
 
 const lacksRoute = ({ status }: Fetched) => status === 404 || status === 405;
 

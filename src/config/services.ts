@@ -1,0 +1,95 @@
+import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute } from 'node:path';
+import { secretsOf } from '../chains/rpc/url-secrets.js';
+import { readTextIfPresent } from '../core/files.js';
+import { namesLoopback } from '../services/addresses.js';
+import type { CoreConfig } from '../services/citrate-core.js';
+import type { FaucetConfig } from '../services/citrate-faucet.js';
+import type { KuboConfig } from '../services/kubo.js';
+import { type Env, invalidConfig, variable } from './invalid.js';
+import { type ConfigFile, RpcUrl } from './schema.js';
+
+const CITRATE_FAUCET = { url: 'https://faucet.citrate.ai', chain: 'eip155:40204' };
+const DEFAULT_PIN_TIMEOUT_SECONDS = 60;
+const TOKEN_FILE_BYTES = 1024;
+
+export interface ServiceSettings {
+  kubo?: KuboConfig;
+  /** With a `chain`, it serves no other. */
+  faucet: FaucetConfig & { chain?: string };
+  core?: CoreConfig & { tokenFile: string };
+  /** Folders by the tenant that they are searched as. */
+  shared: Record<string, string>;
+}
+
+function urlOf(name: string, text: string): URL {
+  if (!RpcUrl.safeParse(text).success) throw invalidConfig(`${name} is not an http or https URL.`);
+  return new URL(text);
+}
+
+/** A URL that Citrate takes from a variable, and `config.toml` may give too. */
+function statedUrl(env: Env, name: string, key: string, configured: string | undefined) {
+  const [fromEnv, fromFile] = [variable(env, name), configured];
+  const [first, second] = [fromEnv && urlOf(name, fromEnv), fromFile && urlOf(key, fromFile)];
+  if (first && second && first.href !== second.href)
+    throw invalidConfig(`${name} and ${key} differ.`, 'Remove one of them.');
+  const url = first || second;
+  return url ? { url, secrets: secretsOf(url) } : undefined;
+}
+
+/** A server's working folder is whatever its client chose, so a relative path could mean anything. */
+function pathOf(key: string, text: string): string {
+  const path = text.replace(/^~(?=\/|$)/, homedir);
+  if (isAbsolute(path)) return path;
+  throw invalidConfig(`${key} is not an absolute path.`, 'Begin it with / or ~/.');
+}
+
+function faucetFrom(config: ConfigFile, env: Env): ServiceSettings['faucet'] {
+  const stated = statedUrl(env, 'CITRATE_FAUCET_URL', 'faucet.url', config.faucet?.url);
+  if (!stated) return { url: new URL(CITRATE_FAUCET.url), secrets: [], chain: CITRATE_FAUCET.chain };
+  if (stated.url.protocol === 'https:' || namesLoopback(stated.url)) return stated;
+  throw invalidConfig("The faucet's URL must be https, or http on this machine.");
+}
+
+function coreFrom(section: NonNullable<ConfigFile['core']>): ServiceSettings['core'] {
+  const url = urlOf('core.url', section.url);
+  if (url.protocol !== 'http:' || !namesLoopback(url) || url.username || url.password)
+    throw invalidConfig('core.url must be http on 127.0.0.1, localhost or [::1], with no user or password.');
+  const tokenFile = pathOf('core.token_file', section.token_file);
+  const stats = statSync(tokenFile, { throwIfNoEntry: false });
+  const token = stats?.isFile() && stats.size <= TOKEN_FILE_BYTES && readTextIfPresent(tokenFile)?.trim();
+  if (token && /^cnmcp_[0-9a-f]{64}$/.test(token)) return { url, token, tokenFile };
+  throw invalidConfig(
+    'core.token_file is not a file that holds a connect token of Citrate Core.',
+    'Save the token there alone, as UTF-8: cnmcp_ and 64 hex digits.',
+  );
+}
+
+function sharedFrom(folders: Record<string, string>): ServiceSettings['shared'] {
+  return Object.fromEntries(
+    Object.entries(folders).map(([tenant, text]) => {
+      const key = `memory.shared.${tenant}`;
+      if (tenant === 'personal')
+        throw invalidConfig(
+          `${key} is refused: personal memory is never shared.`,
+          'Remove it, or rename it.',
+        );
+      const folder = pathOf(key, text);
+      if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+        throw invalidConfig(`${key} is not a folder.`, 'Correct the path, or remove it.');
+      return [tenant, folder];
+    }),
+  );
+}
+
+export function serviceSettings(config: ConfigFile, env: Env): ServiceSettings {
+  const kubo = statedUrl(env, 'CITRATE_KUBO_API', 'ipfs.api_url', config.ipfs?.api_url);
+  const timeoutMs = (config.ipfs?.pin_timeout_seconds ?? DEFAULT_PIN_TIMEOUT_SECONDS) * 1000;
+  return {
+    kubo: kubo && { ...kubo, timeoutMs },
+    faucet: faucetFrom(config, env),
+    core: config.core && coreFrom(config.core),
+    shared: sharedFrom(config.memory?.shared ?? {}),
+  };
+}

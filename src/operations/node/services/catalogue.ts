@@ -1,0 +1,9 @@
+import type { Operation } from '../../operation.js';
+import type { Resource } from '../../resource.js';
+import { CORE_OPERATIONS } from './core.js';
+import { memoryResource, memorySearch } from './memory.js';
+import { pinAdd, pinsList } from './pins.js';
+
+export const SERVICE_OPERATIONS: readonly Operation[] = [memorySearch, pinsList, pinAdd, ...CORE_OPERATIONS];
+
+export const SERVICE_RESOURCES: readonly Resource[] = [memoryResource];

@@ -1,0 +1,48 @@
+import type { ServiceSettings } from '../../../config/services.js';
+import type { BackEnd } from '../../../core/action.js';
+import type { Clock } from '../../../core/clock.js';
+import { invariant } from '../../../core/errors.js';
+import { type Core, citrateCore } from '../../../services/citrate-core.js';
+import { citrateFaucet, type Faucet } from '../../../services/citrate-faucet.js';
+import { type Kubo, kubo } from '../../../services/kubo.js';
+import type { Memory } from '../../../services/memory/memory.js';
+
+/** What stands behind the tools that are not about the chain. One that is missing leaves its tools unlisted. */
+export interface Services {
+  kubo?: Kubo;
+  core?: Core;
+  faucetOn(chain: string): Faucet | undefined;
+  /** By tenant. The search library is loaded by the first search. */
+  memories: ReadonlyMap<string, () => Promise<Memory>>;
+  backEnds: BackEnd[];
+}
+
+export function openServices(settings: ServiceSettings, clock: Clock, ownFiles: readonly string[]): Services {
+  const ipfs = settings.kubo && kubo(settings.kubo);
+  const core = settings.core && citrateCore(settings.core);
+  const faucet = citrateFaucet(settings.faucet, clock.now);
+  const withheld = [...ownFiles, ...(settings.core ? [settings.core.tokenFile] : [])];
+  const memories = Object.entries(settings.shared).map(([tenant, folder]) => {
+    let memory: Promise<Memory> | undefined;
+    const open = () => {
+      memory ??= import('../../../services/memory/memory.js').then(
+        ({ Memory }) => new Memory(folder, withheld),
+      );
+      return memory;
+    };
+    return [tenant, open] as const;
+  });
+  return {
+    kubo: ipfs,
+    core,
+    faucetOn: (chain) => ((settings.faucet.chain ?? chain) === chain ? faucet : undefined),
+    memories: new Map(memories),
+    backEnds: [ipfs, core, faucet].filter((each) => each !== undefined),
+  };
+}
+
+/** For a tool that is offered only where the service is there. */
+export function configured<Service>(service: Service | undefined): Service {
+  invariant(service, 'a tool that is offered has its back end');
+  return service;
+}

@@ -1,0 +1,76 @@
+import * as z from 'zod';
+import { isAction } from '../../../core/action.js';
+import { LIMITS } from '../../../core/limits.js';
+import type { State } from '../../../engine/state.js';
+import { type Context, defineOperation } from '../../operation.js';
+import { configured } from './context.js';
+import { ACTION_ERRORS, Cid, idempotency_key, QUEUES, queue, READS } from './queue.js';
+
+// Each size is a call to Kubo.
+const SIZES_AT_ONCE = 10;
+
+const isOffered = ({ services }: Context) => services?.kubo !== undefined;
+
+/** Kubo keeps no dates, so only a pin that was asked for here has one. */
+function pinnedAt(state: State, owner: string | undefined): Map<string | undefined, number> {
+  const times = new Map<string | undefined, number>();
+  for (const id of state.archive.newestFirst(Infinity)) {
+    const request = state.request(id);
+    if (request?.state !== 'confirmed' || !isAction(request.intent)) continue;
+    const { operation } = request.intent;
+    if (operation.type === 'pin_add' && (owner === undefined || owner === request.intent.owner))
+      times.set(operation.cid, Date.parse(request.updatedAt));
+  }
+  return times;
+}
+
+export const pinsList = defineOperation({
+  name: 'pins_list',
+  toolset: 'node',
+  description: `List what the operator's IPFS node has pinned, ${LIMITS.pageSize} at a time.`,
+  input: z.strictObject({ cursor: Cid.optional().describe('The nextCursor of the page before.') }),
+  annotations: READS,
+  errors: ['service_unavailable', 'service_refused'],
+  isOffered,
+  async run({ engine, actor, services }, { cursor = '' }) {
+    const kubo = configured(services?.kubo);
+    const all = await kubo.pins();
+    const rest = all.filter((cid) => cid > cursor);
+    const page = rest.slice(0, LIMITS.pageSize);
+    const sizes: (number | undefined)[] = [];
+    while (sizes.length < page.length)
+      sizes.push(
+        ...(await Promise.all(page.slice(sizes.length, sizes.length + SIZES_AT_ONCE).map(kubo.sizeOf))),
+      );
+    const times = await engine.ledger.read((state) => pinnedAt(state, actor.token));
+    return {
+      pins: page.map((cid, index) => ({
+        cid,
+        sizeBytes: sizes[index] ?? null,
+        bondSalt: null,
+        pinState: 'pinned',
+        addedAt: times.get(cid) ?? null,
+      })),
+      total: all.length,
+      nextCursor: rest.length > page.length ? page.at(-1) : undefined,
+    };
+  },
+});
+
+export const pinAdd = defineOperation({
+  name: 'pin_add',
+  toolset: 'node',
+  description:
+    'Ask the operator to pin content on their IPFS node. It only queues a request: follow it with request_status.',
+  input: z.strictObject({ cid: Cid, idempotency_key }),
+  annotations: QUEUES,
+  errors: ACTION_ERRORS,
+  isOffered,
+  run: (context, { cid, idempotency_key: idempotencyKey }) =>
+    queue(context, configured(context.services?.kubo), {
+      operation: { type: 'pin_add', cid },
+      summary: `Pin ${cid} on the IPFS node.`,
+      warnings: ['The node fetches, keeps and serves this content. Its size is not known beforehand.'],
+      idempotencyKey,
+    }),
+});

@@ -1,0 +1,42 @@
+import * as z from 'zod';
+import type { BackEnd } from '../../../core/action.js';
+import { type ActionDraft, queueAction } from '../../../engine/actions.js';
+import { outcomeReported } from '../../../engine/idempotency.js';
+import { IdempotencyKey } from '../../fields.js';
+import type { Context } from '../../operation.js';
+import { requestViewOf } from '../request-view.js';
+
+export const READS = {
+  readOnlyHint: true,
+  destructiveHint: false,
+  idempotentHint: true,
+  openWorldHint: false,
+};
+export const QUEUES = {
+  readOnlyHint: false,
+  destructiveHint: true,
+  idempotentHint: false,
+  openWorldHint: true,
+};
+
+export const ACTION_ERRORS = ['operator_required', 'idempotency_conflict', 'too_many_requests'] as const;
+
+export const Cid = z
+  .string()
+  .regex(/^[A-Za-z0-9]{1,128}$/, 'must be a CID alone: 1 to 128 letters and digits')
+  .describe('An IPFS content id.');
+
+export const idempotency_key = IdempotencyKey.optional().describe(
+  'The same key returns the same request, so a retry never acts twice.',
+);
+
+/** Puts an action in the operator's inbox, and calls no service. */
+export async function queue(context: Context, backEnd: BackEnd, draft: Omit<ActionDraft, 'call'>) {
+  const { engine, actor } = context;
+  const { request, deduplicated } = await queueAction(engine, actor, {
+    ...draft,
+    call: { backEnd: backEnd.id },
+  });
+  context.afterReply?.(() => outcomeReported(engine, actor, request));
+  return { ...(await requestViewOf(engine, request)), deduplicated: deduplicated || undefined };
+}
