@@ -74,7 +74,7 @@ test("mcp-wallet's documented flow pays once, with its variables, arguments and 
   const { requestId, preflight } = simulated;
   const head = await node.rpc('eth_getBlockByNumber', 'latest', false);
   const coin = { asset: 'native', assetName: 'ETH' };
-  const sum = { ...coin, amount: '0.001', amountBaseUnits: '1000000000000000' };
+  const sum = { asset: 'native', amount: '0.001', amountBaseUnits: '1000000000000000' };
   const ceiling = BigInt(preflight.outflows[1].amountBaseUnits);
   const fee = { ...coin, amount: formatEther(ceiling), amountBaseUnits: `${ceiling}` };
   expect(simulated).toMatchObject({
@@ -97,7 +97,7 @@ test("mcp-wallet's documented flow pays once, with its variables, arguments and 
     simulationCompleteness: 'complete',
     summary: `Send 0.001 native asset units from ${from} to ${to} on ${chain}. Maximum network fee: ${fee.amount} native asset units.`,
     outflows: [
-      { kind: 'transfer', from, to, ...sum, certainty: 'exact' },
+      { kind: 'transfer', from, to, ...coin, ...sum, certainty: 'exact' },
       { kind: 'network_fee', from, to: 'network', ...fee, certainty: 'maximum' },
     ],
     warnings: [],
