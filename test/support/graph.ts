@@ -42,7 +42,6 @@ const MORE = {
   swap_plan: { accountId: 'none', chain: 'eip155:1', call: { transactions: [{}, {}] } },
 };
 
-const ACTION = { chain: 'none', call: {} };
 const isActionKind = (type) => ACTION_MACHINES.some(({ id }) => id === type);
 
 export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
@@ -54,7 +53,7 @@ export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
     outflows: [...outflows, fee],
     expiresAt: EXPIRY,
     ...MORE[type],
-    ...(isActionKind(type) && { ...ACTION, outflows }),
+    ...(isActionKind(type) && { chain: 'none', call: {}, ...(outflows.length === 0 && { outflows }) }),
   };
   return begin({ type: 'Simulated', intent, digest, verdict: verdict(decision) });
 }
