@@ -9,7 +9,11 @@ import type { Actor } from '../journal/line.js';
 import type { Verdict } from '../policy/policy.js';
 import { transactionView } from './transaction-view.js';
 
-export const actorName = ({ kind, name }: Actor): string => (name === undefined ? kind : `${kind}:${name}`);
+/** A client chooses its own name, so a token's comes first, after a word that no client can put there. */
+export function actorName({ kind, name, token }: Actor): string {
+  if (token !== undefined) return name === undefined ? `token:${token}` : `token:${token} via ${name}`;
+  return name === undefined ? kind : `${kind}:${name}`;
+}
 
 const ruling = ({ decision, rule, reason }: Verdict) =>
   `policy: ${decision} (${rule})${reason ? `: ${reason}` : ''}`;
@@ -26,7 +30,9 @@ export function describeTransition(event: Transition, request: Request): string 
       if (event.type === 'Approved' && request.intent.step) return "by its parent's approval";
       return event.approval.by === 'operator'
         ? `signed by operator ${event.approval.operator}`
-        : "by the caller's digest";
+        : request.intent.owner === undefined
+          ? "by the caller's digest"
+          : "by the digest of a connect token's bearer";
     case 'Rejected':
     case 'CeilingRejected':
       return event.reason;

@@ -1,6 +1,8 @@
 import { join } from 'shlex';
 import * as z from 'zod';
+import { portIn } from '../../config/serving.js';
 import { invariant } from '../../core/errors.js';
+import { mcpUrl } from '../../core/serving.js';
 import { assertIssuable, createToken, revokeToken } from '../../engine/tokens.js';
 import { type TokenView, tokensView } from '../../operations/token-scope.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
@@ -30,13 +32,19 @@ export const tokenCommands = [
     summary: 'Make a connect token for `waybill serve`, and show it once with commands for its client.',
     example: 'waybill token create bookkeeper --budget 0.05ETH --expires 30d',
     input: Terms.extend({
-      port: z.int().min(1).max(65_535).default(47_204).describe("The server's, for the client commands."),
+      port: z
+        .int()
+        .min(1)
+        .max(65_535)
+        .optional()
+        .describe("The server's, for the client commands. Default: that of `waybill serve`."),
       operator: OperatorName,
     }),
     positional: ['name'],
     async run(cli, input) {
       const session = await cli.open('read');
       const { engine, actor } = session;
+      const url = mcpUrl(input.port ?? portIn(cli.env));
       const terms = await termsOf(engine, input);
       await engine.ledger.read((state) => assertIssuable(engine, state, terms, engine.clock.now()));
       const operator = await cli.operatorIfAny(session, input.operator);
@@ -49,7 +57,6 @@ export const tokenCommands = [
           !terms.readOnly &&
           "This home has no operator, so nobody can approve this token's requests. See `waybill operator init`.",
       ]);
-      const url = `http://127.0.0.1:${input.port}/mcp`;
       const clients = clientsFor(token, url);
       return {
         value: { ...view, token, url, clients },

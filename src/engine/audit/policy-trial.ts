@@ -1,4 +1,5 @@
 import { NO_ACCOUNT } from '../../core/plan.js';
+import { askForToken, isTokenRule } from '../../policy/budget.js';
 import { evaluate } from '../../policy/evaluate.js';
 import type { Policy, Verdict } from '../../policy/policy.js';
 import { limitTime, Spending } from '../../policy/spending.js';
@@ -10,6 +11,14 @@ export interface Rehearing {
   request: Request;
   was: Verdict;
   would: Verdict;
+}
+
+/** A policy does not change a budget. Where the old one decided first, the budget's answer is not on record. */
+function withBudget(byPolicy: Verdict, was: Verdict): Verdict {
+  if (byPolicy.decision !== 'allow') return byPolicy;
+  return isTokenRule(was)
+    ? was
+    : askForToken("It would need the operator, unless its connect token's budget covered it.");
 }
 
 /**
@@ -35,12 +44,13 @@ export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Re
     if (isJudged && 'verdict' in event && event.verdict) {
       const block = event.type === 'Signed' ? event.block : intent.block;
       const at = limitTime(Date.parse(fact.time), block);
-      const would = evaluate(
+      const byPolicy = evaluate(
         policy,
         intent,
         (address, asset) => spending.spent({ chain: intent.chain, address, asset }, at),
         guarded,
       );
+      const would = intent.owner === undefined ? byPolicy : withBudget(byPolicy, event.verdict);
       unsigned.set(id, { request: subject, was: event.verdict, would });
       if (event.type === 'Signed' && would.decision !== 'deny') {
         countSigned(spending, request, at);

@@ -1,8 +1,19 @@
 import { mainAddress, owns } from '../../core/account.js';
+import { formatAmount } from '../../core/amounts.js';
+import type { ConnectToken } from '../../core/token.js';
 import type { Act } from '../../engine/acts.js';
 import type { Step } from '../../engine/audit/scan.js';
 import type { State } from '../../engine/state.js';
 import { actorName, describeTransition } from '../story.js';
+
+function describeToken({ name, readOnly, expiresAt, budget = {} }: ConnectToken): string {
+  const amounts = Object.values(budget).map(
+    (each) => `${formatAmount(each.perDay, each.decimals)} ${each.name} a day`,
+  );
+  return [name, readOnly && 'read-only', ...amounts, expiresAt && `until ${expiresAt}`]
+    .filter(Boolean)
+    .join(', ');
+}
 
 function describeAct(event: Act): string {
   switch (event.type) {
@@ -29,10 +40,13 @@ function describeAct(event: Act): string {
     case 'OperatorAdded':
     case 'OperatorRemoved':
     case 'PassphraseChanged':
+    case 'TokenRevoked':
       return event.name;
     case 'GrantGiven':
     case 'GrantRevoked':
       return event.grant;
+    case 'TokenCreated':
+      return describeToken(event.token);
     case 'KeysRetired':
       return `${event.idempotencyKeys.length} keys`;
     case 'JournalRepaired':
@@ -45,6 +59,7 @@ function describeAct(event: Act): string {
 function subjectOf(event: Act, { accounts }: State) {
   if (event.type === 'AccountAdded')
     return { accountId: event.account.accountId, address: mainAddress(event.account) };
+  if (event.type === 'TokenCreated') return { accountId: event.token.accountId, chain: event.token.chain };
   if (event.type === 'CallDenied')
     return {
       accountId: event.accountId,
