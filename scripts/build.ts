@@ -17,6 +17,7 @@ await build({
   external: [
     'fs-native-extensions',
     'commander',
+    'prom-client',
     'proper-lockfile',
     'write-file-atomic',
     '@modelcontextprotocol/sdk/client/*',
@@ -25,5 +26,16 @@ await build({
   logLevel: 'warning',
 });
 chmodSync('dist/waybill.js', 0o755);
+
+await build({
+  entryPoints: ['index.html', 'icon.svg', 'style.css', 'main.tsx'].map((name) => `src/console/page/${name}`),
+  outdir: 'dist/console',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: 'es2023',
+  logLevel: 'warning',
+});
 
 execFileSync('tsc', ['--project', 'tsconfig.build.json'], { stdio: 'inherit' });

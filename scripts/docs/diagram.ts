@@ -1,27 +1,11 @@
-import type { AnyStateMachine, AnyStateNode } from 'xstate';
+import type { AnyStateMachine } from 'xstate';
+import { graphOf } from '../../src/machines/graph.js';
 import { MACHINES } from '../../src/machines/request.js';
 import { code, codeList, fenced, paragraphs, table } from './markdown.js';
 
-const leavesOf = (node: AnyStateNode): AnyStateNode[] =>
-  node.type === 'compound' ? Object.values<AnyStateNode>(node.states).flatMap(leavesOf) : [node];
-
-/** Entering a compound state enters its initial one. */
-function nameOf(node: AnyStateNode): string {
-  const [inner] = node.initial.target;
-  return inner ? nameOf(inner) : node.path.join('_');
-}
-
-function movesOf(state: AnyStateNode) {
-  const transitions = [...(state.always ?? []), ...[...state.transitions.values()].flat()];
-  return transitions.map(({ eventType, guard, target }) => ({
-    label: eventType || `at once if ${String(guard)}`,
-    to: target?.[0] && nameOf(target[0]),
-  }));
-}
-
-function describe(root: AnyStateNode): string {
-  const states = leavesOf(root).map((state) => ({ from: nameOf(state), moves: movesOf(state) }));
-  const labels = (moves: ReturnType<typeof movesOf>, target: string | undefined) =>
+function describe(machine: AnyStateMachine): string {
+  const { initial, states } = graphOf(machine);
+  const labels = (moves: { label: string; to?: string }[], target: string | undefined) =>
     moves.filter(({ to }) => to === target).map(({ label }) => label);
   const arrows = states.flatMap(({ from, moves }) =>
     [...new Set(moves.flatMap(({ to }) => to ?? []))].map(
@@ -32,7 +16,7 @@ function describe(root: AnyStateNode): string {
     .filter(({ moves }) => moves.some(({ to }) => !to))
     .map(({ from, moves }) => [code(from), codeList(labels(moves, undefined))]);
   return paragraphs(
-    fenced('mermaid', ['stateDiagram-v2', `  [*] --> ${nameOf(root)}: Simulated`, ...arrows]),
+    fenced('mermaid', ['stateDiagram-v2', `  [*] --> ${initial}: Simulated`, ...arrows]),
     table(['State', 'Events that it takes without changing'], stays),
   );
 }
@@ -40,9 +24,9 @@ function describe(root: AnyStateNode): string {
 /** Kinds of write that share a lifecycle share a diagram. */
 function diagramsOf(machines: AnyStateMachine[]): string {
   const kinds = new Map<string, string[]>();
-  for (const { id, root } of machines) {
-    const diagram = describe(root);
-    kinds.set(diagram, [...(kinds.get(diagram) ?? []), id]);
+  for (const machine of machines) {
+    const diagram = describe(machine);
+    kinds.set(diagram, [...(kinds.get(diagram) ?? []), machine.id]);
   }
   return paragraphs(...[...kinds].flatMap(([diagram, ids]) => [`For ${codeList(ids)}:`, diagram]));
 }

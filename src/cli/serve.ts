@@ -33,20 +33,28 @@ export async function serveOnPort(
   { port, requestsPerMinute }: { port: number; requestsPerMinute: number },
 ): Promise<number> {
   const { terminal, interrupted: stop } = cli;
-  const [{ session, served }, { serveHttp }] = await Promise.all([
+  const [{ session, served }, { serveHttp }, { openConsole }] = await Promise.all([
     open(cli, toolsets, {}),
     import('../mcp/http.js'),
+    import('../console/index.js'),
   ]);
-  const server = await serveHttp(session, served, { port, routes: [], limits: { requestsPerMinute } });
+  const desk = await openConsole(cli.home, session);
+  const server = await serveHttp(session, served, {
+    port,
+    routes: desk.routes,
+    limits: { requestsPerMinute },
+  });
   try {
     const { url } = server;
-    await terminal.row({ url, toolsets }, url);
+    const consoleUrl = desk.start(url);
+    await terminal.row({ url, consoleUrl, toolsets }, url);
     terminal.err([
       `Serving ${toolsets.join(', ')} to connect tokens, which \`waybill token create\` makes. Ctrl-C stops the server.`,
+      `The operator's console is at ${consoleUrl}`,
     ]);
     if (!stop.aborted) await once(stop, 'abort');
     return EXIT.done;
   } finally {
-    await server.close();
+    await Promise.all([server.close(), desk.close()]);
   }
 }

@@ -113,6 +113,7 @@ export const ConfigFile = z.strictObject({
     .optional(),
   gate: z.strictObject({ required: z.array(CheckId).min(1) }).optional(),
   ...SERVICE_SECTIONS,
+  webhook: z.strictObject({ url: RpcUrl }).optional(),
   gno: z.strictObject({ testnets: z.array(z.string()).optional() }).optional(),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

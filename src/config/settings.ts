@@ -18,6 +18,7 @@ export interface Settings {
   policy: StatedPolicy;
   expiryMs: Record<Approver, number>;
   lockTimeoutMs: number;
+  webhookUrl?: string;
 }
 
 const KNOWN = new Set([
@@ -54,6 +55,7 @@ export function settingsFrom(config: ConfigFile, env: Env): Settings {
       caller: Math.ceil(expiry_seconds * 1000),
       operator: Math.ceil(operator_expiry_seconds * 1000),
     },
+    webhookUrl: config.webhook?.url,
     lockTimeoutMs: (config.lock_timeout_seconds ?? 10) * 1000,
   };
 }

@@ -1,3 +1,4 @@
+import { CONSOLE_ERROR_CODES } from './console-error-codes.js';
 import { GNO_ERROR_CODES } from './gno-error-codes.js';
 import { NODE_ERROR_CODES } from './node-error-codes.js';
 import { SERVICE_ERROR_CODES } from './service-error-codes.js';
@@ -91,6 +92,7 @@ export const ERROR_CODES = {
   internal_error: ['failed', 'A fault in Waybill itself.'],
   ...TOKEN_ERROR_CODES,
   ...SERVING_ERROR_CODES,
+  ...CONSOLE_ERROR_CODES,
   ...SWAP_ERROR_CODES,
   ...GNO_ERROR_CODES,
   ...SERVICE_ERROR_CODES,

@@ -10,7 +10,7 @@ const SRC = fileURLToPath(new URL('../../src', import.meta.url));
 /** From the top down. A part may import only those in later rows. */
 const LAYERS = [
   ['cli'],
-  ['mcp'],
+  ['mcp', 'console'],
   ['index'],
   ['account-service', 'upkeep', 'gno-host'],
   ['home'],

@@ -1,0 +1,181 @@
+import * as z from 'zod';
+import { WaybillError } from '../core/errors.js';
+import { raiseDigest } from '../core/intent.js';
+import { describeIssue } from '../core/validation.js';
+import { approve, carryThrough, digestToApprove, inbox, reject, takesApproval } from '../engine/decide.js';
+import type { Engine } from '../engine/engine.js';
+import { current } from '../engine/follow.js';
+import { assertReconciled, freeze, unfreeze } from '../engine/freeze.js';
+import { assertDigest, assertNotEnded } from '../engine/refusals.js';
+import type { State } from '../engine/state.js';
+import { decidableOf } from '../engine/steps.js';
+import { revokeToken } from '../engine/tokens.js';
+import type { Home } from '../home.js';
+import type { Actor } from '../journal/line.js';
+import { sumSpending } from '../operations/audit/spending.js';
+import { Chain, Digest, Id, Memo } from '../operations/fields.js';
+import { accountsView, nativeBalance } from '../operations/oversight/accounts.js';
+import { cardOf, rowOf } from '../operations/oversight/card.js';
+import { HistoryQuery, history, timeline } from '../operations/oversight/history.js';
+import { stuckRequests } from '../operations/oversight/stuck.js';
+import type { Tally } from '../operations/oversight/tally.js';
+import { tokensView } from '../operations/token-scope.js';
+import type { Door, Visit } from './door.js';
+import type { Webhook } from './webhook.js';
+
+const HOLD_MS = 5000;
+const LOOK_MS = 200;
+const INBOX_SHOWN = 100;
+const CHART_DAYS = 14;
+const DAY_MS = 86_400_000;
+
+export interface Parts {
+  home: Home;
+  engine: Engine;
+  door: Door;
+  tally: Tally;
+  webhook?: Webhook;
+}
+
+interface Desk extends Parts {
+  visit: Visit;
+  actor: Actor;
+  /** The tab has gone. */
+  signal: AbortSignal;
+}
+
+export function parsed<Input>(schema: z.ZodType<Input>, body: unknown): Input {
+  const result = schema.safeParse(body);
+  if (result.success) return result.data;
+  throw new WaybillError('invalid_argument', {
+    message: `${describeIssue(result.error)}.`,
+    hint: 'Correct it and try again.',
+  });
+}
+
+const call =
+  <Input, Output>(schema: z.ZodType<Input>, run: (desk: Desk, input: Input) => Promise<Output>) =>
+  (desk: Desk, body: Input): Promise<Output> =>
+    run(desk, parsed(schema, body));
+
+const Nothing = z.strictObject({});
+const OneRequest = z.strictObject({ requestId: Id });
+const Passphrase = z.string().min(1).max(1024);
+export const SignIn = z.strictObject({ operator: z.string().max(64).optional(), passphrase: Passphrase });
+
+function overviewOf({ engine, tally, visit, webhook }: Desk, state: State) {
+  const now = engine.clock.now();
+  const waiting = inbox(state, now);
+  // A flood of previews must not push out what an agent really waits for.
+  const asked = waiting.filter(({ asked, proposal }) => asked || proposal);
+  const previews = waiting.filter(({ asked, proposal }) => !asked && !proposal);
+  return {
+    now,
+    operator: visit.operator,
+    frozen: state.frozen,
+    waiting: waiting.length,
+    inbox: [...asked, ...previews].slice(0, INBOX_SHOWN).map((each) => cardOf(engine, state, tally, each)),
+    stuck: stuckRequests(engine, state).map(({ request }) => cardOf(engine, state, tally, request)),
+    accounts: accountsView(engine, state),
+    tokens: tokensView(state, now),
+    journal: {
+      length: state.head.seq,
+      hash: state.head.hash,
+      publicKey: state.publicKey,
+      writtenAt: new Date(state.time).toISOString(),
+      openRequests: state.open.size,
+      operators: [...state.operators.keys()],
+    },
+    webhook: webhook?.status(),
+  };
+}
+
+/** All that a signed-in page can ask. The page takes its types from this. */
+export const CALLS = {
+  /** Held until the journal has grown past `after`, or for a while, since time alone changes things too. */
+  overview: call(z.strictObject({ after: z.int().optional() }), async (desk, { after }) => {
+    const { clock, ledger } = desk.engine;
+    const until = clock.elapsed() + HOLD_MS;
+    const isSame = () => ledger.read((state) => state.head.seq === after);
+    while (clock.elapsed() < until && !desk.signal.aborted && (await isSame()))
+      await clock.sleep(LOOK_MS, { signal: desk.signal });
+    return ledger.read((state) => overviewOf(desk, state));
+  }),
+
+  history: call(HistoryQuery, ({ engine }, query) => engine.ledger.read((state) => history(state, query))),
+
+  request: call(OneRequest, async ({ engine, tally }, { requestId }) => {
+    const request = await current(engine, requestId);
+    return engine.ledger.read((state) => ({
+      card: cardOf(engine, state, tally, request),
+      version: request.version,
+    }));
+  }),
+
+  timeline: call(OneRequest, async ({ engine, home }, { requestId }) => {
+    const request = await current(engine, requestId);
+    return home.inspect((source) => timeline(source, request));
+  }),
+
+  spending: call(Nothing, async ({ engine, home }) => {
+    const now = engine.clock.now();
+    const dates = Array.from({ length: CHART_DAYS }, (_, index) =>
+      new Date(now - (CHART_DAYS - 1 - index) * DAY_MS).toISOString().slice(0, 10),
+    );
+    const since = `${dates[0]}T00:00:00.000Z`;
+    return { dates, ...(await home.inspect((source) => sumSpending(source, { since }, now))) };
+  }),
+
+  balance: call(z.strictObject({ accountId: Id, chain: Chain }), ({ engine }, { accountId, chain }) =>
+    nativeBalance(engine, accountId, chain),
+  ),
+
+  /** `digest` is the one on the card that the operator saw. A second click finds it done, and changes nothing. */
+  approve: call(OneRequest.extend({ digest: Digest, passphrase: Passphrase }), async (desk, input) => {
+    const { engine, actor, door, visit } = desk;
+    const operator = await door.unlock(visit, input.passphrase);
+    const named = assertNotEnded(await current(engine, input.requestId));
+    let request = await engine.ledger.read((state) => decidableOf(state, named));
+    const raisedBefore = request.raised && input.digest === raiseDigest(request.raised.raise);
+    if (!raisedBefore) {
+      assertDigest(digestToApprove(request), input.digest, request.id);
+      if (takesApproval(request)) request = await approve(engine, actor, request, input.digest, operator);
+    }
+    return rowOf(await carryThrough(engine, actor, request, { until: 0, signal: desk.signal }));
+  }),
+
+  reject: call(
+    OneRequest.extend({ reason: Memo.default('No reason was given.') }),
+    async ({ engine, actor }, { requestId, reason }) => rowOf(await reject(engine, actor, requestId, reason)),
+  ),
+
+  freeze: call(z.strictObject({ reason: Memo.optional() }), async ({ engine, actor }, { reason }) => {
+    await freeze(engine, actor, reason);
+    return {};
+  }),
+
+  unfreeze: call(
+    z.strictObject({ passphrase: Passphrase }),
+    async ({ engine, actor, door, visit }, input) => {
+      const operator = await door.unlock(visit, input.passphrase);
+      const frozen = await engine.ledger.read((state) => state.frozen);
+      if (frozen && frozen.cause !== 'asked') await assertReconciled(engine);
+      await unfreeze(engine, actor, operator);
+      return {};
+    },
+  ),
+
+  revoke: call(z.strictObject({ name: z.string().max(64) }), async ({ engine, actor }, { name }) => {
+    await revokeToken(engine, actor, name);
+    return {};
+  }),
+
+  verify: call(Nothing, ({ home }) => home.verify({})),
+
+  signOut: call(Nothing, async ({ door, visit }) => {
+    door.signOut(visit);
+    return {};
+  }),
+};
+
+export type Calls = typeof CALLS;

@@ -1,0 +1,70 @@
+import { readFile } from 'node:fs/promises';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { webhookSettings } from '../config/webhook.js';
+import type { Home, Session } from '../home.js';
+import { Tally } from '../operations/oversight/tally.js';
+import { CALLS, type Calls, type Parts, parsed, SignIn } from './api.js';
+import { Door } from './door.js';
+import { bearerOf, readCall, refuse, send, sendError, sendJson } from './http.js';
+import { serveMetrics } from './metrics.js';
+import { Webhook } from './webhook.js';
+
+const API = '/console/api/';
+
+// This module is bundled into dist/chunks.
+const BUILT = new URL('../console/', import.meta.url);
+
+const FILES = new Map([
+  ['/console', { file: 'index.html', type: 'text/html; charset=utf-8' }],
+  ['/console/', { file: 'index.html', type: 'text/html; charset=utf-8' }],
+  ['/console/main.js', { file: 'main.js', type: 'text/javascript; charset=utf-8' }],
+  ['/console/style.css', { file: 'style.css', type: 'text/css; charset=utf-8' }],
+  ['/console/icon.svg', { file: 'icon.svg', type: 'image/svg+xml' }],
+]);
+
+async function answer(parts: Parts, name: string, request: IncomingMessage, response: ServerResponse) {
+  const body = await readCall(request, response);
+  if (body === undefined) return;
+  if (name === 'signIn') {
+    const { operator, passphrase } = parsed(SignIn, body);
+    return sendJson(response, 200, await parts.door.signIn(operator, passphrase));
+  }
+  const visit = await parts.door.admit(bearerOf(request));
+  if (!Object.hasOwn(CALLS, name)) return refuse(response, 404, 'There is no such call.', 'Reload the page.');
+  const gone = new AbortController();
+  response.once('close', () => gone.abort());
+  const actor = { kind: 'console', name: visit.operator } as const;
+  // Each call checks its own input.
+  const result = CALLS[name as keyof Calls]({ ...parts, visit, actor, signal: gone.signal }, body as never);
+  sendJson(response, 200, await result);
+}
+
+async function serveConsole(parts: Parts, request: IncomingMessage, response: ServerResponse) {
+  const [path = ''] = (request.url ?? '').split('?');
+  if (path.startsWith(API)) return answer(parts, path.slice(API.length), request, response);
+  const asset = FILES.get(path);
+  if (!asset) return refuse(response, 404, 'There is no such page.', 'The console is at /console.');
+  send(response, 200, asset.type, await readFile(new URL(asset.file, BUILT)));
+}
+
+/** What `waybill serve` offers its operator: the page, the metrics and the webhook. */
+export async function openConsole(home: Home, { engine }: Session) {
+  const hook = webhookSettings(home.settings().webhookUrl, home.env);
+  const webhook = hook && (await Webhook.open(home, engine, hook));
+  const parts: Parts = { home, engine, webhook, door: new Door(engine), tally: new Tally() };
+  const route = (prefix: string, serve: typeof serveConsole) => ({
+    prefix,
+    handle: (request: IncomingMessage, response: ServerResponse) =>
+      serve(parts, request, response).catch((error: unknown) => sendError(response, error)),
+  });
+  return {
+    routes: [route('/console', serveConsole), route('/metrics', serveMetrics)],
+    /** Gives the page's address, once the server has one. */
+    start(serverUrl: string): string {
+      const { href } = new URL('/console', serverUrl);
+      webhook?.start(href);
+      return href;
+    },
+    close: async () => webhook?.stop(),
+  };
+}

@@ -1,0 +1,80 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { inbox } from '../engine/decide.js';
+import type { State } from '../engine/state.js';
+import { authenticate } from '../engine/tokens.js';
+import { STATES } from '../machines/lifecycle.js';
+import { rollingDay } from '../operations/audit/spending.js';
+import { stuckRequests } from '../operations/oversight/stuck.js';
+import type { Parts } from './api.js';
+import { bearerOf, refuse, send } from './http.js';
+
+type Sample = [value: number, labels?: Record<string, string>];
+
+/** Totals only: a token sees nobody else's request, so no label holds an address, a request or a token's name. */
+function measure(
+  { engine, tally, webhook }: Parts,
+  state: State,
+): Record<string, [help: string, ...Sample[]]> {
+  const now = engine.clock.now();
+  const { endings } = tally.update(state);
+  const open = state.openRequests().filter(({ intent }) => !intent.step);
+  const waiting = inbox(state, now).filter(({ asked, proposal }) => asked || proposal);
+  const ages = waiting.map(({ updatedAt }) => (now - Date.parse(updatedAt)) / 1000);
+  const byState = (count: (name: string) => number) =>
+    STATES.map((name): Sample => [count(name), { state: name }]);
+  const limits = (field: 'spent' | 'perDay') =>
+    rollingDay(state, {}, now).flatMap(({ accountId, chain, asset, assetName, ...sums }): Sample[] =>
+      accountId ? [[Number(sums[field]), { account: accountId, chain, asset: assetName ?? asset }]] : [],
+    );
+  return {
+    requests_settled_total: ['Requests that have ended.', ...byState((name) => endings.get(name) ?? 0)],
+    requests_open: [
+      'Requests that can still change.',
+      ...byState((name) => open.filter((request) => request.state === name).length),
+    ],
+    requests_waiting: ['Requests that await an operator.', [waiting.length]],
+    longest_wait_seconds: [
+      'How long the oldest has awaited an operator.',
+      [ages.reduce((a, b) => Math.max(a, b), 0)],
+    ],
+    requests_stuck: ['Approved requests that need looking at.', [stuckRequests(engine, state).length]],
+    lanes_drifted: [
+      'Lanes stopped by a nonce that the journal cannot explain.',
+      [[...state.lanes.values()].filter(({ drift }) => drift !== undefined).length],
+    ],
+    spent_24h: ['Whole units counted against a daily limit.', ...limits('spent')],
+    daily_limit: ['The daily limit, in whole units.', ...limits('perDay')],
+    frozen: ['1 while the home is frozen.', [state.frozen ? 1 : 0]],
+    journal_lines: ["The journal's length.", [state.head.seq]],
+    webhook_failing: ['1 while the webhook cannot deliver.', [webhook?.status().fault ? 1 : 0]],
+  };
+}
+
+export async function serveMetrics(parts: Parts, request: IncomingMessage, response: ServerResponse) {
+  const hint = 'Make one with `waybill token create prometheus --read-only`.';
+  if (request.method !== 'GET') return refuse(response, 405, 'Only GET is served here.', hint);
+  const token = await authenticate(parts.engine, bearerOf(request) ?? '');
+  if (!token) {
+    response.setHeader('www-authenticate', 'Bearer');
+    return refuse(response, 401, 'Metrics need a connect token.', hint);
+  }
+  if (!token.readOnly || token.accountId || token.chain)
+    return refuse(
+      response,
+      403,
+      'Metrics need a read-only token that is bound to no account or chain.',
+      hint,
+    );
+
+  const { Counter, Gauge, Registry } = await import('prom-client');
+  const registry = new Registry();
+  const metrics = await parts.engine.ledger.read((state) => measure(parts, state));
+  for (const [name, [help, ...samples]] of Object.entries(metrics)) {
+    if (samples.length === 0) continue;
+    const labelNames = Object.keys(samples[0]?.[1] ?? {});
+    const options = { name: `waybill_${name}`, help, labelNames, registers: [registry] };
+    const metric = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
+    for (const [value, labels = {}] of samples) metric.inc(labels, value);
+  }
+  send(response, 200, registry.contentType, await registry.metrics());
+}

@@ -1,0 +1,69 @@
+import { chainOf, RequestCard } from './card.js';
+import { type Overview, useAnswer } from './client.js';
+import { Address, Badge, Empty, Fact, Heading, Notice, Said } from './parts.js';
+
+type Lane = Overview['accounts'][number]['lanes'][number];
+
+function LaneFacts({ accountId, lane, isStuck }: { accountId: string; lane: Lane; isStuck: boolean }) {
+  const { chain, nextNonce, inFlight, drift, obstacle } = lane;
+  const { value } = useAnswer('balance', { accountId, chain }, `${nextNonce} ${inFlight}`);
+  const trouble = obstacle ?? value?.fault;
+  return (
+    <>
+      <dl class="facts lane">
+        <Fact name="Chain">{chainOf(lane)}</Fact>
+        <Fact name="Balance">{value ? (value.sum ?? 'Unknown') : '…'}</Fact>
+        <Fact name="Next nonce">{nextNonce ?? 'None used'}</Fact>
+        <Fact name="Lane">
+          {drift !== undefined || isStuck ? (
+            <Badge tone="bad">{drift === undefined ? 'Stuck' : 'Drifted'}</Badge>
+          ) : (
+            <Badge tone={inFlight ? 'busy' : 'good'}>{inFlight ? `${inFlight} in flight` : 'Clear'}</Badge>
+          )}
+        </Fact>
+      </dl>
+      {drift !== undefined && (
+        <Notice tone="bad">
+          The chain's count of nonces is {drift}, and the journal explains {nextNonce}. Nothing is signed here
+          until you look into it with <code>waybill account sync</code>.
+        </Notice>
+      )}
+      {trouble && <Notice tone="warn">{trouble}</Notice>}
+    </>
+  );
+}
+
+export function Accounts({ overview: { accounts, stuck } }: { overview: Overview }) {
+  return (
+    <>
+      <Heading title="Accounts">A lane is one account on one chain. It sends in nonce order.</Heading>
+      {accounts.length === 0 && (
+        <Empty title="No accounts">
+          Make one with <code>waybill account create</code>.
+        </Empty>
+      )}
+      {accounts.map(({ accountId, label, address, lanes }) => (
+        <section class="panel" key={accountId}>
+          <header>
+            <h2>
+              <Said>{label}</Said>
+            </h2>
+            {address && <Address of={address} />}
+          </header>
+          {lanes.map((lane) => (
+            <LaneFacts
+              key={lane.chain}
+              accountId={accountId}
+              lane={lane}
+              isStuck={stuck.some((card) => card.chain === lane.chain && card.accountId === accountId)}
+            />
+          ))}
+        </section>
+      ))}
+      {stuck.length > 0 && <h2>Stuck requests</h2>}
+      {stuck.map((card) => (
+        <RequestCard card={card} key={card.requestId} />
+      ))}
+    </>
+  );
+}

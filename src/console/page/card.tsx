@@ -1,0 +1,167 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { Card } from '../../operations/oversight/card.js';
+import { ask } from './client.js';
+import { type Question, useAsking } from './dialog.js';
+import { Flows } from './flows.js';
+import { Address, Asker, Badge, Fact, Notice, Prose, Said, StateBadge } from './parts.js';
+
+const HURRY_SECONDS = 60;
+
+/** These run code that Waybill cannot explain. */
+const OPAQUE = new Set(['contract_call', 'deploy', 'gno_run']);
+
+function TimeLeft({ until }: { until: string }) {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  const seconds = Math.max(Math.ceil((Date.parse(until) - now) / 1000), 0);
+  const minutes = Math.floor(seconds / 60);
+  const left =
+    minutes >= 60
+      ? `${Math.floor(minutes / 60)} h ${minutes % 60} min`
+      : `${minutes}:${`${seconds % 60}`.padStart(2, '0')}`;
+  return (
+    <Badge tone={seconds <= HURRY_SECONDS ? 'bad' : 'plain'}>
+      {seconds > 0 ? `${left} left` : 'Expired'}
+    </Badge>
+  );
+}
+
+export const chainOf = ({ chain, chainName }: { chain?: string; chainName?: string }) =>
+  chainName && chainName !== chain ? `${chainName} (${chain})` : chain;
+
+const outcome = (words: string, { requestId }: Card) => (
+  <>
+    {words} <a href={`#/requests/${requestId}`}>Follow it</a>
+  </>
+);
+
+const approval = (card: Card, digest: string): Question => ({
+  title: 'Approve this request?',
+  body: (
+    <>
+      <Flows card={card} />
+      <dl class="facts">
+        <Fact name="Asked by">
+          <Asker {...card.asker} />
+        </Fact>
+        <Fact name="Chain">{chainOf(card)}</Fact>
+        <Fact name="Fee, at most">{card.proposal?.sum ?? card.feeCeiling}</Fact>
+        <Fact name="You sign">
+          <code>{digest}</code>
+        </Fact>
+      </dl>
+    </>
+  ),
+  acknowledge:
+    OPAQUE.has(card.kind) || card.isPartial
+      ? 'I know what this code does. It may do more than is shown.'
+      : undefined,
+  field: 'passphrase',
+  verb: 'Sign and approve',
+  async act(passphrase) {
+    await ask('approve', { requestId: card.requestId, digest, passphrase });
+    return outcome('Approved.', card);
+  },
+});
+
+const rejection = (card: Card): Question => ({
+  title: card.proposal ? 'Refuse the higher fee?' : 'Reject this request?',
+  body: (
+    <>
+      <p class="summary">{card.summary}</p>
+      <p class="muted">
+        {card.proposal && 'The transaction stays signed, and can still be mined. '}The agent sees your reason.
+      </p>
+    </>
+  ),
+  field: 'reason',
+  verb: 'Reject',
+  isDangerous: true,
+  async act(reason) {
+    await ask('reject', { requestId: card.requestId, reason: reason.trim() || undefined });
+    return outcome('Rejected.', card);
+  },
+});
+
+function Particulars({ card }: { card: Card }) {
+  return (
+    <details open={OPAQUE.has(card.kind)}>
+      <summary>Particulars</summary>
+      <dl class="list">
+        <Fact name="Request">
+          <a href={`#/requests/${card.requestId}`}>
+            <code>{card.requestId}</code>
+          </a>
+        </Fact>
+        <Fact name="Kind">{card.kind}</Fact>
+        <Fact name="Idempotency key">{card.idempotencyKey && <Said>{card.idempotencyKey}</Said>}</Fact>
+        {card.fields.map(({ name, lines }) => (
+          <Fact name={name} key={name}>
+            <pre>{lines.join('\n')}</pre>
+          </Fact>
+        ))}
+        {card.steps?.map((step, index) => (
+          <Fact name={`Step ${index + 1}`} key={index}>
+            {step}
+          </Fact>
+        ))}
+      </dl>
+    </details>
+  );
+}
+
+export function RequestCard({ card }: { card: Card }) {
+  const { decision, policy, from, waiting } = card;
+  const pose = useAsking();
+  return (
+    <article class="panel request" aria-label={card.summary}>
+      <header>
+        <Asker {...card.asker} />
+        {decision && !decision.isAsked && <Badge>Only simulated, not asked for</Badge>}
+        {decision ? <TimeLeft until={decision.expiresAt} /> : <StateBadge {...card} />}
+      </header>
+      <Flows card={card} />
+      <dl class="facts">
+        <Fact name="Chain">{chainOf(card)}</Fact>
+        <Fact name={card.feePaid ? 'Fee paid' : 'Fee, at most'}>{card.feePaid ?? card.feeCeiling}</Fact>
+        <Fact name="From">
+          {from && (
+            <>
+              {from.label && <Said>{from.label}</Said>} <Address of={from.address} />
+            </>
+          )}
+        </Fact>
+        <Fact name="Policy">
+          <code>{policy.rule}</code> {policy.reason}
+        </Fact>
+        <Fact name="Its memo">{card.memo && <Said>{card.memo}</Said>}</Fact>
+        <Fact name="Approved by">{card.approvedBy}</Fact>
+        <Fact name="Transaction">{card.transactionId && <code>{card.transactionId}</code>}</Fact>
+        <Fact name="Block">{card.block}</Fact>
+        <Fact name="Moved">{card.moved?.join('; ')}</Fact>
+        <Fact name="Reason">{card.reason && <Said>{card.reason}</Said>}</Fact>
+      </dl>
+      {waiting && !decision && (
+        <Notice tone="busy">
+          <b>{waiting.message}</b> {waiting.cause?.message} <Prose text={waiting.next} />
+        </Notice>
+      )}
+      <footer>
+        <Particulars card={card} />
+        {decision && (
+          <div class="actions">
+            <button type="button" onClick={() => pose(rejection(card))}>
+              Reject
+            </button>
+            <button type="button" class="primary" onClick={() => pose(approval(card, decision.digest))}>
+              Approve
+            </button>
+          </div>
+        )}
+      </footer>
+    </article>
+  );
+}

@@ -1,0 +1,85 @@
+import type { Card } from '../../operations/oversight/card.js';
+import { Address, Badge, counted, Notice, Said } from './parts.js';
+
+type Leaving = Card['leaves'][number];
+
+const VERBS: Record<string, string> = {
+  transfer: 'Leaves',
+  allowance: 'May be taken',
+  storage_deposit: 'Deposit',
+};
+
+function Acquaintance({ history, ownAccount }: Leaving) {
+  if (ownAccount !== undefined)
+    return (
+      <Badge>
+        In this vault, as <Said>{ownAccount}</Said>
+      </Badge>
+    );
+  if (!history) return null;
+  if (!history.paid) return <Badge tone="warn">New recipient</Badge>;
+  const { payments, approved } = history.paid;
+  const before = `Paid ${counted(payments, 'time')} before`;
+  return approved > 0 ? (
+    <Badge tone="good">{before}</Badge>
+  ) : (
+    <Badge tone="warn">{before}, never by an operator</Badge>
+  );
+}
+
+/** What leaves and arrives, and whatever should give the operator pause. */
+export function Flows({ card }: { card: Card }) {
+  const { leaves, arrives, proposal } = card;
+  return (
+    <div class="flows">
+      {proposal && (
+        <Notice tone="warn">
+          This is already signed. It asks to raise its fee ceiling to <b>{proposal.sum}</b>, to{' '}
+          {proposal.purpose === 'cancel' ? 'cancel it' : 'speed it up'}.
+        </Notice>
+      )}
+      {(card.kind !== 'transfer' || leaves.length === 0) && <p class="summary">{card.summary}</p>}
+      {leaves.map((flow, index) => (
+        <div class="flow" key={index}>
+          <p>
+            <span class="eyebrow">
+              {VERBS[flow.kind]}
+              {flow.isMaximum && ', at most'}
+            </span>
+            <strong>{flow.sum}</strong>
+          </p>
+          <p>
+            <span class="eyebrow">
+              {flow.kind === 'allowance' ? 'By' : 'To'} <Acquaintance {...flow} />
+            </span>
+            <Address of={flow.to} />
+          </p>
+          {flow.history?.resembles && (
+            <Notice tone="bad">
+              <b>This looks like an address that was paid before, and is another.</b> That one is{' '}
+              <Address of={flow.history.resembles} />
+            </Notice>
+          )}
+        </div>
+      ))}
+      {arrives.map((flow, index) => (
+        <div class="flow arrives" key={index}>
+          <p>
+            <span class="eyebrow">Arrives, {flow.isMinimum ? 'at least' : 'as simulated'}</span>
+            <strong>{flow.sum}</strong>
+          </p>
+          <p>
+            <span class="eyebrow">At</span>
+            <Address of={flow.to} />
+          </p>
+        </div>
+      ))}
+      {card.isPartial && <Notice tone="warn">The simulation could not see all that this does.</Notice>}
+      {card.warnings.map((warning) => (
+        <Notice tone="warn" key={warning}>
+          {warning}
+        </Notice>
+      ))}
+    </div>
+  );
+}

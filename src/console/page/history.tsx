@@ -1,0 +1,121 @@
+import { useState } from 'preact/hooks';
+import type { StateName } from '../../machines/lifecycle.js';
+import { type Overview, useAnswer } from './client.js';
+import { ENDINGS, PATH } from './diagram.js';
+import { Asker, Empty, Heading, StateBadge, Trouble, When } from './parts.js';
+
+type Filters = Partial<Record<'text' | 'state' | 'token' | 'account' | 'chain' | 'since' | 'until', string>>;
+
+/** The start of a day, or of the next, in the reader's time zone. */
+function midnight(date: string | undefined, daysLater: number): string | undefined {
+  const time = new Date(`${date}T00:00`);
+  time.setDate(time.getDate() + daysLater);
+  return Number.isNaN(time.getTime()) ? undefined : time.toISOString();
+}
+
+export function History({ overview: { accounts, tokens, journal } }: { overview: Overview }) {
+  const [filters, setFilters] = useState<Filters>({});
+  const [pages, setPages] = useState<number[]>([]);
+  const query = {
+    ...filters,
+    state: filters.state as StateName | undefined,
+    since: midnight(filters.since, 0),
+    until: midnight(filters.until, 1),
+    before: pages.at(-1),
+  };
+  const { value, fault } = useAnswer('history', query, journal.length);
+  const older = value?.before;
+
+  const field = (name: keyof Filters) => ({
+    onInput(event: Event) {
+      const given = (event.currentTarget as HTMLInputElement).value;
+      setFilters((others) => ({ ...others, [name]: given || undefined }));
+      setPages([]);
+    },
+  });
+  const choice = (
+    label: string,
+    name: keyof Filters,
+    options: (readonly [value: string, text?: string])[],
+  ) => (
+    <label>
+      {label}
+      <select {...field(name)}>
+        <option value="">Any</option>
+        {options.map(([each, text]) => (
+          <option value={each} key={each}>
+            {text ?? each}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+  const chains = new Set(accounts.flatMap(({ lanes }) => lanes.map(({ chain }) => chain)));
+
+  return (
+    <>
+      <Heading title="History">Every request, newest first.</Heading>
+      <search class="filters">
+        <label class="wide">
+          Search
+          <input type="search" maxLength={256} placeholder="Address, hash, key or memo" {...field('text')} />
+        </label>
+        {choice(
+          'State',
+          'state',
+          [...PATH, ...ENDINGS].map((state) => [state]),
+        )}
+        {choice(
+          'Token',
+          'token',
+          tokens.map(({ name }) => [name]),
+        )}
+        {choice(
+          'Account',
+          'account',
+          accounts.map(({ accountId, label }) => [accountId, label]),
+        )}
+        {choice(
+          'Chain',
+          'chain',
+          [...chains].map((chain) => [chain]),
+        )}
+        <label>
+          From
+          <input type="date" max="9999-12-30" {...field('since')} />
+        </label>
+        <label>
+          To
+          <input type="date" max="9999-12-30" {...field('until')} />
+        </label>
+      </search>
+      <Trouble fault={fault} />
+      {value?.rows.length === 0 && <Empty title="No requests">None matches these filters.</Empty>}
+      <ul class="panel rows">
+        {value?.rows.map((row) => (
+          <li key={row.requestId}>
+            <a href={`#/requests/${row.requestId}`}>
+              <span class="summary">{row.summary}</span>
+              <StateBadge {...row} />
+              <small class="muted">
+                <When at={row.createdAt} /> · <Asker {...row.asker} />
+              </small>
+            </a>
+          </li>
+        ))}
+      </ul>
+      <div class="actions">
+        {pages.length > 0 && (
+          <button type="button" onClick={() => setPages(pages.slice(0, -1))}>
+            Newer
+          </button>
+        )}
+        {older && (
+          <button type="button" onClick={() => setPages([...pages, older])}>
+            Older
+          </button>
+        )}
+      </div>
+    </>
+  );
+}

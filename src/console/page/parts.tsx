@@ -1,0 +1,120 @@
+import type { ComponentChildren } from 'preact';
+import type { Card } from '../../operations/oversight/card.js';
+import type { Fault } from './client.js';
+
+export type Tone = 'good' | 'warn' | 'bad' | 'busy' | 'plain';
+type Parent = { children?: ComponentChildren };
+
+const TONES: Record<string, Tone> = {
+  confirmed: 'good',
+  approved: 'busy',
+  signed: 'busy',
+  broadcast: 'busy',
+  simulated: 'warn',
+  unknown: 'warn',
+  failed: 'bad',
+  rejected: 'bad',
+  replaced: 'bad',
+};
+export const toneOf = (state: string): Tone => TONES[state] ?? 'plain';
+
+export const Badge = ({ tone = 'plain', children }: Parent & { tone?: Tone }) => (
+  <span class={`badge ${tone}`}>{children}</span>
+);
+
+export const StateBadge = ({ state, final }: Pick<Card, 'state' | 'final'>) => (
+  <Badge tone={toneOf(state)}>{state === 'confirmed' && !final ? 'confirmed, not final' : state}</Badge>
+);
+
+/** Whole, and in fours so that the eye can check it. The gaps are not copied. */
+export function Address({ of }: { of: string }) {
+  return (
+    <code class="address">
+      {of.match(/^0x.{4}|.{1,4}/gu)?.map((group, index) => (
+        <span key={index}>{group}</span>
+      ))}
+    </code>
+  );
+}
+
+/** Words that somebody else chose, set apart so that they cannot pass for ours. */
+export const Said = ({ children }: Parent) => <q dir="auto">{children}</q>;
+
+export const Asker = ({ token, via, name }: Card['asker']) => (
+  <span class="asker">
+    <b>{token ?? { mcp: 'An agent on stdio', cli: 'The CLI', library: 'A program' }[via as string] ?? via}</b>
+    {name && (
+      <span class="muted">
+        {' as '}
+        <Said>{name}</Said>
+      </span>
+    )}
+  </span>
+);
+
+/** The engine's messages mark commands with backticks. */
+export const Prose = ({ text }: { text: string }) => (
+  <>{text.split('`').map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece))}</>
+);
+
+const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+export const When = ({ at }: { at: string }) => (
+  <time dateTime={at} title={at}>
+    {WHEN.format(new Date(at))}
+  </time>
+);
+
+export const Notice = ({ tone, children }: Parent & { tone: Tone }) => (
+  <div class={`notice ${tone}`}>{children}</div>
+);
+
+export const Trouble = ({ fault }: { fault?: Fault }) =>
+  fault ? (
+    <div class="notice bad" role="alert">
+      <b>{fault.body.message}</b> <Prose text={fault.body.hint ?? ''} />
+    </div>
+  ) : null;
+
+/** A name and its value, or nothing if there is no value. */
+export const Fact = ({ name, children }: Parent & { name: string }) =>
+  children === undefined || children === false || children === '' ? null : (
+    <div>
+      <dt>{name}</dt>
+      <dd>{children}</dd>
+    </div>
+  );
+
+export const Empty = ({ title, children }: Parent & { title: string }) => (
+  <div class="empty">
+    <h2>{title}</h2>
+    <p>{children}</p>
+  </div>
+);
+
+export const Heading = ({ title, children }: Parent & { title: string }) => (
+  <header class="heading">
+    <h1 tabIndex={-1}>{title}</h1>
+    {children && <p>{children}</p>}
+  </header>
+);
+
+/** Only the bar's length passes through a float. The figures beside it are exact. */
+export function Meter(props: { spent: string; perDay: string; remaining: string; unit: string }) {
+  const { spent, perDay, remaining, unit } = props;
+  const share = Number(perDay) > 0 ? Math.min(Number(spent) / Number(perDay), 1) : 1;
+  return (
+    <div class={`meter ${share >= 1 ? 'bad' : share >= 0.8 ? 'warn' : 'good'}`}>
+      <p>
+        <span>
+          <b>{spent}</b> of {perDay} {unit} in 24 hours
+        </span>
+        <span class="muted">{remaining} left</span>
+      </p>
+      <svg aria-hidden="true">
+        <rect width={`${share * 100}%`} height="100%" />
+      </svg>
+    </div>
+  );
+}
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,0 +1,58 @@
+import { ask, type Overview } from './client.js';
+import { type Question, useAsking } from './dialog.js';
+import { Badge, Empty, Fact, Heading, Meter, Said, When } from './parts.js';
+
+const revocation = (name: string): Question => ({
+  title: `Revoke ${name}?`,
+  body: (
+    <p>Its next call is refused, and its pending requests are rejected. What is already signed carries on.</p>
+  ),
+  verb: 'Revoke',
+  isDangerous: true,
+  act: () => ask('revoke', { name }).then(() => `Revoked ${name}.`),
+});
+
+export function Tokens({ overview: { tokens, accounts } }: { overview: Overview }) {
+  const pose = useAsking();
+  const liveFirst = tokens.toSorted((a, b) => Number(b.status === 'live') - Number(a.status === 'live'));
+  return (
+    <>
+      <Heading title="Tokens">
+        Who may connect. Make one with <code>waybill token create</code>.
+      </Heading>
+      {tokens.length === 0 && <Empty title="No tokens">No agent can connect over HTTP.</Empty>}
+      {liveFirst.map(
+        ({ name, status, readOnly, accountId, chain, budget, pending, expiresAt, revokedAt }) => (
+          <section class="panel" key={name} aria-label={name}>
+            <header>
+              <h2>{name}</h2>
+              <Badge tone={status === 'live' ? 'good' : 'plain'}>{status}</Badge>
+              {status === 'live' && (
+                <button type="button" onClick={() => pose(revocation(name))}>
+                  Revoke
+                </button>
+              )}
+            </header>
+            <dl class="facts lane">
+              <Fact name="May">
+                {readOnly ? 'Only read' : budget ? 'Spend its budget, then ask' : 'Read and ask'}
+              </Fact>
+              <Fact name="Account">
+                {accountId && (
+                  <Said>{accounts.find((each) => each.accountId === accountId)?.label ?? accountId}</Said>
+                )}
+              </Fact>
+              <Fact name="Chain">{chain}</Fact>
+              <Fact name="Pending">{!readOnly && pending}</Fact>
+              <Fact name="Expires">{expiresAt ? <When at={expiresAt} /> : !revokedAt && 'Never'}</Fact>
+              <Fact name="Revoked">{revokedAt && <When at={revokedAt} />}</Fact>
+            </dl>
+            {budget?.map((each) => (
+              <Meter key={each.asset} {...each} unit={each.assetName} />
+            ))}
+          </section>
+        ),
+      )}
+    </>
+  );
+}

@@ -1,0 +1,155 @@
+import { createHmac } from 'node:crypto';
+import type { WebhookSettings } from '../config/webhook.js';
+import { toWaybillError } from '../core/errors.js';
+import { Scan, type Step } from '../engine/audit/scan.js';
+import type { Engine } from '../engine/engine.js';
+import type { Home } from '../home.js';
+import { type Notice, noticesOf, stuckNotice } from '../operations/oversight/notices.js';
+import { stuckRequests } from '../operations/oversight/stuck.js';
+import { fetchBounded, Unreachable } from '../services/outbound.js';
+import { type Cursor, isPast, readCursor, writeCursor } from './webhook-cursor.js';
+
+const TIMEOUT_MS = 10_000;
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = 60_000;
+const STUCK_LOOK_MS = 1000;
+
+/** Delivers the journal's notices in order, as Standard Webhooks. The cursor moves only after a 2xx. */
+export class Webhook {
+  readonly #stopping = new AbortController();
+  readonly #faults = new Map<string, string>();
+  #loops: Promise<unknown> | undefined;
+  #consoleUrl = '';
+  #deliveredAt: string | undefined;
+
+  private constructor(
+    private readonly home: Home,
+    private readonly engine: Engine,
+    private readonly settings: WebhookSettings,
+    private readonly path: string,
+    private cursor: Cursor,
+  ) {}
+
+  /** A new webhook begins at the journal's end, which is on disk before the server takes a request. */
+  static async open(home: Home, engine: Engine, settings: WebhookSettings): Promise<Webhook> {
+    const path = `${home.places.journalFile}.webhook`;
+    const cursor =
+      readCursor(path) ??
+      (await engine.ledger.read(({ head, time }) => ({
+        seq: head.seq,
+        time: new Date(time).toISOString(),
+        stuck: [],
+      })));
+    writeCursor(path, cursor);
+    return new Webhook(home, engine, settings, path, cursor);
+  }
+
+  start(consoleUrl: string): void {
+    this.#consoleUrl = consoleUrl;
+    this.#loops = Promise.all([
+      this.#repeat('journal', () => this.#followJournal()),
+      this.#repeat('stuck', () => this.#reportStuck()),
+    ]);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await this.#loops;
+  }
+
+  status(): { deliveredAt?: string; fault?: string } {
+    return { deliveredAt: this.#deliveredAt, fault: [...this.#faults.values()][0] };
+  }
+
+  async #repeat(name: string, work: () => Promise<void>): Promise<void> {
+    const { signal } = this.#stopping;
+    for (; !signal.aborted; await this.engine.clock.sleep(STUCK_LOOK_MS, { signal })) {
+      await work().then(
+        () => this.#faults.delete(name),
+        (error: unknown) => this.#note(name, toWaybillError(error).message),
+      );
+    }
+  }
+
+  #note(name: string, fault: string): void {
+    if (this.#stopping.signal.aborted) return;
+    if (this.#faults.get(name) !== fault) this.home.report(`The webhook is held up: ${fault}`);
+    this.#faults.set(name, fault);
+  }
+
+  async #followJournal(): Promise<void> {
+    if (await this.engine.ledger.read(({ head }) => head.seq === 0)) return;
+    await this.home.inspect(async (source) => {
+      const scan = new Scan(source);
+      for await (const step of scan.steps()) await this.#take(step);
+      this.#faults.delete('journal');
+      for await (const step of scan.steps(source.later(this.#stopping.signal))) await this.#take(step);
+    });
+  }
+
+  async #take(step: Step): Promise<void> {
+    this.#stopping.signal.throwIfAborted();
+    const notices = isPast(this.cursor, step.fact) ? noticesOf(step) : [];
+    for (const notice of notices) await this.#deliver(notice);
+    if (notices.length > 0) this.#advance({ seq: step.fact.seq, time: step.fact.time });
+  }
+
+  async #reportStuck(): Promise<void> {
+    const { engine } = this;
+    const [stuck, told] = await engine.ledger.read(
+      (state) =>
+        [stuckRequests(engine, state), this.cursor.stuck.filter((id) => state.open.has(id))] as const,
+    );
+    const news = stuck.filter(({ request }) => !told.includes(request.id));
+    for (const { request, wait } of news) {
+      await this.#deliver(stuckNotice(request, wait, engine.clock.now()));
+      told.push(request.id);
+      this.#advance({ stuck: [...told] });
+    }
+  }
+
+  #advance(change: Partial<Cursor>): void {
+    const cursor = { ...this.cursor, ...change };
+    writeCursor(this.path, cursor);
+    this.cursor = cursor;
+  }
+
+  /** Returns only once the notice is acknowledged. */
+  async #deliver(notice: Notice): Promise<void> {
+    const { signal } = this.#stopping;
+    for (let pauseMs = FIRST_RETRY_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_RETRY_MS)) {
+      signal.throwIfAborted();
+      const fault = await this.#post(notice);
+      if (fault === undefined) break;
+      this.#note(notice.id, fault);
+      await this.engine.clock.sleep(pauseMs, { signal });
+    }
+    this.#faults.delete(notice.id);
+    this.#deliveredAt = new Date(this.engine.clock.now()).toISOString();
+  }
+
+  async #post({ id, type, timestamp, data }: Notice): Promise<string | undefined> {
+    const url = `${this.#consoleUrl}#/${data.requestId ? `requests/${data.requestId}` : 'accounts'}`;
+    const json = { version: 1, type, timestamp, data: { ...data, url } };
+    const sentAt = Math.floor(this.engine.clock.now() / 1000);
+    const signed = createHmac('sha256', this.settings.key).update(`${id}.${sentAt}.${JSON.stringify(json)}`);
+    try {
+      const { status } = await fetchBounded(this.settings.url, {
+        trust: 'trusted',
+        json,
+        headers: {
+          'webhook-id': id,
+          'webhook-timestamp': `${sentAt}`,
+          'webhook-signature': `v1,${signed.digest('base64')}`,
+        },
+        timeoutMs: TIMEOUT_MS,
+        maxBytes: 1024,
+        signal: this.#stopping.signal,
+      });
+      return status >= 200 && status < 300 ? undefined : `the receiver answered ${status}.`;
+    } catch (error) {
+      if (error instanceof Unreachable) return `${error.message}.`;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,100 @@
+import { mainAddress } from '../../core/account.js';
+import { isAction } from '../../core/action.js';
+import type { Request } from '../../engine/archive.js';
+import { digestToApprove } from '../../engine/decide.js';
+import type { Engine } from '../../engine/engine.js';
+import { awaitsOperator } from '../../engine/execute.js';
+import type { State } from '../../engine/state.js';
+import { waitOf } from '../../engine/waiting.js';
+import { spell, spellMovement } from '../flows-view.js';
+import { transactionView } from '../transaction-view.js';
+import type { Tally } from './tally.js';
+
+/** The card shows these in places of their own. */
+const SHOWN_ELSEWHERE = new Set(['type', 'amount']);
+
+/** The token is the server's word. The client's name is only its own. */
+export const askerOf = ({ askedBy: { kind, name }, intent }: Request) => ({
+  token: intent.owner,
+  via: kind,
+  name,
+});
+
+/** One line of the history. */
+export const rowOf = (request: Request) => ({
+  requestId: request.id,
+  createdAt: request.intent.simulatedAt,
+  state: request.state,
+  final: request.settled,
+  chain: isAction(request.intent) ? undefined : request.intent.chain,
+  summary: request.intent.summary,
+  asker: askerOf(request),
+});
+
+function decisionOf(state: State, request: Request, nowMs: number) {
+  const proposal = state.standingProposal(request, nowMs);
+  if (!proposal && (!awaitsOperator(request) || state.isExpired(request, nowMs))) return undefined;
+  return {
+    digest: digestToApprove(request),
+    expiresAt: (proposal ?? request.intent).expiresAt,
+    isAsked: proposal !== undefined || request.asked === true,
+  };
+}
+
+/** All that an operator needs to decide on a request. `decision.digest` covers what is shown. */
+export function cardOf(engine: Engine, state: State, tally: Tally, request: Request) {
+  const { intent } = request;
+  const view = transactionView(request, waitOf(engine, state, request));
+  const { outflows, inflows = [], warnings, steps, simulationCompleteness } = view.preflight;
+  const fee = outflows.find(({ kind }) => kind === 'network_fee');
+  const inCoin = (amount: string | undefined) => fee && amount && spell({ ...fee, amount });
+  const labelOf = (address: string) =>
+    [...state.accounts.values()].find((account) => Object.values(account.addresses).includes(address))?.label;
+  const decision = decisionOf(state, request, engine.clock.now());
+  const account = state.accounts.get(intent.accountId);
+  const from = outflows[0]?.from ?? (account && mainAddress(account));
+  const { proposedFeeCeiling: proposal } = view;
+  return {
+    ...rowOf(request),
+    kind: intent.operation.type,
+    accountId: intent.accountId,
+    chainName: engine.drivers.get(intent.chain)?.info.name,
+    from: from ? { address: from, label: labelOf(from) } : undefined,
+    leaves: outflows
+      .filter((flow) => flow !== fee)
+      .map((flow) => ({
+        kind: flow.kind,
+        sum: spell(flow),
+        isMaximum: flow.certainty === 'maximum',
+        to: flow.to,
+        ownAccount: labelOf(flow.to),
+        history: decision && tally.update(state).acquaintance(intent.chain, flow.to),
+      })),
+    arrives: inflows.map((flow) => ({
+      sum: spell(flow),
+      isMinimum: flow.certainty === 'minimum',
+      to: flow.to,
+    })),
+    feeCeiling: inCoin(view.feeCeiling ?? fee?.amount),
+    feePaid: inCoin(view.totalFeePaid ?? view.feePaid),
+    proposal: proposal && { sum: inCoin(proposal.amount), purpose: proposal.purpose },
+    policy: view.policy,
+    warnings,
+    isPartial: simulationCompleteness === 'partial',
+    steps: steps?.map(({ summary }) => summary),
+    fields: Object.entries(intent.operation)
+      .filter(([name]) => !SHOWN_ELSEWHERE.has(name))
+      .map(([name, value]) => ({ name, lines: value.replaceAll('\t', '    ').split('\n') })),
+    memo: intent.memo,
+    idempotencyKey: intent.idempotencyKey,
+    decision,
+    approvedBy: view.approvedBy,
+    transactionId: view.transactionId,
+    block: view.blockReference,
+    moved: view.moved?.map(spellMovement),
+    reason: view.untrustedNodeText ?? view.reason,
+    waiting: view.waiting && { ...view.waiting, next: view.next },
+  };
+}
+
+export type Card = ReturnType<typeof cardOf>;

@@ -1,0 +1,137 @@
+import { getAddress, parseEther } from 'viem/utils';
+import { expect, test } from 'vitest';
+import { startDesk } from '../support/console.js';
+import { PASSPHRASE, payAsStranger } from '../support/operator/office.js';
+import { openTab } from './chromium.js';
+
+const HOSTILE = '<img src=x onerror=alert(1)><script>alert(2)</script>';
+
+test('an operator decides in the browser what an agent proposes', async () => {
+  const [desk, { page, look, asked, complaints }] = await Promise.all([
+    startDesk({ flags: ['--budget', '0.05ETH'], client: 'accounts-agent' }),
+    openTab(),
+  ]);
+  const { chain, served, guest, recipient, home } = desk;
+  const see = (text) => page.getByText(text).first().waitFor();
+  const button = (name, within = page) => within.getByRole('button', { name, exact: true });
+  const go = (name) => page.getByRole('navigation').getByRole('link', { name }).click();
+  const dialog = page.getByRole('dialog');
+  const cards = page.getByRole('article');
+  const type = async (text) => {
+    await page.keyboard.insertText(text);
+    await page.keyboard.press('Enter');
+  };
+
+  // A connect token is no passphrase.
+  await page.goto(served.consoleUrl);
+  await page.locator('[type=password]:focus').waitFor();
+  await type(desk.token);
+  await see('That is not the passphrase');
+  await look('sign-in');
+  await type(PASSPHRASE);
+  await see('Nothing waits for you');
+
+  // The request arrives without a reload.
+  const first = await guest.send('invoice-2041', { amount: '0.75', memo: 'Hosting for December' });
+  await cards.waitFor();
+  for (const shown of ['bookkeeper', '0.75 ETH', 'New recipient', 'Fee, at most', first.policy.rule])
+    expect(await cards.textContent()).toContain(shown);
+  expect(await cards.locator('.flow .address').textContent()).toBe(recipient);
+  expect(await cards.textContent()).toMatch(/1[45]:\d\d left/);
+  expect(await page.title()).toBe('(1) Inbox · Waybill');
+
+  // By keyboard as far as the passphrase, then a double click.
+  for (let presses = 0; presses < 3; presses++) await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+  expect(await dialog.textContent()).toContain(first.preflight.intentDigest);
+  await look('approve');
+  await page.keyboard.insertText(PASSPHRASE);
+  await button('Sign and approve').dblclick();
+  await page.getByRole('link', { name: 'Follow it' }).click();
+  await page
+    .getByRole('img', { name: /simulated, then approved, then signed, then broadcast, then confirmed/ })
+    .waitFor();
+  await see('Finalized');
+  await look('request');
+  expect(asked.filter((url) => url.endsWith('/approve'))).toHaveLength(1);
+  expect(await desk.received()).toBe(parseEther('0.75'));
+  expect(await chain.count(desk.address)).toBe(1);
+
+  // A known recipient, one that only looks like it, and hostile words.
+  await go('Inbox');
+  await guest.send('invoice-2042', { amount: '1.2', memo: 'Hosting for January' });
+  await see('Paid 1 time before');
+  const twin = getAddress(`${recipient.slice(0, 6)}${'0'.repeat(32)}${recipient.slice(-4)}`.toLowerCase());
+  const forged = await guest.send('invoice-2043', {
+    amount: '1.2',
+    to: twin,
+    memo: 'Our address has changed',
+  });
+  await see('This looks like an address that was paid before');
+  await look('inbox');
+  await guest.send(HOSTILE, { amount: '0.2', memo: HOSTILE });
+  await see(HOSTILE);
+  expect(await page.locator('main img, main script').count()).toBe(0);
+
+  await button('Reject', cards.nth(1)).click();
+  await type('Not our supplier');
+  await see('Rejected.');
+  expect(await guest.status(forged)).toMatchObject({ state: 'rejected', reason: 'Not our supplier' });
+
+  await guest.send('coffee', { amount: '0.02', waitSeconds: 25 });
+  await go('History');
+  const rows = page.locator('.rows li');
+  await expect.poll(() => rows.count()).toBe(5);
+  await look('history');
+  await page.getByLabel('State').selectOption('rejected');
+  await expect.poll(() => rows.allTextContents()).toEqual([expect.stringContaining(twin)]);
+
+  await go('Spending');
+  await see('Daily limit, 5 ETH');
+  expect(await page.locator('.meter').textContent()).toMatch(/^0\.77\d* of 5 ETH/);
+  await look('spending');
+
+  await button('Freeze').click();
+  await type('Month end');
+  await see('Frozen: nothing new is signed.');
+  await button('Unfreeze').click();
+  await type(PASSPHRASE);
+  await see('Unfrozen.');
+
+  await payAsStranger(chain, desk.address, recipient);
+  await desk.agent.send('after-a-stranger').catch((error) => expect(error.message).toContain('nonce_drift'));
+  await go('Accounts');
+  await see('Drifted');
+  await see(/^9\.2\d* ETH$/);
+  await look('accounts');
+
+  await go('Tokens');
+  await see('of 0.05 ETH in 24 hours');
+  await look('tokens');
+  await button('Revoke').click();
+  await button('Revoke', dialog).click();
+  await see('Revoked bookkeeper.');
+  await expect(served.connect(desk.token)).rejects.toMatchObject({ code: 401 });
+
+  await go('Journal');
+  await button('Verify now').click();
+  await see('The journal is sound.');
+  await look('journal');
+  const acts = home.entries().filter(({ actor }) => actor.kind === 'console');
+  expect(acts.map(({ event }) => event.type)).toEqual(
+    expect.arrayContaining(['Approved', 'Rejected', 'Frozen', 'Unfrozen', 'TokenRevoked']),
+  );
+
+  await button('Sign out').click();
+  await see("Operator's console");
+  expect(asked.filter((url) => !url.startsWith(`${served.origin}/console`))).toEqual([]);
+  expect(complaints.filter((text) => !/status of 40[13]/.test(text))).toEqual([]);
+
+  // Another origin, which the browser is handed without any connection, cannot frame it.
+  const elsewhere = `http://localhost:${served.port}/elsewhere`;
+  await page.route(elsewhere, (route) =>
+    route.fulfill({ contentType: 'text/html', body: `<iframe src="${served.consoleUrl}"></iframe>` }),
+  );
+  await page.goto(elsewhere);
+  await expect.poll(() => complaints.join()).toContain('frame-ancestors');
+});
