@@ -111,6 +111,7 @@ export class Home {
       clock: systemClock,
       newId: uuid,
       expiryMs,
+      requiredChecks: stance === 'ignore' ? undefined : settings.requiredChecks,
       report,
     });
     try {

@@ -10,6 +10,7 @@ const GROUPS: Record<string, string> = {
   swap: 'Swap tokens, from an account or as a plan for another wallet',
   requests: 'List requests, decide on them, and unstick them',
   policy: 'Read, try and apply the limits on agents',
+  gate: 'Decide which code agents may ask to deploy',
   operator: 'Manage the people whose signature widens authority',
   token: 'Make, list and revoke the connect tokens of other agents',
   journal: 'Check and mend the journal',

@@ -1,4 +1,5 @@
 import type { EvmChainConfig } from '../chains/evm/driver.js';
+import { type CheckId, DEFAULT_CHECKS } from '../core/gate.js';
 import type { Approver } from '../core/intent.js';
 import { scrub } from '../core/text.js';
 import type { StatedPolicy } from '../policy/policy.js';
@@ -17,6 +18,7 @@ export interface Settings {
   services: ServiceSettings;
   policy: StatedPolicy;
   expiryMs: Record<Approver, number>;
+  requiredChecks: readonly CheckId[];
   lockTimeoutMs: number;
   webhookUrl?: string;
 }
@@ -56,6 +58,7 @@ export function settingsFrom(config: ConfigFile, env: Env): Settings {
       operator: Math.ceil(operator_expiry_seconds * 1000),
     },
     webhookUrl: config.webhook?.url,
+    requiredChecks: [...new Set(config.gate?.required ?? DEFAULT_CHECKS)],
     lockTimeoutMs: (config.lock_timeout_seconds ?? 10) * 1000,
   };
 }

@@ -79,6 +79,8 @@ export const Intent = z.strictObject({
   steps: z.array(Step).optional(),
   /** Which step of which request this is. That request's approval is its own. */
   step: z.strictObject({ of: z.string(), digest: Digest, index: Count }).optional(),
+  /** For a deploy that the gate binds: the code that must be READY when it is signed. */
+  initcodeHash: z.string().optional(),
   completeness: z.enum(['complete', 'partial']),
   warnings: z.array(z.string()),
   summary: z.string(),

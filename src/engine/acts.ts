@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { AccountRecord } from '../core/account.js';
+import { GateRecord } from '../core/gate.js';
 import { Count, Hex32, Operation, OperatorSignature } from '../core/intent.js';
 import { ConnectToken } from '../core/token.js';
 import { event, REQUEST_EVENTS, Simulated } from '../machines/events.js';
@@ -39,6 +40,7 @@ const ACTS = [
   event('NoncesVacated', { ...lane, nextNonce: Count, nonces: z.array(Count), ...signed }),
   /** The caller of a request with no idempotency key has been told how it ended. */
   event('OutcomeReported', { fingerprint: z.string() }),
+  event('GateChecked', { record: GateRecord, ...signed }),
   event('Frozen', { cause: FreezeCause, reason: z.string().optional() }),
   event('Unfrozen', signed),
   event('OperatorsFounded', { operators: z.array(z.strictObject(operator)).min(1), recoveryKey: Hex32 }),

@@ -3,7 +3,7 @@ import type { Entry } from '../journal/line.js';
 import type { Act } from './acts.js';
 import { applyTokenAct, revokeAll } from './apply-token.js';
 import { allow } from './illegal.js';
-import { type Lane, type LaneRef, laneKey, type State } from './state.js';
+import { gateKey, type Lane, type LaneRef, laneKey, type State } from './state.js';
 
 function laneOf(state: State, ref: LaneRef): Lane {
   const lane = state.lane(ref);
@@ -97,6 +97,9 @@ export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>):
     }
     case 'OutcomeReported':
       state.unreported.delete(event.fingerprint);
+      return;
+    case 'GateChecked':
+      state.gate.set(gateKey(event.record), { ...event.record, evaluatedAtMs: Date.parse(time) });
       return;
     case 'Frozen':
       // A plain freeze must not hide that the home still has to be reconciled.

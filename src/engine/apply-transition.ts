@@ -1,4 +1,5 @@
 import { ActionCall, actionOf, isAction } from '../core/action.js';
+import { gatedCodeOf } from '../core/gate.js';
 import { fingerprint, type Intent, intentDigest } from '../core/intent.js';
 import { isPlan, PlanCall } from '../core/plan.js';
 import type { Entry } from '../journal/line.js';
@@ -13,6 +14,7 @@ import type { Request } from './archive.js';
 import { isOperator, isSignedByOperator } from './authority.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
 import { budgetSettled, budgetSigned, countSettled, countSigned } from './counting.js';
+import { gatedOf, gateFailures } from './gate.js';
 import { allow } from './illegal.js';
 import {
   grantLink,
@@ -64,6 +66,11 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
   const holder = link === undefined ? undefined : state.request(state.archive.resolve(link));
   allow(!holder || hasGivenUpKey(state, holder), 'reuses an idempotency key');
   checkOwner(state, intent, actor, time);
+  allow(
+    (intent.owner ?? intent.initcodeHash) === undefined ||
+      intent.initcodeHash === gatedCodeOf(intent.operation),
+    'hides its code from the deploy gate',
+  );
   const running = begin(event);
   allow(running, 'is for an unknown kind of write');
 
@@ -114,6 +121,8 @@ function check(state: State, lane: Lane | undefined, request: Request, event: Re
       'rests on a removed operator',
     );
     allow(!state.accounts.get(request.intent.accountId)?.retired, 'signs with a retired key');
+    const gated = gatedOf(state, request);
+    allow(!gated || gateFailures(state, gated).length === 0, 'signs code that is not READY');
     allow(lane.drift === undefined, 'signs on a lane that has drifted');
     allow(
       event.nonce === lane.nextNonce || vacantNonces(state, lane).includes(event.nonce),

@@ -2,6 +2,7 @@ import { isDevelopment } from '../core/chain-id.js';
 import { digestOf } from '../core/digest.js';
 import { verifySignature } from '../core/ed25519.js';
 import { WaybillError } from '../core/errors.js';
+import { isReady } from '../core/gate.js';
 import type { OperatorSignature } from '../core/intent.js';
 import { type Operator, RECOVERY_NAME } from '../custody/operator-keys.js';
 import { loosenings } from '../policy/compare.js';
@@ -16,6 +17,8 @@ export function needsOperator(state: State, event: Event): boolean {
   switch (event.type) {
     case 'PolicyApplied':
       return loosenings(state.policy, event.policy).length > 0;
+    case 'GateChecked':
+      return isReady(event.record);
     case 'AccountDeleted':
       return event.forced;
     case 'LaneReset':

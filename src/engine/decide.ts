@@ -10,6 +10,7 @@ import type { Engine } from './engine.js';
 import { awaitsOperator } from './execute.js';
 import { expireIfLapsed, liveRequest } from './expiry.js';
 import { current, deliver, type Patience, status } from './follow.js';
+import { assertStillReady } from './gate.js';
 import { requestOf } from './lookup.js';
 import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from './refusals.js';
 import { resign } from './replace.js';
@@ -92,6 +93,7 @@ export async function approve(
     assertDigest(request.digest, digest, request.id);
     if (request.state !== 'simulated') return request;
     assertNotFrozen(tx.state);
+    assertStillReady(engine, tx, request);
     return tx.record(request.id, {
       type: 'Approved',
       digest,

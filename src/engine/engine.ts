@@ -2,6 +2,7 @@ import type { BackEnd } from '../core/action.js';
 import type { Clock } from '../core/clock.js';
 import type { ChainDriver } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
+import type { CheckId } from '../core/gate.js';
 import type { Approver } from '../core/intent.js';
 import type { Planner } from '../core/plan.js';
 import type { JournalStore } from '../core/store.js';
@@ -25,6 +26,8 @@ export interface EngineParts {
   newId(): string;
   /** How long a simulation may wait for its first signature, by who must approve it. */
   expiryMs: Record<Approver, number>;
+  /** What the deploy gate requires now, beyond what each of its records did. */
+  requiredChecks?: readonly CheckId[];
   /** Tells the user something that is no part of a result. */
   report(message: string): void;
 }

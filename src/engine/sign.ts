@@ -15,6 +15,7 @@ import { isOperator } from './authority.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { liveRequest } from './expiry.js';
+import { assertStillReady } from './gate.js';
 import { enterLane, onLane } from './lanes.js';
 import { accountOf, requestOf } from './lookup.js';
 import { assertNotFrozen, denial, notPending, refuse } from './refusals.js';
@@ -75,6 +76,7 @@ function decide(
     );
   }
   const lane = enterLane(tx, laneRefOf(intent), account, epoch, reading);
+  assertStillReady(engine, tx, request);
   const verdict = isCleaningUp(request) ? CLEANUP : judge(tx, intent, reading.block);
   if (isApproved(tx, request, verdict, options) && !seriesAhead(tx.state, request))
     signOriginal(engine, tx, { request, lane, reading, verdict, hold: options.hold });

@@ -2,11 +2,13 @@ import { min, parsePositiveAmount } from '../core/amounts.js';
 import { isDevelopment } from '../core/chain-id.js';
 import type { Simulation } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
+import { gatedCodeOf } from '../core/gate.js';
 import { type Intent, intentDigest, type Operation } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import type { Actor } from '../journal/line.js';
 import { isCommitted } from '../machines/context.js';
 import { judgeAsked } from '../policy/evaluate.js';
+import { forOperator } from '../policy/proposals.js';
 import { refresh } from './advance.js';
 import type { Request } from './archive.js';
 import { priceOf } from './ceiling.js';
@@ -14,6 +16,7 @@ import { shortfall } from './commitments.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { expireLapsed } from './expiry.js';
+import { assertReady } from './gate.js';
 import { type Asked, duplicateOf, precedent } from './idempotency.js';
 import { enterLane, type LaneSetting, onLane } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
@@ -39,6 +42,8 @@ export interface SimulateInput {
   attachment?: string;
   /** An account of ours that is to be paid, and so must not have been deleted meanwhile. */
   payee?: string;
+  /** The caller may only ask, so the operator decides and the deploy gate binds, as for any token. */
+  proposed?: boolean;
 }
 
 export interface Simulated {
@@ -82,6 +87,8 @@ async function settleOld(engine: Engine, ref: LaneRef): Promise<void> {
 
 interface Findings {
   asked: Asked;
+  proposed: boolean | undefined;
+  initcodeHash: string | undefined;
   signer: string;
   setting: LaneSetting;
   simulation: Simulation;
@@ -89,7 +96,8 @@ interface Findings {
 }
 
 /** Under the lock: what was read of the chain becomes a request, unless its twin has got there first. */
-function open(engine: Engine, tx: Tx, { asked, signer, setting, simulation, price }: Findings): Simulated {
+function open(engine: Engine, tx: Tx, findings: Findings): Simulated {
+  const { asked, proposed, initcodeHash, signer, setting, simulation, price } = findings;
   const duplicate = duplicateOf(tx.state, asked, tx.now);
   if (duplicate) return { request: duplicate, deduplicated: true };
   const lapsed = precedent(tx.state, asked);
@@ -98,6 +106,8 @@ function open(engine: Engine, tx: Tx, { asked, signer, setting, simulation, pric
   assertRoom(tx);
   const account = accountOf(tx.state, asked.accountId);
   const lane = enterLane(tx, { chain: asked.chain, signer }, account, setting.epoch, simulation);
+  if (initcodeHash)
+    assertReady(engine, tx.state, { chain: asked.chain, initcodeHash, genesis: lane.genesis });
 
   const { call, fees, block, completeness, inflows } = simulation;
   const effects = {
@@ -108,7 +118,8 @@ function open(engine: Engine, tx: Tx, { asked, signer, setting, simulation, pric
     inflows,
     completeness,
   };
-  const verdict = judge(tx, effects, block);
+  const judged = judge(tx, effects, block);
+  const verdict = proposed && asked.owner === undefined ? forOperator(judged) : judged;
   const unfunded = verdict.decision !== 'deny' && shortfall(lane, effects, simulation);
   if (unfunded) throw unfunded;
   const lifeMs = engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'];
@@ -118,9 +129,10 @@ function open(engine: Engine, tx: Tx, { asked, signer, setting, simulation, pric
     call,
     fees,
     steps: price.steps,
+    initcodeHash,
     block,
     warnings: [...simulation.warnings, ...price.warnings],
-    summary: `${simulation.description} ${price.sentence}`,
+    summary: `${simulation.description} ${price.sentence}${initcodeHash ? ` Its code, ${initcodeHash}, passed the deploy gate.` : ''}`,
     simulatedAt: new Date(tx.now).toISOString(),
     expiresAt: new Date(tx.now + lifeMs).toISOString(),
   };
@@ -135,7 +147,7 @@ function open(engine: Engine, tx: Tx, { asked, signer, setting, simulation, pric
 }
 
 export async function simulate(engine: Engine, actor: Actor, input: SimulateInput): Promise<Simulated> {
-  const { chain, idempotencyKey, memo, route, attachment } = input;
+  const { chain, idempotencyKey, memo, route, attachment, proposed } = input;
   const driver = engine.driver(chain);
   const operation = driver.normalise(input.operation);
   const maxFee =
@@ -173,6 +185,8 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
 
   const account = await engine.ledger.read((state) => accountOf(state, asked.accountId));
   const signer = addressOn(account, driver.info);
+  const initcodeHash = proposed || asked.owner !== undefined ? gatedCodeOf(operation) : undefined;
+  if (initcodeHash) await engine.ledger.read((state) => assertReady(engine, state, { chain, initcodeHash }));
   await assertOffered(engine, actor, asked);
   const ref = { chain, signer };
   await settleOld(engine, ref);
@@ -189,7 +203,7 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
       const price = priceOf(driver, signer, asked, simulation, budget);
       return engine.ledger.commit(actor, (tx) => {
         if (input.payee) accountOf(tx.state, input.payee);
-        return open(engine, tx, { asked, signer, setting, simulation, price });
+        return open(engine, tx, { asked, proposed, initcodeHash, signer, setting, simulation, price });
       });
     });
   } catch (error) {

@@ -1,6 +1,7 @@
 import type { Account } from '../core/account.js';
 import type { History } from '../core/driver.js';
 import { MAX_CLOCK_SKEW_MS } from '../core/freshness.js';
+import type { GateRecord } from '../core/gate.js';
 import type { Intent, Raise } from '../core/intent.js';
 import { isPlan } from '../core/plan.js';
 import type { IssuedToken } from '../core/token.js';
@@ -57,6 +58,8 @@ export const latestLink = (accountId: string, kind: string): string => `latest $
 export const resumedLink = (requestId: string): string => `resumed ${requestId}`;
 /** The latest action under a grant. */
 export const grantLink = (grant: string): string => `grant ${grant}`;
+export const gateKey = (code: Pick<GateRecord, 'chain' | 'initcodeHash'>): string =>
+  `${code.chain} ${code.initcodeHash}`;
 export const hashLink = (hash: string): string => `hash ${hash}`;
 
 /** All that the journal implies. Only `apply` changes it. */
@@ -81,6 +84,9 @@ export class State {
   readonly grants = new Set<string>();
   /** The last line that changed who may do what. */
   authority: Head = { seq: 0, hash: NO_HASH };
+
+  /** The deploy gate's latest record of each code, by `gateKey`. */
+  readonly gate = new Map<string, GateRecord & { evaluatedAtMs: number }>();
 
   readonly lanes = new Map<string, Lane>();
   readonly spending = new Spending();

@@ -34,9 +34,9 @@ const Figure = z.number().or(SmallQuantity);
 const Dag = z.object({
   height: Figure,
   tipsCount: Figure,
-  currentTips: z.array(z.preprocess((tip) => `${tip}`.replace(/^(0x)?/, '0x'), Hash)),
+  currentTips: z.array(z.unknown()),
   maxBlueScore: Figure,
-  ghostdagParams: z.record(z.string(), z.unknown()),
+  ghostdagParams: z.record(z.string(), z.unknown()).nullish(),
 });
 
 function bounded<T>(result: T, hint: string): T {
@@ -71,12 +71,12 @@ export function nodeReads(endpoint: Endpoint, head: Header, genesis: string | un
     receipt: (hash) => endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash),
     async dagStats() {
       const { currentTips, ghostdagParams, ...figures } = await endpoint.read(Dag, 'citrate_getDagStats');
-      const params = Object.entries(ghostdagParams).flatMap(([name, value]): [string, number][] =>
+      const params = Object.entries(ghostdagParams ?? {}).flatMap(([name, value]): [string, number][] =>
         /^\w{1,32}$/.test(name) && typeof value === 'number' ? [[name, value]] : [],
       );
       return {
         ...figures,
-        tips: currentTips.slice(0, TIPS_SHOWN),
+        tips: currentTips.flatMap((tip) => Hash.safeParse(tip).data ?? []).slice(0, TIPS_SHOWN),
         ghostdagParams: Object.fromEntries(params.slice(0, 32)),
       };
     },

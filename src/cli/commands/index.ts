@@ -3,6 +3,7 @@ import { accountCommands } from './account.js';
 import { auditCommands } from './audit.js';
 import { decisionCommands } from './decisions.js';
 import { freezeCommands } from './freeze.js';
+import { gateCommands } from './gate.js';
 import { gnoCommands } from './gno.js';
 import { gnoProfileCommands } from './gno-profile.js';
 import { gnoToolCommands } from './gno-tools.js';
@@ -31,6 +32,7 @@ export const COMMANDS: readonly Command[] = [
   ...decisionCommands,
   ...freezeCommands,
   ...policyCommands,
+  ...gateCommands,
   ...operatorCommands,
   ...tokenCommands,
   replay,

@@ -3,6 +3,7 @@ import { WaybillError } from '../../core/errors.js';
 import type { NodeReader, NodeReads, Source } from '../../core/node-reader.js';
 import { isChainOn } from '../../policy/policy.js';
 import type { Context } from '../operation.js';
+import { chainFor } from '../token-scope.js';
 
 /** The configured EVM chains, by CAIP-2 id. */
 export type NodeContext = ReadonlyMap<string, NodeReader>;
@@ -35,4 +36,13 @@ export async function readOn<T extends object>(
 ): Promise<T & Source> {
   const { reader, genesis } = await readerOf(context, chain);
   return reader.read(genesis, work);
+}
+
+/** The same, on the token's chain or the only one there is. */
+export async function readChain<T extends object>(
+  context: Context,
+  work: (reads: NodeReads, chain: string) => Promise<T>,
+): Promise<T & Source> {
+  const chain = await chainFor(context);
+  return readOn(context, chain, (reads) => work(reads, chain));
 }

@@ -74,8 +74,7 @@ function transactionOf(request: Request, txHash: string) {
   };
 }
 
-function originOf({ askedBy }: Request): string {
-  const { kind, name, token }: Request['askedBy'] & { token?: string } = askedBy;
+function originOf({ askedBy: { kind, name, token } }: Request): string {
   return `${kind}${token ? `:${token}` : ''}${name ? ` via ${name}` : ''}`;
 }
 
