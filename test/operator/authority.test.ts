@@ -78,7 +78,7 @@ test('tightening needs nobody and binds a running server, and loosening needs th
     assets: { native: { perTransaction: '2', perDay: '0.1', askAbove: '0.1' } },
     last24Hours: [{ accountId, asset: 'native', spent: '0.08', remaining: '0.02' }],
   });
-  expect((await home.run(['capabilities'])).stdout).toContain('0.08 native spent, 0.02 left');
+  expect((await home.run(['capabilities'])).stdout).toContain('0.08 ETH spent, 0.02 left');
   expect(
     await server.refusal('simulate_transaction', agent.input('second', { amount: '0.03' })),
   ).toMatchObject({ code: 'policy_denied', rule: 'assets.native.per_day' });
