@@ -3,7 +3,13 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/browser/**', 'test/package/**', 'test/gnoland/**', 'test/paraswap/**'],
+    exclude: [
+      'test/browser/**',
+      'test/conformance/**',
+      'test/package/**',
+      'test/gnoland/**',
+      'test/paraswap/**',
+    ],
     // Generous, because a time-out is only a guard against a hang. No test asserts on speed.
     testTimeout: 120_000,
     hookTimeout: 60_000,

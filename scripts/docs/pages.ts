@@ -2,11 +2,13 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { chainDefaults, limits, stablecoins } from './defaults.js';
 import { errandDiagrams, stateDiagram } from './diagram.js';
 import { storedEvents } from './events.js';
+import { httpLimits } from './http-limits.js';
 import { reference } from './reference.js';
 
 const PARTS: Record<string, () => string> = {
   chainDefaults,
   errandDiagrams,
+  httpLimits,
   limits,
   reference,
   stablecoins,

@@ -2,22 +2,8 @@
 import { CommanderError } from 'commander';
 import { toWaybillError, WaybillError } from '../core/errors.js';
 import { scrub } from '../core/text.js';
-import { Cli } from './cli.js';
-import { COMMANDS } from './commands/index.js';
 import { EXIT, exitCodeOf } from './exit.js';
-import { parseCommandLine } from './program.js';
 import { Interrupted, Terminal } from './terminal.js';
-
-async function run(cli: Cli, argv: string[]): Promise<number> {
-  const chosen = parseCommandLine(COMMANDS, argv);
-  const result = (await chosen?.command.run(cli, chosen.input)) ?? EXIT.usage;
-  if (typeof result === 'number') return result;
-  await cli.terminal.out(
-    cli.terminal.json ? JSON.stringify(result.value, null, 2).split('\n') : result.lines,
-  );
-  await result.afterwards?.();
-  return result.exit ?? EXIT.done;
-}
 
 /** Commander quotes what it did not understand, which may be a key or a mnemonic given in the wrong place. */
 function usageError({ code, message }: CommanderError): WaybillError {
@@ -45,10 +31,14 @@ function fail(terminal: Terminal, thrown: unknown): number {
 }
 
 const argv = process.argv.slice(2);
-const cli = new Cli(new Terminal(argv.includes('--json')), process.env);
+const terminal = new Terminal(argv.includes('--json'));
+const failed = (error: unknown) => fail(terminal, error);
 // A reader such as `head` may leave early. What was done is in the journal either way.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
-const code = await run(cli, argv).catch((error: unknown) => fail(cli.terminal, error));
-await cli.close();
+// Each client keeps a relay running, and it needs nothing of the engine that the other commands load.
+const code =
+  argv.length === 1 && argv[0] === 'relay'
+    ? await (await import('./relay.js')).runRelay(process.env).catch(failed)
+    : await (await import('./run.js')).runCommand(terminal, argv, failed);
 // An unread stdin or a slow node would otherwise keep the process alive.
 process.stdout.write('', () => process.stderr.write('', () => process.exit(code)));

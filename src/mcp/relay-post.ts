@@ -57,8 +57,8 @@ function ask(
 
 const unreachable = ({ host }: URL) =>
   new WaybillError('server_unreachable', {
-    message: `No server answers at ${host}, so the token was not sent.`,
-    hint: 'Nothing was done. Have the operator start `waybill serve`, then repeat the call.',
+    message: `No server is ready at ${host}, so the token was not sent.`,
+    hint: 'Nothing was done. Have the operator start `waybill serve` or read its log, then repeat the call.',
   });
 
 const unproven = ({ host }: URL) =>
@@ -91,8 +91,8 @@ export async function postProven({ url, token }: Target, letter: Letter): Promis
     await once(socket, 'connect');
     const ends = endsOf(socket, 'client');
     const challenge = challengeFor(WAYBILL_PROOF, token);
-    failure = unproven(url);
     const proof = await ask(url, agent, { headers: challenge.headers });
+    if (proof.statusCode !== 503) failure = unproven(url);
     if (proof.statusCode !== 204 || !challenge.isAnswered(proof.headers[WAYBILL_PROOF.answerHeader], ends))
       throw failure;
     await text(proof);

@@ -1,10 +1,9 @@
 import * as z from 'zod';
-import { portIn, relaySettings } from '../../config/serving.js';
+import { portIn } from '../../config/serving.js';
 import { WaybillError } from '../../core/errors.js';
 import { DEFAULT_PORT, HTTP_LIMITS } from '../../core/serving.js';
 import { DEFAULT_TOOLSETS, TOOLSETS } from '../../operations/catalogue.js';
 import { defineCommand, flag } from '../command.js';
-import { EXIT } from '../exit.js';
 import { serve, serveOnPort } from '../serve.js';
 
 const names = (list: string) => list.split(',').map((name) => name.trim());
@@ -68,12 +67,7 @@ export const serveCommands = [
     summary: 'Connect a stdio client to `waybill serve` at WAYBILL_URL, with the token in WAYBILL_TOKEN.',
     example: 'waybill relay',
     input: z.strictObject({}),
-    async run({ env }) {
-      const target = relaySettings(env);
-      const { relay } = await import('../../mcp/relay.js');
-      await relay(target, { input: process.stdin, output: process.stdout });
-      return EXIT.done;
-    },
+    run: async ({ env }) => (await import('../relay.js')).runRelay(env),
   }),
 
   defineCommand({

@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { onTestFinished } from 'vitest';
+import * as z from 'zod';
+import { createToken, revokeToken } from '../../src/engine/tokens.js';
+import { Home } from '../../src/home.js';
+import { serveHttp } from '../../src/mcp/http.js';
+import { catalogueOf } from '../../src/operations/catalogue.js';
+import { makeHome } from './home.js';
+
+export const message = (id, method, params) => JSON.stringify({ jsonrpc: '2.0', id, method, params });
+
+export const INITIALIZE = message(0, 'initialize', {
+  protocolVersion: '2025-06-18',
+  capabilities: {},
+  clientInfo: { name: 'by-hand', version: '1' },
+});
+
+/** One request with exactly these headers, which `fetch` would not allow. An undefined one is left out. */
+export async function ask(url, { method = 'POST', headers = {}, body = '', signal } = {}) {
+  const given = Object.entries({ 'content-type': 'application/json', ...headers });
+  const sent = request(url, {
+    method,
+    headers: Object.fromEntries(given.filter(([, value]) => value !== undefined)),
+    signal,
+  });
+  const [response] = await once(sent.end(body), 'response');
+  const reply = await text(response);
+  return { status: response.statusCode, headers: response.headers, json: reply && JSON.parse(reply) };
+}
+
+/** The HTTP server in this process, where limits can be small. Its `wait` tool lasts until the wait is ended. */
+export async function serveHere({ resources = [], ...options } = {}) {
+  const home = makeHome();
+  const reports = [];
+  const session = await new Home(home.env, (line) => reports.push(line)).open({ kind: 'library' }, 'adopt');
+  onTestFinished(() => session.close());
+  const waits = [];
+  const wait = {
+    name: 'wait',
+    toolset: 'node',
+    description: 'Waits.',
+    input: z.strictObject({}),
+    annotations: { readOnlyHint: true },
+    async run({ signal, actor }) {
+      waits.push(signal);
+      if (!signal.aborted) await once(signal, 'abort');
+      return { actor };
+    },
+  };
+  const absent = { ...wait, name: 'absent', isOffered: async () => false };
+  const served = { operations: [...catalogueOf(['wallet']).operations, wait, absent], resources };
+  let server = await serveHttp(session, served, { port: 0, ...options });
+  onTestFinished(() => server.close());
+  const { url } = server;
+  const port = Number(new URL(url).port);
+
+  /** A new token, and requests that bear it. */
+  async function caller(name = 'agent', terms = {}) {
+    const { bearer } = await createToken(session.engine, session.actor, { name, readOnly: false, ...terms });
+    const post = (body, headers, more) =>
+      ask(url, { body, headers: { authorization: `Bearer ${bearer}`, ...headers }, ...more });
+    async function open() {
+      const id = (await post(INITIALIZE)).headers['mcp-session-id'];
+      const inSession = (body, headers, more) => post(body, { 'mcp-session-id': id, ...headers }, more);
+      return {
+        id,
+        post: inSession,
+        ping: async () => (await inSession(message(1, 'ping'))).status,
+        wait: (callId = 2, more = {}) => inSession(message(callId, 'tools/call', { name: 'wait' }), {}, more),
+      };
+    }
+    return { bearer, post, open, revoke: () => revokeToken(session.engine, session.actor, name) };
+  }
+
+  return {
+    home,
+    url,
+    port,
+    reports,
+    waits,
+    caller,
+    stop: () => server.close(),
+    async start() {
+      server = await serveHttp(session, served, { ...options, port });
+    },
+  };
+}
