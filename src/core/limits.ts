@@ -24,6 +24,6 @@ export const LIMITS = {
   journalLineBytes: 8 * 1024 * 1024,
   sharedFileBytes: 1024 * 1024,
   sharedEntries: 20_000,
-  sharedChars: 32_000_000,
+  sharedChars: 16_000_000,
   rpcReplyBytes: 64 * 1024 * 1024,
 } as const;

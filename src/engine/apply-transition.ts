@@ -57,7 +57,10 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
   const { intent } = event;
   allow(intent.requestId === id && !state.request(id), "reuses or misstates a request's id");
   const action = isAction(intent) ? ActionCall.safeParse(intent.call).data : undefined;
-  allow(action || intent.outflows.some(({ kind }) => kind === 'network_fee'), 'has no fee ceiling');
+  allow(
+    (action && intent.outflows.length === 0) || intent.outflows.some(({ kind }) => kind === 'network_fee'),
+    'has no fee ceiling',
+  );
   allow(intentDigest(intent) === event.digest, 'has a digest that is not that of its intent');
   const plan = isPlan(intent) ? PlanCall.safeParse(intent.call).data : undefined;
   const lane = laneOf(state, intent);

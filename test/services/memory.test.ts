@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/config-file.js';
 import { serviceSettings } from '../../src/config/services.js';
 import { LIMITS } from '../../src/core/limits.js';
+import { Memory } from '../../src/services/memory/memory.js';
 import { passagesOf } from '../../src/services/memory/passages.js';
 import { listShared, readShared } from '../../src/services/memory/shared-files.js';
 import { tempFolder } from '../support/folders.js';
@@ -108,6 +109,22 @@ test('a folder that is moved out and replaced by a link after the listing is not
   renameSync(join(shared, 'inner'), outside);
   symlinkSync(outside, join(shared, 'inner'));
   expect(await readShared(file)).toBeUndefined();
+});
+
+test('a folder past the limit is refused, and can be searched once it is smaller', async () => {
+  const full = 'x'.repeat(LIMITS.sharedFileBytes);
+  const names = Array.from(
+    { length: Math.ceil(LIMITS.sharedChars / full.length) },
+    (_, index) => `big/${index}`,
+  );
+  const shared = put(tempFolder(), {
+    'a.md': 'needle',
+    ...Object.fromEntries(names.map((name) => [name, full])),
+  });
+  const memory = new Memory(shared, []);
+  await expect(memory.search('needle', 1)).rejects.toMatchObject({ code: 'memory_too_large' });
+  rmSync(join(shared, 'big'), { recursive: true });
+  expect(await memory.search('needle', 1)).toMatchObject({ total: 1, hits: [{ file: 'a.md' }] });
 });
 
 test('a long line is cut between words, and a comment in code is no heading', () => {

@@ -2,6 +2,7 @@ import type { Command } from '../command.js';
 import { accountCommands } from './account.js';
 import { auditCommands } from './audit.js';
 import { decisionCommands } from './decisions.js';
+import { faucetCommands } from './faucet.js';
 import { freezeCommands } from './freeze.js';
 import { gateCommands } from './gate.js';
 import { gnoCommands } from './gno.js';
@@ -30,6 +31,7 @@ export const COMMANDS: readonly Command[] = [
   ...swapPlanCommands,
   ...requestsCommands,
   ...decisionCommands,
+  ...faucetCommands,
   ...freezeCommands,
   ...policyCommands,
   ...gateCommands,

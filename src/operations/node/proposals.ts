@@ -4,14 +4,14 @@ import type { Operation } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Request } from '../../engine/archive.js';
 import { status } from '../../engine/follow.js';
-import { outcomeReported } from '../../engine/idempotency.js';
 import { propose } from '../../engine/propose.js';
 import { Id, IdempotencyKey, patienceOf, WaitSeconds } from '../fields.js';
 import { type Context, defineOperation } from '../operation.js';
 import { accountAndChain, visibleRequest } from '../token-scope.js';
 import { readOn } from './context.js';
 import { Calldata, CHAIN_ERRORS, exactly, optional, READS, Wei } from './fields.js';
-import { type RequestView, requestViewOf } from './request-view.js';
+import { report } from './report.js';
+import type { RequestView } from './request-view.js';
 
 // With no key, a repeat after the outcome is another transaction.
 const QUEUES = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true };
@@ -39,15 +39,6 @@ const common = {
   value_wei: optional(Wei, 'The coin to send, in wei. Default 0.'),
   idempotency_key: optional(IdempotencyKey, 'Names what this is for. One key takes effect at most once.'),
 };
-
-/** Once a caller with no key has heard how its request ended, asking again is deliberate. */
-function report(context: Context, request: Request): Promise<RequestView> {
-  const { engine, actor, signal } = context;
-  context.afterReply?.(async () => {
-    if (!signal?.aborted) await outcomeReported(engine, actor, request);
-  });
-  return requestViewOf(engine, request);
-}
 
 async function queue(
   context: Context,

@@ -1,4 +1,5 @@
 import { realpath } from 'node:fs/promises';
+import { setImmediate as endOfTick } from 'node:timers/promises';
 import MiniSearch from 'minisearch';
 import { coalesce } from '../../core/coalesce.js';
 import { WaybillError } from '../../core/errors.js';
@@ -16,6 +17,7 @@ const UNSPACED = '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}';
 const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}]){1,128}`, 'gu');
 
 const SHORTEST_PREFIX = 3;
+const PASSAGES_AT_ONCE = 50;
 
 /** Keyword search over one shared folder. Each search first takes in what has changed there. */
 export class Memory {
@@ -59,19 +61,27 @@ export class Memory {
       this.#files.delete(name);
       this.#chars -= chars;
     }
-    for (const file of listed) if (!this.#files.has(file.name)) await this.#add(file);
+    // All is read before any is indexed, which is slow, so that a folder past the limit is refused soon.
+    const fresh = new Map<SharedFile, string>();
+    let chars = this.#chars;
+    for (const file of listed.filter(({ name }) => !this.#files.has(name))) {
+      const text = (await readShared(file)) ?? '';
+      chars += text.length;
+      if (chars > LIMITS.sharedChars) throw tooLarge(`${LIMITS.sharedChars} characters of text`);
+      fresh.set(file, text);
+    }
+    for (const [file, text] of fresh) await this.#add(file, text);
   }
 
-  async #add(file: SharedFile): Promise<void> {
-    const text = (await readShared(file)) ?? '';
-    if (this.#chars + text.length > LIMITS.sharedChars)
-      throw tooLarge(`${LIMITS.sharedChars} characters of text`);
+  async #add(file: SharedFile, text: string): Promise<void> {
     const hits = passagesOf(text, /\.(md|mdx|markdown)$/i.test(file.name)).map((passage, index) => ({
       ...passage,
       id: `${file.name}#${index + 1}`,
       file: file.name,
     }));
-    this.#index.addAll(hits);
+    // This process also watches payments, so it must not be held up for long.
+    await endOfTick();
+    await this.#index.addAllAsync(hits, { chunkSize: PASSAGES_AT_ONCE });
     for (const hit of hits) this.#hits.set(hit.id, hit);
     this.#files.set(file.name, { stamp: file.stamp, chars: text.length, hits });
     this.#chars += text.length;

@@ -3,7 +3,7 @@ import { WaybillError } from '../../../core/errors.js';
 import { escapeText } from '../../../core/text.js';
 import { type Context, defineOperation, parseInput } from '../../operation.js';
 import type { Resource } from '../../resource.js';
-import { READS } from './queue.js';
+import { READS } from '../fields.js';
 
 const DEFAULT_TENANT = 'citrate-docs';
 

@@ -3,8 +3,9 @@ import { isAction } from '../../../core/action.js';
 import { LIMITS } from '../../../core/limits.js';
 import type { State } from '../../../engine/state.js';
 import { type Context, defineOperation } from '../../operation.js';
+import { READS } from '../fields.js';
 import { configured } from './context.js';
-import { ACTION_ERRORS, Cid, idempotency_key, QUEUES, queue, READS } from './queue.js';
+import { ACTION_ERRORS, Cid, idempotency_key, QUEUES, queue } from './queue.js';
 
 // Each size is a call to Kubo.
 const SIZES_AT_ONCE = 10;

@@ -1,17 +1,10 @@
 import * as z from 'zod';
 import type { BackEnd } from '../../../core/action.js';
 import { type ActionDraft, queueAction } from '../../../engine/actions.js';
-import { outcomeReported } from '../../../engine/idempotency.js';
 import { IdempotencyKey } from '../../fields.js';
 import type { Context } from '../../operation.js';
-import { requestViewOf } from '../request-view.js';
+import { report } from '../report.js';
 
-export const READS = {
-  readOnlyHint: true,
-  destructiveHint: false,
-  idempotentHint: true,
-  openWorldHint: false,
-};
 export const QUEUES = {
   readOnlyHint: false,
   destructiveHint: true,
@@ -37,6 +30,5 @@ export async function queue(context: Context, backEnd: BackEnd, draft: Omit<Acti
     ...draft,
     call: { backEnd: backEnd.id },
   });
-  context.afterReply?.(() => outcomeReported(engine, actor, request));
-  return { ...(await requestViewOf(engine, request)), deduplicated: deduplicated || undefined };
+  return { ...(await report(context, request)), deduplicated };
 }

@@ -1,0 +1,22 @@
+import { isAction } from '../../core/action.js';
+import type { Request } from '../../engine/archive.js';
+import { secretOf } from '../../engine/carry-out.js';
+import { current } from '../../engine/follow.js';
+import { outcomeReported } from '../../engine/idempotency.js';
+import type { Context } from '../operation.js';
+import { type RequestView, requestViewOf } from './request-view.js';
+
+/** A request as its caller is told of it. The sealed part of a result is for whoever asked, and nobody else. */
+export async function report(context: Context, request: Request): Promise<RequestView> {
+  const { engine, actor, token, signal } = context;
+  // Once a caller with no key has heard how its request ended, asking again is deliberate.
+  context.afterReply?.(async () => {
+    if (!signal?.aborted) await outcomeReported(engine, actor, request);
+  });
+  const view = await requestViewOf(engine, request);
+  const isOwn = request.intent.owner === token?.name && !token?.readOnly;
+  if (!isOwn || !isAction(request.intent) || !view.result) return view;
+  // The view may be further on than the request that was given.
+  const secret = secretOf(engine, await current(engine, request.id));
+  return secret ? { ...view, result: { ...view.result, ...secret } } : view;
+}
