@@ -147,7 +147,8 @@ async function replace(
     }
     return resign(engine, tx, latest, wanted);
   });
-  return request.proposal ? request : deliver(engine, request, patience);
+  // An attempt within the old ceiling must leave, although a higher one still awaits the operator.
+  return request.proposal && request.current === seen.current ? request : deliver(engine, request, patience);
 }
 
 /** Of a series, it speeds up the step in flight. The answer is the series, since a step that is mined pays nothing. */
