@@ -1,0 +1,40 @@
+import { expect, onTestFinished } from 'vitest';
+import { authenticate, createToken } from '../../src/engine/tokens.js';
+import { GnoHost } from '../../src/gno-host.js';
+import { Home } from '../../src/home.js';
+import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
+import { invoke } from '../../src/operations/operation.js';
+
+/** A home's engine in this process, whose tools are called as a server calls them for a token. */
+export async function openDesk({ env }, { gno = false } = {}) {
+  const home = new Home(env, () => {});
+  const session = await home.open({ kind: 'mcp', name: 'client' }, 'adopt');
+  onTestFinished(session.close);
+  const { engine } = session;
+  const context = { ...session, gno: gno ? new GnoHost(home).attach(engine) : undefined };
+
+  async function as(bearer) {
+    const token = await authenticate(engine, bearer);
+    expect(token).toBeDefined();
+    const call = (name, input) =>
+      invoke(
+        ALL_OPERATIONS.find((each) => each.name === name),
+        { ...context, token },
+        input,
+      );
+    const refusal = (name, input) =>
+      call(name, input).then(
+        (value) => expect.fail(`${name} succeeded: ${JSON.stringify(value)}`),
+        (error) => error.toJSON(),
+      );
+    return { bearer, token, call, refusal, context: { ...context, token } };
+  }
+
+  return {
+    engine,
+    as,
+    /** Makes a token without the CLI, in a home that has no operator yet. */
+    issue: async (name, terms) =>
+      as((await createToken(engine, { kind: 'cli' }, { name, readOnly: false, ...terms })).bearer),
+  };
+}
