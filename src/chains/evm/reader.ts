@@ -98,7 +98,9 @@ export function evmReader(
     const said = ailments.map((each, index) => `URL ${index + 1}: ${each}`).join('; ');
     return new WaybillError(isElsewhere ? 'chain_mismatch' : 'rpc_unavailable', {
       message: `No node of ${chain} gave a usable answer. ${said}.`,
-      hint: 'Repeat the call shortly. If it lasts, the operator checks the RPC URLs and genesis_hash.',
+      hint: isElsewhere
+        ? 'The operator checks the RPC URLs. If the chain was reset, they correct genesis_hash and run `waybill account sync --reset`.'
+        : 'Repeat the call shortly. If it lasts, the operator checks the RPC URLs.',
     });
   }
 

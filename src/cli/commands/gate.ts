@@ -97,7 +97,7 @@ export const gateCommands = [
         if (id !== 'fork_dry_run' || !required.includes(id)) return undefined;
         const from = input.from ?? (await firstSigner(session, chain)) ?? NOBODY;
         const { dryRun } = await import('../sandbox/fork.js');
-        return dryRun(node, { from, initcode, valueWei: BigInt(input.valueWei) });
+        return dryRun(node, { from, initcode, valueWei: BigInt(input.valueWei) }, cli.home.report);
       }
       const record: GateRecord = { chain, genesis: node.genesis, ...code, required, items: [] };
       for (const id of CheckId.options) {

@@ -61,7 +61,7 @@ async function deployOn(
  * Deploys on an anvil fork of the node's head. Anvil reads through a relay, so that it can send nothing to the
  * chain, and a key in the RPC URL stays out of its command line.
  */
-export async function dryRun(node: Node, deploy: Deploy): Promise<Report> {
+export async function dryRun(node: Node, deploy: Deploy, report: (message: string) => void): Promise<Report> {
   const relay = createServer((request, response) => {
     answer(node, request).then(
       (reply) => response.setHeader('content-type', 'application/json').end(JSON.stringify(reply)),
@@ -79,7 +79,9 @@ export async function dryRun(node: Node, deploy: Deploy): Promise<Report> {
     return Buffer.from(JSON.stringify(await deployOn(anvil, node, deploy)));
   } catch (error) {
     const { message } = toWaybillError(error);
-    return { missing: `It could not be run on a fork: ${message.replace(/^Unexpected fault: /, '')}` };
+    // It may hold the node's words, so it is for the operator and not for the record.
+    report(`The dry run stopped: ${message.replace(/^Unexpected fault: /, '')}`);
+    return { missing: 'It could not be run on a fork.' };
   } finally {
     await anvil?.stop();
     relay.close().closeAllConnections();

@@ -1,5 +1,6 @@
 import { mainAddress, owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
+import { isReady } from '../../core/gate.js';
 import type { ConnectToken } from '../../core/token.js';
 import type { Act } from '../../engine/acts.js';
 import type { Step } from '../../engine/audit/scan.js';
@@ -47,6 +48,8 @@ function describeAct(event: Act): string {
       return event.grant;
     case 'TokenCreated':
       return describeToken(event.token);
+    case 'GateChecked':
+      return `${event.record.initcodeHash} ${isReady(event.record) ? 'READY' : 'NOT_READY'}`;
     case 'KeysRetired':
       return `${event.idempotencyKeys.length} keys`;
     case 'JournalRepaired':
@@ -60,6 +63,7 @@ function subjectOf(event: Act, { accounts }: State) {
   if (event.type === 'AccountAdded')
     return { accountId: event.account.accountId, address: mainAddress(event.account) };
   if (event.type === 'TokenCreated') return { accountId: event.token.accountId, chain: event.token.chain };
+  if (event.type === 'GateChecked') return { chain: event.record.chain };
   if (event.type === 'CallDenied')
     return {
       accountId: event.accountId,
