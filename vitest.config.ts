@@ -6,6 +6,7 @@ export default defineConfig({
     exclude: [
       'test/browser/**',
       'test/conformance/**',
+      'test/ipfs/**',
       'test/package/**',
       'test/gnoland/**',
       'test/paraswap/**',
