@@ -129,10 +129,12 @@ test('a budget covers payments in its own assets, and no allowance, calldata or 
   for (const operation of [
     { type: 'approve', asset: 'CASH', spender: recipient, amount: '1' },
     callTo(token, 'transfer', recipient, 1n),
-    { type: 'deploy', data: '0x60016000f3' },
     pay('100.01'),
   ])
     expect(await send(agent, operation), operation.type).toMatchObject(overBudget);
+  await expect(send(agent, { type: 'deploy', data: '0x60016000f3' })).rejects.toMatchObject({
+    code: 'deploy_not_ready',
+  });
   expect(await send(coinsOnly, pay('1'))).toMatchObject(overBudget);
   expect(await send(agent, pay('100'))).toMatchObject({ transactionId: expect.any(String) });
   expect(await send(agent, pay('0.01'))).toMatchObject(overBudget);
