@@ -1,7 +1,9 @@
 import { getAddress, parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { startDesk } from '../support/console.js';
+import { makeHome } from '../support/home.js';
 import { PASSPHRASE, payAsStranger } from '../support/operator/office.js';
+import { startServe } from '../support/serve.js';
 import { openTab } from './chromium.js';
 
 const HOSTILE = '<img src=x onerror=alert(1)><script>alert(2)</script>';
@@ -32,7 +34,12 @@ test('an operator decides in the browser what an agent proposes', async () => {
   await see('Nothing waits for you');
 
   // The request arrives without a reload.
-  const first = await guest.send('invoice-2041', { amount: '0.75', memo: 'Hosting for December' });
+  const proposed = await guest.server.call('tx_propose', {
+    to: recipient,
+    value_wei: `${parseEther('0.75')}`,
+    idempotency_key: 'invoice-2041',
+  });
+  const first = await guest.status(proposed);
   await cards.waitFor();
   for (const shown of ['bookkeeper', '0.75 ETH', 'New recipient', 'Fee, at most', first.policy.rule])
     expect(await cards.textContent()).toContain(shown);
@@ -57,6 +64,10 @@ test('an operator decides in the browser what an agent proposes', async () => {
   expect(await desk.received()).toBe(parseEther('0.75'));
   expect(await chain.count(desk.address)).toBe(1);
 
+  expect(await guest.server.call('request_status', { id: proposed.requestId })).toMatchObject({
+    state: 'approved',
+  });
+
   // A known recipient, one that only looks like it, and hostile words.
   await go('Inbox');
   await guest.send('invoice-2042', { amount: '1.2', memo: 'Hosting for January' });
@@ -67,7 +78,7 @@ test('an operator decides in the browser what an agent proposes', async () => {
     to: twin,
     memo: 'Our address has changed',
   });
-  await see('This looks like an address that was paid before');
+  await see('This is not the address that was paid before');
   await look('inbox');
   await guest.send(HOSTILE, { amount: '0.2', memo: HOSTILE });
   await see(HOSTILE);
@@ -78,10 +89,23 @@ test('an operator decides in the browser what an agent proposes', async () => {
   await see('Rejected.');
   expect(await guest.status(forged)).toMatchObject({ state: 'rejected', reason: 'Not our supplier' });
 
+  // Calldata cannot be approved without a word that it is understood.
+  const contract = `0x${'c0'.repeat(20)}`;
+  await chain.rpc('anvil_setCode', contract, '0x00');
+  await chain.mine();
+  const call = await guest.server.call('tx_propose', { to: contract, data: '0xdeadbeef' });
+  await button('Approve', cards.filter({ hasText: '0xdeadbeef' })).click();
+  await type(PASSPHRASE);
+  await look('approve-call');
+  expect(asked.filter((url) => url.endsWith('/approve'))).toHaveLength(1);
+  await dialog.getByRole('checkbox').check();
+  await button('Sign and approve').click();
+  await expect.poll(async () => (await guest.status(call)).state).toBe('confirmed');
+
   await guest.send('coffee', { amount: '0.02', waitSeconds: 25 });
   await go('History');
   const rows = page.locator('.rows li');
-  await expect.poll(() => rows.count()).toBe(5);
+  await expect.poll(() => rows.count()).toBe(6);
   await look('history');
   await page.getByLabel('State').selectOption('rejected');
   await expect.poll(() => rows.allTextContents()).toEqual([expect.stringContaining(twin)]);
@@ -126,12 +150,24 @@ test('an operator decides in the browser what an agent proposes', async () => {
   await see("Operator's console");
   expect(asked.filter((url) => !url.startsWith(`${served.origin}/console`))).toEqual([]);
   expect(complaints.filter((text) => !/status of 40[13]/.test(text))).toEqual([]);
+});
 
-  // Another origin, which the browser is handed without any connection, cannot frame it.
+test('a home with no operator stays shut, and another origin cannot frame the page', async () => {
+  const [served, { page }] = await Promise.all([startServe(makeHome()), openTab()]);
+  await page.goto(served.consoleUrl);
+  await page.getByLabel('Passphrase').fill(PASSPHRASE);
+  await page.keyboard.press('Enter');
+  expect(await page.getByRole('alert').textContent()).toContain('waybill operator init');
+
+  // The browser is handed this page without any connection. It may reach loopback, so only our headers stop it.
   const elsewhere = `http://localhost:${served.port}/elsewhere`;
+  await page.context().grantPermissions(['local-network-access']);
   await page.route(elsewhere, (route) =>
     route.fulfill({ contentType: 'text/html', body: `<iframe src="${served.consoleUrl}"></iframe>` }),
   );
-  await page.goto(elsewhere);
-  await expect.poll(() => complaints.join()).toContain('frame-ancestors');
+  const [framed] = await Promise.all([page.waitForEvent('requestfailed'), page.goto(elsewhere)]);
+  expect([framed.url(), framed.failure().errorText]).toEqual([
+    served.consoleUrl,
+    'net::ERR_BLOCKED_BY_RESPONSE',
+  ]);
 });

@@ -4,9 +4,16 @@ import { Address, Badge, Empty, Fact, Heading, Notice, Said } from './parts.js';
 
 type Lane = Overview['accounts'][number]['lanes'][number];
 
-function LaneFacts({ accountId, lane, isStuck }: { accountId: string; lane: Lane; isStuck: boolean }) {
+const BALANCE_MS = 30_000;
+
+function LaneFacts(props: { accountId: string; lane: Lane; isStuck: boolean; now: number }) {
+  const { accountId, lane, isStuck, now } = props;
   const { chain, nextNonce, inFlight, drift, obstacle } = lane;
-  const { value } = useAnswer('balance', { accountId, chain }, `${nextNonce} ${inFlight}`);
+  const { value } = useAnswer(
+    'balance',
+    { accountId, chain },
+    `${nextNonce} ${inFlight} ${Math.floor(now / BALANCE_MS)}`,
+  );
   const trouble = obstacle ?? value?.fault;
   return (
     <>
@@ -33,7 +40,7 @@ function LaneFacts({ accountId, lane, isStuck }: { accountId: string; lane: Lane
   );
 }
 
-export function Accounts({ overview: { accounts, stuck } }: { overview: Overview }) {
+export function Accounts({ overview: { accounts, stuck, now } }: { overview: Overview }) {
   return (
     <>
       <Heading title="Accounts">A lane is one account on one chain. It sends in nonce order.</Heading>
@@ -55,6 +62,7 @@ export function Accounts({ overview: { accounts, stuck } }: { overview: Overview
               key={lane.chain}
               accountId={accountId}
               lane={lane}
+              now={now}
               isStuck={stuck.some((card) => card.chain === lane.chain && card.accountId === accountId)}
             />
           ))}

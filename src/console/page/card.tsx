@@ -3,7 +3,7 @@ import type { Card } from '../../operations/oversight/card.js';
 import { ask } from './client.js';
 import { type Question, useAsking } from './dialog.js';
 import { Flows } from './flows.js';
-import { Address, Asker, Badge, Fact, Notice, Prose, Said, StateBadge } from './parts.js';
+import { Address, Asker, Badge, Fact, Gist, Notice, Prose, Said, StateBadge } from './parts.js';
 
 const HURRY_SECONDS = 60;
 
@@ -71,7 +71,7 @@ const rejection = (card: Card): Question => ({
   title: card.proposal ? 'Refuse the higher fee?' : 'Reject this request?',
   body: (
     <>
-      <p class="summary">{card.summary}</p>
+      <Gist {...card} />
       <p class="muted">
         {card.proposal && 'The transaction stays signed, and can still be mined. '}The agent sees your reason.
       </p>
@@ -88,7 +88,7 @@ const rejection = (card: Card): Question => ({
 
 function Particulars({ card }: { card: Card }) {
   return (
-    <details open={OPAQUE.has(card.kind)}>
+    <details open={card.decision && card.kind !== 'transfer'}>
       <summary>Particulars</summary>
       <dl class="list">
         <Fact name="Request">
@@ -130,18 +130,21 @@ export function RequestCard({ card }: { card: Card }) {
         <Fact name="From">
           {from && (
             <>
-              {from.label && <Said>{from.label}</Said>} <Address of={from.address} />
+              <p>{from.label && <Said>{from.label}</Said>}</p>
+              <Address of={from.address} />
             </>
           )}
         </Fact>
         <Fact name="Policy">
-          <code>{policy.rule}</code> {policy.reason}
+          <code>{policy.rule}</code>
+          <p>{policy.reason}</p>
         </Fact>
         <Fact name="Its memo">{card.memo && <Said>{card.memo}</Said>}</Fact>
         <Fact name="Approved by">{card.approvedBy}</Fact>
         <Fact name="Transaction">{card.transactionId && <code>{card.transactionId}</code>}</Fact>
         <Fact name="Block">{card.block}</Fact>
         <Fact name="Moved">{card.moved?.join('; ')}</Fact>
+        <Fact name="The service said">{card.result && <code>{card.result}</code>}</Fact>
         <Fact name="Reason">{card.reason && <Said>{card.reason}</Said>}</Fact>
       </dl>
       {waiting && !decision && (

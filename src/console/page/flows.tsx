@@ -56,7 +56,7 @@ export function Flows({ card }: { card: Card }) {
           </p>
           {flow.history?.resembles && (
             <Notice tone="bad">
-              <b>This looks like an address that was paid before, and is another.</b> That one is{' '}
+              <b>This is not the address that was paid before, though it begins and ends like it:</b>
               <Address of={flow.history.resembles} />
             </Notice>
           )}

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import type { StateName } from '../../machines/lifecycle.js';
 import { type Overview, useAnswer } from './client.js';
 import { ENDINGS, PATH } from './diagram.js';
-import { Asker, Empty, Heading, StateBadge, Trouble, When } from './parts.js';
+import { Asker, Empty, Gist, Heading, StateBadge, Trouble, When } from './parts.js';
 
 type Filters = Partial<Record<'text' | 'state' | 'token' | 'account' | 'chain' | 'since' | 'until', string>>;
 
@@ -95,10 +95,11 @@ export function History({ overview: { accounts, tokens, journal } }: { overview:
         {value?.rows.map((row) => (
           <li key={row.requestId}>
             <a href={`#/requests/${row.requestId}`}>
-              <span class="summary">{row.summary}</span>
+              <Gist {...row} />
               <StateBadge {...row} />
               <small class="muted">
                 <When at={row.createdAt} /> · <Asker {...row.asker} />
+                {row.chain && ` · ${row.chain}`}
               </small>
             </a>
           </li>

@@ -37,6 +37,18 @@ export function Address({ of }: { of: string }) {
   );
 }
 
+export const Gist = ({ payment, summary }: Pick<Card, 'payment' | 'summary'>) => (
+  <p class="summary">
+    {payment ? (
+      <>
+        <b>{payment.sum}</b> <span class="muted">to</span> <Address of={payment.to} />
+      </>
+    ) : (
+      summary
+    )}
+  </p>
+);
+
 /** Words that somebody else chose, set apart so that they cannot pass for ours. */
 export const Said = ({ children }: Parent) => <q dir="auto">{children}</q>;
 

@@ -89,7 +89,7 @@ export function Spending({ overview }: { overview: Overview }) {
   return (
     <>
       <Heading title="Spending">
-        Bars are UTC days, and pale where not yet paid. A limit runs over any 24 hours, and counts fees.{' '}
+        Bars are UTC days, and pale where not yet paid. A limit runs over any 24 hours.{' '}
         {asked !== overview.journal.length && (
           <button type="button" class="link" onClick={() => setAsked(overview.journal.length)}>
             Show the latest

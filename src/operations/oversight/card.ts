@@ -6,7 +6,7 @@ import type { Engine } from '../../engine/engine.js';
 import { awaitsOperator } from '../../engine/execute.js';
 import type { State } from '../../engine/state.js';
 import { waitOf } from '../../engine/waiting.js';
-import { spell, spellMovement } from '../flows-view.js';
+import { flowsView, spell, spellMovement } from '../flows-view.js';
 import { transactionView } from '../transaction-view.js';
 import type { Tally } from './tally.js';
 
@@ -14,11 +14,16 @@ import type { Tally } from './tally.js';
 const SHOWN_ELSEWHERE = new Set(['type', 'amount']);
 
 /** The token is the server's word. The client's name is only its own. */
-export const askerOf = ({ askedBy: { kind, name }, intent }: Request) => ({
+const askerOf = ({ askedBy: { kind, name }, intent }: Request) => ({
   token: intent.owner,
   via: kind,
   name,
 });
+
+function paymentOf({ intent }: Request) {
+  const paid = flowsView(intent).outflows.find(({ kind }) => kind === 'transfer');
+  return paid && intent.operation.type === 'transfer' ? { sum: spell(paid), to: paid.to } : undefined;
+}
 
 /** One line of the history. */
 export const rowOf = (request: Request) => ({
@@ -28,6 +33,7 @@ export const rowOf = (request: Request) => ({
   final: request.settled,
   chain: isAction(request.intent) ? undefined : request.intent.chain,
   summary: request.intent.summary,
+  payment: paymentOf(request),
   asker: askerOf(request),
 });
 
@@ -92,6 +98,7 @@ export function cardOf(engine: Engine, state: State, tally: Tally, request: Requ
     transactionId: view.transactionId,
     block: view.blockReference,
     moved: view.moved?.map(spellMovement),
+    result: view.untrustedResult && JSON.stringify(view.untrustedResult),
     reason: view.untrustedNodeText ?? view.reason,
     waiting: view.waiting && { ...view.waiting, next: view.next },
   };

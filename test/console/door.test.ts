@@ -1,0 +1,30 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Door } from '../../src/console/door.js';
+import { Home } from '../../src/home.js';
+import { makeHome } from '../support/home.js';
+import { PASSPHRASE, SIGNED } from '../support/operator/office.js';
+
+test('guesses are slowed without stopping an operator who is inside, and a visit ends', async () => {
+  const home = makeHome();
+  await home.json(['operator', 'init'], SIGNED);
+  const { engine, close } = await new Home(home.env, () => {}).open({ kind: 'library' }, 'ignore');
+  vi.useFakeTimers({ toFake: ['Date', 'performance'] });
+  onTestFinished(() => close().finally(vi.useRealTimers));
+  const door = new Door(engine);
+  const guess = (passphrase = 'a wrong guess') =>
+    door.signIn(undefined, passphrase).catch((error) => error.toJSON());
+  const { session } = await guess(PASSPHRASE);
+
+  const flood = await Promise.all(Array.from({ length: 5 }, () => guess()));
+  expect(flood.map(({ code }) => code)).toEqual([...Array(4).fill('wrong_passphrase'), 'too_many_guesses']);
+  expect(await guess()).toMatchObject({ code: 'wrong_passphrase' });
+  expect(await guess(PASSPHRASE)).toMatchObject({ code: 'too_many_guesses', retryAfterSeconds: 5 });
+  expect(await door.unlock(await door.admit(session), PASSPHRASE)).toMatchObject({ name: 'operator' });
+
+  vi.advanceTimersByTime(5000);
+  expect(await guess()).toMatchObject({ code: 'wrong_passphrase' });
+  expect(await guess()).toMatchObject({ code: 'too_many_guesses', retryAfterSeconds: 10 });
+
+  vi.advanceTimersByTime(12 * 60 * 60_000);
+  await expect(door.admit(session)).rejects.toMatchObject({ code: 'sign_in_required' });
+});
