@@ -9,7 +9,7 @@ export const Filter = z.strictObject({
     .string()
     .optional()
     .describe(
-      "mcp, cli, library, token or engine; one with its name, such as mcp:my-client or token:bookkeeper; or an operator's name.",
+      "mcp, cli, console, library, token or engine; one with its name, such as mcp:my-client or token:bookkeeper; or an operator's name.",
     ),
   state: z.enum(STATES).optional(),
   since: Time.optional().describe('At or after this ISO time.'),
