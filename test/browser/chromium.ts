@@ -47,7 +47,8 @@ export async function openTab() {
     await page.emulateMedia({ colorScheme });
     const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
     expect(overflow, `${name} scrolls sideways`).toBeLessThanOrEqual(0);
-    await page.screenshot({ path: join(SHOTS, `${name}.png`), fullPage: true });
+    const fullPage = !(await page.getByRole('dialog').isVisible());
+    await page.screenshot({ path: join(SHOTS, `${name}.png`), fullPage });
   }
 
   return {

@@ -1,9 +1,14 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { getAddress, parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { startDesk } from '../support/console.js';
 import { makeHome } from '../support/home.js';
-import { PASSPHRASE, payAsStranger } from '../support/operator/office.js';
+import { PASSPHRASE, payAsStranger, SIGNED } from '../support/operator/office.js';
 import { startServe } from '../support/serve.js';
+import { startCore } from '../support/services/core.js';
+import { startTokenWorld } from '../support/token-world.js';
+import { connectToken } from '../support/tokens-connect.js';
 import { openTab } from './chromium.js';
 
 const HOSTILE = '<img src=x onerror=alert(1)><script>alert(2)</script>';
@@ -170,4 +175,43 @@ test('a home with no operator stays shut, and another origin cannot frame the pa
     served.consoleUrl,
     'net::ERR_BLOCKED_BY_RESPONSE',
   ]);
+});
+
+test("a token's address is shown with its name, and an action needs no account or fee", async () => {
+  const policy = 'assets.CASH = { ask_above = "1" }';
+  const [world, core, { page, look }] = await Promise.all([
+    startTokenWorld({ policy: () => policy }),
+    startCore(),
+    openTab(),
+  ]);
+  const { home } = world;
+  const file = join(home.root, 'core.token');
+  writeFileSync(file, core.token, { mode: 0o600 });
+  home.configure(`${world.configWith(policy)}\n[core]\nurl = "${core.url}"\ntoken_file = "${file}"\n`);
+  await home.json(['operator', 'init'], SIGNED);
+  const [served, { token }] = await Promise.all([startServe(home), connectToken(home, 'helper', [], SIGNED)]);
+  const agent = await served.connect(token);
+  await world.execute(await world.simulate(world.pay('250')), 0);
+  const { requestId } = await agent.call('cluster_join', { group: 'team' });
+
+  await page.goto(served.consoleUrl);
+  await page.getByLabel('Passphrase').fill(PASSPHRASE);
+  await page.keyboard.press('Enter');
+  const [payment, action] = [0, 1].map((index) => page.getByRole('article').nth(index));
+  expect(await payment.textContent()).toContain('Leaves250 CASH');
+  expect(await payment.textContent()).not.toMatch(/Arrives|gets/);
+  expect(await payment.textContent()).toContain(`The token is ${getAddress(world.token.address)}`);
+  expect(await action.textContent()).not.toMatch(/Fee|Chain|From/);
+  await look('token-and-action');
+
+  await action.getByRole('button', { name: 'Approve' }).click();
+  await page.getByLabel('Passphrase').fill(PASSPHRASE);
+  await page.keyboard.press('Enter');
+  await page.getByRole('link', { name: 'Follow it' }).click();
+  await expect.poll(() => core.queue.length).toBe(1);
+  core.decide({ state: 'approved', result: { joined: 'team' } });
+  await page.getByRole('img', { name: /then confirmed$/ }).waitFor();
+  await page.getByText('{"joined":"team"}').first().waitFor();
+  await look('action');
+  expect(await agent.call('request_status', { id: requestId })).toMatchObject({ state: 'approved' });
 });

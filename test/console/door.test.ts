@@ -2,11 +2,11 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Door } from '../../src/console/door.js';
 import { Home } from '../../src/home.js';
 import { makeHome } from '../support/home.js';
-import { PASSPHRASE, SIGNED } from '../support/operator/office.js';
+import { PASSPHRASE, SIGNED, typing } from '../support/operator/office.js';
 
 test('guesses are slowed without stopping an operator who is inside, and a visit ends', async () => {
   const home = makeHome();
-  await home.json(['operator', 'init'], SIGNED);
+  const { recoveryCode } = await home.json(['operator', 'init'], SIGNED);
   const { engine, close } = await new Home(home.env, () => {}).open({ kind: 'library' }, 'ignore');
   vi.useFakeTimers({ toFake: ['Date', 'performance'] });
   onTestFinished(() => close().finally(vi.useRealTimers));
@@ -27,4 +27,9 @@ test('guesses are slowed without stopping an operator who is inside, and a visit
 
   vi.advanceTimersByTime(12 * 60 * 60_000);
   await expect(door.admit(session)).rejects.toMatchObject({ code: 'sign_in_required' });
+
+  const later = await guess(PASSPHRASE);
+  await door.admit(later.session);
+  await home.json(['operator', 'recover'], typing(recoveryCode, 'another passphrase'));
+  await expect(door.admit(later.session)).rejects.toMatchObject({ code: 'sign_in_required' });
 });

@@ -27,6 +27,13 @@ function Acquaintance({ history, ownAccount }: Leaving) {
   );
 }
 
+const Token = ({ address }: { address?: string }) =>
+  address ? (
+    <small class="muted">
+      The token is <Address of={address} />
+    </small>
+  ) : null;
+
 /** What leaves and arrives, and whatever should give the operator pause. */
 export function Flows({ card }: { card: Card }) {
   const { leaves, arrives, proposal } = card;
@@ -54,6 +61,7 @@ export function Flows({ card }: { card: Card }) {
             </span>
             <Address of={flow.to} />
           </p>
+          <Token address={flow.token} />
           {flow.history?.resembles && (
             <Notice tone="bad">
               <b>This is not the address that was paid before, though it begins and ends like it:</b>
@@ -63,15 +71,19 @@ export function Flows({ card }: { card: Card }) {
         </div>
       ))}
       {arrives.map((flow, index) => (
-        <div class="flow arrives" key={index}>
+        <div class={flow.isOurs ? 'flow arrives' : 'flow'} key={index}>
           <p>
-            <span class="eyebrow">Arrives, {flow.isMinimum ? 'at least' : 'as simulated'}</span>
+            <span class="eyebrow">
+              {flow.isOurs ? 'Arrives here' : 'The recipient gets'},{' '}
+              {flow.isMinimum ? 'at least' : 'as simulated'}
+            </span>
             <strong>{flow.sum}</strong>
           </p>
           <p>
             <span class="eyebrow">At</span>
             <Address of={flow.to} />
           </p>
+          <Token address={flow.token} />
         </div>
       ))}
       {card.isPartial && <Notice tone="warn">The simulation could not see all that this does.</Notice>}

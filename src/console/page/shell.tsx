@@ -126,7 +126,7 @@ export function Shell() {
         </main>
       </div>
       <div class="toast" role="status">
-        {said && (
+        {said && !question && (
           <p>
             {said}{' '}
             <button type="button" class="link" aria-label="Dismiss" onClick={() => say(undefined)}>

@@ -20,6 +20,12 @@ const askerOf = ({ askedBy: { kind, name }, intent }: Request) => ({
   name,
 });
 
+/** Whoever can edit the settings can give any token a trusted name, so its address goes with it. */
+const sumOf = (flow: Parameters<typeof spell>[0]) => ({
+  sum: spell(flow),
+  token: flow.assetName && flow.asset.startsWith('0x') ? flow.asset : undefined,
+});
+
 function paymentOf({ intent }: Request) {
   const paid = flowsView(intent).outflows.find(({ kind }) => kind === 'transfer');
   return paid && intent.operation.type === 'transfer' ? { sum: spell(paid), to: paid.to } : undefined;
@@ -60,6 +66,9 @@ export function cardOf(engine: Engine, state: State, tally: Tally, request: Requ
   const account = state.accounts.get(intent.accountId);
   const from = outflows[0]?.from ?? (account && mainAddress(account));
   const { proposedFeeCeiling: proposal } = view;
+  // That a recipient gets just what is sent needs no line of its own, which could be read as money coming back.
+  const isNews = ({ to, asset, amount }: (typeof inflows)[number]) =>
+    to === from || !outflows.some((sent) => sent.to === to && sent.asset === asset && sent.amount === amount);
   return {
     ...rowOf(request),
     kind: intent.operation.type,
@@ -70,14 +79,15 @@ export function cardOf(engine: Engine, state: State, tally: Tally, request: Requ
       .filter((flow) => flow !== fee)
       .map((flow) => ({
         kind: flow.kind,
-        sum: spell(flow),
+        ...sumOf(flow),
         isMaximum: flow.certainty === 'maximum',
         to: flow.to,
         ownAccount: labelOf(flow.to),
         history: decision && tally.update(state).acquaintance(intent.chain, flow.to),
       })),
-    arrives: inflows.map((flow) => ({
-      sum: spell(flow),
+    arrives: inflows.filter(isNews).map((flow) => ({
+      isOurs: flow.to === from,
+      ...sumOf(flow),
       isMinimum: flow.certainty === 'minimum',
       to: flow.to,
     })),
