@@ -37,7 +37,7 @@ const BOUNDED: Record<keyof typeof LIMITS, string> = {
   liveTokens: 'Live connect tokens',
   pendingPerToken: 'Pending requests of one connect token',
   tokenNameChars: "Characters in a connect token's name",
-  openPlans: 'Open swap plans in one home (the oldest that has not been sent then expires)',
+  openPlans: 'Open swap plans in one home (whoever has most unsent then loses their oldest)',
   attemptsPerRequest: 'Signed attempts for one request (the last is kept for a cancel)',
   idempotencyKeyChars: 'Characters in an idempotency key',
   labelChars: 'Characters in a label',

@@ -52,13 +52,16 @@ export async function openConsole(home: Home, { engine }: Session) {
   const hook = webhookSettings(home.settings().webhookUrl, home.env);
   const webhook = hook && (await Webhook.open(home, engine, hook));
   const parts: Parts = { home, engine, webhook, door: new Door(engine), tally: new Tally() };
-  const route = (prefix: string, serve: typeof serveConsole) => ({
-    prefix,
-    handle: (request: IncomingMessage, response: ServerResponse) =>
-      serve(parts, request, response).catch((error: unknown) => sendError(response, error)),
-  });
+  const page = (request: IncomingMessage, response: ServerResponse) =>
+    serveConsole(parts, request, response).catch((error: unknown) => sendError(response, error));
+  // Anybody may ask for these, so a fault is left to the server, which keeps its words for the log.
+  const metrics = (request: IncomingMessage, response: ServerResponse) =>
+    serveMetrics(parts, request, response);
   return {
-    routes: [route('/console', serveConsole), route('/metrics', serveMetrics)],
+    routes: [
+      { prefix: '/console', handle: page },
+      { prefix: '/metrics', handle: metrics },
+    ],
     /** Gives the page's address, once the server has one. */
     start(serverUrl: string): string {
       const { href } = new URL('/console', serverUrl);

@@ -26,11 +26,18 @@ export function plannerOf({ parts: { planner } }: Engine): Planner {
 export const openPlans = (state: State): Request[] =>
   state.openRequests().filter(({ intent }) => isPlan(intent));
 
-/** Plans must not use up the room that payments need. One that is closed early can still be tracked. */
+/**
+ * Plans must not use up the room that payments need. One that is closed early can still be tracked.
+ * Whoever has most gives one up, so that a token's flood closes only its own.
+ */
 function makeRoom(tx: Tx): void {
   const open = openPlans(tx.state);
-  const oldest = open.find(({ state, errand }) => state === 'approved' && errand);
-  if (oldest && open.length >= LIMITS.openPlans) tx.record(oldest.id, { type: 'Lapsed' });
+  if (open.length < LIMITS.openPlans) return;
+  const unsent = open.filter(({ state, errand }) => state === 'approved' && errand);
+  const [oldest] = [...new Set(unsent.map(({ intent }) => intent.owner))]
+    .map((owner) => unsent.filter(({ intent }) => intent.owner === owner))
+    .reduce((most, each) => (each.length > most.length ? each : most), []);
+  if (oldest) tx.record(oldest.id, { type: 'Lapsed' });
 }
 
 export function recordPlan(engine: Engine, tx: Tx, draft: PlanDraft & Pick<Intent, 'owner'>): Request {

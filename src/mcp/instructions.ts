@@ -7,9 +7,13 @@ const WALLET = [
 ];
 
 const GNO = [
-  'Read gno.land with gno_render, gno_read and gno_eval. To write on a testnet: gno_key_generate, gno_faucet_fund, then gno_call, gno_run or gno_addpkg. A dev chain needs no set-up.',
-  'To act as the user: gno_session_propose, have them run its command, then write with identity=session. Never ask for a mnemonic.',
+  'Read gno.land with gno_render, gno_read and gno_eval. Write with gno_call, gno_run or gno_addpkg.',
   'Give each write an idempotency_key, and retry with the same one after any error or time-out.',
+];
+
+const GNO_SET_UP = [
+  'Before writing on a testnet: gno_key_generate, then gno_faucet_fund. A dev chain needs no set-up.',
+  'To act as the user: gno_session_propose, have them run its command, then write with identity=session. Never ask for a mnemonic.',
 ];
 
 const SWAP = [
@@ -47,7 +51,7 @@ export async function instructionsFor(context: Context, operations: readonly Ope
   const serves = (name: Toolset) => operations.some(({ toolset }) => toolset === name);
   const guides = new Set([
     ...(serves('wallet') ? WALLET : []),
-    ...(serves('gno') ? GNO : []),
+    ...(serves('gno') ? [...GNO, ...(token ? [] : GNO_SET_UP)] : []),
     ...(serves('swap') ? SWAP : []),
     ...(serves('node') ? NODE : []),
   ]);

@@ -15,6 +15,7 @@ import { scrub } from '../core/text.js';
 import { VERSION } from '../core/version.js';
 import { type Context, invoke, type Operation } from '../operations/operation.js';
 import type { Resource } from '../operations/resource.js';
+import { hintedFor } from '../operations/token-scope.js';
 import { instructionsFor } from './instructions.js';
 import { listResources, listTemplates, readResource } from './resources.js';
 import { failureOf, isListed, successOf, toolOf } from './tools.js';
@@ -118,7 +119,9 @@ export async function connect(
   server.setRequestHandler(ListToolsRequestSchema, () => tracked(list()));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
     tracked(
-      call(params.name, params.arguments, signal).catch((error: unknown) => failureOf(toWaybillError(error))),
+      call(params.name, params.arguments, signal).catch((error: unknown) =>
+        failureOf(hintedFor(context.token, toWaybillError(error))),
+      ),
     ),
   );
   if (resources[0]) {

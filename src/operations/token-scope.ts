@@ -38,6 +38,17 @@ export function mayUse(token: ConnectToken | undefined, { name, toolset, annotat
   return !elsewhere.includes(toolset);
 }
 
+/** Hints are written for a caller that has every tool. */
+export function hintedFor(token: ConnectToken | undefined, error: WaybillError): WaybillError {
+  if (!token) return error;
+  const barred = [...NOT_FOR_TOKENS, ...(token.accountId === undefined ? [] : NOT_FOR_ONE_ACCOUNT)];
+  const named = barred.filter((name) => error.hint.includes(name));
+  if (named.length === 0) return error;
+  return error.with({
+    hint: `${error.hint} This connect token cannot call ${named.join(' or ')}, so ask the operator.`,
+  });
+}
+
 /** The context in which a token's call runs. Whatever the tool, its `accountId` and `chain` must be the token's. */
 export async function scoped(
   context: Context,

@@ -7,7 +7,7 @@ import { startServe } from '../support/serve.js';
 import { connectToken } from '../support/tokens-connect.js';
 import { configFor, payer } from '../support/world.js';
 
-test('an agent pays once, over HTTP and through the relay, across a kill, until it is revoked', async () => {
+test('an agent pays once and within its budget, over HTTP and through the relay, across a kill, until it is revoked', async () => {
   const chain = await startChain();
   const home = makeHome({ config: configFor(chain.id, chain.url) });
   const { accountId, addresses } = await home.json(['account', 'create']);
@@ -27,13 +27,21 @@ test('an agent pays once, over HTTP and through the relay, across a kill, until 
 
   expect(retried).toMatchObject({ requestId, state: 'confirmed' });
   expect(await chain.balance(recipient)).toBe(10n ** 16n);
+  const guest = payer(relayed, accountId, chain.id, recipient);
+  const beyond = await guest.send('invoice-2', { amount: '0.995' });
+  expect(beyond).toMatchObject({
+    state: 'simulated',
+    waiting: { reason: 'operator' },
+    policy: { rule: 'token.budget' },
+  });
   expect(await home.refusal(['serve', '--port', `${second.port}`])).toMatchObject({
     code: 'port_unavailable',
     message: `Port ${second.port} is already in use.`,
     exit: 1,
   });
 
-  await home.json(['token', 'revoke', 'agent']);
+  expect((await home.json(['token', 'revoke', 'agent'])).rejectedRequests).toEqual([beyond.requestId]);
+  expect(await chain.count(addresses.evm)).toBe(1);
   await expect(direct.client.ping()).rejects.toMatchObject({ code: 401 });
   await expect(relayed.client.ping()).rejects.toMatchObject({ data: { code: 'server_unproven' } });
   const { code, stdout, stderr } = await second.stop();

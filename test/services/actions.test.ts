@@ -1,7 +1,9 @@
+import { appendFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { signIn } from '../support/console.js';
 import { startSite } from '../support/gno/site.js';
 import { makeHome } from '../support/home.js';
-import { SIGNED } from '../support/operator/office.js';
+import { PASSPHRASE, SIGNED } from '../support/operator/office.js';
 import { startServe } from '../support/serve.js';
 import { actionHome, approve, eventsOf, later, NODE_TOOLS, toolNames } from '../support/services/home.js';
 import { connectToken } from '../support/tokens-connect.js';
@@ -135,4 +137,39 @@ test("a token's actions are its own, need no match with its chain, and end with 
   });
   expect(await other.call('pin_add', input)).toMatchObject({ state: 'pending' });
   await home.json(['journal', 'verify']);
+});
+
+test('an action is approved from the console, and carried out once', async () => {
+  const kubo = await startPinner();
+  const home = await actionHome({ env: kubo.env });
+  const [{ token }, serve] = await Promise.all([connectToken(home, 'agent', [], SIGNED), startServe(home)]);
+  const [agent, { call }] = await Promise.all([serve.connect(token), signIn(serve.origin)]);
+  const { requestId } = await agent.call('pin_add', { cid: 'bafy' });
+
+  const [card] = (await call('overview')).inbox;
+  expect(card).toMatchObject({
+    requestId,
+    asker: { token: 'agent' },
+    summary: 'Pin bafy on the IPFS node.',
+    leaves: [],
+  });
+  expect(kubo.adds()).toEqual([]);
+  await call('approve', { requestId, digest: card.decision.digest, passphrase: PASSPHRASE });
+
+  expect(await agent.call('request_status', { id: requestId, wait_seconds: 30 })).toMatchObject({
+    state: 'approved',
+    result: { pinned: 'bafy' },
+  });
+  await call('approve', { requestId, digest: card.decision.digest, passphrase: PASSPHRASE });
+  expect(kubo.adds()).toEqual(['bafy']);
+  expect((await call('request', { requestId })).card.result).toContain('bafy');
+  expect(JSON.stringify(await call('timeline', { requestId }))).toContain('HandedOver');
+
+  // A stranger who scrapes a damaged home learns the code, and no more.
+  appendFileSync(home.journalFile, 'nonsense\n');
+  const scrape = await fetch(`${serve.origin}/metrics`);
+  expect([scrape.status, (await scrape.json()).error]).toMatchObject([
+    503,
+    { message: 'The server cannot answer (journal_damaged). Its log says why.' },
+  ]);
 });

@@ -4,6 +4,7 @@ import { evmPlanner } from '../../src/chains/evm/planner.js';
 import { settingsFrom } from '../../src/config/settings.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { handOverPlan } from '../../src/engine/plans.js';
+import { createToken } from '../../src/engine/tokens.js';
 import { Home } from '../../src/home.js';
 import { invoke } from '../../src/operations/operation.js';
 import { buildSwapTransaction } from '../../src/operations/swap/build.js';
@@ -216,18 +217,21 @@ test("a plan for the address of one of the home's accounts leaves that account's
   });
 });
 
-test('past the limit on open plans, the oldest gives way', async () => {
+test('past the limit on open plans, the oldest of whoever has most gives way', async () => {
   const { home, order } = await startPlanWorld();
   const session = await new Home(home.env, () => {}).open({ kind: 'library' }, 'adopt', { ephemeral: true });
   onTestFinished(session.close);
   const { engine, actor } = session;
+  const { token } = await createToken(engine, actor, { name: 'modest', readOnly: false });
+  const theirs = await invoke(buildSwapTransaction, { ...session, token }, order());
   const { request_id } = await invoke(buildSwapTransaction, session, order());
   const first = () => engine.ledger.read((state) => state.request(request_id));
   const { intent } = await first();
 
-  await Promise.all(Array.from({ length: LIMITS.openPlans - 1 }, () => handOverPlan(engine, actor, intent)));
+  await Promise.all(Array.from({ length: LIMITS.openPlans - 2 }, () => handOverPlan(engine, actor, intent)));
   expect((await first()).state).toBe('approved');
   await handOverPlan(engine, actor, intent);
   expect((await first()).state).toBe('expired');
+  expect(await engine.ledger.read((state) => state.request(theirs.request_id).state)).toBe('approved');
   expect(await engine.ledger.read((state) => state.open.size)).toBe(LIMITS.openPlans);
 });

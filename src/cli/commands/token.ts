@@ -2,7 +2,7 @@ import { join } from 'shlex';
 import * as z from 'zod';
 import { portIn } from '../../config/serving.js';
 import { invariant } from '../../core/errors.js';
-import { mcpUrl } from '../../core/serving.js';
+import { DEFAULT_PORT, mcpUrl } from '../../core/serving.js';
 import { assertIssuable, createToken, revokeToken } from '../../engine/tokens.js';
 import { type TokenView, tokensView } from '../../operations/token-scope.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
@@ -37,7 +37,9 @@ export const tokenCommands = [
         .min(1)
         .max(65_535)
         .optional()
-        .describe("The server's, for the client commands. Default: that of `waybill serve`."),
+        .describe(
+          `The port to write in the client commands. It does not restrict the token. Default: CITRATE_NODE_MCP_PORT, or ${DEFAULT_PORT}.`,
+        ),
       operator: OperatorName,
     }),
     positional: ['name'],
