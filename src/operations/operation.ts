@@ -65,17 +65,29 @@ export const defineOperation = <Input extends z.ZodObject, Output extends object
   operation: Operation<Input, Output>,
 ) => operation;
 
+/** JSON can carry half a character, which has no canonical form to digest or to sign. */
+const isUnicode = (value: unknown): boolean =>
+  typeof value === 'string'
+    ? value.isWellFormed()
+    : typeof value !== 'object' || value === null || Object.values(value).every(isUnicode);
+
 export function parseInput<Input extends z.ZodType>(
   schema: Input,
   input: unknown,
   name?: (path: PropertyKey[]) => string,
 ): z.output<Input> {
   const parsed = schema.safeParse(input);
-  if (parsed.success) return parsed.data;
+  if (parsed.success && isUnicode(parsed.data)) return parsed.data;
+  const hint = 'Nothing was done. Correct the arguments and call again.';
+  if (parsed.success)
+    throw new WaybillError('invalid_argument', {
+      message: 'An argument holds half of a surrogate pair.',
+      hint,
+    });
   const field = parsed.error.issues[0]?.path.at(-1);
   throw new WaybillError(field === 'amount' || field === 'maxFee' ? 'invalid_amount' : 'invalid_argument', {
     message: `${describeIssue(parsed.error, name)}.`,
-    hint: 'Nothing was done. Correct the arguments and call again.',
+    hint,
   });
 }
 

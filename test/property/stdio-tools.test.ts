@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { NODE_OPERATIONS } from '../../src/operations/node/catalogue.js';
 import { holds, unshrunk } from '../support/fuzz/holds.js';
 import { breaking, declaredOutcome, everyTool, fitting } from '../support/fuzz/schemas.js';
 import { startParaswap } from '../support/paraswap.js';
@@ -24,12 +25,19 @@ async function busyWorld() {
   const requests = [await agent.simulate('unsigned'), await agent.send('pending'), confirmed];
   await world.server.close();
   const ids = requests.map(({ requestId }) => requestId);
+  const amount = ['0.01', '0.02', '2', '50', '0'];
+  const to = [world.recipient, world.address, `0x${'0'.repeat(40)}`];
   const known = {
+    // Each type takes only some of the fields that the schema lists, so few random ones would get far.
+    operation: amount.flatMap((amount) => [
+      ...to.map((to) => ({ type: 'transfer', asset: 'native', to, amount })),
+      { type: 'swap', asset: 'native', amount, forAsset: token.address },
+    ]),
     accountId: [world.accountId],
     chain: [chain.id],
     asset: ['native'],
-    to: [world.recipient, world.address, `0x${'0'.repeat(40)}`],
-    amount: ['0.01', '0.02', '2', '50', '0'],
+    to,
+    amount,
     maxFee: ['0.005', '1', '0.000000001'],
     requestId: ids,
     simulationId: ids,
@@ -38,6 +46,10 @@ async function busyWorld() {
     transactionId: [confirmed.transactionId],
     since: ['2020-01-01'],
     until: ['2999-01-01T00:00:00Z'],
+    id: ids,
+    address: [world.address, token.address],
+    from_block: [0],
+    to_block: [1],
     request_id: ids,
     chain_id: [chain.chainId],
     src_token: ['native'],
@@ -81,6 +93,13 @@ test.for(Object.keys(SITUATIONS))(
   },
 );
 
+/** The node tools read null as "not given", as Citrate does. */
+function forbidden({ name, inputSchema }, known) {
+  const takesNull = NODE_OPERATIONS.some((operation) => operation.name === name);
+  const isOmitted = ([field, value]) => value === null && !inputSchema.required?.includes(field);
+  return breaking(inputSchema, known).filter((input) => !takesNull || !Object.entries(input).some(isOmitted));
+}
+
 test('every listed tool refuses what its schema forbids, and writes nothing', async () => {
   const { home, known, chain, api } = await busyWorld();
   await chain.mine();
@@ -90,15 +109,14 @@ test('every listed tool refuses what its schema forbids, and writes nothing', as
   const before = home.entries();
 
   await holds(
-    fc.asyncProperty(
-      fc.tuple(...tools.map(({ inputSchema }) => breaking(inputSchema, known))),
-      async (inputs) => {
-        for (const [index, { name }] of tools.entries()) {
-          const { error } = await declaredOutcome(server, name, inputs[index]);
-          expect(error?.code, name).toMatch(/^invalid_(argument|amount)$/);
-        }
-      },
-    ),
+    fc.asyncProperty(fc.tuple(...tools.map((tool) => forbidden(tool, known))), async (inputs) => {
+      for (const [index, { name }] of tools.entries()) {
+        const { error } = await declaredOutcome(server, name, inputs[index]);
+        expect(`${error?.code}`, `${name} with ${JSON.stringify(inputs[index])}`).toMatch(
+          /^invalid_(argument|amount)$/,
+        );
+      }
+    }),
     unshrunk(150),
   );
 

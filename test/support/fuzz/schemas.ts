@@ -37,6 +37,7 @@ function anyOfType(schema, known) {
   if (schema.enum) return fc.constantFrom(...schema.enum);
   const choices = schema.anyOf ?? schema.oneOf;
   if (choices) return fc.oneof(...choices.map((choice) => fitting(choice, known)));
+  if (type === 'null') return fc.constant(null);
   if (type === 'boolean') return fc.boolean();
   if (type === 'integer') return fc.integer({ min: minimum, max: schema.maximum });
   // A number is often a time to wait, so it stays near its least.
@@ -80,7 +81,8 @@ export function breaking(schema, known, isRoot = true) {
     ...('const' in schema || schema.enum ? ['none of them'] : []),
   ];
   // Arguments that are not an object never reach a tool: the protocol refuses them.
-  const ways = isRoot ? [] : [fc.constantFrom(null, ...wrong)];
+  const isNullable = schema.anyOf?.some((choice) => choice.type === 'null');
+  const ways = isRoot ? [] : [fc.constantFrom(isNullable ? true : null, ...wrong)];
   if (type !== 'object') return fc.oneof(...ways);
   const sound = fitting(schema, known);
   const withField = (name, value) =>
