@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { assertServiceFiles } from '../config/services.js';
 import type { GnoOptions } from '../gno-host.js';
 import { catalogueOf } from '../operations/catalogue.js';
 import { type CallLogOptions, callLog } from './call-log.js';
@@ -9,6 +10,7 @@ type Options = GnoOptions & CallLogOptions & { ephemeral?: boolean };
 
 async function open(cli: Cli, toolsets: readonly string[], { ephemeral, ...gno }: Options) {
   const options = { watch: true, ephemeral, actor: { kind: 'mcp' } } as const;
+  if (toolsets.includes('node')) assertServiceFiles(cli.home.settings().services);
   const servesGno = toolsets.includes('gno');
   const session = await (servesGno ? cli.openGno('adopt', gno, options) : cli.open('adopt', options));
   const onCall = servesGno ? callLog(cli.home, gno) : undefined;

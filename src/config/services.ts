@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import { secretsOf } from '../chains/rpc/url-secrets.js';
+import { systemCode } from '../core/errors.js';
 import { readTextIfPresent } from '../core/files.js';
 import { namesLoopback } from '../services/addresses.js';
 import type { CoreConfig } from '../services/citrate-core.js';
@@ -18,7 +19,8 @@ export interface ServiceSettings {
   kubo?: KuboConfig;
   /** With a `chain`, it serves no other. */
   faucet: FaucetConfig & { chain?: string };
-  core?: CoreConfig & { tokenFile: string };
+  /** It has no `token` while its file holds none. */
+  core?: Pick<CoreConfig, 'url'> & { token?: string; tokenFile: string };
   /** Folders by the tenant that they are searched as. */
   shared: Record<string, string>;
 }
@@ -52,18 +54,27 @@ function faucetFrom(config: ConfigFile, env: Env): ServiceSettings['faucet'] {
   throw invalidConfig("The faucet's URL must be https, or http on this machine.");
 }
 
+function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (systemCode(error)) return undefined;
+    throw error;
+  }
+}
+
+function tokenIn(file: string): string | undefined {
+  const stats = statSync(file);
+  if (!stats.isFile() || stats.size > TOKEN_FILE_BYTES) return undefined;
+  return /^cnmcp_[0-9a-f]{64}$/.exec(readTextIfPresent(file)?.trim() ?? '')?.[0];
+}
+
 function coreFrom(section: NonNullable<ConfigFile['core']>): ServiceSettings['core'] {
   const url = urlOf('core.url', section.url);
   if (url.protocol !== 'http:' || !namesLoopback(url) || url.username || url.password)
     throw invalidConfig('core.url must be http on 127.0.0.1, localhost or [::1], with no user or password.');
   const tokenFile = pathOf('core.token_file', section.token_file);
-  const stats = statSync(tokenFile, { throwIfNoEntry: false });
-  const token = stats?.isFile() && stats.size <= TOKEN_FILE_BYTES && readTextIfPresent(tokenFile)?.trim();
-  if (token && /^cnmcp_[0-9a-f]{64}$/.test(token)) return { url, token, tokenFile };
-  throw invalidConfig(
-    'core.token_file is not a file that holds a connect token of Citrate Core.',
-    'Save the token there alone, as UTF-8: cnmcp_ and 64 hex digits.',
-  );
+  return { url, token: ifReadable(() => tokenIn(tokenFile)), tokenFile };
 }
 
 function sharedFrom(folders: Record<string, string>): ServiceSettings['shared'] {
@@ -75,10 +86,7 @@ function sharedFrom(folders: Record<string, string>): ServiceSettings['shared'] 
           `${key} is refused: personal memory is never shared.`,
           'Remove it, or rename it.',
         );
-      const folder = pathOf(key, text);
-      if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
-        throw invalidConfig(`${key} is not a folder.`, 'Correct the path, or remove it.');
-      return [tenant, folder];
+      return [tenant, pathOf(key, text)];
     }),
   );
 }
@@ -92,4 +100,18 @@ export function serviceSettings(config: ConfigFile, env: Env): ServiceSettings {
     core: config.core && coreFrom(config.core),
     shared: sharedFrom(config.memory?.shared ?? {}),
   };
+}
+
+/** Only for a server of the `node` toolset: a disk that is not mounted must not hold up payments. */
+export function assertServiceFiles({ core, shared }: ServiceSettings): void {
+  if (core && !core.token) {
+    throw invalidConfig(
+      'core.token_file is not a readable file that holds a connect token of Citrate Core.',
+      'Save the token there alone, as UTF-8: cnmcp_ and 64 hex digits.',
+    );
+  }
+  for (const [tenant, folder] of Object.entries(shared)) {
+    if (!ifReadable(() => statSync(folder).isDirectory()))
+      throw invalidConfig(`memory.shared.${tenant} is not a folder.`, 'Correct the path, or remove it.');
+  }
 }

@@ -1,9 +1,11 @@
+import { gatedCodeOf } from '../core/gate.js';
 import type { Actor } from '../journal/line.js';
 import { forOperator } from '../policy/proposals.js';
 import type { Engine } from './engine.js';
 import { execute } from './execute.js';
 import { liveRequest } from './expiry.js';
 import type { Patience } from './follow.js';
+import { assertReady } from './gate.js';
 import { type Simulated, type SimulateInput, simulate } from './simulate.js';
 
 /** Queues a request for the operator. Only a token's budget can stand in for them, and then it is signed at once. */
@@ -14,7 +16,12 @@ export async function propose(
   patience: Patience,
 ): Promise<Simulated> {
   const { request, deduplicated } = await simulate(engine, actor, { ...input, proposed: true });
-  if (request.state !== 'simulated' || request.asked) return { request, deduplicated };
+  if (request.state !== 'simulated') return { request, deduplicated };
+  // Its key may be that of a deploy which was simulated where the gate does not bind.
+  const { chain, operation, initcodeHash: gated } = request.intent;
+  const initcodeHash = gated ? undefined : gatedCodeOf(operation);
+  if (initcodeHash) await engine.ledger.read((state) => assertReady(engine, state, { chain, initcodeHash }));
+  if (request.asked) return { request, deduplicated };
   if (request.intent.owner !== undefined)
     return { request: await execute(engine, actor, request.id, request.digest, patience), deduplicated };
   // Its key may be that of a simulation which the caller could have approved, and a proposal approves nothing.

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { BackEnd, Progress, Result } from '../core/action.js';
-import { hasCode } from '../core/errors.js';
+import { hasCode, WaybillError } from '../core/errors.js';
 import type { Intent } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import { escapeText, excerpt, scrub } from '../core/text.js';
@@ -12,10 +12,13 @@ const NAME = 'Citrate Core';
 // Core's member has 15 minutes to decide, and the action then takes what it takes.
 const PATIENCE_MS = 30 * 60_000;
 
-const MOST_ITEMS = 1000;
+const ANSWER_CHARS = 256 * 1024;
 const DEEPEST = 6;
 const LINK_CHARS = 4096;
 const INVITE_LINK = /citrate:\/\/invite\S*/gi;
+
+const TOO_LONG = `${NAME}'s answer is longer than ${ANSWER_CHARS} characters.`;
+const fits = (fields: Result) => JSON.stringify(fields).length <= ANSWER_CHARS;
 
 export interface CoreConfig {
   url: URL;
@@ -48,7 +51,6 @@ export function citrateCore({ url, token }: CoreConfig): Core {
     Object.fromEntries(
       Object.entries(object)
         .filter(([name]) => name !== 'link')
-        .slice(0, MOST_ITEMS)
         .map(([name, value]) => [tidy(name), bounded(value, depth + 1)]),
     );
 
@@ -57,7 +59,7 @@ export function citrateCore({ url, token }: CoreConfig): Core {
     if (typeof value === 'boolean' || (typeof value === 'number' && Number.isFinite(value))) return value;
     if (typeof value !== 'object' || value === null || depth > DEEPEST) return null;
     if (!Array.isArray(value)) return fieldsOf(value, depth);
-    return value.slice(0, MOST_ITEMS).map((item) => bounded(item, depth + 1));
+    return value.map((item) => bounded(item, depth + 1));
   }
 
   function outcomeOf({
@@ -69,12 +71,14 @@ export function citrateCore({ url, token }: CoreConfig): Core {
   }: z.infer<typeof Status>): Progress | undefined {
     const why = said([state, reason ?? error ?? message].filter(Boolean).join(': '));
     if (state === 'pending' || state === 'running') return undefined;
-    if (['rejected', 'expired', 'failed'].includes(state))
+    // Its `failed` is any error after approval, such as a time-out on a daemon that went on to act.
+    if (state === 'rejected' || state === 'expired')
       return { kind: 'refused', code: 'service_refused', message: `In ${NAME} it ended as ${why}` };
     if (state !== 'approved') return { kind: 'unknown', text: `In ${NAME} it ended as ${why}` };
     const link = result?.link;
     const secret = typeof link === 'string' ? { link: escapeText(excerpt(link, LINK_CHARS)) } : undefined;
-    return { kind: 'done', result: fieldsOf(result ?? {}), secret };
+    const fields = fieldsOf(result ?? {});
+    return { kind: 'done', result: fits(fields) ? fields : { omitted: TOO_LONG }, secret };
   }
 
   async function queue({ operation: { type, ...input } }: Intent): Promise<Progress> {
@@ -120,7 +124,12 @@ export function citrateCore({ url, token }: CoreConfig): Core {
         throw unavailable(NAME, error);
       });
       if ('refusal' in answer) throw refusedBy(NAME, said(answer.refusal));
-      return fieldsOf(answer.value);
+      const fields = fieldsOf(answer.value);
+      if (fits(fields)) return fields;
+      throw new WaybillError('result_too_large', {
+        message: TOO_LONG,
+        hint: `Ask the operator to look in ${NAME}.`,
+      });
     },
   };
 }

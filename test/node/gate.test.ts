@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { keccak256, pad, toFunctionSelector } from 'viem/utils';
 import { expect, test } from 'vitest';
@@ -30,7 +31,7 @@ test('only exactly the code that is READY can be proposed, and only while it is'
   const initcodeHash = keccak256(counterWith(7));
   const unchecked = { code: 'deploy_not_ready', failing: ['forge_tests', 'fork_dry_run'] };
   expect(await agent.refusal('deploy_propose', deploy)).toMatchObject({ ...unchecked, initcodeHash });
-  const operation = { type: 'deploy', data: counterWith(7) };
+  const operation = { type: 'deploy', data: `0x${counterWith(7).slice(2).toUpperCase()}` };
   expect(
     await agent.refusal('simulate_transaction', {
       accountId,
@@ -108,7 +109,7 @@ test("the dry run sees the chain's state, sends it nothing, and fails what a for
   const node = await startProxy();
   const via = ({ url }) => Object.assign(node, { target: url }).url;
   const top = '[gate]\nrequired = ["fork_dry_run"]';
-  const { chain, home, address } = await startWorld({
+  const { chain, home, address, accountId, server } = await startWorld({
     chainId: 40204,
     via,
     top,
@@ -127,7 +128,21 @@ test("the dry run sees the chain's state, sends it nothing, and fails what a for
   expect((await home.json(['gate', 'check', bytecode])).verdict).toBe('READY');
   expect(node.calls.filter(({ method }) => /send|anvil_/.test(method))).toEqual([]);
   expect(await chain.count(address)).toBe(0);
-  expect((await (await home.server(NODE)).call('deploy_propose', { bytecode, gas: 100_000 })).state).toBe(
-    'pending',
-  );
+  const agent = await home.server(NODE);
+  expect((await agent.call('deploy_propose', { bytecode, gas: 100_000 })).state).toBe('pending');
+
+  // The key of a simulation that the gate does not bind is no way past it.
+  const data = counterWith(7);
+  const operation = { type: 'deploy', data, amount: '0' };
+  await server.call('simulate_transaction', { accountId, chain: chain.id, operation, idempotencyKey: 'own' });
+  const twin = { bytecode: data, idempotency_key: 'own' };
+  expect((await agent.refusal('deploy_propose', twin)).code).toBe('deploy_not_ready');
+
+  const [from] = await chain.rpc('eth_accounts');
+  const receipt = await chain.rpc('eth_sendTransactionSync', { from, data });
+  const transaction = await chain.rpc('eth_getTransactionByHash', receipt.transactionHash);
+  const ownRun = join(home.root, 'run.json');
+  writeFileSync(ownRun, JSON.stringify({ transaction, receipt }));
+  expect((await home.json(check(pad('0x07'), '--fork-dry-run', ownRun))).verdict).toBe('READY');
+  expect((await agent.call('deploy_propose', twin)).state).toBe('pending');
 });

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { citrateCore } from '../../src/services/citrate-core.js';
 import { tempFolder } from '../support/folders.js';
 import { makeHome } from '../support/home.js';
 import { SIGNED } from '../support/operator/office.js';
@@ -43,6 +44,12 @@ test("Core's reads are passed on as bounded data, and its token goes only to a p
   expect((await agent.call('invites_list', { group: 'team' })).invites).toEqual([
     { inviteId: 'a1', forHandle: expect.stringMatching(/^\\u202eevil \[redacted\] x{100,200}… /) },
   ]);
+
+  const groups = (length) => Array(length).fill({ name: 'x'.repeat(100) });
+  core.reads.groups_list = { groups: groups(1500) };
+  expect((await agent.call('groups_list')).groups).toHaveLength(1500);
+  core.reads.groups_list = { groups: groups(3000) };
+  expect((await agent.refusal('groups_list')).code).toBe('result_too_large');
 
   core.reads = {};
   expect(await agent.refusal('groups_list')).toMatchObject({
@@ -123,4 +130,21 @@ test('a write reaches Core once, after our approval, and ends as Core says', asy
   core.decide({ state: 'approved', result: { approvalCardsRaised: 1, skipped: [] } });
   expect((await ending(anchor)).result).toEqual({ approvalCardsRaised: 1, skipped: [] });
   await home.json(['journal', 'verify']);
+});
+
+test('an error in Core after its approval leaves the outcome in doubt, and a long result is left out', async () => {
+  const core = await startCore();
+  const backEnd = citrateCore({ url: new URL(core.url), token: core.token });
+  const intent = { operation: { type: 'cluster_join', group: 'team' } };
+  async function after(decision) {
+    const { ticket } = await backEnd.perform(intent);
+    core.decide(decision);
+    return backEnd.look(intent, ticket);
+  }
+  expect(await after({ state: 'failed', error: 'timed out' })).toMatchObject({ kind: 'unknown' });
+  expect(await after({ state: 'expired' })).toMatchObject({ kind: 'refused' });
+  expect(await after({ state: 'approved', result: { skipped: Array(3000).fill('x'.repeat(100)) } })).toEqual({
+    kind: 'done',
+    result: { omitted: expect.stringContaining('longer than') },
+  });
 });

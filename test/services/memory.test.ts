@@ -3,7 +3,7 @@ import { linkSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync, wri
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/config-file.js';
-import { serviceSettings } from '../../src/config/services.js';
+import { assertServiceFiles, serviceSettings } from '../../src/config/services.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { Memory } from '../../src/services/memory/memory.js';
 import { passagesOf } from '../../src/services/memory/passages.js';
@@ -143,7 +143,16 @@ test.for([
   ['', { CITRATE_KUBO_API: '/ip4/127.0.0.1/tcp/1' }, /not an http/],
   ['[ipfs]\napi_url = "http://a.example"', { CITRATE_KUBO_API: 'http://b.example' }, /differ/],
   ['[core]\nurl = "http://core.example/mcp"\ntoken_file = "/"', {}, /must be http on 127/],
-  ['[core]\nurl = "http://localhost:1/mcp"\ntoken_file = "/"', {}, /not a file that holds/],
+  ['[core]\nurl = "http://localhost:1/mcp"\ntoken_file = "/"', {}, /not a readable file that holds/],
 ])('the settings %j %j are refused', ([config, env, message]) => {
-  expect(() => serviceSettings(parseConfig(config, 'config.toml'), env)).toThrow(message);
+  const settings = () => serviceSettings(parseConfig(config, 'config.toml'), env);
+  expect(() => assertServiceFiles(settings())).toThrow(message);
+});
+
+test('a missing folder or token file stops only a server of the node toolset', async () => {
+  const core = '[core]\nurl = "http://localhost:1/mcp"\ntoken_file = "/dev/null/token"';
+  const home = makeHome({ config: `[memory.shared]\ndocs = "/no/such/folder"\n${core}` });
+  const [wallet, node] = await Promise.all([home.server(), home.refusal(['serve', '--port', '0'])]);
+  expect(await wallet.call('create_wallet', { label: 'payer' })).toHaveProperty('accountId');
+  expect(node).toMatchObject({ code: 'invalid_config', message: expect.stringContaining('core.token_file') });
 });

@@ -19,7 +19,8 @@ export interface Services {
 
 export function openServices(settings: ServiceSettings, clock: Clock, ownFiles: readonly string[]): Services {
   const ipfs = settings.kubo && kubo(settings.kubo);
-  const core = settings.core && citrateCore(settings.core);
+  const { url, token } = settings.core ?? {};
+  const core = url && token ? citrateCore({ url, token }) : undefined;
   const faucet = citrateFaucet(settings.faucet, clock.now);
   const withheld = [...ownFiles, ...(settings.core ? [settings.core.tokenFile] : [])];
   const memories = Object.entries(settings.shared).map(([tenant, folder]) => {

@@ -30,7 +30,7 @@ const read = (name: string, description: string, shape: z.ZodRawShape = {}): Ope
     description: `${description} The answer is Citrate Core's.`,
     input: z.strictObject(shape),
     annotations: READS,
-    errors: ['service_unavailable', 'service_unproven', 'service_refused'],
+    errors: ['service_unavailable', 'service_unproven', 'service_refused', 'result_too_large'],
     isOffered,
     run: async ({ services }, input) => ({
       ...(await configured(services?.core).read(name, input)),
