@@ -86,6 +86,9 @@ test("a token's proposals are its own, and each ending has Citrate's name", asyn
   const served = await startServe(home);
   const [trusted, agent] = [await served.connect(spender.token), await served.connect(asker.token)];
   const payment = { to: recipient, value_wei: '5' };
+  expect(await agent.call('chain_head')).toMatchObject({ chainId: 31337, source: 'local-node' });
+  const { contents } = await agent.client.readResource({ uri: 'citrate://wallet' });
+  expect(JSON.parse(contents[0].text)).toEqual(await agent.call('wallet_info'));
 
   const queued = await agent.call('tx_propose', payment);
   expect(queued).toMatchObject({ state: 'pending', origin: 'mcp:asker via test-agent' });

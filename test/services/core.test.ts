@@ -11,6 +11,7 @@ import { actionHome, approve, NODE_TOOLS } from '../support/services/home.js';
 import { connectToken } from '../support/tokens-connect.js';
 
 const LINK = 'citrate://invite?g=team&t=admits-its-holder&k=key';
+const REVOKE = { group: 'team', invite_id: '0123456789abcdef' };
 
 function configOf({ url, token }) {
   const file = join(tempFolder(), 'core.token');
@@ -122,20 +123,19 @@ test('a write reaches Core once, after our approval, and ends as Core says', asy
   core.decide({ state: 'approved', result: { joined: 'other' } });
   expect((await ending(join)).state).toBe('outcome_unknown');
 
-  core.hangsUpOn = 'invite_revoke';
-  const revoke = await passOn('invite_revoke', { group: 'team', invite_id: '0123456789abcdef' });
-  expect((await ending(revoke)).state).toBe('outcome_unknown');
-
-  const anchor = await passOn('anchor_propose', {});
-  core.decide({ state: 'approved', result: { approvalCardsRaised: 1, skipped: [] } });
-  expect((await ending(anchor)).result).toEqual({ approvalCardsRaised: 1, skipped: [] });
+  // An approval costs a process and a key derivation, so the other endings are tested on the back end alone.
+  for (const [type, input] of Object.entries({ invite_revoke: REVOKE, anchor_propose: {} })) {
+    expect((await agent.call(type, input)).state).toBe('pending');
+    const { intent } = home.entries().findLast(({ event }) => event.type === 'Simulated').event;
+    expect(intent.operation).toEqual({ type, ...input });
+  }
   await home.json(['journal', 'verify']);
 });
 
-test('an error in Core after its approval leaves the outcome in doubt, and a long result is left out', async () => {
+test('a lost answer or an error after Core approves leaves the outcome in doubt, and a long result is left out', async () => {
   const core = await startCore();
   const backEnd = citrateCore({ url: new URL(core.url), token: core.token });
-  const intent = { operation: { type: 'cluster_join', group: 'team' } };
+  const intent = { operation: { type: 'anchor_propose' } };
   async function after(decision) {
     const { ticket } = await backEnd.perform(intent);
     core.decide(decision);
@@ -147,4 +147,13 @@ test('an error in Core after its approval leaves the outcome in doubt, and a lon
     kind: 'done',
     result: { omitted: expect.stringContaining('longer than') },
   });
+  const result = { approvalCardsRaised: 1, skipped: [] };
+  expect(await after({ state: 'approved', result })).toEqual({ kind: 'done', result });
+
+  core.hangsUpOn = 'invite_revoke';
+  const revoke = { operation: { type: 'invite_revoke', ...REVOKE } };
+  expect(await backEnd.perform(revoke)).toMatchObject({ kind: 'unknown' });
+  expect(core.calls.filter(({ name }) => name === 'invite_revoke')).toEqual([
+    { name: 'invite_revoke', input: REVOKE },
+  ]);
 });

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { isAction } from '../../../core/action.js';
 import { LIMITS } from '../../../core/limits.js';
+import type { Request } from '../../../engine/archive.js';
+import type { Engine } from '../../../engine/engine.js';
 import type { State } from '../../../engine/state.js';
 import { type Context, defineOperation } from '../../operation.js';
 import { READS } from '../fields.js';
@@ -12,18 +13,29 @@ const SIZES_AT_ONCE = 10;
 
 const isOffered = ({ services }: Context) => services?.kubo !== undefined;
 
-/** Kubo keeps no dates, so only a pin that was asked for here has one. */
-function pinnedAt(state: State, owner: string | undefined): Map<string | undefined, number> {
-  const times = new Map<string | undefined, number>();
+/** The pins that were asked for here. Each look reads only the requests since the one before. */
+const asked = new WeakMap<Engine, { ids: string[]; seenUpTo: number }>();
+
+function pinRequests(engine: Engine, state: State): Request[] {
+  const { ids, seenUpTo } = asked.get(engine) ?? { ids: [], seenUpTo: 0 };
+  const fresh: string[] = [];
   for (const id of state.archive.newestFirst(Infinity)) {
     const request = state.request(id);
-    if (request?.state !== 'confirmed' || !isAction(request.intent)) continue;
-    const { operation } = request.intent;
-    if (operation.type === 'pin_add' && (owner === undefined || owner === request.intent.owner))
-      times.set(operation.cid, Date.parse(request.updatedAt));
+    if (!request || request.seq <= seenUpTo) break;
+    if (request.intent.operation.type === 'pin_add') fresh.push(id);
   }
-  return times;
+  const all = [...fresh, ...ids];
+  asked.set(engine, { ids: all, seenUpTo: state.head.seq });
+  return all.flatMap((id) => state.request(id) ?? []);
 }
+
+/** Kubo keeps no dates, so only a pin that was asked for here has one: that of the first time. */
+const pinnedAt = (requests: Request[], owner: string | undefined) =>
+  new Map(
+    requests
+      .filter(({ state, intent }) => state === 'confirmed' && (owner === undefined || owner === intent.owner))
+      .map(({ intent, updatedAt }) => [intent.operation.cid, Date.parse(updatedAt)]),
+  );
 
 export const pinsList = defineOperation({
   name: 'pins_list',
@@ -43,7 +55,7 @@ export const pinsList = defineOperation({
       sizes.push(
         ...(await Promise.all(page.slice(sizes.length, sizes.length + SIZES_AT_ONCE).map(kubo.sizeOf))),
       );
-    const times = await engine.ledger.read((state) => pinnedAt(state, actor.token));
+    const times = await engine.ledger.read((state) => pinnedAt(pinRequests(engine, state), actor.token));
     return {
       pins: page.map((cid, index) => ({
         cid,
