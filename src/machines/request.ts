@@ -1,4 +1,10 @@
-import { type AnyMachineSnapshot, type AnyStateMachine, initialTransition, transition } from 'xstate';
+import {
+  type AnyActorScope,
+  type AnyMachineSnapshot,
+  type AnyStateMachine,
+  createEmptyActor,
+  type StateValue,
+} from 'xstate';
 import { ACTION_MACHINES } from './action.js';
 import { CALL_MACHINES } from './calls.js';
 import type { Facts } from './context.js';
@@ -27,16 +33,38 @@ export interface Status extends Facts {
   settled: boolean;
 }
 
+const self = createEmptyActor();
+
+// XState's own `transition()` makes a new actor for each event, which is most of what it costs. These machines
+// only assign, so they can all share one scope that does nothing.
+const INERT: AnyActorScope = {
+  self,
+  system: self.system,
+  id: '',
+  sessionId: '',
+  logger() {},
+  defer() {},
+  emit() {},
+  stopChild() {},
+  actionExecutor() {},
+};
+
 /** Undefined for a kind of write that this version does not know. */
 export function begin(event: Simulated): Running | undefined {
   const machine = MACHINES.get(event.intent.operation.type);
-  return machine && { machine, snapshot: initialTransition(machine, event)[0] };
+  return machine && { machine, snapshot: machine.getInitialSnapshot(INERT, event) };
+}
+
+/** The machine that once had this `value` and `context`. */
+export function resume(value: StateValue, context: Facts): Running | undefined {
+  const machine = MACHINES.get(context.intent.operation.type);
+  return machine && { machine, snapshot: machine.resolveState({ value, context }) };
 }
 
 /** Undefined if the machine does not allow the event. */
 export function step({ machine, snapshot }: Running, event: TimedEvent): Running | undefined {
-  if (!snapshot.can(event)) return undefined;
-  return { machine, snapshot: transition(machine, snapshot, event)[0] };
+  const next: AnyMachineSnapshot = machine.transition(snapshot, event, INERT);
+  return next !== snapshot || snapshot.can(event) ? { machine, snapshot: next } : undefined;
 }
 
 export function statusOf({ snapshot }: Running): Status {
