@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { SlowestFirst } from './test/support/slowest-first.js';
 
 export default defineConfig({
   test: {
@@ -15,7 +16,11 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 60_000, interval: 50 } },
-    // Each test runs a node and a server or more beside its worker.
-    maxWorkers: 2,
+    // Each test runs a node and a server or more beside its worker, and often waits for them.
+    maxWorkers: 3,
+    // No test mocks a module, so files can share the ones that a worker has loaded.
+    isolate: false,
+    unstubEnvs: true,
+    sequence: { sequencer: SlowestFirst },
   },
 });

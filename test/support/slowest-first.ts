@@ -1,0 +1,11 @@
+import { BaseSequencer } from 'vitest/node';
+
+const SLOW = /property\/engine|crashes/;
+
+/** Vitest starts with the largest files, and these small ones would otherwise run on alone at the end. */
+export class SlowestFirst extends BaseSequencer {
+  async sort(files) {
+    const isSlow = ({ moduleId }) => Number(SLOW.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
+  }
+}
