@@ -6,6 +6,7 @@ import { figure, type Measure, type Row } from './support/measure.js';
 /** Each is a file beside this one, which exports `measure`. */
 const MEASURES = [
   // One a line, in the order of the table.
+  'start',
   'payments',
 ];
 

@@ -1,31 +1,29 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
-import { build } from 'esbuild';
+import { rmSync } from 'node:fs';
+import { type BuildOptions, build } from 'esbuild';
+import { buildCli } from './build-cli.js';
 
 rmSync('dist', { recursive: true, force: true });
 
-await build({
-  entryPoints: { waybill: 'src/cli/main.ts', index: 'src/index.ts' },
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
+const FOR_NODE: BuildOptions = {
   bundle: true,
-  splitting: true,
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  // The first is native. The rest are CommonJS, whose `require` of Node's modules an ES bundle cannot serve.
-  external: [
-    'fs-native-extensions',
-    'commander',
-    'prom-client',
-    'proper-lockfile',
-    'write-file-atomic',
-    '@modelcontextprotocol/sdk/client/*',
-    '@inquirer/*',
-  ],
   logLevel: 'warning',
+};
+
+await buildCli(FOR_NODE);
+
+await build({
+  ...FOR_NODE,
+  entryPoints: ['src/index.ts'],
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
+  splitting: true,
+  // The first is native. The rest are CommonJS, whose `require` of Node's modules an ES bundle cannot serve.
+  external: ['fs-native-extensions', 'pg', 'proper-lockfile', 'write-file-atomic'],
 });
-chmodSync('dist/waybill.js', 0o755);
 
 await build({
   entryPoints: ['index.html', 'icon.svg', 'style.css', 'main.tsx'].map((name) => `src/console/page/${name}`),

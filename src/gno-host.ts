@@ -10,12 +10,10 @@ import { findOldFiles, type OldFile } from './config/gno/old-files.js';
 import { chainOf, isTestnet, type Profile } from './config/gno/profile.js';
 import { variable } from './config/invalid.js';
 import { pathIn } from './config/places.js';
-import { namespaceOf } from './core/chain-id.js';
 import { atMost, systemClock } from './core/clock.js';
 import type { ChainDriver } from './core/driver.js';
 import { WaybillError } from './core/errors.js';
 import type { Engine } from './engine/engine.js';
-import type { State } from './engine/state.js';
 import type { Home } from './home.js';
 import type { GnoContext } from './operations/gno/context.js';
 import { lookupFor, resolveOutside, trustOf } from './services/outbound.js';
@@ -28,11 +26,6 @@ export interface GnoOptions {
   config?: string;
   sessionsPath?: string;
 }
-
-export const usesGno = ({ accounts, lanes }: State): boolean =>
-  [...lanes.values(), ...[...accounts.values()].flatMap(({ binding }) => binding ?? [])].some(
-    ({ chain }) => namespaceOf(chain) === 'gno',
-  );
 
 function maxKeysOf({ env, report }: Home): number {
   const text = variable(env, 'GNOMCP_AGENT_MAX_KEYS');

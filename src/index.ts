@@ -4,7 +4,8 @@ import type { Env } from './config/invalid.js';
 import { toWaybillError } from './core/errors.js';
 import type { Expectations } from './engine/audit/verify.js';
 import { Home } from './home.js';
-import { OPERATIONS, SWAP_OPERATIONS } from './operations/catalogue.js';
+import { SWAP_OPERATIONS } from './operations/catalogue.js';
+import { OPERATIONS } from './operations/default-tools.js';
 import { invoke, type Operation } from './operations/operation.js';
 import { type Story, tellStory } from './operations/story.js';
 

@@ -4,12 +4,14 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { freshPages } from '../scripts/docs/pages.js';
-import { COMMANDS } from '../src/cli/commands/index.js';
+import { loadCommands } from '../src/cli/commands/index.js';
 import { fieldsOf } from '../src/cli/program.js';
 import { WAITS } from '../src/operations/advice.js';
 import { GNO_OPERATIONS } from '../src/operations/gno/catalogue.js';
 import { makeHome } from './support/home.js';
 import { startWorld } from './support/world.js';
+
+const COMMANDS = await loadCommands();
 
 const FRESH = freshPages();
 const PAGES = [...FRESH.keys()];
@@ -129,4 +131,12 @@ test('the library examples print what their comments say', async () => {
   }
   expect(printed).toHaveLength(2);
   expect(printed).toEqual(captures(examples.join(''), /console\.log\(.*\/\/ (.*)/g));
+});
+
+test('each command is among those that its first word loads', async () => {
+  for (const command of COMMANDS) {
+    const loaded = await loadCommands(command.path.split(' ')[0]);
+    expect(loaded, command.path).toContain(command);
+    expect(loaded.length, command.path).toBeLessThan(COMMANDS.length);
+  }
 });

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import type { Command } from '../../src/cli/command.js';
-import { COMMANDS } from '../../src/cli/commands/index.js';
+import { loadCommands } from '../../src/cli/commands/index.js';
 import { EXIT } from '../../src/cli/exit.js';
 import { fieldsOf } from '../../src/cli/program.js';
 import { ERROR_CODES } from '../../src/core/error-codes.js';
 import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
 import type { Operation } from '../../src/operations/operation.js';
 import { code, codeList, fenced, paragraphs, table } from './markdown.js';
+
+const COMMANDS = await loadCommands();
 
 type Schema = z.core.JSONSchema.JSONSchema;
 

@@ -1,12 +1,19 @@
 import type { Env } from '../config/invalid.js';
+import { namespaceOf } from '../core/chain-id.js';
 import { toWaybillError, WaybillError } from '../core/errors.js';
 import { type Operator, openOperator, type SealedOperator } from '../custody/operator-keys.js';
 import { sealedKeyOf } from '../engine/operators.js';
-import { GnoHost, type GnoOptions, usesGno } from '../gno-host.js';
+import type { State } from '../engine/state.js';
+import type { GnoHost, GnoOptions } from '../gno-host.js';
 import { Home, type Session, type Stance } from '../home.js';
 import type { Actor } from '../journal/line.js';
 import { EXIT } from './exit.js';
 import type { Terminal } from './terminal.js';
+
+export const usesGno = ({ accounts, lanes }: State): boolean =>
+  [...lanes.values(), ...[...accounts.values()].flatMap(({ binding }) => binding ?? [])].some(
+    ({ chain }) => namespaceOf(chain) === 'gno',
+  );
 
 /** What a command has to work with. Whatever it opens is closed when it returns. */
 export class Cli {
@@ -44,12 +51,13 @@ export class Cli {
     this.#session = session;
     // An operator's commands reach gno.land only in a home that has used it.
     if (!options && stance !== 'ignore' && (await session.engine.ledger.read(usesGno)))
-      this.gnoIfLoadable()?.attach(session.engine);
+      (await this.gnoIfLoadable())?.attach(session.engine);
     return session;
   }
 
   /** A fault in gno.land's profiles must not stop a command that may have nothing to do with them. */
-  gnoIfLoadable(): GnoHost | undefined {
+  async gnoIfLoadable(): Promise<GnoHost | undefined> {
+    const { GnoHost } = await import('../gno-host.js');
     try {
       return new GnoHost(this.home);
     } catch (error) {
@@ -64,6 +72,7 @@ export class Cli {
     gno: GnoOptions,
     options: { watch?: boolean; actor?: Actor } = {},
   ): Promise<Session & { gno: GnoHost }> {
+    const { GnoHost } = await import('../gno-host.js');
     const host = new GnoHost(this.home, gno);
     const session = await this.open(stance, options);
     return { ...session, gno: host.attach(session.engine) };

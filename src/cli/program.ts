@@ -113,6 +113,16 @@ function declare(
   });
 }
 
+const leadsTo = (path: string, line: string) => `${line} `.startsWith(`${path} `);
+
+/** Declaring a command takes milliseconds. A line that names one needs only those above and below it. */
+function inReach(commands: readonly Command[], argv: readonly string[]): readonly Command[] {
+  const named = commands.findLast(({ path }) => path.split(' ').every((word, index) => word === argv[index]));
+  return named
+    ? commands.filter(({ path }) => leadsTo(path, named.path) || leadsTo(named.path, path))
+    : commands;
+}
+
 /** Returns the chosen command with its checked input. Throws commander's error for help, and for bad usage. */
 export function parseCommandLine(commands: readonly Command[], argv: readonly string[]) {
   let chosen: { command: Command; input: Record<string, unknown> } | undefined;
@@ -125,7 +135,7 @@ export function parseCommandLine(commands: readonly Command[], argv: readonly st
     .enablePositionalOptions()
     // Usage errors are printed with a code, and without whatever secret they may quote.
     .configureOutput({ outputError() {} });
-  for (const command of commands) {
+  for (const command of inReach(commands, argv)) {
     declare(parentOf(program, command), command, (picked, input) => {
       chosen = { command: picked, input };
     });

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { assertServiceFiles } from '../config/services.js';
 import type { GnoOptions } from '../gno-host.js';
-import { catalogueOf } from '../operations/catalogue.js';
+import { loadToolsets } from '../operations/toolsets.js';
 import { type CallLogOptions, callLog } from './call-log.js';
 import type { Cli } from './cli.js';
 import { EXIT } from './exit.js';
@@ -14,7 +14,7 @@ async function open(cli: Cli, toolsets: readonly string[], { ephemeral, ...gno }
   const servesGno = toolsets.includes('gno');
   const session = await (servesGno ? cli.openGno('adopt', gno, options) : cli.open('adopt', options));
   const onCall = servesGno ? callLog(cli.home, gno) : undefined;
-  return { session, served: { ...catalogueOf(toolsets), onCall } };
+  return { session, served: { ...(await loadToolsets(toolsets)), onCall } };
 }
 
 /** Serves toolsets on stdio until the client goes. */

@@ -3,7 +3,7 @@ import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/core/limits.js';
-import { OPERATIONS } from '../../src/operations/catalogue.js';
+import { OPERATIONS } from '../../src/operations/default-tools.js';
 import { anyText, holds, slipped, slips, unshrunk } from '../support/fuzz/holds.js';
 import { longPing, nestedPing, request, startWire, toolCall } from '../support/fuzz/wire.js';
 import { makeHome } from '../support/home.js';

@@ -59,16 +59,7 @@ test('a relay with no token is bad usage', async () => {
 });
 
 test('the relay loads neither the SDK nor the engine', () => {
-  const [, chunk] = /import\("([^"]*relay-[^"]*)"\)/.exec(readFileSync(BIN, 'utf8'));
-  const loaded = new Set([BIN, join(dirname(BIN), chunk)]);
-  let code = '';
-  for (const file of loaded) {
-    const text = readFileSync(file, 'utf8');
-    code += text;
-    for (const [, path] of text.matchAll(/^(?:import|}).*"(\.[^"]+)";$/gm))
-      loaded.add(join(dirname(file), path));
-  }
-
+  const code = readFileSync(join(dirname(BIN), 'chunks', 'relay.cjs'), 'utf8');
   expect(code).toContain('// src/mcp/relay-post.ts');
-  expect(code.match(/^\/\/ (src\/engine|.*node_modules).*/gm)).toBeNull();
+  expect(code.match(/^\/\/ (src\/engine|.*node_modules).*|require\("(?!node:|@inquirer).*/gm)).toBeNull();
 });

@@ -19,7 +19,7 @@ const readFiles = (paths: string[]) =>
   paths.map((path) => ({ name: basename(path), body: new TextDecoder().decode(readFileSync(path)) }));
 
 function exampleOf(path: string, { input }: Operation): string {
-  const { required = [] } = z.toJSONSchema(input, { io: 'input' });
+  const required = Object.keys(input.shape).filter((name) => !input.shape[name].isOptional());
   return ['waybill', path, ...required.map((name) => `--${flagName(name)} <${flagName(name)}>`)].join(' ');
 }
 

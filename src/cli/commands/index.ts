@@ -1,47 +1,32 @@
 import type { Command } from '../command.js';
-import { accountCommands } from './account.js';
-import { auditCommands } from './audit.js';
-import { decisionCommands } from './decisions.js';
-import { faucetCommands } from './faucet.js';
-import { freezeCommands } from './freeze.js';
-import { gateCommands } from './gate.js';
-import { gnoCommands } from './gno.js';
-import { gnoProfileCommands } from './gno-profile.js';
-import { gnoToolCommands } from './gno-tools.js';
-import { journalCommands } from './journal.js';
-import { operatorCommands } from './operator.js';
-import { policyCommands } from './policy.js';
-import { replay } from './replay.js';
-import { requestsCommands } from './requests.js';
-import { serveCommands } from './serve.js';
-import { swapPlanCommands } from './swap-plans.js';
-import { swapSend } from './swap-send.js';
-import { accountSync } from './sync.js';
-import { tokenCommands } from './token.js';
-import { transferCommands } from './transfer.js';
-import { upkeepCommands } from './upkeep.js';
 
-/** In the order in which help lists them. */
-export const COMMANDS: readonly Command[] = [
-  ...serveCommands,
-  ...accountCommands,
-  accountSync,
-  ...transferCommands,
-  swapSend,
-  ...swapPlanCommands,
-  ...requestsCommands,
-  ...decisionCommands,
-  ...faucetCommands,
-  ...freezeCommands,
-  ...policyCommands,
-  ...gateCommands,
-  ...operatorCommands,
-  ...tokenCommands,
-  replay,
-  ...journalCommands,
-  ...auditCommands,
-  ...upkeepCommands,
-  ...gnoCommands,
-  ...gnoProfileCommands,
-  ...gnoToolCommands,
+/** Each file with the first words of its commands, in the order in which help lists them. */
+const FILES: [words: string[], load: () => Promise<Command | readonly Command[]>][] = [
+  [['mcp', 'serve', 'relay', 'demo', 'dev'], async () => (await import('./serve.js')).serveCommands],
+  [['account', 'balance', 'capabilities'], async () => (await import('./account.js')).accountCommands],
+  [['account'], async () => (await import('./sync.js')).accountSync],
+  [['transfer'], async () => (await import('./transfer.js')).transferCommands],
+  [['swap'], async () => (await import('./swap-send.js')).swapSend],
+  [['swap'], async () => (await import('./swap-plans.js')).swapPlanCommands],
+  [['requests'], async () => (await import('./requests.js')).requestsCommands],
+  [['requests'], async () => (await import('./decisions.js')).decisionCommands],
+  [['faucet'], async () => (await import('./faucet.js')).faucetCommands],
+  [['freeze', 'unfreeze'], async () => (await import('./freeze.js')).freezeCommands],
+  [['policy'], async () => (await import('./policy.js')).policyCommands],
+  [['gate'], async () => (await import('./gate.js')).gateCommands],
+  [['operator'], async () => (await import('./operator.js')).operatorCommands],
+  [['token'], async () => (await import('./token.js')).tokenCommands],
+  [['replay'], async () => (await import('./replay.js')).replay],
+  [['journal'], async () => (await import('./journal.js')).journalCommands],
+  [['audit'], async () => (await import('./audit.js')).auditCommands],
+  [['journal', 'backup', 'vault'], async () => (await import('./upkeep.js')).upkeepCommands],
+  [['gno'], async () => (await import('./gno.js')).gnoCommands],
+  [['gno'], async () => (await import('./gno-profile.js')).gnoProfileCommands],
+  [['gno'], async () => (await import('./gno-tools.js')).gnoToolCommands],
 ];
+
+/** Loads only the files that have commands beginning with `word`, or all of them if none has. */
+export async function loadCommands(word?: string): Promise<Command[]> {
+  const named = FILES.filter(([words]) => words.some((each) => each === word));
+  return (await Promise.all((named.length > 0 ? named : FILES).map(([, load]) => load()))).flat();
+}

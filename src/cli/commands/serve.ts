@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { portIn } from '../../config/serving.js';
 import { WaybillError } from '../../core/errors.js';
 import { DEFAULT_PORT, HTTP_LIMITS } from '../../core/serving.js';
-import { DEFAULT_TOOLSETS, TOOLSETS } from '../../operations/catalogue.js';
+import { DEFAULT_TOOLSETS, TOOLSETS } from '../../operations/toolsets.js';
 import { defineCommand, flag } from '../command.js';
 import { serve, serveOnPort } from '../serve.js';
 

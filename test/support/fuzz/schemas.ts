@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { ALL_OPERATIONS, TOOLSETS } from '../../../src/operations/catalogue.js';
+import { ALL_OPERATIONS } from '../../../src/operations/catalogue.js';
+import { TOOLSETS } from '../../../src/operations/toolsets.js';
 import { anyText } from './holds.js';
 
 /** The gno tools have their own test, since their built-in profiles must give way to stand-ins. */

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { formatAmount, max } from '../../../src/core/amounts.js';
 import { toWaybillError } from '../../../src/core/errors.js';
-import { OPERATIONS } from '../../../src/operations/catalogue.js';
+import { OPERATIONS } from '../../../src/operations/default-tools.js';
 import { invoke } from '../../../src/operations/operation.js';
 import { BOUGHT, SOLD } from './market.js';
 

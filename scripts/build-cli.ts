@@ -1,0 +1,66 @@
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type BuildOptions, build } from 'esbuild';
+
+const SESSION = [
+  {
+    id: 1,
+    method: 'initialize',
+    params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'build', version: '0' } },
+  },
+  { method: 'notifications/initialized' },
+  { id: 2, method: 'tools/list' },
+];
+
+/** V8 compiles a function when it is first called, so the bytecode is taken from real starts on a throwaway home. */
+async function makeBytecode(options: BuildOptions): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), 'waybill-build-'));
+  const runner = join(folder, 'warm-up.mjs');
+  const env = { HOME: folder, WAYBILL_HOME: folder, WAYBILL_MASTER_KEY: randomBytes(32).toString('base64') };
+  const run = (args: string[], input = '') =>
+    execFileSync(process.execPath, [runner, ...args], { env, input, stdio: 'pipe' });
+  try {
+    await build({ ...options, entryPoints: ['scripts/warm-up.ts'], outfile: runner });
+    // Neither command calls a node.
+    writeFileSync(
+      join(folder, 'config.toml'),
+      '[chains."eip155:31337"]\nrpc_url = "http://127.0.0.1:8545"\n',
+    );
+    run(['account', 'create', '--label', 'build']);
+    run(['mcp'], SESSION.map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`).join(''));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** One script, in which a module behind `import()` still runs only once it is asked for. */
+const buildScript = (name: string, options: BuildOptions) =>
+  build({
+    ...options,
+    entryPoints: [`src/cli/entries/${name}.ts`],
+    outfile: `dist/chunks/${name}.cjs`,
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': '__url' },
+    banner: { js: '(function (require, __filename, __url) {' },
+    footer: { js: '})' },
+  });
+
+export async function buildCli(options: BuildOptions): Promise<void> {
+  await buildScript('relay', { ...options, packages: 'external' });
+  await buildScript('cli', {
+    ...options,
+    // The first is native. The others are large, and few commands need them.
+    external: ['fs-native-extensions', 'prom-client', 'pg', '@modelcontextprotocol/sdk/client/*'],
+    // Every start reads the whole file. Names are kept, for stack traces and profiles.
+    minifyWhitespace: true,
+    lineLimit: 200,
+    legalComments: 'external',
+  });
+  await build({ ...options, entryPoints: ['src/cli/entries/waybill.ts'], outfile: 'dist/waybill.js' });
+  chmodSync('dist/waybill.js', 0o755);
+  await makeBytecode(options);
+}

@@ -1,0 +1,4 @@
+import { main } from '../main.js';
+import { runCommand } from '../run.js';
+
+void main(runCommand);
