@@ -61,7 +61,9 @@ export class WalletAccountService {
 
   async #use<T>(work: (context: Context) => Promise<T>, stance: Stance = 'ignore'): Promise<T> {
     try {
-      const env = withMasterKey({ ...process.env, CRYPTO_MCP_WALLET_FILE: this.#vaultFile }, this.#masterKey);
+      // The caller named a file, and that outranks the environment.
+      const named = { CRYPTO_MCP_WALLET_FILE: this.#vaultFile, WAYBILL_DATABASE_URL: undefined };
+      const env = withMasterKey({ ...process.env, ...named }, this.#masterKey);
       // A new vault gets a journal beside it, so that two stores never compete for the home's.
       const isHomeVault = this.#vaultFile === locate({ WAYBILL_HOME: env.WAYBILL_HOME }).vaultFile;
       const places = locate(env, isHomeVault ? undefined : `${this.#vaultFile}.journal.jsonl`);

@@ -1,5 +1,4 @@
-import { chmodSync, existsSync, readdirSync, statSync } from 'node:fs';
-import { dirname, relative, resolve } from 'node:path';
+import { chmodSync, existsSync, readdirSync } from 'node:fs';
 import { v7 as uuid } from 'uuid';
 import { evmDriver } from './chains/evm/driver.js';
 import { evmPlanner } from './chains/evm/planner.js';
@@ -7,30 +6,29 @@ import { evmReader } from './chains/evm/reader.js';
 import { readSwap } from './chains/evm/swap-calldata.js';
 import { httpTransport } from './chains/rpc/transport.js';
 import { readConfigFile } from './config/config-file.js';
+import { databaseIn } from './config/database.js';
 import { givenMasterKey } from './config/given-key.js';
 import type { Env } from './config/invalid.js';
-import { locate, type Places, pathIn } from './config/places.js';
+import { journalFromVault, locate, type Places, pathIn } from './config/places.js';
 import { type Settings, settingsFrom } from './config/settings.js';
+import { assertNoCopy, noteDatabase, openStorage } from './config/storage.js';
 import { isDevelopment } from './core/chain-id.js';
 import { atMost, systemClock } from './core/clock.js';
 import type { ChainDriver } from './core/driver.js';
 import { hasCode, WaybillError } from './core/errors.js';
+import type { Leases, Snapshot, Storage, StorageOptions } from './core/store.js';
 import type { SwapService } from './core/swap.js';
 import { MasterKeys } from './custody/master-key.js';
 import { randomKey } from './custody/seal.js';
 import { Vault } from './custody/vault.js';
-import { fileVaultStore, memoryVaultStore, parseVault } from './custody/vault-file.js';
+import { memoryVaultStore, parseVault } from './custody/vault-file.js';
 import type { Source } from './engine/audit/scan.js';
 import { type Expectations, verifyJournal } from './engine/audit/verify.js';
-import { journalMismatch } from './engine/binding.js';
 import { actionsAtRest } from './engine/carry-out.js';
 import { Engine } from './engine/engine.js';
 import { adoptPolicy } from './engine/policies.js';
 import { Watcher } from './engine/watcher.js';
-import { DamageMarker } from './journal/damage-marker.js';
-import { FileLeases } from './journal/file-leases.js';
-import { type Snapshot, withSnapshot } from './journal/file-snapshot.js';
-import { FileStore } from './journal/file-store.js';
+import { noJournal, withSnapshot } from './journal/file-snapshot.js';
 import type { Actor } from './journal/line.js';
 import { MemoryStore } from './journal/memory-store.js';
 import { openServices } from './operations/node/services/context.js';
@@ -65,7 +63,9 @@ function inMemory() {
   return { store: new MemoryStore(systemClock), vault: new Vault(memoryVaultStore(), keys, '') };
 }
 
-/** Wires a home's files and settings to the engine. */
+const UNCONTESTED: Leases = { acquire: async () => true, release: async () => undefined };
+
+/** Wires a home's storage and settings to the engine. */
 export class Home {
   readonly places: Places;
 
@@ -77,8 +77,22 @@ export class Home {
     this.places = places ?? locate(env);
   }
 
-  store(lockTimeoutMs = DEFAULTS.lockTimeoutMs): FileStore {
-    return new FileStore(this.places.journalFile, { clock: systemClock, lockTimeoutMs, report: this.report });
+  get journalName(): string {
+    return databaseIn(this.env)?.name ?? this.places.journalFile;
+  }
+
+  storageOptions(lockTimeoutMs = DEFAULTS.lockTimeoutMs): StorageOptions {
+    return { clock: systemClock, lockTimeoutMs, report: this.report };
+  }
+
+  /** The caller closes it. */
+  storage(lockTimeoutMs?: number): Promise<Storage> {
+    return openStorage(this.env, this.places, this.storageOptions(lockTimeoutMs));
+  }
+
+  async use<T>(work: (storage: Storage) => Promise<T>): Promise<T> {
+    const storage = await this.storage();
+    return work(storage).finally(() => storage.close());
   }
 
   settings(): Settings {
@@ -89,9 +103,8 @@ export class Home {
     return new MasterKeys({ ...this.places, given: givenMasterKey(this.env), report: this.report });
   }
 
-  vault(): Vault {
-    const { vaultFile, journalFile } = this.places;
-    return new Vault(fileVaultStore(vaultFile), this.masterKeys(), relative(dirname(vaultFile), journalFile));
+  vault(storage: Storage): Vault {
+    return new Vault(storage.vault, this.masterKeys(), journalFromVault(this.places));
   }
 
   async open(actor: Actor, stance: Stance, { watch = false, ephemeral = false } = {}): Promise<Session> {
@@ -101,8 +114,9 @@ export class Home {
     // One for the process, since it keeps the pace.
     const swaps = paraswap(settings.swap.service, systemClock, readSwap);
     const services = openServices(settings.services, systemClock, this.#ownFiles());
+    const storage = ephemeral ? undefined : await this.#durable(lockTimeoutMs);
     const engine = await Engine.open({
-      ...(ephemeral ? inMemory() : await this.#onDisk(lockTimeoutMs)),
+      ...(storage ? { store: storage, vault: this.vault(storage) } : inMemory()),
       drivers: driversOf(settings, swaps),
       planner: evmPlanner(settings.swap.planChains, swaps, (chain) =>
         evmDriver(chain, systemClock, httpTransport),
@@ -115,12 +129,13 @@ export class Home {
       report,
     });
     try {
+      if (storage) noteDatabase(this.env, places, report);
       if (stance === 'adopt') await adoptPolicy(engine, actor, policy);
     } catch (error) {
       await engine.close();
       throw error;
     }
-    const watcher = watch ? new Watcher(engine, new FileLeases(places.journalFile)) : undefined;
+    const watcher = watch ? new Watcher(engine, storage?.leases ?? UNCONTESTED) : undefined;
     const node = new Map(
       settings.chains.map((chain) => [
         `eip155:${chain.chainId}`,
@@ -147,65 +162,53 @@ export class Home {
     return [...Object.values(this.places), keyFile].filter(Boolean);
   }
 
-  async #onDisk(lockTimeoutMs: number) {
+  async #durable(lockTimeoutMs: number): Promise<Storage> {
     this.makePrivate();
-    await this.#assertNoCopy();
-    return { store: this.store(lockTimeoutMs), vault: this.vault() };
+    assertNoCopy(this.places);
+    return this.storage(lockTimeoutMs);
   }
 
-  assertJournal(file = this.places.journalFile): void {
-    if (existsSync(file)) return;
-    throw new WaybillError('journal_missing', {
-      message: `There is no journal at ${file}.`,
-      hint: 'Check the path, and that WAYBILL_HOME, CRYPTO_MCP_WALLET_FILE and CRYPTO_MCP_TRANSFER_FILE are as the server has them.',
-    });
-  }
-
-  /** A copy has the same key as its original, and a server on it would escape a freeze and the record. */
-  async #assertNoCopy(): Promise<void> {
-    const { vaultFile, journalFile } = this.places;
-    const text = await fileVaultStore(vaultFile).load();
-    const [given, own] = [journalFile, text && resolve(dirname(vaultFile), parseVault(text).journalFile)].map(
-      (path) => (path ? statSync(path, { throwIfNoEntry: false }) : undefined),
-    );
-    if (given?.size && own?.size && (given.ino !== own.ino || given.dev !== own.dev)) throw journalMismatch();
+  async assertJournal(): Promise<void> {
+    if (!(await this.use((storage) => storage.hasJournal()))) throw noJournal(this.journalName);
   }
 
   /** Reads the home's journal, or another file, with no key and no writes. */
   async inspect<T>(
     read: (source: Source & Snapshot) => Promise<T>,
-    { file = this.places.journalFile, progress }: Inspection = {},
+    { file, progress }: Inspection = {},
   ): Promise<T> {
-    this.assertJournal(file);
-    return withSnapshot(file, systemClock, (snapshot) => read({ ...snapshot, progress })).catch(
-      (error: unknown) => {
-        if (file === this.places.journalFile || !hasCode(error, 'journal_damaged')) throw error;
-        const hint =
-          'Trust nothing from that line on, and ask for a sound copy of journal.jsonl. A backup is not one.';
-        throw new WaybillError(error.code, { ...error.details, message: error.message, hint });
-      },
-    );
+    const work = (snapshot: Snapshot) => read({ ...snapshot, progress });
+    if (file === undefined) return this.use((storage) => storage.withSnapshot(work));
+    return withSnapshot(file, systemClock, work).catch((error: unknown) => {
+      if (file === this.places.journalFile || !hasCode(error, 'journal_damaged')) throw error;
+      const hint =
+        'Trust nothing from that line on, and ask for a sound copy of journal.jsonl. A backup is not one.';
+      throw new WaybillError(error.code, { ...error.details, message: error.message, hint });
+    });
   }
 
   /** What is found of the home's own journal binds every process: damage stops them, and soundness frees them. */
-  async verify(expected: Expectations, inspection: Inspection = {}) {
-    if (inspection.file !== undefined)
-      return this.inspect((source) => verifyJournal(source, expected), inspection);
-    const vault = await fileVaultStore(this.places.vaultFile).load();
-    const publicKey = expected.publicKey ?? (vault && parseVault(vault).journalPublicKey);
-    const marker = new DamageMarker(this.places.journalFile);
-    try {
-      const report = await this.inspect(
-        (source) => verifyJournal(source, { ...expected, publicKey }),
-        inspection,
-      );
-      marker.clear();
-      return report;
-    } catch (error) {
-      if (hasCode(error, 'journal_damaged'))
-        marker.set({ line: Number(error.details.line), reason: String(error.details.reason) });
-      throw error;
-    }
+  async verify(expected: Expectations, { file, progress }: Inspection = {}) {
+    if (file !== undefined)
+      return this.inspect((source) => verifyJournal(source, expected), { file, progress });
+    return this.use(async (storage) => {
+      const vault = await storage.vault.load();
+      const publicKey = expected.publicKey ?? (vault && parseVault(vault).journalPublicKey);
+      try {
+        const report = await storage.withSnapshot((snapshot) =>
+          verifyJournal({ ...snapshot, progress }, { ...expected, publicKey }),
+        );
+        await storage.clearDamage();
+        return report;
+      } catch (error) {
+        if (hasCode(error, 'journal_damaged'))
+          await storage.markDamaged({
+            line: Number(error.details.line),
+            reason: String(error.details.reason),
+          });
+        throw error;
+      }
+    });
   }
 
   /** A folder made by hand for `config.toml` is usually open to all. One that holds other things is not ours to change. */

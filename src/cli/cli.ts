@@ -1,6 +1,7 @@
 import type { Env } from '../config/invalid.js';
 import { namespaceOf } from '../core/chain-id.js';
 import { toWaybillError, WaybillError } from '../core/errors.js';
+import type { Storage } from '../core/store.js';
 import { type Operator, openOperator, type SealedOperator } from '../custody/operator-keys.js';
 import { sealedKeyOf } from '../engine/operators.js';
 import type { State } from '../engine/state.js';
@@ -21,6 +22,7 @@ export class Cli {
   readonly #interrupt = new AbortController();
   #home: Home | undefined;
   #session: Session | undefined;
+  #storage: Storage | undefined;
 
   constructor(
     readonly terminal: Terminal,
@@ -53,6 +55,12 @@ export class Cli {
     if (!options && stance !== 'ignore' && (await session.engine.ledger.read(usesGno)))
       (await this.gnoIfLoadable())?.attach(session.engine);
     return session;
+  }
+
+  /** For a command that works on the journal without the engine. */
+  async storage(): Promise<Storage> {
+    this.#storage ??= await this.home.storage();
+    return this.#storage;
   }
 
   /** A fault in gno.land's profiles must not stop a command that may have nothing to do with them. */
@@ -103,6 +111,7 @@ export class Cli {
 
   async close(): Promise<void> {
     await this.#session?.close();
+    await this.#storage?.close();
   }
 
   readonly #abort = () =>

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { readTextIfPresent } from '../core/files.js';
 import { parseVault } from '../custody/vault-file.js';
@@ -28,6 +28,9 @@ function journalOf(vaultFile: string | undefined): string | undefined {
   const text = vaultFile && readTextIfPresent(vaultFile);
   return text ? resolve(dirname(vaultFile), parseVault(text).journalFile) : undefined;
 }
+
+export const journalFromVault = ({ vaultFile, journalFile }: Places): string =>
+  relative(dirname(vaultFile), journalFile);
 
 export function locate(env: Env, newJournalFile?: string): Places {
   const folders = envPaths('waybill', { suffix: '' });

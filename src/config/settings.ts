@@ -4,6 +4,7 @@ import type { Approver } from '../core/intent.js';
 import { scrub } from '../core/text.js';
 import type { StatedPolicy } from '../policy/policy.js';
 import { CHAIN_VARIABLES, chainConfigs } from './chains.js';
+import { databaseIn } from './database.js';
 import { type Env, invalidConfig } from './invalid.js';
 import type { ConfigFile } from './schema.js';
 import { type ServiceSettings, serviceSettings } from './services.js';
@@ -30,11 +31,9 @@ const KNOWN = new Set([
 
 /** A misspelt policy variable would otherwise leave the agent with no limits. */
 function assertHonoured(env: Env): void {
-  const isSet = (name: string) => env[name] !== undefined;
+  databaseIn(env);
   const stray = Object.keys(env).find(
-    (name) =>
-      isSet(name) &&
-      (name === 'WAYBILL_DATABASE_URL' || (name.startsWith('CRYPTO_MCP_') && !KNOWN.has(name))),
+    (name) => env[name] !== undefined && name.startsWith('CRYPTO_MCP_') && !KNOWN.has(name),
   );
   if (stray)
     throw invalidConfig(

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
-import { readTextIfPresent, writePrivateFile } from '../core/files.js';
+import { inTurn } from '../core/in-turn.js';
 import { Count, Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
+import type { Storage } from '../core/store.js';
 
 const VERSION = 1;
 
@@ -16,8 +17,9 @@ const Stored = z.strictObject({
 /** The last line whose notices were delivered, and the open requests that were reported as stuck. */
 export type Cursor = Omit<z.infer<typeof Stored>, 'version'>;
 
-export function readCursor(path: string): Cursor | undefined {
-  const text = readTextIfPresent(path);
+const LEASE = 'webhook';
+
+function parseCursor(text: string | undefined, path: string): Cursor | undefined {
   if (text === undefined) return undefined;
   const json = parseJson(text);
   const stored = Stored.safeParse(json);
@@ -33,8 +35,52 @@ export function readCursor(path: string): Cursor | undefined {
   });
 }
 
-export const writeCursor = (path: string, cursor: Cursor): void =>
-  writePrivateFile(path, `${JSON.stringify({ version: VERSION, ...cursor })}\n`);
+/** Where the webhook has got to. The servers of a journal share it, and the one with the lease moves it. */
+export class SharedCursor {
+  readonly #inOrder = inTurn();
+
+  private constructor(
+    private readonly storage: Storage,
+    private known: Cursor,
+  ) {}
+
+  /** `first` is where a new webhook begins. */
+  static async open(storage: Storage, first: () => Promise<Cursor>): Promise<SharedCursor> {
+    const { webhookCursor } = storage;
+    const stored = parseCursor(await webhookCursor.load(), webhookCursor.name);
+    const cursor = new SharedCursor(storage, stored ?? (await first()));
+    if (!stored) await cursor.advance({});
+    return cursor;
+  }
+
+  /** Another server may have moved it further. */
+  get value(): Cursor {
+    return this.known;
+  }
+
+  /** Whether this server is the one that delivers. If so, `value` is now as the last one left it. */
+  lead(): Promise<boolean> {
+    const { leases, webhookCursor } = this.storage;
+    return this.#inOrder(async () => {
+      if (!(await leases.acquire(LEASE))) return false;
+      this.known = parseCursor(await webhookCursor.load(), webhookCursor.name) ?? this.known;
+      return true;
+    });
+  }
+
+  advance(change: Partial<Cursor>): Promise<void> {
+    return this.#inOrder(async () => {
+      const cursor = { ...this.known, ...change };
+      await this.storage.webhookCursor.save(`${JSON.stringify({ version: VERSION, ...cursor })}\n`);
+      this.known = cursor;
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.storage.leases.release(LEASE);
+    await this.storage.close();
+  }
+}
 
 /** A restored journal uses line numbers again, so a later time counts too. */
 export const isPast = (cursor: Cursor, line: { seq: number; time: string }): boolean =>

@@ -7,7 +7,7 @@ import type { Home } from '../home.js';
 import { type Notice, noticesOf, stuckNotice } from '../operations/oversight/notices.js';
 import { stuckRequests } from '../operations/oversight/stuck.js';
 import { fetchBounded, Unreachable } from '../services/outbound.js';
-import { type Cursor, isPast, readCursor, writeCursor } from './webhook-cursor.js';
+import { isPast, SharedCursor } from './webhook-cursor.js';
 
 const TIMEOUT_MS = 10_000;
 const FIRST_RETRY_MS = 500;
@@ -26,22 +26,23 @@ export class Webhook {
     private readonly home: Home,
     private readonly engine: Engine,
     private readonly settings: WebhookSettings,
-    private readonly path: string,
-    private cursor: Cursor,
+    private readonly cursor: SharedCursor,
   ) {}
 
   /** A new webhook begins at the journal's end, which is on disk before the server takes a request. */
   static async open(home: Home, engine: Engine, settings: WebhookSettings): Promise<Webhook> {
-    const path = `${home.places.journalFile}.webhook`;
-    const cursor =
-      readCursor(path) ??
-      (await engine.ledger.read(({ head, time }) => ({
+    const storage = await home.storage();
+    const cursor = await SharedCursor.open(storage, () =>
+      engine.ledger.read(({ head, time }) => ({
         seq: head.seq,
         time: new Date(time).toISOString(),
         stuck: [],
-      })));
-    writeCursor(path, cursor);
-    return new Webhook(home, engine, settings, path, cursor);
+      })),
+    ).catch(async (error: unknown) => {
+      await storage.close();
+      throw error;
+    });
+    return new Webhook(home, engine, settings, cursor);
   }
 
   start(consoleUrl: string): void {
@@ -55,6 +56,7 @@ export class Webhook {
   async stop(): Promise<void> {
     this.#stopping.abort();
     await this.#loops;
+    await this.cursor.close();
   }
 
   status(): { deliveredAt?: string; fault?: string } {
@@ -88,30 +90,32 @@ export class Webhook {
   }
 
   async #take(step: Step): Promise<void> {
-    this.#stopping.signal.throwIfAborted();
-    const notices = isPast(this.cursor, step.fact) ? noticesOf(step) : [];
+    const { signal } = this.#stopping;
+    signal.throwIfAborted();
+    const isDue = () => isPast(this.cursor.value, step.fact);
+    const notices = isDue() ? noticesOf(step) : [];
+    if (notices.length === 0) return;
+    // A server without the lease waits here, and on taking over passes by what was delivered meanwhile.
+    for (; !(await this.cursor.lead()); signal.throwIfAborted())
+      await this.engine.clock.sleep(STUCK_LOOK_MS, { signal });
+    if (!isDue()) return;
     for (const notice of notices) await this.#deliver(notice);
-    if (notices.length > 0) this.#advance({ seq: step.fact.seq, time: step.fact.time });
+    await this.cursor.advance({ seq: step.fact.seq, time: step.fact.time });
   }
 
   async #reportStuck(): Promise<void> {
+    if (!(await this.cursor.lead())) return;
     const { engine } = this;
     const [stuck, told] = await engine.ledger.read(
       (state) =>
-        [stuckRequests(engine, state), this.cursor.stuck.filter((id) => state.open.has(id))] as const,
+        [stuckRequests(engine, state), this.cursor.value.stuck.filter((id) => state.open.has(id))] as const,
     );
     const news = stuck.filter(({ request }) => !told.includes(request.id));
     for (const { request, wait } of news) {
       await this.#deliver(stuckNotice(request, wait, engine.clock.now()));
       told.push(request.id);
-      this.#advance({ stuck: [...told] });
+      await this.cursor.advance({ stuck: [...told] });
     }
-  }
-
-  #advance(change: Partial<Cursor>): void {
-    const cursor = { ...this.cursor, ...change };
-    writeCursor(this.path, cursor);
-    this.cursor = cursor;
   }
 
   /** Returns only once the notice is acknowledged. */

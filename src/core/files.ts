@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { systemCode } from './errors.js';
@@ -35,4 +35,10 @@ export function readTextIfPresent(path: string): string | undefined {
     if (systemCode(error) === 'ENOENT') return undefined;
     throw error;
   }
+}
+
+export function removeDurably(path: string): void {
+  if (!existsSync(path)) return;
+  rmSync(path);
+  syncFolder(dirname(path));
 }

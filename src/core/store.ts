@@ -1,3 +1,5 @@
+import type { Clock } from './clock.js';
+
 /** A place between two lines. The start is 0, and other values mean something only to their store. */
 export type Position = number;
 
@@ -30,23 +32,87 @@ export interface JournalStore {
   endsAt(position: Position): Promise<boolean>;
   /** Lines in batches. `to` must be an end that the store gave. */
   read(from: Position, to: Position): AsyncIterable<StoredLine[]>;
-  /** Throws `lock_timeout` when the wait for the lock runs out. */
+  /**
+   * Throws `lock_timeout` when the wait for the lock runs out. A store may take the lock from a holder that
+   * has stalled, and must then refuse its appends and its writes to the vault.
+   */
   withLock<T>(work: (locked: LockedStore) => Promise<T>): Promise<T>;
   /** Stops every process that uses this journal, until it is verified or repaired. */
   markDamaged(damage: Damage): Promise<void>;
   close(): Promise<void>;
 }
 
-/** Holds the sealed vault. It is written only under the journal's lock. */
-export interface VaultStore {
+export interface TextStore {
   load(): Promise<string | undefined>;
   /** Replaces the whole text, atomically and durably. */
   save(text: string): Promise<void>;
 }
+
+/** Holds the sealed vault. It is written only under the journal's lock. */
+export type VaultStore = TextStore;
 
 /** Picks one process to do work that is safe, only wasteful, to do twice. */
 export interface Leases {
   /** True while this process holds the lease. */
   acquire(name: string): Promise<boolean>;
   release(name: string): Promise<void>;
+}
+
+/** A journal's whole lines at one moment. Reading it writes nothing and needs no key. */
+export interface Snapshot {
+  end: Position;
+  /** The length of an unfinished last line. */
+  tornBytes: number;
+  lines(): AsyncIterable<StoredLine[]>;
+  /** The lines after `end`, as they are written. */
+  later(stop: AbortSignal): AsyncIterable<StoredLine[]>;
+}
+
+/** A storage's part in the move with this id. One that has a part does not sign. */
+export interface Move {
+  side: 'left' | 'arriving';
+  id: string;
+}
+
+export type Batches = AsyncIterable<readonly Uint8Array[]> | Iterable<readonly Uint8Array[]>;
+
+/** What restore, repair and move may do under the lock. Each write is atomic and durable. */
+export interface Upkeep extends LockedStore {
+  readonly move: Move | undefined;
+  setMove(move: Move | undefined): Promise<void>;
+  /**
+   * Keeps the first `kept` lines, and puts `more` in place of the rest. Processes that have read the journal
+   * must then restart. `aside` is the name under which what is replaced is kept, and the result is where.
+   */
+  rewrite(kept: number, more: Batches, aside?: string): Promise<string | undefined>;
+  removeVault(): Promise<void>;
+}
+
+interface Named {
+  /** Where it is, for messages. It holds no secret. */
+  readonly name: string;
+}
+
+/** All that the processes of a home share: in files, or in a database. */
+export interface Storage extends JournalStore, Named {
+  readonly vault: VaultStore & Named;
+  readonly leases: Leases;
+  readonly webhookCursor: TextStore & Named;
+  /** Whether a journal has been begun here. Like `withLock` and `withSnapshot`, it throws `journal_moved`. */
+  hasJournal(): Promise<boolean>;
+  withSnapshot<T>(work: (snapshot: Snapshot) => Promise<T>): Promise<T>;
+  /** The same lock as `withLock`, whatever part the storage has in a move. */
+  withUpkeep<T>(work: (upkeep: Upkeep) => Promise<T>): Promise<T>;
+  /** Changes with each `rewrite`. */
+  generation(): Promise<string | undefined>;
+  /** A name for `rewrite` to keep lines under. */
+  nameAside(tag: string): string;
+  clearDamage(): Promise<void>;
+}
+
+export interface StorageOptions {
+  clock: Clock;
+  lockTimeoutMs: number;
+  /** Tells the user something that is no part of a result, such as a torn line that was set aside. */
+  report(message: string): void;
 }

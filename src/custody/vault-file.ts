@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
-import { readTextIfPresent, writePrivateFile } from '../core/files.js';
 import { Hex32 } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { VaultStore } from '../core/store.js';
@@ -49,13 +48,6 @@ export function parseVault(text: string): VaultFile {
 }
 
 export const printVault = (file: VaultFile): string => `${JSON.stringify(file, null, 2)}\n`;
-
-export function fileVaultStore(path: string): VaultStore {
-  return {
-    load: async () => readTextIfPresent(path) || undefined,
-    save: async (text) => writePrivateFile(path, text),
-  };
-}
 
 export function memoryVaultStore(initial?: string): VaultStore {
   let stored = initial;

@@ -148,7 +148,8 @@ export async function sign(
       throw error;
     });
   } catch (error) {
-    if (hasCode(error, 'lock_timeout', 'outcome_unknown')) throw error.with({ requestId: request.id });
+    if (hasCode(error, 'lock_timeout', 'database_unavailable', 'outcome_unknown'))
+      throw error.with({ requestId: request.id });
     // A twin of this call may have signed meanwhile, and an error would then hide a payment.
     const latest = await engine.ledger.read((state) => requestOf(state, request.id));
     if (isSigned(latest) && !isDue(latest, request)) return latest;

@@ -1,21 +1,12 @@
-import { closeSync, fstatSync, openSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync } from 'node:fs';
 import type { Clock } from '../core/clock.js';
-import type { Position, StoredLine } from '../core/store.js';
+import { WaybillError } from '../core/errors.js';
+import type { Position, Snapshot, StoredLine } from '../core/store.js';
 import { assertJournalFormat, endOfWholeLines, readLines } from './file-lines.js';
 import { acquireLock, releaseLock } from './kernel-lock.js';
 
 const LOCK_WAIT_MS = 1000;
 const FOLLOW_MS = 250;
-
-/** A journal's whole lines at one moment. Reading it writes nothing and needs no key. */
-export interface Snapshot {
-  end: Position;
-  /** The length of an unfinished last line. */
-  tornBytes: number;
-  lines(): AsyncIterable<StoredLine[]>;
-  /** The lines after `end`, as they are written. */
-  later(stop: AbortSignal): AsyncIterable<StoredLine[]>;
-}
 
 /** The lock keeps out lines that a writer may yet take back. A paused writer must not stop an audit. */
 async function measure(fd: number, clock: Clock): Promise<{ end: Position; tornBytes: number }> {
@@ -39,11 +30,19 @@ async function* follow(
   }
 }
 
+export function noJournal(where: string): WaybillError {
+  return new WaybillError('journal_missing', {
+    message: `There is no journal in ${where}.`,
+    hint: 'Check the path, and that WAYBILL_HOME, WAYBILL_DATABASE_URL, CRYPTO_MCP_WALLET_FILE and CRYPTO_MCP_TRANSFER_FILE are as the server has them.',
+  });
+}
+
 export async function withSnapshot<T>(
   path: string,
   clock: Clock,
   work: (snapshot: Snapshot) => Promise<T>,
 ): Promise<T> {
+  if (!existsSync(path)) throw noJournal(path);
   const fd = openSync(path, 'r');
   try {
     assertJournalFormat(fd, path);

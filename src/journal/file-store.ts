@@ -9,26 +9,25 @@ import {
   writeSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Clock } from '../core/clock.js';
 import { invariant, systemCode, WaybillError } from '../core/errors.js';
 import { makePrivateFolder, syncFolder, writePrivateFile } from '../core/files.js';
-import type { Damage, JournalStore, LockedStore, Position, StoredLine } from '../core/store.js';
+import type {
+  Damage,
+  JournalStore,
+  LockedStore,
+  Position,
+  StorageOptions,
+  StoredLine,
+} from '../core/store.js';
 import { DamageMarker } from './damage-marker.js';
 import { assertJournalFormat, endOfWholeLines, readLines, readRange } from './file-lines.js';
 import { acquireLock, releaseLock } from './kernel-lock.js';
 
 const NEWLINE = Buffer.from('\n');
 
-export interface FileStoreOptions {
-  clock: Clock;
-  lockTimeoutMs: number;
-  /** Tells the user of a torn line that was set aside. */
-  report(message: string): void;
-}
-
 export class FileStore implements JournalStore {
   readonly #path: string;
-  readonly #options: FileStoreOptions;
+  readonly #options: StorageOptions;
   readonly #marker: DamageMarker;
   #fd: number | undefined;
   #inode = 0;
@@ -36,7 +35,7 @@ export class FileStore implements JournalStore {
   /** The kernel's lock belongs to the open file, so it does not part two callers in this process. */
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(path: string, options: FileStoreOptions) {
+  constructor(path: string, options: StorageOptions) {
     this.#path = path;
     this.#options = options;
     this.#marker = new DamageMarker(path);

@@ -1,7 +1,6 @@
-import { linkSync, statSync } from 'node:fs';
-import { basename } from 'node:path';
 import { systemClock } from '../core/clock.js';
 import { hasCode, WaybillError } from '../core/errors.js';
+import type { Storage } from '../core/store.js';
 import { type Operator, operatorKeys } from '../custody/operator-keys.js';
 import { Scan, type Source } from '../engine/audit/scan.js';
 import { authorised } from '../engine/authority.js';
@@ -9,29 +8,21 @@ import type { Tx } from '../engine/draft.js';
 import { keyRetired } from '../engine/refusals.js';
 import { mayYetBeSigned } from '../engine/steps.js';
 import type { Home } from '../home.js';
-import { DamageMarker } from '../journal/damage-marker.js';
 import type { Actor } from '../journal/line.js';
 
 import { existingVault } from './backup.js';
 import { assessLoss, type Loss } from './loss.js';
 import { sequel } from './sequel.js';
-import { firstLines, writeLines } from './staging.js';
 
 const KEYS_PER_LINE = 1000;
 
 const NO_LINES: Source = { end: 0, tornBytes: 0, async *lines() {} };
 
-const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-
-const inodeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.ino;
-
-const inspect = <T>(home: Home, read: (source: Source) => Promise<T>, progress?: Source['progress']) =>
-  sizeOf(home.places.journalFile) > 0 ? home.inspect(read, { progress }) : read(NO_LINES);
-
 /** Undefined if the journal is sound. Finding damage stops every process. */
-export async function planRepair(home: Home, progress: Source['progress']) {
-  const vault = await existingVault(home);
-  const inode = inodeOf(home.places.journalFile);
+export async function planRepair(home: Home, storage: Storage, progress: Source['progress']) {
+  const vault = await existingVault(home, storage);
+  const hasJournal = await storage.hasJournal();
+  const generation = await storage.generation();
   const fault = await home.verify({ publicKey: vault.journalSigner().publicKey }, { progress }).then(
     () => undefined,
     (error: unknown) => {
@@ -41,27 +32,24 @@ export async function planRepair(home: Home, progress: Source['progress']) {
   );
   if (!fault) return undefined;
   const linesKept = Number(fault.details.line ?? 1) - 1;
-  return inspect(
-    home,
-    async (source) => {
-      const scan = new Scan(source, { seq: linesKept });
-      const known = (await scan.finish()).operators;
-      const keys = operatorKeys(vault);
-      const operators =
-        known.size > 0 || !keys.recoveryKey()
-          ? known
-          : new Map(keys.all().map(({ name, publicKey }) => [name, publicKey]));
-      return {
-        fault: fault.message,
-        planned: { inode, end: source.end },
-        vault,
-        scan,
-        operators,
-        loss: await assessLoss(source, linesKept),
-      };
-    },
-    progress,
-  );
+  const assess = async (source: Source) => {
+    const scan = new Scan(source, { seq: linesKept });
+    const known = (await scan.finish()).operators;
+    const keys = operatorKeys(vault);
+    const operators =
+      known.size > 0 || !keys.recoveryKey()
+        ? known
+        : new Map(keys.all().map(({ name, publicKey }) => [name, publicKey]));
+    return {
+      fault: fault.message,
+      planned: { generation, end: source.end },
+      vault,
+      scan,
+      operators,
+      loss: await assessLoss(source, linesKept),
+    };
+  };
+  return hasJournal ? home.inspect(assess, { progress }) : assess(NO_LINES);
 }
 
 /** Whatever the lost lines began, or could have signed, may have been paid. Its key must never pay again. */
@@ -77,48 +65,37 @@ function retire(tx: Tx, loss: Loss): void {
   }
 }
 
-/** Returns where the damaged file is kept. */
+/** Returns where the damaged lines are kept. */
 export async function repair(
-  home: Home,
+  storage: Storage,
   actor: Actor,
   plan: NonNullable<Awaited<ReturnType<typeof planRepair>>>,
   operator?: Operator,
 ) {
-  const { journalFile } = home.places;
-  const { vault, scan, loss } = plan;
-  const damagedFile = sizeOf(journalFile) > 0 ? `${journalFile}.damaged-${systemClock.now()}` : undefined;
+  const { vault, scan, loss, planned } = plan;
+  const aside = planned.end > 0 ? storage.nameAside(`damaged-${systemClock.now()}`) : undefined;
   const mending = sequel(scan, vault, actor, (tx) => {
     const repaired = {
       type: 'JournalRepaired',
-      damagedFile: damagedFile && basename(damagedFile),
+      damagedFile: aside,
       linesLost: loss.linesLost,
     } as const;
     tx.act(authorised(tx.state, repaired, operator));
     tx.act({ type: 'Frozen', cause: 'repaired' });
     retire(tx, loss);
   });
-  const store = home.store();
-  try {
-    await store.withLock(async ({ end, damage }) => {
-      // The plan was made before the operator was asked, and the journal may have been mended since.
-      const { planned } = plan;
-      if (end !== planned.end || (end > 0 && (!damage || inodeOf(journalFile) !== planned.inode))) {
-        throw new WaybillError('journal_mismatch', {
-          message: 'The journal has changed since this repair looked at it. Nothing was done.',
-          hint: 'Run the command again.',
-        });
-      }
-      if (damagedFile) linkSync(journalFile, damagedFile);
-      const lines = async function* () {
-        yield* firstLines(store.read(0, end), loss.linesKept);
-        yield mending;
-      };
-      await writeLines(journalFile, lines(), 'replace');
-      await vault.setAnchor(scan.state.authority);
-      new DamageMarker(journalFile).clear();
-    });
-  } finally {
-    await store.close();
-  }
-  return damagedFile;
+  return storage.withUpkeep(async ({ end, damage, move, rewrite }) => {
+    // The plan was made before the operator was asked, and the journal may have been mended since.
+    const isMended = end > 0 && (!damage || (await storage.generation()) !== planned.generation);
+    if (move || end !== planned.end || isMended) {
+      throw new WaybillError('journal_mismatch', {
+        message: 'The journal has changed since this repair looked at it. Nothing was done.',
+        hint: 'Run the command again.',
+      });
+    }
+    const keptIn = await rewrite(loss.linesKept, [mending], aside);
+    await vault.setAnchor(scan.state.authority);
+    await storage.clearDamage();
+    return keptIn;
+  });
 }

@@ -1,7 +1,8 @@
-import { closeSync, fstatSync, openSync, rmSync, statSync } from 'node:fs';
-import { dirname, relative } from 'node:path';
+import { closeSync, fstatSync, openSync } from 'node:fs';
+import { journalFromVault } from '../config/places.js';
 import { hasCode } from '../core/errors.js';
 import { readTextIfPresent, writePrivateFile } from '../core/files.js';
+import type { Storage } from '../core/store.js';
 import { masterKeyId } from '../custody/master-key.js';
 import { openRecoveryCode, wrongRecoveryCode } from '../custody/operator-keys.js';
 import { randomKey } from '../custody/seal.js';
@@ -12,10 +13,10 @@ import { verifyJournal } from '../engine/audit/verify.js';
 import type { Home } from '../home.js';
 import { readLines } from '../journal/file-lines.js';
 import type { Actor } from '../journal/line.js';
+import { firstLines, occupied } from '../journal/staging.js';
 import { existingVault } from './backup.js';
 import { backupDamaged, decodeHeader, type Manifest, openManifest } from './backup-format.js';
 import { sequel } from './sequel.js';
-import { fileExists, firstLines, writeLines } from './staging.js';
 
 export interface RestoreOptions {
   /** `keyFault` is why the master key would not do. */
@@ -79,9 +80,9 @@ async function verifyLines(source: Source, vault: Vault, manifest: Manifest): Pr
 }
 
 /** A vault of the same journal that has outlived it is kept, since it may hold later accounts. */
-function keepsVault({ places: { vaultFile } }: Home, backedUp: VaultFile): boolean {
-  const text = readTextIfPresent(vaultFile);
-  if (text && parseVault(text).journalPublicKey !== backedUp.journalPublicKey) throw fileExists(vaultFile);
+async function keepsVault({ vault }: Storage, backedUp: VaultFile): Promise<boolean> {
+  const text = await vault.load();
+  if (text && parseVault(text).journalPublicKey !== backedUp.journalPublicKey) throw occupied(vault.name);
   return Boolean(text);
 }
 
@@ -92,17 +93,21 @@ function restoreConfig({ places: { configFile }, report }: Home, config: string 
   else report(`${configFile} was kept, and differs from the one in the backup.`);
 }
 
-export async function restoreBackup(home: Home, actor: Actor, path: string, options: RestoreOptions) {
-  const { journalFile, vaultFile } = home.places;
-  const journalBytes = statSync(journalFile, { throwIfNoEntry: false })?.size;
-  if (journalBytes) throw fileExists(journalFile);
+export async function restoreBackup(
+  home: Home,
+  storage: Storage,
+  actor: Actor,
+  path: string,
+  options: RestoreOptions,
+) {
+  if (await storage.hasJournal()) throw occupied(storage.name);
   const fd = openSync(path, 'r');
   try {
     const { size } = fstatSync(fd);
     let first: { bytes: Uint8Array; end: number } | undefined;
     for await ([first] of readLines(fd, 0, size)) if (first) break;
     const header = decodeHeader(first?.bytes);
-    const kept = keepsVault(home, header.vault) ? await existingVault(home) : undefined;
+    const kept = (await keepsVault(storage, header.vault)) ? await existingVault(home, storage) : undefined;
     const { vault, byCode } = kept
       ? { vault: kept, byCode: false }
       : await unlock(home, header.vault, options);
@@ -115,26 +120,25 @@ export async function restoreBackup(home: Home, actor: Actor, path: string, opti
     };
     await verifyLines(source, vault, manifest);
 
-    if (kept) await kept.merge(header.vault);
     const scan = new Scan(source);
     await scan.finish();
-    const frozen = sequel(scan, vault, actor, (tx) => tx.act({ type: 'Frozen', cause: 'restored' }));
-    if (byCode) await vault.setMasterKey(home.masterKeys().forNewVault());
-    await vault.setAnchor(scan.state.authority);
     home.makePrivate();
-    // The vault goes first: alone it signs nothing, and a second try keeps it.
-    if (!kept)
-      writePrivateFile(
-        vaultFile,
-        printVault({ ...vault.file, journalFile: relative(dirname(vaultFile), journalFile) }),
-      );
-    restoreConfig(home, manifest.config);
-    const lines = async function* () {
-      yield* firstLines(source.lines(), manifest.length);
-      yield frozen;
-    };
-    if (journalBytes === 0) rmSync(journalFile);
-    await writeLines(journalFile, lines(), 'create');
+    await storage.withUpkeep(async ({ end, move, rewrite }) => {
+      if (end > 0 || move || (!kept && (await storage.vault.load()))) throw occupied(storage.name);
+      if (kept) await kept.merge(header.vault);
+      const frozen = sequel(scan, vault, actor, (tx) => tx.act({ type: 'Frozen', cause: 'restored' }));
+      if (byCode) await vault.setMasterKey(home.masterKeys().forNewVault());
+      await vault.setAnchor(scan.state.authority);
+      // The vault goes first: alone it signs nothing, and a second try keeps it.
+      if (!kept)
+        await storage.vault.save(printVault({ ...vault.file, journalFile: journalFromVault(home.places) }));
+      restoreConfig(home, manifest.config);
+      const lines = async function* () {
+        yield* firstLines(source.lines(), manifest.length);
+        yield frozen;
+      };
+      await rewrite(0, lines());
+    });
     return {
       createdAt: manifest.createdAt,
       length: manifest.length,

@@ -12,7 +12,8 @@ export const freezeCommands = [
     input: z.strictObject({ reason: Memo.optional().describe('Kept in the journal.') }),
     async run(cli, { reason }) {
       // In a shell that lacks the server's variables, freezing a new default home would look like success.
-      if (!cli.env.WAYBILL_HOME && !existsSync(cli.home.places.configFile)) cli.home.assertJournal();
+      const { home, env } = cli;
+      if (!env.WAYBILL_HOME && !existsSync(home.places.configFile)) await home.assertJournal();
       // This must work even when an agent has broken config.toml.
       const { engine, actor } = await cli.open('ignore');
       await freeze(engine, actor, reason);
@@ -33,7 +34,7 @@ export const freezeCommands = [
       return {
         value: { frozen: true, signedRequests: signed },
         lines: [
-          `Frozen. Nothing new is signed in ${cli.home.places.journalFile}.`,
+          `Frozen. Nothing new is signed in ${home.journalName}.`,
           signed.length > 0 && 'These are already signed, and can still be mined unless they are cancelled:',
           ...signed,
         ],

@@ -29,7 +29,7 @@ const auditPath = z
 async function printAudit({ home, terminal }: Cli, named: string | undefined, text = ''): Promise<number> {
   const { path } = callLogPath(home, named);
   const print = async (line: string) => line.includes(text) && terminal.out([line]);
-  if (existsSync(home.places.journalFile)) {
+  if (await home.use((storage) => storage.hasJournal())) {
     await home.inspect(async (source) => {
       for await (const entry of gnoAuditEntries(source)) await print(JSON.stringify(entry));
     });

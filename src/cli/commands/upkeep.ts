@@ -28,7 +28,8 @@ export const upkeepCommands = [
     }),
     async run(cli, input) {
       const { home, terminal } = cli;
-      const plan = await planRepair(home, terminal.progress);
+      const storage = await cli.storage();
+      const plan = await planRepair(home, storage, terminal.progress);
       if (!plan)
         return { value: { repaired: false }, lines: ['The journal is sound. There is nothing to repair.'] };
       const { loss } = plan;
@@ -55,7 +56,7 @@ export const upkeepCommands = [
           ? openRecoveryCode(await terminal.secret('Recovery code')).operator
           : cli.unlock(sealedKeyIn(plan.vault, plan.operators, input.operator));
       const damagedFile = await repair(
-        home,
+        storage,
         cli.actor,
         plan,
         plan.operators.size > 0 ? await unlock() : undefined,
@@ -63,7 +64,7 @@ export const upkeepCommands = [
       terminal.err([`${RECONCILE} Restart any server.`]);
       return {
         value: { repaired: true, damagedFile, ...loss },
-        lines: [...lines, damagedFile && `The damaged file is kept as ${damagedFile}.`],
+        lines: [...lines, damagedFile && `What was damaged is kept in ${damagedFile}.`],
       };
     },
   }),
@@ -102,12 +103,13 @@ export const upkeepCommands = [
       recoveryCode: flag('Open it with the recovery code, whatever master key is at hand.'),
     }),
     positional: ['file'],
-    async run({ home, terminal, actor }, { file, recoveryCode }) {
+    async run(cli, { file, recoveryCode }) {
+      const { home, terminal, actor } = cli;
       const askForCode = (keyFault: unknown) =>
         terminal.secret('Recovery code').catch((error: unknown) => {
           throw keyFault && hasCode(error, 'invalid_argument') ? keyFault : error;
         });
-      const value = await restoreBackup(home, actor, file, {
+      const value = await restoreBackup(home, await cli.storage(), actor, file, {
         askForCode,
         useCode: recoveryCode,
         progress: terminal.progress,

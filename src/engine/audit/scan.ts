@@ -1,6 +1,6 @@
 import { hasCode } from '../../core/errors.js';
+import type { Snapshot } from '../../core/store.js';
 import { firstForgedLine } from '../../journal/chain.js';
-import type { Snapshot } from '../../journal/file-snapshot.js';
 import { damaged, decodeLine } from '../../journal/line.js';
 import type { Fact } from '../apply.js';
 import { parentOf } from '../apply-step.js';

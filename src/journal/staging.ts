@@ -12,6 +12,13 @@ export function fileExists(path: string): WaybillError {
   });
 }
 
+export function occupied(where: string): WaybillError {
+  return new WaybillError('file_exists', {
+    message: `There is already a journal or a vault in ${where}.`,
+    hint: 'Nothing was overwritten. Choose an empty home or database, or move that one away.',
+  });
+}
+
 /** Writes a file of lines beside its place, and moves it there only once it is whole and durable. */
 export async function writeLines(
   path: string,

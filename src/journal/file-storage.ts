@@ -1,0 +1,107 @@
+import { linkSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { readTextIfPresent, removeDurably, writePrivateFile } from '../core/files.js';
+import type {
+  Batches,
+  LockedStore,
+  Position,
+  Snapshot,
+  Storage,
+  StorageOptions,
+  Upkeep,
+} from '../core/store.js';
+import { DamageMarker } from './damage-marker.js';
+import { FileLeases } from './file-leases.js';
+import { withSnapshot } from './file-snapshot.js';
+import { FileStore } from './file-store.js';
+import { assertAtHome, MoveMarker } from './move-marker.js';
+import { firstLines, writeLines } from './staging.js';
+
+const textFile = (name: string) => ({
+  name,
+  load: async () => readTextIfPresent(name),
+  save: async (text: string) => writePrivateFile(name, text),
+});
+
+/** A journal's file, with its vault and the files that lie beside it. */
+export class FileStorage extends FileStore implements Storage {
+  readonly vault: Storage['vault'];
+  readonly webhookCursor: Storage['webhookCursor'];
+  readonly leases: FileLeases;
+  readonly #move: MoveMarker;
+
+  constructor(
+    readonly name: string,
+    vaultFile: string,
+    private readonly options: StorageOptions,
+  ) {
+    super(name, options);
+    this.vault = { ...textFile(vaultFile), load: async () => readTextIfPresent(vaultFile) || undefined };
+    this.webhookCursor = textFile(`${name}.webhook`);
+    this.leases = new FileLeases(name);
+    this.#move = new MoveMarker(name);
+  }
+
+  override async endsAt(position: Position): Promise<boolean> {
+    return !this.#move.read() && super.endsAt(position);
+  }
+
+  override withLock<T>(work: (locked: LockedStore) => Promise<T>): Promise<T> {
+    return super.withLock((locked) => {
+      this.#assertAtHome();
+      return work(locked);
+    });
+  }
+
+  withUpkeep<T>(work: (upkeep: Upkeep) => Promise<T>): Promise<T> {
+    return super.withLock((locked) =>
+      work({
+        ...locked,
+        move: this.#move.read(),
+        setMove: async (move) => this.#move.set(move),
+        rewrite: (kept, more, aside) => this.#rewrite(locked.end, kept, more, aside),
+        removeVault: async () => removeDurably(this.vault.name),
+      }),
+    );
+  }
+
+  async hasJournal(): Promise<boolean> {
+    this.#assertAtHome();
+    return Boolean(statSync(this.name, { throwIfNoEntry: false })?.size);
+  }
+
+  async withSnapshot<T>(work: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+    this.#assertAtHome();
+    return withSnapshot(this.name, this.options.clock, work);
+  }
+
+  async generation(): Promise<string | undefined> {
+    return statSync(this.name, { throwIfNoEntry: false })?.ino.toString();
+  }
+
+  nameAside(tag: string): string {
+    return `${basename(this.name)}.${tag}`;
+  }
+
+  async clearDamage(): Promise<void> {
+    new DamageMarker(this.name).clear();
+  }
+
+  #assertAtHome(): void {
+    const move = this.#move.read();
+    const anew = move?.id ? '' : ` To begin another journal in this home instead, delete ${this.#move.path}.`;
+    assertAtHome(this.name, move, `Set WAYBILL_DATABASE_URL as the servers have it.${anew}`);
+  }
+
+  async #rewrite(end: Position, kept: number, more: Batches, aside: string | undefined) {
+    const keptIn = aside && join(dirname(this.name), aside);
+    if (keptIn) linkSync(this.name, keptIn);
+    const first = firstLines(this.read(0, end), kept);
+    const lines = async function* () {
+      yield* first;
+      yield* more;
+    };
+    await writeLines(this.name, lines(), 'replace');
+    return keptIn;
+  }
+}
