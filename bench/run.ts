@@ -8,6 +8,11 @@ const MEASURES = [
   // One a line, in the order of the table.
   'start',
   'payments',
+  'node-calls',
+  'scale',
+  'gno',
+  'history',
+  'verify',
 ];
 
 function cellsOf({ measure, baseline = '', value, unit = '×', target, detail = '' }: Row): string[] {

@@ -8,14 +8,14 @@ import { Policy, Verdict } from '../../src/policy/policy.js';
 import { code, paragraphs, table } from './markdown.js';
 
 const { Intent, Outflow, Block, Approval, OperatorSignature, Raise } = intent;
-const { BaseUnits, Digest, Hex32, Hex64, Time, Call, Fees, Operation } = intent;
+const { Json, BaseUnits, Digest, Hex32, Hex64, Time, Call, Fees, Operation } = intent;
 
 const SHAPES = {
   ...{ Intent, Outflow, Block, Verdict, Approval, OperatorSignature },
   ...{ Attempt, Reply, Inclusion, Raise, Answer, Sighting, AccountRecord, Policy },
 };
 /** The page explains these in words. */
-const PLAIN = { BaseUnits, Digest, Hex32, Hex64, Time, Call, Fees, Operation };
+const PLAIN = { Json, BaseUnits, Digest, Hex32, Hex64, Time, Call, Fees, Operation };
 
 const NAMES = new Map<unknown, string>(
   Object.entries({ ...SHAPES, ...PLAIN }).map(([name, schema]) => [schema, name]),

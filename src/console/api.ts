@@ -12,13 +12,12 @@ import { decidableOf } from '../engine/steps.js';
 import { revokeToken } from '../engine/tokens.js';
 import type { Home } from '../home.js';
 import type { Actor } from '../journal/line.js';
-import { sumSpending } from '../operations/audit/spending.js';
+import { spendingSince } from '../operations/audit/spending.js';
 import { Chain, Digest, Id, Memo } from '../operations/fields.js';
 import { accountsView, nativeBalance } from '../operations/oversight/accounts.js';
 import { cardOf, rowOf } from '../operations/oversight/card.js';
 import { HistoryQuery, history, timeline } from '../operations/oversight/history.js';
 import { stuckRequests } from '../operations/oversight/stuck.js';
-import type { Tally } from '../operations/oversight/tally.js';
 import { tokensView } from '../operations/token-scope.js';
 import type { Door, Visit } from './door.js';
 import type { Webhook } from './webhook.js';
@@ -33,7 +32,6 @@ export interface Parts {
   home: Home;
   engine: Engine;
   door: Door;
-  tally: Tally;
   webhook?: Webhook;
 }
 
@@ -63,7 +61,7 @@ const OneRequest = z.strictObject({ requestId: Id });
 const Passphrase = z.string().min(1).max(1024);
 export const SignIn = z.strictObject({ operator: z.string().max(64).optional(), passphrase: Passphrase });
 
-function overviewOf({ engine, tally, visit, webhook }: Desk, state: State) {
+function overviewOf({ engine, visit, webhook }: Desk, state: State) {
   const now = engine.clock.now();
   const waiting = inbox(state, now);
   // A flood of previews must not push out what an agent really waits for.
@@ -74,8 +72,8 @@ function overviewOf({ engine, tally, visit, webhook }: Desk, state: State) {
     operator: visit.operator,
     frozen: state.frozen,
     waiting: waiting.length,
-    inbox: [...asked, ...previews].slice(0, INBOX_SHOWN).map((each) => cardOf(engine, state, tally, each)),
-    stuck: stuckRequests(engine, state).map(({ request }) => cardOf(engine, state, tally, request)),
+    inbox: [...asked, ...previews].slice(0, INBOX_SHOWN).map((each) => cardOf(engine, state, each)),
+    stuck: stuckRequests(engine, state).map(({ request }) => cardOf(engine, state, request)),
     accounts: accountsView(engine, state),
     tokens: tokensView(state, now),
     journal: {
@@ -102,28 +100,27 @@ export const CALLS = {
     return ledger.read((state) => overviewOf(desk, state));
   }),
 
-  history: call(HistoryQuery, ({ engine }, query) => engine.ledger.read((state) => history(state, query))),
+  history: call(HistoryQuery, ({ engine }, query) => history(engine.ledger, query)),
 
-  request: call(OneRequest, async ({ engine, tally }, { requestId }) => {
+  request: call(OneRequest, async ({ engine }, { requestId }) => {
     const request = await current(engine, requestId);
     return engine.ledger.read((state) => ({
-      card: cardOf(engine, state, tally, request),
+      card: cardOf(engine, state, request),
       version: request.version,
     }));
   }),
 
-  timeline: call(OneRequest, async ({ engine, home }, { requestId }) => {
-    const request = await current(engine, requestId);
-    return home.inspect((source) => timeline(source, request));
-  }),
+  timeline: call(OneRequest, async ({ engine }, { requestId }) =>
+    timeline(engine.ledger, await current(engine, requestId)),
+  ),
 
-  spending: call(Nothing, async ({ engine, home }) => {
+  spending: call(Nothing, async ({ engine }) => {
     const now = engine.clock.now();
     const dates = Array.from({ length: CHART_DAYS }, (_, index) =>
       new Date(now - (CHART_DAYS - 1 - index) * DAY_MS).toISOString().slice(0, 10),
     );
     const since = `${dates[0]}T00:00:00.000Z`;
-    return { dates, ...(await home.inspect((source) => sumSpending(source, { since }, now))) };
+    return { dates, ...(await spendingSince(engine.ledger, since, now)) };
   }),
 
   balance: call(z.strictObject({ accountId: Id, chain: Chain }), ({ engine }, { accountId, chain }) =>

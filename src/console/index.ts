@@ -2,7 +2,6 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { webhookSettings } from '../config/webhook.js';
 import type { Home, Session } from '../home.js';
-import { Tally } from '../operations/oversight/tally.js';
 import { CALLS, type Calls, type Parts, parsed, SignIn } from './api.js';
 import { Door } from './door.js';
 import { bearerOf, readCall, refuse, send, sendError, sendJson } from './http.js';
@@ -51,7 +50,7 @@ async function serveConsole(parts: Parts, request: IncomingMessage, response: Se
 export async function openConsole(home: Home, { engine }: Session) {
   const hook = webhookSettings(home.settings().webhookUrl, home.env);
   const webhook = hook && (await Webhook.open(home, engine, hook));
-  const parts: Parts = { home, engine, webhook, door: new Door(engine), tally: new Tally() };
+  const parts: Parts = { home, engine, webhook, door: new Door(engine) };
   const page = (request: IncomingMessage, response: ServerResponse) =>
     serveConsole(parts, request, response).catch((error: unknown) => sendError(response, error));
   // Anybody may ask for these, so a fault is left to the server, which keeps its words for the log.

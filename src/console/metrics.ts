@@ -11,12 +11,8 @@ import { bearerOf, refuse, send } from './http.js';
 type Sample = [value: number, labels?: Record<string, string>];
 
 /** Totals only: a token sees nobody else's request, so no label holds an address, a request or a token's name. */
-function measure(
-  { engine, tally, webhook }: Parts,
-  state: State,
-): Record<string, [help: string, ...Sample[]]> {
+function measure({ engine, webhook }: Parts, state: State): Record<string, [help: string, ...Sample[]]> {
   const now = engine.clock.now();
-  const { endings } = tally.update(state);
   const open = state.openRequests().filter(({ intent }) => !intent.step);
   const waiting = inbox(state, now).filter(({ asked, proposal }) => asked || proposal);
   const ages = waiting.map(({ updatedAt }) => (now - Date.parse(updatedAt)) / 1000);
@@ -27,7 +23,7 @@ function measure(
       accountId ? [[Number(sums[field]), { account: accountId, chain, asset: assetName ?? asset }]] : [],
     );
   return {
-    requests_settled_total: ['Requests that have ended.', ...byState((name) => endings.get(name) ?? 0)],
+    requests_settled_total: ['Requests that have ended.', ...byState((name) => state.endings.get(name) ?? 0)],
     requests_open: [
       'Requests that can still change.',
       ...byState((name) => open.filter((request) => request.state === name).length),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { ErrorCode } from './error-codes.js';
-import type { Intent } from './intent.js';
+import { type Intent, Json } from './intent.js';
 
 /** The `chain` of an action: a request that a service carries out, with no account, lane or transaction of ours. */
 export const NO_CHAIN = 'none';
@@ -20,7 +20,7 @@ export type ActionCall = z.infer<typeof ActionCall>;
 export const actionOf = ({ call }: Pick<Intent, 'call'>): ActionCall => call as ActionCall;
 
 /** What a service gave back. It is outside text, already bounded and escaped. */
-export const Result = z.record(z.string(), z.json());
+export const Result = z.record(z.string(), Json);
 export type Result = z.infer<typeof Result>;
 
 /** `refused` means that nothing was done. Whatever leaves that in doubt is `unknown`. */

@@ -1,4 +1,4 @@
-import { createPrivateKey, createPublicKey, sign, verify } from 'node:crypto';
+import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
 
 // RFC 8410: the fixed DER that precedes a raw Ed25519 seed or public key.
 const PKCS8_PREFIX = '302e020100300506032b657004220420';
@@ -21,11 +21,19 @@ export function signerFromSeed(seed: Uint8Array): Signer {
   };
 }
 
+// Importing a key costs more than checking a signature with it, and a journal has few keys.
+const KEYS_KEPT = 64;
+const imported = new Map<string, KeyObject>();
+
+function keyOf(publicKey: string): KeyObject {
+  const key =
+    imported.get(publicKey) ??
+    createPublicKey({ key: Buffer.from(SPKI_PREFIX + publicKey, 'hex'), format: 'der', type: 'spki' });
+  if (imported.size >= KEYS_KEPT) imported.clear();
+  imported.set(publicKey, key);
+  return key;
+}
+
 export function verifySignature(publicKey: string, message: string | Uint8Array, signature: string): boolean {
-  const key = createPublicKey({
-    key: Buffer.from(SPKI_PREFIX + publicKey, 'hex'),
-    format: 'der',
-    type: 'spki',
-  });
-  return verify(null, Buffer.from(message), key, Buffer.from(signature, 'hex'));
+  return verify(null, Buffer.from(message), keyOf(publicKey), Buffer.from(signature, 'hex'));
 }

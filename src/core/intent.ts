@@ -16,8 +16,15 @@ export type Block = z.infer<typeof Block>;
 export const Fees = z.record(z.string(), BaseUnits);
 export type Fees = z.infer<typeof Fees>;
 
+const AnyJson = z.json();
+
+/** Zod cannot compile a schema that refers to itself, nor one that contains it, so this hides the cycle. */
+export const Json = z.custom<z.infer<typeof AnyJson>>(
+  (value) => typeof value === 'string' || AnyJson.safeParse(value).success,
+);
+
 /** The exact transaction, less its nonce and fees. Only its driver knows what the fields mean. */
-export const Call = z.record(z.string(), z.json());
+export const Call = z.record(z.string(), Json);
 export type Call = z.infer<typeof Call>;
 
 /** What the caller asked for, in canonical spelling. `type` names the kind of write. */

@@ -78,7 +78,7 @@ function inUse(message: string): WaybillError {
 function assertNothingIncoming(state: State, accountId: string, since: number): void {
   const addresses = Object.values(accountOf(state, accountId).addresses);
   const requests = state.openRequests();
-  for (const id of state.archive.newestFirst(Infinity)) {
+  for (const { id } of state.newestFirst()) {
     const request = state.request(id);
     if (!request || request.seq <= since) break;
     requests.push(request);

@@ -3,7 +3,7 @@ import type { Entry } from '../journal/line.js';
 import type { Act } from './acts.js';
 import { applyTokenAct, revokeAll } from './apply-token.js';
 import { allow } from './illegal.js';
-import { gateKey, type Lane, type LaneRef, laneKey, type State } from './state.js';
+import { gateKey, type Lane, type LaneRef, laneKey, type State, unreportedLink } from './state.js';
 
 function laneOf(state: State, ref: LaneRef): Lane {
   const lane = state.lane(ref);
@@ -96,7 +96,7 @@ export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>):
       return;
     }
     case 'OutcomeReported':
-      state.unreported.delete(event.fingerprint);
+      state.archive.link(unreportedLink(event.fingerprint), undefined);
       return;
     case 'GateChecked':
       state.gate.set(gateKey(event.record), { ...event.record, evaluatedAtMs: Date.parse(time) });

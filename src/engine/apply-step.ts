@@ -29,6 +29,14 @@ export function checkStep(state: State, child: Request): void {
   );
 }
 
+/** A request as a line that has moved its machine leaves it. */
+export function moved(request: Request, running: Running, version: number, updatedAt: string): Request {
+  const status = statusOf(running);
+  const { id, seq, proposedAt, askedBy } = request;
+  const trail = [...request.trail, [version, status.state] as const];
+  return { id, seq, version, trail, proposedAt, updatedAt, askedBy, ...status };
+}
+
 /** The parent as a line of its step leaves it. One line moves both, so no crash can come between them. */
 export function parentAfter(
   state: State,
@@ -39,5 +47,5 @@ export function parentAfter(
   const { version, updatedAt } = child;
   const running = step(parent.running, { type: 'StepChanged', run: runOf(child), at: updatedAt });
   allow(running, 'signs a step out of its turn');
-  return { running, request: { ...parent.request, ...statusOf(running), version, updatedAt } };
+  return { running, request: moved(parent.request, running, version, updatedAt) };
 }

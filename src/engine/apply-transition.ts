@@ -8,7 +8,7 @@ import type { RequestEvent, Simulated } from '../machines/events.js';
 import { begin, type Running, statusOf, step } from '../machines/request.js';
 import { limitTime } from '../policy/spending.js';
 import type { Transition } from './acts.js';
-import { checkStep, parentAfter, parentOf } from './apply-step.js';
+import { checkStep, moved, parentAfter, parentOf } from './apply-step.js';
 import { checkBudget, checkOwner } from './apply-token.js';
 import type { Request } from './archive.js';
 import { isOperator, isSignedByOperator } from './authority.js';
@@ -17,6 +17,7 @@ import { budgetSettled, budgetSigned, countSettled, countSigned } from './counti
 import { gatedOf, gateFailures } from './gate.js';
 import { allow } from './illegal.js';
 import {
+  actionLink,
   grantLink,
   hashLink,
   keyLink,
@@ -25,6 +26,7 @@ import {
   latestLink,
   resumedLink,
   type State,
+  unreportedLink,
 } from './state.js';
 import { isCleaningUp } from './steps.js';
 
@@ -48,6 +50,7 @@ function keep(state: State, running: Running, request: Request): void {
   if (request.settled) {
     state.open.delete(request.id);
     state.archive.settled(request);
+    if (!request.intent.step) state.endings.set(request.state, (state.endings.get(request.state) ?? 0) + 1);
   } else {
     state.open.set(request.id, { running, request });
   }
@@ -77,18 +80,20 @@ function open(state: State, { request: id, event, seq, time, actor }: Line<Simul
   const running = begin(event);
   allow(running, 'is for an unknown kind of write');
 
-  const request: Request = { ...statusOf(running), id, seq, version: seq, updatedAt: time, askedBy: actor };
+  const status = statusOf(running);
+  const trail = [[seq, status.state] as const];
+  const request: Request = { id, seq, version: seq, trail, updatedAt: time, askedBy: actor, ...status };
   state.archive.opened(request);
   keep(state, running, request);
   if (plan?.resumes) state.archive.link(resumedLink(plan.resumes), id);
   if (action?.grant) state.archive.link(grantLink(action.grant), id);
+  if (action) state.archive.link(actionLink(intent.operation.type, seq), id);
   if (plan) return;
   if (lane) lane.route = intent.lane.route;
   // A call that policy refused outright takes no key, like any other refused call.
   if (request.settled || intent.step) return;
   state.archive.link(latestLink(intent.accountId, intent.operation.type), id);
-  if (link !== undefined) state.archive.link(link, id);
-  else state.unreported.set(fingerprint(intent), id);
+  state.archive.link(link ?? unreportedLink(fingerprint(intent)), id);
 }
 
 function checkHandOver(state: State, { intent, approval }: Request): void {
@@ -137,7 +142,7 @@ function check(state: State, lane: Lane | undefined, request: Request, event: Re
   }
 }
 
-function account(state: State, lane: Lane, request: Request, { event, time }: Line<RequestEvent>): void {
+function account(state: State, lane: Lane, request: Request, event: RequestEvent, time: string): void {
   const { id, nonce, inclusion } = request;
   if (nonce === undefined) return;
   if (event.type === 'Signed' || event.type === 'Resigned')
@@ -180,15 +185,15 @@ export function applyTransition(state: State, line: Line<Transition>): void {
   const lane = laneOf(state, current.request.intent);
   check(state, lane, current.request, event);
   checkBudget(state, current.request, event, time);
-  const running = step(current.running, { ...event, at: time });
+  const running = step(current.running, { at: time, ...event });
   allow(running, `has ${event.type}, which this request cannot take while it is ${current.request.state}`);
 
-  const request: Request = { ...current.request, ...statusOf(running), version: seq, updatedAt: time };
+  const request = moved(current.request, running, seq, time);
   if (event.type === 'CeilingProposed' && event.verdict.decision !== 'deny') request.proposedAt = seq;
   const parent = parentAfter(state, request);
   keep(state, running, request);
   if (parent) keep(state, parent.running, parent.request);
   if (request.settled && !isCommitted(request) && request.intent.idempotencyKey === undefined)
-    state.unreported.delete(fingerprint(request.intent));
-  if (lane) account(state, lane, request, { ...line, event });
+    state.archive.link(unreportedLink(fingerprint(request.intent)), undefined);
+  if (lane) account(state, lane, request, event, time);
 }

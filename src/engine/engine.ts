@@ -9,14 +9,18 @@ import type { JournalStore } from '../core/store.js';
 import { Custody } from '../custody/custody.js';
 import type { Vault } from '../custody/vault.js';
 import { bindVault, journalMissing } from './binding.js';
+import { Indexer, type IndexParts } from './indexer.js';
 import { LaneMemory } from './lane-memory.js';
 import { Ledger } from './ledger.js';
+import { Replica } from './replica.js';
 import { type LaneRef, laneKey } from './state.js';
 
 /** The outside world, all of which can be injected. */
 export interface EngineParts {
   store: JournalStore;
   vault: Vault;
+  /** Without it, a start reads the whole journal and keeps all of it in memory. */
+  index?: IndexParts;
   drivers: readonly ChainDriver[];
   /** For transactions that another wallet signs. */
   planner?: Planner;
@@ -47,7 +51,10 @@ export class Engine {
     this.vault = parts.vault;
     this.clock = parts.clock;
     this.custody = new Custody(parts.vault, parts.clock);
-    this.ledger = new Ledger(parts.store, bindVault(parts.vault, this.custody, parts.report), parts.clock);
+    const { store, vault, index, clock, report } = parts;
+    const indexer = index && new Indexer(index.files, store, vault, report);
+    const newReplica = () => new Replica(store, indexer, index?.everyLines);
+    this.ledger = new Ledger(store, bindVault(vault, this.custody, report), clock, newReplica);
     this.drivers = new Map(parts.drivers.map((driver) => [driver.info.id, driver]));
   }
 

@@ -6,7 +6,7 @@ import { hasGivenUpKey, isOfPastEpoch } from './apply-transition.js';
 import type { Request } from './archive.js';
 import type { Engine } from './engine.js';
 import { keyRetired } from './refusals.js';
-import { keyLink, laneRefOf, type State } from './state.js';
+import { keyLink, laneRefOf, type State, unreportedLink } from './state.js';
 
 const UNREPORTED_MS = 10 * 60_000;
 
@@ -25,9 +25,11 @@ export type Asked = Pick<
 export function precedent(state: State, asked: Asked): Request | undefined {
   const { idempotencyKey } = asked;
   return state.request(
-    idempotencyKey === undefined
-      ? state.unreported.get(fingerprint(asked))
-      : state.archive.resolve(keyLink(idempotencyKey, asked.owner)),
+    state.archive.resolve(
+      idempotencyKey === undefined
+        ? unreportedLink(fingerprint(asked))
+        : keyLink(idempotencyKey, asked.owner),
+    ),
   );
 }
 
@@ -70,7 +72,7 @@ export async function outcomeReported(engine: Engine, actor: Actor, request: Req
     return;
   const print = fingerprint(request.intent);
   await engine.ledger.commit(actor, (tx) => {
-    if (tx.state.unreported.get(print) === request.id)
+    if (tx.state.archive.resolve(unreportedLink(print)) === request.id)
       tx.act({ type: 'OutcomeReported', fingerprint: print });
   });
 }

@@ -4,10 +4,10 @@ import type { Signer } from '../core/ed25519.js';
 import { hasCode, systemCode, WaybillError } from '../core/errors.js';
 import { MAX_READING_AGE_MS, stalled } from '../core/freshness.js';
 import type { JournalStore, LockedStore, Position } from '../core/store.js';
+import { SpoiledRun } from '../journal/index/run.js';
 import { type Actor, damaged } from '../journal/line.js';
-import { memoryArchive } from './archive.js';
 import { Draft, type Tx } from './draft.js';
-import { Replayer } from './replayer.js';
+import { Overtaken, type Replica } from './replica.js';
 import type { State } from './state.js';
 
 // Signing happens under the lock, so a group is capped to keep others from waiting long.
@@ -34,12 +34,24 @@ interface Job {
 }
 
 function outcomeUnknown(cause: unknown, requestId: string | undefined): WaybillError {
+  const why = cause instanceof WaybillError ? cause.message.replace(/\.$/, '') : systemCode(cause);
   return new WaybillError('outcome_unknown', {
-    message: `The journal could not be written (${systemCode(cause) ?? 'unknown cause'}). This step sent nothing, but its record may have survived.`,
-    hint: 'Once the disk works again, retry with the same idempotency key. A new key could pay twice.',
+    message: `The journal could not be written (${why ?? 'unknown cause'}). This step sent nothing, but its record may have survived.`,
+    hint: 'Once the disk or database works again, retry with the same idempotency key. A new key could pay twice.',
     requestId,
   });
 }
+
+function indexSpoiled(): WaybillError {
+  return new WaybillError('io_error', {
+    message: "The journal's index turned out to be damaged, so this step was not written. Nothing was sent.",
+    hint: 'Repeat the same call. The index is being built again.',
+  });
+}
+
+/** The store is out of reach for now, which says nothing against what has been read from it. */
+const isPassing = (error: unknown) =>
+  error instanceof WaybillError && ['lock_timeout', 'database_unavailable'].includes(error.code);
 
 /**
  * The one loop: take the lock, read what others appended, decide, append, sync, release. Reads queue with
@@ -50,18 +62,22 @@ export class Ledger {
   readonly #binding: Binding;
   readonly #clock: Clock;
   readonly #queue: Job[] = [];
-  #replayer = new Replayer(memoryArchive());
-  #position: Position = 0;
+  readonly #newReplica: () => Replica;
+  #replica: Replica;
+  /** The furthest that this process has seen the journal reach. */
+  #furthest: { position: Position; seq: number } = { position: 0, seq: 0 };
   #signer: Signer | undefined;
   #mended = false;
   #draining: Promise<void> | undefined;
   /** Set once this process can no longer trust what it has read. */
   #fatal: unknown;
 
-  constructor(store: JournalStore, binding: Binding, clock: Clock) {
+  constructor(store: JournalStore, binding: Binding, clock: Clock, newReplica: () => Replica) {
     this.#store = store;
     this.#binding = binding;
     this.#clock = clock;
+    this.#newReplica = newReplica;
+    this.#replica = newReplica();
   }
 
   /** `look` must not keep the state, which changes. The requests in it do not. */
@@ -74,12 +90,21 @@ export class Ledger {
     return this.#enqueue(actor, decide);
   }
 
+  /** The stored lines to the present end, from the nearest mark before a line and a time. */
+  reread(seq: number, timeMs: number) {
+    return this.read(({ publicKey }) => {
+      const mark = this.#replica.markBefore(seq, timeMs);
+      return { mark, publicKey, batches: this.#store.read(mark.position, this.#replica.position) };
+    });
+  }
+
   async close(): Promise<void> {
     this.#fatal ??= new WaybillError('invalid_argument', {
       message: 'This Waybill has been closed.',
       hint: 'Open a new one.',
     });
     await this.#draining;
+    await this.#replica.close();
     await this.#store.close();
   }
 
@@ -96,9 +121,14 @@ export class Ledger {
       const group = this.#queue.splice(0, GROUP_SIZE);
       try {
         for (const settle of await this.#serve(group)) settle();
+        this.#replica.saveIfDue();
       } catch (error) {
+        if (error instanceof SpoiledRun || error instanceof Overtaken) {
+          for (const job of await this.#startOver(group)) job.reject(indexSpoiled());
+          continue;
+        }
         // Those still queued would each wait the same time for the same lock.
-        if (hasCode(error, 'lock_timeout')) group.push(...this.#queue.splice(0));
+        if (isPassing(error)) group.push(...this.#queue.splice(0));
         for (const job of group) job.reject(error);
       }
     }
@@ -107,19 +137,35 @@ export class Ledger {
 
   async #serve(group: Job[]): Promise<(() => void)[]> {
     if (this.#fatal) throw this.#fatal;
-    if (group.every(({ actor }) => !actor) && (await this.#store.endsAt(this.#position))) {
-      const { state } = this.#replayer;
-      return Promise.all(group.map((job) => attempt(job, () => job.run({ state } as Tx))));
+    const replica = this.#replica;
+    replica.assertSound();
+    if (group.every(({ actor }) => !actor) && (await this.#store.endsAt(replica.position))) {
+      const { state } = replica;
+      const settlers = await Promise.all(group.map((job) => attempt(job, () => job.run({ state } as Tx))));
+      replica.assertSound();
+      return settlers;
     }
     // A long history is read outside the lock, so that a starting process holds nobody up.
-    if (this.#position === 0)
-      await this.#catchUp(await this.#store.withLock(async (locked) => soundEnd(locked)));
+    if (replica.position === 0)
+      await this.#catchUp(
+        await replica.resume(() => this.#store.withLock(async (locked) => soundEnd(locked))),
+      );
     return this.#store.withLock(async (locked) => {
       await this.#catchUp(soundEnd(locked));
-      this.#signer ??= await this.#binding.open(this.#replayer.state);
+      this.#signer ??= await this.#binding.open(replica.state);
       if (!this.#mended) await this.#mend(locked, this.#signer);
       return this.#decide(locked, this.#signer, group);
     });
+  }
+
+  /** Drops the state. Whoever only looked at it looks again, and those who wrote on the strength of it are returned. */
+  async #startOver(group: Job[]): Promise<Job[]> {
+    const old = this.#replica;
+    this.#replica = this.#newReplica();
+    this.#mended = false;
+    await old.close();
+    this.#queue.unshift(...group.filter(({ wrote }) => !wrote));
+    return group.filter(({ wrote }) => wrote);
   }
 
   async #mend(locked: LockedStore, signer: Signer): Promise<void> {
@@ -139,7 +185,8 @@ export class Ledger {
 
   async #decide(locked: LockedStore, signer: Signer, group: Job[]): Promise<(() => void)[]> {
     const began = moment(this.#clock);
-    const draft = new Draft(this.#replayer, signer);
+    const replica = this.#replica;
+    const draft = new Draft(replica.replayer, signer);
     const sequels: [Job, () => Promise<void>][] = [];
     const settlers = new Map<Job, () => void>();
     for (const job of group) {
@@ -148,20 +195,17 @@ export class Ledger {
       };
       const tx = draft.begin(job.actor ?? ENGINE, locked.now(), touched, (work) => sequels.push([job, work]));
       settlers.set(job, await attempt(job, () => job.run(tx)));
+      replica.assertSound();
     }
     if (draft.lines.length > 0) {
       const paused = ageMs(this.#clock, began) > MAX_READING_AGE_MS;
       try {
         if (paused) throw stalled();
-        this.#position = await locked.append(draft.lines, this.#position);
+        replica.reached(await locked.append(draft.lines, replica.position));
+        this.#furthest = { position: replica.position, seq: replica.state.head.seq };
       } catch (error) {
-        // The state is now ahead of the journal. Whoever only looked at it looks again.
-        this.#replayer = new Replayer(memoryArchive());
-        this.#position = 0;
-        this.#mended = false;
-        this.#queue.unshift(...group.filter(({ wrote }) => !wrote));
-        const writers = group.filter(({ wrote }) => wrote);
-        return writers.map(
+        // The state is now ahead of the journal.
+        return (await this.#startOver(group)).map(
           (job) => () => job.reject(paused ? error : outcomeUnknown(error, job.wrote?.requestId)),
         );
       }
@@ -169,27 +213,24 @@ export class Ledger {
     for (const [job, work] of sequels)
       await work().catch((error: unknown) => settlers.set(job, () => job.reject(error)));
     // The lines stand whether or not the vault can be told of them now. The next append or start tells it.
-    if (draft.lines.length > 0) await this.#binding.appended(this.#replayer.state).catch(() => undefined);
+    if (draft.lines.length > 0) await this.#binding.appended(replica.state).catch(() => undefined);
     return [...settlers.values()];
   }
 
   async #catchUp(end: Position): Promise<void> {
-    if (end < this.#position) {
+    const replica = this.#replica;
+    if (end < this.#furthest.position) {
       this.#fatal = damaged({
-        line: this.#replayer.state.head.seq,
+        line: this.#furthest.seq,
         reason: 'was cut off after this process had read it',
       });
       throw this.#fatal;
     }
     try {
-      for await (const lines of this.#store.read(this.#position, end)) {
-        for (const line of lines) {
-          this.#replayer.take(line.bytes);
-          this.#position = line.end;
-        }
-      }
-      this.#replayer.chain.vouch();
+      await replica.readTo(end);
+      this.#furthest = { position: replica.position, seq: replica.state.head.seq };
     } catch (error) {
+      if (error instanceof SpoiledRun || error instanceof Overtaken || isPassing(error)) throw error;
       this.#fatal = error;
       if (hasCode(error, 'journal_damaged')) {
         const { line, reason } = error.details;

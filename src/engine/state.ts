@@ -11,7 +11,7 @@ import type { Running } from '../machines/request.js';
 import { OPEN_POLICY, type Policy } from '../policy/policy.js';
 import { Spending } from '../policy/spending.js';
 import type { FreezeCause } from './acts.js';
-import type { Archive, Request } from './archive.js';
+import { type Archive, type Brief, briefOf, descending, type Request } from './archive.js';
 
 export interface LaneRef {
   chain: string;
@@ -58,6 +58,11 @@ export const latestLink = (accountId: string, kind: string): string => `latest $
 export const resumedLink = (requestId: string): string => `resumed ${requestId}`;
 /** The latest action under a grant. */
 export const grantLink = (grant: string): string => `grant ${grant}`;
+/** The latest request with a fingerprint and no idempotency key, until its outcome is reported. */
+export const unreportedLink = (fingerprint: string): string => `unreported ${fingerprint}`;
+/** Each action of a kind, newest first. With no `seq`, what all their names begin with. */
+export const actionLink = (kind: string, seq?: number): string =>
+  `action ${kind} ${seq === undefined ? '' : descending(seq)}`;
 export const gateKey = (code: Pick<GateRecord, 'chain' | 'initcodeHash'>): string =>
   `${code.chain} ${code.initcodeHash}`;
 export const hashLink = (hash: string): string => `hash ${hash}`;
@@ -93,8 +98,8 @@ export class State {
   /** What connect tokens have spent unasked, with a token's name in place of an address. */
   readonly budgets = new Spending();
   readonly open = new Map<string, { running: Running; request: Request }>();
-  /** The latest request for each fingerprint that has no idempotency key, until its outcome is reported. */
-  readonly unreported = new Map<string, string>();
+  /** How many requests have settled in each state. Steps are not counted. */
+  readonly endings = new Map<string, number>();
 
   readonly retiredKeys = new Set<string>();
 
@@ -106,6 +111,14 @@ export class State {
 
   request(id: string | undefined): Request | undefined {
     return id === undefined ? undefined : (this.open.get(id)?.request ?? this.archive.get(id));
+  }
+
+  /** All requests that began before a line. Use them up before awaiting anything. */
+  *newestFirst(beforeSeq = Infinity): Generator<Brief> {
+    for (const brief of this.archive.newestFirst(beforeSeq)) {
+      const open = this.open.get(brief.id);
+      yield open ? briefOf(open.request) : brief;
+    }
   }
 
   lane(ref: LaneRef): Lane | undefined {

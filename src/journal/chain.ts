@@ -20,6 +20,12 @@ export class HashChain {
   publicKey: string | undefined;
   #unchecked: Uint8Array | undefined;
 
+  /** Goes on from a line that is already vouched for. */
+  resume({ seq, hash }: Head, publicKey: string | undefined): void {
+    this.head = { seq, hash };
+    this.publicKey = publicKey;
+  }
+
   /** Leaves the signature unchecked: `vouch` must follow before anything acts on the entry. */
   follow(bytes: Uint8Array): Entry {
     const number = this.head.seq + 1;

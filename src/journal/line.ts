@@ -5,6 +5,7 @@ import { WaybillError } from '../core/errors.js';
 import { Hex32, Hex64, Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { Damage } from '../core/store.js';
+import { warmingParser } from '../core/warming.js';
 
 export const JOURNAL_VERSION = 1;
 
@@ -46,6 +47,8 @@ const Line = z.strictObject({
 });
 export type Line = z.infer<typeof Line>;
 
+const parseLine = warmingParser(Line);
+
 // A line ends in `,"sig":"<hex>"}`, and the signature covers every byte before that.
 const SIGNATURE_TAIL = /^,"sig":"([0-9a-f]{128})"}$/;
 const SIGNATURE_TAIL_BYTES = 138;
@@ -77,7 +80,7 @@ export function decodeLine(bytes: Uint8Array, number: number): Line {
       line: number,
     });
   }
-  const line = Line.safeParse(json);
+  const line = parseLine(json);
   if (line.success) return line.data;
   const reason =
     bytes.length === 0 ? 'is empty' : json === undefined ? 'is not JSON' : 'is not a journal entry';

@@ -96,7 +96,10 @@ function amend(
 }
 
 function add(facts: Facts, attempt: Attempt, at: string): Partial<Facts> {
-  return { attempts: [...facts.attempts, { ...attempt, signedAt: at, drops: 0 }], current: attempt.hash };
+  return {
+    attempts: [...facts.attempts, { signedAt: at, reply: undefined, drops: 0, ...attempt }],
+    current: attempt.hash,
+  };
 }
 
 /** What an event that the machine has accepted adds to the facts. */
@@ -121,14 +124,14 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
       };
     case 'Signed': {
       const { nonce, verdict, held, draws, block, at } = event;
-      return { ...add(facts, event.attempt, at), nonce, verdict, held, draws, revalidation: { at, block } };
+      return { nonce, verdict, held, draws, revalidation: { at, block }, ...add(facts, event.attempt, at) };
     }
     case 'Released':
       return { held: undefined };
     case 'Broadcast':
       return {
-        ...amend(facts, event.hash, ({ reply }) => ({ reply: isAcknowledged(reply) ? reply : event.reply })),
         held: undefined,
+        ...amend(facts, event.hash, ({ reply }) => ({ reply: isAcknowledged(reply) ? reply : event.reply })),
       };
     case 'Dropped':
       return amend(facts, event.hash, ({ drops }) => ({ reply: undefined, drops: drops + 1 }));

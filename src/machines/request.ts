@@ -69,5 +69,5 @@ export function step({ machine, snapshot }: Running, event: TimedEvent): Running
 
 export function statusOf({ snapshot }: Running): Status {
   const state: StateName = typeof snapshot.value === 'string' ? (snapshot.value as StateName) : 'confirmed';
-  return { ...(snapshot.context as Facts), state, settled: snapshot.hasTag('settled') };
+  return { state, settled: snapshot.hasTag('settled'), ...(snapshot.context as Facts) };
 }

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { LIMITS } from '../core/limits.js';
 import { cancel, speedUp } from '../engine/amend.js';
-import type { Request } from '../engine/archive.js';
+import type { Brief } from '../engine/archive.js';
 import { sweep } from '../engine/expiry.js';
-import type { State } from '../engine/state.js';
+import { pageOf } from '../engine/past.js';
 import { waitOf } from '../engine/waiting.js';
 import { STATES } from '../machines/lifecycle.js';
 import { READS_JOURNAL } from './accounts.js';
@@ -27,30 +27,18 @@ const Listing = z.strictObject({
     .describe('The nextCursor of the page before.'),
 });
 
-function* matching(state: State, filter: z.infer<typeof Listing>): Generator<Request> {
-  const [since, until] = [
-    filter.since ? Date.parse(filter.since) : -Infinity,
-    filter.until ? Date.parse(filter.until) : Infinity,
-  ];
-  for (const id of state.archive.newestFirst(Number(filter.cursor ?? Infinity))) {
-    const request = state.request(id);
+function matches(filter: z.infer<typeof Listing>, brief: Brief): boolean {
+  const { accountId, chain, state, open, since, until } = filter;
+  return (
     // A step is shown as part of its parent.
-    if (!request || request.intent.step) continue;
-    const { accountId, chain, simulatedAt } = request.intent;
-    const pairs = [
-      [filter.accountId?.toLowerCase(), accountId],
-      [filter.chain, chain],
-      [filter.state, request.state],
-      [filter.open, !request.settled],
-    ];
-    const created = Date.parse(simulatedAt);
-    if (
-      pairs.every(([wanted, actual]) => wanted === undefined || wanted === actual) &&
-      created >= since &&
-      created < until
-    )
-      yield request;
-  }
+    !brief.isStep &&
+    (accountId === undefined || accountId.toLowerCase() === brief.accountId) &&
+    (chain === undefined || chain === brief.chain) &&
+    (state === undefined || state === brief.state) &&
+    (open === undefined || open !== brief.settled) &&
+    (since === undefined || Date.parse(brief.simulatedAt) >= Date.parse(since)) &&
+    (until === undefined || Date.parse(brief.simulatedAt) < Date.parse(until))
+  );
 }
 
 function rowOf({
@@ -93,19 +81,18 @@ export const listTransactions = defineOperation({
   errors: [],
   async run({ engine, token }, filter) {
     await sweep(engine);
+    const { requests, before } = await pageOf(
+      engine.ledger,
+      (brief, state) =>
+        maySee(token, brief) && matches(filter, brief) ? state.request(brief.id) : undefined,
+      { before: Number(filter.cursor ?? Infinity), size: filter.limit, onlyOpen: filter.open },
+    );
+    const nextCursor = before?.toString();
     return engine.ledger.read((state) => {
-      const page: Request[] = [];
-      let nextCursor: string | undefined;
-      for (const request of matching(state, filter)) {
-        if (!maySee(token, request)) continue;
-        if (page.length === filter.limit) {
-          nextCursor = `${page.at(-1)?.seq}`;
-          break;
-        }
-        page.push(request);
-      }
       return {
-        transactions: page.map((request) => rowOf(transactionView(request, waitOf(engine, state, request)))),
+        transactions: requests.map((request) =>
+          rowOf(transactionView(request, waitOf(engine, state, request))),
+        ),
         nextCursor,
         next: nextCursor
           ? 'Pass nextCursor as cursor for older requests.'

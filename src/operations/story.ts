@@ -5,7 +5,8 @@ import type { Transition } from '../engine/acts.js';
 import type { Request } from '../engine/archive.js';
 import { type Point, Scan, type Source } from '../engine/audit/scan.js';
 import { requestNotFound } from '../engine/lookup.js';
-import type { Actor } from '../journal/line.js';
+import type { Actor, Entry } from '../journal/line.js';
+import type { StateName } from '../machines/lifecycle.js';
 import type { Verdict } from '../policy/policy.js';
 import { transactionView } from './transaction-view.js';
 
@@ -103,6 +104,24 @@ export function recordedView(request: Request) {
   return view;
 }
 
+/** `request` is the line's own, which is a step of the story's subject if `isStep`. */
+export function storyLine(
+  { seq, time, actor, event }: Entry<Transition>,
+  request: Request,
+  { isStep, from, to }: { isStep: boolean; from: StateName | undefined; to: StateName },
+) {
+  return {
+    seq,
+    time,
+    actor: actorName(actor),
+    type: event.type,
+    step: isStep ? request.intent.operation.action : undefined,
+    from,
+    state: to,
+    detail: describeTransition(event, request),
+  };
+}
+
 export async function tellStory(source: Source, requestId: string, until?: Point) {
   const transitions = [];
   let latest: Request | undefined;
@@ -110,19 +129,8 @@ export async function tellStory(source: Source, requestId: string, until?: Point
     // The lines of a step move its parent too.
     const subject = [request, parent].find((each) => each?.id === requestId.toLowerCase());
     if (fact.request === undefined || !request || !subject) continue;
-    const { seq, time, actor, event } = fact;
-    const detail = describeTransition(event, request);
-    transitions.push({
-      seq,
-      time,
-      actor: actorName(actor),
-      type: event.type,
-      step: subject === parent ? request.intent.operation.action : undefined,
-      from: latest?.state,
-      state: subject.state,
-      detail,
-      event: withoutSealed(event),
-    });
+    const move = { isStep: subject === parent, from: latest?.state, to: subject.state };
+    transitions.push({ ...storyLine(fact, request, move), event: withoutSealed(fact.event) });
     latest = subject;
   }
   if (!latest && until)

@@ -65,14 +65,14 @@ export async function scoped(
   return { ...context, actor: { ...actor, token: token.name }, oldWalletFile: undefined };
 }
 
-export const maySee = (token: ConnectToken | undefined, { intent }: Request): boolean =>
-  !token || intent.owner === token.name;
+export const maySee = (token: ConnectToken | undefined, { owner }: { owner?: string }): boolean =>
+  !token || owner === token.name;
 
 /** The request that a caller names. To a token, another's is exactly as unknown as one that does not exist. */
 export function visibleRequest({ engine, token }: Context, ref: RequestRef): Promise<Request> {
   return engine.ledger.read((state) => {
     const request = requestOf(state, ref, token?.name);
-    if (!maySee(token, request)) throw requestNotFound();
+    if (!maySee(token, request.intent)) throw requestNotFound();
     return request;
   });
 }

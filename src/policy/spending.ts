@@ -4,10 +4,9 @@ const BUCKET_MS = 60 * 1000;
 interface Tally {
   /** Signed, and not yet final. */
   open: bigint;
-  /** Sums by the time at which they stop counting. A bucket a minute bounds the memory. */
-  buckets: Map<number, bigint>;
+  /** Sums by the time at which they stop counting, soonest first. A bucket a minute bounds the memory. */
+  buckets: { until: number; amount: bigint }[];
   bucketed: bigint;
-  earliest: number;
 }
 
 export interface Spend {
@@ -21,16 +20,12 @@ const keyOf = ({ chain, address, asset }: Omit<Spend, 'amount'>) => `${chain} ${
 
 /** The rolling day: an amount counts from its signing until 24 hours after the block that includes it. */
 export class Spending {
-  readonly #tallies = new Map<string, Tally>();
+  constructor(readonly tallies = new Map<string, Tally>()) {}
 
   #tally(spend: Spend): Tally {
-    const tally = this.#tallies.get(keyOf(spend)) ?? {
-      open: 0n,
-      buckets: new Map(),
-      bucketed: 0n,
-      earliest: Infinity,
-    };
-    this.#tallies.set(keyOf(spend), tally);
+    const key = keyOf(spend);
+    const tally = this.tallies.get(key) ?? { open: 0n, buckets: [], bucketed: 0n };
+    this.tallies.set(key, tally);
     return tally;
   }
 
@@ -47,29 +42,30 @@ export class Spending {
     const tally = this.#tally(spend);
     const until = Math.ceil((includedAtMs + DAY_MS) / BUCKET_MS) * BUCKET_MS;
     tally.open -= spend.amount;
-    tally.buckets.set(until, (tally.buckets.get(until) ?? 0n) + spend.amount);
     tally.bucketed += spend.amount;
-    tally.earliest = Math.min(tally.earliest, until);
+    const place = tally.buckets.findLastIndex((bucket) => bucket.until <= until);
+    const bucket = tally.buckets[place];
+    if (bucket?.until === until) bucket.amount += spend.amount;
+    else tally.buckets.splice(place + 1, 0, { until, amount: spend.amount });
   }
 
   /** Forgets what had lapsed by a time that both the clock and the chain have shown. */
   prune(spend: Spend, atMs: number): void {
     const tally = this.#tally(spend);
-    if (atMs < tally.earliest) return;
-    for (const [until, amount] of tally.buckets) {
-      if (until > atMs) continue;
-      tally.bucketed -= amount;
-      tally.buckets.delete(until);
+    for (let first = tally.buckets[0]; first && first.until <= atMs; first = tally.buckets[0]) {
+      tally.bucketed -= first.amount;
+      tally.buckets.shift();
     }
-    tally.earliest = Math.min(...tally.buckets.keys());
   }
 
   spent(of: Omit<Spend, 'amount'>, atMs: number): bigint {
-    const tally = this.#tallies.get(keyOf(of));
+    const tally = this.tallies.get(keyOf(of));
     if (!tally) return 0n;
     let sum = tally.open + tally.bucketed;
-    if (atMs < tally.earliest) return sum;
-    for (const [until, amount] of tally.buckets) if (until <= atMs) sum -= amount;
+    for (const { until, amount } of tally.buckets) {
+      if (until > atMs) break;
+      sum -= amount;
+    }
     return sum;
   }
 }

@@ -3,8 +3,10 @@ import { formatAmount } from '../../core/amounts.js';
 import { assetKey, feeOf, type Outflow, transfersOf } from '../../core/intent.js';
 import type { Request } from '../../engine/archive.js';
 import { Scan, type Source } from '../../engine/audit/scan.js';
+import type { Ledger } from '../../engine/ledger.js';
+import { search } from '../../engine/past.js';
 import type { State } from '../../engine/state.js';
-import { OPEN_POLICY } from '../../policy/policy.js';
+import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import { assetIn } from '../flows-view.js';
 import { allowanceView } from '../limits-view.js';
 import { actorName } from '../story.js';
@@ -109,14 +111,9 @@ function spentBy(
   return [...taken, ...simulated.filter(({ kind }) => kind === 'allowance')];
 }
 
-/** Sums by the UTC day of signing. `perDay` is the limit that was in force when that day's last payment ended. */
-export async function sumSpending(source: Source, filter: Filter, nowMs: number) {
-  const scan = new Scan(source);
+/** Sums by the UTC day of signing. `policyOf` gives the policy in force as each request comes. */
+async function sumDays(requests: AsyncIterable<Request>, filter: Filter, policyOf: () => Policy) {
   const days = new Map<string, Day>();
-  let policy = OPEN_POLICY;
-  const requests = scan.requests(({ fact: { event } }) => {
-    if (event.type === 'PolicyApplied') policy = event.policy;
-  });
   for await (const { intent, revalidation, inclusion, state, settled, askedBy, approval } of requests) {
     const operator = approval?.by === 'operator' ? approval.operator : undefined;
     const { chain, accountId } = intent;
@@ -147,7 +144,7 @@ export async function sumSpending(source: Source, filter: Filter, nowMs: number)
         recipients: new Map(),
         ...nothing(),
       };
-      sums.perDay = policy.chains[chain]?.assets?.[assetKey(asset)]?.perDay;
+      sums.perDay = policyOf().chains[chain]?.assets?.[assetKey(asset)]?.perDay;
       days.set(key, sums);
       return sums;
     };
@@ -165,6 +162,26 @@ export async function sumSpending(source: Source, filter: Filter, nowMs: number)
       }
     }
   }
-  const sorted = [...days].sort(([a], [b]) => a.localeCompare(b)).map(([, day]) => dayView(day));
-  return { days: sorted, last24Hours: rollingDay(scan.state, filter, nowMs) };
+  return [...days].sort(([a], [b]) => a.localeCompare(b)).map(([, day]) => dayView(day));
+}
+
+/** By replay. `perDay` is the limit that was in force when that day's last payment ended. */
+export async function sumSpending(source: Source, filter: Filter, nowMs: number) {
+  const scan = new Scan(source);
+  let policy = OPEN_POLICY;
+  const requests = scan.requests(({ fact: { event } }) => {
+    if (event.type === 'PolicyApplied') policy = event.policy;
+  });
+  const days = await sumDays(requests, filter, () => policy);
+  return { days, last24Hours: rollingDay(scan.state, filter, nowMs) };
+}
+
+/** From a running engine, which reads only the requests that were signed since then. No day has a `perDay`. */
+export async function spendingSince(ledger: Ledger, since: string, nowMs: number) {
+  const sinceMs = Date.parse(since);
+  const requests = search(ledger, ({ id, signedAt }, state) =>
+    signedAt && Date.parse(signedAt) >= sinceMs ? state.request(id) : undefined,
+  );
+  const days = await sumDays(requests, {}, () => OPEN_POLICY);
+  return { days, last24Hours: await ledger.read((state) => rollingDay(state, {}, nowMs)) };
 }

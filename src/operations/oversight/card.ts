@@ -1,6 +1,6 @@
 import { mainAddress } from '../../core/account.js';
 import { isAction } from '../../core/action.js';
-import type { Request } from '../../engine/archive.js';
+import type { Payee, Request } from '../../engine/archive.js';
 import { digestToApprove } from '../../engine/decide.js';
 import type { Engine } from '../../engine/engine.js';
 import { awaitsOperator } from '../../engine/execute.js';
@@ -8,7 +8,6 @@ import type { State } from '../../engine/state.js';
 import { waitOf } from '../../engine/waiting.js';
 import { flowsView, spell, spellMovement } from '../flows-view.js';
 import { transactionView } from '../transaction-view.js';
-import type { Tally } from './tally.js';
 
 /** The card shows these in places of their own. */
 const SHOWN_ELSEWHERE = new Set(['type', 'amount']);
@@ -53,8 +52,19 @@ function decisionOf(state: State, request: Request, nowMs: number) {
   };
 }
 
+/** What was paid to an address before and, unless an operator approved that, a paid address that looks like it. */
+function acquaintance(
+  { archive }: State,
+  chain: string,
+  address: string,
+): { paid?: Payee; resembles?: string } {
+  const alike = [...archive.payeesLike(chain, address)];
+  const paid = alike.find((each) => each.address.toLowerCase() === address.toLowerCase());
+  return { paid, resembles: paid?.approved ? undefined : alike.find((each) => each !== paid)?.address };
+}
+
 /** All that an operator needs to decide on a request. `decision.digest` covers what is shown. */
-export function cardOf(engine: Engine, state: State, tally: Tally, request: Request) {
+export function cardOf(engine: Engine, state: State, request: Request) {
   const { intent } = request;
   const view = transactionView(request, waitOf(engine, state, request));
   const { outflows, inflows = [], warnings, steps, simulationCompleteness } = view.preflight;
@@ -83,7 +93,7 @@ export function cardOf(engine: Engine, state: State, tally: Tally, request: Requ
         isMaximum: flow.certainty === 'maximum',
         to: flow.to,
         ownAccount: labelOf(flow.to),
-        history: decision && tally.update(state).acquaintance(intent.chain, flow.to),
+        history: decision && acquaintance(state, intent.chain, flow.to),
       })),
     arrives: inflows.filter(isNews).map((flow) => ({
       isOurs: flow.to === from,

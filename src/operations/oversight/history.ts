@@ -1,11 +1,12 @@
 import * as z from 'zod';
-import type { Request } from '../../engine/archive.js';
-import type { Source } from '../../engine/audit/scan.js';
+import type { Brief, Request } from '../../engine/archive.js';
+import type { Ledger } from '../../engine/ledger.js';
+import { linesOf, pageOf } from '../../engine/past.js';
 import type { State } from '../../engine/state.js';
 import { graphOf } from '../../machines/graph.js';
 import { MACHINES } from '../../machines/request.js';
 import { Filter, matches } from '../audit/filter.js';
-import { actorName, tellStory } from '../story.js';
+import { actorName, storyLine } from '../story.js';
 import { rowOf } from './card.js';
 
 const PAGE = 50;
@@ -29,29 +30,37 @@ const wordsOf = ({ id, intent, attempts }: Request) =>
     .toLowerCase();
 
 /** Newest first. `before` in the answer asks for the next page. */
-export function history(state: State, { token, text, before, ...filter }: z.infer<typeof HistoryQuery>) {
-  const page: Request[] = [];
+export async function history(
+  ledger: Ledger,
+  { token, text, before, ...filter }: z.infer<typeof HistoryQuery>,
+) {
   const needle = text?.trim().toLowerCase();
-  for (const id of state.archive.newestFirst(before ?? Infinity)) {
-    const request = state.request(id);
-    if (!request || request.intent.step) continue;
-    const { simulatedAt: time, accountId, chain, owner } = request.intent;
-    const subject = { time, accountId, chain, state: request.state, actor: actorName(request.askedBy) };
-    if (!matches(filter, subject) || (token !== undefined && token !== owner)) continue;
-    if (needle && !wordsOf(request).includes(needle)) continue;
-    if (page.length === PAGE) return { rows: page.map(rowOf), before: page.at(-1)?.seq };
-    page.push(request);
-  }
-  return { rows: page.map(rowOf), before: undefined };
+  const pick = (brief: Brief, state: State) => {
+    const subject = { ...brief, time: brief.simulatedAt, actor: actorName(brief.askedBy) };
+    if (brief.isStep || !matches(filter, subject) || (token !== undefined && token !== brief.owner))
+      return undefined;
+    const request = state.request(brief.id);
+    return request && (!needle || wordsOf(request).includes(needle)) ? request : undefined;
+  };
+  const page = await pageOf(ledger, pick, { before, size: PAGE });
+  return { rows: page.requests.map(rowOf), before: page.before };
 }
 
 /** Callers see both halves of `confirmed` as one state. */
 const outer = (name: string) => name.replace(/^confirmed_.*/, 'confirmed');
 
 /** A request's lines, with the arrows of the machine that took them. */
-export async function timeline(source: Source, { id, intent, version }: Request) {
-  const { transitions } = await tellStory(source, id, { seq: version });
-  const machine = MACHINES.get(intent.operation.type);
+export async function timeline(ledger: Ledger, subject: Request) {
+  const facts = await linesOf(ledger, subject);
+  const lines = await ledger.read((state) =>
+    facts.flatMap((fact, index) => {
+      const request = state.request(fact.request);
+      const [from, to] = [subject.trail[index - 1]?.[1], subject.trail[index]?.[1]];
+      if (fact.request === undefined || !request || !to) return [];
+      return storyLine(fact, request, { isStep: request.id !== subject.id, from, to });
+    }),
+  );
+  const machine = MACHINES.get(subject.intent.operation.type);
   const arrows = new Map<string, { from: string; to: string }>();
   for (const state of machine ? graphOf(machine).states : []) {
     for (const move of state.moves) {
@@ -59,5 +68,5 @@ export async function timeline(source: Source, { id, intent, version }: Request)
       if (from !== to) arrows.set(`${from} ${to}`, { from, to });
     }
   }
-  return { arrows: [...arrows.values()], lines: transitions.map(({ event: _event, ...line }) => line) };
+  return { arrows: [...arrows.values()], lines };
 }

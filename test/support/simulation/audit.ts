@@ -20,7 +20,8 @@ const printed = new WeakMap();
 
 /** All of a state, in a form that can be kept and compared. */
 export function snapshotOf(state) {
-  const requests = [...state.archive.newestFirst(Infinity)].map((id) => {
+  const briefs = [...state.newestFirst()];
+  const requests = briefs.map(({ id }) => {
     const request = state.request(id);
     if (!printed.has(request)) printed.set(request, JSON.stringify(request));
     return printed.get(request);
@@ -28,7 +29,8 @@ export function snapshotOf(state) {
   const spent = [...state.lanes.values()].map(({ chain, signer }) =>
     state.spending.spent({ chain, address: signer, asset: 'native' }, 0),
   );
-  const rest = JSON.stringify({ ...state, open: [...state.open.keys()], spent }, plain);
+  const links = [...state.archive.linked('')];
+  const rest = JSON.stringify({ ...state, open: [...state.open.keys()], spent, briefs, links }, plain);
   return { seq: state.head.seq, parts: [rest, ...requests] };
 }
 

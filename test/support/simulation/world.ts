@@ -9,6 +9,7 @@ import { Agents } from './agents.js';
 import { Audit } from './audit.js';
 import { BLOCK_MS, UNFINAL_BLOCKS } from './chain.js';
 import { Disk } from './disk.js';
+import { INDEX_FAULTS, IndexDisk } from './index-files.js';
 import { Process } from './process.js';
 import { seededRandom, Time } from './time.js';
 
@@ -16,6 +17,7 @@ const ACTOR = { kind: 'library' };
 const MASTER_KEY = new Uint8Array(32).fill(7);
 const MASTER_KEYS = { existing: () => MASTER_KEY, forNewVault: () => MASTER_KEY };
 const EXPIRY_MS = 45_000;
+const INDEXED_EVERY_LINES = 4;
 const RESTART_MS = 1000;
 
 /** One machine with one home and several servers, wired as `Home` wires them, and a chain. */
@@ -30,6 +32,7 @@ export class World {
   processes = [];
   isCalm = false;
   #setup;
+  #index = new IndexDisk((count) => this.#harmIndex(count));
   #ids = 0;
 
   constructor(simulatedChain, setup) {
@@ -104,6 +107,16 @@ export class World {
     this.chain.calm();
   }
 
+  /** It draws no random number, so a scenario is the same with an index as without. */
+  #harmIndex(checkpoints) {
+    if (this.isCalm || checkpoints % 3 > 0) return;
+    const faults = Object.entries(INDEX_FAULTS);
+    const pick = this.disk.lines.length;
+    const [name, harm] = faults[pick % faults.length];
+    harm(this.#index, pick);
+    this.saw(`index ${name}`);
+  }
+
   #mineForever() {
     this.chain.mine();
     this.time.after(BLOCK_MS, () => this.#mineForever());
@@ -122,6 +135,7 @@ export class World {
     const engine = await Engine.open({
       store: this.disk.journalStore(process),
       vault: new Vault(this.disk.vaultStore(process), MASTER_KEYS, 'journal.jsonl'),
+      index: { files: this.#index.of(process), everyLines: INDEXED_EVERY_LINES },
       drivers: [this.chain.driver(process)],
       clock: process.clock,
       newId: () => `00000000-0000-7000-8000-${`${++this.#ids}`.padStart(12, '0')}`,

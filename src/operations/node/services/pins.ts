@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { LIMITS } from '../../../core/limits.js';
 import type { Request } from '../../../engine/archive.js';
-import type { Engine } from '../../../engine/engine.js';
-import type { State } from '../../../engine/state.js';
+import { actionLink, type State } from '../../../engine/state.js';
 import { type Context, defineOperation } from '../../operation.js';
 import { READS } from '../fields.js';
 import { configured } from './context.js';
@@ -13,21 +12,8 @@ const SIZES_AT_ONCE = 10;
 
 const isOffered = ({ services }: Context) => services?.kubo !== undefined;
 
-/** The pins that were asked for here. Each look reads only the requests since the one before. */
-const asked = new WeakMap<Engine, { ids: string[]; seenUpTo: number }>();
-
-function pinRequests(engine: Engine, state: State): Request[] {
-  const { ids, seenUpTo } = asked.get(engine) ?? { ids: [], seenUpTo: 0 };
-  const fresh: string[] = [];
-  for (const id of state.archive.newestFirst(Infinity)) {
-    const request = state.request(id);
-    if (!request || request.seq <= seenUpTo) break;
-    if (request.intent.operation.type === 'pin_add') fresh.push(id);
-  }
-  const all = [...fresh, ...ids];
-  asked.set(engine, { ids: all, seenUpTo: state.head.seq });
-  return all.flatMap((id) => state.request(id) ?? []);
-}
+const pinRequests = (state: State): Request[] =>
+  [...state.archive.linked(actionLink('pin_add'))].flatMap((id) => state.request(id) ?? []);
 
 /** Kubo keeps no dates, so only a pin that was asked for here has one: that of the first time. */
 const pinnedAt = (requests: Request[], owner: string | undefined) =>
@@ -55,7 +41,7 @@ export const pinsList = defineOperation({
       sizes.push(
         ...(await Promise.all(page.slice(sizes.length, sizes.length + SIZES_AT_ONCE).map(kubo.sizeOf))),
       );
-    const times = await engine.ledger.read((state) => pinnedAt(pinRequests(engine, state), actor.token));
+    const times = await engine.ledger.read((state) => pinnedAt(pinRequests(state), actor.token));
     return {
       pins: page.map((cid, index) => ({
         cid,
