@@ -25,10 +25,12 @@ import { memoryVaultStore, parseVault } from './custody/vault-file.js';
 import type { Source } from './engine/audit/scan.js';
 import { type Expectations, verifyJournal } from './engine/audit/verify.js';
 import { actionsAtRest } from './engine/carry-out.js';
+import { INDEX_EDITION } from './engine/checkpoint.js';
 import { Engine } from './engine/engine.js';
 import { adoptPolicy } from './engine/policies.js';
 import { Watcher } from './engine/watcher.js';
 import { noJournal, withSnapshot } from './journal/file-snapshot.js';
+import { indexFolder } from './journal/index/folder.js';
 import type { Actor } from './journal/line.js';
 import { MemoryStore } from './journal/memory-store.js';
 import { openServices } from './operations/node/services/context.js';
@@ -117,6 +119,7 @@ export class Home {
     const storage = ephemeral ? undefined : await this.#durable(lockTimeoutMs);
     const engine = await Engine.open({
       ...(storage ? { store: storage, vault: this.vault(storage) } : inMemory()),
+      index: storage && { files: indexFolder(`${places.journalFile}.index`, INDEX_EDITION) },
       drivers: driversOf(settings, swaps),
       planner: evmPlanner(settings.swap.planChains, swaps, (chain) =>
         evmDriver(chain, systemClock, httpTransport),

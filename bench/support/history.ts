@@ -59,9 +59,12 @@ async function fill(home: History, chain: Chain, length: number): Promise<void> 
   const [id = '', hash = ''] = payment.flatMap(({ request = '', event }) =>
     event.type === 'Signed' ? [request, event.attempt.hash] : [],
   );
-  const vault = new Files(home.env, () => {}).vault();
-  await vault.load();
-  const signer = vault.journalSigner();
+  const files = new Files(home.env, () => {});
+  const signer = await files.use(async (storage) => {
+    const vault = files.vault(storage);
+    await vault.load();
+    return vault.journalSigner();
+  });
   let [seq, prev] = [lines.length, hashLine(Buffer.from(lines.at(-1) ?? ''))];
   const append = (facts: Omit<Fact, 'seq'>[]) => {
     const texts = facts.map((fact) => {

@@ -1,10 +1,11 @@
 import { createHmac } from 'node:crypto';
 import type { WebhookSettings } from '../config/webhook.js';
 import { toWaybillError } from '../core/errors.js';
-import { Scan, type Step } from '../engine/audit/scan.js';
+import type { Fact } from '../engine/apply.js';
 import type { Engine } from '../engine/engine.js';
+import { type Line, linesAfter } from '../engine/past.js';
 import type { Home } from '../home.js';
-import { type Notice, noticesOf, stuckNotice } from '../operations/oversight/notices.js';
+import { type Notice, stuckNotice, withNotices } from '../operations/oversight/notices.js';
 import { stuckRequests } from '../operations/oversight/stuck.js';
 import { fetchBounded, Unreachable } from '../services/outbound.js';
 import { isPast, SharedCursor } from './webhook-cursor.js';
@@ -12,6 +13,7 @@ import { isPast, SharedCursor } from './webhook-cursor.js';
 const TIMEOUT_MS = 10_000;
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
+const FOLLOW_MS = 250;
 const STUCK_LOOK_MS = 1000;
 
 /** Delivers the journal's notices in order, as Standard Webhooks. The cursor moves only after a 2xx. */
@@ -80,27 +82,42 @@ export class Webhook {
   }
 
   async #followJournal(): Promise<void> {
-    if (await this.engine.ledger.read(({ head }) => head.seq === 0)) return;
-    await this.home.inspect(async (source) => {
-      const scan = new Scan(source);
-      for await (const step of scan.steps()) await this.#take(step);
-      this.#faults.delete('journal');
-      for await (const step of scan.steps(source.later(this.#stopping.signal))) await this.#take(step);
-    });
+    const { ledger, clock } = this.engine;
+    const { signal } = this.#stopping;
+    const cursor = this.cursor.value;
+    const length = () => ledger.read(({ head }) => head.seq);
+    const known = await length();
+    // A restore or repair can put new lines before the cursor, so the first pass goes by time too.
+    const first = linesAfter(ledger, cursor.seq, Date.parse(cursor.time));
+    let seq = Math.max(known, await this.#takeLines(first, 0));
+    this.#faults.delete('journal');
+    for (; !signal.aborted; await clock.sleep(FOLLOW_MS, { signal }))
+      if ((await length()) > seq) seq = await this.#takeLines(linesAfter(ledger, seq), seq);
   }
 
-  async #take(step: Step): Promise<void> {
+  /** Takes those after line `seq`, and resolves to the last. */
+  async #takeLines(batches: AsyncIterable<Line[]>, seq: number): Promise<number> {
+    let last = seq;
+    for await (const lines of batches) {
+      this.#stopping.signal.throwIfAborted();
+      const due = lines.filter(({ fact }) => fact.seq > seq && isPast(this.cursor.value, fact));
+      for await (const [fact, notices] of withNotices(this.engine.ledger, due))
+        await this.#take(fact, notices);
+      last = lines.at(-1)?.fact.seq ?? last;
+    }
+    return last;
+  }
+
+  async #take(fact: Fact, notices: Notice[]): Promise<void> {
     const { signal } = this.#stopping;
-    signal.throwIfAborted();
-    const isDue = () => isPast(this.cursor.value, step.fact);
-    const notices = isDue() ? noticesOf(step) : [];
-    if (notices.length === 0) return;
+    const isDue = () => isPast(this.cursor.value, fact);
+    if (notices.length === 0 || !isDue()) return;
     // A server without the lease waits here, and on taking over passes by what was delivered meanwhile.
     for (; !(await this.cursor.lead()); signal.throwIfAborted())
       await this.engine.clock.sleep(STUCK_LOOK_MS, { signal });
     if (!isDue()) return;
     for (const notice of notices) await this.#deliver(notice);
-    await this.cursor.advance({ seq: step.fact.seq, time: step.fact.time });
+    await this.cursor.advance({ seq: fact.seq, time: fact.time });
   }
 
   async #reportStuck(): Promise<void> {

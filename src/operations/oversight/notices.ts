@@ -1,7 +1,9 @@
 import { sha256 } from '../../core/digest.js';
+import type { Fact } from '../../engine/apply.js';
 import type { Request } from '../../engine/archive.js';
-import type { Step } from '../../engine/audit/scan.js';
 import { awaitsOperator } from '../../engine/execute.js';
+import type { Ledger } from '../../engine/ledger.js';
+import { type Line, requestAt } from '../../engine/past.js';
 import type { Wait } from '../../engine/waiting.js';
 import { WAITS } from '../advice.js';
 import { transactionView } from '../transaction-view.js';
@@ -24,36 +26,40 @@ function about(request: Request) {
   return { requestId, state, final, token, accountId, chain, summary, outflows, transactionId, failureCode };
 }
 
-function noticeAbout(request: Request, { fact: { event }, request: own }: Step) {
-  if (request.settled) {
-    // An abandoned preview is nobody's news.
-    const wasPreview = request.state === 'expired' && !request.asked && !request.approval;
-    return request.intent.step || wasPreview
-      ? undefined
-      : ({ type: 'request.settled', data: about(request) } as const);
-  }
-  if (request !== own) return undefined;
-  const asks = event.type === 'OperatorAsked' && awaitsOperator(request);
-  const raises = event.type === 'CeilingProposed' && event.verdict.decision === 'ask';
-  if (!asks && !raises) return undefined;
-  const { expiresAt } = request.proposal ?? request.intent;
-  return { type: 'request.waiting', data: { ...about(request), expiresAt } } as const;
+function ending(request: Request | undefined, seq: number, timestamp: string): Notice[] {
+  if (!request?.settled || request.version !== seq || request.intent.step) return [];
+  // An abandoned preview is nobody's news.
+  if (request.state === 'expired' && !request.asked && !request.approval) return [];
+  return [{ id: idOf(`settled ${request.id}`), type: 'request.settled', timestamp, data: about(request) }];
 }
 
-/** The notices that one line of the journal gives rise to. A step's line can settle its parent. */
-export function noticesOf(step: Step): Notice[] {
-  const { fact, hash, request, parent } = step;
-  const { event, time: timestamp } = fact;
+async function noticesOf(ledger: Ledger, { fact, hash }: Line, [own, parent]: (Request | undefined)[]) {
+  const { event, seq, time: timestamp } = fact;
+  // A step's line can settle its parent.
+  const notices = [own, parent].flatMap((request) => ending(request, seq, timestamp));
   if (event.type === 'DriftDetected') {
     const data = { chain: event.chain, address: event.signer };
-    return [{ id: idOf(hash), type: 'lane.drifted', timestamp, data }];
+    notices.push({ id: idOf(hash), type: 'lane.drifted', timestamp, data });
   }
-  return [request, parent].flatMap((subject) => {
-    const notice = subject && noticeAbout(subject, step);
-    if (!notice) return [];
-    const id = idOf(notice.type === 'request.settled' ? `settled ${subject.id}` : hash);
-    return { id, timestamp, ...notice };
-  });
+  const raises = event.type === 'CeilingProposed' && event.verdict.decision === 'ask';
+  const then = own && (raises || event.type === 'OperatorAsked') && (await requestAt(ledger, own, seq));
+  if (then && (raises || awaitsOperator(then))) {
+    const { expiresAt } = then.proposal ?? then.intent;
+    notices.push({ id: idOf(hash), type: 'request.waiting', timestamp, data: { ...about(then), expiresAt } });
+  }
+  return notices;
+}
+
+/** Each of the lines, with the notices that it gave rise to. */
+export async function* withNotices(ledger: Ledger, lines: Line[]): AsyncGenerator<[Fact, Notice[]]> {
+  const subjects = await ledger.read((state) =>
+    lines.map(({ fact }) => {
+      const own = state.request(fact.request);
+      return [own, state.request(own?.intent.step?.of)];
+    }),
+  );
+  for (const [index, line] of lines.entries())
+    yield [line.fact, await noticesOf(ledger, line, subjects[index] ?? [])];
 }
 
 export const stuckNotice = (request: Request, { reason }: Wait, nowMs: number): Notice => ({

@@ -17,10 +17,13 @@ export function mendHashes(lines) {
 }
 
 /** The journal's own key, which anyone who has the master key can use. */
-export async function journalSigner({ env }) {
-  const vault = new Home(env, () => {}).vault();
-  await vault.load();
-  return vault.journalSigner();
+export function journalSigner({ env }) {
+  const home = new Home(env, () => {});
+  return home.use(async (storage) => {
+    const vault = home.vault(storage);
+    await vault.load();
+    return vault.journalSigner();
+  });
 }
 
 /** `lines`, continued by entries that are soundly hashed and signed, whatever they say. */
