@@ -3,39 +3,46 @@ import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { anvil } from 'viem/chains';
 import { bundled } from './support/bundle.js';
 import { type Chain, startChain } from './support/chain.js';
-import { BIN, makeHome, startServer } from './support/home.js';
+import { BIN, makeHome, type Server, startServer } from './support/home.js';
 import { alternate, figure, type Measure } from './support/measure.js';
-import { AMOUNT, newAccount, pay, rateAtOnce, rateInTurn } from './support/payments.js';
-import { type Scope, scoped } from './support/scope.js';
+import { AMOUNT, newAccount, pay, rateAtOnce, rateInTurn, settle } from './support/payments.js';
+import { scoped } from './support/scope.js';
 
-async function viemSender(chain: Chain) {
+type Rate = typeof rateInTurn;
+
+async function viemRate(chain: Chain, count: number): Promise<number> {
+  await chain.reset();
   const account = privateKeyToAccount(generatePrivateKey());
   await chain.fund(account.address);
   const wallet = createWalletClient({ account, chain: anvil, transport: http(chain.url) });
-  return (to: `0x${string}`) => wallet.sendTransaction({ to, value: parseEther(AMOUNT) });
+  return rateInTurn(chain, count, (to) => wallet.sendTransaction({ to, value: parseEther(AMOUNT) }));
 }
 
-async function waybillSender(scope: Scope, chain: Chain, nodeArgs: string[] = []) {
-  const server = await startServer(scope, makeHome(scope, chain.url).env, [...nodeArgs, BIN, 'mcp']);
+async function waybillRate(chain: Chain, server: Server, rateOf: Rate, count: number): Promise<number> {
+  await chain.reset();
   const accountId = await newAccount(server, chain);
-  return (to: string) => pay(server, accountId, to);
+  await settle(server, accountId);
+  const rate = await rateOf(chain, count, (to) => pay(server, accountId, to));
+  await settle(server, accountId);
+  return rate;
 }
 
 export const measure: Measure = ({ quick }) =>
   scoped(async (scope) => {
     const [inTurn, atOnce] = quick ? [30, 100] : [100, 500];
     const chain = await startChain(scope);
-    const viem = await viemSender(chain);
-    const fast = await waybillSender(scope, chain);
-    const slow = await waybillSender(scope, chain, ['--import', await bundled(scope, 'slow-sync')]);
+    const serverWith = (...nodeArgs: string[]) =>
+      startServer(scope, makeHome(scope, chain.url).env, [...nodeArgs, BIN, 'mcp']);
+    const fast = await serverWith();
+    const slow = await serverWith('--import', await bundled(scope, 'slow-sync'));
     const rates = await alternate(
       { rounds: quick ? 1 : 5, warmUp: 1 },
       {
-        viem: () => rateInTurn(chain, inTurn, viem),
-        inTurn: () => rateInTurn(chain, inTurn, fast),
-        atOnce: () => rateAtOnce(chain, atOnce, fast),
-        slowInTurn: () => rateInTurn(chain, inTurn, slow),
-        slowAtOnce: () => rateAtOnce(chain, atOnce, slow),
+        viem: () => viemRate(chain, inTurn),
+        inTurn: () => waybillRate(chain, fast, rateInTurn, inTurn),
+        atOnce: () => waybillRate(chain, fast, rateAtOnce, atOnce),
+        slowInTurn: () => waybillRate(chain, slow, rateInTurn, inTurn),
+        slowAtOnce: () => waybillRate(chain, slow, rateAtOnce, atOnce),
       },
     );
     const row = (measure: string, rate: number, atLeast: number) => ({

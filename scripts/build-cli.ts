@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type BuildOptions, build } from 'esbuild';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
 
 const SESSION = [
   {
@@ -36,6 +36,20 @@ async function makeBytecode(options: BuildOptions): Promise<void> {
   }
 }
 
+/** Parts of libraries that every start would run and no command calls, by the end of their path. */
+const UNUSED: [path: RegExp, inItsPlace: string][] = [
+  [/zod.v4.locales.index\.js$/, "export { default as en } from './en.js';"],
+  // The SDK's server needs it only to elicit input from a user.
+  [/sdk.dist.esm.validation.ajv-provider\.js$/, 'export class AjvJsonSchemaValidator {}'],
+];
+
+const withoutUnused: Plugin = {
+  name: 'without-unused',
+  setup({ onLoad }) {
+    for (const [filter, contents] of UNUSED) onLoad({ filter }, () => ({ contents }));
+  },
+};
+
 /** One script, in which a module behind `import()` still runs only once it is asked for. */
 const buildScript = (name: string, options: BuildOptions) =>
   build({
@@ -53,11 +67,18 @@ export async function buildCli(options: BuildOptions): Promise<void> {
   await buildScript('relay', { ...options, packages: 'external' });
   await buildScript('cli', {
     ...options,
-    // The first is native. The others are large, and few commands need them.
-    external: ['fs-native-extensions', 'prom-client', 'pg', '@modelcontextprotocol/sdk/client/*'],
+    // The first two load binaries that lie beside them. The others are large, and few commands need them.
+    external: [
+      'fs-native-extensions',
+      'tiny-secp256k1',
+      'prom-client',
+      'pg',
+      '@modelcontextprotocol/sdk/client/*',
+    ],
     // Every start reads the whole file. Names are kept, for stack traces and profiles.
     minifyWhitespace: true,
     lineLimit: 200,
+    plugins: [withoutUnused],
     legalComments: 'external',
   });
   await build({ ...options, entryPoints: ['src/cli/entries/waybill.ts'], outfile: 'dist/waybill.js' });

@@ -21,8 +21,8 @@ await build({
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   splitting: true,
-  // The first is native. The rest are CommonJS, whose `require` of Node's modules an ES bundle cannot serve.
-  external: ['fs-native-extensions', 'pg', 'proper-lockfile', 'write-file-atomic'],
+  // The first two load binaries that lie beside them. The rest are CommonJS, whose `require` of Node's modules an ES bundle cannot serve.
+  external: ['fs-native-extensions', 'tiny-secp256k1', 'pg', 'proper-lockfile', 'write-file-atomic'],
 });
 
 await build({

@@ -10,6 +10,8 @@ export const newAddress = () => getAddress(toHex(randomBytes(20)));
 export interface Chain extends Anvil {
   fund(...addresses: string[]): Promise<void>;
   balance(address: string): Promise<bigint>;
+  /** Anvil slows down as its blocks pile up, which would favour whoever is timed first. */
+  reset(): Promise<unknown>;
 }
 
 /** Real anvil on loopback. Unless `args` say otherwise, it mines whenever it has a transaction. */
@@ -23,6 +25,7 @@ export async function startChain(scope: Scope, args: readonly string[] = []): Pr
         await anvil.rpc('anvil_setBalance', address, toHex(parseEther('1000')));
       await anvil.rpc('evm_mine');
     },
+    reset: () => anvil.rpc('anvil_reset'),
     balance: async (address) => BigInt(String(await anvil.rpc('eth_getBalance', address, 'latest'))),
   };
 }

@@ -19,8 +19,13 @@ export async function newAccount(server: Server, chain: Chain): Promise<string> 
   return accountId;
 }
 
-/** Simulates and executes one payment. Returns once it has been sent. */
-export async function pay(server: Server, accountId: string, to: string): Promise<void> {
+/** Simulates and executes one payment. Returns its id once it has been sent or, with `waitSeconds`, mined. */
+export async function pay(
+  server: Server,
+  accountId: string,
+  to: string,
+  waitSeconds?: number,
+): Promise<string> {
   const { preflight } = await server.call<{ preflight: { simulationId: string; intentDigest: string } }>(
     'simulate_transaction',
     {
@@ -31,8 +36,12 @@ export async function pay(server: Server, accountId: string, to: string): Promis
     },
   );
   const { simulationId, intentDigest } = preflight;
-  await server.call('execute_transaction', { simulationId, intentDigest });
+  await server.call('execute_transaction', { simulationId, intentDigest, waitSeconds });
+  return simulationId;
 }
+
+/** Pays once and waits. Before a timing that unlocks the key, and after one it leaves the server nothing to record. */
+export const settle = (server: Server, accountId: string) => pay(server, accountId, newAddress(), 45);
 
 /** Resolves once `to` holds exactly `count` payments. */
 export async function landed(chain: Chain, to: string, count: number): Promise<void> {

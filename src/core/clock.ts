@@ -1,5 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
-
 export interface Clock {
   /** Wall time in milliseconds. It can jump either way. */
   now(): number;
@@ -12,7 +10,19 @@ export interface Clock {
 export const systemClock: Clock = {
   now: () => Date.now(),
   elapsed: () => performance.now(),
-  sleep: (ms, options) => delay(Math.max(ms, 0), undefined, options).catch(() => undefined),
+  sleep: (ms, { signal, ref = true } = {}) =>
+    // Node's own promise builds an error when aborted, and every payment aborts a deadline.
+    new Promise((resolve) => {
+      if (signal?.aborted) return resolve();
+      const wake = () => {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, Math.max(ms, 0));
+      if (!ref) timer.unref();
+      signal?.addEventListener('abort', wake);
+    }),
 };
 
 /** A reading of both clocks, since a suspended machine stops one and a person can set the other. */
@@ -37,7 +47,7 @@ export async function atMost(
   signal?: AbortSignal,
 ): Promise<void> {
   const timer = new AbortController();
-  const stop = () => timer.abort();
+  const stop = () => timer.abort('done');
   if (signal?.aborted) stop();
   signal?.addEventListener('abort', stop);
   try {

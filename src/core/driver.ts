@@ -116,6 +116,8 @@ export interface ChainInfo {
   operationTypes: readonly string[];
   /** How far past the account's count a node will take a nonce. */
   sendWindow: number;
+  /** How many sends may await their replies together. One, unless a node keeps a nonce that comes early. */
+  sendsAtOnce: number;
   bumpAfterBlocks: number;
   pollMs: number;
 }

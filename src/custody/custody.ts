@@ -1,4 +1,3 @@
-import { secp256k1 } from '@noble/curves/secp256k1.js';
 import * as z from 'zod';
 import { AccountRecord, signerOn } from '../core/account.js';
 import type { Clock } from '../core/clock.js';
@@ -19,15 +18,24 @@ const Stored = z.strictObject({ record: AccountRecord, secret: Secret });
 const attemptLabel = (requestId: string, hash: string) => `attempt:${requestId}:${hash}`;
 
 interface Key {
-  type: Secret['type'];
   bytes: Uint8Array;
+  sign(message: Uint8Array): { recovery: number; compact: Uint8Array };
 }
 
-function signWith({ type, bytes }: Key, message: Uint8Array) {
-  if (type === 'ed25519_seed')
-    return { recovery: 0, compact: Buffer.from(signerFromSeed(bytes).sign(message), 'hex') };
-  const signature = secp256k1.sign(message, bytes, { prehash: false, format: 'recovered' });
-  return { recovery: signature[0] ?? 0, compact: signature.subarray(1) };
+async function keyOf(type: Secret['type'], bytes: Uint8Array): Promise<Key> {
+  if (type === 'ed25519_seed') {
+    const sign = (message: Uint8Array) => Buffer.from(signerFromSeed(bytes).sign(message), 'hex');
+    return { bytes, sign: (message) => ({ recovery: 0, compact: sign(message) }) };
+  }
+  // libsecp256k1, since signing holds the journal's lock and takes several times as long in JavaScript.
+  const { signRecoverable } = await import('tiny-secp256k1');
+  return {
+    bytes,
+    sign(message) {
+      const { recoveryId, signature } = signRecoverable(message, bytes);
+      return { recovery: recoveryId, compact: signature };
+    },
+  };
 }
 
 /** The only holder of account keys. */
@@ -35,6 +43,7 @@ export class Custody {
   readonly #vault: Vault;
   readonly #clock: Clock;
   readonly #keys = new Map<string, Key>();
+  readonly #unlocking = new Map<string, Promise<void>>();
 
   constructor(vault: Vault, clock: Clock) {
     this.#vault = vault;
@@ -66,9 +75,18 @@ export class Custody {
   async unlock(accountId: string, info: ChainInfo): Promise<void> {
     const name = `${accountId} ${info.id}`;
     if (this.#keys.has(name)) return;
+    // Requests that arrive together share one derivation.
+    const unlocking =
+      this.#unlocking.get(name) ??
+      this.#derive(name, accountId, info).finally(() => this.#unlocking.delete(name));
+    this.#unlocking.set(name, unlocking);
+    return unlocking;
+  }
+
+  async #derive(name: string, accountId: string, info: ChainInfo): Promise<void> {
     const secret = await this.reveal(accountId);
     invariant(signerOn(this.record(accountId), info), 'the key may sign on this chain');
-    this.#keys.set(name, { type: secret.type, bytes: await deriveKey(secret, info.family) });
+    this.#keys.set(name, await keyOf(secret.type, await deriveKey(secret, info.family)));
   }
 
   /** Returns the signed bytes sealed, so that they can leave only by way of the journal. */
@@ -77,7 +95,7 @@ export class Custody {
     const key = this.#keys.get(`${mandate.intent.accountId} ${info.id}`);
     invariant(key, 'the key was unlocked before signing');
     const unsigned = codec.encode(call, order.fees, nonce);
-    const { bytes, hash } = unsigned.assemble(signWith(key, unsigned.message));
+    const { bytes, hash } = unsigned.assemble(key.sign(unsigned.message));
     return {
       hash,
       purpose: order.purpose,

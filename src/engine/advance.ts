@@ -64,7 +64,7 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
       findings.some(({ events }) => events.length > 0) || missing.some(isDrop) || counts.mined > nextNonce;
     const complete = !isNews || (await engine.ledger.commit(ENGINE, (tx) => record(tx, ref, epoch, seen)));
 
-    memory.counts = counts;
+    memory.saw(counts, epoch, seen.height);
     // The requests were read before the counts, so one that has just settled does not pass for a gap.
     memory.gap = counts.mined < nextNonce && !isOffered(requests, counts.mined) ? counts.mined : undefined;
     memory.lacksFinality = seen.lacksFinality;
@@ -104,11 +104,19 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
  */
 export function advance(engine: Engine, ref: LaneRef): Promise<void> {
   const memory = engine.memory(ref);
-  memory.advance ??= coalesce(() => pass(engine, ref));
+  memory.advance ??= coalesce(() => {
+    memory.latestPass = pass(engine, ref);
+    return memory.latestPass;
+  });
   return memory.advance();
 }
 
 /** A pass for a caller who is waiting, and who gets what the journal knows if the node is slow. */
-export function refresh(engine: Engine, ref: LaneRef, signal?: AbortSignal): Promise<void> {
-  return atMost(engine.clock, REFRESH_MS, advance(engine, ref), signal);
+export function refresh(
+  engine: Engine,
+  ref: LaneRef,
+  signal?: AbortSignal,
+  joined = advance(engine, ref),
+): Promise<void> {
+  return atMost(engine.clock, REFRESH_MS, joined, signal);
 }

@@ -43,11 +43,16 @@ export async function current(engine: Engine, ref: RequestRef): Promise<Request>
 }
 
 /** Advances the request's lane itself, so that it never waits for the lease of a dead watcher. */
-async function poll(engine: Engine, request: Request, signal: AbortSignal | undefined): Promise<Request> {
+async function poll(
+  engine: Engine,
+  request: Request,
+  signal: AbortSignal | undefined,
+  shared?: Promise<void>,
+): Promise<Request> {
   if (!isUnderway(request)) return current(engine, request.id);
   if (isAction(request.intent)) await atMost(engine.clock, LOOK_MS, carryOut(engine, request.id), signal);
   else if (isPlan(request.intent)) await atMost(engine.clock, LOOK_MS, advancePlan(engine, request), signal);
-  else await refresh(engine, laneRefOf(request.intent), signal);
+  else await refresh(engine, laneRefOf(request.intent), signal, shared);
   return current(engine, request.id);
 }
 
@@ -66,8 +71,16 @@ export async function waitFor(
   ) {
     const longest =
       (isUnderway(request) && engine.drivers.get(request.intent.chain)?.info.pollMs) || JOURNAL_POLL_MS;
+    const memory = engine.memory(laneRefOf(request.intent));
+    const before = memory.latestPass;
     await clock.sleep(Math.min(pauseMs, longest, until - clock.elapsed()), { signal });
-    request = await poll(engine, request, signal);
+    // A pass that began meanwhile serves this caller too, so the node is asked no more for many than for one.
+    request = await poll(
+      engine,
+      request,
+      signal,
+      memory.latestPass === before ? undefined : memory.latestPass,
+    );
   }
   return request;
 }

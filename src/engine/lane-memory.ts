@@ -9,6 +9,8 @@ export class LaneMemory {
   counts: Counts | undefined;
   /** The nonce that the chain wanted next at the last pass, if no request was offering it. */
   gap: number | undefined;
+  /** The highest count that a pass has seen rise, and the height at which it did. */
+  moved: { epoch: number; mined: number; height: number } | undefined;
   /** Why the last pass over the lane failed. */
   obstacle: WaybillError | undefined;
   /** The head, finality and depths at which included transactions were last checked. */
@@ -24,7 +26,17 @@ export class LaneMemory {
   /** The one pass and the one sending loop that may run at a time. */
   advance: (() => Promise<void>) | undefined;
   flush: (() => Promise<void>) | undefined;
+  /** The pass that began last. */
+  latestPass: Promise<void> | undefined;
   readonly #retries = new Map<string, { count: number; at: number }>();
+
+  /** Takes the counts that a pass has read. */
+  saw(counts: Counts, epoch: number, height: number): void {
+    if (this.moved?.epoch !== epoch) this.moved = undefined;
+    if (counts.mined > (this.moved?.mined ?? this.counts?.mined ?? Infinity))
+      this.moved = { epoch, mined: counts.mined, height };
+    this.counts = counts;
+  }
 
   isDue(hash: string, elapsed: number): boolean {
     return elapsed >= (this.#retries.get(hash)?.at ?? -Infinity);

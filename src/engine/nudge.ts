@@ -35,7 +35,15 @@ function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen)
     );
   // Behind a gap, or a transaction that is stuck for another reason, a higher fee buys nothing.
   const [first] = waiting;
-  const feesHold = !state.frozen && first?.nonce === seen.counts.mined && isSlow(first, info, seen, now);
+  // Nor is a queue slow while its front is being mined, however long ago the rest of it was signed.
+  const sinceMoved = seen.height - (engine.memory(ref).moved?.height ?? -Infinity);
+  const isMoving =
+    sinceMoved >= 0 &&
+    sinceMoved < info.bumpAfterBlocks &&
+    !seen.counts.jammed &&
+    isAcknowledged(first && attemptOf(first, first.current)?.reply);
+  const feesHold =
+    !state.frozen && !isMoving && first?.nonce === seen.counts.mined && isSlow(first, info, seen, now);
   const due = waiting.flatMap((request): [Request, Replacement][] => {
     if (state.isExpired(request, now)) return [[request, { purpose: 'cancel' }]];
     if (!feesHold || !isSlow(request, info, seen, now)) return [];

@@ -1,20 +1,22 @@
 import { coalesce } from '../core/coalesce.js';
-import { isAcknowledged, type Reply } from '../core/driver.js';
+import { type Counts, isAcknowledged, type Reply } from '../core/driver.js';
 import { attemptOf } from '../machines/context.js';
-import type { Tx } from './draft.js';
+import type { Request } from './archive.js';
 import type { Engine } from './engine.js';
 import { settingOf } from './lanes.js';
-import { ENGINE } from './ledger.js';
+import { Replies } from './replies.js';
 import type { LaneRef } from './state.js';
 
-/** A reply is journalled when it is news, so a node that goes on refusing does not fill the journal. */
-function recordReply(tx: Tx, requestId: string, hash: string, reply: Reply): void {
-  const request = tx.state.request(requestId);
-  if (request?.state !== 'signed' && request?.state !== 'broadcast') return;
-  const known = attemptOf(request, hash)?.reply;
-  if (!isAcknowledged(known) && known?.kind !== reply.kind)
-    tx.record(requestId, { type: 'Broadcast', hash, reply });
-}
+// A fault in a run of sends befalls them all, so they go singly until the node has accepted this many in a row.
+const TRIAL_SENDS = 2;
+const RUN_GROWTH = 4;
+
+/** Higher nonces would only queue behind a gap, or be refused for it. */
+const fillsNonce = ({ nonce = 0 }: Request, reply: Reply | undefined, counts: Counts | undefined) =>
+  isAcknowledged(reply) ||
+  reply?.kind === 'nonce_used' ||
+  reply?.kind === 'rival' ||
+  nonce < (counts?.pending ?? 0);
 
 async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
   const driver = engine.driver(ref.chain);
@@ -24,14 +26,33 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
     (state) => [state.signedRequests(ref), settingOf(state, ref)] as const,
   );
   memory.retain(new Set(requests.map(({ current }) => current)));
-  const recorded: Promise<void>[] = [];
-  let failure: { error: unknown } | undefined;
+  const replies = new Replies(engine);
+  const run: { request: Request; hash: string; bytes: Uint8Array }[] = [];
+  let accepted = 0;
+  const runLength = () =>
+    accepted < TRIAL_SENDS ? 1 : Math.min(accepted * RUN_GROWTH, driver.info.sendsAtOnce);
+
+  /** False if it left a gap. */
+  async function sendRun(): Promise<boolean> {
+    const { counts } = memory;
+    const sent = await Promise.all(
+      run.splice(0).map(async ({ request, hash, bytes }) => {
+        const reply = await driver.send(history, { hash, bytes });
+        if (isAcknowledged(reply)) memory.forgotten.delete(hash);
+        memory.backOff(hash, engine.clock.elapsed());
+        replies.add({ requestId: request.id, hash, reply });
+        return { request, reply };
+      }),
+    );
+    accepted = sent.every(({ reply }) => reply.kind === 'accepted') ? accepted + sent.length : 0;
+    return sent.every(({ request, reply }) => fillsNonce(request, reply, counts));
+  }
 
   for (const request of requests) {
     const { counts } = memory;
     const attempt = attemptOf(request, request.current);
     const nonce = request.nonce ?? 0;
-    if (failure || !counts || request.held || nonce >= counts.mined + driver.info.sendWindow) break;
+    if (replies.failure || !counts || request.held || nonce >= counts.mined + driver.info.sendWindow) break;
     if (!attempt || request.abandoned) continue;
     const { hash } = attempt;
     const used = nonce < counts.mined || request.inclusion !== undefined;
@@ -40,32 +61,13 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
       isAcknowledged(attempt.reply) || (used && attempt.reply !== undefined) || request.inclusion;
     if (settledWithNode && !memory.forgotten.has(hash)) continue;
 
-    let reply = attempt.reply;
     if (memory.isDue(hash, engine.clock.elapsed())) {
-      const answer = await driver.send(history, {
-        hash,
-        bytes: engine.custody.signedBytes(request.id, attempt),
-      });
-      if (isAcknowledged(answer)) memory.forgotten.delete(hash);
-      memory.backOff(hash, engine.clock.elapsed());
-      const recording = engine.ledger.commit(ENGINE, (tx) => recordReply(tx, request.id, hash, answer));
-      recorded.push(
-        recording.catch((error: unknown) => {
-          failure ??= { error };
-        }),
-      );
-      reply = answer;
-    }
-    // Higher nonces would only queue behind a gap, or be refused for it.
-    const filled =
-      isAcknowledged(reply) ||
-      reply?.kind === 'nonce_used' ||
-      reply?.kind === 'rival' ||
-      nonce < counts.pending;
-    if (!filled) break;
+      run.push({ request, hash, bytes: engine.custody.signedBytes(request.id, attempt) });
+      if (run.length >= runLength() && !(await sendRun())) break;
+    } else if (!fillsNonce(request, attempt.reply, counts)) break;
   }
-  await Promise.all(recorded);
-  if (failure) throw failure.error;
+  await sendRun();
+  await replies.close();
 }
 
 /** Sends the stored bytes of whatever the node has not acknowledged, in nonce order. Always safe to repeat. */

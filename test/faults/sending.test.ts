@@ -88,6 +88,21 @@ test('after a 429 on one send of three, the stored bytes are resent and all land
   expect(await payments()).toBe(3);
 });
 
+test('when one send in a batch is refused, it alone is sent again, and all land once with no bump', async () => {
+  const { agent, proxy, land, payments, events } = await startFaultyWorld();
+  const refuse = firstTime(() => rpcError('txpool is full'));
+  proxy.use(on(SEND, (call, next) => (nonceOf(call.params[0]) === 5 ? refuse(call, next) : next(call))));
+  const simulated = await Promise.all([...'abcdefghij'].map((key) => agent.simulate(key)));
+
+  const sent = await Promise.all(simulated.map((each) => agent.execute(each)));
+  await land(sent.find(({ nonce }) => nonce === 9));
+
+  const nonces = proxy.sent().map(nonceOf);
+  expect(nonces.toSorted()).toEqual([0, 1, 2, 3, 4, 5, 5, 6, 7, 8, 9]);
+  expect(events()).not.toContain('Resigned');
+  expect(await payments()).toBe(10);
+});
+
 test('a node that goes on refusing gets the same bytes until it relents, and one journal line', async () => {
   const { agent, proxy, land, events } = await startFaultyWorld();
   const lift = proxy.use(on(SEND, () => rpcError('txpool is full')));

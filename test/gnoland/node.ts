@@ -1,7 +1,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,32 +9,32 @@ import { promisify } from 'node:util';
 
 const START_MS = 180_000;
 
-async function freePorts(count) {
+async function freePorts(count: number) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
   await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => server.address().port);
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
   await Promise.all(servers.map((server) => once(server.close(), 'close')));
   return ports;
 }
 
 /** Gives the node's reply as it came. */
-export async function post(url, body) {
+export async function post(url: string, body: string) {
   const response = await fetch(url, { method: 'POST', body });
   return { status: response.status, body: await response.text() };
 }
 
-export async function rpc(url, method, params = {}) {
+export async function rpc(url: string, method: string, params = {}) {
   const { body } = await post(url, JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }));
   return JSON.parse(body).result;
 }
 
 /** A new chain with one validator, on loopback. Only the standard library is deployed. */
-export async function startGnoland(chainId) {
-  const gnoland = join(process.env.GNO_BIN, 'gnoland');
+export async function startGnoland(chainId: string, bin = process.env.GNO_BIN ?? '') {
+  const gnoland = join(bin, 'gnoland');
   const cwd = mkdtempSync(join(tmpdir(), 'waybill-gnoland-'));
   mkdirSync(join(cwd, 'examples'));
   const [rpcPort, peerPort] = await freePorts(2);
-  const configure = (...args) => promisify(execFile)(gnoland, ['config', ...args], { cwd });
+  const configure = (...args: string[]) => promisify(execFile)(gnoland, ['config', ...args], { cwd });
   await configure('init');
   await configure('set', 'rpc.laddr', `tcp://127.0.0.1:${rpcPort}`);
   await configure('set', 'p2p.laddr', `tcp://127.0.0.1:${peerPort}`);
@@ -70,7 +70,7 @@ export async function startGnoland(chainId) {
 }
 
 /** Vitest's global set-up: the node that the tests share. */
-export async function setup({ provide }) {
+export async function setup({ provide }: { provide(name: string, value: string): void }) {
   const { url, stop } = await startGnoland('dev');
   provide('gnoland', url);
   return stop;

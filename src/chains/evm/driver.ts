@@ -5,7 +5,7 @@ import { toWaybillError } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
 import type { SwapService } from '../../core/swap.js';
 import { routerOf } from '../../core/swap-routers.js';
-import { Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
+import { BATCH_SIZE, Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
 import { Pool } from '../rpc/pool.js';
 import type { Transport } from '../rpc/transport.js';
 import { secretsOf } from '../rpc/url-secrets.js';
@@ -115,7 +115,7 @@ export function evmDriver(
     const recent = node && clock.elapsed() - node.observedAt.elapsed < IDENTITY_LASTS_MS;
     if (!recent || node.genesis !== history.genesis) await reach(endpoint, history);
     try {
-      const answer = await endpoint.write('eth_sendRawTransaction', [bytesToHex(bytes)]);
+      const answer = await endpoint.writeWithOthers('eth_sendRawTransaction', [bytesToHex(bytes)]);
       if (typeof answer === 'string' && answer.toLowerCase() === hash) return { kind: 'accepted' };
       throw new NodeFault('it answered with another hash');
     } catch (fault) {
@@ -148,6 +148,7 @@ export function evmDriver(
       tokens,
       operationTypes: [...KINDS.keys(), ...(swaps ? [SWAP] : [])],
       sendWindow: config.sendWindow ?? rules.sendWindow,
+      sendsAtOnce: BATCH_SIZE,
       bumpAfterBlocks:
         config.bumpAfterBlocks ?? (rules.blockMs > 0 ? Math.ceil(BUMP_AFTER_MS / rules.blockMs) : 3),
       pollMs: Math.min(Math.max(rules.blockMs / 2, rules.blockMs > 0 ? 500 : 100), 2000),

@@ -32,17 +32,17 @@ export interface Node {
   at: string;
 }
 
-export function readHeader(
+const HeaderOrNull = Header.nullable();
+
+export async function readHeader(
   endpoint: Endpoint,
   block: number | 'latest' | 'finalized',
 ): Promise<Header | null> {
-  const header = Header.refine(({ number }) => typeof block === 'string' || number === block).nullable();
-  return endpoint.read(
-    header,
-    'eth_getBlockByNumber',
-    typeof block === 'string' ? block : quantity(block),
-    false,
-  );
+  const tag = typeof block === 'string' ? block : quantity(block);
+  const header = await endpoint.read(HeaderOrNull, 'eth_getBlockByNumber', tag, false);
+  if (header && typeof block === 'number' && header.number !== block)
+    throw new NodeFault('a malformed answer to eth_getBlockByNumber');
+  return header;
 }
 
 function otherHistory(chain: string, reset: boolean): WaybillError {

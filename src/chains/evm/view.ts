@@ -16,6 +16,11 @@ import { blockOf, type Header, Quantity, Receipt, Transaction } from './schemas.
 import { type Testimony, weigh } from './standing.js';
 import { parseAsset, readAsset, readTokenBalance } from './tokens.js';
 
+const ReceiptOrNull = Receipt.nullable();
+const TransactionOrNull = Transaction.nullable();
+const Anything = z.unknown();
+const PoolStatus = z.object({ pending: Quantity, queued: Quantity });
+
 export class EvmView implements ChainView {
   readonly head: Block;
   readonly genesis: string | undefined;
@@ -94,9 +99,7 @@ export class EvmView implements ChainView {
   }
 
   async holds(hash: string) {
-    return (
-      (await orUndefined(this.#node.endpoint.read(z.unknown(), 'eth_getTransactionByHash', hash))) !== null
-    );
+    return (await orUndefined(this.#node.endpoint.read(Anything, 'eth_getTransactionByHash', hash))) !== null;
   }
 
   userOfNonce(signer: string, nonce: number, since: Block) {
@@ -157,19 +160,17 @@ export class EvmView implements ChainView {
   /** When a send races its mining, anvil can leave the next nonce queued for good. Real nodes promote it. */
   async #isJammed(): Promise<boolean> {
     if (!isDevelopment(this.#node.network.id)) return false;
-    const pool = await this.#node.endpoint
-      .read(z.object({ pending: Quantity, queued: Quantity }), 'txpool_status')
-      .catch(() => undefined);
+    const pool = await this.#node.endpoint.read(PoolStatus, 'txpool_status').catch(() => undefined);
     return pool?.pending === 0n && pool.queued > 0n;
   }
 
   /** An error here is geth still indexing, and proves as little as null does. */
   #receipt(hash: string) {
-    return orUndefined(this.#node.endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash));
+    return orUndefined(this.#node.endpoint.read(ReceiptOrNull, 'eth_getTransactionReceipt', hash));
   }
 
   #transaction(hash: string) {
-    return orUndefined(this.#node.endpoint.read(Transaction.nullable(), 'eth_getTransactionByHash', hash));
+    return orUndefined(this.#node.endpoint.read(TransactionOrNull, 'eth_getTransactionByHash', hash));
   }
 
   #header(height: number) {

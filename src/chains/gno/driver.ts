@@ -62,6 +62,7 @@ export function gnoDriver(chainId: string, routes: ReadonlyMap<string, Route>, c
       native: { symbol: 'GNOT', decimals: GNOT_DECIMALS },
       operationTypes: SIGNED_KINDS,
       sendWindow: 64,
+      sendsAtOnce: 1,
       // The pool is first come, first served.
       bumpAfterBlocks: Infinity,
       pollMs: chainId === 'dev' ? 200 : 1000,

@@ -6,7 +6,7 @@ import { parseJson } from '../../core/json.js';
 import { scrub } from '../../core/text.js';
 import type { HttpReply, Transport } from './transport.js';
 
-const BATCH_SIZE = 50;
+export const BATCH_SIZE = 50;
 const LONGEST_RETRY_AFTER_MS = 5 * 60_000;
 
 /** The node gave no usable answer. The message is safe to show. */
@@ -45,6 +45,8 @@ interface Call {
   method: string;
   params: unknown;
   answer: Promise<unknown>;
+  /** The answer as each schema reads it. Callers share it, so none may change it. */
+  checked: Map<z.ZodType, Promise<unknown>>;
   resolve(result: unknown): void;
   reject(fault: unknown): void;
 }
@@ -63,6 +65,7 @@ export class Endpoint {
   barredUntil = 0;
   readonly #options: EndpointOptions;
   #waiting = new Map<string, Call>();
+  readonly #writes: Call[] = [];
   #takesBatches = true;
 
   constructor(options: EndpointOptions) {
@@ -74,20 +77,34 @@ export class Endpoint {
   }
 
   /** `params` is a list, or an object for a node that takes them by name. */
-  async ask<T>(schema: z.ZodType<T>, method: string, params: object): Promise<T> {
+  ask<T>(schema: z.ZodType<T>, method: string, params: object): Promise<T> {
     const key = method + JSON.stringify(params);
     const call = this.#waiting.get(key) ?? newCall(method, params);
     if (this.#waiting.size === 0) void endOfTick().then(() => this.#flush());
     this.#waiting.set(key, call);
-    const result = schema.safeParse(await call.answer);
-    if (!result.success) throw new NodeFault(`a malformed answer to ${method}`);
-    return result.data;
+    const shared = call.checked.get(schema) as Promise<T> | undefined;
+    const checked =
+      shared ??
+      call.answer.then((answer) => {
+        const result = schema.safeParse(answer);
+        if (!result.success) throw new NodeFault(`a malformed answer to ${method}`);
+        return result.data;
+      });
+    call.checked.set(schema, checked);
+    return checked;
   }
 
   /** Goes out alone and at once, since a node may run a batch in any order. */
   write(method: string, params: object): Promise<unknown> {
     const call = newCall(method, params);
     void this.#exchange([call]);
+    return call.answer;
+  }
+
+  /** For writes that the node may take in any order. Those of one tick share a batch, apart from the reads. */
+  writeWithOthers(method: string, params: object): Promise<unknown> {
+    const call = newCall(method, params);
+    if (this.#writes.push(call) === 1) void endOfTick().then(() => this.#dispatch(this.#writes.splice(0)));
     return call.answer;
   }
 
@@ -98,6 +115,10 @@ export class Endpoint {
   #flush(): void {
     const calls = [...this.#waiting.values()];
     this.#waiting = new Map();
+    this.#dispatch(calls);
+  }
+
+  #dispatch(calls: Call[]): void {
     const size = this.#takesBatches ? BATCH_SIZE : 1;
     for (let start = 0; start < calls.length; start += size)
       void this.#exchange(calls.slice(start, start + size));
@@ -157,7 +178,7 @@ function newCall(method: string, params: unknown): Call {
   const answer = new Promise<unknown>((resolve, reject) => {
     settle = { resolve, reject };
   });
-  return { method, params, answer, ...settle };
+  return { method, params, answer, checked: new Map(), ...settle };
 }
 
 /** For a read that a node may lack. No reply at all is still a fault. */

@@ -96,9 +96,10 @@ export class EvmNode {
   async #post(process, message, timeoutMs) {
     const { time, random, check } = this.#world;
     const { url } = this.#identity;
-    const sends = message.method === 'eth_sendRawTransaction';
+    const sent = [message].flat().filter(({ method }) => method === 'eth_sendRawTransaction');
+    const sends = sent.length > 0;
     await process.reach(sends ? 'sending' : undefined);
-    if (sends) check(() => this.#inspect(message.params[0]));
+    for (const { params } of sent) check(() => this.#inspect(params[0]));
     const serve = () =>
       Array.isArray(message)
         ? message.map((call) => this.#answer(process, call))
