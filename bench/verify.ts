@@ -31,7 +31,8 @@ export const measure: Measure = ({ quick }) =>
       return taken;
     };
     const taken = await alternate(
-      { rounds: quick ? 1 : 2 },
+      // A million lines take about a minute, which evens out noise as several short rounds would.
+      { rounds: quick ? 3 : 1 },
       {
         reading: () => seconds(length, [reader, long.journalFile], {}),
         long: () => verify(length, long.env),

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { simulatedEvm } from '../support/simulation/evm.js';
 import { LIES } from '../support/simulation/evm-node.js';
 import { EXPLORING, explore } from '../support/simulation/explore.js';
+import { INDEX_FAULTS } from '../support/simulation/index-files.js';
 import { POINTS } from '../support/simulation/process.js';
 import { runScenario } from '../support/simulation/run.js';
 import { scenarios } from '../support/simulation/steps.js';
@@ -23,6 +24,7 @@ const MUST_HAPPEN = [
   ...['signed bump', 'an earlier attempt won', 'lost unsynced lines', 'waits for ceiling_reached'],
   ...['policy_denied', 'idempotency_conflict', 'outcome_unknown', 'lock_timeout', 'stale_block'],
   ...POINTS.flatMap((point) => [`crash ${point}`, `pause ${point}`]),
+  ...Object.keys(INDEX_FAULTS).map((fault) => `index ${fault}`),
   ...LIES.map((lie) => `lie ${lie}`),
 ];
 
