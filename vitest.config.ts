@@ -11,6 +11,7 @@ export default defineConfig({
       'test/package/**',
       'test/gnoland/**',
       'test/paraswap/**',
+      'test/postgres/**',
     ],
     // Generous, because a time-out is only a guard against a hang. No test asserts on speed.
     testTimeout: 120_000,

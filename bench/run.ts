@@ -13,6 +13,7 @@ const MEASURES = [
   'gno',
   'history',
   'verify',
+  'postgres',
 ];
 
 function cellsOf({ measure, baseline = '', value, unit = '×', target, detail = '' }: Row): string[] {

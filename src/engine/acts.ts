@@ -58,6 +58,8 @@ const ACTS = [
   /** They were in lines that a repair could not keep, so any of them may have been paid. */
   event('KeysRetired', { idempotencyKeys: z.array(z.string()) }),
   event('JournalRepaired', { damagedFile: z.string().optional(), linesLost: Count, ...signed }),
+  /** Written where the journal was, just before a move is tried. */
+  event('JournalMoved', { to: z.enum(['postgresql', 'file']), ...signed }),
 ] as const;
 
 export type Act = z.infer<(typeof ACTS)[number]>;

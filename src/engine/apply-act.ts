@@ -155,6 +155,7 @@ export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>):
     case 'PassphraseChanged':
     case 'MasterKeyRotated':
     case 'JournalRepaired':
+    case 'JournalMoved':
       return;
   }
 }

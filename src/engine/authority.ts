@@ -33,6 +33,7 @@ export function needsOperator(state: State, event: Event): boolean {
     case 'OperatorRemoved':
     case 'RecoveryCodeChanged':
     case 'JournalRepaired':
+    case 'JournalMoved':
     case 'Abandoned':
       return true;
     default:

@@ -18,6 +18,7 @@ const FILES: [words: string[], load: () => Promise<Command | readonly Command[]>
   [['token'], async () => (await import('./token.js')).tokenCommands],
   [['replay'], async () => (await import('./replay.js')).replay],
   [['journal'], async () => (await import('./journal.js')).journalCommands],
+  [['journal'], async () => (await import('./move.js')).journalMove],
   [['audit'], async () => (await import('./audit.js')).auditCommands],
   [['journal', 'backup', 'vault'], async () => (await import('./upkeep.js')).upkeepCommands],
   [['gno'], async () => (await import('./gno.js')).gnoCommands],

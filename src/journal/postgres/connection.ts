@@ -149,9 +149,9 @@ export class Connection {
     });
   }
 
-  /** Calls `heard` for each NOTIFY on the channel, for as long as this session lasts. */
+  /** Calls `heard` for each NOTIFY on the channel, and when this session ends, since some may then be missed. */
   async listen(channel: string, heard: () => void): Promise<void> {
-    this.#client.on('notification', heard);
+    this.#client.on('notification', heard).on('end', heard);
     await this.query(`LISTEN ${channel}`);
   }
 }

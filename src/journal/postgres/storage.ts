@@ -8,7 +8,7 @@ import { PostgresLeases } from './leases.js';
 import { CHANNEL } from './schema.js';
 import { PostgresStore } from './store.js';
 
-// A notification is lost with its session, so a follower also looks this often.
+// A session can die in silence, and its notifications with it, so a follower also looks this often.
 const LOOK_MS = 5000;
 
 const upsert = (name: string, content: string) =>

@@ -52,6 +52,8 @@ function describeAct(event: Act): string {
       return `${event.record.initcodeHash} ${isReady(event.record) ? 'READY' : 'NOT_READY'}`;
     case 'KeysRetired':
       return `${event.idempotencyKeys.length} keys`;
+    case 'JournalMoved':
+      return `to ${event.to}`;
     case 'JournalRepaired':
       return `${event.linesLost} lines lost`;
     default:

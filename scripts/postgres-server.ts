@@ -1,0 +1,116 @@
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import pg from 'pg';
+
+const DEBIAN = '/usr/lib/postgresql';
+
+function programs(): string {
+  const { POSTGRES_BIN, PATH = '' } = process.env;
+  const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a)) : [];
+  const folders = POSTGRES_BIN
+    ? [POSTGRES_BIN]
+    : [...PATH.split(delimiter), ...versions.map((version) => join(DEBIAN, version, 'bin'))];
+  const found = folders.find((folder) => existsSync(join(folder, 'initdb')));
+  if (!found)
+    throw new Error("PostgreSQL's server was not found. Install it, or set POSTGRES_BIN to its folder.");
+  return found;
+}
+
+/** PostgreSQL refuses to run as root. */
+function unprivileged(): { uid: number; gid: number } | undefined {
+  const id = (flag: string) => Number(execFileSync('id', [flag, 'nobody']));
+  return process.getuid?.() === 0 ? { uid: id('-u'), gid: id('-g') } : undefined;
+}
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+export async function sql(url: string, text: string): Promise<pg.QueryResultRow[]> {
+  const client = new pg.Client(url);
+  await client.connect();
+  const results = await client.query(text).finally(() => client.end());
+  return [results].flat().at(-1)?.rows ?? [];
+}
+
+/** A real server for tests and benchmarks, on a free loopback port, with its syncs on. */
+export async function startPostgres() {
+  const [bin, user, port] = [programs(), unprivileged(), await freePort()];
+  const folder = mkdtempSync(join(tmpdir(), 'waybill-postgres-'));
+  const [data, passwordFile] = [join(folder, 'data'), join(folder, 'password')];
+  const password = randomBytes(12).toString('hex');
+  writeFileSync(passwordFile, password);
+  if (user) for (const path of [folder, passwordFile]) chownSync(path, user.uid, user.gid);
+  const options = { ...user, cwd: folder, env: { LC_ALL: 'C' } };
+  const init = [
+    '-D',
+    data,
+    '-U',
+    'waybill',
+    '-A',
+    'scram-sha-256',
+    '--pwfile',
+    passwordFile,
+    '-E',
+    'UTF8',
+    '-N',
+  ];
+  execFileSync(join(bin, 'initdb'), init, options);
+
+  let server: ChildProcess | undefined;
+  async function start(settings: readonly string[]): Promise<void> {
+    const args = [
+      '-D',
+      data,
+      '-h',
+      '127.0.0.1',
+      '-p',
+      `${port}`,
+      '-k',
+      '',
+      ...settings.flatMap((each) => ['-c', each]),
+    ];
+    const child = spawn(join(bin, 'postgres'), args, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
+    server = child;
+    let log = '';
+    await new Promise((resolve, reject) => {
+      child.once('exit', () => reject(new Error(`PostgreSQL did not start: ${log}`)));
+      child.stderr.on('data', (chunk) => {
+        log = `${log}${chunk}`.slice(-4096);
+        if (log.includes('ready to accept connections')) resolve(undefined);
+      });
+    });
+  }
+  /** With no checkpoint, so that the next start recovers as after a crash. */
+  async function crash(): Promise<void> {
+    if (server?.kill('SIGQUIT')) await once(server, 'exit');
+  }
+  await start([]);
+
+  const urlOf = (database: string) => `postgresql://waybill:${password}@127.0.0.1:${port}/${database}`;
+  let databases = 0;
+  return {
+    port,
+    password,
+    urlOf,
+    async newDatabase(): Promise<string> {
+      const name = `journal_${++databases}`;
+      await sql(urlOf('postgres'), `CREATE DATABASE ${name}`);
+      return urlOf(name);
+    },
+    restart: (...settings: string[]) => crash().then(() => start(settings)),
+    async stop(): Promise<void> {
+      await crash();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { sql } from '../../scripts/postgres-server.js';
+import { makeHome, newMasterKey } from '../support/home.js';
+import { startServe } from '../support/serve.js';
+import { configFor, startWorld } from '../support/world.js';
+import { hostBeside, usePostgres } from './server.js';
+
+const postgres = usePostgres();
+
+async function startOnDatabase() {
+  const url = await postgres.newDatabase();
+  const world = await startWorld({ env: { WAYBILL_DATABASE_URL: url } });
+  return { ...world, url, rent: await world.agent.send('rent', { waitSeconds: 25 }) };
+}
+
+test('audits, a backup, its restore into a database and into files, and a new master key all work', async () => {
+  const { home, rent, accountId, url } = await startOnDatabase();
+  const [backup, keyFile, key] = [join(home.root, 'backup'), join(home.root, 'next.key'), newMasterKey()];
+
+  expect((await home.run(['replay', rent.requestId])).stdout).toContain('confirmed');
+  const { hash } = await home.json(['backup', 'create', backup]);
+  for (const place of [await postgres.newDatabase(), undefined]) {
+    const restored = hostBeside(home, place);
+    expect(await restored.json(['backup', 'restore', backup])).toMatchObject({ accounts: 1, frozen: true });
+    expect(await restored.json(['journal', 'verify', '--head', hash])).toMatchObject({ requests: 1 });
+  }
+  expect(await home.refusal(['backup', 'restore', backup])).toMatchObject({ code: 'file_exists' });
+
+  writeFileSync(keyFile, key);
+  await home.json(['vault', 'rotate', '--new-key-file', keyFile]);
+  expect(await home.refusal(['account', 'list'])).toMatchObject({ code: 'wrong_master_key' });
+  const host = makeHome({ env: { WAYBILL_DATABASE_URL: url, WAYBILL_MASTER_KEY: key } });
+  expect((await host.json(['account', 'list'])).accounts).toMatchObject([{ accountId }]);
+  expect(await host.refusal(['freeze'], { env: { WAYBILL_DATABASE_URL: undefined } })).toMatchObject({
+    code: 'journal_moved',
+  });
+});
+
+test('an edited row stops every host, and a repair sets the rest aside and retires its keys', async () => {
+  const { home, url, agent, newAgent } = await startOnDatabase();
+  const [{ seq }] = await sql(
+    url,
+    `UPDATE waybill.lines SET line = convert_to(replace(convert_from(line, 'UTF8'), '"0.01"', '"0.02"'), 'UTF8')
+      WHERE position('"Simulated"' IN line) > 0 RETURNING seq::int`,
+  );
+
+  expect(await home.refusal(['journal', 'verify'])).toMatchObject({ code: 'journal_damaged', line: seq });
+  await expect(agent.send('wages')).rejects.toThrow('journal_damaged');
+  const { linesLost } = await home.json(['journal', 'repair']);
+
+  expect(await sql(url, 'SELECT seq FROM waybill.set_aside')).toHaveLength(linesLost);
+  await expect(agent.send('wages')).rejects.toThrow('journal_mismatch');
+  expect(await home.json(['journal', 'verify'])).toMatchObject({ ok: true, requests: 0 });
+  await home.json(['unfreeze', '--force']);
+  await expect((await newAgent()).send('rent')).rejects.toThrow('idempotency_key_retired');
+});
+
+test('of two hosts with a webhook one delivers, and the other goes on from there when it stops', async () => {
+  const { home, url, agent, chain } = await startOnDatabase();
+  const heard = [];
+  const receiver = createServer(async (request, response) => {
+    heard.push((await json(request)).data);
+    response.writeHead(204).end();
+  });
+  await once(receiver.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void receiver.close());
+  const top = `[webhook]\nurl = "http://127.0.0.1:${receiver.address().port}"`;
+  const env = { WAYBILL_WEBHOOK_SECRET: `whsec_${randomBytes(32).toString('base64')}` };
+  const serve = () => startServe(hostBeside(home, url, configFor(chain.id, chain.url, { top })), { env });
+  const servers = [await serve(), await serve()];
+
+  const wages = await agent.send('wages', { waitSeconds: 25 });
+  const cursor = `SELECT FROM waybill.documents, waybill.lines
+    WHERE name = 'webhook' AND seq = (content::json->>'seq')::int AND position('${wages.requestId}' IN line) > 0`;
+  await expect.poll(() => sql(url, cursor)).toHaveLength(1);
+  const leader = servers.find(({ consoleUrl }) => heard[0].url.startsWith(consoleUrl));
+  expect((await leader.stop()).code).toBe(0);
+  const tax = await agent.send('tax', { waitSeconds: 25 });
+
+  await expect.poll(() => heard.map(({ requestId }) => requestId)).toEqual([wages.requestId, tax.requestId]);
+});

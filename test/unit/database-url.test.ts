@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+import { databaseIn } from '../../src/config/database.js';
+
+const nameOf = (url) => databaseIn({ WAYBILL_DATABASE_URL: url }).name;
+
+test.each([
+  [
+    'postgresql://app:s3cret@db.example:6432/money?sslmode=verify-full',
+    'the database money at db.example:6432',
+  ],
+  ['postgres://app:s3c%2Fret@db.example/money', 'the database money at db.example'],
+  ['postgresql:///money?host=/run/postgresql&password=s3cret', 'the database money at /run/postgresql'],
+])('%s is named without its password', (url, name) => {
+  expect(nameOf(url)).toBe(name);
+});
+
+test.each([
+  'postgresql://app:12/s3cret@db.example',
+  'postgresql://app:12/s3?cret@db.example/money',
+  'postgresql://app:s3#cret@db.example/money',
+  'postgresql://app:s3cret@db.example',
+  'postgresql:///money?password=s3cret',
+  'mysql://app:s3cret@db.example/money',
+  'host=db.example password=s3cret',
+])('%s is refused, and not quoted', (url) => {
+  expect(() => nameOf(url)).toThrow(
+    /^WAYBILL_DATABASE_URL is not a PostgreSQL URL that names one host and a database\.$/,
+  );
+});
