@@ -4,7 +4,6 @@ import type { Clock } from '../core/clock.js';
 import type { ChainDriver, ChainInfo } from '../core/driver.js';
 import { signerFromSeed } from '../core/ed25519.js';
 import { invariant } from '../core/errors.js';
-import { deriveKey } from './derive.js';
 import { authorise, type Mandate, type Order } from './mandate.js';
 import { Secret } from './secret.js';
 import type { Vault } from './vault.js';
@@ -86,6 +85,7 @@ export class Custody {
   async #derive(name: string, accountId: string, info: ChainInfo): Promise<void> {
     const secret = await this.reveal(accountId);
     invariant(signerOn(this.record(accountId), info), 'the key may sign on this chain');
+    const { deriveKey } = await import('./derive.js');
     this.#keys.set(name, await keyOf(secret.type, await deriveKey(secret, info.family)));
   }
 

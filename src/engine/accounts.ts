@@ -2,7 +2,6 @@ import { type Account, type AccountRecord, mainAddress, owns, signerOn } from '.
 import { isDevelopment } from '../core/chain-id.js';
 import { hasCode, WaybillError } from '../core/errors.js';
 import { assetKey, transfersOf } from '../core/intent.js';
-import { deriveAddresses } from '../custody/derive.js';
 import type { Operator } from '../custody/operator-keys.js';
 import type { Secret } from '../custody/secret.js';
 import type { Actor } from '../journal/line.js';
@@ -21,7 +20,10 @@ export async function addAccount(
   secret: Secret,
   about: Pick<AccountRecord, 'label' | 'origin' | 'shared' | 'onlyCopy'>,
 ): Promise<Account> {
-  return storeAccount(engine, actor, secret, { ...about, addresses: await deriveAddresses(secret) });
+  return storeAccount(engine, actor, secret, {
+    ...about,
+    addresses: await (await import('../custody/derive.js')).deriveAddresses(secret),
+  });
 }
 
 const reachOf = ({ addresses, binding }: Omit<AccountRecord, 'accountId'>) =>

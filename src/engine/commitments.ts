@@ -43,10 +43,11 @@ function inFlight(
   amountOf: (commitment: Commitment) => bigint | undefined,
 ): bigint {
   let sum = 0n;
-  for (const [id, commitment] of lane.signed) {
-    if (commitment.nonce >= mined && !lane.abandoned.has(id)) sum += amountOf(commitment) ?? 0n;
-  }
-  for (const commitment of lane.recent) if (commitment.nonce >= mined) sum += amountOf(commitment) ?? 0n;
+  const counted = (commitment: Commitment | undefined) =>
+    commitment && commitment.nonce >= mined ? (amountOf(commitment) ?? 0n) : 0n;
+  for (const commitment of lane.signed.values()) sum += counted(commitment);
+  for (const id of lane.abandoned) sum -= counted(lane.signed.get(id));
+  for (const commitment of lane.recent) sum += counted(commitment);
   return sum;
 }
 
