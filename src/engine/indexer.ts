@@ -53,6 +53,11 @@ export class Indexer {
     }
   }
 
+  /** Says why a start is slow. */
+  announce(fraction: number): void {
+    this.report(`Indexing the journal, which later starts are spared: ${Math.floor(100 * fraction)}%`);
+  }
+
   /** Keeps this process, and any other, from starting on that run again. */
   discard({ run }: SpoiledRun): void {
     this.#refused.add(run);
