@@ -90,9 +90,9 @@ export async function startPostgres() {
       });
     });
   }
-  /** With no checkpoint, so that the next start recovers as after a crash. */
-  async function crash(): Promise<void> {
-    if (server?.kill('SIGQUIT')) await once(server, 'exit');
+  /** SIGINT shuts it down in order. SIGQUIT makes no checkpoint, so the next start recovers as after a crash. */
+  async function end(signal: 'SIGINT' | 'SIGQUIT'): Promise<void> {
+    if (server?.kill(signal)) await once(server, 'exit');
   }
   await start([]);
 
@@ -107,9 +107,10 @@ export async function startPostgres() {
       await sql(urlOf('postgres'), `CREATE DATABASE ${name}`);
       return urlOf(name);
     },
-    restart: (...settings: string[]) => crash().then(() => start(settings)),
+    restart: (...settings: string[]) => end('SIGINT').then(() => start(settings)),
+    crashAndRecover: () => end('SIGQUIT').then(() => start([])),
     async stop(): Promise<void> {
-      await crash();
+      await end('SIGQUIT');
       rmSync(folder, { recursive: true, force: true });
     },
   };

@@ -76,7 +76,7 @@ test('three hosts make 300 payments, each once, through a kill, a pause, a lost 
     () =>
       killed.wire.when(commitsSignature, ({ pass }) => {
         pass();
-        return postgres.restart();
+        return postgres.crashAndRecover();
       }),
   ];
   for (const [index, fault] of faults.entries())

@@ -120,16 +120,17 @@ test.for(['postgresql', 'file'])(
     const atFileOperation = (step) =>
       home.start(move(to), { env: { ...env, KILL_AT: `${step}` }, nodeArgs: ['--import', KILLER] });
     for (let step = 1; await trial(() => atFileOperation(step)); step += 2);
-    const atCommit = (step) => {
+    const atCommit = (step, arrives) => {
       const run = home.start(move(to), { env });
       let left = step;
       wire.when(
         (query) => commits(query) && --left === 0,
-        () => run.child.kill('SIGKILL'),
+        ({ pass }) => run.child.kill('SIGKILL') && arrives && pass(),
       );
       return run;
     };
-    for (let step = 1; await trial(() => atCommit(step)); step++);
+    for (const arrives of [false, true])
+      for (let step = 1; await trial(() => atCommit(step, arrives)); step++);
 
     expect(seen).toEqual(new Set(['true false', 'false false', 'false true']));
   },

@@ -19,10 +19,16 @@ function open(url, options = {}) {
   return storage;
 }
 
+async function emptyDatabase() {
+  const url = postgres.urlOf('postgres');
+  await sql(url, 'DROP SCHEMA IF EXISTS waybill CASCADE');
+  return url;
+}
+
 const UNAVAILABLE = { code: 'database_unavailable' };
 
 test('a holder that falls silent loses the lock, and can then write neither a line nor the vault', async () => {
-  const url = await postgres.newDatabase();
+  const url = await emptyDatabase();
   const wire = await startWire(url);
   const [silent, other] = [open(wire.url, { lockTimeoutMs: 2000 }), open(url)];
 
@@ -45,7 +51,7 @@ test('a holder that falls silent loses the lock, and can then write neither a li
 test.for([{ silently: false }, { silently: true }])(
   'an append whose COMMIT gets no reply (silently: $silently) fails, is not repeated, and is found afterwards',
   async (how) => {
-    const wire = await startWire(await postgres.newDatabase());
+    const wire = await startWire(await emptyDatabase());
     const store = open(wire.url, { lockTimeoutMs: 2000 });
     await append(store, 1);
 
@@ -57,7 +63,7 @@ test.for([{ silently: false }, { silently: true }])(
 );
 
 test('a line that the database loses stops every host, though another has taken its number', async () => {
-  const url = await postgres.newDatabase();
+  const url = await emptyDatabase();
   const witness = open(url);
   await append(witness, 1, 2);
 
@@ -72,14 +78,14 @@ test('a line that the database loses stops every host, though another has taken 
 test("a host with a wrong clock is told, and writes by the database's", async () => {
   const told = [];
   const clock = { ...systemClock, now: () => Date.now() + 3_600_000 };
-  const store = open(await postgres.newDatabase(), { clock, report: (text) => told.push(text) });
+  const store = open(await emptyDatabase(), { clock, report: (text) => told.push(text) });
 
   expect(await store.withLock(async ({ now }) => now())).toBeLessThanOrEqual(Date.now());
   expect(told).toEqual([expect.stringMatching(/clock is 360\d s from/)]);
 });
 
 test('a lease has one holder, and passes on when it is freed or its holder is cut off', async () => {
-  const url = await postgres.newDatabase();
+  const url = await emptyDatabase();
   const wire = await startWire(url);
   const [first, second] = [open(url).leases, open(wire.url).leases];
 
@@ -97,7 +103,7 @@ test('a lease has one holder, and passes on when it is freed or its holder is cu
 });
 
 test('a follower is woken by each append, and carries on through a restart', async () => {
-  const url = await postgres.newDatabase();
+  const url = await emptyDatabase();
   // Its long waits never end by themselves, so only a notification can end one.
   const sleep = (ms, options) => systemClock.sleep(ms > 1000 ? 1e6 : ms, options);
   const [writer, follower, stop] = [
@@ -125,8 +131,8 @@ test('a follower is woken by each append, and carries on through a restart', asy
 });
 
 test("nobody acts on a line that a synchronous standby lacks, whatever the database's defaults", async () => {
-  const url = await postgres.newDatabase();
-  await sql(url, `ALTER DATABASE ${new URL(url).pathname.slice(1)} SET synchronous_commit = off`);
+  const url = await emptyDatabase();
+  await sql(url, 'ALTER DATABASE postgres SET synchronous_commit = off');
   await append(open(url), 1);
   await postgres.restart('synchronous_standby_names=absent');
   const cancelWait = () =>
@@ -151,7 +157,7 @@ test.for([
   ['a newer schema', 'UPDATE waybill.home SET version = 2', 'newer_format'],
   ["another program's schema", 'ALTER TABLE waybill.home RENAME TO parcels', 'foreign_format'],
 ])('%s is refused and left untouched', async ([, change, code]) => {
-  const url = await postgres.newDatabase();
+  const url = await emptyDatabase();
   await append(open(url), 1);
   await sql(url, change);
 
@@ -162,7 +168,7 @@ test.for([
 
 test('a wrong password, a wrong database and a server that does not sync are refused, with no password shown', async () => {
   const refusal = async (url) => JSON.stringify(await append(open(url), 1).catch((error) => error));
-  const url = postgres.urlOf('postgres');
+  const url = await emptyDatabase();
   const refusals = [await refusal(url.replace('@', 'x@')), await refusal(`${url}x`)];
   await postgres.restart('fsync=off');
   refusals.push(await refusal(url));
