@@ -26,6 +26,17 @@ function atStart({ policy }: State, { rules = policy, depths }: StatedPolicy): P
 export const wholePolicy = ({ rules = OPEN_POLICY, depths }: StatedPolicy): Policy => ({ ...rules, depths });
 
 /** A start applies a first or tighter policy, and stops at a looser one. */
+export function policyAtStart(state: State, stated: StatedPolicy): Policy {
+  const policy = atStart(state, stated);
+  const isFirst = !state.appliedPolicy && state.operators.size === 0;
+  const looser = isFirst ? [] : loosenings(state.policy, policy);
+  if (looser.length === 0) return policy;
+  throw new WaybillError('policy_looser', {
+    message: `The configured policy is looser than the one in force (${looser.join('; ')}).`,
+    hint: 'If that is meant, run `waybill policy apply`. `waybill policy show` prints the one in force.',
+  });
+}
+
 export async function adoptPolicy(engine: Engine, actor: Actor, settings: StatedPolicy): Promise<void> {
   const stated = await pinTokens(
     settings,
@@ -34,15 +45,7 @@ export async function adoptPolicy(engine: Engine, actor: Actor, settings: Stated
   );
   if (await engine.ledger.read((state) => isInForce(state, atStart(state, stated)))) return;
   await engine.ledger.commit(actor, ({ state, act }) => {
-    const policy = atStart(state, stated);
-    const isFirst = !state.appliedPolicy && state.operators.size === 0;
-    const looser = isFirst ? [] : loosenings(state.policy, policy);
-    if (looser.length > 0) {
-      throw new WaybillError('policy_looser', {
-        message: `The configured policy is looser than the one in force (${looser.join('; ')}).`,
-        hint: 'If that is meant, run `waybill policy apply`. `waybill policy show` prints the one in force.',
-      });
-    }
+    const policy = policyAtStart(state, stated);
     if (!isInForce(state, policy)) act({ type: 'PolicyApplied', policy });
   });
 }

@@ -8,7 +8,7 @@ import { serve, serveOnPort } from '../serve.js';
 
 const names = (list: string) => list.split(',').map((name) => name.trim());
 
-const toolsFlag = (byDefault: readonly string[]) =>
+export const toolsFlag = (byDefault: readonly string[]) =>
   z
     .string()
     .refine(
