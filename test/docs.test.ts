@@ -6,6 +6,8 @@ import { expect, test } from 'vitest';
 import { freshPages } from '../scripts/docs/pages.js';
 import { loadCommands } from '../src/cli/commands/index.js';
 import { fieldsOf } from '../src/cli/program.js';
+import { parseConfig } from '../src/config/config-file.js';
+import { settingsFrom } from '../src/config/settings.js';
 import { WAITS } from '../src/operations/advice.js';
 import { GNO_OPERATIONS } from '../src/operations/gno/catalogue.js';
 import { makeHome } from './support/home.js';
@@ -80,6 +82,11 @@ test.each(PAGES)('every link in %s leads somewhere', (page) => {
     return !existsSync(path) || (anchor !== undefined && !anchorsOf(path).includes(anchor));
   });
   expect(broken).toEqual([]);
+});
+
+test.each(PAGES)('the settings in %s are accepted', (page) => {
+  for (const text of blocks(page, 'toml').filter((each) => !each.includes('mcp_servers')))
+    expect(() => settingsFrom(parseConfig(text, page), { HOME: '/home/reader' })).not.toThrow();
 });
 
 test('the recovery page explains every reason to wait, and no other', () => {

@@ -2,6 +2,7 @@ import { isAction } from '../core/action.js';
 import type { Request } from '../engine/archive.js';
 import { inbox } from '../engine/decide.js';
 import type { Engine } from '../engine/engine.js';
+import { spellSummary } from '../operations/flows-view.js';
 import { recordedView } from '../operations/story.js';
 import { quoted } from './render.js';
 import type { Terminal } from './terminal.js';
@@ -27,7 +28,7 @@ function card(request: Request, nowMs: number): string[] {
   return [
     `${requestId}  ${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, '0')} left`,
     `  ${quoted(askedBy)} ${wants}`,
-    `  ${preflight.summary}`,
+    `  ${spellSummary(preflight)}`,
     ...(memo === undefined ? [] : [`  memo: ${quoted(memo)}`]),
   ];
 }

@@ -1,5 +1,6 @@
 import { toWaybillError } from '../core/errors.js';
 import { EXIT, exitCodeOf } from './exit.js';
+import { forPeople } from './phrasing.js';
 import { Interrupted, Terminal } from './terminal.js';
 
 function fail(terminal: Terminal, thrown: unknown): number {
@@ -11,7 +12,7 @@ function fail(terminal: Terminal, thrown: unknown): number {
   terminal.err(
     terminal.json
       ? [JSON.stringify(error)]
-      : [`error: ${error.code}: ${error.message}`, ...details, `hint: ${error.hint}`],
+      : [`error: ${error.code}: ${error.message}`, ...details, `hint: ${forPeople(error.hint)}`],
   );
   return exitCodeOf(error);
 }

@@ -1,9 +1,10 @@
 import { isAction } from '../core/action.js';
 import { escapeText, excerpt } from '../core/text.js';
 import type { AccountView } from '../operations/accounts.js';
-import { spell, spellMovement } from '../operations/flows-view.js';
+import { spell, spellMovement, spellSummary } from '../operations/flows-view.js';
 import type { Story } from '../operations/story.js';
 import type { TransactionView } from '../operations/transaction-view.js';
+import { forPeople } from './phrasing.js';
 import type { Lines } from './terminal.js';
 
 // A selector and eight words. `--json` has it all.
@@ -70,7 +71,7 @@ export function requestLines(view: Shown): Lines {
     ['request', view.requestId],
     ['state', stateOf(view)],
     ['chain', !isAction(view) && view.chain],
-    ['does', view.operation.type !== 'transfer' && preflight.summary],
+    ['does', view.operation.type !== 'transfer' && spellSummary(preflight)],
     ['data', view.operation.data && excerpt(view.operation.data, CALLDATA_SHOWN)],
     ['arguments', view.operation.args],
     ['files', view.operation.files],
@@ -81,7 +82,9 @@ export function requestLines(view: Shown): Lines {
     ['token', view.assetName && token],
     ...outflows,
     ...inflows,
-    ...(preflight.steps ?? []).map(({ summary }, index) => [`step ${index + 1}`, summary] as const),
+    ...(preflight.steps ?? []).map(
+      ({ summary }, index) => [`step ${index + 1}`, spellSummary({ ...preflight, summary })] as const,
+    ),
     ['step of', view.stepOf],
     ['proposed fee', proposal && `${proposal.amount} ${coin}, for a ${proposal.purpose}`],
     ...preflight.warnings.map((warning) => ['warning', warning] as const),
@@ -115,8 +118,11 @@ export function requestLines(view: Shown): Lines {
       quoted(view.untrustedNodeText ?? view.attempts?.at(-1)?.untrustedNodeText),
     ],
     ['waiting', waiting && `${waiting.reason}: ${waiting.message}`],
-    ['cause', waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${waiting.cause.hint}`],
-    ['next', waiting && view.next],
+    [
+      'cause',
+      waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${forPeople(waiting.cause.hint)}`,
+    ],
+    ['next', waiting && view.next && forPeople(view.next, view.requestId)],
   ]);
 }
 

@@ -9,11 +9,13 @@ import { simulate } from '../engine/simulate.js';
 import type { Session } from '../home.js';
 import { isSigned } from '../machines/context.js';
 import { IdempotencyKey, Memo } from '../operations/fields.js';
+import { recordedView } from '../operations/story.js';
 import { AccountAndChain, chooseLane } from './choose.js';
 import type { Cli } from './cli.js';
 import { flag, type Result } from './command.js';
 import { EXIT } from './exit.js';
 import { awaitOutcome, showRequest, WaitByDefault } from './outcome.js';
+import { requestLines } from './render.js';
 import { inWholeUnits } from './units.js';
 
 export const AT_ONCE = { until: 0 };
@@ -63,12 +65,12 @@ export async function send(cli: Cli, input: z.infer<typeof Send>, operationOn: O
   const session = await cli.open('adopt');
   const { engine, actor } = session;
   const { request, deduplicated } = await simulateWrite(session, input, operationOn);
-  const preview = await showRequest(session, request, { deduplicated });
-  if (input.dryRun) return preview;
+  if (input.dryRun) return showRequest(session, request, { deduplicated });
   if (deduplicated)
     cli.terminal.err([`This is request ${request.id}, which was made earlier. It will not be paid twice.`]);
   if (!isSigned(request) && !request.settled) {
-    if (!cli.terminal.json) cli.terminal.err([...preview.lines, '']);
+    // The recorded view has no advice on what to do next, which this command is about to do.
+    if (!cli.terminal.json) cli.terminal.err([...requestLines(recordedView(request)), '']);
     if (!input.yes && !(await cli.terminal.confirm('Send it?').catch(() => false))) {
       const declined = deduplicated
         ? request

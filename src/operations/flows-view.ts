@@ -43,6 +43,15 @@ export function spell(sum: {
   return sum.amount === undefined ? `${sum.amountBaseUnits} base units ${unit}` : `${sum.amount} ${unit}`;
 }
 
+/** A summary for people. The stored one has mcp-wallet's words for the coin, which agents may rely on. */
+export function spellSummary(of: {
+  summary: string;
+  outflows: readonly { kind: string; assetName?: string }[];
+}): string {
+  const coin = of.outflows.find(({ kind }) => kind === 'network_fee')?.assetName;
+  return coin && coin !== 'native' ? of.summary.replaceAll('native asset units', coin) : of.summary;
+}
+
 export function spellMovement(movement: ReturnType<typeof movedView>[number]): string {
   const { kind, from, to } = movement;
   if (kind === 'allowance') return `an allowance of ${spell(movement)} for ${to}`;

@@ -3,6 +3,7 @@ import { buildSwap, LooseOrder } from '../../operations/swap/build.js';
 import { followSwap, trackSwap } from '../../operations/swap/track.js';
 import { defineCommand, Seconds } from '../command.js';
 import { EXIT } from '../exit.js';
+import { forPeople } from '../phrasing.js';
 
 export const swapPlanCommands = [
   defineCommand({
@@ -66,7 +67,7 @@ export const swapPlanCommands = [
             `  ${each}  ${status}  ${purpose}`.trimEnd(),
           ),
           dest_amount_received !== undefined && `Received ${dest_amount_received}.`,
-          next.replaceAll('track_swap', '`waybill swap track`').replaceAll('wait_seconds', '--wait'),
+          forPeople(next),
         ],
         exit: state === 'confirmed' ? EXIT.done : state === 'failed' ? EXIT.failed : undecided,
       };

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { quote } from 'shlex';
 import { newMnemonic } from '../../custody/secret.js';
 import { addAccount } from '../../engine/accounts.js';
 import { Home } from '../../home.js';
@@ -37,7 +38,12 @@ export function runDev({ terminal, actor, interrupted }: Cli): Promise<number> {
       );
       terminal.err([
         '',
-        'With the same two variables set, `waybill requests list` and `waybill replay` show what it did.',
+        'To use it from another terminal, with commands such as `waybill balance`:',
+        '',
+        `export ${Object.entries(server.env)
+          .map(([name, value]) => `${name}=${quote(value)}`)
+          .join(' ')}`,
+        '',
         'Ctrl-C stops the chain and deletes the account.',
       ]);
       if (!interrupted.aborted) await once(interrupted, 'abort');

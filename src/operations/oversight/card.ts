@@ -6,7 +6,7 @@ import type { Engine } from '../../engine/engine.js';
 import { awaitsOperator } from '../../engine/execute.js';
 import type { State } from '../../engine/state.js';
 import { waitOf } from '../../engine/waiting.js';
-import { flowsView, spell, spellMovement } from '../flows-view.js';
+import { flowsView, spell, spellMovement, spellSummary } from '../flows-view.js';
 import { transactionView } from '../transaction-view.js';
 
 /** The card shows these in places of their own. */
@@ -37,7 +37,7 @@ export const rowOf = (request: Request) => ({
   state: request.state,
   final: request.settled,
   chain: isAction(request.intent) ? undefined : request.intent.chain,
-  summary: request.intent.summary,
+  summary: spellSummary(request.intent),
   payment: paymentOf(request),
   asker: askerOf(request),
 });
@@ -107,7 +107,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
     policy: view.policy,
     warnings,
     isPartial: simulationCompleteness === 'partial',
-    steps: steps?.map(({ summary }) => summary),
+    steps: steps?.map(({ summary }) => spellSummary({ ...request.intent, summary })),
     fields: Object.entries(intent.operation)
       .filter(([name]) => !SHOWN_ELSEWHERE.has(name))
       .map(([name, value]) => ({ name, lines: value.replaceAll('\t', '    ').split('\n') })),

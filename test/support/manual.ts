@@ -1,0 +1,65 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { expect, onTestFinished } from 'vitest';
+import { BIN } from './home.js';
+
+/** The fenced blocks of a page, or of one of its sections. */
+export function blocksOf(page, heading?) {
+  const text = readFileSync(page, 'utf8');
+  const part = heading ? text.split(/^## /m).find((each) => each.startsWith(`${heading}\n`)) : text;
+  return [...part.matchAll(/^```(\w+)\n(.*?)^```$/gms)].map(([, language, body]) => ({ language, body }));
+}
+
+export const fill = (text, values) => text.replace(/<([\w-]+)>/g, (whole, name) => values[name] ?? whole);
+
+const MARK = '@@ block';
+
+// Stands in for the reader, who types a passphrase and answers yes. A command must exit as its comment says.
+const PRELUDE = `
+set -eu
+exec 2>&1
+waybill() {
+  local code=0 yes=
+  [[ \${2-} == send && $* != *--yes* ]] && yes=--yes
+  "$NODE" "$BIN" "$@" $yes <<< 'a passphrase for the manual' > .printed 2>&1 || code=$?
+  cat .printed
+  REQUEST=$(sed -n 's/^request  *//p' .printed | tail -1)
+  [[ $code == \${EXITS:-0} ]] || { echo "waybill $* exited $code"; exit 1; }
+}
+`;
+
+const squeeze = (text) => text.replace(/ +/g, ' ');
+
+/**
+ * Types the `sh` blocks into one shell. Each line of a `text` block must be in what the block before it
+ * printed, where … stands for anything. `<request-id>` is the request that was printed last.
+ */
+export async function follow(blocks, { cwd, env, first = '', values = {} }) {
+  const typed = blocks
+    .filter(({ language }) => language === 'sh')
+    .map(({ body }) => fill(body, { 'request-id': '$REQUEST', ...values }))
+    .map((body) => `echo '${MARK}'\n${body.replace(/^(.*)# exits (\d+)$/gm, 'EXITS=$2 $1')}`);
+  expect(typed).not.toEqual([]);
+  const shell = spawn('bash', ['-c', [PRELUDE, first, ...typed].join('\n')], {
+    cwd,
+    env: { ...env, PATH: process.env.PATH, NODE: process.execPath, BIN },
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  onTestFinished(() => void shell.kill());
+  let output = '';
+  shell.stdout.setEncoding('utf8').on('data', (chunk) => {
+    output += chunk;
+  });
+  const [code] = await once(shell, 'close');
+  expect(code, output).toBe(0);
+
+  const printed = squeeze(output).split(MARK);
+  let index = 0;
+  for (const { language, body } of blocks) {
+    if (language === 'sh') index++;
+    if (language !== 'text') continue;
+    for (const piece of squeeze(body).split(/[\n…]/)) expect(printed[index]).toContain(piece);
+  }
+  return output;
+}
