@@ -9,6 +9,7 @@ const GROUPS: Record<string, string> = {
   transfer: 'Pay, in one step or stage by stage',
   swap: 'Swap tokens, from an account or as a plan for another wallet',
   requests: 'List requests, decide on them, and unstick them',
+  faucet: "Let agents ask Citrate's faucet for a deploy's funds",
   policy: 'Read, try and apply the limits on agents',
   gate: 'Decide which code agents may ask to deploy',
   operator: 'Manage the people whose signature widens authority',

@@ -1,7 +1,7 @@
 import parseDuration from 'parse-duration';
 import * as z from 'zod';
 import { parsePositiveAmount } from '../core/amounts.js';
-import { WaybillError } from '../core/errors.js';
+import { invalidArgument } from '../core/errors.js';
 import { assetKey } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import type { Budget } from '../core/token.js';
@@ -41,14 +41,12 @@ export const Terms = z.strictObject({
     ),
 });
 
-const invalid = (message: string, hint: string) => new WaybillError('invalid_argument', { message, hint });
-
 function expiryOf(text: string, nowMs: number): string {
   const at = DURATION.test(text)
     ? nowMs + (parseDuration(text) ?? Number.NaN)
     : Date.parse(Time.safeParse(text).data ?? '');
   if (at > nowMs && at - nowMs <= LONGEST_MS) return new Date(at).toISOString();
-  throw invalid(
+  throw invalidArgument(
     '--expires is not a time in the next 100 years.',
     'Write it as 90m, 12h, 30d or an ISO time with its zone, such as 2030-03-01T09:30:00Z.',
   );
@@ -69,11 +67,11 @@ async function budgetOf(
       ? (named.decimals ?? (await readBalance(engine, accountId, chain, asset)).decimals)
       : info.native.decimals;
     const [key, name] = [assetKey(named?.address ?? asset), named?.name ?? info.native.symbol];
-    if (budget[key]) throw invalid(`--budget gives ${name} twice.`, 'Give each asset once.');
+    if (budget[key]) throw invalidArgument(`--budget gives ${name} twice.`, 'Give each asset once.');
     budget[key] = { name, decimals, perDay: `${parsePositiveAmount(amount, decimals, '--budget')}` };
   }
   if (budget.native) return budget;
-  throw invalid(
+  throw invalidArgument(
     `Fees count against a budget, and this one has no ${info.native.symbol} for them.`,
     `Add one, such as --budget 0.01${info.native.symbol}.`,
   );
@@ -83,7 +81,7 @@ async function budgetOf(
 export async function termsOf(engine: Engine, input: z.output<typeof Terms>): Promise<TokenTerms> {
   const { name, readOnly, expires, budget } = input;
   if (budget && readOnly)
-    throw invalid('A read-only token cannot spend a budget.', 'Leave out one of the two.');
+    throw invalidArgument('A read-only token cannot spend a budget.', 'Leave out one of the two.');
   const expiresAt = expires === undefined ? undefined : expiryOf(expires, engine.clock.now());
   const lane = budget && (await chooseLane(engine, input));
   const given = lane?.accountId ?? input.account;

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { parse, TomlError } from 'smol-toml';
-import { WaybillError } from '../core/errors.js';
 import { readTextIfPresent } from '../core/files.js';
+import { assertNotNewer } from '../core/format.js';
 import { LIMITS } from '../core/limits.js';
 import { scrub } from '../core/text.js';
 import { describeIssue } from '../core/validation.js';
@@ -28,12 +28,7 @@ function parseToml(text: string, name: string) {
 
 export function parseConfig(text: string, name: string): ConfigFile {
   const table = parseToml(text, name);
-  if (typeof table.version === 'number' && table.version > CONFIG_VERSION) {
-    throw new WaybillError('newer_format', {
-      message: `${name} has format version ${table.version}, and this Waybill reads up to ${CONFIG_VERSION}.`,
-      hint: 'Upgrade Waybill.',
-    });
-  }
+  assertNotNewer(name, table.version, CONFIG_VERSION);
   const config = ConfigFile.safeParse(table);
   if (!config.success) throw invalidConfig(`In ${name}, ${describeIssue(config.error)}.`);
   return config.data;

@@ -4,11 +4,7 @@ import { parseMasterKey } from '../custody/master-key.js';
 import { type Env, invalidConfig } from './invalid.js';
 import { pathIn } from './places.js';
 
-export const KEY_VARIABLES = [
-  'WAYBILL_MASTER_KEY',
-  'CRYPTO_MCP_MASTER_KEY',
-  'WAYBILL_MASTER_KEY_FILE',
-] as const;
+const KEY_VARIABLES = ['WAYBILL_MASTER_KEY', 'CRYPTO_MCP_MASTER_KEY', 'WAYBILL_MASTER_KEY_FILE'] as const;
 
 /** The path is not echoed, in case it is the key itself under the wrong name. */
 export function readKeyFile(path: string, source: string): Uint8Array {

@@ -1,4 +1,5 @@
 import { WaybillError } from '../core/errors.js';
+import { scrub } from '../core/text.js';
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -14,4 +15,16 @@ export function variable(env: Env, name: string): string | undefined {
   const value = env[name]?.trim();
   if (value === '') throw invalidConfig(`${name} is set and empty.`, 'Give it a value, or unset it.');
   return value;
+}
+
+/** A misspelt variable would otherwise be ignored. */
+export function assertNoStray(env: Env, prefix: string, isKnown: (name: string) => boolean): void {
+  const stray = Object.keys(env).find(
+    (name) => env[name] !== undefined && name.startsWith(prefix) && !isKnown(name),
+  );
+  if (stray)
+    throw invalidConfig(
+      `${scrub(stray)} is not a setting that this Waybill knows.`,
+      'Correct its name, or unset it.',
+    );
 }

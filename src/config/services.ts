@@ -4,14 +4,16 @@ import { isAbsolute } from 'node:path';
 import { secretsOf } from '../chains/rpc/url-secrets.js';
 import { systemCode } from '../core/errors.js';
 import { readTextIfPresent } from '../core/files.js';
+import { CITRATE } from '../core/node-reader.js';
 import { namesLoopback } from '../services/addresses.js';
 import type { CoreConfig } from '../services/citrate-core.js';
 import type { FaucetConfig } from '../services/citrate-faucet.js';
 import type { KuboConfig } from '../services/kubo.js';
 import { type Env, invalidConfig, variable } from './invalid.js';
-import { type ConfigFile, RpcUrl } from './schema.js';
+import type { ConfigFile } from './schema.js';
+import { urlOf } from './url.js';
 
-const CITRATE_FAUCET = { url: 'https://faucet.citrate.ai', chain: 'eip155:40204' };
+const CITRATE_FAUCET = { url: 'https://faucet.citrate.ai', chain: CITRATE };
 const DEFAULT_PIN_TIMEOUT_SECONDS = 60;
 const TOKEN_FILE_BYTES = 1024;
 
@@ -23,11 +25,6 @@ export interface ServiceSettings {
   core?: Pick<CoreConfig, 'url'> & { token?: string; tokenFile: string };
   /** Folders by the tenant that they are searched as. */
   shared: Record<string, string>;
-}
-
-function urlOf(name: string, text: string): URL {
-  if (!RpcUrl.safeParse(text).success) throw invalidConfig(`${name} is not an http or https URL.`);
-  return new URL(text);
 }
 
 /** A URL that Citrate takes from a variable, and `config.toml` may give too. */

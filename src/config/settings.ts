@@ -1,11 +1,10 @@
 import type { EvmChainConfig } from '../chains/evm/driver.js';
 import { type CheckId, DEFAULT_CHECKS } from '../core/gate.js';
 import type { Approver } from '../core/intent.js';
-import { scrub } from '../core/text.js';
 import type { StatedPolicy } from '../policy/policy.js';
 import { CHAIN_VARIABLES, chainConfigs } from './chains.js';
 import { databaseIn } from './database.js';
-import { type Env, invalidConfig } from './invalid.js';
+import { assertNoStray, type Env } from './invalid.js';
 import type { ConfigFile } from './schema.js';
 import { type ServiceSettings, serviceSettings } from './services.js';
 import { statedPolicy } from './stated-policy.js';
@@ -32,14 +31,7 @@ const KNOWN = new Set([
 /** A misspelt policy variable would otherwise leave the agent with no limits. */
 function assertHonoured(env: Env): void {
   databaseIn(env);
-  const stray = Object.keys(env).find(
-    (name) => env[name] !== undefined && name.startsWith('CRYPTO_MCP_') && !KNOWN.has(name),
-  );
-  if (stray)
-    throw invalidConfig(
-      `${scrub(stray)} is not a setting that this Waybill knows.`,
-      'Correct its name, or unset it.',
-    );
+  assertNoStray(env, 'CRYPTO_MCP_', (name) => KNOWN.has(name));
 }
 
 export function settingsFrom(config: ConfigFile, env: Env): Settings {

@@ -2,11 +2,11 @@ import type { EvmChainConfig } from '../chains/evm/driver.js';
 import type { PlanChain } from '../chains/evm/planner.js';
 import { secretsOf } from '../chains/rpc/url-secrets.js';
 import { routerOf } from '../core/swap-routers.js';
-import { scrub } from '../core/text.js';
 import type { ParaswapConfig } from '../services/paraswap-api.js';
 import { DEFAULT_RPC_TIMEOUT_SECONDS } from './chains.js';
-import { type Env, invalidConfig, variable } from './invalid.js';
-import { type ConfigFile, RpcUrl } from './schema.js';
+import { assertNoStray, type Env, invalidConfig, variable } from './invalid.js';
+import type { ConfigFile } from './schema.js';
+import { urlOf } from './url.js';
 
 const DEFAULT_API_URL = 'https://api.velora.xyz';
 
@@ -33,11 +33,6 @@ export interface SwapSettings {
 }
 
 const items = (list: string) => [...new Set(list.split(',').map((item) => item.trim()))];
-
-function urlOf(name: string, text: string): URL {
-  if (!RpcUrl.safeParse(text).success) throw invalidConfig(`${name} is not an http or https URL.`);
-  return new URL(text);
-}
 
 function serviceFrom(section: ConfigFile['swap'] = {}, env: Env): ParaswapConfig {
   const stated = variable(env, 'PARASWAP_API_URL');
@@ -88,14 +83,7 @@ function planChain(chainId: number, configured: EvmChainConfig | undefined, env:
 
 export function swapSettings(config: ConfigFile, chains: readonly EvmChainConfig[], env: Env): SwapSettings {
   // A misspelt URL variable would otherwise send the user's addresses to a public node.
-  const stray = Object.keys(env).find(
-    (name) => env[name] !== undefined && name.startsWith('PARASWAP_') && !KNOWN.test(name),
-  );
-  if (stray)
-    throw invalidConfig(
-      `${scrub(stray)} is not a setting that this Waybill knows.`,
-      'Correct its name, or unset it.',
-    );
+  assertNoStray(env, 'PARASWAP_', (name) => KNOWN.test(name));
   const configured = (id: number) => chains.find(({ chainId }) => chainId === id);
   const service = serviceFrom(config.swap, env);
   return {

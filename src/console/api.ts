@@ -4,7 +4,7 @@ import { raiseDigest } from '../core/intent.js';
 import { describeIssue } from '../core/validation.js';
 import { approve, carryThrough, digestToApprove, inbox, reject, takesApproval } from '../engine/decide.js';
 import type { Engine } from '../engine/engine.js';
-import { current } from '../engine/follow.js';
+import { AT_ONCE, current } from '../engine/follow.js';
 import { assertReconciled, freeze, unfreeze } from '../engine/freeze.js';
 import { assertDigest, assertNotEnded } from '../engine/refusals.js';
 import type { State } from '../engine/state.js';
@@ -18,7 +18,7 @@ import { accountsView, nativeBalance } from '../operations/oversight/accounts.js
 import { cardOf, rowOf } from '../operations/oversight/card.js';
 import { HistoryQuery, history, timeline } from '../operations/oversight/history.js';
 import { stuckRequests } from '../operations/oversight/stuck.js';
-import { tokensView } from '../operations/token-scope.js';
+import { tokensView } from '../operations/token-view.js';
 import type { Door, Visit } from './door.js';
 import type { Webhook } from './webhook.js';
 
@@ -138,7 +138,7 @@ export const CALLS = {
       assertDigest(digestToApprove(request), input.digest, request.id);
       if (takesApproval(request)) request = await approve(engine, actor, request, input.digest, operator);
     }
-    return rowOf(await carryThrough(engine, actor, request, { until: 0, signal: desk.signal }));
+    return rowOf(await carryThrough(engine, actor, request, { ...AT_ONCE, signal: desk.signal }));
   }),
 
   reject: call(

@@ -51,6 +51,10 @@ export function respellAmount(text: string, parse = parseAmount, field = 'amount
   return formatAmount(parse(text, decimals, field), decimals);
 }
 
+/** The caller has chosen flows of one asset. */
+export const totalOf = (flows: readonly { amountBaseUnits: string }[]): bigint =>
+  flows.reduce((total, { amountBaseUnits }) => total + BigInt(amountBaseUnits), 0n);
+
 export function min(first: bigint, ...others: (bigint | undefined)[]): bigint {
   return others.reduce<bigint>((low, next) => (next !== undefined && next < low ? next : low), first);
 }

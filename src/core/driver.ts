@@ -13,7 +13,7 @@ import {
 } from './intent.js';
 
 /** What a node's answer to a send suggests. None of them ends a request. */
-export const ReplyKind = z.enum([
+const ReplyKind = z.enum([
   'accepted',
   'known',
   'nonce_used',

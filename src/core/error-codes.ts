@@ -1,10 +1,10 @@
-import { CONSOLE_ERROR_CODES } from './console-error-codes.js';
-import { GNO_ERROR_CODES } from './gno-error-codes.js';
-import { NODE_ERROR_CODES } from './node-error-codes.js';
-import { SERVICE_ERROR_CODES } from './service-error-codes.js';
-import { SERVING_ERROR_CODES } from './serving.js';
-import { SWAP_ERROR_CODES } from './swap-error-codes.js';
-import { TOKEN_ERROR_CODES } from './token-error-codes.js';
+import { CONSOLE_ERROR_CODES } from './codes/console.js';
+import { GNO_ERROR_CODES } from './codes/gno.js';
+import { NODE_ERROR_CODES } from './codes/node.js';
+import { SERVICE_ERROR_CODES } from './codes/services.js';
+import { SERVING_ERROR_CODES } from './codes/serving.js';
+import { SWAP_ERROR_CODES } from './codes/swaps.js';
+import { TOKEN_ERROR_CODES } from './codes/tokens.js';
 
 /** What a script should conclude from an error. The CLI's exit code follows from it. */
 export type ErrorClass = 'failed' | 'usage' | 'policy' | 'locked' | 'unknown';

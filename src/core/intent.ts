@@ -40,6 +40,9 @@ const Sum = z.strictObject({
   amountBaseUnits: BaseUnits,
 });
 
+/** In the place of a recipient that has no address yet. */
+export const NEW_CONTRACT = 'new contract';
+
 export const Outflow = Sum.extend({
   /** An `allowance` moves nothing yet: it lets `to` take the amount later. */
   kind: z.enum(['transfer', 'allowance', 'storage_deposit', 'network_fee']),

@@ -1,7 +1,7 @@
 import { WaybillError } from './errors.js';
 
 /** What Paraswap calls the native coin, in the one spelling that it takes. */
-export const COIN_PLACEHOLDER = '0xEeeeeEeeeEeEeeEeEeEeeEEEeeeeEeeeeeeeEEeE';
+const COIN_PLACEHOLDER = '0xEeeeeEeeeEeEeeEeEeEeeEEEeeeeEeeeeeeeEEeE';
 
 /** The service's own fee is 1. */
 export const MAX_SWAP_FEE_BPS = 10;

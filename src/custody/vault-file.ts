@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
+import { assertNotNewer } from '../core/format.js';
 import { Hex32 } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { VaultStore } from '../core/store.js';
@@ -36,12 +37,7 @@ export function parseVault(text: string): VaultFile {
       hint: 'It was left untouched. Name a new file, and bring each mnemonic over with `waybill account import`.',
     });
   }
-  if (isRecord(json) && typeof json.version === 'number' && json.version > VAULT_FORMAT.version) {
-    throw new WaybillError('newer_format', {
-      message: `The vault has format version ${json.version}, and this Waybill reads up to ${VAULT_FORMAT.version}.`,
-      hint: 'Upgrade Waybill. The vault was left untouched.',
-    });
-  }
+  if (isRecord(json)) assertNotNewer('The vault', json.version, VAULT_FORMAT.version);
   const file = VaultFile.safeParse(json);
   if (!file.success) throw vaultDamaged('it does not have the shape of a vault');
   return file.data;

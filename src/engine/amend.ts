@@ -1,27 +1,24 @@
 import { parsePositiveAmount } from '../core/amounts.js';
-import { hasCode, type WaybillError } from '../core/errors.js';
-import { feeOf, type Raise, raiseDigest } from '../core/intent.js';
+import { hasCode } from '../core/errors.js';
+import { feeOf } from '../core/intent.js';
 import { isPlan } from '../core/plan.js';
 import type { Operator } from '../custody/operator-keys.js';
 import type { Actor } from '../journal/line.js';
 import { isSigned } from '../machines/context.js';
 import { isHalted, runOf } from '../machines/steps.js';
-import { askForToken } from '../policy/budget.js';
-import { evaluate, judgeFee } from '../policy/evaluate.js';
-import type { Verdict } from '../policy/policy.js';
 import { parentOf } from './apply-step.js';
 import type { Request } from './archive.js';
 import { authorised } from './authority.js';
-import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { expireIfLapsed } from './expiry.js';
-import { current, deliver, type Patience, status } from './follow.js';
+import { AT_ONCE, current, deliver, type Patience, status } from './follow.js';
 import { settingOf } from './lanes.js';
 import { accountOf, requestOf } from './lookup.js';
-import { assertNotFrozen, denial, notPending } from './refusals.js';
+import { raiseCeiling } from './raise.js';
+import { assertNotFrozen, notPending } from './refusals.js';
 import { isCancelling, type Market, type Replacement, resign } from './replace.js';
 import { laneRefOf } from './state.js';
-import { ceilingOfOtherSteps, mayYetBeSigned, transactionOf } from './steps.js';
+import { mayYetBeSigned, transactionOf } from './steps.js';
 
 export interface Amendment {
   requestId: string;
@@ -29,8 +26,6 @@ export interface Amendment {
   maxFee?: string;
   idempotencyKey?: string;
 }
-
-const AT_ONCE: Patience = { until: 0 };
 
 export function assertContestable(request: Request): void {
   if (request.settled || request.nonce === undefined) throw notPending(request);
@@ -52,49 +47,6 @@ export async function prepareReplacement(engine: Engine, { intent }: Request): P
       height: view.head.number,
     }))
     .catch(() => undefined);
-}
-
-/** The amount already counts as spent, so the daily limit has no say. A cancel or a step answers to the fee limit alone. */
-export function judgeRaise({ state }: Tx, request: Request, { ceiling, purpose }: Raise): Verdict {
-  const { intent } = request;
-  const onFee = judgeFee(state.policy, intent.chain, BigInt(ceiling) + ceilingOfOtherSteps(state, request));
-  const verdict =
-    purpose === 'cancel' || intent.step || onFee.decision === 'deny'
-      ? onFee
-      : evaluate(state.policy, intent, () => 0n);
-  return intent.owner !== undefined && verdict.decision === 'allow'
-    ? askForToken("Only the operator lifts the fee ceiling of a connect token's request.")
-    : verdict;
-}
-
-export const raiseDenied = (verdict: Verdict, requestId: string): WaybillError =>
-  denial(verdict, requestId, verdict.rule === 'max_fee' ? 'fee_above_policy' : 'policy_denied');
-
-/** Over stdio the caller's `maxFee` is the new approval, unless the request is the operator's to approve. */
-function raiseCeiling(
-  engine: Engine,
-  tx: Tx,
-  request: Request,
-  { purpose, idempotencyKey }: Replacement,
-  ceiling: bigint,
-): Request {
-  const { id } = request;
-  const proposal = tx.state.standingProposal(request, tx.now);
-  const standing = proposal?.ceiling === `${ceiling}` && proposal.purpose === purpose;
-  if (standing && request.approver === 'operator') return request;
-  const expiresAt = new Date(tx.now + engine.parts.expiryMs.operator).toISOString();
-  const raise: Raise = {
-    intentDigest: request.digest,
-    ceiling: `${ceiling}`,
-    purpose,
-    idempotencyKey,
-    expiresAt,
-  };
-  const verdict = judgeRaise(tx, request, raise);
-  const proposed = tx.record(id, { type: 'CeilingProposed', raise, verdict });
-  if (verdict.decision === 'deny') throw raiseDenied(verdict, id);
-  if (proposed.approver === 'operator') return proposed;
-  return tx.record(id, { type: 'CeilingApproved', digest: raiseDigest(raise), approval: { by: 'caller' } });
 }
 
 async function pendingTransaction(engine: Engine, requestId: string): Promise<Request> {

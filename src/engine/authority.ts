@@ -12,7 +12,7 @@ import type { State } from './state.js';
 type Event = Act | Transition;
 
 /** Whether an event widens authority or destroys something, and so needs an operator once there is one. */
-export function needsOperator(state: State, event: Event): boolean {
+function needsOperator(state: State, event: Event): boolean {
   if (state.operators.size === 0) return false;
   switch (event.type) {
     case 'PolicyApplied':

@@ -5,7 +5,7 @@ import type { Request } from './archive.js';
 import type { Tx } from './draft.js';
 import type { Engine } from './engine.js';
 import { liveRequest } from './expiry.js';
-import { current, deliver, type Patience, status, waitFor } from './follow.js';
+import { AT_ONCE, current, deliver, type Patience, status, waitFor } from './follow.js';
 import { requestOf } from './lookup.js';
 import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from './refusals.js';
 import { sign } from './sign.js';
@@ -82,5 +82,5 @@ export async function broadcastByHand(
     assertNotFrozen(tx.state);
     return tx.record(signed.id, { type: 'Released' });
   });
-  return deliver(engine, await status(engine, request.id, { until: 0 }), patience);
+  return deliver(engine, await status(engine, request.id, AT_ONCE), patience);
 }

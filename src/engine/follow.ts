@@ -27,6 +27,8 @@ export interface Patience {
   signal?: AbortSignal;
 }
 
+export const AT_ONCE: Patience = { until: 0 };
+
 export const hasOutcome = (request: Request): boolean => request.settled || request.state === 'confirmed';
 
 const isUnderway = (request: Request) => !request.settled && (isCommitted(request) || awaitsSigning(request));

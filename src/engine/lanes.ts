@@ -107,7 +107,7 @@ export function openLane(
   return lane;
 }
 
-export function nonceDrift({ chain, signer, drift, nextNonce }: Lane): WaybillError {
+function nonceDrift({ chain, signer, drift, nextNonce }: Lane): WaybillError {
   return new WaybillError('nonce_drift', {
     message: `${signer} has used ${drift} nonces on ${chain}, and the journal explains ${nextNonce}. Either a backup was restored or the key is in use elsewhere.`,
     hint: 'Nothing is signed for this account there until the operator has looked and run `waybill account sync`.',

@@ -17,7 +17,7 @@ const notFound = (message: string, hint: string) => new WaybillError('operator_n
 
 const exists = (message: string, hint: string) => new WaybillError('operator_exists', { message, hint });
 
-export function assertFounded(operators: State['operators']): void {
+function assertFounded(operators: State['operators']): void {
   if (operators.size === 0)
     throw notFound('This home has no operator yet.', 'Make the first with `waybill operator init`.');
 }

@@ -114,7 +114,7 @@ function open(engine: Engine, tx: Tx, findings: Findings): Simulated {
     ...asked,
     lane: { signer, epoch: lane.epoch, route: setting.history.route },
     outflows: [...simulation.transfers, price.fee],
-    ...(simulation.inflows && { inflows: simulation.inflows }),
+
     inflows,
     completeness,
   };

@@ -11,6 +11,7 @@ import {
 import { dirname } from 'node:path';
 import { invariant, systemCode, WaybillError } from '../core/errors.js';
 import { makePrivateFolder, syncFolder, writePrivateFile } from '../core/files.js';
+import { inTurn } from '../core/in-turn.js';
 import type {
   Damage,
   JournalStore,
@@ -33,7 +34,7 @@ export class FileStore implements JournalStore {
   #inode = 0;
   #synced: Position = 0;
   /** The kernel's lock belongs to the open file, so it does not part two callers in this process. */
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inOrder = inTurn();
 
   constructor(path: string, options: StorageOptions) {
     this.#path = path;
@@ -53,9 +54,7 @@ export class FileStore implements JournalStore {
   }
 
   withLock<T>(work: (locked: LockedStore) => Promise<T>): Promise<T> {
-    const result = this.#turn.then(() => this.#hold(work));
-    this.#turn = result.catch(() => undefined);
-    return result;
+    return this.#inOrder(() => this.#hold(work));
   }
 
   async markDamaged(damage: Damage): Promise<void> {
@@ -63,7 +62,7 @@ export class FileStore implements JournalStore {
   }
 
   async close(): Promise<void> {
-    await this.#turn;
+    await this.#inOrder(async () => undefined);
     if (this.#fd !== undefined) closeSync(this.#fd);
     this.#fd = undefined;
   }

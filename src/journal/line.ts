@@ -2,12 +2,13 @@ import * as z from 'zod';
 import { sha256 } from '../core/digest.js';
 import { type Signer, verifySignature } from '../core/ed25519.js';
 import { WaybillError } from '../core/errors.js';
+import { assertNotNewer } from '../core/format.js';
 import { Hex32, Hex64, Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { Damage } from '../core/store.js';
 import { warmingParser } from '../core/warming.js';
 
-export const JOURNAL_VERSION = 1;
+const JOURNAL_VERSION = 1;
 
 /** The `prev` of the first line. */
 export const NO_HASH = '0'.repeat(64);
@@ -73,13 +74,8 @@ export function encodeLine(entry: Entry, prev: string, signer: Signer): Uint8Arr
 /** Checks the shape alone. `number` is the line's place in the file. */
 export function decodeLine(bytes: Uint8Array, number: number): Line {
   const json = parseJson(decoder.decode(bytes));
-  if (isRecord(json) && typeof json.v === 'number' && json.v > JOURNAL_VERSION) {
-    throw new WaybillError('newer_format', {
-      message: `Line ${number} of the journal has format version ${json.v}, and this Waybill reads up to ${JOURNAL_VERSION}.`,
-      hint: 'Upgrade Waybill. The journal was left untouched.',
-      line: number,
-    });
-  }
+  if (isRecord(json) && json.v !== JOURNAL_VERSION)
+    assertNotNewer(`Line ${number} of the journal`, json.v, JOURNAL_VERSION, { line: number });
   const line = parseLine(json);
   if (line.success) return line.data;
   const reason =

@@ -1,5 +1,6 @@
 import type { Clock } from '../core/clock.js';
 import { invariant } from '../core/errors.js';
+import { inTurn } from '../core/in-turn.js';
 import type { Damage, JournalStore, LockedStore, Position, StoredLine } from '../core/store.js';
 
 /** A journal that lasts as long as the process. A position is a count of lines. */
@@ -7,7 +8,7 @@ export class MemoryStore implements JournalStore {
   readonly #lines: Uint8Array[] = [];
   readonly #clock: Clock;
   #damage: Damage | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inOrder = inTurn();
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -22,7 +23,7 @@ export class MemoryStore implements JournalStore {
   }
 
   withLock<T>(work: (locked: LockedStore) => Promise<T>): Promise<T> {
-    const result = this.#turn.then(() =>
+    return this.#inOrder(() =>
       work({
         end: this.#lines.length,
         damage: this.#damage,
@@ -33,8 +34,6 @@ export class MemoryStore implements JournalStore {
         },
       }),
     );
-    this.#turn = result.catch(() => undefined);
-    return result;
   }
 
   async markDamaged(damage: Damage): Promise<void> {
@@ -42,6 +41,6 @@ export class MemoryStore implements JournalStore {
   }
 
   async close(): Promise<void> {
-    await this.#turn;
+    await this.#inOrder(async () => undefined);
   }
 }

@@ -1,5 +1,5 @@
 import { formatAmount } from '../core/amounts.js';
-import { type Intent, transfersOf } from '../core/intent.js';
+import { type Intent, NEW_CONTRACT, transfersOf } from '../core/intent.js';
 import { defineKind } from './lifecycle.js';
 
 /** Code may move anything of the signer's, so these are bounded by policy. The coin that is sent must be listed. */
@@ -14,7 +14,7 @@ function listsItsValue(intent: Intent): boolean {
         (each) =>
           each.asset === 'native' &&
           each.amountBaseUnits === amountBaseUnits &&
-          each.to === (to ?? 'new contract'),
+          each.to === (to ?? NEW_CONTRACT),
       ))
   );
 }

@@ -40,7 +40,7 @@ const isOurs = (host: string | undefined, port: number | undefined) =>
   );
 
 /** True too when there is no `Origin`, as for any client that is not a browser. */
-export const hasOwnOrigin = ({ headers: { origin }, socket }: IncomingMessage): boolean =>
+const hasOwnOrigin = ({ headers: { origin }, socket }: IncomingMessage): boolean =>
   origin === undefined || isOurs(/^http:\/\/(.*)$/i.exec(origin)?.[1], socket.localPort);
 
 const covers = (prefix: string, path: string) =>

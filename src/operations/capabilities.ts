@@ -11,7 +11,7 @@ import { READS_JOURNAL } from './accounts.js';
 import { Id } from './fields.js';
 import { allowanceView, rulesView } from './limits-view.js';
 import { defineOperation } from './operation.js';
-import { budgetView } from './token-scope.js';
+import { budgetView } from './token-view.js';
 import { typesOn } from './wallet-operations.js';
 
 function today(state: State, info: ChainInfo, rules: ChainRules, accounts: Account[], nowMs: number) {

@@ -4,7 +4,7 @@ import type { AssetRules, ChainRules, Policy } from '../policy/policy.js';
 const show = (baseUnits: string | undefined, decimals: number) =>
   baseUnits === undefined ? undefined : formatAmount(baseUnits, decimals);
 
-export function boundsView({ decimals, perTransaction, perDay, askAbove }: AssetRules) {
+function boundsView({ decimals, perTransaction, perDay, askAbove }: AssetRules) {
   return {
     perTransaction: show(perTransaction, decimals),
     perDay: show(perDay, decimals),

@@ -82,7 +82,7 @@ export function describeTransition(event: Transition, request: Request): string 
 }
 
 /** Sealed bytes mean nothing to a reader. */
-export function withoutSealed<Event extends { type: string }>(event: Event): object {
+function withoutSealed<Event extends { type: string }>(event: Event): object {
   if ('sealed' in event) return { ...event, sealed: undefined };
   return 'attempt' in event
     ? { ...event, attempt: { ...(event.attempt as object), sealed: undefined } }

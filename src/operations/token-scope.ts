@@ -1,14 +1,9 @@
-import { type Account, signerOn } from '../core/account.js';
-import { formatAmount } from '../core/amounts.js';
 import { namespaceOf } from '../core/chain-id.js';
-import { WaybillError } from '../core/errors.js';
-import { type ConnectToken, type IssuedToken, standingOf } from '../core/token.js';
+import type { WaybillError } from '../core/errors.js';
+import type { ConnectToken } from '../core/token.js';
 import type { Request } from '../engine/archive.js';
-import { accountOf, addressOn, type RequestRef, requestNotFound, requestOf } from '../engine/lookup.js';
-import { assertReaches, liveToken, pendingOf, tokenForbidden, tokenInvalid } from '../engine/owners.js';
-import type { State } from '../engine/state.js';
-import { isChainOn } from '../policy/policy.js';
-import { allowanceView } from './limits-view.js';
+import { type RequestRef, requestNotFound, requestOf } from '../engine/lookup.js';
+import { assertReaches, liveToken, tokenForbidden, tokenInvalid } from '../engine/owners.js';
 import type { Context, Operation } from './operation.js';
 
 /** They make or remove keys or profiles, or call a service with no approval. */
@@ -80,74 +75,3 @@ export function visibleRequest({ engine, token }: Context, ref: RequestRef): Pro
 export async function assertVisible(context: Context, requestId: string): Promise<void> {
   if (context.token) await visibleRequest(context, requestId);
 }
-
-function sole<T>(all: T[], what: 'account' | 'chain', whenNone: WaybillError): T {
-  const [only, other] = all;
-  if (only === undefined) throw whenNone;
-  if (other === undefined) return only;
-  throw new WaybillError('binding_required', {
-    message: `This home has ${all.length} ${what}s, and nothing says which to use.`,
-    hint: `Ask the operator for a connect token made with \`waybill token create NAME --${what} …\`.`,
-  });
-}
-
-/** The token's chain, or else the only one that wallets can pay on. */
-export async function chainFor({ engine, token }: Context): Promise<string> {
-  if (token?.chain !== undefined) return engine.driver(token.chain).info.id;
-  const chains = await engine.ledger.read(({ policy }) =>
-    [...engine.drivers.values()].filter(({ info }) => !info.boundKeysOnly && isChainOn(policy, info.id)),
-  );
-  const none = new WaybillError('unsupported_chain', {
-    message: 'No chain is on.',
-    hint: 'The operator adds one in config.toml.',
-  });
-  return sole(chains, 'chain', none).info.id;
-}
-
-/** The token's account and chain, or the only ones there are. */
-export async function accountAndChain(
-  context: Context,
-): Promise<{ account: Account; accountId: string; address: string; chain: string }> {
-  const { engine, token } = context;
-  const chain = await chainFor(context);
-  const { info } = engine.driver(chain);
-  const account = await engine.ledger.read((state) => {
-    if (token?.accountId !== undefined) return accountOf(state, token.accountId);
-    const none = new WaybillError('account_not_found', {
-      message: `This home has no account on ${chain}.`,
-      hint: 'The operator makes one with `waybill account create`.',
-    });
-    const usable = [...state.accounts.values()].filter((each) => signerOn(each, info) !== undefined);
-    return sole(usable, 'account', none);
-  });
-  return { account, accountId: account.accountId, address: addressOn(account, info), chain };
-}
-
-export function budgetView(state: State, { name, chain = '', budget }: ConnectToken, nowMs: number) {
-  return (
-    budget &&
-    Object.entries(budget).map(([asset, { name: assetName, decimals, perDay }]) => ({
-      asset,
-      assetName,
-      perDay: formatAmount(perDay, decimals),
-      ...allowanceView(state.budgets.spent({ chain, address: name, asset }, nowMs), perDay, decimals),
-    }))
-  );
-}
-
-export function tokenView(state: State, issued: IssuedToken, nowMs: number) {
-  const { token, createdAt, revokedAt } = issued;
-  return {
-    ...token,
-    status: standingOf(issued, nowMs),
-    createdAt,
-    revokedAt,
-    budget: budgetView(state, token, nowMs),
-    pending: pendingOf(state, token.name, nowMs).length,
-  };
-}
-export type TokenView = ReturnType<typeof tokenView>;
-
-/** The latest token of every name, with what is left of its budget. It holds no secret. */
-export const tokensView = (state: State, nowMs: number): TokenView[] =>
-  Array.from(state.tokens.values(), (issued) => tokenView(state, issued, nowMs));

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { WaybillError } from '../core/errors.js';
-import { SWAP_SERVICE_ERRORS } from '../core/swap-error-codes.js';
+import { SWAP_SERVICE_ERRORS } from '../core/codes/swaps.js';
+import { invalidArgument } from '../core/errors.js';
 import { execute } from '../engine/execute.js';
 import { status } from '../engine/follow.js';
 import type { RequestRef } from '../engine/lookup.js';
@@ -116,10 +116,7 @@ export function requestRef({ requestId, idempotencyKey, transactionId }: z.infer
     (each) => each !== undefined,
   );
   if (ref !== undefined && others.length === 0) return ref;
-  throw new WaybillError('invalid_argument', {
-    message: 'Give exactly one of the request id, the idempotency key and the transaction id.',
-    hint: 'Nothing was done. Correct the arguments and call again.',
-  });
+  throw invalidArgument('Give exactly one of the request id, the idempotency key and the transaction id.');
 }
 
 export const getTransactionStatus = defineOperation({

@@ -1,4 +1,4 @@
-import { formatAmount } from '../core/amounts.js';
+import { formatAmount, totalOf } from '../core/amounts.js';
 import { assetKey } from '../core/intent.js';
 import { type ConnectToken, reaches } from '../core/token.js';
 import type { Effects } from './evaluate.js';
@@ -26,9 +26,7 @@ export function judgeBudget(
   for (const { asset, assetName = asset, decimals } of outflows) {
     const bound = token.budget[assetKey(asset)];
     if (bound?.decimals !== decimals) return over(`The connect token has no budget in ${assetName}.`);
-    const amount = outflows
-      .filter((other) => other.asset === asset)
-      .reduce((sum, other) => sum + BigInt(other.amountBaseUnits), 0n);
+    const amount = totalOf(outflows.filter((other) => other.asset === asset));
     const used = spent(assetKey(asset));
     if (used + amount <= BigInt(bound.perDay)) continue;
     const show = (baseUnits: bigint | string) => `${formatAmount(baseUnits, decimals)} ${bound.name}`;

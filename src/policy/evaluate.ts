@@ -1,4 +1,4 @@
-import { formatAmount } from '../core/amounts.js';
+import { formatAmount, totalOf } from '../core/amounts.js';
 import { namespaceOf } from '../core/chain-id.js';
 import { assetKey, feeOf, type Inflow, type Intent, type Outflow, transfersOf } from '../core/intent.js';
 import { isOwnPayee, judgeAllowance, judgeOperation, judgeSpender, speaksForItself } from './calls.js';
@@ -100,9 +100,7 @@ export function evaluate(policy: Policy, effects: Effects, spent: Spent, hasOper
     const bought = (effects.operation.type === 'swap' && effects.inflows) || [];
     verdicts.push(...[...transfers, ...bought].map((flow) => judgeListing(rules, flow)));
     for (const { asset, from } of transfers) {
-      const amount = transfers
-        .filter((other) => other.asset === asset)
-        .reduce((sum, other) => sum + BigInt(other.amountBaseUnits), 0n);
+      const amount = totalOf(transfers.filter((other) => other.asset === asset));
       verdicts.push(judgeAmount(rules, assetKey(asset), amount, spent(from, assetKey(asset))));
     }
     verdicts.push(judgeFee(policy, effects.chain, BigInt(feeOf(effects).amountBaseUnits)));

@@ -1,11 +1,10 @@
-import { createHash } from 'node:crypto';
 import type { Progress } from '../core/action.js';
+import { sha256 } from '../core/digest.js';
 import { WaybillError } from '../core/errors.js';
 import { Unreachable } from './outbound.js';
 
 /** A URL may hold a credential, so the journal names a service by a hash of it. */
-export const backEndId = (kind: string, url: URL): string =>
-  `${kind}:${createHash('sha256').update(url.href).digest('hex').slice(0, 16)}`;
+export const backEndId = (kind: string, url: URL): string => `${kind}:${sha256(url.href).slice(0, 16)}`;
 
 export function below(base: string | URL, path: string): URL {
   const url = new URL(base);

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
 import { parseJson } from '../core/json.js';
 import { scrub } from '../core/text.js';
+import { below } from './back-ends.js';
 import { fetchBounded, Unreachable } from './outbound.js';
 
 const TIMEOUT_MS = 20_000;
@@ -35,9 +36,7 @@ const unavailable = (why: string) =>
 
 /** From CitrateScan's API. Only a full match is called verified, and an ABI with no match at all is withheld. */
 export async function verifiedContract(api: URL, address: string, signal: AbortSignal | undefined) {
-  const url = new URL(api);
-  url.pathname = `${url.pathname.replace(/\/$/, '')}/contract/${address}`;
-  const reply = await fetchBounded(url, {
+  const reply = await fetchBounded(below(api, `contract/${address}`), {
     trust: 'trusted',
     timeoutMs: TIMEOUT_MS,
     maxBytes: REPLY_BYTES,

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Clock } from '../core/clock.js';
 import type { ErrorCode } from '../core/error-codes.js';
 import { WaybillError } from '../core/errors.js';
-import { isRecord } from '../core/json.js';
+import { isRecord, parseJson } from '../core/json.js';
 import { scrub } from '../core/text.js';
 import { describeIssue } from '../core/validation.js';
 import { type Fetched, fetchBounded, Unreachable } from './outbound.js';
@@ -37,19 +37,11 @@ function refusalFor(text: string): WaybillError {
   return failure('swap_service_refused', 'The swap service refused the request.');
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 const retryAfter = ({ headers }: Pick<Fetched, 'headers'>): number | undefined =>
   z.coerce.number().int().min(0).max(86_400).safeParse(headers['retry-after']).data;
 
 /** The answer in its expected shape, or the error that it stands for. */
-export function readAnswer<Shape extends z.ZodType>(
+function readAnswer<Shape extends z.ZodType>(
   shape: Shape,
   reply: Omit<Fetched, 'url'>,
   secrets: readonly string[] = [],

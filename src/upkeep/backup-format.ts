@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { canonicalJson, sha256 } from '../core/digest.js';
 import { WaybillError } from '../core/errors.js';
+import { assertNotNewer } from '../core/format.js';
 import { Count, Hex32, Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { Vault } from '../custody/vault.js';
@@ -49,12 +50,7 @@ export function decodeHeader(bytes: Uint8Array | undefined): Header {
   const json = parseJson(new TextDecoder().decode(bytes));
   if (!isRecord(json) || json.format !== FORMAT.format)
     throw backupDamaged('its first line is not that of a Waybill backup.');
-  if (typeof json.version === 'number' && json.version > FORMAT.version) {
-    throw new WaybillError('newer_format', {
-      message: `The backup has format version ${json.version}, and this Waybill reads up to ${FORMAT.version}.`,
-      hint: 'Upgrade Waybill.',
-    });
-  }
+  assertNotNewer('The backup', json.version, FORMAT.version);
   const header = Header.safeParse({ ...json, vault: parseVault(JSON.stringify(json.vault ?? null)) });
   if (!header.success) throw backupDamaged('its first line has the wrong shape.');
   return header.data;

@@ -4,7 +4,7 @@ import { parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { intentDigest } from '../../src/core/intent.js';
 import { Home } from '../../src/home.js';
-import { budgetView } from '../../src/operations/token-scope.js';
+import { budgetView } from '../../src/operations/token-view.js';
 import { continued, journalSigner, readLines } from '../support/operator/journal-file.js';
 import { SIGNED } from '../support/operator/office.js';
 import { startSwapWorld } from '../support/swap-world.js';

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
-import { accountAndChain, mayUse } from '../../src/operations/token-scope.js';
+import { accountAndChain } from '../../src/operations/implied.js';
+import { mayUse } from '../../src/operations/token-scope.js';
 import { BUMP, bumps, newKey, startFunded, TESTNET } from '../support/gno/writer.js';
 import { startPlanWorld } from '../support/plan-world.js';
 import { openDesk } from '../support/token-desk.js';

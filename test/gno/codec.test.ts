@@ -195,6 +195,6 @@ describe('results', () => {
     ['sync/session_revoked', 'refused', /^unknown session$/],
     ['sync/undecodable', 'refused', /TxDecodeError/],
   ])('the reply to %s is read as %s', (name, kind, text) => {
-    expect(replyOf(outcome(name), [])).toEqual({ kind, text: expect.stringMatching(text) });
+    expect(replyOf(outcome(name))).toEqual({ kind, text: expect.stringMatching(text) });
   });
 });

@@ -1,6 +1,6 @@
 import type { Hex } from 'viem';
 import { formatAmount, parseAmount } from '../../core/amounts.js';
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument, WaybillError } from '../../core/errors.js';
 import type { Inflow, Outflow } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import { parseRecipient } from './address.js';
@@ -12,17 +12,11 @@ import { NATIVE_DECIMALS } from './native.js';
 import { Data } from './schemas.js';
 import { asAddress, spellAsset } from './tokens.js';
 
-const invalid = (message: string) =>
-  new WaybillError('invalid_argument', {
-    message,
-    hint: 'Nothing was done. Correct the arguments and call again.',
-  });
-
 function parseData(text = ''): string {
   if (text.length > 2 + 2 * LIMITS.calldataBytes)
-    throw invalid(`data is longer than ${LIMITS.calldataBytes} bytes.`);
+    throw invalidArgument(`data is longer than ${LIMITS.calldataBytes} bytes.`);
   if (!/^0x[0-9a-fA-F]+$/.test(text) || text.length % 2 !== 0)
-    throw invalid('data is not 0x and one or more pairs of hex digits.');
+    throw invalidArgument('data is not 0x and one or more pairs of hex digits.');
   return text.toLowerCase();
 }
 
@@ -88,7 +82,7 @@ export const contractCall: EvmKind = {
 export const deploy: EvmKind = {
   normalise({ type, data, amount, gas }) {
     if (gas !== undefined && !/^[1-9]\d{0,9}$/.test(gas))
-      throw invalid('gas is not a positive whole number.');
+      throw invalidArgument('gas is not a positive whole number.');
     return { type, data: parseData(data), ...parseValue(amount), ...(gas && { gas }) };
   },
 

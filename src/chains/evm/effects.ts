@@ -1,19 +1,27 @@
 import { getAddress, toEventSelector } from 'viem/utils';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Intent, Outflow } from '../../core/intent.js';
+import { NEW_CONTRACT } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
-import { type BlockRun, coinBalance, type Read, runBlock } from './block-run.js';
+import { coinBalance, type Read, runBlock } from './block-run.js';
 import type { Step } from './codec.js';
 import { askedOf, erc20, isLogged, isRefusal, movementsIn, type TokenMovement } from './erc20.js';
 import { execute, failedRun } from './execution.js';
+import {
+  allowanceRead,
+  balanceRead,
+  changeIn,
+  decimalsRead,
+  flowsOf,
+  grantsIn,
+  type Leaving,
+  outflowsOf,
+  UNKNOWN,
+} from './flows.js';
 import { NATIVE } from './native.js';
 import type { Node } from './node.js';
 import { Data, type Log } from './schemas.js';
 import { type Asset, COIN, readWord, tokenOf } from './tokens.js';
-
-/** In the place of a recipient that no log names, and of one that has no address yet. */
-export const UNKNOWN = 'unknown';
-export const NEW_CONTRACT = 'new contract';
 
 export interface Watch {
   /** Watched whatever the logs say. Those that are called or that log a movement are watched anyway. */
@@ -55,22 +63,6 @@ function movesOtherProperty(log: Log, sender: string): boolean {
     owner.some((party) => party.endsWith(sender.slice(2).toLowerCase())) &&
     movementsIn([log], sender).length === 0
   );
-}
-
-const sum = (amounts: readonly { amountBaseUnits: string }[]) =>
-  amounts.reduce((total, { amountBaseUnits }) => total + BigInt(amountBaseUnits), 0n);
-
-type Leaving = Pick<Outflow, 'kind' | 'to' | 'amountBaseUnits'>;
-
-/** One outflow for each kind and recipient. */
-function outflowsOf(from: string, asset: Asset, leaving: readonly Leaving[]): Outflow[] {
-  const parties = new Map(leaving.map(({ kind, to }) => [`${kind} ${to}`, { kind, to }]));
-  return [...parties.values()].flatMap(({ kind, to }) => {
-    const amount = sum(leaving.filter((each) => each.kind === kind && each.to === to));
-    if (amount === 0n || (kind === 'transfer' && to === from)) return [];
-    const certainty = kind === 'allowance' ? 'maximum' : 'exact';
-    return { kind, from, to, ...asset, amountBaseUnits: `${amount}`, certainty };
-  });
 }
 
 const valuesOf = (steps: readonly Step[]): Leaving[] =>
@@ -132,56 +124,6 @@ async function declared(
       'The node does not run this with eth_simulateV1, so the simulation is partial: more may leave, and less may arrive, than is listed.',
     ],
   };
-}
-
-const balanceRead = (asset: string, owner: string): Read =>
-  asset === NATIVE ? coinBalance(owner) : { to: asset, data: erc20.balanceOf(owner) };
-
-const allowanceRead = ({ asset, from, to }: TokenMovement): Read => ({
-  to: asset,
-  data: erc20.allowance(from, to),
-});
-
-const decimalsRead = (token: string): Read => ({ to: token, data: erc20.decimals() });
-
-function changeIn(run: BlockRun, read: Read): bigint | undefined {
-  const [before, after] = [run.before(read), run.after(read)];
-  return before === undefined || after === undefined ? undefined : after - before;
-}
-
-/** Logs name the recipients, and the balance has the last word on the amount. */
-function flowsOf(run: BlockRun, sender: string, asset: Asset, named: Leaving[], payee: string | undefined) {
-  const outflows = outflowsOf(sender, asset, named);
-  const sent = sum(outflows.filter(({ kind }) => kind === 'transfer'));
-  const gained = (changeIn(run, balanceRead(asset.asset, sender)) ?? -sent) + sent;
-  if (gained < 0n)
-    outflows.push(
-      ...outflowsOf(sender, asset, [{ kind: 'transfer', to: UNKNOWN, amountBaseUnits: `${-gained}` }]),
-    );
-  const gains: [string, bigint][] = [[sender, gained]];
-  if (payee && payee !== sender) gains.push([payee, changeIn(run, balanceRead(asset.asset, payee)) ?? 0n]);
-  const inflows = gains.flatMap(([to, amount]): Inflow[] =>
-    amount > 0n ? [{ to, ...asset, amountBaseUnits: `${amount}`, certainty: 'estimate' }] : [],
-  );
-  return { outflows, inflows };
-}
-
-/**
- * Setting an allowance anew is a grant even if it is lower, as the old may be used first.
- * Spending one logs it too, so beside a transfer of that token only a rise is a grant.
- */
-function grantsIn(run: BlockRun, asked: TokenMovement[], logged: TokenMovement[]): TokenMovement[] {
-  const allowances = (movements: TokenMovement[]) => movements.filter(({ kind }) => kind === 'allowance');
-  const isSpent = (allowance: TokenMovement) =>
-    logged.some(
-      ({ kind, asset, from }) => kind === 'transfer' && asset === allowance.asset && from === allowance.from,
-    ) && (changeIn(run, allowanceRead(allowance)) ?? 1n) <= 0n;
-  const set = allowances(logged).filter((each) => !isSpent(each));
-  const grants = new Map([...allowances(asked), ...set].map((each) => [`${each.asset} ${each.to}`, each]));
-  return [...grants.values()].map((grant) => ({
-    ...grant,
-    amountBaseUnits: `${run.after(allowanceRead(grant)) ?? grant.amountBaseUnits}`,
-  }));
 }
 
 /** Runs the calls in order, as the sender, and tells what they do. Throws if one fails or a token refuses. */

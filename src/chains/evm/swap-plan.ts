@@ -1,5 +1,5 @@
 import { formatAmount, parsePositiveAmount } from '../../core/amounts.js';
-import { hasCode, WaybillError } from '../../core/errors.js';
+import { hasCode, invalidArgument, WaybillError } from '../../core/errors.js';
 import type { PlanCall, SwapOrder, SwapPlan } from '../../core/plan.js';
 import { assetOfToken, type Route, tokenOfAsset } from '../../core/swap.js';
 import { parseAddress, parseRecipient } from './address.js';
@@ -45,10 +45,7 @@ export async function readTrade(node: Node, order: SwapOrder): Promise<Trade> {
   const user = parseRecipient(order.user, node.network.rules, 'user_address');
   const [sold, bought] = [parseToken(order.srcToken, 'src_token'), parseToken(order.destToken, 'dest_token')];
   if (new Set([user, sold, bought]).size < 3) {
-    throw new WaybillError('invalid_argument', {
-      message: 'src_token, dest_token and user_address must all differ.',
-      hint: 'Nothing was done. Correct the arguments and call again.',
-    });
+    throw invalidArgument('src_token, dest_token and user_address must all differ.');
   }
   const [src, dest] = await Promise.all([readAsset(node, sold), readAsset(node, bought)]);
   assertDecimals('src_decimals', order.srcDecimals, src);

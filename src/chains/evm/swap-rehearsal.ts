@@ -1,4 +1,4 @@
-import { formatAmount } from '../../core/amounts.js';
+import { formatAmount, totalOf } from '../../core/amounts.js';
 import type { Reading, Setting } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Outflow } from '../../core/intent.js';
@@ -21,7 +21,7 @@ export const spellSum = (flow: Outflow | Inflow, amount: bigint | string = flow.
   `${formatAmount(amount, flow.decimals)} ${spellAsset(flow)}`;
 
 const total = (flows: readonly (Outflow | Inflow)[], asset: string) =>
-  flows.reduce((sum, flow) => (flow.asset === asset ? sum + BigInt(flow.amountBaseUnits) : sum), 0n);
+  totalOf(flows.filter((flow) => flow.asset === asset));
 
 /** The route inside the calldata is opaque, so only a run shows that it takes nothing more. */
 export function breachOf({ outflows, inflows }: Effects, { sold, bought }: Bargain): string | undefined {

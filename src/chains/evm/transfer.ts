@@ -1,12 +1,12 @@
-import { formatAmount, parsePositiveAmount, respellAmount } from '../../core/amounts.js';
+import { formatAmount, parsePositiveAmount, respellAmount, totalOf } from '../../core/amounts.js';
 import type { Setting } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Operation, Outflow } from '../../core/intent.js';
 import { parseRecipient } from './address.js';
 import type { Step } from './codec.js';
-import { UNKNOWN } from './effects.js';
 import { erc20 } from './erc20.js';
 import { execute, later } from './execution.js';
+import { UNKNOWN } from './flows.js';
 import type { EvmKind, Rehearsal } from './kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
 import type { Node } from './node.js';
@@ -83,7 +83,7 @@ async function rehearseToken(node: Node, signer: string, call: Step, setting: Se
   }
   const found = await running;
   // A tax that comes out of the amount is part of the payment. One that comes on top is another outflow.
-  const onTop = found.outflows.reduce((total, each) => total + BigInt(each.amountBaseUnits), -amount);
+  const onTop = totalOf(found.outflows) - amount;
   const arrives = BigInt(
     found.inflows.find((each) => each.to === to && each.asset === asset)?.amountBaseUnits ?? 0,
   );

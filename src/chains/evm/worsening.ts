@@ -1,4 +1,4 @@
-import { formatAmount } from '../../core/amounts.js';
+import { formatAmount, totalOf } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Intent, Outflow } from '../../core/intent.js';
 import { NodeFault } from '../rpc/endpoint.js';
@@ -8,7 +8,7 @@ import { spellAsset } from './tokens.js';
 const keyOf = (flow: Inflow | Outflow) => `${'kind' in flow && flow.kind} ${flow.asset} ${flow.to}`;
 
 const amountIn = (flows: readonly (Inflow | Outflow)[], like: Inflow | Outflow) =>
-  flows.reduce((sum, flow) => (keyOf(flow) === keyOf(like) ? sum + BigInt(flow.amountBaseUnits) : sum), 0n);
+  totalOf(flows.filter((flow) => keyOf(flow) === keyOf(like)));
 
 function changed(what: string): WaybillError {
   return new WaybillError('effects_changed', {

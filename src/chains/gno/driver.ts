@@ -42,7 +42,7 @@ export function gnoDriver(chainId: string, routes: ReadonlyMap<string, Route>, c
   async function broadcast({ client }: Node, bytes: Uint8Array, hash: string): Promise<Reply> {
     try {
       const answer = await client.broadcast(bytes);
-      if (answer.error) return replyOf(answer, []);
+      if (answer.error) return replyOf(answer);
       if (answer.hash !== hash) throw new NodeFault('it answered with another hash');
       return { kind: 'accepted' };
     } catch (fault) {

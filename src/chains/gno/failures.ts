@@ -56,15 +56,15 @@ export function refusal(failed: Failed): WaybillError {
   });
 }
 
-export function replyOf(failed: Failed, secrets: readonly string[]): Reply {
+export function replyOf(failed: Failed): Reply {
   const type = failed.error?.type ?? '';
-  if (/InsufficientFee/.test(type)) return { kind: 'underpriced', text: scrub(causeOf(failed), secrets) };
+  if (/InsufficientFee/.test(type)) return { kind: 'underpriced', text: scrub(causeOf(failed)) };
   if (/InsufficientFunds|UnknownAddress/.test(type))
-    return { kind: 'unfunded', text: scrub(causeOf(failed), secrets) };
+    return { kind: 'unfunded', text: scrub(causeOf(failed)) };
   // The node says the same of a wrong chain id, key or sequence. We have checked the first two.
   const sequence = /std\.Unauthorized/.test(type) && /signature verification/.test(failed.log);
   const text = sequence
     ? 'Its sequence is not the next one: it is used, or an earlier one has not arrived.'
     : causeOf(failed);
-  return { kind: 'refused', text: scrub(text, secrets) };
+  return { kind: 'refused', text: scrub(text) };
 }

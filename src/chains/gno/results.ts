@@ -36,7 +36,6 @@ export interface Execution extends Outcome {
 }
 
 export const DEPOSIT_EVENT = '/tm.StorageDepositEvent';
-export const REFUND_EVENT = '/tm.StorageUnlockEvent';
 
 const JsonEvent = z
   .object({

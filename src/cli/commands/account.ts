@@ -132,7 +132,7 @@ export const accountCommands = [
       if (cli.terminal.isInteractive && !input.yes) {
         cli.terminal.err([
           ...accountLines(account),
-          'Tokens, and funds on chains that are not configured, are not checked.',
+          'Tokens that are neither named nor in the policy, and chains that are not configured, are not checked.',
         ]);
         if (!(await cli.terminal.confirm('Delete this account and its key?'))) return EXIT.failed;
       }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { raiseDigest } from '../../core/intent.js';
 import { approve, carryThrough, digestToApprove, reject, takesApproval } from '../../engine/decide.js';
-import { current } from '../../engine/follow.js';
+import { AT_ONCE, current } from '../../engine/follow.js';
 import { sealedKeyOf } from '../../engine/operators.js';
 import { assertDigest, assertNotEnded, assertNotFrozen } from '../../engine/refusals.js';
 import { isCancelling } from '../../engine/replace.js';
@@ -53,7 +53,7 @@ export const decisionCommands = [
         }
         request = await approve(engine, actor, request, digest, await cli.unlock(key));
       }
-      request = await carryThrough(engine, actor, request, { until: 0, signal: cli.interrupted });
+      request = await carryThrough(engine, actor, request, { ...AT_ONCE, signal: cli.interrupted });
       const goal = isCancelling(request) ? 'cancelled' : 'confirmed';
       const whole = await current(engine, request.intent.step?.of ?? request.id);
       return awaitOutcome(cli, session, whole, input.wait, goal);

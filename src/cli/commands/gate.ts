@@ -6,9 +6,9 @@ import { CheckId, DEFAULT_CHECKS, failuresOf, type GateRecord, isReady } from '.
 import { recordGate } from '../../engine/gate.js';
 import type { Session } from '../../home.js';
 import { Chain } from '../../operations/fields.js';
+import { chainFor } from '../../operations/implied.js';
 import { readerOf } from '../../operations/node/context.js';
 import { Address, Wei } from '../../operations/node/fields.js';
-import { chainFor } from '../../operations/token-scope.js';
 import { defineCommand, OperatorName } from '../command.js';
 import { EXIT } from '../exit.js';
 import { fields, table } from '../render.js';

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { abandon, assertContestable, cancel, speedUp } from '../../engine/amend.js';
-import { current } from '../../engine/follow.js';
+import { AT_ONCE, current } from '../../engine/follow.js';
 import { transactionOf } from '../../engine/steps.js';
 import type { Session } from '../../home.js';
 import { isSigned } from '../../machines/context.js';
@@ -90,9 +90,12 @@ export const requestsCommands = [
     positional: ['requestId'],
     async run(cli, input) {
       const session = await cli.open('adopt');
-      const request = await speedUp(session.engine, session.actor, await amendmentOf(session, input), {
-        until: 0,
-      });
+      const request = await speedUp(
+        session.engine,
+        session.actor,
+        await amendmentOf(session, input),
+        AT_ONCE,
+      );
       return showSent(cli, session, request, input.wait, 'confirmed');
     },
   }),
@@ -105,9 +108,7 @@ export const requestsCommands = [
     positional: ['requestId'],
     async run(cli, input) {
       const session = await cli.open('read');
-      const request = await cancel(session.engine, session.actor, await amendmentOf(session, input), {
-        until: 0,
-      });
+      const request = await cancel(session.engine, session.actor, await amendmentOf(session, input), AT_ONCE);
       return !isSigned(request)
         ? showRequest(session, request)
         : showSent(cli, session, request, input.wait, 'cancelled');

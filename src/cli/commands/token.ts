@@ -4,7 +4,7 @@ import { portIn } from '../../config/serving.js';
 import { invariant } from '../../core/errors.js';
 import { DEFAULT_PORT, mcpUrl } from '../../core/serving.js';
 import { assertIssuable, createToken, revokeToken } from '../../engine/tokens.js';
-import { type TokenView, tokensView } from '../../operations/token-scope.js';
+import { type TokenView, tokensView } from '../../operations/token-view.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
 import { table } from '../render.js';
 import { Terms, termsOf } from '../token-terms.js';

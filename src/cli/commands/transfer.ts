@@ -1,14 +1,14 @@
 import * as z from 'zod';
 import type { ChainInfo } from '../../core/driver.js';
 import { approveByHand, broadcastByHand, signByHand } from '../../engine/execute.js';
-import { status } from '../../engine/follow.js';
+import { AT_ONCE, status } from '../../engine/follow.js';
 import { Asset, Digest, Hash, Id, IdempotencyKey } from '../../operations/fields.js';
 import { requestRef } from '../../operations/transactions.js';
 import { AccountAndChain } from '../choose.js';
 import { defineCommand } from '../command.js';
 import { EXIT } from '../exit.js';
 import { awaitOutcome, showRequest, showSent, Wait } from '../outcome.js';
-import { AT_ONCE, reporting, SendFlags, send, simulateWrite, WriteFlags } from '../send.js';
+import { reporting, SendFlags, send, simulateWrite, WriteFlags } from '../send.js';
 import { assetAndAmount } from '../units.js';
 
 const Payment = z.strictObject({

@@ -1,9 +1,10 @@
-import { createHash } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { sha256 } from '../../core/digest.js';
 import { WaybillError } from '../../core/errors.js';
 import { readTextIfPresent, writePrivateFile } from '../../core/files.js';
+import { assertNotNewer } from '../../core/format.js';
 import { isRecord, parseJson } from '../../core/json.js';
 import { literalClassOf, namesLoopback } from '../../services/addresses.js';
 import { invalidConfig } from '../invalid.js';
@@ -22,19 +23,14 @@ export interface ProjectFile {
 
 const recordIn = (waybillHome: string) => join(waybillHome, 'trusted-profiles.json');
 
-const hashOf = ({ text }: ProjectFile) => createHash('sha256').update(text).digest('hex');
+const hashOf = ({ text }: ProjectFile) => sha256(text);
 
 function trustedFiles(waybillHome: string): Record<string, string> {
   const path = recordIn(waybillHome);
   const text = readTextIfPresent(path);
   if (text === undefined) return {};
   const json = parseJson(text);
-  if (isRecord(json) && typeof json.version === 'number' && json.version > VERSION) {
-    throw new WaybillError('newer_format', {
-      message: `${path} has format version ${json.version}, and this Waybill reads up to ${VERSION}.`,
-      hint: 'Upgrade Waybill.',
-    });
-  }
+  if (isRecord(json)) assertNotNewer(path, json.version, VERSION);
   const record = TrustFile.safeParse(json);
   if (record.success) return record.data.files;
   throw invalidConfig(

@@ -4,7 +4,7 @@ import type { StateName } from '../../machines/lifecycle.js';
 import { accountView } from '../accounts.js';
 import { policyView } from '../limits-view.js';
 import { recordedView } from '../story.js';
-import { tokensView } from '../token-scope.js';
+import { tokensView } from '../token-view.js';
 import { rollingDay } from './spending.js';
 
 // Settled requests are counted, and only the latest kept, so that memory does not grow with history.

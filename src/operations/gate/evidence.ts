@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import * as z from 'zod';
+import { sha256 } from '../../core/digest.js';
 import { systemCode, WaybillError } from '../../core/errors.js';
 import { type CheckId, type GateItem, initcodeHashOf, keccakOf } from '../../core/gate.js';
 import { parseJson } from '../../core/json.js';
@@ -44,7 +44,7 @@ const textOf = (bytes: Buffer) =>
 export function judgeReport(id: CheckId, report: Report, subject: Subject): GateItem {
   const isGiven = !('missing' in report);
   const { pass, reason, counts = {} } = isGiven ? JUDGES[id](textOf(report), subject) : fail(report.missing);
-  const outputSha256 = isGiven ? createHash('sha256').update(report).digest('hex') : undefined;
+  const outputSha256 = isGiven ? sha256(report) : undefined;
   return { id, pass, reason, evidence: { counts, outputSha256 } };
 }
 

@@ -7,8 +7,10 @@ import { gnoKeyDelete } from './key-delete.js';
 import { gnoKeyAddress, gnoKeyGenerate, gnoKeyList, gnoKeySend } from './keys.js';
 import { gnoConnect, gnoProfileAdd, gnoProfileList } from './profiles.js';
 import { gnoRead } from './read.js';
-import { gnoAccount, gnoEval, gnoPackages, gnoRender, gnoStatus } from './reads.js';
-import { gnoAuthStatus, gnoSessionPropose, gnoSessionRevoke } from './sessions.js';
+import { gnoAccount, gnoEval, gnoPackages, gnoRender } from './reads.js';
+import { gnoSessionPropose } from './session-propose.js';
+import { gnoAuthStatus, gnoSessionRevoke } from './sessions.js';
+import { gnoStatus } from './status.js';
 import { gnoCallTool, gnoRun } from './writes.js';
 
 /** In the order in which they are listed. */

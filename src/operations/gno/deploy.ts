@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { MemPackage } from '../../chains/gno/wire.js';
 import { sha256 } from '../../core/digest.js';
-import { hasCode, WaybillError } from '../../core/errors.js';
+import { hasCode, invalidArgument } from '../../core/errors.js';
 import { excerpt } from '../../core/text.js';
 import { CLA_REALM } from './cla.js';
 import { gnoOf } from './context.js';
@@ -13,15 +13,14 @@ import { CODE_ERRORS, CodeWrite, depositField } from './writes.js';
 
 const MODULE_FILE = 'gnomod.toml';
 
-const invalid = (message: string, hint: string) => new WaybillError('invalid_argument', { message, hint });
-
 function packageOf(deployPath: string, signer: string, given: MemPackage['files']): MemPackage {
   const isBare = !deployPath.includes('/');
   const path = isBare ? `gno.land/r/${signer}/${deployPath}` : deployPath;
   const names = new Set(given.map(({ name }) => name));
-  if (names.size < given.length) throw invalid('Two files have the same name.', 'Give each file once.');
+  if (names.size < given.length)
+    throw invalidArgument('Two files have the same name.', 'Give each file once.');
   if (isBare && names.has(MODULE_FILE)) {
-    throw invalid(
+    throw invalidArgument(
       `A bare name gets its path from the signer, so its ${MODULE_FILE} is generated.`,
       `Leave that file out, or give the full path.`,
     );

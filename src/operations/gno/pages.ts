@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import * as z from 'zod';
+import { sha256 } from '../../core/digest.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Presentation } from '../operation.js';
 import { envelope } from './envelope.js';
@@ -48,7 +48,7 @@ function endOfPage(bytes: Buffer, start: number, budget: number, separator: numb
 /** Pages end after a separator where they can, and joined they are the text exactly. */
 export function pageOf(text: string, budget: number, cursor?: string, separator = NEWLINE): Page {
   const bytes = Buffer.from(text);
-  const digest = createHash('sha256').update(bytes).digest('hex').slice(0, 8);
+  const digest = sha256(bytes).slice(0, 8);
   const [from, madeFor] = cursor ? cursor.split('-') : ['0', digest];
   let offset = Number(from);
   if (offset > 0 && offset >= bytes.length) {

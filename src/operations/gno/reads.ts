@@ -10,8 +10,6 @@ import { PackagePath, RealmPath } from './paths.js';
 import { QUERY_ERRORS, queryText, READ_ERRORS } from './query.js';
 import { defineGnoTool, LOOKS } from './tool.js';
 
-export { gnoStatus } from './status.js';
-
 const DEFAULT_PATHS = 1000;
 const MOST_PATHS = 10_000;
 const COMMA = 0x2c;

@@ -2,7 +2,7 @@ import { isGnoAddress } from '../../chains/gno/address.js';
 import { parseCoins, UGNOT, ugnot } from '../../chains/gno/coins.js';
 import { parseGoDuration } from '../../config/gno/duration.js';
 import { isTestnet, type Profile } from '../../config/gno/profile.js';
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument, WaybillError } from '../../core/errors.js';
 import { EXEC_SCOPE, RUN_SCOPE } from './session-state.js';
 
 const HOUR_MS = 3_600_000;
@@ -20,8 +20,6 @@ export interface Asked {
   expires_in?: string;
   master_address?: string;
 }
-
-const invalid = (message: string, hint: string) => new WaybillError('invalid_argument', { message, hint });
 
 /** The argument is never echoed: people paste mnemonics here. */
 export function masterOf(profile: Profile, given: string | undefined): string {
@@ -42,7 +40,7 @@ export function masterOf(profile: Profile, given: string | undefined): string {
 function lifetimeOf(profile: Profile, text: string | undefined): number {
   const ms = text ? parseGoDuration(text) : (profile.defaultExpiresInMs ?? HOUR_MS);
   if (ms !== undefined && ms >= 1000) return ms;
-  throw invalid(
+  throw invalidArgument(
     'expires_in is not a duration of a second or more.',
     'Write it as, for example, "90m" or "24h".',
   );
@@ -54,7 +52,7 @@ function limitOf(profile: Profile, given: string | undefined, writeFee: bigint):
   const limit =
     text === undefined ? DEFAULT_WRITES * writeFee : coins?.size === 1 ? coins.get(UGNOT) : undefined;
   if (limit !== undefined && limit >= writeFee) return limit;
-  throw invalid(
+  throw invalidArgument(
     `The spend limit must be in ugnot and cover one write's fee of ${ugnot(writeFee)}.`,
     'Give a higher spend_limit, or leave it out.',
   );
@@ -65,7 +63,7 @@ export function scopeOf(profile: Profile, asked: Asked, writeFee: bigint) {
   const allowRun = asked.allow_run ?? false;
   const wanted = [...new Set(asked.allow_paths?.map((path) => path.replace(/\/+$/, '')))];
   if (wanted.length === 0 && !allowRun)
-    throw invalid('A session needs allow_paths or allow_run.', 'Name the realms that it may call.');
+    throw invalidArgument('A session needs allow_paths or allow_run.', 'Name the realms that it may call.');
   const warnings: string[] = [];
   const clamp = <T extends number | bigint>(value: T, cap: T, say: (cap: T) => string): T => {
     if (value <= cap) return value;

@@ -2,8 +2,8 @@ import { isDevelopment } from '../../core/chain-id.js';
 import { WaybillError } from '../../core/errors.js';
 import type { NodeReader, NodeReads, Source } from '../../core/node-reader.js';
 import { isChainOn } from '../../policy/policy.js';
+import { chainFor } from '../implied.js';
 import type { Context } from '../operation.js';
-import { chainFor } from '../token-scope.js';
 
 /** The configured EVM chains, by CAIP-2 id. */
 export type NodeContext = ReadonlyMap<string, NodeReader>;

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { LIMITS } from '../../core/limits.js';
 import { CITRATE } from '../../core/node-reader.js';
+import { chainFor } from '../implied.js';
 import type { Context } from '../operation.js';
-import { chainFor } from '../token-scope.js';
 
 /** Citrate reads null as "not given". */
 export const optional = <Field extends z.ZodType>(field: Field, description: string) =>
@@ -36,6 +36,14 @@ export const READS = {
   destructiveHint: false,
   idempotentHint: true,
   openWorldHint: false,
+};
+
+// With no key, a repeat after the outcome is another request.
+export const QUEUES = {
+  readOnlyHint: false,
+  destructiveHint: true,
+  idempotentHint: false,
+  openWorldHint: true,
 };
 
 export const CHAIN_ERRORS = ['binding_required', 'unsupported_chain'] as const;

@@ -6,15 +6,13 @@ import type { Request } from '../../engine/archive.js';
 import { status } from '../../engine/follow.js';
 import { propose } from '../../engine/propose.js';
 import { Id, IdempotencyKey, patienceOf, WaitSeconds } from '../fields.js';
+import { accountAndChain } from '../implied.js';
 import { type Context, defineOperation } from '../operation.js';
-import { accountAndChain, visibleRequest } from '../token-scope.js';
+import { visibleRequest } from '../token-scope.js';
 import { readOn } from './context.js';
-import { Calldata, CHAIN_ERRORS, exactly, optional, READS, Wei } from './fields.js';
+import { Calldata, CHAIN_ERRORS, exactly, optional, QUEUES, READS, Wei } from './fields.js';
 import { report } from './report.js';
 import type { RequestView } from './request-view.js';
-
-// With no key, a repeat after the outcome is another transaction.
-const QUEUES = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true };
 
 const QUEUE_ERRORS = [
   ...CHAIN_ERRORS,

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { chainIdOf } from '../../config/tokens.js';
 import type { Message } from '../../core/node-reader.js';
+import { chainFor } from '../implied.js';
 import { defineOperation } from '../operation.js';
-import { chainFor } from '../token-scope.js';
 import { readChain, readerOf } from './context.js';
 import { Address, Calldata, CHAIN_ERRORS, exactly, optional, READ_ERRORS, READS, Wei } from './fields.js';
 

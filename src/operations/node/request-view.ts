@@ -20,7 +20,7 @@ const isMined = (request: Request) =>
     (request.inclusion.outcome === 'reverted' && endingOf(request, request.inclusion) === 'failed'));
 
 /** For a transaction, Citrate's `approved` means sent. `confirmation` says how it fared. */
-export function citrateState(request: Request): CitrateState {
+function citrateState(request: Request): CitrateState {
   const { state, failure, attempts, settled } = request;
   if (state === 'simulated') return 'pending';
   if (state === 'expired' || state === 'rejected') return state;
@@ -79,7 +79,7 @@ function originOf({ askedBy: { kind, name, token } }: Request): string {
 }
 
 /** A request under Citrate's names, with our own account of it as `lifecycle`. */
-export function requestView(request: Request, wait: Wait | undefined) {
+function requestView(request: Request, wait: Wait | undefined) {
   const { intent, inclusion, decidedAt, settled, updatedAt } = request;
   const ours = transactionView(request, wait);
   const state = citrateState(request);

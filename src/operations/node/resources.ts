@@ -37,7 +37,7 @@ export const CHAIN_RESOURCES: readonly Resource[] = [
       const explorer = await explorerOf(context);
       invariant(explorer, 'a resource is read only where it is offered');
       const contract = await verifiedContract(explorer, address, context.signal);
-      return { address, ...contract, untrusted: ['contractName', 'compilerVersion', 'abi'] };
+      return { address, ...contract, untrustedFields: ['contractName', 'compilerVersion', 'abi'] };
     },
   },
 ];

@@ -4,8 +4,8 @@ import { formatAmount } from '../../core/amounts.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
 import { getBalance } from '../accounts.js';
 import { Asset, Chain, Id } from '../fields.js';
+import { accountAndChain, chainFor } from '../implied.js';
 import { type Context, defineOperation } from '../operation.js';
-import { accountAndChain, chainFor } from '../token-scope.js';
 import { readerOf, readOn } from './context.js';
 import { Address, CHAIN_ERRORS, optional, READ_ERRORS, READS } from './fields.js';
 

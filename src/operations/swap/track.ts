@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { formatAmount } from '../../core/amounts.js';
+import { formatAmount, totalOf } from '../../core/amounts.js';
 import { feeOf, type Intent } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import { decisiveOf, planOf, type Sent } from '../../core/plan.js';
@@ -41,10 +41,7 @@ function received({ intent }: Request, sent: readonly Sent[]): string | undefine
     .flatMap(({ inclusion }) => inclusion?.moved ?? [])
     .filter(({ kind, to, asset }) => kind === 'transfer' && to === wanted?.to && asset === wanted.asset);
   if (!wanted || arrivals.length === 0) return undefined;
-  return formatAmount(
-    arrivals.reduce((sum, { amountBaseUnits }) => sum + BigInt(amountBaseUnits), 0n),
-    wanted.decimals,
-  );
+  return formatAmount(totalOf(arrivals), wanted.decimals);
 }
 
 function trackingView({ request, sent, unseen }: Tracking) {

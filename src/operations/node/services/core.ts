@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { isPrintable } from '../../../core/text.js';
 import { type Context, defineOperation, type Operation } from '../../operation.js';
-import { READS } from '../fields.js';
+import { QUEUES, READS } from '../fields.js';
 import { configured } from './context.js';
-import { ACTION_ERRORS, Cid, idempotency_key, QUEUES, queue } from './queue.js';
+import { ACTION_ERRORS, Cid, idempotency_key, queue } from './queue.js';
 
 const group = z
   .string()

@@ -8,11 +8,12 @@ import { duplicateOf } from '../../../engine/idempotency.js';
 import { assertNotFrozen } from '../../../engine/refusals.js';
 import type { State } from '../../../engine/state.js';
 import { patienceOf } from '../../fields.js';
+import { accountAndChain, chainFor } from '../../implied.js';
 import { type Context, defineOperation } from '../../operation.js';
-import { accountAndChain, chainFor } from '../../token-scope.js';
 import { readOn } from '../context.js';
+import { QUEUES } from '../fields.js';
 import { configured } from './context.js';
-import { idempotency_key, QUEUES } from './queue.js';
+import { idempotency_key } from './queue.js';
 
 const WINDOW_MS = 24 * 60 * 60_000;
 const WAIT_SECONDS = 25;

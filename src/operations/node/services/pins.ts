@@ -3,9 +3,9 @@ import { LIMITS } from '../../../core/limits.js';
 import type { Request } from '../../../engine/archive.js';
 import { actionLink, type State } from '../../../engine/state.js';
 import { type Context, defineOperation } from '../../operation.js';
-import { READS } from '../fields.js';
+import { QUEUES, READS } from '../fields.js';
 import { configured } from './context.js';
-import { ACTION_ERRORS, Cid, idempotency_key, QUEUES, queue } from './queue.js';
+import { ACTION_ERRORS, Cid, idempotency_key, queue } from './queue.js';
 
 // Each size is a call to Kubo.
 const SIZES_AT_ONCE = 10;

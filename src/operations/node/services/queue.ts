@@ -5,13 +5,6 @@ import { IdempotencyKey } from '../../fields.js';
 import type { Context } from '../../operation.js';
 import { report } from '../report.js';
 
-export const QUEUES = {
-  readOnlyHint: false,
-  destructiveHint: true,
-  idempotentHint: false,
-  openWorldHint: true,
-};
-
 export const ACTION_ERRORS = ['operator_required', 'idempotency_conflict', 'too_many_requests'] as const;
 
 export const Cid = z
