@@ -1,10 +1,19 @@
+import type { Signer } from '../core/ed25519.js';
 import { WaybillError } from '../core/errors.js';
 import type { Custody } from '../custody/custody.js';
 import { operatorKeys } from '../custody/operator-keys.js';
 import type { Vault } from '../custody/vault.js';
 import type { Tx } from './draft.js';
-import type { Binding } from './ledger.js';
 import type { State } from './state.js';
+
+/** Ties the journal to its vault. Both methods run under the lock. */
+export interface Binding {
+  /** Gives the journal's key, and makes the vault if the home is new. */
+  open(state: State): Promise<Signer>;
+  /** Mends what a crash between the two stores has left. It runs before this process's first decision. */
+  mend(tx: Tx): Promise<void>;
+  appended(state: State): Promise<void>;
+}
 
 export function journalMissing(): WaybillError {
   return new WaybillError('journal_missing', {
