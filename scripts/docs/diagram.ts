@@ -1,6 +1,6 @@
 import type { AnyStateMachine } from 'xstate';
 import { graphOf } from '../../src/machines/graph.js';
-import { MACHINES } from '../../src/machines/request.js';
+import { allMachines } from '../../src/machines/request.js';
 import { code, codeList, fenced, paragraphs, table } from './markdown.js';
 
 function describe(machine: AnyStateMachine): string {
@@ -33,6 +33,6 @@ function diagramsOf(machines: AnyStateMachine[]): string {
 
 const signs = ({ states }: AnyStateMachine) => 'signed' in states;
 
-export const stateDiagram = (): string => diagramsOf([...MACHINES.values()].filter(signs));
+export const stateDiagram = (): string => diagramsOf(allMachines().filter(signs));
 
-export const errandDiagrams = (): string => diagramsOf([...MACHINES.values()].filter((each) => !signs(each)));
+export const errandDiagrams = (): string => diagramsOf(allMachines().filter((each) => !signs(each)));

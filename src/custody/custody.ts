@@ -5,14 +5,17 @@ import type { ChainDriver, ChainInfo } from '../core/driver.js';
 import { signerFromSeed } from '../core/ed25519.js';
 import { invariant } from '../core/errors.js';
 import { authorise, type Mandate, type Order } from './mandate.js';
-import { Secret } from './secret.js';
+import type { Secret } from './secret.js';
 import type { Vault } from './vault.js';
 import { vaultDamaged } from './vault-file.js';
 
 const PREFIX = 'account:';
 
 // The record is kept with the secret, so an account outlives the loss of its journal line.
-const Stored = z.strictObject({ record: AccountRecord, secret: Secret });
+const Stored = z.strictObject({
+  record: AccountRecord,
+  secret: z.strictObject({ type: z.enum(['mnemonic', 'private_key', 'ed25519_seed']), value: z.string() }),
+});
 
 const attemptLabel = (requestId: string, hash: string) => `attempt:${requestId}:${hash}`;
 

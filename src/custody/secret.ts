@@ -1,15 +1,13 @@
 import { secp256k1 } from '@noble/curves/secp256k1.js';
 import { generateMnemonic, validateMnemonic } from '@scure/bip39';
 import { wordlist } from '@scure/bip39/wordlists/english.js';
-import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
 import { randomKey } from './seal.js';
 
-export const Secret = z.strictObject({
-  type: z.enum(['mnemonic', 'private_key', 'ed25519_seed']),
-  value: z.string(),
-});
-export type Secret = z.infer<typeof Secret>;
+export interface Secret {
+  type: 'mnemonic' | 'private_key' | 'ed25519_seed';
+  value: string;
+}
 
 const WORD_COUNTS = [12, 15, 18, 21, 24];
 

@@ -1,14 +1,13 @@
-import type { AnyStateMachine } from 'xstate';
 import { actionOf, isAction } from '../core/action.js';
 import type { Intent } from '../core/intent.js';
 import { initialFacts } from './context.js';
-import { type Kind, SETTLED, setupFor, simulatedState } from './lifecycle.js';
+import { lifecycle, SETTLED, setupFor, simulatedState } from './lifecycle.js';
 
 const actions = 'learn';
 
 /** A call to a service whose own word ends it. It is recorded before it is made and never repeated. */
-function defineActionKind(kind: Kind): AnyStateMachine {
-  return setupFor(kind).createMachine({
+const defineActionKind = lifecycle((kind) =>
+  setupFor(kind).createMachine({
     id: kind.name,
     context: ({ input }) => initialFacts(input),
     initial: 'simulated',
@@ -40,8 +39,8 @@ function defineActionKind(kind: Kind): AnyStateMachine {
       failed: SETTLED,
       unknown: SETTLED,
     },
-  });
-}
+  }),
+);
 
 const movesNothing = (intent: Intent) => isAction(intent) && intent.outflows.length === 0;
 

@@ -1,6 +1,5 @@
-import type { AnyStateMachine } from 'xstate';
 import { initialFacts } from './context.js';
-import { type Kind, SETTLED, setupFor, simulatedState } from './lifecycle.js';
+import { lifecycle, SETTLED, setupFor, simulatedState } from './lifecycle.js';
 
 const actions = 'learn';
 
@@ -25,8 +24,8 @@ const whileWithUs = {
 } as const;
 
 /** A write that a person signs with their own wallet. We learn of it only by seeing its effect on chain. */
-export function defineOutsideKind(kind: Kind): AnyStateMachine {
-  return setupFor(kind).createMachine({
+export const defineOutsideKind = lifecycle((kind) =>
+  setupFor(kind).createMachine({
     id: kind.name,
     context: ({ input }) => initialFacts(input),
     initial: 'simulated',
@@ -42,12 +41,12 @@ export function defineOutsideKind(kind: Kind): AnyStateMachine {
       },
       ...endings,
     },
-  });
-}
+  }),
+);
 
 /** A call to a service. It is recorded before it is made and never repeated, so it may end `unknown`. */
-export function defineServiceKind(kind: Kind): AnyStateMachine {
-  return setupFor(kind).createMachine({
+export const defineServiceKind = lifecycle((kind) =>
+  setupFor(kind).createMachine({
     id: kind.name,
     context: ({ input }) => initialFacts(input),
     initial: 'simulated',
@@ -68,5 +67,5 @@ export function defineServiceKind(kind: Kind): AnyStateMachine {
       ...endings,
       unknown: SETTLED,
     },
-  });
-}
+  }),
+);

@@ -48,6 +48,19 @@ export interface Kind {
   isSound(intent: Intent): boolean;
 }
 
+export interface Definition {
+  name: string;
+  machine(): AnyStateMachine;
+}
+
+/** Gives what defines a kind with this lifecycle. A process meets few kinds, so each machine is built on first use. */
+export const lifecycle =
+  (build: (kind: Kind) => AnyStateMachine) =>
+  (kind: Kind): Definition => {
+    let machine: AnyStateMachine | undefined;
+    return { name: kind.name, machine: () => (machine ??= build(kind)) };
+  };
+
 /** I/O and deadlines arrive as events, so replay is pure. */
 export function setupFor(kind: Kind) {
   return setup({
@@ -76,8 +89,8 @@ export const simulatedState = (kind: Kind) =>
 export const SETTLED = { type: 'final', tags: 'settled' } as const;
 
 /** The lifecycle of every write that we sign. */
-export function defineKind(kind: Kind): AnyStateMachine {
-  return setupFor(kind).createMachine({
+export const defineKind = lifecycle((kind) =>
+  setupFor(kind).createMachine({
     id: kind.name,
     context: ({ input }) => initialFacts(input),
     initial: 'simulated',
@@ -136,5 +149,5 @@ export function defineKind(kind: Kind): AnyStateMachine {
       failed: SETTLED,
       replaced: SETTLED,
     },
-  });
-}
+  }),
+);

@@ -1,15 +1,14 @@
-import type { AnyStateMachine } from 'xstate';
 import { transfersOf } from '../core/intent.js';
 import { isPlan, type Phase, phaseOf } from '../core/plan.js';
 import { routerOf } from '../core/swap-routers.js';
 import { type Facts, initialFacts } from './context.js';
 import type { TimedEvent } from './events.js';
-import { type Kind, SETTLED, setupFor, simulatedState } from './lifecycle.js';
+import { lifecycle, SETTLED, setupFor, simulatedState } from './lifecycle.js';
 
 const actions = 'learn';
 
 /** Transactions that another wallet signs. Each `Tracked` holds all that is known of them, so a reorg is one too. */
-function definePlanKind(kind: Kind): AnyStateMachine {
+const definePlanKind = lifecycle((kind) => {
   const leadsTo =
     (phase: Phase) =>
     ({ context, event }: { context: Facts; event: TimedEvent }) =>
@@ -61,7 +60,7 @@ function definePlanKind(kind: Kind): AnyStateMachine {
       unknown: SETTLED,
     },
   });
-}
+});
 
 export const swapPlan = definePlanKind({
   name: 'swap_plan',

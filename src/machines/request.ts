@@ -15,11 +15,16 @@ import { swapPlan } from './plan.js';
 import { SWAP_MACHINES } from './swap.js';
 import { transfer } from './transfer.js';
 
-export const MACHINES: ReadonlyMap<string, AnyStateMachine> = new Map(
+const DEFINITIONS = new Map(
   [transfer, ...CALL_MACHINES, ...SWAP_MACHINES, swapPlan, ...GNO_MACHINES, ...ACTION_MACHINES].map(
-    (machine) => [machine.id, machine],
+    (definition) => [definition.name, definition],
   ),
 );
+
+export const machineOf = (kind: string): AnyStateMachine | undefined => DEFINITIONS.get(kind)?.machine();
+
+export const allMachines = (): AnyStateMachine[] =>
+  Array.from(DEFINITIONS.values(), (each) => each.machine());
 
 /** A request's machine at one moment. */
 export interface Running {
@@ -51,13 +56,13 @@ const INERT: AnyActorScope = {
 
 /** Undefined for a kind of write that this version does not know. */
 export function begin(event: Simulated): Running | undefined {
-  const machine = MACHINES.get(event.intent.operation.type);
+  const machine = machineOf(event.intent.operation.type);
   return machine && { machine, snapshot: machine.getInitialSnapshot(INERT, event) };
 }
 
 /** The machine that once had this `value` and `context`. */
 export function resume(value: StateValue, context: Facts): Running | undefined {
-  const machine = MACHINES.get(context.intent.operation.type);
+  const machine = machineOf(context.intent.operation.type);
   return machine && { machine, snapshot: machine.resolveState({ value, context }) };
 }
 

@@ -1,7 +1,6 @@
-import type { AnyStateMachine } from 'xstate';
 import { type Facts, initialFacts } from './context.js';
 import type { TimedEvent } from './events.js';
-import { type Kind, SETTLED, type StateName, setupFor, simulatedState, whileUnsigned } from './lifecycle.js';
+import { lifecycle, SETTLED, type StateName, setupFor, simulatedState, whileUnsigned } from './lifecycle.js';
 import { conclusionOf, dueStep, isHalted, runOf, withRun } from './steps.js';
 
 type Given = { context: Facts; event: TimedEvent };
@@ -38,7 +37,7 @@ const isRunning = ({ context }: Given) => !isHalted(context);
  * A write that takes several transactions under one approval. Each step is a request of its own, and this
  * machine follows their lines. It has no nonce, and ends only when none of them can change.
  */
-export function defineSeriesKind(kind: Kind): AnyStateMachine {
+export const defineSeriesKind = lifecycle((kind) => {
   const failed = `#${kind.name}.failed`;
   const underway = {
     // These stop the steps that are not yet signed. What has been signed is still the chain's to end.
@@ -108,4 +107,4 @@ export function defineSeriesKind(kind: Kind): AnyStateMachine {
       replaced: SETTLED,
     },
   });
-}
+});

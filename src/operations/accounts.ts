@@ -3,7 +3,7 @@ import type { Account } from '../core/account.js';
 import { formatAmount } from '../core/amounts.js';
 import { WaybillError } from '../core/errors.js';
 import { reaches } from '../core/token.js';
-import { newMnemonic, type Secret } from '../custody/secret.js';
+import type { Secret } from '../custody/secret.js';
 import { addAccount, readBalance } from '../engine/accounts.js';
 import { accountOf } from '../engine/lookup.js';
 import type { State } from '../engine/state.js';
@@ -45,7 +45,7 @@ export async function createAccount(
 ): Promise<{ account: Account; secret: Secret; notice?: string }> {
   const notice = await oldWalletNotice(context);
   if (notice) context.engine.parts.report(notice);
-  const secret = newMnemonic();
+  const secret = (await import('../custody/secret.js')).newMnemonic();
   return {
     account: await addAccount(context.engine, context.actor, secret, {
       label,

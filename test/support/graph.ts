@@ -42,7 +42,7 @@ const MORE = {
   swap_plan: { accountId: 'none', chain: 'eip155:1', call: { transactions: [{}, {}] } },
 };
 
-const isActionKind = (type) => ACTION_MACHINES.some(({ id }) => id === type);
+const isActionKind = (type) => ACTION_MACHINES.some(({ name }) => name === type);
 
 export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
   const operation = { type, to: 'payee', asset: 'native', forAsset: 'bought', amountBaseUnits: '5' };

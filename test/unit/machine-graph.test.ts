@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { raiseDigest } from '../../src/core/intent.js';
 import { REQUEST_EVENTS } from '../../src/machines/events.js';
 import { STATES } from '../../src/machines/lifecycle.js';
-import { MACHINES, statusOf, step } from '../../src/machines/request.js';
+import { allMachines, machineOf, statusOf, step } from '../../src/machines/request.js';
 import {
   digest,
   distinct,
@@ -16,7 +16,8 @@ import {
   walkKind,
 } from '../support/graph.js';
 
-const walks = new Map([...MACHINES.keys()].map((kind) => [kind, walkKind(kind)]));
+const KINDS = allMachines().map(({ id }) => id);
+const walks = new Map(KINDS.map((kind) => [kind, walkKind(kind)]));
 const { situations, edges } = walks.get('transfer');
 const ofType = (type) => edges.filter(({ event }) => event.type === type);
 
@@ -36,10 +37,10 @@ test('the walks cover every stored event and every state', () => {
   ).toEqual([...STATES].sort());
 });
 
-test.for([...MACHINES.keys()])(
+test.for(KINDS)(
   '%s reaches each of its states, takes each of its transitions, and has no timer or effect',
   (kind) => {
-    const [machine, walked] = [MACHINES.get(kind), walks.get(kind)];
+    const [machine, walked] = [machineOf(kind), walks.get(kind)];
     expect(distinct(walked.situations, (running) => statusOf(running).state)).toEqual(
       Object.keys(machine.states).sort(),
     );
@@ -55,7 +56,7 @@ test.for([...MACHINES.keys()])(
 );
 
 // What a step moves is held against its parent, which its own machine cannot see.
-test.for([...MACHINES.keys()].filter((kind) => kind !== 'swap_step'))(
+test.for(KINDS.filter((kind) => kind !== 'swap_step'))(
   '%s cannot be approved if it pays a stranger',
   (kind) => {
     const astray = [

@@ -4,7 +4,7 @@ import type { Ledger } from '../../engine/ledger.js';
 import { linesOf, pageOf } from '../../engine/past.js';
 import type { State } from '../../engine/state.js';
 import { graphOf } from '../../machines/graph.js';
-import { MACHINES } from '../../machines/request.js';
+import { machineOf } from '../../machines/request.js';
 import { Filter, matches } from '../audit/filter.js';
 import { actorName, storyLine } from '../story.js';
 import { rowOf } from './card.js';
@@ -60,7 +60,7 @@ export async function timeline(ledger: Ledger, subject: Request) {
       return storyLine(fact, request, { isStep: request.id !== subject.id, from, to });
     }),
   );
-  const machine = MACHINES.get(subject.intent.operation.type);
+  const machine = machineOf(subject.intent.operation.type);
   const arrows = new Map<string, { from: string; to: string }>();
   for (const state of machine ? graphOf(machine).states : []) {
     for (const move of state.moves) {
