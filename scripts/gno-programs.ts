@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 
 const MODULE = 'github.com/gnolang/gno';
-const COMMIT = '1bf8b2826b7deec7648c6c17851b089cb078d04e';
+export const GNO_COMMIT = '1bf8b2826b7deec7648c6c17851b089cb078d04e';
 const PROGRAMS = ['gnoland', 'gnokey'];
 
 export function run(command: string, args: string[], options: SpawnSyncOptions): void {
@@ -28,7 +28,7 @@ function install(): Programs {
   const GOPROXY = configuredProxies();
   if (!GOPROXY) return { lacking: 'Go is not installed.' };
   const env = { ...process.env, GOPROXY, GONOPROXY: 'none', CGO_ENABLED: '0' };
-  const { stdout, stderr } = spawnSync('go', ['mod', 'download', '-json', `${MODULE}@${COMMIT}`], {
+  const { stdout, stderr } = spawnSync('go', ['mod', 'download', '-json', `${MODULE}@${GNO_COMMIT}`], {
     env,
     encoding: 'utf8',
   });
@@ -37,7 +37,7 @@ function install(): Programs {
   const module: { Dir: string; Version: string; Error?: string } = JSON.parse(stdout);
   if (module.Error) return { lacking: `the Go module cannot be had.\n${module.Error}` };
 
-  const bin = join(envPaths('waybill-tests', { suffix: '' }).cache, `gno-${COMMIT}`);
+  const bin = join(envPaths('waybill-tests', { suffix: '' }).cache, `gno-${GNO_COMMIT}`);
   const missing = PROGRAMS.filter((program) => !existsSync(join(bin, program)));
   const packages = missing.map((program) => `${MODULE}/gno.land/cmd/${program}@${module.Version}`);
   if (packages.length > 0) run('go', ['install', ...packages], { env: { ...env, GOBIN: bin } });

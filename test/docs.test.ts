@@ -11,6 +11,7 @@ import { settingsFrom } from '../src/config/settings.js';
 import { WAITS } from '../src/operations/advice.js';
 import { GNO_OPERATIONS } from '../src/operations/gno/catalogue.js';
 import { makeHome } from './support/home.js';
+import { SKILL_PAGES } from './support/skills.js';
 import { startWorld } from './support/world.js';
 
 const COMMANDS = await loadCommands();
@@ -61,7 +62,7 @@ test.each(PAGES)('%s is as `npm run docs` would write it', (page) => {
   expect(read(page)).toBe(FRESH.get(page));
 });
 
-test.each(PAGES)('%s names only commands and flags that exist', (page) => {
+test.each([...PAGES, ...SKILL_PAGES])('%s names only commands and flags that exist', (page) => {
   expect(snippets(page).filter((snippet) => !isReal(snippet))).toEqual([]);
 });
 
@@ -75,7 +76,7 @@ test.each([
   expect(isReal(snippet)).toBe(false);
 });
 
-test.each(PAGES)('every link in %s leads somewhere', (page) => {
+test.each([...PAGES, ...SKILL_PAGES])('every link in %s leads somewhere', (page) => {
   const broken = captures(read(page), /\]\(([^)]+)\)/g).filter((link) => {
     const [file, anchor] = link.split('#');
     const path = file ? join(dirname(page), file) : page;
