@@ -73,6 +73,8 @@ export async function buildCli(options: BuildOptions): Promise<void> {
       'tiny-secp256k1',
       'prom-client',
       'pg',
+      'jsonc-parser',
+      '@decimalturn/toml-patch',
       '@modelcontextprotocol/sdk/client/*',
     ],
     // Every start reads the whole file. Names are kept, for stack traces and profiles.

@@ -3,6 +3,8 @@ import type { Command } from '../command.js';
 /** Each file with the first words of its commands, in the order in which help lists them. */
 const FILES: [words: string[], load: () => Promise<Command | readonly Command[]>][] = [
   [['mcp', 'serve', 'relay', 'demo', 'dev'], async () => (await import('./serve.js')).serveCommands],
+  [['setup'], async () => (await import('./setup.js')).setup],
+  [['doctor'], async () => (await import('./doctor.js')).doctor],
   [['account', 'balance', 'capabilities'], async () => (await import('./account.js')).accountCommands],
   [['account'], async () => (await import('./sync.js')).accountSync],
   [['transfer'], async () => (await import('./transfer.js')).transferCommands],
@@ -24,6 +26,7 @@ const FILES: [words: string[], load: () => Promise<Command | readonly Command[]>
   [['gno'], async () => (await import('./gno.js')).gnoCommands],
   [['gno'], async () => (await import('./gno-profile.js')).gnoProfileCommands],
   [['gno'], async () => (await import('./gno-tools.js')).gnoToolCommands],
+  [['completion'], async () => (await import('./completion.js')).completion],
 ];
 
 /** Loads only the files that have commands beginning with `word`, or all of them if none has. */

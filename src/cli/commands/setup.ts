@@ -1,0 +1,51 @@
+import { resolve } from 'node:path';
+import * as z from 'zod';
+import { CLIENTS, type Client, type ClientName } from '../../config/clients/clients.js';
+import { variablesFor } from '../../config/clients/variables.js';
+import { DEFAULT_TOOLSETS } from '../../operations/toolsets.js';
+import { defineCommand, flag } from '../command.js';
+import { toolsFlag } from './serve.js';
+
+export const setup = defineCommand({
+  path: 'setup',
+  summary: "Print an MCP client's configuration for this home, or merge it into the client's file.",
+  example: 'waybill setup claude-code --write',
+  input: z.strictObject({
+    client: z.enum(Object.keys(CLIENTS) as ClientName[]),
+    tools: toolsFlag(DEFAULT_TOOLSETS),
+    name: z
+      .string()
+      .regex(/^[a-z][\w-]{0,63}$/i, 'must be a letter, then up to 63 letters, digits, - or _')
+      .default('waybill')
+      .describe("The server's name in the client."),
+    write: flag("Merge it into the client's file, keeping other entries and comments."),
+    force: flag('With --write: change an entry of that name that is already there.'),
+  }),
+  positional: ['client'],
+  async run({ env, home, terminal }, { client: clientName, tools, name, write, force }) {
+    const [{ FORMATS }, { register }] = await Promise.all([
+      import('../../config/clients/formats.js'),
+      import('../../config/clients/merge.js'),
+    ]);
+    const client: Client = CLIENTS[clientName];
+    const { carried, omitted } = variablesFor(env, home.places);
+    const file = resolve(client.file(env));
+    // A client that is started from a desktop has not the shell's PATH, and would find neither program.
+    const args = [resolve(process.argv[1] ?? ''), 'mcp', '--tools', tools];
+    const entry = client.entry({ command: process.execPath, args, env: carried });
+    const config = { [client.table]: { [name]: entry } };
+    const result = write ? register(client, { file, name, entry, force }) : 'printed';
+    terminal.err([
+      !write && `This belongs in ${file}. With --write it is merged in.`,
+      omitted.length > 0 &&
+        `Left out, since they may hold secrets: ${omitted.join(', ')}. The server will not have them. Put URLs in ${home.places.configFile}, and the master key in a file that WAYBILL_MASTER_KEY_FILE names.`,
+    ]);
+    const said = {
+      printed: FORMATS[client.format].print(config).trimEnd().split('\n'),
+      added: [`Added ${name} to ${file}. Restart the client.`],
+      updated: [`Updated ${name} in ${file}. Restart the client.`],
+      unchanged: [`${file} already has this entry.`],
+    };
+    return { value: { file, result, config, omitted }, lines: said[result] };
+  },
+});

@@ -1,0 +1,48 @@
+import { patch } from '@decimalturn/toml-patch';
+import { applyEdits, modify, type ParseError, parse as parseJsonc } from 'jsonc-parser';
+import { parse as parseToml, stringify, TomlError } from 'smol-toml';
+
+export type Table = Record<string, unknown>;
+export type Change = [path: string[], value: unknown];
+
+interface Format {
+  print(value: Table): string;
+  /** A fault is given by its line alone, since these files hold other servers' secrets. */
+  read(text: string): { value: unknown } | { faultyLine: number };
+  /** `wanted` is the whole document with the changes made. */
+  edit(text: string, changes: Change[], wanted: Table): string;
+}
+
+const json: Format = {
+  print: (value) => `${JSON.stringify(value, null, 2)}\n`,
+  read(text) {
+    const errors: ParseError[] = [];
+    const value: unknown = parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    const [first] = errors;
+    return first
+      ? { faultyLine: text.slice(0, first.offset).split('\n').length }
+      : { value: value === undefined ? {} : value };
+  },
+  edit(text, changes) {
+    const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+    const formattingOptions = { insertSpaces: !indent.includes('\t'), tabSize: indent.length };
+    // First, because an entry put last would part the one before it from the comment that ends its line.
+    const options = { formattingOptions, getInsertionIndex: () => 0 };
+    return changes.reduce((now, [path, value]) => applyEdits(now, modify(now, path, value, options)), text);
+  },
+};
+
+const toml: Format = {
+  print: stringify,
+  read(text) {
+    try {
+      return { value: parseToml(text) };
+    } catch (error) {
+      if (error instanceof TomlError) return { faultyLine: error.line };
+      throw error;
+    }
+  },
+  edit: (text, _changes, wanted) => patch(text, wanted),
+};
+
+export const FORMATS = { json, toml };
