@@ -4,6 +4,7 @@ import type { Operation } from '../core/intent.js';
 import { cancel } from '../engine/amend.js';
 import type { Request } from '../engine/archive.js';
 import { execute } from '../engine/execute.js';
+import { AT_ONCE } from '../engine/follow.js';
 import { outcomeReported } from '../engine/idempotency.js';
 import { simulate } from '../engine/simulate.js';
 import type { Session } from '../home.js';
@@ -17,8 +18,6 @@ import { EXIT } from './exit.js';
 import { awaitOutcome, showRequest, WaitByDefault } from './outcome.js';
 import { requestLines } from './render.js';
 import { inWholeUnits } from './units.js';
-
-export const AT_ONCE = { until: 0 };
 
 /** The flags that every write has, after its own. */
 export const WriteFlags = {

@@ -1,4 +1,5 @@
 import { WaybillError } from '../../core/errors.js';
+import { assertNotNewer } from '../../core/format.js';
 import type { Damage, Move, Position } from '../../core/store.js';
 import type { Connection } from './connection.js';
 
@@ -38,12 +39,7 @@ export async function hasSchema(connection: Connection, name: string): Promise<b
 
 export function assertVersion(version: unknown, name: string): void {
   if (version === VERSION) return;
-  if (typeof version === 'number' && version > VERSION) {
-    throw new WaybillError('newer_format', {
-      message: `The schema in ${name} has version ${version}, and this Waybill reads up to ${VERSION}.`,
-      hint: 'Upgrade Waybill. The database was left untouched.',
-    });
-  }
+  assertNotNewer(`The schema in ${name}`, version, VERSION);
   throw new WaybillError('foreign_format', {
     message: `The schema "waybill" in ${name} holds tables that are not a Waybill journal's.`,
     hint: 'They were left untouched. Name another database.',
