@@ -76,8 +76,12 @@ export class SharedCursor {
     });
   }
 
+  stepDown(): Promise<void> {
+    return this.storage.leases.release(LEASE);
+  }
+
   async close(): Promise<void> {
-    await this.storage.leases.release(LEASE);
+    await this.stepDown();
     await this.storage.close();
   }
 }

@@ -70,7 +70,11 @@ export class Webhook {
     for (; !signal.aborted; await this.engine.clock.sleep(STUCK_LOOK_MS, { signal })) {
       await work().then(
         () => this.#faults.delete(name),
-        (error: unknown) => this.#note(name, toWaybillError(error).message),
+        (error: unknown) => {
+          this.#note(name, toWaybillError(error).message);
+          // The fault may be this server's alone, and last until it is restarted.
+          return signal.aborted ? undefined : this.cursor.stepDown();
+        },
       );
     }
   }

@@ -47,6 +47,10 @@ export class Watcher {
   async stop(): Promise<void> {
     this.#stopping.abort();
     await this.#loop;
+    await this.#releaseAll();
+  }
+
+  async #releaseAll(): Promise<void> {
     await Promise.all([...this.#due.keys()].map((key) => this.#leases.release(key)));
   }
 
@@ -62,6 +66,8 @@ export class Watcher {
         if (message !== this.#lastFault && !signal.aborted)
           this.#engine.parts.report(`The watcher is held up (${code}): ${message}`);
         this.#lastFault = message;
+        // The fault may be this process's alone, and last until it is restarted.
+        await this.#releaseAll();
       }
       await this.#engine.clock.sleep(TICK_MS, { signal, ref: false });
     }

@@ -55,7 +55,9 @@ function notHere({ name }: Storage): WaybillError {
 }
 
 /** The source goes last of all, so that some copy of the vault is whole at every moment. */
-async function handOver(from: Side, to: Side): Promise<void> {
+async function handOver(from: Side, to: Side, id: string): Promise<void> {
+  // Even if it is already barred: the mark of a run that was cut short may not be synced, or on the standby.
+  await from.setMove({ side: 'left', id });
   await to.storage.clearDamage();
   await to.setMove(undefined);
   await from.removeVault();
@@ -69,7 +71,7 @@ export function resumeMove(route: Route): Promise<boolean> {
   return withBoth(route, async (from, to) => {
     if (!from.move) return linesAlreadyIn(to, from).then(() => false);
     if (from.move.side !== 'left') throw notHere(from.storage);
-    if (to.move?.side === 'arriving' && to.move.id === from.move.id) await handOver(from, to);
+    if (to.move?.side === 'arriving' && to.move.id === from.move.id) await handOver(from, to, from.move.id);
     else if (!to.move && from.end > 0 && (await prefixLength(from, to)) !== undefined)
       await from.removeVault();
     else throw notHere(from.storage);
@@ -109,7 +111,6 @@ export function moveJournal(route: Route): Promise<void> {
         hint: `The journal in ${source.name} is still the one in use. Check the disk before trying again.`,
       });
     }
-    await from.setMove({ side: 'left', id });
-    await handOver(from, to);
+    await handOver(from, to, id);
   });
 }

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseEther } from 'viem/utils';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { sql } from '../../scripts/postgres-server.js';
 import { newAddress, startChain } from '../support/chain.js';
 import { makeHome } from '../support/home.js';
@@ -64,13 +64,15 @@ test('three hosts make 300 payments, each once, through a kill, a pause, a lost 
       paused.wire.when(commitsSignature, async ({ pass }) => {
         const { pid } = paused.server;
         process.kill(pid, 'SIGSTOP');
-        onTestFinished(() => void process.kill(pid, 'SIGCONT'));
-        // It is inside its transaction and holds the lock, so nothing is written until the database takes that away.
-        const before = await length();
-        await deaf.server.call('create_wallet', { label: 'made during the pause' });
-        expect(await length()).toBeGreaterThan(before);
-        pass();
-        process.kill(pid, 'SIGCONT');
+        try {
+          // It is inside its transaction and holds the lock, so nothing is written until the database takes that away.
+          const before = await length();
+          await expect.poll(() => deaf.server.call('create_wallet', { label: 'in the pause' })).toBeDefined();
+          expect(await length()).toBeGreaterThan(before);
+          pass();
+        } finally {
+          process.kill(pid, 'SIGCONT');
+        }
       }),
     () => deaf.wire.when(commitsSignature, ({ loseReply }) => loseReply()),
     () =>
@@ -91,4 +93,23 @@ test('three hosts make 300 payments, each once, through a kill, a pause, a lost 
   expect(await paused.home.json(['journal', 'verify'])).toMatchObject({ ok: true, requests: PAYMENTS });
   expect([...failures, ...hosts.map(({ server }) => server.stderr)].join()).not.toContain(postgres.password);
   expect(hosts.flatMap(({ home }) => home.entries())).toEqual([]);
+
+  // An index counts in bytes on a file and in lines on a database, so the one that a move leaves must not mislead.
+  const repeat = (server) => payer(server, accountId, chain.id, recipients[0]).send('invoice-0');
+  const { requestId } = await repeat(deaf.server);
+  await Promise.all(hosts.map(({ server }) => server.close()));
+  for (const [to, env] of [
+    ['file', { WAYBILL_DATABASE_URL: undefined }],
+    ['postgresql', {}],
+  ]) {
+    await deaf.home.json(['journal', 'move', '--to', to]);
+    const server = await deaf.home.server({ env });
+    expect(await repeat(server)).toMatchObject({ requestId, state: 'confirmed' });
+    await server.close();
+  }
+  // Only a start from the index gets past this.
+  await sql(url, `UPDATE waybill.lines SET line = 'unreadable' WHERE seq = 2`);
+  for (const { home } of [deaf, killed])
+    expect(await repeat(await home.server())).toMatchObject({ requestId, state: 'confirmed' });
+  expect(await chain.count(addresses.evm, 'pending')).toBe(PAYMENTS);
 });

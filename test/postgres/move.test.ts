@@ -1,7 +1,6 @@
-import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { parseEther } from 'viem/utils';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { sql } from '../../scripts/postgres-server.js';
 import { databaseIn } from '../../src/config/database.js';
 import { locate } from '../../src/config/places.js';
@@ -11,11 +10,11 @@ import { moveJournal, resumeMove } from '../../src/upkeep/move.js';
 import { makeHome } from '../support/home.js';
 import { SIGNED, startOffice, typing } from '../support/operator/office.js';
 import { payer } from '../support/world.js';
-import { commits, hostBeside, startWire, usePostgres } from './server.js';
+import { remainsOf } from './remains.js';
+import { hostBeside, startWire, usePostgres } from './server.js';
 
 const postgres = usePostgres();
 
-const KILLER = fileURLToPath(new URL('../support/operator/kill-at-file-operation.js', import.meta.url));
 const move = (to) => ['journal', 'move', '--to', to];
 const stored = async (url) =>
   (await sql(url, 'SELECT line FROM waybill.lines ORDER BY seq')).map(({ line }) => `${line}\n`).join('');
@@ -67,14 +66,13 @@ test('a move never overwrites another journal', async () => {
 });
 
 test.for(['postgresql', 'file'])(
-  'a move to %s that is killed at any step leaves at most one side signing, and a second run ends it',
+  'a move to %s that is cut short at any step leaves at most one side signing, and a second run ends it',
   async (to) => {
     const [url, home] = [await postgres.newDatabase(), makeHome()];
     const wire = await startWire(url);
     const env = { WAYBILL_DATABASE_URL: wire.url };
     await home.json(['freeze']);
     const lines = readFileSync(home.journalFile, 'utf8');
-    cpSync(home.path, `${home.path}.copy`, { recursive: true });
 
     async function withRoute(way, work) {
       const options = { clock, lockTimeoutMs: 60_000, report() {} };
@@ -92,46 +90,58 @@ test.for(['postgresql', 'file'])(
         .withLock(async ({ end }) => end > 0)
         .catch((error) => expect(error.code).toBe('journal_moved') && false);
 
-    const seen = new Set();
-    /** Runs the command from a fresh start, and tells whether it was killed. */
-    async function trial(start) {
-      rmSync(home.path, { recursive: true });
-      cpSync(`${home.path}.copy`, home.path, { recursive: true });
-      await sql(url, 'DROP SCHEMA IF EXISTS waybill CASCADE');
-      if (to === 'file') await withRoute('postgresql', moveJournal);
-      const { signal, code, stderr } = await start().done;
-      expect(signal ?? code, stderr).toBeOneOf(['SIGKILL', 0]);
-      await withRoute(to, async (route) => {
-        const { source, target } = route;
-        seen.add(`${await signs(source)} ${await signs(target)}`);
-        if (!(await resumeMove(route))) await moveJournal(route);
-        expect([await signs(source), await signs(target)]).toEqual([false, true]);
-        expect([await source.vault.load(), await target.vault.load()]).toEqual([
-          undefined,
-          expect.any(String),
-        ]);
-      });
+    async function expectMoved({ source, target }) {
+      expect([await signs(source), await signs(target)]).toEqual([false, true]);
+      expect([await source.vault.load(), await target.vault.load()]).toEqual([undefined, expect.any(String)]);
       const file = readFileSync(home.journalFile, 'utf8');
       expect([await stored(url), file.slice(0, lines.length)]).toEqual([file, lines]);
-      return signal !== null;
     }
 
-    // Each change to a file is followed by a sync, so a kill at every other call misses no state.
-    const atFileOperation = (step) =>
-      home.start(move(to), { env: { ...env, KILL_AT: `${step}` }, nodeArgs: ['--import', KILLER] });
-    for (let step = 1; await trial(() => atFileOperation(step)); step += 2);
-    const atCommit = (step, arrives) => {
-      const run = home.start(move(to), { env });
-      let left = step;
-      wire.when(
-        (query) => commits(query) && --left === 0,
-        ({ pass }) => run.child.kill('SIGKILL') && arrives && pass(),
-      );
-      return run;
-    };
-    for (const arrives of [false, true])
-      for (let step = 1; await trial(() => atCommit(step, arrives)); step++);
+    if (to === 'file') await withRoute('postgresql', moveJournal);
+    const remains = await remainsOf(home, url);
+    const states = await remains.during(move(to));
+    const signers = [];
+    for (const state of states) {
+      await remains.restore(state);
+      await withRoute(to, async (route) => {
+        signers.push(`${await signs(route.source)} ${await signs(route.target)}`);
+        if (!(await resumeMove(route))) await moveJournal(route);
+        await expectMoved(route);
+      });
+    }
+    expect([...new Set(signers)]).toEqual(['true false', 'false false', 'false true']);
 
-    expect(seen).toEqual(new Set(['true false', 'false false', 'false true']));
+    // A real kill, where neither side signs, and the command again.
+    await remains.restore(states[0]);
+    const run = home.start(move(to), { env });
+    const last = to === 'file' ? '"left"' : 'move = NULL';
+    await wire.when(
+      (query) => query.includes(last),
+      ({ pass }) => run.child.kill('SIGKILL') && to === 'file' && pass(),
+    );
+    expect((await run.done).signal).toBe('SIGKILL');
+    await withRoute(to, async ({ source, target }) =>
+      expect([await signs(source), await signs(target)]).toEqual([false, false]),
+    );
+    await home.json(move(to), { env });
+    await withRoute(to, expectMoved);
   },
 );
+
+test('a second run frees the file only once the mark that bars the database is on its standby', async () => {
+  const [url, home] = [await postgres.newDatabase(), makeHome()];
+  const env = { WAYBILL_DATABASE_URL: url };
+  await home.json(['freeze'], { env });
+  await home.json(move('file'), { env });
+  const [{ move: mark }] = await sql(url, 'SELECT move FROM waybill.home');
+  writeFileSync(`${home.journalFile}.moved`, JSON.stringify({ ...mark, version: 1, side: 'arriving' }));
+  await postgres.restart('synchronous_standby_names=absent');
+  onTestFinished(() => postgres.restart());
+
+  home.start(move('file'), { env });
+
+  await expect
+    .poll(() => sql(url, `SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep'`))
+    .toHaveLength(1);
+  expect(existsSync(`${home.journalFile}.moved`)).toBe(true);
+});

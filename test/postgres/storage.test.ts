@@ -166,15 +166,16 @@ test.for([
   expect(await sql(url, 'SELECT seq FROM waybill.lines')).toHaveLength(1);
 });
 
-test('a wrong password, a wrong database and a server that does not sync are refused, with no password shown', async () => {
+test('a wrong password, database or certificate file, and a server that does not sync are refused, with no password shown', async () => {
   const refusal = async (url) => JSON.stringify(await append(open(url), 1).catch((error) => error));
   const url = await emptyDatabase();
   const refusals = [await refusal(url.replace('@', 'x@')), await refusal(`${url}x`)];
+  refusals.push(await refusal(`${url}?sslrootcert=no-such-file`));
   await postgres.restart('fsync=off');
   refusals.push(await refusal(url));
 
   expect(refusals).toEqual(
-    ['authentication failed', 'does not exist', 'fsync off'].map((why) =>
+    ['authentication failed', 'does not exist', 'ENOENT', 'fsync off'].map((why) =>
       expect.stringMatching(`invalid_config.*${why}`),
     ),
   );

@@ -1,12 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { sql } from '../../scripts/postgres-server.js';
+import { JOURNAL_LOCK } from '../../src/journal/postgres/schema.js';
+import { signIn, startDesk, TOOLS } from '../support/console.js';
 import { makeHome, newMasterKey } from '../support/home.js';
+import { PASSPHRASE } from '../support/operator/office.js';
 import { startServe } from '../support/serve.js';
 import { configFor, startWorld } from '../support/world.js';
 import { hostBeside, usePostgres } from './server.js';
@@ -61,7 +64,7 @@ test('an edited row stops every host, and a repair sets the rest aside and retir
   await expect((await newAgent()).send('rent')).rejects.toThrow('idempotency_key_retired');
 });
 
-test('of two hosts with a webhook one delivers, and the other goes on from there when it stops', async () => {
+test('of two hosts with a webhook one delivers, the other goes on when it stops, and one at fault keeps no lease', async () => {
   const { home, url, agent, chain } = await startOnDatabase();
   const heard = [];
   const receiver = createServer(async (request, response) => {
@@ -84,4 +87,39 @@ test('of two hosts with a webhook one delivers, and the other goes on from there
   const tax = await agent.send('tax', { waitSeconds: 25 });
 
   await expect.poll(() => heard.map(({ requestId }) => requestId)).toEqual([wages.requestId, tax.requestId]);
+
+  // The journal's lock has a key of its own, so these are the lane's lease and the webhook's.
+  const leases = () =>
+    sql(
+      url,
+      `SELECT FROM pg_locks JOIN pg_database ON pg_database.oid = database
+        WHERE locktype = 'advisory' AND datname = current_database() AND classid <> ${JOURNAL_LOCK >> 32n}`,
+    );
+  await expect.poll(leases).toHaveLength(1);
+  await chain.rpc('evm_setAutomine', false);
+  await agent.send('unmined');
+  await expect.poll(leases).toHaveLength(2);
+  await sql(url, 'UPDATE waybill.home SET generation = DEFAULT');
+  await expect.poll(leases).toEqual([]);
+});
+
+test("one host's console approves what an agent asked of another, and shows it", async () => {
+  const url = await postgres.newDatabase();
+  const { home, guest, received } = await startDesk({ env: { WAYBILL_DATABASE_URL: url } });
+  const host = hostBeside(home, url, readFileSync(join(home.path, 'config.toml'), 'utf8'));
+  const { call } = await signIn((await startServe(host, { tools: TOOLS })).origin);
+
+  const simulated = await guest.simulate('rent');
+  const { requestId } = await guest.execute(simulated);
+  expect((await call('overview')).inbox).toMatchObject([{ requestId }]);
+  await call('approve', { requestId, digest: simulated.preflight.intentDigest, passphrase: PASSPHRASE });
+
+  expect(await guest.status({ requestId }, 25)).toMatchObject({ state: 'confirmed' });
+  expect(await received()).toBe(10n ** 16n);
+  expect(JSON.stringify(await call('history'))).toContain(requestId);
+  expect(JSON.stringify(await call('timeline', { requestId }))).toContain('confirmed');
+  expect(JSON.stringify(await call('spending'))).toContain('0.01');
+  expect(await call('verify')).toMatchObject({ requests: 1 });
+  await call('freeze');
+  expect(await guest.send('wages')).toMatchObject({ state: 'simulated', waiting: { reason: 'frozen' } });
 });

@@ -20,10 +20,17 @@ test.each([
   'postgresql://app:s3#cret@db.example/money',
   'postgresql://app:s3cret@db.example',
   'postgresql:///money?password=s3cret',
+  'postgresql://db.example/money&password=s3cret',
+  'postgresql://db.example/money;user=app;password=s3cret',
+  'postgresql://db.example/money?user=app?password=s3cret',
   'mysql://app:s3cret@db.example/money',
   'host=db.example password=s3cret',
 ])('%s is refused, and not quoted', (url) => {
   expect(() => nameOf(url)).toThrow(
     /^WAYBILL_DATABASE_URL is not a PostgreSQL URL that names one host and a database\.$/,
   );
+});
+
+test('a misspelt option is refused, since it could leave TLS off', () => {
+  expect(() => nameOf('postgresql://db.example/money?ssl_mode=verify-full')).toThrow('unknown option');
 });

@@ -74,7 +74,16 @@ export class Connection {
   }
 
   static async open(address: DatabaseAddress, options: ConnectionOptions): Promise<Connection> {
-    const connection = new Connection(address.url, options);
+    let connection: Connection;
+    try {
+      connection = new Connection(address.url, options);
+    } catch (error) {
+      // The driver reads the URL and its certificate files here, and its words could quote either.
+      throw new WaybillError('invalid_config', {
+        message: `The URL of ${address.name} cannot be used (${systemCode(error) ?? 'it is malformed'}).`,
+        hint: 'Check the percent-encoding and the options in WAYBILL_DATABASE_URL, and that the files it names can be read.',
+      });
+    }
     try {
       await connection.#client.connect();
       await connection.#prepare(address, options);
