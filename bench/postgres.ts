@@ -2,19 +2,28 @@ import { startPostgres } from '../scripts/postgres-server.js';
 import { type Chain, startChain } from './support/chain.js';
 import { type Env, makeHome, type Server, startServer } from './support/home.js';
 import { alternate, figure, type Measure, type Row } from './support/measure.js';
-import { newAccount, pay, rateAtOnce, rateInTurn } from './support/payments.js';
+import { newAccount, pay, rateAtOnce, rateInTurn, settle } from './support/payments.js';
 import { type Scope, scoped } from './support/scope.js';
 
 /** Servers with a home each, which take turns to pay from one account. */
 async function startHosts(scope: Scope, chain: Chain, count: number, env: Env = {}) {
   const home = makeHome(scope, chain.url, env);
   const first = await startServer(scope, home.env);
-  const accountId = await newAccount(first, chain);
   const shared = { ...env, WAYBILL_MASTER_KEY: home.env.WAYBILL_MASTER_KEY ?? '' };
   const servers: Server[] = [first];
   while (servers.length < count)
     servers.push(await startServer(scope, makeHome(scope, chain.url, shared).env));
-  return (to: string, index: number) => pay(servers[index % count] ?? first, accountId, to);
+  return async (rateOf: typeof rateAtOnce, payments: number) => {
+    // Anvil slows as its history grows, which would hide the stores' difference.
+    await chain.reset();
+    const accountId = await newAccount(first, chain);
+    for (const server of servers) await settle(server, accountId);
+    const rate = await rateOf(chain, payments, (to, index) =>
+      pay(servers[index % count] ?? first, accountId, to),
+    );
+    await settle(first, accountId);
+    return rate;
+  };
 }
 
 export const measure: Measure = ({ quick }) =>
@@ -30,12 +39,12 @@ export const measure: Measure = ({ quick }) =>
     const rates = await alternate(
       { rounds: quick ? 1 : 3, warmUp: 1 },
       {
-        file: () => rateAtOnce(chain, atOnce, file),
-        one: () => rateAtOnce(chain, atOnce, one),
-        two: () => rateAtOnce(chain, atOnce, two),
-        four: () => rateAtOnce(chain, atOnce, four),
-        fileInTurn: () => rateInTurn(chain, inTurn, file),
-        oneInTurn: () => rateInTurn(chain, inTurn, one),
+        file: () => file(rateAtOnce, atOnce),
+        one: () => one(rateAtOnce, atOnce),
+        two: () => two(rateAtOnce, atOnce),
+        four: () => four(rateAtOnce, atOnce),
+        fileInTurn: () => file(rateInTurn, inTurn),
+        oneInTurn: () => one(rateInTurn, inTurn),
       },
     );
     const row = (measure: string, rate: number, baseline: number, target?: Row['target']): Row => ({
