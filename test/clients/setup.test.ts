@@ -185,6 +185,14 @@ test.each([
   expect(readFileSync(file)).toEqual(Buffer.from(content));
 });
 
+test('a link to a missing file is left a link', () => {
+  const file = join(tempFolder(), 'mcp.json');
+  symlinkSync(`${file}.gone`, file);
+  const merge = () => register(CLIENTS.cursor, { file, name: 'waybill', entry: LAUNCH, force: true });
+  expect(merge).toThrow(/is a link to a missing file/);
+  expect(lstatSync(file).isSymbolicLink()).toBe(true);
+});
+
 test("OpenCode's file with comments is the one that is used, if there is one", () => {
   const folder = tempFolder();
   mkdirSync(join(folder, 'opencode'));

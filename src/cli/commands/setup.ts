@@ -38,7 +38,9 @@ export const setup = defineCommand({
     terminal.err([
       !write && `This belongs in ${file}. With --write it is merged in.`,
       omitted.length > 0 &&
-        `Left out, since they may hold secrets: ${omitted.join(', ')}. The server will not have them. Put URLs in ${home.places.configFile}, and the master key in a file that WAYBILL_MASTER_KEY_FILE names.`,
+        `Left out, since they may hold secrets: ${omitted.join(', ')}. The server will not have them. Put the URLs of nodes and services in ${home.places.configFile}, and the master key in a file that WAYBILL_MASTER_KEY_FILE names.`,
+      omitted.includes('WAYBILL_DATABASE_URL') &&
+        "Add WAYBILL_DATABASE_URL to the entry yourself: without it the server does not use the database's journal.",
     ]);
     const said = {
       printed: FORMATS[client.format].print(config).trimEnd().split('\n'),

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
@@ -50,6 +50,8 @@ export function register(client: Client, { file, name, entry, force }: Registrat
     );
   const format = FORMATS[client.format];
   const exists = existsSync(file);
+  // The write would put a plain file in the link's place.
+  if (!exists && lstatSync(file, { throwIfNoEntry: false })) throw unusable('is a link to a missing file');
   const bytes = exists ? readFileSync(file) : Buffer.alloc(0);
   if (!isUtf8(bytes)) throw unusable('is not UTF-8 text');
   const bom = bytes.toString().startsWith(BOM) ? BOM : '';

@@ -8,6 +8,8 @@ const PATHS = [
   'CRYPTO_MCP_TRANSFER_FILE',
   'GNOMCP_CONFIG',
   'GNOMCP_AUDIT_PATH',
+  'GNOMCP_AGENT_KEYS_PATH',
+  'GNOMCP_SESSIONS_PATH',
 ];
 
 /** A server that lacked these would be allowed more than the user meant. */
