@@ -6,7 +6,7 @@ interface Config {
 
 const SKILLS = fileURLToPath(new URL('../../skills', import.meta.url));
 
-/** Shows OpenCode where the skills are. `waybill setup opencode` registers the server. */
+/** Shows OpenCode 1 where the skills are. `waybill setup opencode` registers the server. */
 export const WaybillPlugin = async () => ({
   async config(config: Config): Promise<void> {
     config.skills = { ...config.skills, paths: [...new Set([...(config.skills?.paths ?? []), SKILLS])] };

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
+import { assertNotNewer } from '../core/format.js';
 import { inTurn } from '../core/in-turn.js';
 import { Count, Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
@@ -22,13 +23,9 @@ const LEASE = 'webhook';
 function parseCursor(text: string | undefined, path: string): Cursor | undefined {
   if (text === undefined) return undefined;
   const json = parseJson(text);
+  if (isRecord(json)) assertNotNewer(path, json.version, VERSION);
   const stored = Stored.safeParse(json);
   if (stored.success) return stored.data;
-  if (isRecord(json) && Number(json.version) > VERSION)
-    throw new WaybillError('newer_format', {
-      message: `${path} has a newer format.`,
-      hint: 'Upgrade Waybill.',
-    });
   throw new WaybillError('io_error', {
     message: `${path} does not say how far the webhook had got.`,
     hint: 'Delete it to go on from now. Notices that were still due are then not sent.',

@@ -65,9 +65,7 @@ export const journalCommands = [
         ['requests', value.requests],
         ['transactions signed', value.transactions],
         ['operator approvals', value.operatorApprovals],
-        ...Object.entries(value.operators).map(
-          ([name, publicKey]) => [`operator ${name}`, publicKey] as const,
-        ),
+        ...Object.entries(value.operators).map(([name, publicKey]) => [`${name}'s key`, publicKey] as const),
       ]);
       return { value, lines: ['The journal is sound.', ...lines] };
     },
