@@ -1,3 +1,6 @@
+// The engine loads these on first use, which takes real time while simulated time would run on.
+import 'tiny-secp256k1';
+import '../../../src/custody/derive.js';
 import { parseAmount } from '../../../src/core/amounts.js';
 import { toWaybillError } from '../../../src/core/errors.js';
 import { Vault } from '../../../src/custody/vault.js';
