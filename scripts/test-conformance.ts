@@ -27,7 +27,6 @@ if (!existsSync(installed)) {
   writeFileSync(installed, '');
 }
 
-run('npm', ['run', '--silent', 'build']);
 run('vitest', ['run', '--config', 'test/conformance/vitest.config.ts'], {
   ...process.env,
   CONFORMANCE_NODE: needsNode ? join(folder, 'node_modules', nodePackage, 'bin', 'node') : process.execPath,

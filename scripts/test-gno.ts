@@ -8,5 +8,4 @@ if ('lacking' in programs) {
 }
 
 const env = { ...process.env, ...programs };
-run('npm', ['run', '--silent', 'build'], {});
 run('vitest', ['run', '--config', 'test/gnoland/vitest.config.ts', ...process.argv.slice(2)], { env });

@@ -20,5 +20,4 @@ function install(): string {
 }
 
 const env = { ...process.env, KUBO_BIN: resolve(process.env.KUBO_BIN ?? install()) };
-run('npm', ['run', '--silent', 'build']);
 run('vitest', ['run', '--config', 'test/ipfs/vitest.config.ts', ...process.argv.slice(2)], env);

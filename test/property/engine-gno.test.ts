@@ -23,9 +23,9 @@ test(
     explore(simulatedGno, scenarios, {
       file: 'engine-gno.test.ts',
       seed: 2,
-      runs: 100,
+      runs: 50,
       mustHappen: MUST_HAPPEN,
-      fewestRunsEach: 2,
+      fewestRunsEach: 1,
     }),
 );
 

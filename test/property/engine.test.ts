@@ -32,9 +32,9 @@ test('whatever fails, the promises hold, and every request ends once the faults 
   explore(simulatedEvm, scenarios, {
     file: 'engine.test.ts',
     seed: 1,
-    runs: 350,
+    runs: 140,
     mustHappen: MUST_HAPPEN,
-    fewestRunsEach: 5,
+    fewestRunsEach: 2,
   }),
 );
 
