@@ -23,9 +23,9 @@ test(
     explore(simulatedGno, scenarios, {
       file: 'engine-gno.test.ts',
       seed: 2,
-      runs: 50,
+      runs: 100,
       mustHappen: MUST_HAPPEN,
-      fewestRunsEach: 1,
+      fewestRunsEach: 2,
     }),
 );
 

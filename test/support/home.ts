@@ -12,6 +12,8 @@ import { tempFolder } from './folders.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/waybill.js', import.meta.url));
 
+const REMEMBER_SCRYPT = fileURLToPath(new URL('operator/remember-scrypt.cjs', import.meta.url));
+
 export const newMasterKey = () => randomBytes(32).toString('base64');
 
 const defined = (env) => Object.fromEntries(Object.entries(env).filter(([, value]) => value !== undefined));
@@ -51,7 +53,7 @@ async function startServer(env, { args = ['mcp'], nodeArgs = [] }) {
 
 /** A home in a temporary folder, which also stands in for the user's own. An undefined variable is left unset. */
 export function makeHome({ config, env: extra = {} } = {}) {
-  const root = tempFolder();
+  const [root, scryptResults] = [tempFolder(), tempFolder()];
   const path = join(root, 'home');
   const env = {
     HOME: root,
@@ -70,8 +72,12 @@ export function makeHome({ config, env: extra = {} } = {}) {
 
   /** Starts a command. `done` gives its exit code and output. */
   function start(args, { stdin = '', env: more, nodeArgs = [] } = {}) {
-    const child = spawn(process.execPath, [...nodeArgs, BIN, ...args], {
-      env: defined({ ...env, ...more }),
+    const variables = defined({ ...env, ...more, SCRYPT_RESULTS: scryptResults });
+    // Another preload may be counting this process's file operations.
+    const preloads =
+      nodeArgs.length > 0 || variables.NODE_OPTIONS ? nodeArgs : ['--require', REMEMBER_SCRYPT];
+    const child = spawn(process.execPath, [...preloads, BIN, ...args], {
+      env: variables,
       cwd: root,
     });
     const output = { stdout: '', stderr: '' };
