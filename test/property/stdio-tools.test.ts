@@ -84,7 +84,7 @@ test.for(Object.keys(SITUATIONS))(
         fc.asyncProperty(fitting(inputSchema, world.known), async (input) => {
           codes.push((await declaredOutcome(server, name, input)).error?.code);
         }),
-        { ...unshrunk(15), unbiased: true },
+        { ...unshrunk(30), unbiased: true },
       );
       expect(new Set(codes), `${name} was reached`).not.toEqual(new Set(['invalid_argument']));
     }
@@ -117,7 +117,7 @@ test('every listed tool refuses what its schema forbids, and writes nothing', as
         );
       }
     }),
-    unshrunk(60),
+    unshrunk(150),
   );
 
   expect(home.entries()).toEqual(before);
