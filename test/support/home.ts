@@ -12,6 +12,7 @@ import { tempFolder } from './folders.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/waybill.js', import.meta.url));
 
+const COMPILE_LESS = ['--require', fileURLToPath(new URL('compile-less.cjs', import.meta.url))];
 const REMEMBER_SCRYPT = fileURLToPath(new URL('operator/remember-scrypt.cjs', import.meta.url));
 
 export const newMasterKey = () => randomBytes(32).toString('base64');
@@ -22,7 +23,7 @@ const defined = (env) => Object.fromEntries(Object.entries(env).filter(([, value
 async function startServer(env, { args = ['mcp'], nodeArgs = [] }) {
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [...nodeArgs, BIN, ...args],
+    args: [...COMPILE_LESS, ...nodeArgs, BIN, ...args],
     env,
     stderr: 'pipe',
   });
@@ -76,7 +77,7 @@ export function makeHome({ config, env: extra = {} } = {}) {
     // Another preload may be counting this process's file operations.
     const preloads =
       nodeArgs.length > 0 || variables.NODE_OPTIONS ? nodeArgs : ['--require', REMEMBER_SCRYPT];
-    const child = spawn(process.execPath, [...preloads, BIN, ...args], {
+    const child = spawn(process.execPath, [...COMPILE_LESS, ...preloads, BIN, ...args], {
       env: variables,
       cwd: root,
     });

@@ -127,10 +127,17 @@ export function addressOfKey(key) {
 
 export const keyOfGpub = (gpub) => decodeValue('any', bech32.fromWords(bech32.decode(gpub, false).words));
 
+// A node checks a transaction again at every block that it waits for.
+const verified = new Set();
+
 export function verifies(key, signature, signBytes) {
+  const claim = JSON.stringify([key, signature, base64(sha256(signBytes))]);
+  if (verified.has(claim)) return true;
   const curve = key['@type'] === ED25519 ? ed25519 : secp256k1;
   const bytes = unbase64(signature);
-  return bytes.length === 64 && curve.verify(bytes, signBytes, unbase64(key.value));
+  const holds = bytes.length === 64 && curve.verify(bytes, signBytes, unbase64(key.value));
+  if (holds) verified.add(claim);
+  return holds;
 }
 
 /** A secp256k1 key, from 32 secret bytes. */
