@@ -1,10 +1,18 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chownSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import pg from 'pg';
 
 const DEBIAN = '/usr/lib/postgresql';
@@ -18,7 +26,8 @@ function programs(): string {
   const found = folders.find((folder) => existsSync(join(folder, 'initdb')));
   if (!found)
     throw new Error("PostgreSQL's server was not found. Install it, or set POSTGRES_BIN to its folder.");
-  return found;
+  // The path may hold links to only some of the programs.
+  return dirname(realpathSync(join(found, 'initdb')));
 }
 
 /** PostgreSQL refuses to run as root. */
@@ -42,43 +51,29 @@ export async function sql(url: string, text: string): Promise<pg.QueryResultRow[
   return [results].flat().at(-1)?.rows ?? [];
 }
 
-/** A real server for tests and benchmarks, on a free loopback port, with its syncs on. */
-export async function startPostgres() {
+/** Runs one of PostgreSQL's programs in a server's folder, as its user. */
+type Run = (program: string, ...args: string[]) => void;
+
+/** `fill` makes the folder `data`. */
+async function startServer(password: string, fill: (run: Run) => void) {
   const [bin, user, port] = [programs(), unprivileged(), await freePort()];
   const folder = mkdtempSync(join(tmpdir(), 'waybill-postgres-'));
-  const [data, passwordFile] = [join(folder, 'data'), join(folder, 'password')];
-  const password = randomBytes(12).toString('hex');
-  writeFileSync(passwordFile, password);
-  if (user) for (const path of [folder, passwordFile]) chownSync(path, user.uid, user.gid);
+  /** Gives the server a file that it alone can read. */
+  function give(name: string, content: string | Uint8Array): string {
+    const path = join(folder, name);
+    writeFileSync(path, content, { mode: 0o600 });
+    if (user) chownSync(path, user.uid, user.gid);
+    return path;
+  }
+  if (user) chownSync(folder, user.uid, user.gid);
+  give('password', password);
   const options = { ...user, cwd: folder, env: { LC_ALL: 'C' } };
-  const init = [
-    '-D',
-    data,
-    '-U',
-    'waybill',
-    '-A',
-    'scram-sha-256',
-    '--pwfile',
-    passwordFile,
-    '-E',
-    'UTF8',
-    '-N',
-  ];
-  execFileSync(join(bin, 'initdb'), init, options);
+  fill((program, ...args) => execFileSync(join(bin, program), args, options));
 
   let server: ChildProcess | undefined;
   async function start(settings: readonly string[]): Promise<void> {
-    const args = [
-      '-D',
-      data,
-      '-h',
-      '127.0.0.1',
-      '-p',
-      `${port}`,
-      '-k',
-      '',
-      ...settings.flatMap((each) => ['-c', each]),
-    ];
+    const place = ['-D', 'data', '-h', '127.0.0.1', '-p', `${port}`, '-k', ''];
+    const args = [...place, ...settings.flatMap((each) => ['-c', each])];
     const child = spawn(join(bin, 'postgres'), args, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
     server = child;
     let log = '';
@@ -86,7 +81,7 @@ export async function startPostgres() {
       child.once('exit', () => reject(new Error(`PostgreSQL did not start: ${log}`)));
       child.stderr.on('data', (chunk) => {
         log = `${log}${chunk}`.slice(-4096);
-        if (log.includes('ready to accept connections')) resolve(undefined);
+        if (/ready to accept (read-only )?connections/.test(log)) resolve(undefined);
       });
     });
   }
@@ -102,16 +97,32 @@ export async function startPostgres() {
     port,
     password,
     urlOf,
+    give,
     async newDatabase(): Promise<string> {
       const name = `journal_${++databases}`;
       await sql(urlOf('postgres'), `CREATE DATABASE ${name}`);
       return urlOf(name);
     },
     restart: (...settings: string[]) => end('SIGINT').then(() => start(settings)),
+    crash: () => end('SIGQUIT'),
     crashAndRecover: () => end('SIGQUIT').then(() => start([])),
     async stop(): Promise<void> {
       await end('SIGQUIT');
       rmSync(folder, { recursive: true, force: true });
     },
   };
+}
+
+/** A real server for tests and benchmarks, on a free loopback port, with its syncs on. */
+export function startPostgres() {
+  return startServer(randomBytes(12).toString('hex'), (run) =>
+    run('initdb', ...'-D data -U waybill -A scram-sha-256 --pwfile password -E UTF8 -N'.split(' ')),
+  );
+}
+
+/** A copy of the server at `url`, which then streams from it. */
+export function startStandby(url: string) {
+  return startServer(new URL(url).password, (run) =>
+    run('pg_basebackup', '-d', url, ...'-D data -R -c fast -N --no-manifest'.split(' ')),
+  );
 }

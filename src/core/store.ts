@@ -37,6 +37,11 @@ export interface JournalStore {
    * has stalled, and must then refuse its appends and its writes to the vault.
    */
   withLock<T>(work: (locked: LockedStore) => Promise<T>): Promise<T>;
+  /**
+   * Calls `heard` soon after another process appends, if the store can tell. Some appends may be missed. Calling it
+   * again with the same function renews the watch, and costs nothing while that still stands.
+   */
+  listen?(heard: () => void): void;
   /** Stops every process that uses this journal, until it is verified or repaired. */
   markDamaged(damage: Damage): Promise<void>;
   close(): Promise<void>;

@@ -12,6 +12,7 @@ import { bindVault, journalMissing } from './binding.js';
 import { Indexer, type IndexParts } from './indexer.js';
 import { LaneMemory } from './lane-memory.js';
 import { Ledger } from './ledger.js';
+import { News } from './news.js';
 import { Replica } from './replica.js';
 import { type LaneRef, laneKey } from './state.js';
 
@@ -39,6 +40,7 @@ export interface EngineParts {
 /** What every step of the engine works with. The steps themselves are the functions in this folder. */
 export class Engine {
   readonly ledger: Ledger;
+  readonly news: News;
   readonly custody: Custody;
   readonly vault: Vault;
   readonly clock: Clock;
@@ -55,6 +57,7 @@ export class Engine {
     const indexer = index && new Indexer(index.files, store, vault, report);
     const newReplica = () => new Replica(store, indexer, index?.everyLines);
     this.ledger = new Ledger(store, bindVault(vault, this.custody, report), clock, newReplica);
+    this.news = new News(store, this.ledger, clock);
     this.drivers = new Map(parts.drivers.map((driver) => [driver.info.id, driver]));
   }
 

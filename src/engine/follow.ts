@@ -11,7 +11,7 @@ import { expireIfLapsed } from './expiry.js';
 import { ENGINE } from './ledger.js';
 import { type RequestRef, requestOf } from './lookup.js';
 import { flush } from './send.js';
-import { laneRefOf } from './state.js';
+import { laneRefOf, type State } from './state.js';
 import { advancePlan } from './track-plan.js';
 
 const FLUSH_MS = 20_000;
@@ -75,7 +75,10 @@ export async function waitFor(
       (isUnderway(request) && engine.drivers.get(request.intent.chain)?.info.pollMs) || JOURNAL_POLL_MS;
     const memory = engine.memory(laneRefOf(request.intent));
     const before = memory.latestPass;
-    await clock.sleep(Math.min(pauseMs, longest, until - clock.elapsed()), { signal });
+    const { id } = request;
+    const hasCome = (state: State) => isDone(requestOf(state, id));
+    if (await engine.news.sleep(Math.min(pauseMs, longest, until - clock.elapsed()), hasCome, signal))
+      return current(engine, id);
     // A pass that began meanwhile serves this caller too, so the node is asked no more for many than for one.
     request = await poll(
       engine,

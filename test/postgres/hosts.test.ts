@@ -5,7 +5,7 @@ import { sql } from '../../scripts/postgres-server.js';
 import { newAddress, startChain } from '../support/chain.js';
 import { makeHome } from '../support/home.js';
 import { configFor, payer } from '../support/world.js';
-import { commitsSignature, hostBeside, startWire, usePostgres } from './server.js';
+import { commitsSignature, hostBeside, standbyOf, startWire, usePostgres } from './server.js';
 
 const postgres = usePostgres();
 
@@ -14,8 +14,18 @@ const AT_ONCE = 30;
 const WORTH_A_RETRY =
   /outcome_unknown|database_unavailable|lock_timeout|revalidation_stale|Connection closed|Not connected/;
 
-test('three hosts make 300 payments, each once, through a kill, a pause, a lost COMMIT and a restart', async () => {
-  const [url, chain, keyHolder] = [await postgres.newDatabase(), await startChain(), makeHome()];
+async function synchronousStandbyOf(url) {
+  const standby = await standbyOf(url);
+  await sql(url, `ALTER SYSTEM SET synchronous_standby_names = '*'`);
+  await sql(url, 'SELECT pg_reload_conf()');
+  await expect
+    .poll(() => sql(url, 'SELECT sync_state FROM pg_stat_replication'))
+    .toEqual([{ sync_state: 'sync' }]);
+  return standby;
+}
+
+test('three hosts make 300 payments, each once, through a kill, a pause, a lost COMMIT, a restart and a failover', async () => {
+  const [url, chain, keyHolder] = [postgres.urlOf('postgres'), await startChain(), makeHome()];
   const config = configFor(chain.id, chain.url);
   const hosts = await Promise.all(
     [0, 1, 2].map(async () => {
@@ -53,6 +63,7 @@ test('three hosts make 300 payments, each once, through a kill, a pause, a lost 
     );
   const length = async () => Number((await sql(url, 'SELECT max(seq) FROM waybill.lines'))[0].max);
 
+  let standby = null;
   const faults = [
     () =>
       killed.wire.when(commitsSignature, async ({ pass }) => {
@@ -80,9 +91,18 @@ test('three hosts make 300 payments, each once, through a kill, a pause, a lost 
         pass();
         return postgres.crashAndRecover();
       }),
+    () =>
+      paused.wire.when(commitsSignature, async ({ pass }) => {
+        pass();
+        await postgres.crash();
+        for (const { wire } of hosts) wire.leadTo(standby);
+        await standby.promote();
+      }),
   ];
-  for (const [index, fault] of faults.entries())
+  for (const [index, fault] of faults.entries()) {
+    if (fault === faults.at(-1)) standby = await synchronousStandbyOf(url);
     await Promise.all([fault(), payUpTo(((index + 1) * PAYMENTS) / faults.length)]);
+  }
 
   const open = async () => (await deaf.home.json(['requests', 'list', '--open'])).transactions;
   await expect.poll(() => chain.count(addresses.evm)).toBe(PAYMENTS);
@@ -108,7 +128,7 @@ test('three hosts make 300 payments, each once, through a kill, a pause, a lost 
     await server.close();
   }
   // Only a start from the index gets past this.
-  await sql(url, `UPDATE waybill.lines SET line = 'unreadable' WHERE seq = 2`);
+  await sql(deaf.wire.url, `UPDATE waybill.lines SET line = 'unreadable' WHERE seq = 2`);
   for (const { home } of [deaf, killed])
     expect(await repeat(await home.server())).toMatchObject({ requestId, state: 'confirmed' });
   expect(await chain.count(addresses.evm, 'pending')).toBe(PAYMENTS);

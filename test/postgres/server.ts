@@ -1,7 +1,10 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { startPostgres } from '../../scripts/postgres-server.js';
+import { sql, startPostgres, startStandby } from '../../scripts/postgres-server.js';
+import { databaseIn } from '../../src/config/database.js';
+import { systemClock } from '../../src/core/clock.js';
+import { PostgresStorage } from '../../src/journal/postgres/storage.js';
 import { makeHome } from '../support/home.js';
 
 /** One server for the tests of a file. */
@@ -10,6 +13,17 @@ export function usePostgres() {
   beforeAll(async () => void Object.assign(postgres, await startPostgres()));
   afterAll(() => postgres.stop?.());
   return postgres;
+}
+
+export function open(url, options = {}) {
+  const storage = new PostgresStorage(databaseIn({ WAYBILL_DATABASE_URL: url }), {
+    clock: systemClock,
+    lockTimeoutMs: 60_000,
+    report() {},
+    ...options,
+  });
+  onTestFinished(() => storage.close());
+  return storage;
 }
 
 /** Another host: a home of its own, with the same master key. */
@@ -22,9 +36,9 @@ export const hostBeside = (home, url, config) =>
  */
 export async function startWire(url) {
   const sockets = new Set();
-  let trap = null;
+  let [trap, port] = [null, Number(new URL(url).port)];
   const server = createServer({ noDelay: true }, (near) => {
-    const far = connect({ port: Number(new URL(url).port), host: '127.0.0.1', noDelay: true });
+    const far = connect({ port, host: '127.0.0.1', noDelay: true });
     const cut = () => [near, far].map((socket) => socket.destroy());
     let onReply = (chunk) => near.write(chunk);
     let [unread, isGreeted] = [Buffer.alloc(0), false];
@@ -57,11 +71,22 @@ export async function startWire(url) {
   });
   return {
     url: Object.assign(new URL(url), { port: server.address().port }).href,
+    /** As a name does that follows the primary. */
+    leadTo(server) {
+      port = server.port;
+      for (const socket of sockets) socket.destroy();
+    },
     when: (matches, act) =>
       new Promise((resolve) => {
         trap = { matches, act, resolve };
       }),
   };
+}
+
+export async function standbyOf(url) {
+  const standby = await startStandby(url);
+  onTestFinished(() => standby.stop());
+  return { ...standby, promote: () => sql(standby.urlOf('postgres'), 'SELECT pg_promote()') };
 }
 
 export const commits = (query) => query.includes('COMMIT');

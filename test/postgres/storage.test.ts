@@ -1,29 +1,29 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { sql } from '../../scripts/postgres-server.js';
-import { databaseIn } from '../../src/config/database.js';
 import { systemClock } from '../../src/core/clock.js';
 import { PostgresStorage } from '../../src/journal/postgres/storage.js';
-import { append, encode, line, texts } from '../contract/contract.js';
-import { commits, startWire, usePostgres } from './server.js';
+import { append, encode, line, storeContract, texts } from '../contract/contract.js';
+import { commits, open, startWire, usePostgres } from './server.js';
 
 const postgres = usePostgres();
-
-function open(url, options = {}) {
-  const storage = new PostgresStorage(databaseIn({ WAYBILL_DATABASE_URL: url }), {
-    clock: systemClock,
-    lockTimeoutMs: 60_000,
-    report() {},
-    ...options,
-  });
-  onTestFinished(() => storage.close());
-  return storage;
-}
 
 async function emptyDatabase() {
   const url = postgres.urlOf('postgres');
   await sql(url, 'DROP SCHEMA IF EXISTS waybill CASCADE');
   return url;
 }
+
+storeContract([
+  {
+    name: 'PostgreSQL',
+    isShared: true,
+    async create() {
+      const url = await emptyDatabase();
+      return ({ lockTimeoutMs }) =>
+        new PostgresStorage({ url, name: 'it' }, { clock: systemClock, lockTimeoutMs, report() {} });
+    },
+  },
+]);
 
 const UNAVAILABLE = { code: 'database_unavailable' };
 
@@ -164,20 +164,4 @@ test.for([
   await expect(open(url).endsAt(1)).rejects.toMatchObject({ code });
   await expect(append(open(url), 2)).rejects.toMatchObject({ code });
   expect(await sql(url, 'SELECT seq FROM waybill.lines')).toHaveLength(1);
-});
-
-test('a wrong password, database or certificate file, and a server that does not sync are refused, with no password shown', async () => {
-  const refusal = async (url) => JSON.stringify(await append(open(url), 1).catch((error) => error));
-  const url = await emptyDatabase();
-  const refusals = [await refusal(url.replace('@', 'x@')), await refusal(`${url}x`)];
-  refusals.push(await refusal(`${url}?sslrootcert=no-such-file`));
-  await postgres.restart('fsync=off');
-  refusals.push(await refusal(url));
-
-  expect(refusals).toEqual(
-    ['authentication failed', 'does not exist', 'ENOENT', 'fsync off'].map((why) =>
-      expect.stringMatching(`invalid_config.*${why}`),
-    ),
-  );
-  expect(refusals.join()).not.toContain(postgres.password);
 });

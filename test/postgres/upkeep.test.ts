@@ -6,13 +6,17 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { sql } from '../../scripts/postgres-server.js';
+import { systemClock } from '../../src/core/clock.js';
+import { Engine } from '../../src/engine/engine.js';
+import { current, waitFor } from '../../src/engine/follow.js';
+import { Home } from '../../src/home.js';
 import { JOURNAL_LOCK } from '../../src/journal/postgres/schema.js';
 import { signIn, startDesk, TOOLS } from '../support/console.js';
 import { makeHome, newMasterKey } from '../support/home.js';
 import { PASSPHRASE } from '../support/operator/office.js';
 import { startServe } from '../support/serve.js';
 import { configFor, startWorld } from '../support/world.js';
-import { hostBeside, usePostgres } from './server.js';
+import { hostBeside, open, standbyOf, startWire, usePostgres } from './server.js';
 
 const postgres = usePostgres();
 
@@ -21,6 +25,31 @@ async function startOnDatabase() {
   const world = await startWorld({ env: { WAYBILL_DATABASE_URL: url } });
   return { ...world, url, rent: await world.agent.send('rent', { waitSeconds: 25 }) };
 }
+
+test('a standby that lacks a payment is noticed once promoted, and a retry does not pay again', async () => {
+  const wire = await startWire(postgres.urlOf('postgres'));
+  const { agent, newAgent, home, chain, recipient } = await startWorld({
+    env: { WAYBILL_DATABASE_URL: wire.url },
+  });
+  await agent.send('first', { waitSeconds: 25 });
+  const standby = await standbyOf(postgres.urlOf('postgres'));
+  // From here on it receives nothing, like one that lags.
+  await standby.promote();
+  await agent.send('rent', { waitSeconds: 25 });
+
+  wire.leadTo(standby);
+
+  await expect(agent.send('rent')).rejects.toThrow('journal_damaged');
+  expect(await home.refusal(['account', 'list'])).toMatchObject({ code: 'journal_damaged' });
+  await agent.server.close();
+  expect(await home.run(['journal', 'verify'])).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/has since lost.*waybill freeze/),
+  });
+  // A host that never saw the lost lines has only the chain to go by.
+  await expect((await newAgent()).send('rent')).rejects.toThrow('nonce_drift');
+  expect(await chain.balance(recipient)).toBe(2n * 10n ** 16n);
+});
 
 test('audits, a backup, its restore into a database and into files, and a new master key all work', async () => {
   const { home, rent, accountId, url } = await startOnDatabase();
@@ -122,4 +151,38 @@ test("one host's console approves what an agent asked of another, and shows it",
   expect(await call('verify')).toMatchObject({ requests: 1 });
   await call('freeze');
   expect(await guest.send('wages')).toMatchObject({ state: 'simulated', waiting: { reason: 'frozen' } });
+});
+
+test('callers who wait on one host are woken by what another writes, and only those whom it concerns', async () => {
+  const url = await postgres.newDatabase();
+  const { agent, home } = await startWorld({ env: { WAYBILL_DATABASE_URL: url } });
+  const [rent, wages] = [await agent.simulate('rent'), await agent.simulate('wages')];
+  // A long sleep never ends by itself, so only a notification can end a wait.
+  let asleep = 0;
+  const sleep = (ms, options) => {
+    if (ms > 100) asleep++;
+    return systemClock.sleep(ms > 100 ? 1e6 : ms, options);
+  };
+  const store = open(url);
+  const vault = new Home(home.env, () => {}).vault(store);
+  const engine = await Engine.open({
+    store,
+    vault,
+    drivers: [],
+    clock: { ...systemClock, sleep },
+    report() {},
+  });
+  const stop = new AbortController();
+  const wait = async ({ requestId }) =>
+    (await waitFor(engine, await current(engine, requestId), { until: Infinity, signal: stop.signal })).state;
+  const [woken, other] = [[wait(rent), wait(rent)], wait(wages)];
+  await expect.poll(() => asleep).toBe(3);
+
+  await agent.execute(rent, 25);
+
+  expect(await Promise.all(woken)).toEqual(['confirmed', 'confirmed']);
+  expect(asleep).toBe(3);
+  stop.abort();
+  expect(await other).toBe('simulated');
+  await engine.close();
 });

@@ -1,8 +1,10 @@
 import pg from 'pg';
 import { atMost, type Clock } from '../../core/clock.js';
-import { systemCode, WaybillError } from '../../core/errors.js';
+import { systemCode } from '../../core/errors.js';
 import { inTurn } from '../../core/in-turn.js';
 import { scrub } from '../../core/text.js';
+import { assertOwnSession, examineServer } from './fitness.js';
+import { REMEDIES, remedyForConnecting, Unfit } from './unfit.js';
 
 export interface DatabaseAddress {
   /** It may hold a password, so it goes to the driver and nowhere else. */
@@ -20,7 +22,6 @@ export interface ConnectionOptions {
 
 export type Query = string | (pg.QueryConfig & { query_timeout?: number });
 
-const OLDEST_VERSION = 14;
 const GOODBYE_MS = 1000;
 
 // Whatever the server's or the role's defaults are. Under a stricter isolation, a transaction that waited for
@@ -32,16 +33,6 @@ const SETTINGS = {
   bytea_output: 'hex',
   tcp_user_timeout: 10_000,
 };
-
-export function unavailable({ name }: DatabaseAddress, why: string): WaybillError {
-  return new WaybillError('database_unavailable', {
-    message: `There is no usable answer from ${name}: ${why}.`,
-    hint: 'Once it answers again, repeat the same call with the same idempotency key. A new key could pay twice.',
-  });
-}
-
-export const sqlState = (error: unknown): string | undefined =>
-  error instanceof pg.DatabaseError ? error.code : undefined;
 
 /** Neither the server's words nor the socket's hold the password. */
 export const reasonOf = (error: unknown): string =>
@@ -60,6 +51,7 @@ export class Connection {
   readonly #inOrder = inTurn();
   #ended: Error | undefined;
   #warning: string | undefined;
+  #pid = 0;
 
   private constructor(url: string, { clock, patienceMs }: ConnectionOptions) {
     this.#clock = clock;
@@ -73,25 +65,45 @@ export class Connection {
     this.#client.on('error', (error) => this.destroy(error));
   }
 
-  static async open(address: DatabaseAddress, options: ConnectionOptions): Promise<Connection> {
-    let connection: Connection;
+  /** `probesPooler` may cost a second connection, for a moment. */
+  static async open(url: string, options: ConnectionOptions, probesPooler: boolean): Promise<Connection> {
+    const connection = await Connection.#connect(url, options);
     try {
-      connection = new Connection(address.url, options);
-    } catch (error) {
-      // The driver reads the URL and its certificate files here, and its words could quote either.
-      throw new WaybillError('invalid_config', {
-        message: `The URL of ${address.name} cannot be used (${systemCode(error) ?? 'it is malformed'}).`,
-        hint: 'Check the percent-encoding and the options in WAYBILL_DATABASE_URL, and that the files it names can be read.',
-      });
-    }
-    try {
-      await connection.#client.connect();
-      await connection.#prepare(address, options);
+      const server = await examineServer(connection);
+      connection.#pid = server.pid;
+      // A pooler greets with a process id of its own. Our settings must not reach a session that others share.
+      if (probesPooler && server.pid !== Reflect.get(connection.#client, 'processID')) {
+        const other = await Connection.#connect(url, options);
+        await assertOwnSession(connection, other).finally(() => other.close());
+      }
+      await connection.#prepare({ synchronous_commit: server.commit, ...options.settings });
       return connection;
     } catch (error) {
       connection.destroy();
       throw error;
     }
+  }
+
+  static async #connect(url: string, options: ConnectionOptions): Promise<Connection> {
+    let connection: Connection;
+    try {
+      connection = new Connection(url, options);
+    } catch (error) {
+      // The driver reads the URL and its certificate files here, and its words could quote either.
+      throw new Unfit(`its URL cannot be used (${systemCode(error) ?? 'it is malformed'})`, REMEDIES.url);
+    }
+    const client = connection.#client;
+    await client.connect().catch((error: unknown) => {
+      const remedy = remedyForConnecting(error, Reflect.get(client.connection.stream, 'authorizationError'));
+      connection.destroy();
+      throw remedy ? new Unfit(reasonOf(error), remedy) : error;
+    });
+    return connection;
+  }
+
+  /** The id of the server's process for this session. */
+  get pid(): number {
+    return this.#pid;
   }
 
   get isAlive(): boolean {
@@ -133,25 +145,8 @@ export class Connection {
     }
   }
 
-  async #prepare(address: DatabaseAddress, { settings }: ConnectionOptions): Promise<void> {
-    const [server] = await this.query<{
-      version: number;
-      syncs: boolean;
-      isStandby: boolean;
-      commit: string;
-    }>(
-      `SELECT current_setting('server_version_num')::int / 10000 AS version, current_setting('fsync')::bool AS syncs,
-        pg_is_in_recovery() AS "isStandby", current_setting('synchronous_commit') AS commit`,
-    );
-    if (!server || server.isStandby) throw new Error('it is a standby, and not the primary');
-    if (server.version < OLDEST_VERSION || !server.syncs) {
-      throw new WaybillError('invalid_config', {
-        message: `The server of ${address.name} ${server.syncs ? `is PostgreSQL ${server.version}` : 'runs with fsync off'}.`,
-        hint: `A journal needs PostgreSQL ${OLDEST_VERSION} or later, with fsync on.`,
-      });
-    }
-    const commit = server.commit === 'remote_apply' ? server.commit : 'on';
-    const all = Object.entries({ ...SETTINGS, synchronous_commit: commit, ...settings });
+  async #prepare(settings: ConnectionOptions['settings']): Promise<void> {
+    const all = Object.entries({ ...SETTINGS, ...settings });
     await this.query(all.map(([name, value]) => `SET ${name} = ${literal(`${value}`)};`).join(''));
     this.#client.on('notice', ({ code, message }) => {
       if (code === '01000') this.#warning = message;
@@ -159,8 +154,8 @@ export class Connection {
   }
 
   /** Calls `heard` for each NOTIFY on the channel, and when this session ends, since some may then be missed. */
-  async listen(channel: string, heard: () => void): Promise<void> {
-    this.#client.on('notification', heard).on('end', heard);
+  async listen(channel: string, heard: (senderPid?: number) => void): Promise<void> {
+    this.#client.on('notification', ({ processId }) => heard(processId)).on('end', () => heard());
     await this.query(`LISTEN ${channel}`);
   }
 }

@@ -1,13 +1,7 @@
 import { WaybillError } from '../../core/errors.js';
 import type { StorageOptions } from '../../core/store.js';
-import {
-  Connection,
-  type ConnectionOptions,
-  type DatabaseAddress,
-  reasonOf,
-  sqlState,
-  unavailable,
-} from './connection.js';
+import { Connection, type ConnectionOptions, type DatabaseAddress, reasonOf } from './connection.js';
+import { remedyFor, sqlState, Unfit } from './unfit.js';
 
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 250;
@@ -17,10 +11,15 @@ const ANSWER_MS = 3000;
 
 const LOCK_NOT_AVAILABLE = '55P03';
 const UNDEFINED_TABLE = '42P01';
-/** A refused sign-in, no such database, or no privilege. */
-const MISCONFIGURED = /^(28|3D000|42501)/;
 /** A lost connection, a session that timed out, too many clients, or a server that is stopping or starting. */
 const PASSING = /^(08|25P03|53300|57)/;
+
+function unavailable({ name }: DatabaseAddress, why: string): WaybillError {
+  return new WaybillError('database_unavailable', {
+    message: `There is no usable answer from ${name}: ${why}.`,
+    hint: 'Once it answers again, repeat the same call with the same idempotency key. A new key could pay twice.',
+  });
+}
 
 /** A session that is opened on first use, and again after it has failed. */
 export interface Link {
@@ -34,6 +33,8 @@ export class Database {
   readonly #links: Link[] = [];
   /** Until it has answered once, a failure is more likely a wrong URL than a restart, and is not waited out. */
   #hasAnswered = false;
+  /** The start is over: this process has held the journal's lock, with the right to write. */
+  isInUse = false;
 
   constructor(
     readonly address: DatabaseAddress,
@@ -47,7 +48,7 @@ export class Database {
     let opening: Promise<Connection> | undefined;
     let isClosed = false;
     const open = async () => {
-      current = await Connection.open(this.address, options).finally(() => {
+      current = await Connection.open(this.address.url, options, !this.#hasAnswered).finally(() => {
         opening = undefined;
       });
       this.#hasAnswered = true;
@@ -91,14 +92,19 @@ export class Database {
         hint: 'Restore the database, or restore a backup into an empty one.',
       });
     }
-    // Later on, a call may already have signed, and must not read as "not paid".
-    if (MISCONFIGURED.test(state) && !this.#hasAnswered) {
+    const remedy = remedyFor(error);
+    if (!remedy) return unavailable(this.address, reasonOf(error));
+    if (!this.isInUse) {
       return new WaybillError('invalid_config', {
-        message: `The server refuses ${name}: ${reasonOf(error)}.`,
-        hint: 'Correct WAYBILL_DATABASE_URL. The database must exist, and the role must be able to sign in to it.',
+        message: `Waybill cannot use ${name}: ${reasonOf(error)}.`,
+        hint: remedy,
       });
     }
-    return unavailable(this.address, reasonOf(error));
+    // A call may already have signed, and must not read as "not paid".
+    return new WaybillError('database_unavailable', {
+      message: `Waybill can no longer use ${name}: ${reasonOf(error)}.`,
+      hint: `Waiting will not mend this: tell the operator. ${remedy} A new URL or password needs a restart. Then repeat the same call with the same idempotency key. A new key could pay twice.`,
+    });
   }
 
   async #persist<T>(attempt: () => Promise<T>): Promise<T> {
@@ -109,7 +115,9 @@ export class Database {
         return await attempt();
       } catch (error) {
         const state = sqlState(error);
-        const mayPass = state ? PASSING.test(state) : !(error instanceof WaybillError);
+        const mayPass = state
+          ? PASSING.test(state)
+          : !(error instanceof WaybillError || error instanceof Unfit);
         // One more try is always made: the failure may be that of a session that died while this process slept.
         const isLate = pauseMs > FIRST_PAUSE_MS && clock.elapsed() >= deadline;
         if (!mayPass || !this.#hasAnswered || isLate) throw this.explain(error);

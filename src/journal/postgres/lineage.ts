@@ -3,6 +3,8 @@ import type { Damage } from '../../core/store.js';
 import type { Connection, Query } from './connection.js';
 import { assertVersion, type Status } from './schema.js';
 
+export const LOST = 'was committed, and the database has since lost or changed it';
+
 type Sighting = Pick<Status, 'generation' | 'end' | 'lastHash'>;
 
 /**
@@ -34,9 +36,6 @@ export class Lineage {
       });
     }
     if (!seen || seen.lastHash === status.askedHash) return status;
-    return {
-      ...status,
-      lost: { line: seen.end, reason: 'was committed, and the database has since lost or changed it' },
-    };
+    return { ...status, lost: { line: seen.end, reason: LOST } };
   }
 }

@@ -13,9 +13,10 @@ import { damaged } from '../line.js';
 import { assertAtHome } from '../move-marker.js';
 import { type Connection, type DatabaseAddress, literal } from './connection.js';
 import { Database, type Link } from './database.js';
+import { assertMayWrite } from './fitness.js';
 import { Hold } from './hold.js';
-import { Lineage } from './lineage.js';
-import { createSchema, hasSchema, JOURNAL_LOCK, SELECT_LINES, statusQuery } from './schema.js';
+import { Lineage, LOST } from './lineage.js';
+import { CHANNEL, createSchema, hasSchema, JOURNAL_LOCK, SELECT_LINES, statusQuery } from './schema.js';
 
 // How long a holder of the lock may be silent. Less than others wait for it, and than clocks may differ.
 const silenceMs = (lockTimeoutMs: number) => Math.round(Math.min(Math.max(lockTimeoutMs / 2, 1000), 5000));
@@ -35,6 +36,8 @@ export class PostgresStore implements JournalStore {
   #turn: Promise<unknown> = Promise.resolve();
   #hasSchema = false;
   #toldOfSkew = false;
+  #writerPid: number | undefined;
+  #listening: Connection | undefined;
 
   constructor(address: DatabaseAddress, options: StorageOptions) {
     this.name = address.name;
@@ -68,6 +71,7 @@ export class PostgresStore implements JournalStore {
   withLock<T>(work: (locked: LockedStore) => Promise<T>): Promise<T> {
     return this.withUpkeep((hold) => {
       this.assertAtHome(hold.move);
+      this.database.isInUse = true;
       return work(hold);
     });
   }
@@ -80,14 +84,34 @@ export class PostgresStore implements JournalStore {
     });
   }
 
+  listen(heard: () => void): void {
+    const begin = async (connection: Connection) => {
+      if (this.#listening === connection) return;
+      this.#listening = connection;
+      await connection.listen(CHANNEL, (senderPid) => {
+        if (senderPid !== this.#writerPid) heard();
+      });
+      // Lines may have come while nobody listened.
+      heard();
+    };
+    if (!this.#listening?.isAlive) this.reader.run(begin).catch(() => undefined);
+  }
+
   async markDamaged(damage: Damage): Promise<void> {
     await this.reader.run((connection) => connection.query(setDamage(damage)));
   }
 
   async clearDamage(): Promise<void> {
     // Asked first, so that a role that may only read can verify a sound journal.
-    if ((await this.status())?.damage)
-      await this.reader.run((connection) => connection.query(setDamage(undefined)));
+    const damage = (await this.status())?.damage;
+    if (!damage) return;
+    await this.reader.run((connection) => connection.query(setDamage(undefined)));
+    // What is left of such a journal verifies, so nothing else would say that it is not the whole.
+    if (damage.reason === LOST) {
+      this.database.options.report(
+        `Line ${damage.line} ${LOST}. Payments, freezes and revocations may be missing. Run \`waybill freeze\` now, then \`waybill audit reconcile\`.`,
+      );
+    }
   }
 
   async close(): Promise<void> {
@@ -143,6 +167,8 @@ export class PostgresStore implements JournalStore {
 
   async #take(connection: Connection): Promise<[Hold, Connection]> {
     await this.ensureSchema(connection);
+    if (this.#writerPid === undefined) await assertMayWrite(connection);
+    this.#writerPid = connection.pid;
     const status = await this.lineage.status(
       connection,
       (line) => `BEGIN; SELECT pg_advisory_lock(${JOURNAL_LOCK}); ${statusQuery(line)}`,
