@@ -8,5 +8,6 @@ export default defineConfig({
     hookTimeout: 60_000,
     expect: { poll: { timeout: 90_000, interval: 50 } },
     maxWorkers: 2,
+    isolate: false,
   },
 });
