@@ -7,6 +7,7 @@ import { Home } from '../../src/home.js';
 import { budgetView } from '../../src/operations/token-view.js';
 import { continued, journalSigner, readLines } from '../support/operator/journal-file.js';
 import { SIGNED } from '../support/operator/office.js';
+import { initOperator } from '../support/set-up.js';
 import { startSwapWorld } from '../support/swap-world.js';
 import { openDesk } from '../support/token-desk.js';
 import { callTo, startTokenWorld } from '../support/token-world.js';
@@ -34,7 +35,7 @@ test('a token pays unasked only inside its budget, which is judged again at sign
     policy: 'assets.native = { per_transaction = "2" }',
   });
   const asker = await issue('asker');
-  await home.json(['operator', 'init'], SIGNED);
+  await initOperator(home);
   expect(await asker.send('a')).toMatchObject({ ...ASKS, policy: { rule: 'token' } });
   expect(await agent.send('no room for the fee', { amount: '1' })).toMatchObject({
     ...ASKS,
@@ -152,7 +153,7 @@ test("a token's swap needs the operator, and once begun it outlives the token", 
     chain: chain.id,
     budget: coins('5'),
   });
-  await home.json(['operator', 'init'], SIGNED);
+  await initOperator(home);
   const simulated = await agent.call('simulate_transaction', world.input('swap'));
   expect(await agent.call('execute_transaction', approvalOf(simulated))).toMatchObject(ASKS);
 

@@ -6,6 +6,7 @@ import { makeHome } from '../support/home.js';
 import { PASSPHRASE, SIGNED } from '../support/operator/office.js';
 import { startServe } from '../support/serve.js';
 import { actionHome, approve, eventsOf, later, NODE_TOOLS, toolNames } from '../support/services/home.js';
+import { initOperator } from '../support/set-up.js';
 import { connectToken } from '../support/tokens-connect.js';
 import { startWorld } from '../support/world.js';
 
@@ -106,7 +107,7 @@ test('a call that is cut off is never made again, and ends by what the service s
 test("a token's actions are its own, need no match with its chain, and end with it", async () => {
   const kubo = await startPinner();
   const { home, chain, server, accountId } = await startWorld({ env: kubo.env });
-  await home.json(['operator', 'init'], SIGNED);
+  await initOperator(home);
   const serve = await startServe(home);
   const connect = async (...terms) => serve.connect((await connectToken(home, ...terms, SIGNED)).token);
   const bound = await connect('bound', ['--account', accountId, '--chain', chain.id]);

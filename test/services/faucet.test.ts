@@ -7,6 +7,7 @@ import { redirectTo, startSite } from '../support/gno/site.js';
 import { continued, journalSigner, readLines, writeLines } from '../support/operator/journal-file.js';
 import { SIGNED } from '../support/operator/office.js';
 import { eventsOf, later, NODE_TOOLS } from '../support/services/home.js';
+import { initOperator } from '../support/set-up.js';
 import { startWorld } from '../support/world.js';
 
 const CODE = '0x600160005360016000f3';
@@ -21,7 +22,7 @@ test('the faucet is asked only under a grant, for a READY deploy that lacks fund
   const { home, chain, server, accountId, address } = await startWorld({
     top: `[faucet]\nurl = "${faucet.url}"\n[gate]\nrequired = ["forge_tests"]`,
   });
-  await home.json(['operator', 'init'], SIGNED);
+  await initOperator(home);
   const agents = await Promise.all([home.server(NODE_TOOLS), home.server(NODE_TOOLS)]);
   const input = { initcode_hash: keccak256(CODE) };
   const ask = (agent = agents[0], more = {}) => agent.call('faucet_request', { ...input, ...more });

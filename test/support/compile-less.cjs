@@ -3,6 +3,9 @@
 const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
 
+// Node's own modules come with bytecode, which the change of flags would spoil.
+for (const name of ['child_process', 'crypto', 'https']) require(`node:${name}`);
+
 const SHORT_LIFE_MICROSECONDS = 1_000_000;
 
 const { runInThisContext } = Script.prototype;

@@ -54,7 +54,7 @@ async function startServer(env, { args = ['mcp'], nodeArgs = [] }) {
 
 /** A home in a temporary folder, which also stands in for the user's own. An undefined variable is left unset. */
 export function makeHome({ config, env: extra = {} } = {}) {
-  const [root, scryptResults] = [tempFolder(), tempFolder()];
+  const root = tempFolder();
   const path = join(root, 'home');
   const env = {
     HOME: root,
@@ -73,10 +73,9 @@ export function makeHome({ config, env: extra = {} } = {}) {
 
   /** Starts a command. `done` gives its exit code and output. */
   function start(args, { stdin = '', env: more, nodeArgs = [] } = {}) {
-    const variables = defined({ ...env, ...more, SCRYPT_RESULTS: scryptResults });
+    const variables = defined({ ...env, ...more });
     // Another preload may be counting this process's file operations.
-    const preloads =
-      nodeArgs.length > 0 || variables.NODE_OPTIONS ? nodeArgs : ['--require', REMEMBER_SCRYPT];
+    const preloads = nodeArgs.length > 0 ? nodeArgs : ['--require', REMEMBER_SCRYPT];
     const child = spawn(process.execPath, [...COMPILE_LESS, ...preloads, BIN, ...args], {
       env: variables,
       cwd: root,

@@ -4,6 +4,7 @@ import { faultyMachine } from './faults/machine.js';
 import { startProxy } from './faults/proxy.js';
 import { makeHome } from './home.js';
 import { startParaswap } from './paraswap.js';
+import { importAccount } from './set-up.js';
 import { COIN, deployRouter, deployToken, ROUTER } from './tokens.js';
 import { approvalOf, configFor } from './world.js';
 
@@ -31,9 +32,7 @@ export async function startSwapWorld({ policy, settings = '', allowance, soldKin
 
   // Imported, so that the nonce of an allowance that was granted beforehand is no drift.
   const key = `0x${'5a'.repeat(32)}`;
-  const { accountId, addresses } = await home.json(['account', 'import', '--label', 'trader'], {
-    stdin: key,
-  });
+  const { accountId, addresses } = await importAccount(home, 'trader', key);
   const address = addresses.evm;
   await chain.fund(address);
   await sold.mint(address, '1000');

@@ -1,6 +1,8 @@
 import { parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { on } from '../support/faults/proxy.js';
+import { SIGNED } from '../support/operator/office.js';
+import { initOperator } from '../support/set-up.js';
 import { actionsOf, startSwapWorld } from '../support/swap-world.js';
 import { ROUTER } from '../support/tokens.js';
 import { approvalOf } from '../support/world.js';
@@ -195,12 +197,11 @@ test("one signature of the operator's covers every step, and replay checks it", 
     policy: 'assets.SOLD = { ask_above = "100" }\nassets.BOUGHT = {}',
   });
   const { home } = world;
-  const stdin = 'a long enough passphrase\n';
-  await home.json(['operator', 'init'], { stdin });
+  await initOperator(home);
   const asked = await world.send('trade');
   expect(asked.waiting.reason).toBe('operator');
 
-  const { stderr } = await home.run(['requests', 'approve', asked.requestId, '--wait', '0'], { stdin });
+  const { stderr } = await home.run(['requests', 'approve', asked.requestId, '--wait', '0'], SIGNED);
 
   expect(stderr).toMatch(/step 2 +Let 0x6A00\S+ take exactly 200 SOLD/);
   expect(actionsOf(await world.finish(asked))).toEqual([
@@ -213,14 +214,13 @@ test("one signature of the operator's covers every step, and replay checks it", 
 
 test('on a node without eth_simulateV1 a swap is partial, and needs the operator', async () => {
   const world = await startSwapWorld();
-  const stdin = 'a long enough passphrase\n';
-  await world.home.json(['operator', 'init'], { stdin });
+  await initOperator(world.home);
   world.proxy.use(on('eth_simulateV1', () => ({ error: { code: -32601, message: 'Method not found' } })));
 
   const asked = await world.send('trade');
 
   expect(asked).toMatchObject({ approver: 'operator', preflight: { simulationCompleteness: 'partial' } });
-  await world.home.run(['requests', 'approve', asked.requestId, '--wait', '0'], { stdin });
+  await world.home.run(['requests', 'approve', asked.requestId, '--wait', '0'], SIGNED);
   expect((await world.finish(asked)).state).toBe('confirmed');
 });
 

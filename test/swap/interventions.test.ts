@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { SIGNED } from '../support/operator/office.js';
+import { initOperator } from '../support/set-up.js';
 import { actionsOf, startSwapWorld } from '../support/swap-world.js';
 
 test('a speed-up answers for the swap, and its key holds across the steps', async () => {
@@ -21,10 +23,9 @@ test('a speed-up answers for the swap, and its key holds across the steps', asyn
 test("the operator decides on a step's higher ceiling under the id of the swap", async () => {
   const world = await startSwapWorld({ policy: 'assets.SOLD = { ask_above = "100" }\nassets.BOUGHT = {}' });
   const { home, server } = world;
-  const stdin = 'a long enough passphrase\n';
-  await home.json(['operator', 'init'], { stdin });
+  await initOperator(home);
   const { requestId } = await world.send('trade');
-  const approve = () => home.json(['requests', 'approve', requestId, '--wait', '0'], { stdin, exit: 5 });
+  const approve = () => home.json(['requests', 'approve', requestId, '--wait', '0'], { ...SIGNED, exit: 5 });
   await approve();
 
   await server.call('speed_up_transaction', { requestId, maxFee: '0.5' });

@@ -2,6 +2,7 @@ import { getContractAddress, pad, toHex } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { newAddress } from '../support/chain.js';
 import { SIGNED } from '../support/operator/office.js';
+import { initOperator } from '../support/set-up.js';
 import { CONTRACTS } from '../support/solidity.js';
 import { callTo, startTokenWorld, told, WITHOUT_SIMULATION } from '../support/token-world.js';
 import { deployPuller, deployToken, placeContract } from '../support/tokens.js';
@@ -27,7 +28,7 @@ test('an unconfigured wallet takes no calldata, and with an operator each call w
     ['spenders', 'contracts', 'allow_deploys'].map((rule) => `policy_denied ${rule}`),
   );
 
-  await home.json(['operator', 'init'], SIGNED);
+  await initOperator(home);
   expect((await listedOperation(server)).type.enum).toEqual(
     expect.arrayContaining(operations.map(({ type }) => type)),
   );

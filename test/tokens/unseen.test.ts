@@ -4,6 +4,7 @@ import { readReceipt } from '../../src/chains/evm/receipt.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { newAddress } from '../support/chain.js';
 import { SIGNED } from '../support/operator/office.js';
+import { initOperator } from '../support/set-up.js';
 import { callTo, startTokenWorld, told, WITHOUT_SIMULATION } from '../support/token-world.js';
 import { placeContract } from '../support/tokens.js';
 
@@ -40,7 +41,7 @@ test('an allowance counts when a call sets it anew, and when only the receipt sh
   }
 
   proxy.use(WITHOUT_SIMULATION);
-  await home.json(['operator', 'init'], SIGNED);
+  await initOperator(home);
   const blind = await send(callTo(resetting, 'setAllowance', recipient, token.units('80')));
   expect(told(blind.preflight.outflows)).toEqual([]);
   await home.json(['requests', 'approve', blind.requestId, '--digest', blind.preflight.intentDigest], SIGNED);

@@ -1,7 +1,8 @@
 import { expect } from 'vitest';
+import { initOperator, PASSPHRASE } from '../set-up.js';
 import { configFor, startWorld } from '../world.js';
 
-export const PASSPHRASE = 'correct horse battery';
+export { PASSPHRASE };
 
 /** The options of a command that reads these secrets, one a line. */
 export const typing = (...lines) => ({ stdin: lines.map((line) => `${line}\n`).join('') });
@@ -15,7 +16,7 @@ export const limits = ({ perTransaction = '2', perDay = '5', askAbove = '0.1' } 
 export async function startOffice(options = {}) {
   const world = await startWorld({ policy: limits(), ...options });
   const { chain, home, agent } = world;
-  const { recoveryCode } = await home.json(['operator', 'init'], SIGNED);
+  const recoveryCode = await initOperator(home);
   return {
     ...world,
     recoveryCode,

@@ -1,12 +1,13 @@
 import { makeHome } from '../home.js';
 import { SIGNED } from '../operator/office.js';
+import { initOperator } from '../set-up.js';
 
 export const NODE_TOOLS = { args: ['mcp', '--tools', 'node'] };
 
 /** A home with an operator, and no chain or account: an action needs neither. */
 export async function actionHome(options) {
   const home = makeHome(options);
-  await home.json(['operator', 'init'], SIGNED);
+  await initOperator(home);
   return home;
 }
 
