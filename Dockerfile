@@ -17,7 +17,7 @@ COPY --from=build /app/package.json /app/
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
 COPY LICENSE /app/
-RUN ln -s /app/dist/waybill.js /usr/local/bin/waybill
+RUN ln -s /app/dist/waybill.cjs /usr/local/bin/waybill
 USER node
 
 FROM base AS swap

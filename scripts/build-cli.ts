@@ -3,7 +3,10 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { type BuildOptions, build } from 'esbuild';
+import { slimming } from './slimming.js';
+
+const BIN = 'dist/waybill.cjs';
 
 const SESSION = [
   {
@@ -15,7 +18,7 @@ const SESSION = [
   { id: 2, method: 'tools/list' },
 ];
 
-/** V8 compiles a function when it is first called, so the bytecode is taken from real starts on a throwaway home. */
+/** V8 compiles a function when it is first called, so the bytecode is taken from a real start on a throwaway home. */
 async function makeBytecode(options: BuildOptions): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'waybill-build-'));
   const runner = join(folder, 'warm-up.mjs');
@@ -29,26 +32,12 @@ async function makeBytecode(options: BuildOptions): Promise<void> {
       join(folder, 'config.toml'),
       '[chains."eip155:31337"]\nrpc_url = "http://127.0.0.1:8545"\n',
     );
-    run(['account', 'create', '--label', 'build']);
+    execFileSync(process.execPath, [BIN, 'account', 'create', '--label', 'build'], { env, stdio: 'pipe' });
     run(['mcp'], SESSION.map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`).join(''));
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
-
-/** Parts of libraries that every start would run and no command calls, by the end of their path. */
-const UNUSED: [path: RegExp, inItsPlace: string][] = [
-  [/zod.v4.locales.index\.js$/, "export { default as en } from './en.js';"],
-  // The SDK's server needs it only to elicit input from a user.
-  [/sdk.dist.esm.validation.ajv-provider\.js$/, 'export class AjvJsonSchemaValidator {}'],
-];
-
-const withoutUnused: Plugin = {
-  name: 'without-unused',
-  setup({ onLoad }) {
-    for (const [filter, contents] of UNUSED) onLoad({ filter }, () => ({ contents }));
-  },
-};
 
 /** One script, in which a module behind `import()` still runs only once it is asked for. */
 const buildScript = (name: string, options: BuildOptions) =>
@@ -67,9 +56,8 @@ export async function buildCli(options: BuildOptions): Promise<void> {
   await buildScript('relay', { ...options, packages: 'external' });
   await buildScript('cli', {
     ...options,
-    // The first two load binaries that lie beside them. The others are large, and few commands need them.
+    // The first loads a binary that lies beside it. The others are large, and few commands need them.
     external: [
-      'fs-native-extensions',
       'tiny-secp256k1',
       'prom-client',
       'pg',
@@ -80,10 +68,11 @@ export async function buildCli(options: BuildOptions): Promise<void> {
     // Every start reads the whole file. Names are kept, for stack traces and profiles.
     minifyWhitespace: true,
     lineLimit: 200,
-    plugins: [withoutUnused],
+    plugins: [slimming],
     legalComments: 'external',
   });
-  await build({ ...options, entryPoints: ['src/cli/entries/waybill.ts'], outfile: 'dist/waybill.js' });
-  chmodSync('dist/waybill.js', 0o755);
+  // CommonJS, since starting Node's loader of ES modules would take a tenth of a start.
+  await build({ ...options, entryPoints: ['src/cli/entries/waybill.ts'], outfile: BIN, format: 'cjs' });
+  chmodSync(BIN, 0o755);
   await makeBytecode(options);
 }

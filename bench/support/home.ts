@@ -7,7 +7,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { CHAIN } from './chain.js';
 import { type Scope, tempFolder } from './scope.js';
 
-export const BIN = fileURLToPath(new URL('../../dist/waybill.js', import.meta.url));
+export const BIN = fileURLToPath(new URL('../../dist/waybill.cjs', import.meta.url));
 
 export type Env = Record<string, string>;
 

@@ -17,7 +17,8 @@ export const bytecodeOf = (dist: URL, name: string): URL =>
 export function runBundle(dist: URL, name: string): Script {
   const [url, bytecode] = [new URL(`chunks/${name}.cjs`, dist), bytecodeOf(dist, name)];
   const filename = fileURLToPath(url);
-  const script = new Script(readFileSync(url, 'utf8'), {
+  // The build escapes all but ASCII.
+  const script = new Script(readFileSync(url, 'latin1'), {
     filename,
     cachedData: existsSync(bytecode) ? readFileSync(bytecode) : undefined,
   });

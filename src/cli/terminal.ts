@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import { type Readable, Writable } from 'node:stream';
 import { WaybillError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
@@ -73,6 +72,7 @@ export class Terminal {
       const { default: password } = await import('@inquirer/password');
       return this.#prompted(password({ message: `${name}:` }, { output: process.stderr }));
     }
+    const { createInterface } = await import('node:readline');
     this.#lines ??= createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]();
     const line = await this.#lines.next();
     if (!line.done) return line.value.replace(/^\ufeff/, '');
@@ -97,6 +97,7 @@ export class Terminal {
   async pasted(name: string): Promise<string> {
     if (!this.isInteractive) return readBounded(process.stdin);
     this.err([`${name} (hidden; an empty line ends it):`]);
+    const { createInterface } = await import('node:readline');
     const muted = new Writable({ write: (_chunk, _encoding, done) => done() });
     const reader = createInterface({ input: process.stdin, output: muted, terminal: true, historySize: 0 });
     const lines: string[] = [];

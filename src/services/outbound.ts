@@ -1,8 +1,8 @@
-import dns, { type LookupAddress } from 'node:dns';
-import http, { type IncomingHttpHeaders } from 'node:http';
-import https from 'node:https';
+import type { LookupAddress } from 'node:dns';
+import type { IncomingHttpHeaders } from 'node:http';
 import type { LookupFunction } from 'node:net';
 import { hasCode, systemCode, WaybillError } from '../core/errors.js';
+import { httpClientFor } from '../core/http-client.js';
 import { scrub } from '../core/text.js';
 import { classifyAddress, hostOf, literalClassOf, namesLoopback } from './addresses.js';
 
@@ -51,7 +51,8 @@ export class Unreachable extends Error {
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
-const systemResolver: Resolver = (hostname) => dns.promises.lookup(hostname, { all: true });
+const systemResolver: Resolver = async (hostname) =>
+  (await import('node:dns/promises')).lookup(hostname, { all: true });
 
 export const trustOf = (source: string): Trust => (source === 'tool' ? 'outside' : 'trusted');
 
@@ -118,7 +119,7 @@ function exchange(url: URL, method: string, options: FetchOptions, deadline: num
           : new Unreachable(`the connection failed (${scrub(systemCode(error) ?? 'no code')})`, sent),
       );
     // A connection of its own: only then is it certain that nothing left before it opened.
-    const request = (secure ? https : http).request(url, { method, headers, lookup, signal, agent: false });
+    const request = httpClientFor(url).request(url, { method, headers, lookup, signal, agent: false });
     const timer = setTimeout(() => {
       reject(new Unreachable(`there was no answer within ${timeoutMs / 1000} s`, sent, true));
       request.destroy();

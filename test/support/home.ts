@@ -10,7 +10,7 @@ import { expect, onTestFinished } from 'vitest';
 import { callsOf } from './calls.js';
 import { tempFolder } from './folders.js';
 
-export const BIN = fileURLToPath(new URL('../../dist/waybill.js', import.meta.url));
+export const BIN = fileURLToPath(new URL('../../dist/waybill.cjs', import.meta.url));
 
 const COMPILE_LESS = ['--require', fileURLToPath(new URL('compile-less.cjs', import.meta.url))];
 const REMEMBER_SCRYPT = fileURLToPath(new URL('operator/remember-scrypt.cjs', import.meta.url));

@@ -2,6 +2,7 @@ import { getAddress, toEventSelector } from 'viem/utils';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Intent, Outflow } from '../../core/intent.js';
 import { NEW_CONTRACT } from '../../core/intent.js';
+import { lazy } from '../../core/lazy.js';
 import { LIMITS } from '../../core/limits.js';
 import { coinBalance, type Read, runBlock } from './block-run.js';
 import type { Step } from './codec.js';
@@ -43,15 +44,18 @@ export interface Effects {
 }
 
 // ERC-721, ERC-1155 and Permit2: things of value that no outflow can describe.
-const OTHER_PROPERTY = new Set<string | undefined>(
-  [
-    'ApprovalForAll(address,address,bool)',
-    'TransferSingle(address,address,address,uint256,uint256)',
-    'TransferBatch(address,address,address,uint256[],uint256[])',
-    'Approval(address,address,address,uint160,uint48)',
-    'Approval(address,address,uint256)',
-    'Transfer(address,address,uint256)',
-  ].map((event) => toEventSelector(event)),
+const otherProperty = lazy(
+  () =>
+    new Set<string | undefined>(
+      [
+        'ApprovalForAll(address,address,bool)',
+        'TransferSingle(address,address,address,uint256,uint256)',
+        'TransferBatch(address,address,address,uint256[],uint256[])',
+        'Approval(address,address,address,uint160,uint48)',
+        'Approval(address,address,uint256)',
+        'Transfer(address,address,uint256)',
+      ].map((event) => toEventSelector(event)),
+    ),
 );
 
 function movesOtherProperty(log: Log, sender: string): boolean {
@@ -59,7 +63,7 @@ function movesOtherProperty(log: Log, sender: string): boolean {
   // The owner comes first, or after an operator in the two events that have four topics and data.
   const owner = parties.length === 3 && log.data.length > 66 ? parties.slice(0, 2) : parties.slice(0, 1);
   return (
-    OTHER_PROPERTY.has(topic) &&
+    otherProperty().has(topic) &&
     owner.some((party) => party.endsWith(sender.slice(2).toLowerCase())) &&
     movementsIn([log], sender).length === 0
   );

@@ -1,27 +1,34 @@
 import type { Address, Hex } from 'viem';
 import { encodeFunctionData, getAddress, parseAbi, toEventSelector } from 'viem/utils';
 import type { Movement } from '../../core/driver.js';
+import { lazy } from '../../core/lazy.js';
 import type { Log } from './schemas.js';
 
-const ABI = parseAbi([
-  'function decimals() view returns (uint8)',
-  'function balanceOf(address owner) view returns (uint256)',
-  'function allowance(address owner, address spender) view returns (uint256)',
-  'function transfer(address to, uint256 amount)',
-  'function approve(address spender, uint256 amount)',
-]);
+const abi = lazy(() =>
+  parseAbi([
+    'function decimals() view returns (uint8)',
+    'function balanceOf(address owner) view returns (uint256)',
+    'function allowance(address owner, address spender) view returns (uint256)',
+    'function transfer(address to, uint256 amount)',
+    'function approve(address spender, uint256 amount)',
+  ]),
+);
 
 /** Calldata for each of a token's functions. */
 export const erc20 = {
-  decimals: (): Hex => encodeFunctionData({ abi: ABI, functionName: 'decimals' }),
+  decimals: (): Hex => encodeFunctionData({ abi: abi(), functionName: 'decimals' }),
   balanceOf: (owner: string): Hex =>
-    encodeFunctionData({ abi: ABI, functionName: 'balanceOf', args: [owner as Address] }),
+    encodeFunctionData({ abi: abi(), functionName: 'balanceOf', args: [owner as Address] }),
   allowance: (owner: string, spender: string): Hex =>
-    encodeFunctionData({ abi: ABI, functionName: 'allowance', args: [owner as Address, spender as Address] }),
+    encodeFunctionData({
+      abi: abi(),
+      functionName: 'allowance',
+      args: [owner as Address, spender as Address],
+    }),
   transfer: (to: string, amount: bigint): Hex =>
-    encodeFunctionData({ abi: ABI, functionName: 'transfer', args: [to as Address, amount] }),
+    encodeFunctionData({ abi: abi(), functionName: 'transfer', args: [to as Address, amount] }),
   approve: (spender: string, amount: bigint): Hex =>
-    encodeFunctionData({ abi: ABI, functionName: 'approve', args: [spender as Address, amount] }),
+    encodeFunctionData({ abi: abi(), functionName: 'approve', args: [spender as Address, amount] }),
 };
 
 export type TokenMovement = Required<Movement>;
@@ -31,10 +38,13 @@ const SELECTORS = new Map<string, Movement['kind']>([
   ['0x095ea7b3', 'allowance'],
 ]);
 
-const TOPICS = new Map<string | undefined, Movement['kind']>([
-  [toEventSelector('Transfer(address,address,uint256)'), 'transfer'],
-  [toEventSelector('Approval(address,address,uint256)'), 'allowance'],
-]);
+const topics = lazy(
+  () =>
+    new Map<string | undefined, Movement['kind']>([
+      [toEventSelector('Transfer(address,address,uint256)'), 'transfer'],
+      [toEventSelector('Approval(address,address,uint256)'), 'allowance'],
+    ]),
+);
 
 const addressIn = (word: string): Address => getAddress(`0x${word.slice(-40)}`);
 
@@ -65,7 +75,7 @@ export function askedOf(
 /** The transfers to and from an address, and the allowances on its tokens, as the tokens themselves tell them. */
 export function movementsIn(logs: readonly Log[], owner: string): TokenMovement[] {
   return logs.flatMap(({ address, topics: [topic, first, second, ...rest], data }) => {
-    const [kind, amount] = [TOPICS.get(topic), wordOf(data)];
+    const [kind, amount] = [topics().get(topic), wordOf(data)];
     // ERC-721 has the same events, with a third indexed field.
     if (!kind || !first || !second || rest.length > 0 || amount === undefined) return [];
     const [from, to] = [addressIn(first), addressIn(second)];

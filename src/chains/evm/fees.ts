@@ -2,16 +2,19 @@ import { encodeFunctionData, parseAbi } from 'viem/utils';
 import { max } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Fees } from '../../core/intent.js';
+import { lazy } from '../../core/lazy.js';
 import { orUndefined, RpcError } from '../rpc/endpoint.js';
 import { type EvmCall, type Price, toFees } from './codec.js';
 import type { Node } from './node.js';
 import { Data, Quantity } from './schemas.js';
 
 const ORACLE = '0x420000000000000000000000000000000000000F';
-const ORACLE_ABI = parseAbi([
-  'function getL1FeeUpperBound(uint256 size) view returns (uint256)',
-  'function getOperatorFee(uint256 gas) view returns (uint256)',
-]);
+const oracleAbi = lazy(() =>
+  parseAbi([
+    'function getL1FeeUpperBound(uint256 size) view returns (uint256)',
+    'function getOperatorFee(uint256 gas) view returns (uint256)',
+  ]),
+);
 
 // More than an unsigned transaction takes, apart from its calldata.
 const ENVELOPE_BYTES = 96;
@@ -52,7 +55,7 @@ export async function readGasPrices({ endpoint, head, network }: Node) {
 async function readSurcharge({ endpoint, network, at }: Node, call: EvmCall): Promise<bigint> {
   if (!network.rules.l1Oracle) return 0n;
   const ask = async (functionName: 'getL1FeeUpperBound' | 'getOperatorFee', argument: bigint) => {
-    const data = encodeFunctionData({ abi: ORACLE_ABI, functionName, args: [argument] });
+    const data = encodeFunctionData({ abi: oracleAbi(), functionName, args: [argument] });
     const word = await endpoint.read(Data, 'eth_call', { to: ORACLE, data }, at).catch((fault: unknown) => {
       // An older oracle lacks the function. Any other fault must not be read as a fee of zero.
       if (fault instanceof RpcError && fault.says(/revert/i)) return '0x';

@@ -1,6 +1,6 @@
-import http from 'node:http';
-import https from 'node:https';
+import type { Agent } from 'node:http';
 import type { LookupFunction } from 'node:net';
+import { httpClientFor } from '../../core/http-client.js';
 import { LIMITS } from '../../core/limits.js';
 
 export interface HttpReply {
@@ -22,13 +22,14 @@ const failure = (code: string) => Object.assign(new Error(code), { code });
 
 /** Follows no redirect and repeats nothing by itself: what is sent again is the engine's decision. */
 export function httpTransport(url: URL, lookup?: LookupFunction): Transport {
-  const client = url.protocol === 'https:' ? https : http;
-  const agent = new client.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS, lookup });
+  let agent: Agent | undefined;
   let closed = false;
   return {
     post: (body, timeoutMs) =>
       new Promise((resolve, reject) => {
         if (closed) return reject(failure('ECLOSED'));
+        const client = httpClientFor(url);
+        agent ??= new client.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS, lookup });
         const headers = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) };
         const request = client.request(url, { method: 'POST', agent, headers }, (response) => {
           const chunks: Buffer[] = [];
@@ -51,7 +52,7 @@ export function httpTransport(url: URL, lookup?: LookupFunction): Transport {
       }),
     close() {
       closed = true;
-      agent.destroy();
+      agent?.destroy();
     },
   };
 }

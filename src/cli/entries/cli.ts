@@ -1,3 +1,4 @@
+import './no-jit.js';
 import { main } from '../main.js';
 import { runCommand } from '../run.js';
 
