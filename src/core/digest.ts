@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto';
-import canonicalize from 'canonicalize';
+import { configure } from 'safe-stable-stringify';
 import { invariant } from './errors.js';
 
 export function sha256(data: string | Uint8Array): string {
   return hash('sha256', data, 'hex');
 }
+
+const canonicalize = configure({ strict: true, bigint: false });
 
 /** RFC 8785, so that an auditor can recompute a digest in any language. */
 export function canonicalJson(value: unknown): string {

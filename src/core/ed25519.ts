@@ -10,6 +10,9 @@ export interface Signer {
   sign(message: string | Uint8Array): string;
 }
 
+const bytesOf = (message: string | Uint8Array) =>
+  typeof message === 'string' ? Buffer.from(message) : message;
+
 export function signerFromSeed(seed: Uint8Array): Signer {
   const der = Buffer.concat([Buffer.from(PKCS8_PREFIX, 'hex'), seed]);
   const key = createPrivateKey({ key: der, format: 'der', type: 'pkcs8' });
@@ -17,7 +20,7 @@ export function signerFromSeed(seed: Uint8Array): Signer {
   const spki = createPublicKey(key).export({ format: 'der', type: 'spki' }).toString('hex');
   return {
     publicKey: spki.slice(SPKI_PREFIX.length),
-    sign: (message) => sign(null, Buffer.from(message), key).toString('hex'),
+    sign: (message) => sign(null, bytesOf(message), key).toString('hex'),
   };
 }
 
@@ -35,5 +38,5 @@ function keyOf(publicKey: string): KeyObject {
 }
 
 export function verifySignature(publicKey: string, message: string | Uint8Array, signature: string): boolean {
-  return verify(null, Buffer.from(message), keyOf(publicKey), Buffer.from(signature, 'hex'));
+  return verify(null, bytesOf(message), keyOf(publicKey), Buffer.from(signature, 'hex'));
 }

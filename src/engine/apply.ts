@@ -1,5 +1,5 @@
 import { MAX_CLOCK_SKEW_MS } from '../core/freshness.js';
-import { warmingParser } from '../core/warming.js';
+import { parseWarming } from '../core/warming.js';
 import type { Entry } from '../journal/line.js';
 import { type Act, ActSchema, type Transition, TransitionSchema } from './acts.js';
 import { applyAct } from './apply-act.js';
@@ -10,8 +10,6 @@ import type { State } from './state.js';
 
 export type Fact = (Entry<Act> & { request?: undefined }) | (Entry<Transition> & { request: string });
 
-const parseTransition = warmingParser(TransitionSchema);
-
 /** Gives an entry's event its type. A line about to be written passes through here too, so it will read back. */
 export function toFact(entry: Entry): Fact {
   const { seq, time, actor, request } = entry;
@@ -20,7 +18,7 @@ export function toFact(entry: Entry): Fact {
     allow(act.success, 'holds an event that is not one of ours');
     return { seq, time, actor, event: act.data };
   }
-  const transition = parseTransition(entry.event);
+  const transition = parseWarming(TransitionSchema, entry.event);
   allow(transition.success, 'holds an event that is not one of ours');
   return { seq, time, actor, request, event: transition.data };
 }

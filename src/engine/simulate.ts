@@ -8,6 +8,7 @@ import { LIMITS } from '../core/limits.js';
 import type { Actor } from '../journal/line.js';
 import { isCommitted } from '../machines/context.js';
 import { judgeAsked } from '../policy/evaluate.js';
+import type { Verdict } from '../policy/policy.js';
 import { forOperator } from '../policy/proposals.js';
 import { refresh } from './advance.js';
 import type { Request } from './archive.js';
@@ -22,7 +23,7 @@ import { enterLane, type LaneSetting, onLane } from './lanes.js';
 import { accountOf, addressOn } from './lookup.js';
 import { admit, assertMayAsk } from './owners.js';
 import { denial } from './refusals.js';
-import { type LaneRef, laneRefOf } from './state.js';
+import { type LaneRef, laneRefOf, type State } from './state.js';
 import { preparedAssets } from './steps.js';
 import { judge } from './verdict.js';
 
@@ -61,16 +62,13 @@ export function assertRoom(tx: Tx): void {
   });
 }
 
-/** Otherwise an unfunded account would be told to get funds for something that it can never do. */
-async function assertOffered(
+/** Comes before the simulation, or an unfunded account would be told to get funds for what it can never do. */
+async function denyOutright(
   engine: Engine,
   actor: Actor,
   { accountId, chain, operation, idempotencyKey }: Asked,
-): Promise<void> {
-  const verdict = await engine.ledger.read((state) =>
-    judgeAsked(state.policy, { chain, operation }, state.operators.size > 0),
-  );
-  if (!verdict) return;
+  verdict: Verdict,
+): Promise<never> {
   await engine.ledger.commit(actor, (tx) =>
     tx.act({ type: 'CallDenied', accountId, chain, operation, idempotencyKey, verdict }),
   );
@@ -78,11 +76,24 @@ async function assertOffered(
 }
 
 /** An amount counts against the daily limit until its request settles, which needs a pass that no watcher may be making. */
-async function settleOld(engine: Engine, ref: LaneRef): Promise<void> {
-  const oldest = await engine.ledger.read((state) =>
-    state.request(state.lane(ref)?.signed.keys().next().value),
-  );
-  if (oldest && engine.clock.now() - Date.parse(oldest.updatedAt) > UNWATCHED_MS) await refresh(engine, ref);
+function looksUnwatched(state: State, ref: LaneRef, now: number): boolean {
+  const oldest = state.request(state.lane(ref)?.signed.keys().next().value);
+  return oldest !== undefined && now - Date.parse(oldest.updatedAt) > UNWATCHED_MS;
+}
+
+/** All that a simulation needs of the journal, in one read, since on a database each is a round trip. */
+function groundwork(engine: Engine, state: State, asked: Asked, initcodeHash: string | undefined) {
+  const { chain } = asked;
+  const account = accountOf(state, asked.accountId);
+  const ref = { chain, signer: addressOn(account, engine.driver(chain).info) };
+  if (initcodeHash) assertReady(engine, state, { chain, initcodeHash });
+  return {
+    ref,
+    publicKey: account.binding?.publicKey,
+    refusal: judgeAsked(state.policy, asked, state.operators.size > 0),
+    unwatched: looksUnwatched(state, ref, engine.clock.now()),
+    prepared: preparedAssets(state, ref),
+  };
 }
 
 interface Findings {
@@ -183,21 +194,19 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     if (request) return { request, deduplicated: true };
   }
 
-  const account = await engine.ledger.read((state) => accountOf(state, asked.accountId));
-  const signer = addressOn(account, driver.info);
   const initcodeHash = proposed || asked.owner !== undefined ? gatedCodeOf(operation) : undefined;
-  if (initcodeHash) await engine.ledger.read((state) => assertReady(engine, state, { chain, initcodeHash }));
-  await assertOffered(engine, actor, asked);
-  const ref = { chain, signer };
-  await settleOld(engine, ref);
-  const prepared = await engine.ledger.read((state) => preparedAssets(state, ref));
+  const look = () => engine.ledger.read((state) => groundwork(engine, state, asked, initcodeHash));
+  const first = await look();
+  if (first.refusal) await denyOutright(engine, actor, asked, first.refusal);
+  const { ref, publicKey, prepared } = first.unwatched ? await refresh(engine, first.ref).then(look) : first;
+  const { signer } = ref;
   const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
   try {
     return await onLane(engine, { ...ref, route }, async (setting) => {
       const simulation = await driver.simulate(
         signer,
         operation,
-        { ...setting, attachment, preparedAssets: prepared, publicKey: account.binding?.publicKey },
+        { ...setting, attachment, preparedAssets: prepared, publicKey },
         budget,
       );
       const price = priceOf(driver, signer, asked, simulation, budget);

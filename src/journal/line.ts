@@ -6,7 +6,7 @@ import { assertNotNewer } from '../core/format.js';
 import { Hex32, Hex64, Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { Damage } from '../core/store.js';
-import { warmingParser } from '../core/warming.js';
+import { parseWarming } from '../core/warming.js';
 
 const JOURNAL_VERSION = 1;
 
@@ -48,8 +48,6 @@ const Line = z.strictObject({
 });
 export type Line = z.infer<typeof Line>;
 
-const parseLine = warmingParser(Line);
-
 // A line ends in `,"sig":"<hex>"}`, and the signature covers every byte before that.
 const SIGNATURE_TAIL = /^,"sig":"([0-9a-f]{128})"}$/;
 const SIGNATURE_TAIL_BYTES = 138;
@@ -67,8 +65,9 @@ export function damaged({ line, reason }: Damage): WaybillError {
 
 export function encodeLine(entry: Entry, prev: string, signer: Signer): Uint8Array {
   const { seq, time, request, actor, event } = entry;
-  const body = JSON.stringify({ v: JOURNAL_VERSION, seq, time, request, actor, event, prev }).slice(0, -1);
-  return Buffer.from(`${body},"sig":"${signer.sign(body)}"}`);
+  const json = JSON.stringify({ v: JOURNAL_VERSION, seq, time, request, actor, event, prev });
+  const body = Buffer.from(json).subarray(0, -1);
+  return Buffer.concat([body, Buffer.from(`,"sig":"${signer.sign(body)}"}`)]);
 }
 
 /** Checks the shape alone. `number` is the line's place in the file. */
@@ -76,7 +75,7 @@ export function decodeLine(bytes: Uint8Array, number: number): Line {
   const json = parseJson(decoder.decode(bytes));
   if (isRecord(json) && json.v !== JOURNAL_VERSION)
     assertNotNewer(`Line ${number} of the journal`, json.v, JOURNAL_VERSION, { line: number });
-  const line = parseLine(json);
+  const line = parseWarming(Line, json);
   if (line.success) return line.data;
   const reason =
     bytes.length === 0 ? 'is empty' : json === undefined ? 'is not JSON' : 'is not a journal entry';

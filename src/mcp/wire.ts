@@ -64,7 +64,11 @@ export class Wire {
 
   write(message: object): void {
     const { output } = this.#streams;
-    if (output.writable) output.write(`${JSON.stringify(message)}\n`);
+    if (!output.writable) return;
+    // Answers that are ready together go out in one write.
+    output.cork();
+    output.write(`${JSON.stringify(message)}\n`);
+    process.nextTick(() => output.uncork());
   }
 
   close(): void {

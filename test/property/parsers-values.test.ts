@@ -1,5 +1,6 @@
 import { entropyToMnemonic } from '@scure/bip39';
 import { wordlist } from '@scure/bip39/wordlists/english.js';
+import canonicalize from 'canonicalize';
 import fc from 'fast-check';
 import { formatUnits, getAddress, parseUnits } from 'viem/utils';
 import { describe, expect, test } from 'vitest';
@@ -7,6 +8,7 @@ import { parseAddress } from '../../src/chains/evm/address.js';
 import { secretsOf } from '../../src/chains/rpc/url-secrets.js';
 import { inWholeUnits } from '../../src/cli/units.js';
 import { formatAmount, parseAmount } from '../../src/core/amounts.js';
+import { canonicalJson } from '../../src/core/digest.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { escapeText, scrub } from '../../src/core/text.js';
 import { parseSecret } from '../../src/custody/secret.js';
@@ -199,3 +201,15 @@ describe('outside text', () => {
       ),
     ));
 });
+
+test("a digest's JSON is what RFC 8785's own implementation writes", () =>
+  holds(
+    fc.property(
+      fc.jsonValue({ stringUnit: 'binary' }),
+      fc.dictionary(fc.nat(20).map(String), fc.nat()),
+      (value, numbered) => {
+        const given = { absent: undefined, value, numbered };
+        expect(canonicalJson(given)).toBe(canonicalize(given));
+      },
+    ),
+  ));

@@ -10,6 +10,7 @@ import { Pool } from '../rpc/pool.js';
 import type { Transport } from '../rpc/transport.js';
 import { secretsOf } from '../rpc/url-secrets.js';
 import { evmCodec } from './codec.js';
+import { later } from './execution.js';
 import { KINDS, kindOf } from './kinds.js';
 import { NATIVE_DECIMALS } from './native.js';
 import { assertCommonGenesis, identify, isFollowing, type Network, type Node, readHeader } from './node.js';
@@ -37,7 +38,7 @@ export interface EvmChainConfig {
   rpcTimeoutMs: number;
 }
 
-// A send that follows this soon on a read needs no round trip to identify the node again.
+// What follows this soon on a read need not wait for the node to be identified again.
 const IDENTITY_LASTS_MS = 2000;
 const BUMP_AFTER_MS = 30_000;
 
@@ -84,6 +85,21 @@ export function evmDriver(
   const use = <T>(history: History, work: (node: Node) => Promise<T>) =>
     pool.use(async (endpoint) => work(await reach(endpoint, history)));
 
+  const recently = (endpoint: Endpoint): Node | undefined => {
+    const node = identified.get(endpoint);
+    return node && clock.elapsed() - node.observedAt.elapsed < IDENTITY_LASTS_MS ? node : undefined;
+  };
+
+  /** Saves a round trip: reads at the block last seen travel with the identification, and stand if it is still the latest. */
+  const useAtOnce = <T>(history: History, work: (node: Node) => Promise<T>) =>
+    pool.use(async (endpoint) => {
+      const last = recently(endpoint);
+      const reaching = reach(endpoint, history);
+      const early = last && later(work(last));
+      const node = await reaching;
+      return early && node.head.hash === last.head.hash ? early : work(node);
+    });
+
   /** A node that has fallen behind still answers, and would hide every new block. It is used only if all have. */
   async function viewOf(node: Node, history: History): Promise<EvmView> {
     if (!isFollowing(node)) {
@@ -111,9 +127,8 @@ export function evmDriver(
     bytes: Uint8Array,
     hash: string,
   ): Promise<Reply> {
-    const node = identified.get(endpoint);
-    const recent = node && clock.elapsed() - node.observedAt.elapsed < IDENTITY_LASTS_MS;
-    if (!recent || node.genesis !== history.genesis) await reach(endpoint, history);
+    const node = recently(endpoint);
+    if (!node || node.genesis !== history.genesis) await reach(endpoint, history);
     try {
       const answer = await endpoint.writeWithOthers('eth_sendRawTransaction', [bytesToHex(bytes)]);
       if (typeof answer === 'string' && answer.toLowerCase() === hash) return { kind: 'accepted' };
@@ -166,7 +181,7 @@ export function evmDriver(
             return simulate(node, codec, { signer, operation, setting, feeBudget });
           }),
     revalidate: (intent, setting) =>
-      use(setting.history, async (node) => {
+      useAtOnce(setting.history, async (node) => {
         if (endpoints.length > 1) await assertHasBlock(node, intent.block, setting.history);
         return revalidate(node, codec, intent, setting);
       }),

@@ -4,6 +4,7 @@ import type { Clock } from '../../core/clock.js';
 import { systemCode } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
 import { scrub } from '../../core/text.js';
+import { parseWarming } from '../../core/warming.js';
 import type { HttpReply, Transport } from './transport.js';
 
 export const BATCH_SIZE = 50;
@@ -86,7 +87,7 @@ export class Endpoint {
     const checked =
       shared ??
       call.answer.then((answer) => {
-        const result = schema.safeParse(answer);
+        const result = parseWarming(schema, answer);
         if (!result.success) throw new NodeFault(`a malformed answer to ${method}`);
         return result.data;
       });
@@ -135,7 +136,7 @@ export class Endpoint {
       const reply = await this.#post(JSON.stringify(calls.length === 1 ? messages[0] : messages));
       const json = parseJson(reply.body);
       const answers = (Array.isArray(json) ? json : [json]).flatMap(
-        (each) => Answer.safeParse(each).data ?? [],
+        (each) => parseWarming(Answer, each).data ?? [],
       );
       if (calls.length > 1 && answers.length === 1 && answers[0]?.error && /batch/i.test(reply.body)) {
         this.#takesBatches = false;
