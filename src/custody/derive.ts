@@ -1,17 +1,26 @@
-import { secp256k1 } from '@noble/curves/secp256k1.js';
 import { ripemd160 } from '@noble/hashes/legacy.js';
 import { sha256 } from '@noble/hashes/sha2.js';
 import { base58, bech32, createBase58check } from '@scure/base';
-import { HDKey } from '@scure/bip32';
 import { mnemonicToSeedWebcrypto } from '@scure/bip39';
+import { BIP32Factory } from 'bip32';
 import { HDKey as Slip10Key } from 'micro-key-producer/slip10.js';
+import * as secp256k1 from 'tiny-secp256k1';
 import { bytesToHex, hexToBytes, publicKeyToAddress } from 'viem/utils';
 import { signerFromSeed } from '../core/ed25519.js';
 import { invariant } from '../core/errors.js';
 import type { Secret } from './secret.js';
 
-const hash160 = (key: Uint8Array) => ripemd160(sha256(secp256k1.getPublicKey(key, true)));
-const evmAddress = (key: Uint8Array) => publicKeyToAddress(bytesToHex(secp256k1.getPublicKey(key, false)));
+// libsecp256k1, since JavaScript would add a tenth of a second to a process's first payment.
+const bip32 = BIP32Factory(secp256k1);
+
+function publicKeyOf(key: Uint8Array, compressed: boolean): Uint8Array {
+  const point = secp256k1.pointFromScalar(key, compressed);
+  invariant(point, 'a key has a public key');
+  return point;
+}
+
+const hash160 = (key: Uint8Array) => ripemd160(sha256(publicKeyOf(key, true)));
+const evmAddress = (key: Uint8Array) => publicKeyToAddress(bytesToHex(publicKeyOf(key, false)));
 
 const SECP256K1_FAMILIES: Record<string, { path: string; address(key: Uint8Array): string }> = {
   evm: { path: "m/44'/60'/0'/0/0", address: evmAddress },
@@ -31,7 +40,7 @@ const SOLANA_PATH = "m/44'/501'/0'/0'";
 const rawKey = (secret: Secret) => Buffer.from(secret.value.slice(2), 'hex');
 
 function keyAt(seed: Uint8Array, path: string | undefined): Uint8Array {
-  const key = path && HDKey.fromMasterSeed(seed).derive(path).privateKey;
+  const key = path && bip32.fromSeed(seed).derivePath(path).privateKey;
   invariant(key, 'the family has a secp256k1 key');
   return key;
 }
@@ -49,7 +58,7 @@ export async function derivePublicKey(secret: Secret, family: string): Promise<s
   const key = await deriveKey(secret, family);
   return secret.type === 'ed25519_seed'
     ? signerFromSeed(key).publicKey
-    : Buffer.from(secp256k1.getPublicKey(key, true)).toString('hex');
+    : Buffer.from(publicKeyOf(key, true)).toString('hex');
 }
 
 export async function deriveAddresses(secret: Secret): Promise<Record<string, string>> {

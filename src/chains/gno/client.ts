@@ -1,53 +1,21 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 import type { Block } from '../../core/intent.js';
 import { parseJson } from '../../core/json.js';
 import { type Endpoint, NodeFault, RpcError } from '../rpc/endpoint.js';
-import { type Coins, parseCoins, ugnotIn } from './coins.js';
+import { type Coins, ugnotIn } from './coins.js';
+import { decodeExecution, type Execution, type Outcome } from './results.js';
 import {
-  AbciError,
-  Bytes,
-  decodeExecution,
-  type Execution,
-  Integer,
-  JsonExecution,
-  type Outcome,
-  ResponseBase,
-} from './results.js';
-
-const Height = Integer.transform(Number).refine((height) => Number.isSafeInteger(height) && height >= 0);
-const Hash = Bytes.transform((bytes) => bytes.toString('hex'));
-const Time = z
-  .string()
-  .refine((text) => Date.parse(text) >= 0)
-  .transform((text) => new Date(text));
-const CoinList = z
-  .string()
-  .transform(parseCoins)
-  .pipe(z.custom<Coins>((coins) => coins !== undefined));
-
-const Status = z.object({
-  node_info: z.object({ network: z.string() }),
-  sync_info: z.object({ latest_block_hash: Hash, latest_block_height: Height, latest_block_time: Time }),
-});
-
-const BaseAccount = z.object({ coins: CoinList, account_number: Integer, sequence: Height });
-const Plain = z.object({ BaseAccount });
-const Account = z.union([
-  Plain,
-  z.object({ BaseVestingAccount: Plain }).transform((vesting) => vesting.BaseVestingAccount),
-]);
-
-const Session = z.object({
-  BaseSessionAccount: z.object({
-    BaseAccount,
-    expires_at: Height.default(0),
-    spend_limit: z.string().optional(),
-    spend_used: z.string().optional(),
-    spend_period: Height.default(0),
-    spend_reset: Height.default(0),
-  }),
-  allow_paths: z.array(z.string()).nullish(),
-});
+  Account,
+  BroadcastAnswer,
+  ConsensusParams,
+  FullBlock,
+  GasPrice,
+  Mempool,
+  MinedTransaction,
+  QueryAnswer,
+  Session,
+  Status,
+} from './schemas.js';
 
 export interface GnoAccount {
   coins: Coins;
@@ -83,8 +51,7 @@ export class GnoClient {
     data: string | Uint8Array = '',
     height = 0,
   ): Promise<Outcome & { value: Buffer }> {
-    const schema = z.object({ response: z.object({ ResponseBase, Value: Bytes }) });
-    const { response } = await this.endpoint.ask(schema, 'abci_query', {
+    const { response } = await this.endpoint.ask(QueryAnswer, 'abci_query', {
       path,
       data: base64(data),
       height: `${height}`,
@@ -139,14 +106,12 @@ export class GnoClient {
 
   /** So many ugnot for so much gas. */
   async gasPrice(): Promise<{ price: bigint; gas: bigint }> {
-    const { price = '', gas = 0n } =
-      (await this.#json(z.object({ price: z.string(), gas: Integer }), 'auth/gasprice')) ?? {};
+    const { price = '', gas = 0n } = (await this.#json(GasPrice, 'auth/gasprice')) ?? {};
     return gas > 0n ? { price: ugnotIn(price), gas } : { price: 0n, gas: 1n };
   }
 
   async maxGas(): Promise<bigint> {
-    const schema = z.object({ consensus_params: z.object({ Block: z.object({ MaxGas: Integer }) }) });
-    return (await this.endpoint.ask(schema, 'consensus_params', {})).consensus_params.Block.MaxGas;
+    return (await this.endpoint.ask(ConsensusParams, 'consensus_params', {})).consensus_params.Block.MaxGas;
   }
 
   async simulate(transaction: Uint8Array): Promise<Execution> {
@@ -162,17 +127,12 @@ export class GnoClient {
 
   /** Undefined if it was never sent, is pending or was dropped: the node says the same of all three. */
   async transaction(hash: string): Promise<{ height: number; result: Execution; bytes: Buffer } | undefined> {
-    const schema = z.object({
-      hash: Hash.refine((found) => found === hash),
-      height: Height,
-      tx_result: JsonExecution,
-      tx: Bytes,
-    });
     try {
-      const { height, tx_result, tx } = await this.endpoint.ask(schema, 'tx', {
+      const found = await this.endpoint.ask(MinedTransaction, 'tx', {
         hash: base64(Buffer.from(hash, 'hex')),
       });
-      return { height, result: tx_result, bytes: tx };
+      if (found.hash !== hash) throw new NodeFault('a malformed answer to tx');
+      return { height: found.height, result: found.tx_result, bytes: found.tx };
     } catch (fault) {
       if (fault instanceof RpcError && fault.says(/could not find tx/i)) return undefined;
       throw fault;
@@ -180,14 +140,8 @@ export class GnoClient {
   }
 
   async block(height: number): Promise<Block & { transactions: Buffer[] }> {
-    const schema = z.object({
-      block_meta: z.object({
-        block_id: z.object({ hash: Hash }),
-        header: z.object({ height: Height.refine((found) => found === height), time: Time }),
-      }),
-      block: z.object({ data: z.object({ txs: z.array(Bytes).nullish() }) }),
-    });
-    const { block_meta, block } = await this.endpoint.ask(schema, 'block', { height: `${height}` });
+    const { block_meta, block } = await this.endpoint.ask(FullBlock, 'block', { height: `${height}` });
+    if (block_meta.header.height !== height) throw new NodeFault('a malformed answer to block');
     return {
       number: height,
       hash: block_meta.block_id.hash,
@@ -198,15 +152,13 @@ export class GnoClient {
 
   /** `complete` is false if the pool holds more than the node lists. */
   async pool(): Promise<{ transactions: Buffer[]; complete: boolean }> {
-    const schema = z.object({ total: Height, txs: z.array(Bytes).nullish() });
-    const { total, txs } = await this.endpoint.ask(schema, 'unconfirmed_txs', { limit: '100' });
+    const { total, txs } = await this.endpoint.ask(Mempool, 'unconfirmed_txs', { limit: '100' });
     return { transactions: txs ?? [], complete: total <= (txs?.length ?? 0) };
   }
 
   /** No error means that it is in the mempool, and nothing more. */
   async broadcast(transaction: Uint8Array): Promise<Pick<Outcome, 'error' | 'log'> & { hash: string }> {
-    const schema = z.object({ error: AbciError, log: z.string().default(''), hash: Hash });
-    const answer = schema.safeParse(
+    const answer = BroadcastAnswer.safeParse(
       await this.endpoint.write('broadcast_tx_sync', { tx: base64(transaction) }),
     );
     if (!answer.success) throw new NodeFault('a malformed answer to a broadcast');
