@@ -7,6 +7,7 @@ import { decodeExecution, type Execution, type Outcome } from './results.js';
 import {
   Account,
   BroadcastAnswer,
+  CoinList,
   ConsensusParams,
   FullBlock,
   GasPrice,

@@ -8,7 +8,7 @@ const Time = z
   .string()
   .refine((text) => Date.parse(text) >= 0)
   .transform((text) => new Date(text));
-const CoinList = z
+export const CoinList = z
   .string()
   .transform(parseCoins)
   .pipe(z.custom<Coins>((coins) => coins !== undefined));
