@@ -7,8 +7,8 @@ import { landed, newAccount, pay } from './support/payments.js';
 import { scoped } from './support/scope.js';
 import { scales } from './support/weigh.js';
 
-// About half of the lines that come between two checkpoints, so that a start has an average tail to replay.
-const PAYMENTS_SINCE_CHECKPOINT = 40;
+// A home that has been in use since its index was built.
+const RECENT_PAYMENTS = 40;
 
 export const measure: Measure = ({ quick }) =>
   scoped(async (scope) => {
@@ -43,8 +43,8 @@ export const measure: Measure = ({ quick }) =>
       { rounds: quick ? 3 : 7, warmUp: 1 },
       {
         empty: await starter(makeHome(scope, chain.url), 0),
-        tenth: await starter(await history(chain, length / 10), PAYMENTS_SINCE_CHECKPOINT),
-        long: await starter(long, PAYMENTS_SINCE_CHECKPOINT),
+        tenth: await starter(await history(chain, length / 10), RECENT_PAYMENTS),
+        long: await starter(long, RECENT_PAYMENTS),
       },
     );
     const server = await startServer(scope, long.env);

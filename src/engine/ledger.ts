@@ -41,6 +41,8 @@ export class Ledger {
   readonly #queue = new JobQueue((group) => this.#answer(group));
   #signer: Signer | undefined;
   #mended = false;
+  /** The last group was served to its end, so the state is that of durable lines. */
+  #isLevel = false;
 
   constructor(store: JournalStore, binding: Binding, clock: Clock, newReplica: () => Replica) {
     this.#store = store;
@@ -76,6 +78,7 @@ export class Ledger {
       }),
     );
     await this.#queue.drained();
+    if (this.#isLevel) await this.#reader.replica.saveOnParting();
     await this.#reader.replica.close();
     await this.#store.close();
   }
@@ -83,8 +86,10 @@ export class Ledger {
   async #answer(group: Job[]): Promise<void> {
     try {
       for (const settle of await this.#serve(group)) settle();
+      this.#isLevel = true;
       this.#reader.replica.saveIfDue();
     } catch (error) {
+      this.#isLevel = false;
       if (needsNewReplica(error)) {
         for (const job of await this.#startOver(group)) job.reject(indexSpoiled());
         return;

@@ -13,6 +13,8 @@ const SAVED_EVERY_LINES = 400;
 const LINES_PER_OPEN_REQUEST = 4;
 // A long replay saves less often, so that it writes fewer and larger runs.
 const LONG_REPLAY_FACTOR = 25;
+// A process that ends saves a shorter tail, so that the next start need not replay it.
+const PARTING_FACTOR = 1 / 10;
 const ANNOUNCED_EVERY_LINES = 50_000;
 const MARKED_EVERY_LINES = 64;
 
@@ -109,6 +111,12 @@ export class Replica {
     if (!this.#saving && !this.table.spoiled && this.#isDue(1)) void this.#save();
   }
 
+  /** Under the same conditions, as the process ends. */
+  async saveOnParting(): Promise<void> {
+    await this.#saving;
+    if (!this.table.spoiled && this.#isDue(PARTING_FACTOR)) await this.#save(PARTING_FACTOR);
+  }
+
   async close(): Promise<void> {
     await this.#saving;
     this.table.close();
@@ -121,13 +129,13 @@ export class Replica {
     return this.indexer !== undefined && head.seq - this.#triedAt >= lines;
   }
 
-  #save(): Promise<number | undefined> | undefined {
+  #save(factor = 1): Promise<number | undefined> | undefined {
     const { state, position } = this;
     this.#triedAt = state.head.seq;
     // A run cannot be empty, and this row is in each.
     this.table.set(`mark ${descending(state.head.seq)}`, { ...state.head, position, time: state.time });
     const now = { ...state.head, position, approach: this.#approach, state: packState(state) };
-    const saving = this.indexer?.save(this.table, now, this.everyLines / 2).finally(() => {
+    const saving = this.indexer?.save(this.table, now, (factor * this.everyLines) / 2).finally(() => {
       this.#saving = undefined;
     });
     this.#saving = saving;
