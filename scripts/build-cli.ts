@@ -1,6 +1,7 @@
+import { isAscii } from 'node:buffer';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
@@ -71,6 +72,11 @@ export async function buildCli(options: BuildOptions): Promise<void> {
     plugins: [slimming],
     legalComments: 'external',
   });
+  for (const name of ['cli', 'relay']) {
+    // esbuild escapes strings, and not patterns.
+    if (!isAscii(readFileSync(`dist/chunks/${name}.cjs`)))
+      throw new Error(`${name}.cjs is read as ASCII, and is not.`);
+  }
   // CommonJS, since starting Node's loader of ES modules would take a tenth of a start.
   await build({ ...options, entryPoints: ['src/cli/entries/waybill.ts'], outfile: BIN, format: 'cjs' });
   chmodSync(BIN, 0o755);

@@ -16,7 +16,14 @@ import { isDevelopment } from './core/chain-id.js';
 import { atMost, systemClock } from './core/clock.js';
 import type { ChainDriver } from './core/driver.js';
 import { hasCode, WaybillError } from './core/errors.js';
-import type { Leases, Snapshot, Storage, StorageOptions } from './core/store.js';
+import {
+  isStillLost,
+  type Leases,
+  LOST,
+  type Snapshot,
+  type Storage,
+  type StorageOptions,
+} from './core/store.js';
 import type { SwapService } from './core/swap.js';
 import { MasterKeys } from './custody/master-key.js';
 import { randomKey } from './custody/seal.js';
@@ -31,7 +38,7 @@ import { adoptPolicy } from './engine/policies.js';
 import { Watcher } from './engine/watcher.js';
 import { noJournal, withSnapshot } from './journal/file-snapshot.js';
 import { indexFolder } from './journal/index/folder.js';
-import type { Actor } from './journal/line.js';
+import { type Actor, linesLost } from './journal/line.js';
 import { MemoryStore } from './journal/memory-store.js';
 import { openServices } from './operations/node/services/context.js';
 import type { Context } from './operations/operation.js';
@@ -197,20 +204,21 @@ export class Home {
     return this.use(async (storage) => {
       const vault = await storage.vault.load();
       const publicKey = expected.publicKey ?? (vault && parseVault(vault).journalPublicKey);
-      try {
-        const report = await storage.withSnapshot((snapshot) =>
-          verifyJournal({ ...snapshot, progress }, { ...expected, publicKey }),
-        );
-        await storage.clearDamage();
-        return report;
-      } catch (error) {
-        if (hasCode(error, 'journal_damaged'))
-          await storage.markDamaged({
-            line: Number(error.details.line),
-            reason: String(error.details.reason),
-          });
-        throw error;
-      }
+      const marked = await storage.damage();
+      const report = await storage
+        .withSnapshot((snapshot) => verifyJournal({ ...snapshot, progress }, { ...expected, publicKey }))
+        .catch(async (error: unknown) => {
+          // A database's mark of lost lines is kept, since it could not be found again.
+          if (hasCode(error, 'journal_damaged') && marked?.reason !== LOST)
+            await storage.markDamaged({
+              line: Number(error.details.line),
+              reason: String(error.details.reason),
+            });
+          throw error;
+        });
+      if (marked && isStillLost(marked, report.length)) throw linesLost(marked, report.length);
+      if (marked) await storage.clearDamage();
+      return report;
     });
   }
 

@@ -17,7 +17,7 @@ export const bytecodeOf = (dist: URL, name: string): URL =>
 export function runBundle(dist: URL, name: string): Script {
   const [url, bytecode] = [new URL(`chunks/${name}.cjs`, dist), bytecodeOf(dist, name)];
   const filename = fileURLToPath(url);
-  // The build escapes all but ASCII.
+  // The build checks that it is ASCII, which is quicker to read.
   const script = new Script(readFileSync(url, 'latin1'), {
     filename,
     cachedData: existsSync(bytecode) ? readFileSync(bytecode) : undefined,

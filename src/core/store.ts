@@ -16,6 +16,14 @@ export interface Damage {
   reason: string;
 }
 
+/** The reasons of a process that saw a line go. What is left is a sound journal, so no later reading can find these. */
+export const CUT_OFF = 'was cut off after a process had read it';
+export const LOST = 'was committed, and the database has since lost or changed it';
+
+/** A file can be put back whole. In a database, other hosts may have given the line's number to another. */
+export const isStillLost = ({ line, reason }: Damage, length: number): boolean =>
+  reason === LOST || (reason === CUT_OFF && length < line);
+
 /** What a store offers while its lock is held. */
 export interface LockedStore {
   /** The end of the journal. Everything before it is durable. */
@@ -112,6 +120,7 @@ export interface Storage extends JournalStore, Named {
   generation(): Promise<string | undefined>;
   /** A name for `rewrite` to keep lines under. */
   nameAside(tag: string): string;
+  damage(): Promise<Damage | undefined>;
   clearDamage(): Promise<void>;
 }
 

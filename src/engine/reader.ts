@@ -1,5 +1,5 @@
 import { hasCode, WaybillError } from '../core/errors.js';
-import type { JournalStore, LockedStore, Position } from '../core/store.js';
+import { CUT_OFF, type JournalStore, type LockedStore, type Position } from '../core/store.js';
 import { SpoiledRun } from '../journal/index/run.js';
 import { damaged } from '../journal/line.js';
 import { Overtaken, type Replica } from './replica.js';
@@ -71,8 +71,9 @@ export class Reader {
     if (end < this.#furthest.position) {
       this.#fatal = damaged({
         line: this.#furthest.seq,
-        reason: 'was cut off after this process had read it',
+        reason: CUT_OFF,
       });
+      await this.store.markDamaged({ line: this.#furthest.seq, reason: CUT_OFF }).catch(() => undefined);
       throw this.#fatal;
     }
     try {

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { readTextIfPresent, removeDurably, writePrivateFile } from '../core/files.js';
 import type {
   Batches,
+  Damage,
   LockedStore,
   Position,
   Snapshot,
@@ -81,6 +82,10 @@ export class FileStorage extends FileStore implements Storage {
 
   nameAside(tag: string): string {
     return `${basename(this.name)}.${tag}`;
+  }
+
+  async damage(): Promise<Damage | undefined> {
+    return new DamageMarker(this.name).read();
   }
 
   async clearDamage(): Promise<void> {

@@ -63,6 +63,16 @@ export function damaged({ line, reason }: Damage): WaybillError {
   });
 }
 
+/** For a journal of `length` sound lines, which once had more. `line` is the first that a repair gives up. */
+export function linesLost({ line, reason }: Damage, length: number): WaybillError {
+  return new WaybillError('journal_damaged', {
+    message: `Line ${line} of the journal ${reason}. Its ${length} lines are sound, and may lack payments, freezes and revocations.`,
+    hint: 'Nothing is signed until the whole journal is back, or an operator has run `waybill journal repair`.',
+    line: length + 1,
+    reason,
+  });
+}
+
 export function encodeLine(entry: Entry, prev: string, signer: Signer): Uint8Array {
   const { seq, time, request, actor, event } = entry;
   const json = JSON.stringify({ v: JOURNAL_VERSION, seq, time, request, actor, event, prev });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createWaybill } from '../../dist/index.js';
 import { PAID, startFaultyWorld } from '../support/faults/world.js';
-import { approvalOf } from '../support/world.js';
+import { approvalOf, startWorld } from '../support/world.js';
 
 const tornFiles = ({ path }) =>
   readdirSync(path)
@@ -107,4 +107,21 @@ test('a forged last line stops a running server with no need of journal verify',
     line: last.seq + 1,
   });
   expect(proxy.sent()).toEqual([]);
+});
+
+test('lines that go while a server runs stop every process, until they are back', async () => {
+  const { home, agent } = await startWorld();
+  const before = readFileSync(home.journalFile);
+  await agent.send('rent', { waitSeconds: 25 });
+  const whole = readFileSync(home.journalFile);
+
+  writeFileSync(home.journalFile, before);
+  await expect(agent.send('rent')).rejects.toThrow('journal_damaged');
+  await agent.server.close();
+
+  for (const command of ['journal verify', 'account list'])
+    expect(await home.refusal(command.split(' '))).toMatchObject({ code: 'journal_damaged' });
+  writeFileSync(home.journalFile, whole);
+  expect(await home.json(['journal', 'verify'])).toMatchObject({ ok: true, requests: 1 });
+  await home.json(['account', 'list']);
 });

@@ -42,11 +42,16 @@ test('a standby that lacks a payment is noticed once promoted, and a retry does 
   await expect(agent.send('rent')).rejects.toThrow('journal_damaged');
   expect(await home.refusal(['account', 'list'])).toMatchObject({ code: 'journal_damaged' });
   await agent.server.close();
-  expect(await home.run(['journal', 'verify'])).toMatchObject({
-    code: 0,
-    stderr: expect.stringMatching(/has since lost.*waybill freeze/),
+  // What is left is sound, and a routine check must not take that for the whole.
+  expect(await home.refusal(['journal', 'verify'])).toMatchObject({
+    code: 'journal_damaged',
+    message: expect.stringContaining('has since lost'),
   });
-  // A host that never saw the lost lines has only the chain to go by.
+  expect((await home.run(['doctor'])).code).toBe(1);
+  expect(await home.json(['journal', 'repair', '--yes'])).toMatchObject({ linesLost: 0 });
+  expect(await home.json(['replay'])).toMatchObject({ freeze: { cause: 'repaired' } });
+  await home.json(['unfreeze', '--force']);
+  // The lost key is unknown, so there is only the chain to go by.
   await expect((await newAgent()).send('rent')).rejects.toThrow('nonce_drift');
   expect(await chain.balance(recipient)).toBe(2n * 10n ** 16n);
 });

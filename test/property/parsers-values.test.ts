@@ -213,3 +213,8 @@ test("a digest's JSON is what RFC 8785's own implementation writes", () =>
       },
     ),
   ));
+
+test('half a character has no digest, and text that only spells its escape has', () => {
+  for (const half of ['\ud800', 'a\\\udfff']) expect(() => canonicalJson({ half })).toThrow();
+  expect(canonicalJson('\\ud800')).toBe(canonicalize('\\ud800'));
+});

@@ -1,9 +1,7 @@
 import { WaybillError } from '../../core/errors.js';
-import type { Damage } from '../../core/store.js';
+import { type Damage, LOST } from '../../core/store.js';
 import type { Connection, Query } from './connection.js';
 import { assertVersion, type Status } from './schema.js';
-
-export const LOST = 'was committed, and the database has since lost or changed it';
 
 type Sighting = Pick<Status, 'generation' | 'end' | 'lastHash'>;
 

@@ -15,7 +15,7 @@ import { type Connection, type DatabaseAddress, literal } from './connection.js'
 import { Database, type Link } from './database.js';
 import { assertMayWrite } from './fitness.js';
 import { Hold } from './hold.js';
-import { Lineage, LOST } from './lineage.js';
+import { Lineage } from './lineage.js';
 import { CHANNEL, createSchema, hasSchema, JOURNAL_LOCK, SELECT_LINES, statusQuery } from './schema.js';
 
 // How long a holder of the lock may be silent. Less than others wait for it, and than clocks may differ.
@@ -101,17 +101,12 @@ export class PostgresStore implements JournalStore {
     await this.reader.run((connection) => connection.query(setDamage(damage)));
   }
 
+  async damage(): Promise<Damage | undefined> {
+    return (await this.status())?.damage ?? undefined;
+  }
+
   async clearDamage(): Promise<void> {
-    // Asked first, so that a role that may only read can verify a sound journal.
-    const damage = (await this.status())?.damage;
-    if (!damage) return;
     await this.reader.run((connection) => connection.query(setDamage(undefined)));
-    // What is left of such a journal verifies, so nothing else would say that it is not the whole.
-    if (damage.reason === LOST) {
-      this.database.options.report(
-        `Line ${damage.line} ${LOST}. Payments, freezes and revocations may be missing. Run \`waybill freeze\` now, then \`waybill audit reconcile\`.`,
-      );
-    }
   }
 
   async close(): Promise<void> {
