@@ -56,7 +56,7 @@ test('an argument at its limit is taken, and one past it is refused by name', as
 
   for (const [field, limit, tool, input] of cases) {
     expect(await server.refusal(tool, input(limit + 1))).toMatchObject({
-      code: field === 'amount' ? 'invalid_amount' : 'invalid_argument',
+      code: field === 'amount' ? 'invalid_amount' : 'invalid_arguments',
       message: expect.stringMatching(`${field}.*${limit}`),
     });
     await server.call(tool, input(limit));
@@ -77,7 +77,7 @@ test('a secret on stdin is read up to the limit, and refused past it', async () 
   const home = makeHome();
   const piped = (size) => [['account', 'import'], { stdin: '1'.repeat(64).padStart(size) }];
 
-  expect(await home.refusal(...piped(LIMITS.stdinBytes + 1))).toMatchObject({ code: 'invalid_argument' });
+  expect(await home.refusal(...piped(LIMITS.stdinBytes + 1))).toMatchObject({ code: 'invalid_arguments' });
   expect(await home.json(...piped(LIMITS.stdinBytes))).toHaveProperty('addresses.evm');
 });
 
@@ -129,7 +129,7 @@ test("a node's reply at the limit is read, and a longer one is not", async () =>
   size = LIMITS.rpcReplyBytes;
   expect(await server.call(...balanceCall)).toMatchObject({ balance: '10' });
   size += 1;
-  expect(await server.refusal(...balanceCall)).toMatchObject({ code: 'rpc_unavailable' });
+  expect(await server.refusal(...balanceCall)).toMatchObject({ code: 'chain_unreachable' });
 });
 
 test('a request is sped up until one attempt is left, and that one is kept for a cancel', async () => {

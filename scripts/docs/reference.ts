@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Command } from '../../src/cli/command.js';
 import { loadCommands } from '../../src/cli/commands/index.js';
 import { EXIT } from '../../src/cli/exit.js';
-import { fieldsOf } from '../../src/cli/program.js';
+import { defaultOf, fieldsOf } from '../../src/cli/program.js';
 import { ERROR_CODES } from '../../src/core/error-codes.js';
 import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
 import type { Operation } from '../../src/operations/operation.js';
@@ -16,7 +16,7 @@ function typeOf(schema: Schema): string {
   if (schema.const !== undefined) return code(JSON.stringify(schema.const));
   if (schema.enum) return codeList(schema.enum.map(String));
   if (typeof schema.items === 'object' && !Array.isArray(schema.items)) {
-    const { properties, type } = schema.items;
+    const { properties, type = 'value' } = schema.items;
     return `array of ${properties ? code(`{ ${Object.keys(properties).join(', ')} }`) : `${type}s`}`;
   }
   const isBounded = schema.maximum !== undefined && schema.maximum < Number.MAX_SAFE_INTEGER;
@@ -27,8 +27,7 @@ function argumentRows({ properties = {}, required = [] }: Schema, prefix = ''): 
   return Object.entries(properties).flatMap(([name, schema]) => {
     if (typeof schema === 'boolean') return [];
     if (schema.properties) return argumentRows(schema, `${prefix}${name}.`);
-    const byDefault = schema.default === undefined ? '' : `Default: ${schema.default}.`;
-    const meaning = `${schema.description ?? ''} ${byDefault}`.trim();
+    const meaning = `${schema.description ?? ''} ${defaultOf(schema)}`.trim();
     return [[code(prefix + name), typeOf(schema), required.includes(name) ? 'yes' : '', meaning]];
   });
 }
@@ -81,7 +80,7 @@ export function reference(): string {
     '# Reference',
     '[Tools](#tools), [commands](#commands) and [error codes](#error-codes), generated from their declarations.',
     '## Tools',
-    'A result is the same JSON as text and as `structuredContent`, and its `next` says what to do. The `gno` reads and writes [answer in text](gno.md#tools) instead, and only some reads have a structure. A failure is `isError` with `{ code, message, hint }`. Unknown arguments are refused. Each tool lists its errors beyond those that any call can give, such as `invalid_argument` and `lock_timeout`.',
+    'A result is the same JSON as text and as `structuredContent`, and its `next` says what to do. The `gno` reads and writes [answer in text](gno.md#tools) instead, and only some reads have a structure. A failure is `isError` with `{ code, message, hint }`. Unknown arguments are refused. Each tool lists its errors beyond those that any call can give, such as `invalid_arguments` and `lock_timeout`.',
     ...ALL_OPERATIONS.map(toolSection),
     '## Commands',
     'Every command takes `--json` and `--help`. [Operating](operating.md#scripts) covers secrets, units and exit codes.',

@@ -51,7 +51,7 @@ export function callLog(home: Home, { auditPath, auditReads }: CallLogOptions): 
       ([name, value]) => `${name}=${LOGGED.has(name) ? String(value) : '[redacted]'}`,
     );
     const refused =
-      error?.code === 'invalid_argument'
+      error?.code === 'invalid_arguments'
         ? 'validate_err'
         : args.simulate
           ? 'sim_err'

@@ -12,7 +12,7 @@ export const AccountAndChain = {
 function theOnly(choices: string[], noun: string, remedy: string): string {
   const [only, ...others] = choices;
   if (only !== undefined && others.length === 0) return only;
-  throw new WaybillError('invalid_argument', {
+  throw new WaybillError('invalid_arguments', {
     message:
       only === undefined ? `There is no ${noun}.` : `There are several of these, so --${noun} is needed.`,
     hint: only === undefined ? remedy : `Choose from: ${choices.slice(0, 20).join(', ')}.`,

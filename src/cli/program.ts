@@ -19,6 +19,11 @@ const GROUPS: Record<string, string> = {
   backup: 'Save and restore a home',
   vault: 'Change the master key',
   'gno profile': "Manage gno.land's profiles",
+  'gno key': 'Manage agent keys, and move coins between them',
+  'gno session': 'Let an agent act as you, within bounds',
+  'gno auth': 'Show the sessions',
+  'gno cla': "Read and sign a chain's contributor agreement",
+  'gno faucet': "Ask a testnet's faucet for coins",
   'gno audit': "Print gno.land's writes, in gnomcp's format",
 };
 
@@ -31,6 +36,12 @@ export interface Field {
   required: boolean;
 }
 
+/** A sentence for a default that is worth stating. */
+export function defaultOf(schema: z.core.JSONSchema.JSONSchema): string {
+  const text = String(schema.default ?? '');
+  return text && `Default: ${text.replace(/\.$/, '')}.`;
+}
+
 export function fieldsOf({ input, positional = [] }: Command): Field[] {
   const { properties = {}, required = [] } = z.toJSONSchema(input, { io: 'input' });
   return Object.entries(properties).flatMap(([name, schema]) => {
@@ -38,8 +49,7 @@ export function fieldsOf({ input, positional = [] }: Command): Field[] {
     const type = String(schema.type);
     const isPositional = positional.includes(name);
     const choices = schema.enum ? ` One of: ${schema.enum.join(', ')}.` : '';
-    const byDefault =
-      schema.default === undefined || type === 'boolean' ? '' : ` Default: ${schema.default}.`;
+    const byDefault = type === 'boolean' ? '' : ` ${defaultOf(schema)}`.trimEnd();
     const bracketed = required.includes(name) ? `<${flagName(name)}>` : `[${flagName(name)}]`;
     const spelling = isPositional
       ? bracketed

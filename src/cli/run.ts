@@ -10,7 +10,7 @@ import type { Terminal } from './terminal.js';
 /** Commander quotes what it did not understand, which may be a key or a mnemonic given in the wrong place. */
 function usageError({ code, message }: CommanderError): WaybillError {
   const said = code === 'commander.excessArguments' ? 'too many arguments' : message.replace(/^error: /, '');
-  return new WaybillError('invalid_argument', {
+  return new WaybillError('invalid_arguments', {
     message: scrub(said.replace(/(unknown \w+ '[\w-]*)[^']*'/, "$1'")),
     hint: 'See --help. Secrets are never arguments: they come from a prompt, stdin or a file.',
   });

@@ -17,7 +17,7 @@ async function readBounded(input: Readable): Promise<string> {
   for await (const chunk of input as AsyncIterable<Buffer>) {
     size += chunk.length;
     if (size > LIMITS.stdinBytes) {
-      throw new WaybillError('invalid_argument', {
+      throw new WaybillError('invalid_arguments', {
         message: `Standard input is longer than ${LIMITS.stdinBytes} bytes.`,
         hint: 'Give only the secret.',
       });
@@ -76,7 +76,7 @@ export class Terminal {
     this.#lines ??= createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]();
     const line = await this.#lines.next();
     if (!line.done) return line.value.replace(/^\ufeff/, '');
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: `${name} is missing: stdin is not a terminal, and it has no line left.`,
       hint: 'Run the command in a terminal, or give each secret on a line of stdin in the order that --help shows.',
     });
@@ -87,7 +87,7 @@ export class Terminal {
     const secret = await this.secret(name);
     check(secret);
     if (!this.isInteractive || secret === (await this.secret('Once more'))) return secret;
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: 'The two entries differ.',
       hint: 'Nothing was changed. Try again.',
     });

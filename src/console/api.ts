@@ -45,7 +45,7 @@ interface Desk extends Parts {
 export function parsed<Input>(schema: z.ZodType<Input>, body: unknown): Input {
   const result = schema.safeParse(body);
   if (result.success) return result.data;
-  throw new WaybillError('invalid_argument', {
+  throw new WaybillError('invalid_arguments', {
     message: `${describeIssue(result.error)}.`,
     hint: 'Correct it and try again.',
   });

@@ -41,7 +41,7 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
 
 export function refuse(response: ServerResponse, status: number, message: string, hint: string): void {
   response.setHeader('connection', 'close');
-  sendJson(response, status, new WaybillError('invalid_argument', { message, hint }));
+  sendJson(response, status, new WaybillError('invalid_arguments', { message, hint }));
 }
 
 const STATUS_OF_CLASS = { usage: 400, locked: 403, policy: 403, failed: 409, unknown: 500 };

@@ -223,7 +223,7 @@ export interface MinedTransaction extends Inclusion {
   transfers: Pick<Outflow, 'to' | 'asset' | 'amountBaseUnits'>[];
 }
 
-/** One node at one head. Any read may throw `rpc_unavailable`. */
+/** One node at one head. Any read may throw `chain_unreachable`. */
 export interface ChainView {
   head: Block;
   genesis: string | undefined;
@@ -261,9 +261,7 @@ export interface ChainView {
 
 /** Errors that speak of the node. Any other from a driver is a verdict on the request. */
 export const NODE_TROUBLE = [
-  'rpc_unavailable',
   'chain_unreachable',
-  'chain_mismatch',
   'chain_id_mismatch',
   'history_mismatch',
   'stale_block',

@@ -11,7 +11,7 @@ export type ErrorClass = 'failed' | 'usage' | 'policy' | 'locked' | 'unknown';
 
 /** Every error code, with its class and meaning. The reference page is made from this table. */
 export const ERROR_CODES = {
-  invalid_argument: ['usage', 'An argument is missing, unknown or of the wrong shape.'],
+  invalid_arguments: ['usage', 'An argument is missing, unknown or of the wrong shape.'],
   invalid_amount: ['usage', 'An amount is not a plain decimal string that the asset can represent.'],
   invalid_address: ['usage', 'An address is malformed or its checksum is wrong.'],
   invalid_secret: ['usage', 'The input is not a valid mnemonic or private key.'],
@@ -56,7 +56,7 @@ export const ERROR_CODES = {
   simulation_expired: ['failed', 'The simulation is too old to be signed.'],
   simulation_failed: ['failed', 'The transaction does not succeed when the node runs it.'],
   effects_changed: ['failed', 'Run again before signing, the transaction does worse than was approved.'],
-  token_refused: ['failed', 'The token did not revert, and did not do what was asked either.'],
+  asset_refused: ['failed', 'The token did not revert, and did not do what was asked either.'],
   insufficient_funds: ['failed', 'The balance, less what is in flight, does not cover the outflows.'],
   fee_above_max: ['failed', 'The network fee is above `maxFee`.'],
   fee_above_ceiling: ['failed', 'The fee that is needed now is above the approved ceiling.'],
@@ -67,12 +67,12 @@ export const ERROR_CODES = {
   ],
   nonce_drift: ['failed', 'The chain shows a nonce used that the journal cannot explain.'],
   not_reconciled: ['failed', 'A restored or repaired home does not yet agree with the chain.'],
-  chain_mismatch: ['failed', 'The node reports another chain id than the configured one.'],
+  chain_id_mismatch: ['failed', 'The node reports another chain id than the configured one.'],
   history_mismatch: ['failed', "The node shows another history than the one that the account's lane is on."],
   chain_reset: ['failed', 'The chain was reset while the request was open.'],
   stale_block: ['failed', "The node's latest block is too old, or ahead of this machine's clock."],
   revalidation_stale: ['failed', 'The process stalled between checking the chain and signing.'],
-  rpc_unavailable: ['failed', 'No node gave a usable answer in time.'],
+  chain_unreachable: ['failed', 'No node gave a usable answer in time.'],
   lock_timeout: ['unknown', "Another process held the journal's lock for too long."],
   database_unavailable: ['unknown', 'The database that holds the journal gave no usable answer in time.'],
   approval_invalid: ['failed', 'Custody found that the approval does not cover what it was asked to sign.'],

@@ -47,7 +47,7 @@ export class WaybillError extends Error {
 export const invalidArgument = (
   message: string,
   hint = 'Nothing was done. Correct the arguments and call again.',
-): WaybillError => new WaybillError('invalid_argument', { message, hint });
+): WaybillError => new WaybillError('invalid_arguments', { message, hint });
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is WaybillError {
   return error instanceof WaybillError && codes.includes(error.code);

@@ -44,7 +44,7 @@ function stretch(passphrase: string, { N, r, p, salt }: z.infer<typeof Kdf>): Pr
 
 export function assertLongEnough(passphrase: string): void {
   if (passphrase.length < MIN_PASSPHRASE_CHARS) {
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: `The passphrase is shorter than ${MIN_PASSPHRASE_CHARS} characters.`,
       hint: 'Choose a long one: it is all that stands between the master key and your authority.',
     });

@@ -72,7 +72,7 @@ export class Ledger {
 
   async close(): Promise<void> {
     this.#reader.refuseAll(
-      new WaybillError('invalid_argument', {
+      new WaybillError('invalid_arguments', {
         message: 'This Waybill has been closed.',
         hint: 'Open a new one.',
       }),

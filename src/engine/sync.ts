@@ -122,7 +122,7 @@ export async function confirmReset(
     });
   // A development chain can be rewound to a snapshot, which keeps its first block.
   if (!differs && !isDevelopment(chain)) {
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: `The node of ${chain} shows the history that this account is on, so there is no reset to confirm.`,
       hint: 'Run the command without --reset.',
     });

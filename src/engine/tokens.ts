@@ -59,7 +59,7 @@ export function assertIssuable(engine: Engine, state: State, terms: TokenTerms, 
     (old) => old !== name && old.toLowerCase() === name.toLowerCase(),
   );
   if (twin !== undefined) {
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: `That name differs only in case from ${twin}.`,
       hint: 'Spell it the same to issue that token again, or choose another name.',
     });

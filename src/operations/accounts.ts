@@ -140,8 +140,8 @@ export const getBalance = defineOperation({
     'unsupported_chain',
     'unsupported_asset',
     'invalid_address',
-    'rpc_unavailable',
-    'chain_mismatch',
+    'chain_unreachable',
+    'chain_id_mismatch',
     'history_mismatch',
   ],
   async run({ engine }, { accountId, chain, asset }) {

@@ -50,7 +50,7 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   /** What is listed in place of `input`, where that depends on the home. Without one, all that any home lists. */
   listedInput?(home?: { engine: Engine; state: State }): z.ZodObject;
   annotations: Record<'readOnlyHint' | 'destructiveHint' | 'idempotentHint' | 'openWorldHint', boolean>;
-  /** Beyond those that any call can give, such as `invalid_argument` and `lock_timeout`. */
+  /** Beyond those that any call can give, such as `invalid_arguments` and `lock_timeout`. */
   errors: readonly ErrorCode[];
   /** A tool that is not offered is neither listed nor callable. It is asked at each listing and call, so it must be quick. */
   isOffered?(context: Context): boolean | Promise<boolean>;
@@ -80,12 +80,12 @@ export function parseInput<Input extends z.ZodType>(
   if (parsed.success && isUnicode(parsed.data)) return parsed.data;
   const hint = 'Nothing was done. Correct the arguments and call again.';
   if (parsed.success)
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: 'An argument holds half of a surrogate pair.',
       hint,
     });
   const field = parsed.error.issues[0]?.path.at(-1);
-  throw new WaybillError(field === 'amount' || field === 'maxFee' ? 'invalid_amount' : 'invalid_argument', {
+  throw new WaybillError(field === 'amount' || field === 'maxFee' ? 'invalid_amount' : 'invalid_arguments', {
     message: `${describeIssue(parsed.error, name)}.`,
     hint,
   });

@@ -14,15 +14,15 @@ import { listedOperation, toOperation, typesOn, WalletOperation } from './wallet
 const PREFLIGHT_ERRORS = [
   'contract_recipient',
   'simulation_failed',
-  'token_refused',
+  'asset_refused',
   'insufficient_funds',
   'policy_denied',
   'idempotency_key_retired',
   'nonce_drift',
   'stale_block',
-  'chain_mismatch',
+  'chain_id_mismatch',
   'history_mismatch',
-  'rpc_unavailable',
+  'chain_unreachable',
   ...SWAP_SERVICE_ERRORS,
 ] as const;
 

@@ -87,7 +87,7 @@ test('every node is asked by itself, and no URL is shown', async () => {
       .map(({ message, code }) => [message.split(': ')[0], code]),
   ).toEqual([
     ['eip155:31337, URL 1', undefined],
-    ['eip155:31337, URL 2', 'chain_mismatch'],
+    ['eip155:31337, URL 2', 'chain_id_mismatch'],
     ['gno:dev, profile local', undefined],
     ['gno:test6, profile testnet', 'chain_id_mismatch'],
   ]);

@@ -77,12 +77,12 @@ test('terms that cannot be honoured are refused', async () => {
     [{ budget: ['0.5'] }, 'invalid_amount'],
     [{ budget: ['0ETH'] }, 'invalid_amount'],
     [{ budget: ['5USDC'] }, 'invalid_amount'],
-    [{ budget: ['1ETH', '2gwei'] }, 'invalid_argument'],
-    [{ budget: ['1ETH'], readOnly: true }, 'invalid_argument'],
+    [{ budget: ['1ETH', '2gwei'] }, 'invalid_arguments'],
+    [{ budget: ['1ETH'], readOnly: true }, 'invalid_arguments'],
     [{ account: 'nobody' }, 'account_not_found'],
     ...['30', '0s', '-1h', 'soon', '2020-01-01', '2099-01-01T00:00', `${'9'.repeat(30)}d`].map((expires) => [
       { expires },
-      'invalid_argument',
+      'invalid_arguments',
     ]),
   ])
     expect(await code(terms(input)), JSON.stringify(input)).toBe(expected);
@@ -95,7 +95,7 @@ test('terms that cannot be honoured are refused', async () => {
 
   await desk.issue('agent');
   expect(await code(desk.issue('agent'))).toBe('token_exists');
-  expect(await code(desk.issue('Agent'))).toBe('invalid_argument');
+  expect(await code(desk.issue('Agent'))).toBe('invalid_arguments');
   expect(await code(desk.issue('other', { chain: 'eip155:1' }))).toBe('unsupported_chain');
   expect(await code(revokeToken(desk.engine, { kind: 'cli' }, 'nobody'))).toBe('token_not_found');
   for (let count = 1; count < 32; count++) await desk.issue(`agent ${count}`);

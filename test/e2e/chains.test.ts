@@ -88,7 +88,7 @@ test('a node of another chain is refused, at simulation and at execution', async
     ['simulate_transaction', input('later')],
     ['execute_transaction', approvalOf(simulated)],
   ]) {
-    expect((await server.refusal(tool, fields)).code, tool).toBe('chain_mismatch');
+    expect((await server.refusal(tool, fields)).code, tool).toBe('chain_id_mismatch');
   }
   await expectNothingSigned(world);
 });

@@ -72,9 +72,9 @@ test('a bad secret, or one given in the wrong place, is refused and not echoed',
     [IMPORT, MNEMONIC.replace('about', 'abandon'), 'invalid_secret'],
     [IMPORT, MNEMONIC.replace('about', 'abandoned'), 'invalid_secret'],
     [IMPORT, key.slice(0, -1), 'invalid_secret'],
-    [[...IMPORT, ...MNEMONIC.split(' ')], '', 'invalid_argument'],
-    [[...IMPORT, `--private-key=${key}`], '', 'invalid_argument'],
-    [['account', key], '', 'invalid_argument'],
+    [[...IMPORT, ...MNEMONIC.split(' ')], '', 'invalid_arguments'],
+    [[...IMPORT, `--private-key=${key}`], '', 'invalid_arguments'],
+    [['account', key], '', 'invalid_arguments'],
   ]) {
     const error = await home.refusal(args, { stdin });
     expect(error).toMatchObject({ code, exit: 2 });
@@ -104,7 +104,7 @@ test('delete refuses when it cannot see the funds, and --force deletes and cance
   const simulated = await agent.simulate('invoice-17');
 
   await chain.stop();
-  expect((await home.refusal(remove)).code).toBe('rpc_unavailable');
+  expect((await home.refusal(remove)).code).toBe('chain_unreachable');
   home.configure('');
   expect((await home.refusal(remove)).code).toBe('account_in_use');
   await home.json([...remove, '--force']);

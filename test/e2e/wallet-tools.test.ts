@@ -166,8 +166,8 @@ test('a request is found by its id, its key or its hash, also from another serve
   }
   for (const [ref, code] of [
     [{ idempotencyKey: 'invoice 18' }, 'request_not_found'],
-    [{}, 'invalid_argument'],
-    [{ requestId, transactionId }, 'invalid_argument'],
+    [{}, 'invalid_arguments'],
+    [{ requestId, transactionId }, 'invalid_arguments'],
   ]) {
     expect((await server.refusal('get_transaction_status', ref)).code).toBe(code);
   }
@@ -182,7 +182,7 @@ test('execution returns once the bytes have left, and waitSeconds waits for the 
   expect(await chain.count(address, 'pending')).toBe(1);
   expect((await agent.status(sent, 0.2)).state).toBe('broadcast');
   const tooLong = { requestId: sent.requestId, waitSeconds: 3600 };
-  expect((await server.refusal('get_transaction_status', tooLong)).code).toBe('invalid_argument');
+  expect((await server.refusal('get_transaction_status', tooLong)).code).toBe('invalid_arguments');
 
   const waits = [agent.status(sent, 45), agent.execute(sent, 45)];
   // Once a later call has been answered, the two waits have begun.

@@ -42,7 +42,7 @@ describe('on Base', () => {
     );
 
     expect(await server.refusal('simulate_transaction', agent.input('invoice'))).toMatchObject({
-      code: 'rpc_unavailable',
+      code: 'chain_unreachable',
     });
   });
 });

@@ -150,7 +150,7 @@ describe('a chain that shows another first block', () => {
 
     proxy.target = chain.url;
 
-    expect(await home.refusal([...SYNC, '--reset'])).toMatchObject({ code: 'invalid_argument' });
+    expect(await home.refusal([...SYNC, '--reset'])).toMatchObject({ code: 'invalid_arguments' });
     expect(await land(open[0])).toMatchObject({ transactionId: open[0].transactionId });
   });
 });

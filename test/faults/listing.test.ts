@@ -43,7 +43,7 @@ test('its pages hold each request once, though new ones arrive in between', asyn
 
   expect(await pagesFrom(undefined)).toEqual(['fe', 'dc', 'ba']);
   for (const input of [{ cursor: 'next' }, { limit: 0 }, { since: 'yesterday' }, { state: 'paid' }])
-    expect(await server.refusal('list_transactions', input)).toMatchObject({ code: 'invalid_argument' });
+    expect(await server.refusal('list_transactions', input)).toMatchObject({ code: 'invalid_arguments' });
 });
 
 test.each([

@@ -61,7 +61,7 @@ test('an outage between simulation and execution does not move a payment to a fo
 
   const lift = proxy.use(() => httpError(502));
   expect(await agent.server.refusal('execute_transaction', approvalOf(simulated))).toMatchObject({
-    code: 'rpc_unavailable',
+    code: 'chain_unreachable',
   });
   lift();
 

@@ -81,7 +81,7 @@ describe('with one URL', () => {
     const lift = proxy.use(() => SILENCE);
 
     expect(await server.refusal('simulate_transaction', agent.input('invoice'))).toMatchObject({
-      code: 'rpc_unavailable',
+      code: 'chain_unreachable',
       untrustedNodeText: expect.stringContaining('ETIMEDOUT'),
     });
 
@@ -94,7 +94,7 @@ describe('with one URL', () => {
     const sent = await agent.send('invoice');
     const lift = proxy.use(() => RESET);
 
-    const waiting = { reason: 'lane_blocked', cause: { code: 'rpc_unavailable' } };
+    const waiting = { reason: 'lane_blocked', cause: { code: 'chain_unreachable' } };
     await until(sent, { state: 'broadcast', waiting });
 
     lift();

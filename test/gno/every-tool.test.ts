@@ -74,7 +74,7 @@ test('every gno tool answers what its schema admits with a result or a declared 
   expect(tools.map(({ name }) => name)).toEqual(GNO_OPERATIONS.map(({ name }) => name));
 
   for (const [index, { name, inputSchema }] of tools.entries()) {
-    const declared = ['invalid_argument', ...GNO_OPERATIONS[index].errors];
+    const declared = ['invalid_arguments', ...GNO_OPERATIONS[index].errors];
     const codes = new Set();
     await holds(
       fc.asyncProperty(fitting(inputSchema, known), async (input) => {
@@ -84,7 +84,7 @@ test('every gno tool answers what its schema admits with a result or a declared 
       }),
       { ...unshrunk(20), unbiased: true },
     );
-    expect(codes, `${name} was reached`).not.toEqual(new Set(['invalid_argument']));
+    expect(codes, `${name} was reached`).not.toEqual(new Set(['invalid_arguments']));
   }
 
   expect(await home.json(['journal', 'verify'])).toMatchObject({ ok: true });

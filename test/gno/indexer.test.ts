@@ -140,7 +140,7 @@ test('time bounds include their ends, and do not scan the chain', async () => {
   ]);
   for (const bounds of [{ since: 'yesterday' }, { since: timeOf(2), until: timeOf(1) }])
     expect(await agent.refusal('gno_activity', { realm, ...bounds })).toMatchObject({
-      code: 'invalid_argument',
+      code: 'invalid_arguments',
     });
 });
 

@@ -98,7 +98,7 @@ test('each fault in a new profile has its code, and adds nothing', async () => {
   for (const [input, error] of [
     [{ name: 'new', rpc_url: testnet.url }, { code: 'invalid_arguments' }],
     [{ ...good, gnoweb_url: blank.url }, { code: 'invalid_arguments' }],
-    [{ ...good, master_address: 'g1' }, { code: 'invalid_argument' }],
+    [{ ...good, master_address: 'g1' }, { code: 'invalid_arguments' }],
     [{ ...good, name: 'New one' }, { code: 'invalid_profile_name' }],
     [
       { ...good, name: 'default' },

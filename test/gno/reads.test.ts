@@ -91,7 +91,7 @@ test('a page says when the content changed under its cursor', async () => {
   const shifted = await read(`a${'é'.repeat(3000)}`, cursor);
   expect(shifted.text).toContain('has changed');
   expect(bodyOf(shifted.text)).toMatch(/^é+" string\)$/);
-  expect((await read('short', cursor)).data).toMatchObject({ code: 'invalid_argument' });
+  expect((await read('short', cursor)).data).toMatchObject({ code: 'invalid_arguments' });
 });
 
 test('each failed read has a code, and bad arguments never reach the node', async () => {
@@ -112,7 +112,7 @@ test('each failed read has a code, and bad arguments never reach the node', asyn
     ['gno_read', { path: BOX, symbols: ['Set'], full: true }],
     ['gno_read', { path: BOX, symbols: ['Set'], file: 'box.gno' }],
   ])
-    expect(await codeOf(name, input), JSON.stringify(input)).toBe('invalid_argument');
+    expect(await codeOf(name, input), JSON.stringify(input)).toBe('invalid_arguments');
   expect(await codeOf('gno_account', { address: `${STRANGER.slice(0, -1)}q` })).toBe('invalid_address');
   expect(await codeOf('gno_status', { profile: 'nowhere' })).toBe('unknown_profile');
   expect(dev.asked('abci_query')).toEqual([]);

@@ -218,7 +218,7 @@ test('a proposal is cut to the caps, is made once under a key, and refuses bad t
     { allow_paths: undefined },
     { allow_paths: [`${BOX}; true`] },
   ])
-    expect((await proposing(bad)).data.code).toBe('invalid_argument');
+    expect((await proposing(bad)).data.code).toBe('invalid_arguments');
   const pasted = await proposing({ master_address: 'source bonus chronic canvas' });
   expect(pasted.data.code).toBe('invalid_master_address');
   expect(JSON.stringify(pasted)).not.toContain('bonus');

@@ -61,7 +61,7 @@ test("gnomcp's keys and sessions are announced, imported unchanged, and then sig
   ]);
 
   expect(contents()).toEqual(before);
-  expect(await agent.call('gno_key_list', TESTNET)).toEqual({
+  expect(await home.json(['gno', 'key', 'list', '--profile', 'testnet'])).toEqual({
     keys: [{ name: 'default', address: TEST1.address }],
   });
   expect(await agent.call('gno_call', { ...BUMP, ...TESTNET })).toMatchObject({

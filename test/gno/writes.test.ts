@@ -130,17 +130,17 @@ test('what would fail is refused with its own code, and costs nothing', async ()
     ['deposit_too_low', 'gno_call', setNote('x'.repeat(100_001))],
     ['invalid_amount', 'gno_call', { ...BUMP, max_deposit: '0ugnot' }],
     ['invalid_send', 'gno_call', { ...BUMP, send: '1.5gnot' }],
-    ['invalid_argument', 'gno_call', { ...BUMP, simulat: true }],
-    ['invalid_argument', 'gno_call', { ...BUMP, identity: 1 }],
-    ['invalid_argument', 'gno_call', setNote('\ud800')],
-    ['invalid_argument', 'gno_key_send', { ...TESTNET, to: 'other', amount: 1, simulate: true }],
+    ['invalid_arguments', 'gno_call', { ...BUMP, simulat: true }],
+    ['invalid_arguments', 'gno_call', { ...BUMP, identity: 1 }],
+    ['invalid_arguments', 'gno_call', setNote('\ud800')],
+    ['invalid_arguments', 'gno_key_send', { ...TESTNET, to: 'other', amount: 1, simulate: true }],
     ['key_ignored_for_session', 'gno_call', { ...BUMP, identity: 'session', key: 'default' }],
     ['authentication_required', 'gno_call', { ...BUMP, identity: 'session' }],
     ['agent_identity_unavailable', 'gno_call', { ...BUMP, ...TESTNET }],
     ['type_check_failed', 'gno_run', { code: script('var x int = "a"') }],
     ['package_exists', 'gno_addpkg', { deploy_path: BOX, files: FILES }],
-    ['invalid_argument', 'gno_addpkg', { deploy_path: 'box', files: [...FILES, ...FILES] }],
-    ['invalid_argument', 'gno_addpkg', { deploy_path: 'box', files: [{ name: 'gnomod.toml', body: '' }] }],
+    ['invalid_arguments', 'gno_addpkg', { deploy_path: 'box', files: [...FILES, ...FILES] }],
+    ['invalid_arguments', 'gno_addpkg', { deploy_path: 'box', files: [{ name: 'gnomod.toml', body: '' }] }],
   ];
 
   const codes = [];

@@ -96,7 +96,7 @@ test('a report that is missing or too large fails its check, and code that is no
     `0x${'00'.repeat(65_537)}`,
     gateFixture('forge-passed.json'),
   ])
-    await expect(readCode(code)).rejects.toMatchObject({ code: 'invalid_argument' });
+    await expect(readCode(code)).rejects.toMatchObject({ code: 'invalid_arguments' });
 });
 
 test("the hashes are Citrate's, and READY does not outlive the chain's history", async () => {

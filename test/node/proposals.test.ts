@@ -73,8 +73,10 @@ test("on stdio a proposal only queues, survives a restart, and is paid once unde
     }),
   );
   const pinned = await home.server(NODE);
-  expect((await pinned.refusal('tx_propose', { to: recipient, value_wei: '1' })).code).toBe('chain_mismatch');
-  expect((await pinned.refusal('chain_head')).code).toBe('chain_mismatch');
+  expect((await pinned.refusal('tx_propose', { to: recipient, value_wei: '1' })).code).toBe(
+    'chain_id_mismatch',
+  );
+  expect((await pinned.refusal('chain_head')).code).toBe('chain_id_mismatch');
 });
 
 test("a token's proposals are its own, and each ending has Citrate's name", async () => {

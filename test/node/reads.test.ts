@@ -85,7 +85,7 @@ test("an agent reads any EVM chain, and get_balance takes either original's argu
     ['chain_call', { to, value_wei: '1e18' }],
     ['chain_call', { to, value_wei: 1 }],
   ])
-    expect((await agent.refusal(name, input)).code, name).toBe('invalid_argument');
+    expect((await agent.refusal(name, input)).code, name).toBe('invalid_arguments');
 
   await agent.call('create_wallet', { label: 'second' });
   expect((await agent.refusal('wallet_info')).code).toBe('binding_required');
@@ -136,7 +136,7 @@ test('reads move to the fallback while the local node is unwell, and say why', a
   expect(await reader.health()).toMatchObject({ ailment: 'syncing', syncPct: 25 });
   expect(await read()).toEqual({ wei: 0n, source: 'local-node', sourceReason: 'syncing', stale: true });
   local.use(() => RESET);
-  await expect(read()).rejects.toMatchObject({ code: 'rpc_unavailable' });
+  await expect(read()).rejects.toMatchObject({ code: 'chain_unreachable' });
 });
 
 test("Citrate's chain has its own tools, and a precompile's silence is no verdict", async () => {
@@ -174,7 +174,7 @@ test("Citrate's chain has its own tools, and a precompile's silence is no verdic
   expect((await agent.refusal('ed25519_verify', signed)).code).toBe('precompile_silent');
   expect((await agent.refusal('precompile_call', { address, data: '0x' })).code).toBe('precompile_silent');
   expect((await agent.refusal('precompile_call', { address: newAddress(), data: '0x' })).code).toBe(
-    'invalid_argument',
+    'invalid_arguments',
   );
   for (const valid of [true, false]) {
     node.use(answering('eth_call', pad(toHex(valid))));
@@ -193,7 +193,7 @@ test("Citrate's chain has its own tools, and a precompile's silence is no verdic
   expect(await resource(agent, uri)).toMatchObject({ status: 'partial', abi });
   matchType = null;
   expect(await resource(agent, uri)).toMatchObject({ status: 'unverified', abi: null });
-  await expect(resource(agent, 'citrate://contract/..%2Fadmin/abi')).rejects.toThrow('invalid_argument');
+  await expect(resource(agent, 'citrate://contract/..%2Fadmin/abi')).rejects.toThrow('invalid_arguments');
   expect(new Set(asked)).toEqual(new Set([`/api/contract/${address}`]));
 
   node.use(() => RESET);

@@ -86,7 +86,7 @@ test.for(Object.keys(SITUATIONS))(
         }),
         { ...unshrunk(30), unbiased: true },
       );
-      expect(new Set(codes), `${name} was reached`).not.toEqual(new Set(['invalid_argument']));
+      expect(new Set(codes), `${name} was reached`).not.toEqual(new Set(['invalid_arguments']));
     }
 
     expect(await world.home.json(['journal', 'verify'])).toMatchObject({ ok: true });

@@ -39,7 +39,7 @@ test('a tool with no back end is unlisted, and an action needs an operator', asy
   expect((await toolNames(agent)).filter((name) => services.test(name))).toEqual(['pins_list', 'pin_add']);
   expect(await agent.refusal('pin_add', { cid: 'bafy' })).toMatchObject({ code: 'operator_required' });
   for (const cid of ['', '/ipfs/bafy', 'bafy&recursive=false', 'b'.repeat(129)])
-    expect(await agent.refusal('pin_add', { cid })).toMatchObject({ code: 'invalid_argument' });
+    expect(await agent.refusal('pin_add', { cid })).toMatchObject({ code: 'invalid_arguments' });
 });
 
 test('an action outlives its server, and of several processes one carries it out, at the back end that was approved', async () => {

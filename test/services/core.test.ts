@@ -58,7 +58,7 @@ test("Core's reads are passed on as bounded data, and its token goes only to a p
     untrustedServiceText: 'Not found.\\u001b[2J [redacted]',
   });
   expect(await agent.refusal('cluster_peers', { group: 'two words' })).toMatchObject({
-    code: 'invalid_argument',
+    code: 'invalid_arguments',
   });
 
   Object.assign(core, { knows: 'another token', bearers: [] });

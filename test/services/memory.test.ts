@@ -67,7 +67,7 @@ test('a search cites the lines of the best passage, and follows changes to the f
     { query: 'x'.repeat(513) },
   ])
     expect(await agent.refusal('memory_search', { query: 'a', ...input })).toMatchObject({
-      code: 'invalid_argument',
+      code: 'invalid_arguments',
     });
   rmSync(state, { recursive: true });
   const gone = await agent.refusal('memory_search', { query: 'a', tenant: 'chain-state' });

@@ -133,10 +133,10 @@ test('a wrong order is refused before the service is asked', async () => {
     ['invalid_address', { src_token: 'USDC' }],
     ['invalid_address', { user_address: '0xD8dA6BF26964aF9D7eEd9e03E53415D37aA96045' }],
     ['reserved_recipient', { user_address: `0x${'0'.repeat(40)}` }],
-    ['invalid_argument', { dest_token: usd.address.toLowerCase() }],
-    ['invalid_argument', { slippage_bps: 10_000 }],
-    ['invalid_argument', { src_symbol: '\u001b[2J' }],
-    ['invalid_argument', { receiver: newAddress() }],
+    ['invalid_arguments', { dest_token: usd.address.toLowerCase() }],
+    ['invalid_arguments', { slippage_bps: 10_000 }],
+    ['invalid_arguments', { src_symbol: '\u001b[2J' }],
+    ['invalid_arguments', { receiver: newAddress() }],
     ...[5, '0', '-1', '1,5', '1e3', '0.0000001'].map((amount) => ['invalid_amount', { amount }]),
   ]) {
     await expect(build(change), JSON.stringify(change)).rejects.toMatchObject({ code });
@@ -203,5 +203,5 @@ test('a server does not start on such a setting, nor keep a wallet in memory', a
     code: 'invalid_config',
     exit: 2,
   });
-  expect(await home.refusal(['mcp', '--ephemeral'])).toMatchObject({ code: 'invalid_argument', exit: 2 });
+  expect(await home.refusal(['mcp', '--ephemeral'])).toMatchObject({ code: 'invalid_arguments', exit: 2 });
 });

@@ -56,7 +56,7 @@ test("a transaction that is not the plan's is refused, and nothing of that call 
   });
   expect((await track(plan)).transactions).toEqual([]);
   await expect(track({ request_id: 'nothing' })).rejects.toMatchObject({ code: 'request_not_found' });
-  await expect(track(plan, ['0x12'])).rejects.toMatchObject({ code: 'invalid_argument' });
+  await expect(track(plan, ['0x12'])).rejects.toMatchObject({ code: 'invalid_arguments' });
 });
 
 test('a swap is followed through the pool, a speed-up, its confirmations and a reorg', async () => {

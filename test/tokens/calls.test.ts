@@ -170,8 +170,8 @@ test('a call shows the coin that comes back, and what cannot be listed makes it 
   expect((await refusal(callTo(till, 'buy'))).untrustedNodeText).toContain('nothing was paid');
   for (const [operation, code] of [
     [{ ...buy, to: recipient }, 'simulation_failed'],
-    [{ ...buy, data: '0x123' }, 'invalid_argument'],
-    [{ ...buy, data: `0x${'00'.repeat(64 * 1024 + 1)}` }, 'invalid_argument'],
+    [{ ...buy, data: '0x123' }, 'invalid_arguments'],
+    [{ ...buy, data: `0x${'00'.repeat(64 * 1024 + 1)}` }, 'invalid_arguments'],
     [{ ...buy, amount: '11' }, 'insufficient_funds'],
     [callTo(token, 'transfer', token.address, 1n), 'reserved_recipient'],
     [{ ...DEPLOY, gas: '60000' }, 'simulation_failed'],
@@ -186,5 +186,5 @@ test('a call shows the coin that comes back, and what cannot be listed makes it 
   const blind = await simulate(callTo(token, 'transfer', recipient, 3_000_000n));
   expect(blind).toMatchObject(partial);
   expect(told(blind.preflight.outflows)).toEqual([`transfer 3 CASH ${recipient}`]);
-  expect((await server.refusal('execute_transaction', approvalOf(complete))).code).toBe('rpc_unavailable');
+  expect((await server.refusal('execute_transaction', approvalOf(complete))).code).toBe('chain_unreachable');
 });

@@ -69,7 +69,7 @@ test('a payment that would be lost, rounded or unfunded is refused with its own 
     [pay('1', { asset: 'USDC' }), 'unsupported_asset'],
     [pay('1', { asset: newAddress() }), 'unsupported_asset'],
     [pay('1', { asset: token.address.slice(0, -1) }), 'invalid_address'],
-    [pay('1', { asset: silent.address }), 'token_refused'],
+    [pay('1', { asset: silent.address }), 'asset_refused'],
   ])
     expect((await refusal(operation)).code, JSON.stringify(operation)).toBe(code);
   expect(await chain.count(address)).toBe(0);
@@ -80,7 +80,7 @@ test('a token that returns false is refused before signing, and is not called pa
     kind: 'false',
   });
   await token.setFailing(true);
-  expect((await refusal(pay('5'))).code).toBe('token_refused');
+  expect((await refusal(pay('5'))).code).toBe('asset_refused');
   await token.setFailing(false);
   const request = await simulate(pay('5'));
   await chain.automine(false);
@@ -91,7 +91,7 @@ test('a token that returns false is refused before signing, and is not called pa
   expect(await status(request)).toMatchObject({
     state: 'failed',
     final: true,
-    failureCode: 'token_refused',
+    failureCode: 'asset_refused',
     moved: [],
   });
   expect(await token.balanceOf(recipient)).toBe(0n);
@@ -160,7 +160,7 @@ test('without eth_simulateV1 the simulation is partial: a named token is paid, a
   });
   expect(told((await execute(named)).moved)).toEqual([`transfer 7 CASH ${recipient}`]);
   await token.setFailing(true);
-  expect((await refusal(pay('7'))).code).toBe('token_refused');
+  expect((await refusal(pay('7'))).code).toBe('asset_refused');
 });
 
 test("a token's limits are pinned to its address and decimals, and bind every spelling of it", async () => {

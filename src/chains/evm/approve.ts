@@ -65,7 +65,7 @@ export const approve: EvmKind = {
       each.asset === asset &&
       each.amountBaseUnits === amountBaseUnits;
     if (grants && !found.outflows.some(isAsked)) {
-      throw new WaybillError('token_refused', {
+      throw new WaybillError('asset_refused', {
         message: `The token ${asset} would leave another allowance than the one that is asked for.`,
         hint: 'Nothing was signed. Some tokens read a very large amount as having no limit.',
       });

@@ -74,7 +74,7 @@ const valuesOf = (steps: readonly Step[]): Leaving[] =>
 
 function assertNotRefused(sender: string, step: Step, returned: string): void {
   if (!askedOf(sender, step) || !isRefusal(returned)) return;
-  throw new WaybillError('token_refused', {
+  throw new WaybillError('asset_refused', {
     message: `The token ${step.to} answers with false, so it would do nothing.`,
     hint: 'Nothing was signed. The token may be paused, or may block one of the addresses.',
   });
@@ -83,7 +83,7 @@ function assertNotRefused(sender: string, step: Step, returned: string): void {
 /** Its receipt would be read as a failure, and whoever heard that would pay again. */
 function assertLogged(asked: TokenMovement, logged: TokenMovement[]): void {
   if (isLogged(asked, logged)) return;
-  throw new WaybillError('token_refused', {
+  throw new WaybillError('asset_refused', {
     message: `The token ${asked.asset} logs no ${asked.kind} when it is asked for one, so no receipt could show that it happened.`,
     hint: 'Nothing was signed. Check the address: the token may be paused, or may not be an ERC-20 token.',
   });

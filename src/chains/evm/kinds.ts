@@ -43,7 +43,7 @@ export const KINDS: ReadonlyMap<string, EvmKind> = new Map([
 export function kindOf(operation: Operation): EvmKind {
   const kind = KINDS.get(operation.type);
   if (kind) return kind;
-  throw new WaybillError('invalid_argument', {
+  throw new WaybillError('invalid_arguments', {
     message: 'That type of operation is not offered on this chain.',
     hint: 'See get_wallet_capabilities.',
   });

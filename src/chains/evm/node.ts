@@ -65,14 +65,14 @@ export async function identify(network: Network, endpoint: Endpoint, history: Hi
     checkpoint && network.checksCheckpoint ? orUndefined(readHeader(endpoint, checkpoint.number)) : undefined,
   ]);
   if (chainId !== network.chainId) {
-    throw new WaybillError('chain_mismatch', {
+    throw new WaybillError('chain_id_mismatch', {
       message: `The node configured for ${network.id} reports chain id ${chainId}.`,
       hint: 'Correct the RPC URL or the chain id in the configuration.',
     });
   }
   if (network.genesis && first?.hash !== network.genesis) {
     if (!first) throw new NodeFault('it does not show its first block');
-    throw new WaybillError('chain_mismatch', {
+    throw new WaybillError('chain_id_mismatch', {
       message: `The node configured for ${network.id} has the first block ${first.hash}, which is not genesis_hash.`,
       hint: 'Correct the RPC URL or, if the chain was reset, genesis_hash.',
     });

@@ -96,7 +96,7 @@ export function evmReader(
   function noAnswer(ailments: (Ailment | undefined)[]): WaybillError {
     const isElsewhere = ailments.every((each) => each === 'other_chain' || each === 'other_genesis');
     const said = ailments.map((each, index) => `URL ${index + 1}: ${each}`).join('; ');
-    return new WaybillError(isElsewhere ? 'chain_mismatch' : 'rpc_unavailable', {
+    return new WaybillError(isElsewhere ? 'chain_id_mismatch' : 'chain_unreachable', {
       message: `No node of ${chain} gave a usable answer. ${said}.`,
       hint: isElsewhere
         ? 'The operator checks the RPC URLs. If the chain was reset, they correct genesis_hash and run `waybill account sync --reset`.'

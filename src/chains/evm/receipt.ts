@@ -110,7 +110,7 @@ export async function readReceipt(
         ? 'it refused without reverting.'
         : `that is how a token refuses without reverting. Check the ${asked.kind === 'transfer' ? 'balances' : 'allowance'} before you repeat it.`
     }`;
-    return { outcome: 'ineffective', failure: { code: 'token_refused', message }, moved };
+    return { outcome: 'ineffective', failure: { code: 'asset_refused', message }, moved };
   }
   return { outcome: 'succeeded', moved, ...(created && { details: { contractAddress: created } }) };
 }

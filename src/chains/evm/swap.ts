@@ -32,7 +32,7 @@ export function normaliseSwap(operation: Operation, network: Network): Operation
   const asset = parseAsset(network, operation.asset);
   const forAsset = parseAsset(network, operation.forAsset, 'forAsset');
   if (asset === forAsset) {
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: 'asset and forAsset are the same.',
       hint: 'Name the asset to sell and another to buy.',
     });

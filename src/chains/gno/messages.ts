@@ -62,7 +62,7 @@ export function messageOf(operation: Operation, parts: Parts): { message: Messag
 }
 
 export function notOffered(): WaybillError {
-  return new WaybillError('invalid_argument', {
+  return new WaybillError('invalid_arguments', {
     message: 'That cannot be done to a gno.land chain with this tool.',
     hint: 'Use the gno tools.',
   });

@@ -54,7 +54,7 @@ async function rehearse(
     sessionAddress,
   });
   if (bytes.length > MAX_TRANSACTION_BYTES) {
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: `The transaction would be ${bytes.length} bytes, and a node takes ${MAX_TRANSACTION_BYTES}.`,
       hint: 'Split it into smaller packages or calls.',
     });

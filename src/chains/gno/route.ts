@@ -30,7 +30,7 @@ export class Route {
     return this.#pool
       .use(() => work(this.#client), pausesMs)
       .catch((error: unknown) => {
-        throw hasCode(error, 'rpc_unavailable') ? this.#unreachable(error) : error;
+        throw hasCode(error, 'chain_unreachable') ? this.#unreachable(error) : error;
       });
   }
 

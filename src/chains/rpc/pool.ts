@@ -18,7 +18,7 @@ interface Member {
   fault?: Fault;
 }
 
-const isElsewhere = (fault: unknown) => hasCode(fault, 'chain_mismatch', 'history_mismatch');
+const isElsewhere = (fault: unknown) => hasCode(fault, 'chain_id_mismatch', 'history_mismatch');
 
 /** A chain's URLs, tried in the configured order with those that failed lately last. */
 export class Pool {
@@ -117,7 +117,7 @@ export class Pool {
     const stale = all.find((fault) => hasCode(fault, 'stale_block'));
     if (stale) return stale;
     const said = all.map((fault, index) => `URL ${index + 1}: ${fault?.message ?? 'not tried in time'}`);
-    return new WaybillError('rpc_unavailable', {
+    return new WaybillError('chain_unreachable', {
       message: `No node of ${this.#chain} gave a usable answer.`,
       hint: 'Repeat the same call shortly, with the same idempotency key. If it lasts, check the RPC URLs.',
       untrustedNodeText: said.join('; '),

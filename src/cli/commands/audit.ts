@@ -43,7 +43,7 @@ function matcher(pattern: string, regex: boolean): (text: string) => boolean {
     const expression = new RegExp(pattern, 'i');
     return (text) => expression.test(text);
   } catch {
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: 'The pattern is not a regular expression.',
       hint: 'Without --regex it is plain text.',
     });

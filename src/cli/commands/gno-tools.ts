@@ -24,7 +24,7 @@ function exampleOf(path: string, { input }: Operation): string {
 }
 
 function commandOf(operation: Operation): Command {
-  const path = `gno ${flagName(operation.name.slice('gno_'.length))}`;
+  const path = operation.name.replaceAll('_', ' ');
   const takesFiles = 'files' in operation.input.shape;
   return defineCommand({
     path,

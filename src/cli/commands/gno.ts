@@ -76,7 +76,7 @@ export const gnoCommands = [
         let outcome = await importOldFile(session, file, passphrase);
         if (passphrase === undefined && outcome.code === 'wrong_passphrase') {
           passphrase = await cli.terminal.secret("gnomcp's passphrase").catch((error: unknown) => {
-            if (hasCode(error, 'invalid_argument')) return '';
+            if (hasCode(error, 'invalid_arguments')) return '';
             throw error;
           });
           outcome = await importOldFile(session, file, passphrase);

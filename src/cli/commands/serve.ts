@@ -29,7 +29,7 @@ export const serveCommands = [
     }),
     async run(cli, { tools, ephemeral }) {
       if (ephemeral && names(tools).some((name) => name !== 'swap')) {
-        throw new WaybillError('invalid_argument', {
+        throw new WaybillError('invalid_arguments', {
           message:
             '--ephemeral serves only --tools swap: any other toolset would lose keys and payments at exit.',
           hint: 'Add --tools swap, or leave out --ephemeral.',

@@ -107,7 +107,7 @@ export const upkeepCommands = [
       const { home, terminal, actor } = cli;
       const askForCode = (keyFault: unknown) =>
         terminal.secret('Recovery code').catch((error: unknown) => {
-          throw keyFault && hasCode(error, 'invalid_argument') ? keyFault : error;
+          throw keyFault && hasCode(error, 'invalid_arguments') ? keyFault : error;
         });
       const value = await restoreBackup(home, await cli.storage(), actor, file, {
         askForCode,

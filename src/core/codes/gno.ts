@@ -1,7 +1,6 @@
 /** The codes of the `gno` toolset. Those that gnomcp has keep its names. */
 export const GNO_ERROR_CODES = {
   unknown_profile: ['usage', 'No profile has that name, or that profile cannot do this.'],
-  invalid_arguments: ['usage', 'A profile needs either an RPC URL with a chain id, or a gnoweb URL.'],
   invalid_profile_name: ['usage', "The profile's name is malformed."],
   profile_reserved: ['usage', "The profile's name is reserved."],
   profile_immutable: ['usage', 'A profile that was loaded at start cannot be replaced by a tool.'],
@@ -14,8 +13,6 @@ export const GNO_ERROR_CODES = {
   url_forbidden: ['policy', 'A URL from a tool call or a web page leads to a private address.'],
   chain_id_malformed: ['usage', 'The chain id is malformed.'],
   chain_forbidden: ['policy', 'The chain id is not that of a development chain or a known testnet.'],
-  chain_unreachable: ['failed', "The profile's node does not answer."],
-  chain_id_mismatch: ['failed', "The node reports another chain id than the profile's."],
   gnoweb_discovery_failed: ['failed', 'The page could not be read, or does not name its chain.'],
   gnoweb_rpc_unusable: ['failed', 'The page names an RPC URL that cannot be used from here.'],
 

@@ -66,7 +66,7 @@ const Artifact = z.object({
 });
 
 const unusable = (message: string) =>
-  new WaybillError('invalid_argument', {
+  new WaybillError('invalid_arguments', {
     message,
     hint: "Nothing was recorded. Give the contract's artifact, such as out/Counter.sol/Counter.json, or its creation code in hex.",
   });

@@ -126,7 +126,7 @@ async function history(context: Context, profile: Profile, input: ActivityInput,
   const since = input.since ? Date.parse(input.since) : -Infinity;
   const until = input.until ? Date.parse(input.until) : Infinity;
   if (since > until) {
-    throw new WaybillError('invalid_argument', { message: 'since: is after `until`.', hint: 'Swap them.' });
+    throw new WaybillError('invalid_arguments', { message: 'since: is after `until`.', hint: 'Swap them.' });
   }
   const { indexer, latest, heights } = await connect(context, profile);
   const from = input.since ? (await indexer.heightsAround(since, latest)).before + 1 : 0;

@@ -52,7 +52,7 @@ export function pageOf(text: string, budget: number, cursor?: string, separator 
   const [from, madeFor] = cursor ? cursor.split('-') : ['0', digest];
   let offset = Number(from);
   if (offset > 0 && offset >= bytes.length) {
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: 'cursor: points past the end, so the content has changed or the cursor is from another call.',
       hint: 'Start again without a cursor.',
     });

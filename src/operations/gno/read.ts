@@ -114,7 +114,7 @@ export const gnoRead = defineGnoTool({
   errors: [...QUERY_ERRORS, 'symbol_not_found'],
   async run(context, profile, { path, file, symbols, full, cursor }) {
     if (symbols?.length && (file || full)) {
-      throw new WaybillError('invalid_argument', {
+      throw new WaybillError('invalid_arguments', {
         message: 'symbols: cannot be combined with `file` or `full`.',
         hint: 'Leave those out: symbols are looked for in every file, and come whole.',
       });

@@ -47,7 +47,7 @@ export const QUEUES = {
 };
 
 export const CHAIN_ERRORS = ['binding_required', 'unsupported_chain'] as const;
-export const READ_ERRORS = [...CHAIN_ERRORS, 'rpc_unavailable', 'rpc_error', 'chain_mismatch'] as const;
+export const READ_ERRORS = [...CHAIN_ERRORS, 'chain_unreachable', 'rpc_error', 'chain_id_mismatch'] as const;
 
 /** Undefined where there is no one chain, in which case nothing that depends on it is offered. */
 export const chainIfAny = (context: Context): Promise<string | undefined> =>

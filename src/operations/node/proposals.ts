@@ -26,9 +26,9 @@ const QUEUE_ERRORS = [
   'too_many_requests',
   'nonce_drift',
   'stale_block',
-  'chain_mismatch',
+  'chain_id_mismatch',
   'history_mismatch',
-  'rpc_unavailable',
+  'chain_unreachable',
   'frozen',
   'lane_busy',
 ] as const;
@@ -64,7 +64,7 @@ export const txPropose = defineOperation({
     'invalid_amount',
     'reserved_recipient',
     'contract_recipient',
-    'token_refused',
+    'asset_refused',
   ],
   run: (context, { to, data = '0x', ...input }) =>
     queue(

@@ -64,7 +64,7 @@ export const getAnyBalance = defineOperation({
       return ofAccount(context, { accountId, chain: chain ?? (await chainFor(context)), asset });
     if (address !== undefined && accountId === undefined && asset === 'native')
       return coinOf(context, chain ?? (await chainFor(context)), address);
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: 'Give exactly one of address and accountId. An asset goes with accountId only.',
       hint: "For a token's balance at any address, call its balanceOf with chain_call.",
     });
@@ -105,7 +105,7 @@ export const addressBook = defineOperation({
     const seen = await readOn(context, chain, async ({ genesis }) => ({
       genesisHash: genesis ?? null,
     })).catch((error: unknown) => {
-      if (hasCode(error, 'rpc_unavailable')) return { genesisHash: null };
+      if (hasCode(error, 'chain_unreachable')) return { genesisHash: null };
       throw error;
     });
     return {

@@ -95,10 +95,10 @@ export const trackSwap = defineOperation({
     'request_not_found',
     'plan_mismatch',
     'unsupported_chain',
-    'chain_mismatch',
+    'chain_id_mismatch',
     'history_mismatch',
     'too_many_requests',
-    'rpc_unavailable',
+    'chain_unreachable',
   ],
   run: followSwap,
 });

@@ -61,8 +61,7 @@ async function ask({ chain, name, head }: Probe): Promise<Finding> {
     return ok('node', `${name}: the chain id is right, and the latest block is ${block.number}.`);
   } catch (error) {
     const finding = failure('node', error);
-    if (!hasCode(error, 'rpc_unavailable', 'chain_unreachable'))
-      return { ...finding, message: `${name}: ${finding.message}` };
+    if (!hasCode(error, 'chain_unreachable')) return { ...finding, message: `${name}: ${finding.message}` };
     const cause = String(error.details.untrustedNodeText ?? '').replace(/^URL 1: /, '');
     return {
       ...finding,

@@ -16,7 +16,7 @@ export const everyTool = ({ chain, api }) => ({
 });
 
 /** The general errors that a sound disk can give. `internal_error` is never acceptable. */
-const GENERAL = ['invalid_argument'];
+const GENERAL = ['invalid_arguments'];
 
 const isDeclared = (tool, code) =>
   [...GENERAL, ...ALL_OPERATIONS.find(({ name }) => name === tool).errors].includes(code);

@@ -127,7 +127,7 @@ export const faucetRequest = defineOperation({
     idempotency_key,
   }),
   annotations: { ...QUEUES, destructiveHint: false },
-  errors: ['frozen', 'idempotency_conflict', 'binding_required', 'account_not_found', 'rpc_unavailable'],
+  errors: ['frozen', 'idempotency_conflict', 'binding_required', 'account_not_found', 'chain_unreachable'],
   isOffered: (context) =>
     chainFor(context).then(
       (chain) => context.services?.faucetOn(chain) !== undefined,

@@ -30,7 +30,7 @@ async function search({ services }: Context, { query, limit, ...input }: z.outpu
   const tenant = input.tenant ?? tenants.find((name) => name === DEFAULT_TENANT) ?? tenants[0] ?? '';
   const memory = await services?.memories.get(tenant)?.();
   if (!memory) {
-    throw new WaybillError('invalid_argument', {
+    throw new WaybillError('invalid_arguments', {
       message: 'No folder is shared as that tenant.',
       hint: `Use one of: ${tenants.join(', ')}.`,
     });
