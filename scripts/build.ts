@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build } from 'esbuild';
 import { buildCli } from './build-cli.js';
+import { compileSolidity, SANDBOX_CONTRACTS } from './solidity.js';
 
 rmSync('dist', { recursive: true, force: true });
 
@@ -14,6 +15,7 @@ const FOR_NODE: BuildOptions = {
 };
 
 await buildCli(FOR_NODE);
+writeFileSync('dist/contracts.json', JSON.stringify(compileSolidity(SANDBOX_CONTRACTS)));
 
 await build({
   ...FOR_NODE,

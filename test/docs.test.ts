@@ -78,6 +78,7 @@ test.each([
 
 test.each([...PAGES, ...SKILL_PAGES])('every link in %s leads somewhere', (page) => {
   const broken = captures(read(page), /\]\(([^)]+)\)/g).filter((link) => {
+    if (link.startsWith('https://')) return false;
     const [file, anchor] = link.split('#');
     const path = file ? join(dirname(page), file) : page;
     return !existsSync(path) || (anchor !== undefined && !anchorsOf(path).includes(anchor));

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { forPeople } from '../src/cli/phrasing.js';
 import { WAITS } from '../src/operations/advice.js';
 import { loadToolsets } from '../src/operations/toolsets.js';
 import { newAddress, startChain } from './support/chain.js';
 import { makeHome } from './support/home.js';
-import { blocksOf, fill, follow } from './support/manual.js';
+import { blocksOf, fill, follow, startDev } from './support/manual.js';
 import { startParaswap } from './support/paraswap.js';
 import { COIN, deployRouter, deployToken } from './support/tokens.js';
 import { configFor, startWorld } from './support/world.js';
@@ -14,17 +14,10 @@ const TOOLS = (await loadToolsets(['wallet', 'requests'])).operations.map(({ nam
 const FOR_AGENTS = new RegExp([...TOOLS, 'native asset units', 'waitSeconds', 'expiresAt'].join('|'));
 
 test('getting started can be followed from top to bottom, and never speaks to its reader as to an agent', async () => {
-  const home = makeHome({ env: { WAYBILL_MASTER_KEY: undefined } });
-  const { child, output, done } = home.start(['dev'], { env: { TMPDIR: home.root } });
-  // A SIGKILL would leave anvil running.
-  onTestFinished(async () => {
-    child.kill('SIGINT');
-    await done;
-  });
-  await expect.poll(() => output.stderr).toContain('Ctrl-C');
-  const [first] = /^export .*$/m.exec(output.stderr);
+  // `npm run test:gno` follows the whole page.
+  const blocks = blocksOf('docs/getting-started.md').filter(({ heading }) => !heading.includes('realm'));
 
-  const printed = await follow(blocksOf('docs/getting-started.md'), { cwd: home.root, env: home.env, first });
+  const printed = await follow(blocks, await startDev(makeHome()));
 
   expect(printed).not.toMatch(FOR_AGENTS);
 });

@@ -10,6 +10,7 @@ import { simulate } from '../engine/simulate.js';
 import type { Session } from '../home.js';
 import { isSigned } from '../machines/context.js';
 import { IdempotencyKey, Memo } from '../operations/fields.js';
+import { spellSummary } from '../operations/flows-view.js';
 import { recordedView } from '../operations/story.js';
 import { AccountAndChain, chooseLane } from './choose.js';
 import type { Cli } from './cli.js';
@@ -69,7 +70,12 @@ export async function send(cli: Cli, input: z.infer<typeof Send>, operationOn: O
     cli.terminal.err([`This is request ${request.id}, which was made earlier. It will not be paid twice.`]);
   if (!isSigned(request) && !request.settled) {
     // The recorded view has no advice on what to do next, which this command is about to do.
-    if (!cli.terminal.json) cli.terminal.err([...requestLines(recordedView(request)), '']);
+    const view = recordedView(request);
+    // With nothing to decide, one line will do: the result repeats the rest.
+    const preview = input.yes
+      ? [`Request ${request.id}: ${spellSummary(view.preflight)}`]
+      : requestLines(view);
+    if (!cli.terminal.json) cli.terminal.err([...preview, '']);
     if (!input.yes && !(await cli.terminal.confirm('Send it?').catch(() => false))) {
       const declined = deduplicated
         ? request

@@ -1,11 +1,17 @@
 import { expect, test } from 'vitest';
-import { blocksOf, follow } from '../support/manual.js';
+import { blocksOf, follow, startDev } from '../support/manual.js';
 import { startWorld } from './world.js';
 
-test("the manual's first realm is deployed, and its repeated call counts once", async () => {
+test('getting started pays, swaps and calls a realm once, and its audit shows all of them', async () => {
   const { home, query } = await startWorld();
 
-  await follow(blocksOf('docs/gno.md', 'A first realm'), { cwd: home.root, env: home.env });
+  const printed = await follow(blocksOf('docs/getting-started.md'), await startDev(home));
 
   expect(await query('vm/qrender', 'gno.land/r/you/counter:')).toBe('Count: 5');
+  const confirmed = [...printed.matchAll(/"confirmed","true","(\w+)"/g)].map(([, type]) => type);
+  expect(confirmed).toEqual([
+    ...Array(10).fill('transfer'),
+    ...['swap_step', 'swap_step', 'swap', 'gno_addpkg', 'gno_call'],
+  ]);
+  expect(printed).toContain('Checked 14 transactions: 0 discrepancies.');
 });

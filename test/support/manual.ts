@@ -3,12 +3,33 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished } from 'vitest';
 import { BIN } from './home.js';
+import { whyNotRun } from './not-run.js';
 
-/** The fenced blocks of a page, or of one of its sections. */
-export function blocksOf(page, heading?) {
-  const text = readFileSync(page, 'utf8');
-  const part = heading ? text.split(/^## /m).find((each) => each.startsWith(`${heading}\n`)) : text;
-  return [...part.matchAll(/^```(\w+)\n(.*?)^```$/gms)].map(([, language, body]) => ({ language, body }));
+/** The fenced blocks of a page, each with the heading of the second level that it is under. */
+export function fencedIn(page) {
+  let heading = '';
+  const parts = readFileSync(page, 'utf8').matchAll(/^## ([^\n]*)|^ *```(\w*)\n(.*?)^ *```$/gms);
+  return [...parts].flatMap(([, title, language, body]) => {
+    heading = title ?? heading;
+    return title ? [] : { page, heading, language, body };
+  });
+}
+
+/** The blocks of a page, or of one of its sections, less those that no test can run. */
+export const blocksOf = (page, heading?) =>
+  fencedIn(page).filter((block) => (!heading || block.heading === heading) && !whyNotRun(block));
+
+/** Starts `waybill dev`, and gives the shell of a reader who has pasted its `export` line. */
+export async function startDev(home) {
+  const { child, output, done } = home.start(['dev'], { env: { TMPDIR: home.root } });
+  // A SIGKILL would leave anvil running.
+  onTestFinished(async () => {
+    child.kill('SIGINT');
+    await done;
+  });
+  await expect.poll(() => output.stderr).toContain('Ctrl-C');
+  const { WAYBILL_MASTER_KEY, ...env } = home.env;
+  return { cwd: home.root, env, first: /^export .*$/m.exec(output.stderr)[0] };
 }
 
 export const fill = (text, values) => text.replace(/<([\w-]+)>/g, (whole, name) => values[name] ?? whole);

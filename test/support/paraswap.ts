@@ -1,12 +1,12 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import { decodeFunctionResult, encodeFunctionData, toHex } from 'viem/utils';
+import { priceRoute, swapFields, swapTransaction } from '../../src/cli/sandbox/quotes.js';
 import { startSite } from './gno/site.js';
 import { CONTRACTS } from './solidity.js';
 import { COIN, ROUTER } from './tokens.js';
 
 const ROUTE_LASTS_MS = 30_000;
-const EXECUTOR = '0x00000000000000000000000000000000e8ec0701';
 const V5 = {
   version: '5',
   contractAddress: '0xDEF171Fe48CF0115B1d80b88dc8eAB59176FEe57',
@@ -18,12 +18,7 @@ export const partnerAndFee = (feeBps, flags = 1n << 92n) =>
   (0x45a6e007c874ffc6321d6fb90eac272dd6864bfan << 96n) | flags | BigInt(feeBps);
 
 /** `swapExactAmountIn` calldata from its fields, side by side. */
-export const swapCalldata = ({ executor, partnerAndFee, permit, executorData, ...swap }) =>
-  encodeFunctionData({
-    abi: CONTRACTS.Router.abi,
-    functionName: 'swapExactAmountIn',
-    args: [executor, swap, partnerAndFee, permit, executorData],
-  });
+export const swapCalldata = (fields) => swapTransaction(CONTRACTS.Router.abi, fields).data;
 
 const refuse = (error, status = 400) => ({ status, body: { error } });
 
@@ -43,28 +38,26 @@ export async function startParaswap(chain) {
   }
 
   async function prices(query) {
-    const { srcToken, destToken, amount, partner = 'anon', version = '5', side = 'SELL' } = query;
+    const { srcToken, destToken, partner = 'anon', version = '5', side = 'SELL' } = query;
     const network = Number(query.network ?? query.chainId ?? 1);
     if (network !== chain.chainId) return refuse('Unsupported chain', 422);
     const misspelt = (token) => token.toLowerCase() === COIN.address.toLowerCase() && token !== COIN.address;
     if (srcToken === destToken || [srcToken, destToken].some(misspelt)) return refuse('Invalid tokens');
-    const destAmount = await read('Router', ROUTER, 'quote', srcToken, destToken, BigInt(amount));
-    if (destAmount === 0n) return refuse('No routes found with enough liquidity', 404);
+    const router = {
+      address: ROUTER.toLowerCase(),
+      quote: (...args) => read('Router', ROUTER, 'quote', ...args),
+    };
+    const quoted = await priceRoute(router, { ...query, network });
+    if (!quoted) return refuse('No routes found with enough liquidity', 404);
     const route = {
-      network,
+      ...quoted,
       side,
       partner,
       blockNumber: Number(await chain.rpc('eth_blockNumber')),
       srcToken: srcToken.toLowerCase(),
-      srcDecimals: Number(query.srcDecimals),
-      srcAmount: amount,
       destToken: destToken.toLowerCase(),
-      destDecimals: Number(query.destDecimals),
-      destAmount: `${destAmount}`,
       bestRoute: [{ percent: 100, swaps: [] }],
       version,
-      contractAddress: ROUTER.toLowerCase(),
-      tokenTransferProxy: ROUTER.toLowerCase(),
       contractMethod: query.includeContractMethods ?? 'swapExactAmountInOnUniswapV3',
       partnerFee: service.feeBps / 100,
       maxImpactReached: false,
@@ -100,18 +93,11 @@ export async function startParaswap(chain) {
     const error = complaint ?? (query.ignoreChecks ? undefined : await shortfall(body));
     if (error) return refuse(error);
 
-    const quotedAmount = BigInt(route.destAmount);
     const fields = {
-      executor: EXECUTOR,
-      srcToken: route.srcToken,
-      destToken: route.destToken,
-      fromAmount: BigInt(route.srcAmount),
-      toAmount: BigInt(destAmount ?? (quotedAmount * BigInt(10_000 - slippage)) / 10_000n),
-      quotedAmount,
+      ...swapFields(body),
       metadata: toHex(randomBytes(16)) + route.blockNumber.toString(16).padStart(32, '0'),
       beneficiary: body.receiver ?? toHex(0, { size: 20 }),
       partnerAndFee: partnerAndFee(service.feeBps),
-      permit: '0x',
       executorData: toHex(randomBytes(40)),
     };
     const transaction = {

@@ -79,7 +79,7 @@ export async function deployToken(chain, kind = 'plain', { decimals = 6, symbol 
 export const deployPuller = (chain) => placeContract(chain, 'Puller');
 
 export async function deployRouter(chain) {
-  const router = await placeContract(chain, 'Router', ROUTER);
+  const router = await placeContract(chain, 'PausableRouter', ROUTER);
   await chain.rpc('anvil_setBalance', ROUTER, toHex(parseEther('1000000')));
   return {
     ...router,

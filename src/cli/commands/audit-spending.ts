@@ -4,6 +4,26 @@ import { defineCommand } from '../command.js';
 import { table } from '../render.js';
 import { Selection } from './audit.js';
 
+type Day = Awaited<ReturnType<typeof sumSpending>>['days'][number];
+
+/** A row for each recipient of an asset, and then its total. */
+function assetLines(assets: readonly Day[]): string[] {
+  const hasAllowances = assets.some(({ allowed }) => allowed);
+  const sums = ({ payments, paid, pending, allowed = '0' }: Omit<Day['recipients'][number], 'to'>) => [
+    payments,
+    paid,
+    pending,
+    ...(hasAllowances ? [allowed] : []),
+  ];
+  return table([
+    ['ASSET', 'TO', 'PAYMENTS', 'PAID', 'PENDING', ...(hasAllowances ? ['ALLOWED'] : []), 'LIMIT', 'FEES'],
+    ...assets.flatMap(({ asset, assetName = asset, recipients, perDay = 'none', fees, ...total }) => [
+      ...recipients.map((each) => [assetName, each.to, ...sums(each)]),
+      [assetName, 'total', ...sums(total), perDay, fees !== '0' && fees],
+    ]),
+  ]);
+}
+
 export const auditSpending = defineCommand({
   path: 'audit spending',
   summary: 'Sum what was paid by day (UTC), asset and recipient, beside the daily limits.',
@@ -14,58 +34,19 @@ export const auditSpending = defineCommand({
       file,
       progress: terminal.progress,
     });
-    const rows = value.days.flatMap(
-      ({ day, chain, accountId, asset, assetName = asset, recipients, ...sum }) => [
-        [
-          day,
-          chain,
-          assetName,
-          `account ${accountId}`,
-          sum.payments,
-          sum.paid,
-          sum.pending,
-          sum.fees,
-          sum.perDay,
-          sum.allowed,
-        ],
-        ...recipients.map(({ to, payments, paid, pending, allowed }) => [
-          '',
-          '',
-          '',
-          `  to ${to}`,
-          payments,
-          paid,
-          pending,
-          '',
-          '',
-          allowed,
-        ]),
-      ],
-    );
+    const sections = new Map<string, Day[]>();
+    for (const each of value.days) {
+      const heading = `${each.day}, account ${each.accountId} on ${each.chain}`;
+      sections.set(heading, [...(sections.get(heading) ?? []), each]);
+    }
     const rolling = value.last24Hours.map(
-      ({ chain, address, asset, assetName = asset, spent, perDay, remaining }) =>
-        `In the last 24 hours ${address} spent ${spent} of ${perDay} ${assetName} on ${chain}, which leaves ${remaining}.`,
+      ({ chain, address, asset, assetName, spent, perDay, remaining }) => {
+        // The policy does not hold the coin's name, and a payment does.
+        const paid = value.days.find((each) => each.chain === chain && each.asset === asset);
+        return `In the last 24 hours ${address} spent ${spent} of ${perDay} ${assetName ?? paid?.assetName ?? asset} on ${chain}, which leaves ${remaining}.`;
+      },
     );
-    return {
-      value,
-      lines: [
-        ...table([
-          [
-            'DAY',
-            'CHAIN',
-            'ASSET',
-            '',
-            'PAYMENTS',
-            'PAID',
-            'PENDING',
-            'FEES',
-            'LIMIT',
-            value.days.some(({ allowed }) => allowed) && 'ALLOWED',
-          ],
-          ...rows,
-        ]),
-        ...rolling,
-      ],
-    };
+    const tables = [...sections].flatMap(([heading, assets]) => [heading, ...assetLines(assets), '']);
+    return { value, lines: [...(tables.length > 0 ? tables : ['Nothing was paid.']), ...rolling] };
   },
 });

@@ -82,7 +82,7 @@ export const serveCommands = [
   defineCommand({
     path: 'dev',
     summary:
-      "Keep a throwaway chain and a funded account running, and print an MCP client's configuration for them.",
+      "Run a throwaway chain with a funded account, a practice token and a toy market, and print an MCP client's configuration for them.",
     example: 'waybill dev',
     input: z.strictObject({}),
     run: async (cli) => (await import('../sandbox/dev.js')).runDev(cli),

@@ -2,54 +2,60 @@ import { once } from 'node:events';
 import { quote } from 'shlex';
 import { newMnemonic } from '../../custody/secret.js';
 import { addAccount } from '../../engine/accounts.js';
-import { Home } from '../../home.js';
-import { accountView } from '../../operations/accounts.js';
+import { Home, type Session } from '../../home.js';
+import { type AccountView, accountView } from '../../operations/accounts.js';
 import type { Cli } from '../cli.js';
 import { EXIT } from '../exit.js';
-import { CHAIN, withSandbox } from './sandbox.js';
+import { openMarket, TOKEN } from './market.js';
+import { CHAIN, type Sandbox, withSandbox } from './sandbox.js';
 
 const COINS = 100n;
+const TOKENS = 10_000n;
 
-export function runDev({ terminal, actor, interrupted }: Cli): Promise<number> {
-  return withSandbox(async ({ anvil, server, fund }) => {
-    const session = await new Home(server.env, (message) => terminal.err([message])).open(actor, 'adopt', {
-      watch: true,
-    });
+async function announce({ terminal }: Cli, { anvil, server }: Sandbox, account: AccountView): Promise<void> {
+  const configuration = { mcpServers: { waybill: server } };
+  terminal.err([
+    `A development chain (${CHAIN}) is running at ${anvil.url}.`,
+    `Account ${account.accountId} holds ${COINS} ETH and ${TOKENS} ${TOKEN.name}, a practice token, at ${account.addresses.evm}.`,
+    `Swaps go to Waybill's own toy market, and not to Paraswap. There 1 ETH is always ${TOKEN.perCoin} ${TOKEN.name}.`,
+    'Give your MCP client this configuration, and ask your agent to pay someone:',
+    '',
+  ]);
+  await terminal.out(
+    terminal.json
+      ? [JSON.stringify({ ...configuration, chain: CHAIN, rpcUrl: anvil.url, account })]
+      : JSON.stringify(configuration, null, 2).split('\n'),
+  );
+  terminal.err([
+    '',
+    'To use it from another terminal, with commands such as `waybill balance`:',
+    '',
+    `export ${Object.entries(server.env)
+      .map(([name, value]) => `${name}=${quote(value)}`)
+      .join(' ')}`,
+    '',
+    'Ctrl-C stops the chain and deletes the account.',
+  ]);
+}
+
+export function runDev(cli: Cli): Promise<number> {
+  const { terminal, actor, interrupted } = cli;
+  return withSandbox(async (sandbox) => {
+    const market = await openMarket(sandbox);
+    const home = new Home(sandbox.server.env, (message) => terminal.err([message]));
+    let session: Session | undefined;
     try {
-      const account = accountView(
-        await addAccount(session.engine, actor, newMnemonic(), {
-          label: 'dev',
-          origin: 'created',
-          shared: false,
-        }),
-      );
-      await fund(account.addresses.evm ?? '', COINS);
-      const configuration = { mcpServers: { waybill: server } };
-      terminal.err([
-        `A development chain (${CHAIN}) is running at ${anvil.url}.`,
-        `Account ${account.accountId} holds ${COINS} ETH at ${account.addresses.evm}.`,
-        'Give your MCP client this configuration, and ask your agent to pay someone:',
-        '',
-      ]);
-      await terminal.out(
-        terminal.json
-          ? [JSON.stringify({ ...configuration, chain: CHAIN, rpcUrl: anvil.url, account })]
-          : JSON.stringify(configuration, null, 2).split('\n'),
-      );
-      terminal.err([
-        '',
-        'To use it from another terminal, with commands such as `waybill balance`:',
-        '',
-        `export ${Object.entries(server.env)
-          .map(([name, value]) => `${name}=${quote(value)}`)
-          .join(' ')}`,
-        '',
-        'Ctrl-C stops the chain and deletes the account.',
-      ]);
+      session = await home.open(actor, 'adopt', { watch: true });
+      const details = { label: 'dev', origin: 'created', shared: false } as const;
+      const account = accountView(await addAccount(session.engine, actor, newMnemonic(), details));
+      await sandbox.fund(account.addresses.evm ?? '', COINS);
+      await market.mint(account.addresses.evm ?? '', TOKENS);
+      await announce(cli, sandbox, account);
       if (!interrupted.aborted) await once(interrupted, 'abort');
       return EXIT.done;
     } finally {
-      await session.close();
+      await session?.close();
+      market.close();
     }
   });
 }

@@ -11,7 +11,8 @@ export interface Sandbox {
   anvil: Anvil;
   /** How to start a server on the sandbox's home, in the shape that MCP clients take. */
   server: { command: string; args: string[]; env: Record<string, string> };
-  useNode(url: string): void;
+  /** Writes the home's settings. `more` is the lines that follow the chain's URL. */
+  useNode(url: string, more?: string[]): void;
   fund(address: string, coins: bigint): Promise<void>;
 }
 
@@ -26,8 +27,11 @@ export async function withSandbox<T>(work: (sandbox: Sandbox) => Promise<T>): Pr
   // anvil keeps old states under the user's home folder.
   const anvil = await startAnvil([], { HOME: folder });
   try {
-    const useNode = (url: string) =>
-      writePrivateFile(join(home, 'config.toml'), `[chains."${CHAIN}"]\nrpc_url = "${url}"\n`);
+    const useNode = (url: string, more: string[] = []) =>
+      writePrivateFile(
+        join(home, 'config.toml'),
+        [`[chains."${CHAIN}"]`, `rpc_url = "${url}"`, ...more, ''].join('\n'),
+      );
     useNode(anvil.url);
     return await work({
       anvil,

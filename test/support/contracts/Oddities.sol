@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.24;
 
-import {PlainToken} from "Tokens.sol";
+import {Router} from "Router.sol";
+import {PlainToken} from "Token.sol";
 
 /// Moves balances and logs nothing.
 contract SilentToken is PlainToken {
@@ -45,5 +46,21 @@ contract Till {
     function buy() external payable {
         require(msg.value > 0, "nothing was paid");
         payable(msg.sender).transfer(msg.value / 2);
+    }
+}
+
+/// As the owners of the real router can, anyone may pause this one.
+contract PausableRouter is Router {
+    error ContractPaused();
+
+    bool public paused;
+
+    function setPaused(bool paused_) external {
+        paused = paused_;
+    }
+
+    function _take(SwapData calldata swap, address executor) internal override returns (uint256) {
+        if (paused) revert ContractPaused();
+        return super._take(swap, executor);
     }
 }

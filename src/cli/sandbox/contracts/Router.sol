@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.24;
 
-import {Ledger, PlainToken, callToken} from "Tokens.sol";
+import {Ledger, PlainToken, callToken} from "Token.sol";
 
 /// Stands in for Paraswap's v6.2 router, with its interface and its order: the minimum is checked first, then
 /// the fee and the surplus are taken, and one unit stays behind. It trades at a set rate, minting what it pays.
@@ -24,19 +24,13 @@ contract Router {
     error InsufficientReturnAmount();
     error InvalidToAmount();
     error IncorrectEthAmount();
-    error ContractPaused();
 
     address constant NATIVE = 0xEeeeeEeeeEeEeeEeEeEeeEEEeeeeEeeeeeeeEEeE;
 
     mapping(address => mapping(address => Rate)) rates;
-    bool public paused;
 
     function setRate(address srcToken, address destToken, uint256 output, uint256 input) external {
         rates[srcToken][destToken] = Rate(output, input);
-    }
-
-    function setPaused(bool paused_) external {
-        paused = paused_;
     }
 
     /// Zero where there is no route.
@@ -52,7 +46,6 @@ contract Router {
         bytes calldata,
         bytes calldata
     ) external payable returns (uint256 received, uint256 surplus, uint256 fee) {
-        if (paused) revert ContractPaused();
         if (swap.toAmount == 0) revert InvalidToAmount();
         received = quote(swap.srcToken, swap.destToken, _take(swap, executor));
         if (received < swap.toAmount) revert InsufficientReturnAmount();
@@ -65,7 +58,7 @@ contract Router {
     }
 
     /// What arrived, which is less than `fromAmount` for a taxed token.
-    function _take(SwapData calldata swap, address executor) private returns (uint256) {
+    function _take(SwapData calldata swap, address executor) internal virtual returns (uint256) {
         if (msg.value != (swap.srcToken == NATIVE ? swap.fromAmount : 0)) revert IncorrectEthAmount();
         if (swap.srcToken == NATIVE) return msg.value;
         uint256 held = Ledger(swap.srcToken).balanceOf(executor);
