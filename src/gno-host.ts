@@ -6,9 +6,9 @@ import { Route, routeOf } from './chains/gno/route.js';
 import { httpTransport } from './chains/rpc/transport.js';
 import { assertAllowedChainId } from './config/gno/chain-ids.js';
 import { loadProfiles } from './config/gno/load.js';
+import { maxKeysIn } from './config/gno/max-keys.js';
 import { findOldFiles, type OldFile } from './config/gno/old-files.js';
 import { chainOf, isTestnet, type Profile } from './config/gno/profile.js';
-import { variable } from './config/invalid.js';
 import { pathIn } from './config/places.js';
 import { atMost, systemClock } from './core/clock.js';
 import type { ChainDriver } from './core/driver.js';
@@ -19,19 +19,11 @@ import type { GnoContext } from './operations/gno/context.js';
 import { lookupFor, resolveOutside, trustOf } from './services/outbound.js';
 
 const PROBE_MS = 2000;
-const DEFAULT_MAX_KEYS = 5;
 const MOST_PROFILES = 64;
 
 export interface GnoOptions {
   config?: string;
   sessionsPath?: string;
-}
-
-function maxKeysOf({ env, report }: Home): number {
-  const text = variable(env, 'GNOMCP_AGENT_MAX_KEYS');
-  if (text === undefined || /^[1-9]\d{0,3}$/.test(text)) return Number(text ?? DEFAULT_MAX_KEYS);
-  report(`GNOMCP_AGENT_MAX_KEYS is not a number from 1 to 9999, so the limit stays at ${DEFAULT_MAX_KEYS}.`);
-  return DEFAULT_MAX_KEYS;
 }
 
 /** Wires gno.land's profiles to drivers. Nothing is dialled until a tool asks. */
@@ -50,7 +42,9 @@ export class GnoHost implements GnoContext {
     this.#home = home;
     this.#options = options;
     this.testnets = home.settings().gnoTestnets;
-    this.maxKeys = maxKeysOf(home);
+    this.maxKeys = maxKeysIn(home.env, (fault, limit) =>
+      home.report(`${fault}, so the limit stays at ${limit}.`),
+    );
     for (const id of this.testnets) assertAllowedChainId(id, this.testnets);
     const explicitFile = options.config ?? pathIn(home.env, 'GNOMCP_CONFIG');
     const places = {

@@ -59,12 +59,15 @@ test.each([
   expect(driftIn(text)).toHaveLength(1);
 });
 
-test.each(readdirSync('skills'))('%s has the front matter that clients load it by', (name) => {
-  // With no colon or hash, the description is a plain YAML string.
-  expect(read(`skills/${name}/SKILL.md`)).toMatch(
-    new RegExp(`^---\nname: ${name}\ndescription: [^:#\n]{1,1024}\n---\n`),
-  );
-});
+test.each(readdirSync('skills').filter((name) => !name.startsWith('.')))(
+  '%s has the front matter that clients load it by',
+  (name) => {
+    // With no colon or hash, the description is a plain YAML string.
+    expect(read(`skills/${name}/SKILL.md`)).toMatch(
+      new RegExp(`^---\nname: ${name}\ndescription: [^:#\n]{1,1024}\n---\n`),
+    );
+  },
+);
 
 test('each Gno page names the revision that the real-node suite runs', () => {
   const stamp = `Checked against gnolang/gno at \`${GNO_COMMIT.slice(0, 9)}\``;

@@ -7,21 +7,31 @@ const read = (path) => JSON.parse(readFileSync(path, 'utf8'));
 const { name, version, files } = read('package.json');
 
 test.each([
-  '.claude-plugin/plugin.json',
-  '.codex-plugin/plugin.json',
+  'skills/.claude-plugin/plugin.json',
+  'skills/.codex-plugin/plugin.json',
   '.cursor-plugin/plugin.json',
   'gemini-extension.json',
 ])("%s is shipped at the package's version, with the skills and no server", (path) => {
   const manifest = read(path);
   expect(manifest).toMatchObject({ name, version });
   expect(files).toContain(path.split('/')[0]);
-  expect(existsSync(resolve(manifest.skills ?? 'skills', 'waybill/SKILL.md'))).toBe(true);
+  expect(
+    existsSync(
+      resolve(
+        path.replace(/(\.\w+-plugin\/)?[\w-]+\.json$/, ''),
+        manifest.skills ?? 'skills',
+        'waybill/SKILL.md',
+      ),
+    ),
+  ).toBe(true);
   expect(manifest).not.toHaveProperty('mcpServers');
 });
 
-test('the marketplace offers this folder, and leaves the version to its manifest', () => {
+// Claude Code and Codex copy the whole folder, with any key that lies in it, and Claude Code runs `npm ci` there.
+test('the marketplace offers the skills alone, and leaves the version to their manifest', () => {
+  expect(files).toContain('.claude-plugin');
   expect(read('.claude-plugin/marketplace.json').plugins).toEqual([
-    { name, source: './', description: expect.any(String) },
+    { name, source: './skills', description: expect.any(String) },
   ]);
 });
 

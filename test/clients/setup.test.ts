@@ -13,6 +13,7 @@ import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { CLIENTS } from '../../src/config/clients/clients.js';
 import { register } from '../../src/config/clients/merge.js';
+import { variablesFor } from '../../src/config/clients/variables.js';
 import { tempFolder } from '../support/folders.js';
 import { BIN, makeHome } from '../support/home.js';
 
@@ -88,6 +89,53 @@ test('a master key that was put where its path belongs is not printed', async ()
   });
   expect(code).toBe(4);
   expect(stdout + stderr).not.toContain(key);
+});
+
+test.each([
+  ['CRYPTO_MCP_TRANSFER_POLICY', 'SECRET', /is not a Waybill policy/],
+  ['CRYPTO_MCP_TRANSFER_POLICIES', '{}', /is not a setting/],
+  ['PARASWAP_ALLOWED_CHAINS', '56', /would not start without.*has no RPC URL/],
+  ['GNOMCP_CONFIG', 'missing.toml', /does not exist/],
+])('no entry is written with %s=%s, which would stop the server', async (name, value, why) => {
+  const home = makeHome({ env: { [name]: value, PARASWAP_RPC_URLS_56: 'http://127.0.0.1:9/SECRET' } });
+  const refusal = await home.refusal(['setup', 'cursor', '--tools', 'gno,swap', '--write']);
+  expect(refusal.message).toMatch(why);
+  expect(JSON.stringify(refusal)).not.toContain('SECRET');
+  expect(existsSync(join(home.root, '.cursor'))).toBe(false);
+});
+
+test('a policy is carried only if it is no looser than the one in force', async () => {
+  const perDay = (per_day) => ({
+    env: { CRYPTO_MCP_TRANSFER_POLICY: JSON.stringify({ 'eip155:1': { assets: { native: { per_day } } } }) },
+  });
+  const home = makeHome(perDay('1'));
+  await (await home.server()).close();
+  expect(await home.refusal(['setup', 'cursor'], perDay('2'))).toMatchObject({ code: 'policy_looser' });
+  expect(await home.json(['setup', 'cursor'], perDay('0.5'))).toMatchObject({ result: 'printed' });
+});
+
+test.each([
+  ['WAYBILL_HOME', 'postgresql://me:password@127.0.0.1/waybill'],
+  ['CRYPTO_MCP_WALLET_FILE', `0x${'ab'.repeat(32)}`],
+  ['GNOMCP_SESSIONS_PATH', `${'a/'.repeat(21)}A=`],
+  ['GNOMCP_AGENT_KEYS_PATH', `${'test '.repeat(11)}junk`],
+  ['GNOMCP_AGENT_MAX_KEYS', 'password'],
+])('a secret that was put in %s is neither carried nor quoted', (name, value) => {
+  expect(() => variablesFor({ [name]: value }, { home: '/home' })).toThrow(
+    new RegExp(`^${name} (must be a path, and looks like a URL or a key|is not a number from 1 to 9999)\\.$`),
+  );
+});
+
+test('a path as long as a key is carried', () => {
+  const env = { WAYBILL_HOME: '/missing/'.padEnd(43, 'a'), GNOMCP_AGENT_MAX_KEYS: '2' };
+  expect(variablesFor(env, { home: env.WAYBILL_HOME }).carried).toEqual(env);
+});
+
+test("in a file of OpenCode 2's form, the entry that it obeys is the one compared and changed", () => {
+  const { text, merge } = fileOf('opencode', '{"mcp": {"servers": {"waybill": {"type": "local"}}}}');
+  expect(merge).toThrow(/differs in command, environment\.$/);
+  expect(merge(true)).toBe('updated');
+  expect(JSON.parse(text())).toEqual({ mcp: { servers: { waybill: CLIENTS.opencode.entry(LAUNCH) } } });
 });
 
 const JSON_LINES = [

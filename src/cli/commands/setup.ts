@@ -2,9 +2,35 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import { CLIENTS, type Client, type ClientName } from '../../config/clients/clients.js';
 import { variablesFor } from '../../config/clients/variables.js';
+import type { Env } from '../../config/invalid.js';
+import { WaybillError } from '../../core/errors.js';
+import { policyAtStart } from '../../engine/policies.js';
+import { Home } from '../../home.js';
 import { DEFAULT_TOOLSETS } from '../../operations/toolsets.js';
+import type { Cli } from '../cli.js';
 import { defineCommand, flag } from '../command.js';
 import { toolsFlag } from './serve.js';
+
+/** A client hides why a server stopped. And a value that is not a setting may be a misplaced secret. */
+async function assertStarts(cli: Cli, carried: Env, servesGno: boolean): Promise<void> {
+  const { home } = cli;
+  const { policy } = home.settings();
+  const server = new Home(carried, home.report, home.places);
+  try {
+    server.settings();
+  } catch (error) {
+    if (!(error instanceof WaybillError)) throw error;
+    throw new WaybillError(error.code, {
+      message: `The server would not start without the variables that may hold secrets. ${error.message}`,
+      hint: `Move their URLs to ${home.places.configFile}.`,
+    });
+  }
+  if (servesGno) new (await import('../../gno-host.js')).GnoHost(server);
+  if (!carried.CRYPTO_MCP_TRANSFER_POLICY || !(await home.use((storage) => storage.hasJournal()))) return;
+  // With options, no chain of gno.land is attached.
+  const { engine } = await cli.open('read', {});
+  await engine.ledger.read((state) => policyAtStart(state, policy));
+}
 
 export const setup = defineCommand({
   path: 'setup',
@@ -22,13 +48,15 @@ export const setup = defineCommand({
     force: flag('With --write: change an entry of that name that is already there.'),
   }),
   positional: ['client'],
-  async run({ env, home, terminal }, { client: clientName, tools, name, write, force }) {
+  async run(cli, { client: clientName, tools, name, write, force }) {
+    const { env, home, terminal } = cli;
     const [{ FORMATS }, { register }] = await Promise.all([
       import('../../config/clients/formats.js'),
       import('../../config/clients/merge.js'),
     ]);
     const client: Client = CLIENTS[clientName];
     const { carried, omitted } = variablesFor(env, home.places);
+    await assertStarts(cli, carried, tools.includes('gno'));
     const file = resolve(client.file(env));
     // A client that is started from a desktop has not the shell's PATH, and would find neither program.
     const args = [resolve(process.argv[1] ?? ''), 'mcp', '--tools', tools];

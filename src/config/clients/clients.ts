@@ -16,6 +16,8 @@ export interface Client {
   format: 'json' | 'toml';
   /** The table that holds servers by name. */
   table: string;
+  /** A table inside it that takes its place in a file that has one. */
+  innerTable?: string;
   entry(launch: Launch): object;
 }
 
@@ -56,6 +58,8 @@ export const CLIENTS = {
     ...USUAL,
     file: openCodeFile,
     table: 'mcp',
+    // Version 2's own form, whose entries win over version 1's.
+    innerTable: 'servers',
     entry: ({ command, args, env }) => ({ type: 'local', command: [command, ...args], environment: env }),
   },
   vscode: {

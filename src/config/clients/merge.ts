@@ -60,10 +60,15 @@ export function register(client: Client, { file, name, entry, force }: Registrat
   const before = format.read(text);
   if ('faultyLine' in before)
     throw unusable(`is not valid ${client.format.toUpperCase()} at line ${before.faultyLine}`);
-  const servers = isTable(before.value) ? (before.value[client.table] ?? {}) : undefined;
-  if (!isTable(servers)) throw unusable(`has no table of servers where "${client.table}" belongs`);
+  const outer = isTable(before.value) ? (before.value[client.table] ?? {}) : undefined;
+  if (!isTable(outer)) throw unusable(`has no table of servers where "${client.table}" belongs`);
 
-  const ours = { [client.table]: { [name]: entry } };
+  const inner = client.innerTable && outer[client.innerTable];
+  const [path, servers] = isTable(inner)
+    ? [[client.table, `${client.innerTable}`], inner]
+    : [[client.table], outer];
+
+  const ours = path.reduceRight<Table>((value, key) => ({ [key]: value }), { [name]: entry });
   const changes = changesFor(before.value, ours);
   if (changes.length === 0) return 'unchanged';
   const present = Object.hasOwn(servers, name) ? servers[name] : undefined;
@@ -71,7 +76,7 @@ export function register(client: Client, { file, name, entry, force }: Registrat
   // It may be a relay with a token's limits, or serve another home, whose idempotency keys this one lacks.
   if (present !== undefined && (!force || isRemote)) {
     throw new WaybillError('file_exists', {
-      message: `${file} already has a server named ${name}, which differs in ${changes.map(([path]) => path.slice(2).join('.') || 'kind').join(', ')}.`,
+      message: `${file} already has a server named ${name}, which differs in ${changes.map(([keys]) => keys.slice(path.length + 1).join('.') || 'kind').join(', ')}.`,
       hint: isRemote
         ? 'It connects to a URL. Remove it, or pass --name to add another beside it.'
         : 'Pass --force to change those and keep the rest of it, or --name to add another beside it.',

@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { givenMasterKey } from '../given-key.js';
-import { type Env, variable } from '../invalid.js';
+import { MAX_KEYS, maxKeysIn } from '../gno/max-keys.js';
+import { type Env, invalidConfig, variable } from '../invalid.js';
 import { type Places, pathIn } from '../places.js';
 
 const PATHS = [
@@ -13,9 +16,18 @@ const PATHS = [
 ];
 
 /** A server that lacked these would be allowed more than the user meant. */
-const BOUNDS = ['CRYPTO_MCP_TRANSFER_POLICY', 'PARASWAP_ALLOWED_CHAINS', 'GNOMCP_AGENT_MAX_KEYS'];
+const BOUNDS = ['CRYPTO_MCP_TRANSFER_POLICY', 'PARASWAP_ALLOWED_CHAINS', MAX_KEYS];
 
 const OURS = /^(WAYBILL|CRYPTO_MCP|PARASWAP|GNOMCP|CITRATE)_/;
+
+// A URL, 32 bytes in hex or base64, and a recovery phrase. Without its "=", base64 with a "/" is a likely path.
+const SECRET = /:\/\/|^((0x)?[0-9a-f]{64}|[\w+/-]{43}=|[\w+-]{43}|([a-z]+\s+){11,}[a-z]+)$/i;
+
+function checkedPath(env: Env, name: string): string | undefined {
+  const path = pathIn(env, name);
+  if (!path || existsSync(path) || !SECRET.test(variable(env, name) ?? '')) return path;
+  throw invalidConfig(`${name} must be a path, and looks like a URL or a key.`, 'Correct it, or unset it.');
+}
 
 /**
  * Clients pass on little of the user's environment, so the server is told where this shell's home and key are.
@@ -24,11 +36,14 @@ const OURS = /^(WAYBILL|CRYPTO_MCP|PARASWAP|GNOMCP|CITRATE)_/;
 export function variablesFor(env: Env, { home }: Places) {
   // Throws if the key itself was put where its path belongs.
   givenMasterKey(env);
+  maxKeysIn(env, (fault) => {
+    throw invalidConfig(`${fault}.`, 'Correct it, or unset it.');
+  });
   const values = [
-    ['WAYBILL_HOME', home],
+    ['WAYBILL_HOME', checkedPath(env, 'WAYBILL_HOME') ?? home],
     // Generated master keys lie under it.
-    ['XDG_CONFIG_HOME', env.XDG_CONFIG_HOME],
-    ...PATHS.map((name) => [name, pathIn(env, name)]),
+    ['XDG_CONFIG_HOME', env.XDG_CONFIG_HOME && resolve(env.XDG_CONFIG_HOME)],
+    ...PATHS.map((name) => [name, checkedPath(env, name)]),
     ...BOUNDS.map((name) => [name, variable(env, name)]),
   ];
   const carried: Record<string, string> = Object.fromEntries(values.filter(([, value]) => value));
