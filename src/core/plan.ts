@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { isAction } from './action.js';
-import { type ChainDriver, Inclusion } from './driver.js';
+import { type ChainDriver, type ChainInfo, Inclusion } from './driver.js';
 import { BaseUnits, Count, type Intent } from './intent.js';
 
 /** The `accountId` of an action, and of a plan: transactions that were built here for another wallet. Neither has a lane. */
@@ -84,6 +84,8 @@ export interface SwapPlan {
 
 /** Makes plans, on chains of its own: no account pays on the word of its nodes. */
 export interface Planner {
+  /** Throws `unsupported_chain` for one on which it makes no plans. */
+  infoOf(chain: string): ChainInfo;
   planSwap(order: SwapOrder): Promise<SwapPlan>;
   /** Throws `unsupported_chain` if this process cannot follow the plan. */
   driverFor(intent: Intent): ChainDriver;

@@ -26,11 +26,11 @@ export interface Answer<T> {
   overflow: boolean;
 }
 
-export function indexerFailed(why: string, untrustedIndexerText?: string): WaybillError {
+export function indexerFailed(why: string, untrustedServiceText?: string): WaybillError {
   return new WaybillError('indexer_failed', {
     message: `The indexer gave no usable answer: ${why}.`,
     hint: "Try again, or ask for less. The profile's indexer URL must end in /graphql/query. gno_packages, gno_render and gno_read need no indexer.",
-    untrustedIndexerText,
+    untrustedServiceText,
   });
 }
 

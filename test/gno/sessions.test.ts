@@ -216,6 +216,7 @@ test('a proposal is cut to the caps, is made once under a key, and refuses bad t
     { spend_limit: '5ugnot' },
     { spend_limit: '9foo' },
     { allow_paths: undefined },
+    { allow_paths: [] },
     { allow_paths: [`${BOX}; true`] },
   ])
     expect((await proposing(bad)).data.code).toBe('invalid_arguments');

@@ -148,7 +148,7 @@ ${init}
   expect(found.notice).toMatch(/Not found: Hidden, Fake\.\n.*could not be parsed: broken\.gno/);
   expect(await agent.refusal('gno_read', { path, symbols: ['sell'] })).toMatchObject({
     code: 'symbol_not_found',
-    untrustedNames: expect.arrayContaining(['Buy', 'Item.sell']),
+    untrusted_names: expect.arrayContaining(['Buy', 'Item.sell']),
   });
 });
 

@@ -34,7 +34,11 @@ test("Core's reads are passed on as bounded data, and its token goes only to a p
   for (const [index, name] of reads.entries()) {
     const input = index < 2 ? {} : { group: 'team' };
     core.reads[name] = { total: index, source: 'local-node' };
-    expect(await agent.call(name, input)).toMatchObject({ total: index, source: 'citrate-core' });
+    expect(await agent.call(name, input)).toMatchObject({
+      total: index,
+      source: 'citrate-core',
+      untrustedFields: expect.arrayContaining(['total']),
+    });
     expect(core.calls.at(-1)).toEqual({ name, input });
   }
 

@@ -34,7 +34,11 @@ test('a search cites the lines of the best passage, and follows changes to the f
   const search = (query, more) => agent.call('memory_search', { query, ...more });
   const cites = async (query, more) => (await search(query, more)).hits.map(({ cite }) => cite);
 
-  expect(await search('checkpoint finality')).toMatchObject({ tenant: 'citrate-docs', totalInTenant: 5 });
+  expect(await search('checkpoint finality')).toMatchObject({
+    tenant: 'citrate-docs',
+    totalInTenant: 5,
+    untrustedFields: ['hits'],
+  });
   expect((await search('checkpoint finality')).hits[0]).toEqual({
     id: 'guide/finality.md#2',
     kind: 'passage',

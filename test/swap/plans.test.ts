@@ -5,6 +5,7 @@ import { newAddress } from '../support/chain.js';
 import { makeHome } from '../support/home.js';
 import { startPlanWorld } from '../support/plan-world.js';
 import { COIN, deployToken, ROUTER } from '../support/tokens.js';
+import { configFor } from '../support/world.js';
 
 const SWAP_ONLY = ['mcp', '--tools', 'swap'];
 
@@ -70,14 +71,17 @@ test("an ephemeral server gives paraswap-mcp's result, follows it to its receipt
 });
 
 test('a plan outlives its server: the CLI tracks it, the next server settles it, and the journal verifies', async () => {
-  const { chain, usd, gold, user, home, send } = await startPlanWorld({
+  const { chain, usd, gold, api, user, home, send } = await startPlanWorld({
     chainId: 8453,
     args: ['--slots-in-an-epoch', '1'],
   });
-  const plan = await home.json([
-    ...['swap', 'plan', '--chain-id', '8453', '--amount', '200', '--user-address', user],
-    ...['--src-token', usd.address, '--dest-token', gold.address],
-  ]);
+  const planning = ['swap', 'plan', '--chain', chain.id, '--from', user, '--amount', '200usd', '--for'];
+  const tokens = `tokens = { USD = "${usd.address}" }`;
+  home.configure(`${configFor(chain.id, chain.url, { settings: tokens })}\n${api.config}`);
+  home.env.PARASWAP_RPC_URLS_8453 = undefined;
+  expect(await home.refusal([...planning, 'GOLD'])).toMatchObject({ code: 'unsupported_asset', exit: 2 });
+  const plan = await home.json([...planning, gold.address]);
+  expect(plan.quote).toMatchObject({ src_amount: '200', src_token: { address: usd.address } });
   const track = ['swap', 'track', plan.request_id];
   const [approved] = await send(plan.transactions[0]);
   expect(await home.json([...track, '--hash', approved], { exit: 5 })).toMatchObject({ state: 'approved' });

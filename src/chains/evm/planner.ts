@@ -31,6 +31,8 @@ export function evmPlanner(
   }
 
   return {
+    infoOf: (chain) => chainOf(chain).driver.info,
+
     async planSwap(order) {
       const { driver, isPublic } = chainOf(`eip155:${order.chainId}`);
       const onNode = <T>(read: (node: Node) => Promise<T>) =>

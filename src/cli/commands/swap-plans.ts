@@ -1,19 +1,49 @@
 import * as z from 'zod';
-import { buildSwap, LooseOrder } from '../../operations/swap/build.js';
+import { chainIdOf } from '../../config/tokens.js';
+import type { ChainInfo } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
+import { plannerOf } from '../../engine/plans.js';
+import { Chain } from '../../operations/fields.js';
+import { buildSwap } from '../../operations/swap/build.js';
 import { followSwap, trackSwap } from '../../operations/swap/track.js';
 import { defineCommand, Seconds } from '../command.js';
 import { EXIT } from '../exit.js';
 import { forPeople } from '../phrasing.js';
+import { Trade, tradeOn } from '../trade.js';
+
+/** A plan names its tokens by address. */
+function addressOn({ id, tokens = [] }: ChainInfo, asset: string): string {
+  if (asset === 'native' || /^0x/i.test(asset)) return asset;
+  const named = tokens.find(({ name }) => name.toLowerCase() === asset.toLowerCase());
+  if (named) return named.address;
+  throw new WaybillError('unsupported_asset', {
+    message: `${id} has no token of that name.`,
+    hint: `Give its address, or one of: ${['native', ...tokens.map(({ name }) => name)].join(', ')}.`,
+  });
+}
 
 export const swapPlanCommands = [
   defineCommand({
     path: 'swap plan',
     summary: 'Quote a swap, and print the unsigned transactions for another wallet to send.',
-    example:
-      'waybill swap plan --chain-id 8453 --src-token native --dest-token <address> --amount 0.01 --user-address <address>',
-    input: LooseOrder.omit({ src_symbol: true, dest_symbol: true }),
+    example: 'waybill swap plan --chain eip155:8453 --amount 0.01ETH --for USDC --from <address>',
+    input: z.strictObject({
+      chain: Chain.describe('CAIP-2, such as eip155:8453.'),
+      from: z.string().max(64).describe('The wallet that will sign, pay and receive.'),
+      ...Trade.shape,
+    }),
     async run(cli, input) {
-      const value = await buildSwap(await cli.open('read'), input);
+      const session = await cli.open('read');
+      const info = plannerOf(session.engine).infoOf(input.chain);
+      const { asset, amount, forAsset } = tradeOn(info, input);
+      const value = await buildSwap(session, {
+        chain_id: chainIdOf(info.id),
+        src_token: addressOn(info, asset),
+        dest_token: addressOn(info, forAsset),
+        amount,
+        user_address: input.from,
+        slippage_bps: input.slippageBps,
+      });
       const { request_id, chain, quote, transactions, warnings } = value;
       return {
         value,

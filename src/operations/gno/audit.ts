@@ -33,7 +33,7 @@ function requestEntry(request: Request) {
     request_id: request.id,
     state: request.state,
     tx_hash: view.transactionId,
-    fee_ugnot: view.feePaidBaseUnits,
+    fee_ugnot: view.feePaidBaseUnits && Number(view.feePaidBaseUnits),
     code: view.failureCode,
   };
 }

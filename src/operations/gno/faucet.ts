@@ -75,7 +75,7 @@ export const gnoFaucetFund = defineGnoTool({
         hint: faucetUrl
           ? `Try later, or ask the user to open ${faucetUrl}.`
           : 'Try later, or ask the user to send funds.',
-        untrustedFaucetText: failure.message,
+        untrustedServiceText: failure.message,
         retry_after_seconds: retryAfter,
         request_id,
         address,

@@ -73,7 +73,7 @@ async function symbolsView(sources: SourceFile[], wanted: string[]): Promise<Vie
     throw new WaybillError('symbol_not_found', {
       message: `The package declares none of those symbols${unparsed.length > 0 ? ' in the files that could be parsed' : ''}.`,
       hint: 'Write a method as Type.Method. Leave out `symbols` for an outline of every name.',
-      untrustedNames: declared.slice(0, NAMES_OFFERED).map((name) => excerpt(name, 100)),
+      untrusted_names: declared.slice(0, NAMES_OFFERED).map((name) => excerpt(name, 100)),
     });
   }
   return { suffix: '#symbols', ...exactArchive(files), budget: BUDGET.document, missing, unparsed };

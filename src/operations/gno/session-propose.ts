@@ -40,7 +40,6 @@ export const gnoSessionPropose = defineGnoTool({
   input: {
     allow_paths: z
       .array(RealmPath)
-      .min(1)
       .max(256)
       .optional()
       .describe('Realms that it may call, each with those below it.'),

@@ -33,7 +33,7 @@ const Order = z.strictObject({
 });
 
 /** A person has no reason to look up what the chain can say. */
-export const LooseOrder = Order.partial({ src_decimals: true, dest_decimals: true });
+const LooseOrder = Order.partial({ src_decimals: true, dest_decimals: true });
 
 export async function buildSwap({ engine, actor }: Context, input: z.output<typeof LooseOrder>) {
   const { chain_id, slippage_bps } = input;

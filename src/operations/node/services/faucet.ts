@@ -156,7 +156,7 @@ export const faucetRequest = defineOperation({
       balanceWei: funds?.balance.toString() ?? null,
       needWei: funds?.need.toString() ?? null,
       message: MESSAGES[state === 'requested' ? (outcome ?? 'unknown') : state],
-      untrustedFaucetText: completion?.result.message ?? failure?.message ?? errand?.answer?.text,
+      untrustedServiceText: completion?.result.message ?? failure?.message ?? errand?.answer?.text,
       faucetPage: context.services?.faucetOn(chain)?.page,
       requestId: request?.id,
     };
