@@ -14,7 +14,7 @@ import { atMost, systemClock } from './core/clock.js';
 import type { ChainDriver } from './core/driver.js';
 import { WaybillError } from './core/errors.js';
 import type { Engine } from './engine/engine.js';
-import type { Home } from './home.js';
+import type { Home } from './home/home.js';
 import type { GnoContext } from './operations/gno/context.js';
 import { lookupFor, resolveOutside, trustOf } from './services/outbound.js';
 

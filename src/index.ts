@@ -3,7 +3,7 @@ import { withMasterKey } from './config/given-key.js';
 import type { Env } from './config/invalid.js';
 import { toWaybillError } from './core/errors.js';
 import type { Expectations } from './engine/audit/verify.js';
-import { Home } from './home.js';
+import { Home } from './home/home.js';
 import { SWAP_OPERATIONS } from './operations/catalogue.js';
 import { OPERATIONS } from './operations/default-tools.js';
 import { invoke, type Operation } from './operations/operation.js';

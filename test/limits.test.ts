@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { systemClock as clock } from '../src/core/clock.js';
 import { intentDigest } from '../src/core/intent.js';
 import { LIMITS } from '../src/core/limits.js';
-import { Home } from '../src/home.js';
+import { Home } from '../src/home/home.js';
 import { FileStore } from '../src/journal/file-store.js';
 import { longPing, nestedPing, request, startWire, toolCall } from './support/fuzz/wire.js';
 import { makeHome } from './support/home.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { AccountRecord } from '../../src/core/account.js';
-import { Inclusion, Reply, Sighting } from '../../src/core/driver.js';
 import * as intent from '../../src/core/intent.js';
-import { ActSchema, TransitionSchema } from '../../src/engine/acts.js';
+import { Inclusion, Reply, Sighting } from '../../src/core/outcomes.js';
+import { ActSchema, TransitionSchema } from '../../src/engine/replay/acts.js';
 import { Answer, Attempt } from '../../src/machines/events.js';
 import { Policy, Verdict } from '../../src/policy/policy.js';
 import { code, paragraphs, table } from './markdown.js';

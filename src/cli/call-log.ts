@@ -5,7 +5,7 @@ import { toWaybillError } from '../core/errors.js';
 import { makePrivateFolder } from '../core/files.js';
 import { isRecord } from '../core/json.js';
 import { escapeText, scrub } from '../core/text.js';
-import type { Home } from '../home.js';
+import type { Home } from '../home/home.js';
 import type { Served } from '../mcp/server.js';
 
 // Any other argument may be a secret pasted in the wrong place, or a whole source file.

@@ -1,7 +1,7 @@
 import { isAction } from '../core/action.js';
-import type { Request } from '../engine/archive.js';
-import { inbox } from '../engine/decide.js';
 import type { Engine } from '../engine/engine.js';
+import type { Request } from '../engine/replay/archive.js';
+import { inbox } from '../engine/requests/decide.js';
 import { spellSummary } from '../operations/flows-view.js';
 import { recordedView } from '../operations/story.js';
 import { quoted } from './render.js';

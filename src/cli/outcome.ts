@@ -1,10 +1,10 @@
 import { isAction } from '../core/action.js';
-import { isAcknowledged } from '../core/driver.js';
-import type { Request } from '../engine/archive.js';
-import { awaitsOperator } from '../engine/execute.js';
-import { hasOutcome, waitFor } from '../engine/follow.js';
-import { transactionOf } from '../engine/steps.js';
-import type { Session } from '../home.js';
+import { isAcknowledged } from '../core/outcomes.js';
+import type { Request } from '../engine/replay/archive.js';
+import { awaitsOperator } from '../engine/requests/execute.js';
+import { hasOutcome, waitFor } from '../engine/requests/follow.js';
+import { transactionOf } from '../engine/requests/steps.js';
+import type { Session } from '../home/home.js';
 import { attemptOf } from '../machines/context.js';
 import { operatorView } from '../operations/story.js';
 import { viewOf } from '../operations/transaction-view.js';

@@ -4,7 +4,7 @@ import { systemCode } from '../core/errors.js';
 import { readTextIfPresent } from '../core/files.js';
 import type { Storage, StorageOptions } from '../core/store.js';
 import { parseVault } from '../custody/vault-file.js';
-import { journalMismatch } from '../engine/binding.js';
+import { journalMismatch } from '../engine/ledger/binding.js';
 import { FileStorage } from '../journal/file-storage.js';
 import { MoveMarker } from '../journal/move-marker.js';
 import type { DatabaseAddress } from '../journal/postgres/connection.js';

@@ -1,5 +1,5 @@
 import type { EvmChainConfig } from '../chains/evm/driver.js';
-import type { PlanChain } from '../chains/evm/planner.js';
+import type { PlanChain } from '../chains/evm/swap/planner.js';
 import { secretsOf } from '../chains/rpc/url-secrets.js';
 import { routerOf } from '../core/swap-routers.js';
 import type { ParaswapConfig } from '../services/paraswap-api.js';

@@ -2,15 +2,22 @@ import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
 import { raiseDigest } from '../core/intent.js';
 import { describeIssue } from '../core/validation.js';
-import { approve, carryThrough, digestToApprove, inbox, reject, takesApproval } from '../engine/decide.js';
+import { assertReconciled, freeze, unfreeze } from '../engine/control/freeze.js';
+import { revokeToken } from '../engine/control/tokens.js';
 import type { Engine } from '../engine/engine.js';
-import { AT_ONCE, current } from '../engine/follow.js';
-import { assertReconciled, freeze, unfreeze } from '../engine/freeze.js';
-import { assertDigest, assertNotEnded } from '../engine/refusals.js';
-import type { State } from '../engine/state.js';
-import { decidableOf } from '../engine/steps.js';
-import { revokeToken } from '../engine/tokens.js';
-import type { Home } from '../home.js';
+import type { State } from '../engine/replay/state.js';
+import {
+  approve,
+  carryThrough,
+  digestToApprove,
+  inbox,
+  reject,
+  takesApproval,
+} from '../engine/requests/decide.js';
+import { AT_ONCE, current } from '../engine/requests/follow.js';
+import { assertDigest, assertNotEnded } from '../engine/requests/refusals.js';
+import { decidableOf } from '../engine/requests/steps.js';
+import type { Home } from '../home/home.js';
 import type { Actor } from '../journal/line.js';
 import { spendingSince } from '../operations/audit/spending.js';
 import { Chain, Digest, Id, Memo } from '../operations/fields.js';

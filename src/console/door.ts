@@ -3,9 +3,9 @@ import { ageMs, type Clock, type Moment, moment } from '../core/clock.js';
 import { sha256 } from '../core/digest.js';
 import { hasCode, WaybillError } from '../core/errors.js';
 import { type Operator, openOperator } from '../custody/operator-keys.js';
-import { isOperator } from '../engine/authority.js';
+import { sealedKeyOf } from '../engine/control/operators.js';
 import type { Engine } from '../engine/engine.js';
-import { sealedKeyOf } from '../engine/operators.js';
+import { isOperator } from '../engine/replay/authority.js';
 
 const SESSION_MS = 12 * 60 * 60_000;
 const MOST_SESSIONS = 32;

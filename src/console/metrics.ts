@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { inbox } from '../engine/decide.js';
-import type { State } from '../engine/state.js';
-import { authenticate } from '../engine/tokens.js';
+import { authenticate } from '../engine/control/tokens.js';
+import type { State } from '../engine/replay/state.js';
+import { inbox } from '../engine/requests/decide.js';
 import { STATES } from '../machines/lifecycle.js';
 import { rollingDay } from '../operations/audit/spending.js';
 import { stuckRequests } from '../operations/oversight/stuck.js';

@@ -1,10 +1,10 @@
 import { createHmac } from 'node:crypto';
 import type { WebhookSettings } from '../config/webhook.js';
 import { toWaybillError } from '../core/errors.js';
-import type { Fact } from '../engine/apply.js';
 import type { Engine } from '../engine/engine.js';
-import { type Line, linesAfter } from '../engine/past.js';
-import type { Home } from '../home.js';
+import { type Line, linesAfter } from '../engine/ledger/past.js';
+import type { Fact } from '../engine/replay/apply.js';
+import type { Home } from '../home/home.js';
 import { type Notice, stuckNotice, withNotices } from '../operations/oversight/notices.js';
 import { stuckRequests } from '../operations/oversight/stuck.js';
 import { fetchBounded, Unreachable } from '../services/outbound.js';

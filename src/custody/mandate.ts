@@ -1,5 +1,6 @@
 import { ageMs, type Clock } from '../core/clock.js';
-import type { Codec, Reading } from '../core/driver.js';
+import type { Codec } from '../core/codec.js';
+import type { Reading } from '../core/driver.js';
 import { verifySignature } from '../core/ed25519.js';
 import { WaybillError } from '../core/errors.js';
 import { assertFreshBlock, MAX_READING_AGE_MS, stalled } from '../core/freshness.js';

@@ -8,13 +8,13 @@ import type { Planner } from '../core/plan.js';
 import type { JournalStore } from '../core/store.js';
 import { Custody } from '../custody/custody.js';
 import type { Vault } from '../custody/vault.js';
-import { bindVault, journalMissing } from './binding.js';
-import { Indexer, type IndexParts } from './indexer.js';
-import { LaneMemory } from './lane-memory.js';
-import { Ledger } from './ledger.js';
-import { News } from './news.js';
-import { Replica } from './replica.js';
-import { type LaneRef, laneKey } from './state.js';
+import { LaneMemory } from './lanes/lane-memory.js';
+import { bindVault, journalMissing } from './ledger/binding.js';
+import { Indexer, type IndexParts } from './ledger/indexer.js';
+import { Ledger } from './ledger/ledger.js';
+import { News } from './ledger/news.js';
+import { Replica } from './ledger/replica.js';
+import { type LaneRef, laneKey } from './replay/state.js';
 
 /** The outside world, all of which can be injected. */
 export interface EngineParts {

@@ -1,8 +1,9 @@
 import { type Account, signerOn } from '../core/account.js';
 import type { ChainInfo } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
-import type { Request } from './archive.js';
-import { hashLink, keyLink, type State } from './state.js';
+import type { Request } from './replay/archive.js';
+import { hashLink, keyLink } from './replay/links.js';
+import type { State } from './replay/state.js';
 
 // What was asked for is not echoed: it may be a secret pasted in the wrong place.
 

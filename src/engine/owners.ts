@@ -9,9 +9,9 @@ import { isCommitted } from '../machines/context.js';
 import { judgeBudget } from '../policy/budget.js';
 import type { Effects } from '../policy/evaluate.js';
 import type { Verdict } from '../policy/policy.js';
-import type { Request } from './archive.js';
-import type { Tx } from './draft.js';
-import type { State } from './state.js';
+import type { Tx } from './ledger/draft.js';
+import type { Request } from './replay/archive.js';
+import type { State } from './replay/state.js';
 
 // The rules for requests that a connect token owns. They are applied under the lock, and again by replay.
 

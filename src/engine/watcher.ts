@@ -2,12 +2,12 @@ import { toWaybillError } from '../core/errors.js';
 import { isPlan } from '../core/plan.js';
 import type { Leases } from '../core/store.js';
 import { isCommitted } from '../machines/context.js';
-import { advance, awaitsSigning } from './advance.js';
-import { actionsUnderway, carryOut } from './carry-out.js';
 import type { Engine } from './engine.js';
-import { sweep } from './expiry.js';
-import { type LaneRef, laneKey, laneRefOf, type State } from './state.js';
-import { advancePlans } from './track-plan.js';
+import { actionsUnderway, carryOut } from './errands/carry-out.js';
+import { advancePlans } from './errands/track-plan.js';
+import { advance, awaitsSigning } from './lanes/advance.js';
+import { type LaneRef, laneKey, laneRefOf, type State } from './replay/state.js';
+import { sweep } from './requests/expiry.js';
 
 const TICK_MS = 250;
 

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { Result } from '../core/action.js';
-import { Inclusion, Reply, Sighting } from '../core/driver.js';
 import {
   Approval,
   BaseUnits,
@@ -14,6 +13,7 @@ import {
   Raise,
   Time,
 } from '../core/intent.js';
+import { Inclusion, Reply, Sighting } from '../core/outcomes.js';
 import { Sent } from '../core/plan.js';
 import { Verdict } from '../policy/policy.js';
 import type { Run } from './steps.js';

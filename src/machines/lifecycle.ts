@@ -1,8 +1,9 @@
 import { type AnyStateMachine, and, assign, setup } from 'xstate';
 import type { Intent } from '../core/intent.js';
-import { type Facts, initialFacts, learn } from './context.js';
+import { type Facts, initialFacts } from './context.js';
 import type { Simulated, TimedEvent } from './events.js';
 import { guards } from './guards.js';
+import { learn } from './learn.js';
 
 export const STATES = [
   'simulated',

@@ -1,5 +1,5 @@
-import type { Inclusion } from '../core/driver.js';
 import type { Step } from '../core/intent.js';
+import type { Inclusion } from '../core/outcomes.js';
 import type { Facts } from './context.js';
 import type { StateName } from './lifecycle.js';
 

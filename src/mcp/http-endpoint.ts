@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { type JSONRPCMessage, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
 import type { HttpLimits } from '../core/serving.js';
 import type { ConnectToken } from '../core/token.js';
-import { authenticate, liveTokens, proofKeys } from '../engine/tokens.js';
+import { authenticate, liveTokens, proofKeys } from '../engine/control/tokens.js';
 import type { Context } from '../operations/operation.js';
 import { mayUse } from '../operations/token-scope.js';
 import { CITRATE_PROOF, endsOf, WAYBILL_PROOF } from '../services/mcp-proof.js';

@@ -1,7 +1,7 @@
 import { isAction } from '../core/action.js';
 import { isPlan } from '../core/plan.js';
-import type { Request } from '../engine/archive.js';
-import type { WaitReason } from '../engine/waiting.js';
+import type { Request } from '../engine/replay/archive.js';
+import type { WaitReason } from '../engine/requests/waiting.js';
 import { isSigned } from '../machines/context.js';
 import { runOf } from '../machines/steps.js';
 import { nextForAction } from './node/services/advice.js';

@@ -4,7 +4,7 @@ import type { ChainInfo } from '../core/driver.js';
 import { assetKey } from '../core/intent.js';
 import { reaches } from '../core/token.js';
 import { accountOf } from '../engine/lookup.js';
-import type { State } from '../engine/state.js';
+import type { State } from '../engine/replay/state.js';
 import { depthsOf } from '../policy/depths.js';
 import { type ChainRules, isChainOn } from '../policy/policy.js';
 import { READS_JOURNAL } from './accounts.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { LIMITS } from '../core/limits.js';
 import { isPrintable } from '../core/text.js';
-import type { Patience } from '../engine/follow.js';
+import type { Patience } from '../engine/requests/follow.js';
 import type { Context } from './operation.js';
 
 const printable = (most: number) => z.string().min(1).max(most).refine(isPrintable, 'must be printable text');

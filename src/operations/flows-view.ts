@@ -1,6 +1,6 @@
 import { formatAmount } from '../core/amounts.js';
-import type { Movement } from '../core/driver.js';
 import { feeOf, type Inflow, type Intent, type Outflow } from '../core/intent.js';
+import type { Movement } from '../core/outcomes.js';
 
 /** What the intent knows of an asset. The fee has the native coin's name. */
 export const assetIn = (intent: Intent, asset: string | undefined): Inflow | Outflow | undefined =>

@@ -5,7 +5,7 @@ import { toWaybillError, WaybillError } from '../core/errors.js';
 import type { ConnectToken } from '../core/token.js';
 import { describeIssue } from '../core/validation.js';
 import type { Engine } from '../engine/engine.js';
-import type { State } from '../engine/state.js';
+import type { State } from '../engine/replay/state.js';
 import type { Actor } from '../journal/line.js';
 import type { GnoContext } from './gno/context.js';
 import type { NodeContext } from './node/context.js';

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { LIMITS } from '../core/limits.js';
-import { cancel, speedUp } from '../engine/amend.js';
-import type { Brief } from '../engine/archive.js';
-import { sweep } from '../engine/expiry.js';
-import { pageOf } from '../engine/past.js';
-import { waitOf } from '../engine/waiting.js';
+import { pageOf } from '../engine/ledger/past.js';
+import type { Brief } from '../engine/replay/archive.js';
+import { speedUp } from '../engine/requests/amend.js';
+import { cancel } from '../engine/requests/cancel.js';
+import { sweep } from '../engine/requests/expiry.js';
+import { waitOf } from '../engine/requests/waiting.js';
 import { STATES } from '../machines/lifecycle.js';
 import { READS_JOURNAL } from './accounts.js';
 import { Amount, Chain, Id, IdempotencyKey, patienceOf, Time, WaitSeconds } from './fields.js';

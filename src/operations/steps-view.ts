@@ -1,6 +1,6 @@
 import { formatAmount } from '../core/amounts.js';
 import { feeOf, type Intent } from '../core/intent.js';
-import type { Request } from '../engine/archive.js';
+import type { Request } from '../engine/replay/archive.js';
 import { isHalted, leftSomethingBehind, outlookOf, runOf } from '../machines/steps.js';
 import { movedView } from './flows-view.js';
 

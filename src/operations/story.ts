@@ -1,10 +1,10 @@
 import { formatAmount } from '../core/amounts.js';
 import { WaybillError } from '../core/errors.js';
 import { feeOf } from '../core/intent.js';
-import type { Transition } from '../engine/acts.js';
-import type { Request } from '../engine/archive.js';
 import { type Point, Scan, type Source } from '../engine/audit/scan.js';
 import { requestNotFound } from '../engine/lookup.js';
+import type { Transition } from '../engine/replay/acts.js';
+import type { Request } from '../engine/replay/archive.js';
 import type { Actor, Entry } from '../journal/line.js';
 import type { StateName } from '../machines/lifecycle.js';
 import type { Verdict } from '../policy/policy.js';

@@ -1,9 +1,9 @@
 import { namespaceOf } from '../core/chain-id.js';
 import type { WaybillError } from '../core/errors.js';
 import type { ConnectToken } from '../core/token.js';
-import type { Request } from '../engine/archive.js';
 import { type RequestRef, requestNotFound, requestOf } from '../engine/lookup.js';
 import { assertReaches, liveToken, tokenForbidden, tokenInvalid } from '../engine/owners.js';
+import type { Request } from '../engine/replay/archive.js';
 import type { Context, Operation } from './operation.js';
 
 /** They make or remove keys or profiles, or call a service with no approval. */

@@ -1,7 +1,7 @@
 import { formatAmount } from '../core/amounts.js';
 import { type ConnectToken, type IssuedToken, standingOf } from '../core/token.js';
 import { pendingOf } from '../engine/owners.js';
-import type { State } from '../engine/state.js';
+import type { State } from '../engine/replay/state.js';
 import { allowanceView } from './limits-view.js';
 
 export function budgetView(state: State, { name, chain = '', budget }: ConnectToken, nowMs: number) {

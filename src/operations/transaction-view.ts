@@ -1,11 +1,11 @@
 import { formatAmount } from '../core/amounts.js';
-import { isOurs } from '../core/driver.js';
 import { feeOf, type Intent, raiseDigest } from '../core/intent.js';
+import { isOurs } from '../core/outcomes.js';
 import { decisiveOf } from '../core/plan.js';
-import type { Request } from '../engine/archive.js';
 import type { Engine } from '../engine/engine.js';
 import { requestOf } from '../engine/lookup.js';
-import { type Wait, waitOf } from '../engine/waiting.js';
+import type { Request } from '../engine/replay/archive.js';
+import { type Wait, waitOf } from '../engine/requests/waiting.js';
 import { endingOf } from '../machines/context.js';
 import { nextStep, WAITS } from './advice.js';
 import { assetIn, flowsView, movedView } from './flows-view.js';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { SWAP_SERVICE_ERRORS } from '../core/codes/swaps.js';
 import { invalidArgument } from '../core/errors.js';
-import { execute } from '../engine/execute.js';
-import { status } from '../engine/follow.js';
 import type { RequestRef } from '../engine/lookup.js';
-import { simulate } from '../engine/simulate.js';
+import { execute } from '../engine/requests/execute.js';
+import { status } from '../engine/requests/follow.js';
+import { simulate } from '../engine/requests/simulate.js';
 import { Amount, Chain, Digest, Hash, Id, IdempotencyKey, Memo, patienceOf, WaitSeconds } from './fields.js';
 import { defineOperation } from './operation.js';
 import { assertVisible, visibleRequest } from './token-scope.js';

@@ -3,7 +3,7 @@ import type { ChainInfo } from '../core/driver.js';
 import type { Operation } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import { DEFAULT_SLIPPAGE_BPS, MAX_SLIPPAGE_BPS } from '../core/swap.js';
-import type { State } from '../engine/state.js';
+import type { State } from '../engine/replay/state.js';
 import { isOffered } from '../policy/calls.js';
 import { isChainOn } from '../policy/policy.js';
 import { Amount, Asset } from './fields.js';

@@ -7,7 +7,7 @@ import type { Storage } from '../core/store.js';
 import type { Vault } from '../custody/vault.js';
 import type { Source } from '../engine/audit/scan.js';
 import { verifyJournal } from '../engine/audit/verify.js';
-import type { Home } from '../home.js';
+import type { Home } from '../home/home.js';
 import { fileExists, firstLines, writeLines } from '../journal/staging.js';
 import { encodeHeader } from './backup-format.js';
 

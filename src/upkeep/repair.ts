@@ -3,11 +3,11 @@ import { hasCode, WaybillError } from '../core/errors.js';
 import type { Storage } from '../core/store.js';
 import { type Operator, operatorKeys } from '../custody/operator-keys.js';
 import { Scan, type Source } from '../engine/audit/scan.js';
-import { authorised } from '../engine/authority.js';
-import type { Tx } from '../engine/draft.js';
-import { keyRetired } from '../engine/refusals.js';
-import { mayYetBeSigned } from '../engine/steps.js';
-import type { Home } from '../home.js';
+import type { Tx } from '../engine/ledger/draft.js';
+import { authorised } from '../engine/replay/authority.js';
+import { keyRetired } from '../engine/requests/refusals.js';
+import { mayYetBeSigned } from '../engine/requests/steps.js';
+import type { Home } from '../home/home.js';
 import type { Actor } from '../journal/line.js';
 
 import { existingVault } from './backup.js';

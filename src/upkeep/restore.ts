@@ -10,7 +10,7 @@ import { unwrapDataKey, Vault, wrapDataKey } from '../custody/vault.js';
 import { memoryVaultStore, parseVault, printVault, type VaultFile } from '../custody/vault-file.js';
 import { Scan, type Source } from '../engine/audit/scan.js';
 import { verifyJournal } from '../engine/audit/verify.js';
-import type { Home } from '../home.js';
+import type { Home } from '../home/home.js';
 import { readLines } from '../journal/file-lines.js';
 import type { Actor } from '../journal/line.js';
 import { firstLines, occupied } from '../journal/staging.js';

@@ -1,8 +1,8 @@
 import { systemClock } from '../core/clock.js';
 import type { Vault } from '../custody/vault.js';
 import type { Scan } from '../engine/audit/scan.js';
-import { restoreOperators } from '../engine/binding.js';
-import { Draft, type Tx } from '../engine/draft.js';
+import { restoreOperators } from '../engine/ledger/binding.js';
+import { Draft, type Tx } from '../engine/ledger/draft.js';
 import type { Actor } from '../journal/line.js';
 
 /** Lines that continue a journal which has been read to its end, for a file that is not yet in its place. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { intentDigest } from '../../src/core/intent.js';
-import { Home } from '../../src/home.js';
+import { Home } from '../../src/home/home.js';
 import { budgetView } from '../../src/operations/token-view.js';
 import { continued, journalSigner, readLines } from '../support/operator/journal-file.js';
 import { SIGNED } from '../support/operator/office.js';

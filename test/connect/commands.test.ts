@@ -4,7 +4,7 @@ import { split } from 'shlex';
 import { parseEther } from 'viem/utils';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Terms, termsOf } from '../../src/cli/token-terms.js';
-import { authenticate, proofKeys, revokeToken } from '../../src/engine/tokens.js';
+import { authenticate, proofKeys, revokeToken } from '../../src/engine/control/tokens.js';
 import { makeHome } from '../support/home.js';
 import { readLines, writeLines } from '../support/operator/journal-file.js';
 import { SIGNED, startOffice, typing } from '../support/operator/office.js';

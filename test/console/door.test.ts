@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Door } from '../../src/console/door.js';
-import { Home } from '../../src/home.js';
+import { Home } from '../../src/home/home.js';
 import { makeHome } from '../support/home.js';
 import { PASSPHRASE, SIGNED, typing } from '../support/operator/office.js';
 

@@ -2,11 +2,11 @@ import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } fr
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { systemClock } from '../../src/core/clock.js';
-import { INDEX_EDITION } from '../../src/engine/checkpoint.js';
 import { Engine } from '../../src/engine/engine.js';
-import { linesAfter, pageOf } from '../../src/engine/past.js';
-import { keyLink } from '../../src/engine/state.js';
-import { Home } from '../../src/home.js';
+import { INDEX_EDITION } from '../../src/engine/ledger/checkpoint.js';
+import { linesAfter, pageOf } from '../../src/engine/ledger/past.js';
+import { keyLink } from '../../src/engine/replay/links.js';
+import { Home } from '../../src/home/home.js';
 import { indexFolder } from '../../src/journal/index/folder.js';
 import { timeline } from '../../src/operations/oversight/history.js';
 import { tellStory } from '../../src/operations/story.js';

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { keccak256, pad, toFunctionSelector } from 'viem/utils';
 import { expect, test } from 'vitest';
-import { Home } from '../../src/home.js';
+import { Home } from '../../src/home/home.js';
 import { COUNTER, counterWith, gateFixture, NODE } from '../support/counter.js';
 import { startProxy } from '../support/faults/proxy.js';
 import { continued, journalSigner, readLines, writeLines } from '../support/operator/journal-file.js';

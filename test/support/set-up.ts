@@ -1,9 +1,9 @@
 // What two commands do, through the calls that they make. A test that only needs the result is spared a process.
 import { newRecoveryCode, openRecoveryCode, sealOperator } from '../../src/custody/operator-keys.js';
 import { parseSecret } from '../../src/custody/secret.js';
-import { addAccount } from '../../src/engine/accounts.js';
-import { foundOperators } from '../../src/engine/operators.js';
-import { Home } from '../../src/home.js';
+import { addAccount } from '../../src/engine/control/accounts.js';
+import { foundOperators } from '../../src/engine/control/operators.js';
+import { Home } from '../../src/home/home.js';
 
 export const PASSPHRASE = 'correct horse battery';
 

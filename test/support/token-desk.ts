@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from 'vitest';
-import { authenticate, createToken } from '../../src/engine/tokens.js';
+import { authenticate, createToken } from '../../src/engine/control/tokens.js';
 import { GnoHost } from '../../src/gno-host.js';
-import { Home } from '../../src/home.js';
+import { Home } from '../../src/home/home.js';
 import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
 import { invoke } from '../../src/operations/operation.js';
 

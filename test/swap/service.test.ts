@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readSwap } from '../../src/chains/evm/swap-calldata.js';
+import { readSwap } from '../../src/chains/evm/swap/calldata.js';
 import { settingsFrom } from '../../src/config/settings.js';
 import { systemClock } from '../../src/core/clock.js';
 import { paraswap } from '../../src/services/paraswap.js';

@@ -1,11 +1,11 @@
 import { toHex } from 'viem/utils';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { evmPlanner } from '../../src/chains/evm/planner.js';
+import { evmPlanner } from '../../src/chains/evm/swap/planner.js';
 import { settingsFrom } from '../../src/config/settings.js';
 import { LIMITS } from '../../src/core/limits.js';
-import { handOverPlan } from '../../src/engine/plans.js';
-import { createToken } from '../../src/engine/tokens.js';
-import { Home } from '../../src/home.js';
+import { createToken } from '../../src/engine/control/tokens.js';
+import { handOverPlan } from '../../src/engine/errands/plans.js';
+import { Home } from '../../src/home/home.js';
 import { invoke } from '../../src/operations/operation.js';
 import { buildSwapTransaction } from '../../src/operations/swap/build.js';
 import { newAddress } from '../support/chain.js';

@@ -1,9 +1,9 @@
 import type { Hex, TransactionSerializable } from 'viem';
 import { bytesToHex, hexToBytes, keccak256, serializeTransaction } from 'viem/utils';
 import { max, min } from '../../core/amounts.js';
-import type { Codec } from '../../core/driver.js';
+import type { Codec } from '../../core/codec.js';
 import type { Call, Fees } from '../../core/intent.js';
-import { isNoWorseSwap } from './swap-calldata.js';
+import { isNoWorseSwap } from './swap/calldata.js';
 
 /** A deploy has no `to`. */
 export type Step = { to?: Hex; value: string; data: Hex; gas?: string };

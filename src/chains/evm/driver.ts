@@ -1,8 +1,9 @@
 import { bytesToHex } from 'viem/utils';
 import type { Clock } from '../../core/clock.js';
-import type { ChainDriver, History, NamedToken, Reply } from '../../core/driver.js';
+import type { ChainDriver, History, NamedToken } from '../../core/driver.js';
 import { toWaybillError } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
+import type { Reply } from '../../core/outcomes.js';
 import type { SwapService } from '../../core/swap.js';
 import { routerOf } from '../../core/swap-routers.js';
 import { BATCH_SIZE, Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
@@ -18,8 +19,8 @@ import { NonceSearch } from './nonce-search.js';
 import { revalidate, simulate } from './preflight.js';
 import { interpret } from './replies.js';
 import { rulesFor } from './rules.js';
-import { normaliseSwap, SWAP, type SwapParts, simulateSwap } from './swap.js';
-import { planSwapStep } from './swap-steps.js';
+import { normaliseSwap, SWAP, type SwapParts, simulateSwap } from './swap/simulate.js';
+import { planSwapStep } from './swap/steps.js';
 import { namedTokens } from './tokens.js';
 import { EvmView } from './view.js';
 

@@ -1,6 +1,7 @@
 import { isDevelopment } from '../../core/chain-id.js';
+import type { Counts } from '../../core/chain-view.js';
 import { type Clock, type Moment, moment } from '../../core/clock.js';
-import type { Counts, History, NamedToken } from '../../core/driver.js';
+import type { History, NamedToken } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { MAX_BLOCK_AGE_MS } from '../../core/freshness.js';
 import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';

@@ -1,5 +1,6 @@
 import { formatAmount, min } from '../../core/amounts.js';
-import type { Codec, Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
+import type { Codec } from '../../core/codec.js';
+import type { Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
 import type { Intent, Operation } from '../../core/intent.js';

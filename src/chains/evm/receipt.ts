@@ -1,6 +1,7 @@
 import { getAddress } from 'viem/utils';
-import type { Inclusion, Meant, Movement } from '../../core/driver.js';
+import type { Meant } from '../../core/chain-view.js';
 import { LIMITS } from '../../core/limits.js';
+import type { Inclusion, Movement } from '../../core/outcomes.js';
 import { NodeFault, orUndefined } from '../rpc/endpoint.js';
 import { evmCall } from './codec.js';
 import { askedOf, erc20, isLogged, movementsIn, type TokenMovement, wordOf } from './erc20.js';

@@ -1,4 +1,4 @@
-import type { Reply } from '../../core/driver.js';
+import type { Reply } from '../../core/outcomes.js';
 import type { RpcError } from '../rpc/endpoint.js';
 
 // The words of geth, reth, Erigon, Besu, Nethermind and anvil. The first match counts, since one

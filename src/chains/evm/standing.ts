@@ -1,4 +1,4 @@
-import type { Standing } from '../../core/driver.js';
+import type { Standing } from '../../core/chain-view.js';
 
 /** One node's word on a block, and whether it also has the block at which the request was signed. */
 export interface Testimony {

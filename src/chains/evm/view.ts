@@ -1,8 +1,10 @@
 import { getAddress } from 'viem/utils';
 import * as z from 'zod';
 import { isDevelopment } from '../../core/chain-id.js';
-import type { ChainView, History, Inclusion, Meant, MinedTransaction, Standing } from '../../core/driver.js';
+import type { ChainView, Meant, MinedTransaction, Standing } from '../../core/chain-view.js';
+import type { History } from '../../core/driver.js';
 import type { Block, Call } from '../../core/intent.js';
+import type { Inclusion } from '../../core/outcomes.js';
 import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';
 import type { Pool } from '../rpc/pool.js';
 import { evmCall } from './codec.js';

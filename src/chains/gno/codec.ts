@@ -1,7 +1,7 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { max, min } from '../../core/amounts.js';
+import type { Codec } from '../../core/codec.js';
 import { sha256 as sha256Hex } from '../../core/digest.js';
-import type { Codec } from '../../core/driver.js';
 import type { Call, Fees } from '../../core/intent.js';
 import { ugnot } from './coins.js';
 import { partsOf } from './signer.js';

@@ -1,6 +1,7 @@
 import type { Clock } from '../../core/clock.js';
-import type { ChainDriver, History, Reply } from '../../core/driver.js';
+import type { ChainDriver, History } from '../../core/driver.js';
 import { hasCode, toWaybillError } from '../../core/errors.js';
+import type { Reply } from '../../core/outcomes.js';
 import { NodeFault, RpcError } from '../rpc/endpoint.js';
 import { gnoCodec } from './codec.js';
 import { GNOT_DECIMALS } from './coins.js';

@@ -1,5 +1,6 @@
-import type { Sighting, Simulation } from '../../core/driver.js';
+import type { Simulation } from '../../core/driver.js';
 import type { Intent } from '../../core/intent.js';
+import type { Sighting } from '../../core/outcomes.js';
 import { orUndefined } from '../rpc/endpoint.js';
 import { UGNOT } from './coins.js';
 import { inspect } from './inspect.js';

@@ -1,6 +1,6 @@
-import type { Reply } from '../../core/driver.js';
 import type { ErrorCode } from '../../core/error-codes.js';
 import { WaybillError } from '../../core/errors.js';
+import type { Reply } from '../../core/outcomes.js';
 import { excerpt, scrub } from '../../core/text.js';
 import { causeOf, type Outcome } from './results.js';
 

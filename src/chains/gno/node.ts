@@ -1,5 +1,6 @@
+import type { Counts } from '../../core/chain-view.js';
 import { type Clock, type Moment, moment } from '../../core/clock.js';
-import type { Counts, History } from '../../core/driver.js';
+import type { History } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
 import { scrub } from '../../core/text.js';

@@ -1,8 +1,10 @@
 import { max, min } from '../../core/amounts.js';
-import type { Codec, Details, Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
+import type { Codec } from '../../core/codec.js';
+import type { Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
 import type { Fees, Intent, Operation, Outflow } from '../../core/intent.js';
+import type { Details } from '../../core/outcomes.js';
 import { excerpt } from '../../core/text.js';
 import { publicKeyOf } from './address.js';
 import { bodyOf, feesOf, type GnoCall, gnoCall } from './codec.js';

@@ -1,6 +1,7 @@
+import type { ChainView, MinedTransaction, Standing } from '../../core/chain-view.js';
 import { sha256 } from '../../core/digest.js';
-import type { ChainView, Inclusion, MinedTransaction, Standing } from '../../core/driver.js';
 import type { Block, Call, Fees, Intent } from '../../core/intent.js';
+import type { Inclusion } from '../../core/outcomes.js';
 import { NodeFault, orUndefined } from '../rpc/endpoint.js';
 import { gnoCall } from './codec.js';
 import { UGNOT } from './coins.js';

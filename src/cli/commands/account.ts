@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { mainAddress } from '../../core/account.js';
 import { parseSecret } from '../../custody/secret.js';
-import { addAccount, deleteAccount, exportAccount } from '../../engine/accounts.js';
+import { addAccount, exportAccount } from '../../engine/control/accounts.js';
+import { deleteAccount } from '../../engine/control/remove-account.js';
 import { accountOf } from '../../engine/lookup.js';
 import {
   accountView,

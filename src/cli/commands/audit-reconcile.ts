@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { reconcile, survey } from '../../engine/audit/reconcile.js';
 import { Scan } from '../../engine/audit/scan.js';
-import { driversOf } from '../../home.js';
+import { driversOf } from '../../home/home.js';
 import { usesGno } from '../cli.js';
 import { defineCommand } from '../command.js';
 import { EXIT } from '../exit.js';

@@ -1,11 +1,17 @@
 import * as z from 'zod';
 import { raiseDigest } from '../../core/intent.js';
-import { approve, carryThrough, digestToApprove, reject, takesApproval } from '../../engine/decide.js';
-import { AT_ONCE, current } from '../../engine/follow.js';
-import { sealedKeyOf } from '../../engine/operators.js';
-import { assertDigest, assertNotEnded, assertNotFrozen } from '../../engine/refusals.js';
-import { isCancelling } from '../../engine/replace.js';
-import { decidableOf } from '../../engine/steps.js';
+import { sealedKeyOf } from '../../engine/control/operators.js';
+import {
+  approve,
+  carryThrough,
+  digestToApprove,
+  reject,
+  takesApproval,
+} from '../../engine/requests/decide.js';
+import { AT_ONCE, current } from '../../engine/requests/follow.js';
+import { assertDigest, assertNotEnded, assertNotFrozen } from '../../engine/requests/refusals.js';
+import { isCancelling } from '../../engine/requests/replace.js';
+import { decidableOf } from '../../engine/requests/steps.js';
 import { Digest, Memo } from '../../operations/fields.js';
 import { recordedView } from '../../operations/story.js';
 import { defineCommand, flag, OperatorName } from '../command.js';

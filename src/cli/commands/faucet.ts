@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { giveGrant, revokeGrants } from '../../engine/grants.js';
+import { giveGrant, revokeGrants } from '../../engine/errands/grants.js';
 import { accountOf, addressOn } from '../../engine/lookup.js';
 import { faucetGrant, nextEligibleAt } from '../../operations/node/services/faucet.js';
 import { AccountAndChain, chooseLane } from '../choose.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import { assertReconciled, freeze, unfreeze } from '../../engine/freeze.js';
+import { assertReconciled, freeze, unfreeze } from '../../engine/control/freeze.js';
 import { Memo } from '../../operations/fields.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
 

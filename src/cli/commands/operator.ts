@@ -20,7 +20,7 @@ import {
   recoverOperator,
   removeOperator,
   sealedKeyOf,
-} from '../../engine/operators.js';
+} from '../../engine/control/operators.js';
 import type { Cli } from '../cli.js';
 import { defineCommand, OperatorName } from '../command.js';
 import { fields, table } from '../render.js';

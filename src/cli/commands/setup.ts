@@ -4,8 +4,8 @@ import { CLIENTS, type Client, type ClientName } from '../../config/clients/clie
 import { variablesFor } from '../../config/clients/variables.js';
 import type { Env } from '../../config/invalid.js';
 import { WaybillError } from '../../core/errors.js';
-import { policyAtStart } from '../../engine/policies.js';
-import { Home } from '../../home.js';
+import { policyAtStart } from '../../engine/control/policies.js';
+import { Home } from '../../home/home.js';
 import { DEFAULT_TOOLSETS } from '../../operations/toolsets.js';
 import type { Cli } from '../cli.js';
 import { defineCommand, flag } from '../command.js';

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { chainIdOf } from '../../config/tokens.js';
 import type { ChainInfo } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
-import { plannerOf } from '../../engine/plans.js';
+import { plannerOf } from '../../engine/errands/plans.js';
 import { Chain } from '../../operations/fields.js';
 import { buildSwap } from '../../operations/swap/build.js';
 import { followSwap, trackSwap } from '../../operations/swap/track.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { adoptDrift, closeGap, confirmReset, inspectLane } from '../../engine/sync.js';
+import { adoptDrift, closeGap, confirmReset, inspectLane } from '../../engine/lanes/sync.js';
 import { Id } from '../../operations/fields.js';
 import { AccountAndChain, chooseLane } from '../choose.js';
 import { defineCommand, flag, OperatorName } from '../command.js';

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { portIn } from '../../config/serving.js';
 import { invariant } from '../../core/errors.js';
 import { DEFAULT_PORT, mcpUrl } from '../../core/serving.js';
-import { assertIssuable, createToken, revokeToken } from '../../engine/tokens.js';
+import { assertIssuable, createToken, revokeToken } from '../../engine/control/tokens.js';
 import { type TokenView, tokensView } from '../../operations/token-view.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
 import { table } from '../render.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ChainInfo } from '../../core/driver.js';
-import { approveByHand, broadcastByHand, signByHand } from '../../engine/execute.js';
-import { AT_ONCE, status } from '../../engine/follow.js';
+import { approveByHand, broadcastByHand, signByHand } from '../../engine/requests/execute.js';
+import { AT_ONCE, status } from '../../engine/requests/follow.js';
 import { Asset, Digest, Hash, Id, IdempotencyKey } from '../../operations/fields.js';
 import { requestRef } from '../../operations/transactions.js';
 import { AccountAndChain } from '../choose.js';

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { readKeyFile } from '../../config/given-key.js';
 import { hasCode } from '../../core/errors.js';
 import { openRecoveryCode } from '../../custody/operator-keys.js';
-import { sealedKeyIn } from '../../engine/operators.js';
+import { sealedKeyIn } from '../../engine/control/operators.js';
 import { createBackup } from '../../upkeep/backup.js';
 import { planRepair, repair } from '../../upkeep/repair.js';
 import { restoreBackup } from '../../upkeep/restore.js';

@@ -4,7 +4,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { formatAmount } from '../../core/amounts.js';
 import { invariant } from '../../core/errors.js';
 import { VERSION } from '../../core/version.js';
-import { Home } from '../../home.js';
+import { Home } from '../../home/home.js';
 import type { AccountView } from '../../operations/accounts.js';
 import { tellStory } from '../../operations/story.js';
 import type { TransactionView } from '../../operations/transaction-view.js';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { quote } from 'shlex';
 import { newMnemonic } from '../../custody/secret.js';
-import { addAccount } from '../../engine/accounts.js';
-import { Home, type Session } from '../../home.js';
+import { addAccount } from '../../engine/control/accounts.js';
+import { Home, type Session } from '../../home/home.js';
 import { type AccountView, accountView } from '../../operations/accounts.js';
 import type { Cli } from '../cli.js';
 import { EXIT } from '../exit.js';

@@ -3,8 +3,8 @@ import { askForToken, isTokenRule } from '../../policy/budget.js';
 import { evaluate } from '../../policy/evaluate.js';
 import type { Policy, Verdict } from '../../policy/policy.js';
 import { limitTime, Spending } from '../../policy/spending.js';
-import type { Request } from '../archive.js';
-import { countSettled, countSigned } from '../counting.js';
+import type { Request } from '../replay/archive.js';
+import { countSettled, countSigned } from '../replay/counting.js';
 import { judgedBy, Scan, type Source } from './scan.js';
 
 export interface Rehearing {

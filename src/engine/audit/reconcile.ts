@@ -1,11 +1,13 @@
 import { signerOn } from '../../core/account.js';
+import type { ChainView, MinedTransaction } from '../../core/chain-view.js';
 import { canonicalJson } from '../../core/digest.js';
-import type { ChainDriver, ChainView, Inclusion, MinedTransaction } from '../../core/driver.js';
+import type { ChainDriver } from '../../core/driver.js';
 import { toWaybillError } from '../../core/errors.js';
+import type { Inclusion } from '../../core/outcomes.js';
 import { attemptOf } from '../../machines/context.js';
-import type { Request } from '../archive.js';
-import { settingOf } from '../lanes.js';
-import { type LaneRef, laneKey, laneRefOf, type State } from '../state.js';
+import { settingOf } from '../lanes/lanes.js';
+import type { Request } from '../replay/archive.js';
+import { type LaneRef, laneKey, laneRefOf, type State } from '../replay/state.js';
 import { Scan, type Source } from './scan.js';
 
 const BATCH = 25;

@@ -2,11 +2,11 @@ import { hasCode } from '../../core/errors.js';
 import type { Snapshot } from '../../core/store.js';
 import { firstForgedLine } from '../../journal/chain.js';
 import { damaged, decodeLine } from '../../journal/line.js';
-import type { Fact } from '../apply.js';
-import { parentOf } from '../apply-step.js';
-import { type Archive, NO_ARCHIVE, type Request } from '../archive.js';
-import { Replayer } from '../replayer.js';
-import type { State } from '../state.js';
+import type { Fact } from '../replay/apply.js';
+import { parentOf } from '../replay/apply-step.js';
+import { type Archive, NO_ARCHIVE, type Request } from '../replay/archive.js';
+import { Replayer } from '../replay/replayer.js';
+import type { State } from '../replay/state.js';
 
 /** A line, with its request as it stood just after. */
 export interface Step {

@@ -3,7 +3,7 @@ import { damaged } from '../../journal/line.js';
 import { evaluate } from '../../policy/evaluate.js';
 import { OPEN_POLICY } from '../../policy/policy.js';
 import { limitTime, Spending } from '../../policy/spending.js';
-import { countSettled, countSigned } from '../counting.js';
+import { countSettled, countSigned } from '../replay/counting.js';
 import { KeyReuse } from './key-reuse.js';
 import { judgedBy, Scan, type Source } from './scan.js';
 

@@ -2,9 +2,9 @@ import { mainAddress, owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import { isReady } from '../../core/gate.js';
 import type { ConnectToken } from '../../core/token.js';
-import type { Act } from '../../engine/acts.js';
 import type { Step } from '../../engine/audit/scan.js';
-import type { State } from '../../engine/state.js';
+import type { Act } from '../../engine/replay/acts.js';
+import type { State } from '../../engine/replay/state.js';
 import { actorName, describeTransition } from '../story.js';
 
 function describeToken({ name, readOnly, expiresAt, budget = {} }: ConnectToken): string {

@@ -1,11 +1,11 @@
 import { owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import { assetKey, feeOf, type Outflow, transfersOf } from '../../core/intent.js';
-import type { Request } from '../../engine/archive.js';
 import { Scan, type Source } from '../../engine/audit/scan.js';
-import type { Ledger } from '../../engine/ledger.js';
-import { search } from '../../engine/past.js';
-import type { State } from '../../engine/state.js';
+import type { Ledger } from '../../engine/ledger/ledger.js';
+import { search } from '../../engine/ledger/past.js';
+import type { Request } from '../../engine/replay/archive.js';
+import type { State } from '../../engine/replay/state.js';
 import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import { assetIn } from '../flows-view.js';
 import { allowanceView } from '../limits-view.js';

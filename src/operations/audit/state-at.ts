@@ -1,5 +1,5 @@
-import type { Request } from '../../engine/archive.js';
 import { type Point, Scan, type Source } from '../../engine/audit/scan.js';
+import type { Request } from '../../engine/replay/archive.js';
 import type { StateName } from '../../machines/lifecycle.js';
 import { accountView } from '../accounts.js';
 import { policyView } from '../limits-view.js';

@@ -1,8 +1,8 @@
 import { partsOf } from '../../chains/gno/signer.js';
 import type { AccountRecord } from '../../core/account.js';
 import { namespaceOf } from '../../core/chain-id.js';
-import type { Request } from '../../engine/archive.js';
 import { Scan, type Source } from '../../engine/audit/scan.js';
+import type { Request } from '../../engine/replay/archive.js';
 import { recordedView } from '../story.js';
 
 const TOOLS: Record<string, string> = {

@@ -1,8 +1,8 @@
 import { isTestnet } from '../../config/gno/profile.js';
 import { isErrorCode } from '../../core/error-codes.js';
 import { WaybillError } from '../../core/errors.js';
-import { commission, type Errand } from '../../engine/errands.js';
-import { waitFor } from '../../engine/follow.js';
+import { commission, type Errand } from '../../engine/errands/errands.js';
+import { waitFor } from '../../engine/requests/follow.js';
 import { requestGrant } from '../../services/faucet.js';
 import { trustOf } from '../../services/outbound.js';
 import { patienceOf } from '../fields.js';

@@ -6,8 +6,8 @@ import type { Account, AccountRecord } from '../../core/account.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
 import { derivePublicKey } from '../../custody/derive.js';
 import type { Secret } from '../../custody/secret.js';
-import { storeAccount } from '../../engine/accounts.js';
-import type { State } from '../../engine/state.js';
+import { storeAccount } from '../../engine/control/accounts.js';
+import type { State } from '../../engine/replay/state.js';
 import type { Context } from '../operation.js';
 import { gnoOf } from './context.js';
 

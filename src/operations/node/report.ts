@@ -1,8 +1,8 @@
 import { isAction } from '../../core/action.js';
-import type { Request } from '../../engine/archive.js';
-import { secretOf } from '../../engine/carry-out.js';
-import { current } from '../../engine/follow.js';
-import { outcomeReported } from '../../engine/idempotency.js';
+import { secretOf } from '../../engine/errands/carry-out.js';
+import type { Request } from '../../engine/replay/archive.js';
+import { current } from '../../engine/requests/follow.js';
+import { outcomeReported } from '../../engine/requests/idempotency.js';
 import type { Context } from '../operation.js';
 import { type RequestView, requestViewOf } from './request-view.js';
 

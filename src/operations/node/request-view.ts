@@ -1,11 +1,11 @@
 import { isAction } from '../../core/action.js';
 import { formatAmount } from '../../core/amounts.js';
-import { isAcknowledged, isOurs } from '../../core/driver.js';
 import { feeOf } from '../../core/intent.js';
-import type { Request } from '../../engine/archive.js';
+import { isAcknowledged, isOurs } from '../../core/outcomes.js';
 import type { Engine } from '../../engine/engine.js';
 import { requestOf } from '../../engine/lookup.js';
-import { type Wait, waitOf } from '../../engine/waiting.js';
+import type { Request } from '../../engine/replay/archive.js';
+import { type Wait, waitOf } from '../../engine/requests/waiting.js';
 import { attemptOf, endingOf, isCommitted } from '../../machines/context.js';
 import { WAITS } from '../advice.js';
 import { transactionView } from '../transaction-view.js';

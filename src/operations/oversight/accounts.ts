@@ -1,9 +1,9 @@
 import { mainAddress, owns, signerOn } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import { toWaybillError } from '../../core/errors.js';
-import { readBalance } from '../../engine/accounts.js';
+import { readBalance } from '../../engine/control/accounts.js';
 import type { Engine } from '../../engine/engine.js';
-import type { State } from '../../engine/state.js';
+import type { State } from '../../engine/replay/state.js';
 
 /** Each account on each chain that it has used or can use. */
 export function accountsView(engine: Engine, state: State) {

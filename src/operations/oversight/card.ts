@@ -1,11 +1,11 @@
 import { mainAddress } from '../../core/account.js';
 import { isAction } from '../../core/action.js';
-import type { Payee, Request } from '../../engine/archive.js';
-import { digestToApprove } from '../../engine/decide.js';
 import type { Engine } from '../../engine/engine.js';
-import { awaitsOperator } from '../../engine/execute.js';
-import type { State } from '../../engine/state.js';
-import { waitOf } from '../../engine/waiting.js';
+import type { Payee, Request } from '../../engine/replay/archive.js';
+import type { State } from '../../engine/replay/state.js';
+import { digestToApprove } from '../../engine/requests/decide.js';
+import { awaitsOperator } from '../../engine/requests/execute.js';
+import { waitOf } from '../../engine/requests/waiting.js';
 import { flowsView, spell, spellMovement, spellSummary } from '../flows-view.js';
 import { transactionView } from '../transaction-view.js';
 

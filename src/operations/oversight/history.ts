@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Brief, Request } from '../../engine/archive.js';
-import type { Ledger } from '../../engine/ledger.js';
-import { linesOf, pageOf } from '../../engine/past.js';
-import type { State } from '../../engine/state.js';
+import type { Ledger } from '../../engine/ledger/ledger.js';
+import { linesOf, pageOf } from '../../engine/ledger/past.js';
+import type { Brief, Request } from '../../engine/replay/archive.js';
+import type { State } from '../../engine/replay/state.js';
 import { graphOf } from '../../machines/graph.js';
 import { machineOf } from '../../machines/request.js';
 import { Filter, matches } from '../audit/filter.js';

@@ -1,10 +1,10 @@
 import { sha256 } from '../../core/digest.js';
-import type { Fact } from '../../engine/apply.js';
-import type { Request } from '../../engine/archive.js';
-import { awaitsOperator } from '../../engine/execute.js';
-import type { Ledger } from '../../engine/ledger.js';
-import { type Line, requestAt } from '../../engine/past.js';
-import type { Wait } from '../../engine/waiting.js';
+import type { Ledger } from '../../engine/ledger/ledger.js';
+import { type Line, requestAt } from '../../engine/ledger/past.js';
+import type { Fact } from '../../engine/replay/apply.js';
+import type { Request } from '../../engine/replay/archive.js';
+import { awaitsOperator } from '../../engine/requests/execute.js';
+import type { Wait } from '../../engine/requests/waiting.js';
 import { WAITS } from '../advice.js';
 import { transactionView } from '../transaction-view.js';
 

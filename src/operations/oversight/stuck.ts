@@ -1,8 +1,8 @@
 import { isPlan } from '../../core/plan.js';
-import type { Request } from '../../engine/archive.js';
 import type { Engine } from '../../engine/engine.js';
-import type { State } from '../../engine/state.js';
-import { type Wait, type WaitReason, waitOf } from '../../engine/waiting.js';
+import type { Request } from '../../engine/replay/archive.js';
+import type { State } from '../../engine/replay/state.js';
+import { type Wait, type WaitReason, waitOf } from '../../engine/requests/waiting.js';
 
 const PATIENCE_MS = 5 * 60_000;
 

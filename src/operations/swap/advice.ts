@@ -1,5 +1,5 @@
 import { decisiveOf, planOf, type Sent } from '../../core/plan.js';
-import type { Request } from '../../engine/archive.js';
+import type { Request } from '../../engine/replay/archive.js';
 
 export const SEND_IN_ORDER =
   'Have the wallet send these in order, each once the one before is mined. Then call track_swap with request_id and the hashes: "sent" does not mean that it succeeded.';

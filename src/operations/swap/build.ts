@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { formatAmount } from '../../core/amounts.js';
 import { planOf } from '../../core/plan.js';
 import { isPrintable } from '../../core/text.js';
-import { handOverPlan, plannerOf } from '../../engine/plans.js';
+import { handOverPlan, plannerOf } from '../../engine/errands/plans.js';
 import { Amount } from '../fields.js';
 import { type Context, defineOperation } from '../operation.js';
 import { SEND_IN_ORDER } from './advice.js';

@@ -2,7 +2,7 @@ import { givenMasterKey } from '../../config/given-key.js';
 import type { Settings } from '../../config/settings.js';
 import { systemClock } from '../../core/clock.js';
 import type { Storage } from '../../core/store.js';
-import type { Home, Inspection } from '../../home.js';
+import type { Home, Inspection } from '../../home/home.js';
 import type { Actor } from '../../journal/line.js';
 import type { GnoContext } from '../../operations/gno/context.js';
 import { type Check, type Finding, failure, ok, skipped } from './finding.js';

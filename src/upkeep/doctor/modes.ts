@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { quote } from 'shlex';
 import { pathIn } from '../../config/places.js';
-import type { Home } from '../../home.js';
+import type { Home } from '../../home/home.js';
 import { type Finding, failed, ok, skipped, warning } from './finding.js';
 
 const inside = (folder: string) =>

@@ -9,7 +9,7 @@ import { systemClock } from '../../core/clock.js';
 import { hasCode } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
 import type { Block } from '../../core/intent.js';
-import type { Lane } from '../../engine/state.js';
+import type { Lane } from '../../engine/replay/state.js';
 import type { GnoContext } from '../../operations/gno/context.js';
 import { type Finding, failure, ok, warning } from './finding.js';
 

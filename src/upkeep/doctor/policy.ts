@@ -1,6 +1,6 @@
+import { pinTokens } from '../../engine/control/pinning.js';
+import { policyAtStart } from '../../engine/control/policies.js';
 import type { Engine } from '../../engine/engine.js';
-import { pinTokens } from '../../engine/pinning.js';
-import { policyAtStart } from '../../engine/policies.js';
 import type { StatedPolicy } from '../../policy/policy.js';
 import { type Finding, ok, warning } from './finding.js';
 

@@ -1,6 +1,6 @@
 import { MAX_CLOCK_SKEW_MS } from '../../core/freshness.js';
 import type { Engine } from '../../engine/engine.js';
-import type { State } from '../../engine/state.js';
+import type { State } from '../../engine/replay/state.js';
 import { WAITS } from '../../operations/advice.js';
 import { stuckRequests } from '../../operations/oversight/stuck.js';
 import { type Finding, failed, ok, warning } from './finding.js';

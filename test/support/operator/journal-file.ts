@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { Home } from '../../../src/home.js';
+import { Home } from '../../../src/home/home.js';
 import { encodeLine, hashLine } from '../../../src/journal/line.js';
 
 export const readLines = (file) => readFileSync(file, 'utf8').split('\n').slice(0, -1);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { MAX_READING_AGE_MS } from '../../../src/core/freshness.js';
-import { memoryArchive } from '../../../src/engine/archive.js';
-import { Replayer } from '../../../src/engine/replayer.js';
+import { memoryArchive } from '../../../src/engine/replay/archive.js';
+import { Replayer } from '../../../src/engine/replay/replayer.js';
 import { assertNoSecret, assertOutsideTextIsData } from './leaks.js';
 import { SwapAudit } from './swap-audit.js';
 import { DAY_MS } from './time.js';

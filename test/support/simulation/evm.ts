@@ -1,7 +1,7 @@
 import { privateKeyToAddress } from 'viem/accounts';
 import { getAddress } from 'viem/utils';
 import { evmDriver } from '../../../src/chains/evm/driver.js';
-import { readSwap } from '../../../src/chains/evm/swap-calldata.js';
+import { readSwap } from '../../../src/chains/evm/swap/calldata.js';
 import { sha256 } from '../../../src/core/digest.js';
 import { paraswap } from '../../../src/services/paraswap.js';
 import type { SimulatedChain } from './chain.js';

@@ -1,7 +1,7 @@
 import { gnoDriver } from '../../../src/chains/gno/driver.js';
 import { Route, routeOf } from '../../../src/chains/gno/route.js';
 import { parseAmount } from '../../../src/core/amounts.js';
-import { simulate } from '../../../src/engine/simulate.js';
+import { simulate } from '../../../src/engine/requests/simulate.js';
 import { addKey } from '../../../src/operations/gno/signers.js';
 import { inputOf } from '../../../src/operations/gno/write.js';
 import { viewOf } from '../../../src/operations/transaction-view.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { verifyJournal } from '../../../src/engine/audit/verify.js';
-import { laneRefOf } from '../../../src/engine/state.js';
-import { waitOf } from '../../../src/engine/waiting.js';
+import { laneRefOf } from '../../../src/engine/replay/state.js';
+import { waitOf } from '../../../src/engine/requests/waiting.js';
 import { transactionView } from '../../../src/operations/transaction-view.js';
 import { snapshotOf } from './audit.js';
 import { assertNoSecret } from './leaks.js';

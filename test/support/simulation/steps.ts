@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { abandon } from '../../../src/engine/amend.js';
-import { adoptDrift, closeGap, inspectLane } from '../../../src/engine/sync.js';
+import { adoptDrift, closeGap, inspectLane } from '../../../src/engine/lanes/sync.js';
+import { abandon } from '../../../src/engine/requests/cancel.js';
 import { BLOCK_MS } from './chain.js';
 import { DISK_FAULTS } from './disk.js';
 import { POINTS } from './process.js';

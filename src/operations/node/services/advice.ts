@@ -1,4 +1,4 @@
-import type { Request } from '../../../engine/archive.js';
+import type { Request } from '../../../engine/replay/archive.js';
 
 const AGAIN = 'Nothing was done. To ask again, repeat the call, with the same idempotency key if it had one.';
 

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { LIMITS } from '../../../core/limits.js';
-import type { Request } from '../../../engine/archive.js';
-import { actionLink, type State } from '../../../engine/state.js';
+import type { Request } from '../../../engine/replay/archive.js';
+import { actionLink } from '../../../engine/replay/links.js';
+import type { State } from '../../../engine/replay/state.js';
 import { type Context, defineOperation } from '../../operation.js';
 import { QUEUES, READS } from '../fields.js';
 import { configured } from './context.js';

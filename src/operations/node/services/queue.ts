@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { BackEnd } from '../../../core/action.js';
-import { type ActionDraft, queueAction } from '../../../engine/actions.js';
+import { type ActionDraft, queueAction } from '../../../engine/errands/actions.js';
 import { IdempotencyKey } from '../../fields.js';
 import type { Context } from '../../operation.js';
 import { report } from '../report.js';

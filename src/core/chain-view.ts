@@ -1,0 +1,62 @@
+import type { Block, Call, Fees, Intent, Outflow } from './intent.js';
+import type { Inclusion, Sighting } from './outcomes.js';
+
+/** What a transaction was meant to do, against which its receipt is read. */
+export type Meant = Pick<Intent, 'lane' | 'operation' | 'call' | 'outflows' | 'inflows'>;
+
+/** How many of an address's nonces are used: in the pinned block, and with the node's pool. */
+export interface Counts {
+  mined: number;
+  pending: number;
+  /** The pool holds transactions and will mine none of them. One whose turn has come needs replacing. */
+  jammed?: boolean;
+  /** Why the signer's authority has ended, if it has. No further nonce of its will be used. */
+  closed?: Inclusion['failure'];
+}
+
+/** `unknown` when the nodes have not reached that height, `disputed` when they disagree on it. */
+export type Standing = 'canonical' | 'orphaned' | 'unknown' | 'disputed';
+
+export interface MinedTransaction extends Inclusion {
+  signer: string;
+  /** Where a transaction shows it. */
+  nonce?: number;
+  /** What it moves if it succeeds. */
+  transfers: Pick<Outflow, 'to' | 'asset' | 'amountBaseUnits'>[];
+}
+
+/** One node at one head. Any read may throw `chain_unreachable`. */
+export interface ChainView {
+  head: Block;
+  genesis: string | undefined;
+  counts(signer: string): Promise<Counts>;
+  /** Where an asset has several spellings, the answer has the one that outflows use. */
+  balance(
+    address: string,
+    asset: string,
+  ): Promise<{ baseUnits: bigint; decimals: number; asset?: string; assetName?: string }>;
+  /** For a chain with tokens. */
+  decimals?(asset: string): Promise<number>;
+  /** Undefined when the node does not say. */
+  finalHeight(): Promise<number | undefined>;
+  /** A cancel is given no `meant`. */
+  inclusion(hash: string, meant?: Meant): Promise<Inclusion | undefined>;
+  transaction(hash: string, meant?: Meant): Promise<MinedTransaction | undefined>;
+  /** Whether the node has the transaction, mined or not. */
+  holds(hash: string): Promise<boolean>;
+  /** Finds the transaction that used a nonce. It may need several calls to get there. */
+  userOfNonce(
+    signer: string,
+    nonce: number,
+    since: Block,
+  ): Promise<{ hash: string; block: Block } | undefined>;
+  /** Whether a transaction is the signer's, and makes exactly this call. */
+  makes(hash: string, signer: string, call: Call): Promise<boolean>;
+  /** Whether it also offers exactly these fees. For a chain on which anyone can encode a transaction afresh. */
+  carries?(hash: string, signer: string, call: Call, fees: Fees): Promise<boolean>;
+  /** Whether a block is on the chain on which `witness` was seen. */
+  standing(block: Block, witness: Block): Promise<Standing>;
+  marketFees(call: Call, fees: Fees): Promise<Fees>;
+  /** Looks for the effect of an errand. `hash` is the transaction that a service said it had sent. */
+  witness?(intent: Intent, hash: string | undefined): Promise<Sighting | undefined>;
+}

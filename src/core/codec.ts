@@ -1,0 +1,21 @@
+import type { Call, Fees, Step } from './intent.js';
+
+export interface Unsigned {
+  /** What custody signs: a 32-byte hash for a secp256k1 key, and the message itself for an Ed25519 one. */
+  message: Uint8Array;
+  assemble(signature: { compact: Uint8Array; recovery: number }): { bytes: Uint8Array; hash: string };
+}
+
+/** The pure half of a driver, which custody relies on. */
+export interface Codec {
+  worstCaseFee(call: Call, fees: Fees): bigint;
+  /** The least that a node takes in place of all of these. */
+  outbid(earlier: readonly Fees[]): Fees;
+  /** As near to `market` as `budget` allows, and never below `floor`. */
+  fit(call: Call, floor: Fees, market: Fees | undefined, budget: bigint): Fees;
+  /** A call that uses up the nonce and moves nothing. */
+  cancellation(call: Call, signer: string): Call;
+  encode(call: Call, fees: Fees, nonce: number): Unsigned;
+  /** Whether a call does what an approved step does, on terms that are no worse. */
+  serves?(step: Step, call: Call, signer: string): boolean;
+}

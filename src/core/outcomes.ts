@@ -1,0 +1,67 @@
+import * as z from 'zod';
+import { BaseUnits, Block } from './intent.js';
+
+/** What a node's answer to a send suggests. None of them ends a request. */
+const ReplyKind = z.enum([
+  'accepted',
+  'known',
+  'nonce_used',
+  'rival',
+  'underpriced',
+  'unfunded',
+  'refused',
+  'unknown',
+]);
+export const Reply = z.strictObject({ kind: ReplyKind, text: z.string().optional() });
+export type Reply = z.infer<typeof Reply>;
+
+export const isAcknowledged = (reply: Reply | undefined): boolean =>
+  reply?.kind === 'accepted' || reply?.kind === 'known';
+
+/** What a chain reports beyond the common fields. It is outside text, and bounded. */
+export const Details = z.record(z.string(), z.string());
+export type Details = z.infer<typeof Details>;
+
+/** The effect of an errand, as it was seen on chain. */
+export const Sighting = z.strictObject({
+  block: Block,
+  hash: z.string().optional(),
+  details: Details.optional(),
+});
+export type Sighting = z.infer<typeof Sighting>;
+
+/** What a mined transaction moved to or from its signer, or the allowance that it left in place. */
+export const Movement = z.strictObject({
+  kind: z.enum(['transfer', 'allowance']),
+  /** Absent for a coin whose arrival only the balance shows. */
+  from: z.string().optional(),
+  to: z.string(),
+  asset: z.string(),
+  amountBaseUnits: BaseUnits,
+});
+export type Movement = z.infer<typeof Movement>;
+
+/** The transaction that used a nonce. It is `foreign` when it did something other than the request. */
+export const Inclusion = z.strictObject({
+  hash: z.string(),
+  block: Block,
+  /**
+   * `ineffective`: it ran to its end, and the token that it called did not do what was asked.
+   * `void`: the signer lost its authority first, so there is no such transaction and never will be.
+   */
+  outcome: z.enum(['succeeded', 'reverted', 'ineffective', 'foreign', 'void']),
+  /** Why it did not succeed, where the chain says more than that it reverted. */
+  failure: z.strictObject({ code: z.string(), message: z.string() }).optional(),
+  depositPaid: BaseUnits.optional(),
+  /** Absent where the call itself says it all, as in a payment of the native coin. */
+  moved: z.array(Movement).optional(),
+  details: Details.optional(),
+  feePaid: BaseUnits.optional(),
+  /** None of the attempts, yet the very call at the same nonce: a bump that a restore lost, or one made elsewhere. */
+  twin: z.literal(true).optional(),
+  /** The attempt of which this twin is another encoding. */
+  twinOf: z.string().optional(),
+});
+export type Inclusion = z.infer<typeof Inclusion>;
+
+export const isOurs = ({ outcome }: Inclusion): boolean => outcome !== 'foreign' && outcome !== 'void';

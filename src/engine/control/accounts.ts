@@ -1,0 +1,90 @@
+import { type Account, type AccountRecord, mainAddress } from '../../core/account.js';
+import { isDevelopment } from '../../core/chain-id.js';
+import { WaybillError } from '../../core/errors.js';
+import type { Operator } from '../../custody/operator-keys.js';
+import type { Secret } from '../../custody/secret.js';
+import type { Actor } from '../../journal/line.js';
+import type { Engine } from '../engine.js';
+import { settingOf } from '../lanes/lanes.js';
+import { accountOf, addressOn } from '../lookup.js';
+import { assertNoToken } from '../owners.js';
+import { authorised } from '../replay/authority.js';
+import type { State } from '../replay/state.js';
+
+export async function addAccount(
+  engine: Engine,
+  actor: Actor,
+  secret: Secret,
+  about: Pick<AccountRecord, 'label' | 'origin' | 'shared' | 'onlyCopy'>,
+): Promise<Account> {
+  return storeAccount(engine, actor, secret, {
+    ...about,
+    addresses: await (await import('../../custody/derive.js')).deriveAddresses(secret),
+  });
+}
+
+const reachOf = ({ addresses, binding }: Omit<AccountRecord, 'accountId'>) =>
+  `${binding?.chain} ${mainAddress({ addresses })}`;
+
+/** `admit` runs under the lock, and throws to refuse. */
+export function storeAccount(
+  engine: Engine,
+  actor: Actor,
+  secret: Secret,
+  about: Omit<AccountRecord, 'accountId'>,
+  admit?: (state: State) => void,
+): Promise<Account> {
+  const record: AccountRecord = { accountId: engine.parts.newId(), ...about };
+  return engine.ledger.commit(actor, async (tx) => {
+    assertNoToken(actor);
+    admit?.(tx.state);
+    const twin = [...tx.state.accounts.values()].find((other) => reachOf(other) === reachOf(record));
+    if (twin) {
+      throw new WaybillError('account_exists', {
+        message: `That key is already account ${twin.accountId}.`,
+        hint: 'Use that account.',
+        accountId: twin.accountId,
+      });
+    }
+    // The key is stored first, so that nobody is ever shown an address whose key a crash could lose.
+    await engine.custody.add(record, secret);
+    tx.act({ type: 'AccountAdded', account: record });
+    return accountOf(tx.state, record.accountId);
+  });
+}
+
+export async function readBalance(engine: Engine, accountId: string, chain: string, asset: string) {
+  const driver = engine.driver(chain);
+  const { address, history } = await engine.ledger.read((state) => {
+    const signer = addressOn(accountOf(state, accountId), driver.info);
+    return { address: signer, history: settingOf(state, { chain, signer }).history };
+  });
+  // A development chain may have been reset, and a balance is no reason to end its requests.
+  const balance = await driver.observe(isDevelopment(chain) ? { route: history.route } : history, (view) =>
+    view.balance(address, asset),
+  );
+  return { address, ...balance };
+}
+
+/** From now on the account signs no new request. What it has signed stays watched, and can be cancelled. */
+export function retireAccount(engine: Engine, actor: Actor, accountId: string): Promise<void> {
+  return engine.ledger.commit(actor, (tx) => {
+    assertNoToken(actor);
+    if (!accountOf(tx.state, accountId).retired) tx.act({ type: 'AccountRetired', accountId });
+  });
+}
+
+/** The export is on record before the secret is read. */
+export async function exportAccount(
+  engine: Engine,
+  actor: Actor,
+  id: string,
+  operator?: Operator,
+): Promise<{ account: Account; secret: Secret }> {
+  const account = await engine.ledger.commit(actor, (tx) => {
+    const found = accountOf(tx.state, id);
+    tx.act(authorised(tx.state, { type: 'AccountExported', accountId: found.accountId }, operator));
+    return found;
+  });
+  return { account, secret: await engine.custody.reveal(account.accountId) };
+}

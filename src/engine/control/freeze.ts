@@ -1,0 +1,45 @@
+import { owns, signerOn } from '../../core/account.js';
+import { toWaybillError, WaybillError } from '../../core/errors.js';
+import type { Operator } from '../../custody/operator-keys.js';
+import type { Actor } from '../../journal/line.js';
+import type { Engine } from '../engine.js';
+import { inspectLane } from '../lanes/sync.js';
+import { authorised } from '../replay/authority.js';
+
+/** Every signature is decided under the lock after reading the journal, so this binds all processes at once. */
+export function freeze(engine: Engine, actor: Actor, reason: string | undefined): Promise<void> {
+  return engine.ledger.commit(actor, (tx) => {
+    if (!tx.state.frozen) tx.act({ type: 'Frozen', cause: 'asked', reason });
+  });
+}
+
+/** A journal that has lost lines may have lost payments, so every lane must first agree with its chain. */
+export async function assertReconciled(engine: Engine): Promise<void> {
+  const pairs = await engine.ledger.read((state) =>
+    [...state.accounts.values()].flatMap((account) => {
+      const { accountId } = account;
+      const used = [...state.lanes.values()].filter((lane) => owns(account, lane));
+      const usable = [...engine.drivers.values()].filter(({ info }) => signerOn(account, info) !== undefined);
+      const chains = new Set([...used.map(({ chain }) => chain), ...usable.map(({ info }) => info.id)]);
+      return [...chains].map((chain) => ({ accountId, chain }));
+    }),
+  );
+  for (const { accountId, chain } of pairs) {
+    const fault = await inspectLane(engine, accountId, chain).then(
+      ({ drifted, journalCount, chainCount }) =>
+        drifted && `has used ${chainCount} nonces, and the journal explains ${journalCount}`,
+      (error: unknown) => `could not be checked (${toWaybillError(error).code})`,
+    );
+    if (!fault) continue;
+    throw new WaybillError('not_reconciled', {
+      message: `On ${chain}, account ${accountId} ${fault}.`,
+      hint: 'Run `waybill audit reconcile`, then `waybill account sync` for each account that it names. --force skips this check.',
+    });
+  }
+}
+
+export function unfreeze(engine: Engine, actor: Actor, operator: Operator | undefined): Promise<void> {
+  return engine.ledger.commit(actor, (tx) => {
+    if (tx.state.frozen) tx.act(authorised(tx.state, { type: 'Unfrozen' }, operator));
+  });
+}

@@ -1,0 +1,123 @@
+import { atMost } from '../../core/clock.js';
+import { coalesce } from '../../core/coalesce.js';
+import { toWaybillError } from '../../core/errors.js';
+import { attemptOf } from '../../machines/context.js';
+import { dueStep } from '../../machines/steps.js';
+import { depthsOf } from '../../policy/depths.js';
+import type { Engine } from '../engine.js';
+import { followErrands } from '../errands/follow-errands.js';
+import type { Tx } from '../ledger/draft.js';
+import { ENGINE } from '../ledger/ledger.js';
+import type { Request } from '../replay/archive.js';
+import { hashLink } from '../replay/links.js';
+import type { LaneRef } from '../replay/state.js';
+import { sign } from '../requests/sign.js';
+import { concludeSeries } from '../requests/steps.js';
+import { type Examination, examine, isOffered } from './examine.js';
+import { noteDrift, onLane } from './lanes.js';
+import { nudge } from './nudge.js';
+import { flush } from './send.js';
+
+// A node that takes a transaction and loses it at every block must not fill the journal.
+const DROPS_JOURNALLED = 3;
+const REFRESH_MS = 5000;
+
+/** It has a step due, or was approved and left to the engine, as by an operator whose own attempt to sign failed. */
+export const awaitsSigning = (request: Request): boolean =>
+  request.runs
+    ? !request.settled && dueStep(request) !== undefined
+    : request.state === 'approved' && !request.byHand && !request.errand && !request.intent.step;
+
+const isDrop = (request: Request) =>
+  !request.inclusion && (attemptOf(request, request.current)?.drops ?? 0) < DROPS_JOURNALLED;
+
+/** False if a request had changed since it was examined, so that a finding about it was left for the next pass. */
+function record(tx: Tx, ref: LaneRef, epoch: number, { findings, missing, counts }: Examination): boolean {
+  const lane = tx.state.lane(ref);
+  if (lane?.epoch !== epoch) return false;
+  const isCurrent = ({ id, version }: Request) => tx.state.request(id)?.version === version;
+  const current = findings.filter(({ request }) => isCurrent(request));
+  for (const { request, events } of current) for (const event of events) tx.record(request.id, event);
+  for (const request of missing.filter(isCurrent).filter(isDrop))
+    tx.record(request.id, { type: 'Dropped', hash: request.current ?? '' });
+  noteDrift(tx, lane, counts);
+  return current.length === findings.length;
+}
+
+async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
+  const memory = engine.memory(ref);
+  return onLane(engine, ref, async ({ history, epoch }) => {
+    const { requests, depths, nextNonce } = await engine.ledger.read((state) => ({
+      requests: state.signedRequests(ref),
+      depths: depthsOf(state.policy, ref.chain),
+      nextNonce: state.lane(ref)?.nextNonce ?? Infinity,
+    }));
+    const elapsed = engine.clock.elapsed();
+    const isJournalled = (hash: string) =>
+      engine.ledger.read((state) => state.archive.resolve(hashLink(hash)) !== undefined);
+    const driver = engine.driver(ref.chain);
+    const { codec } = driver;
+    const seen = await driver.observe(history, (view) =>
+      examine(view, { signer: ref.signer, requests, depths, memory, codec, isJournalled }, elapsed),
+    );
+    const { findings, missing, counts } = seen;
+    const isNews =
+      findings.some(({ events }) => events.length > 0) || missing.some(isDrop) || counts.mined > nextNonce;
+    const complete = !isNews || (await engine.ledger.commit(ENGINE, (tx) => record(tx, ref, epoch, seen)));
+
+    memory.saw(counts, epoch, seen.height);
+    // The requests were read before the counts, so one that has just settled does not pass for a gap.
+    memory.gap = counts.mined < nextNonce && !isOffered(requests, counts.mined) ? counts.mined : undefined;
+    memory.lacksFinality = seen.lacksFinality;
+    memory.checkedAt = complete && !findings.some(({ doubt }) => doubt) ? seen.checkedAt : undefined;
+    memory.disputed = new Set(
+      findings.filter(({ doubt }) => doubt === 'disputed').map(({ request }) => request.id),
+    );
+    if (seen.probed) memory.probed = { height: seen.height, elapsed };
+    for (const { current = '' } of missing) memory.forgotten.add(current);
+    return seen;
+  });
+}
+
+async function pass(engine: Engine, ref: LaneRef): Promise<void> {
+  const memory = engine.memory(ref);
+  try {
+    const seen = await track(engine, ref);
+    await flush(engine, ref);
+    await nudge(engine, ref, seen);
+    await followErrands(engine, ref);
+    await concludeSeries(engine, ref);
+    const approved = await engine.ledger.read((state) =>
+      state.frozen ? [] : state.openRequests(ref).filter(awaitsSigning),
+    );
+    const signings = await Promise.allSettled(approved.map((request) => sign(engine, ENGINE, request)));
+    await flush(engine, ref);
+    for (const signing of signings) if (signing.status === 'rejected') throw signing.reason;
+    memory.obstacle = undefined;
+  } catch (error) {
+    memory.obstacle = toWaybillError(error);
+  }
+}
+
+/**
+ * One pass over a lane: learn what the chain has done, then send, bump and sign what is due. Any number of
+ * processes may do this at once. It never throws: what stopped it is kept as the reason for the wait.
+ */
+export function advance(engine: Engine, ref: LaneRef): Promise<void> {
+  const memory = engine.memory(ref);
+  memory.advance ??= coalesce(() => {
+    memory.latestPass = pass(engine, ref);
+    return memory.latestPass;
+  });
+  return memory.advance();
+}
+
+/** A pass for a caller who is waiting, and who gets what the journal knows if the node is slow. */
+export function refresh(
+  engine: Engine,
+  ref: LaneRef,
+  signal?: AbortSignal,
+  joined = advance(engine, ref),
+): Promise<void> {
+  return atMost(engine.clock, REFRESH_MS, joined, signal);
+}

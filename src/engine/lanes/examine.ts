@@ -1,0 +1,126 @@
+import type { ChainView, Counts } from '../../core/chain-view.js';
+import { type Inclusion, isAcknowledged, isOurs } from '../../core/outcomes.js';
+import { attemptOf, endingOf } from '../../machines/context.js';
+import type { RequestEvent } from '../../machines/events.js';
+import type { Request } from '../replay/archive.js';
+import { depthOf } from './depth.js';
+import type { LaneMemory } from './lane-memory.js';
+import { isUsed, locate, type Pass } from './locate.js';
+
+// A search reads whole blocks, and the usual reason for one is a receipt that is merely late.
+const SEARCHES_PER_PASS = 4;
+const PROBES_PER_PASS = 64;
+const PROBE_INTERVAL_MS = 2000;
+
+export interface Finding {
+  request: Request;
+  events: RequestEvent[];
+  /** The nodes did not all vouch for its block, so the next pass must look again. */
+  doubt?: 'unknown' | 'disputed';
+}
+
+export interface Examination {
+  counts: Counts;
+  height: number;
+  findings: Finding[];
+  /** Requests whose current attempt the node acknowledged and no longer has. */
+  missing: Request[];
+  probed: boolean;
+  checkedAt: string;
+  lacksFinality: boolean;
+}
+
+export const isOffered = (requests: Request[], nonce: number): boolean =>
+  requests.some((request) => request.nonce === nonce && !request.abandoned);
+
+function progress(
+  { view, depths, finalHeight }: Pass,
+  request: Request,
+  inclusion: Inclusion,
+  isNew: boolean,
+): RequestEvent[] {
+  const { deep, final } = depthOf(inclusion.block, view.head, depths, finalHeight);
+  if (deep && final) return [{ type: 'Finalized', inclusion }];
+  const confirms = deep && endingOf(request, inclusion) === 'confirmed';
+  if (confirms && (isNew || request.state !== 'confirmed')) return [{ type: 'Confirmed', inclusion }];
+  return isNew ? [{ type: 'Included', inclusion }] : [];
+}
+
+async function follow(pass: Pass, request: Request): Promise<Finding> {
+  const witness = request.revalidation?.block ?? request.intent.block;
+  const events: RequestEvent[] = [];
+  if (request.inclusion) {
+    const standing = await pass.view.standing(request.inclusion.block, witness);
+    if (standing === 'canonical')
+      return { request, events: progress(pass, request, request.inclusion, false) };
+    // A node that has not reached the block may only be lagging. Another block in its place is a reorg.
+    if (standing !== 'orphaned') return { request, events, doubt: standing };
+    events.push({ type: 'Reorged' });
+  }
+  const inclusion = await locate(pass, request);
+  if (!inclusion) return { request, events };
+  const standing = await pass.view.standing(inclusion.block, witness);
+  if (standing !== 'canonical')
+    return { request, events, doubt: standing === 'unknown' ? standing : 'disputed' };
+  if (request.state === 'signed' && isOurs(inclusion)) {
+    // Its sender died before it could say so.
+    events.push({
+      type: 'Broadcast',
+      hash: inclusion.twin ? (request.current ?? '') : inclusion.hash,
+      reply: { kind: 'known' },
+    });
+  }
+  return { request, events: [...events, ...progress(pass, request, inclusion, true)] };
+}
+
+/** Two look-ups say whether anything is missing, however many requests wait. */
+async function findMissing({ view, counts }: Pass, requests: Request[]): Promise<Request[]> {
+  const sent = requests.filter(
+    (each) =>
+      !each.abandoned &&
+      !isUsed(each, counts) &&
+      (each.inclusion || isAcknowledged(attemptOf(each, each.current)?.reply)),
+  );
+  const lacking = async (some: (Request | undefined)[]) => {
+    const candidates = [...new Set(some)].flatMap((each) => each ?? []);
+    const held = await Promise.all(candidates.map(({ current = '' }) => view.holds(current)));
+    return candidates.filter((_, index) => !held[index]);
+  };
+  const samples = await lacking([sent[0], sent.find(({ nonce = 0 }) => nonce >= counts.pending)]);
+  const [first] = samples;
+  return first ? lacking(sent.slice(sent.indexOf(first)).slice(0, PROBES_PER_PASS)) : [];
+}
+
+/** Reads what the chain says of a lane's signed requests. It has no effects. */
+export async function examine(
+  view: ChainView,
+  lane: Pick<Pass, 'signer' | 'depths' | 'isJournalled' | 'codec' | 'requests'> & { memory: LaneMemory },
+  elapsed: number,
+): Promise<Examination> {
+  const { signer, requests, depths, memory } = lane;
+  const usesTag = depths.finalDepth === undefined && requests.length > 0;
+  // Finality is read before any block is checked against the chain, so a reorg in between cannot pass as final.
+  const [counts, finalHeight] = await Promise.all([
+    view.counts(signer),
+    usesTag ? view.finalHeight() : undefined,
+  ]);
+  const pass: Pass = { ...lane, view, finalHeight, counts, searchesLeft: SEARCHES_PER_PASS };
+  const latest = requests.reduce(
+    (high, { inclusion, version }) => (inclusion ? Math.max(high, version) : high),
+    0,
+  );
+  const checkedAt = JSON.stringify([view.head.hash, finalHeight, depths, latest]);
+  // The count may lag, so the first request that it calls unmined is looked up too.
+  const next = requests.find((each) => !each.inclusion && !each.abandoned && !isUsed(each, counts));
+  const moving = requests.filter((each) =>
+    each.inclusion ? checkedAt !== memory.checkedAt : isUsed(each, counts) || each === next || counts.closed,
+  );
+  const probed =
+    view.head.number !== memory.probed.height || elapsed - memory.probed.elapsed >= PROBE_INTERVAL_MS;
+  const [findings, missing] = await Promise.all([
+    Promise.all(moving.map((request) => follow(pass, request))),
+    probed ? findMissing(pass, requests) : [],
+  ]);
+  const lacksFinality = usesTag && finalHeight === undefined;
+  return { counts, height: view.head.number, findings, missing, probed, checkedAt, lacksFinality };
+}

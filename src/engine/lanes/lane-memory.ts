@@ -1,0 +1,61 @@
+import type { Counts } from '../../core/chain-view.js';
+import type { WaybillError } from '../../core/errors.js';
+
+const FIRST_RETRY_MS = 200;
+const LONGEST_RETRY_MS = 15_000;
+
+/** What one process has lately seen of a lane. It only saves calls and explains waits: losing it loses nothing. */
+export class LaneMemory {
+  counts: Counts | undefined;
+  /** The nonce that the chain wanted next at the last pass, if no request was offering it. */
+  gap: number | undefined;
+  /** The highest count that a pass has seen rise, and the height at which it did. */
+  moved: { epoch: number; mined: number; height: number } | undefined;
+  /** Why the last pass over the lane failed. */
+  obstacle: WaybillError | undefined;
+  /** The head, finality and depths at which included transactions were last checked. */
+  checkedAt: string | undefined;
+  /** When the node was last asked whether it holds what we sent, by height and by the `elapsed` clock. */
+  probed = { height: -1, elapsed: -Infinity };
+  /** Requests whose block the nodes disagree on. */
+  disputed = new Set<string>();
+  lacksFinality = false;
+  hasErrands = false;
+  /** Hashes to send again although the journal has them as acknowledged. */
+  readonly forgotten = new Set<string>();
+  /** The one pass and the one sending loop that may run at a time. */
+  advance: (() => Promise<void>) | undefined;
+  flush: (() => Promise<void>) | undefined;
+  /** The pass that began last. */
+  latestPass: Promise<void> | undefined;
+  readonly #retries = new Map<string, { count: number; at: number }>();
+
+  /** Takes the counts that a pass has read. */
+  saw(counts: Counts, epoch: number, height: number): void {
+    if (this.moved?.epoch !== epoch) this.moved = undefined;
+    if (counts.mined > (this.moved?.mined ?? this.counts?.mined ?? Infinity))
+      this.moved = { epoch, mined: counts.mined, height };
+    this.counts = counts;
+  }
+
+  isDue(hash: string, elapsed: number): boolean {
+    return elapsed >= (this.#retries.get(hash)?.at ?? -Infinity);
+  }
+
+  backOff(hash: string, elapsed: number): void {
+    const count = this.#retries.get(hash)?.count ?? 0;
+    this.#retries.set(hash, {
+      count: count + 1,
+      at: elapsed + Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS),
+    });
+  }
+
+  /** Keeps memory bounded by the attempts that are still being sent. */
+  retain(hashes: ReadonlySet<string | undefined>): void {
+    for (const hash of [...this.#retries.keys(), ...this.forgotten]) {
+      if (hashes.has(hash)) continue;
+      this.#retries.delete(hash);
+      this.forgotten.delete(hash);
+    }
+  }
+}

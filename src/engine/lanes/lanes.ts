@@ -1,0 +1,130 @@
+import type { Account } from '../../core/account.js';
+import { isDevelopment } from '../../core/chain-id.js';
+import type { Counts } from '../../core/chain-view.js';
+import type { Reading, Setting } from '../../core/driver.js';
+import { hasCode, invariant, WaybillError } from '../../core/errors.js';
+import type { Operator } from '../../custody/operator-keys.js';
+import type { Actor } from '../../journal/line.js';
+import type { Engine } from '../engine.js';
+import type { Tx } from '../ledger/draft.js';
+import { ENGINE } from '../ledger/ledger.js';
+import { isShared } from '../replay/apply-act.js';
+import { authorised } from '../replay/authority.js';
+import type { Lane, LaneRef, State } from '../replay/state.js';
+
+export interface LaneSetting extends Setting {
+  /** What was read of the chain holds only while the lane is still in this epoch. */
+  epoch: number;
+}
+
+/** A lane keeps to the node of its latest request, unless `chosen` names another. */
+export function settingOf(state: State, ref: LaneRef, chosen?: string): LaneSetting {
+  const { genesis, checkpoint, route, epoch = 0 } = state.lane(ref) ?? {};
+  return {
+    history: { genesis, checkpoint, route: chosen ?? route },
+    epoch,
+    listedRecipients: state.policy.chains[ref.chain]?.recipients ?? [],
+    listedAssets: Object.keys(state.policy.chains[ref.chain]?.assets ?? {}),
+  };
+}
+
+/** Ends the lane's open requests and begins it anew on the history that the node shows now. */
+export async function resetLane(
+  engine: Engine,
+  actor: Actor,
+  ref: LaneRef,
+  { epoch, history: { route } }: LaneSetting,
+  operator?: Operator,
+): Promise<void> {
+  const { chain, signer } = ref;
+  const [genesis, { mined }] = await engine
+    .driver(chain)
+    .observe({ route }, async (view) => [view.genesis, await view.counts(signer)] as const);
+  await engine.ledger.commit(actor, (tx) => {
+    if (tx.state.lane(ref)?.epoch !== epoch) return;
+    const reset = authorised(
+      tx.state,
+      { type: 'LaneReset', chain, signer, genesis, nextNonce: mined },
+      operator,
+    );
+    for (const { id } of tx.state.openRequests(ref)) tx.record(id, { type: 'ChainReset' });
+    tx.act(reset);
+  });
+  engine.memory(ref).counts = undefined;
+}
+
+/** Another node with the same chain id is no reset while the lane's own still runs, with all that was paid on it. */
+async function assertOwnNodeGone(engine: Engine, ref: LaneRef, chosen: LaneSetting): Promise<void> {
+  const { history } = await engine.ledger.read((state) => settingOf(state, ref));
+  if (history.route === chosen.history.route) return;
+  const runs = engine.driver(ref.chain).observe(history, async () => true);
+  if (!(await runs.catch(() => false))) return;
+  throw new WaybillError('history_mismatch', {
+    message: `This key is in use on another node of ${ref.chain}, which is still running with another history.`,
+    hint: 'Stop that node, or give each development chain its own WAYBILL_HOME.',
+  });
+}
+
+/** Runs work that reads a lane's chain. If a development chain turns out to be new, the lane follows it first. */
+export async function onLane<T>(
+  engine: Engine,
+  ref: LaneRef & { route?: string },
+  work: (setting: LaneSetting) => Promise<T>,
+): Promise<T> {
+  const setting = await engine.ledger.read((state) => settingOf(state, ref, ref.route));
+  try {
+    return await work(setting);
+  } catch (error) {
+    if (!(hasCode(error, 'history_mismatch') && error.details.reset && isDevelopment(ref.chain))) throw error;
+    await assertOwnNodeGone(engine, ref, setting);
+    await resetLane(engine, ENGINE, ref, setting);
+    return work(await engine.ledger.read((state) => settingOf(state, ref, ref.route)));
+  }
+}
+
+/**
+ * Our own transactions are journalled before they leave, and the counts were read before the lock was taken,
+ * so a count above the lane's nonce is a stranger's doing. A lower one is only a lagging node.
+ */
+export function noteDrift(tx: Tx, { chain, signer, nextNonce, drift }: Lane, { mined }: Counts): void {
+  if (mined <= nextNonce) return;
+  if (isShared(tx.state, { chain, signer }))
+    tx.act({ type: 'NoncesAdopted', chain, signer, nextNonce: mined });
+  else if (drift === undefined) tx.act({ type: 'DriftDetected', chain, signer, count: mined });
+}
+
+export function openLane(
+  tx: Tx,
+  { chain, signer }: LaneRef,
+  account: Account,
+  reading: Pick<Reading, 'genesis' | 'counts'>,
+): Lane {
+  if (!tx.state.lane({ chain, signer })) {
+    const nextNonce = account.origin === 'created' ? 0 : reading.counts.mined;
+    tx.act({ type: 'LaneOpened', chain, signer, genesis: reading.genesis, nextNonce });
+  }
+  const lane = tx.state.lane({ chain, signer });
+  invariant(lane, 'the lane is open');
+  return lane;
+}
+
+function nonceDrift({ chain, signer, drift, nextNonce }: Lane): WaybillError {
+  return new WaybillError('nonce_drift', {
+    message: `${signer} has used ${drift} nonces on ${chain}, and the journal explains ${nextNonce}. Either a backup was restored or the key is in use elsewhere.`,
+    hint: 'Nothing is signed for this account there until the operator has looked and run `waybill account sync`.',
+  });
+}
+
+/** The lane on which a decision may rest, given what was read of the chain in `epoch`. */
+export function enterLane(tx: Tx, ref: LaneRef, account: Account, epoch: number, reading: Reading): Lane {
+  const lane = openLane(tx, ref, account, reading);
+  if (lane.epoch !== epoch || (lane.genesis && reading.genesis && lane.genesis !== reading.genesis)) {
+    throw new WaybillError('history_mismatch', {
+      message: `The history of ${ref.chain} changed during this call.`,
+      hint: 'Repeat the same call.',
+    });
+  }
+  noteDrift(tx, lane, reading.counts);
+  if (lane.drift !== undefined) throw nonceDrift(lane);
+  return lane;
+}

@@ -1,0 +1,70 @@
+import type { ChainView, Counts } from '../../core/chain-view.js';
+import type { Codec } from '../../core/codec.js';
+import type { Depths } from '../../core/driver.js';
+import type { Inclusion } from '../../core/outcomes.js';
+import { attemptOf } from '../../machines/context.js';
+import type { Request } from '../replay/archive.js';
+
+/** What one pass over a lane knows as it looks at each request. */
+export interface Pass {
+  view: ChainView;
+  signer: string;
+  depths: Depths;
+  finalHeight: number | undefined;
+  counts: Counts;
+  searchesLeft: number;
+  codec: Codec;
+  requests: Request[];
+  isJournalled(hash: string): Promise<boolean>;
+}
+
+export const isUsed = ({ nonce = 0 }: Request, { mined }: Counts) => nonce < mined;
+
+/** No two attempts at a nonce have the same call and fees, so those tell which one was encoded afresh. */
+async function originalOf({ view, signer, codec }: Pass, { intent, attempts }: Request, hash: string) {
+  const carried = await Promise.all(
+    attempts.map(({ purpose, fees }) => {
+      const call = purpose === 'cancel' ? codec.cancellation(intent.call, signer) : intent.call;
+      return view.carries?.(hash, signer, call, fees);
+    }),
+  );
+  return attempts.find((_, index) => carried[index])?.hash;
+}
+
+/** Any attempt may be the one that was mined, so all are looked for. */
+export async function locate(pass: Pass, request: Request): Promise<Inclusion | undefined> {
+  const { view, signer } = pass;
+  const meantBy = (hash?: string) =>
+    attemptOf(request, hash)?.purpose === 'cancel' ? undefined : request.intent;
+  const ours = (
+    await Promise.all(request.attempts.map(({ hash }) => view.inclusion(hash, meantBy(hash))))
+  ).find(Boolean);
+  const { revalidation } = request;
+  // A node from before the signature could only be lagging behind the grant of that authority.
+  const isVoid =
+    pass.counts.closed &&
+    !isUsed(request, pass.counts) &&
+    view.head.number > (revalidation?.block.number ?? Infinity);
+  if (ours || !(isVoid || isUsed(request, pass.counts)) || pass.searchesLeft-- <= 0) return ours;
+  const user = await view.userOfNonce(
+    signer,
+    request.nonce ?? 0,
+    request.revalidation?.block ?? request.intent.block,
+  );
+  if (!user && isVoid) return { hash: '', block: view.head, outcome: 'void', failure: pass.counts.closed };
+  if (!user || attemptOf(request, user.hash)) return undefined;
+  // To call this "replaced" would invite the caller to pay again. One transaction pays one request, though.
+  const rivals = pass.requests.filter((other) => other !== request && other.nonce === request.nonce);
+  const [twinOf, ...ofRivals] = await Promise.all(
+    [request, ...rivals].map((each) => originalOf(pass, each, user.hash)),
+  );
+  const isTwin =
+    twinOf !== undefined ||
+    (!request.abandoned &&
+      !ofRivals.some(Boolean) &&
+      !(await pass.isJournalled(user.hash)) &&
+      (await view.makes(user.hash, signer, request.intent.call)));
+  if (!isTwin) return { ...user, outcome: 'foreign' };
+  const twin = await view.inclusion(user.hash, meantBy(twinOf));
+  return twin && { ...twin, twin: true, ...(twinOf && { twinOf }) };
+}

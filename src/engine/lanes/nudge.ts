@@ -1,0 +1,82 @@
+import type { ChainInfo } from '../../core/driver.js';
+import { LIMITS } from '../../core/limits.js';
+import { isAcknowledged } from '../../core/outcomes.js';
+import { attemptOf } from '../../machines/context.js';
+import type { Engine } from '../engine.js';
+import { ENGINE } from '../ledger/ledger.js';
+import type { Request } from '../replay/archive.js';
+import type { LaneRef, State } from '../replay/state.js';
+import { isCancelling, price, type Replacement, resign } from '../requests/replace.js';
+import type { Examination } from './examine.js';
+import { settingOf } from './lanes.js';
+
+const PAUSE_MS = 2000;
+
+type Seen = Pick<Examination, 'counts' | 'height'>;
+
+/** Only where the fee can be the cause. Outbidding a stranger's transaction is never done unasked. */
+function isSlow(request: Request, info: ChainInfo, { height, counts }: Seen, nowMs: number): boolean {
+  const [attempt, latest] = [attemptOf(request, request.current), request.attempts.at(-1)];
+  if (!attempt || !latest || request.attempts.length >= LIMITS.attemptsPerRequest - 1) return false;
+  const hasWaited = nowMs - Date.parse(latest.signedAt) >= PAUSE_MS;
+  const isStranded = counts.jammed === true && request.nonce === counts.pending && hasWaited;
+  if (isAcknowledged(attempt.reply)) return isStranded || height - latest.height >= info.bumpAfterBlocks;
+  const paused = height > latest.height || latest.purpose === 'original' || hasWaited;
+  return attempt.reply?.kind === 'underpriced' && paused;
+}
+
+function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen): [Request, Replacement][] {
+  const { info } = engine.driver(ref.chain);
+  const now = engine.clock.now();
+  const waiting = state
+    .signedRequests(ref)
+    .filter(
+      ({ nonce = 0, inclusion, abandoned, intent }) =>
+        nonce >= seen.counts.mined && !inclusion && !abandoned && state.accounts.has(intent.accountId),
+    );
+  // Behind a gap, or a transaction that is stuck for another reason, a higher fee buys nothing.
+  const [first] = waiting;
+  // Nor is a queue slow while its front is being mined, however long ago the rest of it was signed.
+  const sinceMoved = seen.height - (engine.memory(ref).moved?.height ?? -Infinity);
+  const isMoving =
+    sinceMoved >= 0 &&
+    sinceMoved < info.bumpAfterBlocks &&
+    !seen.counts.jammed &&
+    isAcknowledged(first && attemptOf(first, first.current)?.reply);
+  const feesHold =
+    !state.frozen && !isMoving && first?.nonce === seen.counts.mined && isSlow(first, info, seen, now);
+  const due = waiting.flatMap((request): [Request, Replacement][] => {
+    if (state.isExpired(request, now)) return [[request, { purpose: 'cancel' }]];
+    if (!feesHold || !isSlow(request, info, seen, now)) return [];
+    return [[request, { purpose: isCancelling(request) ? 'cancel' : 'bump', sparesCancel: true }]];
+  });
+  return due.filter(([request, wanted]) => 'fees' in price(engine, state, request, wanted));
+}
+
+/** Bumps what is slow within its approved ceiling, and cancels what was signed by hand and has expired. */
+export async function nudge(engine: Engine, ref: LaneRef, seen: Seen): Promise<void> {
+  const driver = engine.driver(ref.chain);
+  const [due, { history }] = await engine.ledger.read(
+    (state) => [dueReplacements(engine, state, ref, seen), settingOf(state, ref)] as const,
+  );
+  if (due.length === 0) return;
+  const markets = await driver.observe(history, (view) =>
+    Promise.all(
+      due.map(async ([{ intent }]) => ({
+        fees: await view.marketFees(intent.call, intent.fees),
+        height: view.head.number,
+      })),
+    ),
+  );
+  for (const [{ intent }] of due) await engine.custody.unlock(intent.accountId, driver.info);
+  await Promise.all(
+    due.map(([request, wanted], index) =>
+      engine.ledger.commit(ENGINE, (tx) => {
+        // Another process may have got there first, and two bumps for one delay would waste the ceiling.
+        const unchanged = tx.state.request(request.id)?.version === request.version;
+        if (unchanged && (request.held || !tx.state.frozen))
+          resign(engine, tx, request, { ...wanted, market: markets[index] });
+      }),
+    ),
+  );
+}

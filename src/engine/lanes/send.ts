@@ -1,0 +1,79 @@
+import type { Counts } from '../../core/chain-view.js';
+import { coalesce } from '../../core/coalesce.js';
+import { isAcknowledged, type Reply } from '../../core/outcomes.js';
+import { attemptOf } from '../../machines/context.js';
+import type { Engine } from '../engine.js';
+import type { Request } from '../replay/archive.js';
+import type { LaneRef } from '../replay/state.js';
+import { settingOf } from './lanes.js';
+import { Replies } from './replies.js';
+
+// A fault in a run of sends befalls them all, so they go singly until the node has accepted this many in a row.
+const TRIAL_SENDS = 2;
+const RUN_GROWTH = 4;
+
+/** Higher nonces would only queue behind a gap, or be refused for it. */
+const fillsNonce = ({ nonce = 0 }: Request, reply: Reply | undefined, counts: Counts | undefined) =>
+  isAcknowledged(reply) ||
+  reply?.kind === 'nonce_used' ||
+  reply?.kind === 'rival' ||
+  nonce < (counts?.pending ?? 0);
+
+async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
+  const driver = engine.driver(ref.chain);
+  const memory = engine.memory(ref);
+  // Read through the ledger, so every signature here is already durable.
+  const [requests, { history }] = await engine.ledger.read(
+    (state) => [state.signedRequests(ref), settingOf(state, ref)] as const,
+  );
+  memory.retain(new Set(requests.map(({ current }) => current)));
+  const replies = new Replies(engine);
+  const run: { request: Request; hash: string; bytes: Uint8Array }[] = [];
+  let accepted = 0;
+  const runLength = () =>
+    accepted < TRIAL_SENDS ? 1 : Math.min(accepted * RUN_GROWTH, driver.info.sendsAtOnce);
+
+  /** False if it left a gap. */
+  async function sendRun(): Promise<boolean> {
+    const { counts } = memory;
+    const sent = await Promise.all(
+      run.splice(0).map(async ({ request, hash, bytes }) => {
+        const reply = await driver.send(history, { hash, bytes });
+        if (isAcknowledged(reply)) memory.forgotten.delete(hash);
+        memory.backOff(hash, engine.clock.elapsed());
+        replies.add({ requestId: request.id, hash, reply });
+        return { request, reply };
+      }),
+    );
+    accepted = sent.every(({ reply }) => reply.kind === 'accepted') ? accepted + sent.length : 0;
+    return sent.every(({ request, reply }) => fillsNonce(request, reply, counts));
+  }
+
+  for (const request of requests) {
+    const { counts } = memory;
+    const attempt = attemptOf(request, request.current);
+    const nonce = request.nonce ?? 0;
+    if (replies.failure || !counts || request.held || nonce >= counts.mined + driver.info.sendWindow) break;
+    if (!attempt || request.abandoned) continue;
+    const { hash } = attempt;
+    const used = nonce < counts.mined || request.inclusion !== undefined;
+    // Bytes that have never left go out whatever the count says: a node that overstates it must not strand them.
+    const settledWithNode =
+      isAcknowledged(attempt.reply) || (used && attempt.reply !== undefined) || request.inclusion;
+    if (settledWithNode && !memory.forgotten.has(hash)) continue;
+
+    if (memory.isDue(hash, engine.clock.elapsed())) {
+      run.push({ request, hash, bytes: engine.custody.signedBytes(request.id, attempt) });
+      if (run.length >= runLength() && !(await sendRun())) break;
+    } else if (!fillsNonce(request, attempt.reply, counts)) break;
+  }
+  await sendRun();
+  await replies.close();
+}
+
+/** Sends the stored bytes of whatever the node has not acknowledged, in nonce order. Always safe to repeat. */
+export function flush(engine: Engine, ref: LaneRef): Promise<void> {
+  const memory = engine.memory(ref);
+  memory.flush ??= coalesce(() => sendDue(engine, ref));
+  return memory.flush();
+}

@@ -1,0 +1,131 @@
+import { isDevelopment } from '../../core/chain-id.js';
+import { hasCode, WaybillError } from '../../core/errors.js';
+import type { Operator } from '../../custody/operator-keys.js';
+import type { Actor } from '../../journal/line.js';
+import type { Engine } from '../engine.js';
+import { accountOf, addressOn } from '../lookup.js';
+import { authorised } from '../replay/authority.js';
+import type { Lane, LaneRef } from '../replay/state.js';
+import { keyRetired } from '../requests/refusals.js';
+import { mayYetBeSigned } from '../requests/steps.js';
+import { onLane, openLane, resetLane, settingOf } from './lanes.js';
+
+export interface Drift extends LaneRef {
+  accountId: string;
+  genesis: string | undefined;
+  epoch: number;
+  /** How many nonces the journal explains, and how many the chain has used. */
+  journalCount: number;
+  chainCount: number;
+  /** The lane is stopped, or would be at its next use. */
+  drifted: boolean;
+  /** The chain is waiting for a nonce that was adopted from a stranger and that nobody is offering. */
+  gap: boolean;
+}
+
+const VACATED_AT_ONCE = 256;
+
+/** What the lane would be if nonces that no request of ours owns, from the chain's count up, were unused. */
+function withoutGap(lane: Lane, mined: number): { nextNonce: number; nonces: number[] } | undefined {
+  const ours = new Set([...lane.signed.values()].map(({ nonce }) => nonce));
+  // A count below what is final is only a lagging node's.
+  if (mined < lane.finalBelow || mined >= lane.nextNonce || ours.has(mined) || lane.vacated.has(mined))
+    return undefined;
+  const nextNonce = [...ours].reduce((high, nonce) => Math.max(high, nonce + 1), mined);
+  const below = Array.from(
+    { length: Math.min(nextNonce - mined, VACATED_AT_ONCE) },
+    (_, index) => mined + index,
+  );
+  return { nextNonce, nonces: below.filter((nonce) => !ours.has(nonce)) };
+}
+
+const laneRef = (engine: Engine, accountId: string, chain: string): Promise<LaneRef> =>
+  engine.ledger.read((state) => ({
+    chain,
+    signer: addressOn(accountOf(state, accountId), engine.driver(chain).info),
+  }));
+
+export async function inspectLane(engine: Engine, accountId: string, chain: string): Promise<Drift> {
+  const ref = await laneRef(engine, accountId, chain);
+  return onLane(engine, ref, async ({ history, epoch }) => {
+    const [genesis, { mined }] = await engine
+      .driver(chain)
+      .observe(history, async (view) => [view.genesis, await view.counts(ref.signer)] as const);
+    return engine.ledger.read((state) => {
+      const [account, lane] = [accountOf(state, accountId), state.lane(ref)];
+      const journalCount = lane?.nextNonce ?? (account.origin === 'created' ? 0 : mined);
+      const gap = lane !== undefined && withoutGap(lane, mined) !== undefined;
+      const drifted = mined > journalCount || lane?.drift !== undefined;
+      return {
+        ...ref,
+        accountId: account.accountId,
+        genesis,
+        epoch,
+        journalCount,
+        chainCount: mined,
+        drifted,
+        gap,
+      };
+    });
+  });
+}
+
+/** Adopts the nonces that were shown, and returns the open requests whose keys that retired. */
+export function adoptDrift(
+  engine: Engine,
+  actor: Actor,
+  drift: Drift,
+  operator?: Operator,
+): Promise<string[]> {
+  const { chain, signer, genesis, chainCount } = drift;
+  return engine.ledger.commit(actor, (tx) => {
+    const counts = { mined: chainCount, pending: chainCount };
+    const lane = openLane(tx, drift, accountOf(tx.state, drift.accountId), { genesis, counts });
+    if (lane.epoch !== drift.epoch) return [];
+    const nextNonce = Math.max(lane.nextNonce, chainCount);
+    const synced = authorised(tx.state, { type: 'LaneSynced', chain, signer, nextNonce }, operator);
+    // These end first, so that a crash cannot leave one of them free to be signed on an open lane.
+    const unsigned = tx.state.openRequests(drift).filter(mayYetBeSigned);
+    for (const { id } of unsigned)
+      tx.record(id, { type: 'Refused', code: 'idempotency_key_retired', message: keyRetired(id).message });
+    tx.act(synced);
+    return unsigned.map(({ id }) => id);
+  });
+}
+
+/** If the stranger's transaction returns after all, the request that took its nonce is replaced, and nothing is paid twice. */
+export function closeGap(engine: Engine, actor: Actor, drift: Drift, operator?: Operator): Promise<void> {
+  const { chain, signer } = drift;
+  return engine.ledger.commit(actor, (tx) => {
+    const lane = tx.state.lane(drift);
+    const closed = lane?.epoch === drift.epoch && withoutGap(lane, drift.chainCount);
+    if (closed) tx.act(authorised(tx.state, { type: 'NoncesVacated', chain, signer, ...closed }, operator));
+  });
+}
+
+/** Ending signed requests is honest only if their chain is gone, so the node must show another history. */
+export async function confirmReset(
+  engine: Engine,
+  actor: Actor,
+  accountId: string,
+  chain: string,
+  operator?: Operator,
+): Promise<void> {
+  const ref = await laneRef(engine, accountId, chain);
+  const setting = await engine.ledger.read((state) => settingOf(state, ref));
+  const differs = await engine
+    .driver(chain)
+    .observe(setting.history, async () => false)
+    .catch((error: unknown) => {
+      if (hasCode(error, 'history_mismatch')) return true;
+      throw error;
+    });
+  // A development chain can be rewound to a snapshot, which keeps its first block.
+  if (!differs && !isDevelopment(chain)) {
+    throw new WaybillError('invalid_arguments', {
+      message: `The node of ${chain} shows the history that this account is on, so there is no reset to confirm.`,
+      hint: 'Run the command without --reset.',
+    });
+  }
+  await resetLane(engine, actor, ref, setting, operator);
+}

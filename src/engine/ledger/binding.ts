@@ -1,0 +1,103 @@
+import type { Signer } from '../../core/ed25519.js';
+import { WaybillError } from '../../core/errors.js';
+import type { Custody } from '../../custody/custody.js';
+import { operatorKeys } from '../../custody/operator-keys.js';
+import type { Vault } from '../../custody/vault.js';
+import type { State } from '../replay/state.js';
+import type { Tx } from './draft.js';
+
+/** Ties the journal to its vault. Both methods run under the lock. */
+export interface Binding {
+  /** Gives the journal's key, and makes the vault if the home is new. */
+  open(state: State): Promise<Signer>;
+  /** Mends what a crash between the two stores has left. It runs before this process's first decision. */
+  mend(tx: Tx): Promise<void>;
+  appended(state: State): Promise<void>;
+}
+
+export function journalMissing(): WaybillError {
+  return new WaybillError('journal_missing', {
+    message: 'The vault belongs to a journal that is missing or empty. A new one would forget what was paid.',
+    hint: 'Point Waybill at that journal, or restore a backup. If it is lost for good, run `waybill journal repair`.',
+  });
+}
+
+export function journalMismatch(): WaybillError {
+  return new WaybillError('journal_mismatch', {
+    message: "This is not the vault's own journal.",
+    hint: 'A vault serves one journal. Check WAYBILL_HOME, CRYPTO_MCP_WALLET_FILE and CRYPTO_MCP_TRANSFER_FILE.',
+  });
+}
+
+/** Whether the journal lacks the last change of authority that the vault saw. */
+export function isRolledBack({ authority }: State, { anchor }: Vault): boolean {
+  return (
+    anchor !== undefined &&
+    (anchor.seq === authority.seq ? anchor.hash !== authority.hash : anchor.seq > authority.seq)
+  );
+}
+
+/** Cutting a journal to before its first operator must not leave a home that anyone can unfreeze. */
+export function restoreOperators(tx: Tx, vault: Vault): void {
+  const recoveryKey = operatorKeys(vault).recoveryKey();
+  if (tx.state.operators.size > 0 || !recoveryKey) return;
+  const operators = operatorKeys(vault)
+    .all()
+    .map(({ name, publicKey }) => ({ name, publicKey }));
+  tx.act({ type: 'OperatorsFounded', operators, recoveryKey });
+}
+
+export function bindVault(vault: Vault, custody: Custody, report: (message: string) => void): Binding {
+  let noted: string | undefined;
+  return {
+    async open(state) {
+      if (!(await vault.load())) {
+        if (state.head.seq > 0) {
+          throw new WaybillError('vault_missing', {
+            message: 'The journal exists and its vault does not. A new vault could not open its accounts.',
+            hint: 'Check CRYPTO_MCP_WALLET_FILE, or restore the vault from a backup.',
+          });
+        }
+        await vault.create();
+      }
+      if (state.head.seq === 0 && vault.anchor) throw journalMissing();
+      const signer = vault.journalSigner();
+      if (state.head.seq > 0 && state.publicKey !== signer.publicKey) throw journalMismatch();
+      return signer;
+    },
+
+    async mend(tx) {
+      const { state } = tx;
+      await vault.load();
+      if (state.head.seq === 0) tx.act({ type: 'JournalOpened', publicKey: vault.journalSigner().publicKey });
+      if (isRolledBack(state, vault)) {
+        restoreOperators(tx, vault);
+        tx.act({ type: 'Frozen', cause: 'rolled_back' });
+        report(
+          'The journal ends before the last change of authority that the vault knows of, so the home is frozen.',
+        );
+      }
+      for (const accountId of custody.accountIds()) {
+        if (state.deletedAccounts.has(accountId)) await custody.remove(accountId);
+        else if (!state.accounts.has(accountId))
+          tx.act({ type: 'AccountAdded', account: custody.record(accountId) });
+      }
+      const held = new Set(custody.accountIds());
+      for (const accountId of state.accounts.keys()) {
+        if (!held.has(accountId))
+          report(`The vault has no key for account ${accountId}. Send nothing to its addresses.`);
+      }
+      await vault.noteJournalFile();
+      tx.afterwards(() => this.appended(state));
+    },
+
+    async appended({ authority, recoveryKey }) {
+      if (noted === authority.hash) return;
+      await vault.load();
+      const keys = operatorKeys(vault);
+      if (recoveryKey && keys.recoveryKey() !== recoveryKey) await keys.putRecoveryKey(recoveryKey);
+      if (vault.anchor?.hash !== authority.hash) await vault.setAnchor(authority);
+      noted = authority.hash;
+    },
+  };
+}

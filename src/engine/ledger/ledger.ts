@@ -1,0 +1,176 @@
+import { ageMs, type Clock, moment } from '../../core/clock.js';
+import type { Signer } from '../../core/ed25519.js';
+import { systemCode, WaybillError } from '../../core/errors.js';
+import { MAX_READING_AGE_MS, stalled } from '../../core/freshness.js';
+import type { JournalStore, LockedStore } from '../../core/store.js';
+import type { Actor } from '../../journal/line.js';
+import type { State } from '../replay/state.js';
+import type { Binding } from './binding.js';
+import { Draft, type Tx } from './draft.js';
+import { attempt, type Job, JobQueue, type Settle } from './jobs.js';
+import { isPassing, needsNewReplica, Reader } from './reader.js';
+import type { Replica } from './replica.js';
+
+export const ENGINE: Actor = { kind: 'engine' };
+
+function outcomeUnknown(cause: unknown, requestId: string | undefined): WaybillError {
+  const why = cause instanceof WaybillError ? cause.message.replace(/\.$/, '') : systemCode(cause);
+  return new WaybillError('outcome_unknown', {
+    message: `The journal could not be written (${why ?? 'unknown cause'}). This step sent nothing, but its record may have survived.`,
+    hint: 'Once the disk or database works again, retry with the same idempotency key. A new key could pay twice.',
+    requestId,
+  });
+}
+
+function indexSpoiled(): WaybillError {
+  return new WaybillError('io_error', {
+    message: "The journal's index turned out to be damaged, so this step was not written. Nothing was sent.",
+    hint: 'Repeat the same call. The index is being built again.',
+  });
+}
+
+/**
+ * The one loop: take the lock, read what others appended, decide, append, sync, release. Reads queue with
+ * the decisions, so nobody sees a line, or acts on one, before it is durable.
+ */
+export class Ledger {
+  readonly #store: JournalStore;
+  readonly #binding: Binding;
+  readonly #clock: Clock;
+  readonly #reader: Reader;
+  readonly #queue = new JobQueue((group) => this.#answer(group));
+  #signer: Signer | undefined;
+  #mended = false;
+  /** The last group was served to its end, so the state is that of durable lines. */
+  #isLevel = false;
+
+  constructor(store: JournalStore, binding: Binding, clock: Clock, newReplica: () => Replica) {
+    this.#store = store;
+    this.#binding = binding;
+    this.#clock = clock;
+    this.#reader = new Reader(store, newReplica);
+  }
+
+  /** `look` must not keep the state, which changes. The requests in it do not. */
+  read<T>(look: (state: State) => T): Promise<T> {
+    return this.#queue.add(undefined, (tx) => look(tx.state));
+  }
+
+  /** `decide` runs under the lock, so it may touch the vault and must not call a chain. */
+  commit<T>(actor: Actor, decide: (tx: Tx) => T | Promise<T>): Promise<T> {
+    return this.#queue.add(actor, decide);
+  }
+
+  /** The stored lines to the present end, from the nearest mark before a line and a time. */
+  reread(seq: number, timeMs: number) {
+    return this.read(({ publicKey }) => {
+      const { replica } = this.#reader;
+      const mark = replica.markBefore(seq, timeMs);
+      return { mark, publicKey, batches: this.#store.read(mark.position, replica.position) };
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#reader.refuseAll(
+      new WaybillError('invalid_arguments', {
+        message: 'This Waybill has been closed.',
+        hint: 'Open a new one.',
+      }),
+    );
+    await this.#queue.drained();
+    if (this.#isLevel) await this.#reader.replica.saveOnParting();
+    await this.#reader.replica.close();
+    await this.#store.close();
+  }
+
+  async #answer(group: Job[]): Promise<void> {
+    try {
+      for (const settle of await this.#serve(group)) settle();
+      this.#isLevel = true;
+      this.#reader.replica.saveIfDue();
+    } catch (error) {
+      this.#isLevel = false;
+      if (needsNewReplica(error)) {
+        for (const job of await this.#startOver(group)) job.reject(indexSpoiled());
+        return;
+      }
+      // Those still queued would each wait the same time for the same lock.
+      if (isPassing(error)) group.push(...this.#queue.takeAll());
+      for (const job of group) job.reject(error);
+    }
+  }
+
+  async #serve(group: Job[]): Promise<Settle[]> {
+    this.#reader.assertSound();
+    const { replica } = this.#reader;
+    if (group.every(({ actor }) => !actor) && (await this.#store.endsAt(replica.position))) {
+      const { state } = replica;
+      const settlers = await Promise.all(group.map((job) => attempt(job, { state } as Tx)));
+      replica.assertSound();
+      return settlers;
+    }
+    if (replica.position === 0) await this.#reader.readHistory();
+    return this.#store.withLock(async (locked) => {
+      await this.#reader.catchUp(locked);
+      this.#signer ??= await this.#binding.open(replica.state);
+      if (!this.#mended) await this.#mend(locked, this.#signer);
+      return this.#decide(locked, this.#signer, group);
+    });
+  }
+
+  /** Drops the state. Whoever only looked at it looks again, and those who wrote on the strength of it are returned. */
+  async #startOver(group: Job[]): Promise<Job[]> {
+    this.#mended = false;
+    await this.#reader.startOver();
+    this.#queue.putBack(group.filter(({ wrote }) => !wrote));
+    return group.filter(({ wrote }) => wrote);
+  }
+
+  async #mend(locked: LockedStore, signer: Signer): Promise<void> {
+    let failure: { error: unknown } | undefined;
+    const job: Job = {
+      actor: ENGINE,
+      run: (tx) => this.#binding.mend(tx),
+      resolve() {},
+      reject(error) {
+        failure = { error };
+      },
+    };
+    for (const settle of await this.#decide(locked, signer, [job])) settle();
+    if (failure) throw failure.error;
+    this.#mended = true;
+  }
+
+  async #decide(locked: LockedStore, signer: Signer, group: Job[]): Promise<Settle[]> {
+    const began = moment(this.#clock);
+    const { replica } = this.#reader;
+    const draft = new Draft(replica.replayer, signer);
+    const sequels: [Job, () => Promise<void>][] = [];
+    const settlers = new Map<Job, Settle>();
+    for (const job of group) {
+      const touched = (requestId?: string) => {
+        job.wrote = { requestId: requestId ?? job.wrote?.requestId };
+      };
+      const tx = draft.begin(job.actor ?? ENGINE, locked.now(), touched, (work) => sequels.push([job, work]));
+      settlers.set(job, await attempt(job, tx));
+      replica.assertSound();
+    }
+    if (draft.lines.length > 0) {
+      const paused = ageMs(this.#clock, began) > MAX_READING_AGE_MS;
+      try {
+        if (paused) throw stalled();
+        this.#reader.appended(await locked.append(draft.lines, replica.position));
+      } catch (error) {
+        // The state is now ahead of the journal.
+        return (await this.#startOver(group)).map(
+          (job) => () => job.reject(paused ? error : outcomeUnknown(error, job.wrote?.requestId)),
+        );
+      }
+    }
+    for (const [job, work] of sequels)
+      await work().catch((error: unknown) => settlers.set(job, () => job.reject(error)));
+    // The lines stand whether or not the vault can be told of them now. The next append or start tells it.
+    if (draft.lines.length > 0) await this.#binding.appended(replica.state).catch(() => undefined);
+    return [...settlers.values()];
+  }
+}

@@ -1,0 +1,144 @@
+import type { JournalStore, Position } from '../../core/store.js';
+import { Table } from '../../journal/index/table.js';
+import { NO_HASH } from '../../journal/line.js';
+import { archiveIn, descending } from '../replay/archive.js';
+import { Replayer } from '../replay/replayer.js';
+import type { State } from '../replay/state.js';
+import { type Mark, packState, unpackState } from './checkpoint.js';
+import type { Indexer } from './indexer.js';
+
+// A start replays about this many lines at most.
+const SAVED_EVERY_LINES = 400;
+// A checkpoint holds every open request, so many of those make checkpoints rarer.
+const LINES_PER_OPEN_REQUEST = 4;
+// A long replay saves less often, so that it writes fewer and larger runs.
+const LONG_REPLAY_FACTOR = 25;
+// A process that ends saves a shorter tail, so that the next start need not replay it.
+const PARTING_FACTOR = 1 / 10;
+const ANNOUNCED_EVERY_LINES = 50_000;
+const MARKED_EVERY_LINES = 64;
+
+export interface TimedMark extends Mark {
+  time: number;
+}
+
+export const START: TimedMark = { seq: 0, hash: NO_HASH, position: 0, time: 0 };
+
+/** Another process has indexed further than this one has read, so starting again is quicker. */
+export class Overtaken extends Error {}
+
+/** One process's state of the journal, from a checkpoint on. It is thrown away whole once it is in doubt. */
+export class Replica {
+  readonly table = new Table();
+  readonly replayer = new Replayer(archiveIn(this.table));
+  position: Position = 0;
+  /** The position before the latest line, or before the append that held it. */
+  #approach: Position = 0;
+  #markedAt = 0;
+  #triedAt = 0;
+  #saving: Promise<unknown> | undefined;
+
+  constructor(
+    private readonly store: JournalStore,
+    private readonly indexer?: Indexer,
+    private readonly everyLines = SAVED_EVERY_LINES,
+  ) {
+    this.table.line = () => this.state.head.seq + 1;
+  }
+
+  get state(): State {
+    return this.replayer.state;
+  }
+
+  /** Starts from the index, if there is one that can be believed. Resolves to the journal's end. */
+  async resume(endOf: () => Promise<Position>): Promise<Position> {
+    let asked: Promise<Position> | undefined;
+    const end = () => (asked ??= endOf());
+    const found = await this.indexer?.find(end);
+    if (!found) return end();
+    const { seq, position, approach, state } = found.checkpoint;
+    this.table.rebase(found.runs, seq);
+    unpackState(this.state, state);
+    this.replayer.chain.resume(this.state.head, this.state.publicKey);
+    [this.position, this.#approach, this.#triedAt] = [position, approach, seq];
+    return end();
+  }
+
+  async readTo(end: Position): Promise<void> {
+    if (end === this.position) return;
+    let announcedAt = this.state.head.seq;
+    for await (const lines of this.store.read(this.position, end)) {
+      for (const line of lines) {
+        this.replayer.take(line.bytes);
+        this.reached(line.end);
+      }
+      // At each batch, since the next may never come.
+      this.replayer.chain.vouch();
+      if (!this.#isDue(LONG_REPLAY_FACTOR)) continue;
+      if (this.state.head.seq - announcedAt >= ANNOUNCED_EVERY_LINES) {
+        announcedAt = this.state.head.seq;
+        this.indexer?.announce(this.position / end);
+      }
+      await this.#saving;
+      const ahead = await this.#save();
+      if (ahead && ahead > this.state.head.seq + LONG_REPLAY_FACTOR * this.everyLines) throw new Overtaken();
+    }
+  }
+
+  /** The state's last line is durable, and ends here. */
+  reached(position: Position): void {
+    [this.#approach, this.position] = [this.position, position];
+    const { head, time } = this.state;
+    if (head.seq - this.#markedAt < MARKED_EVERY_LINES) return;
+    this.#markedAt = head.seq;
+    this.table.set(`mark ${descending(head.seq)}`, { ...head, position, time } satisfies TimedMark);
+  }
+
+  /** Throws if anything that was asked of the index got no trustworthy answer. */
+  assertSound(): void {
+    if (this.table.spoiled) throw this.table.spoiled;
+  }
+
+  /** The nearest place from which to read the lines after one, and those after a time. */
+  markBefore(seq: number, timeMs: number): TimedMark {
+    for (const mark of this.table.values<TimedMark>('mark ', descending(seq)))
+      if (mark.time <= timeMs) return mark;
+    return START;
+  }
+
+  /** Saves in the background. Call it only while the state is that of durable lines, all vouched for. */
+  saveIfDue(): void {
+    if (!this.#saving && !this.table.spoiled && this.#isDue(1)) void this.#save();
+  }
+
+  /** Under the same conditions, as the process ends. */
+  async saveOnParting(): Promise<void> {
+    await this.#saving;
+    if (!this.table.spoiled && this.#isDue(PARTING_FACTOR)) await this.#save(PARTING_FACTOR);
+  }
+
+  async close(): Promise<void> {
+    await this.#saving;
+    this.table.close();
+    if (this.table.spoiled) this.indexer?.discard(this.table.spoiled);
+  }
+
+  #isDue(factor: number): boolean {
+    const { head, open } = this.state;
+    const lines = Math.max(factor * this.everyLines, LINES_PER_OPEN_REQUEST * open.size);
+    return this.indexer !== undefined && head.seq - this.#triedAt >= lines;
+  }
+
+  #save(factor = 1): Promise<number | undefined> | undefined {
+    const { state, position } = this;
+    this.#triedAt = state.head.seq;
+    // A run cannot be empty, and this row is in each.
+    this.table.set(`mark ${descending(state.head.seq)}`, { ...state.head, position, time: state.time });
+    const now = { ...state.head, position, approach: this.#approach, state: packState(state) };
+    const saving = this.indexer?.save(this.table, now, (factor * this.everyLines) / 2).finally(() => {
+      this.#saving = undefined;
+    });
+    this.#saving = saving;
+    return saving;
+  }
+}

@@ -1,0 +1,113 @@
+import { transfersOf } from '../../core/intent.js';
+import { Table } from '../../journal/index/table.js';
+import type { Actor } from '../../journal/line.js';
+import type { StateName } from '../../machines/lifecycle.js';
+import type { Status } from '../../machines/request.js';
+
+/** A request as the journal has it. Never changed: each line makes a new one. */
+export interface Request extends Status {
+  id: string;
+  /** Of its first line. */
+  seq: number;
+  /** Of its latest line. */
+  version: number;
+  /** Each line that moved it, its steps' too, with the state that the line left it in. */
+  trail: readonly (readonly [seq: number, state: StateName])[];
+  /** Of the line that proposed a higher ceiling. */
+  proposedAt?: number;
+  updatedAt: string;
+  askedBy: Actor;
+}
+
+/** What a search goes by, at a tenth of a request's size. */
+export const briefOf = ({ id, seq, state, settled, askedBy, intent, revalidation }: Request) => ({
+  id,
+  seq,
+  state,
+  settled,
+  askedBy,
+  accountId: intent.accountId,
+  chain: intent.chain,
+  owner: intent.owner,
+  isStep: intent.step && true,
+  simulatedAt: intent.simulatedAt,
+  signedAt: revalidation?.at,
+});
+export type Brief = ReturnType<typeof briefOf>;
+
+export interface Payee {
+  address: string;
+  payments: number;
+  /** An agent with a budget can make an address look familiar by paying it dust. It cannot raise this. */
+  approved: number;
+  lastAt: string;
+}
+
+/** The part of the state that grows with history, kept apart so that a long replay can do without it. */
+export interface Archive {
+  opened(request: Request): void;
+  settled(request: Request): void;
+  get(id: string): Request | undefined;
+  /** Makes a request findable by an idempotency key or a hash. With no `id`, the name is free again. */
+  link(name: string, id: string | undefined): void;
+  resolve(name: string): string | undefined;
+  /** The ids under all names that begin so, in the order of the names. */
+  linked(prefix: string): Iterable<string>;
+  /** All requests that began before a line. An open one is as it began: `State.newestFirst` has it as it is. */
+  newestFirst(beforeSeq: number): Iterable<Brief>;
+  /** Those paid on a chain whose addresses look like this one, itself included. */
+  payeesLike(chain: string, address: string): Iterable<Payee>;
+}
+
+/** Sorts later lines first. */
+export const descending = (seq: number): string => `${9e15 - Math.min(seq, 8e15)}`;
+
+/** The ends are what a glance takes in of an address, and so what a forger matches. */
+const alike = (chain: string, address: string) =>
+  `payee ${chain} ${`${address.slice(0, 6)}${address.slice(-4)}`.toLowerCase()} `;
+
+function countPayees(table: Table, { intent, approval, updatedAt }: Request): void {
+  const paid = transfersOf(intent).filter(({ amountBaseUnits }) => amountBaseUnits !== '0');
+  for (const to of new Set(paid.map(({ to }) => to))) {
+    const key = alike(intent.chain, to) + to.toLowerCase();
+    const { address = to, payments = 0, approved = 0, lastAt = '' } = table.get<Payee>(key) ?? {};
+    table.set(key, {
+      address,
+      payments: payments + 1,
+      approved: approved + (approval?.by === 'operator' ? 1 : 0),
+      lastAt: updatedAt > lastAt ? updatedAt : lastAt,
+    } satisfies Payee);
+  }
+}
+
+export function archiveIn(table: Table): Archive {
+  const list = (request: Request) => table.set(`brief ${descending(request.seq)}`, briefOf(request));
+  return {
+    opened: list,
+    settled(request) {
+      list(request);
+      table.set(`request ${request.id}`, request);
+      if (request.state === 'confirmed' && !request.intent.step) countPayees(table, request);
+    },
+    get: (id) => table.get(`request ${id}`),
+    link: (name, id) => table.set(`link ${name}`, id ?? null),
+    resolve: (name) => table.get<string | null>(`link ${name}`) ?? undefined,
+    linked: (prefix) => table.values(`link ${prefix}`),
+    newestFirst: (beforeSeq) => table.values('brief ', descending(beforeSeq - 1)),
+    payeesLike: (chain, address) => table.values(alike(chain, address)),
+  };
+}
+
+export const memoryArchive = (): Archive => archiveIn(new Table());
+
+/** Remembers nothing, so memory follows the open requests alone. */
+export const NO_ARCHIVE: Archive = {
+  opened() {},
+  settled() {},
+  get: () => undefined,
+  link() {},
+  resolve: () => undefined,
+  linked: () => [],
+  newestFirst: () => [],
+  payeesLike: () => [],
+};

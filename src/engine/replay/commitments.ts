@@ -1,0 +1,90 @@
+import { formatAmount } from '../../core/amounts.js';
+import type { Reading, Revalidation } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
+import type { Intent } from '../../core/intent.js';
+import type { Request } from './archive.js';
+import type { Commitment, Lane, State } from './state.js';
+
+type Costs = Pick<Intent, 'outflows'>;
+type Flight = Pick<Lane, 'signer' | 'signed' | 'abandoned' | 'recent'>;
+
+function amountsOf({ outflows }: Costs, ceiling?: string): Map<string, bigint> {
+  const amounts = new Map<string, bigint>();
+  for (const { kind, asset, amountBaseUnits } of outflows) {
+    // An allowance takes nothing from the balance by itself, and may well be above it.
+    if (kind === 'allowance') continue;
+    const amount = BigInt(kind === 'network_fee' ? (ceiling ?? amountBaseUnits) : amountBaseUnits);
+    amounts.set(asset, (amounts.get(asset) ?? 0n) + amount);
+  }
+  return amounts;
+}
+
+export const commitmentOf = (request: Request, nonce: number): Commitment => ({
+  nonce,
+  amounts: amountsOf(request.intent, request.ceiling),
+  draws: BigInt(request.draws ?? 0),
+});
+
+/** Vacated nonces, and those of abandoned requests that no other has taken, lowest first. */
+export function vacantNonces(state: State, lane: Lane): number[] {
+  if (lane.abandoned.size === 0 && lane.vacated.size === 0) return [];
+  const requests = state.signedRequests(lane);
+  const taken = new Set(
+    requests.filter(({ abandoned, inclusion }) => !abandoned || inclusion).map(({ nonce }) => nonce),
+  );
+  const offered = [...lane.vacated, ...requests.map(({ nonce = 0 }) => nonce)];
+  return offered.filter((nonce) => nonce >= lane.finalBelow && !taken.has(nonce)).sort((a, b) => a - b);
+}
+
+/** What our own transactions will still take from a balance that was read when `mined` nonces were used. */
+function inFlight(
+  lane: Flight,
+  mined: number,
+  amountOf: (commitment: Commitment) => bigint | undefined,
+): bigint {
+  let sum = 0n;
+  const counted = (commitment: Commitment | undefined) =>
+    commitment && commitment.nonce >= mined ? (amountOf(commitment) ?? 0n) : 0n;
+  for (const commitment of lane.signed.values()) sum += counted(commitment);
+  for (const id of lane.abandoned) sum -= counted(lane.signed.get(id));
+  for (const commitment of lane.recent) sum += counted(commitment);
+  return sum;
+}
+
+/** A transaction over its signer's allowance would be refused by every node, and so would its cancel. */
+export function overdraft(lane: Lane, { allowance, counts }: Revalidation): WaybillError | undefined {
+  if (!allowance) return undefined;
+  const reserved = inFlight(lane, counts.mined, ({ draws }) => draws);
+  if (allowance.draws + reserved <= allowance.remaining) return undefined;
+  return new WaybillError('session_limit_exceeded', {
+    message: `This needs ${allowance.draws} base units of the session's limit, which has ${allowance.remaining} left and ${reserved} in flight.`,
+    hint: 'Nothing was signed. Ask the user for a session with a higher limit.',
+  });
+}
+
+/** The error to give if the balance, less what is in flight, does not cover the outflows. */
+export function shortfall(
+  lane: Flight,
+  costs: Costs,
+  { balances, counts }: Reading,
+): WaybillError | undefined {
+  for (const [asset, needed] of amountsOf(costs)) {
+    const [balance, reserved] = [
+      balances[asset] ?? 0n,
+      inFlight(lane, counts.mined, ({ amounts }) => amounts.get(asset)),
+    ];
+    if (needed + reserved <= balance) continue;
+    const {
+      kind,
+      decimals = 0,
+      assetName = asset,
+    } = costs.outflows.findLast((outflow) => outflow.asset === asset) ?? {};
+    const show = (amount: bigint) => formatAmount(amount, decimals);
+    const flying = reserved > 0n ? `, of which ${show(reserved)} is in flight` : '';
+    return new WaybillError('insufficient_funds', {
+      message: `This needs ${show(needed)} ${assetName}${kind === 'network_fee' ? ' with the fee ceiling' : ''}, and ${lane.signer} holds ${show(balance)}${flying}.`,
+      hint: 'Fund the account, then simulate again with the same idempotency key.',
+    });
+  }
+  return undefined;
+}

@@ -1,0 +1,17 @@
+import { descending } from './archive.js';
+
+/** Each connect token's name has idempotency keys of its own. */
+export const keyLink = (idempotencyKey: string, owner?: string): string =>
+  owner === undefined ? `key ${idempotencyKey}` : `owned ${JSON.stringify(owner)} ${idempotencyKey}`;
+/** An account's latest request of a kind. */
+export const latestLink = (accountId: string, kind: string): string => `latest ${accountId} ${kind}`;
+export const resumedLink = (requestId: string): string => `resumed ${requestId}`;
+/** The latest action under a grant. */
+export const grantLink = (grant: string): string => `grant ${grant}`;
+/** The latest request with a fingerprint and no idempotency key, until its outcome is reported. */
+export const unreportedLink = (fingerprint: string): string => `unreported ${fingerprint}`;
+/** Each action of a kind, newest first. With no `seq`, what all their names begin with. */
+export const actionLink = (kind: string, seq?: number): string =>
+  `action ${kind} ${seq === undefined ? '' : descending(seq)}`;
+
+export const hashLink = (hash: string): string => `hash ${hash}`;

@@ -1,0 +1,127 @@
+import { isAction } from '../../core/action.js';
+import { atMost } from '../../core/clock.js';
+import { WaybillError } from '../../core/errors.js';
+import { isPlan } from '../../core/plan.js';
+import { attemptOf, isCommitted } from '../../machines/context.js';
+import type { Engine } from '../engine.js';
+import { carryOut } from '../errands/carry-out.js';
+import { advancePlan } from '../errands/track-plan.js';
+import { awaitsSigning, refresh } from '../lanes/advance.js';
+import { flush } from '../lanes/send.js';
+import { ENGINE } from '../ledger/ledger.js';
+import { type RequestRef, requestOf } from '../lookup.js';
+import type { Request } from '../replay/archive.js';
+import { laneRefOf, type State } from '../replay/state.js';
+import { expireIfLapsed } from './expiry.js';
+
+const FLUSH_MS = 20_000;
+const QUEUE_MS = 5000;
+const LOOK_MS = 5000;
+const JOURNAL_POLL_MS = 200;
+const FIRST_POLL_MS = 10;
+
+export interface Patience {
+  /** On the `elapsed` clock. */
+  until: number;
+  /** Ends the wait, never the transaction. */
+  signal?: AbortSignal;
+}
+
+export const AT_ONCE: Patience = { until: 0 };
+
+export const hasOutcome = (request: Request): boolean => request.settled || request.state === 'confirmed';
+
+const isUnderway = (request: Request) => !request.settled && (isCommitted(request) || awaitsSigning(request));
+
+/** The request as the journal has it now, with its expiry recorded if that has come. */
+export async function current(engine: Engine, ref: RequestRef): Promise<Request> {
+  const [request, lapsed] = await engine.ledger.read((state) => {
+    const found = requestOf(state, ref);
+    return [found, found.nonce === undefined && state.isExpired(found, engine.clock.now())] as const;
+  });
+  return lapsed
+    ? engine.ledger.commit(ENGINE, (tx) => expireIfLapsed(tx, requestOf(tx.state, request.id)))
+    : request;
+}
+
+/** Advances the request's lane itself, so that it never waits for the lease of a dead watcher. */
+async function poll(
+  engine: Engine,
+  request: Request,
+  signal: AbortSignal | undefined,
+  shared?: Promise<void>,
+): Promise<Request> {
+  if (!isUnderway(request)) return current(engine, request.id);
+  if (isAction(request.intent)) await atMost(engine.clock, LOOK_MS, carryOut(engine, request.id), signal);
+  else if (isPlan(request.intent)) await atMost(engine.clock, LOOK_MS, advancePlan(engine, request), signal);
+  else await refresh(engine, laneRefOf(request.intent), signal, shared);
+  return current(engine, request.id);
+}
+
+export async function waitFor(
+  engine: Engine,
+  from: Request,
+  { until, signal }: Patience,
+  isDone = hasOutcome,
+): Promise<Request> {
+  const { clock } = engine;
+  let request = from;
+  for (
+    let pauseMs = FIRST_POLL_MS;
+    !isDone(request) && clock.elapsed() < until && !signal?.aborted;
+    pauseMs *= 2
+  ) {
+    const longest =
+      (isUnderway(request) && engine.drivers.get(request.intent.chain)?.info.pollMs) || JOURNAL_POLL_MS;
+    const memory = engine.memory(laneRefOf(request.intent));
+    const before = memory.latestPass;
+    const { id } = request;
+    const hasCome = (state: State) => isDone(requestOf(state, id));
+    if (await engine.news.sleep(Math.min(pauseMs, longest, until - clock.elapsed()), hasCome, signal))
+      return current(engine, id);
+    // A pass that began meanwhile serves this caller too, so the node is asked no more for many than for one.
+    request = await poll(
+      engine,
+      request,
+      signal,
+      memory.latestPass === before ? undefined : memory.latestPass,
+    );
+  }
+  return request;
+}
+
+export async function status(engine: Engine, ref: RequestRef, patience: Patience): Promise<Request> {
+  return waitFor(engine, await poll(engine, await current(engine, ref), patience.signal), patience);
+}
+
+const hasLeft = (request: Request) =>
+  !isUnderway(request) ||
+  (request.runs !== undefined && request.state !== 'signed') ||
+  Boolean(
+    request.held || request.abandoned || request.inclusion || attemptOf(request, request.current)?.reply,
+  );
+
+/** Returns once the bytes of a signed request have left or, if earlier nonces hold them up, after a short wait. */
+export async function deliver(engine: Engine, signed: Request, patience: Patience): Promise<Request> {
+  const { id, intent } = signed;
+  const { signal } = patience;
+  try {
+    // A process that has not yet read the lane cannot know its window, nor that its chain is still the same.
+    if (engine.memory(laneRefOf(intent)).counts)
+      await atMost(engine.clock, FLUSH_MS, flush(engine, laneRefOf(intent)));
+    const until = engine.clock.elapsed() + QUEUE_MS;
+    return await waitFor(
+      engine,
+      await waitFor(engine, await current(engine, id), { until, signal }, hasLeft),
+      patience,
+    );
+  } catch (error) {
+    // The signature is on disk, so whatever went wrong here must not read as "not paid".
+    throw new WaybillError('outcome_unknown', {
+      message:
+        `The transaction is signed and may have been sent, but its progress could not be recorded. ${error instanceof WaybillError ? `The cause was ${error.code}.` : ''}`.trim(),
+      hint: 'Retry with the same idempotency key, or read the status. A new key could pay twice.',
+      requestId: id,
+    });
+  }
+}

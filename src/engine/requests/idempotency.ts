@@ -1,0 +1,79 @@
+import { WaybillError } from '../../core/errors.js';
+import { fingerprint, type Intent } from '../../core/intent.js';
+import type { Actor } from '../../journal/line.js';
+import { isCommitted } from '../../machines/context.js';
+import type { Engine } from '../engine.js';
+import { hasGivenUpKey, isOfPastEpoch } from '../replay/apply-transition.js';
+import type { Request } from '../replay/archive.js';
+import { keyLink, unreportedLink } from '../replay/links.js';
+import { laneRefOf, type State } from '../replay/state.js';
+import { keyRetired } from './refusals.js';
+
+const UNREPORTED_MS = 10 * 60_000;
+
+const LONGEST_FINALITY_MS = 20 * 60_000;
+
+/** With no process running, the journal learns of an ending long after the chain has made it. */
+const endedAt = ({ updatedAt, inclusion }: Request) =>
+  Math.min(Date.parse(updatedAt), (inclusion?.block.timestamp ?? Infinity) * 1000 + LONGEST_FINALITY_MS);
+
+export type Asked = Pick<
+  Intent,
+  'accountId' | 'chain' | 'operation' | 'maxFee' | 'memo' | 'idempotencyKey' | 'owner'
+>;
+
+/** The request that was last made under this key or, with no key, with these fields. */
+export function precedent(state: State, asked: Asked): Request | undefined {
+  const { idempotencyKey } = asked;
+  return state.request(
+    state.archive.resolve(
+      idempotencyKey === undefined
+        ? unreportedLink(fingerprint(asked))
+        : keyLink(idempotencyKey, asked.owner),
+    ),
+  );
+}
+
+/** The request that answers this call, or undefined if a new one may be made. */
+export function duplicateOf(state: State, asked: Asked, nowMs: number): Request | undefined {
+  if (asked.idempotencyKey !== undefined && state.retiredKeys.has(asked.idempotencyKey)) throw keyRetired();
+  const earlier = precedent(state, asked);
+  if (!earlier || isOfPastEpoch(state, earlier.intent)) return undefined;
+  const spent =
+    hasGivenUpKey(state, earlier) || (earlier.nonce === undefined && state.isExpired(earlier, nowMs));
+  if (asked.idempotencyKey === undefined) {
+    const longAgo = earlier.settled && nowMs - endedAt(earlier) > UNREPORTED_MS;
+    return spent || longAgo ? undefined : earlier;
+  }
+  const syncedAt = state.lane(laneRefOf(earlier.intent))?.syncedAt ?? 0;
+  if (!isCommitted(earlier) && earlier.seq < syncedAt) throw keyRetired(earlier.id);
+  // It is the same payment whatever its fee may be, and a higher bound may be just what it lacked.
+  const maxFee = spent ? earlier.intent.maxFee : asked.maxFee;
+  // Likewise a write that one session could not make may be made by its successor.
+  const inSessions = [earlier.intent, asked].every(
+    ({ accountId }) => state.accounts.get(accountId)?.binding?.role === 'session',
+  );
+  const { accountId } = spent && inSessions ? earlier.intent : asked;
+  if (fingerprint(earlier.intent) !== fingerprint({ ...asked, maxFee, accountId })) {
+    throw new WaybillError('idempotency_conflict', {
+      message: `This key already belongs to request ${earlier.id}, which has other fields.`,
+      hint: spent
+        ? 'That request ended with nothing signed. Repeat its fields, or give this other payment a key of its own.'
+        : 'Check that request first: if it was this payment, a new key would be a second one.',
+      requestId: earlier.id,
+      state: earlier.state,
+    });
+  }
+  return spent ? undefined : earlier;
+}
+
+/** From now on the same call with no key is a deliberate repeat. Call it after the caller has been told. */
+export async function outcomeReported(engine: Engine, actor: Actor, request: Request): Promise<void> {
+  if (request.intent.idempotencyKey !== undefined || !(request.settled || request.state === 'confirmed'))
+    return;
+  const print = fingerprint(request.intent);
+  await engine.ledger.commit(actor, (tx) => {
+    if (tx.state.archive.resolve(unreportedLink(print)) === request.id)
+      tx.act({ type: 'OutcomeReported', fingerprint: print });
+  });
+}

@@ -1,0 +1,51 @@
+import type { Engine } from '../engine.js';
+import { accountOf, addressOn } from '../lookup.js';
+import { assertMayAsk } from '../owners.js';
+import { shortfall } from '../replay/commitments.js';
+import { priceOf } from './ceiling.js';
+import type { SimulateInput } from './simulate.js';
+import { judge } from './verdict.js';
+
+/** A simulation that opens no request. The verdict is the one that policy would give now. */
+export async function preview(engine: Engine, input: SimulateInput, owner?: string) {
+  const { chain, route, attachment } = input;
+  const driver = engine.driver(chain);
+  const operation = driver.normalise(input.operation);
+  const [account, policyFee] = await engine.ledger.read((state) => {
+    assertMayAsk(state, owner, input, engine.clock.now());
+    return [accountOf(state, input.accountId), state.policy.chains[chain]?.maxFee] as const;
+  });
+  const signer = addressOn(account, driver.info);
+  const budget = policyFee === undefined ? undefined : BigInt(policyFee);
+  const setting = {
+    history: { route },
+    listedRecipients: [],
+    attachment,
+    publicKey: account.binding?.publicKey,
+  };
+  const simulation = await driver.simulate(signer, operation, setting, budget);
+  const { accountId } = account;
+  const { fee } = priceOf(driver, signer, { accountId, chain, operation }, simulation, budget);
+  const effects = {
+    accountId,
+    chain,
+    owner,
+    lane: { signer, epoch: 0 },
+    operation,
+    outflows: [...simulation.transfers, fee],
+    inflows: simulation.inflows,
+    completeness: simulation.completeness,
+  };
+  const verdict = await engine.ledger.read((state) => {
+    const lane = state.lane({ chain, signer }) ?? {
+      signer,
+      signed: new Map(),
+      abandoned: new Set<string>(),
+      recent: [],
+    };
+    const unfunded = shortfall(lane, effects, simulation);
+    if (unfunded) throw unfunded;
+    return judge({ state, now: engine.clock.now() }, effects, simulation.block);
+  });
+  return { simulation, verdict, fee: driver.codec.worstCaseFee(simulation.call, simulation.fees) };
+}

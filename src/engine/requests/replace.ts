@@ -1,0 +1,94 @@
+import { formatAmount, min } from '../../core/amounts.js';
+import { WaybillError } from '../../core/errors.js';
+import type { Fees } from '../../core/intent.js';
+import { LIMITS } from '../../core/limits.js';
+import type { Engine } from '../engine.js';
+import type { Tx } from '../ledger/draft.js';
+import type { Request } from '../replay/archive.js';
+import { laneRefOf, type State } from '../replay/state.js';
+import { assertNotFrozen } from './refusals.js';
+import { attemptsAt } from './sign-original.js';
+
+/** What the chain charges now. Without it a replacement offers the least that a node takes. */
+export interface Market {
+  fees: Fees;
+  height: number;
+}
+
+export interface Replacement {
+  purpose: 'bump' | 'cancel';
+  market?: Market;
+  /** A bound for this attempt, below the ceiling. */
+  maxFee?: bigint;
+  idempotencyKey?: string;
+  /** Refuse rather than use up the room for a cancel. */
+  sparesCancel?: boolean;
+}
+
+export const isCancelling = (request: Request): boolean =>
+  request.attempts.some(({ hash, purpose }) => hash === request.current && purpose === 'cancel');
+
+/** The fees of the next attempt or, if none fits, the ceiling that it would need. */
+export function price(
+  engine: Engine,
+  state: State,
+  request: Request,
+  wanted: Replacement,
+): { fees: Fees } | { needs: bigint } {
+  const { intent, attempts } = request;
+  const { codec } = engine.driver(intent.chain);
+  const lane = state.lane(laneRefOf(intent));
+  const cancellation = codec.cancellation(intent.call, intent.lane.signer);
+  const call = wanted.purpose === 'cancel' ? cancellation : intent.call;
+  const earlier = [
+    ...(lane ? attemptsAt(state, lane, request.nonce) : []),
+    ...attempts.map(({ fees }) => fees),
+  ];
+  // Held bytes never left, so there is nothing to outbid.
+  const floor = (request.held && earlier.at(-1)) || codec.outbid(earlier);
+  const ceiling = BigInt(request.ceiling);
+  const budget = min(ceiling, wanted.maxFee);
+  const cancelAfter = (fees: Fees) => codec.worstCaseFee(cancellation, codec.outbid([fees]));
+
+  if (wanted.purpose === 'bump') {
+    // Seven eighths of the ceiling leave room for the eighth that a cancel must add.
+    const sparing = codec.fit(call, floor, wanted.market?.fees, min(budget, (ceiling * 7n) / 8n));
+    if (codec.worstCaseFee(call, sparing) <= budget && cancelAfter(sparing) <= ceiling)
+      return { fees: sparing };
+    if (wanted.sparesCancel) return { needs: cancelAfter(sparing) };
+  }
+  const fees = codec.fit(call, floor, wanted.market?.fees, budget);
+  const needs = codec.worstCaseFee(call, fees);
+  return needs <= budget ? { fees } : { needs };
+}
+
+/** Signs another attempt at the request's nonce. Its key must be unlocked. */
+export function resign(engine: Engine, tx: Tx, request: Request, wanted: Replacement): Request {
+  const { id, intent, attempts } = request;
+  const driver = engine.driver(intent.chain);
+  if (wanted.purpose === 'bump') assertNotFrozen(tx.state);
+  // The last place is kept for a cancel.
+  if (attempts.length >= LIMITS.attemptsPerRequest - (wanted.purpose === 'bump' ? 1 : 0)) {
+    throw new WaybillError('too_many_requests', {
+      message: `This request has already been signed ${attempts.length} times.`,
+      hint: 'Wait for one of its attempts to be mined.',
+      requestId: id,
+    });
+  }
+  const priced = price(engine, tx.state, request, wanted);
+  if ('needs' in priced) {
+    const show = (amount: bigint | string) => formatAmount(amount, driver.info.native.decimals);
+    throw new WaybillError('fee_above_ceiling', {
+      message: `A replacement needs a fee of at least ${show(priced.needs)}, and ${show(min(BigInt(request.ceiling), wanted.maxFee))} is allowed.`,
+      hint: 'The request is unchanged and may still be mined. Repeat the call with a maxFee of at least that.',
+      requestId: id,
+      minimumFee: show(priced.needs),
+    });
+  }
+  const signed = engine.custody.sign(request, { purpose: wanted.purpose, fees: priced.fees }, driver);
+  const height = wanted.market?.height ?? attempts.at(-1)?.height ?? 0;
+  return tx.record(id, {
+    type: 'Resigned',
+    attempt: { ...signed, height, idempotencyKey: wanted.idempotencyKey },
+  });
+}

@@ -1,0 +1,158 @@
+import {
+  type ChainDriver,
+  NODE_TROUBLE,
+  type Revalidation,
+  type Setting,
+  type StepPlan,
+} from '../../core/driver.js';
+import { hasCode, invariant, WaybillError } from '../../core/errors.js';
+import type { Actor } from '../../journal/line.js';
+import { isSigned } from '../../machines/context.js';
+import { dueStep } from '../../machines/steps.js';
+import type { Verdict } from '../../policy/policy.js';
+import type { Engine } from '../engine.js';
+import { enterLane, onLane } from '../lanes/lanes.js';
+import type { Tx } from '../ledger/draft.js';
+import { accountOf, requestOf } from '../lookup.js';
+import type { Request } from '../replay/archive.js';
+import { isOperator } from '../replay/authority.js';
+import { laneRefOf } from '../replay/state.js';
+import { liveRequest } from './expiry.js';
+import { assertStillReady } from './gate.js';
+import { assertNotFrozen, denial, notPending, refuse } from './refusals.js';
+import { signOriginal } from './sign-original.js';
+import { ceilingOfStep, isCleaningUp, seriesAhead } from './steps.js';
+import { judge } from './verdict.js';
+
+export interface SignOptions {
+  /** The caller has shown the digest, which is the approval unless the operator's is needed. */
+  approve?: boolean;
+  /** Keep the bytes from leaving until they are released by hand. */
+  hold?: boolean;
+}
+
+// Taking back what was granted widens nothing, so no limit stands in its way.
+const CLEANUP: Verdict = { decision: 'allow', rule: 'cleanup' };
+
+/** Whether the signature that was prepared for `seen` is still the one that the request needs. */
+const isDue = (latest: Request, seen: Request): boolean =>
+  latest.nonce === undefined &&
+  !latest.settled &&
+  latest.runs?.length === seen.runs?.length &&
+  dueStep(latest) === dueStep(seen);
+
+/** True if the request has the approval that it needs. If not, it is sent to the operator or refused. */
+function isApproved(tx: Tx, request: Request, verdict: Verdict, options: SignOptions): boolean {
+  const { id, approval } = request;
+  if (verdict.decision === 'deny') refuse(tx, request, denial(verdict, id), verdict);
+  if (verdict === CLEANUP || (approval?.by === 'operator' && isOperator(tx.state, approval))) return true;
+  if (verdict.decision !== 'ask' && request.approver !== 'operator')
+    return approval !== undefined || options.approve === true;
+  if (request.runs) {
+    const reason = 'Its remaining steps would need a new approval by an operator.';
+    refuse(tx, request, denial({ ...verdict, reason }, id));
+  }
+  if (approval || !request.asked) tx.record(id, { type: 'OperatorAsked', verdict });
+  return false;
+}
+
+function decide(
+  engine: Engine,
+  tx: Tx,
+  request: Request,
+  epoch: number,
+  reading: Revalidation | StepPlan,
+  options: SignOptions,
+): void {
+  const { intent } = request;
+  assertNotFrozen(tx.state);
+  const account = accountOf(tx.state, intent.accountId);
+  if (account.retired) {
+    const message = 'The key of this request has been retired.';
+    refuse(
+      tx,
+      request,
+      new WaybillError('authentication_required', { message, hint: 'Nothing was signed. Use another.' }),
+    );
+  }
+  const lane = enterLane(tx, laneRefOf(intent), account, epoch, reading);
+  assertStillReady(engine, tx, request);
+  const verdict = isCleaningUp(request) ? CLEANUP : judge(tx, intent, reading.block);
+  if (isApproved(tx, request, verdict, options) && !seriesAhead(tx.state, request))
+    signOriginal(engine, tx, { request, lane, reading, verdict, hold: options.hold });
+}
+
+function revalidate(
+  driver: ChainDriver,
+  request: Request,
+  setting: Setting,
+): Promise<Revalidation | StepPlan> {
+  const index = dueStep(request);
+  if (index === undefined) return driver.revalidate(request.intent, setting);
+  invariant(driver.planStep, 'a chain that makes steps can plan them');
+  const after = request.runs?.findLast(({ inclusion }) => inclusion)?.inclusion?.block;
+  return driver.planStep(request.intent, { index, feeBudget: ceilingOfStep(request, index), after }, setting);
+}
+
+async function revalidateAndSign(
+  engine: Engine,
+  actor: Actor,
+  seen: Request,
+  options: SignOptions,
+): Promise<Request> {
+  const { id, intent } = seen;
+  const driver = engine.driver(intent.chain);
+  await engine.custody.unlock(intent.accountId, driver.info);
+  return onLane(engine, { ...laneRefOf(intent), route: intent.lane.route }, async (setting) => {
+    const reading = await revalidate(driver, seen, setting).catch((error: unknown) => {
+      if (error instanceof WaybillError && !NODE_TROUBLE.some((code) => code === error.code)) return error;
+      throw error;
+    });
+    return engine.ledger.commit(actor, (tx) => {
+      const request = liveRequest(tx, id);
+      if (!isDue(request, seen)) return request;
+      if (reading instanceof WaybillError) refuse(tx, request, reading);
+      Object.assign(engine.memory(laneRefOf(intent)), { counts: reading.counts, obstacle: undefined });
+      decide(engine, tx, request, setting.epoch, reading, options);
+      return requestOf(tx.state, id);
+    });
+  });
+}
+
+/** What a series would find on chain means nothing until the one ahead of it has run, so it is only approved. */
+function queue(tx: Tx, id: string, options: SignOptions): Request | undefined {
+  const request = liveRequest(tx, id);
+  if (!seriesAhead(tx.state, request)) return undefined;
+  assertNotFrozen(tx.state);
+  if (!request.approval && isApproved(tx, request, request.verdict, options))
+    tx.record(id, { type: 'Approved', digest: request.digest, approval: { by: 'caller' } });
+  return requestOf(tx.state, id);
+}
+
+/** Returns the request signed, or waiting for an approval or its turn. An error means that this call signed nothing. */
+export async function sign(
+  engine: Engine,
+  actor: Actor,
+  request: Request,
+  options: SignOptions = {},
+): Promise<Request> {
+  if (request.intent.step) throw notPending(request, 'it is a step of another');
+  try {
+    const queued =
+      request.intent.steps &&
+      !request.runs &&
+      (await engine.ledger.commit(actor, (tx) => queue(tx, request.id, options)));
+    if (queued) return queued;
+    return await revalidateAndSign(engine, actor, request, options).catch((error: unknown) => {
+      if (hasCode(error, 'revalidation_stale')) return revalidateAndSign(engine, actor, request, options);
+      throw error;
+    });
+  } catch (error) {
+    if (hasCode(error, 'lock_timeout', 'database_unavailable', 'outcome_unknown'))
+      throw error.with({ requestId: request.id });
+    // A twin of this call may have signed meanwhile, and an error would then hide a payment.
+    const latest = await engine.ledger.read((state) => requestOf(state, request.id));
+    if (isSigned(latest) && !isDue(latest, request)) return latest;
+    throw error instanceof WaybillError ? error.with({ requestId: request.id }) : error;
+  }
+}

@@ -1,0 +1,142 @@
+import { min, parsePositiveAmount } from '../../core/amounts.js';
+import { isDevelopment } from '../../core/chain-id.js';
+import { gatedCodeOf } from '../../core/gate.js';
+import type { Operation } from '../../core/intent.js';
+import type { Actor } from '../../journal/line.js';
+import { isCommitted } from '../../machines/context.js';
+import { judgeAsked } from '../../policy/evaluate.js';
+import type { Verdict } from '../../policy/policy.js';
+import type { Engine } from '../engine.js';
+import { refresh } from '../lanes/advance.js';
+import { onLane } from '../lanes/lanes.js';
+import { accountOf, addressOn } from '../lookup.js';
+import { assertMayAsk } from '../owners.js';
+import { type LaneRef, laneRefOf, type State } from '../replay/state.js';
+import { priceOf } from './ceiling.js';
+import { assertReady } from './gate.js';
+import { type Asked, duplicateOf, precedent } from './idempotency.js';
+import { open, type Simulated } from './open.js';
+import { denial } from './refusals.js';
+import { preparedAssets } from './steps.js';
+
+const UNWATCHED_MS = 60 * 60_000;
+
+export interface SimulateInput {
+  accountId: string;
+  chain: string;
+  operation: Operation;
+  /** In the chain's native units. */
+  maxFee?: string;
+  idempotencyKey?: string;
+  memo?: string;
+  /** The node to use, where the caller can choose. */
+  route?: string;
+  /** Content too large for the operation, which must hold its hash. */
+  attachment?: string;
+  /** An account of ours that is to be paid, and so must not have been deleted meanwhile. */
+  payee?: string;
+  /** The caller may only ask, so the operator decides and the deploy gate binds, as for any token. */
+  proposed?: boolean;
+}
+
+/** Comes before the simulation, or an unfunded account would be told to get funds for what it can never do. */
+async function denyOutright(
+  engine: Engine,
+  actor: Actor,
+  { accountId, chain, operation, idempotencyKey }: Asked,
+  verdict: Verdict,
+): Promise<never> {
+  await engine.ledger.commit(actor, (tx) =>
+    tx.act({ type: 'CallDenied', accountId, chain, operation, idempotencyKey, verdict }),
+  );
+  throw denial(verdict);
+}
+
+/** An amount counts against the daily limit until its request settles, which needs a pass that no watcher may be making. */
+function looksUnwatched(state: State, ref: LaneRef, now: number): boolean {
+  const oldest = state.request(state.lane(ref)?.signed.keys().next().value);
+  return oldest !== undefined && now - Date.parse(oldest.updatedAt) > UNWATCHED_MS;
+}
+
+/** All that a simulation needs of the journal, in one read, since on a database each is a round trip. */
+function groundwork(engine: Engine, state: State, asked: Asked, initcodeHash: string | undefined) {
+  const { chain } = asked;
+  const account = accountOf(state, asked.accountId);
+  const ref = { chain, signer: addressOn(account, engine.driver(chain).info) };
+  if (initcodeHash) assertReady(engine, state, { chain, initcodeHash });
+  return {
+    ref,
+    publicKey: account.binding?.publicKey,
+    refusal: judgeAsked(state.policy, asked, state.operators.size > 0),
+    unwatched: looksUnwatched(state, ref, engine.clock.now()),
+    prepared: preparedAssets(state, ref),
+  };
+}
+
+export async function simulate(engine: Engine, actor: Actor, input: SimulateInput): Promise<Simulated> {
+  const { chain, idempotencyKey, memo, route, attachment, proposed } = input;
+  const driver = engine.driver(chain);
+  const operation = driver.normalise(input.operation);
+  const maxFee =
+    input.maxFee === undefined
+      ? undefined
+      : parsePositiveAmount(input.maxFee, driver.info.native.decimals, 'maxFee');
+  const asked: Asked = {
+    accountId: input.accountId.toLowerCase(),
+    chain,
+    operation,
+    maxFee: maxFee?.toString(),
+    memo,
+    idempotencyKey,
+    owner: actor.token,
+  };
+
+  const [earlier, policyFee] = await engine.ledger.read((state) => {
+    assertMayAsk(state, asked.owner, asked, engine.clock.now());
+    return [precedent(state, asked), state.policy.chains[chain]?.maxFee] as const;
+  });
+  if (earlier) {
+    const lane = laneRefOf(earlier.intent);
+    // What was paid on one node says nothing of a namesake on another.
+    if (lane.chain === chain && route !== undefined && route !== earlier.intent.lane.route) {
+      await onLane(engine, { ...lane, route }, ({ history }) =>
+        driver.observe(history, async () => undefined),
+      );
+    }
+    // A retry deserves the latest word on its payment, and a reset chain frees its key.
+    const underway = isCommitted(earlier) && !earlier.settled;
+    if (underway || isDevelopment(earlier.intent.chain)) await refresh(engine, lane);
+    const request = await engine.ledger.read((state) => duplicateOf(state, asked, engine.clock.now()));
+    if (request) return { request, deduplicated: true };
+  }
+
+  const initcodeHash = proposed || asked.owner !== undefined ? gatedCodeOf(operation) : undefined;
+  const look = () => engine.ledger.read((state) => groundwork(engine, state, asked, initcodeHash));
+  const first = await look();
+  if (first.refusal) await denyOutright(engine, actor, asked, first.refusal);
+  const { ref, publicKey, prepared } = first.unwatched ? await refresh(engine, first.ref).then(look) : first;
+  const { signer } = ref;
+  const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
+  try {
+    return await onLane(engine, { ...ref, route }, async (setting) => {
+      const simulation = await driver.simulate(
+        signer,
+        operation,
+        { ...setting, attachment, preparedAssets: prepared, publicKey },
+        budget,
+      );
+      const price = priceOf(driver, signer, asked, simulation, budget);
+      return engine.ledger.commit(actor, (tx) => {
+        if (input.payee) accountOf(tx.state, input.payee);
+        return open(engine, tx, { asked, proposed, initcodeHash, signer, setting, simulation, price });
+      });
+    });
+  } catch (error) {
+    // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.
+    const twin = await engine.ledger
+      .read((state) => duplicateOf(state, asked, engine.clock.now()))
+      .catch(() => undefined);
+    if (twin) return { request: twin, deduplicated: true };
+    throw error;
+  }
+}
