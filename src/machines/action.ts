@@ -1,46 +1,31 @@
 import { actionOf, isAction } from '../core/action.js';
 import type { Intent } from '../core/intent.js';
-import { initialFacts } from './context.js';
-import { lifecycle, SETTLED, setupFor, simulatedState } from './lifecycle.js';
-
-const actions = 'learn';
+import { actions, lifecycle, SETTLED } from './lifecycle.js';
 
 /** A call to a service whose own word ends it. It is recorded before it is made and never repeated. */
-const defineActionKind = lifecycle((kind) =>
-  setupFor(kind).createMachine({
-    id: kind.name,
-    context: ({ input }) => initialFacts(input),
-    initial: 'simulated',
-    states: {
-      simulated: simulatedState(kind),
-      approved: {
-        on: {
-          OperatorAsked: { target: 'simulated', actions },
-          HandedOver: { guard: 'mayHandOver', target: 'broadcast', actions },
-          Rejected: { target: 'rejected', actions },
-          Expired: { target: 'expired' },
-          Cancelled: { target: 'cancelled' },
-          Refused: { target: 'failed', actions },
-        },
-      },
-      broadcast: {
-        on: {
-          Accepted: { actions },
-          Answered: { actions },
-          Completed: { target: 'confirmed', actions },
-          Declined: { target: 'failed', actions },
-          Lapsed: { target: 'unknown' },
-        },
-      },
-      confirmed: SETTLED,
-      rejected: SETTLED,
-      expired: SETTLED,
-      cancelled: SETTLED,
-      failed: SETTLED,
-      unknown: SETTLED,
+const defineActionKind = lifecycle(() => ({
+  approved: {
+    on: {
+      OperatorAsked: { target: 'simulated', actions },
+      HandedOver: { guard: 'mayHandOver', target: 'broadcast', actions },
+      Rejected: { target: 'rejected', actions },
+      Expired: { target: 'expired' },
+      Cancelled: { target: 'cancelled' },
+      Refused: { target: 'failed', actions },
     },
-  }),
-);
+  },
+  broadcast: {
+    on: {
+      Accepted: { actions },
+      Answered: { actions },
+      Completed: { target: 'confirmed', actions },
+      Declined: { target: 'failed', actions },
+      Lapsed: { target: 'unknown' },
+    },
+  },
+  confirmed: SETTLED,
+  unknown: SETTLED,
+}));
 
 const movesNothing = (intent: Intent) => isAction(intent) && intent.outflows.length === 0;
 

@@ -1,6 +1,6 @@
 import { formatAmount } from '../core/amounts.js';
 import { type Intent, NEW_CONTRACT, transfersOf } from '../core/intent.js';
-import { defineKind } from './lifecycle.js';
+import { defineKind } from './transaction.js';
 
 /** Code may move anything of the signer's, so these are bounded by policy. The coin that is sent must be listed. */
 function listsItsValue(intent: Intent): boolean {

@@ -1,6 +1,6 @@
 import { type Intent, transfersOf } from '../core/intent.js';
 import { defineOutsideKind, defineServiceKind } from './errand.js';
-import { defineKind } from './lifecycle.js';
+import { defineKind } from './transaction.js';
 
 const paysOnlyItsTarget = (intent: Intent) =>
   intent.outflows.every(({ kind, to }) => kind !== 'transfer' || to === intent.operation.to);

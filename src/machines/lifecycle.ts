@@ -1,5 +1,6 @@
 import { type AnyStateMachine, and, assign, setup } from 'xstate';
 import type { Intent } from '../core/intent.js';
+import { lazy } from '../core/lazy.js';
 import { type Facts, initialFacts } from './context.js';
 import type { Simulated, TimedEvent } from './events.js';
 import { guards } from './guards.js';
@@ -20,7 +21,8 @@ export const STATES = [
 ] as const;
 export type StateName = (typeof STATES)[number];
 
-const actions = 'learn';
+/** What each transition does, unless its event tells nothing new. */
+export const actions = 'learn';
 
 /** Nothing is signed, so these can end the request at once. */
 export const whileUnsigned = {
@@ -28,17 +30,6 @@ export const whileUnsigned = {
   Expired: { target: 'expired' },
   Cancelled: { target: 'cancelled' },
   Refused: { target: 'failed', actions },
-  ChainReset: { target: 'failed', actions },
-} as const;
-
-/** A signature exists, so only the chain ends the request. */
-const whileSigned = {
-  CeilingProposed: { guard: 'mayPropose', actions },
-  CeilingApproved: { guard: 'approvesRaise', actions },
-  CeilingRejected: { guard: 'hasProposal', actions },
-  Resigned: { guard: 'mayResign', actions },
-  Abandoned: { guard: 'mayAbandon', actions },
-  Reorged: { guard: 'isIncluded', actions },
   ChainReset: { target: 'failed', actions },
 } as const;
 
@@ -54,16 +45,8 @@ export interface Definition {
   machine(): AnyStateMachine;
 }
 
-/** Gives what defines a kind with this lifecycle. A process meets few kinds, so each machine is built on first use. */
-export const lifecycle =
-  (build: (kind: Kind) => AnyStateMachine) =>
-  (kind: Kind): Definition => {
-    let machine: AnyStateMachine | undefined;
-    return { name: kind.name, machine: () => (machine ??= build(kind)) };
-  };
-
 /** I/O and deadlines arrive as events, so replay is pure. */
-export function setupFor(kind: Kind) {
+function setupFor(kind: Kind) {
   return setup({
     types: { context: {} as Facts, events: {} as TimedEvent, input: {} as Simulated },
     guards: { ...guards, sound: ({ context }) => kind.isSound(context.intent) },
@@ -76,79 +59,37 @@ export function setupFor(kind: Kind) {
   });
 }
 
-/** Every request begins here. */
-export const simulatedState = (kind: Kind) =>
-  setupFor(kind).createStateConfig({
-    always: { guard: 'denied', target: 'failed', actions: 'deny' },
-    on: {
-      OperatorAsked: { actions },
-      Approved: { guard: and(['sound', 'approves']), target: 'approved', actions },
-      ...whileUnsigned,
-    },
-  });
+type States = Parameters<ReturnType<typeof setupFor>['createStateConfig']>[0]['states'];
 
 export const SETTLED = { type: 'final', tags: 'settled' } as const;
 
-/** The lifecycle of every write that we sign. */
-export const defineKind = lifecycle((kind) =>
+/** Every request begins alike, and can end in the same four ways before anything is signed or handed over. */
+const build = (kind: Kind, states: States): AnyStateMachine =>
   setupFor(kind).createMachine({
     id: kind.name,
     context: ({ input }) => initialFacts(input),
     initial: 'simulated',
     states: {
-      simulated: simulatedState(kind),
-      approved: {
+      simulated: {
+        always: { guard: 'denied', target: 'failed', actions: 'deny' },
         on: {
-          OperatorAsked: { target: 'simulated', actions },
-          Signed: { guard: 'maySign', target: 'signed', actions },
+          OperatorAsked: { actions },
+          Approved: { guard: and(['sound', 'approves']), target: 'approved', actions },
           ...whileUnsigned,
         },
       },
-      signed: {
-        on: {
-          Released: { guard: 'mayRelease', actions },
-          Broadcast: { guard: 'maySend', target: 'broadcast', actions },
-          Included: { guard: 'strangerWon', actions },
-          Finalized: [
-            { guard: 'strangerWon', target: 'replaced', actions },
-            { guard: 'voided', target: 'failed', actions },
-          ],
-          ...whileSigned,
-        },
-      },
-      broadcast: {
-        on: {
-          Broadcast: { guard: 'maySend', actions },
-          Dropped: { guard: 'maySend', actions },
-          Included: { guard: 'fitsAttempts', actions },
-          Confirmed: { guard: 'paid', target: 'confirmed', actions },
-          Finalized: [
-            { guard: 'paid', target: 'confirmed.final', actions },
-            { guard: 'reverted', target: 'failed', actions },
-            { guard: 'cancelWon', target: 'cancelled', actions },
-            { guard: 'strangerWon', target: 'replaced', actions },
-          ],
-          ...whileSigned,
-        },
-      },
-      confirmed: {
-        initial: 'provisional',
-        states: {
-          provisional: {
-            on: {
-              Finalized: { guard: 'paid', target: 'final', actions },
-              Reorged: { target: `#${kind.name}.broadcast`, actions },
-              ChainReset: { target: `#${kind.name}.failed`, actions },
-            },
-          },
-          final: SETTLED,
-        },
-      },
+      ...states,
       rejected: SETTLED,
       expired: SETTLED,
       cancelled: SETTLED,
       failed: SETTLED,
-      replaced: SETTLED,
     },
-  }),
-);
+  });
+
+/**
+ * Gives what defines a kind, from its states from `approved` on. A process meets few kinds, so each machine is
+ * built on first use.
+ */
+export const lifecycle =
+  (statesOf: (kind: Kind) => States) =>
+  (kind: Kind): Definition => ({ name: kind.name, machine: lazy(() => build(kind, statesOf(kind))) });

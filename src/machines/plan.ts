@@ -1,11 +1,9 @@
 import { transfersOf } from '../core/intent.js';
 import { isPlan, type Phase, phaseOf } from '../core/plan.js';
 import { routerOf } from '../core/swap-routers.js';
-import { type Facts, initialFacts } from './context.js';
+import type { Facts } from './context.js';
 import type { TimedEvent } from './events.js';
-import { lifecycle, SETTLED, setupFor, simulatedState } from './lifecycle.js';
-
-const actions = 'learn';
+import { actions, lifecycle, SETTLED } from './lifecycle.js';
 
 /** Transactions that another wallet signs. Each `Tracked` holds all that is known of them, so a reorg is one too. */
 const definePlanKind = lifecycle((kind) => {
@@ -27,39 +25,29 @@ const definePlanKind = lifecycle((kind) => {
   const onceSent: Phase[] = ['broadcast', 'confirmed.provisional', 'confirmed.final', 'failed'];
   const ChainReset = { target: `#${kind.name}.failed`, actions } as const;
 
-  return setupFor(kind).createMachine({
-    id: kind.name,
-    context: ({ input }) => initialFacts(input),
-    initial: 'simulated',
-    states: {
-      simulated: simulatedState(kind),
-      approved: {
-        on: {
-          HandedOver: { guard: 'mayHandOver', actions },
-          Tracked: moves('approved', ['approved', ...onceSent]),
-          Lapsed: { guard: 'isHandedOver', target: 'expired' },
-          Expired: { target: 'expired' },
-          Cancelled: { target: 'cancelled' },
-          ChainReset,
-        },
+  return {
+    approved: {
+      on: {
+        HandedOver: { guard: 'mayHandOver', actions },
+        Tracked: moves('approved', ['approved', ...onceSent]),
+        Lapsed: { guard: 'isHandedOver', target: 'expired' },
+        Expired: { target: 'expired' },
+        Cancelled: { target: 'cancelled' },
+        ChainReset,
       },
-      broadcast: {
-        on: { Tracked: moves('broadcast', onceSent), Lapsed: { target: 'unknown' }, ChainReset },
-      },
-      confirmed: {
-        initial: 'provisional',
-        states: {
-          provisional: { on: { Tracked: moves('confirmed.provisional', onceSent), ChainReset } },
-          final: SETTLED,
-        },
-      },
-      rejected: SETTLED,
-      expired: SETTLED,
-      cancelled: SETTLED,
-      failed: SETTLED,
-      unknown: SETTLED,
     },
-  });
+    broadcast: {
+      on: { Tracked: moves('broadcast', onceSent), Lapsed: { target: 'unknown' }, ChainReset },
+    },
+    confirmed: {
+      initial: 'provisional',
+      states: {
+        provisional: { on: { Tracked: moves('confirmed.provisional', onceSent), ChainReset } },
+        final: SETTLED,
+      },
+    },
+    unknown: SETTLED,
+  };
 });
 
 export const swapPlan = definePlanKind({

@@ -1,11 +1,9 @@
-import { type Facts, initialFacts } from './context.js';
+import type { Facts } from './context.js';
 import type { TimedEvent } from './events.js';
-import { lifecycle, SETTLED, type StateName, setupFor, simulatedState, whileUnsigned } from './lifecycle.js';
+import { actions, lifecycle, SETTLED, type StateName, whileUnsigned } from './lifecycle.js';
 import { conclusionOf, dueStep, isHalted, runOf, withRun } from './steps.js';
 
 type Given = { context: Facts; event: TimedEvent };
-
-const actions = 'learn';
 
 /** A step that is already known may change. A new one must be the one that is due. */
 const fits = ({ context, event }: Given) =>
@@ -52,59 +50,49 @@ export const defineSeriesKind = lifecycle((kind) => {
     { guard: endsAs('replaced'), target: 'replaced', actions },
   ] as const;
 
-  return setupFor(kind).createMachine({
-    id: kind.name,
-    context: ({ input }) => initialFacts(input),
-    initial: 'simulated',
-    states: {
-      simulated: simulatedState(kind),
-      approved: {
-        on: {
-          OperatorAsked: { target: 'simulated', actions },
-          StepChanged: { guard: begins, target: 'signed', actions },
-          ...whileUnsigned,
-        },
+  return {
+    approved: {
+      on: {
+        OperatorAsked: { target: 'simulated', actions },
+        StepChanged: { guard: begins, target: 'signed', actions },
+        ...whileUnsigned,
       },
-      signed: {
-        on: {
-          StepChanged: [
-            { guard: isSent, target: 'broadcast', actions },
-            { guard: fits, actions },
-          ],
-          ...underway,
-        },
-      },
-      broadcast: {
-        on: {
-          StepChanged: [
-            { guard: leavesMain(true), target: 'confirmed', actions },
-            { guard: fits, actions },
-          ],
-          Concluded: badEndings,
-          ...underway,
-        },
-      },
-      confirmed: {
-        initial: 'provisional',
-        states: {
-          provisional: {
-            on: {
-              StepChanged: [
-                { guard: leavesMain(false), target: `#${kind.name}.broadcast`, actions },
-                { guard: fits, actions },
-              ],
-              Concluded: { guard: endsAs('confirmed'), target: 'final', actions },
-              ChainReset: { target: failed, actions },
-            },
-          },
-          final: SETTLED,
-        },
-      },
-      rejected: SETTLED,
-      expired: SETTLED,
-      cancelled: SETTLED,
-      failed: SETTLED,
-      replaced: SETTLED,
     },
-  });
+    signed: {
+      on: {
+        StepChanged: [
+          { guard: isSent, target: 'broadcast', actions },
+          { guard: fits, actions },
+        ],
+        ...underway,
+      },
+    },
+    broadcast: {
+      on: {
+        StepChanged: [
+          { guard: leavesMain(true), target: 'confirmed', actions },
+          { guard: fits, actions },
+        ],
+        Concluded: badEndings,
+        ...underway,
+      },
+    },
+    confirmed: {
+      initial: 'provisional',
+      states: {
+        provisional: {
+          on: {
+            StepChanged: [
+              { guard: leavesMain(false), target: `#${kind.name}.broadcast`, actions },
+              { guard: fits, actions },
+            ],
+            Concluded: { guard: endsAs('confirmed'), target: 'final', actions },
+            ChainReset: { target: failed, actions },
+          },
+        },
+        final: SETTLED,
+      },
+    },
+    replaced: SETTLED,
+  };
 });

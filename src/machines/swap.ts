@@ -1,6 +1,6 @@
 import { feeOf, transfersOf } from '../core/intent.js';
-import { defineKind } from './lifecycle.js';
 import { defineSeriesKind } from './series.js';
+import { defineKind } from './transaction.js';
 
 /** An allowance is granted only if a step is there to take it back. */
 const ORDERS = ['main', 'prepare main cleanup', 'prepare prepare main cleanup'];

@@ -1,6 +1,6 @@
 import { formatAmount } from '../core/amounts.js';
 import { transfersOf } from '../core/intent.js';
-import { defineKind } from './lifecycle.js';
+import { defineKind } from './transaction.js';
 
 export const transfer = defineKind({
   name: 'transfer',
