@@ -6,7 +6,8 @@ import { parseSecret } from './custody/secret.js';
 import { addAccount } from './engine/control/accounts.js';
 import { deleteAccount } from './engine/control/remove-account.js';
 import { accountOf } from './engine/lookup.js';
-import { Home, type Stance } from './home/home.js';
+import { Home } from './home/home.js';
+import { openSession, type Stance } from './home/session.js';
 import { type AccountView, accountView, createAccount, listAccounts } from './operations/accounts.js';
 import { Label } from './operations/fields.js';
 import { type Context, invoke, parseInput } from './operations/operation.js';
@@ -68,7 +69,8 @@ export class WalletAccountService {
       // A new vault gets a journal beside it, so that two stores never compete for the home's.
       const isHomeVault = this.#vaultFile === locate({ WAYBILL_HOME: env.WAYBILL_HOME }).vaultFile;
       const places = locate(env, isHomeVault ? undefined : `${this.#vaultFile}.journal.jsonl`);
-      const session = await new Home(env, (message) => console.error(`waybill: ${message}`), places).open(
+      const session = await openSession(
+        new Home(env, (message) => console.error(`waybill: ${message}`), places),
         { kind: 'library' },
         stance,
       );

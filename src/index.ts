@@ -4,6 +4,8 @@ import type { Env } from './config/invalid.js';
 import { toWaybillError } from './core/errors.js';
 import type { Expectations } from './engine/audit/verify.js';
 import { Home } from './home/home.js';
+import { inspectJournal, verifyHome } from './home/inspection.js';
+import { openSession } from './home/session.js';
 import { SWAP_OPERATIONS } from './operations/catalogue.js';
 import { OPERATIONS } from './operations/default-tools.js';
 import { invoke, type Operation } from './operations/operation.js';
@@ -48,7 +50,7 @@ export type Tools = { [Name in keyof typeof METHODS]: Method<(typeof METHODS)[Na
 
 export interface Waybill extends Tools {
   replay(requestId: string): Promise<Story>;
-  verifyJournal(expected?: Expectations): ReturnType<Home['verify']>;
+  verifyJournal(expected?: Expectations): ReturnType<typeof verifyHome>;
   /** Stops watching. Another process, or the next start, finishes what is open. */
   close(): Promise<void>;
 }
@@ -67,15 +69,15 @@ export async function createWaybill(options: WaybillOptions = {}): Promise<Waybi
     withMasterKey({ ...env, WAYBILL_HOME: options.home ?? env.WAYBILL_HOME }, options.masterKey),
     report,
   );
-  const session = await home.open({ kind: 'library' }, 'adopt', { watch }).catch(coded);
+  const session = await openSession(home, { kind: 'library' }, 'adopt', { watch }).catch(coded);
   const methods = Object.entries<Operation>(METHODS).map(([name, operation]) => [
     name,
     (input: unknown) => invoke(operation, session, input),
   ]);
   return {
     ...(Object.fromEntries(methods) as Tools),
-    replay: (requestId) => home.inspect((source) => tellStory(source, requestId)).catch(coded),
-    verifyJournal: (expected = {}) => home.verify(expected).catch(coded),
+    replay: (requestId) => inspectJournal(home, (source) => tellStory(source, requestId)).catch(coded),
+    verifyJournal: (expected = {}) => verifyHome(home, expected).catch(coded),
     close: session.close,
   };
 }

@@ -9,6 +9,7 @@ import { systemClock as clock } from '../src/core/clock.js';
 import { intentDigest } from '../src/core/intent.js';
 import { LIMITS } from '../src/core/limits.js';
 import { Home } from '../src/home/home.js';
+import { openSession } from '../src/home/session.js';
 import { FileStore } from '../src/journal/file-store.js';
 import { longPing, nestedPing, request, startWire, toolCall } from './support/fuzz/wire.js';
 import { makeHome } from './support/home.js';
@@ -179,7 +180,7 @@ test('one call too many is refused at once, and all those in progress are answer
 /** Journals copies of the last simulation, which is far quicker than asking a node for each. */
 async function copySimulation(home, count) {
   const { event } = home.entries().findLast(({ event }) => event.type === 'Simulated');
-  const session = await new Home(home.env, () => {}).open({ kind: 'library' }, 'ignore');
+  const session = await openSession(new Home(home.env, () => {}), { kind: 'library' }, 'ignore');
   await session.engine.ledger.commit(session.actor, (tx) => {
     for (let copy = 0; copy < count; copy++) {
       const intent = { ...event.intent, requestId: randomUUID(), idempotencyKey: `copy-${copy}` };

@@ -6,7 +6,8 @@ import { type Operator, openOperator, type SealedOperator } from '../custody/ope
 import { sealedKeyOf } from '../engine/control/operators.js';
 import type { State } from '../engine/replay/state.js';
 import type { GnoHost, GnoOptions } from '../gno-host.js';
-import { Home, type Session, type Stance } from '../home/home.js';
+import { Home } from '../home/home.js';
+import { openSession, type Session, type Stance } from '../home/session.js';
 import type { Actor } from '../journal/line.js';
 import { EXIT } from './exit.js';
 import type { Terminal } from './terminal.js';
@@ -49,7 +50,7 @@ export class Cli {
     stance: Stance,
     options?: { watch?: boolean; ephemeral?: boolean; actor?: Actor },
   ): Promise<Session> {
-    const session = await this.home.open(options?.actor ?? this.actor, stance, options);
+    const session = await openSession(this.home, options?.actor ?? this.actor, stance, options);
     this.#session = session;
     // An operator's commands reach gno.land only in a home that has used it.
     if (!options && stance !== 'ignore' && (await session.engine.ledger.read(usesGno)))

@@ -4,7 +4,7 @@ import type { Request } from '../engine/replay/archive.js';
 import { awaitsOperator } from '../engine/requests/execute.js';
 import { hasOutcome, waitFor } from '../engine/requests/follow.js';
 import { transactionOf } from '../engine/requests/steps.js';
-import type { Session } from '../home/home.js';
+import type { Session } from '../home/session.js';
 import { attemptOf } from '../machines/context.js';
 import { operatorView } from '../operations/story.js';
 import { viewOf } from '../operations/transaction-view.js';

@@ -7,7 +7,7 @@ import { execute } from '../engine/requests/execute.js';
 import { AT_ONCE } from '../engine/requests/follow.js';
 import { outcomeReported } from '../engine/requests/idempotency.js';
 import { simulate } from '../engine/requests/simulate.js';
-import type { Session } from '../home/home.js';
+import type { Session } from '../home/session.js';
 import { isSigned } from '../machines/context.js';
 import { IdempotencyKey, Memo } from '../operations/fields.js';
 import { spellSummary } from '../operations/flows-view.js';

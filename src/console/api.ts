@@ -18,6 +18,7 @@ import { AT_ONCE, current } from '../engine/requests/follow.js';
 import { assertDigest, assertNotEnded } from '../engine/requests/refusals.js';
 import { decidableOf } from '../engine/requests/steps.js';
 import type { Home } from '../home/home.js';
+import { verifyHome } from '../home/inspection.js';
 import type { Actor } from '../journal/line.js';
 import { spendingSince } from '../operations/audit/spending.js';
 import { Chain, Digest, Id, Memo } from '../operations/fields.js';
@@ -174,7 +175,7 @@ export const CALLS = {
     return {};
   }),
 
-  verify: call(Nothing, ({ home }) => home.verify({})),
+  verify: call(Nothing, ({ home }) => verifyHome(home, {})),
 
   signOut: call(Nothing, async ({ door, visit }) => {
     door.signOut(visit);

@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { webhookSettings } from '../config/webhook.js';
-import type { Home, Session } from '../home/home.js';
+import type { Home } from '../home/home.js';
+import type { Session } from '../home/session.js';
 import { CALLS, type Calls, type Parts, parsed, SignIn } from './api.js';
 import { Door } from './door.js';
 import { bearerOf, readCall, refuse, send, sendError, sendJson } from './http.js';

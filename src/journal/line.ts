@@ -63,6 +63,12 @@ export function damaged({ line, reason }: Damage): WaybillError {
   });
 }
 
+/** What a `journal_damaged` error says. */
+export const damageIn = ({ details }: WaybillError): Damage => ({
+  line: Number(details.line),
+  reason: String(details.reason),
+});
+
 /** For a journal of `length` sound lines, which once had more. `line` is the first that a repair gives up. */
 export function linesLost({ line, reason }: Damage, length: number): WaybillError {
   return new WaybillError('journal_damaged', {

@@ -1,32 +1,18 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { systemClock } from '../core/clock.js';
-import { WaybillError } from '../core/errors.js';
 import { readTextIfPresent } from '../core/files.js';
-import type { Storage } from '../core/store.js';
-import type { Vault } from '../custody/vault.js';
 import type { Source } from '../engine/audit/scan.js';
 import { verifyJournal } from '../engine/audit/verify.js';
 import type { Home } from '../home/home.js';
 import { fileExists, firstLines, writeLines } from '../journal/staging.js';
 import { encodeHeader } from './backup-format.js';
 
-export async function existingVault(home: Home, storage: Storage): Promise<Vault> {
-  const vault = home.vault(storage);
-  if (await vault.load()) return vault;
-  // A move takes the vault with it, and is then the better explanation.
-  await storage.hasJournal();
-  throw new WaybillError('vault_missing', {
-    message: `There is no vault in ${storage.vault.name}.`,
-    hint: 'Check WAYBILL_HOME and WAYBILL_DATABASE_URL.',
-  });
-}
-
 export async function createBackup(home: Home, path: string, progress?: Source['progress']) {
   const file = resolve(path);
   if (existsSync(file)) throw fileExists(file);
   return home.use(async (store) => {
-    const vault = await existingVault(home, store);
+    const vault = await home.existingVault(store);
     // The two are read under one lock, so they agree. Lines before that end never change, so the rest needs none.
     const end = await store.withLock(async (locked) => vault.load().then(() => locked.end));
     const source: Source = { end, tornBytes: 0, lines: () => store.read(0, end), progress };

@@ -8,9 +8,9 @@ import { authorised } from '../engine/replay/authority.js';
 import { keyRetired } from '../engine/requests/refusals.js';
 import { mayYetBeSigned } from '../engine/requests/steps.js';
 import type { Home } from '../home/home.js';
+import { inspectJournal, verifyHome } from '../home/inspection.js';
 import type { Actor } from '../journal/line.js';
 
-import { existingVault } from './backup.js';
 import { assessLoss, type Loss } from './loss.js';
 import { sequel } from './sequel.js';
 
@@ -20,10 +20,10 @@ const NO_LINES: Source = { end: 0, tornBytes: 0, async *lines() {} };
 
 /** Undefined if the journal is sound. Finding damage stops every process. */
 export async function planRepair(home: Home, storage: Storage, progress: Source['progress']) {
-  const vault = await existingVault(home, storage);
+  const vault = await home.existingVault(storage);
   const hasJournal = await storage.hasJournal();
   const generation = await storage.generation();
-  const fault = await home.verify({ publicKey: vault.journalSigner().publicKey }, { progress }).then(
+  const fault = await verifyHome(home, { publicKey: vault.journalSigner().publicKey }, { progress }).then(
     () => undefined,
     (error: unknown) => {
       if (hasCode(error, 'journal_damaged', 'journal_missing')) return error;
@@ -49,7 +49,7 @@ export async function planRepair(home: Home, storage: Storage, progress: Source[
       loss: await assessLoss(source, linesKept),
     };
   };
-  return hasJournal ? home.inspect(assess, { progress }) : assess(NO_LINES);
+  return hasJournal ? inspectJournal(home, assess, { progress }) : assess(NO_LINES);
 }
 
 /** Whatever the lost lines began, or could have signed, may have been paid. Its key must never pay again. */

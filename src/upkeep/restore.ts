@@ -14,7 +14,6 @@ import type { Home } from '../home/home.js';
 import { readLines } from '../journal/file-lines.js';
 import type { Actor } from '../journal/line.js';
 import { firstLines, occupied } from '../journal/staging.js';
-import { existingVault } from './backup.js';
 import { backupDamaged, decodeHeader, type Manifest, openManifest } from './backup-format.js';
 import { sequel } from './sequel.js';
 
@@ -107,7 +106,7 @@ export async function restoreBackup(
     let first: { bytes: Uint8Array; end: number } | undefined;
     for await ([first] of readLines(fd, 0, size)) if (first) break;
     const header = decodeHeader(first?.bytes);
-    const kept = (await keepsVault(storage, header.vault)) ? await existingVault(home, storage) : undefined;
+    const kept = (await keepsVault(storage, header.vault)) ? await home.existingVault(storage) : undefined;
     const { vault, byCode } = kept
       ? { vault: kept, byCode: false }
       : await unlock(home, header.vault, options);

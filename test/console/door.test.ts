@@ -1,13 +1,14 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Door } from '../../src/console/door.js';
 import { Home } from '../../src/home/home.js';
+import { openSession } from '../../src/home/session.js';
 import { makeHome } from '../support/home.js';
 import { PASSPHRASE, SIGNED, typing } from '../support/operator/office.js';
 
 test('guesses are slowed without stopping an operator who is inside, and a visit ends', async () => {
   const home = makeHome();
   const { recoveryCode } = await home.json(['operator', 'init'], SIGNED);
-  const { engine, close } = await new Home(home.env, () => {}).open({ kind: 'library' }, 'ignore');
+  const { engine, close } = await openSession(new Home(home.env, () => {}), { kind: 'library' }, 'ignore');
   vi.useFakeTimers({ toFake: ['Date', 'performance'] });
   onTestFinished(() => close().finally(vi.useRealTimers));
   const door = new Door(engine);

@@ -7,6 +7,7 @@ import { INDEX_EDITION } from '../../src/engine/ledger/checkpoint.js';
 import { linesAfter, pageOf } from '../../src/engine/ledger/past.js';
 import { keyLink } from '../../src/engine/replay/links.js';
 import { Home } from '../../src/home/home.js';
+import { inspectJournal } from '../../src/home/inspection.js';
 import { indexFolder } from '../../src/journal/index/folder.js';
 import { timeline } from '../../src/operations/oversight/history.js';
 import { tellStory } from '../../src/operations/story.js';
@@ -185,7 +186,9 @@ test('searches, timelines and the latest lines are had without a replay', async 
 
   for (const key of Object.keys(FIXTURE.states)) {
     const id = FIXTURE.entry(key).request;
-    const { transitions } = await new Home(home.env, () => {}).inspect((source) => tellStory(source, id));
+    const { transitions } = await inspectJournal(new Home(home.env, () => {}), (source) =>
+      tellStory(source, id),
+    );
     const { lines } = await timeline(ledger, await ledger.read((state) => state.request(id)));
     expect(lines).toEqual(transitions.map(({ event: _event, ...line }) => line));
   }

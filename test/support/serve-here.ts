@@ -5,6 +5,7 @@ import { onTestFinished } from 'vitest';
 import * as z from 'zod';
 import { createToken, revokeToken } from '../../src/engine/control/tokens.js';
 import { Home } from '../../src/home/home.js';
+import { openSession } from '../../src/home/session.js';
 import { serveHttp } from '../../src/mcp/http.js';
 import { catalogueOf } from '../../src/operations/catalogue.js';
 import { makeHome } from './home.js';
@@ -34,7 +35,11 @@ export async function ask(url, { method = 'POST', headers = {}, body = '', signa
 export async function serveHere({ resources = [], ...options } = {}) {
   const home = makeHome();
   const reports = [];
-  const session = await new Home(home.env, (line) => reports.push(line)).open({ kind: 'library' }, 'adopt');
+  const session = await openSession(
+    new Home(home.env, (line) => reports.push(line)),
+    { kind: 'library' },
+    'adopt',
+  );
   onTestFinished(() => session.close());
   const waits = [];
   const wait = {

@@ -4,11 +4,12 @@ import { parseSecret } from '../../src/custody/secret.js';
 import { addAccount } from '../../src/engine/control/accounts.js';
 import { foundOperators } from '../../src/engine/control/operators.js';
 import { Home } from '../../src/home/home.js';
+import { openSession } from '../../src/home/session.js';
 
 export const PASSPHRASE = 'correct horse battery';
 
 async function within({ env }, act) {
-  const session = await new Home(env, () => {}).open({ kind: 'cli', name: env.USER }, 'ignore');
+  const session = await openSession(new Home(env, () => {}), { kind: 'cli', name: env.USER }, 'ignore');
   try {
     return await act(session);
   } finally {

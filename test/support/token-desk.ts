@@ -2,13 +2,14 @@ import { expect, onTestFinished } from 'vitest';
 import { authenticate, createToken } from '../../src/engine/control/tokens.js';
 import { GnoHost } from '../../src/gno-host.js';
 import { Home } from '../../src/home/home.js';
+import { openSession } from '../../src/home/session.js';
 import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
 import { invoke } from '../../src/operations/operation.js';
 
 /** A home's engine in this process, whose tools are called as a server calls them for a token. */
 export async function openDesk({ env }, { gno = false } = {}) {
   const home = new Home(env, () => {});
-  const session = await home.open({ kind: 'mcp', name: 'client' }, 'adopt');
+  const session = await openSession(home, { kind: 'mcp', name: 'client' }, 'adopt');
   onTestFinished(session.close);
   const { engine } = session;
   const context = { ...session, gno: gno ? new GnoHost(home).attach(engine) : undefined };

@@ -6,6 +6,7 @@ import { LIMITS } from '../../src/core/limits.js';
 import { createToken } from '../../src/engine/control/tokens.js';
 import { handOverPlan } from '../../src/engine/errands/plans.js';
 import { Home } from '../../src/home/home.js';
+import { openSession } from '../../src/home/session.js';
 import { invoke } from '../../src/operations/operation.js';
 import { buildSwapTransaction } from '../../src/operations/swap/build.js';
 import { newAddress } from '../support/chain.js';
@@ -219,7 +220,9 @@ test("a plan for the address of one of the home's accounts leaves that account's
 
 test('past the limit on open plans, the oldest of whoever has most gives way', async () => {
   const { home, order } = await startPlanWorld();
-  const session = await new Home(home.env, () => {}).open({ kind: 'library' }, 'adopt', { ephemeral: true });
+  const session = await openSession(new Home(home.env, () => {}), { kind: 'library' }, 'adopt', {
+    ephemeral: true,
+  });
   onTestFinished(session.close);
   const { engine, actor } = session;
   const { token } = await createToken(engine, actor, { name: 'modest', readOnly: false });

@@ -1,6 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
 import * as z from 'zod';
 import { escapeText } from '../../core/text.js';
+import { inspectJournal } from '../../home/inspection.js';
 import { EXPORT_COLUMNS, exportRows } from '../../operations/audit/export.js';
 import { defineCommand } from '../command.js';
 import { EXIT } from '../exit.js';
@@ -22,7 +23,8 @@ export const auditExport = defineCommand({
     format: z.enum(['csv', 'jsonl']).optional().describe('Default: csv, or one document with --json.'),
   }),
   async run({ home, terminal }, { file, format = terminal.json ? undefined : 'csv', ...filter }) {
-    await home.inspect(
+    await inspectJournal(
+      home,
       async (source) => {
         const rows = exportRows(source, filter);
         if (format === undefined) {

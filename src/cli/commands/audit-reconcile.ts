@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { reconcile, survey } from '../../engine/audit/reconcile.js';
 import { Scan } from '../../engine/audit/scan.js';
-import { driversOf } from '../../home/home.js';
+import { inspectJournal } from '../../home/inspection.js';
+import { driversOf } from '../../home/session.js';
 import { usesGno } from '../cli.js';
 import { defineCommand } from '../command.js';
 import { EXIT } from '../exit.js';
@@ -18,12 +19,13 @@ export const auditReconcile = defineCommand({
     const { home, terminal } = cli;
     const inspection = { file, progress: terminal.progress };
     const drivers = driversOf(home.settings());
-    const state = await home.inspect((source) => new Scan(source).finish(), inspection);
+    const state = await inspectJournal(home, (source) => new Scan(source).finish(), inspection);
     if (usesGno(state)) drivers.push(...((await cli.gnoIfLoadable())?.drivers ?? []));
     const lanes = await survey(state, drivers);
     const tally = { checked: 0, pending: 0, adopted: 0 };
     let found = 0;
-    await home.inspect(
+    await inspectJournal(
+      home,
       (source) =>
         streamResult(terminal, 'discrepancies', async function* () {
           for await (const value of reconcile(source, lanes, tally)) {

@@ -1,4 +1,5 @@
 import { systemClock } from '../../core/clock.js';
+import { inspectJournal } from '../../home/inspection.js';
 import { sumSpending } from '../../operations/audit/spending.js';
 import { defineCommand } from '../command.js';
 import { table } from '../render.js';
@@ -30,7 +31,7 @@ export const auditSpending = defineCommand({
   example: 'waybill audit spending --since 2026-01-01',
   input: Selection.omit({ state: true }),
   async run({ home, terminal }, { file, ...filter }) {
-    const value = await home.inspect((source) => sumSpending(source, filter, systemClock.now()), {
+    const value = await inspectJournal(home, (source) => sumSpending(source, filter, systemClock.now()), {
       file,
       progress: terminal.progress,
     });

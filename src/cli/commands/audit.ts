@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { WaybillError } from '../../core/errors.js';
 import { Scan } from '../../engine/audit/scan.js';
+import { inspectJournal } from '../../home/inspection.js';
 import { type AuditEntry, auditEntry } from '../../operations/audit/entries.js';
 import { Filter, matches } from '../../operations/audit/filter.js';
 import { defineCommand, flag } from '../command.js';
@@ -61,7 +62,8 @@ export const auditCommands = [
     }),
     run(cli, { file, lines, follow, ...filter }) {
       const { home, terminal } = cli;
-      return home.inspect(
+      return inspectJournal(
+        home,
         async (source) => {
           const scan = new Scan(source);
           let entries: AuditEntry[] = [];
@@ -96,7 +98,8 @@ export const auditCommands = [
     positional: ['pattern'],
     async run({ home, terminal }, { file, pattern, regex, ...filter }) {
       const test = matcher(pattern, regex);
-      await home.inspect(
+      await inspectJournal(
+        home,
         (source) =>
           streamResult(terminal, 'entries', async function* () {
             const scan = new Scan(source);

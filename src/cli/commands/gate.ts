@@ -4,7 +4,7 @@ import { signerOn } from '../../core/account.js';
 import { invariant } from '../../core/errors.js';
 import { CheckId, DEFAULT_CHECKS, failuresOf, type GateRecord, isReady } from '../../core/gate.js';
 import { recordGate } from '../../engine/requests/gate.js';
-import type { Session } from '../../home/home.js';
+import type { Session } from '../../home/session.js';
 import { Chain } from '../../operations/fields.js';
 import { chainFor } from '../../operations/implied.js';
 import { readerOf } from '../../operations/node/context.js';

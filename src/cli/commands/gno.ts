@@ -3,6 +3,7 @@ import { createInterface } from 'node:readline';
 import * as z from 'zod';
 import { hasCode } from '../../core/errors.js';
 import { VERSION } from '../../core/version.js';
+import { inspectJournal } from '../../home/inspection.js';
 import { gnoAuditEntries } from '../../operations/gno/audit.js';
 import { type Imported, importOldFile } from '../../operations/gno/import.js';
 import { callLogPath } from '../call-log.js';
@@ -30,7 +31,7 @@ async function printAudit({ home, terminal }: Cli, named: string | undefined, te
   const { path } = callLogPath(home, named);
   const print = async (line: string) => line.includes(text) && terminal.out([line]);
   if (await home.use((storage) => storage.hasJournal())) {
-    await home.inspect(async (source) => {
+    await inspectJournal(home, async (source) => {
       for await (const entry of gnoAuditEntries(source)) await print(JSON.stringify(entry));
     });
   }

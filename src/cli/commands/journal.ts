@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { verifyJournal } from '../../engine/audit/verify.js';
+import { inspectJournal, verifyHome } from '../../home/inspection.js';
 import { defineCommand } from '../command.js';
 import { fields } from '../render.js';
 
@@ -21,7 +22,7 @@ export const journalCommands = [
     example: 'waybill journal head --json >> heads.log',
     input: z.strictObject({ file: JournalFile }),
     async run({ home, terminal }, { file }) {
-      const { publicKey, length, hash } = await home.inspect((source) => verifyJournal(source, {}), {
+      const { publicKey, length, hash } = await inspectJournal(home, (source) => verifyJournal(source, {}), {
         file,
         progress: terminal.progress,
       });
@@ -49,7 +50,7 @@ export const journalCommands = [
       ),
     }),
     async run({ home, terminal }, { file, key, head }) {
-      const value = await home.verify({ publicKey: key, head }, { file, progress: terminal.progress });
+      const value = await verifyHome(home, { publicKey: key, head }, { file, progress: terminal.progress });
       terminal.err([
         value.unfinishedTailBytes > 0 &&
           `It ends in an unfinished line of ${value.unfinishedTailBytes} bytes, which was not read.`,

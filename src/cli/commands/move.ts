@@ -5,6 +5,8 @@ import { journalFromVault } from '../../config/places.js';
 import { openDatabase, openFiles } from '../../config/storage.js';
 import { authorised } from '../../engine/replay/authority.js';
 import { Home } from '../../home/home.js';
+import { verifyHome } from '../../home/inspection.js';
+import { openSession } from '../../home/session.js';
 import { moveJournal, resumeMove } from '../../upkeep/move.js';
 import type { Cli } from '../cli.js';
 import { defineCommand, OperatorName } from '../command.js';
@@ -18,7 +20,7 @@ const Input = z.strictObject({
 
 /** The journal's own line says who moved it, and travels with it. */
 async function record(cli: Cli, origin: Home, { to, operator: name }: z.infer<typeof Input>): Promise<void> {
-  const session = await origin.open(cli.actor, 'ignore');
+  const session = await openSession(origin, cli.actor, 'ignore');
   try {
     const operator = await cli.operatorIfAny(session, name);
     await session.engine.ledger.commit(cli.actor, (tx) =>
@@ -52,7 +54,7 @@ export const journalMove = defineCommand({
     try {
       home.makePrivate();
       if (!(await resumeMove(route))) {
-        await origin.verify({}, { progress: terminal.progress });
+        await verifyHome(origin, {}, { progress: terminal.progress });
         await record(cli, origin, input);
         await moveJournal(route);
       }

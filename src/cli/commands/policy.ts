@@ -7,7 +7,9 @@ import { statedPolicy } from '../../config/stated-policy.js';
 import { rehear } from '../../engine/audit/policy-trial.js';
 import { pinTokens } from '../../engine/control/pinning.js';
 import { applyPolicy, wholePolicy } from '../../engine/control/policies.js';
-import { driversOf, type Home } from '../../home/home.js';
+import type { Home } from '../../home/home.js';
+import { inspectJournal } from '../../home/inspection.js';
+import { driversOf } from '../../home/session.js';
 import { policyView } from '../../operations/limits-view.js';
 import { loosenings } from '../../policy/compare.js';
 import type { Policy } from '../../policy/policy.js';
@@ -103,7 +105,8 @@ export const policyCommands = [
         throw invalidConfig(`There is no file at ${file}.`, 'Check the path.');
       const policy = await pinned(proposed ? proposal(proposed, home) : home.settings());
       const tally = { requests: 0, changed: 0 };
-      await home.inspect(
+      await inspectJournal(
+        home,
         (source) =>
           streamResult(terminal, 'differences', async function* () {
             for await (const { request, was, would } of rehear(source, policy)) {

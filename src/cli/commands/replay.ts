@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { mainAddress } from '../../core/account.js';
 import type { Point } from '../../engine/audit/scan.js';
+import { inspectJournal } from '../../home/inspection.js';
 import { stateAt } from '../../operations/audit/state-at.js';
 import { Id, Time } from '../../operations/fields.js';
 import { tellStory } from '../../operations/story.js';
@@ -84,7 +85,8 @@ export const replay = defineCommand({
   positional: ['requestId'],
   run({ home, terminal }, { requestId, at, file }) {
     const point = at === undefined ? undefined : pointOf(at);
-    return home.inspect(
+    return inspectJournal(
+      home,
       async (source) => {
         if (requestId === undefined) {
           const state = await stateAt(source, point);

@@ -3,7 +3,7 @@ import { assertContestable, speedUp } from '../../engine/requests/amend.js';
 import { abandon, cancel } from '../../engine/requests/cancel.js';
 import { AT_ONCE, current } from '../../engine/requests/follow.js';
 import { transactionOf } from '../../engine/requests/steps.js';
-import type { Session } from '../../home/home.js';
+import type { Session } from '../../home/session.js';
 import { isSigned } from '../../machines/context.js';
 import { spell } from '../../operations/flows-view.js';
 import { invoke } from '../../operations/operation.js';

@@ -5,6 +5,7 @@ import { formatAmount } from '../../core/amounts.js';
 import { invariant } from '../../core/errors.js';
 import { VERSION } from '../../core/version.js';
 import { Home } from '../../home/home.js';
+import { inspectJournal } from '../../home/inspection.js';
 import type { AccountView } from '../../operations/accounts.js';
 import { tellStory } from '../../operations/story.js';
 import type { TransactionView } from '../../operations/transaction-view.js';
@@ -93,7 +94,7 @@ export function runDemo({ terminal, interrupted }: Cli): Promise<Result | number
       BigInt(String(await sandbox.anvil.rpc('eth_getBalance', PAYMENT.to, 'latest'))),
       18,
     );
-    const story = await new Home(sandbox.server.env, () => undefined).inspect((source) =>
+    const story = await inspectJournal(new Home(sandbox.server.env, () => undefined), (source) =>
       tellStory(source, requestId),
     );
     const rows = story.transitions.map(({ seq, time, actor, type, state }) => [

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { quote } from 'shlex';
 import { newMnemonic } from '../../custody/secret.js';
 import { addAccount } from '../../engine/control/accounts.js';
-import { Home, type Session } from '../../home/home.js';
+import { Home } from '../../home/home.js';
+import { openSession, type Session } from '../../home/session.js';
 import { type AccountView, accountView } from '../../operations/accounts.js';
 import type { Cli } from '../cli.js';
 import { EXIT } from '../exit.js';
@@ -45,7 +46,7 @@ export function runDev(cli: Cli): Promise<number> {
     const home = new Home(sandbox.server.env, (message) => terminal.err([message]));
     let session: Session | undefined;
     try {
-      session = await home.open(actor, 'adopt', { watch: true });
+      session = await openSession(home, actor, 'adopt', { watch: true });
       const details = { label: 'dev', origin: 'created', shared: false } as const;
       const account = accountView(await addAccount(session.engine, actor, newMnemonic(), details));
       await sandbox.fund(account.addresses.evm ?? '', COINS);

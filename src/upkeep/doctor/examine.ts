@@ -2,7 +2,10 @@ import { givenMasterKey } from '../../config/given-key.js';
 import type { Settings } from '../../config/settings.js';
 import { systemClock } from '../../core/clock.js';
 import type { Storage } from '../../core/store.js';
-import type { Home, Inspection } from '../../home/home.js';
+import type { Home } from '../../home/home.js';
+import type { Inspection } from '../../home/inspection.js';
+import { verifyHome } from '../../home/inspection.js';
+import { openSession } from '../../home/session.js';
 import type { Actor } from '../../journal/line.js';
 import type { GnoContext } from '../../operations/gno/context.js';
 import { type Check, type Finding, failure, ok, skipped } from './finding.js';
@@ -69,7 +72,7 @@ class Examination {
     if (skewMs === undefined) return;
     const verified = await this.attempt(
       'journal',
-      () => home.verify({}, { progress: examiner.progress }),
+      () => verifyHome(home, {}, { progress: examiner.progress }),
       ({ length }) => `Its ${length} lines are sound.`,
     );
     if (verified && hasVault !== undefined) await this.replay(settings, skewMs);
@@ -77,7 +80,7 @@ class Examination {
 
   async replay(settings: Settings | undefined, skewMs: number): Promise<void> {
     const stance = settings ? 'read' : 'ignore';
-    const session = await this.attempt('journal', () => this.home.open(this.examiner.actor, stance));
+    const session = await this.attempt('journal', () => openSession(this.home, this.examiner.actor, stance));
     if (!session) return;
     const { engine } = session;
     if (settings)

@@ -1,0 +1,52 @@
+import { systemClock } from '../core/clock.js';
+import { hasCode, WaybillError } from '../core/errors.js';
+import { isStillLost, LOST, type Snapshot } from '../core/store.js';
+import { parseVault } from '../custody/vault-file.js';
+import type { Source } from '../engine/audit/scan.js';
+import { type Expectations, verifyJournal } from '../engine/audit/verify.js';
+import { withSnapshot } from '../journal/file-snapshot.js';
+import { damageIn, linesLost } from '../journal/line.js';
+import type { Home } from './home.js';
+
+export interface Inspection {
+  file?: string;
+  progress?: Source['progress'];
+}
+
+/** Reads the home's journal, or another file, with no key and no writes. */
+export async function inspectJournal<T>(
+  home: Home,
+  read: (source: Source & Snapshot) => Promise<T>,
+  { file, progress }: Inspection = {},
+): Promise<T> {
+  const work = (snapshot: Snapshot) => read({ ...snapshot, progress });
+  if (file === undefined) return home.use((storage) => storage.withSnapshot(work));
+  return withSnapshot(file, systemClock, work).catch((error: unknown) => {
+    if (file === home.places.journalFile || !hasCode(error, 'journal_damaged')) throw error;
+    const hint =
+      'Trust nothing from that line on, and ask for a sound copy of journal.jsonl. A backup is not one.';
+    throw new WaybillError(error.code, { ...error.details, message: error.message, hint });
+  });
+}
+
+/** What is found of the home's own journal binds every process: damage stops them, and soundness frees them. */
+export async function verifyHome(home: Home, expected: Expectations, { file, progress }: Inspection = {}) {
+  if (file !== undefined)
+    return inspectJournal(home, (source) => verifyJournal(source, expected), { file, progress });
+  return home.use(async (storage) => {
+    const vault = await storage.vault.load();
+    const publicKey = expected.publicKey ?? (vault && parseVault(vault).journalPublicKey);
+    const marked = await storage.damage();
+    const report = await storage
+      .withSnapshot((snapshot) => verifyJournal({ ...snapshot, progress }, { ...expected, publicKey }))
+      .catch(async (error: unknown) => {
+        // A database's mark of lost lines is kept, since it could not be found again.
+        if (hasCode(error, 'journal_damaged') && marked?.reason !== LOST)
+          await storage.markDamaged(damageIn(error));
+        throw error;
+      });
+    if (marked && isStillLost(marked, report.length)) throw linesLost(marked, report.length);
+    if (marked) await storage.clearDamage();
+    return report;
+  });
+}
