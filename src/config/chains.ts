@@ -1,4 +1,4 @@
-import type { EvmChainConfig } from '../chains/evm/driver.js';
+import type { EvmChainConfig } from '../chains/evm/config.js';
 import { type Env, invalidConfig, variable } from './invalid.js';
 import { type ChainSection, FeeMode, RpcUrl } from './schema.js';
 import { chainIdOf, configuredTokens } from './tokens.js';

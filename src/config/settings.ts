@@ -1,4 +1,4 @@
-import type { EvmChainConfig } from '../chains/evm/driver.js';
+import type { EvmChainConfig } from '../chains/evm/config.js';
 import { type CheckId, DEFAULT_CHECKS } from '../core/gate.js';
 import type { Approver } from '../core/intent.js';
 import type { StatedPolicy } from '../policy/policy.js';

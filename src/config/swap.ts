@@ -1,4 +1,4 @@
-import type { EvmChainConfig } from '../chains/evm/driver.js';
+import type { EvmChainConfig } from '../chains/evm/config.js';
 import type { PlanChain } from '../chains/evm/swap/planner.js';
 import { secretsOf } from '../chains/rpc/url-secrets.js';
 import { routerOf } from '../core/swap-routers.js';

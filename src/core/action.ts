@@ -23,13 +23,12 @@ export const actionOf = ({ call }: Pick<Intent, 'call'>): ActionCall => call as 
 export const Result = z.record(z.string(), Json);
 export type Result = z.infer<typeof Result>;
 
-/** `refused` means that nothing was done. Whatever leaves that in doubt is `unknown`. */
+/**
+ * `refused` means that nothing was done. Whatever leaves that in doubt is `unknown`.
+ * A `secret` is for the caller alone, and is stored sealed.
+ */
 export type Progress =
-  | {
-      kind: 'done';
-      result: Result /** Fields for the caller alone, which are stored sealed. */;
-      secret?: Result;
-    }
+  | { kind: 'done'; result: Result; secret?: Result }
   | { kind: 'accepted'; ticket: Result; patienceMs: number }
   | { kind: 'refused'; code: ErrorCode; message: string; retryAt?: string }
   | { kind: 'unknown'; text: string };

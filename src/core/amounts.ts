@@ -51,9 +51,12 @@ export function respellAmount(text: string, parse = parseAmount, field = 'amount
   return formatAmount(parse(text, decimals, field), decimals);
 }
 
+export const sum = (amounts: readonly (bigint | string)[]): bigint =>
+  amounts.reduce<bigint>((total, amount) => total + BigInt(amount), 0n);
+
 /** The caller has chosen flows of one asset. */
 export const totalOf = (flows: readonly { amountBaseUnits: string }[]): bigint =>
-  flows.reduce((total, { amountBaseUnits }) => total + BigInt(amountBaseUnits), 0n);
+  sum(flows.map(({ amountBaseUnits }) => amountBaseUnits));
 
 export function min(first: bigint, ...others: (bigint | undefined)[]): bigint {
   return others.reduce<bigint>((low, next) => (next !== undefined && next < low ? next : low), first);

@@ -27,15 +27,19 @@ export function writePrivateFile(path: string, content: string | Uint8Array): vo
   syncFolder(dirname(path));
 }
 
-/** Drops a byte order mark. */
-export function readTextIfPresent(path: string): string | undefined {
+/** Undefined if the file that `read` wants is not there. */
+export function ifPresent<T>(read: () => T): T | undefined {
   try {
-    return new TextDecoder().decode(readFileSync(path));
+    return read();
   } catch (error) {
     if (systemCode(error) === 'ENOENT') return undefined;
     throw error;
   }
 }
+
+/** Drops a byte order mark. */
+export const readTextIfPresent = (path: string): string | undefined =>
+  ifPresent(() => new TextDecoder().decode(readFileSync(path)));
 
 export function removeDurably(path: string): void {
   if (!existsSync(path)) return;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { digestOf } from './digest.js';
+import { invariant } from './errors.js';
 
 export const BaseUnits = z.string().regex(/^(0|[1-9]\d{0,99})$/);
 export const Count = z.int().nonnegative();
@@ -158,6 +159,6 @@ const NO_FEE: Outflow = {
 export function feeOf(intent: Pick<Intent, 'outflows'>): Outflow {
   if (intent.outflows.length === 0) return NO_FEE;
   const fee = intent.outflows.find((outflow) => outflow.kind === 'network_fee');
-  if (!fee) throw new Error('the intent has no network fee');
+  invariant(fee, 'the intent has a network fee');
   return fee;
 }

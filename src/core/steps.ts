@@ -1,7 +1,6 @@
+import { sum } from './amounts.js';
 import { canonicalJson } from './digest.js';
 import { feeOf, type Intent, type Outflow, type Step, transfersOf } from './intent.js';
-
-const sum = (amounts: string[]) => amounts.reduce((total, amount) => total + BigInt(amount), 0n);
 
 /** The clean-up may also spend what the steps that were never signed have left. */
 export function stepCeiling(parent: Intent, index: number, signed: number): bigint {

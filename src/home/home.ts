@@ -11,7 +11,7 @@ import { WaybillError } from '../core/errors.js';
 import type { Storage, StorageOptions } from '../core/store.js';
 import { MasterKeys } from '../custody/master-key.js';
 import { Vault } from '../custody/vault.js';
-import { noJournal } from '../journal/file-snapshot.js';
+import { noJournal } from '../journal/refusals.js';
 
 export const DEFAULTS = settingsFrom({}, {});
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { sha256 } from '../core/digest.js';
+import { systemCode } from '../core/errors.js';
 import { makePrivateFolder } from '../core/files.js';
 import type { Leases } from '../core/store.js';
 
@@ -28,7 +29,7 @@ export class FileLeases implements Leases {
       return true;
     } catch (error) {
       // Only another holder is a reason not to watch. A full disk is not.
-      return !(error instanceof Error && 'code' in error && error.code === 'ELOCKED');
+      return systemCode(error) !== 'ELOCKED';
     }
   }
 

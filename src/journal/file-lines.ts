@@ -7,8 +7,12 @@ import type { StoredLine } from '../core/store.js';
 const NEWLINE = 0x0a;
 const RETURN = 0x0d;
 const BOM = Buffer.from('\ufeff');
+const ENDING = Buffer.of(NEWLINE);
 const CHUNK_BYTES = 256 * 1024;
 const LINE_START = '{"v":';
+
+export const joinLines = (lines: readonly Uint8Array[]): Buffer =>
+  Buffer.concat(lines.flatMap((line) => [line, ENDING]));
 
 export function readRange(fd: number, from: number, to: number): Buffer {
   const buffer = Buffer.allocUnsafe(to - from);

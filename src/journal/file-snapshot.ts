@@ -1,9 +1,9 @@
 import { closeSync, existsSync, fstatSync, openSync } from 'node:fs';
 import type { Clock } from '../core/clock.js';
-import { WaybillError } from '../core/errors.js';
 import type { Position, Snapshot, StoredLine } from '../core/store.js';
 import { assertJournalFormat, endOfWholeLines, readLines } from './file-lines.js';
 import { acquireLock, releaseLock } from './kernel-lock.js';
+import { noJournal } from './refusals.js';
 
 const LOCK_WAIT_MS = 1000;
 const FOLLOW_MS = 250;
@@ -28,13 +28,6 @@ async function* follow(
     yield* readLines(fd, position, end);
     position = end;
   }
-}
-
-export function noJournal(where: string): WaybillError {
-  return new WaybillError('journal_missing', {
-    message: `There is no journal in ${where}.`,
-    hint: 'Check the path, and that WAYBILL_HOME, WAYBILL_DATABASE_URL, CRYPTO_MCP_WALLET_FILE and CRYPTO_MCP_TRANSFER_FILE are as the server has them.',
-  });
 }
 
 export async function withSnapshot<T>(

@@ -11,11 +11,11 @@ import type {
   StorageOptions,
   Upkeep,
 } from '../core/store.js';
-import { DamageMarker } from './damage-marker.js';
 import { FileLeases } from './file-leases.js';
 import { withSnapshot } from './file-snapshot.js';
 import { FileStore } from './file-store.js';
-import { assertAtHome, MoveMarker } from './move-marker.js';
+import { MoveMarker } from './move-marker.js';
+import { assertAtHome } from './refusals.js';
 import { firstLines, writeLines } from './staging.js';
 
 const textFile = (name: string) => ({
@@ -85,11 +85,11 @@ export class FileStorage extends FileStore implements Storage {
   }
 
   async damage(): Promise<Damage | undefined> {
-    return new DamageMarker(this.name).read();
+    return this.marker.read();
   }
 
   async clearDamage(): Promise<void> {
-    new DamageMarker(this.name).clear();
+    this.marker.clear();
   }
 
   #assertAtHome(): void {

@@ -21,15 +21,13 @@ import type {
   StoredLine,
 } from '../core/store.js';
 import { DamageMarker } from './damage-marker.js';
-import { assertJournalFormat, endOfWholeLines, readLines, readRange } from './file-lines.js';
+import { assertJournalFormat, endOfWholeLines, joinLines, readLines, readRange } from './file-lines.js';
 import { acquireLock, releaseLock } from './kernel-lock.js';
-
-const NEWLINE = Buffer.from('\n');
 
 export class FileStore implements JournalStore {
   readonly #path: string;
   readonly #options: StorageOptions;
-  readonly #marker: DamageMarker;
+  protected readonly marker: DamageMarker;
   #fd: number | undefined;
   #inode = 0;
   #synced: Position = 0;
@@ -39,14 +37,14 @@ export class FileStore implements JournalStore {
   constructor(path: string, options: StorageOptions) {
     this.#path = path;
     this.#options = options;
-    this.#marker = new DamageMarker(path);
+    this.marker = new DamageMarker(path);
   }
 
   async endsAt(position: Position): Promise<boolean> {
     const stats = statSync(this.#path, { throwIfNoEntry: false });
     if (!stats) return position === 0 && this.#fd === undefined;
     const sameFile = this.#fd === undefined || stats.ino === this.#inode;
-    return sameFile && stats.size === position && !this.#marker.read();
+    return sameFile && stats.size === position && !this.marker.read();
   }
 
   read(from: Position, to: Position): AsyncIterable<StoredLine[]> {
@@ -58,7 +56,7 @@ export class FileStore implements JournalStore {
   }
 
   async markDamaged(damage: Damage): Promise<void> {
-    this.#marker.set(damage);
+    this.marker.set(damage);
   }
 
   async close(): Promise<void> {
@@ -97,7 +95,7 @@ export class FileStore implements JournalStore {
       const end = this.#settle(fd);
       return await work({
         end,
-        damage: this.#marker.read(),
+        damage: this.marker.read(),
         now: () => clock.now(),
         append: async (lines, expectedEnd) => this.#append(fd, lines, expectedEnd),
       });
@@ -141,7 +139,7 @@ export class FileStore implements JournalStore {
 
   #append(fd: number, lines: readonly Uint8Array[], expectedEnd: Position): Position {
     invariant(fstatSync(fd).size === expectedEnd, 'the journal ends where its writer expects');
-    const bytes = Buffer.concat(lines.flatMap((line) => [line, NEWLINE]));
+    const bytes = joinLines(lines);
     try {
       for (let written = 0; written < bytes.length; ) written += writeSync(fd, bytes, written);
       fdatasyncSync(fd);

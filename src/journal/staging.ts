@@ -1,23 +1,9 @@
 import { closeSync, fsyncSync, linkSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { systemCode, WaybillError } from '../core/errors.js';
+import { systemCode } from '../core/errors.js';
 import { makePrivateFolder, syncFolder } from '../core/files.js';
-
-const NEWLINE = Buffer.from('\n');
-
-export function fileExists(path: string): WaybillError {
-  return new WaybillError('file_exists', {
-    message: `${path} already exists.`,
-    hint: 'Nothing was overwritten. Choose another place, or move it away.',
-  });
-}
-
-export function occupied(where: string): WaybillError {
-  return new WaybillError('file_exists', {
-    message: `There is already a journal or a vault in ${where}.`,
-    hint: 'Nothing was overwritten. Choose an empty home or database, or move that one away.',
-  });
-}
+import { joinLines } from './file-lines.js';
+import { fileExists } from './refusals.js';
 
 /** Writes a file of lines beside its place, and moves it there only once it is whole and durable. */
 export async function writeLines(
@@ -29,8 +15,7 @@ export async function writeLines(
   makePrivateFolder(dirname(path));
   const fd = openSync(staged, 'w', 0o600);
   try {
-    for await (const lines of batches)
-      writeFileSync(fd, Buffer.concat(lines.flatMap((line) => [line, NEWLINE])));
+    for await (const lines of batches) writeFileSync(fd, joinLines(lines));
     fsyncSync(fd);
     // A link, unlike a rename, fails rather than overwrite.
     (mode === 'create' ? linkSync : renameSync)(staged, path);

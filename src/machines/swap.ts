@@ -1,3 +1,4 @@
+import { sum } from '../core/amounts.js';
 import { feeOf, transfersOf } from '../core/intent.js';
 import { defineSeriesKind } from './series.js';
 import { defineKind } from './transaction.js';
@@ -10,7 +11,7 @@ const swap = defineSeriesKind({
   isSound(intent) {
     const { steps = [], inflows = [], operation, lane } = intent;
     const [sold, ...others] = transfersOf(intent);
-    const ceilings = steps.reduce((sum, { ceiling }) => sum + BigInt(ceiling), 0n);
+    const ceilings = sum(steps.map(({ ceiling }) => ceiling));
     return (
       sold?.kind === 'transfer' &&
       sold.from === lane.signer &&

@@ -3,14 +3,12 @@ import { namespaceOf } from '../core/chain-id.js';
 import { assetKey, feeOf, type Inflow, type Intent, type Outflow, transfersOf } from '../core/intent.js';
 import { isOwnPayee, judgeAllowance, judgeOperation, judgeSpender, speaksForItself } from './calls.js';
 import { asksForScripts, type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
+import type { Spent } from './spending.js';
 
 export type Effects = Pick<
   Intent,
   'accountId' | 'chain' | 'lane' | 'operation' | 'outflows' | 'inflows' | 'completeness'
 >;
-
-/** What an address has spent of an asset in the rolling day, apart from the request being judged. */
-export type Spent = (address: string, asset: string) => bigint;
 
 const deny = (rule: string, reason: string): Verdict => ({ decision: 'deny', rule, reason });
 

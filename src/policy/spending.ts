@@ -16,6 +16,9 @@ export interface Spend {
   amount: bigint;
 }
 
+/** What an address has spent of an asset in the rolling day, apart from the request being judged. */
+export type Spent = (address: string, asset: string) => bigint;
+
 const keyOf = ({ chain, address, asset }: Omit<Spend, 'amount'>) => `${chain} ${address} ${asset}`;
 
 /** The rolling day: an amount counts from its signing until 24 hours after the block that includes it. */
@@ -67,6 +70,11 @@ export class Spending {
       sum -= amount;
     }
     return sum;
+  }
+
+  /** One chain's spending at one time, as policy asks for it. */
+  on(chain: string, atMs: number): Spent {
+    return (address, asset) => this.spent({ chain, address, asset }, atMs);
   }
 }
 

@@ -5,7 +5,8 @@ import { readTextIfPresent } from '../core/files.js';
 import type { Source } from '../engine/audit/scan.js';
 import { verifyJournal } from '../engine/audit/verify.js';
 import type { Home } from '../home/home.js';
-import { fileExists, firstLines, writeLines } from '../journal/staging.js';
+import { fileExists } from '../journal/refusals.js';
+import { firstLines, writeLines } from '../journal/staging.js';
 import { encodeHeader } from './backup-format.js';
 
 export async function createBackup(home: Home, path: string, progress?: Source['progress']) {

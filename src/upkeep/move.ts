@@ -3,7 +3,8 @@ import { WaybillError } from '../core/errors.js';
 import type { Position, Storage, Upkeep } from '../core/store.js';
 import { parseVault, printVault } from '../custody/vault-file.js';
 import { damaged } from '../journal/line.js';
-import { firstLines, occupied } from '../journal/staging.js';
+import { occupied } from '../journal/refusals.js';
+import { firstLines } from '../journal/staging.js';
 
 /** A storage, with its lock held. */
 type Side = Upkeep & { storage: Storage };

@@ -5,7 +5,7 @@ import { type Operator, operatorKeys } from '../custody/operator-keys.js';
 import { Scan, type Source } from '../engine/audit/scan.js';
 import type { Tx } from '../engine/ledger/draft.js';
 import { authorised } from '../engine/replay/authority.js';
-import { keyRetired } from '../engine/requests/refusals.js';
+import { refuseAsRetired } from '../engine/requests/refusals.js';
 import { mayYetBeSigned } from '../engine/requests/steps.js';
 import type { Home } from '../home/home.js';
 import { inspectJournal, verifyHome } from '../home/inspection.js';
@@ -58,8 +58,7 @@ function retire(tx: Tx, loss: Loss): void {
   const keys = [...loss.requests, ...unsigned.map(({ intent }) => intent)].flatMap(
     ({ idempotencyKey }) => idempotencyKey ?? [],
   );
-  for (const { id } of unsigned)
-    tx.record(id, { type: 'Refused', code: 'idempotency_key_retired', message: keyRetired().message });
+  for (const request of unsigned) refuseAsRetired(tx, request);
   for (let start = 0; start < keys.length; start += KEYS_PER_LINE) {
     tx.act({ type: 'KeysRetired', idempotencyKeys: keys.slice(start, start + KEYS_PER_LINE) });
   }

@@ -13,7 +13,8 @@ import { verifyJournal } from '../engine/audit/verify.js';
 import type { Home } from '../home/home.js';
 import { readLines } from '../journal/file-lines.js';
 import type { Actor } from '../journal/line.js';
-import { firstLines, occupied } from '../journal/staging.js';
+import { occupied } from '../journal/refusals.js';
+import { firstLines } from '../journal/staging.js';
 import { backupDamaged, decodeHeader, type Manifest, openManifest } from './backup-format.js';
 import { sequel } from './sequel.js';
 

@@ -6,7 +6,7 @@ import { erc20 } from './erc20.js';
 import { later } from './execution.js';
 import type { EvmKind } from './kinds.js';
 import { NATIVE } from './native.js';
-import { Data } from './schemas.js';
+import { readCode } from './node.js';
 import { askedBy, rehearseTokenCall } from './token-call.js';
 import { asAddress, parseAsset, readAllowance, readAsset, spellAsset } from './tokens.js';
 
@@ -45,10 +45,7 @@ export const approve: EvmKind = {
   async rehearse(node, signer, call, setting) {
     const { asset, to, amountBaseUnits } = askedBy(signer, call);
     const running = later(rehearseTokenCall(node, signer, call, setting));
-    const [inPlace, code] = await Promise.all([
-      readAllowance(node, asset, signer, to),
-      node.endpoint.read(Data, 'eth_getCode', to, node.at),
-    ]);
+    const [inPlace, code] = await Promise.all([readAllowance(node, asset, signer, to), readCode(node, to)]);
     const grants = amountBaseUnits !== '0';
     const replaces = grants && inPlace > 0n;
     const found = await running.catch((error: unknown) => {

@@ -1,7 +1,6 @@
 import type { Hex } from 'viem';
 import { formatAmount, parseAmount } from '../../core/amounts.js';
 import { invalidArgument, WaybillError } from '../../core/errors.js';
-import type { Inflow, Outflow } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import { parseRecipient } from './address.js';
 import { type Effects, effects } from './effects.js';
@@ -9,8 +8,8 @@ import { askedOf } from './erc20.js';
 import { later } from './execution.js';
 import type { EvmKind } from './kinds.js';
 import { NATIVE_DECIMALS } from './native.js';
-import { Data } from './schemas.js';
-import { asAddress, spellAsset } from './tokens.js';
+import { readCode } from './node.js';
+import { asAddress, spellFlow } from './tokens.js';
 
 function parseData(text = ''): string {
   if (text.length > 2 + 2 * LIMITS.calldataBytes)
@@ -29,13 +28,13 @@ const bytesIn = (data: string) => (data.length - 2) / 2;
 
 /** The operator's inbox shows only the summary, and calldata tells a person nothing. */
 function consequencesOf({ outflows, inflows, completeness }: Effects): string {
-  const sum = (flow: Inflow | Outflow) =>
-    `${formatAmount(flow.amountBaseUnits, flow.decimals)} ${spellAsset(flow)}`;
   const deeds = [
     ...outflows.map((flow) =>
-      flow.kind === 'allowance' ? `lets ${flow.to} take ${sum(flow)}` : `sends ${sum(flow)} to ${flow.to}`,
+      flow.kind === 'allowance'
+        ? `lets ${flow.to} take ${spellFlow(flow)}`
+        : `sends ${spellFlow(flow)} to ${flow.to}`,
     ),
-    ...inflows.map((flow) => `brings in ${sum(flow)}`),
+    ...inflows.map((flow) => `brings in ${spellFlow(flow)}`),
   ];
   if (completeness === 'partial') deeds.push('may move what the simulation cannot show');
   return `It ${deeds.join('; ') || "moves none of the account's coin or tokens"}.`;
@@ -71,7 +70,7 @@ export const contractCall: EvmKind = {
 
   async rehearse(node, signer, call, setting) {
     const running = later(rehearse(node, signer, call, setting));
-    if ((await node.endpoint.read(Data, 'eth_getCode', call.to, node.at)) !== '0x') return running;
+    if ((await readCode(node, call.to)) !== '0x') return running;
     throw new WaybillError('simulation_failed', {
       message: `${call.to} has no code on ${node.network.id}, so a call to it would do nothing.`,
       hint: 'Nothing was signed. Check the address and the chain.',

@@ -1,16 +1,15 @@
 import { bytesToHex } from 'viem/utils';
 import type { Clock } from '../../core/clock.js';
-import type { ChainDriver, History, NamedToken } from '../../core/driver.js';
-import { toWaybillError } from '../../core/errors.js';
+import type { ChainDriver, History } from '../../core/driver.js';
 import type { Block } from '../../core/intent.js';
 import type { Reply } from '../../core/outcomes.js';
 import type { SwapService } from '../../core/swap.js';
 import { routerOf } from '../../core/swap-routers.js';
-import { BATCH_SIZE, Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
-import { Pool } from '../rpc/pool.js';
+import { BATCH_SIZE, type Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
+import { lostReply, Pool } from '../rpc/pool.js';
 import type { Transport } from '../rpc/transport.js';
-import { secretsOf } from '../rpc/url-secrets.js';
 import { evmCodec } from './codec.js';
+import { type EvmChainConfig, endpointsOf } from './config.js';
 import { later } from './execution.js';
 import { KINDS, kindOf } from './kinds.js';
 import { NATIVE_DECIMALS } from './native.js';
@@ -23,21 +22,6 @@ import { normaliseSwap, SWAP, type SwapParts, simulateSwap } from './swap/simula
 import { planSwapStep } from './swap/steps.js';
 import { namedTokens } from './tokens.js';
 import { EvmView } from './view.js';
-
-export interface EvmChainConfig {
-  chainId: number;
-  rpcUrls: URL[];
-  feeMode?: 'eip1559' | 'legacy';
-  nativeSymbol?: string;
-  tokens?: NamedToken[];
-  /** The hash of the first block, for a chain whose id outlives a reset. */
-  genesis?: string;
-  addresses?: Record<string, string>;
-  explorerApi?: URL;
-  sendWindow?: number;
-  bumpAfterBlocks?: number;
-  rpcTimeoutMs: number;
-}
 
 // What follows this soon on a read need not wait for the node to be identified again.
 const IDENTITY_LASTS_MS = 2000;
@@ -63,10 +47,7 @@ export function evmDriver(
     clock,
     checksCheckpoint: rpcUrls.length > 1,
   };
-  const secrets = rpcUrls.flatMap(secretsOf);
-  const endpoints = rpcUrls.map(
-    (url) => new Endpoint({ transport: connect(url), secrets, clock, timeoutMs: config.rpcTimeoutMs }),
-  );
+  const endpoints = endpointsOf(config, clock, connect);
   const pool = new Pool(id, endpoints, clock);
   const codec = evmCodec(chainId);
   const search = new NonceSearch();
@@ -114,7 +95,7 @@ export function evmDriver(
   async function assertHasBlock(node: Node, block: Block, history: History): Promise<void> {
     const has = async (endpoint: Endpoint) =>
       (await orUndefined(readHeader(endpoint, block.number)))?.hash === block.hash;
-    if (await has(node.endpoint)) return;
+    if (endpoints.length === 1 || (await has(node.endpoint))) return;
     const { answers, alone } = await pool.askOthers(node.endpoint, (other) =>
       identify(network, other, history).then(() => has(other)),
     );
@@ -141,19 +122,15 @@ export function evmDriver(
     }
   }
 
+  /** A simulation may be what binds a new lane to this node's first block. */
+  const useToSimulate: SwapParts['use'] = ({ history }, work) =>
+    use(history, async (node) => {
+      if (!history.genesis) await assertCommonGenesis(node, endpoints);
+      return work(node);
+    });
+
   const swaps: SwapParts | undefined =
-    swapService && routerOf(id)
-      ? {
-          network,
-          codec,
-          service: swapService,
-          use: ({ history }, work) =>
-            use(history, async (node) => {
-              if (!history.genesis) await assertCommonGenesis(node, endpoints);
-              return work(node);
-            }),
-        }
-      : undefined;
+    swapService && routerOf(id) ? { network, codec, service: swapService, use: useToSimulate } : undefined;
 
   return {
     info: {
@@ -177,13 +154,10 @@ export function evmDriver(
     simulate: (signer, operation, setting, feeBudget) =>
       swaps && operation.type === SWAP
         ? simulateSwap(swaps, signer, operation, setting, feeBudget)
-        : use(setting.history, async (node) => {
-            if (!setting.history.genesis) await assertCommonGenesis(node, endpoints);
-            return simulate(node, codec, { signer, operation, setting, feeBudget });
-          }),
+        : useToSimulate(setting, (node) => simulate(node, codec, { signer, operation, setting, feeBudget })),
     revalidate: (intent, setting) =>
       useAtOnce(setting.history, async (node) => {
-        if (endpoints.length > 1) await assertHasBlock(node, intent.block, setting.history);
+        await assertHasBlock(node, intent.block, setting.history);
         return revalidate(node, codec, intent, setting);
       }),
     planStep:
@@ -191,7 +165,7 @@ export function evmDriver(
       ((intent, order, setting) => {
         const onItsChain: SwapParts['use'] = ({ history }, work) =>
           use(history, async (node) => {
-            if (endpoints.length > 1) await assertHasBlock(node, order.after ?? intent.block, history);
+            await assertHasBlock(node, order.after ?? intent.block, history);
             return work(node);
           });
         return planSwapStep({ ...swaps, use: onItsChain }, intent, order, setting);
@@ -199,12 +173,7 @@ export function evmDriver(
     observe: (history, read) => use(history, async (node) => read(await viewOf(node, history))),
     send: (history, { bytes, hash }) =>
       // One round only: the engine journals the reply and decides when to send again.
-      pool
-        .use((endpoint) => sendTo(endpoint, history, bytes, hash), [])
-        .catch((fault: unknown) => {
-          const { details, message } = toWaybillError(fault);
-          return { kind: 'unknown', text: String(details.untrustedNodeText ?? message) };
-        }),
+      pool.use((endpoint) => sendTo(endpoint, history, bytes, hash), []).catch(lostReply),
     close: () => pool.close(),
   };
 }

@@ -21,6 +21,7 @@ import {
 } from './flows.js';
 import { NATIVE } from './native.js';
 import type { Node } from './node.js';
+import { readCode } from './node.js';
 import { Data, type Log } from './schemas.js';
 import { type Asset, COIN, readWord, tokenOf } from './tokens.js';
 
@@ -153,7 +154,7 @@ export async function effects(
 
   const [first, code] = await Promise.all([
     runBlock(node, sender, steps, readsWith([])),
-    node.endpoint.read(Data, 'eth_getCode', sender, node.at),
+    readCode(node, sender),
   ]);
   if (!first) return declared(node, sender, steps, tokensWith([]));
   for (const [index, { status, returnData, error }] of first.results.entries()) {

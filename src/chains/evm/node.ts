@@ -1,3 +1,4 @@
+import type { Hex } from 'viem';
 import { isDevelopment } from '../../core/chain-id.js';
 import type { Counts } from '../../core/chain-view.js';
 import { type Clock, type Moment, moment } from '../../core/clock.js';
@@ -6,7 +7,7 @@ import { WaybillError } from '../../core/errors.js';
 import { MAX_BLOCK_AGE_MS } from '../../core/freshness.js';
 import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';
 import type { Rules } from './rules.js';
-import { Header, quantity, SmallQuantity } from './schemas.js';
+import { Data, Header, quantity, SmallQuantity } from './schemas.js';
 
 export interface Network {
   /** CAIP-2. */
@@ -109,3 +110,6 @@ export async function readCounts({ endpoint, at }: Node, signer: string): Promis
   ]);
   return { mined, pending: Math.max(mined, pending ?? 0) };
 }
+
+export const readCode = ({ endpoint, at }: Node, address: string | undefined): Promise<Hex> =>
+  endpoint.read(Data, 'eth_getCode', address, at);

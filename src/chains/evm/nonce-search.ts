@@ -1,5 +1,6 @@
 import { recoverAuthorizationAddress, toHex } from 'viem/utils';
 import type { Block } from '../../core/intent.js';
+import { firstHeight } from '../bisect.js';
 import { orUndefined } from '../rpc/endpoint.js';
 import type { Node } from './node.js';
 import { blockOf, FullBlock, quantity, SmallQuantity, type Transaction } from './schemas.js';
@@ -21,13 +22,8 @@ async function bisect(
   const usedAt = async (height: number) =>
     ((await orUndefined(endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, quantity(height)))) ??
       0) > nonce;
-  let [low, high] = [since < head.number && !(await usedAt(since)) ? since + 1 : 0, head.number];
-  while (low < high) {
-    const middle = Math.floor((low + high) / 2);
-    if (await usedAt(middle)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+  const low = since < head.number && !(await usedAt(since)) ? since + 1 : 0;
+  return firstHeight(low, head.number, usedAt);
 }
 
 /** EIP-7702: an authorization uses up its signer's nonce inside somebody else's transaction. */

@@ -1,54 +1,24 @@
 import { formatAmount, min } from '../../core/amounts.js';
 import type { Codec } from '../../core/codec.js';
 import type { Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
-import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
 import type { Intent, Operation } from '../../core/intent.js';
-import { orUndefined } from '../rpc/endpoint.js';
-import { type EvmCall, evmCall } from './codec.js';
+import { evmCall } from './codec.js';
 import { execute, later } from './execution.js';
 import { quoteFees, readGasPrices, SURCHARGE_WARNING } from './fees.js';
+import { callWithGas, cancelGasFor, gasLimit } from './gas.js';
 import { kindOf } from './kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
 import { type Node, readCounts, readHeader } from './node.js';
 import { blockOf, Quantity } from './schemas.js';
+import { holdsTooLittle, readBalance } from './tokens.js';
 import { assertNoWorse } from './worsening.js';
 
-const PLAIN_TRANSFER_GAS = 21_000n;
-
 export async function readAccount(node: Node, signer: string, value: string): Promise<Reading> {
-  const { endpoint, head, genesis, observedAt, at } = node;
-  const [balance, counts] = await Promise.all([
-    endpoint.read(Quantity, 'eth_getBalance', signer, at),
-    readCounts(node, signer),
-  ]);
-  if (balance < BigInt(value)) {
-    throw new WaybillError('insufficient_funds', {
-      message: `${signer} holds ${formatAmount(balance, NATIVE_DECIMALS)}, which is less than the amount.`,
-      hint: 'Fund the account, then simulate again with the same idempotency key.',
-    });
-  }
+  const { head, genesis, observedAt } = node;
+  const [balance, counts] = await Promise.all([readBalance(node, NATIVE, signer), readCounts(node, signer)]);
+  if (balance < BigInt(value)) throw holdsTooLittle(signer, formatAmount(balance, NATIVE_DECIMALS));
   return { block: blockOf(head), observedAt, genesis, counts, balances: { [NATIVE]: balance } };
-}
-
-/** More than the intrinsic gas means that code runs or that an L1 cost is folded in, and both can move. */
-export function gasLimit(estimate: bigint, cap: bigint | undefined): bigint {
-  if (estimate === 0n || (cap !== undefined && estimate > cap)) {
-    throw new WaybillError('simulation_failed', {
-      message: `The node's estimate of ${estimate} gas is not one that this chain accepts.`,
-      hint: 'Nothing was signed. Check the recipient and the node.',
-    });
-  }
-  return estimate <= PLAIN_TRANSFER_GAS ? estimate : min((estimate * 13n) / 10n, cap);
-}
-
-/** A cancel that reserved a call's gas could offer only a fraction of the price that the ceiling allows. */
-export async function cancelGasFor({ endpoint, at }: Node, signer: string): Promise<bigint | undefined> {
-  const estimate = await orUndefined(
-    endpoint.read(Quantity, 'eth_estimateGas', { from: signer, to: signer }, at),
-  );
-  // It is signed later, when an L1 cost that is folded into gas may have risen.
-  return estimate && (estimate <= PLAIN_TRANSFER_GAS ? estimate : estimate * 2n);
 }
 
 export async function simulate(
@@ -73,12 +43,7 @@ export async function simulate(
   const { outflows, inflows, completeness, balances, warnings, consequences } = await rehearsal;
   const padded = gasLimit(await estimate, network.rules.gasCap);
   const gas = step.gas === undefined ? padded : min(BigInt(step.gas), network.rules.gasCap);
-  const cancelGas = await cancelling;
-  const call: EvmCall = {
-    ...step,
-    gas: `${gas}`,
-    ...(cancelGas && cancelGas < gas ? { cancelGas: `${cancelGas}` } : {}),
-  };
+  const call = callWithGas(step, gas, await cancelling);
   const { market, floor, hasSurcharge } = await quoteFees(node, call, await prices);
   if (hasSurcharge) warnings.push(SURCHARGE_WARNING);
   if (network.rules.latestStateOnly) {

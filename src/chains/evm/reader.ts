@@ -4,10 +4,10 @@ import type { Clock } from '../../core/clock.js';
 import { WaybillError } from '../../core/errors.js';
 import { MAX_BLOCK_AGE_MS } from '../../core/freshness.js';
 import type { Ailment, NodeHealth, NodeReader, NodeReads, Source } from '../../core/node-reader.js';
-import { Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
+import { type Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
 import type { Transport } from '../rpc/transport.js';
-import { secretsOf } from '../rpc/url-secrets.js';
-import type { EvmChainConfig } from './driver.js';
+import type { EvmChainConfig } from './config.js';
+import { endpointsOf } from './config.js';
 import { readHeader } from './node.js';
 import { nodeReads } from './node-reads.js';
 import { blockOf, type Header, SmallQuantity } from './schemas.js';
@@ -34,10 +34,7 @@ export function evmReader(
   connect: (url: URL) => Transport,
 ): NodeReader {
   const chain = `eip155:${config.chainId}`;
-  const secrets = config.rpcUrls.flatMap(secretsOf);
-  const endpoints = config.rpcUrls.map(
-    (url) => new Endpoint({ transport: connect(url), secrets, clock, timeoutMs: config.rpcTimeoutMs }),
-  );
+  const endpoints = endpointsOf(config, clock, connect);
   const restsUntil = new Map<Endpoint, number>();
   let localGenesis: string | undefined;
 

@@ -1,13 +1,15 @@
 import type { Address, Hex } from 'viem';
+import { formatAmount } from '../../core/amounts.js';
 import type { NamedToken } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
+import type { Inflow, Outflow } from '../../core/intent.js';
 import { RpcError } from '../rpc/endpoint.js';
 import { parseAddress } from './address.js';
 import { erc20, wordOf } from './erc20.js';
 import { EXECUTION_FAULT } from './execution.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
 import type { Network, Node } from './node.js';
-import { Data } from './schemas.js';
+import { Data, Quantity } from './schemas.js';
 import { STABLECOINS } from './stablecoins.js';
 
 // With more, not even one whole unit fits in a word.
@@ -91,10 +93,19 @@ export async function readAsset(node: Node, asset: string): Promise<Asset> {
   throw notAToken(asset, `it does not tell its decimals on ${node.network.id}`);
 }
 
-export async function readTokenBalance(node: Node, token: string, owner: string): Promise<bigint> {
-  const balance = await readWord(node, token, erc20.balanceOf(owner));
+/** `asset` is what `parseAsset` gave. */
+export async function readBalance(node: Node, asset: string, owner: string): Promise<bigint> {
+  if (asset === NATIVE) return node.endpoint.read(Quantity, 'eth_getBalance', owner, node.at);
+  const balance = await readWord(node, asset, erc20.balanceOf(owner));
   if (balance !== undefined) return balance;
-  throw notAToken(token, `it does not tell balances on ${node.network.id}`);
+  throw notAToken(asset, `it does not tell balances on ${node.network.id}`);
+}
+
+export function holdsTooLittle(owner: string, holding: string): WaybillError {
+  return new WaybillError('insufficient_funds', {
+    message: `${owner} holds ${holding}, which is less than the amount.`,
+    hint: 'Fund the account, then simulate again with the same idempotency key.',
+  });
 }
 
 export async function readAllowance(
@@ -111,5 +122,10 @@ export async function readAllowance(
 /** For a summary. The address is always there, since a name is only what this home calls it. */
 export const spellAsset = ({ asset, assetName }: Asset): string =>
   asset === NATIVE ? 'native asset units' : assetName ? `${assetName} (${asset})` : `of the token ${asset}`;
+
+export const spellSum = (asset: Asset, amount: bigint | string): string =>
+  `${formatAmount(amount, asset.decimals)} ${spellAsset(asset)}`;
+
+export const spellFlow = (flow: Inflow | Outflow): string => spellSum(flow, flow.amountBaseUnits);
 
 export const asAddress = (checked: string | undefined): Address => checked as Address;

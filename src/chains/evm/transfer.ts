@@ -10,16 +10,19 @@ import { UNKNOWN } from './flows.js';
 import type { EvmKind, Rehearsal } from './kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
 import type { Node } from './node.js';
+import { readCode } from './node.js';
 import { Data } from './schemas.js';
 import { askedBy, rehearseTokenCall } from './token-call.js';
 import {
   type Asset,
   asAddress,
   COIN,
+  holdsTooLittle,
   parseAsset,
   readAsset,
-  readTokenBalance,
+  readBalance,
   spellAsset,
+  spellSum,
 } from './tokens.js';
 
 // EIP-7702: somebody's wallet that has pointed its code at a contract.
@@ -27,7 +30,7 @@ const DELEGATION = /^0xef0100[0-9a-f]{40}$/;
 
 /** What the recipient is says more than how the call ended, so that is judged first. */
 async function recipientOf(node: Node, to: string, { listedRecipients }: Setting) {
-  const code = await node.endpoint.read(Data, 'eth_getCode', to, node.at);
+  const code = await readCode(node, to);
   if (code === '0x') return undefined;
   if (DELEGATION.test(code)) return 'an EIP-7702 account';
   if (listedRecipients.includes(to.toLowerCase())) return 'a listed contract';
@@ -71,16 +74,11 @@ async function rehearseToken(node: Node, signer: string, call: Step, setting: Se
   const [, token, balance] = await Promise.all([
     recipientOf(node, to, setting),
     readAsset(node, asset),
-    readTokenBalance(node, asset, signer),
+    readBalance(node, asset, signer),
   ]);
   const amount = BigInt(amountBaseUnits);
   const show = (baseUnits: bigint) => formatAmount(baseUnits, token.decimals);
-  if (balance < amount) {
-    throw new WaybillError('insufficient_funds', {
-      message: `${signer} holds ${show(balance)} ${spellAsset(token)}, which is less than the amount.`,
-      hint: 'Fund the account, then simulate again with the same idempotency key.',
-    });
-  }
+  if (balance < amount) throw holdsTooLittle(signer, spellSum(token, balance));
   const found = await running;
   // A tax that comes out of the amount is part of the payment. One that comes on top is another outflow.
   const onTop = totalOf(found.outflows) - amount;

@@ -16,7 +16,7 @@ import type { NonceSearch } from './nonce-search.js';
 import { readReceipt } from './receipt.js';
 import { blockOf, type Header, Quantity, Receipt, Transaction } from './schemas.js';
 import { type Testimony, weigh } from './standing.js';
-import { parseAsset, readAsset, readTokenBalance } from './tokens.js';
+import { parseAsset, readAsset, readBalance } from './tokens.js';
 
 const ReceiptOrNull = Receipt.nullable();
 const TransactionOrNull = Transaction.nullable();
@@ -55,9 +55,7 @@ export class EvmView implements ChainView {
     const asset = parseAsset(node.network, name);
     const [described, baseUnits] = await Promise.all([
       readAsset(node, asset),
-      asset === NATIVE
-        ? node.endpoint.read(Quantity, 'eth_getBalance', address, node.at)
-        : readTokenBalance(node, asset, address),
+      readBalance(node, asset, address),
     ]);
     return { ...described, baseUnits };
   }

@@ -3,7 +3,7 @@ import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Intent, Outflow } from '../../core/intent.js';
 import { NodeFault } from '../rpc/endpoint.js';
 import type { Rehearsal } from './kinds.js';
-import { spellAsset } from './tokens.js';
+import { spellSum } from './tokens.js';
 
 const keyOf = (flow: Inflow | Outflow) => `${'kind' in flow && flow.kind} ${flow.asset} ${flow.to}`;
 
@@ -25,7 +25,7 @@ export function assertNoWorse(approved: Intent, now: Rehearsal): void {
       throw changed('it moves something that cannot be listed');
   }
   const compared = (flow: Inflow | Outflow, is: bigint, was: bigint) =>
-    `${formatAmount(is, flow.decimals)} ${spellAsset(flow)}, and not ${formatAmount(was, flow.decimals)}`;
+    `${spellSum(flow, is)}, and not ${formatAmount(was, flow.decimals)}`;
   for (const outflow of now.outflows) {
     const [is, was] = [amountIn(now.outflows, outflow), amountIn(approved.outflows, outflow)];
     if (is > was) throw changed(`its ${outflow.kind} to ${outflow.to} is of ${compared(outflow, is, was)}`);

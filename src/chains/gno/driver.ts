@@ -1,8 +1,9 @@
 import type { Clock } from '../../core/clock.js';
 import type { ChainDriver, History } from '../../core/driver.js';
-import { hasCode, toWaybillError } from '../../core/errors.js';
+import { hasCode } from '../../core/errors.js';
 import type { Reply } from '../../core/outcomes.js';
 import { NodeFault, RpcError } from '../rpc/endpoint.js';
+import { lostReply } from '../rpc/pool.js';
 import { gnoCodec } from './codec.js';
 import { GNOT_DECIMALS } from './coins.js';
 import { ERRANDS, simulateErrand } from './errands.js';
@@ -80,10 +81,7 @@ export function gnoDriver(chainId: string, routes: ReadonlyMap<string, Route>, c
     revalidate: (intent, setting) => use(setting.history, (node) => revalidate(node, intent)),
     observe: (history, read) => use(history, (node) => read(new GnoView(node))),
     send: (history, { bytes, hash }) =>
-      use(history, (node) => broadcast(node, bytes, hash), []).catch((fault: unknown) => {
-        const { details, message } = toWaybillError(fault);
-        return { kind: 'unknown', text: String(details.untrustedNodeText ?? message) };
-      }),
+      use(history, (node) => broadcast(node, bytes, hash), []).catch(lostReply),
     close() {
       for (const route of routes.values()) route.close();
     },

@@ -2,6 +2,7 @@ import type { ChainView, MinedTransaction, Standing } from '../../core/chain-vie
 import { sha256 } from '../../core/digest.js';
 import type { Block, Call, Fees, Intent } from '../../core/intent.js';
 import type { Inclusion } from '../../core/outcomes.js';
+import { firstHeight } from '../bisect.js';
 import { NodeFault, orUndefined } from '../rpc/endpoint.js';
 import { gnoCall } from './codec.js';
 import { UGNOT } from './coins.js';
@@ -87,20 +88,17 @@ export class GnoView implements ChainView {
       return counts.closed && accountNumber === undefined && height > since.number ? Infinity : counts.mined;
     };
     const floor = Math.min(since.number, this.head.number) - 1;
-    let [low, high] = [(await sequenceAt(floor)) > nonce ? 1 : Math.max(floor + 1, 1), this.head.number];
-    while (low < high) {
-      const middle = Math.floor((low + high) / 2);
-      if ((await sequenceAt(middle)) > nonce) high = middle;
-      else low = middle + 1;
-    }
+    const isUsedAt = async (height: number) => (await sequenceAt(height)) > nonce;
+    const low = (await isUsedAt(floor)) ? 1 : Math.max(floor + 1, 1);
+    const height = await firstHeight(low, this.head.number, isUsedAt);
     const [block, before, after] = await Promise.all([
-      node.client.block(low),
-      sequenceAt(low - 1),
-      sequenceAt(low),
+      node.client.block(height),
+      sequenceAt(height - 1),
+      sequenceAt(height),
     ]);
     const candidates = block.transactions.filter((bytes) => inspect(bytes)?.signer === signer);
     const mined = await Promise.all(candidates.map((bytes) => this.transaction(sha256(bytes))));
-    const users = mined.filter((each) => each?.block.number === low);
+    const users = mined.filter((each) => each?.block.number === height);
     // With one result missing, the count would fall on a neighbour, and a write that paid would pass for replaced.
     const user = users.length === after - before ? users[nonce - before] : undefined;
     return user && { hash: user.hash, block: headerOf(block) };
@@ -108,9 +106,7 @@ export class GnoView implements ChainView {
 
   /** One signature has several encodings, each with its own hash. */
   async makes(hash: string, signer: string, call: Call) {
-    const found = await this.#node.client.transaction(hash);
-    if (!found) throw new NodeFault('it does not show a transaction that is in one of its blocks');
-    const inspected = inspect(found.bytes);
+    const inspected = await this.#inspectMined(hash);
     const [message, ...others] = inspected?.messages ?? [];
     return (
       inspected?.signer === signer &&
@@ -120,9 +116,7 @@ export class GnoView implements ChainView {
   }
 
   async carries(hash: string, signer: string, call: Call, fees: Fees) {
-    const found = await this.#node.client.transaction(hash);
-    if (!found) throw new NodeFault('it does not show a transaction that is in one of its blocks');
-    return `${inspect(found.bytes)?.fee}` === fees.gasFee && this.makes(hash, signer, call);
+    return `${(await this.#inspectMined(hash))?.fee}` === fees.gasFee && this.makes(hash, signer, call);
   }
 
   async standing(block: Block): Promise<Standing> {
@@ -138,5 +132,11 @@ export class GnoView implements ChainView {
   async witness(intent: Intent, hash: string | undefined) {
     const seen = await ERRANDS.get(intent.operation.type)?.witness(this.#node, intent, hash);
     return seen && { ...seen, block: this.head };
+  }
+
+  async #inspectMined(hash: string) {
+    const found = await this.#node.client.transaction(hash);
+    if (!found) throw new NodeFault('it does not show a transaction that is in one of its blocks');
+    return inspect(found.bytes);
   }
 }

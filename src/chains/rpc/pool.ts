@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Clock } from '../../core/clock.js';
-import { hasCode, WaybillError } from '../../core/errors.js';
+import { hasCode, toWaybillError, WaybillError } from '../../core/errors.js';
+import type { Reply } from '../../core/outcomes.js';
 import { type Endpoint, NodeFault } from './endpoint.js';
 
 const PAUSES_BETWEEN_ROUNDS_MS = [100, 400];
@@ -123,4 +124,10 @@ export class Pool {
       untrustedNodeText: said.join('; '),
     });
   }
+}
+
+/** A send that no node answered may still have arrived. */
+export function lostReply(fault: unknown): Reply {
+  const { details, message } = toWaybillError(fault);
+  return { kind: 'unknown', text: String(details.untrustedNodeText ?? message) };
 }

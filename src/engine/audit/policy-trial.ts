@@ -44,12 +44,7 @@ export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Re
     if (isJudged && 'verdict' in event && event.verdict) {
       const block = event.type === 'Signed' ? event.block : intent.block;
       const at = limitTime(Date.parse(fact.time), block);
-      const byPolicy = evaluate(
-        policy,
-        intent,
-        (address, asset) => spending.spent({ chain: intent.chain, address, asset }, at),
-        guarded,
-      );
+      const byPolicy = evaluate(policy, intent, spending.on(intent.chain, at), guarded);
       const would = intent.owner === undefined ? byPolicy : withBudget(byPolicy, event.verdict);
       unsigned.set(id, { request: subject, was: event.verdict, would });
       if (event.type === 'Signed' && would.decision !== 'deny') {

@@ -53,9 +53,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     if (judged && request) {
       const { intent } = judged;
       const at = limitTime(Date.parse(fact.time), event.block);
-      const { decision } = evaluate(policy, intent, (address, asset) =>
-        spending.spent({ chain: intent.chain, address, asset }, at),
-      );
+      const { decision } = evaluate(policy, intent, spending.on(intent.chain, at));
       countSigned(spending, request, at);
       if (decision === 'deny' || (decision === 'ask' && request.approval?.by !== 'operator')) {
         throw damaged({

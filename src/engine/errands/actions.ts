@@ -6,9 +6,8 @@ import type { Actor } from '../../journal/line.js';
 import type { Verdict } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
 import type { Tx } from '../ledger/draft.js';
-import { admit } from '../owners.js';
-import { type Asked, duplicateOf, precedent } from '../requests/idempotency.js';
-import { assertRoom, type Simulated } from '../requests/open.js';
+import { type Asked, duplicateOf } from '../requests/idempotency.js';
+import { makeWayFor, type Simulated } from '../requests/open.js';
 
 export interface ActionDraft {
   operation: Operation;
@@ -45,10 +44,7 @@ export function openAction(engine: Engine, tx: Tx, actor: Actor, draft: ActionDr
       hint: 'Nothing was queued. The user becomes the operator with `waybill operator init`.',
     });
   }
-  const lapsed = precedent(tx.state, asked);
-  if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
-  assertRoom(tx);
-  admit(tx, actor.token, asked);
+  makeWayFor(tx, asked);
 
   const requestId = engine.parts.newId();
   const intent: Intent = {

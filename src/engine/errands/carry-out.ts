@@ -7,6 +7,7 @@ import type { Request } from '../replay/archive.js';
 import { isOperator } from '../replay/authority.js';
 import type { State } from '../replay/state.js';
 import { expireIfLapsed } from '../requests/expiry.js';
+import { recordUnlessMoved } from './record.js';
 
 // Time for the process that made the call to record the answer.
 const MARGIN_MS = 30_000;
@@ -67,9 +68,8 @@ function record(engine: Engine, tx: Tx, id: string, progress: Progress): void {
 
 async function pass(engine: Engine, id: string): Promise<void> {
   const { ledger } = engine;
-  const [{ intent, state, errand, version }, frozen] = await ledger.read(
-    (state) => [requestOf(state, id), state.frozen] as const,
-  );
+  const [request, frozen] = await ledger.read((state) => [requestOf(state, id), state.frozen] as const);
+  const { intent, state, errand } = request;
   const backEnd = engine.parts.backEnds?.find((each) => each.id === actionOf(intent).backEnd);
   const learn = (progress: Progress) => ledger.commit(ENGINE, (tx) => record(engine, tx, id, progress));
   if (state === 'approved') {
@@ -81,10 +81,7 @@ async function pass(engine: Engine, id: string): Promise<void> {
   const isDue = engine.clock.now() >= Date.parse(errand.until) + (backEnd ? 0 : UNATTENDED_MS);
   const progress = await backEnd?.look?.(intent, errand.ticket);
   if (progress) return learn(progress);
-  if (!isDue) return;
-  await ledger.commit(ENGINE, (tx) => {
-    if (requestOf(tx.state, id).version === version) tx.record(id, { type: 'Lapsed' });
-  });
+  if (isDue) await recordUnlessMoved(engine, request, { type: 'Lapsed' });
 }
 
 /**

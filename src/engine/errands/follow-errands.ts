@@ -1,7 +1,7 @@
 import type { Engine } from '../engine.js';
 import { settingOf } from '../lanes/lanes.js';
-import { ENGINE } from '../ledger/ledger.js';
 import type { LaneRef } from '../replay/state.js';
+import { recordUnlessMoved } from './record.js';
 
 /** Looks on chain for the effect of each errand on a lane. One lapses only after a last look has found nothing. */
 export async function followErrands(engine: Engine, ref: LaneRef): Promise<void> {
@@ -16,12 +16,9 @@ export async function followErrands(engine: Engine, ref: LaneRef): Promise<void>
     .observe(history, (view) =>
       Promise.all(errands.map(({ intent, errand }) => view.witness?.(intent, errand?.answer?.hash))),
     );
-  for (const [index, { id, version, errand }] of errands.entries()) {
+  for (const [index, request] of errands.entries()) {
     const sighting = sightings[index];
-    if (!sighting && lookedAt < Date.parse(errand?.until ?? '')) continue;
-    await engine.ledger.commit(ENGINE, (tx) => {
-      if (tx.state.request(id)?.version === version)
-        tx.record(id, sighting ? { type: 'Witnessed', sighting } : { type: 'Lapsed' });
-    });
+    if (!sighting && lookedAt < Date.parse(request.errand?.until ?? '')) continue;
+    await recordUnlessMoved(engine, request, sighting ? { type: 'Witnessed', sighting } : { type: 'Lapsed' });
   }
 }

@@ -14,6 +14,7 @@ import { resumedLink } from '../replay/links.js';
 import type { State } from '../replay/state.js';
 import { examinePlan, type PlanFindings } from './examine-plan.js';
 import { openPlans, plannerOf, recordPlan } from './plans.js';
+import { recordUnlessMoved } from './record.js';
 
 export interface Tracking extends PlanFindings {
   request: Request;
@@ -88,8 +89,7 @@ export async function trackPlan(
   );
   if (!isNews(request, findings.sent)) return { request, ...findings };
   const recorded = await engine.ledger.commit(actor, (tx) => {
-    const isCurrent =
-      tx.state.request(request.id)?.version === request.version && !sequelOf(tx.state, request);
+    const isCurrent = tx.state.isUnchanged(request) && !sequelOf(tx.state, request);
     return isCurrent ? record(engine, tx, request, findings.sent) : undefined;
   });
   // Another process got there first, and what it saw may be newer.
@@ -97,23 +97,16 @@ export async function trackPlan(
   return { request: recorded, sent: recorded.sent ?? [], unseen: findings.unseen };
 }
 
-async function end(engine: Engine, { id, version }: Request, type: 'Lapsed' | 'ChainReset'): Promise<void> {
-  await engine.ledger.commit(ENGINE, (tx) => {
-    if (tx.state.request(id)?.version === version) tx.record(id, { type });
-  });
-}
-
 /** Carries an open plan on while nobody tracks it. It never throws: `trackPlan` is what says why it is held up. */
 export async function advancePlan(engine: Engine, open: Request): Promise<void> {
   const isDue = engine.clock.now() >= Date.parse(open.errand?.until ?? '');
-
   try {
     const { request } = await trackPlan(engine, ENGINE, open.id);
     const isMined = decisiveOf(request.intent, request.sent).some(({ inclusion }) => inclusion);
-    if (isDue && !request.settled && !isMined) await end(engine, request, 'Lapsed');
+    if (isDue && !request.settled && !isMined) await recordUnlessMoved(engine, request, { type: 'Lapsed' });
   } catch (error) {
     if (hasCode(error, 'history_mismatch') && isDevelopment(open.intent.chain))
-      await end(engine, open, 'ChainReset').catch(() => undefined);
+      await recordUnlessMoved(engine, open, { type: 'ChainReset' }).catch(() => undefined);
   }
 }
 

@@ -35,7 +35,7 @@ const isDrop = (request: Request) =>
 function record(tx: Tx, ref: LaneRef, epoch: number, { findings, missing, counts }: Examination): boolean {
   const lane = tx.state.lane(ref);
   if (lane?.epoch !== epoch) return false;
-  const isCurrent = ({ id, version }: Request) => tx.state.request(id)?.version === version;
+  const isCurrent = (request: Request) => tx.state.isUnchanged(request);
   const current = findings.filter(({ request }) => isCurrent(request));
   for (const { request, events } of current) for (const event of events) tx.record(request.id, event);
   for (const request of missing.filter(isCurrent).filter(isDrop))

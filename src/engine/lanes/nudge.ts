@@ -6,7 +6,7 @@ import type { Engine } from '../engine.js';
 import { ENGINE } from '../ledger/ledger.js';
 import type { Request } from '../replay/archive.js';
 import type { LaneRef, State } from '../replay/state.js';
-import { isCancelling, price, type Replacement, resign } from '../requests/replace.js';
+import { isCancelling, price, type Replacement, readMarket, resign } from '../requests/replace.js';
 import type { Examination } from './examine.js';
 import { settingOf } from './lanes.js';
 
@@ -61,20 +61,14 @@ export async function nudge(engine: Engine, ref: LaneRef, seen: Seen): Promise<v
   );
   if (due.length === 0) return;
   const markets = await driver.observe(history, (view) =>
-    Promise.all(
-      due.map(async ([{ intent }]) => ({
-        fees: await view.marketFees(intent.call, intent.fees),
-        height: view.head.number,
-      })),
-    ),
+    Promise.all(due.map(([{ intent }]) => readMarket(view, intent))),
   );
   for (const [{ intent }] of due) await engine.custody.unlock(intent.accountId, driver.info);
   await Promise.all(
     due.map(([request, wanted], index) =>
       engine.ledger.commit(ENGINE, (tx) => {
         // Another process may have got there first, and two bumps for one delay would waste the ceiling.
-        const unchanged = tx.state.request(request.id)?.version === request.version;
-        if (unchanged && (request.held || !tx.state.frozen))
+        if (tx.state.isUnchanged(request) && (request.held || !tx.state.frozen))
           resign(engine, tx, request, { ...wanted, market: markets[index] });
       }),
     ),

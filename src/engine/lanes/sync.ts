@@ -6,7 +6,7 @@ import type { Engine } from '../engine.js';
 import { accountOf, addressOn } from '../lookup.js';
 import { authorised } from '../replay/authority.js';
 import type { Lane, LaneRef } from '../replay/state.js';
-import { keyRetired } from '../requests/refusals.js';
+import { refuseAsRetired } from '../requests/refusals.js';
 import { mayYetBeSigned } from '../requests/steps.js';
 import { onLane, openLane, resetLane, settingOf } from './lanes.js';
 
@@ -86,8 +86,7 @@ export function adoptDrift(
     const synced = authorised(tx.state, { type: 'LaneSynced', chain, signer, nextNonce }, operator);
     // These end first, so that a crash cannot leave one of them free to be signed on an open lane.
     const unsigned = tx.state.openRequests(drift).filter(mayYetBeSigned);
-    for (const { id } of unsigned)
-      tx.record(id, { type: 'Refused', code: 'idempotency_key_retired', message: keyRetired(id).message });
+    for (const request of unsigned) refuseAsRetired(tx, request);
     tx.act(synced);
     return unsigned.map(({ id }) => id);
   });

@@ -1,12 +1,11 @@
-import { hasCode, WaybillError } from '../../core/errors.js';
+import { hasCode, type WaybillError } from '../../core/errors.js';
 import { CUT_OFF, type JournalStore, type LockedStore, type Position } from '../../core/store.js';
 import { SpoiledRun } from '../../journal/index/run.js';
-import { damaged } from '../../journal/line.js';
+import { damaged, damageIn } from '../../journal/line.js';
 import { Overtaken, type Replica } from './replica.js';
 
 /** The store is out of reach for now, which says nothing against what has been read from it. */
-export const isPassing = (error: unknown): boolean =>
-  error instanceof WaybillError && ['lock_timeout', 'database_unavailable'].includes(error.code);
+export const isPassing = (error: unknown): boolean => hasCode(error, 'lock_timeout', 'database_unavailable');
 
 /** The journal is sound, and a new replica will do. */
 export const needsNewReplica = (error: unknown): boolean =>
@@ -68,24 +67,15 @@ export class Reader {
   }
 
   async #readTo(end: Position): Promise<void> {
-    if (end < this.#furthest.position) {
-      this.#fatal = damaged({
-        line: this.#furthest.seq,
-        reason: CUT_OFF,
-      });
-      await this.store.markDamaged({ line: this.#furthest.seq, reason: CUT_OFF }).catch(() => undefined);
-      throw this.#fatal;
-    }
     try {
+      if (end < this.#furthest.position) throw damaged({ line: this.#furthest.seq, reason: CUT_OFF });
       await this.replica.readTo(end);
       this.#noteFurthest();
     } catch (error) {
       if (needsNewReplica(error) || isPassing(error)) throw error;
       this.#fatal = error;
-      if (hasCode(error, 'journal_damaged')) {
-        const { line, reason } = error.details;
-        await this.store.markDamaged({ line: Number(line), reason: String(reason) }).catch(() => undefined);
-      }
+      if (hasCode(error, 'journal_damaged'))
+        await this.store.markDamaged(damageIn(error)).catch(() => undefined);
       throw error;
     }
   }

@@ -98,6 +98,11 @@ export class State {
     return id === undefined ? undefined : (this.open.get(id)?.request ?? this.archive.get(id));
   }
 
+  /** Whether no line has moved a request since it was read. */
+  isUnchanged({ id, version }: Request): boolean {
+    return this.request(id)?.version === version;
+  }
+
   /** All requests that began before a line. Use them up before awaiting anything. */
   *newestFirst(beforeSeq = Infinity): Generator<Brief> {
     for (const brief of this.archive.newestFirst(beforeSeq)) {

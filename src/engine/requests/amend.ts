@@ -9,7 +9,7 @@ import { laneRefOf } from '../replay/state.js';
 import { AT_ONCE, current, deliver, type Patience, status } from './follow.js';
 import { raiseCeiling } from './raise.js';
 import { assertNotFrozen, notPending } from './refusals.js';
-import { isCancelling, type Market, type Replacement, resign } from './replace.js';
+import { isCancelling, type Market, type Replacement, readMarket, resign } from './replace.js';
 import { transactionOf } from './steps.js';
 
 export interface Amendment {
@@ -33,12 +33,7 @@ export async function prepareReplacement(engine: Engine, { intent }: Request): P
     return settingOf(state, laneRefOf(intent));
   });
   await engine.custody.unlock(intent.accountId, driver.info);
-  return driver
-    .observe(history, async (view) => ({
-      fees: await view.marketFees(intent.call, intent.fees),
-      height: view.head.number,
-    }))
-    .catch(() => undefined);
+  return driver.observe(history, (view) => readMarket(view, intent)).catch(() => undefined);
 }
 
 export async function pendingTransaction(engine: Engine, requestId: string): Promise<Request> {

@@ -1,4 +1,4 @@
-import { formatAmount, max, min } from '../../core/amounts.js';
+import { formatAmount, max, min, sum } from '../../core/amounts.js';
 import type { ChainDriver, Simulation } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Outflow } from '../../core/intent.js';
@@ -14,8 +14,7 @@ export function priceOf(
 ) {
   const { symbol, decimals } = info.native;
   const costOf = (each: Pick<Simulation, 'call' | 'fees'>) => codec.worstCaseFee(each.call, each.fees);
-  const total = (cost: typeof costOf) =>
-    (steps ?? [{ call, fees }]).reduce((sum, each) => sum + cost(each), 0n);
+  const total = (cost: typeof costOf) => sum((steps ?? [{ call, fees }]).map(cost));
   const worstCase = total(costOf);
   if (asked.maxFee !== undefined && worstCase > BigInt(asked.maxFee)) {
     throw new WaybillError('fee_above_max', {

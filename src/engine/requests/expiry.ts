@@ -6,7 +6,8 @@ import type { Request } from '../replay/archive.js';
 import type { State } from '../replay/state.js';
 import { assertNotEnded } from './refusals.js';
 
-const isLapsed = (state: State, request: Request, nowMs: number) =>
+/** It has expired unsigned, although no line says so yet. */
+export const isLapsed = (state: State, request: Request, nowMs: number): boolean =>
   request.nonce === undefined && state.isExpired(request, nowMs);
 
 /** The request as it stands once its expiry, if that has come, is on record. */

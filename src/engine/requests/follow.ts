@@ -12,7 +12,7 @@ import { ENGINE } from '../ledger/ledger.js';
 import { type RequestRef, requestOf } from '../lookup.js';
 import type { Request } from '../replay/archive.js';
 import { laneRefOf, type State } from '../replay/state.js';
-import { expireIfLapsed } from './expiry.js';
+import { expireIfLapsed, isLapsed } from './expiry.js';
 
 const FLUSH_MS = 20_000;
 const QUEUE_MS = 5000;
@@ -37,7 +37,7 @@ const isUnderway = (request: Request) => !request.settled && (isCommitted(reques
 export async function current(engine: Engine, ref: RequestRef): Promise<Request> {
   const [request, lapsed] = await engine.ledger.read((state) => {
     const found = requestOf(state, ref);
-    return [found, found.nonce === undefined && state.isExpired(found, engine.clock.now())] as const;
+    return [found, isLapsed(state, found, engine.clock.now())] as const;
   });
   return lapsed
     ? engine.ledger.commit(ENGINE, (tx) => expireIfLapsed(tx, requestOf(tx.state, request.id)))

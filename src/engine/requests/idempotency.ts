@@ -3,10 +3,11 @@ import { fingerprint, type Intent } from '../../core/intent.js';
 import type { Actor } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
-import { hasGivenUpKey, isOfPastEpoch } from '../replay/apply-transition.js';
+import { hasGivenUpKey, isOfPastEpoch } from '../replay/apply-opening.js';
 import type { Request } from '../replay/archive.js';
 import { keyLink, unreportedLink } from '../replay/links.js';
 import { laneRefOf, type State } from '../replay/state.js';
+import { isLapsed } from './expiry.js';
 import { keyRetired } from './refusals.js';
 
 const UNREPORTED_MS = 10 * 60_000;
@@ -39,8 +40,7 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
   if (asked.idempotencyKey !== undefined && state.retiredKeys.has(asked.idempotencyKey)) throw keyRetired();
   const earlier = precedent(state, asked);
   if (!earlier || isOfPastEpoch(state, earlier.intent)) return undefined;
-  const spent =
-    hasGivenUpKey(state, earlier) || (earlier.nonce === undefined && state.isExpired(earlier, nowMs));
+  const spent = hasGivenUpKey(state, earlier) || isLapsed(state, earlier, nowMs);
   if (asked.idempotencyKey === undefined) {
     const longAgo = earlier.settled && nowMs - endedAt(earlier) > UNREPORTED_MS;
     return spent || longAgo ? undefined : earlier;

@@ -23,7 +23,11 @@ export interface Simulated {
   deduplicated: boolean;
 }
 
-export function assertRoom(tx: Tx): void {
+/** For a call that has no duplicate, so that an earlier request under its key can only have lapsed. */
+export function makeWayFor(tx: Tx, asked: Asked): void {
+  const lapsed = precedent(tx.state, asked);
+  if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
+  admit(tx, asked.owner, asked);
   if (tx.state.open.size >= LIMITS.openRequests) expireLapsed(tx);
   if (tx.state.open.size < LIMITS.openRequests) return;
   throw new WaybillError('too_many_requests', {
@@ -43,14 +47,11 @@ interface Findings {
 }
 
 /** Under the lock: what was read of the chain becomes a request, unless its twin has got there first. */
-export function open(engine: Engine, tx: Tx, findings: Findings): Simulated {
+export function openRequest(engine: Engine, tx: Tx, findings: Findings): Simulated {
   const { asked, proposed, initcodeHash, signer, setting, simulation, price } = findings;
   const duplicate = duplicateOf(tx.state, asked, tx.now);
   if (duplicate) return { request: duplicate, deduplicated: true };
-  const lapsed = precedent(tx.state, asked);
-  if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
-  admit(tx, asked.owner, asked);
-  assertRoom(tx);
+  makeWayFor(tx, asked);
   const account = accountOf(tx.state, asked.accountId);
   const lane = enterLane(tx, { chain: asked.chain, signer }, account, setting.epoch, simulation);
   if (initcodeHash)
@@ -61,7 +62,6 @@ export function open(engine: Engine, tx: Tx, findings: Findings): Simulated {
     ...asked,
     lane: { signer, epoch: lane.epoch, route: setting.history.route },
     outflows: [...simulation.transfers, price.fee],
-
     inflows,
     completeness,
   };

@@ -31,6 +31,11 @@ export function keyRetired(requestId?: string): WaybillError {
   });
 }
 
+export function refuseAsRetired(tx: Tx, { id }: Request): void {
+  const { code, message } = keyRetired();
+  tx.record(id, { type: 'Refused', code, message });
+}
+
 /** Why a request that ended unsigned cannot go on. */
 function ended({ id: requestId, state, failure, verdict, intent }: Request): WaybillError {
   const hint = isAction(intent) ? 'Nothing was done. Its caller can ask again.' : SIMULATE_AGAIN;

@@ -1,6 +1,7 @@
 import { formatAmount, min } from '../../core/amounts.js';
+import type { ChainView } from '../../core/chain-view.js';
 import { WaybillError } from '../../core/errors.js';
-import type { Fees } from '../../core/intent.js';
+import type { Fees, Intent } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Engine } from '../engine.js';
 import type { Tx } from '../ledger/draft.js';
@@ -14,6 +15,11 @@ export interface Market {
   fees: Fees;
   height: number;
 }
+
+export const readMarket = async (view: ChainView, { call, fees }: Intent): Promise<Market> => ({
+  fees: await view.marketFees(call, fees),
+  height: view.head.number,
+});
 
 export interface Replacement {
   purpose: 'bump' | 'cancel';

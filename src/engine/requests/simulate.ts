@@ -15,7 +15,7 @@ import { type LaneRef, laneRefOf, type State } from '../replay/state.js';
 import { priceOf } from './ceiling.js';
 import { assertReady } from './gate.js';
 import { type Asked, duplicateOf, precedent } from './idempotency.js';
-import { open, type Simulated } from './open.js';
+import { openRequest, type Simulated } from './open.js';
 import { denial } from './refusals.js';
 import { preparedAssets } from './steps.js';
 
@@ -128,7 +128,7 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
       const price = priceOf(driver, signer, asked, simulation, budget);
       return engine.ledger.commit(actor, (tx) => {
         if (input.payee) accountOf(tx.state, input.payee);
-        return open(engine, tx, { asked, proposed, initcodeHash, signer, setting, simulation, price });
+        return openRequest(engine, tx, { asked, proposed, initcodeHash, signer, setting, simulation, price });
       });
     });
   } catch (error) {

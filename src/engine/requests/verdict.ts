@@ -15,7 +15,7 @@ export function judge(
   const verdict = evaluate(
     state.policy,
     effects,
-    (address, asset) => state.spending.spent({ chain: effects.chain, address, asset }, at),
+    state.spending.on(effects.chain, at),
     state.operators.size > 0,
   );
   const { owner } = effects;

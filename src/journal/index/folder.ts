@@ -2,21 +2,12 @@ import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, stat
 import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
-import { systemCode } from '../../core/errors.js';
+import { ifPresent } from '../../core/files.js';
 import type { IndexFiles } from '../../core/index-files.js';
 import { readRange } from '../file-lines.js';
 
 const LOCK = 'lock';
 const UNUSED_MS = 7 * 24 * 60 * 60 * 1000;
-
-function ifPresent<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (systemCode(error) === 'ENOENT') return undefined;
-    throw error;
-  }
-}
 
 /** Each edition has a folder of its own, so that old and new processes do not undo each other's work. */
 export function indexFolder(root: string, edition: string): IndexFiles {

@@ -1,8 +1,8 @@
 import { atMost } from '../../core/clock.js';
 import { inTurn } from '../../core/in-turn.js';
 import type { Position, Snapshot, Storage, StoredLine } from '../../core/store.js';
-import { noJournal } from '../file-snapshot.js';
 import { damaged } from '../line.js';
+import { noJournal } from '../refusals.js';
 import { type Connection, literal } from './connection.js';
 import { PostgresLeases } from './leases.js';
 import { CHANNEL } from './schema.js';

@@ -10,7 +10,7 @@ import type {
   StoredLine,
 } from '../../core/store.js';
 import { damaged } from '../line.js';
-import { assertAtHome } from '../move-marker.js';
+import { assertAtHome } from '../refusals.js';
 import { type Connection, type DatabaseAddress, literal } from './connection.js';
 import { Database, type Link } from './database.js';
 import { assertMayWrite } from './fitness.js';

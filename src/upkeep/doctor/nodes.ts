@@ -1,4 +1,5 @@
-import { type EvmChainConfig, evmDriver } from '../../chains/evm/driver.js';
+import type { EvmChainConfig } from '../../chains/evm/config.js';
+import { evmDriver } from '../../chains/evm/driver.js';
 import { otherChain } from '../../chains/gno/node.js';
 import { routeOf } from '../../chains/gno/route.js';
 import { httpTransport } from '../../chains/rpc/transport.js';

@@ -8,25 +8,15 @@ import { effects } from '../effects.js';
 import { erc20 } from '../erc20.js';
 import { NATIVE } from '../native.js';
 import type { Node } from '../node.js';
-import { blockOf, Data, Quantity } from '../schemas.js';
-import { type Asset, COIN, readAllowance, readAsset, readTokenBalance, spellAsset } from '../tokens.js';
-import { type Bargain, breachOf } from './rehearsal.js';
+import { readCode } from '../node.js';
+import { blockOf } from '../schemas.js';
+import { type Asset, COIN, readAllowance, readAsset, readBalance, spellSum } from '../tokens.js';
+import { breachOf } from './rehearsal.js';
+import { type Bargain, bargainFor, type Trade } from './trade.js';
 
 const WIDE_SLIPPAGE_BPS = 500;
 
-/** An order whose tokens the chain has vouched for. */
-export interface Trade {
-  user: string;
-  src: Asset;
-  dest: Asset;
-  amount: bigint;
-  slippageBps: number;
-}
-
 type Transactions = PlanCall['transactions'];
-
-const spell = (amount: bigint, asset: Asset) =>
-  `${formatAmount(amount, asset.decimals)} ${spellAsset(asset)}`;
 
 const parseToken = (text: string, field: string) =>
   assetOfToken(text) === NATIVE ? NATIVE : parseAddress(text, field);
@@ -70,7 +60,7 @@ function approvals({ src, amount }: Trade, router: string, allowance: bigint | u
   return [
     // USDT, and the tokens that copied it, revert an approval that is made over another.
     ...(allowance > 0n ? [approve(`reset the allowance of the router ${router} to 0`, 0n)] : []),
-    approve(`approve exactly ${spell(amount, src)} for the router ${router}`, amount),
+    approve(`approve exactly ${spellSum(src, amount)} for the router ${router}`, amount),
   ];
 }
 
@@ -96,18 +86,15 @@ async function rehearse(node: Node, bargain: Bargain, transactions: Transactions
 }
 
 async function readWallet(node: Node, { user, src }: Trade, router: string) {
-  const { endpoint, at, network } = node;
   const [code, balance, allowance] = await Promise.all([
-    endpoint.read(Data, 'eth_getCode', router, at),
-    src.asset === NATIVE
-      ? endpoint.read(Quantity, 'eth_getBalance', user, at)
-      : readTokenBalance(node, src.asset, user),
+    readCode(node, router),
+    readBalance(node, src.asset, user),
     src.asset === NATIVE ? undefined : readAllowance(node, src.asset, user, router),
   ]);
   if (code !== '0x') return { balance, allowance };
   // A call to it would succeed, and the coins that it sent would be lost.
   throw new WaybillError('unsupported_chain', {
-    message: `The node of ${network.id} shows no contract at the router's address.`,
+    message: `The node of ${node.network.id} shows no contract at the router's address.`,
     hint: 'Have the operator check the RPC URL.',
   });
 }
@@ -121,23 +108,19 @@ export async function draftSwap(
   const { user, src, dest, amount, slippageBps } = trade;
   const { router, minimum, estimate, feeBps } = route;
   const { balance, allowance } = await readWallet(node, trade, router);
-  const exchange = `${spell(amount, src)} for at least ${spell(minimum, dest)}`;
+  const exchange = `${spellSum(src, amount)} for at least ${spellSum(dest, minimum)}`;
   const transactions = [
     ...approvals(trade, router, allowance),
     { purpose: `swap ${exchange}`, ...route.call },
   ];
-  const amountBaseUnits = `${amount}`;
-  const bargain: Bargain = {
-    sold: { kind: 'transfer', from: user, to: router, ...src, amountBaseUnits, certainty: 'exact' },
-    bought: { to: user, ...dest, amountBaseUnits: `${minimum}`, certainty: 'minimum' },
-  };
+  const bargain = bargainFor(trade, router, minimum);
   const { completeness, warnings } =
     balance >= amount
       ? await rehearse(node, bargain, transactions)
       : {
           completeness: 'partial' as const,
           warnings: [
-            `The wallet holds only ${spell(balance, src)}, so the swap could not be simulated and would fail now.`,
+            `The wallet holds only ${spellSum(src, balance)}, so the swap could not be simulated and would fail now.`,
           ],
         };
   if (slippageBps > WIDE_SLIPPAGE_BPS)
@@ -163,7 +146,7 @@ export async function draftSwap(
         asset: src.asset,
         forAsset: dest.asset,
         amount: formatAmount(amount, src.decimals),
-        amountBaseUnits,
+        amountBaseUnits: `${amount}`,
         slippageBps: `${slippageBps}`,
       },
       call: { transactions, publicNode, ...(node.genesis && { genesis: node.genesis }) },

@@ -2,10 +2,11 @@ import type { ChainDriver } from '../../../core/driver.js';
 import { invariant, WaybillError } from '../../../core/errors.js';
 import { type Planner, planOf } from '../../../core/plan.js';
 import type { SwapService } from '../../../core/swap.js';
-import type { EvmChainConfig } from '../driver.js';
+import type { EvmChainConfig } from '../config.js';
 import type { Node } from '../node.js';
 import { EvmView } from '../view.js';
 import { draftSwap, readTrade } from './plan.js';
+import { routeRequest } from './trade.js';
 
 export interface PlanChain extends EvmChainConfig {
   /** Nobody chose its node. */
@@ -42,17 +43,7 @@ export function evmPlanner(
         });
       // The service is asked between the two reads, since a read is repeated on another node if it fails.
       const trade = await onNode((node) => readTrade(node, order));
-      const { src, dest, amount, user } = trade;
-      const route = await service.route({
-        chainId: order.chainId,
-        srcToken: src.asset,
-        srcDecimals: src.decimals,
-        destToken: dest.asset,
-        destDecimals: dest.decimals,
-        amount,
-        user,
-        slippageBps: order.slippageBps,
-      });
+      const route = await service.route(routeRequest(order.chainId, trade));
       return onNode((node) => draftSwap(node, trade, route, isPublic));
     },
 

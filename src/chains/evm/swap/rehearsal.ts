@@ -1,4 +1,4 @@
-import { formatAmount, totalOf } from '../../../core/amounts.js';
+import { totalOf } from '../../../core/amounts.js';
 import type { Reading, Setting } from '../../../core/driver.js';
 import { WaybillError } from '../../../core/errors.js';
 import type { Inflow, Outflow } from '../../../core/intent.js';
@@ -7,18 +7,10 @@ import { type Effects, effects } from '../effects.js';
 import { later } from '../execution.js';
 import { NATIVE } from '../native.js';
 import type { Node } from '../node.js';
+import { readCode } from '../node.js';
 import { readAccount } from '../preflight.js';
-import { Data } from '../schemas.js';
-import { readTokenBalance, spellAsset } from '../tokens.js';
-
-/** The most that may leave and the least that must arrive. */
-export interface Bargain {
-  sold: Outflow;
-  bought: Inflow;
-}
-
-export const spellSum = (flow: Outflow | Inflow, amount: bigint | string = flow.amountBaseUnits): string =>
-  `${formatAmount(amount, flow.decimals)} ${spellAsset(flow)}`;
+import { holdsTooLittle, readBalance, spellFlow, spellSum } from '../tokens.js';
+import type { Bargain } from './trade.js';
 
 const total = (flows: readonly (Outflow | Inflow)[], asset: string) =>
   totalOf(flows.filter((flow) => flow.asset === asset));
@@ -26,7 +18,7 @@ const total = (flows: readonly (Outflow | Inflow)[], asset: string) =>
 /** The route inside the calldata is opaque, so only a run shows that it takes nothing more. */
 export function breachOf({ outflows, inflows }: Effects, { sold, bought }: Bargain): string | undefined {
   const stray = outflows.find(({ kind, asset }) => kind !== 'transfer' || asset !== sold.asset);
-  if (stray) return `it also makes a ${stray.kind} of ${spellSum(stray)} to ${stray.to}`;
+  if (stray) return `it also makes a ${stray.kind} of ${spellFlow(stray)} to ${stray.to}`;
   const [taken, given] = [total(outflows, sold.asset), total(inflows, bought.asset)];
   if (taken > BigInt(sold.amountBaseUnits)) return `it takes ${spellSum(sold, taken)}`;
   if (given < BigInt(bought.amountBaseUnits))
@@ -46,8 +38,8 @@ export async function rehearseSwap(
     effects(node, sold.from, calls, { tokens: [...listedAssets, sold.asset, bought.asset] }),
   );
   const [code, held, account] = await Promise.all([
-    node.endpoint.read(Data, 'eth_getCode', sold.to, node.at),
-    sold.asset === NATIVE ? undefined : readTokenBalance(node, sold.asset, sold.from),
+    readCode(node, sold.to),
+    sold.asset === NATIVE ? undefined : readBalance(node, sold.asset, sold.from),
     readAccount(node, sold.from, sold.asset === NATIVE ? sold.amountBaseUnits : '0'),
   ]);
   // A call to an address with no code succeeds, and would keep the coin that it is sent.
@@ -57,12 +49,8 @@ export async function rehearseSwap(
       hint: 'Nothing was signed. Check that the node is on the right chain.',
     });
   }
-  if (held !== undefined && held < BigInt(sold.amountBaseUnits)) {
-    throw new WaybillError('insufficient_funds', {
-      message: `${sold.from} holds ${spellSum(sold, held)}, which is less than the amount.`,
-      hint: 'Fund the account, then simulate again with the same idempotency key.',
-    });
-  }
+  if (held !== undefined && held < BigInt(sold.amountBaseUnits))
+    throw holdsTooLittle(sold.from, spellSum(sold, held));
   const found = await running;
   const breach = found.gasUsed && breachOf(found, bargain);
   if (breach) {

@@ -1,4 +1,4 @@
-import { formatAmount, min, parsePositiveAmount, respellAmount } from '../../../core/amounts.js';
+import { formatAmount, min, parsePositiveAmount, respellAmount, sum } from '../../../core/amounts.js';
 import type { Codec } from '../../../core/codec.js';
 import type { Setting, Simulation } from '../../../core/driver.js';
 import { WaybillError } from '../../../core/errors.js';
@@ -12,8 +12,9 @@ import { later } from '../execution.js';
 import { quoteFees, readGasPrices, SURCHARGE_WARNING } from '../fees.js';
 import { NATIVE } from '../native.js';
 import type { Network, Node } from '../node.js';
-import { asAddress, parseAsset, readAllowance, readAsset } from '../tokens.js';
-import { type Bargain, rehearseSwap, spellSum } from './rehearsal.js';
+import { asAddress, parseAsset, readAllowance, readAsset, spellFlow } from '../tokens.js';
+import { rehearseSwap } from './rehearsal.js';
+import { type Bargain, bargainFor, routeRequest } from './trade.js';
 
 export const SWAP = 'swap';
 
@@ -48,7 +49,7 @@ function allowanceStep({ sold }: Bargain, action: 'reset' | 'approve' | 'revoke'
   const amount = action === 'approve' ? BigInt(sold.amountBaseUnits) : 0n;
   const summaries = {
     reset: `Set the allowance of ${spender} to zero, as some tokens demand before a new one.`,
-    approve: `Let ${spender} take exactly ${spellSum(sold)}.`,
+    approve: `Let ${spender} take exactly ${spellFlow(sold)}.`,
     revoke: `If the swap is not made, set the allowance of ${spender} to zero again.`,
   };
   return {
@@ -92,38 +93,20 @@ export async function simulateSwap(
   feeBudget: bigint | undefined,
 ): Promise<Simulation> {
   const { asset = '', forAsset = '', slippageBps } = operation;
-  const [from, to] = await use(setting, (node) =>
+  const [src, dest] = await use(setting, (node) =>
     Promise.all([readAsset(node, asset), readAsset(node, forAsset)]),
   );
-  const amount = parsePositiveAmount(operation.amount ?? '', from.decimals);
-  const route = await service.route({
-    chainId: network.chainId,
-    srcToken: asset,
-    srcDecimals: from.decimals,
-    destToken: forAsset,
-    destDecimals: to.decimals,
-    amount,
-    user: signer,
-    slippageBps: Number(slippageBps),
-  });
+  const amount = parsePositiveAmount(operation.amount ?? '', src.decimals);
+  const trade = { user: signer, src, dest, amount, slippageBps: Number(slippageBps) };
+  const route = await service.route(routeRequest(network.chainId, trade));
   const router = routerOf(network.id) ?? '';
-  const bargain: Bargain = {
-    sold: {
-      kind: 'transfer',
-      from: signer,
-      to: router,
-      ...from,
-      amountBaseUnits: `${amount}`,
-      certainty: 'exact',
-    },
-    bought: { to: signer, ...to, amountBaseUnits: `${route.minimum}`, certainty: 'minimum' },
-  };
+  const bargain = bargainFor(trade, router, route.minimum);
   const { sold, bought } = bargain;
   const main: Draft = {
     role: 'main',
     operation: { ...operation, type: 'swap_step', action: 'swap' },
     call: evmCall({ ...route.call }),
-    summary: `Swap ${spellSum(sold)} for at least ${spellSum(bought)}.`,
+    summary: `Swap ${spellFlow(sold)} for at least ${spellFlow(bought)}.`,
   };
 
   return use(setting, async (node) => {
@@ -137,10 +120,7 @@ export async function simulateSwap(
     const quoted = await Promise.all(
       gassed.map(async (step) => ({ step, ...(await quoteFees(node, step.call, await prices)) })),
     );
-    const atMarket = quoted.reduce(
-      (sum, { step, market }) => sum + codec.worstCaseFee(step.call, market),
-      0n,
-    );
+    const atMarket = sum(quoted.map(({ step, market }) => codec.worstCaseFee(step.call, market)));
     const steps = quoted.map(({ step, market, floor }) => {
       if (feeBudget === undefined || feeBudget >= atMarket) return { ...step, fees: market };
       const share = (feeBudget * codec.worstCaseFee(step.call, market)) / atMarket;
@@ -156,7 +136,7 @@ export async function simulateSwap(
       transfers: [sold],
       inflows: [bought],
       completeness: found.completeness,
-      description: `Swap ${spellSum(sold)} from ${signer} for at least ${spellSum(bought)} on ${network.id}. At the quoted price, ${formatAmount(route.estimate, to.decimals)} would arrive.`,
+      description: `Swap ${spellFlow(sold)} from ${signer} for at least ${spellFlow(bought)} on ${network.id}. At the quoted price, ${formatAmount(route.estimate, dest.decimals)} would arrive.`,
       warnings: [
         ...found.warnings,
         ...(kept

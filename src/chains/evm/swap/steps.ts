@@ -3,14 +3,16 @@ import { hasCode, invariant, WaybillError } from '../../../core/errors.js';
 import { assertFreshBlock } from '../../../core/freshness.js';
 import { type Intent, transfersOf } from '../../../core/intent.js';
 import { NodeFault } from '../../rpc/endpoint.js';
-import { type EvmCall, evmCall, type Step } from '../codec.js';
+import { evmCall, type Step } from '../codec.js';
 import { execute, later } from '../execution.js';
 import { quoteFees, readGasPrices } from '../fees.js';
+import { callWithGas, cancelGasFor, gasLimit } from '../gas.js';
 import type { Node } from '../node.js';
-import { cancelGasFor, gasLimit, readAccount } from '../preflight.js';
+import { readAccount } from '../preflight.js';
 import { Quantity } from '../schemas.js';
-import { type Bargain, rehearseSwap } from './rehearsal.js';
+import { rehearseSwap } from './rehearsal.js';
 import type { SwapParts } from './simulate.js';
+import { type Bargain, routeRequest } from './trade.js';
 
 // An old quote still holds its minimum, and lets the router keep whatever the price has gained since.
 const QUOTE_LASTS_MS = 30_000;
@@ -25,15 +27,15 @@ function bargainOf(intent: Intent): Bargain {
 
 async function rebuild({ service, network }: SwapParts, intent: Intent): Promise<Step> {
   const { sold, bought } = bargainOf(intent);
-  const { call } = await service.route({
-    chainId: network.chainId,
-    srcToken: sold.asset,
-    srcDecimals: sold.decimals,
-    destToken: bought.asset,
-    destDecimals: bought.decimals,
-    amount: BigInt(sold.amountBaseUnits),
+  const trade = {
     user: sold.from,
+    src: sold,
+    dest: bought,
+    amount: BigInt(sold.amountBaseUnits),
     slippageBps: Number(intent.operation.slippageBps),
+  };
+  const { call } = await service.route({
+    ...routeRequest(network.chainId, trade),
     atLeast: BigInt(bought.amountBaseUnits),
   });
   return evmCall({ ...call });
@@ -73,12 +75,7 @@ function planWith(
     const reading = await (rest.length > 0
       ? rehearseRest(node, intent, rest, setting)
       : readAccount(node, signer, '0'));
-    const [gas, cancelGas] = [gasLimit(await estimate, network.rules.gasCap), await cancelling];
-    const call: EvmCall = {
-      ...step,
-      gas: `${gas}`,
-      ...(cancelGas && cancelGas < gas ? { cancelGas: `${cancelGas}` } : {}),
-    };
+    const call = callWithGas(step, gasLimit(await estimate, network.rules.gasCap), await cancelling);
     const { market, floor } = await quoteFees(node, call, await prices);
     const fees = codec.fit(call, floor, market, feeBudget);
     return { ...reading, call, fees, minimumFee: codec.worstCaseFee(call, floor), warnings: [] };
