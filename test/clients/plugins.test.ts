@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { WaybillPlugin } from '../../.opencode/plugins/waybill.js';
@@ -6,24 +6,19 @@ import { WaybillPlugin } from '../../.opencode/plugins/waybill.js';
 const read = (path) => JSON.parse(readFileSync(path, 'utf8'));
 const { name, version, files } = read('package.json');
 
+const SKILLS = readdirSync('skills').filter((entry) => !entry.startsWith('.'));
+
+// A manifest's paths start beside its folder. Codex passes over "./" in silence, and so is given each skill.
 test.each([
-  'skills/.claude-plugin/plugin.json',
-  'skills/.codex-plugin/plugin.json',
-  '.cursor-plugin/plugin.json',
-  'gemini-extension.json',
-])("%s is shipped at the package's version, with the skills and no server", (path) => {
+  ['skills/.claude-plugin/plugin.json', './'],
+  ['skills/.codex-plugin/plugin.json', SKILLS.map((skill) => `./${skill}`)],
+  ['.cursor-plugin/plugin.json', './skills/'],
+  ['gemini-extension.json', undefined],
+])("%s is shipped at the package's version, with the skills and no server", (path, skills) => {
   const manifest = read(path);
   expect(manifest).toMatchObject({ name, version });
-  expect(files).toContain(path.split('/')[0]);
-  expect(
-    existsSync(
-      resolve(
-        path.replace(/(\.\w+-plugin\/)?[\w-]+\.json$/, ''),
-        manifest.skills ?? 'skills',
-        'waybill/SKILL.md',
-      ),
-    ),
-  ).toBe(true);
+  expect(files).toEqual(expect.arrayContaining([path.split('/')[0], 'skills']));
+  expect(manifest.skills).toEqual(skills);
   expect(manifest).not.toHaveProperty('mcpServers');
 });
 
