@@ -1,17 +1,11 @@
-import { type SpawnSyncOptions, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import envPaths from 'env-paths';
+import { cached, run } from './programs.js';
 
 const MODULE = 'github.com/gnolang/gno';
 export const GNO_COMMIT = '1bf8b2826b7deec7648c6c17851b089cb078d04e';
 const PROGRAMS = ['gnoland', 'gnokey'];
-
-export function run(command: string, args: string[], options: SpawnSyncOptions): void {
-  const { status, error } = spawnSync(command, args, { stdio: 'inherit', ...options });
-  if (error) throw error;
-  if (status !== 0) process.exit(status ?? 1);
-}
 
 type Programs = { GNO_BIN: string; GNOROOT: string } | { lacking: string };
 
@@ -37,10 +31,10 @@ function install(): Programs {
   const module: { Dir: string; Version: string; Error?: string } = JSON.parse(stdout);
   if (module.Error) return { lacking: `the Go module cannot be had.\n${module.Error}` };
 
-  const bin = join(envPaths('waybill-tests', { suffix: '' }).cache, `gno-${GNO_COMMIT}`);
+  const bin = cached(`gno-${GNO_COMMIT}`);
   const missing = PROGRAMS.filter((program) => !existsSync(join(bin, program)));
   const packages = missing.map((program) => `${MODULE}/gno.land/cmd/${program}@${module.Version}`);
-  if (packages.length > 0) run('go', ['install', ...packages], { env: { ...env, GOBIN: bin } });
+  if (packages.length > 0) run('go', ['install', ...packages], { ...env, GOBIN: bin });
   return { GNO_BIN: bin, GNOROOT: module.Dir };
 }
 

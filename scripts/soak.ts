@@ -1,20 +1,18 @@
 import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
-
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
+import { parseGoDuration } from '../src/config/gno/duration.js';
 
 // Each round is a new process with a new seed, so memory stays flat and a soak overruns by one round at most.
 const RUNS_PER_ROUND = 100;
 
 const [duration = '10m', ...extra] = process.argv.slice(2);
-const [, count, unit = ''] = /^(\d+)([smh])$/.exec(duration) ?? [];
-const unitMs = UNIT_MS[unit];
-if (unitMs === undefined || extra.length > 0) {
+const ms = parseGoDuration(duration);
+if (ms === undefined || extra.length > 0) {
   console.error('Usage: npm run test:soak -- <duration>, such as 90s, 10m or 8h.');
   process.exit(2);
 }
 
-const end = performance.now() + Number(count) * unitMs;
+const end = performance.now() + ms;
 let runs = 0;
 do {
   const seed = randomInt(2 ** 31);

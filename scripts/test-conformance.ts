@@ -1,7 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import envPaths from 'env-paths';
+import { cached, run } from './programs.js';
 
 const SUITE_VERSION = '0.1.16';
 const NODE_VERSION = '22.24.0';
@@ -9,14 +8,8 @@ const NODE_VERSION = '22.24.0';
 // The suite does not start on Node 20. Among our own packages, this one would become the `node` of every script.
 const needsNode = Number.parseInt(process.versions.node, 10) < 22;
 const nodePackage = `node-${process.platform}-${process.arch}`;
-const folder = join(
-  envPaths('waybill-tests', { suffix: '' }).cache,
-  `conformance-${SUITE_VERSION}${needsNode ? `-node-${NODE_VERSION}` : ''}`,
-);
+const folder = cached(`conformance-${SUITE_VERSION}${needsNode ? `-node-${NODE_VERSION}` : ''}`);
 const installed = join(folder, 'installed');
-
-const run = (command: string, args: string[], env = process.env) =>
-  execFileSync(command, args, { stdio: 'inherit', env });
 
 if (!existsSync(installed)) {
   const packages = [

@@ -1,4 +1,5 @@
-import { gnoPrograms, run } from './gno-programs.js';
+import { gnoPrograms } from './gno-programs.js';
+import { run } from './programs.js';
 
 const programs = gnoPrograms();
 if ('lacking' in programs) {
@@ -8,4 +9,4 @@ if ('lacking' in programs) {
 }
 
 const env = { ...process.env, ...programs };
-run('vitest', ['run', '--config', 'test/gnoland/vitest.config.ts', ...process.argv.slice(2)], { env });
+run('vitest', ['run', '--config', 'test/gnoland/vitest.config.ts', ...process.argv.slice(2)], env);

@@ -16,7 +16,7 @@ import { WaybillError } from './core/errors.js';
 import type { Engine } from './engine/engine.js';
 import type { Home } from './home/home.js';
 import type { GnoContext } from './operations/gno/context.js';
-import { lookupFor, resolveOutside, trustOf } from './services/outbound.js';
+import { lookupFor, resolveOutside, trustOf } from './services/outbound-policy.js';
 
 const PROBE_MS = 2000;
 const MOST_PROFILES = 64;

@@ -28,3 +28,12 @@ export function assertNoStray(env: Env, prefix: string, isKnown: (name: string) 
       'Correct its name, or unset it.',
     );
 }
+
+/** Whatever the parser of an amount or an address would call it, in a setting it is `invalid_config`. */
+export function asSetting<T>(parse: () => T): T {
+  try {
+    return parse();
+  } catch (error) {
+    throw error instanceof WaybillError ? invalidConfig(error.message, error.hint) : error;
+  }
+}

@@ -17,10 +17,12 @@ export interface Places {
   oldWalletFile: string | undefined;
 }
 
-/** An MCP client's configuration passes through no shell, so nothing else expands `~`. */
+/** Settings pass through no shell, so nothing else expands `~`. */
+export const withHome = (path: string): string => path.replace(/^~(?=\/|$)/, homedir);
+
 export function pathIn(env: Env, name: string): string | undefined {
-  const path = variable(env, name)?.replace(/^~(?=\/|$)/, homedir);
-  return path === undefined ? undefined : resolve(path);
+  const path = variable(env, name);
+  return path === undefined ? undefined : resolve(withHome(path));
 }
 
 /** A vault that was placed by name remembers where its journal is. */

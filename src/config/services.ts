@@ -1,15 +1,15 @@
 import { statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
-import { secretsOf } from '../chains/rpc/url-secrets.js';
 import { systemCode } from '../core/errors.js';
 import { readTextIfPresent } from '../core/files.js';
 import { CITRATE } from '../core/node-reader.js';
+import { secretsOf } from '../core/url-secrets.js';
 import { namesLoopback } from '../services/addresses.js';
 import type { CoreConfig } from '../services/citrate-core.js';
 import type { FaucetConfig } from '../services/citrate-faucet.js';
 import type { KuboConfig } from '../services/kubo.js';
 import { type Env, invalidConfig, variable } from './invalid.js';
+import { withHome } from './places.js';
 import type { ConfigFile } from './schema.js';
 import { urlOf } from './url.js';
 
@@ -29,8 +29,8 @@ export interface ServiceSettings {
 
 /** A URL that Citrate takes from a variable, and `config.toml` may give too. */
 function statedUrl(env: Env, name: string, key: string, configured: string | undefined) {
-  const [fromEnv, fromFile] = [variable(env, name), configured];
-  const [first, second] = [fromEnv && urlOf(name, fromEnv), fromFile && urlOf(key, fromFile)];
+  const fromEnv = variable(env, name);
+  const [first, second] = [fromEnv && urlOf(name, fromEnv), configured && urlOf(key, configured)];
   if (first && second && first.href !== second.href)
     throw invalidConfig(`${name} and ${key} differ.`, 'Remove one of them.');
   const url = first || second;
@@ -39,7 +39,7 @@ function statedUrl(env: Env, name: string, key: string, configured: string | und
 
 /** A server's working folder is whatever its client chose, so a relative path could mean anything. */
 function pathOf(key: string, text: string): string {
-  const path = text.replace(/^~(?=\/|$)/, homedir);
+  const path = withHome(text);
   if (isAbsolute(path)) return path;
   throw invalidConfig(`${key} is not an absolute path.`, 'Begin it with / or ~/.');
 }

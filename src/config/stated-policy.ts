@@ -11,7 +11,7 @@ import { assetKey } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import { describeIssue } from '../core/validation.js';
 import { assetRules, type ChainRules, type StatedPolicy, type UnpinnedToken } from '../policy/policy.js';
-import { type Env, invalidConfig, variable } from './invalid.js';
+import { asSetting, type Env, invalidConfig, variable } from './invalid.js';
 import { type ConfigFile, PolicySection } from './schema.js';
 import { chainIdOf, configuredTokens } from './tokens.js';
 
@@ -113,7 +113,7 @@ export function statedPolicy(config: ConfigFile, env: Env): StatedPolicy {
   }
   const section = fromEnv ?? config.policy;
   if (!section) return { depths };
-  try {
+  return asSetting(() => {
     const unpinned: UnpinnedToken[] = [];
     const chains = Object.entries(section).map(
       ([chain, rules]) =>
@@ -129,7 +129,5 @@ export function statedPolicy(config: ConfigFile, env: Env): StatedPolicy {
       depths,
       ...(unpinned.length > 0 && { unpinned }),
     };
-  } catch (error) {
-    throw error instanceof WaybillError ? invalidConfig(error.message, error.hint) : error;
-  }
+  });
 }

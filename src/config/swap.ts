@@ -1,7 +1,7 @@
 import type { EvmChainConfig } from '../chains/evm/config.js';
 import type { PlanChain } from '../chains/evm/swap/planner.js';
-import { secretsOf } from '../chains/rpc/url-secrets.js';
 import { routerOf } from '../core/swap-routers.js';
+import { secretsOf } from '../core/url-secrets.js';
 import type { ParaswapConfig } from '../services/paraswap-api.js';
 import { DEFAULT_RPC_TIMEOUT_SECONDS } from './chains.js';
 import { assertNoStray, type Env, invalidConfig, variable } from './invalid.js';

@@ -1,8 +1,7 @@
 import { parseAddress } from '../chains/evm/address.js';
 import { rulesFor } from '../chains/evm/rules.js';
 import type { NamedToken } from '../core/driver.js';
-import { WaybillError } from '../core/errors.js';
-import { invalidConfig } from './invalid.js';
+import { asSetting, invalidConfig } from './invalid.js';
 import type { ChainSection } from './schema.js';
 
 export const chainIdOf = (chain: string): number => Number(chain.slice('eip155:'.length));
@@ -16,10 +15,6 @@ export function configuredTokens(chain: string, section: ChainSection = {}): Nam
     if (taken.has(name.toLowerCase()))
       throw invalidConfig(`${field} has the name of the native coin, a unit or another token.`, 'Rename it.');
     taken.add(name.toLowerCase());
-    try {
-      return { name, address: parseAddress(text, field) };
-    } catch (error) {
-      throw error instanceof WaybillError ? invalidConfig(error.message, error.hint) : error;
-    }
+    return { name, address: asSetting(() => parseAddress(text, field)) };
   });
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { ageMs, type Clock, type Moment, moment } from '../core/clock.js';
 import { sha256 } from '../core/digest.js';
 import { hasCode, WaybillError } from '../core/errors.js';
+import { inTurn } from '../core/in-turn.js';
 import { type Operator, openOperator } from '../custody/operator-keys.js';
 import { sealedKeyOf } from '../engine/control/operators.js';
 import type { Engine } from '../engine/engine.js';
@@ -28,16 +29,14 @@ class Guesses {
   #wrong = 0;
   #pausedUntil = 0;
   #queued = 0;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #inOrder = inTurn();
 
   constructor(readonly clock: Clock) {}
 
   async try<T>(guess: () => Promise<T>): Promise<T> {
     if (this.#queued >= MOST_QUEUED) throw tooMany(1000);
     this.#queued++;
-    const turn = this.#last.then(() => this.#judge(guess));
-    this.#last = turn.catch(() => undefined).then(() => this.#queued--);
-    return turn;
+    return this.#inOrder(() => this.#judge(guess).finally(() => this.#queued--));
   }
 
   async #judge<T>(guess: () => Promise<T>): Promise<T> {

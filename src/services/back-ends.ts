@@ -8,7 +8,7 @@ export const backEndId = (kind: string, url: URL): string => `${kind}:${sha256(u
 
 export function below(base: string | URL, path: string): URL {
   const url = new URL(base);
-  url.pathname = `${url.pathname.replace(/\/$/, '')}/${path}`;
+  url.pathname = `${url.pathname.replace(/\/+$/, '')}/${path}`;
   return url;
 }
 

@@ -2,8 +2,10 @@ import * as z from 'zod';
 import { hasCode } from '../core/errors.js';
 import { parseJson } from '../core/json.js';
 import { scrub } from '../core/text.js';
+import { credentialsOf } from '../core/url-secrets.js';
 import { below } from './back-ends.js';
-import { type Fetched, fetchBounded, type Trust, Unreachable } from './outbound.js';
+import { type Fetched, fetchBounded, Unreachable } from './outbound.js';
+import type { Trust } from './outbound-policy.js';
 
 const GRANT_TIMEOUT_MS = 30_000;
 const LIMITS_TIMEOUT_MS = 5000;
@@ -59,13 +61,7 @@ function hexHash(hash: string): string | undefined {
 }
 
 /** A faucet's error may quote the request, and so a credential in its URL. */
-function said({ url }: Fetched, text: string): string {
-  const secrets = [url.username, url.password, ...url.searchParams.values()];
-  return scrub(
-    text,
-    secrets.filter((secret) => secret.length > 2),
-  );
-}
+const said = ({ url }: Fetched, text: string) => scrub(text, credentialsOf(url));
 
 /** Any answer but a grant. */
 function otherAnswer(reply: Fetched): Grant {

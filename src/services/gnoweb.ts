@@ -1,7 +1,8 @@
 import { Parser } from 'htmlparser2';
 import { WaybillError } from '../core/errors.js';
 import { namesLoopback } from './addresses.js';
-import { type Fetched, fetchBounded, type Trust, Unreachable } from './outbound.js';
+import { type Fetched, fetchBounded, Unreachable } from './outbound.js';
+import type { Trust } from './outbound-policy.js';
 
 const TIMEOUT_MS = 10_000;
 const PAGE_BYTES = 1024 * 1024;

@@ -2,7 +2,9 @@ import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
 import { parseJson } from '../core/json.js';
 import { scrub } from '../core/text.js';
-import { fetchBounded, type Trust, Unreachable } from './outbound.js';
+import { credentialsOf } from '../core/url-secrets.js';
+import { fetchBounded, Unreachable } from './outbound.js';
+import type { Trust } from './outbound-policy.js';
 
 const TIMEOUT_MS = 10_000;
 const REPLY_BYTES = 4 * 1024 * 1024;
@@ -117,8 +119,6 @@ export class Indexer {
 
   /** An error may quote the request, and so a credential in its URL. */
   #scrub(text: string): string {
-    const { username, password, searchParams } = this.#url;
-    const secrets = [username, password, ...searchParams.values()].filter((secret) => secret.length > 2);
-    return scrub(text, secrets).replaceAll('<', '&lt;');
+    return scrub(text, credentialsOf(this.#url)).replaceAll('<', '&lt;');
   }
 }

@@ -2,9 +2,11 @@ import * as z from 'zod';
 import type { Clock } from '../core/clock.js';
 import type { ErrorCode } from '../core/error-codes.js';
 import { WaybillError } from '../core/errors.js';
+import { inTurn } from '../core/in-turn.js';
 import { isRecord, parseJson } from '../core/json.js';
 import { scrub } from '../core/text.js';
 import { describeIssue } from '../core/validation.js';
+import { below } from './back-ends.js';
 import { type Fetched, fetchBounded, Unreachable } from './outbound.js';
 
 export interface ParaswapConfig {
@@ -77,7 +79,7 @@ export class ParaswapApi {
   readonly #config: ParaswapConfig;
   readonly #clock: Clock;
   readonly #fetch: typeof fetchBounded;
-  #lastTurn: Promise<void> = Promise.resolve();
+  readonly #inOrder = inTurn();
   #nextAt = Number.NEGATIVE_INFINITY;
 
   constructor(config: ParaswapConfig, clock: Clock, fetch = fetchBounded) {
@@ -92,8 +94,7 @@ export class ParaswapApi {
     query: Record<string, string | number | bigint | boolean>,
     json?: object,
   ): Promise<z.output<Shape>> {
-    const url = new URL(this.#config.url);
-    url.pathname = `${url.pathname.replace(/\/+$/, '')}/${path}`;
+    const url = below(this.#config.url, path);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, `${value}`);
     let reply = await this.#send(url, json);
     // Another process may have used this second's request. Neither call has an effect, so one retry is safe.
@@ -107,11 +108,10 @@ export class ParaswapApi {
 
   #turn(): Promise<void> {
     const clock = this.#clock;
-    this.#lastTurn = this.#lastTurn.then(async () => {
+    return this.#inOrder(async () => {
       while (clock.elapsed() < this.#nextAt) await clock.sleep(this.#nextAt - clock.elapsed());
       this.#nextAt = clock.elapsed() + this.#config.intervalMs;
     });
-    return this.#lastTurn;
   }
 
   async #send(url: URL, json: object | undefined): Promise<Fetched> {

@@ -85,6 +85,13 @@ test("a faucet's words are one short line, without controls or its URL's key", a
   expect(text).toMatch(/^HTTP 403 \/v1\/fund\?key=\[redacted\] \\u001b\[2J[no ]{1,200}…$/);
 });
 
+test("a faucet cannot echo its URL's password or key in another spelling", async () => {
+  const basic = Buffer.from('bob:p@ss word').toString('base64');
+  const site = await startSite(() => ({ status: 403, body: `p@ss word, Basic ${basic}, a%2Bb%2Fc` }));
+  const { text } = await ask({ url: `${site.url.replace('//', '//bob:p%40ss%20word@')}/?key=a%2Bb%2Fc` });
+  expect(text).toBe('HTTP 403 [redacted], Basic [redacted]==, [redacted]');
+});
+
 test("a faucet's limits are read if it has any, and nothing else passes for them", async () => {
   expect(await faucetLimits((await startAgentFaucet({ chainId })).url, 'outside')).toEqual({
     grant_ugnot: 10_000_000,

@@ -1,8 +1,8 @@
 import type { Clock } from '../../core/clock.js';
 import type { NamedToken } from '../../core/driver.js';
+import { secretsOf } from '../../core/url-secrets.js';
 import { Endpoint } from '../rpc/endpoint.js';
 import type { Transport } from '../rpc/transport.js';
-import { secretsOf } from '../rpc/url-secrets.js';
 
 export interface EvmChainConfig {
   chainId: number;

@@ -1,7 +1,7 @@
 import { WaybillError } from '../../core/errors.js';
 import { scrub } from '../../core/text.js';
 import { type Advertised, readGnoweb } from '../../services/gnoweb.js';
-import { assertMayReach, type Resolver, resolveOutside, type Trust } from '../../services/outbound.js';
+import { assertMayReach, type Resolver, resolveOutside, type Trust } from '../../services/outbound-policy.js';
 import { assertAllowedChainId } from './chain-ids.js';
 import { assertPlainUrl, isPlainUrl } from './fields.js';
 import type { Profile } from './profile.js';

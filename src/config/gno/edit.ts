@@ -8,7 +8,7 @@ type Fields = Record<string, string | undefined>;
 
 const HEADER = /^\s*\[\s*["']?([^"'\]]*?)["']?\s*\]\s*(#.*)?$/;
 
-/** No TOML writer keeps comments, so the table's own lines are swapped and all others stay. */
+/** Only the table's own lines are swapped. A TOML patcher would drop the comments above a table that it removes. */
 function swapTable(text: string, name: string, fields: Fields | undefined): string {
   const eol = text.includes('\r\n') ? '\r\n' : '\n';
   const table = fields

@@ -32,7 +32,7 @@ export function assertPlainUrl(text: string | undefined, of: keyof typeof URL_CO
 /** `waybill gno profile add` takes none of these names. */
 const RESERVED_NAMES = ['default', 'local', 'testnet'];
 
-export function assertNewProfileName(name: string, reserved = RESERVED_NAMES): void {
+export function assertNewProfileName(name: string): void {
   if (!/^[a-z0-9][a-z0-9_-]{0,63}$/.test(name)) {
     throw new WaybillError('invalid_profile_name', {
       message: "The profile's name is malformed.",
@@ -40,7 +40,7 @@ export function assertNewProfileName(name: string, reserved = RESERVED_NAMES): v
       name: scrub(name),
     });
   }
-  if (reserved.includes(name)) {
+  if (RESERVED_NAMES.includes(name)) {
     throw new WaybillError('profile_reserved', {
       message: `The name "${name}" is reserved.`,
       hint: 'Choose another.',

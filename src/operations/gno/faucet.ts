@@ -4,7 +4,7 @@ import { WaybillError } from '../../core/errors.js';
 import { commission, type Errand } from '../../engine/errands/errands.js';
 import { waitFor } from '../../engine/requests/follow.js';
 import { requestGrant } from '../../services/faucet.js';
-import { trustOf } from '../../services/outbound.js';
+import { trustOf } from '../../services/outbound-policy.js';
 import { patienceOf } from '../fields.js';
 import { agentKey, KeyName } from './signers.js';
 import { defineGnoTool, MAKES, NODE_ERRORS, RetryKey } from './tool.js';

@@ -1,5 +1,6 @@
 import { ugnotIn } from '../../chains/gno/coins.js';
-import { type OldFile, readOldKey, readOldSession } from '../../config/gno/old-files.js';
+import type { OldFile } from '../../config/gno/old-files.js';
+import { readOldKey, readOldSession } from '../../config/gno/old-secrets.js';
 import { isTestnet, type Profile } from '../../config/gno/profile.js';
 import type { ErrorCode } from '../../core/error-codes.js';
 import { hasCode, toWaybillError } from '../../core/errors.js';

@@ -4,7 +4,7 @@ import { hasCode, WaybillError } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
 import { Indexer } from '../../services/indexer.js';
 import { findHistory, findRealms, type Position } from '../../services/indexer-searches.js';
-import { trustOf } from '../../services/outbound.js';
+import { trustOf } from '../../services/outbound-policy.js';
 import type { Context } from '../operation.js';
 import { gnoOf } from './context.js';
 import { clipped, countFitting, freshness, presentRows } from './indexer-rows.js';

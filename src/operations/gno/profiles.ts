@@ -4,7 +4,7 @@ import { findChain } from '../../config/gno/discover.js';
 import { assertNewProfileName, assertPlainUrl } from '../../config/gno/fields.js';
 import { isTestnet, type Profile } from '../../config/gno/profile.js';
 import { WaybillError } from '../../core/errors.js';
-import { assertMayReach } from '../../services/outbound.js';
+import { assertMayReach } from '../../services/outbound-policy.js';
 import { defineOperation } from '../operation.js';
 import { gnoOf } from './context.js';
 

@@ -2,6 +2,7 @@ import type { ServiceSettings } from '../../../config/services.js';
 import type { BackEnd } from '../../../core/action.js';
 import type { Clock } from '../../../core/clock.js';
 import { invariant } from '../../../core/errors.js';
+import { lazy } from '../../../core/lazy.js';
 import { type Core, citrateCore } from '../../../services/citrate-core.js';
 import { citrateFaucet, type Faucet } from '../../../services/citrate-faucet.js';
 import { type Kubo, kubo } from '../../../services/kubo.js';
@@ -24,13 +25,9 @@ export function openServices(settings: ServiceSettings, clock: Clock, ownFiles: 
   const faucet = citrateFaucet(settings.faucet, clock.now);
   const withheld = [...ownFiles, ...(settings.core ? [settings.core.tokenFile] : [])];
   const memories = Object.entries(settings.shared).map(([tenant, folder]) => {
-    let memory: Promise<Memory> | undefined;
-    const open = () => {
-      memory ??= import('../../../services/memory/memory.js').then(
-        ({ Memory }) => new Memory(folder, withheld),
-      );
-      return memory;
-    };
+    const open = lazy(
+      async () => new (await import('../../../services/memory/memory.js')).Memory(folder, withheld),
+    );
     return [tenant, open] as const;
   });
   return {
