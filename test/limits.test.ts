@@ -78,8 +78,27 @@ test('a secret on stdin is read up to the limit, and refused past it', async () 
   const home = makeHome();
   const piped = (size) => [['account', 'import'], { stdin: '1'.repeat(64).padStart(size) }];
 
-  expect(await home.refusal(...piped(LIMITS.stdinBytes + 1))).toMatchObject({ code: 'invalid_arguments' });
-  expect(await home.json(...piped(LIMITS.stdinBytes))).toHaveProperty('addresses.evm');
+  expect(await home.refusal(...piped(LIMITS.secretBytes + 1))).toMatchObject({ code: 'invalid_arguments' });
+  expect(await home.json(...piped(LIMITS.secretBytes))).toHaveProperty('addresses.evm');
+});
+
+test('a file or a line that has no end is refused at its limit', async () => {
+  const home = makeHome();
+  const refusals = await Promise.all([
+    home.refusal(['policy', 'check', '--file', '/dev/zero']),
+    home.refusal(['vault', 'rotate', '--new-key-file', '/dev/urandom']),
+    home.refusal(['gno', 'addpkg', '--deploy-path', 'box', '--files', '/dev/zero']),
+    home.refusal(['operator', 'init'], { stdin: 'x'.repeat(LIMITS.secretBytes + 1) }),
+  ]);
+
+  expect(refusals).toMatchObject(
+    [
+      ['invalid_config', LIMITS.configBytes],
+      ['master_key_invalid', LIMITS.secretBytes],
+      ['invalid_arguments', LIMITS.messageBytes],
+      ['invalid_arguments', LIMITS.secretBytes],
+    ].map(([code, bytes]) => ({ code, message: expect.stringContaining(`${bytes} bytes`) })),
+  );
 });
 
 test("a caller's name is journalled whole at the limit, and cut past it", async () => {

@@ -30,7 +30,7 @@ export function chainDefaults(): string {
 }
 
 const BOUNDED: Record<keyof typeof LIMITS, string> = {
-  messageBytes: 'Bytes in an MCP message',
+  messageBytes: 'Bytes in an MCP message, or in a source file that a command is given',
   messageDepth: 'Levels of nesting in an MCP message',
   callsInProgress: 'Tool calls in progress in one server',
   openRequests: 'Open requests in one home',
@@ -49,8 +49,8 @@ const BOUNDED: Record<keyof typeof LIMITS, string> = {
   outsideTextChars: "Characters kept of a node's message or a client's name (the rest is cut)",
   waitSeconds: "Seconds in a tool's `waitSeconds`",
   pageSize: 'Requests on a page of `list_transactions`',
-  configBytes: 'Bytes in `config.toml`',
-  stdinBytes: 'Bytes on the stdin of `waybill account import`',
+  configBytes: 'Bytes in `config.toml` or a file of profiles',
+  secretBytes: 'Bytes in a secret on stdin, or in a key file',
   journalLineBytes: 'Bytes in a journal line',
   sharedFileBytes: 'Bytes in a file that `memory_search` reads (a larger one is passed over)',
   sharedEntries: 'Files and folders in one shared folder',

@@ -1,7 +1,7 @@
-import { type Readable, Writable } from 'node:stream';
+import { Writable } from 'node:stream';
 import { WaybillError } from '../core/errors.js';
-import { LIMITS } from '../core/limits.js';
 import { escapeText } from '../core/text.js';
+import { readLines, readWhole } from './stdin.js';
 
 /** Each string is one line, so a line break in outside text is shown as such and cannot forge another line. */
 export type Lines = readonly (string | undefined | false)[];
@@ -10,22 +10,6 @@ const print = (lines: Lines) =>
   lines.flatMap((line) => (typeof line === 'string' ? `${escapeText(line)}\n` : [])).join('');
 
 export class Interrupted extends Error {}
-
-async function readBounded(input: Readable): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of input as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > LIMITS.stdinBytes) {
-      throw new WaybillError('invalid_arguments', {
-        message: `Standard input is longer than ${LIMITS.stdinBytes} bytes.`,
-        hint: 'Give only the secret.',
-      });
-    }
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
 
 /** The only way to the user. Results go to stdout and all else to stderr, and nothing goes unescaped. */
 export class Terminal {
@@ -72,10 +56,9 @@ export class Terminal {
       const { default: password } = await import('@inquirer/password');
       return this.#prompted(password({ message: `${name}:` }, { output: process.stderr }));
     }
-    const { createInterface } = await import('node:readline');
-    this.#lines ??= createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]();
+    this.#lines ??= readLines(process.stdin);
     const line = await this.#lines.next();
-    if (!line.done) return line.value.replace(/^\ufeff/, '');
+    if (!line.done) return line.value;
     throw new WaybillError('invalid_arguments', {
       message: `${name} is missing: stdin is not a terminal, and it has no line left.`,
       hint: 'Run the command in a terminal, or give each secret on a line of stdin in the order that --help shows.',
@@ -95,7 +78,7 @@ export class Terminal {
 
   /** A secret that may span lines. A prompt that ended at the first would leave the rest to the shell and its history. */
   async pasted(name: string): Promise<string> {
-    if (!this.isInteractive) return readBounded(process.stdin);
+    if (!this.isInteractive) return readWhole(process.stdin);
     this.err([`${name} (hidden; an empty line ends it):`]);
     const { createInterface } = await import('node:readline');
     const muted = new Writable({ write: (_chunk, _encoding, done) => done() });

@@ -1,5 +1,6 @@
 import { WaybillError } from '../core/errors.js';
 import { readTextIfPresent } from '../core/files.js';
+import { LIMITS } from '../core/limits.js';
 import { parseMasterKey } from '../custody/master-key.js';
 import { type Env, invalidConfig } from './invalid.js';
 import { pathIn } from './places.js';
@@ -8,7 +9,14 @@ const KEY_VARIABLES = ['WAYBILL_MASTER_KEY', 'CRYPTO_MCP_MASTER_KEY', 'WAYBILL_M
 
 /** The path is not echoed, in case it is the key itself under the wrong name. */
 export function readKeyFile(path: string, source: string): Uint8Array {
-  const text = readTextIfPresent(path);
+  const text = readTextIfPresent(path, {
+    bytes: LIMITS.secretBytes,
+    tooLong: () =>
+      new WaybillError('master_key_invalid', {
+        message: `${source} names a file of more than ${LIMITS.secretBytes} bytes.`,
+        hint: 'Name a file that holds the key alone, in base64 or hex.',
+      }),
+  });
   if (text !== undefined) return parseMasterKey(text, `The content of ${source}`);
   throw new WaybillError('master_key_missing', {
     message: `${source} names a file that does not exist.`,

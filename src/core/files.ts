@@ -1,4 +1,13 @@
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readFileSync, rmSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  rmSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { systemCode } from './errors.js';
@@ -37,9 +46,29 @@ export function ifPresent<T>(read: () => T): T | undefined {
   }
 }
 
+export interface Bound {
+  bytes: number;
+  tooLong(): Error;
+}
+
+/** For a path that the user names. It may be a pipe or a device, which has no size and perhaps no end. */
+export function readBounded(path: string, { bytes, tooLong }: Bound): Buffer {
+  const [fd, buffer] = [openSync(path, 'r'), Buffer.alloc(bytes + 1)];
+  try {
+    for (let size = 0; size <= bytes; ) {
+      const read = readSync(fd, buffer, size, buffer.length - size, null);
+      if (read === 0) return buffer.subarray(0, size);
+      size += read;
+    }
+    throw tooLong();
+  } finally {
+    closeSync(fd);
+  }
+}
+
 /** Drops a byte order mark. */
-export const readTextIfPresent = (path: string): string | undefined =>
-  ifPresent(() => new TextDecoder().decode(readFileSync(path)));
+export const readTextIfPresent = (path: string, bound?: Bound): string | undefined =>
+  ifPresent(() => new TextDecoder().decode(bound ? readBounded(path, bound) : readFileSync(path)));
 
 export function removeDurably(path: string): void {
   if (!existsSync(path)) return;

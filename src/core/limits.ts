@@ -20,7 +20,7 @@ export const LIMITS = {
   waitSeconds: 45,
   pageSize: 100,
   configBytes: 1024 * 1024,
-  stdinBytes: 16 * 1024,
+  secretBytes: 16 * 1024,
   journalLineBytes: 8 * 1024 * 1024,
   sharedFileBytes: 1024 * 1024,
   sharedEntries: 20_000,

@@ -24,6 +24,20 @@ test('the CLI calls and deploys, and its exit code tells done from failed', asyn
   expect(failed).toMatchObject({ code: 'realm_panic', exit: 1 });
 });
 
+test('a source file that is not UTF-8 is refused, and never deployed with other characters', async () => {
+  const { home, dev } = await makeGnoHome();
+  for (const encoding of ['latin1', 'utf16le']) {
+    writeFileSync(join(home.root, 'box.gno'), `// Café\n${box.files['box.gno']}`, encoding);
+    expect(await home.refusal(['gno', 'addpkg', '--deploy-path', 'box', '--files', 'box.gno'])).toMatchObject(
+      {
+        code: 'invalid_arguments',
+        message: 'box.gno is not UTF-8 text.',
+      },
+    );
+  }
+  expect(dev.sentBy(TEST1.address)).toEqual([]);
+});
+
 test('a command that was interrupted is finished by its repeat, and one that finished is sent again', async () => {
   const { home, dev } = await makeGnoHome();
   dev.pause();

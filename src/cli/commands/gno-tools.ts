@@ -1,7 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
 import { basename } from 'node:path';
 import * as z from 'zod';
+import { invalidArgument } from '../../core/errors.js';
+import { readBounded } from '../../core/files.js';
 import { isRecord } from '../../core/json.js';
+import { LIMITS } from '../../core/limits.js';
 import { GNO_OPERATIONS } from '../../operations/gno/catalogue.js';
 import { invoke, type Operation } from '../../operations/operation.js';
 import { type Command, defineCommand, flagName } from '../command.js';
@@ -15,8 +18,16 @@ const UNDECIDED = ['simulated', 'approved', 'signed', 'broadcast', 'unknown'];
 
 const Files = z.array(z.string()).min(1).describe('The path of a source file.');
 
-const readFiles = (paths: string[]) =>
-  paths.map((path) => ({ name: basename(path), body: new TextDecoder().decode(readFileSync(path)) }));
+/** A deploy is for good, so a byte that is not UTF-8 is refused, where a decoder would put another in its place. */
+function readSource(path: string) {
+  const bytes = readBounded(path, {
+    bytes: LIMITS.messageBytes,
+    tooLong: () => invalidArgument(`${path} is larger than ${LIMITS.messageBytes} bytes.`),
+  });
+  if (!isUtf8(bytes) || bytes.includes(0))
+    throw invalidArgument(`${path} is not UTF-8 text.`, 'Nothing was done. Save it as UTF-8.');
+  return { name: basename(path), body: new TextDecoder().decode(bytes) };
+}
 
 function exampleOf(path: string, { input }: Operation): string {
   const required = Object.keys(input.shape).filter((name) => !input.shape[name].isOptional());
@@ -36,7 +47,7 @@ function commandOf(operation: Operation): Command {
       config: ProfilesFile,
     }),
     async run(cli, { config, ...given }) {
-      const input = takesFiles ? { ...given, files: readFiles(Files.parse(given.files)) } : given;
+      const input = takesFiles ? { ...given, files: Files.parse(given.files).map(readSource) } : given;
       const session = await cli.openGno(operation.annotations.readOnlyHint ? 'read' : 'adopt', { config });
       const sequels: (() => Promise<void>)[] = [];
       const afterwards = async () => void (await Promise.all(sequels.map((work) => work())));

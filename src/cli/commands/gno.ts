@@ -1,4 +1,4 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import * as z from 'zod';
 import { hasCode } from '../../core/errors.js';
@@ -35,7 +35,8 @@ async function printAudit({ home, terminal }: Cli, named: string | undefined, te
       for await (const entry of gnoAuditEntries(source)) await print(JSON.stringify(entry));
     });
   }
-  if (existsSync(path))
+  // A log that goes to a terminal or another device cannot be read back.
+  if (statSync(path, { throwIfNoEntry: false })?.isFile())
     for await (const line of createInterface({ input: createReadStream(path), crlfDelay: Infinity }))
       if (!line.includes('"request_id":')) await print(line);
   return EXIT.done;

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse, stringify } from 'smol-toml';
 import { writePrivateFile } from '../../core/files.js';
 import { invalidConfig } from '../invalid.js';
-import { parseTables, readProfilesText } from './profiles-file.js';
+import { parseToml } from '../toml.js';
+import { readProfilesText } from './profiles-file.js';
 
 type Fields = Record<string, string | undefined>;
 
@@ -41,7 +42,7 @@ function reads(text: string, expected: object): boolean {
  */
 export function editProfilesFile(path: string, name: string, fields?: Fields): boolean {
   const text = readProfilesText(path) ?? '';
-  const tables = parseTables(text, path);
+  const tables = parseToml(text, path);
   const existed = Object.hasOwn(tables, name);
   if (!existed && !fields) return false;
   const edited = swapTable(text, name, fields);

@@ -1,11 +1,9 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse, TomlError } from 'smol-toml';
 import { WaybillError } from '../../core/errors.js';
-import { readTextIfPresent } from '../../core/files.js';
-import { LIMITS } from '../../core/limits.js';
 import { describeIssue } from '../../core/validation.js';
 import { invalidConfig } from '../invalid.js';
+import { parseToml, readTomlText } from '../toml.js';
 import { assertAllowedChainId } from './chain-ids.js';
 import { parseGoDuration } from './duration.js';
 import { type Entry, ProfilesFile } from './fields.js';
@@ -14,25 +12,11 @@ import type { Profile, ProfileSource } from './profile.js';
 export const globalProfilesFile = (userHome: string): string =>
   join(userHome, '.config', 'gnomcp', 'profiles.toml');
 
-/** Undefined if there is no such file. A cloned project may link the name to a device, whose reading never ends. */
+/** Undefined if there is no such file. A cloned project may link the name to a pipe, whose opening would block. */
 export function readProfilesText(path: string): string | undefined {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (stats && (!stats.isFile() || stats.size > LIMITS.configBytes))
-    throw invalidConfig(`${path} is not a file of at most ${LIMITS.configBytes} bytes.`);
-  return readTextIfPresent(path);
-}
-
-export function parseTables(text: string, path: string) {
-  try {
-    return parse(text);
-  } catch (error) {
-    // The parser's message quotes the file, whose URLs may hold keys.
-    const where = error instanceof TomlError ? ` at line ${error.line}, column ${error.column}` : '';
-    throw invalidConfig(
-      `${path} is not valid TOML${where}.`,
-      'Check the quotes there, and that it is saved as UTF-8.',
-    );
-  }
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false)
+    throw invalidConfig(`${path} is not a file.`);
+  return readTomlText(path);
 }
 
 const profileOf = (name: string, entry: Entry, source: ProfileSource): Profile => ({
@@ -57,7 +41,7 @@ export function parseProfiles(
   source: ProfileSource,
   testnets: readonly string[],
 ): Profile[] {
-  const file = ProfilesFile.safeParse(parseTables(text, path));
+  const file = ProfilesFile.safeParse(parseToml(text, path));
   if (!file.success) {
     throw invalidConfig(
       `In ${path}, ${describeIssue(file.error)}.`,
