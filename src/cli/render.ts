@@ -1,5 +1,5 @@
 import { isAction } from '../core/action.js';
-import { escapeText, excerpt } from '../core/text.js';
+import { escapeText, excerpt, shownLines } from '../core/text.js';
 import type { AccountView } from '../operations/accounts.js';
 import { spell, spellMovement, spellSummary } from '../operations/flows-view.js';
 import type { Story } from '../operations/story.js';
@@ -75,8 +75,8 @@ export function requestLines(view: Shown): Lines {
     ['data', view.operation.data && excerpt(view.operation.data, CALLDATA_SHOWN)],
     ['arguments', view.operation.args],
     ['files', view.operation.files],
-    ...(view.operation.script?.split('\n') ?? []).map(
-      (line) => ['script', `| ${line.replaceAll('\t', '    ')}`] as const,
+    ...(view.operation.script ? shownLines(view.operation.script) : []).map(
+      (line) => ['script', `| ${line}`] as const,
     ),
     ['from', preflight.outflows[0]?.from],
     ['token', view.assetName && token],

@@ -1,5 +1,5 @@
 import { Writable } from 'node:stream';
-import { WaybillError } from '../core/errors.js';
+import { invalidArgument } from '../core/errors.js';
 import { escapeText } from '../core/text.js';
 import { readLines, readWhole } from './stdin.js';
 
@@ -59,10 +59,10 @@ export class Terminal {
     this.#lines ??= readLines(process.stdin);
     const line = await this.#lines.next();
     if (!line.done) return line.value;
-    throw new WaybillError('invalid_arguments', {
-      message: `${name} is missing: stdin is not a terminal, and it has no line left.`,
-      hint: 'Run the command in a terminal, or give each secret on a line of stdin in the order that --help shows.',
-    });
+    throw invalidArgument(
+      `${name} is missing: stdin is not a terminal, and it has no line left.`,
+      'Run the command in a terminal, or give each secret on a line of stdin in the order that --help shows.',
+    );
   }
 
   /** A secret that is being chosen. On a terminal it is typed twice, since a slip could not be undone. */
@@ -70,10 +70,7 @@ export class Terminal {
     const secret = await this.secret(name);
     check(secret);
     if (!this.isInteractive || secret === (await this.secret('Once more'))) return secret;
-    throw new WaybillError('invalid_arguments', {
-      message: 'The two entries differ.',
-      hint: 'Nothing was changed. Try again.',
-    });
+    throw invalidArgument('The two entries differ.', 'Nothing was changed. Try again.');
   }
 
   /** A secret that may span lines. A prompt that ended at the first would leave the rest to the shell and its history. */

@@ -1,7 +1,5 @@
 import * as z from 'zod';
-import { WaybillError } from '../core/errors.js';
 import { raiseDigest } from '../core/intent.js';
-import { describeIssue } from '../core/validation.js';
 import { assertReconciled, freeze, unfreeze } from '../engine/control/freeze.js';
 import { revokeToken } from '../engine/control/tokens.js';
 import type { Engine } from '../engine/engine.js';
@@ -22,6 +20,7 @@ import { verifyHome } from '../home/inspection.js';
 import type { Actor } from '../journal/line.js';
 import { spendingSince } from '../operations/audit/spending.js';
 import { Chain, Digest, Id, Memo } from '../operations/fields.js';
+import { parseInput } from '../operations/operation.js';
 import { accountsView, nativeBalance } from '../operations/oversight/accounts.js';
 import { cardOf, rowOf } from '../operations/oversight/card.js';
 import { HistoryQuery, history, timeline } from '../operations/oversight/history.js';
@@ -50,19 +49,10 @@ interface Desk extends Parts {
   signal: AbortSignal;
 }
 
-export function parsed<Input>(schema: z.ZodType<Input>, body: unknown): Input {
-  const result = schema.safeParse(body);
-  if (result.success) return result.data;
-  throw new WaybillError('invalid_arguments', {
-    message: `${describeIssue(result.error)}.`,
-    hint: 'Correct it and try again.',
-  });
-}
-
 const call =
   <Input, Output>(schema: z.ZodType<Input>, run: (desk: Desk, input: Input) => Promise<Output>) =>
   (desk: Desk, body: Input): Promise<Output> =>
-    run(desk, parsed(schema, body));
+    run(desk, parseInput(schema, body));
 
 const Nothing = z.strictObject({});
 const OneRequest = z.strictObject({ requestId: Id });

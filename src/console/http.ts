@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { ERROR_CODES } from '../core/error-codes.js';
 import { toWaybillError, WaybillError } from '../core/errors.js';
 import { parseJson } from '../core/json.js';
@@ -35,8 +36,8 @@ export function send(response: ServerResponse, status: number, type: string, bod
 
 /** Marks that reorder text would let a memo rewrite the line around it, so they are spelt out. */
 export function sendJson(response: ServerResponse, status: number, value: unknown): void {
-  const text = JSON.stringify(value, (_key, each) => (typeof each === 'string' ? escapeText(each) : each));
-  send(response, status, 'application/json', text);
+  const json = JSON.stringify(value, (_key, each) => (typeof each === 'string' ? escapeText(each) : each));
+  send(response, status, 'application/json', json);
 }
 
 export function refuse(response: ServerResponse, status: number, message: string, hint: string): void {
@@ -57,9 +58,6 @@ export function sendError(response: ServerResponse, thrown: unknown): void {
   sendJson(response, STATUS_OF_CODE[error.code] ?? STATUS_OF_CLASS[ERROR_CODES[error.code][0]], error);
 }
 
-export const bearerOf = ({ headers }: IncomingMessage): string | undefined =>
-  /^Bearer (\S+)$/i.exec(headers.authorization ?? '')?.[1];
-
 /** Undefined once the request has been refused. No form, and no page of another origin, gets past this. */
 export async function readCall(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
   const { origin, host, 'content-type': type, 'content-length': length } = request.headers;
@@ -71,6 +69,6 @@ export async function readCall(request: IncomingMessage, response: ServerRespons
   if (type !== 'application/json') return no(415, 'The body must be JSON.');
   if (!(Number(length) <= MAX_BODY_BYTES))
     return no(413, `The body needs a length of at most ${MAX_BODY_BYTES}.`);
-  const body = parseJson(Buffer.concat(await request.toArray()).toString());
+  const body = parseJson(await text(request));
   return body === undefined ? no(400, 'The body is not JSON.') : body;
 }

@@ -1,11 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { webhookSettings } from '../config/webhook.js';
+import { bearerOf, departure } from '../core/http-server.js';
 import type { Home } from '../home/home.js';
 import type { Session } from '../home/session.js';
-import { CALLS, type Calls, type Parts, parsed, SignIn } from './api.js';
+import { parseInput } from '../operations/operation.js';
+import { CALLS, type Calls, type Parts, SignIn } from './api.js';
 import { Door } from './door.js';
-import { bearerOf, readCall, refuse, send, sendError, sendJson } from './http.js';
+import { readCall, refuse, send, sendError, sendJson } from './http.js';
 import { serveMetrics } from './metrics.js';
 import { Webhook } from './webhook.js';
 
@@ -26,16 +28,18 @@ async function answer(parts: Parts, name: string, request: IncomingMessage, resp
   const body = await readCall(request, response);
   if (body === undefined) return;
   if (name === 'signIn') {
-    const { operator, passphrase } = parsed(SignIn, body);
+    const { operator, passphrase } = parseInput(SignIn, body);
     return sendJson(response, 200, await parts.door.signIn(operator, passphrase));
   }
   const visit = await parts.door.admit(bearerOf(request));
   if (!Object.hasOwn(CALLS, name)) return refuse(response, 404, 'There is no such call.', 'Reload the page.');
-  const gone = new AbortController();
-  response.once('close', () => gone.abort());
+
   const actor = { kind: 'console', name: visit.operator } as const;
   // Each call checks its own input.
-  const result = CALLS[name as keyof Calls]({ ...parts, visit, actor, signal: gone.signal }, body as never);
+  const result = CALLS[name as keyof Calls](
+    { ...parts, visit, actor, signal: departure(response) },
+    body as never,
+  );
   sendJson(response, 200, await result);
 }
 

@@ -1,12 +1,13 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { bearerOf } from '../core/http-server.js';
 import { authenticate } from '../engine/control/tokens.js';
 import type { State } from '../engine/replay/state.js';
 import { inbox } from '../engine/requests/decide.js';
 import { STATES } from '../machines/lifecycle.js';
-import { rollingDay } from '../operations/audit/spending.js';
+import { rollingDay } from '../operations/audit/rolling-day.js';
 import { stuckRequests } from '../operations/oversight/stuck.js';
 import type { Parts } from './api.js';
-import { bearerOf, refuse, send } from './http.js';
+import { refuse, send } from './http.js';
 
 type Sample = [value: number, labels?: Record<string, string>];
 

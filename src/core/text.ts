@@ -33,3 +33,12 @@ export function excerpt(text: string, most: number = LIMITS.chainResultChars): s
     text.length > most ? `${text.slice(0, most)}… (${text.length - most} more characters)` : text
   ).toWellFormed();
 }
+
+/** For source and prose, whose tabs would otherwise be escaped like any other control character. */
+export const shownLines = (text: string): string[] => text.replaceAll('\t', '    ').split('\n');
+
+/** A file as Windows tools may save it: UTF-16 if its byte order mark says so. The mark is dropped. */
+export function decodeSaved(bytes: Buffer): string {
+  const mark = bytes.subarray(0, 2).toString('hex');
+  return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8').decode(bytes);
+}

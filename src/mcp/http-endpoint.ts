@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { type JSONRPCMessage, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
+import { bearerOf, departure } from '../core/http-server.js';
 import type { HttpLimits } from '../core/serving.js';
 import type { ConnectToken } from '../core/token.js';
 import { authenticate, liveTokens, proofKeys } from '../engine/control/tokens.js';
@@ -17,14 +18,6 @@ import { connect, type Served } from './server.js';
 const SWEEP_MS = 1000;
 const JSON_TYPE = /^application\/json\s*(;|$)/i;
 const TAKES_JSON = /(^|,)\s*(application\/(json|\*)|\*\/\*)\s*([;,]|$)/i;
-
-/** Aborts if the client leaves before it has its answer. */
-function departure(response: ServerResponse): AbortSignal {
-  const gone = new AbortController();
-  if (response.closed) gone.abort();
-  response.once('close', () => gone.abort());
-  return gone.signal;
-}
 
 /** `/mcp`: who is calling, whether they may, and in which session. */
 export class Endpoint {
@@ -73,8 +66,8 @@ export class Endpoint {
     return true;
   }
 
-  async #authenticate({ headers }: IncomingMessage): Promise<ConnectToken> {
-    const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+  async #authenticate(request: IncomingMessage): Promise<ConnectToken> {
+    const bearer = bearerOf(request);
     const token = bearer && (await authenticate(this.#context.engine, bearer));
     if (token) return token;
     const why = bearer

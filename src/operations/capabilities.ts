@@ -7,7 +7,7 @@ import { accountOf } from '../engine/lookup.js';
 import type { State } from '../engine/replay/state.js';
 import { depthsOf } from '../policy/depths.js';
 import { type ChainRules, isChainOn } from '../policy/policy.js';
-import { READS_JOURNAL } from './accounts.js';
+import { READS_HOME } from './annotations.js';
 import { Id } from './fields.js';
 import { allowanceView, rulesView } from './limits-view.js';
 import { defineOperation } from './operation.js';
@@ -64,7 +64,7 @@ export const getWalletCapabilities = defineOperation({
   description:
     "List the chains, assets and operations on offer, with the policy's limits and what is left of them. Anything not listed is refused.",
   input: z.strictObject({ accountId: Id.optional().describe('Show what is left for this account only.') }),
-  annotations: READS_JOURNAL,
+  annotations: READS_HOME,
   errors: ['account_not_found'],
   run: ({ engine, token }, { accountId = token?.accountId }) =>
     engine.ledger.read((state) => {

@@ -7,7 +7,7 @@ import { cancel } from '../engine/requests/cancel.js';
 import { sweep } from '../engine/requests/expiry.js';
 import { waitOf } from '../engine/requests/waiting.js';
 import { STATES } from '../machines/lifecycle.js';
-import { READS_JOURNAL } from './accounts.js';
+import { READS_HOME, WRITES, WRITES_ONCE } from './annotations.js';
 import { Amount, Chain, Id, IdempotencyKey, patienceOf, Time, WaitSeconds } from './fields.js';
 import { defineOperation } from './operation.js';
 import { assertVisible, maySee } from './token-scope.js';
@@ -78,7 +78,7 @@ export const listTransactions = defineOperation({
   description:
     'List requests, newest first, as the journal has them. It contacts no node: get_transaction_status does.',
   input: Listing,
-  annotations: READS_JOURNAL,
+  annotations: READS_HOME,
   errors: [],
   async run({ engine, token }, filter) {
     await sweep(engine);
@@ -89,17 +89,15 @@ export const listTransactions = defineOperation({
       { before: Number(filter.cursor ?? Infinity), size: filter.limit, onlyOpen: filter.open },
     );
     const nextCursor = before?.toString();
-    return engine.ledger.read((state) => {
-      return {
-        transactions: requests.map((request) =>
-          rowOf(transactionView(request, waitOf(engine, state, request))),
-        ),
-        nextCursor,
-        next: nextCursor
-          ? 'Pass nextCursor as cursor for older requests.'
-          : 'Pass a requestId to get_transaction_status for its details.',
-      };
-    });
+    return engine.ledger.read((state) => ({
+      transactions: requests.map((request) =>
+        rowOf(transactionView(request, waitOf(engine, state, request))),
+      ),
+      nextCursor,
+      next: nextCursor
+        ? 'Pass nextCursor as cursor for older requests.'
+        : 'Pass a requestId to get_transaction_status for its details.',
+    }));
   },
 });
 
@@ -112,7 +110,6 @@ const Amendment = z.strictObject({
   waitSeconds: WaitSeconds,
 });
 
-const AMENDS = { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true };
 const AMEND_ERRORS = [
   'request_not_found',
   'request_not_pending',
@@ -130,7 +127,7 @@ export const speedUpTransaction = defineOperation({
   description:
     'Sign a pending transaction again with the same nonce and a higher fee. Either attempt may be the one mined, never both.',
   input: Amendment,
-  annotations: { ...AMENDS, idempotentHint: false },
+  annotations: WRITES,
   errors: [...AMEND_ERRORS, 'policy_denied', 'frozen'],
   async run(context, input) {
     const { engine, actor } = context;
@@ -145,7 +142,7 @@ export const cancelTransaction = defineOperation({
   description:
     'Cancel a request. Before signing this is free and certain. After, it sends a zero-value rival that costs a fee and can lose: only state "cancelled" means unpaid.',
   input: Amendment,
-  annotations: AMENDS,
+  annotations: WRITES_ONCE,
   errors: AMEND_ERRORS,
   async run(context, input) {
     const { engine, actor } = context;

@@ -5,6 +5,7 @@ import type { RequestRef } from '../engine/lookup.js';
 import { execute } from '../engine/requests/execute.js';
 import { status } from '../engine/requests/follow.js';
 import { simulate } from '../engine/requests/simulate.js';
+import { MAKES_ONCE, READS_WORLD, WRITES_ONCE } from './annotations.js';
 import { Amount, Chain, Digest, Hash, Id, IdempotencyKey, Memo, patienceOf, WaitSeconds } from './fields.js';
 import { defineOperation } from './operation.js';
 import { assertVisible, visibleRequest } from './token-scope.js';
@@ -50,7 +51,7 @@ export const simulateTransaction = defineOperation({
       operation: listedOperation((type) => type === 'transfer' || (offered?.includes(type) ?? true)),
     });
   },
-  annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: true },
+  annotations: MAKES_ONCE,
   errors: [
     'account_not_found',
     'unsupported_chain',
@@ -75,7 +76,7 @@ export const executeTransaction = defineOperation({
   description:
     'Approve a simulation by its digest, check it again against the chain, sign it and send it. Returns once it is sent, or at once if it awaits the operator. Safe to repeat: it never pays twice. Only state "confirmed" means paid.',
   input: z.strictObject({ simulationId: Id, intentDigest: Digest, waitSeconds: WaitSeconds }),
-  annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true },
+  annotations: WRITES_ONCE,
   errors: [
     'request_not_found',
     'account_not_found',
@@ -125,7 +126,7 @@ export const getTransactionStatus = defineOperation({
   description:
     'Read where a request stands, why it waits and what to do next. Give one of requestId, idempotencyKey and transactionId.',
   input: Lookup.extend({ waitSeconds: WaitSeconds }),
-  annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: true },
+  annotations: READS_WORLD,
   errors: ['request_not_found'],
   async run(context, input) {
     const { engine, token } = context;

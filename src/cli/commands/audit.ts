@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument } from '../../core/errors.js';
 import { Scan } from '../../engine/audit/scan.js';
 import { inspectJournal } from '../../home/inspection.js';
 import { type AuditEntry, auditEntry } from '../../operations/audit/entries.js';
@@ -44,10 +44,7 @@ function matcher(pattern: string, regex: boolean): (text: string) => boolean {
     const expression = new RegExp(pattern, 'i');
     return (text) => expression.test(text);
   } catch {
-    throw new WaybillError('invalid_arguments', {
-      message: 'The pattern is not a regular expression.',
-      hint: 'Without --regex it is plain text.',
-    });
+    throw invalidArgument('The pattern is not a regular expression.', 'Without --regex it is plain text.');
   }
 }
 

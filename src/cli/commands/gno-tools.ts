@@ -5,6 +5,7 @@ import { invalidArgument } from '../../core/errors.js';
 import { readBounded } from '../../core/files.js';
 import { isRecord } from '../../core/json.js';
 import { LIMITS } from '../../core/limits.js';
+import { shownLines } from '../../core/text.js';
 import { GNO_OPERATIONS } from '../../operations/gno/catalogue.js';
 import { invoke, type Operation } from '../../operations/operation.js';
 import { type Command, defineCommand, flagName } from '../command.js';
@@ -68,10 +69,10 @@ function commandOf(operation: Operation): Command {
         return terminal.raw(text).then(() => EXIT.done);
       const undecided =
         isRecord(value) && value.request_id !== undefined && UNDECIDED.includes(String(value.state));
-      // A tab would be escaped like any other control character. --json has the exact bytes.
+
       return {
         value,
-        lines: text.split('\n').map((line) => line.replaceAll('\t', '    ')),
+        lines: shownLines(text),
         exit: undecided ? (cli.interrupted.aborted ? EXIT.interrupted : EXIT.unknown) : EXIT.done,
         afterwards,
       };

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { portIn } from '../../config/serving.js';
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument } from '../../core/errors.js';
 import { DEFAULT_PORT, HTTP_LIMITS } from '../../core/serving.js';
 import { DEFAULT_TOOLSETS, TOOLSETS } from '../../operations/toolsets.js';
 import { defineCommand, flag } from '../command.js';
@@ -29,11 +29,10 @@ export const serveCommands = [
     }),
     async run(cli, { tools, ephemeral }) {
       if (ephemeral && names(tools).some((name) => name !== 'swap')) {
-        throw new WaybillError('invalid_arguments', {
-          message:
-            '--ephemeral serves only --tools swap: any other toolset would lose keys and payments at exit.',
-          hint: 'Add --tools swap, or leave out --ephemeral.',
-        });
+        throw invalidArgument(
+          '--ephemeral serves only --tools swap: any other toolset would lose keys and payments at exit.',
+          'Add --tools swap, or leave out --ephemeral.',
+        );
       }
       return serve(cli, names(tools), { ephemeral });
     },

@@ -1,4 +1,4 @@
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument, WaybillError } from '../../core/errors.js';
 import { scrub } from '../../core/text.js';
 import { type Advertised, readGnoweb } from '../../services/gnoweb.js';
 import { assertMayReach, type Resolver, resolveOutside, type Trust } from '../../services/outbound-policy.js';
@@ -45,10 +45,10 @@ export async function findChain(
   if (gnowebUrl && !rpcUrl && !chainId)
     return acceptAdvertised(await readGnoweb(gnowebUrl, trust, signal), testnets);
   if (gnowebUrl || !rpcUrl || !chainId) {
-    throw new WaybillError('invalid_arguments', {
-      message: 'A profile needs either an RPC URL with a chain id, or a gnoweb URL.',
-      hint: 'Give one of the two forms in full, and nothing of the other.',
-    });
+    throw invalidArgument(
+      'A profile needs either an RPC URL with a chain id, or a gnoweb URL.',
+      'Give one of the two forms in full, and nothing of the other.',
+    );
   }
   assertAllowedChainId(chainId, testnets);
   assertPlainUrl(rpcUrl, 'RPC');

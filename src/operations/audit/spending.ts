@@ -1,16 +1,14 @@
-import { owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import { assetKey, feeOf, type Outflow, transfersOf } from '../../core/intent.js';
 import { Scan, type Source } from '../../engine/audit/scan.js';
 import type { Ledger } from '../../engine/ledger/ledger.js';
 import { search } from '../../engine/ledger/past.js';
 import type { Request } from '../../engine/replay/archive.js';
-import type { State } from '../../engine/replay/state.js';
 import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import { assetIn } from '../flows-view.js';
-import { allowanceView } from '../limits-view.js';
 import { actorName } from '../story.js';
 import { type Filter, matches } from './filter.js';
+import { rollingDay } from './rolling-day.js';
 
 interface Sum {
   paid: bigint;
@@ -64,36 +62,6 @@ function dayView({
     perDay: perDay && formatAmount(perDay, decimals),
     recipients: [...recipients].map(([to, each]) => ({ to, ...sumView(each, decimals) })),
   };
-}
-
-export function rollingDay(state: State, filter: Filter, nowMs: number) {
-  return [...state.lanes.values()].flatMap(({ chain, signer: address }) => {
-    const accountId = [...state.accounts.values()].find((account) =>
-      owns(account, { chain, signer: address }),
-    )?.accountId;
-    if (
-      !matches(
-        { account: filter.account, chain: filter.chain },
-        { time: '', actor: '', accountId, address, chain },
-      )
-    )
-      return [];
-    return Object.entries(state.policy.chains[chain]?.assets ?? {}).flatMap(
-      ([asset, { name, perDay, decimals }]) => {
-        if (perDay === undefined) return [];
-        const spent = state.spending.spent({ chain, address, asset }, nowMs);
-        return {
-          chain,
-          accountId,
-          address,
-          asset,
-          assetName: name,
-          perDay: formatAmount(perDay, decimals),
-          ...allowanceView(spent, perDay, decimals),
-        };
-      },
-    );
-  });
 }
 
 /** What a contract took is known only from its receipt. Any other operation fixes what it pays. */

@@ -5,7 +5,7 @@ import { accountView } from '../accounts.js';
 import { policyView } from '../limits-view.js';
 import { recordedView } from '../story.js';
 import { tokensView } from '../token-view.js';
-import { rollingDay } from './spending.js';
+import { rollingDay } from './rolling-day.js';
 
 // Settled requests are counted, and only the latest kept, so that memory does not grow with history.
 const SETTLED_SHOWN = 100;

@@ -6,6 +6,7 @@ import { systemCode, WaybillError } from '../../core/errors.js';
 import { type CheckId, type GateItem, initcodeHashOf, keccakOf } from '../../core/gate.js';
 import { parseJson } from '../../core/json.js';
 import { LIMITS } from '../../core/limits.js';
+import { decodeSaved } from '../../core/text.js';
 import { judgeDryRun } from './dry-run.js';
 import { type Finding, fail, judgeAderyn, judgeForge, judgeMedusa, judgeSlither } from './reports.js';
 
@@ -37,13 +38,13 @@ export async function readReport(path: string): Promise<Report> {
   }
 }
 
-/** PowerShell's `>` writes UTF-16. The decoder drops a BOM. */
-const textOf = (bytes: Buffer) =>
-  new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
-
 export function judgeReport(id: CheckId, report: Report, subject: Subject): GateItem {
   const isGiven = !('missing' in report);
-  const { pass, reason, counts = {} } = isGiven ? JUDGES[id](textOf(report), subject) : fail(report.missing);
+  const {
+    pass,
+    reason,
+    counts = {},
+  } = isGiven ? JUDGES[id](decodeSaved(report), subject) : fail(report.missing);
   const outputSha256 = isGiven ? sha256(report) : undefined;
   return { id, pass, reason, evidence: { counts, outputSha256 } };
 }
@@ -83,7 +84,7 @@ function digitsOf(text: string, what: string): string {
 export async function readCode(code: string, constructorArgs = '') {
   const file = code.startsWith('0x') ? Buffer.from(code) : await readReport(code);
   if ('missing' in file) throw unusable(`There is no code to check. ${file.missing}`);
-  const text = textOf(file);
+  const text = decodeSaved(file);
   const { bytecode = text, metadata } = Artifact.safeParse(parseJson(text)).data ?? {};
   const digits = digitsOf(bytecode, 'The code');
   if (!digits) throw unusable('The code is empty, as that of an interface or an abstract contract is.');

@@ -1,10 +1,13 @@
 import * as z from 'zod';
 import { WaybillError } from '../../core/errors.js';
+import { READS_WORLD, WRITES } from '../annotations.js';
 import { gnoOf } from './context.js';
 import { envelope } from './envelope.js';
+import { lines } from './pages.js';
 import { agentKey, KeyName } from './signers.js';
-import { defineGnoTool, LOOKS, NODE_ERRORS, RetryKey, WRITES } from './tool.js';
-import { write, writtenText } from './write.js';
+import { defineGnoTool, NODE_ERRORS, RetryKey } from './tool.js';
+import { write } from './write.js';
+import { writtenText } from './write-text.js';
 import { CODE_ERRORS, sendFields } from './writes.js';
 
 export const CLA_REALM = 'gno.land/r/sys/cla';
@@ -17,7 +20,7 @@ export const gnoClaInfo = defineGnoTool({
   description:
     'Say whether the chain wants its contributor agreement signed before a deploy, and give its hash and link.',
   input: {},
-  annotations: LOOKS,
+  annotations: READS_WORLD,
   errors: [...NODE_ERRORS, 'cla_hash_not_found', 'query_failed'],
   async run(
     context,
@@ -53,13 +56,11 @@ export const gnoClaInfo = defineGnoTool({
   },
   present: ({ enabled, hash, cla_url }) => ({
     text: enabled
-      ? [
+      ? lines(
           `A contributor agreement must be signed before deploying. Hash: ${hash}`,
           cla_url && envelope('cla_url', CLA_REALM, cla_url),
           ASK_FIRST,
-        ]
-          .filter(Boolean)
-          .join('\n')
+        )
       : 'No contributor agreement is needed on this chain.',
     structured: true,
   }),
@@ -92,11 +93,7 @@ export const gnoClaSign = defineGnoTool({
       args: JSON.stringify([hash]),
       ...sendFields(''),
     };
-    const {
-      text: _text,
-      events: _events,
-      ...written
-    } = await write(context, profile, {
+    const { written } = await write(context, profile, {
       key: await agentKey(context, profile, key),
       operation,
       idempotencyKey: idempotency_key,

@@ -3,12 +3,14 @@ import type { MemPackage } from '../../chains/gno/wire.js';
 import { sha256 } from '../../core/digest.js';
 import { hasCode, invalidArgument } from '../../core/errors.js';
 import { excerpt } from '../../core/text.js';
+import { WRITES } from '../annotations.js';
 import { CLA_REALM } from './cla.js';
 import { gnoOf } from './context.js';
 import { gnowebLink } from './links.js';
 import { agentKey } from './signers.js';
-import { defineGnoTool, Text, WRITES } from './tool.js';
-import { write, writtenText } from './write.js';
+import { defineGnoTool, Text } from './tool.js';
+import { write } from './write.js';
+import { writtenText } from './write-text.js';
 import { CODE_ERRORS, CodeWrite, depositField } from './writes.js';
 
 const MODULE_FILE = 'gnomod.toml';
@@ -84,7 +86,7 @@ export const gnoAddpkg = defineGnoTool({
       simulate: input.simulate,
       idempotencyKey: input.idempotency_key,
     };
-    const { text: _text, ...written } = await write(context, profile, asked).catch((error: unknown) => {
+    const { written, events } = await write(context, profile, asked).catch((error: unknown) => {
       throw hasCode(error, 'cla_unsigned')
         ? error.with({ sign_realm: CLA_REALM, sign_tool: 'gno_cla_sign' })
         : error;
@@ -105,6 +107,7 @@ export const gnoAddpkg = defineGnoTool({
         : written.next;
     return {
       ...written,
+      events,
       untrusted_fields: ['events'],
       path,
       live,

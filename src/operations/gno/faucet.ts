@@ -5,10 +5,12 @@ import { commission, type Errand } from '../../engine/errands/errands.js';
 import { waitFor } from '../../engine/requests/follow.js';
 import { requestGrant } from '../../services/faucet.js';
 import { trustOf } from '../../services/outbound-policy.js';
+import { MAKES } from '../annotations.js';
 import { patienceOf } from '../fields.js';
+import { noteReported } from '../reported.js';
 import { agentKey, KeyName } from './signers.js';
-import { defineGnoTool, MAKES, NODE_ERRORS, RetryKey } from './tool.js';
-import { inputOf, noteReported, WAIT_SECONDS } from './write.js';
+import { defineGnoTool, NODE_ERRORS, RetryKey } from './tool.js';
+import { inputOf, WAIT_SECONDS } from './write.js';
 
 const LOOKED_FOR_MS = 2 * 60_000;
 

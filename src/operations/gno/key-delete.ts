@@ -10,11 +10,12 @@ import { refresh } from '../../engine/lanes/advance.js';
 import { settingOf } from '../../engine/lanes/lanes.js';
 import { latestLink } from '../../engine/replay/links.js';
 import { assertNotFrozen } from '../../engine/requests/refusals.js';
+import { WRITES } from '../annotations.js';
 import type { Context } from '../operation.js';
 import { gnoOf } from './context.js';
 import { agentKey, type BoundKey, keysOn } from './signers.js';
-import { defineGnoTool, WRITES } from './tool.js';
-import { WRITE_ERRORS, write } from './write.js';
+import { defineGnoTool, WRITE_ERRORS } from './tool.js';
+import { write } from './write.js';
 
 /** An empty balance is believed only of nodes that are in sync and on the key's history, the user's own among them. */
 async function holdingsOf(context: Context, profile: Profile, key: BoundKey) {
@@ -92,11 +93,7 @@ export const gnoKeyDelete = defineGnoTool({
     const since = force && !target ? undefined : await beforeCounting(context.engine, key.accountId);
     let coins = await holdingsOf(context, profile, key);
     if (coins.size > 0 && target) {
-      const {
-        text: _text,
-        events: _events,
-        ...sweep
-      } = await write(context, profile, {
+      const { written: sweep } = await write(context, profile, {
         key,
         payee: target,
         operation: { type: 'gno_sweep', to: target.signer },

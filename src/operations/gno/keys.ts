@@ -4,21 +4,22 @@ import { isTestnet } from '../../config/gno/profile.js';
 import { WaybillError } from '../../core/errors.js';
 import { newMnemonic } from '../../custody/secret.js';
 import { assertReaches } from '../../engine/owners.js';
+import { MAKES_AT_HOME, READS_HOME, WRITES } from '../annotations.js';
 import { gnoOf } from './context.js';
 import { addKey, agentKey, assertKeyName, DEFAULT_KEY, KeyName, keyExists, keysOn } from './signers.js';
-import { defineGnoTool, LOOKS, MAKES, RetryKey, WRITES } from './tool.js';
-import { WRITE_ERRORS, write, writtenText } from './write.js';
+import { defineGnoTool, RetryKey, WRITE_ERRORS } from './tool.js';
+import { write } from './write.js';
+import { writtenText } from './write-text.js';
 import { sendFields } from './writes.js';
 
 const TESTNETS = { accepts: isTestnet };
-const OFFLINE = { ...LOOKS, openWorldHint: false };
 
 export const gnoKeyAddress = defineGnoTool({
   name: 'gno_key_address',
   description:
     "Give an agent key's address. On a development chain every name means the public test1 account.",
   input: { key: KeyName },
-  annotations: OFFLINE,
+  annotations: READS_HOME,
   errors: ['unknown_profile', 'agent_identity_unavailable', 'invalid_key_name'],
   async run(context, profile, input) {
     const { accountId, signer } = await agentKey(context, profile, input.key);
@@ -31,7 +32,7 @@ export const gnoKeyList = defineGnoTool({
   name: 'gno_key_list',
   description: "List the agent keys of the profile's chain.",
   input: {},
-  annotations: OFFLINE,
+  annotations: READS_HOME,
   errors: ['unknown_profile'],
   async run(context, profile) {
     const keys = isTestnet(profile)
@@ -50,7 +51,7 @@ export const gnoKeyGenerate = defineGnoTool({
     "Make an agent key for the profile's testnet. It stays in the vault, signs on that chain only, and is never overwritten.",
   input: { key: KeyName },
   profiles: TESTNETS,
-  annotations: { ...MAKES, openWorldHint: false },
+  annotations: MAKES_AT_HOME,
   errors: [
     'unknown_profile',
     'key_generation_unsupported',
@@ -126,11 +127,12 @@ export const gnoKeySend = defineGnoTool({
         address: to,
       });
     const operation = { type: 'gno_send', to, ...sendFields(ugnot(`${amount}`)) };
-    const {
-      text: _text,
-      events: _events,
-      ...written
-    } = await write(context, profile, { key, payee, operation, idempotencyKey: input.idempotency_key });
+    const { written } = await write(context, profile, {
+      key,
+      payee,
+      operation,
+      idempotencyKey: input.idempotency_key,
+    });
     return { ...written, from_address: key.signer, to_address: to, amount_ugnot: amount };
   },
   present: (result) => ({

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { sha256 } from '../../core/digest.js';
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument } from '../../core/errors.js';
 import type { Presentation } from '../operation.js';
 import { envelope } from './envelope.js';
 
@@ -52,10 +52,10 @@ export function pageOf(text: string, budget: number, cursor?: string, separator 
   const [from, madeFor] = cursor ? cursor.split('-') : ['0', digest];
   let offset = Number(from);
   if (offset > 0 && offset >= bytes.length) {
-    throw new WaybillError('invalid_arguments', {
-      message: 'cursor: points past the end, so the content has changed or the cursor is from another call.',
-      hint: 'Start again without a cursor.',
-    });
+    throw invalidArgument(
+      'cursor: points past the end, so the content has changed or the cursor is from another call.',
+      'Start again without a cursor.',
+    );
   }
   while (isContinuation(bytes[offset])) offset--;
   const end = endOfPage(bytes, offset, budget, separator);

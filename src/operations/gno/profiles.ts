@@ -5,6 +5,7 @@ import { assertNewProfileName, assertPlainUrl } from '../../config/gno/fields.js
 import { isTestnet, type Profile } from '../../config/gno/profile.js';
 import { WaybillError } from '../../core/errors.js';
 import { assertMayReach } from '../../services/outbound-policy.js';
+import { MAKES_ONCE, READS_HOME, READS_WORLD } from '../annotations.js';
 import { defineOperation } from '../operation.js';
 import { gnoOf } from './context.js';
 
@@ -65,7 +66,7 @@ export const gnoProfileList = defineOperation({
   description:
     "List the profiles, with each one's chain id, URLs and source: built-in, the user's global file, the project's file, the explicit file, or a tool call. Dials nothing.",
   input: z.strictObject({}),
-  annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+  annotations: READS_HOME,
   errors: [],
   run: async (context) => ({ profiles: gnoOf(context).profiles().map(profileView) }),
 });
@@ -79,7 +80,7 @@ export const gnoConnect = defineOperation({
     gnoweb_url: Text.describe(GNOWEB_URL),
     name: optional("The profile's name in the command. Default: the chain id."),
   }),
-  annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: true },
+  annotations: READS_WORLD,
   errors: CHAIN_ERRORS,
   async run(context, input) {
     if (input.name) assertNewProfileName(input.name);
@@ -114,7 +115,7 @@ export const gnoProfileAdd = defineOperation({
     faucet_service_url: optional('A faucet that gno_faucet_fund calls.'),
     faucet_url: optional('A faucet page for the user to visit.'),
   }),
-  annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: true },
+  annotations: MAKES_ONCE,
   errors: [
     ...CHAIN_ERRORS,
     'profile_immutable',

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import type { GnoClient } from '../../chains/gno/client.js';
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument, WaybillError } from '../../core/errors.js';
 import { excerpt } from '../../core/text.js';
+import { READS_WORLD } from '../annotations.js';
 import { gnoOf } from './context.js';
 import { neutralise } from './envelope.js';
 import { gnowebLink } from './links.js';
@@ -9,7 +10,7 @@ import { BUDGET, Cursor, lines, orEmpty, pageNote, pageOf } from './pages.js';
 import { PackagePath } from './paths.js';
 import { QUERY_ERRORS, queryText } from './query.js';
 import { archive, HEADER, type SourceFile } from './source/archive.js';
-import { defineGnoTool, LOOKS } from './tool.js';
+import { defineGnoTool } from './tool.js';
 
 const MOST_FILES = 1000;
 const NAMES_OFFERED = 30;
@@ -110,14 +111,14 @@ export const gnoRead = defineGnoTool({
     full: z.boolean().optional().describe('The exact text of `file`, or else of every file.'),
     cursor: Cursor,
   },
-  annotations: LOOKS,
+  annotations: READS_WORLD,
   errors: [...QUERY_ERRORS, 'symbol_not_found'],
   async run(context, profile, { path, file, symbols, full, cursor }) {
     if (symbols?.length && (file || full)) {
-      throw new WaybillError('invalid_arguments', {
-        message: 'symbols: cannot be combined with `file` or `full`.',
-        hint: 'Leave those out: symbols are looked for in every file, and come whole.',
-      });
+      throw invalidArgument(
+        'symbols: cannot be combined with `file` or `full`.',
+        'Leave those out: symbols are looked for in every file, and come whole.',
+      );
     }
     const { files, unreadable } = await gnoOf(context).query(profile, (node) =>
       fetchPackage(node, path, file),

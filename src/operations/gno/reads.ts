@@ -2,13 +2,14 @@ import * as z from 'zod';
 import { isGnoAddress } from '../../chains/gno/address.js';
 import { formatCoins, UGNOT } from '../../chains/gno/coins.js';
 import { WaybillError } from '../../core/errors.js';
+import { READS_WORLD } from '../annotations.js';
 import { gnoOf } from './context.js';
 import { envelope } from './envelope.js';
 import { gnowebLink } from './links.js';
 import { BUDGET, Cursor, lines, pageNote, pageOf, presentPage } from './pages.js';
 import { PackagePath, RealmPath } from './paths.js';
 import { QUERY_ERRORS, queryText, READ_ERRORS } from './query.js';
-import { defineGnoTool, LOOKS } from './tool.js';
+import { defineGnoTool } from './tool.js';
 
 const DEFAULT_PATHS = 1000;
 const MOST_PATHS = 10_000;
@@ -23,7 +24,7 @@ export const gnoRender = defineGnoTool({
     path: z.string().max(4096).optional().describe('The argument to Render, such as "post/1". Default: "".'),
     cursor: Cursor,
   },
-  annotations: LOOKS,
+  annotations: READS_WORLD,
   errors: QUERY_ERRORS,
   async run(context, profile, { realm, path = '', cursor }) {
     const text = await gnoOf(context).query(profile, (node) =>
@@ -53,7 +54,7 @@ export const gnoEval = defineGnoTool({
     expr: z.string().min(1).max(65_536).describe('Such as GetBoard(1).'),
     cursor: Cursor,
   },
-  annotations: LOOKS,
+  annotations: READS_WORLD,
   errors: QUERY_ERRORS,
   async run(context, profile, { path, expr, cursor }) {
     const text = await gnoOf(context).query(profile, (node) =>
@@ -80,7 +81,7 @@ export const gnoPackages = defineGnoTool({
       .describe('The most paths over all pages, up to 10,000. Default, or 0: 1,000.'),
     cursor: Cursor,
   },
-  annotations: LOOKS,
+  annotations: READS_WORLD,
   errors: [...READ_ERRORS, 'query_failed'],
   async run(context, profile, { path, cursor, ...input }) {
     const limit = Math.min(input.limit || DEFAULT_PATHS, MOST_PATHS);
@@ -106,7 +107,7 @@ export const gnoAccount = defineGnoTool({
     address: z.string().max(1024).describe('A g1… address.'),
     cursor: Cursor,
   },
-  annotations: LOOKS,
+  annotations: READS_WORLD,
   errors: [...READ_ERRORS, 'invalid_address'],
   async run(context, profile, { address, cursor }) {
     if (!isGnoAddress(address)) {

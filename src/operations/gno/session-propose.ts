@@ -6,12 +6,13 @@ import { removeAccount } from '../../engine/control/remove-account.js';
 import { commission } from '../../engine/errands/errands.js';
 import { keyLink } from '../../engine/replay/links.js';
 import type { State } from '../../engine/replay/state.js';
+import { MAKES } from '../annotations.js';
 import { RealmPath } from './paths.js';
 import { gpub, sessionCommand, writeFee } from './session-commands.js';
 import { goDuration, masterOf, scopeOf } from './session-scope.js';
 import { readSessions } from './session-state.js';
 import { addKey, type BoundKey, keyOf } from './signers.js';
-import { defineGnoTool, MAKES, NODE_ERRORS, RetryKey } from './tool.js';
+import { defineGnoTool, NODE_ERRORS, RetryKey } from './tool.js';
 import { inputOf } from './write.js';
 
 const MOST_PENDING = 32;

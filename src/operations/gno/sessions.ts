@@ -8,10 +8,11 @@ import { commission } from '../../engine/errands/errands.js';
 import { refresh } from '../../engine/lanes/advance.js';
 import { latestLink } from '../../engine/replay/links.js';
 import { laneRefOf } from '../../engine/replay/state.js';
+import { READS_WORLD, WRITES_ONCE } from '../annotations.js';
 import { gpub, sessionCommand, writeFee } from './session-commands.js';
 import { covers, readSessions, realmsIn } from './session-state.js';
 import { keysOn } from './signers.js';
-import { defineGnoTool, LOOKS, NODE_ERRORS, WRITES } from './tool.js';
+import { defineGnoTool, NODE_ERRORS } from './tool.js';
 import { inputOf } from './write.js';
 
 const REVOCATION_LOOKED_FOR_MS = 7 * 24 * 3_600_000;
@@ -23,7 +24,7 @@ export const gnoSessionRevoke = defineGnoTool({
   description:
     'Stop signing with a session at once, and return the gnokey command with which the user revokes it on chain.',
   input: { session_address: z.string().max(128) },
-  annotations: { ...WRITES, idempotentHint: true },
+  annotations: WRITES_ONCE,
   errors: ['unknown_profile', 'session_unmanaged'],
   async run(context, profile, { session_address }) {
     const { engine, actor } = context;
@@ -81,7 +82,7 @@ export const gnoAuthStatus = defineGnoTool({
   description:
     "List this home's sessions on the profile's chain, with the state, scope and remaining limit that the chain shows.",
   input: {},
-  annotations: LOOKS,
+  annotations: READS_WORLD,
   errors: NODE_ERRORS,
   async run(context, profile) {
     const { engine } = context;

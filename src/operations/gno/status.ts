@@ -4,10 +4,11 @@ import { scrub } from '../../core/text.js';
 import { type FaucetLimits, faucetLimits } from '../../services/faucet.js';
 import { Unreachable } from '../../services/outbound.js';
 import { trustOf } from '../../services/outbound-policy.js';
+import { READS_WORLD } from '../annotations.js';
 import { type GnoContext, gnoOf } from './context.js';
 import { envelope } from './envelope.js';
 import { lines } from './pages.js';
-import { defineGnoTool, LOOKS } from './tool.js';
+import { defineGnoTool } from './tool.js';
 
 interface NodeStatus {
   node_chain_id?: string;
@@ -50,7 +51,7 @@ export const gnoStatus = defineGnoTool({
   description:
     "Check a profile: its node's chain id, height and block time, and its faucet's limits. A node or faucet that does not answer is reported, and is not an error.",
   input: {},
-  annotations: LOOKS,
+  annotations: READS_WORLD,
   errors: ['unknown_profile'],
   async run(context, profile) {
     const [node, faucet] = await Promise.all([nodeStatus(gnoOf(context), profile), faucetStatus(profile)]);

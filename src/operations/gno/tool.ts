@@ -13,26 +13,34 @@ export const RetryKey = IdempotencyKey.optional().describe(
   'Names this write. A retry with the same key returns the first transaction and never sends a second.',
 );
 
-export const WRITES = {
-  readOnlyHint: false,
-  destructiveHint: true,
-  idempotentHint: false,
-  openWorldHint: true,
-};
-export const MAKES = { ...WRITES, destructiveHint: false };
-export const LOOKS = {
-  readOnlyHint: true,
-  destructiveHint: false,
-  idempotentHint: true,
-  openWorldHint: true,
-};
-
 export const NODE_ERRORS = [
   'unknown_profile',
   'chain_unreachable',
   'chain_id_mismatch',
   'history_mismatch',
   'stale_block',
+] as const;
+
+export const WRITE_ERRORS = [
+  ...NODE_ERRORS,
+  'agent_identity_unavailable',
+  'invalid_key_name',
+  'insufficient_funds',
+  'policy_denied',
+  'frozen',
+  'request_rejected',
+  'request_cancelled',
+  'simulation_expired',
+  'idempotency_conflict',
+  'idempotency_key_retired',
+  'nonce_drift',
+  'lane_busy',
+  'chain_reset',
+  'transaction_replaced',
+  'fee_above_ceiling',
+  'too_many_requests',
+  'out_of_gas',
+  'invalid_call',
 ] as const;
 
 type Declared<Shape extends z.ZodRawShape, Output extends object> = Omit<

@@ -6,12 +6,14 @@ import { sha256 } from '../../core/digest.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Operation } from '../../core/intent.js';
 import { excerpt } from '../../core/text.js';
+import { WRITES } from '../annotations.js';
 import type { Context } from '../operation.js';
 import { RealmPath } from './paths.js';
 import { sessionFor } from './session-state.js';
 import { agentKey, KeyName } from './signers.js';
-import { defineGnoTool, RetryKey, Text, WRITES } from './tool.js';
-import { WRITE_ERRORS, write, writtenText } from './write.js';
+import { defineGnoTool, RetryKey, Text, WRITE_ERRORS } from './tool.js';
+import { write } from './write.js';
+import { writtenText } from './write-text.js';
 
 export const CodeWrite = {
   simulate: z.boolean().optional().describe('Run it on the node, and sign nothing.'),
@@ -114,13 +116,13 @@ export const gnoCallTool = defineGnoTool({
       ...depositField(input.max_deposit),
     };
     const key = await signerFor(context, profile, operation, input);
-    const { text, ...written } = await write(context, profile, {
+    const { written, text, events } = await write(context, profile, {
       key,
       operation,
       simulate,
       idempotencyKey: input.idempotency_key,
     });
-    return { ...written, realm, result: text, untrusted_fields: ['result', 'events'] };
+    return { ...written, events, realm, result: text, untrusted_fields: ['result', 'events'] };
   },
   present: (result) => ({
     text: writtenText(result, { kind: 'call_result', source: result.realm, body: result.result }),
@@ -148,14 +150,20 @@ export const gnoRun = defineGnoTool({
       ...depositField(input.max_deposit),
     };
     const key = await signerFor(context, profile, operation, input);
-    const { text, ...written } = await write(context, profile, {
+    const { written, text, events } = await write(context, profile, {
       key,
       operation,
       attachment: code,
       simulate,
       idempotencyKey: input.idempotency_key,
     });
-    return { ...written, profile: profile.name, output: text, untrusted_fields: ['output', 'events'] };
+    return {
+      ...written,
+      events,
+      profile: profile.name,
+      output: text,
+      untrusted_fields: ['output', 'events'],
+    };
   },
   present: (result) => ({
     text: writtenText(result, { kind: 'run_output', source: result.profile, body: result.output }),

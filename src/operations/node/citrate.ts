@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { WaybillError } from '../../core/errors.js';
+import { READS_HOME } from '../annotations.js';
 import { type Context, defineOperation } from '../operation.js';
 import { readChain } from './context.js';
-import { Address, Calldata, exactly, isOnCitrate, READ_ERRORS, READS, upTo } from './fields.js';
+import { Address, Calldata, exactly, isOnCitrate, READ_ERRORS, upTo } from './fields.js';
 
 const precompile = (short: string, name: string, family: string, summary: string) => ({
   address: `0x${short.padStart(40, '0')}`,
@@ -40,7 +41,7 @@ const PRECOMPILES = [
 const THROUGH_A_CONTRACT =
   "Citrate's nodes may answer a precompile only when contract code calls it. Use chain_call on a contract that does.";
 
-const ON_CITRATE = { toolset: 'node', annotations: READS, isOffered: isOnCitrate } as const;
+const ON_CITRATE = { toolset: 'node', annotations: READS_HOME, isOffered: isOnCitrate } as const;
 
 export const dagStats = defineOperation({
   ...ON_CITRATE,

@@ -31,21 +31,6 @@ export const Wei = z
   .regex(/^\d{1,39}$/, { error: 'is not a whole number of wei below 2^128', abort: true })
   .refine((text) => BigInt(text) < 2n ** 128n, 'is not below 2^128');
 
-export const READS = {
-  readOnlyHint: true,
-  destructiveHint: false,
-  idempotentHint: true,
-  openWorldHint: false,
-};
-
-// With no key, a repeat after the outcome is another request.
-export const QUEUES = {
-  readOnlyHint: false,
-  destructiveHint: true,
-  idempotentHint: false,
-  openWorldHint: true,
-};
-
 export const CHAIN_ERRORS = ['binding_required', 'unsupported_chain'] as const;
 export const READ_ERRORS = [...CHAIN_ERRORS, 'chain_unreachable', 'rpc_error', 'chain_id_mismatch'] as const;
 

@@ -5,12 +5,13 @@ import { LIMITS } from '../../core/limits.js';
 import type { Request } from '../../engine/replay/archive.js';
 import { status } from '../../engine/requests/follow.js';
 import { propose } from '../../engine/requests/propose.js';
+import { READS_HOME, WRITES } from '../annotations.js';
 import { Id, IdempotencyKey, patienceOf, WaitSeconds } from '../fields.js';
 import { accountAndChain } from '../implied.js';
 import { type Context, defineOperation } from '../operation.js';
 import { visibleRequest } from '../token-scope.js';
 import { readOn } from './context.js';
-import { Calldata, CHAIN_ERRORS, exactly, optional, QUEUES, READS, Wei } from './fields.js';
+import { Calldata, CHAIN_ERRORS, exactly, optional, Wei } from './fields.js';
 import { report } from './report.js';
 import type { RequestView } from './request-view.js';
 
@@ -57,7 +58,7 @@ export const txPropose = defineOperation({
   description:
     "Queue a payment or a contract call for the operator, and return a requestId for request_status. Nothing is signed until they approve it, unless it is inside this token's budget. After any error or lost reply, retry with the same idempotency_key.",
   input: z.strictObject({ to: exactly(20), data: optional(Calldata, 'Calldata, in hex.'), ...common }),
-  annotations: QUEUES,
+  annotations: WRITES,
   errors: [
     ...QUEUE_ERRORS,
     'invalid_address',
@@ -94,7 +95,7 @@ export const deployPropose = defineOperation({
         error: `is longer than ${LIMITS.calldataBytes} bytes with its arguments`,
       },
     ),
-  annotations: QUEUES,
+  annotations: WRITES,
   errors: ['deploy_not_ready', ...QUEUE_ERRORS],
   run: (context, { bytecode, constructor_args = '0x', gas, ...input }) =>
     queue(context, input, {
@@ -124,7 +125,7 @@ export const requestStatus = defineOperation({
     id: Id.describe('The requestId that a write returned.'),
     wait_seconds: WaitSeconds,
   }),
-  annotations: READS,
+  annotations: READS_HOME,
   errors: ['request_not_found'],
   async run(context, { id, wait_seconds }) {
     const own = await visibleRequest(context, id);

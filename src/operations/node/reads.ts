@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { chainIdOf } from '../../config/tokens.js';
 import type { Message } from '../../core/node-reader.js';
+import { READS_HOME } from '../annotations.js';
 import { chainFor } from '../implied.js';
 import { defineOperation } from '../operation.js';
 import { readChain, readerOf } from './context.js';
-import { Address, Calldata, CHAIN_ERRORS, exactly, optional, READ_ERRORS, READS, Wei } from './fields.js';
+import { Address, Calldata, CHAIN_ERRORS, exactly, optional, READ_ERRORS, Wei } from './fields.js';
 
 const LOG_BLOCKS = 5000;
 
@@ -14,7 +15,7 @@ export const nodeStatus = defineOperation({
   description:
     "Read the local node's state, peers, height and how far it has synced. It never asks the fallback.",
   input: z.strictObject({}),
-  annotations: READS,
+  annotations: READS_HOME,
   errors: CHAIN_ERRORS,
   async run(context) {
     const chain = await chainFor(context);
@@ -38,7 +39,7 @@ export const chainHead = defineOperation({
   description:
     'Read the chain id and the latest block. `source` says whether the local node or its fallback answered.',
   input: z.strictObject({}),
-  annotations: READS,
+  annotations: READS_HOME,
   errors: READ_ERRORS,
   run: (context) =>
     readChain(context, async ({ head }, chain) => ({
@@ -66,7 +67,7 @@ export const chainCall = defineOperation({
   toolset: 'node',
   description: 'Run a call at the latest block and return its bytes. Nothing is sent.',
   input: Call,
-  annotations: READS,
+  annotations: READS_HOME,
   errors: [...READ_ERRORS, 'result_too_large'],
   run: (context, input) =>
     readChain(context, async (reads) => ({ result: await reads.call(messageOf(input)) })),
@@ -77,7 +78,7 @@ export const estimateGas = defineOperation({
   toolset: 'node',
   description: 'Ask how much gas a transaction would use. Nothing is sent.',
   input: Call,
-  annotations: READS,
+  annotations: READS_HOME,
   errors: READ_ERRORS,
   run: (context, input) =>
     readChain(context, async (reads) => ({ gas: Number(await reads.estimateGas(messageOf(input))) })),
@@ -101,7 +102,7 @@ export const getLogs = defineOperation({
       path: ['to_block'],
       error: `must be from_block or up to ${LOG_BLOCKS - 1} blocks after it`,
     }),
-  annotations: READS,
+  annotations: READS_HOME,
   errors: [...READ_ERRORS, 'result_too_large'],
   run: (context, { from_block: fromBlock, to_block, ...filter }) =>
     readChain(context, async (reads) => {

@@ -2,17 +2,14 @@ import { isAction } from '../../core/action.js';
 import { secretOf } from '../../engine/errands/carry-out.js';
 import type { Request } from '../../engine/replay/archive.js';
 import { current } from '../../engine/requests/follow.js';
-import { outcomeReported } from '../../engine/requests/idempotency.js';
 import type { Context } from '../operation.js';
+import { noteReported } from '../reported.js';
 import { type RequestView, requestViewOf } from './request-view.js';
 
 /** A request as its caller is told of it. The sealed part of a result is for whoever asked, and nobody else. */
 export async function report(context: Context, request: Request): Promise<RequestView> {
-  const { engine, actor, token, signal } = context;
-  // Once a caller with no key has heard how its request ended, asking again is deliberate.
-  context.afterReply?.(async () => {
-    if (!signal?.aborted) await outcomeReported(engine, actor, request);
-  });
+  const { engine, token } = context;
+  noteReported(context, request);
   const view = await requestViewOf(engine, request);
   const isOwn = request.intent.owner === token?.name && !token?.readOnly;
   if (!isOwn || !isAction(request.intent) || !view.result) return view;

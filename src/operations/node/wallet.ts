@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { chainIdOf } from '../../config/tokens.js';
 import { formatAmount } from '../../core/amounts.js';
-import { hasCode, WaybillError } from '../../core/errors.js';
+import { hasCode, invalidArgument } from '../../core/errors.js';
 import { getBalance } from '../accounts.js';
+import { READS_HOME } from '../annotations.js';
 import { Asset, Chain, Id } from '../fields.js';
 import { accountAndChain, chainFor } from '../implied.js';
 import { type Context, defineOperation } from '../operation.js';
 import { readerOf, readOn } from './context.js';
-import { Address, CHAIN_ERRORS, optional, READ_ERRORS, READS } from './fields.js';
+import { Address, CHAIN_ERRORS, optional, READ_ERRORS } from './fields.js';
 
 const BALANCE_OF = '0x70a08231';
 
@@ -57,17 +58,17 @@ export const getAnyBalance = defineOperation({
     chain: Chain.optional().describe("CAIP-2. By default the token's chain, or the only one."),
     asset: Asset.default('native').describe("With accountId: or a token's name or address."),
   }),
-  annotations: READS,
+  annotations: READS_HOME,
   errors: [...new Set([...READ_ERRORS, ...getBalance.errors])],
   async run(context, { address, accountId, chain, asset }) {
     if (address === undefined && accountId !== undefined)
       return ofAccount(context, { accountId, chain: chain ?? (await chainFor(context)), asset });
     if (address !== undefined && accountId === undefined && asset === 'native')
       return coinOf(context, chain ?? (await chainFor(context)), address);
-    throw new WaybillError('invalid_arguments', {
-      message: 'Give exactly one of address and accountId. An asset goes with accountId only.',
-      hint: "For a token's balance at any address, call its balanceOf with chain_call.",
-    });
+    throw invalidArgument(
+      'Give exactly one of address and accountId. An asset goes with accountId only.',
+      "For a token's balance at any address, call its balanceOf with chain_call.",
+    );
   },
 });
 
@@ -76,7 +77,7 @@ export const walletInfo = defineOperation({
   toolset: 'node',
   description: 'Read the address and balance of the account from which tx_propose and deploy_propose pay.',
   input: z.strictObject({}),
-  annotations: READS,
+  annotations: READS_HOME,
   errors: [...READ_ERRORS, 'account_not_found'],
   async run(context) {
     const { accountId, address, chain } = await accountAndChain(context);
@@ -91,7 +92,7 @@ export const addressBook = defineOperation({
   description:
     "Read the contracts and tokens that the operator has named on this chain, and its first block's hash.",
   input: z.strictObject({}),
-  annotations: READS,
+  annotations: READS_HOME,
   errors: CHAIN_ERRORS,
   async run(context) {
     const chain = await chainFor(context);

@@ -1,5 +1,6 @@
 import { mainAddress } from '../../core/account.js';
 import { isAction } from '../../core/action.js';
+import { shownLines } from '../../core/text.js';
 import type { Engine } from '../../engine/engine.js';
 import type { Payee, Request } from '../../engine/replay/archive.js';
 import type { State } from '../../engine/replay/state.js';
@@ -110,7 +111,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
     steps: steps?.map(({ summary }) => spellSummary({ ...request.intent, summary })),
     fields: Object.entries(intent.operation)
       .filter(([name]) => !SHOWN_ELSEWHERE.has(name))
-      .map(([name, value]) => ({ name, lines: value.replaceAll('\t', '    ').split('\n') })),
+      .map(([name, value]) => ({ name, lines: shownLines(value) })),
     memo: intent.memo,
     idempotencyKey: intent.idempotencyKey,
     decision,

@@ -3,6 +3,7 @@ import { formatAmount } from '../../core/amounts.js';
 import { planOf } from '../../core/plan.js';
 import { isPrintable } from '../../core/text.js';
 import { handOverPlan, plannerOf } from '../../engine/errands/plans.js';
+import { READS_WORLD } from '../annotations.js';
 import { Amount } from '../fields.js';
 import { type Context, defineOperation } from '../operation.js';
 import { SEND_IN_ORDER } from './advice.js';
@@ -87,7 +88,7 @@ export const buildSwapTransaction = defineOperation({
   description:
     'Quote a swap on Paraswap, and return the unsigned transactions that another wallet must send, in order. An exact approval comes first if one is needed. Nothing is signed or sent, and each call makes a new plan.',
   input: Order,
-  annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: false, openWorldHint: true },
+  annotations: { ...READS_WORLD, idempotentHint: false },
   errors: [
     'unsupported_chain',
     'unsupported_asset',

@@ -7,6 +7,7 @@ import { plannerOf } from '../../engine/errands/plans.js';
 import { type Tracking, trackPlan } from '../../engine/errands/track-plan.js';
 import type { Request } from '../../engine/replay/archive.js';
 import { hasOutcome } from '../../engine/requests/follow.js';
+import { READS_WORLD } from '../annotations.js';
 import { Id, patienceOf, WaitSeconds } from '../fields.js';
 import { type Context, defineOperation } from '../operation.js';
 import { assertVisible } from '../token-scope.js';
@@ -90,7 +91,7 @@ export const trackSwap = defineOperation({
   description:
     "Check that the transactions which the wallet sent are the plan's, and follow them to their receipts. The swap has succeeded only when state is confirmed.",
   input: Input,
-  annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: true },
+  annotations: READS_WORLD,
   errors: [
     'request_not_found',
     'plan_mismatch',

@@ -3,6 +3,7 @@ import { lstat, open, opendir, realpath } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
 import { systemCode, WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
+import { decodeSaved } from '../../core/text.js';
 
 export interface SharedFile {
   path: string;
@@ -50,12 +51,6 @@ export async function listShared(root: string, withheld: ReadonlySet<string>): P
   return files;
 }
 
-function decode(bytes: Buffer): string | undefined {
-  const mark = bytes.subarray(0, 2).toString('hex');
-  const text = new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8').decode(bytes);
-  return text.includes('\0') ? undefined : text;
-}
-
 /** Undefined for a binary file, and for one that is no longer what was listed. */
 export async function readShared({ path, stamp }: SharedFile): Promise<string | undefined> {
   // Opening a pipe that has taken its place would otherwise block.
@@ -67,7 +62,8 @@ export async function readShared({ path, stamp }: SharedFile): Promise<string | 
     const stats = await file.stat({ bigint: true });
     if (stampOf(stats) !== stamp) return undefined;
     const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(Number(stats.size)) });
-    return decode(buffer.subarray(0, bytesRead));
+    const text = decodeSaved(buffer.subarray(0, bytesRead));
+    return text.includes('\0') ? undefined : text;
   } finally {
     await file.close();
   }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isPrintable } from '../../../core/text.js';
+import { READS_HOME, WRITES } from '../../annotations.js';
 import { type Context, defineOperation, type Operation } from '../../operation.js';
-import { QUEUES, READS } from '../fields.js';
 import { configured } from './context.js';
 import { ACTION_ERRORS, Cid, idempotency_key, queue } from './queue.js';
 
@@ -29,7 +29,7 @@ const read = (name: string, description: string, shape: z.ZodRawShape = {}): Ope
     toolset: 'node',
     description: `${description} The answer is Citrate Core's.`,
     input: z.strictObject(shape),
-    annotations: READS,
+    annotations: READS_HOME,
     errors: ['service_unavailable', 'service_unproven', 'service_refused', 'result_too_large'],
     isOffered,
     async run({ services }, input) {
@@ -52,7 +52,7 @@ function write<Field extends string>(
     toolset: 'node',
     description: `Ask to ${purpose}. It only queues a request, which the operator approves here and then in Citrate Core: follow it with request_status.`,
     input: z.strictObject({ ...shape, idempotency_key }),
-    annotations: QUEUES,
+    annotations: WRITES,
     errors: ACTION_ERRORS,
     isOffered,
     run(context, input) {

@@ -7,11 +7,11 @@ import { status } from '../../../engine/requests/follow.js';
 import { gateFailures } from '../../../engine/requests/gate.js';
 import { duplicateOf } from '../../../engine/requests/idempotency.js';
 import { assertNotFrozen } from '../../../engine/requests/refusals.js';
+import { MAKES } from '../../annotations.js';
 import { patienceOf } from '../../fields.js';
 import { accountAndChain, chainFor } from '../../implied.js';
 import { type Context, defineOperation } from '../../operation.js';
 import { readOn } from '../context.js';
-import { QUEUES } from '../fields.js';
 import { configured } from './context.js';
 import { idempotency_key } from './queue.js';
 
@@ -126,7 +126,7 @@ export const faucetRequest = defineOperation({
       .describe("The Keccak-256 of the bytecode followed by the constructor's arguments."),
     idempotency_key,
   }),
-  annotations: { ...QUEUES, destructiveHint: false },
+  annotations: MAKES,
   errors: ['frozen', 'idempotency_conflict', 'binding_required', 'account_not_found', 'chain_unreachable'],
   isOffered: (context) =>
     chainFor(context).then(

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { WaybillError } from '../../../core/errors.js';
-import { escapeText } from '../../../core/text.js';
+import { invalidArgument } from '../../../core/errors.js';
+import { escapeText, shownLines } from '../../../core/text.js';
+import { READS_HOME } from '../../annotations.js';
 import { type Context, defineOperation, parseInput } from '../../operation.js';
 import type { Resource } from '../../resource.js';
-import { READS } from '../fields.js';
 
 const DEFAULT_TENANT = 'citrate-docs';
 
@@ -19,21 +19,12 @@ const Search = z.strictObject({
 
 const isOffered = ({ services }: Context) => Boolean(services?.memories.size);
 
-const escapeLines = (text: string) =>
-  text
-    .split('\n')
-    .map((line) => escapeText(line.replaceAll('\t', '    ')))
-    .join('\n');
-
 async function search({ services }: Context, { query, limit, ...input }: z.output<typeof Search>) {
   const tenants = [...(services?.memories.keys() ?? [])];
   const tenant = input.tenant ?? tenants.find((name) => name === DEFAULT_TENANT) ?? tenants[0] ?? '';
   const memory = await services?.memories.get(tenant)?.();
   if (!memory) {
-    throw new WaybillError('invalid_arguments', {
-      message: 'No folder is shared as that tenant.',
-      hint: `Use one of: ${tenants.join(', ')}.`,
-    });
+    throw invalidArgument('No folder is shared as that tenant.', `Use one of: ${tenants.join(', ')}.`);
   }
   const { total, hits } = await memory.search(query, limit);
   return {
@@ -46,7 +37,7 @@ async function search({ services }: Context, { query, limit, ...input }: z.outpu
       kind: 'passage',
       title: escapeText(heading || file),
       cite: `${escapeText(file)}:${firstLine}${lastLine > firstLine ? `-${lastLine}` : ''}`,
-      passage: escapeLines(text),
+      passage: shownLines(text).map(escapeText).join('\n'),
     })),
     untrustedFields: ['hits'],
   };
@@ -58,7 +49,7 @@ export const memorySearch = defineOperation({
   description:
     'Keyword search, not by meaning, of the folders that the operator has shared. Each hit is a passage, cited by file and lines.',
   input: Search,
-  annotations: READS,
+  annotations: READS_HOME,
   errors: ['memory_too_large'],
   isOffered,
   run: search,

@@ -3,8 +3,8 @@ import { LIMITS } from '../../../core/limits.js';
 import type { Request } from '../../../engine/replay/archive.js';
 import { actionLink } from '../../../engine/replay/links.js';
 import type { State } from '../../../engine/replay/state.js';
+import { READS_HOME, WRITES } from '../../annotations.js';
 import { type Context, defineOperation } from '../../operation.js';
-import { QUEUES, READS } from '../fields.js';
 import { configured } from './context.js';
 import { ACTION_ERRORS, Cid, idempotency_key, queue } from './queue.js';
 
@@ -29,7 +29,7 @@ export const pinsList = defineOperation({
   toolset: 'node',
   description: `List what the operator's IPFS node has pinned, ${LIMITS.pageSize} at a time.`,
   input: z.strictObject({ cursor: Cid.optional().describe('The nextCursor of the page before.') }),
-  annotations: READS,
+  annotations: READS_HOME,
   errors: ['service_unavailable', 'service_refused'],
   isOffered,
   async run({ engine, actor, services }, { cursor = '' }) {
@@ -63,7 +63,7 @@ export const pinAdd = defineOperation({
   description:
     'Ask the operator to pin content on their IPFS node. It only queues a request: follow it with request_status.',
   input: z.strictObject({ cid: Cid, idempotency_key }),
-  annotations: QUEUES,
+  annotations: WRITES,
   errors: ACTION_ERRORS,
   isOffered,
   run: (context, { cid, idempotency_key: idempotencyKey }) =>

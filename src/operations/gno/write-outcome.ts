@@ -1,0 +1,54 @@
+import { hintFor } from '../../chains/gno/failures.js';
+import { partsOf } from '../../chains/gno/signer.js';
+import { isErrorCode } from '../../core/error-codes.js';
+import { WaybillError } from '../../core/errors.js';
+import { isOurs } from '../../core/outcomes.js';
+import type { Request } from '../../engine/replay/archive.js';
+import type { BoundKey } from './signers.js';
+
+export function identityOf({ signer }: BoundKey) {
+  const { owner, session } = partsOf(signer);
+  return {
+    identity: session ? 'session' : 'agent',
+    signer_address: session ?? owner,
+    master_address: session && owner,
+  };
+}
+
+export function receiptOf({ id, state, inclusion, current: sent }: Request) {
+  const mined = inclusion && isOurs(inclusion) ? inclusion : undefined;
+  return {
+    request_id: id,
+    state: state as string,
+    tx_hash: mined?.hash ?? sent ?? '',
+    height: mined?.block.number ?? 0,
+    gas_used: Number(mined?.details?.gasUsed ?? 0),
+    fee_ugnot: Number(mined?.feePaid ?? 0),
+    storage_deposit_ugnot: Number(mined?.depositPaid ?? 0),
+  };
+}
+
+/** For a write that was signed and has ended unpaid. */
+export function failureOf({ state, failure, inclusion }: Request): WaybillError {
+  const again = 'It can never land. To try again, use a new idempotency_key or none.';
+  if (state === 'cancelled')
+    return new WaybillError('request_cancelled', {
+      message: 'The write was cancelled on chain.',
+      hint: again,
+    });
+  if (state === 'replaced') {
+    return new WaybillError('transaction_replaced', {
+      message: "Another transaction used this write's sequence.",
+      hint: again,
+      replaced_by: inclusion?.hash,
+    });
+  }
+  const code = failure && isErrorCode(failure.code) ? failure.code : 'invalid_call';
+  if (!inclusion || !isOurs(inclusion))
+    return new WaybillError(code, { message: failure?.message ?? '', hint: again });
+  return new WaybillError(code, {
+    message: `The transaction was included in block ${inclusion.block.number} and failed (${code}). Its fee was paid, and nothing else changed.`,
+    hint: `${hintFor(code)} ${again}`,
+    untrustedNodeText: failure?.message,
+  });
+}

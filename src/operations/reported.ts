@@ -1,0 +1,11 @@
+import type { Request } from '../engine/replay/archive.js';
+import { outcomeReported } from '../engine/requests/idempotency.js';
+import type { Context } from './operation.js';
+
+/** A caller who has heard how a request with no key ended means it when they ask for the same again. */
+export function noteReported({ engine, actor, afterReply, signal }: Context, request: Request): void {
+  // If this cannot be recorded, a repeat is taken for a retry, which is the safe mistake.
+  afterReply?.(async () =>
+    signal?.aborted ? undefined : outcomeReported(engine, actor, request).catch(() => undefined),
+  );
+}
