@@ -28,7 +28,7 @@ export function makeHome(scope: Scope, rpcUrl: string, env: Env = {}): Home {
 
 export interface Server {
   client: Client;
-  pid: number;
+
   /** A tool's structured result. Throws if the tool fails. */
   call<Result>(name: string, input: Record<string, unknown>): Promise<Result>;
   close(): Promise<void>;
@@ -42,7 +42,7 @@ export async function startServer(scope: Scope, env: Env, args = [BIN, 'mcp']): 
   await client.connect(transport);
   return {
     client,
-    pid: transport.pid ?? 0,
+
     async call<Result>(name: string, input: Record<string, unknown>) {
       const { isError, structuredContent } = await client.callTool({ name, arguments: input });
       if (isError) throw new Error(`${name} failed: ${JSON.stringify(structuredContent)}`);

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { chainDefaults, limits, stablecoins } from './defaults.js';
+import { chainDefaults, stablecoins } from './defaults.js';
 import { errandDiagrams, stateDiagram } from './diagram.js';
 import { storedEvents } from './events.js';
-import { httpLimits } from './http-limits.js';
+import { httpLimits, limits } from './limits.js';
 import { reference } from './reference.js';
 
 const PARTS: Record<string, () => string> = {

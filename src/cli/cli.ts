@@ -10,7 +10,7 @@ import { Home } from '../home/home.js';
 import { openSession, type Session, type Stance } from '../home/session.js';
 import type { Actor } from '../journal/line.js';
 import { EXIT } from './exit.js';
-import type { Terminal } from './terminal.js';
+import type { Lines, Terminal } from './terminal.js';
 
 export const usesGno = ({ accounts, lanes }: State): boolean =>
   [...lanes.values(), ...[...accounts.values()].flatMap(({ binding }) => binding ?? [])].some(
@@ -99,6 +99,13 @@ export class Cli {
   async operatorIfAny(session: Session, name: string | undefined): Promise<Operator | undefined> {
     const any = await session.engine.ledger.read((state) => state.operators.size > 0);
     return any ? this.unlockOperator(session, name) : undefined;
+  }
+
+  /** Only a person at a terminal is shown `lines` and asked, and not if they gave `--yes`. */
+  async agrees({ yes }: { yes: boolean }, question: string, lines: Lines = []): Promise<boolean> {
+    if (yes || !this.terminal.isInteractive) return true;
+    this.terminal.err(lines);
+    return this.terminal.confirm(question);
   }
 
   /** Fails before any work is done if a question could not be asked later. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Id } from '../operations/fields.js';
 import type { Cli } from './cli.js';
 import type { Lines } from './terminal.js';
 
@@ -34,6 +35,18 @@ export const OperatorName = z
   .describe('Which operator signs. Needed only when there are several.');
 
 export const Seconds = z.number().min(0).max(86_400);
+
+export const OneRequest = z.strictObject({ requestId: Id.describe('From `waybill requests list`.') });
+
+export const JournalFile = z
+  .string()
+  .optional()
+  .describe("A copy of a journal, in place of the home's. It needs no vault or key.");
+
+export const ProfilesFile = z
+  .string()
+  .optional()
+  .describe('A profiles.toml that overrides all others. Default: GNOMCP_CONFIG.');
 
 export const flagName = (field: string): string =>
   field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`).replaceAll('_', '-');

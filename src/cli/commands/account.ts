@@ -4,21 +4,12 @@ import { parseSecret } from '../../custody/secret.js';
 import { addAccount, exportAccount } from '../../engine/control/accounts.js';
 import { deleteAccount } from '../../engine/control/remove-account.js';
 import { accountOf } from '../../engine/lookup.js';
-import {
-  accountView,
-  createAccount,
-  getAccount,
-  getBalance,
-  listAccounts,
-} from '../../operations/accounts.js';
-import { getWalletCapabilities } from '../../operations/capabilities.js';
-import { Asset, Id, Label } from '../../operations/fields.js';
-import { spell } from '../../operations/flows-view.js';
+import { accountView, createAccount, getAccount, listAccounts } from '../../operations/accounts.js';
+import { Id, Label } from '../../operations/fields.js';
 import { invoke } from '../../operations/operation.js';
-import { AccountAndChain, chooseLane } from '../choose.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
 import { EXIT } from '../exit.js';
-import { accountLines, fields, quoted, table } from '../render.js';
+import { accountLines, quoted, table } from '../render.js';
 
 const label = Label.describe('A name for people.');
 const accountId = Id.describe('From `waybill account list`.');
@@ -130,64 +121,14 @@ export const accountCommands = [
       const account = accountView(
         await session.engine.ledger.read((state) => accountOf(state, input.accountId)),
       );
-      if (cli.terminal.isInteractive && !input.yes) {
-        cli.terminal.err([
-          ...accountLines(account),
-          'Tokens that are neither named nor in the policy, and chains that are not configured, are not checked.',
-        ]);
-        if (!(await cli.terminal.confirm('Delete this account and its key?'))) return EXIT.failed;
-      }
+      const shown = [
+        ...accountLines(account),
+        'Tokens that are neither named nor in the policy, and chains that are not configured, are not checked.',
+      ];
+      if (!(await cli.agrees(input, 'Delete this account and its key?', shown))) return EXIT.failed;
       const operator = input.force ? await cli.operatorIfAny(session, input.operator) : undefined;
       await deleteAccount(session.engine, session.actor, input.accountId, input.force, operator);
       return { value: { ...account, deleted: true }, lines: [`Deleted account ${account.accountId}.`] };
-    },
-  }),
-
-  defineCommand({
-    path: 'balance',
-    summary: "Read an account's balance.",
-    example: 'waybill balance --account <account-id> --chain eip155:1',
-    input: z.strictObject({
-      ...AccountAndChain,
-      asset: Asset.default('native').describe("Or a token's name or address."),
-    }),
-    async run(cli, input) {
-      const session = await cli.open('read');
-      const lane = await chooseLane(session.engine, input);
-      const value = await invoke(getBalance, session, { ...lane, asset: input.asset });
-      const coin =
-        value.asset === 'native' ? session.engine.driver(lane.chain).info.native.symbol : undefined;
-      return {
-        value,
-        lines: [spell({ ...value, amount: value.balance, assetName: value.assetName ?? coin })],
-      };
-    },
-  }),
-
-  defineCommand({
-    path: 'capabilities',
-    summary: 'Show the chains that are on, and what is left of their daily limits.',
-    example: 'waybill capabilities',
-    input: z.strictObject({}),
-    async run(cli) {
-      const value = await invoke(getWalletCapabilities, await cli.open('read'), {});
-      const lines = value.chains.flatMap(({ chain, name, nativeSymbol, assets, limits }) => [
-        [chain, name] as const,
-        [
-          '',
-          `assets: ${assets.map(({ asset, ...each }) => each.assetName ?? (asset === 'native' ? nativeSymbol : asset)).join(', ') || 'none'}`,
-        ] as const,
-        ...(limits?.last24Hours ?? []).map(
-          ({
-            accountId: id,
-            asset,
-            assetName = asset === 'native' ? nativeSymbol : asset,
-            spent,
-            remaining,
-          }) => ['', `${id}: ${spent} ${assetName} spent, ${remaining} left`] as const,
-        ),
-      ]);
-      return { value, lines: [value.frozen && 'The home is frozen.', ...fields(lines)] };
     },
   }),
 ];

@@ -4,10 +4,9 @@ import { Scan } from '../../engine/audit/scan.js';
 import { inspectJournal } from '../../home/inspection.js';
 import { driversOf } from '../../home/session.js';
 import { usesGno } from '../cli.js';
-import { defineCommand } from '../command.js';
+import { defineCommand, JournalFile } from '../command.js';
 import { EXIT } from '../exit.js';
 import { streamResult } from '../stream.js';
-import { JournalFile } from './journal.js';
 
 export const auditReconcile = defineCommand({
   path: 'audit reconcile',

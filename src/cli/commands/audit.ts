@@ -4,11 +4,10 @@ import { Scan } from '../../engine/audit/scan.js';
 import { inspectJournal } from '../../home/inspection.js';
 import { type AuditEntry, auditEntry } from '../../operations/audit/entries.js';
 import { Filter, matches } from '../../operations/audit/filter.js';
-import { defineCommand, flag } from '../command.js';
+import { defineCommand, flag, JournalFile } from '../command.js';
 import { EXIT } from '../exit.js';
 import { quoted } from '../render.js';
 import { streamResult } from '../stream.js';
-import { JournalFile } from './journal.js';
 
 export const Selection = Filter.extend({ file: JournalFile });
 

@@ -14,12 +14,11 @@ import { isCancelling } from '../../engine/requests/replace.js';
 import { decidableOf } from '../../engine/requests/steps.js';
 import { Digest, Memo } from '../../operations/fields.js';
 import { recordedView } from '../../operations/story.js';
-import { defineCommand, flag, OperatorName } from '../command.js';
+import { defineCommand, flag, OneRequest, OperatorName } from '../command.js';
 import { EXIT } from '../exit.js';
 import { watchInbox } from '../inbox.js';
 import { awaitOutcome, showRequest, WaitByDefault } from '../outcome.js';
 import { requestLines } from '../render.js';
-import { OneRequest } from './transfer.js';
 
 export const decisionCommands = [
   defineCommand({
@@ -53,7 +52,7 @@ export const decisionCommands = [
           previewed && 'Its caller has only simulated this, and has not asked for it to be executed.',
           '',
         ]);
-        if (cli.terminal.isInteractive && !input.yes && !(await cli.terminal.confirm('Approve it?'))) {
+        if (!(await cli.agrees(input, 'Approve it?'))) {
           cli.terminal.err(['Not approved. It still waits: `waybill requests reject` refuses it.']);
           return EXIT.failed;
         }

@@ -8,9 +8,8 @@ import { LIMITS } from '../../core/limits.js';
 import { shownLines } from '../../core/text.js';
 import { GNO_OPERATIONS } from '../../operations/gno/catalogue.js';
 import { invoke, type Operation } from '../../operations/operation.js';
-import { type Command, defineCommand, flagName } from '../command.js';
+import { type Command, defineCommand, flagName, ProfilesFile } from '../command.js';
 import { EXIT } from '../exit.js';
-import { ProfilesFile } from './gno.js';
 
 // These two have gnomcp's own verbs, `gno profile add` and `gno profile list`.
 const HAVE_VERBS = ['gno_profile_add', 'gno_profile_list'];

@@ -8,15 +8,11 @@ import { gnoAuditEntries } from '../../operations/gno/audit.js';
 import { type Imported, importOldFile } from '../../operations/gno/import.js';
 import { callLogPath } from '../call-log.js';
 import type { Cli } from '../cli.js';
-import { defineCommand, flag } from '../command.js';
+import { defineCommand, flag, ProfilesFile } from '../command.js';
 import { EXIT } from '../exit.js';
 import { quoted, table } from '../render.js';
 import { serve } from '../serve.js';
 
-export const ProfilesFile = z
-  .string()
-  .optional()
-  .describe('A profiles.toml that overrides all others. Default: GNOMCP_CONFIG.');
 const sessionsPath = z
   .string()
   .optional()

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { verifyJournal } from '../../engine/audit/verify.js';
 import { inspectJournal, verifyHome } from '../../home/inspection.js';
-import { defineCommand } from '../command.js';
+import { defineCommand, JournalFile } from '../command.js';
 import { fields } from '../render.js';
 
 const Hex32 = z
@@ -9,11 +9,6 @@ const Hex32 = z
   .trim()
   .toLowerCase()
   .regex(/^[0-9a-f]{64}$/, 'must be 64 hex digits');
-
-export const JournalFile = z
-  .string()
-  .optional()
-  .describe("A copy of a journal, in place of the home's. It needs no vault or key.");
 
 export const journalCommands = [
   defineCommand({

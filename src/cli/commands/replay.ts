@@ -5,11 +5,10 @@ import { inspectJournal } from '../../home/inspection.js';
 import { stateAt } from '../../operations/audit/state-at.js';
 import { Id, Time } from '../../operations/fields.js';
 import { tellStory } from '../../operations/story.js';
-import { defineCommand } from '../command.js';
+import { defineCommand, JournalFile } from '../command.js';
 import { fields, quoted, requestLines, table, transitionLines } from '../render.js';
 import { policyLines } from '../render-policy.js';
 import type { Lines } from '../terminal.js';
-import { JournalFile } from './journal.js';
 
 const SEQUENCE = /^\d{1,15}$/;
 

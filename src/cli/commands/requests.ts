@@ -1,4 +1,4 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import { assertContestable, speedUp } from '../../engine/requests/amend.js';
 import { abandon, cancel } from '../../engine/requests/cancel.js';
 import { AT_ONCE, current } from '../../engine/requests/follow.js';
@@ -8,12 +8,11 @@ import { isSigned } from '../../machines/context.js';
 import { spell } from '../../operations/flows-view.js';
 import { invoke } from '../../operations/operation.js';
 import { cancelTransaction, listTransactions } from '../../operations/requests.js';
-import { defineCommand, flag, OperatorName } from '../command.js';
+import { defineCommand, flag, OneRequest, OperatorName } from '../command.js';
 import { EXIT } from '../exit.js';
 import { showRequest, showSent, Wait } from '../outcome.js';
 import { quoted, table } from '../render.js';
 import { inWholeUnits } from '../units.js';
-import { OneRequest } from './transfer.js';
 
 const { accountId, ...filters } = listTransactions.input.shape;
 const { maxFee, idempotencyKey } = cancelTransaction.input.shape;
@@ -37,7 +36,7 @@ export const requestsCommands = [
     path: 'requests list',
     summary: 'List requests, newest first.',
     example: 'waybill requests list --open',
-    input: listTransactions.input.omit({ accountId: true }).extend({ ...filters, account: accountId }),
+    input: z.strictObject({ ...filters, account: accountId }),
     async run(cli, { account, ...filter }) {
       const value = await invoke(listTransactions, await cli.open('ignore'), {
         ...filter,
@@ -110,9 +109,9 @@ export const requestsCommands = [
     async run(cli, input) {
       const session = await cli.open('read');
       const request = await cancel(session.engine, session.actor, await amendmentOf(session, input), AT_ONCE);
-      return !isSigned(request)
-        ? showRequest(session, request)
-        : showSent(cli, session, request, input.wait, 'cancelled');
+      return isSigned(request)
+        ? showSent(cli, session, request, input.wait, 'cancelled')
+        : showRequest(session, request);
     },
   }),
 
@@ -128,15 +127,9 @@ export const requestsCommands = [
       const request = await current(session.engine, input.requestId);
       const transaction = await session.engine.ledger.read((state) => transactionOf(state, request));
       if (!transaction.abandoned) assertContestable(transaction);
-      if (cli.terminal.isInteractive && !input.yes) {
-        cli.terminal.err((await showRequest(session, request)).lines);
-        if (
-          !(await cli.terminal.confirm(
-            'Abandon it? It can still be paid until another request uses its nonce.',
-          ))
-        )
-          return EXIT.failed;
-      }
+      const { lines } = await showRequest(session, request);
+      const question = 'Abandon it? It can still be paid until another request uses its nonce.';
+      if (!(await cli.agrees(input, question, lines))) return EXIT.failed;
       const operator = await cli.operatorIfAny(session, input.operator);
       return showRequest(session, await abandon(session.engine, session.actor, request.id, operator));
     },

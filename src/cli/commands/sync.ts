@@ -24,16 +24,10 @@ export const accountSync = defineCommand({
     const session = await cli.open('read');
     const { engine, actor } = session;
     const { accountId, chain } = await chooseLane(engine, { account: input.accountId, chain: input.chain });
-    const agrees = async (question: string) =>
-      input.yes || !cli.terminal.isInteractive || cli.terminal.confirm(question);
 
     if (input.reset && !input.dryRun) {
-      if (
-        !(await agrees(
-          `End every open request of this account on ${chain}? Do so only if that chain is gone for good.`,
-        ))
-      )
-        return EXIT.failed;
+      const question = `End every open request of this account on ${chain}? Do so only if that chain is gone for good.`;
+      if (!(await cli.agrees(input, question))) return EXIT.failed;
       await confirmReset(engine, actor, accountId, chain, await cli.operatorIfAny(session, input.operator));
       return { value: { accountId, chain, reset: true }, lines: [`Began a new lane on ${chain}.`] };
     }
@@ -53,7 +47,7 @@ export const accountSync = defineCommand({
         ...shown,
         `Nonce ${chainCount} was adopted from a transaction that the chain no longer shows.`,
       ]);
-      if (!(await agrees('Offer it to the next request?'))) return EXIT.failed;
+      if (!(await cli.agrees(input, 'Offer it to the next request?'))) return EXIT.failed;
       await closeGap(engine, actor, drift, await cli.operatorIfAny(session, input.operator));
       return { value: { ...value, vacated: true }, lines: [`The next request takes nonce ${chainCount}.`] };
     }
@@ -64,7 +58,7 @@ export const accountSync = defineCommand({
       ...shown,
       'Check what those transactions paid: their idempotency keys are not in this journal.',
     ]);
-    if (!(await agrees('Adopt these nonces?'))) return EXIT.failed;
+    if (!(await cli.agrees(input, 'Adopt these nonces?'))) return EXIT.failed;
     const retiredRequests = await adoptDrift(
       engine,
       actor,

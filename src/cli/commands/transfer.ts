@@ -2,10 +2,10 @@ import * as z from 'zod';
 import type { ChainInfo } from '../../core/driver.js';
 import { approveByHand, broadcastByHand, signByHand } from '../../engine/requests/execute.js';
 import { AT_ONCE, status } from '../../engine/requests/follow.js';
-import { Asset, Digest, Hash, Id, IdempotencyKey } from '../../operations/fields.js';
+import { Asset, Digest, Hash, IdempotencyKey } from '../../operations/fields.js';
 import { requestRef } from '../../operations/transactions.js';
 import { AccountAndChain } from '../choose.js';
-import { defineCommand } from '../command.js';
+import { defineCommand, OneRequest } from '../command.js';
 import { EXIT } from '../exit.js';
 import { awaitOutcome, showRequest, showSent, Wait } from '../outcome.js';
 import { reporting, SendFlags, send, simulateWrite, WriteFlags } from '../send.js';
@@ -21,8 +21,6 @@ const Payment = z.strictObject({
   asset: Asset.optional().describe("A token's name or address. Needed only when the unit does not name it."),
   ...WriteFlags,
 });
-
-export const OneRequest = z.strictObject({ requestId: Id.describe('From `waybill requests list`.') });
 
 const paymentOn =
   ({ to, amount, asset }: z.infer<typeof Payment>) =>
