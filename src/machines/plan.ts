@@ -3,7 +3,7 @@ import { isPlan, type Phase, phaseOf } from '../core/plan.js';
 import { routerOf } from '../core/swap-routers.js';
 import type { Facts } from './context.js';
 import type { TimedEvent } from './events.js';
-import { actions, lifecycle, SETTLED } from './lifecycle.js';
+import { actions, lifecycle, SETTLED, whileUnsigned } from './lifecycle.js';
 
 /** Transactions that another wallet signs. Each `Tracked` holds all that is known of them, so a reorg is one too. */
 const definePlanKind = lifecycle((kind) => {
@@ -31,9 +31,7 @@ const definePlanKind = lifecycle((kind) => {
         HandedOver: { guard: 'mayHandOver', actions },
         Tracked: moves('approved', ['approved', ...onceSent]),
         Lapsed: { guard: 'isHandedOver', target: 'expired' },
-        Expired: { target: 'expired' },
-        Cancelled: { target: 'cancelled' },
-        ChainReset,
+        ...whileUnsigned,
       },
     },
     broadcast: {

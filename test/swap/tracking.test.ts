@@ -10,6 +10,7 @@ import { openSession } from '../../src/home/session.js';
 import { invoke } from '../../src/operations/operation.js';
 import { buildSwapTransaction } from '../../src/operations/swap/build.js';
 import { newAddress } from '../support/chain.js';
+import { readLines, writeLines } from '../support/operator/journal-file.js';
 import { startPlanWorld } from '../support/plan-world.js';
 import { ROUTER, sendAs } from '../support/tokens.js';
 
@@ -237,4 +238,34 @@ test('past the limit on open plans, the oldest of whoever has most gives way', a
   expect((await first()).state).toBe('expired');
   expect(await engine.ledger.read((state) => state.request(theirs.request_id).state)).toBe('approved');
   expect(await engine.ledger.read((state) => state.open.size)).toBe(LIMITS.openPlans);
+});
+
+test('a journal that is damaged where a plan was handed over can be repaired', async () => {
+  const { home, library } = await startPlanWorld();
+  const { build, close } = await library();
+  const { request_id } = await build();
+  await close();
+  const lines = readLines(home.journalFile);
+  expect(JSON.parse(lines.at(-1)).event.type).toBe('HandedOver');
+  writeLines(home.journalFile, lines.with(-1, lines.at(-1).slice(0, 60)));
+
+  expect(await home.json(['journal', 'repair', '--yes'])).toMatchObject({ repaired: true, linesLost: 1 });
+
+  const events = home.entries().filter(({ request }) => request === request_id);
+  expect(events.map(({ event }) => event.type)).toEqual(['Simulated', 'Approved', 'Refused']);
+});
+
+test('a plan whose handing over was lost in a crash is still followed', async () => {
+  const { home, library, send } = await startPlanWorld();
+  const first = await library();
+  const plan = await first.build();
+  await first.close();
+  writeLines(home.journalFile, readLines(home.journalFile).slice(0, -1));
+
+  const { track } = await library();
+
+  expect(await track(plan, await send(...plan.transactions))).toMatchObject({
+    state: 'confirmed',
+    resumes: plan.request_id,
+  });
 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { raiseDigest } from '../../src/core/intent.js';
+import { isCommitted } from '../../src/machines/context.js';
 import { REQUEST_EVENTS } from '../../src/machines/events.js';
 import { STATES } from '../../src/machines/lifecycle.js';
 import { allMachines, machineOf, statusOf, step } from '../../src/machines/request.js';
@@ -68,6 +69,19 @@ test.for(KINDS.filter((kind) => kind !== 'swap_step'))(
     ).toBeUndefined();
   },
 );
+
+// A crash or a repair can leave a request in any of its states, and repairs and revocations end all such requests.
+test.for(KINDS)('%s can be ended in every way until it is signed or handed over', (kind) => {
+  const { situations, edges } = walks.get(kind);
+  const undecided = situations.filter((each) => !statusOf(each).settled && !isCommitted(statusOf(each)));
+  expect(distinct(undecided, (each) => statusOf(each).state)).toEqual(['approved', 'simulated']);
+  for (const each of undecided) {
+    const endings = edges.filter(({ running, to }) => running === each && to.settled);
+    expect(endings.map(({ event }) => event.type)).toEqual(
+      expect.arrayContaining(['Cancelled', 'Expired', 'Refused', 'Rejected']),
+    );
+  }
+});
 
 test('a service is asked once, and after that only its answer or the chain ends the request', () => {
   const asked = walks.get('gno_faucet').edges.filter(({ from }) => from.errand);

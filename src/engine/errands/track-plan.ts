@@ -54,7 +54,11 @@ async function look(engine: Engine, request: Request, hashes: readonly string[])
 
 /** A request that has ended never changes, and its transactions can still be sent. That opens its sequel. */
 function record(engine: Engine, tx: Tx, request: Request, sent: Sent[]): Request {
-  if (!request.settled) return tx.record(request.id, { type: 'Tracked', sent });
+  if (!request.settled) {
+    if (request.errand) return tx.record(request.id, { type: 'Tracked', sent });
+    // A crash came between the lines that open it.
+    tx.record(request.id, { type: 'Cancelled' });
+  }
   const { intent } = request;
   const mined = decisiveOf(intent, request.sent).filter(({ inclusion }) => inclusion);
   const spent = [...(planOf(intent).spent ?? []), ...mined.map(({ hash }) => hash)];

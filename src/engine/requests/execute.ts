@@ -1,4 +1,4 @@
-import { isAction } from '../../core/action.js';
+import { NO_ACCOUNT } from '../../core/plan.js';
 import type { Actor } from '../../journal/line.js';
 import { isCommitted, isSigned } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
@@ -30,7 +30,7 @@ export async function execute(
 ): Promise<Request> {
   let request = await current(engine, requestId);
   assertDigest(request.digest, digest, request.id);
-  if (isCommitted(assertNotEnded(request)) || isAction(request.intent))
+  if (isCommitted(assertNotEnded(request)) || request.intent.accountId === NO_ACCOUNT)
     return status(engine, request.id, patience);
   if (awaitsOperator(request))
     request = await engine.ledger.commit(actor, (tx) => askOperator(tx, requestId));
@@ -62,7 +62,8 @@ export function approveByHand(
 
 export async function signByHand(engine: Engine, actor: Actor, requestId: string): Promise<Request> {
   const request = assertNotEnded(await current(engine, requestId));
-  if (request.errand || isAction(request.intent)) throw notPending(request, 'somebody else carries it out');
+  if (request.errand || request.intent.accountId === NO_ACCOUNT)
+    throw notPending(request, 'somebody else carries it out');
   assertOneStep(request);
   if (request.state === 'simulated') throw notPending(request, 'it has not been approved');
   return request.state === 'approved' ? sign(engine, actor, request, { hold: true }) : request;
