@@ -221,6 +221,10 @@ test.each([
 test.each([
   ['cursor', '{\n"token": SECRET\n}', /is not valid JSON at line 2\.$/],
   ['codex', 'a = 1\ntoken = SECRET', /is not valid TOML at line 2\.$/],
+  ['claude-code', '{\n// mine\n}', /has a comment at line 2, which the client cannot read\.$/],
+  ['claude-desktop', '{"a": 1,}', /has a trailing comma at line 1/],
+  ['gemini', '// mine\n{"a": 1,}', /has a trailing comma at line 2/],
+  ['gemini', '\ufeff{}', /has a byte-order mark/],
   ['cursor', '[]', /has no table of servers/],
   ['cursor', 'null', /has no table of servers/],
   ['cursor', '{"mcpServers": []}', /has no table of servers/],

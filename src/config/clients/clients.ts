@@ -10,10 +10,14 @@ export interface Launch {
   env: Record<string, string>;
 }
 
+export type Liberty = 'a byte-order mark' | 'a comment' | 'a trailing comma';
+
 export interface Client {
   /** The user's own configuration. A project's would be committed, with this machine's paths in it. */
   file(env: Env): string;
   format: 'json' | 'toml';
+  /** What editors allow, and makes this client reject the whole file. */
+  rejects?: readonly Liberty[];
   /** The table that holds servers by name. */
   table: string;
   /** A table inside it that takes its place in a file that has one. */
@@ -40,11 +44,13 @@ export const CLIENTS = {
   'claude-code': {
     ...USUAL,
     file: (env) => join(env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json'),
+    rejects: ['a comment', 'a trailing comma'],
     entry: withType,
   },
   'claude-desktop': {
     ...USUAL,
     file: (env) => join(desktopConfig(env), 'Claude', 'claude_desktop_config.json'),
+    rejects: ['a byte-order mark', 'a comment', 'a trailing comma'],
   },
   codex: {
     ...USUAL,
@@ -53,7 +59,11 @@ export const CLIENTS = {
     table: 'mcp_servers',
   },
   cursor: { ...USUAL, file: () => join(homedir(), '.cursor', 'mcp.json'), entry: withType },
-  gemini: { ...USUAL, file: (env) => join(env.GEMINI_CLI_HOME || homedir(), '.gemini', 'settings.json') },
+  gemini: {
+    ...USUAL,
+    file: (env) => join(env.GEMINI_CLI_HOME || homedir(), '.gemini', 'settings.json'),
+    rejects: ['a byte-order mark', 'a trailing comma'],
+  },
   opencode: {
     ...USUAL,
     file: openCodeFile,

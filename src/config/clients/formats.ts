@@ -1,6 +1,7 @@
 import { patch } from '@decimalturn/toml-patch';
 import { applyEdits, modify, type ParseError, parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml, stringify, TomlError } from 'smol-toml';
+import type { Liberty } from './clients.js';
 
 export type Table = Record<string, unknown>;
 export type Change = [path: string[], value: unknown];
@@ -8,16 +9,20 @@ export type Change = [path: string[], value: unknown];
 interface Format {
   print(value: Table): string;
   /** A fault is given by its line alone, since these files hold other servers' secrets. */
-  read(text: string): { value: unknown } | { faultyLine: number };
+  read(text: string, without?: Liberty): { value: unknown } | { faultyLine: number };
   /** `wanted` is the whole document with the changes made. */
   edit(text: string, changes: Change[], wanted: Table): string;
 }
 
 const json: Format = {
   print: (value) => `${JSON.stringify(value, null, 2)}\n`,
-  read(text) {
+  read(text, without) {
     const errors: ParseError[] = [];
-    const value: unknown = parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    const value: unknown = parseJsonc(text, errors, {
+      allowTrailingComma: without !== 'a trailing comma',
+      disallowComments: without === 'a comment',
+      allowEmptyContent: true,
+    });
     const [first] = errors;
     return first
       ? { faultyLine: text.slice(0, first.offset).split('\n').length }

@@ -60,6 +60,11 @@ export function register(client: Client, { file, name, entry, force }: Registrat
   const before = format.read(text);
   if ('faultyLine' in before)
     throw unusable(`is not valid ${client.format.toUpperCase()} at line ${before.faultyLine}`);
+  for (const liberty of client.rejects ?? []) {
+    const strict = liberty === 'a byte-order mark' && bom ? { faultyLine: 1 } : format.read(text, liberty);
+    if ('faultyLine' in strict)
+      throw unusable(`has ${liberty} at line ${strict.faultyLine}, which the client cannot read`);
+  }
   const outer = isTable(before.value) ? (before.value[client.table] ?? {}) : undefined;
   if (!isTable(outer)) throw unusable(`has no table of servers where "${client.table}" belongs`);
 
