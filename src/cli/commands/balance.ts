@@ -34,9 +34,9 @@ export const balanceCommands = [
     path: 'capabilities',
     summary: 'Show the chains that are on, and what is left of their daily limits.',
     example: 'waybill capabilities',
-    input: z.strictObject({}),
-    async run(cli) {
-      const value = await invoke(getWalletCapabilities, await cli.open('read'), {});
+    input: z.strictObject({ account: getWalletCapabilities.input.shape.accountId }),
+    async run(cli, { account }) {
+      const value = await invoke(getWalletCapabilities, await cli.open('read'), { accountId: account });
       const lines = value.chains.flatMap(({ chain, name, nativeSymbol, assets, limits }) => [
         [chain, name] as const,
         [

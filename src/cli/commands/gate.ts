@@ -76,7 +76,7 @@ export const gateCommands = [
       ),
       from: Address.optional().describe("Who deploys in the dry run. By default the home's first account."),
       valueWei: Wei.default('0').describe('What the dry run sends to the constructor.'),
-      chain: Chain.optional().describe('Needed only when there are several.'),
+      chain: Chain.optional().describe('CAIP-2, such as eip155:1. Needed only when several are configured.'),
       operator: OperatorName,
     }),
     positional: ['code'],

@@ -36,7 +36,11 @@ export const requestsCommands = [
     path: 'requests list',
     summary: 'List requests, newest first.',
     example: 'waybill requests list --open',
-    input: z.strictObject({ ...filters, account: accountId }),
+    input: z.strictObject({
+      account: accountId.describe("Only this account's."),
+      ...filters,
+      chain: filters.chain.describe('Only on this chain, such as eip155:1.'),
+    }),
     async run(cli, { account, ...filter }) {
       const value = await invoke(listTransactions, await cli.open('ignore'), {
         ...filter,
