@@ -4,6 +4,7 @@ import { parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { intentDigest } from '../../src/core/intent.js';
 import { Home } from '../../src/home/home.js';
+import { verifyHome } from '../../src/home/inspection.js';
 import { budgetView } from '../../src/operations/token-view.js';
 import { continued, journalSigner, readLines } from '../support/operator/journal-file.js';
 import { SIGNED } from '../support/operator/office.js';
@@ -82,7 +83,7 @@ test('a token pays unasked only inside its budget, which is judged again at sign
   await home.json(['requests', 'approve', id], SIGNED);
   expect(await agent.status(over[0], 25)).toMatchObject({ state: 'confirmed' });
   expect(await spent()).toBe(before);
-  expect(await new Home(home.env, () => {}).verify({})).toMatchObject({
+  expect(await verifyHome(new Home(home.env, () => {}), {})).toMatchObject({
     transactions: 3,
     operatorApprovals: 1,
   });

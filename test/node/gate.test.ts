@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { keccak256, pad, toFunctionSelector } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { Home } from '../../src/home/home.js';
+import { verifyHome } from '../../src/home/inspection.js';
 import { COUNTER, counterWith, gateFixture, NODE } from '../support/counter.js';
 import { startProxy } from '../support/faults/proxy.js';
 import { continued, journalSigner, readLines, writeLines } from '../support/operator/journal-file.js';
@@ -95,7 +96,7 @@ test('only exactly the code that is READY can be proposed, and only while it is'
       readLines(home.journalFile).slice(0, signed.seq - 1),
     ];
     writeLines(file, continued(before, await journalSigner(home), more));
-    await new Home(home.env, () => {}).verify({}, { file });
+    await verifyHome(new Home(home.env, () => {}), {}, { file });
   };
   await verify(signed);
   await expect(verify(notReady, signed)).rejects.toThrow('signs code that is not READY');

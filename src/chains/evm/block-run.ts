@@ -26,7 +26,7 @@ const Result = z.object({
     .transform((logs) => logs ?? []),
   error: z.object({ message: z.string(), data: Data.optional().catch(undefined) }).nullish(),
 });
-export type Result = z.infer<typeof Result>;
+type Result = z.infer<typeof Result>;
 
 export interface Read {
   to: string;

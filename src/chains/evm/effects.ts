@@ -1,8 +1,7 @@
-import { getAddress, toEventSelector } from 'viem/utils';
+import { getAddress } from 'viem/utils';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Intent, Outflow } from '../../core/intent.js';
 import { NEW_CONTRACT } from '../../core/intent.js';
-import { lazy } from '../../core/lazy.js';
 import { LIMITS } from '../../core/limits.js';
 import { coinBalance, type Read, runBlock } from './block-run.js';
 import type { Step } from './codec.js';
@@ -22,7 +21,8 @@ import {
 import { NATIVE } from './native.js';
 import type { Node } from './node.js';
 import { readCode } from './node.js';
-import { Data, type Log } from './schemas.js';
+import { movesOtherProperty } from './other-property.js';
+import { Data } from './schemas.js';
 import { type Asset, COIN, readWord, tokenOf } from './tokens.js';
 
 export interface Watch {
@@ -42,32 +42,6 @@ export interface Effects {
   /** The sender's, before the calls, for each token that is watched. */
   balances: Record<string, bigint>;
   warnings: string[];
-}
-
-// ERC-721, ERC-1155 and Permit2: things of value that no outflow can describe.
-const otherProperty = lazy(
-  () =>
-    new Set<string | undefined>(
-      [
-        'ApprovalForAll(address,address,bool)',
-        'TransferSingle(address,address,address,uint256,uint256)',
-        'TransferBatch(address,address,address,uint256[],uint256[])',
-        'Approval(address,address,address,uint160,uint48)',
-        'Approval(address,address,uint256)',
-        'Transfer(address,address,uint256)',
-      ].map((event) => toEventSelector(event)),
-    ),
-);
-
-function movesOtherProperty(log: Log, sender: string): boolean {
-  const [topic, ...parties] = log.topics;
-  // The owner comes first, or after an operator in the two events that have four topics and data.
-  const owner = parties.length === 3 && log.data.length > 66 ? parties.slice(0, 2) : parties.slice(0, 1);
-  return (
-    otherProperty().has(topic) &&
-    owner.some((party) => party.endsWith(sender.slice(2).toLowerCase())) &&
-    movementsIn([log], sender).length === 0
-  );
 }
 
 const valuesOf = (steps: readonly Step[]): Leaving[] =>

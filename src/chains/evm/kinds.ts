@@ -8,7 +8,7 @@ import type { Effects } from './effects.js';
 import type { Network, Node } from './node.js';
 import { transfer } from './transfer.js';
 
-export interface Draft {
+interface Draft {
   call: Step;
   description: string;
 }

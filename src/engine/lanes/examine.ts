@@ -12,7 +12,7 @@ const SEARCHES_PER_PASS = 4;
 const PROBES_PER_PASS = 64;
 const PROBE_INTERVAL_MS = 2000;
 
-export interface Finding {
+interface Finding {
   request: Request;
   events: RequestEvent[];
   /** The nodes did not all vouch for its block, so the next pass must look again. */

@@ -30,7 +30,7 @@ export function journalMismatch(): WaybillError {
 }
 
 /** Whether the journal lacks the last change of authority that the vault saw. */
-export function isRolledBack({ authority }: State, { anchor }: Vault): boolean {
+function isRolledBack({ authority }: State, { anchor }: Vault): boolean {
   return (
     anchor !== undefined &&
     (anchor.seq === authority.seq ? anchor.hash !== authority.hash : anchor.seq > authority.seq)

@@ -22,7 +22,7 @@ export interface TimedMark extends Mark {
   time: number;
 }
 
-export const START: TimedMark = { seq: 0, hash: NO_HASH, position: 0, time: 0 };
+const START: TimedMark = { seq: 0, hash: NO_HASH, position: 0, time: 0 };
 
 /** Another process has indexed further than this one has read, so starting again is quicker. */
 export class Overtaken extends Error {}

@@ -27,6 +27,7 @@ export function hasGivenUpKey(state: State, request: Request): boolean {
 export const laneOf = (state: State, intent: Intent) =>
   isPlan(intent) ? undefined : state.lane(laneRefOf(intent));
 
+/** Files a request as a line has left it: among the open ones, or in the archive. */
 export function keep(state: State, running: Running, request: Request): void {
   if (request.settled) {
     state.open.delete(request.id);
