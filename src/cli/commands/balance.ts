@@ -53,7 +53,14 @@ export const balanceCommands = [
           }) => ['', `${id}: ${spent} ${assetName} spent, ${remaining} left`] as const,
         ),
       ]);
-      return { value, lines: [value.frozen && 'The home is frozen.', ...fields(lines)] };
+      return {
+        value,
+        lines: [
+          value.frozen && 'The home is frozen.',
+          lines.length === 0 && 'No chain is on. Configure one in config.toml.',
+          ...fields(lines),
+        ],
+      };
     },
   }),
 ];
