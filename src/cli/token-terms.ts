@@ -18,7 +18,7 @@ const DURATION = /^(\d+(\.\d+)?[smhdw])+$/;
 const LONGEST_MS = 100 * 365 * 86_400_000;
 
 // The operator decides by this name, so it holds nothing invisible.
-export const TokenName = z
+const TokenName = z
   .string()
   .trim()
   .normalize()

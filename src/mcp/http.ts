@@ -14,7 +14,7 @@ import type { Served } from './server.js';
  * Serves `prefix` and the paths under it, once the `Host` is ours and the body's declared length is within the
  * limit. Checking the `Origin` and the caller is the route's own job.
  */
-export interface Route {
+interface Route {
   prefix: string;
   handle(request: IncomingMessage, response: ServerResponse): void | Promise<void>;
 }

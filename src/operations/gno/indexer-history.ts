@@ -23,7 +23,7 @@ const HistoryInput = {
   cursor: cursorSchema(/^\d{1,10}-\d{1,9}-\d{1,9}$/),
 };
 
-export const ActivityInput = {
+const ActivityInput = {
   ...HistoryInput,
   since: Time.describe('The earliest block time, in RFC 3339, included.'),
   until: Time.describe('The latest block time, in RFC 3339, included.'),

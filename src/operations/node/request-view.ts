@@ -10,7 +10,7 @@ import { attemptOf, endingOf, isCommitted } from '../../machines/context.js';
 import { WAITS } from '../advice.js';
 import { transactionView } from '../transaction-view.js';
 
-export type CitrateState =
+type CitrateState =
   'pending' | 'running' | 'approved' | 'rejected' | 'failed' | 'outcome_unknown' | 'expired';
 
 /** Its own transaction is in a block, whether or not it reverted. */
