@@ -94,6 +94,7 @@ async function startServer(password: string, fill: (run: Run) => void) {
   const urlOf = (database: string) => `postgresql://waybill:${password}@127.0.0.1:${port}/${database}`;
   let databases = 0;
   return {
+    bin,
     port,
     password,
     urlOf,

@@ -1,9 +1,10 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { VERSION } from '../../src/core/version.js';
 import { tempFolder } from '../support/folders.js';
 
@@ -47,7 +48,7 @@ const SOURCES = {
 };
 
 test.each(Object.keys(SOURCES))(
-  'installed from %s, it runs the demo and serves a typed library',
+  'installed from %s, it runs the demo and the sandbox, and serves a typed library',
   async (name) => {
     const source = await SOURCES[name](await freshCopy());
     const [consumer, scratch] = [tempFolder(), tempFolder()];
@@ -60,6 +61,22 @@ test.each(Object.keys(SOURCES))(
     const demo = JSON.parse(await run(consumer, bin, ['demo', '--json'], isolated));
     expect(demo).toMatchObject({ payments: 1, sameRequest: true, replay: { state: 'confirmed' } });
     expect(readdirSync(scratch)).toEqual([]);
+
+    expect(existsSync(join(consumer, 'node_modules', 'solc'))).toBe(false);
+    const dev = spawn(bin, ['dev', '--json'], {
+      env: { PATH, ...isolated },
+      stdio: ['ignore', 'pipe', 'ignore'],
+    });
+    const closed = once(dev, 'close');
+    onTestFinished(async () => {
+      dev.kill('SIGINT');
+      await closed;
+    });
+    const [printed] = await Promise.race([once(dev.stdout, 'data'), closed]);
+    const { env } = JSON.parse(printed).mcpServers.waybill;
+    expect(await run(consumer, bin, ['balance', '--asset', 'PLAY'], { ...isolated, ...env })).toBe(
+      '10000 PLAY\n',
+    );
 
     cpSync(new URL('consumer.ts', import.meta.url), join(consumer, 'consumer.ts'));
     const tsc = join(PROJECT, 'node_modules', '.bin', 'tsc');

@@ -12,8 +12,8 @@ import { tempFolder } from './folders.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/waybill.cjs', import.meta.url));
 
-const COMPILE_LESS = ['--require', fileURLToPath(new URL('compile-less.cjs', import.meta.url))];
-const REMEMBER_SCRYPT = fileURLToPath(new URL('operator/remember-scrypt.cjs', import.meta.url));
+export const COMPILE_LESS = ['--require', fileURLToPath(new URL('compile-less.cjs', import.meta.url))];
+export const REMEMBER_SCRYPT = fileURLToPath(new URL('operator/remember-scrypt.cjs', import.meta.url));
 
 export const newMasterKey = () => randomBytes(32).toString('base64');
 

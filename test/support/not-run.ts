@@ -1,6 +1,13 @@
 /** The manual's blocks that no test runs or parses: the page, how the block begins, and why. */
 export const NOT_RUN = [
+  ['README.md', 'npm ci', 'CI itself installs and tests, and the demo is run for its output.'],
+  ['docs/clients.md', 'docker build', 'It needs Docker.'],
+  ['docs/concepts.md', 'simulated ──▶', 'It is a drawing.'],
+  ['docs/console.md', 'scrape_configs', "It is Prometheus's configuration."],
   ['docs/getting-started.md', 'curl -fsSL', "It installs gno's own programs from the network."],
+  ['docs/operating.md', 'agent ALL=', 'It needs sudo and a second user.'],
+  ['docs/operating.md', '{ "command": "sudo"', 'It needs sudo and a second user.'],
+  ['docs/serving.md', 'HMAC-SHA256', 'It is a formula.'],
 ];
 
 export const whyNotRun = ({ page, body }) =>
