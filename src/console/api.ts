@@ -1,19 +1,18 @@
 import * as z from 'zod';
-import { raiseDigest } from '../core/intent.js';
 import { assertReconciled, freeze, unfreeze } from '../engine/control/freeze.js';
 import { revokeToken } from '../engine/control/tokens.js';
 import type { Engine } from '../engine/engine.js';
 import type { State } from '../engine/replay/state.js';
 import {
   approve,
+  assertShown,
   carryThrough,
-  digestToApprove,
   inbox,
   reject,
   takesApproval,
 } from '../engine/requests/decide.js';
 import { AT_ONCE, current } from '../engine/requests/follow.js';
-import { assertDigest, assertNotEnded } from '../engine/requests/refusals.js';
+import { assertNotEnded } from '../engine/requests/refusals.js';
 import { decidableOf } from '../engine/requests/steps.js';
 import type { Home } from '../home/home.js';
 import { verifyHome } from '../home/inspection.js';
@@ -131,11 +130,8 @@ export const CALLS = {
     const operator = await door.unlock(visit, input.passphrase);
     const named = assertNotEnded(await current(engine, input.requestId));
     let request = await engine.ledger.read((state) => decidableOf(state, named));
-    const raisedBefore = request.raised && input.digest === raiseDigest(request.raised.raise);
-    if (!raisedBefore) {
-      assertDigest(digestToApprove(request), input.digest, request.id);
-      if (takesApproval(request)) request = await approve(engine, actor, request, input.digest, operator);
-    }
+    assertShown(request, input.digest);
+    if (takesApproval(request)) request = await approve(engine, actor, request, input.digest, operator);
     return rowOf(await carryThrough(engine, actor, request, { ...AT_ONCE, signal: desk.signal }));
   }),
 

@@ -1,15 +1,15 @@
 import * as z from 'zod';
-import { raiseDigest } from '../../core/intent.js';
 import { sealedKeyOf } from '../../engine/control/operators.js';
 import {
   approve,
+  assertShown,
   carryThrough,
   digestToApprove,
   reject,
   takesApproval,
 } from '../../engine/requests/decide.js';
 import { AT_ONCE, current } from '../../engine/requests/follow.js';
-import { assertDigest, assertNotEnded, assertNotFrozen } from '../../engine/requests/refusals.js';
+import { assertNotEnded, assertNotFrozen } from '../../engine/requests/refusals.js';
 import { isCancelling } from '../../engine/requests/replace.js';
 import { decidableOf } from '../../engine/requests/steps.js';
 import { Digest, Memo } from '../../operations/fields.js';
@@ -39,9 +39,7 @@ export const decisionCommands = [
       const named = assertNotEnded(await current(engine, input.requestId));
       let request = await engine.ledger.read((state) => decidableOf(state, named));
       const digest = digestToApprove(request);
-      const approvedBefore =
-        !request.proposal && request.raised && input.digest === raiseDigest(request.raised.raise);
-      if (input.digest !== undefined && !approvedBefore) assertDigest(digest, input.digest, request.id);
+      if (input.digest !== undefined) assertShown(request, input.digest);
 
       if (takesApproval(request)) {
         const key = await sealedKeyOf(engine, input.operator);

@@ -23,6 +23,13 @@ import { decidableOf } from './steps.js';
 export const digestToApprove = ({ proposal, digest }: Request): string =>
   proposal ? raiseDigest(proposal) : digest;
 
+/** The digest of a ceiling that is already approved passes too, as a repeat, unless a newer proposal waits. */
+export function assertShown(request: Request, digest: string): void {
+  const { proposal, raised } = request;
+  if (proposal || !raised || raiseDigest(raised.raise) !== digest)
+    assertDigest(digestToApprove(request), digest, request.id);
+}
+
 export const takesApproval = (request: Request): boolean =>
   request.state === 'simulated' || request.proposal !== undefined;
 
