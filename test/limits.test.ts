@@ -200,12 +200,14 @@ test('one call too many is refused at once, and all those in progress are answer
 async function copySimulation(home, count) {
   const { event } = home.entries().findLast(({ event }) => event.type === 'Simulated');
   const session = await openSession(new Home(home.env, () => {}), { kind: 'library' }, 'ignore');
-  await session.engine.ledger.commit(session.actor, (tx) => {
-    for (let copy = 0; copy < count; copy++) {
-      const intent = { ...event.intent, requestId: randomUUID(), idempotencyKey: `copy-${copy}` };
-      tx.record(intent.requestId, { ...event, intent, digest: intentDigest(intent) });
-    }
-  });
+  // In parts, since a decision that takes 15 seconds counts as a stall.
+  for (let start = 0; start < count; start += 500)
+    await session.engine.ledger.commit(session.actor, (tx) => {
+      for (let copy = start; copy < Math.min(start + 500, count); copy++) {
+        const intent = { ...event.intent, requestId: randomUUID(), idempotencyKey: `copy-${copy}` };
+        tx.record(intent.requestId, { ...event, intent, digest: intentDigest(intent) });
+      }
+    });
   await session.close();
 }
 

@@ -93,3 +93,11 @@ test('every node is asked by itself, and no URL is shown', async () => {
   ]);
   expect(JSON.stringify(findings)).not.toContain('SECRET');
 });
+
+test('a misspelt variable is named, and its value is not', async () => {
+  const { stdout } = await makeHome().run(['doctor'], {
+    env: { WAYBILL_DATABSE_URL: 'postgres://u:hush@db' },
+  });
+  expect(stdout).toMatch(/warning +settings +WAYBILL_DATABSE_URL is set/);
+  expect(stdout).not.toContain('hush');
+});

@@ -164,6 +164,7 @@ test('with a log of calls, the audit still shows each write once, and changes of
     .map((line) => JSON.parse(line));
 
   expect(lines.flatMap(({ tx_hash }) => tx_hash ?? [])).toEqual([served.tx_hash, typed.tx_hash]);
+  expect(lines.find(({ tx_hash }) => tx_hash)).toMatchObject({ fee_ugnot: served.fee_ugnot });
   expect(lines.map(({ tool, result }) => `${tool} ${result}`)).toEqual(
     expect.arrayContaining(['gno_key_generate ok', 'gno_call tool_err']),
   );

@@ -87,7 +87,7 @@ test('a session reaches only its realms and those below them, and runs scripts o
   });
   expect(await codeOf(agent, 'gno_run', run)).toBe('authentication_required');
 
-  const runner = await agent.call('gno_session_propose', { ...TESTNET, allow_run: true });
+  const runner = await agent.call('gno_session_propose', { ...TESTNET, allow_paths: [], allow_run: true });
   paste(testnet, runner.auth_command);
   expect(await agent.call('gno_run', run)).toMatchObject({
     state: 'confirmed',

@@ -13,6 +13,7 @@ import { checkModes } from './modes.js';
 import { checkNodes, type Used } from './nodes.js';
 import { checkPolicy } from './policy.js';
 import { checkClock, checkRequests } from './state.js';
+import { checkVariables } from './variables.js';
 
 const ON_THE_JOURNAL: Check[] = ['master_key', 'lock', 'journal', 'policy', 'clock', 'requests'];
 
@@ -111,6 +112,7 @@ export async function examineHome(home: Home, examiner: Examiner): Promise<Findi
     () => 'They can be honoured.',
   );
   const gno = settings && (await examination.attempt('settings', examiner.loadGno));
+  findings.push(...checkVariables(home.env));
   // Before the home is opened, which tightens some of them.
   findings.push(...((await examination.attempt('file_modes', () => checkModes(home))) ?? []));
   const storage = await examination.attempt('storage', () => home.storage(settings?.lockTimeoutMs));
