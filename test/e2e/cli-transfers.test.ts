@@ -32,8 +32,9 @@ test('send shows what it will spend, pays once under a key, and the other comman
   const { code, stdout, stderr } = await home.run(command);
 
   expect(code).toBe(0);
-  for (const shown of [chain.id, `0.01 ETH to ${recipient}`, 'worst-case fee'])
+  for (const shown of [chain.id, 'Send 0.01 ETH', `to ${recipient}`, 'Maximum network fee'])
     expect(stderr).toContain(shown);
+  expect(stderr.trim().split('\n')).toHaveLength(1);
   expect(stdout).toMatch(/^state +confirmed$/m);
   expect(stdout + stderr).not.toContain('\x1b');
   const { requestId, transactionId, deduplicated } = await home.json(command);
