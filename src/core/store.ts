@@ -14,15 +14,9 @@ export interface StoredLine {
 export interface Damage {
   line: number;
   reason: string;
+  /** The last line that its finder had read. A journal that lacks it may be sound, and is still not the whole. */
+  seen?: { seq: number; hash: string };
 }
-
-/** The reasons of a process that saw a line go. What is left is a sound journal, so no later reading can find these. */
-export const CUT_OFF = 'was cut off after a process had read it';
-export const LOST = 'was committed, and the database has since lost or changed it';
-
-/** A file can be put back whole. In a database, other hosts may have given the line's number to another. */
-export const isStillLost = ({ line, reason }: Damage, length: number): boolean =>
-  reason === LOST || (reason === CUT_OFF && length < line);
 
 /** What a store offers while its lock is held. */
 export interface LockedStore {

@@ -1,11 +1,11 @@
 import { systemClock } from '../core/clock.js';
 import { hasCode, WaybillError } from '../core/errors.js';
-import { isStillLost, LOST, type Snapshot } from '../core/store.js';
+import type { Snapshot } from '../core/store.js';
 import { parseVault } from '../custody/vault-file.js';
 import type { Source } from '../engine/audit/scan.js';
 import { type Expectations, verifyJournal } from '../engine/audit/verify.js';
 import { withSnapshot } from '../journal/file-snapshot.js';
-import { damageIn, linesLost } from '../journal/line.js';
+import { damageIn, type Head, hashLine, linesLost } from '../journal/line.js';
 import type { Home } from './home.js';
 
 export interface Inspection {
@@ -29,6 +29,16 @@ export async function inspectJournal<T>(
   });
 }
 
+async function hasLine(snapshot: Snapshot, { seq, hash }: Head): Promise<boolean> {
+  let passed = 0;
+  for await (const lines of snapshot.lines()) {
+    const line = lines[seq - 1 - passed];
+    if (line) return hashLine(line.bytes) === hash;
+    passed += lines.length;
+  }
+  return false;
+}
+
 /** What is found of the home's own journal binds every process: damage stops them, and soundness frees them. */
 export async function verifyHome(home: Home, expected: Expectations, { file, progress }: Inspection = {}) {
   if (file !== undefined)
@@ -37,15 +47,15 @@ export async function verifyHome(home: Home, expected: Expectations, { file, pro
     const vault = await storage.vault.load();
     const publicKey = expected.publicKey ?? (vault && parseVault(vault).journalPublicKey);
     const marked = await storage.damage();
+    const seen = marked?.seen;
     const report = await storage
       .withSnapshot((snapshot) => verifyJournal({ ...snapshot, progress }, { ...expected, publicKey }))
       .catch(async (error: unknown) => {
-        // A database's mark of lost lines is kept, since it could not be found again.
-        if (hasCode(error, 'journal_damaged') && marked?.reason !== LOST)
-          await storage.markDamaged(damageIn(error));
+        if (hasCode(error, 'journal_damaged')) await storage.markDamaged({ ...damageIn(error), seen });
         throw error;
       });
-    if (marked && isStillLost(marked, report.length)) throw linesLost(marked, report.length);
+    if (seen && !(await storage.withSnapshot((snapshot) => hasLine(snapshot, seen))))
+      throw linesLost(seen, report.length);
     if (marked) await storage.clearDamage();
     return report;
   });

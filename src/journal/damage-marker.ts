@@ -4,7 +4,11 @@ import { readTextIfPresent, writePrivateFile } from '../core/files.js';
 import { parseJson } from '../core/json.js';
 import type { Damage } from '../core/store.js';
 
-const Marker = z.object({ line: z.int(), reason: z.string() });
+const Marker = z.object({
+  line: z.int(),
+  reason: z.string(),
+  seen: z.object({ seq: z.int(), hash: z.string() }).optional(),
+});
 
 /** A file beside the journal, by which one process tells all others that it found damage. */
 export class DamageMarker {
@@ -20,8 +24,8 @@ export class DamageMarker {
     return marker.data ?? { line: 0, reason: 'was marked as damaged' };
   }
 
-  set({ line, reason }: Damage): void {
-    writePrivateFile(this.#path, `${JSON.stringify({ version: 1, line, reason })}\n`);
+  set({ line, reason, seen }: Damage): void {
+    writePrivateFile(this.#path, `${JSON.stringify({ version: 1, line, reason, seen })}\n`);
   }
 
   clear(): void {

@@ -69,10 +69,11 @@ export const damageIn = ({ details }: WaybillError): Damage => ({
   reason: String(details.reason),
 });
 
-/** For a journal of `length` sound lines, which once had more. `line` is the first that a repair gives up. */
-export function linesLost({ line, reason }: Damage, length: number): WaybillError {
+/** For a journal of `length` sound lines that lacks one which was read. `line` is the first that a repair gives up. */
+export function linesLost(seen: Head, length: number): WaybillError {
+  const reason = 'was read by a process, and has since been lost or changed';
   return new WaybillError('journal_damaged', {
-    message: `Line ${line} of the journal ${reason}. Its ${length} lines are sound, and may lack payments, freezes and revocations.`,
+    message: `Line ${seen.seq} of the journal ${reason}. Its ${length} lines are sound, and may lack payments, freezes and revocations.`,
     hint: 'Nothing is signed until the whole journal is back, or an operator has run `waybill journal repair`.',
     line: length + 1,
     reason,

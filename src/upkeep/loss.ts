@@ -16,7 +16,7 @@ export interface Loss {
 }
 
 /** Reads what it can of the lines that cannot be trusted. Patterns are used because some are no longer JSON. */
-export async function assessLoss(source: Source, linesKept: number): Promise<Loss> {
+export async function assessLoss(source: Source, linesKept: number, linesSeen = 0): Promise<Loss> {
   const events = new Map<string, number>();
   const requests = new Map<string, LostRequest>();
   let count = 0;
@@ -39,7 +39,7 @@ export async function assessLoss(source: Source, linesKept: number): Promise<Los
   }
   return {
     linesKept,
-    linesLost: Math.max(count - linesKept, 0),
+    linesLost: Math.max(count, linesSeen, linesKept) - linesKept,
     events: Object.fromEntries(events),
     requests: [...requests.values()],
   };

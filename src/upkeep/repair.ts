@@ -32,6 +32,7 @@ export async function planRepair(home: Home, storage: Storage, progress: Source[
   );
   if (!fault) return undefined;
   const linesKept = Number(fault.details.line ?? 1) - 1;
+  const seen = (await storage.damage())?.seen;
   const assess = async (source: Source) => {
     const scan = new Scan(source, { seq: linesKept });
     const known = (await scan.finish()).operators;
@@ -46,7 +47,7 @@ export async function planRepair(home: Home, storage: Storage, progress: Source[
       vault,
       scan,
       operators,
-      loss: await assessLoss(source, linesKept),
+      loss: await assessLoss(source, linesKept, seen?.seq),
     };
   };
   return hasJournal ? inspectJournal(home, assess, { progress }) : assess(NO_LINES);

@@ -119,9 +119,28 @@ test('lines that go while a server runs stop every process, until they are back'
   await expect(agent.send('rent')).rejects.toThrow('journal_damaged');
   await agent.server.close();
 
-  for (const command of ['journal verify', 'account list'])
-    expect(await home.refusal(command.split(' '))).toMatchObject({ code: 'journal_damaged' });
+  // Damage of another kind, found and undone meanwhile, must not make the loss forgotten.
+  for (const text of [`${before}junk\n`, before]) {
+    writeFileSync(home.journalFile, text);
+    expect(await home.refusal(['journal', 'verify'])).toMatchObject({ code: 'journal_damaged' });
+  }
+  expect(await home.refusal(['account', 'list'])).toMatchObject({ code: 'journal_damaged' });
   writeFileSync(home.journalFile, whole);
   expect(await home.json(['journal', 'verify'])).toMatchObject({ ok: true, requests: 1 });
   await home.json(['account', 'list']);
+});
+
+test('lines that went are noticed even if others have taken their place', async () => {
+  const { home, agent } = await startWorld();
+  const before = readFileSync(home.journalFile);
+  await agent.simulate('rent');
+  const { length } = readFileSync(home.journalFile);
+
+  process.kill(agent.server.pid, 'SIGSTOP');
+  writeFileSync(home.journalFile, before);
+  while (readFileSync(home.journalFile).length <= length) await home.json(['account', 'create']);
+  process.kill(agent.server.pid, 'SIGCONT');
+
+  await expect(agent.send('rent')).rejects.toThrow('journal_damaged');
+  expect(await home.refusal(['journal', 'verify'])).toMatchObject({ code: 'journal_damaged' });
 });

@@ -109,7 +109,7 @@ test('every gno tool refuses what its schema forbids, and signs nothing', async 
             /_url$/.test(field) && typeof value === 'string' ? value.replaceAll(':', '_') : value,
           ]);
           expect((await agent.refusal(name, Object.fromEntries(dialsNothing))).code, name).toMatch(
-            /^invalid_(argument|amount)$/,
+            /^invalid_(arguments|amount)$/,
           );
         }
       },

@@ -45,10 +45,10 @@ test('a standby that lacks a payment is noticed once promoted, and a retry does 
   // What is left is sound, and a routine check must not take that for the whole.
   expect(await home.refusal(['journal', 'verify'])).toMatchObject({
     code: 'journal_damaged',
-    message: expect.stringContaining('has since lost'),
+    message: expect.stringContaining('since been lost'),
   });
   expect((await home.run(['doctor'])).code).toBe(1);
-  expect(await home.json(['journal', 'repair', '--yes'])).toMatchObject({ linesLost: 0 });
+  expect((await home.json(['journal', 'repair', '--yes'])).linesLost).toBeGreaterThanOrEqual(5);
   expect(await home.json(['replay'])).toMatchObject({ freeze: { cause: 'repaired' } });
   await home.json(['unfreeze', '--force']);
   // The lost key is unknown, so there is only the chain to go by.

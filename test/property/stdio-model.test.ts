@@ -125,7 +125,7 @@ const STEPS = {
   },
 
   async malformed(run, { malformed: [tool, input] }) {
-    expect((await call(run, tool, input)).error?.code).toMatch(/^invalid_(argument|amount)$/);
+    expect((await call(run, tool, input)).error?.code).toMatch(/^invalid_(arguments|amount)$/);
   },
 
   restart: (run, { how }) => restart(run, how),

@@ -113,7 +113,7 @@ test('every listed tool refuses what its schema forbids, and writes nothing', as
       for (const [index, { name }] of tools.entries()) {
         const { error } = await declaredOutcome(server, name, inputs[index]);
         expect(`${error?.code}`, `${name} with ${JSON.stringify(inputs[index])}`).toMatch(
-          /^invalid_(argument|amount)$/,
+          /^invalid_(arguments|amount)$/,
         );
       }
     }),

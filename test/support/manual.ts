@@ -29,8 +29,8 @@ export async function startDev(home) {
     await done;
   });
   await expect.poll(() => output.stderr).toContain('Ctrl-C');
-  const { WAYBILL_MASTER_KEY, ...env } = home.env;
-  return { cwd: home.root, env, first: /^export .*$/m.exec(output.stderr)[0] };
+  // The line must undo the reader's own settings, such as this home's master key.
+  return { cwd: home.root, env: home.env, first: /^export .*$/m.exec(output.stderr)[0] };
 }
 
 /** Puts in each `<name>`. A list of values gives one to each place in turn. */

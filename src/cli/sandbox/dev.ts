@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { quote } from 'shlex';
+import { isSetting } from '../../config/invalid.js';
 import { newMnemonic } from '../../custody/secret.js';
 import { addAccount } from '../../engine/control/accounts.js';
 import { Home } from '../../home/home.js';
@@ -13,8 +14,16 @@ import { CHAIN, type Sandbox, withSandbox } from './sandbox.js';
 const COINS = 100n;
 const TOKENS = 10_000n;
 
-async function announce({ terminal }: Cli, { anvil, server }: Sandbox, account: AccountView): Promise<void> {
+async function announce(
+  { terminal, env }: Cli,
+  { anvil, server }: Sandbox,
+  account: AccountView,
+): Promise<void> {
   const configuration = { mcpServers: { waybill: server } };
+  // The user's own would outrank the sandbox's home, or turn real chains on in it.
+  const others = Object.keys(env).filter((name) => isSetting(name) && !(name in server.env));
+  const exports = Object.entries(server.env).map(([name, value]) => `${name}=${quote(value)}`);
+  const unset = others.length > 0 ? `; unset ${others.map(quote).join(' ')}` : '';
   terminal.err([
     `A development chain (${CHAIN}) is running at ${anvil.url}.`,
     `Account ${account.accountId} holds ${COINS} ETH and ${TOKENS} ${TOKEN.name}, a practice token, at ${account.addresses.evm}.`,
@@ -31,9 +40,7 @@ async function announce({ terminal }: Cli, { anvil, server }: Sandbox, account: 
     '',
     'To use it from another terminal, with commands such as `waybill balance`:',
     '',
-    `export ${Object.entries(server.env)
-      .map(([name, value]) => `${name}=${quote(value)}`)
-      .join(' ')}`,
+    `export ${exports.join(' ')}${unset}`,
     '',
     'Ctrl-C stops the chain and deletes the account.',
   ]);

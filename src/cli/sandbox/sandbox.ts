@@ -38,7 +38,8 @@ export async function withSandbox<T>(work: (sandbox: Sandbox) => Promise<T>): Pr
       server: {
         command: process.execPath,
         args: [realpathSync(process.argv[1] ?? ''), 'mcp'],
-        env: { WAYBILL_HOME: home, WAYBILL_MASTER_KEY_FILE: keyFile },
+        // Swap plans would otherwise be for real chains, and read from their public nodes.
+        env: { WAYBILL_HOME: home, WAYBILL_MASTER_KEY_FILE: keyFile, PARASWAP_ALLOWED_CHAINS: '31337' },
       },
       useNode,
       async fund(address, coins) {

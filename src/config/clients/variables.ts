@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { givenMasterKey } from '../given-key.js';
 import { MAX_KEYS, maxKeysIn } from '../gno/max-keys.js';
-import { type Env, invalidConfig, variable } from '../invalid.js';
+import { type Env, invalidConfig, isSetting, variable } from '../invalid.js';
 import { type Places, pathIn } from '../places.js';
 
 const PATHS = [
@@ -17,8 +17,6 @@ const PATHS = [
 
 /** A server that lacked these would be allowed more than the user meant. */
 const BOUNDS = ['CRYPTO_MCP_TRANSFER_POLICY', 'PARASWAP_ALLOWED_CHAINS', MAX_KEYS];
-
-const OURS = /^(WAYBILL|CRYPTO_MCP|PARASWAP|GNOMCP|CITRATE)_/;
 
 // A URL, 32 bytes in hex or base64, and a recovery phrase. Without its "=", base64 with a "/" is a likely path.
 const SECRET = /:\/\/|^((0x)?[0-9a-f]{64}|[\w+/-]{43}=|[\w+-]{43}|([a-z]+\s+){11,}[a-z]+)$/i;
@@ -47,6 +45,6 @@ export function variablesFor(env: Env, { home }: Places) {
     ...BOUNDS.map((name) => [name, variable(env, name)]),
   ];
   const carried: Record<string, string> = Object.fromEntries(values.filter(([, value]) => value));
-  const omitted = Object.keys(env).filter((name) => OURS.test(name) && !(name in carried));
+  const omitted = Object.keys(env).filter((name) => isSetting(name) && !(name in carried));
   return { carried, omitted: omitted.sort() };
 }

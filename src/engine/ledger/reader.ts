@@ -1,7 +1,7 @@
 import { hasCode, type WaybillError } from '../../core/errors.js';
-import { CUT_OFF, type JournalStore, type LockedStore, type Position } from '../../core/store.js';
+import type { JournalStore, LockedStore, Position } from '../../core/store.js';
 import { SpoiledRun } from '../../journal/index/run.js';
-import { damaged, damageIn } from '../../journal/line.js';
+import { damaged, damageIn, type Head } from '../../journal/line.js';
 import { Overtaken, type Replica } from './replica.js';
 
 /** The store is out of reach for now, which says nothing against what has been read from it. */
@@ -20,7 +20,7 @@ function soundEnd({ damage, end }: LockedStore): Position {
 export class Reader {
   replica: Replica;
   /** The furthest that this process has seen the journal reach. */
-  #furthest: { position: Position; seq: number } = { position: 0, seq: 0 };
+  #furthest: { position: Position; head?: Head } = { position: 0 };
   /** Set once this process can no longer trust what it has read. */
   #fatal: unknown;
 
@@ -63,19 +63,22 @@ export class Reader {
   }
 
   #noteFurthest(): void {
-    this.#furthest = { position: this.replica.position, seq: this.replica.state.head.seq };
+    this.#furthest = { position: this.replica.position, head: this.replica.state.head };
   }
 
   async #readTo(end: Position): Promise<void> {
+    const { position, head } = this.#furthest;
+    const seen = position > 0 ? head : undefined;
     try {
-      if (end < this.#furthest.position) throw damaged({ line: this.#furthest.seq, reason: CUT_OFF });
+      if (seen && end < position)
+        throw damaged({ line: seen.seq, reason: 'was cut off after a process had read it' });
       await this.replica.readTo(end);
       this.#noteFurthest();
     } catch (error) {
       if (needsNewReplica(error) || isPassing(error)) throw error;
       this.#fatal = error;
       if (hasCode(error, 'journal_damaged'))
-        await this.store.markDamaged(damageIn(error)).catch(() => undefined);
+        await this.store.markDamaged({ ...damageIn(error), seen }).catch(() => undefined);
       throw error;
     }
   }

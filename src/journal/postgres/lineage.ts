@@ -1,7 +1,9 @@
 import { WaybillError } from '../../core/errors.js';
-import { type Damage, LOST } from '../../core/store.js';
+import type { Damage } from '../../core/store.js';
 import type { Connection, Query } from './connection.js';
 import { assertVersion, type Status } from './schema.js';
+
+const LOST = 'was committed, and the database has since lost or changed it';
 
 type Sighting = Pick<Status, 'generation' | 'end' | 'lastHash'>;
 
@@ -34,6 +36,9 @@ export class Lineage {
       });
     }
     if (!seen || seen.lastHash === status.askedHash) return status;
-    return { ...status, lost: { line: seen.end, reason: LOST } };
+    return {
+      ...status,
+      lost: { line: seen.end, reason: LOST, seen: { seq: seen.end, hash: seen.lastHash ?? '' } },
+    };
   }
 }
