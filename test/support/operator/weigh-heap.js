@@ -10,7 +10,8 @@ let [bytes, megabytes] = [0, 0];
 
 fs.readSync = (...args) => {
   const read = readSync(...args);
-  bytes += read;
+  // The journal is read at a position, and the binary's own files are not.
+  if (typeof args[4] === 'number' && args[4] >= 0) bytes += read;
   if (bytes >= (megabytes + 1) * MEGABYTE) {
     megabytes++;
     globalThis.gc();
