@@ -34,6 +34,9 @@ export function excerpt(text: string, most: number = LIMITS.chainResultChars): s
   ).toWellFormed();
 }
 
+export const counted = (count: number, one: string, many = `${one}s`): string =>
+  `${count} ${count === 1 ? one : many}`;
+
 /** For source and prose, whose tabs would otherwise be escaped like any other control character. */
 export const shownLines = (text: string): string[] => text.replaceAll('\t', '    ').split('\n');
 

@@ -1,6 +1,7 @@
 import { systemClock } from '../core/clock.js';
 import { hasCode, WaybillError } from '../core/errors.js';
 import type { Snapshot } from '../core/store.js';
+import { counted } from '../core/text.js';
 import { parseVault } from '../custody/vault-file.js';
 import type { Source } from '../engine/audit/scan.js';
 import { type Expectations, verifyJournal } from '../engine/audit/verify.js';
@@ -11,17 +12,28 @@ import type { Home } from './home.js';
 export interface Inspection {
   file?: string;
   progress?: Source['progress'];
+  /** For the first of two readings, so that a copy's unfinished line is reported once. */
+  quiet?: boolean;
 }
+
+export const unfinishedLine = (name: string, bytes: number): string =>
+  `${name} ends in an unfinished line of ${counted(bytes, 'byte')}, which was not read.`;
 
 /** Reads the home's journal, or another file, with no key and no writes. */
 export async function inspectJournal<T>(
   home: Home,
   read: (source: Source & Snapshot) => Promise<T>,
-  { file, progress }: Inspection = {},
+  { file, progress, quiet }: Inspection = {},
 ): Promise<T> {
   const work = (snapshot: Snapshot) => read({ ...snapshot, progress });
   if (file === undefined) return home.use((storage) => storage.withSnapshot(work));
-  return withSnapshot(file, systemClock, work).catch((error: unknown) => {
+  return withSnapshot(file, systemClock, (snapshot) => {
+    if (snapshot.tornBytes > 0 && !quiet)
+      home.report(
+        `${unfinishedLine(file, snapshot.tornBytes)} If the copy was cut short, later lines are missing too.`,
+      );
+    return work(snapshot);
+  }).catch((error: unknown) => {
     if (file === home.places.journalFile || !hasCode(error, 'journal_damaged')) throw error;
     const hint =
       'Trust nothing from that line on, and ask for a sound copy of journal.jsonl. A backup is not one.';

@@ -20,6 +20,7 @@ import type {
   StorageOptions,
   StoredLine,
 } from '../core/store.js';
+import { counted } from '../core/text.js';
 import { DamageMarker } from './damage-marker.js';
 import { assertJournalFormat, endOfWholeLines, joinLines, readLines, readRange } from './file-lines.js';
 import { acquireLock, releaseLock } from './kernel-lock.js';
@@ -122,7 +123,7 @@ export class FileStore implements JournalStore {
         writePrivateFile(aside, readRange(fd, end, stats.size));
         ftruncateSync(fd, end);
         this.#options.report(
-          `The journal ended in an unfinished line of ${stats.size - end} bytes, set aside in ${aside}.`,
+          `The journal ended in an unfinished line of ${counted(stats.size - end, 'byte')}, set aside in ${aside}.`,
         );
       }
       fdatasyncSync(fd);

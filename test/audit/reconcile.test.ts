@@ -33,7 +33,7 @@ test('reconcile agrees with payments, cancels and what is pending, and names a n
       signer: address,
       nonce: 3,
       transactionId,
-      message: expect.stringContaining(`7 base units of native to ${recipient}`),
+      message: `Nonce 3 is used on chain and not in the journal. It sent 7 base units of native to ${recipient}.`,
     },
   ]);
 });

@@ -71,6 +71,19 @@ test('a copy that ends in half a line is read up to it, and says so', async () =
     stdout: expect.stringContaining(hashOf(lines.at(-2))),
     stderr: expect.stringContaining('unfinished line'),
   });
+  expect((await run(['audit', 'spending', '--file', file])).stderr).toContain('unfinished line');
+});
+
+test('with no node, reconcile says that the chain was not checked and how to name one', async () => {
+  const { file, run } = auditor();
+  writeFileSync(file, `${lines.join('\n')}\n{`);
+
+  const { code, stdout, stderr } = await run(['audit', 'reconcile', '--file', file]);
+
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/^not checked {2}eip155:31337.*: 0 discrepancies.*Not checked.*eip155:31337/s);
+  expect(stderr).toContain('config.toml:\n  [chains."eip155:31337"]\n  rpc_url = ');
+  expect(stderr.match(/unfinished line of 1 byte,/g)).toHaveLength(1);
 });
 
 test.for([

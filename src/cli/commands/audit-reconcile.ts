@@ -1,5 +1,7 @@
 import * as z from 'zod';
-import { reconcile, survey } from '../../engine/audit/reconcile.js';
+import { namespaceOf } from '../../core/chain-id.js';
+import { counted } from '../../core/text.js';
+import { reconcile, survey, type Tally } from '../../engine/audit/reconcile.js';
 import { Scan } from '../../engine/audit/scan.js';
 import { inspectJournal } from '../../home/inspection.js';
 import { driversOf } from '../../home/session.js';
@@ -7,31 +9,59 @@ import { usesGno } from '../cli.js';
 import { defineCommand, JournalFile } from '../command.js';
 import { EXIT } from '../exit.js';
 import { streamResult } from '../stream.js';
+import type { Lines } from '../terminal.js';
+
+function howToName(chain: string, configFile: string): string[] {
+  if (namespaceOf(chain) === 'gno') {
+    return [
+      `To check ${chain}, name one of its nodes:`,
+      `  waybill gno profile add <name> --rpc <url> --chain-id ${chain.slice('gno:'.length)}`,
+    ];
+  }
+  return [
+    `To check ${chain}, name one of its nodes in ${configFile}:`,
+    `  [chains."${chain}"]`,
+    '  rpc_url = "<url>"',
+  ];
+}
+
+function summaryOf({ checked, pending, adopted }: Tally, found: number, unchecked: Set<string>): Lines {
+  return [
+    `Checked ${counted(checked, 'transaction')}: ${counted(found, 'discrepancy', 'discrepancies')}. ${counted(pending, 'is', 'are')} pending, and ${counted(adopted, 'nonce of another was', 'nonces of others were')} adopted.`,
+    unchecked.size > 0 &&
+      `That is not the whole journal. Not checked, or only in part: ${[...unchecked].join(', ')}.`,
+  ];
+}
 
 export const auditReconcile = defineCommand({
   path: 'audit reconcile',
   summary:
-    'Hold the journal against the chains: receipts, amounts, fees, and nonces that it cannot explain. It writes nothing.',
+    'Hold the journal against the chains: receipts, amounts, fees, and nonces that it cannot explain. It writes nothing. Each chain needs a node: rpc_url under [chains."eip155:<id>"] in config.toml, or a gno.land profile.',
   example: 'waybill audit reconcile',
   input: z.strictObject({ file: JournalFile }),
   async run(cli, { file }) {
     const { home, terminal } = cli;
     const inspection = { file, progress: terminal.progress };
     const drivers = driversOf(home.settings());
-    const state = await inspectJournal(home, (source) => new Scan(source).finish(), inspection);
+    const state = await inspectJournal(home, (source) => new Scan(source).finish(), {
+      ...inspection,
+      quiet: true,
+    });
     if (usesGno(state)) drivers.push(...((await cli.gnoIfLoadable())?.drivers ?? []));
     const lanes = await survey(state, drivers);
     const tally = { checked: 0, pending: 0, adopted: 0 };
     let found = 0;
+    const unchecked = new Set<string>();
     await inspectJournal(
       home,
       (source) =>
         streamResult(terminal, 'discrepancies', async function* () {
           for await (const value of reconcile(source, lanes, tally)) {
-            found++;
             const { kind, chain, signer, requestId, nonce, transactionId, message } = value;
+            if (kind === 'unchecked') unchecked.add(chain);
+            else found++;
             const where = [
-              kind,
+              kind === 'unchecked' ? 'not checked' : kind,
               chain,
               signer,
               requestId,
@@ -40,11 +70,15 @@ export const auditReconcile = defineCommand({
             ];
             yield { value, lines: [where.filter(Boolean).join('  '), `  ${message}`] };
           }
-          const summary = `Checked ${tally.checked} transactions: ${found} discrepancies. ${tally.pending} are pending, and ${tally.adopted} nonces of others were adopted.`;
-          return { value: { ok: found === 0, ...tally }, lines: [summary] };
+          return {
+            value: { ok: found + unchecked.size === 0, ...tally },
+            lines: summaryOf(tally, found, unchecked),
+          };
         }),
       inspection,
     );
-    return found === 0 ? EXIT.done : EXIT.failed;
+    const unnamed = [...unchecked].filter((chain) => !drivers.some(({ info }) => info.id === chain));
+    terminal.err(unnamed.flatMap((chain) => howToName(chain, home.places.configFile)));
+    return found + unchecked.size === 0 ? EXIT.done : EXIT.failed;
   },
 });

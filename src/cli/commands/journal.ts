@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { verifyJournal } from '../../engine/audit/verify.js';
-import { inspectJournal, verifyHome } from '../../home/inspection.js';
+import { inspectJournal, unfinishedLine, verifyHome } from '../../home/inspection.js';
 import { defineCommand, JournalFile } from '../command.js';
 import { fields } from '../render.js';
 
@@ -47,8 +47,9 @@ export const journalCommands = [
     async run({ home, terminal }, { file, key, head }) {
       const value = await verifyHome(home, { publicKey: key, head }, { file, progress: terminal.progress });
       terminal.err([
-        value.unfinishedTailBytes > 0 &&
-          `It ends in an unfinished line of ${value.unfinishedTailBytes} bytes, which was not read.`,
+        file === undefined &&
+          value.unfinishedTailBytes > 0 &&
+          unfinishedLine('The journal', value.unfinishedTailBytes),
         file !== undefined &&
           key === undefined &&
           'With no --key, this shows only that whoever holds the key below wrote it.',

@@ -4,6 +4,7 @@ import { invalidConfig } from '../../config/invalid.js';
 import type { ConfigFile } from '../../config/schema.js';
 import { type Settings, settingsFrom } from '../../config/settings.js';
 import { statedPolicy } from '../../config/stated-policy.js';
+import { counted } from '../../core/text.js';
 import { rehear } from '../../engine/audit/policy-trial.js';
 import { pinTokens } from '../../engine/control/pinning.js';
 import { applyPolicy, wholePolicy } from '../../engine/control/policies.js';
@@ -133,7 +134,9 @@ export const policyCommands = [
             }
             return {
               value: tally,
-              lines: [`It would have decided ${tally.changed} of ${tally.requests} requests otherwise.`],
+              lines: [
+                `It would have decided ${tally.changed} of ${counted(tally.requests, 'request')} otherwise.`,
+              ],
             };
           }),
         { progress: terminal.progress },

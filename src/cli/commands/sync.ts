@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { counted } from '../../core/text.js';
 import { adoptDrift, closeGap, confirmReset, inspectLane } from '../../engine/lanes/sync.js';
 import { Id } from '../../operations/fields.js';
 import { AccountAndChain, chooseLane } from '../choose.js';
@@ -68,7 +69,7 @@ export const accountSync = defineCommand({
     return {
       value: { ...value, adopted: true, retiredRequests },
       lines: [
-        `Adopted. The keys of this lane's unsigned requests are retired, and ${retiredRequests.length} open one(s) ended.`,
+        `Adopted. The keys of this lane's unsigned requests are retired, and ${counted(retiredRequests.length, 'open one')} ended.`,
         ...retiredRequests,
       ],
     };

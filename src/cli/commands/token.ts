@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { portIn } from '../../config/serving.js';
 import { invariant } from '../../core/errors.js';
 import { DEFAULT_PORT, mcpUrl } from '../../core/serving.js';
+import { counted } from '../../core/text.js';
 import { assertIssuable, createToken, revokeToken } from '../../engine/control/tokens.js';
 import { type TokenView, tokensView } from '../../operations/token-view.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
@@ -118,7 +119,7 @@ export const tokenCommands = [
       return {
         value: { name, revoked: true, rejectedRequests: rejected, requestsUnderway: underway },
         lines: [
-          `Revoked ${name}, and rejected ${rejected.length} pending request(s).`,
+          `Revoked ${name}, and rejected ${counted(rejected.length, 'pending request')}.`,
           underway.length > 0 && 'These are already under way, and carry on unless they are cancelled:',
           ...underway,
         ],

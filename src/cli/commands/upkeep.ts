@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { readKeyFile } from '../../config/given-key.js';
 import { hasCode } from '../../core/errors.js';
+import { counted } from '../../core/text.js';
 import { openRecoveryCode } from '../../custody/operator-keys.js';
 import { sealedKeyIn } from '../../engine/control/operators.js';
 import { createBackup } from '../../upkeep/backup.js';
@@ -35,7 +36,7 @@ export const upkeepCommands = [
       const { loss } = plan;
       const lines = [
         plan.fault,
-        `Kept: ${loss.linesKept} lines. Lost: ${loss.linesLost} (${
+        `Kept: ${counted(loss.linesKept, 'line')}. Lost: ${loss.linesLost} (${
           Object.entries(loss.events)
             .map(([type, count]) => `${count} ${type}`)
             .join(', ') || 'none readable'
@@ -117,7 +118,9 @@ export const upkeepCommands = [
       terminal.err([RECONCILE]);
       return {
         value,
-        lines: [`Restored ${value.length} lines and ${value.accounts} account(s), as of ${value.createdAt}.`],
+        lines: [
+          `Restored ${counted(value.length, 'line')} and ${counted(value.accounts, 'account')}, as of ${value.createdAt}.`,
+        ],
       };
     },
   }),

@@ -101,6 +101,7 @@ async function nameStrangers(
 ): Promise<Discrepancy[]> {
   const since = setting.history.checkpoint ?? view.head;
   const nonces = Array.from({ length: Math.min(mined - from, STRANGERS_NAMED) }, (_, index) => from + index);
+  const which = mined - from === 1 ? `Nonce ${from} is` : `Nonces ${from} to ${mined - 1} are`;
   return Promise.all(
     nonces.map(async (nonce): Promise<Discrepancy> => {
       const user = await view.userOfNonce(signer, nonce, since);
@@ -109,7 +110,7 @@ async function nameStrangers(
         (await view.transaction(user.hash))?.transfers.map(
           ({ amountBaseUnits, asset, to }) => ` It sent ${amountBaseUnits} base units of ${asset} to ${to}.`,
         );
-      const message = `Nonces ${from} to ${mined - 1} are used on chain and not in the journal.${paid?.join('') ?? ''}`;
+      const message = `${which} used on chain and not in the journal.${paid?.join('') ?? ''}`;
       return { kind: 'unexplained_nonce', chain, signer, nonce, transactionId: user?.hash, message };
     }),
   );

@@ -1,5 +1,6 @@
 import { owns, signerOn } from '../../core/account.js';
 import { toWaybillError, WaybillError } from '../../core/errors.js';
+import { counted } from '../../core/text.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
@@ -27,7 +28,7 @@ export async function assertReconciled(engine: Engine): Promise<void> {
   for (const { accountId, chain } of pairs) {
     const fault = await inspectLane(engine, accountId, chain).then(
       ({ drifted, journalCount, chainCount }) =>
-        drifted && `has used ${chainCount} nonces, and the journal explains ${journalCount}`,
+        drifted && `has used ${counted(chainCount, 'nonce')}, and the journal explains ${journalCount}`,
       (error: unknown) => `could not be checked (${toWaybillError(error).code})`,
     );
     if (!fault) continue;

@@ -1,6 +1,7 @@
 import { type Account, owns, signerOn } from '../../core/account.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
 import { assetKey, transfersOf } from '../../core/intent.js';
+import { counted } from '../../core/text.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
@@ -112,7 +113,7 @@ export function removeAccount(
     expireLapsed(tx);
     if (!force) assertNothingIncoming(tx.state, accountId, since);
     const open = tx.state.openRequests().filter(({ intent }) => intent.accountId === accountId);
-    if (open.length > 0 && !force) throw inUse(`The account has ${open.length} open request(s).`);
+    if (open.length > 0 && !force) throw inUse(`The account has ${counted(open.length, 'open request')}.`);
     // Signed ones stay watched: their bytes need no key.
     for (const request of open) cancelUnsigned(tx, request);
     tx.act(deleted);

@@ -1,6 +1,7 @@
 import { mainAddress, owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import { isReady } from '../../core/gate.js';
+import { counted } from '../../core/text.js';
 import type { ConnectToken } from '../../core/token.js';
 import type { Step } from '../../engine/audit/scan.js';
 import type { Act } from '../../engine/replay/acts.js';
@@ -33,7 +34,7 @@ function describeAct(event: Act): string {
     case 'NoncesVacated':
       return `next nonce ${event.nextNonce}`;
     case 'DriftDetected':
-      return `${event.count} nonces used on chain`;
+      return `${counted(event.count, 'nonce')} used on chain`;
     case 'Frozen':
       return event.reason ?? event.cause;
     case 'OperatorsFounded':
@@ -51,11 +52,11 @@ function describeAct(event: Act): string {
     case 'GateChecked':
       return `${event.record.initcodeHash} ${isReady(event.record) ? 'READY' : 'NOT_READY'}`;
     case 'KeysRetired':
-      return `${event.idempotencyKeys.length} keys`;
+      return counted(event.idempotencyKeys.length, 'key');
     case 'JournalMoved':
       return `to ${event.to}`;
     case 'JournalRepaired':
-      return `${event.linesLost} lines lost`;
+      return `${counted(event.linesLost, 'line')} lost`;
     default:
       return '';
   }

@@ -2,6 +2,7 @@ import { givenMasterKey } from '../../config/given-key.js';
 import type { Settings } from '../../config/settings.js';
 import { systemClock } from '../../core/clock.js';
 import type { Storage } from '../../core/store.js';
+import { counted } from '../../core/text.js';
 import type { Home } from '../../home/home.js';
 import type { Inspection } from '../../home/inspection.js';
 import { verifyHome } from '../../home/inspection.js';
@@ -74,7 +75,7 @@ class Examination {
     const verified = await this.attempt(
       'journal',
       () => verifyHome(home, {}, { progress: examiner.progress }),
-      ({ length }) => `Its ${length} lines are sound.`,
+      ({ length }) => `Its ${counted(length, 'line is', 'lines are')} sound.`,
     );
     if (verified && hasVault !== undefined) await this.replay(settings, skewMs);
   }
