@@ -1,7 +1,9 @@
 import { isAction } from '../core/action.js';
+import type { WaybillError } from '../core/errors.js';
 import type { Engine } from '../engine/engine.js';
 import type { Request } from '../engine/replay/archive.js';
 import { inbox } from '../engine/requests/decide.js';
+import { foreseenDenial } from '../engine/requests/foresight.js';
 import { spellSummary } from '../operations/flows-view.js';
 import { recordedView } from '../operations/story.js';
 import { quoted } from './render.js';
@@ -10,7 +12,15 @@ import type { Terminal } from './terminal.js';
 const REFRESH_MS = 250;
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 
-function card(request: Request, nowMs: number): string[] {
+interface Waiting {
+  request: Request;
+  denial: WaybillError | undefined;
+}
+
+/** Other payments can use up a limit with no line of this request's own. */
+const editionOf = ({ request, denial }: Waiting) => `${request.version} ${denial?.details.rule}`;
+
+function card({ request, denial }: Waiting, nowMs: number): string[] {
   const {
     requestId,
     preflight,
@@ -30,11 +40,12 @@ function card(request: Request, nowMs: number): string[] {
     `  ${quoted(askedBy)} ${wants}`,
     `  ${spellSummary(preflight)}`,
     ...(memo === undefined ? [] : [`  memo: ${quoted(memo)}`]),
+    ...(denial ? [`  ${denial.message} Loosen the policy before approving it.`] : []),
   ];
 }
 
-function screen(waiting: Request[], frozen: boolean, nowMs: number): string[] {
-  const cards = waiting.map((request) => ['', ...card(request, nowMs)]);
+function screen(waiting: Waiting[], frozen: boolean, nowMs: number): string[] {
+  const cards = waiting.map((each) => ['', ...card(each, nowMs)]);
   // The oldest expire first, so those are the ones to keep in view.
   const shown = cards.slice(0, Math.max(Math.floor(((process.stdout.rows || 24) - 5) / 6), 1));
   return [
@@ -48,7 +59,7 @@ function screen(waiting: Request[], frozen: boolean, nowMs: number): string[] {
 
 export async function watchInbox(engine: Engine, terminal: Terminal, stop: AbortSignal): Promise<void> {
   const redraws = process.stdout.isTTY && !terminal.json;
-  let before = new Map<string, number>();
+  let before = new Map<string, string>();
   let drawn = '';
   for (; !stop.aborted; await engine.clock.sleep(REFRESH_MS, { signal: stop })) {
     const now = engine.clock.now();
@@ -56,7 +67,7 @@ export async function watchInbox(engine: Engine, terminal: Terminal, stop: Abort
       const requests = inbox(state, now);
       const gone = [...before.keys()].filter((id) => !requests.some((each) => each.id === id));
       return {
-        waiting: requests,
+        waiting: requests.map((request) => ({ request, denial: foreseenDenial(state, request.id, now) })),
         left: gone.flatMap((id) => state.request(id) ?? []),
         frozen: state.frozen !== undefined,
       };
@@ -66,10 +77,10 @@ export async function watchInbox(engine: Engine, terminal: Terminal, stop: Abort
       if (lines.join('\n') !== drawn) await terminal.raw(CLEAR_SCREEN).then(() => terminal.out(lines));
       drawn = lines.join('\n');
     } else {
-      for (const request of waiting.filter(({ id, version }) => before.get(id) !== version)) {
+      for (const each of waiting.filter((each) => before.get(each.request.id) !== editionOf(each))) {
         await terminal.row(
-          { inbox: 'waiting', ...recordedView(request) },
-          card(request, now)
+          { inbox: 'waiting', ...recordedView(each.request), denial: each.denial },
+          card(each, now)
             .map((line) => line.trim())
             .join(' | '),
         );
@@ -77,6 +88,6 @@ export async function watchInbox(engine: Engine, terminal: Terminal, stop: Abort
       for (const request of left)
         await terminal.row({ inbox: 'left', ...recordedView(request) }, `${request.id}  no longer waits`);
     }
-    before = new Map(waiting.map(({ id, version }) => [id, version]));
+    before = new Map(waiting.map((each) => [each.request.id, editionOf(each)]));
   }
 }

@@ -2,7 +2,7 @@ import { parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { CALLS } from '../../src/console/api.js';
 import { callConsole, signIn, startDesk } from '../support/console.js';
-import { PASSPHRASE, SIGNED } from '../support/operator/office.js';
+import { limits, PASSPHRASE, SIGNED } from '../support/operator/office.js';
 import { connectToken } from '../support/tokens-connect.js';
 
 const approvalOf = ({ requestId, decision }) => ({
@@ -12,7 +12,9 @@ const approvalOf = ({ requestId, decision }) => ({
 });
 
 test('only the page of a signed-in operator decides, once, on what it showed', async () => {
-  const { served, token, guest, chain, address, received, events, home } = await startDesk();
+  const { served, token, guest, chain, address, received, events, home } = await startDesk({
+    policy: limits({ perDay: '1.5' }),
+  });
   const { origin } = served;
   const rent = await guest.send('rent', { amount: '0.5' });
   const other = await guest.send('other', { amount: '0.6', memo: 'Boiler' });
@@ -60,15 +62,22 @@ test('only the page of a signed-in operator decides, once, on what it showed', a
   expect(await ids({ text: 'boiler' })).toEqual([other.requestId]);
   expect(await ids({ token: 'nobody' })).toEqual([]);
 
+  const third = await guest.send('third', { amount: '0.7' });
+
   // A higher ceiling has a digest of its own, and a second approval of it signs nothing more.
   await chain.automine(false);
   await call('approve', approvalOf(otherCard));
   await guest.server.call('speed_up_transaction', { requestId: other.requestId, maxFee: '0.5' });
-  const [raise] = (await call('overview')).inbox;
+  const [raise, crowdedOut] = (await call('overview')).inbox;
   expect(raise.proposal).toEqual({ sum: '0.5 ETH', purpose: 'bump' });
   expect((await attempt('approve', approvalOf(otherCard))).body.code).toBe('digest_mismatch');
   await Promise.all([call('approve', approvalOf(raise)), call('approve', approvalOf(raise))]);
   expect(events(other).filter((type) => type === 'CeilingApproved')).toHaveLength(1);
+
+  // What the day's limit no longer has room for says so, and approving it does not end it.
+  expect(crowdedOut.decision.denial).toMatchObject({ rule: 'assets.native.per_day' });
+  expect((await attempt('approve', approvalOf(crowdedOut))).body.code).toBe('policy_denied');
+  expect(events(third)).toEqual(['Simulated', 'OperatorAsked']);
 
   // Metrics are totals, for a token that can do nothing else.
   const scrape = (bearer) => fetch(`${origin}/metrics`, { headers: { authorization: `Bearer ${bearer}` } });
@@ -80,7 +89,6 @@ test('only the page of a signed-in operator decides, once, on what it showed', a
     ['', token, bound.token].map(async (each) => (await scrape(each)).status),
   );
   expect(statuses).toEqual([401, 403, 403]);
-  await guest.send('third', { amount: '0.2' });
   await call('freeze');
   const metrics = await (await scrape(reader.token)).text();
   expect(metrics.split('\n')).toEqual(

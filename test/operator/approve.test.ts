@@ -77,7 +77,7 @@ test('approving twice at once, and again afterwards, pays once', async () => {
   expect(await received()).toBe(parseEther('0.5'));
 });
 
-test('a policy tightened after simulation binds the agent and the operator alike', async () => {
+test('a policy tightened after simulation binds the agent and the operator alike, and ends nothing that waits', async () => {
   const office = await startOffice();
   const { home, agent, ask, statePolicy, received } = office;
   const [small, large] = [await agent.simulate('small', { amount: '0.05' }), await ask('large')];
@@ -85,7 +85,9 @@ test('a policy tightened after simulation binds the agent and the operator alike
   await home.json(['policy', 'apply']);
 
   expect(await agent.execute(small)).toMatchObject({ state: 'simulated', waiting: { reason: 'operator' } });
-  expect(await home.refusal(approve(large), SIGNED)).toMatchObject({ code: 'policy_denied', exit: 3 });
+  // No passphrase is given, so the denial comes before one is asked for.
+  expect(await home.refusal(approve(large))).toMatchObject({ code: 'policy_denied', exit: 3 });
+  expect(await agent.status(large)).toMatchObject({ state: 'simulated', waiting: { reason: 'operator' } });
   await expectNothingSigned(office);
 
   await home.json(approve(small), SIGNED);
@@ -171,7 +173,7 @@ test('a rejection needs no passphrase, tells the agent why, and holds for that k
 });
 
 test('the inbox shows requests as they arrive and leave, and only those that need the operator', async () => {
-  const { home, server, ask, pay } = await startOffice();
+  const { home, server, ask, pay } = await startOffice({ policy: limits({ perDay: '0.5' }) });
   const early = await ask('early');
   const watch = home.start(['requests', 'watch', '--json']);
   const rows = () =>
@@ -183,12 +185,18 @@ test('the inbox shows requests as they arrive and leave, and only those that nee
   await expect.poll(seen).toEqual(['early waiting']);
 
   await pay('small');
-  await ask('late', { memo: 'for the roof' });
+  await ask('late', { amount: '0.2', memo: 'for the roof' });
   await expect.poll(seen).toEqual(['early waiting', 'late waiting']);
   await server.call('cancel_transaction', { requestId: early.requestId });
   await expect.poll(seen).toEqual(['early waiting', 'late waiting', 'early left']);
 
-  expect(rows()[1]).toMatchObject({ memo: 'for the roof', askedBy: 'mcp:test-agent' });
+  // The small payment has left too little of the day's limit for the early one.
+  expect(
+    rows()
+      .slice(0, 3)
+      .map(({ denial }) => denial?.rule),
+  ).toEqual([undefined, 'assets.native.per_day', undefined]);
+  expect(rows()[2]).toMatchObject({ memo: 'for the roof', askedBy: 'mcp:test-agent' });
   watch.child.kill('SIGINT');
   expect(await watch.done).toMatchObject({ code: 130 });
 });

@@ -9,6 +9,7 @@ import {
   takesApproval,
 } from '../../engine/requests/decide.js';
 import { AT_ONCE, current } from '../../engine/requests/follow.js';
+import { assertApprovable } from '../../engine/requests/foresight.js';
 import { assertNotEnded, assertNotFrozen } from '../../engine/requests/refusals.js';
 import { isCancelling } from '../../engine/requests/replace.js';
 import { decidableOf } from '../../engine/requests/steps.js';
@@ -44,6 +45,7 @@ export const decisionCommands = [
       if (takesApproval(request)) {
         const key = await sealedKeyOf(engine, input.operator);
         if (request.proposal?.purpose !== 'cancel') await engine.ledger.read(assertNotFrozen);
+        await engine.ledger.read((state) => assertApprovable(state, request.id, engine.clock.now()));
         const previewed = request.state === 'simulated' && !request.asked;
         cli.terminal.err([
           ...requestLines(recordedView(request)),

@@ -152,6 +152,11 @@ export function RequestCard({ card }: { card: Card }) {
           <b>{waiting.message}</b> {waiting.cause?.message} <Prose text={waiting.next} />
         </Notice>
       )}
+      {decision?.denial && (
+        <Notice tone="bad">
+          <b>{decision.denial.message}</b> <Prose text={decision.denial.hint} />
+        </Notice>
+      )}
       <footer>
         <Particulars card={card} />
         {decision && (
@@ -159,7 +164,12 @@ export function RequestCard({ card }: { card: Card }) {
             <button type="button" onClick={() => pose(rejection(card))}>
               Reject
             </button>
-            <button type="button" class="primary" onClick={() => pose(approval(card, decision.digest))}>
+            <button
+              type="button"
+              class="primary"
+              disabled={decision.denial !== undefined}
+              onClick={() => pose(approval(card, decision.digest))}
+            >
               Approve
             </button>
           </div>

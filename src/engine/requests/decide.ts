@@ -12,6 +12,7 @@ import { prepareReplacement } from './amend.js';
 import { awaitsOperator } from './execute.js';
 import { expireIfLapsed, liveRequest } from './expiry.js';
 import { current, deliver, type Patience, status } from './follow.js';
+import { assertApprovable } from './foresight.js';
 import { assertStillReady } from './gate.js';
 import { judgeRaise, raiseDenied } from './raise.js';
 import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from './refusals.js';
@@ -102,6 +103,7 @@ export async function approve(
     if (request.state !== 'simulated') return request;
     assertNotFrozen(tx.state);
     assertStillReady(engine, tx, request);
+    assertApprovable(tx.state, request.id, tx.now);
     return tx.record(request.id, {
       type: 'Approved',
       digest,

@@ -11,7 +11,11 @@ import type { Replacement } from './replace.js';
 import { ceilingOfOtherSteps } from './steps.js';
 
 /** The amount already counts as spent, so the daily limit has no say. A cancel or a step answers to the fee limit alone. */
-export function judgeRaise({ state }: Tx, request: Request, { ceiling, purpose }: Raise): Verdict {
+export function judgeRaise(
+  { state }: Pick<Tx, 'state'>,
+  request: Request,
+  { ceiling, purpose }: Raise,
+): Verdict {
   const { intent } = request;
   const onFee = judgeFee(state.policy, intent.chain, BigInt(ceiling) + ceilingOfOtherSteps(state, request));
   const verdict =

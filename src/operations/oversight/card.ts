@@ -6,6 +6,7 @@ import type { Payee, Request } from '../../engine/replay/archive.js';
 import type { State } from '../../engine/replay/state.js';
 import { digestToApprove } from '../../engine/requests/decide.js';
 import { awaitsOperator } from '../../engine/requests/execute.js';
+import { foreseenDenial } from '../../engine/requests/foresight.js';
 import { waitOf } from '../../engine/requests/waiting.js';
 import { flowsView, spell, spellMovement, spellSummary } from '../flows-view.js';
 import { transactionView } from '../transaction-view.js';
@@ -50,6 +51,7 @@ function decisionOf(state: State, request: Request, nowMs: number) {
     digest: digestToApprove(request),
     expiresAt: (proposal ?? request.intent).expiresAt,
     isAsked: proposal !== undefined || request.asked === true,
+    denial: foreseenDenial(state, request.id, nowMs)?.toJSON(),
   };
 }
 
