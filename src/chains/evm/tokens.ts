@@ -104,7 +104,7 @@ export async function readBalance(node: Node, asset: string, owner: string): Pro
 export function holdsTooLittle(owner: string, holding: string): WaybillError {
   return new WaybillError('insufficient_funds', {
     message: `${owner} holds ${holding}, which is less than the amount.`,
-    hint: 'Fund the account, then simulate again with the same idempotency key.',
+    hint: 'First check that the amount is in whole units, not base units, and within the limits that get_wallet_capabilities shows. If it is, fund the account, then simulate again with the same idempotency key.',
   });
 }
 

@@ -26,7 +26,8 @@ const CODES: [type: RegExp, cause: RegExp | undefined, ErrorCode][] = [
 const HINTS: Partial<Record<ErrorCode, string>> = {
   out_of_gas: 'Do less in one transaction. If the state changed under it, try again.',
   deposit_too_low: 'Try again, with a higher max_deposit if you gave one.',
-  insufficient_funds: 'Fund the account, for example with gno_faucet_fund, and try again.',
+  insufficient_funds:
+    'First check that the amount is in ugnot, a millionth of a GNOT, and within the limits. If it is, fund the account, for example with gno_faucet_fund, and try again.',
   realm_panic: 'Read the cause, and the realm with gno_read. The same call will panic again.',
   type_check_failed: 'Correct the code.',
   package_exists: 'Deploy to another path.',

@@ -83,7 +83,7 @@ export function shortfall(
     const flying = reserved > 0n ? `, of which ${show(reserved)} is in flight` : '';
     return new WaybillError('insufficient_funds', {
       message: `This needs ${show(needed)} ${assetName}${kind === 'network_fee' ? ' with the fee ceiling' : ''}, and ${lane.signer} holds ${show(balance)}${flying}.`,
-      hint: 'Fund the account, then simulate again with the same idempotency key.',
+      hint: 'First check the amount and its unit. If they are right, fund the account, then simulate again with the same idempotency key.',
     });
   }
   return undefined;
