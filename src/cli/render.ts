@@ -52,6 +52,15 @@ const stateOf = ({ state, final, provisionalState }: Pick<Shown, 'state' | 'fina
 
 const VERBS = { transfer: 'pays', allowance: 'allows', storage_deposit: 'deposits at most' };
 
+/** A router has what is sold sent straight to the contract that runs the route, which no preflight names. */
+function movedLine({ operation, preflight }: Shown, movement: NonNullable<Shown['moved']>[number]): string {
+  const sold = operation.type === 'swap' && preflight.outflows.find(({ kind }) => kind === 'transfer');
+  const { kind, asset, from, to } = movement;
+  const isRouted =
+    sold && kind === 'transfer' && asset === sold.asset && from === sold.from && to !== sold.to;
+  return `${spellMovement(movement)}${isRouted ? ' (where the router sent it to be traded)' : ''}`;
+}
+
 export function requestLines(view: Shown): Lines {
   const { preflight, waiting, proposedFeeCeiling: proposal, policy } = view;
   const mayExpire = !view.final && ((view.nonce === undefined && !view.steps) || waiting?.reason === 'held');
@@ -101,7 +110,7 @@ export function requestLines(view: Shown): Lines {
     ['nonce', view.nonce],
     ['block', view.blockReference],
     ['fee paid', feePaid && `${feePaid} ${coin}`],
-    ...(view.moved ?? []).map((movement) => ['moved', spellMovement(movement)] as const),
+    ...(view.moved ?? []).map((movement) => ['moved', movedLine(view, movement)] as const),
     [
       'allowance',
       leftover &&

@@ -240,7 +240,9 @@ test('`swap send` swaps, and a repeat with the same key does not', async () => {
     '--yes',
   ];
 
-  expect(await world.home.json(command)).toMatchObject({ state: 'confirmed', deduplicated: false });
+  const { stdout } = await world.home.run(command);
+  expect(stdout).toMatch(/^state +confirmed$/m);
+  expect(stdout.match(/^moved.*where the router sent it.*/gm)).toEqual([expect.stringContaining('200 SOLD')]);
   expect(await world.home.json(command)).toMatchObject({ state: 'confirmed', deduplicated: true });
 
   expect(await world.used()).toBe(2);
