@@ -5,7 +5,7 @@ import type { Request } from '../engine/replay/archive.js';
 import { cancel } from '../engine/requests/cancel.js';
 import { execute } from '../engine/requests/execute.js';
 import { AT_ONCE } from '../engine/requests/follow.js';
-import { outcomeReported } from '../engine/requests/idempotency.js';
+import { isWithdrawn, outcomeReported } from '../engine/requests/idempotency.js';
 import { simulate } from '../engine/requests/simulate.js';
 import type { Session } from '../home/session.js';
 import { isSigned } from '../machines/context.js';
@@ -80,6 +80,12 @@ export async function send(cli: Cli, input: z.infer<typeof Send>, operationOn: O
       const declined = deduplicated
         ? request
         : await cancel(engine, actor, { requestId: request.id }, AT_ONCE);
+      if (deduplicated)
+        cli.terminal.err([
+          `It was made earlier, so it stays open: \`waybill requests cancel ${request.id}\` ends it.`,
+        ]);
+      else if (input.idempotencyKey !== undefined && isWithdrawn(declined))
+        cli.terminal.err(['Nothing was signed. Correct it and send it again with the same idempotency key.']);
       return { ...(await showRequest(session, declined)), exit: EXIT.failed };
     }
   }

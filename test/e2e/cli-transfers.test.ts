@@ -47,19 +47,32 @@ test('send shows what it will spend, pays once under a key, and the other comman
   expect(await chain.balance(recipient)).toBe(parseEther('0.01'));
 });
 
-test('send signs nothing on a dry run, with nobody to ask, or for an amount with no unit', async () => {
+test('send signs nothing on a dry run, with nobody to ask, or for an amount with no unit, and a typo keeps its key', async () => {
   const world = await worldWithoutServer();
   const { home, recipient } = world;
   const sendAmount = (amount) => ['transfer', 'send', '--yes', '--to', recipient, '--amount', amount];
+  const keyed = ['--dry-run', '--idempotency-key', 'invoice-17'];
+  const corrected = [...sendAmount('0.001ETH'), ...keyed];
 
-  expect((await home.json(send(world, '--dry-run'))).state).toBe('simulated');
+  const { state, requestId } = await home.json(send(world, ...keyed));
+  expect(state).toBe('simulated');
+  expect(await home.refusal(corrected)).toMatchObject({
+    code: 'idempotency_conflict',
+    hint: expect.stringContaining(`waybill requests cancel ${requestId}`),
+  });
+  await home.json(['requests', 'cancel', requestId]);
+  expect(await home.json(corrected)).toMatchObject({ state: 'simulated', deduplicated: false });
   expect(await home.refusal(['transfer', 'send', ...payment(world)], { stdin: 'y\n' })).toMatchObject({
     code: 'confirmation_required',
     hint: expect.stringContaining('--yes'),
     exit: 2,
   });
   expect(await home.refusal(sendAmount('1'))).toMatchObject({ code: 'invalid_amount', exit: 2 });
-  expect(await home.refusal(sendAmount('11ETH'))).toMatchObject({ code: 'insufficient_funds', exit: 1 });
+  expect(await home.refusal(sendAmount('11ETH'))).toMatchObject({
+    code: 'insufficient_funds',
+    hint: expect.stringMatching(/^First check .*whole units.*limits/),
+    exit: 1,
+  });
   await expectNothingSigned(world);
 });
 

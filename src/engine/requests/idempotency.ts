@@ -35,6 +35,18 @@ export function precedent(state: State, asked: Asked): Request | undefined {
   );
 }
 
+/** A person who takes back what they typed may correct it. An agent's other fields under one key are a mistake to report. */
+export const isWithdrawn = (request: Request): boolean =>
+  request.askedBy.kind === 'cli' && request.state === 'cancelled' && !isCommitted(request);
+
+function conflictHint(earlier: Request, spent: boolean): string {
+  if (spent)
+    return 'That request ended with nothing signed, and can never pay. Repeat its fields or, to correct them, use a new key.';
+  if (earlier.askedBy.kind === 'cli' && earlier.state === 'simulated')
+    return `It is not signed yet. If it is wrong, \`waybill requests cancel ${earlier.id}\` frees the key for the correction.`;
+  return 'Check that request first: if it was this payment, a new key would be a second one.';
+}
+
 /** The request that answers this call, or undefined if a new one may be made. */
 export function duplicateOf(state: State, asked: Asked, nowMs: number): Request | undefined {
   if (asked.idempotencyKey !== undefined && state.retiredKeys.has(asked.idempotencyKey)) throw keyRetired();
@@ -47,6 +59,7 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
   }
   const syncedAt = state.lane(laneRefOf(earlier.intent))?.syncedAt ?? 0;
   if (!isCommitted(earlier) && earlier.seq < syncedAt) throw keyRetired(earlier.id);
+  if (isWithdrawn(earlier)) return undefined;
   // It is the same payment whatever its fee may be, and a higher bound may be just what it lacked.
   const maxFee = spent ? earlier.intent.maxFee : asked.maxFee;
   // Likewise a write that one session could not make may be made by its successor.
@@ -57,9 +70,7 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
   if (fingerprint(earlier.intent) !== fingerprint({ ...asked, maxFee, accountId })) {
     throw new WaybillError('idempotency_conflict', {
       message: `This key already belongs to request ${earlier.id}, which has other fields.`,
-      hint: spent
-        ? 'That request ended with nothing signed. Repeat its fields, or give this other payment a key of its own.'
-        : 'Check that request first: if it was this payment, a new key would be a second one.',
+      hint: conflictHint(earlier, spent),
       requestId: earlier.id,
       state: earlier.state,
     });
