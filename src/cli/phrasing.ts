@@ -35,3 +35,6 @@ export function forPeople(advice: string, requestId = '<request-id>'): string {
     requestId,
   );
 }
+
+export const NO_IDEMPOTENCY_KEY =
+  'No --idempotency-key was given, so once this has ended, running the command again will do it again.';

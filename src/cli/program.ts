@@ -126,9 +126,12 @@ function declare(
 
 const leadsTo = (path: string, line: string) => `${line} `.startsWith(`${path} `);
 
+export const namedBy = (commands: readonly Command[], argv: readonly string[]): Command | undefined =>
+  commands.findLast(({ path }) => path.split(' ').every((word, index) => word === argv[index]));
+
 /** Declaring a command takes milliseconds. A line that names one needs only those above and below it. */
 function inReach(commands: readonly Command[], argv: readonly string[]): readonly Command[] {
-  const named = commands.findLast(({ path }) => path.split(' ').every((word, index) => word === argv[index]));
+  const named = namedBy(commands, argv);
   return named
     ? commands.filter(({ path }) => leadsTo(path, named.path) || leadsTo(named.path, path))
     : commands;

@@ -2,23 +2,40 @@ import { CommanderError } from 'commander';
 import { WaybillError } from '../core/errors.js';
 import { scrub } from '../core/text.js';
 import { Cli } from './cli.js';
+import type { Command } from './command.js';
 import { loadCommands } from './commands/index.js';
 import { EXIT } from './exit.js';
-import { parseCommandLine } from './program.js';
+import { explainId } from './mistaken-id.js';
+import { namedBy, parseCommandLine } from './program.js';
 import type { Terminal } from './terminal.js';
 
 /** Commander quotes what it did not understand, which may be a key or a mnemonic given in the wrong place. */
-function usageError({ code, message }: CommanderError): WaybillError {
+function usageError({ code, message }: CommanderError, command: Command | undefined): WaybillError {
   const said = code === 'commander.excessArguments' ? 'too many arguments' : message.replace(/^error: /, '');
   return new WaybillError('invalid_arguments', {
     message: scrub(said.replace(/(unknown \w+ '[\w-]*)[^']*'/, "$1'")),
-    hint: 'See --help. Secrets are never arguments: they come from a prompt, stdin or a file.',
+    hint: `${command ? `Write it as in \`${command.example}\`, or see` : 'See'} --help. Secrets are never arguments: they come from a prompt, stdin or a file.`,
   });
 }
 
+/** The command with its input, or the exit code if commander has already answered. */
+function choose(commands: readonly Command[], argv: string[]) {
+  try {
+    return parseCommandLine(commands, argv) ?? EXIT.usage;
+  } catch (thrown) {
+    if (!(thrown instanceof CommanderError)) throw thrown;
+    if (thrown.exitCode === 0) return EXIT.done;
+    if (thrown.code === 'commander.help') return EXIT.usage;
+    throw usageError(thrown, namedBy(commands, argv));
+  }
+}
+
 async function run(cli: Cli, argv: string[]): Promise<number> {
-  const chosen = parseCommandLine(await loadCommands(argv[0]), argv);
-  const result = (await chosen?.command.run(cli, chosen.input)) ?? EXIT.usage;
+  const chosen = choose(await loadCommands(argv[0]), argv);
+  if (typeof chosen === 'number') return chosen;
+  const result = await chosen.command.run(cli, chosen.input).catch(async (error: unknown) => {
+    throw await explainId(error, chosen.input.requestId, cli.session?.engine);
+  });
   if (typeof result === 'number') return result;
   await cli.terminal.out(
     cli.terminal.json ? JSON.stringify(result.value, null, 2).split('\n') : result.lines,
@@ -33,11 +50,7 @@ export async function runCommand(
   fail: (error: unknown) => number,
 ): Promise<number> {
   const cli = new Cli(terminal, process.env);
-  const code = await run(cli, argv).catch((thrown: unknown) => {
-    if (!(thrown instanceof CommanderError)) return fail(thrown);
-    if (thrown.exitCode === 0) return EXIT.done;
-    return thrown.code === 'commander.help' ? EXIT.usage : fail(usageError(thrown));
-  });
+  const code = await run(cli, argv).catch(fail);
   await cli.close();
   return code;
 }

@@ -2,13 +2,13 @@ import * as z from 'zod';
 import type { ChainInfo } from '../core/driver.js';
 import { DEFAULT_SLIPPAGE_BPS, MAX_SLIPPAGE_BPS } from '../core/swap.js';
 import { Asset } from '../operations/fields.js';
-import { assetAndAmount } from './units.js';
+import { assetAndAmount, assetNamed } from './units.js';
 
 /** What is sold for what, whoever signs the swap. */
 export const Trade = z.object({
   amount: z.string().max(128).describe('What to sell, with its unit, such as 200USDC or 0.5ETH.'),
   asset: Asset.optional().describe('The token to sell. Needed only when the unit does not name it.'),
-  for: Asset.describe("What to buy: native, or a token's name or address."),
+  for: Asset.describe("What to buy: native or the coin's symbol, or a token's name or address."),
   slippageBps: z
     .int()
     .min(0)
@@ -19,5 +19,5 @@ export const Trade = z.object({
 
 export const tradeOn = (info: ChainInfo, input: z.output<typeof Trade>) => ({
   ...assetAndAmount(input.amount, input.asset, info),
-  forAsset: input.for.toLowerCase() === info.native.symbol.toLowerCase() ? 'native' : input.for,
+  forAsset: assetNamed(input.for, info),
 });

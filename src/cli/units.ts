@@ -25,6 +25,10 @@ export function inWholeUnits(
   });
 }
 
+/** A person may call the coin by its symbol, as every result does. No token can have that name. */
+export const assetNamed = (text: string, { native }: ChainInfo): string =>
+  ['native', native.symbol.toLowerCase()].includes(text.toLowerCase()) ? 'native' : text;
+
 /** The asset and the amount of a payment. A token's name, as a unit, stands for `--asset` too. */
 export function assetAndAmount(text: string, given: string | undefined, info: ChainInfo, flag = '--amount') {
   const [, number = '', unit = ''] = /^([^a-z]*?)\s*([a-z].*)?$/is.exec(text.trim()) ?? [];
@@ -32,7 +36,7 @@ export function assetAndAmount(text: string, given: string | undefined, info: Ch
     info.tokens?.find(({ name, address }) =>
       [name, address].some((each) => each.toLowerCase() === word.toLowerCase()),
     );
-  const asset = given ?? find(unit)?.name ?? 'native';
+  const asset = assetNamed(given ?? find(unit)?.name ?? 'native', info);
   if (asset === 'native') return { asset, amount: inWholeUnits(text, info, flag) };
   const token = find(asset);
   // An unknown name is the driver's to refuse, with those that it has.

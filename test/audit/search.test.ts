@@ -94,6 +94,7 @@ test('tail and grep show the lines that match, acts and refusals included', asyn
   ]);
   expect(await types('grep', '^dr.ll$', '--regex')).toEqual(['Frozen']);
   expect(await types('grep', '^dr.ll$')).toEqual([]);
+  expect(await types('grep', 'assets.native.ask_above = 0.1')).toEqual(['PolicyApplied']);
 });
 
 test('a filter that could mean several things is refused, and does not just match nothing', async () => {

@@ -35,6 +35,10 @@ test('a source file that is not UTF-8 is refused, and never deployed with other 
       },
     );
   }
+  expect(await home.refusal(['gno', 'addpkg', '--deploy-path', 'box', '--files', '.'])).toMatchObject({
+    code: 'invalid_arguments',
+    message: '. is a folder, and --files takes one file.',
+  });
   expect(dev.sentBy(TEST1.address)).toEqual([]);
 });
 
@@ -49,7 +53,9 @@ test('a command that was interrupted is finished by its repeat, and one that fin
   dev.resume();
 
   expect(await home.json(calling('Bump'))).toMatchObject({ state: 'confirmed', deduplicated: true });
-  expect(await home.json(calling('Bump'))).toMatchObject({ state: 'confirmed', deduplicated: false });
+  const { stdout, stderr } = await home.run(calling('Bump', '--json'));
+  expect(JSON.parse(stdout)).toMatchObject({ state: 'confirmed', deduplicated: false });
+  expect(stderr).toContain('No --idempotency-key was given');
   expect(bumps(dev)).toBe(2);
 });
 

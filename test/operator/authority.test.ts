@@ -78,7 +78,9 @@ test('tightening needs nobody and binds a running server, and loosening needs th
     assets: { native: { perTransaction: '2', perDay: '0.1', askAbove: '0.1' } },
     last24Hours: [{ accountId, asset: 'native', spent: '0.08', remaining: '0.02' }],
   });
-  expect((await home.run(['capabilities'])).stdout).toContain('0.08 ETH spent, 0.02 left');
+  expect((await home.run(['capabilities'])).stdout).toMatch(
+    /ETH: per_transaction 2, per_day 0.1, ask_above 0.1\n.*0.08 ETH spent, 0.02 left/,
+  );
   expect(
     await server.refusal('simulate_transaction', agent.input('second', { amount: '0.03' })),
   ).toMatchObject({ code: 'policy_denied', rule: 'assets.native.per_day' });

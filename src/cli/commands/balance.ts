@@ -7,6 +7,7 @@ import { invoke } from '../../operations/operation.js';
 import { AccountAndChain, chooseLane } from '../choose.js';
 import { defineCommand } from '../command.js';
 import { fields } from '../render.js';
+import { assetNamed } from '../units.js';
 
 export const balanceCommands = [
   defineCommand({
@@ -15,14 +16,14 @@ export const balanceCommands = [
     example: 'waybill balance --account <account-id> --chain eip155:1',
     input: z.strictObject({
       ...AccountAndChain,
-      asset: Asset.default('native').describe("Or a token's name or address."),
+      asset: Asset.default('native').describe("The coin's symbol, or a token's name or address."),
     }),
     async run(cli, input) {
       const session = await cli.open('read');
       const lane = await chooseLane(session.engine, input);
-      const value = await invoke(getBalance, session, { ...lane, asset: input.asset });
-      const coin =
-        value.asset === 'native' ? session.engine.driver(lane.chain).info.native.symbol : undefined;
+      const { info } = session.engine.driver(lane.chain);
+      const value = await invoke(getBalance, session, { ...lane, asset: assetNamed(input.asset, info) });
+      const coin = value.asset === 'native' ? info.native.symbol : undefined;
       return {
         value,
         lines: [spell({ ...value, amount: value.balance, assetName: value.assetName ?? coin })],
@@ -32,7 +33,7 @@ export const balanceCommands = [
 
   defineCommand({
     path: 'capabilities',
-    summary: 'Show the chains that are on, and what is left of their daily limits.',
+    summary: 'Show the chains that are on, their limits, and what is left of the daily ones.',
     example: 'waybill capabilities',
     input: z.strictObject({ account: getWalletCapabilities.input.shape.accountId }),
     async run(cli, { account }) {
@@ -43,6 +44,16 @@ export const balanceCommands = [
           '',
           `assets: ${assets.map(({ asset, ...each }) => each.assetName ?? (asset === 'native' ? nativeSymbol : asset)).join(', ') || 'none'}`,
         ] as const,
+        ...Object.entries(limits?.assets ?? {}).flatMap(([asset, { perTransaction, perDay, askAbove }]) => {
+          const bounds = [
+            perTransaction && `per_transaction ${perTransaction}`,
+            perDay && `per_day ${perDay}`,
+            askAbove && `ask_above ${askAbove}`,
+          ].filter(Boolean);
+          const unit = asset === 'native' ? nativeSymbol : asset;
+          return bounds.length > 0 ? [['', `${unit}: ${bounds.join(', ')}`] as const] : [];
+        }),
+        ['', limits?.maxFee && `max_fee ${limits.maxFee} ${nativeSymbol}`] as const,
         ...(limits?.last24Hours ?? []).map(
           ({
             accountId: id,

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as z from 'zod';
 import { invalidArgument } from '../../core/errors.js';
@@ -7,9 +8,11 @@ import { isRecord } from '../../core/json.js';
 import { LIMITS } from '../../core/limits.js';
 import { shownLines } from '../../core/text.js';
 import { GNO_OPERATIONS } from '../../operations/gno/catalogue.js';
+import { KeyName } from '../../operations/gno/signers.js';
 import { invoke, type Operation } from '../../operations/operation.js';
 import { type Command, defineCommand, flagName, ProfilesFile } from '../command.js';
 import { EXIT } from '../exit.js';
+import { NO_IDEMPOTENCY_KEY } from '../phrasing.js';
 
 // These two have gnomcp's own verbs, `gno profile add` and `gno profile list`.
 const HAVE_VERBS = ['gno_profile_add', 'gno_profile_list'];
@@ -18,8 +21,18 @@ const UNDECIDED = ['simulated', 'approved', 'signed', 'broadcast', 'unknown'];
 
 const Files = z.array(z.string()).min(1).describe('The path of a source file.');
 
+const SigningKey = KeyName.describe(
+  'Which agent key to use, by name. It is not --idempotency-key, and does not stop a repeat. Default: "default".',
+);
+
 /** A deploy is for good, so a byte that is not UTF-8 is refused, where a decoder would put another in its place. */
 function readSource(path: string) {
+  if (statSync(path).isDirectory()) {
+    throw invalidArgument(
+      `${path} is a folder, and --files takes one file.`,
+      'Nothing was done. Repeat the flag for each, as in --files a.gno --files b.gno.',
+    );
+  }
   const bytes = readBounded(path, {
     bytes: LIMITS.messageBytes,
     tooLong: () => invalidArgument(`${path} is larger than ${LIMITS.messageBytes} bytes.`),
@@ -36,13 +49,16 @@ function exampleOf(path: string, { input }: Operation): string {
 
 function commandOf(operation: Operation): Command {
   const path = operation.name.replaceAll('_', ' ');
-  const takesFiles = 'files' in operation.input.shape;
+  const { shape } = operation.input;
+  const takesFiles = 'files' in shape;
+  const isWrite = 'idempotency_key' in shape;
   return defineCommand({
     path,
     summary: operation.description.split(/(?<=\.) /)[0] ?? '',
     example: exampleOf(path, operation),
     input: z.strictObject({
-      ...operation.input.shape,
+      ...shape,
+      ...(isWrite && 'key' in shape && { key: SigningKey }),
       ...(takesFiles && { files: Files }),
       config: ProfilesFile,
     }),
@@ -63,6 +79,8 @@ function commandOf(operation: Operation): Command {
       const { text = JSON.stringify(value, null, 2), resource, notice } = operation.present?.(value) ?? {};
       const { terminal } = cli;
       if (notice && !terminal.json) terminal.err(notice.split('\n'));
+      if (isWrite && !('idempotency_key' in given) && !('simulate' in given))
+        terminal.err([NO_IDEMPOTENCY_KEY]);
       // Source that is saved to a file must be the chain's exact bytes.
       if (resource && !terminal.json && !process.stdout.isTTY)
         return terminal.raw(text).then(() => EXIT.done);

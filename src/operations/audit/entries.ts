@@ -6,6 +6,8 @@ import type { ConnectToken } from '../../core/token.js';
 import type { Step } from '../../engine/audit/scan.js';
 import type { Act } from '../../engine/replay/acts.js';
 import type { State } from '../../engine/replay/state.js';
+import type { Policy } from '../../policy/policy.js';
+import { policySettings } from '../policy-settings.js';
 import { actorName, describeTransition } from '../story.js';
 
 function describeToken({ name, readOnly, expiresAt, budget = {} }: ConnectToken): string {
@@ -17,6 +19,14 @@ function describeToken({ name, readOnly, expiresAt, budget = {} }: ConnectToken)
     .join(', ');
 }
 
+function describePolicy(policy: Policy): string {
+  const chains = policySettings(policy).map(
+    ({ chain, settings }) =>
+      `${chain}: ${settings.map((each) => each.join(' = ')).join('; ') || 'no bounds'}`,
+  );
+  return chains.join(' | ') || (policy.restricted.length > 0 ? 'no chain has a policy' : 'no limits');
+}
+
 function describeAct(event: Act): string {
   switch (event.type) {
     case 'AccountAdded':
@@ -26,7 +36,7 @@ function describeAct(event: Act): string {
     case 'CallDenied':
       return `${event.operation.type}: ${event.verdict.reason}`;
     case 'PolicyApplied':
-      return Object.keys(event.policy.chains).join(', ');
+      return describePolicy(event.policy);
     case 'LaneOpened':
     case 'LaneReset':
     case 'LaneSynced':

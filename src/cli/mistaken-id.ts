@@ -1,0 +1,27 @@
+import { hasCode, WaybillError } from '../core/errors.js';
+import type { Engine } from '../engine/engine.js';
+import { requestNotFound } from '../engine/lookup.js';
+import { hashLink, keyLink } from '../engine/replay/links.js';
+import type { State } from '../engine/replay/state.js';
+
+/** Whoever has the command line may see every request, so the keys of connect tokens are searched too. */
+function meantBy({ archive, tokens }: State, text: string): string | undefined {
+  const owners = [undefined, ...tokens.keys()];
+  const keyed = owners.flatMap((owner) => archive.resolve(keyLink(text, owner)) ?? []);
+  if (keyed.length > 0) return `the idempotency key of request ${keyed.join(', and of ')}`;
+  const mined = archive.resolve(hashLink(text.toLowerCase()));
+  return mined && `a transaction of request ${mined}`;
+}
+
+/** For a command that took `text` as a request's id. A key is not taken instead: it may name several requests. */
+export async function explainId(error: unknown, text: unknown, engine: Engine | undefined): Promise<unknown> {
+  const isUnknown = hasCode(error, 'request_not_found') && error.message === requestNotFound().message;
+  if (!isUnknown || typeof text !== 'string') return error;
+  const meant = await engine?.ledger.read((state) => meantBy(state, text));
+  return new WaybillError('request_not_found', {
+    message: meant ? `That is not a request's id, but ${meant}.` : 'No request in the journal has that id.',
+    hint: meant
+      ? "Run the command again with the request's id."
+      : "This takes a request's id, not its idempotency key. `waybill requests list` shows both.",
+  });
+}
