@@ -17,6 +17,7 @@ import type { Cli } from './cli.js';
 import { flag, type Result } from './command.js';
 import { EXIT } from './exit.js';
 import { awaitOutcome, showRequest, WaitByDefault } from './outcome.js';
+import { NO_IDEMPOTENCY_KEY } from './phrasing.js';
 import { requestLines } from './render.js';
 import { inWholeUnits } from './units.js';
 
@@ -93,6 +94,7 @@ export async function send(cli: Cli, input: z.infer<typeof Send>, operationOn: O
     ...AT_ONCE,
     signal: cli.interrupted,
   });
+  if (input.idempotencyKey === undefined) cli.terminal.err([NO_IDEMPOTENCY_KEY]);
   const outcome = await awaitOutcome(cli, session, sent, sent.state === 'simulated' ? 0 : input.wait);
   return reporting(session, { ...outcome, value: { ...outcome.value, deduplicated } });
 }

@@ -63,6 +63,12 @@ export function systemCode(error: unknown): string | undefined {
 export function toWaybillError(error: unknown): WaybillError {
   if (error instanceof WaybillError) return error;
   if (error instanceof Error && 'syscall' in error) {
+    if (systemCode(error) === 'EISDIR') {
+      return new WaybillError('io_error', {
+        message: `${'path' in error ? error.path : 'The path'} is a folder, where a file is wanted.`,
+        hint: "Give the file's own path.",
+      });
+    }
     return new WaybillError('io_error', {
       message: error.message,
       hint: 'Check the path, its permissions and the free space, then repeat the same call.',

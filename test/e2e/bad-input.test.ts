@@ -45,6 +45,7 @@ test('a bad payment gets a coded error, nothing is signed, and its key can still
   ]) {
     const error = await server.refusal('simulate_transaction', agent.input('invoice-17', fields));
     expect.soft(error.code, JSON.stringify(fields)).toBe(code);
+    if (code === 'unsupported_asset') expect(error.hint).toContain('The coin is "native"');
   }
 
   await expectNothingSigned(world);

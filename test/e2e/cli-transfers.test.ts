@@ -27,7 +27,15 @@ async function signByHand({ home }, { requestId, preflight, expiresAt }) {
 test('send shows what it will spend, pays once under a key, and the other commands find it', async () => {
   const world = await worldWithoutServer();
   const { home, chain, recipient } = world;
-  const command = send(world, '--idempotency-key', 'invoice-17', '--memo', 'March\n\x1b[31mrent');
+  const command = send(
+    world,
+    '--asset',
+    'eth',
+    '--idempotency-key',
+    'invoice-17',
+    '--memo',
+    'March\n\x1b[31mrent',
+  );
 
   const { code, stdout, stderr } = await home.run(command);
 
@@ -43,6 +51,11 @@ test('send shows what it will spend, pays once under a key, and the other comman
   expect(await home.json(['transfer', 'status', '--transaction-id', transactionId])).toMatchObject(found);
   expect(await home.json(['requests', 'show', requestId])).toMatchObject({ ...found, askedBy: 'cli:tester' });
   expect((await home.json(['requests', 'list'])).transactions).toMatchObject([found]);
+  expect(await home.refusal(['transfer', 'status', 'invoice-17'])).toMatchObject({
+    code: 'request_not_found',
+    message: expect.stringContaining(`the idempotency key of request ${requestId}`),
+  });
+  expect(await home.json(['balance', '--asset', 'ETH'])).toMatchObject({ asset: 'native' });
   expect(await home.json(['journal', 'verify'])).toMatchObject({ ok: true, requests: 1, transactions: 1 });
   expect(await chain.balance(recipient)).toBe(parseEther('0.01'));
 });
@@ -89,7 +102,9 @@ test('with no key, a repeat is a retry until the outcome has been told, and deli
   expect(await home.json(send(world))).toMatchObject({ ...retry, state: 'confirmed' });
   expect(await chain.balance(world.recipient)).toBe(parseEther('0.01'));
 
-  expect(await home.json(send(world))).toMatchObject({ deduplicated: false, nonce: 1 });
+  const { stdout, stderr } = await home.run(send(world, '--json'));
+  expect(JSON.parse(stdout)).toMatchObject({ deduplicated: false, state: 'confirmed', nonce: 1 });
+  expect(stderr).toContain('No --idempotency-key was given');
   expect(await chain.balance(world.recipient)).toBe(parseEther('0.02'));
 });
 
@@ -162,4 +177,7 @@ test('help opens with an example, and bad usage exits with 2 and leaves stdout e
   for (const args of [[], ['pay'], ['transfer', 'sign'], ['mcp', '--tools', 'everything']]) {
     expect(await home.run(args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(/\w/) });
   }
+  const extra = await home.refusal(['journal', 'verify', 'hunter2']);
+  expect(extra.hint).toContain('waybill journal verify --file');
+  expect(JSON.stringify(extra)).not.toContain('hunter2');
 });

@@ -22,6 +22,7 @@ test('the CLI calls and deploys, and its exit code tells done from failed', asyn
   expect(dev.state(BOX).note).toBe('a,b--json');
   expect(dev.ledger.realms[deployed.path].files['box.gno']).toBe(box.files['box.gno']);
   expect(failed).toMatchObject({ code: 'realm_panic', exit: 1 });
+  expect((await home.refusal(calling('Bump', '--realm', `${BOX}2`))).hint).toContain('no such realm');
 });
 
 test('a source file that is not UTF-8 is refused, and never deployed with other characters', async () => {

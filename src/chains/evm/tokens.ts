@@ -47,7 +47,7 @@ export function parseAsset(
   if (named) return named.address;
   throw new WaybillError('unsupported_asset', {
     message: `${field} is neither a token's address nor a name that ${id} has: ${[NATIVE, ...tokens.map(({ name }) => name)].join(', ')}.`,
-    hint: "Give one of those, or the token's address. The operator can name a token under `tokens` in config.toml.",
+    hint: 'The coin is "native", whatever its symbol. Give one of those names, or the token\'s address. The operator can name a token under `tokens` in config.toml.',
   });
 }
 

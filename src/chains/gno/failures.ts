@@ -37,6 +37,9 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
   authentication_required: 'Propose a session with gno_session_propose.',
 };
 
+// All that a node says when a call names a realm that it does not have.
+const NO_REALM = /unexpected node with location \S+:0:0/;
+
 export function failureOf(failed: Failed): { code: ErrorCode; message: string } {
   const [type, cause] = [failed.error?.type ?? '', causeOf(failed)];
   const [, , code = 'invalid_call'] =
@@ -52,7 +55,9 @@ export function refusal(failed: Failed): WaybillError {
   const { code, message } = failureOf(failed);
   return new WaybillError(code, {
     message: `The chain refuses this write in simulation (${code}), so nothing was signed.`,
-    hint: hintFor(code),
+    hint: NO_REALM.test(message)
+      ? 'There may be no such realm on this chain. Check its path and the profile: gno_packages lists what is there.'
+      : hintFor(code),
     untrustedNodeText: message,
   });
 }
