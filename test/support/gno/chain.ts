@@ -47,8 +47,9 @@ export class GnoChain {
   scripts = new Map();
   #resets = 0;
 
-  constructor({ chainId = 'dev', now }) {
-    Object.assign(this, { chainId, now });
+  /** `salt` keeps two nodes that begin in the same millisecond from sharing a first block. */
+  constructor({ chainId = 'dev', now, salt = '' }) {
+    Object.assign(this, { chainId, now, salt });
     this.reset();
   }
 
@@ -99,7 +100,7 @@ export class GnoChain {
           error,
         });
     }
-    const hash = base64(sha256(`${this.#resets}/${height}/${time}`));
+    const hash = base64(sha256(`${this.salt}${this.#resets}/${height}/${time}`));
     this.blocks.push({ hash, time, transactions: [...transactions], ledger: this.ledger });
     this.#recheck(this.pool.filter((bytes) => !transactions.some((mined) => mined.equals(bytes))));
   }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import { GnoChain } from './chain.js';
 import { startSite } from './site.js';
@@ -14,7 +15,7 @@ const IDLE_BLOCK_MS = 1000;
  */
 export async function startGnoNode({ chainId = 'dev' } = {}) {
   let [paused, aheadMs] = [false, 0];
-  const node = new GnoChain({ chainId, now: () => Date.now() + aheadMs });
+  const node = new GnoChain({ chainId, now: () => Date.now() + aheadMs, salt: randomUUID() });
   const site = await startSite(async ({ body }) => {
     const asked = JSON.parse(body || '{}');
     const requests = [asked].flat();
