@@ -143,7 +143,7 @@ function alone(row) {
     const connect = await newJournal(row);
     const [finder, other] = [await connect(), await connect()];
     const end = await append(other, 1);
-    const found = { line: 1, reason: 'is not JSON' };
+    const found = { line: 1, reason: 'is not JSON', seen: { seq: 1, hash: 'a'.repeat(64) } };
 
     await finder.markDamaged(found);
 

@@ -22,7 +22,7 @@ import { CHANNEL, createSchema, hasSchema, JOURNAL_LOCK, SELECT_LINES, statusQue
 const silenceMs = (lockTimeoutMs: number) => Math.round(Math.min(Math.max(lockTimeoutMs / 2, 1000), 5000));
 
 const setDamage = (damage: Damage | undefined) =>
-  `UPDATE waybill.home SET damage = ${literal(damage && JSON.stringify({ line: damage.line, reason: damage.reason }))}`;
+  `UPDATE waybill.home SET damage = ${literal(damage && JSON.stringify(damage))}`;
 
 /** A journal in PostgreSQL. A position is a line's number. */
 export class PostgresStore implements JournalStore {
