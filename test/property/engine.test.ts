@@ -32,9 +32,9 @@ test('whatever fails, the promises hold, and every request ends once the faults 
   explore(simulatedEvm, scenarios, {
     file: 'engine.test.ts',
     seed: 1,
-    runs: 140,
+    runs: 350,
     mustHappen: MUST_HAPPEN,
-    fewestRunsEach: 2,
+    fewestRunsEach: 5,
   }),
 );
 
