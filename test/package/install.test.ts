@@ -2,13 +2,16 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
+import lock from '../../package-lock.json' with { type: 'json' };
 import { VERSION } from '../../src/core/version.js';
 import { tempFolder } from '../support/folders.js';
 
 const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
+const NODE_TYPES = lock.packages['node_modules/@types/node'].version;
 
 // Under `npm run`, PATH leads to this project's build tools, which would hide their absence from the package.
 const PATH = process.env.PATH.split(':')
@@ -53,7 +56,10 @@ test.each(Object.keys(SOURCES))(
     const source = await SOURCES[name](await freshCopy());
     const [consumer, scratch] = [tempFolder(), tempFolder()];
     writeFileSync(join(consumer, 'package.json'), '{ "private": true, "type": "module" }');
-    await run(consumer, 'npm', ['install', '--prefer-offline', source, '@types/node@20']);
+    // npm keeps the locked versions of what the package needs and drops the rest, so what a registry has
+    // published since cannot change the result, and `npm ci` has already downloaded them.
+    cpSync(join(PROJECT, 'package-lock.json'), join(consumer, 'package-lock.json'));
+    await run(consumer, 'npm', ['install', '--prefer-offline', source, `@types/node@${NODE_TYPES}`]);
     const bin = join(consumer, 'node_modules', '.bin', 'waybill');
     const isolated = { HOME: scratch, TMPDIR: scratch };
 
@@ -65,14 +71,18 @@ test.each(Object.keys(SOURCES))(
     expect(existsSync(join(consumer, 'node_modules', 'solc'))).toBe(false);
     const dev = spawn(bin, ['dev', '--json'], {
       env: { PATH, ...isolated },
-      stdio: ['ignore', 'pipe', 'ignore'],
+      stdio: ['ignore', 'pipe', 'pipe'],
     });
+    const said = text(dev.stderr);
     const closed = once(dev, 'close');
     onTestFinished(async () => {
       dev.kill('SIGINT');
       await closed;
     });
-    const [printed] = await Promise.race([once(dev.stdout, 'data'), closed]);
+    const [printed] = await Promise.race([
+      once(dev.stdout, 'data'),
+      said.then((words) => Promise.reject(new Error(`dev ended: ${words}`))),
+    ]);
     const { env } = JSON.parse(printed).mcpServers.waybill;
     expect(await run(consumer, bin, ['balance', '--asset', 'PLAY'], { ...isolated, ...env })).toBe(
       '10000 PLAY\n',
