@@ -1,5 +1,5 @@
 import { systemClock } from '../core/clock.js';
-import { hasCode, WaybillError } from '../core/errors.js';
+import { hasCode, toWaybillError, WaybillError } from '../core/errors.js';
 import type { Snapshot } from '../core/store.js';
 import { counted } from '../core/text.js';
 import { parseVault } from '../custody/vault-file.js';
@@ -60,15 +60,22 @@ export async function verifyHome(home: Home, expected: Expectations, { file, pro
     const publicKey = expected.publicKey ?? (vault && parseVault(vault).journalPublicKey);
     const marked = await storage.damage();
     const seen = marked?.seen;
+    // An auditor may have no right to write, and must hear the verdict all the same.
+    const tell = (consequence: string) => (error: unknown) =>
+      home.report(`${consequence} ${toWaybillError(error).message}`);
     const report = await storage
       .withSnapshot((snapshot) => verifyJournal({ ...snapshot, progress }, { ...expected, publicKey }))
       .catch(async (error: unknown) => {
-        if (hasCode(error, 'journal_damaged')) await storage.markDamaged({ ...damageIn(error), seen });
+        if (hasCode(error, 'journal_damaged')) {
+          await storage
+            .markDamaged({ ...damageIn(error), seen })
+            .catch(tell('The journal could not be marked as damaged, so servers may still be signing.'));
+        }
         throw error;
       });
     if (seen && !(await storage.withSnapshot((snapshot) => hasLine(snapshot, seen))))
       throw linesLost(seen, report.length);
-    if (marked) await storage.clearDamage();
+    if (marked) await storage.clearDamage().catch(tell('The stop on this journal could not be lifted.'));
     return report;
   });
 }

@@ -86,7 +86,13 @@ test('an edited row stops every host, and a repair sets the rest aside and retir
     `UPDATE waybill.lines SET line = convert_to(replace(convert_from(line, 'UTF8'), '"0.01"', '"0.02"'), 'UTF8')
       WHERE position('"Simulated"' IN line) > 0 RETURNING seq::int`,
   );
+  await sql(url, `CREATE ROLE auditor LOGIN PASSWORD '${postgres.password}' IN ROLE pg_read_all_data`);
+  const auditor = hostBeside(home, Object.assign(new URL(url), { username: 'auditor' }).href);
 
+  expect(await auditor.run(['journal', 'verify'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(`could not be marked[^]*journal_damaged: Line ${seq} `),
+  });
   expect(await home.refusal(['journal', 'verify'])).toMatchObject({ code: 'journal_damaged', line: seq });
   await expect(agent.send('wages')).rejects.toThrow('journal_damaged');
   const { linesLost } = await home.json(['journal', 'repair']);
