@@ -14,7 +14,7 @@ export interface StoredLine {
 export interface Damage {
   line: number;
   reason: string;
-  /** The last line that its finder had read. A journal that lacks it may be sound, and is still not the whole. */
+  /** The furthest line that a process had read. A journal that lacks it may be sound, and is still not the whole. */
   seen?: { seq: number; hash: string };
 }
 

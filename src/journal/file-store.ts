@@ -112,7 +112,7 @@ export class FileStore implements JournalStore {
       // Our lock is on the old file, so it would no longer exclude processes that open the new one.
       throw new WaybillError('journal_mismatch', {
         message: 'The journal file was replaced or removed while this process had it open.',
-        hint: 'Restart this process.',
+        hint: 'Restart this process. If an older copy was put in its place, first run `waybill freeze`: a lost key can pay again.',
       });
     }
     if (stats.size === this.#synced) return stats.size;

@@ -130,6 +130,22 @@ test('lines that go while a server runs stop every process, until they are back'
   await home.json(['account', 'list']);
 });
 
+test('an older copy does not lift a stop that journal verify made while a server ran', async () => {
+  const { home, agent } = await startWorld();
+  const before = readFileSync(home.journalFile);
+  await agent.send('rent', { waitSeconds: 25 });
+  const whole = readFileSync(home.journalFile, 'utf8');
+  writeFileSync(home.journalFile, whole.replace('"test-agent"', '"best-agent"'), { flag: 'r+' });
+  expect(await home.refusal(['journal', 'verify'])).toMatchObject({ code: 'journal_damaged' });
+  await expect(agent.send('rent')).rejects.toThrow('journal_damaged');
+  await agent.server.close();
+
+  writeFileSync(home.journalFile, before);
+  expect((await home.refusal(['journal', 'verify'])).message).toContain('since been lost');
+  writeFileSync(home.journalFile, whole);
+  expect(await home.json(['journal', 'verify'])).toMatchObject({ ok: true, requests: 1 });
+});
+
 test('lines that went are noticed even if others have taken their place', async () => {
   const { home, agent } = await startWorld();
   const before = readFileSync(home.journalFile);

@@ -1,5 +1,5 @@
 import { hasCode, type WaybillError } from '../../core/errors.js';
-import type { JournalStore, LockedStore, Position } from '../../core/store.js';
+import type { Damage, JournalStore, LockedStore, Position } from '../../core/store.js';
 import { SpoiledRun } from '../../journal/index/run.js';
 import { damaged, damageIn, type Head } from '../../journal/line.js';
 import { Overtaken, type Replica } from './replica.js';
@@ -46,8 +46,9 @@ export class Reader {
     await this.#readTo(await this.replica.resume(endOf));
   }
 
-  catchUp(locked: LockedStore): Promise<void> {
-    return this.#readTo(soundEnd(locked));
+  async catchUp(locked: LockedStore): Promise<void> {
+    if (locked.damage) await this.#addToMark(locked.damage);
+    await this.#readTo(soundEnd(locked));
   }
 
   /** The lines that this process has applied are durable, and end here. */
@@ -64,6 +65,13 @@ export class Reader {
 
   #noteFurthest(): void {
     this.#furthest = { position: this.replica.position, head: this.replica.state.head };
+  }
+
+  /** Its finder may have read less than this process, and a copy that lacks the rest must not lift the stop. */
+  async #addToMark(damage: Damage): Promise<void> {
+    const { head } = this.#furthest;
+    if (head && head.seq > (damage.seen?.seq ?? 0))
+      await this.store.markDamaged({ ...damage, seen: head }).catch(() => undefined);
   }
 
   async #readTo(end: Position): Promise<void> {
