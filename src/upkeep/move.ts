@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { WaybillError } from '../core/errors.js';
+import { toWaybillError, WaybillError } from '../core/errors.js';
 import type { Position, Storage, Upkeep } from '../core/store.js';
 import { parseVault, printVault } from '../custody/vault-file.js';
 import { damaged } from '../journal/line.js';
@@ -55,13 +55,24 @@ function notHere({ name }: Storage): WaybillError {
   });
 }
 
+/** The target signs by now, so a failure must not read as a move that was refused. */
+function dropVault(from: Side, to: Side): Promise<void> {
+  return from.removeVault().catch((error: unknown) => {
+    const cause = toWaybillError(error);
+    throw cause.with({
+      message: `The journal has moved to ${to.storage.name}, but the old vault is not deleted. ${cause.message}`,
+      hint: "Restart the servers there. To delete it, run this command again in this home, as the database's owner.",
+    });
+  });
+}
+
 /** The source goes last of all, so that some copy of the vault is whole at every moment. */
 async function handOver(from: Side, to: Side, id: string): Promise<void> {
   // Even if it is already barred: the mark of a run that was cut short may not be synced, or on the standby.
   await from.setMove({ side: 'left', id });
   await to.storage.clearDamage();
   await to.setMove(undefined);
-  await from.removeVault();
+  await dropVault(from, to);
 }
 
 /**
@@ -74,7 +85,7 @@ export function resumeMove(route: Route): Promise<boolean> {
     if (from.move.side !== 'left') throw notHere(from.storage);
     if (to.move?.side === 'arriving' && to.move.id === from.move.id) await handOver(from, to, from.move.id);
     else if (!to.move && from.end > 0 && (await prefixLength(from, to)) !== undefined)
-      await from.removeVault();
+      await dropVault(from, to);
     else throw notHere(from.storage);
     return true;
   });

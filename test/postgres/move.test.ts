@@ -65,6 +65,24 @@ test('a move never overwrites another journal', async () => {
   expect([home.entries(), await stored(url)]).toEqual(before);
 });
 
+test('a move that cannot delete the old vault says that the journal has moved, and a second run ends it', async () => {
+  const [url, home] = [await postgres.newDatabase(), makeHome()];
+  const env = { WAYBILL_DATABASE_URL: url };
+  await home.json(['freeze'], { env });
+  await sql(
+    url,
+    `CREATE ROLE clerk LOGIN PASSWORD '${postgres.password}' IN ROLE pg_read_all_data;
+      GRANT INSERT, UPDATE ON ALL TABLES IN SCHEMA waybill TO clerk;
+      GRANT UPDATE ON waybill.acknowledged TO clerk`,
+  );
+  const clerk = { WAYBILL_DATABASE_URL: Object.assign(new URL(url), { username: 'clerk' }).href };
+
+  expect((await home.refusal(move('file'), { env: clerk })).message).toMatch(/has moved.*permission denied/);
+
+  await home.json(move('file'), { env });
+  expect(await sql(url, 'SELECT name FROM waybill.documents')).toEqual([]);
+});
+
 test.for(['postgresql', 'file'])(
   'a move to %s that is cut short at any step leaves at most one side signing, and a second run ends it',
   async (to) => {
