@@ -177,8 +177,8 @@ test('a home with no operator stays shut, and another origin cannot frame the pa
   ]);
 });
 
-test("a token's address is shown with its name, and an action needs no account or fee", async () => {
-  const policy = 'assets.CASH = { ask_above = "1" }';
+test('a card shows a token by address, an action without a fee, and why policy would deny it', async () => {
+  const policy = 'assets.CASH = { per_day = "250", ask_above = "1" }';
   const [world, core, { page, look }] = await Promise.all([
     startTokenWorld({ policy: () => policy }),
     startCore(),
@@ -203,6 +203,16 @@ test("a token's address is shown with its name, and an action needs no account o
   expect(await payment.textContent()).toContain(`The token is ${getAddress(world.token.address)}`);
   expect(await action.textContent()).not.toMatch(/Fee|Chain|From/);
   await look('token-and-action');
+
+  // A small payment takes the room that the held one needs.
+  const approve = payment.getByRole('button', { name: 'Approve' });
+  expect(await approve.isEnabled()).toBe(true);
+  await world.send(world.pay('1'));
+  await payment.getByText('first loosen the rule').waitFor();
+  expect(await payment.textContent()).toContain('250 on top of 1 already spent is above the limit of 250');
+  expect(await approve.isEnabled()).toBe(false);
+  expect(await payment.getByRole('button', { name: 'Reject' }).isEnabled()).toBe(true);
+  await look('would-deny');
 
   await action.getByRole('button', { name: 'Approve' }).click();
   await page.getByLabel('Passphrase').fill(PASSPHRASE);
