@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
 import { WaybillError } from '../../core/errors.js';
 import { makePrivateFolder } from '../../core/files.js';
+import { isRecord } from '../../core/json.js';
 import { invalidConfig } from '../invalid.js';
 import type { Client } from './clients.js';
 import { type Change, FORMATS, type Table } from './formats.js';
@@ -12,24 +13,21 @@ import { type Change, FORMATS, type Table } from './formats.js';
 const BOM = '\ufeff';
 const REMOTE_KEYS = ['url', 'httpUrl'];
 
-const isTable = (value: unknown): value is Table =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** Parsers differ in the prototypes that they give. */
 const isSame = (one: unknown, other: unknown) =>
   isDeepStrictEqual(structuredClone(one), structuredClone(other));
 
 /** The fewest changes that put all of `ours` into `theirs`, so that what else is there stays. */
 function changesFor(theirs: unknown, ours: unknown, path: string[] = []): Change[] {
-  if (!isTable(theirs) || !isTable(ours)) return isSame(theirs, ours) ? [] : [[path, ours]];
+  if (!isRecord(theirs) || !isRecord(ours)) return isSame(theirs, ours) ? [] : [[path, ours]];
   return Object.entries(ours).flatMap(([key, value]) => changesFor(theirs[key], value, [...path, key]));
 }
 
 function merged(theirs: unknown, ours: Table): Table {
-  const base = isTable(theirs) ? theirs : {};
+  const base = isRecord(theirs) ? theirs : {};
   const own = Object.entries(ours).map(([key, value]) => [
     key,
-    isTable(value) ? merged(base[key], value) : value,
+    isRecord(value) ? merged(base[key], value) : value,
   ]);
   return { ...base, ...Object.fromEntries(own) };
 }
@@ -65,11 +63,11 @@ export function register(client: Client, { file, name, entry, force }: Registrat
     if ('faultyLine' in strict)
       throw unusable(`has ${liberty} at line ${strict.faultyLine}, which the client cannot read`);
   }
-  const outer = isTable(before.value) ? (before.value[client.table] ?? {}) : undefined;
-  if (!isTable(outer)) throw unusable(`has no table of servers where "${client.table}" belongs`);
+  const outer = isRecord(before.value) ? (before.value[client.table] ?? {}) : undefined;
+  if (!isRecord(outer)) throw unusable(`has no table of servers where "${client.table}" belongs`);
 
   const inner = client.innerTable && outer[client.innerTable];
-  const [path, servers] = isTable(inner)
+  const [path, servers] = isRecord(inner)
     ? [[client.table, `${client.innerTable}`], inner]
     : [[client.table], outer];
 
@@ -77,7 +75,7 @@ export function register(client: Client, { file, name, entry, force }: Registrat
   const changes = changesFor(before.value, ours);
   if (changes.length === 0) return 'unchanged';
   const present = Object.hasOwn(servers, name) ? servers[name] : undefined;
-  const isRemote = isTable(present) && REMOTE_KEYS.some((key) => key in present);
+  const isRemote = isRecord(present) && REMOTE_KEYS.some((key) => key in present);
   // It may be a relay with a token's limits, or serve another home, whose idempotency keys this one lacks.
   if (present !== undefined && (!force || isRemote)) {
     throw new WaybillError('file_exists', {
