@@ -8,6 +8,7 @@ import {
   eventTypes,
   lastRequest,
   pending,
+  setNote,
   startFunded,
   TESTNET,
 } from '../support/gno/writer.js';
@@ -48,6 +49,57 @@ test('a reset of a development chain ends the open write, which is never resent,
   reset(dev);
   expect(await agent.call('gno_call', KEYED)).toMatchObject({ state: 'confirmed', deduplicated: false });
   expect(bumps(dev)).toBe(1);
+});
+
+test('a write that gnodev replays on a reload keeps its key, and one that sets off a reload goes on', async () => {
+  const { agent, dev } = await startGnoWorld();
+  const { request_id, tx_hash } = await agent.call('gno_call', KEYED);
+
+  dev.reload();
+  expect(await agent.call('gno_call', KEYED)).toMatchObject({ request_id, deduplicated: true });
+  expect(await agent.refusal('gno_call', { ...setNote('other'), idempotency_key: 'bump-1' })).toMatchObject({
+    code: 'idempotency_conflict',
+    request_id,
+  });
+  expect(bumps(dev)).toBe(1);
+
+  // It loads a package as a simulation first names it.
+  const usual = dev.intercept;
+  dev.intercept = ({ params }, answer) => {
+    if (params.path !== '.app/simulate') return answer();
+    dev.intercept = usual;
+    dev.reload();
+    return answer();
+  };
+  expect(await agent.call('gno_call', BUMP)).toMatchObject({ state: 'confirmed', deduplicated: false });
+  expect([bumps(dev), dev.intercept]).toEqual([2, usual]);
+
+  // This one is included, and replayed before its block is seen.
+  const unseen = { ...BUMP, idempotency_key: 'bump-3' };
+  dev.once('broadcast_tx_sync', (answer) => {
+    const reply = answer();
+    dev.mine();
+    dev.reload();
+    return reply;
+  });
+  expect(await agent.refusal('gno_call', unseen)).toMatchObject({
+    code: 'chain_reset',
+    hint: expect.stringContaining('same idempotency_key'),
+  });
+  expect(await agent.refusal('gno_call', unseen)).toMatchObject({ code: 'idempotency_conflict' });
+  expect(bumps(dev)).toBe(3);
+
+  // This one is lost, though the genesis holds an earlier write with the same bytes.
+  const lost = { ...BUMP, idempotency_key: 'bump-4' };
+  dev.skip(2);
+  dev.once('broadcast_tx_sync', (answer) => {
+    const reply = answer();
+    dev.reload();
+    return reply;
+  });
+  expect(await agent.refusal('gno_call', lost)).toMatchObject({ code: 'chain_reset', tx_hash });
+  expect(await agent.call('gno_call', lost)).toMatchObject({ state: 'confirmed', deduplicated: false });
+  expect(bumps(dev)).toBe(4);
 });
 
 test('a second development node is taken for a reset only once the first has stopped', async () => {

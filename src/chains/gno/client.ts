@@ -11,6 +11,7 @@ import {
   ConsensusParams,
   FullBlock,
   GasPrice,
+  Genesis,
   Mempool,
   MinedTransaction,
   QueryAnswer,
@@ -149,6 +150,17 @@ export class GnoClient {
       timestamp: seconds(block_meta.header.time),
       transactions: block.data.txs ?? [],
     };
+  }
+
+  /** Those of the transactions that ran before the first block, each with the time of the block that it came from. */
+  async genesisSignatures(): Promise<{ signature: Buffer; timestamp: number }[]> {
+    const { txs } = (await this.endpoint.ask(Genesis, 'genesis', {})).genesis.app_state;
+    return (txs ?? []).flatMap(({ tx, metadata }) =>
+      (tx.signatures ?? []).map(({ signature }) => ({
+        signature,
+        timestamp: Number(metadata?.timestamp ?? 0),
+      })),
+    );
   }
 
   /** `complete` is false if the pool holds more than the node lists. */

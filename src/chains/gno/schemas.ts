@@ -46,6 +46,14 @@ export const MinedTransaction = z.object({ hash: Hash, height: Height, tx_result
 export const Mempool = z.object({ total: Height, txs: z.array(Bytes).nullish() });
 export const BroadcastAnswer = z.object({ error: AbciError, log: z.string().default(''), hash: Hash });
 
+const GenesisTransaction = z.object({
+  tx: z.object({ signatures: z.array(z.object({ signature: Bytes })).nullish() }),
+  metadata: z.object({ timestamp: Integer }).nullish(),
+});
+export const Genesis = z.object({
+  genesis: z.object({ app_state: z.object({ txs: z.array(GenesisTransaction).nullish() }) }),
+});
+
 export const FullBlock = z.object({
   block_meta: z.object({
     block_id: z.object({ hash: Hash }),

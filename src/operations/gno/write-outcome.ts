@@ -44,6 +44,11 @@ export function failureOf({ state, failure, inclusion }: Request): WaybillError 
     });
   }
   const code = failure && isErrorCode(failure.code) ? failure.code : 'invalid_call';
+  if (code === 'chain_reset')
+    return new WaybillError(code, {
+      message: failure?.message ?? '',
+      hint: 'It is never sent again. To make it on the new chain, repeat the call with the same idempotency_key.',
+    });
   if (!inclusion || !isOurs(inclusion))
     return new WaybillError(code, { message: failure?.message ?? '', hint: again });
   return new WaybillError(code, {

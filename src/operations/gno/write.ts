@@ -2,7 +2,8 @@ import { gnoCall } from '../../chains/gno/codec.js';
 import { routeOf } from '../../chains/gno/route.js';
 import { partsOf } from '../../chains/gno/signer.js';
 import { chainOf, type Profile } from '../../config/gno/profile.js';
-import { toWaybillError } from '../../core/errors.js';
+import { isDevelopment } from '../../core/chain-id.js';
+import { hasCode, toWaybillError } from '../../core/errors.js';
 import type { Operation } from '../../core/intent.js';
 import { execute } from '../../engine/requests/execute.js';
 import { current } from '../../engine/requests/follow.js';
@@ -14,6 +15,7 @@ import type { Context } from '../operation.js';
 import { noteReported } from '../reported.js';
 import { viewOf } from '../transaction-view.js';
 import { commandFor } from './gnokey.js';
+import { repeatedWrite } from './reload.js';
 import type { BoundKey } from './signers.js';
 import { failureOf, identityOf, receiptOf } from './write-outcome.js';
 
@@ -68,7 +70,11 @@ async function rehearse({ engine, actor }: Context, profile: Profile, write: Wri
 async function send(context: Context, profile: Profile, write: Write) {
   const { engine, actor } = context;
   const patience = patienceOf(context, WAIT_SECONDS);
-  const { request: simulated, deduplicated } = await simulate(engine, actor, inputOf(profile, write));
+  const input = inputOf(profile, write);
+  const repeated = await repeatedWrite(context, profile, input);
+  const { request: simulated, deduplicated } = repeated
+    ? { request: repeated, deduplicated: true }
+    : await simulate(engine, actor, input);
   const { id, digest, intent } = simulated;
   const request = await execute(engine, actor, id, digest, patience).then(
     assertNotEnded,
@@ -98,13 +104,22 @@ async function send(context: Context, profile: Profile, write: Write) {
   };
 }
 
+/** gnodev reloads when a simulation names a package that it has yet to load, which ends the request unsigned. */
+function sendAcrossReload(context: Context, profile: Profile, write: Write) {
+  return send(context, profile, write).catch((error: unknown) => {
+    const isUnsigned = hasCode(error, 'chain_reset') && error.details.tx_hash === '';
+    if (isUnsigned && isDevelopment(chainOf(profile))) return send(context, profile, write);
+    throw error;
+  });
+}
+
 /** Takes a write through every state in one call, and waits a bounded time for its block. */
 export async function write(context: Context, profile: Profile, asked: Write) {
   const identity = identityOf(asked.key);
   try {
     const { details, ...result } = await (asked.simulate
       ? rehearse(context, profile, asked)
-      : send(context, profile, asked));
+      : sendAcrossReload(context, profile, asked));
     return { written: { ...identity, ...result }, text: details?.result ?? '', events: details?.events };
   } catch (thrown) {
     const error = toWaybillError(thrown);

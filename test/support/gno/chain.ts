@@ -56,13 +56,33 @@ export class GnoChain {
   /** A new genesis. Account numbers start from the same place unless `firstNumber` says otherwise. */
   reset({ chainId = this.chainId, firstNumber = 31 } = {}) {
     this.#resets += 1;
-    Object.assign(this, { chainId, blocks: [], pool: [], cache: new Set(), results: new Map() });
+    Object.assign(this, {
+      chainId,
+      blocks: [],
+      pool: [],
+      cache: new Set(),
+      results: new Map(),
+      replayed: [],
+    });
     /** Every transaction that has paid its fee, in order: `{ hash, height, signer, session, tx, error }`. */
     this.executed = [];
     this.ledger = newLedger(firstNumber);
     this.#amend((ledger) => {
       for (const { address } of [BANK, TEST1]) credit(ledger, address, { ugnot: GENESIS_UGNOT });
     });
+  }
+
+  /** As gnodev does: a new chain whose genesis replays what succeeded, with every sequence at 0 again. */
+  reload() {
+    const timeAt = (height) => `${Math.floor(this.blocks[height - 1].time / 1000)}`;
+    const replayed = this.executed
+      .filter(({ error }) => !error)
+      .map(({ tx, height }) => ({ tx, metadata: { timestamp: timeAt(height) } }));
+    replayed.unshift(...this.replayed);
+    const { realms } = this.ledger;
+    this.reset();
+    this.replayed = replayed;
+    this.#amend((ledger) => Object.assign(ledger, { realms }));
   }
 
   get height() {
@@ -185,6 +205,8 @@ export class GnoChain {
         catching_up: false,
       },
     }),
+
+    genesis: () => ({ genesis: { app_state: { txs: this.replayed } } }),
 
     consensus_params: () => ({
       block_height: `${this.height}`,
