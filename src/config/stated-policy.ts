@@ -24,6 +24,8 @@ function fromVariable(text: string): PolicySection {
   const example =
     '{"eip155:1":{"max_fee":"0.001","assets":{"native":{"per_transaction":"0.05","per_day":"0.2"}}}}';
   const hint = `Restate it in Waybill's format, such as ${example}.`;
+  if (json === undefined && /"(eip155|gno):/.test(text))
+    throw invalidConfig(`${VARIABLE} is not valid JSON, which allows no comments or trailing commas.`, hint);
   if (isRecord(json) && Object.keys(json).some((key) => /^(eip155|gno):/.test(key))) {
     throw invalidConfig(`In ${VARIABLE}, ${describeIssue(policy.error)}.`, hint);
   }

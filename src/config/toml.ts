@@ -4,6 +4,22 @@ import { LIMITS } from '../core/limits.js';
 import { scrub } from '../core/text.js';
 import { invalidConfig } from './invalid.js';
 
+// What pasting or an editor leaves behind, and the parser's own words do not give away.
+const SLIPS = [
+  [/\r(?!$)/, 'Its lines end in a carriage return alone. Save it with LF or CRLF.'],
+  [
+    /[^\S\t\r ]/,
+    'That line has a no-break or other special space, as text from a web page may. Retype its spaces.',
+  ],
+  [/^\s*```/, 'Remove the lines of backticks that came with the example.'],
+] as const;
+
+function hintFor(text: string, error: unknown): string {
+  const line = (error instanceof TomlError && text.split('\n')[error.line - 1]) || '';
+  const [, hint] = SLIPS.find(([slip]) => slip.test(line)) ?? [];
+  return hint ?? 'Check the quotes there: chain ids and amounts need straight double quotes.';
+}
+
 export function parseToml(text: string, name: string) {
   if (text.includes('\0'))
     throw invalidConfig(`${name} is not UTF-8 text. It may have been saved as UTF-16.`, 'Save it as UTF-8.');
@@ -15,10 +31,7 @@ export function parseToml(text: string, name: string) {
       error instanceof TomlError
         ? ` at line ${error.line}, column ${error.column}: ${scrub(error.message.split('\n')[0] ?? '')}`
         : '';
-    throw invalidConfig(
-      `${name} is not valid TOML${where}.`,
-      'Check the quotes there: chain ids and amounts need straight double quotes.',
-    );
+    throw invalidConfig(`${name} is not valid TOML${where}.`, hintFor(text, error));
   }
 }
 

@@ -127,6 +127,26 @@ test('a byte order mark and CRLF change nothing, and UTF-16 is refused by name',
   );
 });
 
+test.each([
+  ['version =\u00a01\n', 'no-break'],
+  ['version = 1\r\n\u00a0\u00a0lock_timeout_seconds = 5\r\n', 'no-break'],
+  ['# mine\rversion = 1\r', 'carriage return'],
+  ['```toml\nversion = 1\n```\n', 'backticks'],
+  ['[policy.\u201ceip155:1\u201d]\r\n', 'straight double quotes'],
+])('the hint for %j names the cause', (text, cause) => {
+  expect(reader()(text).error).toMatchObject({
+    code: 'invalid_config',
+    hint: expect.stringContaining(cause),
+  });
+});
+
+test("a slip in the variable's JSON is not put down to mcp-wallet", () => {
+  expect(fromVariable('{"eip155:1":{"max_fee":"1",}}').error).toMatchObject({
+    code: 'invalid_config',
+    message: expect.stringContaining('trailing commas'),
+  });
+});
+
 test('a policy means the same in the variable as in config.toml', () => {
   const read = reader();
   return holds(
