@@ -22,6 +22,7 @@ test('reconcile agrees with payments, cancels and what is pending, and names a n
     checked: 2,
     pending: 1,
     adopted: 0,
+    beforeReset: 0,
   });
 
   await chain.mine();

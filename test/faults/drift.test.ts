@@ -127,7 +127,9 @@ describe('a chain that shows another first block', () => {
   }
 
   test('ends open requests on a development chain, resends none, and frees the keys', async () => {
-    await expectNewLane(await afterReset(31337));
+    const world = await afterReset(31337);
+    await expectNewLane(world);
+    expect(await world.home.json(['audit', 'reconcile'])).toMatchObject({ checked: 2, beforeReset: 2 });
   });
 
   test('pauses the lane on any other, until the operator confirms the reset', async () => {

@@ -28,6 +28,8 @@ export interface Tally {
   pending: number;
   /** Nonces of strangers that the journal has adopted. */
   adopted: number;
+  /** Signed requests of a chain that has since been reset, which no node can show. */
+  beforeReset: number;
 }
 
 interface Surveyed extends LaneRef {
@@ -178,8 +180,10 @@ export async function* reconcile(
   });
   for await (const request of requests) {
     const lane = lanes.get(laneKey(laneRefOf(request.intent)));
-    if (!lane || request.nonce === undefined || lane.setting.epoch !== request.intent.lane.epoch) continue;
-    if (request.inclusion?.outcome === 'void') continue;
+    if (!lane || request.nonce === undefined || request.inclusion?.outcome === 'void') continue;
+    const { epoch } = request.intent.lane;
+    if (epoch < lane.setting.epoch) tally.beforeReset++;
+    if (epoch !== lane.setting.epoch) continue;
     tally[request.inclusion ? 'checked' : 'pending']++;
     if (request.inclusion && batch.push(checkRequest(lane, request)) >= BATCH) {
       yield* (await Promise.all(batch)).flat();
