@@ -70,8 +70,9 @@ export async function onLane<T>(
   engine: Engine,
   ref: LaneRef & { route?: string },
   work: (setting: LaneSetting) => Promise<T>,
+  justRead?: LaneSetting,
 ): Promise<T> {
-  const setting = await engine.ledger.read((state) => settingOf(state, ref, ref.route));
+  const setting = justRead ?? (await engine.ledger.read((state) => settingOf(state, ref, ref.route)));
   try {
     return await work(setting);
   } catch (error) {

@@ -8,16 +8,16 @@ import type { LaneRef } from '../replay/state.js';
 import { settingOf } from './lanes.js';
 import { Replies } from './replies.js';
 
-// A fault in a run of sends befalls them all, so they go singly until the node has accepted this many in a row.
+// A fault in a run of sends befalls them all, so they go singly until this many in a row have gone well.
 const TRIAL_SENDS = 2;
 const RUN_GROWTH = 4;
 
+/** Another process may have sent the same bytes first, and they may be mined already. */
+const wentWell = (reply: Reply | undefined) => isAcknowledged(reply) || reply?.kind === 'nonce_used';
+
 /** Higher nonces would only queue behind a gap, or be refused for it. */
 const fillsNonce = ({ nonce = 0 }: Request, reply: Reply | undefined, counts: Counts | undefined) =>
-  isAcknowledged(reply) ||
-  reply?.kind === 'nonce_used' ||
-  reply?.kind === 'rival' ||
-  nonce < (counts?.pending ?? 0);
+  wentWell(reply) || reply?.kind === 'rival' || nonce < (counts?.pending ?? 0);
 
 async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
   const driver = engine.driver(ref.chain);
@@ -29,9 +29,8 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
   memory.retain(new Set(requests.map(({ current }) => current)));
   const replies = new Replies(engine);
   const run: { request: Request; hash: string; bytes: Uint8Array }[] = [];
-  let accepted = 0;
-  const runLength = () =>
-    accepted < TRIAL_SENDS ? 1 : Math.min(accepted * RUN_GROWTH, driver.info.sendsAtOnce);
+  let streak = 0;
+  const runLength = () => (streak < TRIAL_SENDS ? 1 : Math.min(streak * RUN_GROWTH, driver.info.sendsAtOnce));
 
   /** False if it left a gap. */
   async function sendRun(): Promise<boolean> {
@@ -45,7 +44,7 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
         return { request, reply };
       }),
     );
-    accepted = sent.every(({ reply }) => reply.kind === 'accepted') ? accepted + sent.length : 0;
+    streak = sent.every(({ reply }) => wentWell(reply)) ? streak + sent.length : 0;
     return sent.every(({ request, reply }) => fillsNonce(request, reply, counts));
   }
 

@@ -4,6 +4,8 @@ import type { Tx } from './draft.js';
 
 // Signing happens under the lock, so a group is capped to keep others from waiting long.
 const GROUP_SIZE = 100;
+// Enough for a sending loop to record its replies and read what is due, and too few to starve the backlog.
+const TURNS_AHEAD = 4;
 
 /** A read or a decision, and the caller who waits for it. */
 export interface Job {
@@ -28,9 +30,13 @@ export async function attempt(job: Job, tx: Tx): Promise<Settle> {
   }
 }
 
-/** Hands jobs over in order, one group at a time. Those that come in one tick, or during a group, go together. */
+const beginsNothing = ({ actor }: Job): boolean => actor === undefined || actor.kind === 'engine';
+
+/** Hands jobs over one group at a time. Those that come in one tick, or during a group, go together. */
 export class JobQueue {
-  readonly #waiting: Job[] = [];
+  #waiting: Job[] = [];
+  /** Groups in a row that have gone ahead of a backlog. */
+  #turnsAhead = 0;
   #draining: Promise<void> | undefined;
 
   /** `serve` settles each job or puts it back, and never throws. */
@@ -58,8 +64,18 @@ export class JobQueue {
   async #drain(): Promise<void> {
     while (this.#waiting.length > 0) {
       await endOfTick();
-      await this.serve(this.#waiting.splice(0, GROUP_SIZE));
+      await this.serve(this.#nextGroup());
     }
     this.#draining = undefined;
+  }
+
+  /** Reads and the engine's own records pass a backlog, so that what is signed leaves while the rest is decided. */
+  #nextGroup(): Job[] {
+    const mayPass = this.#waiting.length > GROUP_SIZE && this.#turnsAhead < TURNS_AHEAD;
+    const ahead = new Set(mayPass ? this.#waiting.filter(beginsNothing).slice(0, GROUP_SIZE) : []);
+    this.#turnsAhead = ahead.size > 0 ? this.#turnsAhead + 1 : 0;
+    if (ahead.size === 0) return this.#waiting.splice(0, GROUP_SIZE);
+    this.#waiting = this.#waiting.filter((job) => !ahead.has(job));
+    return [...ahead];
   }
 }

@@ -1,3 +1,4 @@
+import { setImmediate as endOfTick } from 'node:timers/promises';
 import { ageMs, type Clock, moment } from '../../core/clock.js';
 import type { Signer } from '../../core/ed25519.js';
 import { systemCode, WaybillError } from '../../core/errors.js';
@@ -12,6 +13,9 @@ import { isPassing, needsNewReplica, Reader } from './reader.js';
 import type { Replica } from './replica.js';
 
 export const ENGINE: Actor = { kind: 'engine' };
+
+// A large group takes tens of milliseconds, in which the node's replies to earlier sends would lie unread.
+const LINES_BETWEEN_BREATHS = 8;
 
 function outcomeUnknown(cause: unknown, requestId: string | undefined): WaybillError {
   const why = cause instanceof WaybillError ? cause.message.replace(/\.$/, '') : systemCode(cause);
@@ -147,7 +151,12 @@ export class Ledger {
     const draft = new Draft(replica.replayer, signer);
     const sequels: [Job, () => Promise<void>][] = [];
     const settlers = new Map<Job, Settle>();
+    let breathedAt = 0;
     for (const job of group) {
+      if (draft.lines.length - breathedAt >= LINES_BETWEEN_BREATHS) {
+        breathedAt = draft.lines.length;
+        await endOfTick();
+      }
       const touched = (requestId?: string) => {
         job.wrote = { requestId: requestId ?? job.wrote?.requestId };
       };

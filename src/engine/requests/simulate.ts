@@ -8,7 +8,7 @@ import { judgeAsked } from '../../policy/evaluate.js';
 import type { Verdict } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
 import { refresh } from '../lanes/advance.js';
-import { onLane } from '../lanes/lanes.js';
+import { type LaneSetting, onLane, settingOf } from '../lanes/lanes.js';
 import { accountOf, addressOn } from '../lookup.js';
 import { assertMayAsk } from '../owners.js';
 import { type LaneRef, laneRefOf, type State } from '../replay/state.js';
@@ -59,13 +59,15 @@ function looksUnwatched(state: State, ref: LaneRef, now: number): boolean {
 }
 
 /** All that a simulation needs of the journal, in one read, since on a database each is a round trip. */
-function groundwork(engine: Engine, state: State, asked: Asked, initcodeHash: string | undefined) {
+function groundwork(engine: Engine, state: State, asked: Asked, initcodeHash?: string, route?: string) {
   const { chain } = asked;
   const account = accountOf(state, asked.accountId);
   const ref = { chain, signer: addressOn(account, engine.driver(chain).info) };
   if (initcodeHash) assertReady(engine, state, { chain, initcodeHash });
   return {
     ref,
+    setting: settingOf(state, ref, route),
+    policyFee: state.policy.chains[chain]?.maxFee,
     publicKey: account.binding?.publicKey,
     refusal: judgeAsked(state.policy, asked, state.operators.size > 0),
     unwatched: looksUnwatched(state, ref, engine.clock.now()),
@@ -91,9 +93,12 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     owner: actor.token,
   };
 
-  const [earlier, policyFee] = await engine.ledger.read((state) => {
+  const initcodeHash = proposed || asked.owner !== undefined ? gatedCodeOf(operation) : undefined;
+  const look = (state: State) => groundwork(engine, state, asked, initcodeHash, route);
+  const [earlier, fresh] = await engine.ledger.read((state) => {
     assertMayAsk(state, asked.owner, asked, engine.clock.now());
-    return [precedent(state, asked), state.policy.chains[chain]?.maxFee] as const;
+    const found = precedent(state, asked);
+    return [found, found ? undefined : look(state)] as const;
   });
   if (earlier) {
     const lane = laneRefOf(earlier.intent);
@@ -110,27 +115,29 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     if (request) return { request, deduplicated: true };
   }
 
-  const initcodeHash = proposed || asked.owner !== undefined ? gatedCodeOf(operation) : undefined;
-  const look = () => engine.ledger.read((state) => groundwork(engine, state, asked, initcodeHash));
-  const first = await look();
+  const first = fresh ?? (await engine.ledger.read(look));
   if (first.refusal) await denyOutright(engine, actor, asked, first.refusal);
-  const { ref, publicKey, prepared } = first.unwatched ? await refresh(engine, first.ref).then(look) : first;
+  const ground = first.unwatched
+    ? await refresh(engine, first.ref).then(() => engine.ledger.read(look))
+    : first;
+  const { ref, policyFee, publicKey, prepared } = ground;
   const { signer } = ref;
   const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
-  try {
-    return await onLane(engine, { ...ref, route }, async (setting) => {
-      const simulation = await driver.simulate(
-        signer,
-        operation,
-        { ...setting, attachment, preparedAssets: prepared, publicKey },
-        budget,
-      );
-      const price = priceOf(driver, signer, asked, simulation, budget);
-      return engine.ledger.commit(actor, (tx) => {
-        if (input.payee) accountOf(tx.state, input.payee);
-        return openRequest(engine, tx, { asked, proposed, initcodeHash, signer, setting, simulation, price });
-      });
+  const open = async (setting: LaneSetting) => {
+    const simulation = await driver.simulate(
+      signer,
+      operation,
+      { ...setting, attachment, preparedAssets: prepared, publicKey },
+      budget,
+    );
+    const price = priceOf(driver, signer, asked, simulation, budget);
+    return engine.ledger.commit(actor, (tx) => {
+      if (input.payee) accountOf(tx.state, input.payee);
+      return openRequest(engine, tx, { asked, proposed, initcodeHash, signer, setting, simulation, price });
     });
+  };
+  try {
+    return await onLane(engine, { ...ref, route }, open, ground.setting);
   } catch (error) {
     // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.
     const twin = await engine.ledger
