@@ -1,5 +1,9 @@
 import { parseEther } from 'viem/utils';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { status } from '../../src/engine/requests/follow.js';
+import { duplicateOf, outcomeReported } from '../../src/engine/requests/idempotency.js';
+import { Home } from '../../src/home/home.js';
+import { openSession } from '../../src/home/session.js';
 import { clockAhead } from '../support/clock-ahead.js';
 import { expectNothingSigned } from '../support/evidence.js';
 import { makeHome } from '../support/home.js';
@@ -106,6 +110,26 @@ test('with no key, a repeat is a retry until the outcome has been told, and deli
   expect(JSON.parse(stdout)).toMatchObject({ deduplicated: false, state: 'confirmed', nonce: 1 });
   expect(stderr).toContain('No --idempotency-key was given');
   expect(await chain.balance(world.recipient)).toBe(parseEther('0.02'));
+});
+
+test('a repeat is deliberate once the outcome has been told, even behind a backlog', async () => {
+  const world = await worldWithoutServer();
+  await world.chain.automine(false);
+  const { requestId } = await world.home.json(send(world, '--wait', '0'), { exit: 5 });
+  await world.chain.mine();
+  const session = await openSession(new Home(world.home.env, () => {}), { kind: 'library' }, 'adopt');
+  onTestFinished(() => session.close());
+  const { engine, actor } = session;
+  const paid = await status(engine, requestId, { until: engine.clock.elapsed() + 25_000 });
+  expect(paid.state).toBe('confirmed');
+  const repeat = () => engine.ledger.read((state) => duplicateOf(state, paid.intent, Date.now())?.id);
+  expect(await repeat()).toBe(requestId);
+
+  const backlog = Array.from({ length: 150 }, () => engine.ledger.commit(actor, () => {}));
+  // The caller has its reply before this is recorded, and asks again at once.
+  const told = outcomeReported(engine, actor, paid);
+  expect(await repeat()).toBeUndefined();
+  await Promise.all([...backlog, told]);
 });
 
 test('Ctrl-C ends the wait and not the payment, and prints the command that resumes it', async () => {

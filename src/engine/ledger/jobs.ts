@@ -11,6 +11,8 @@ const TURNS_AHEAD = 4;
 export interface Job {
   /** Undefined for a read. */
   actor?: Actor;
+  /** It may go ahead of a backlog, in order with the others that may. */
+  passes?: boolean;
   run(tx: Tx): unknown;
   resolve(value: unknown): void;
   reject(error: unknown): void;
@@ -30,7 +32,7 @@ export async function attempt(job: Job, tx: Tx): Promise<Settle> {
   }
 }
 
-const beginsNothing = ({ actor }: Job): boolean => actor === undefined || actor.kind === 'engine';
+const beginsNothing = (actor: Actor | undefined): boolean => actor === undefined || actor.kind === 'engine';
 
 /** Hands jobs over one group at a time. Those that come in one tick, or during a group, go together. */
 export class JobQueue {
@@ -42,9 +44,13 @@ export class JobQueue {
   /** `serve` settles each job or puts it back, and never throws. */
   constructor(private readonly serve: (group: Job[]) => Promise<void>) {}
 
-  add<T>(actor: Actor | undefined, run: (tx: Tx) => T | Promise<T>): Promise<T> {
+  add<T>(
+    actor: Actor | undefined,
+    run: (tx: Tx) => T | Promise<T>,
+    passes = beginsNothing(actor),
+  ): Promise<T> {
     return new Promise<T>((resolve, reject) => {
-      this.#waiting.push({ actor, run, reject, resolve: (value) => resolve(value as T) });
+      this.#waiting.push({ actor, passes, run, reject, resolve: (value) => resolve(value as T) });
       this.#draining ??= this.#drain();
     });
   }
@@ -72,7 +78,7 @@ export class JobQueue {
   /** Reads and the engine's own records pass a backlog, so that what is signed leaves while the rest is decided. */
   #nextGroup(): Job[] {
     const mayPass = this.#waiting.length > GROUP_SIZE && this.#turnsAhead < TURNS_AHEAD;
-    const ahead = new Set(mayPass ? this.#waiting.filter(beginsNothing).slice(0, GROUP_SIZE) : []);
+    const ahead = new Set(mayPass ? this.#waiting.filter(({ passes }) => passes).slice(0, GROUP_SIZE) : []);
     this.#turnsAhead = ahead.size > 0 ? this.#turnsAhead + 1 : 0;
     if (ahead.size === 0) return this.#waiting.splice(0, GROUP_SIZE);
     this.#waiting = this.#waiting.filter((job) => !ahead.has(job));

@@ -65,6 +65,11 @@ export class Ledger {
     return this.#queue.add(actor, decide);
   }
 
+  /** For a record that its cause does not wait for. No later read passes it, as one may pass a `commit`. */
+  note(actor: Actor, record: (tx: Tx) => void): Promise<void> {
+    return this.#queue.add(actor, record, true);
+  }
+
   /** The stored lines to the present end, from the nearest mark before a line and a time. */
   reread(seq: number, timeMs: number) {
     return this.read(({ publicKey }) => {

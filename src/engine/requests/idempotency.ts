@@ -83,7 +83,7 @@ export async function outcomeReported(engine: Engine, actor: Actor, request: Req
   if (request.intent.idempotencyKey !== undefined || !(request.settled || request.state === 'confirmed'))
     return;
   const print = fingerprint(request.intent);
-  await engine.ledger.commit(actor, (tx) => {
+  await engine.ledger.note(actor, (tx) => {
     if (tx.state.archive.resolve(unreportedLink(print)) === request.id)
       tx.act({ type: 'OutcomeReported', fingerprint: print });
   });
