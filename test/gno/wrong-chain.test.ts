@@ -102,6 +102,29 @@ test('a write that gnodev replays on a reload keeps its key, and one that sets o
   expect(bumps(dev)).toBe(4);
 });
 
+test('a call whose twin is made and replayed while it waits for the node does not make the write again', async () => {
+  const { agent, newAgent, dev } = await startGnoWorld();
+  await agent.call('gno_call', BUMP);
+  // So that no pass of its own is still asking the node.
+  await agent.server.close();
+  const [one, other] = await Promise.all([newAgent(), newAgent()]);
+  let twin = null;
+  // Its look at the first block shows the reload, so it simulates again on the new chain.
+  dev.once('block', async (answer) => {
+    twin = await one.call('gno_call', KEYED);
+    dev.reload();
+    return answer();
+  });
+
+  expect(await other.refusal('gno_call', KEYED)).toMatchObject({ code: 'history_mismatch' });
+
+  expect(await other.call('gno_call', KEYED)).toMatchObject({
+    request_id: twin.request_id,
+    deduplicated: true,
+  });
+  expect(bumps(dev)).toBe(2);
+});
+
 test('a second development node is taken for a reset only once the first has stopped', async () => {
   const other = await startGnoNode();
   other.place(BOX, box);

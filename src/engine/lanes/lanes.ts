@@ -116,15 +116,18 @@ function nonceDrift({ chain, signer, drift, nextNonce }: Lane): WaybillError {
   });
 }
 
+export function historyChanged(chain: string): WaybillError {
+  return new WaybillError('history_mismatch', {
+    message: `The history of ${chain} changed during this call.`,
+    hint: 'Repeat the same call.',
+  });
+}
+
 /** The lane on which a decision may rest, given what was read of the chain in `epoch`. */
 export function enterLane(tx: Tx, ref: LaneRef, account: Account, epoch: number, reading: Reading): Lane {
   const lane = openLane(tx, ref, account, reading);
-  if (lane.epoch !== epoch || (lane.genesis && reading.genesis && lane.genesis !== reading.genesis)) {
-    throw new WaybillError('history_mismatch', {
-      message: `The history of ${ref.chain} changed during this call.`,
-      hint: 'Repeat the same call.',
-    });
-  }
+  if (lane.epoch !== epoch || (lane.genesis && reading.genesis && lane.genesis !== reading.genesis))
+    throw historyChanged(ref.chain);
   noteDrift(tx, lane, reading.counts);
   if (lane.drift !== undefined) throw nonceDrift(lane);
   return lane;

@@ -2,12 +2,14 @@ import type { Simulation } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { type Intent, intentDigest } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
+import { isSigned } from '../../machines/context.js';
 import { forOperator } from '../../policy/proposals.js';
 import type { Engine } from '../engine.js';
-import { enterLane, type LaneSetting } from '../lanes/lanes.js';
+import { enterLane, historyChanged, type LaneSetting } from '../lanes/lanes.js';
 import type { Tx } from '../ledger/draft.js';
 import { accountOf } from '../lookup.js';
 import { admit } from '../owners.js';
+import { isOfPastEpoch } from '../replay/apply-opening.js';
 import type { Request } from '../replay/archive.js';
 import { shortfall } from '../replay/commitments.js';
 import type { priceOf } from './ceiling.js';
@@ -36,8 +38,17 @@ export function makeWayFor(tx: Tx, asked: Asked): void {
   });
 }
 
+/** A reset frees a key only for a call that began after it was signed for, since a new chain may replay the old. */
+function assertNoTwinAcrossReset({ state }: Tx, asked: Asked, earlier: Request | undefined): void {
+  const holder = asked.idempotencyKey === undefined ? undefined : precedent(state, asked);
+  if (!holder || !isSigned(holder) || !isOfPastEpoch(state, holder.intent)) return;
+  if (earlier?.id !== holder.id || !isSigned(earlier)) throw historyChanged(holder.intent.chain);
+}
+
 interface Findings {
   asked: Asked;
+  /** Its precedent, as it was when the call began. */
+  earlier: Request | undefined;
   proposed: boolean | undefined;
   initcodeHash: string | undefined;
   signer: string;
@@ -48,9 +59,10 @@ interface Findings {
 
 /** Under the lock: what was read of the chain becomes a request, unless its twin has got there first. */
 export function openRequest(engine: Engine, tx: Tx, findings: Findings): Simulated {
-  const { asked, proposed, initcodeHash, signer, setting, simulation, price } = findings;
+  const { asked, earlier, proposed, initcodeHash, signer, setting, simulation, price } = findings;
   const duplicate = duplicateOf(tx.state, asked, tx.now);
   if (duplicate) return { request: duplicate, deduplicated: true };
+  assertNoTwinAcrossReset(tx, asked, earlier);
   makeWayFor(tx, asked);
   const account = accountOf(tx.state, asked.accountId);
   const lane = enterLane(tx, { chain: asked.chain, signer }, account, setting.epoch, simulation);

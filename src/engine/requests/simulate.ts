@@ -133,7 +133,8 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     const price = priceOf(driver, signer, asked, simulation, budget);
     return engine.ledger.commit(actor, (tx) => {
       if (input.payee) accountOf(tx.state, input.payee);
-      return openRequest(engine, tx, { asked, proposed, initcodeHash, signer, setting, simulation, price });
+      const findings = { asked, earlier, proposed, initcodeHash, signer, setting, simulation, price };
+      return openRequest(engine, tx, findings);
     });
   };
   try {
