@@ -1,16 +1,8 @@
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  readSync,
-  rmSync,
-} from 'node:fs';
+import { closeSync, existsSync, fstatSync, fsyncSync, mkdirSync, openSync, readSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { systemCode } from './errors.js';
+import { systemCode, WaybillError } from './errors.js';
+import { LIMITS } from './limits.js';
 
 /** A new or renamed file survives a power cut only once its folder is synced too. */
 export function syncFolder(path: string): void {
@@ -51,11 +43,15 @@ export interface Bound {
   tooLong(): Error;
 }
 
-/** For a path that the user names. It may be a pipe or a device, which has no size and perhaps no end. */
+/** The path may be a pipe or a device, which has no size and perhaps no end. */
 export function readBounded(path: string, { bytes, tooLong }: Bound): Buffer {
-  const [fd, buffer] = [openSync(path, 'r'), Buffer.alloc(bytes + 1)];
+  const fd = openSync(path, 'r');
   try {
+    const stated = fstatSync(fd).size;
+    if (stated > bytes) throw tooLong();
+    let buffer = Buffer.alloc(stated + 1);
     for (let size = 0; size <= bytes; ) {
+      if (size === buffer.length) buffer = Buffer.concat([buffer], Math.min(2 * size, bytes + 1));
       const read = readSync(fd, buffer, size, buffer.length - size, null);
       if (read === 0) return buffer.subarray(0, size);
       size += read;
@@ -66,9 +62,19 @@ export function readBounded(path: string, { bytes, tooLong }: Bound): Buffer {
   }
 }
 
+/** The vault is the largest file that is read whole, so its limit serves for any that has none of its own. */
+const defaultBound = (path: string): Bound => ({
+  bytes: LIMITS.vaultBytes,
+  tooLong: () =>
+    new WaybillError('io_error', {
+      message: `${path} is larger than ${LIMITS.vaultBytes} bytes, so it was not read.`,
+      hint: 'It was left untouched. Check that it is the right file. If it is, move it aside and restore it from a backup.',
+    }),
+});
+
 /** Drops a byte order mark. */
-export const readTextIfPresent = (path: string, bound?: Bound): string | undefined =>
-  ifPresent(() => new TextDecoder().decode(bound ? readBounded(path, bound) : readFileSync(path)));
+export const readTextIfPresent = (path: string, bound = defaultBound(path)): string | undefined =>
+  ifPresent(() => new TextDecoder().decode(readBounded(path, bound)));
 
 export function removeDurably(path: string): void {
   if (!existsSync(path)) return;

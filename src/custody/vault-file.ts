@@ -3,6 +3,7 @@ import { WaybillError } from '../core/errors.js';
 import { assertNotNewer } from '../core/format.js';
 import { Hex32 } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
+import { LIMITS } from '../core/limits.js';
 import type { VaultStore } from '../core/store.js';
 
 export const VAULT_FORMAT = { format: 'waybill-vault', version: 1 } as const;
@@ -43,7 +44,15 @@ export function parseVault(text: string): VaultFile {
   return file.data;
 }
 
-export const printVault = (file: VaultFile): string => `${JSON.stringify(file, null, 2)}\n`;
+/** Every write goes through here, so none leaves a vault that is too large to be read again. */
+export function printVault(file: VaultFile): string {
+  const text = `${JSON.stringify(file, null, 2)}\n`;
+  if (Buffer.byteLength(text) <= LIMITS.vaultBytes) return text;
+  throw new WaybillError('io_error', {
+    message: `The vault would be larger than ${LIMITS.vaultBytes} bytes, so it was not written.`,
+    hint: 'It was left untouched. The operator makes room with `waybill account delete`.',
+  });
+}
 
 export function memoryVaultStore(initial?: string): VaultStore {
   let stored = initial;

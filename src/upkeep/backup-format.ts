@@ -4,6 +4,7 @@ import { WaybillError } from '../core/errors.js';
 import { assertNotNewer } from '../core/format.js';
 import { Count, Hex32, Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
+import { LIMITS } from '../core/limits.js';
 import type { Vault } from '../custody/vault.js';
 import { parseVault, VaultFile } from '../custody/vault-file.js';
 
@@ -43,7 +44,13 @@ export function encodeHeader(vault: Vault, file: VaultFile, manifest: Manifest):
     vault: file,
     manifest: vault.seal(labelFor(file), Buffer.from(JSON.stringify(manifest))),
   };
-  return Buffer.from(JSON.stringify(header));
+  const line = Buffer.from(JSON.stringify(header));
+  // A restore reads this as it reads a journal line, and would refuse a longer one.
+  if (line.length <= LIMITS.journalLineBytes) return line;
+  throw new WaybillError('io_error', {
+    message: `The vault and config.toml need more than the ${LIMITS.journalLineBytes} bytes that a backup has for them.`,
+    hint: "No backup was made. Stop the servers and copy the home's files, or make room with `waybill account delete`.",
+  });
 }
 
 export function decodeHeader(bytes: Uint8Array | undefined): Header {

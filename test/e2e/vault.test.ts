@@ -1,6 +1,15 @@
-import { copyFileSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { LIMITS } from '../../src/core/limits.js';
 import { filesUnder, modeOf } from '../support/evidence.js';
 import { makeHome, newMasterKey } from '../support/home.js';
 
@@ -106,4 +115,66 @@ test('processes that start together on a new home share one vault and one genera
 
   expect((await home.json(LIST)).accounts).toHaveLength(3);
   expect(Object.keys(filesUnder(home.root)).filter((path) => path.endsWith('.key'))).toHaveLength(1);
+});
+
+const tooLarge = (bytes) => ({ code: 'io_error', message: expect.stringContaining(`${bytes} bytes`) });
+
+/** Brings the vault to an exact size, with a secret that nothing opens. */
+function padVault({ vaultFile }, bytes) {
+  const vault = JSON.parse(readFileSync(vaultFile, 'utf8'));
+  const padded = (padding) =>
+    `${JSON.stringify({ ...vault, secrets: { ...vault.secrets, padding } }, null, 2)}\n`;
+  writeFileSync(vaultFile, padded('x'.repeat(bytes - padded('').length)));
+}
+
+test('an oversized vault is refused by its size, whichever command reads it', async () => {
+  const home = makeHome();
+  await home.json(CREATE);
+  // Sparse, and too large for Node to read whole.
+  truncateSync(home.vaultFile, 2 ** 33);
+
+  for (const [args, env] of [
+    [LIST],
+    [LIST, { CRYPTO_MCP_WALLET_FILE: home.vaultFile }],
+    [LIST, { CRYPTO_MCP_WALLET_FILE: '/dev/zero' }],
+    [['journal', 'verify']],
+    [['backup', 'create', 'home.backup']],
+  ])
+    expect(await home.refusal(args, { env })).toMatchObject(tooLarge(LIMITS.vaultBytes));
+});
+
+test("a backup's first line is not read to its end if it is too long", async () => {
+  const home = makeHome();
+  const file = join(home.root, 'home.backup');
+  writeFileSync(file, '{"format":"waybill-backup","version":1,"vault":"');
+  truncateSync(file, 2 ** 33);
+
+  expect((await home.refusal(['backup', 'restore', file])).code).toBe('backup_damaged');
+});
+
+test('a vault at its limit opens, takes no write that would pass it, and can be made smaller', async () => {
+  const home = makeHome();
+  const { accountId } = await home.json(CREATE);
+  padVault(home, LIMITS.vaultBytes);
+
+  expect(await home.refusal(CREATE)).toMatchObject(tooLarge(LIMITS.vaultBytes));
+
+  expect((await home.json(LIST)).accounts).toMatchObject([{ accountId }]);
+  await home.json(['account', 'delete', accountId]);
+  padVault(home, LIMITS.vaultBytes + 1);
+  expect(await home.refusal(LIST)).toMatchObject(tooLarge(LIMITS.vaultBytes));
+});
+
+test('a backup is made only if a restore can read its vault', async () => {
+  const home = makeHome();
+  await home.json(CREATE);
+  const file = join(home.root, 'home.backup');
+
+  padVault(home, LIMITS.journalLineBytes + 1000);
+  expect(await home.refusal(['backup', 'create', file])).toMatchObject(tooLarge(LIMITS.journalLineBytes));
+  padVault(home, LIMITS.journalLineBytes - 1000);
+  await home.json(['backup', 'create', file]);
+
+  const other = makeHome({ env: { WAYBILL_MASTER_KEY: home.env.WAYBILL_MASTER_KEY } });
+  expect(await other.json(['backup', 'restore', file])).toMatchObject({ accounts: 1 });
 });
