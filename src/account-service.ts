@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { withMasterKey } from './config/given-key.js';
 import { locate } from './config/places.js';
 import { toWaybillError } from './core/errors.js';
+import { oneAtATime } from './core/one-at-a-time.js';
 import { parseSecret } from './custody/secret.js';
 import { addAccount } from './engine/control/accounts.js';
 import { deleteAccount } from './engine/control/remove-account.js';
@@ -37,7 +38,7 @@ export class WalletAccountService {
 
   /** This is the only time that the mnemonic is returned. */
   createAccount(label: string): Promise<{ account: AccountView; mnemonic: string }> {
-    return this.#use(async (context) => {
+    return this.#add(async (context) => {
       const { account, secret } = await createAccount(context, parseInput(Label, label));
       return { account: accountView(account), mnemonic: secret.value };
     });
@@ -45,7 +46,7 @@ export class WalletAccountService {
 
   /** `secret` is a mnemonic or a private key. */
   importAccount(label: string, secret: string): Promise<AccountView> {
-    return this.#use(async ({ engine, actor }) =>
+    return this.#add(async ({ engine, actor }) =>
       accountView(
         await addAccount(engine, actor, parseSecret(secret), {
           label: parseInput(Label, label),
@@ -59,6 +60,11 @@ export class WalletAccountService {
   /** Refuses while the account has open requests, or funds on a configured chain. */
   async deleteAccount(accountId: string): Promise<void> {
     await this.#use(({ engine, actor }) => deleteAccount(engine, actor, accountId, false), 'read');
+  }
+
+  /** Each call opens an engine of its own, so an engine's queue does not hold back a burst. */
+  #add<T>(work: (context: Context) => Promise<T>): Promise<T> {
+    return oneAtATime(this, () => this.#use(work));
   }
 
   async #use<T>(work: (context: Context) => Promise<T>, stance: Stance = 'ignore'): Promise<T> {

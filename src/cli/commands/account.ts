@@ -50,7 +50,7 @@ export const accountCommands = [
     path: 'account list',
     summary: 'List the accounts.',
     example: 'waybill account list',
-    input: listAccounts.input,
+    input: z.strictObject({}),
     async run(cli) {
       const session = await cli.open('ignore');
       // The operator also sees the keys that are bound to one chain, which the wallet's tools leave out.

@@ -1,6 +1,8 @@
 import { type Account, type AccountRecord, mainAddress } from '../../core/account.js';
 import { isDevelopment } from '../../core/chain-id.js';
 import { WaybillError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
+import { oneAtATime } from '../../core/one-at-a-time.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Secret } from '../../custody/secret.js';
 import type { Actor } from '../../journal/line.js';
@@ -11,23 +13,39 @@ import { assertNoToken } from '../owners.js';
 import { authorised } from '../replay/authority.js';
 import type { State } from '../replay/state.js';
 
+/** One caller's worth of the limit is kept for the CLI, so that agents cannot leave the operator no room. */
+function assertRoom({ accounts }: State, actor: Actor): void {
+  const most = LIMITS.accounts - (actor.kind === 'cli' ? 0 : LIMITS.walletsPerCaller);
+  if (accounts.size < most) return;
+  throw new WaybillError('too_many_requests', {
+    message: `This home has ${accounts.size} accounts, and this caller may add one only while it has fewer than ${most}.`,
+    hint: 'Nothing was added. Use an account that exists. The operator makes room with `waybill account delete`.',
+  });
+}
+
 export async function addAccount(
   engine: Engine,
   actor: Actor,
   secret: Secret,
   about: Pick<AccountRecord, 'label' | 'origin' | 'shared' | 'onlyCopy'>,
 ): Promise<Account> {
-  return storeAccount(engine, actor, secret, {
-    ...about,
-    addresses: await (await import('../../custody/derive.js')).deriveAddresses(secret),
+  // Deriving within the turn leaves the lock free for other processes between two accounts.
+  return oneAtATime(engine, async () => {
+    await engine.ledger.read((state) => assertRoom(state, actor));
+    const addresses = await (await import('../../custody/derive.js')).deriveAddresses(secret);
+    return commitAccount(engine, actor, secret, { ...about, addresses });
   });
 }
 
 const reachOf = ({ addresses, binding }: Omit<AccountRecord, 'accountId'>) =>
   `${binding?.chain} ${mainAddress({ addresses })}`;
 
+/** Each account rewrites and syncs the vault, so a burst that went in one commit would hold the lock for seconds. */
+export const storeAccount: typeof commitAccount = (engine, ...rest) =>
+  oneAtATime(engine, () => commitAccount(engine, ...rest));
+
 /** `admit` runs under the lock, and throws to refuse. */
-export function storeAccount(
+function commitAccount(
   engine: Engine,
   actor: Actor,
   secret: Secret,
@@ -46,6 +64,7 @@ export function storeAccount(
         accountId: twin.accountId,
       });
     }
+    assertRoom(tx.state, actor);
     // The key is stored first, so that nobody is ever shown an address whose key a crash could lose.
     await engine.custody.add(record, secret);
     tx.act({ type: 'AccountAdded', account: record });
