@@ -14,13 +14,18 @@ import { Asset, Chain, Id, Label } from './fields.js';
 import { type Context, defineOperation } from './operation.js';
 import { withinShare } from './wallet-share.js';
 
-const FUND_IT = 'Fund an address, check it with get_balance, then pay with simulate_transaction.';
+const fundingAdvice = ({ binding }: Account): string =>
+  binding
+    ? `This key signs on ${binding.chain} only, through the gno tools.`
+    : 'Fund only the evm address, on a chain that get_wallet_capabilities lists: Waybill cannot pay from any other. Check it with get_balance, then pay with simulate_transaction.';
 
-export const accountView = ({ accountId, label, createdAt, addresses }: Account) => ({
+export const accountView = ({ accountId, label, createdAt, addresses, binding }: Account) => ({
   accountId,
   label,
   createdAt,
   addresses,
+  /** The names in `addresses` that Waybill signs for. Funds at the others move only with an exported key. */
+  canPayFrom: binding ? Object.keys(addresses) : ['evm'],
 });
 export type AccountView = ReturnType<typeof accountView>;
 
@@ -67,7 +72,7 @@ export const createWallet = defineOperation({
     return {
       ...accountView(account),
       notice,
-      next: `Ask the operator to back it up with \`waybill account export\`. ${FUND_IT}`,
+      next: `Ask the operator to back it up with \`waybill account export\`. ${fundingAdvice(account)}`,
     };
   },
 });
@@ -116,21 +121,23 @@ export const getAccount = defineOperation({
   input: z.strictObject({ accountId: Id }),
   annotations: READS_HOME,
   errors: ['account_not_found'],
-  run: ({ engine }, { accountId }) =>
-    engine.ledger.read((state) => ({ ...accountView(accountOf(state, accountId)), next: FUND_IT })),
+  async run({ engine }, { accountId }) {
+    const account = await engine.ledger.read((state) => accountOf(state, accountId));
+    return { ...accountView(account), next: fundingAdvice(account) };
+  },
 });
 
 export const getAddresses = defineOperation({
   name: 'get_addresses',
   toolset: 'wallet',
   description:
-    "Read an account's EVM, Bitcoin, Solana, TRON and gno.land addresses. Only chains in get_wallet_capabilities can be paid from.",
+    "Read an account's EVM, Bitcoin, Solana, TRON and gno.land addresses. Waybill pays only from those in canPayFrom.",
   input: z.strictObject({ accountId: Id }),
   annotations: READS_HOME,
   errors: ['account_not_found'],
-  async run({ engine }, input) {
-    const { accountId, addresses } = await engine.ledger.read((state) => accountOf(state, input.accountId));
-    return { accountId, addresses, next: FUND_IT };
+  async run(context, input) {
+    const { accountId, addresses, canPayFrom, next } = await getAccount.run(context, input);
+    return { accountId, addresses, canPayFrom, next };
   },
 });
 

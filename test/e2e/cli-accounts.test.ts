@@ -64,6 +64,28 @@ test("an agent's wallet is backed up by an export, which is journalled", async (
   });
 });
 
+test('whatever shows the addresses says which of them Waybill can pay from', async () => {
+  const home = makeHome();
+  const server = await home.server();
+  const created = await server.call('create_wallet');
+  const { accountId } = created;
+
+  const advised = [
+    created,
+    await server.call('get_account', { accountId }),
+    await server.call('get_addresses', { accountId }),
+  ];
+  const listed = [await server.call('list_accounts'), await home.json(['account', 'list'])];
+
+  for (const { next } of advised) expect(next).toContain('Fund only the evm address');
+  for (const { canPayFrom } of [...advised, ...listed.flatMap(({ accounts }) => accounts)])
+    expect(canPayFrom).toEqual(['evm']);
+  for (const args of [['account', 'show', accountId], ['account', 'create'], IMPORT]) {
+    const { stdout } = await home.run(args, { stdin: MNEMONIC });
+    expect(stdout.match(/^\w+(?=.*cannot pay from)/gm).sort()).toEqual(['bitcoin', 'gno', 'solana', 'tron']);
+  }
+});
+
 test('a bad secret, or one given in the wrong place, is refused and not echoed', async () => {
   const home = makeHome();
   const key = generatePrivateKey();

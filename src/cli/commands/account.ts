@@ -4,7 +4,13 @@ import { parseSecret } from '../../custody/secret.js';
 import { addAccount, exportAccount } from '../../engine/control/accounts.js';
 import { deleteAccount } from '../../engine/control/remove-account.js';
 import { accountOf } from '../../engine/lookup.js';
-import { accountView, createAccount, getAccount, listAccounts } from '../../operations/accounts.js';
+import {
+  type AccountView,
+  accountView,
+  createAccount,
+  getAccount,
+  listAccounts,
+} from '../../operations/accounts.js';
 import { Id, Label } from '../../operations/fields.js';
 import { invoke } from '../../operations/operation.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
@@ -13,6 +19,14 @@ import { accountLines, quoted, table } from '../render.js';
 
 const label = Label.describe('A name for people.');
 const accountId = Id.describe('From `waybill account list`.');
+
+function linesOf(account: AccountView) {
+  const marked = Object.entries(account.addresses).map(([family, address]) => [
+    family,
+    account.canPayFrom.includes(family) ? address : `${address} (Waybill cannot pay from it)`,
+  ]);
+  return accountLines({ ...account, addresses: Object.fromEntries(marked) });
+}
 
 export const accountCommands = [
   defineCommand({
@@ -26,7 +40,7 @@ export const accountCommands = [
         'Put the mnemonic in an offline backup or a password manager now. Whoever has it has the funds.',
       ]);
       const view = accountView(account);
-      return { value: { ...view, mnemonic: secret.value }, lines: [...accountLines(view), '', secret.value] };
+      return { value: { ...view, mnemonic: secret.value }, lines: [...linesOf(view), '', secret.value] };
     },
   }),
 
@@ -42,7 +56,7 @@ export const accountCommands = [
       const { engine, actor } = await cli.open('ignore');
       const secret = parseSecret(await cli.terminal.pasted('Mnemonic or private key'));
       const value = accountView(await addAccount(engine, actor, secret, { ...input, origin: 'imported' }));
-      return { value, lines: accountLines(value) };
+      return { value, lines: linesOf(value) };
     },
   }),
 
@@ -76,7 +90,7 @@ export const accountCommands = [
     positional: ['accountId'],
     async run(cli, input) {
       const value = await invoke(getAccount, await cli.open('ignore'), input);
-      return { value, lines: accountLines(value) };
+      return { value, lines: linesOf(value) };
     },
   }),
 
@@ -122,7 +136,7 @@ export const accountCommands = [
         await session.engine.ledger.read((state) => accountOf(state, input.accountId)),
       );
       const shown = [
-        ...accountLines(account),
+        ...linesOf(account),
         'Tokens that are neither named nor in the policy, and chains that are not configured, are not checked.',
       ];
       if (!(await cli.agrees(input, 'Delete this account and its key?', shown))) return EXIT.failed;
