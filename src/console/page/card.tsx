@@ -1,5 +1,7 @@
+import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Card } from '../../operations/oversight/card.js';
+import { ClickGuard } from './click-guard.js';
 import { ask } from './client.js';
 import { type Question, useAsking } from './dialog.js';
 import { Flows } from './flows.js';
@@ -38,21 +40,47 @@ const outcome = (words: string, { requestId }: Card) => (
   </>
 );
 
+const Account = ({ from }: Pick<Card, 'from'>) => (
+  <Fact name="From">
+    {from && (
+      <>
+        <p>{from.label && <Said>{from.label}</Said>}</p>
+        <Address of={from.address} />
+      </>
+    )}
+  </Fact>
+);
+
+/** What tells a request from others of the same amount and payee. */
+const Identity = ({ card, children }: { card: Card; children?: ComponentChildren }) => (
+  <>
+    {card.decision?.isAsked === false && (
+      <Notice tone="warn">This was only simulated. Nobody has asked for it to be carried out.</Notice>
+    )}
+    <dl class="facts">
+      <Fact name={card.decision?.isAsked ? 'Asked by' : 'Simulated by'}>
+        <Asker {...card.asker} />
+      </Fact>
+      <Account from={card.from} />
+      <Fact name="Idempotency key">{card.idempotencyKey ? <Said>{card.idempotencyKey}</Said> : 'None'}</Fact>
+      <Fact name="Its memo">{card.memo ? <Said>{card.memo}</Said> : 'None'}</Fact>
+      <Fact name="Chain">{chainOf(card)}</Fact>
+      {children}
+    </dl>
+  </>
+);
+
 const approval = (card: Card, digest: string): Question => ({
   title: 'Approve this request?',
   body: (
     <>
       <Flows card={card} />
-      <dl class="facts">
-        <Fact name="Asked by">
-          <Asker {...card.asker} />
-        </Fact>
-        <Fact name="Chain">{chainOf(card)}</Fact>
+      <Identity card={card}>
         <Fact name="Fee, at most">{card.proposal?.sum ?? card.feeCeiling}</Fact>
         <Fact name="You sign">
           <code>{digest}</code>
         </Fact>
-      </dl>
+      </Identity>
     </>
   ),
   acknowledge:
@@ -72,6 +100,7 @@ const rejection = (card: Card): Question => ({
   body: (
     <>
       <Gist {...card} />
+      <Identity card={card} />
       <p class="muted">
         {card.proposal && 'The transaction stays signed, and can still be mined. '}The agent sees your reason.
       </p>
@@ -127,14 +156,7 @@ export function RequestCard({ card }: { card: Card }) {
       <dl class="facts">
         <Fact name="Chain">{chainOf(card)}</Fact>
         <Fact name={card.feePaid ? 'Fee paid' : 'Fee, at most'}>{card.feePaid ?? card.feeCeiling}</Fact>
-        <Fact name="From">
-          {from && (
-            <>
-              <p>{from.label && <Said>{from.label}</Said>}</p>
-              <Address of={from.address} />
-            </>
-          )}
-        </Fact>
+        <Account from={from} />
         <Fact name="Policy">
           <code>{policy.rule}</code>
           <p>{policy.reason}</p>
@@ -160,7 +182,7 @@ export function RequestCard({ card }: { card: Card }) {
       <footer>
         <Particulars card={card} />
         {decision && (
-          <div class="actions">
+          <ClickGuard class="actions">
             <button type="button" onClick={() => pose(rejection(card))}>
               Reject
             </button>
@@ -172,7 +194,7 @@ export function RequestCard({ card }: { card: Card }) {
             >
               Approve
             </button>
-          </div>
+          </ClickGuard>
         )}
       </footer>
     </article>

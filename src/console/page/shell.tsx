@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Accounts } from './accounts.js';
 import { ask, type Overview, signOut, useOverview, useWindow } from './client.js';
 import { Asking, Dialog, type Question } from './dialog.js';
@@ -74,11 +74,21 @@ export function Shell() {
     scrollTo(0, 0);
   }, [hash, overview === undefined]);
 
+  // Focus that is lost with a card stays at its place in the page, from where Tab would reach another card's buttons.
+  const focused = document.activeElement;
+  useLayoutEffect(() => {
+    if (document.activeElement === document.body && focused !== document.body) focusHeading();
+  });
+
+  function focusHeading() {
+    main.current?.querySelector('h1')?.focus({ preventScroll: true });
+  }
+
   function end(words: ComponentChildren) {
     pose(undefined);
     say(words);
     // The button that had the focus may have left with its card.
-    if (words) main.current?.querySelector('h1')?.focus({ preventScroll: true });
+    if (words || !document.activeElement?.closest('.shell')) focusHeading();
   }
 
   return (

@@ -1,3 +1,4 @@
+import { ClickGuard } from './click-guard.js';
 import { ask, type Overview } from './client.js';
 import { type Question, useAsking } from './dialog.js';
 import { Badge, Empty, Fact, Heading, Meter, Said, When } from './parts.js';
@@ -28,9 +29,11 @@ export function Tokens({ overview: { tokens, accounts } }: { overview: Overview 
               <h2>{name}</h2>
               <Badge tone={status === 'live' ? 'good' : 'plain'}>{status}</Badge>
               {status === 'live' && (
-                <button type="button" onClick={() => pose(revocation(name))}>
-                  Revoke
-                </button>
+                <ClickGuard>
+                  <button type="button" onClick={() => pose(revocation(name))}>
+                    Revoke
+                  </button>
+                </ClickGuard>
               )}
             </header>
             <dl class="facts lane">
