@@ -6,6 +6,7 @@ import { startChain } from '../support/chain.js';
 import { clockAhead } from '../support/clock-ahead.js';
 import { makeGnoHome } from '../support/gno/world.js';
 import { makeHome, newMasterKey } from '../support/home.js';
+import { initOperator } from '../support/set-up.js';
 import { configFor, startWorld } from '../support/world.js';
 
 const failures = async (home, options) =>
@@ -72,6 +73,25 @@ test('each fault of a home is found by its own check', async () => {
     { check: 'settings' },
     { check: 'journal', code: 'journal_damaged' },
   ]);
+});
+
+test('a policy that asks for an operator is a warning until the home has one', async () => {
+  const chain = await startChain();
+  const home = makeHome({
+    config: configFor(chain.id, chain.url, { policy: 'assets.native = { ask_above = "0" }' }),
+  });
+  const policy = async () => (await home.json(['doctor'])).findings.filter(({ check }) => check === 'policy');
+  const warned = {
+    status: 'warning',
+    message: expect.stringContaining(`assets.native.ask_above on ${chain.id}`),
+    hint: expect.stringContaining('waybill operator init'),
+  };
+
+  expect(await policy()).toMatchObject([warned]);
+  await home.json(['account', 'create']);
+  expect(await policy()).toMatchObject([warned]);
+  await initOperator(home);
+  expect(await policy()).toMatchObject([{ status: 'ok' }]);
 });
 
 test('every node is asked by itself, and no URL is shown', async () => {

@@ -12,7 +12,7 @@ import type { GnoContext } from '../../operations/gno/context.js';
 import { type Check, type Finding, failure, ok, skipped } from './finding.js';
 import { checkModes } from './modes.js';
 import { checkNodes, type Used } from './nodes.js';
-import { checkPolicy } from './policy.js';
+import { checkPolicy, checkWithoutOperator } from './policy.js';
 import { checkClock, checkRequests } from './state.js';
 import { checkVariables } from './variables.js';
 
@@ -65,7 +65,12 @@ class Examination {
       },
     );
     // Taking the lock would begin a journal's file. A vault with no journal is left for the engine to refuse.
-    if (!exists) return hasVault ? this.replay(settings, 0) : undefined;
+    if (!exists) {
+      if (hasVault) return this.replay(settings, 0);
+      const unattended = settings && checkWithoutOperator(settings.policy);
+      if (unattended) this.findings.push(unattended);
+      return;
+    }
     const skewMs = await this.attempt(
       'lock',
       () => storage.withLock(async (locked) => locked.now() - systemClock.now()),
