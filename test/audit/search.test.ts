@@ -14,7 +14,7 @@ async function printed(...args) {
   return stdout;
 }
 
-test('export gives one row a request, refusals included, with exact amounts and the fees paid', async () => {
+test('export gives a row for each request, refusals included, with exact amounts and the fees paid', async () => {
   const rows = (await printed('audit', 'export', '--format', 'jsonl'))
     .trimEnd()
     .split('\n')
@@ -31,7 +31,8 @@ test('export gives one row a request, refusals included, with exact amounts and 
       feePaid: '0.000039375',
     },
     approved: { askedBy: 'mcp:test-agent', approvedBy: 'treasurer' },
-    rejected: { reason: 'wrong invoice' },
+    pending: { pending: '0.04' },
+    rejected: { reason: 'wrong invoice', requested: entry('rejected').event.intent.operation.amount },
     denied: { failureCode: 'policy_denied', policyRule: 'assets.native.per_transaction' },
     replaced: { replacedBy: entry('replaced', 'Finalized').event.inclusion.hash },
   });

@@ -32,6 +32,18 @@ test('spending sums by day and recipient, and counts only the fee of what was ca
   ]);
 });
 
+test("the export's columns add up to the spending, whatever was refused, cancelled or is pending", async () => {
+  const home = fixtureHome();
+  const { days } = await home.json(['audit', 'spending']);
+  const { requests } = await home.json(['audit', 'export']);
+  const total = (rows, column) => rows.reduce((sum, row) => sum + parseEther(row[column] ?? '0'), 0n);
+
+  expect(['amount', 'pending', 'feePaid'].map((column) => total(requests, column))).toEqual(
+    ['paid', 'pending', 'fees'].map((column) => total(days, column)),
+  );
+  expect(total(requests, 'requested')).toBeGreaterThan(0n);
+});
+
 test('spending can be narrowed to what one operator approved', async () => {
   const { days } = await fixtureHome().json(['audit', 'spending', '--actor', 'treasurer']);
 

@@ -17,7 +17,7 @@ const csvLine = (cells: readonly unknown[]) =>
 
 export const auditExport = defineCommand({
   path: 'audit export',
-  summary: 'Print one row a request, refusals included, in the order in which they ended.',
+  summary: 'Print every request, refusals included, with a row for each payment or allowance.',
   example: 'waybill audit export --format csv --since 2026-01-01 > payments.csv',
   input: Selection.extend({
     format: z.enum(['csv', 'jsonl']).optional().describe('Default: csv, or one document with --json.'),

@@ -1,52 +1,72 @@
+import { formatAmount } from '../../core/amounts.js';
+import { NEW_CONTRACT } from '../../core/intent.js';
 import { Scan, type Source } from '../../engine/audit/scan.js';
-import { spellMovement } from '../flows-view.js';
+import type { Request } from '../../engine/replay/archive.js';
+import { assetIn, spellMovement } from '../flows-view.js';
 import { recordedView } from '../story.js';
 import { type Filter, matches } from './filter.js';
+import { outflowsOf } from './outflows.js';
 
-function rowOf(view: ReturnType<typeof recordedView>, accountLabel: string | undefined) {
-  const [outflow] = view.preflight.outflows;
-  // A sweep or a call names no asset, and a token's operation no base units: the simulation finds them.
-  const isFound = outflow?.kind === 'allowance' || outflow?.kind === 'transfer';
-  const found =
-    isFound && (view.operation.asset ?? outflow.asset) === outflow.asset ? outflow : view.operation;
+function rowsOf(request: Request, accountLabel: string | undefined) {
+  const view = recordedView(request);
+  const { operation, stepOf } = view;
   // A sum over a column must count nothing twice: a swap's row has its amount, and its steps' rows have the fees.
-  const paid = view.stepOf ? undefined : found;
-  return {
-    requestId: view.requestId,
-    createdAt: view.createdAt,
-    updatedAt: view.updatedAt,
-    state: view.state,
-    final: view.final,
-    type: view.operation.type,
-    chain: view.chain,
-    accountId: view.accountId,
-    accountLabel,
-    from: outflow?.from,
-    to: view.operation.to ?? view.operation.spender ?? view.contractAddress,
-    asset: paid?.asset,
-    amount: paid?.amount,
-    amountBaseUnits: paid?.amountBaseUnits,
-    feePaid: view.feePaid,
-    feePaidBaseUnits: view.feePaidBaseUnits,
-    idempotencyKey: view.idempotencyKey,
-    memo: view.memo,
-    askedBy: view.askedBy,
-    approvedBy: view.approvedBy,
-    policyDecision: view.policy.decision,
-    policyRule: view.policy.rule,
-    nonce: view.nonce,
-    transactionId: view.transactionId,
-    block: view.blockReference,
-    replacedBy: view.replacedBy,
-    failureCode: view.failureCode,
-    reason: view.reason,
-    assetName: paid?.assetName,
-    moved: view.stepOf ? undefined : view.moved?.map(spellMovement).join('; '),
-    stepOf: view.stepOf,
-  };
+  const outflows = stepOf ? [] : outflowsOf(request);
+  const stated = stepOf || outflows.length > 0 ? undefined : operation;
+  return (outflows.length > 0 ? outflows : [undefined]).map((flow, index) => {
+    const amount =
+      flow?.decimals === undefined ? undefined : formatAmount(flow.amountBaseUnits, flow.decimals);
+    const amountIf = (status: (typeof outflows)[number]['status']) =>
+      flow?.status === status ? amount : undefined;
+    const asset = flow?.asset ?? stated?.asset;
+    const first = index === 0 ? view : undefined;
+    return {
+      requestId: view.requestId,
+      createdAt: view.createdAt,
+      updatedAt: view.updatedAt,
+      state: view.state,
+      final: view.final,
+      type: operation.type,
+      chain: view.chain,
+      accountId: view.accountId,
+      accountLabel,
+      from: view.preflight.outflows[0]?.from,
+      to:
+        (flow?.to === NEW_CONTRACT ? undefined : flow?.to) ??
+        operation.to ??
+        operation.spender ??
+        view.contractAddress,
+      asset,
+      amount: amountIf('paid'),
+      amountBaseUnits: flow?.status === 'paid' ? flow.amountBaseUnits : undefined,
+      feePaid: first?.feePaid,
+      feePaidBaseUnits: first?.feePaidBaseUnits,
+      idempotencyKey: view.idempotencyKey,
+      memo: view.memo,
+      askedBy: view.askedBy,
+      approvedBy: view.approvedBy,
+      policyDecision: view.policy.decision,
+      policyRule: view.policy.rule,
+      nonce: view.nonce,
+      transactionId: view.transactionId,
+      block: view.blockReference,
+      replacedBy: view.replacedBy,
+      failureCode: view.failureCode,
+      reason: view.reason,
+      assetName: assetIn(request.intent, asset)?.assetName,
+      moved: stepOf ? undefined : first?.moved?.map(spellMovement).join('; '),
+      stepOf,
+      part: index + 1,
+      kind: flow?.kind,
+      pending: amountIf('pending'),
+      allowed: amountIf('allowed'),
+      requested: amountIf('requested') ?? stated?.amount,
+      contract: ['contract_call', 'gno_call'].includes(operation.type) ? operation.to : undefined,
+    };
+  });
 }
 
-export type ExportRow = ReturnType<typeof rowOf>;
+export type ExportRow = ReturnType<typeof rowsOf>[number];
 
 /** In this order. New ones are only ever added at the end. */
 export const EXPORT_COLUMNS = [
@@ -81,9 +101,15 @@ export const EXPORT_COLUMNS = [
   'assetName',
   'moved',
   'stepOf',
+  'part',
+  'kind',
+  'pending',
+  'allowed',
+  'requested',
+  'contract',
 ] as const satisfies readonly (keyof ExportRow)[];
 
-/** One row a request, refusals included. */
+/** One row for each payment or allowance, and at least one for each request, refusals included. */
 export async function* exportRows(source: Source, filter: Filter): AsyncGenerator<ExportRow> {
   // The state forgets a deleted account, and its requests still deserve their label.
   const labels = new Map<string, string>();
@@ -91,9 +117,9 @@ export async function* exportRows(source: Source, filter: Filter): AsyncGenerato
     if (event.type === 'AccountAdded') labels.set(event.account.accountId, event.account.label);
   });
   for await (const request of requests) {
-    const row = rowOf(recordedView(request), labels.get(request.intent.accountId));
     const operator = request.approval?.by === 'operator' ? request.approval.operator : undefined;
-    if (matches(filter, { ...row, time: row.createdAt, actor: row.askedBy, address: row.from, operator }))
-      yield row;
+    for (const row of rowsOf(request, labels.get(request.intent.accountId)))
+      if (matches(filter, { ...row, time: row.createdAt, actor: row.askedBy, address: row.from, operator }))
+        yield row;
   }
 }

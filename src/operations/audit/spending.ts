@@ -1,5 +1,5 @@
 import { formatAmount } from '../../core/amounts.js';
-import { assetKey, feeOf, type Outflow, transfersOf } from '../../core/intent.js';
+import { assetKey, feeOf } from '../../core/intent.js';
 import { Scan, type Source } from '../../engine/audit/scan.js';
 import type { Ledger } from '../../engine/ledger/ledger.js';
 import { search } from '../../engine/ledger/past.js';
@@ -8,6 +8,7 @@ import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import { assetIn } from '../flows-view.js';
 import { actorName } from '../story.js';
 import { type Filter, matches } from './filter.js';
+import { outflowsOf } from './outflows.js';
 import { rollingDay } from './rolling-day.js';
 
 interface Sum {
@@ -64,25 +65,11 @@ function dayView({
   };
 }
 
-/** What a contract took is known only from its receipt. Any other operation fixes what it pays. */
-function spentBy(
-  intent: Request['intent'],
-  inclusion: Request['inclusion'],
-): Omit<Outflow, 'from' | 'certainty'>[] {
-  const simulated = transfersOf(intent);
-  if (intent.operation.type !== 'contract_call' || !inclusion?.moved) return simulated;
-  const taken = inclusion.moved.flatMap((movement) => {
-    const known = assetIn(intent, movement.asset);
-    const isPaid = movement.kind === 'transfer' && movement.from === intent.lane.signer;
-    return known && isPaid ? { ...movement, decimals: known.decimals } : [];
-  });
-  return [...taken, ...simulated.filter(({ kind }) => kind === 'allowance')];
-}
-
 /** Sums by the UTC day of signing. `policyOf` gives the policy in force as each request comes. */
 async function sumDays(requests: AsyncIterable<Request>, filter: Filter, policyOf: () => Policy) {
   const days = new Map<string, Day>();
-  for await (const { intent, revalidation, inclusion, state, settled, askedBy, approval } of requests) {
+  for await (const request of requests) {
+    const { intent, revalidation, inclusion, state, askedBy, approval } = request;
     const operator = approval?.by === 'operator' ? approval.operator : undefined;
     const { chain, accountId } = intent;
     if (
@@ -117,16 +104,14 @@ async function sumDays(requests: AsyncIterable<Request>, filter: Filter, policyO
       return sums;
     };
     if (inclusion?.feePaid) dayOf(feeOf(intent)).fees += BigInt(inclusion.feePaid);
-    if (settled && state !== 'confirmed') continue;
-    for (const transfer of spentBy(intent, inclusion)) {
-      const day = dayOf(transfer);
-      const recipient = day.recipients.get(transfer.to) ?? nothing();
-      day.recipients.set(transfer.to, recipient);
+    for (const { status, to, asset, decimals, amountBaseUnits } of outflowsOf(request)) {
+      if (status === 'requested' || decimals === undefined) continue;
+      const day = dayOf({ asset, decimals });
+      const recipient = day.recipients.get(to) ?? nothing();
+      day.recipients.set(to, recipient);
       for (const sum of [day, recipient]) {
-        sum[transfer.kind === 'allowance' ? 'allowed' : state === 'confirmed' ? 'paid' : 'pending'] += BigInt(
-          (transfer.kind === 'storage_deposit' && inclusion?.depositPaid) || transfer.amountBaseUnits,
-        );
-        if (transfer.kind !== 'allowance') sum.payments++;
+        sum[status] += BigInt(amountBaseUnits);
+        if (status !== 'allowed') sum.payments++;
       }
     }
   }

@@ -61,6 +61,12 @@ contract Puller {
         callToken(token, abi.encodeCall(PlainToken.transferFrom, (msg.sender, to, value)));
     }
 
+    function pullForEach(address token, address[] calldata payees, uint256 value) external {
+        for (uint256 i; i < payees.length; i++) {
+            callToken(token, abi.encodeCall(PlainToken.transferFrom, (msg.sender, payees[i], value)));
+        }
+    }
+
     uint256 public price;
 
     function setPrice(uint256 price_) external {
