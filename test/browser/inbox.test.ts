@@ -112,6 +112,20 @@ test('neither a dialog nor the focus passes to another request when its own leav
   expect(states).toEqual(['rejected', 'simulated', 'rejected', 'rejected']);
 });
 
+test('the second click of a double click does not answer the dialog that the first opened', async () => {
+  const { page, guest, requests, button, dialog } = await openInbox(1);
+  await button('Reject', 0).click();
+  await dialog.getByRole('button', { name: 'Reject' }).hover();
+
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+
+  await page.getByLabel('Reason').fill('Read first');
+  await page.keyboard.press('Enter');
+  await page.getByText('Rejected.').waitFor();
+  expect(await guest.status(requests[0])).toMatchObject({ reason: 'Read first' });
+});
+
 test('both dialogs show who asked, the account, the key and the memo, and say what was only simulated', async () => {
   const { guest, address, button, dialog, back, look } = await openInbox(1);
   await guest.simulate('invoice-1', { amount: '0.5', memo: 'Order 1' });

@@ -58,6 +58,8 @@ export function Dialog({ question, onEnd }: { question: Question; onEnd(said?: C
       ref={dialog}
       aria-labelledby="question"
       onCancel={(event) => isBusy && event.preventDefault()}
+      // A double click on a card must not also answer the dialog that opens under the pointer.
+      onClickCapture={(event) => event.detail > 1 && event.preventDefault()}
       onClose={() => onEnd(said.current)}
     >
       <form onSubmit={onSubmit}>
