@@ -57,7 +57,7 @@ export class WalletAccountService {
     );
   }
 
-  /** Refuses while the account has open requests, or funds on a configured chain. */
+  /** Refuses while the account has open requests or funds on a configured chain, or the vault has its key's only copy. */
   async deleteAccount(accountId: string): Promise<void> {
     await this.#use(({ engine, actor }) => deleteAccount(engine, actor, accountId, false), 'read');
   }

@@ -104,7 +104,7 @@ test('a bad secret, or one given in the wrong place, is refused and not echoed',
   }
 });
 
-test('delete refuses while there are funds or open requests, and then removes the key', async () => {
+test('delete refuses while there are funds, open requests or no other copy of the key, and then removes the key', async () => {
   const { home, chain, agent, server, accountId, address } = await startWorld();
   const remove = ['account', 'delete', accountId];
   const inUse = (why) => ({ code: 'account_in_use', message: expect.stringContaining(why), exit: 1 });
@@ -114,6 +114,8 @@ test('delete refuses while there are funds or open requests, and then removes th
   await chain.fund(address, '0');
   expect(await home.refusal(remove)).toMatchObject(inUse('open request'));
   await server.call('cancel_transaction', { requestId });
+  expect(await home.refusal(remove)).toMatchObject(inUse('only copy'));
+  await home.json(['account', 'export', accountId]);
   expect(await home.json(remove)).toMatchObject({ accountId, deleted: true });
 
   expect((await server.call('list_accounts')).accounts).toEqual([]);

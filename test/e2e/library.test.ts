@@ -77,3 +77,18 @@ test('the account service creates, imports and deletes, and each store keeps to 
   await expect(open('old.json', key).listAccounts()).rejects.toMatchObject({ code: 'foreign_format' });
   expect(readFileSync(join(root, 'old.json'), 'utf8')).toBe('{"accounts":[]}');
 });
+
+test("the account service deletes an agent's wallet only once its key has been exported", async () => {
+  const home = isolatedHome();
+  const { accountId } = await (await home.server()).call('create_wallet');
+  const service = new WalletAccountService(new JsonAccountStore(home.vaultFile), home.env.WAYBILL_MASTER_KEY);
+
+  await expect(service.deleteAccount(accountId)).rejects.toMatchObject({
+    code: 'account_in_use',
+    hint: expect.stringContaining(`waybill account export ${accountId}`),
+  });
+  await home.json(['account', 'export', accountId]);
+  await service.deleteAccount(accountId);
+
+  expect(await service.listAccounts()).toEqual([]);
+});

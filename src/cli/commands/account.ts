@@ -121,7 +121,7 @@ export const accountCommands = [
   defineCommand({
     path: 'account delete',
     summary:
-      'Delete an account and its key. Refused while it has open requests, or funds on a configured chain.',
+      'Delete an account and its key. Refused while it has open requests or funds on a configured chain, or if an agent made it and it has never been exported.',
     example: 'waybill account delete <account-id>',
     input: z.strictObject({
       accountId,
@@ -132,12 +132,12 @@ export const accountCommands = [
     positional: ['accountId'],
     async run(cli, input) {
       const session = await cli.open('read');
-      const account = accountView(
-        await session.engine.ledger.read((state) => accountOf(state, input.accountId)),
-      );
+      const found = await session.engine.ledger.read((state) => accountOf(state, input.accountId));
+      const account = accountView(found);
       const shown = [
         ...linesOf(account),
         'Tokens that are neither named nor in the policy, and chains that are not configured, are not checked.',
+        found.onlyCopy && 'Its key has never been exported, so the vault has the only copy.',
       ];
       if (!(await cli.agrees(input, 'Delete this account and its key?', shown))) return EXIT.failed;
       const operator = input.force ? await cli.operatorIfAny(session, input.operator) : undefined;

@@ -44,20 +44,14 @@ export function beforeCounting(engine: Engine, accountId: string): Promise<numbe
 }
 
 async function assertEmpty(engine: Engine, account: Account): Promise<void> {
-  const known = await engine.ledger.read(({ lanes, policy }) => [
+  const known = await engine.ledger.read(({ lanes }) => [
     ...[...lanes.values()].filter((lane) => owns(account, lane)).map(({ chain }) => chain),
     ...(account.binding ? [account.binding.chain] : []),
-    ...(account.onlyCopy ? Object.keys(policy.chains) : []),
   ]);
   // A server's chains may be set in its client's configuration, which this process does not see.
   const unseen = known.find((chain) => !engine.drivers.has(chain));
   if (unseen)
     throw inUse(`${unseen} is not configured here, so the account's funds there cannot be checked.`);
-  if (account.onlyCopy && ![...engine.drivers.values()].some(({ info }) => signerOn(account, info))) {
-    throw inUse(
-      'No chain is configured here, so its funds cannot be checked, and its key has never been exported.',
-    );
-  }
   for (const { info } of engine.drivers.values()) {
     if (signerOn(account, info) === undefined) continue;
     const listed = await engine.ledger.read(({ policy }) =>
@@ -108,12 +102,19 @@ export function removeAccount(
 ): Promise<void> {
   return engine.ledger.commit(actor, (tx) => {
     assertNoToken(actor);
-    accountOf(tx.state, accountId);
+    const { onlyCopy } = accountOf(tx.state, accountId);
     const deleted = authorised(tx.state, { type: 'AccountDeleted', accountId, forced: force }, operator);
     expireLapsed(tx);
     if (!force) assertNothingIncoming(tx.state, accountId, since);
     const open = tx.state.openRequests().filter(({ intent }) => intent.accountId === accountId);
     if (open.length > 0 && !force) throw inUse(`The account has ${counted(open.length, 'open request')}.`);
+    // Empty balances prove little: the key also has addresses on chains that are never read.
+    if (onlyCopy && !force) {
+      throw new WaybillError('account_in_use', {
+        message: 'The vault has the only copy of its key, and it may hold funds that Waybill cannot see.',
+        hint: `Back it up with \`waybill account export ${accountId}\`, then delete it. \`waybill account delete --force\` destroys the key without that.`,
+      });
+    }
     // Signed ones stay watched: their bytes need no key.
     for (const request of open) cancelUnsigned(tx, request);
     tx.act(deleted);
