@@ -1,7 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { systemClock } from '../../src/core/clock.js';
+import { Scan } from '../../src/engine/audit/scan.js';
 import { verifyJournal } from '../../src/engine/audit/verify.js';
 import { withSnapshot } from '../../src/journal/file-snapshot.js';
 import { stateAt } from '../../src/operations/audit/state-at.js';
@@ -9,11 +10,19 @@ import { eventShapes } from '../support/event-shapes.js';
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/format-1/${name}`, import.meta.url));
 
+const storedShapes = () => readFileSync(fixture('events.txt'), 'utf8').trim().split(/\r?\n/);
+
+/** The events of every journal, as they are on disk. */
+const storedEvents = () =>
+  readdirSync(fixture(''), { recursive: true })
+    .filter((name) => name.endsWith('.jsonl'))
+    .flatMap((name) => readFileSync(fixture(name), 'utf8').trim().split('\n'))
+    .map((line) => JSON.parse(line).event);
+
 test('every event of the first format keeps its name and its fields', () => {
-  const stored = readFileSync(fixture('events.txt'), 'utf8').trim().split(/\r?\n/);
   const today = eventShapes();
 
-  expect(stored.filter((shape) => !today.includes(shape))).toEqual([]);
+  expect(storedShapes().filter((shape) => !today.includes(shape))).toEqual([]);
 });
 
 test.for([
@@ -28,6 +37,26 @@ test.for([
     { confirmed: 11, failed: 2, expired: 2 },
   ],
   ['gno', '39a606a0502e27868b3e880e5012df2c1f87d7a6b0baed4a252aecc06072a37d', { confirmed: 4 }],
+  [
+    'policy',
+    '7dcda65e39c4d7a81dd7d310d70c49986ceecfde7abc0697251190a579cf24b5',
+    { confirmed: 19, failed: 2, cancelled: 1 },
+  ],
+  [
+    'gno-keys',
+    'a203b792880c0f004e3c8d96dff7ae4526b9f55e4b33f61da22b477bd9f5c40e',
+    { confirmed: 10, failed: 1 },
+  ],
+  [
+    'actions',
+    'a2f887ffdc8cf98527615a5b2c4b3510046bfcf463b76073eb798dfcd70658e2',
+    { confirmed: 7, failed: 2, rejected: 1, unknown: 1 },
+  ],
+  [
+    'authority',
+    '2f75ca62ff96a7f63846d7951b8b6b44253a59e8094b6eb9b4cfbe81fcf6ba1d',
+    { confirmed: 5, replaced: 1, failed: 3 },
+  ],
 ])(
   'a journal of %s in the first format verifies, and its requests end as they did',
   ([name, hash, endings]) =>
@@ -36,3 +65,61 @@ test.for([
       expect((await stateAt(journal, undefined)).view.requestCounts).toEqual(endings);
     }),
 );
+
+test("the odd home's journal verifies, and each of its keys keeps its spaces and its ending", () =>
+  withSnapshot(fixture('odd-home/journal.jsonl'), systemClock, async (journal) => {
+    expect(await verifyJournal(journal, {})).toMatchObject({
+      hash: 'ae9ac99228980f3343934b9bda3fe9a35f47a2169159d46f07c8320a84eb19f8',
+    });
+
+    const endings = [];
+    for await (const { intent, state, failure } of new Scan(journal).requests())
+      endings.push([intent.idempotencyKey, state, failure?.code]);
+
+    expect(endings).toEqual([
+      ['retired', 'failed', 'idempotency_key_retired'],
+      ['acme/1', 'confirmed', undefined],
+      ['acme/1 ', 'confirmed', undefined],
+      [' acme/2 ', 'confirmed', undefined],
+      ['shared', 'confirmed', undefined],
+      ['silent', 'failed', 'asset_refused'],
+      ['acme/3 ', 'expired', undefined],
+    ]);
+  }));
+
+test('the journals of the first format hold each of its kinds of request', () => {
+  const kinds = storedEvents().flatMap(({ intent }) => intent?.operation.type ?? []);
+
+  expect(new Set(kinds)).toEqual(
+    new Set([
+      'transfer',
+      'approve',
+      'contract_call',
+      'deploy',
+      'swap',
+      'swap_step',
+      'swap_plan',
+      'gno_call',
+      'gno_run',
+      'gno_addpkg',
+      'gno_send',
+      'gno_sweep',
+      'gno_session_grant',
+      'gno_session_revoke',
+      'gno_faucet',
+      'pin_add',
+      'cluster_join',
+      'cluster_share',
+      'invite_create',
+      'invite_revoke',
+      'anchor_propose',
+      'faucet_request',
+    ]),
+  );
+});
+
+test('the journals of the first format hold each of its events', () => {
+  const types = storedShapes().map((shape) => /type: (\w+)/.exec(shape)[1]);
+
+  expect(new Set(storedEvents().map(({ type }) => type))).toEqual(new Set(types));
+});
