@@ -13,6 +13,8 @@ import { openSession } from '../src/home/session.js';
 import { FileStore } from '../src/journal/file-store.js';
 import { longPing, nestedPing, request, startWire, toolCall } from './support/fuzz/wire.js';
 import { makeHome } from './support/home.js';
+import { limits } from './support/operator/office.js';
+import { initOperator } from './support/set-up.js';
 import { startWorld } from './support/world.js';
 
 test.for([
@@ -197,7 +199,7 @@ test('one call too many is refused at once, and all those in progress are answer
 });
 
 /** Journals copies of the last simulation, which is far quicker than asking a node for each. */
-async function copySimulation(home, count) {
+async function copySimulation(home, count, { areAsked = false } = {}) {
   const { event } = home.entries().findLast(({ event }) => event.type === 'Simulated');
   const session = await openSession(new Home(home.env, () => {}), { kind: 'library' }, 'ignore');
   // In parts, since a decision that takes 15 seconds counts as a stall.
@@ -206,22 +208,44 @@ async function copySimulation(home, count) {
       for (let copy = start; copy < Math.min(start + 500, count); copy++) {
         const intent = { ...event.intent, requestId: randomUUID(), idempotencyKey: `copy-${copy}` };
         tx.record(intent.requestId, { ...event, intent, digest: intentDigest(intent) });
+        if (areAsked) tx.record(intent.requestId, { type: 'OperatorAsked', verdict: event.verdict });
       }
     });
   await session.close();
 }
 
-test('with the most requests open a new one is refused, a retry is not, and a cancel makes room', async () => {
-  const { home, server, agent } = await startWorld();
-  await agent.simulate('first');
-  await copySimulation(home, LIMITS.openRequests - 2);
+test('with the most requests open, the oldest simulation makes room, then only the CLI is admitted, and a retry always is', async () => {
+  const { home, server, agent, recipient } = await startWorld({ policy: limits() });
+  await initOperator(home);
+  const first = await agent.simulate('first');
+  await copySimulation(home, LIMITS.openRequests - 1, { areAsked: true });
 
-  const { requestId } = await agent.simulate('last');
+  const { requestId } = await agent.send('last', { amount: '0.5' });
 
+  expect(await agent.status(first)).toMatchObject({ state: 'failed', failureCode: 'too_many_requests' });
   expect(await server.refusal('simulate_transaction', agent.input('extra'))).toMatchObject({
     code: 'too_many_requests',
   });
-  expect(await agent.simulate('last')).toMatchObject({ requestId });
+  expect(await agent.simulate('last', { amount: '0.5' })).toMatchObject({ requestId });
+  expect(
+    await home.json(['transfer', 'send', '--to', recipient, '--amount', '0.01ETH', '--yes']),
+  ).toMatchObject({ state: 'confirmed' });
   await server.call('cancel_transaction', { requestId });
-  expect(await agent.simulate('extra')).toMatchObject({ state: 'simulated' });
+  expect(await agent.simulate('first')).toMatchObject({ state: 'simulated' });
+});
+
+test("an agent that simulates without end uses up its own share, and nobody else's", async () => {
+  const { server, agent, newAgent } = await startWorld();
+  const keys = Array.from({ length: LIMITS.unsignedPerCaller }, (_, index) => `loop-${index}`);
+  const simulated = [];
+  while (keys.length > 0)
+    simulated.push(...(await Promise.all(keys.splice(0, 100).map((key) => agent.simulate(key)))));
+
+  expect(await server.refusal('simulate_transaction', agent.input('more'))).toMatchObject({
+    code: 'too_many_requests',
+    message: expect.stringContaining('This caller'),
+  });
+  expect(await (await newAgent()).send('invoice', { waitSeconds: 25 })).toMatchObject({ state: 'confirmed' });
+  await server.call('cancel_transaction', { requestId: simulated[0].requestId });
+  expect(await agent.simulate('more')).toMatchObject({ state: 'simulated' });
 });

@@ -1,13 +1,14 @@
 import { hasCode, WaybillError } from '../core/errors.js';
 import type { Engine } from '../engine/engine.js';
-import { requestNotFound } from '../engine/lookup.js';
-import { hashLink, keyLink } from '../engine/replay/links.js';
+import { holdersOf, requestNotFound } from '../engine/lookup.js';
+import { hashLink } from '../engine/replay/links.js';
 import type { State } from '../engine/replay/state.js';
 
 /** Whoever has the command line may see every request, so the keys of connect tokens are searched too. */
-function meantBy({ archive, tokens }: State, text: string): string | undefined {
+function meantBy(state: State, text: string): string | undefined {
+  const { archive, tokens } = state;
   const owners = [undefined, ...tokens.keys()];
-  const keyed = owners.flatMap((owner) => archive.resolve(keyLink(text, owner)) ?? []);
+  const keyed = owners.flatMap((owner) => holdersOf(state, text, owner)[0]?.id ?? []);
   if (keyed.length > 0) return `the idempotency key of request ${keyed.join(', and of ')}`;
   const mined = archive.resolve(hashLink(text.toLowerCase()));
   return mined && `a transaction of request ${mined}`;

@@ -5,7 +5,7 @@ import { awaitsOperator } from '../engine/requests/execute.js';
 import { hasOutcome, waitFor } from '../engine/requests/follow.js';
 import { transactionOf } from '../engine/requests/steps.js';
 import type { Session } from '../home/session.js';
-import { attemptOf } from '../machines/context.js';
+import { attemptOf, mayHavePaid, suspectsOf } from '../machines/context.js';
 import { operatorView } from '../operations/story.js';
 import { viewOf } from '../operations/transaction-view.js';
 import type { Cli } from './cli.js';
@@ -26,7 +26,7 @@ export async function showRequest({ engine }: Session, request: Request, extra?:
 /** A script must be able to tell "failed" from "may still be mined". */
 function exitFor(request: Request, goal: Request['state']): number {
   if (request.state === goal) return EXIT.done;
-  if (!hasOutcome(request) || request.state === 'unknown') return EXIT.unknown;
+  if (!hasOutcome(request) || request.state === 'unknown' || mayHavePaid(request)) return EXIT.unknown;
   return request.state === 'rejected' || request.failure?.code === 'policy_denied'
     ? EXIT.policy
     : EXIT.failed;
@@ -45,7 +45,7 @@ export async function awaitOutcome(
   if (!hasOutcome(request)) {
     cli.terminal.err([
       awaitsOperator(request)
-        ? `It awaits \`waybill requests approve ${request.id}\`. To watch it, run:`
+        ? `It awaits \`waybill requests ${suspectsOf(request).length > 0 ? 'resolve' : 'approve'} ${request.id}\`. To watch it, run:`
         : `The wait has ended, and the request has not: it may still be ${isAction(request.intent) ? 'done' : 'paid'}. To go on watching, run:`,
       `  waybill transfer status ${request.id} --wait 600`,
     ]);

@@ -97,6 +97,7 @@ export function requestLines(view: Shown): Lines {
     ['step of', view.stepOf],
     ['proposed fee', proposal && `${proposal.amount} ${coin}, for a ${proposal.purpose}`],
     ...preflight.warnings.map((warning) => ['warning', warning] as const),
+    ...(preflight.notes ?? []).map((note) => ['note', note] as const),
     ['asked by', quoted(view.askedBy)],
     ['memo', quoted(view.memo)],
     ['key', quoted(view.idempotencyKey)],
@@ -107,6 +108,7 @@ export function requestLines(view: Shown): Lines {
       (step) => [`${step.action}`, `${stateOf(step)} ${step.transactionId}`] as const,
     ),
     ['transaction', !view.steps && view.transactionId],
+    ['signed by', view.signedElsewhere && 'not on record: this is not a transaction that the journal signed'],
     ['nonce', view.nonce],
     ['block', view.blockReference],
     ['fee paid', feePaid && `${feePaid} ${coin}`],
@@ -131,7 +133,7 @@ export function requestLines(view: Shown): Lines {
       'cause',
       waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${forPeople(waiting.cause.hint)}`,
     ],
-    ['next', waiting && view.next && forPeople(view.next, view.requestId)],
+    ['next', (waiting || view.state === 'unknown') && view.next && forPeople(view.next, view.requestId)],
   ]);
 }
 

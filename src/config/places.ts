@@ -13,6 +13,8 @@ export interface Places {
   vaultFile: string;
   /** For generated master keys. */
   keyFolder: string;
+  /** For the last line of each journal that this user has written. */
+  marksFolder: string;
   /** mcp-wallet's default wallet file, if there is one. */
   oldWalletFile: string | undefined;
 }
@@ -52,6 +54,7 @@ export function locate(env: Env, newJournalFile?: string): Places {
     journalFile,
     vaultFile,
     keyFolder: join(folders.config, 'keys'),
+    marksFolder: pathIn(env, 'WAYBILL_MARKS_DIR') ?? join(folders.config, 'marks'),
     oldWalletFile: oldWallet !== vaultFile && existsSync(oldWallet) ? oldWallet : undefined,
   };
 }

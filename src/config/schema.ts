@@ -65,6 +65,7 @@ export const PolicySection = z.record(
     ),
   z.strictObject({
     max_fee: Amount.optional(),
+    fees_per_day: Amount.optional(),
     allow_scripts: z.boolean().optional(),
     accounts: z.array(z.string()).optional(),
     recipients: Addresses,

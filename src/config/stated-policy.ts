@@ -84,14 +84,16 @@ function chainRules(chain: string, section: Section, assets: ChainRules['assets'
     );
     return entries && [...new Set(entries)].sort();
   };
+  const fee = (name: 'max_fee' | 'fees_per_day') => {
+    const text = section[name];
+    return text === undefined ? undefined : `${parseAmount(text, decimals, field(name))}`;
+  };
   const stray = (isGno ? EVM_ONLY : (['allow_scripts'] as const)).find((name) => section[name] !== undefined);
   if (stray) throw invalidConfig(`${field(stray)} is for ${isGno ? 'EVM' : 'gno.land'} chains.`);
   return {
     feeDecimals: decimals,
-    maxFee:
-      section.max_fee === undefined
-        ? undefined
-        : `${parseAmount(section.max_fee, decimals, field('max_fee'))}`,
+    maxFee: fee('max_fee'),
+    feesPerDay: fee('fees_per_day'),
     allowScripts: section.allow_scripts || undefined,
     accounts: list('accounts'),
     recipients: list('recipients'),

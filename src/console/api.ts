@@ -6,6 +6,7 @@ import type { State } from '../engine/replay/state.js';
 import {
   approve,
   assertShown,
+  assertSuspectsShown,
   carryThrough,
   inbox,
   reject,
@@ -18,7 +19,7 @@ import type { Home } from '../home/home.js';
 import { verifyHome } from '../home/inspection.js';
 import type { Actor } from '../journal/line.js';
 import { spendingSince } from '../operations/audit/spending.js';
-import { Chain, Digest, Id, Memo } from '../operations/fields.js';
+import { Chain, Digest, Hash, Id, Memo } from '../operations/fields.js';
 import { parseInput } from '../operations/operation.js';
 import { accountsView, nativeBalance } from '../operations/oversight/accounts.js';
 import { cardOf, rowOf } from '../operations/oversight/card.js';
@@ -125,15 +126,19 @@ export const CALLS = {
   ),
 
   /** `digest` is the one on the card that the operator saw. A second click finds it done, and changes nothing. */
-  approve: call(OneRequest.extend({ digest: Digest, passphrase: Passphrase }), async (desk, input) => {
-    const { engine, actor, door, visit } = desk;
-    const operator = await door.unlock(visit, input.passphrase);
-    const named = assertNotEnded(await current(engine, input.requestId));
-    let request = await engine.ledger.read((state) => decidableOf(state, named));
-    assertShown(request, input.digest);
-    if (takesApproval(request)) request = await approve(engine, actor, request, input.digest, operator);
-    return rowOf(await carryThrough(engine, actor, request, { ...AT_ONCE, signal: desk.signal }));
-  }),
+  approve: call(
+    OneRequest.extend({ digest: Digest, suspects: z.array(Hash).optional(), passphrase: Passphrase }),
+    async (desk, input) => {
+      const { engine, actor, door, visit } = desk;
+      const operator = await door.unlock(visit, input.passphrase);
+      const named = assertNotEnded(await current(engine, input.requestId));
+      let request = await engine.ledger.read((state) => decidableOf(state, named));
+      assertShown(request, input.digest);
+      assertSuspectsShown(request, input.suspects ?? []);
+      if (takesApproval(request)) request = await approve(engine, actor, request, input.digest, operator);
+      return rowOf(await carryThrough(engine, actor, request, { ...AT_ONCE, signal: desk.signal }));
+    },
+  ),
 
   reject: call(
     OneRequest.extend({ reason: Memo.default('No reason was given.') }),

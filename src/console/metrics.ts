@@ -20,9 +20,11 @@ function measure({ engine, webhook }: Parts, state: State): Record<string, [help
   const byState = (count: (name: string) => number) =>
     STATES.map((name): Sample => [count(name), { state: name }]);
   const limits = (field: 'spent' | 'perDay') =>
-    rollingDay(state, {}, now).flatMap(({ accountId, chain, asset, assetName, ...sums }): Sample[] =>
-      accountId ? [[Number(sums[field]), { account: accountId, chain, asset: assetName ?? asset }]] : [],
-    );
+    Object.values(rollingDay(state, {}, now))
+      .flat()
+      .flatMap(({ accountId, chain, asset, assetName, ...sums }): Sample[] =>
+        accountId ? [[Number(sums[field]), { account: accountId, chain, asset: assetName ?? asset }]] : [],
+      );
   return {
     requests_settled_total: ['Requests that have ended.', ...byState((name) => state.endings.get(name) ?? 0)],
     requests_open: [

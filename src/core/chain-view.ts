@@ -1,5 +1,8 @@
 import type { Block, Call, Fees, Intent, Outflow } from './intent.js';
-import type { Inclusion, Sighting } from './outcomes.js';
+import type { Inclusion, OutsideTransaction, Sighting } from './outcomes.js';
+
+/** Every node has the state and the receipts of this many blocks, so a failure to show those will pass. */
+export const RECENT_BLOCKS = 128;
 
 /** What a transaction was meant to do, against which its receipt is read. */
 export type Meant = Pick<Intent, 'lane' | 'operation' | 'call' | 'outflows' | 'inflows'>;
@@ -44,12 +47,17 @@ export interface ChainView {
   transaction(hash: string, meant?: Meant): Promise<MinedTransaction | undefined>;
   /** Whether the node has the transaction, mined or not. */
   holds(hash: string): Promise<boolean>;
-  /** Finds the transaction that used a nonce. It may need several calls to get there. */
+  /** Finds the transaction that used a nonce. It may need several calls to get there. `unused` is proof of none. */
   userOfNonce(
     signer: string,
     nonce: number,
     since: Block,
-  ): Promise<{ hash: string; block: Block } | undefined>;
+  ): Promise<{ hash: string; block: Block } | 'unused' | undefined>;
+  /**
+   * What used each of these nonces, less those that the node no longer shows. Where it has no old state, the
+   * latest `blocks` are read through. A fault in reading a recent one throws.
+   */
+  transactionsAt(signer: string, nonces: readonly number[], blocks: number): Promise<OutsideTransaction[]>;
   /** Whether a transaction is the signer's, and makes exactly this call. */
   makes(hash: string, signer: string, call: Call): Promise<boolean>;
   /** Whether it also offers exactly these fees. For a chain on which anyone can encode a transaction afresh. */

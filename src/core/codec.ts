@@ -15,6 +15,8 @@ export interface Codec {
   fit(call: Call, floor: Fees, market: Fees | undefined, budget: bigint): Fees;
   /** A call that uses up the nonce and moves nothing. */
   cancellation(call: Call, signer: string): Call;
+  /** The same for two calls that do the same, whatever their gas and fees. Undefined for one that is harmless to repeat. */
+  callHash(call: Call): string | undefined;
   encode(call: Call, fees: Fees, nonce: number): Unsigned;
   /** Whether a call does what an approved step does, on terms that are no worse. */
   serves?(step: Step, call: Call, signer: string): boolean;

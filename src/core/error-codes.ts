@@ -31,6 +31,10 @@ export const ERROR_CODES = {
   policy_looser: ['policy', 'The configured policy is looser than the one in force.'],
   frozen: ['policy', 'The home is frozen, so nothing new is signed.'],
   operator_required: ['policy', "The act needs an operator's signature."],
+  possible_duplicate: [
+    'policy',
+    'A transaction that the journal has no request for has the same effect, so a person must decide.',
+  ],
   request_rejected: ['policy', 'The operator rejected the request.'],
 
   master_key_missing: ['locked', 'The vault exists and no master key was given for it.'],

@@ -68,6 +68,13 @@ export const Step = z.strictObject({
 });
 export type Step = z.infer<typeof Step>;
 
+/** What earlier requests suggest about a payment. */
+const Caution = z.strictObject({
+  kind: z.enum(['repeat', 'look_alike', 'new_recipient']),
+  message: z.string(),
+});
+export type Caution = z.infer<typeof Caution>;
+
 /** Everything that an approval covers. Its digest is the `intentDigest`. */
 export const Intent = z.strictObject({
   requestId: z.string(),
@@ -94,6 +101,7 @@ export const Intent = z.strictObject({
   initcodeHash: z.string().optional(),
   completeness: z.enum(['complete', 'partial']),
   warnings: z.array(z.string()),
+  cautions: z.array(Caution).optional(),
   summary: z.string(),
   block: Block,
   simulatedAt: Time,

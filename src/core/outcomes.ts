@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { BaseUnits, Block } from './intent.js';
+import { BaseUnits, Block, Count } from './intent.js';
 
 /** What a node's answer to a send suggests. None of them ends a request. */
 const ReplyKind = z.enum([
@@ -47,9 +47,12 @@ export const Inclusion = z.strictObject({
   block: Block,
   /**
    * `ineffective`: it ran to its end, and the token that it called did not do what was asked.
+   * `unknown`: it ran to its end, and the node shows neither that the token did what was asked nor that it did not.
    * `void`: the signer lost its authority first, so there is no such transaction and never will be.
    */
-  outcome: z.enum(['succeeded', 'reverted', 'ineffective', 'foreign', 'void']),
+  outcome: z.enum(['succeeded', 'reverted', 'ineffective', 'unknown', 'foreign', 'void']),
+  /** For `ineffective`: the state around the block shows it. Format 1 also went by a missing log. */
+  proven: z.literal(true).optional(),
   /** Why it did not succeed, where the chain says more than that it reverted. */
   failure: z.strictObject({ code: z.string(), message: z.string() }).optional(),
   depositPaid: BaseUnits.optional(),
@@ -65,3 +68,22 @@ export const Inclusion = z.strictObject({
 export type Inclusion = z.infer<typeof Inclusion>;
 
 export const isOurs = ({ outcome }: Inclusion): boolean => outcome !== 'foreign' && outcome !== 'void';
+
+/** It is mined, and may or may not have paid. */
+export const isInDoubt = (inclusion: Inclusion | undefined): boolean =>
+  inclusion?.outcome === 'unknown' || (inclusion?.outcome === 'ineffective' && !inclusion.proven);
+
+/** A transaction that used one of an account's nonces, and that the journal has no request for. */
+export const OutsideTransaction = z.strictObject({
+  nonce: Count,
+  hash: z.string(),
+  block: Block,
+  /** The address or contract that it called. */
+  to: z.string().optional(),
+  /** The codec's `callHash`. Absent if it failed. */
+  callHash: z.string().optional(),
+  transfers: z.array(
+    z.strictObject({ from: z.string(), to: z.string(), asset: z.string(), amountBaseUnits: BaseUnits }),
+  ),
+});
+export type OutsideTransaction = z.infer<typeof OutsideTransaction>;

@@ -4,11 +4,14 @@ import { feeOf, type Intent, type Outflow, type Step, transfersOf } from './inte
 
 /** The clean-up may also spend what the steps that were never signed have left. */
 export function stepCeiling(parent: Intent, index: number, signed: number): bigint {
-  const { steps = [] } = parent;
-  const step = steps[index];
+  const step = parent.steps?.[index];
   if (step?.role !== 'cleanup') return BigInt(step?.ceiling ?? 0);
-  return BigInt(feeOf(parent).amountBaseUnits) - sum(steps.slice(0, signed).map(({ ceiling }) => ceiling));
+  return BigInt(feeOf(parent).amountBaseUnits) - ceilingOfSteps(parent, signed);
 }
+
+/** The shares of the fee ceiling that the first `signed` steps have taken. */
+export const ceilingOfSteps = ({ steps = [] }: Intent, signed: number): bigint =>
+  sum(steps.slice(0, signed).map(({ ceiling }) => ceiling));
 
 /** What a step moves, apart from its fee: all that its parent does if it is the main one, and otherwise nothing. */
 export const stepTransfers = (parent: Intent, { role }: Step): Outflow[] =>

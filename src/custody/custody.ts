@@ -5,6 +5,7 @@ import type { ChainDriver, ChainInfo } from '../core/driver.js';
 import { signerFromSeed } from '../core/ed25519.js';
 import { invariant } from '../core/errors.js';
 import { authorise, type Mandate, type Order } from './mandate.js';
+import { operatorKeys } from './operator-keys.js';
 import type { Secret } from './secret.js';
 import type { Vault } from './vault.js';
 import { vaultDamaged } from './vault-file.js';
@@ -44,7 +45,7 @@ async function keyOf(type: Secret['type'], bytes: Uint8Array): Promise<Key> {
 export class Custody {
   readonly #vault: Vault;
   readonly #clock: Clock;
-  readonly #keys = new Map<string, Key>();
+  readonly #keys = new Map<string, Key & { accountId: string; signer: string }>();
   readonly #unlocking = new Map<string, Promise<void>>();
 
   constructor(vault: Vault, clock: Clock) {
@@ -65,6 +66,7 @@ export class Custody {
   }
 
   remove(accountId: string): Promise<void> {
+    this.wipe((id) => id === accountId);
     return this.#vault.remove(PREFIX + accountId);
   }
 
@@ -87,16 +89,26 @@ export class Custody {
 
   async #derive(name: string, accountId: string, info: ChainInfo): Promise<void> {
     const secret = await this.reveal(accountId);
-    invariant(signerOn(this.record(accountId), info), 'the key may sign on this chain');
+    const signer = signerOn(this.record(accountId), info);
+    invariant(signer, 'the key may sign on this chain');
     const { deriveKey } = await import('./derive.js');
-    this.#keys.set(name, await keyOf(secret.type, await deriveKey(secret, info.family)));
+    const key = await keyOf(secret.type, await deriveKey(secret, info.family));
+    // It may have been deleted meanwhile.
+    if (this.accountIds().includes(accountId)) this.#keys.set(name, { ...key, accountId, signer });
+    else key.bytes.fill(0);
   }
 
   /** Returns the signed bytes sealed, so that they can leave only by way of the journal. */
-  sign(mandate: Mandate, order: Order, { info, codec }: Pick<ChainDriver, 'info' | 'codec'>) {
-    const { call, nonce } = authorise(mandate, order, codec, this.#clock);
-    const key = this.#keys.get(`${mandate.intent.accountId} ${info.id}`);
-    invariant(key, 'the key was unlocked before signing');
+  sign(
+    mandate: Mandate,
+    order: Order,
+    { info, codec }: Pick<ChainDriver, 'info' | 'codec'>,
+    accountId = mandate.intent.accountId,
+  ) {
+    const isOperator = (publicKey: string) => operatorKeys(this.#vault).get(publicKey) !== undefined;
+    const { call, nonce } = authorise(mandate, order, { codec, clock: this.#clock, isOperator });
+    const key = this.#keys.get(`${accountId} ${info.id}`);
+    invariant(key?.signer === mandate.intent.lane.signer, "the signer's key was unlocked before signing");
     const unsigned = codec.encode(call, order.fees, nonce);
     const { bytes, hash } = unsigned.assemble(key.sign(unsigned.message));
     return {
@@ -112,9 +124,12 @@ export class Custody {
     return this.#vault.unseal(attemptLabel(requestId, attempt.hash), attempt.sealed);
   }
 
-  wipe(): void {
-    for (const { bytes } of this.#keys.values()) bytes.fill(0);
-    this.#keys.clear();
+  wipe(isGone: (accountId: string) => boolean = () => true): void {
+    for (const [name, { accountId, bytes }] of this.#keys) {
+      if (!isGone(accountId)) continue;
+      bytes.fill(0);
+      this.#keys.delete(name);
+    }
   }
 
   #stored(accountId: string) {

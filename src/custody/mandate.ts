@@ -71,8 +71,7 @@ function checkStep({ intent, parent, approval }: Mandate, codec: Codec, clock: C
 export function authorise(
   mandate: Mandate,
   order: Order,
-  codec: Codec,
-  clock: Clock,
+  { codec, clock, isOperator }: { codec: Codec; clock: Clock; isOperator(publicKey: string): boolean },
 ): { call: Call; nonce: number } {
   const { intent, digest, approval } = mandate;
   check(intentDigest(intent) === digest, 'the intent is not the one that was digested');
@@ -80,6 +79,16 @@ export function authorise(
   check(!intent.steps, 'only its steps can be signed');
   const call = order.purpose === 'cancel' ? codec.cancellation(intent.call, intent.lane.signer) : intent.call;
   check(codec.worstCaseFee(call, order.fees) <= ceilingOf(mandate), 'the fee is above the approved ceiling');
+  // A cancel or a clean-up only takes back what was begun, so it outlasts the operator who approved that.
+  const isUndoing =
+    order.purpose === 'cancel' ||
+    mandate.parent?.intent.steps?.[intent.step?.index ?? -1]?.role === 'cleanup';
+  const needsRaise = codec.worstCaseFee(call, order.fees) > BigInt(feeOf(intent).amountBaseUnits);
+  const restsOn = order.purpose === 'original' ? approval : needsRaise ? mandate.raised?.approval : undefined;
+  check(
+    isUndoing || restsOn?.by !== 'operator' || isOperator(restsOn.publicKey),
+    "the approving key is not an operator's",
+  );
   if (order.purpose !== 'original') {
     check(mandate.nonce !== undefined, 'there is no attempt to replace');
     return { call, nonce: mandate.nonce };

@@ -8,6 +8,7 @@ import type { Planner } from '../core/plan.js';
 import type { JournalStore } from '../core/store.js';
 import { Custody } from '../custody/custody.js';
 import type { Vault } from '../custody/vault.js';
+import type { HeadMark } from '../journal/head-mark.js';
 import { LaneMemory } from './lanes/lane-memory.js';
 import { bindVault, journalMissing } from './ledger/binding.js';
 import { Indexer, type IndexParts } from './ledger/indexer.js';
@@ -22,6 +23,7 @@ export interface EngineParts {
   vault: Vault;
   /** Without it, a start reads the whole journal and keeps all of it in memory. */
   index?: IndexParts;
+  headMark?: HeadMark;
   drivers: readonly ChainDriver[];
   /** For transactions that another wallet signs. */
   planner?: Planner;
@@ -47,6 +49,10 @@ export class Engine {
   readonly drivers: Map<string, ChainDriver>;
   /** The passes over actions that this process is making, by request. */
   readonly actionPasses = new Map<string, Promise<void>>();
+  /** The ids of the requests that each caller has opened through this process, by connect token. */
+  readonly openedBy = new Map<string | undefined, Set<string>>();
+  /** The journal's length when this process started. */
+  startedAt = 0;
   readonly #lanes = new Map<string, LaneMemory>();
 
   private constructor(readonly parts: EngineParts) {
@@ -56,7 +62,12 @@ export class Engine {
     const { store, vault, index, clock, report } = parts;
     const indexer = index && new Indexer(index.files, store, vault, report);
     const newReplica = () => new Replica(store, indexer, index?.everyLines);
-    this.ledger = new Ledger(store, bindVault(vault, this.custody, report), clock, newReplica);
+    this.ledger = new Ledger(
+      store,
+      bindVault(vault, this.custody, report, parts.headMark),
+      clock,
+      newReplica,
+    );
     this.news = new News(store, this.ledger, clock);
     this.drivers = new Map(parts.drivers.map((driver) => [driver.info.id, driver]));
   }
@@ -67,7 +78,7 @@ export class Engine {
     try {
       if ((await parts.vault.load()) && parts.vault.anchor && (await parts.store.endsAt(0)))
         throw journalMissing();
-      await engine.ledger.read(() => undefined);
+      engine.startedAt = await engine.ledger.read(({ head }) => head.seq);
       return engine;
     } catch (error) {
       await engine.close();

@@ -1,9 +1,12 @@
-import { type Account, signerOn } from '../core/account.js';
+import { type Account, owns, signerOn } from '../core/account.js';
 import type { ChainInfo } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
+import type { Intent } from '../core/intent.js';
+import { isCommitted } from '../machines/context.js';
+import { hasGivenUpKey } from './replay/apply-opening.js';
 import type { Request } from './replay/archive.js';
-import { hashLink, keyLink } from './replay/links.js';
-import type { State } from './replay/state.js';
+import { hashLink, keyLink, spellingsLink, trimKey } from './replay/links.js';
+import { laneRefOf, type State } from './replay/state.js';
 
 // What was asked for is not echoed: it may be a secret pasted in the wrong place.
 
@@ -34,13 +37,34 @@ export function requestNotFound(): WaybillError {
 
 export type RequestRef = string | { idempotencyKey: string } | { hash: string };
 
+/** The requests under each spelling of a key. The first answers for it: one that may pay, and the exact one among those. */
+export function holdersOf(state: State, key: string, owner?: string): Request[] {
+  const { archive } = state;
+  const spellings = new Set([
+    key,
+    trimKey(key),
+    ...(archive.resolve(spellingsLink(key, owner))?.split('\n') ?? []),
+  ]);
+  const rank = (request: Request) =>
+    hasGivenUpKey(state, request) ? 3 : request.state === 'confirmed' ? 0 : isCommitted(request) ? 1 : 2;
+  return [...spellings]
+    .flatMap((spelling) => state.request(archive.resolve(keyLink(spelling, owner))) ?? [])
+    .sort((a, b) => rank(a) - rank(b));
+}
+
 /** `owner` says whose idempotency keys to look among. */
 export function requestOf(state: State, ref: RequestRef, owner?: string): Request {
-  const id =
+  const request =
     typeof ref === 'string'
-      ? ref.toLowerCase()
-      : state.archive.resolve('hash' in ref ? hashLink(ref.hash) : keyLink(ref.idempotencyKey, owner));
-  const request = state.request(id);
+      ? state.request(ref.toLowerCase())
+      : 'hash' in ref
+        ? state.request(state.archive.resolve(hashLink(ref.hash)))
+        : holdersOf(state, ref.idempotencyKey, owner)[0];
   if (!request) throw requestNotFound();
   return request;
 }
+
+/** The account whose key can replace a signed request: its own or, if that was deleted, the same key imported again. */
+export const signingAccount = (state: State, intent: Intent): Account | undefined =>
+  state.accounts.get(intent.accountId) ??
+  [...state.accounts.values()].find((account) => owns(account, laneRefOf(intent)));

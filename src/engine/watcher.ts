@@ -112,7 +112,8 @@ export class Watcher {
     await advance(engine, ref);
     const signed = await engine.ledger.read((state) => state.lane(ref)?.signed.size).catch(() => 0);
     const errandsOnly = !signed && engine.memory(ref).hasErrands;
-    const blocked = engine.memory(ref).obstacle !== undefined;
+    const { obstacle, faults } = engine.memory(ref);
+    const blocked = obstacle !== undefined || faults.size > 0;
     if (blocked) await this.#leases.release(key);
     this.#due.set(
       key,

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { v7 as uuid } from 'uuid';
 import { evmDriver } from '../chains/evm/driver.js';
 import { evmReader } from '../chains/evm/reader.js';
@@ -9,6 +10,7 @@ import type { Settings } from '../config/settings.js';
 import { assertNoCopy, noteDatabase } from '../config/storage.js';
 import { isDevelopment } from '../core/chain-id.js';
 import { atMost, systemClock } from '../core/clock.js';
+import { sha256 } from '../core/digest.js';
 import type { ChainDriver } from '../core/driver.js';
 import type { Leases, Storage } from '../core/store.js';
 import type { SwapService } from '../core/swap.js';
@@ -20,6 +22,7 @@ import { Engine } from '../engine/engine.js';
 import { actionsAtRest } from '../engine/errands/carry-out.js';
 import { INDEX_EDITION } from '../engine/ledger/checkpoint.js';
 import { Watcher } from '../engine/watcher.js';
+import { headMarkIn } from '../journal/head-mark.js';
 import { indexFolder } from '../journal/index/folder.js';
 import type { Actor } from '../journal/line.js';
 import { MemoryStore } from '../journal/memory-store.js';
@@ -84,6 +87,7 @@ export async function openSession(
   const engine = await Engine.open({
     ...(storage ? { store: storage, vault: home.vault(storage) } : inMemory()),
     index: storage && { files: indexFolder(`${places.journalFile}.index`, INDEX_EDITION) },
+    headMark: storage && headMarkIn(join(places.marksFolder, sha256(storage.name))),
     drivers: driversOf(settings, swaps),
     planner: evmPlanner(settings.swap.planChains, swaps, (chain) =>
       evmDriver(chain, systemClock, httpTransport),

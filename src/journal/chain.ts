@@ -29,7 +29,7 @@ export class HashChain {
   /** Leaves the signature unchecked: `vouch` must follow before anything acts on the entry. */
   follow(bytes: Uint8Array): Entry {
     const number = this.head.seq + 1;
-    const line = decodeLine(bytes, number);
+    const line = decodeLine(bytes, number, this.publicKey);
     if (line.seq !== number) {
       const reason = `has sequence number ${line.seq}, so a line was dropped, repeated or moved`;
       throw damaged({ line: number, reason });

@@ -8,7 +8,8 @@ import { isRecord, parseJson } from '../core/json.js';
 import type { Damage } from '../core/store.js';
 import { parseWarming } from '../core/warming.js';
 
-const JOURNAL_VERSION = 1;
+/** The format of new lines. Every earlier one is still read. */
+const JOURNAL_VERSION = 2;
 
 /** The `prev` of the first line. */
 export const NO_HASH = '0'.repeat(64);
@@ -23,6 +24,8 @@ export const Actor = z.strictObject({
 export type Actor = z.infer<typeof Actor>;
 
 export interface Entry<Event = { type: string }> {
+  /** The format of a line that was read. A new one has none until it is encoded. */
+  v?: number;
   seq: number;
   time: string;
   request?: string;
@@ -37,7 +40,7 @@ export interface Head {
 }
 
 const Line = z.strictObject({
-  v: z.literal(JOURNAL_VERSION),
+  v: z.int().min(1).max(JOURNAL_VERSION),
   seq: z.int().positive(),
   time: Time,
   request: z.string().optional(),
@@ -60,6 +63,15 @@ export function damaged({ line, reason }: Damage): WaybillError {
     hint: 'Nothing is signed until this is mended. Run `waybill journal verify`, then `waybill journal repair`.',
     line,
     reason,
+  });
+}
+
+/** For a line that the journal's key signed. Only a later version can have written it, so it is no damage. */
+export function notUnderstood(line: number): WaybillError {
+  return new WaybillError('newer_format', {
+    message: `Line ${line} of the journal is soundly signed, and holds something that this Waybill does not know.`,
+    hint: 'Upgrade Waybill. Nothing was changed.',
+    line,
   });
 }
 
@@ -87,13 +99,14 @@ export function encodeLine(entry: Entry, prev: string, signer: Signer): Uint8Arr
   return Buffer.concat([body, Buffer.from(`,"sig":"${signer.sign(body)}"}`)]);
 }
 
-/** Checks the shape alone. `number` is the line's place in the file. */
-export function decodeLine(bytes: Uint8Array, number: number): Line {
+/** Checks the shape alone. `number` is the line's place in the file, and `publicKey` tells a later shape from damage. */
+export function decodeLine(bytes: Uint8Array, number: number, publicKey?: string): Line {
   const json = parseJson(decoder.decode(bytes));
   if (isRecord(json) && json.v !== JOURNAL_VERSION)
     assertNotNewer(`Line ${number} of the journal`, json.v, JOURNAL_VERSION, { line: number });
   const line = parseWarming(Line, json);
   if (line.success) return line.data;
+  if (publicKey && isSignedBy(bytes, publicKey)) throw notUnderstood(number);
   const reason =
     bytes.length === 0 ? 'is empty' : json === undefined ? 'is not JSON' : 'is not a journal entry';
   throw damaged({ line: number, reason });

@@ -1,6 +1,6 @@
 import { actionOf, isAction } from '../core/action.js';
 import type { Intent } from '../core/intent.js';
-import { actions, lifecycle, SETTLED } from './lifecycle.js';
+import { actions, lifecycle, SETTLED, whileUnsigned } from './lifecycle.js';
 
 /** A call to a service whose own word ends it. It is recorded before it is made and never repeated. */
 const defineActionKind = lifecycle(() => ({
@@ -11,7 +11,7 @@ const defineActionKind = lifecycle(() => ({
       Rejected: { target: 'rejected', actions },
       Expired: { target: 'expired' },
       Cancelled: { target: 'cancelled' },
-      Refused: { target: 'failed', actions },
+      Refused: whileUnsigned.Refused,
     },
   },
   broadcast: {
@@ -24,7 +24,6 @@ const defineActionKind = lifecycle(() => ({
     },
   },
   confirmed: SETTLED,
-  unknown: SETTLED,
 }));
 
 const movesNothing = (intent: Intent) => isAction(intent) && intent.outflows.length === 0;

@@ -30,5 +30,4 @@ export const defineServiceKind = lifecycle(() => ({
     },
   },
   confirmed: SETTLED,
-  unknown: SETTLED,
 }));

@@ -54,8 +54,21 @@ export const REQUEST_EVENTS = [
   event('Rejected', { reason: z.string() }),
   event('Expired', {}),
   event('Cancelled', {}),
-  /** The last checks before signing failed. */
-  event('Refused', { code: z.string(), message: z.string(), verdict: Verdict.optional() }),
+  /** The last checks before signing failed. With `mayHavePaid`, a transaction that the journal lacks may have made it. */
+  event('Refused', {
+    code: z.string(),
+    message: z.string(),
+    verdict: Verdict.optional(),
+    mayHavePaid: z.literal(true).optional(),
+  }),
+  /** A person says that this outside transaction was the request's payment. */
+  event('Matched', { hash: z.string(), block: Block, authorization: OperatorSignature.optional() }),
+  /** A person says that these outside transactions were not its payment or, with `forget`, any request's. */
+  event('Unmatched', {
+    hashes: z.array(z.string()),
+    forget: z.literal(true).optional(),
+    authorization: OperatorSignature.optional(),
+  }),
   /** `held` keeps the bytes from leaving until `Released`. */
   event('Signed', {
     nonce: Count,
@@ -65,6 +78,8 @@ export const REQUEST_EVENTS = [
     held: z.literal(true).optional(),
     /** What it is expected to use of its signer's allowance. */
     draws: BaseUnits.optional(),
+    /** The swap router that policy trusted, where the request pays it or grants it an allowance. */
+    router: z.string().optional(),
   }),
   event('Released', {}),
   event('Broadcast', { hash: z.string(), reply: Reply }),

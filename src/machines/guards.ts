@@ -73,6 +73,8 @@ export const guards = {
     'inclusion' in event && endingOf(context, event.inclusion) !== undefined,
   paid: ending('confirmed'),
   reverted: ending('failed'),
+  inDoubt: ending('unknown'),
+  mayHavePaid: ({ event }) => event.type === 'Refused' && event.mayHavePaid === true,
   cancelWon: ending('cancelled'),
   strangerWon: ending('replaced'),
   voided: ({ event }) => 'inclusion' in event && event.inclusion.outcome === 'void',

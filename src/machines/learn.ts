@@ -1,6 +1,6 @@
 import { isAcknowledged } from '../core/outcomes.js';
 import { phaseOf } from '../core/plan.js';
-import { attemptOf, endingOf, type Facts, type TrackedAttempt } from './context.js';
+import { attemptOf, endingOf, type Facts, suspectsOf, type TrackedAttempt } from './context.js';
 import type { Attempt, TimedEvent } from './events.js';
 import { conclusionOf, withRun } from './steps.js';
 
@@ -23,6 +23,8 @@ function add(facts: Facts, attempt: Attempt, at: string): Partial<Facts> {
   };
 }
 
+const unmatch = ({ unmatched = [] }: Facts, hashes: string[]) => ({ unmatched: [...unmatched, ...hashes] });
+
 /** What an event that the machine has accepted adds to the facts. */
 export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
   switch (event.type) {
@@ -34,15 +36,25 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
         decidedAt: event.at,
         byHand: event.byHand,
         approver: event.approval.by === 'operator' ? 'operator' : facts.approver,
+        // The operator was shown them, so to approve is to pay again.
+        ...(event.approval.by === 'operator' &&
+          facts.verdict.duplicateOf &&
+          unmatch(facts, suspectsOf(facts))),
       };
     case 'Rejected':
       return { failure: { code: 'request_rejected', message: event.reason } };
     case 'Refused':
-      if (facts.runs) return { stop: { code: event.code, message: event.message } };
+      if (facts.runs)
+        return { stop: { code: event.code, message: event.message, mayHavePaid: event.mayHavePaid } };
       return {
         failure: { code: event.code, message: event.message },
         verdict: event.verdict ?? facts.verdict,
       };
+    case 'Matched':
+      return { matched: true, sighting: { hash: event.hash, block: event.block } };
+    case 'Unmatched':
+      // Policy is asked again at signing, and sends it back to the operator if it must.
+      return { ...unmatch(facts, event.hashes), approver: 'caller' };
     case 'Signed': {
       const { nonce, verdict, held, draws, block, at } = event;
       return { nonce, verdict, held, draws, revalidation: { at, block }, ...add(facts, event.attempt, at) };
@@ -86,10 +98,10 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
     case 'Confirmed':
       return { inclusion: event.inclusion, proposal: undefined };
     case 'Finalized': {
-      const reverted = endingOf(facts, event.inclusion) === 'failed';
+      const ending = endingOf(facts, event.inclusion);
       const { failure: cause, outcome } = event.inclusion;
       const told = cause && { ...cause, quoted: outcome === 'reverted' };
-      const failure = reverted ? (told ?? REVERTED) : undefined;
+      const failure = ending === 'failed' || ending === 'unknown' ? (told ?? REVERTED) : undefined;
       return { inclusion: event.inclusion, proposal: undefined, failure };
     }
     case 'Reorged': {

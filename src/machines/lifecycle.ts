@@ -29,8 +29,17 @@ export const whileUnsigned = {
   Rejected: { target: 'rejected', actions },
   Expired: { target: 'expired' },
   Cancelled: { target: 'cancelled' },
-  Refused: { target: 'failed', actions },
+  Refused: [
+    { guard: 'mayHavePaid', target: 'unknown', actions },
+    { target: 'failed', actions },
+  ],
   ChainReset: { target: 'failed', actions },
+} as const;
+
+/** For a write that we sign: a person decides whether an outside transaction with the same effect was this one. */
+export const whileSuspected = {
+  Matched: { target: 'confirmed.final', actions },
+  Unmatched: { actions },
 } as const;
 
 export interface Kind {
@@ -63,8 +72,8 @@ type States = Parameters<ReturnType<typeof setupFor>['createStateConfig']>[0]['s
 
 export const SETTLED = { type: 'final', tags: 'settled' } as const;
 
-/** Every request begins alike, and can end in the same four ways before anything is signed or handed over. */
-const build = (kind: Kind, states: States): AnyStateMachine =>
+/** Every request begins alike, and can end in the same ways before anything is signed or handed over. */
+const build = (kind: Kind, states: States, whileSimulated?: typeof whileSuspected): AnyStateMachine =>
   setupFor(kind).createMachine({
     id: kind.name,
     context: ({ input }) => initialFacts(input),
@@ -76,6 +85,7 @@ const build = (kind: Kind, states: States): AnyStateMachine =>
           OperatorAsked: { actions },
           Approved: { guard: and(['sound', 'approves']), target: 'approved', actions },
           ...whileUnsigned,
+          ...whileSimulated,
         },
       },
       ...states,
@@ -83,6 +93,7 @@ const build = (kind: Kind, states: States): AnyStateMachine =>
       expired: SETTLED,
       cancelled: SETTLED,
       failed: SETTLED,
+      unknown: SETTLED,
     },
   });
 
@@ -91,5 +102,8 @@ const build = (kind: Kind, states: States): AnyStateMachine =>
  * built on first use.
  */
 export const lifecycle =
-  (statesOf: (kind: Kind) => States) =>
-  (kind: Kind): Definition => ({ name: kind.name, machine: lazy(() => build(kind, statesOf(kind))) });
+  (statesOf: (kind: Kind) => States, whileSimulated?: typeof whileSuspected) =>
+  (kind: Kind): Definition => ({
+    name: kind.name,
+    machine: lazy(() => build(kind, statesOf(kind), whileSimulated)),
+  });

@@ -1,6 +1,5 @@
 import { transfersOf } from '../core/intent.js';
-import { isPlan, type Phase, phaseOf } from '../core/plan.js';
-import { routerOf } from '../core/swap-routers.js';
+import { isPlan, type Phase, phaseOf, planOf } from '../core/plan.js';
 import type { Facts } from './context.js';
 import type { TimedEvent } from './events.js';
 import { actions, lifecycle, SETTLED, whileUnsigned } from './lifecycle.js';
@@ -44,7 +43,6 @@ const definePlanKind = lifecycle((kind) => {
         final: SETTLED,
       },
     },
-    unknown: SETTLED,
   };
 });
 
@@ -54,6 +52,6 @@ export const swapPlan = definePlanKind({
     isPlan(intent) &&
     transfersOf(intent).every(
       ({ to, amountBaseUnits }) =>
-        to === routerOf(intent.chain) && amountBaseUnits === intent.operation.amountBaseUnits,
+        to === planOf(intent).transactions.at(-1)?.to && amountBaseUnits === intent.operation.amountBaseUnits,
     ),
 });

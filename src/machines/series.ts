@@ -1,6 +1,6 @@
 import type { Facts } from './context.js';
 import type { TimedEvent } from './events.js';
-import { actions, lifecycle, SETTLED, type StateName, whileUnsigned } from './lifecycle.js';
+import { actions, lifecycle, SETTLED, type StateName, whileSuspected, whileUnsigned } from './lifecycle.js';
 import { conclusionOf, dueStep, isHalted, runOf, withRun } from './steps.js';
 
 type Given = { context: Facts; event: TimedEvent };
@@ -46,6 +46,7 @@ export const defineSeriesKind = lifecycle((kind) => {
   } as const;
   const badEndings = [
     { guard: endsAs('failed'), target: 'failed', actions },
+    { guard: endsAs('unknown'), target: 'unknown', actions },
     { guard: endsAs('cancelled'), target: 'cancelled', actions },
     { guard: endsAs('replaced'), target: 'replaced', actions },
   ] as const;
@@ -95,4 +96,4 @@ export const defineSeriesKind = lifecycle((kind) => {
     },
     replaced: SETTLED,
   };
-});
+}, whileSuspected);

@@ -34,7 +34,8 @@ export const isHalted = (facts: Facts): boolean =>
 /** The last step before the main one is what a clean-up undoes. */
 export function leftSomethingBehind(facts: Facts): boolean {
   const main = facts.intent.steps?.findIndex(({ role }) => role === 'main') ?? 0;
-  return facts.runs?.[main - 1]?.state === 'confirmed' && runOf(facts, 'main')?.state !== 'confirmed';
+  const granted = facts.runs?.[main - 1]?.state;
+  return (granted === 'confirmed' || granted === 'unknown') && runOf(facts, 'main')?.state !== 'confirmed';
 }
 
 /** The step that may be signed now. Each waits for the outcome of the one before. */
@@ -66,6 +67,7 @@ function endingAfterRuns(facts: Facts): Ending {
   const { runs = [], stop } = facts;
   const main = runOf(facts, 'main');
   if (main) return main;
+  if (stop !== 'cancelled' && stop?.mayHavePaid) return { state: 'unknown', failure: stop };
   const broken = runs.find((run) => endedBadly(run) && roleOf(facts, run) === 'prepare');
   if (stop === 'cancelled' || broken?.state === 'cancelled') return { state: 'cancelled' };
   const replaced = { code: 'replaced', message: "Another's transaction took the nonce of a step." };

@@ -1,8 +1,9 @@
 import { isAction } from '../core/action.js';
 import { isPlan } from '../core/plan.js';
 import type { Request } from '../engine/replay/archive.js';
+import { RESOLVE } from '../engine/requests/duplicates.js';
 import type { WaitReason } from '../engine/requests/waiting.js';
-import { isSigned } from '../machines/context.js';
+import { isSigned, isSignedElsewhere, mayHavePaid } from '../machines/context.js';
 import { runOf } from '../machines/steps.js';
 import { nextForAction } from './node/services/advice.js';
 import { leftoverOf } from './steps-view.js';
@@ -20,6 +21,10 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
   operator: [
     "It awaits the operator's approval.",
     `Tell the operator, who runs \`waybill requests approve\` with the requestId. ${POLL}`,
+  ],
+  possible_duplicate: [
+    'A transaction that the journal has no request for has made the same payment, so a person must decide.',
+    `Tell the operator. ${RESOLVE}`,
   ],
   signing: ['It is approved, and about to be signed.', POLL],
   signing_by_hand: [
@@ -73,6 +78,10 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
   ],
   block: ['A node has it, and it is waiting for a block.', POLL],
   confirmations: ['It is in a block that is not yet deep enough.', POLL],
+  effect_unseen: [
+    'It is in a block, and the node does not yet show whether the token did what was asked.',
+    POLL,
+  ],
   finality: ['It is in a block that is not yet final, so a reorg could still change the outcome.', POLL],
   no_finality: [
     'It is in a block, and the node does not say which blocks are final.',
@@ -99,6 +108,9 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
 
 const NEW_KEY = 'It can never land. To pay, simulate with a new idempotency key.';
 
+export const MAY_HAVE_PAID =
+  'It may have been paid. Do not pay again under any key: ask the operator to check on chain.';
+export const SIGNED_ELSEWHERE = 'It was paid by a transaction that Waybill has no record of signing.';
 const REVOKE = 'Its allowance is still in place: take it back with an approve of "0".';
 
 export function nextStep(request: Request, reason: WaitReason | undefined): string {
@@ -112,25 +124,25 @@ function adviceOn(request: Request, reason: WaitReason | undefined): string {
   const { step } = request.intent;
   if (step && (!reason || request.state === 'confirmed'))
     return `This is only one step. Read the status of request ${step.of} to learn whether that is paid.`;
-  if (request.sighting) return 'It is done.';
+  if (request.sighting && !request.matched) return 'It is done.';
   if (request.state === 'confirmed') {
     const lostCancel =
       request.stop === 'cancelled' || request.attempts.some(({ purpose }) => purpose === 'cancel')
         ? 'The cancel came too late. '
         : '';
-    return `${lostCancel}It is paid${request.settled ? '' : ', though its block is not yet final'}. Do not pay again.`;
+    return `${lostCancel}It is paid${request.settled ? '' : ', though its block is not yet final'}. ${isSignedElsewhere(request) ? `${SIGNED_ELSEWHERE} ` : ''}Do not pay again.`;
   }
   if (reason === 'finality' && request.stop && !runOf(request, 'main'))
     return `It was stopped, and nothing more will be signed. It ends when its steps are final. ${POLL}`;
   if (reason === 'execution' && request.approver === 'operator')
     return `${WAITS.execution[1]} It will then await the operator.`;
   if (reason) return WAITS[reason][1];
+  if (mayHavePaid(request)) return MAY_HAVE_PAID;
   if (request.state === 'unknown')
     return 'Its effect was never seen on chain. Check the balance before asking again.';
   if (request.state === 'rejected')
     return 'The operator rejected it. Do not ask for the same payment under another key.';
-  if (request.failure?.code === 'idempotency_key_retired')
-    return 'Ask the operator to check on chain whether it was paid.';
+
   if (!isSigned(request)) return 'Nothing was signed. To pay, simulate again with the same idempotency key.';
   if (request.failure?.code === 'chain_reset')
     return 'The chain was reset. To pay on the new one, simulate again with the same idempotency key.';

@@ -2,10 +2,12 @@ import * as z from 'zod';
 import { type Account, signerOn } from '../core/account.js';
 import type { ChainInfo } from '../core/driver.js';
 import { assetKey } from '../core/intent.js';
+import { LIMITS } from '../core/limits.js';
 import { reaches } from '../core/token.js';
 import { accountOf } from '../engine/lookup.js';
 import type { State } from '../engine/replay/state.js';
 import { depthsOf } from '../policy/depths.js';
+import { FEES } from '../policy/fees.js';
 import { type ChainRules, isChainOn } from '../policy/policy.js';
 import { READS_HOME } from './annotations.js';
 import { Id } from './fields.js';
@@ -23,6 +25,21 @@ function today(state: State, info: ChainInfo, rules: ChainRules, accounts: Accou
       return { accountId, asset, assetName: name, ...allowanceView(spent, perDay, decimals) };
     }),
   );
+}
+
+function feesToday(
+  state: State,
+  info: ChainInfo,
+  { feesPerDay, feeDecimals }: ChainRules,
+  accounts: Account[],
+  nowMs: number,
+) {
+  return accounts.flatMap((account) => {
+    const address = signerOn(account, info);
+    if (feesPerDay === undefined || address === undefined) return [];
+    const spent = state.spending.spent({ chain: info.id, address, asset: FEES }, nowMs);
+    return { accountId: account.accountId, ...allowanceView(spent, feesPerDay, feeDecimals) };
+  });
 }
 
 /** With `assets` in the policy, those and no others. Without, any token's address will do too. */
@@ -54,7 +71,11 @@ function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: nu
     contractRecipients: Boolean(rules?.recipients?.length),
     preflight: { required: true, completeness: 'complete', executionRevalidation: true },
     confirmations: depthsOf(state.policy, info.id).confirmations,
-    limits: rules && { ...rulesView(rules), last24Hours: today(state, info, rules, accounts, nowMs) },
+    limits: rules && {
+      ...rulesView(rules),
+      last24Hours: today(state, info, rules, accounts, nowMs),
+      feesLast24Hours: feesToday(state, info, rules, accounts, nowMs),
+    },
   };
 }
 
@@ -63,12 +84,19 @@ export const getWalletCapabilities = defineOperation({
   toolset: 'wallet',
   description:
     "List the chains, assets and operations on offer, with the policy's limits and what is left of them. Anything not listed is refused.",
-  input: z.strictObject({ accountId: Id.optional().describe('Show what is left for this account only.') }),
+  input: z.strictObject({
+    accountId: Id.optional().describe(
+      `Show what is left for this account only. Without it, the first ${LIMITS.pageSize} are shown.`,
+    ),
+  }),
   annotations: READS_HOME,
   errors: ['account_not_found'],
   run: ({ engine, token }, { accountId = token?.accountId }) =>
     engine.ledger.read((state) => {
-      const accounts = accountId === undefined ? [...state.accounts.values()] : [accountOf(state, accountId)];
+      const accounts =
+        accountId === undefined
+          ? [...state.accounts.values()].slice(0, LIMITS.pageSize)
+          : [accountOf(state, accountId)];
       const chains = [...engine.drivers.values()]
         .filter(
           ({ info }) =>

@@ -12,7 +12,7 @@ function boundsView({ decimals, perTransaction, perDay, askAbove }: AssetRules) 
   };
 }
 
-export function rulesView({ maxFee, feeDecimals, assets, ...others }: ChainRules) {
+export function rulesView({ maxFee, feesPerDay, feeDecimals, assets, ...others }: ChainRules) {
   const bounds =
     assets &&
     Object.entries(assets).map(
@@ -24,6 +24,7 @@ export function rulesView({ maxFee, feeDecimals, assets, ...others }: ChainRules
     );
   return {
     maxFee: show(maxFee, feeDecimals),
+    feesPerDay: show(feesPerDay, feeDecimals),
     ...others,
     assets: bounds && Object.fromEntries(bounds),
   };

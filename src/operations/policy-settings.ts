@@ -20,6 +20,7 @@ export function policySettings(policy: Policy): { chain: string; settings: Setti
     );
     const settings: Setting[] = [
       ['max_fee', rules?.maxFee],
+      ['fees_per_day', rules?.feesPerDay],
       ['accounts', listed(rules?.accounts)],
       ['recipients', listed(rules?.recipients)],
       ['assets', listed(rules?.assets && Object.keys(rules.assets))],

@@ -5,10 +5,12 @@ import { type Point, Scan, type Source } from '../engine/audit/scan.js';
 import { requestNotFound } from '../engine/lookup.js';
 import type { Transition } from '../engine/replay/acts.js';
 import type { Request } from '../engine/replay/archive.js';
+import type { State } from '../engine/replay/state.js';
+import { cautionsNow } from '../engine/requests/cautions.js';
 import type { Actor, Entry } from '../journal/line.js';
 import type { StateName } from '../machines/lifecycle.js';
 import type { Verdict } from '../policy/policy.js';
-import { transactionView } from './transaction-view.js';
+import { cautionsView, transactionView } from './transaction-view.js';
 
 /** A client chooses its own name, so a token's comes first, after a word that no client can put there. */
 export function actorName({ kind, name, token }: Actor): string {
@@ -37,6 +39,10 @@ export function describeTransition(event: Transition, request: Request): string 
     case 'Rejected':
     case 'CeilingRejected':
       return event.reason;
+    case 'Matched':
+      return `paid by ${event.hash}, which Waybill has no record of signing`;
+    case 'Unmatched':
+      return `not paid by ${event.hashes.join(', ')}${event.forget ? ', nor is any other request' : ''}`;
     case 'HandedOver':
       return `looked for until ${event.until}`;
     case 'Answered':
@@ -102,6 +108,19 @@ export function recordedView(request: Request) {
     ...view
   } = operatorView(transactionView(request, undefined), request);
   return view;
+}
+
+/** For an operator who is about to decide on it. */
+export function viewToDecide(state: State, request: Request, nowMs: number) {
+  const view = recordedView(request);
+  if (request.state !== 'simulated') return view;
+  return {
+    ...view,
+    preflight: {
+      ...view.preflight,
+      ...cautionsView(request.intent.warnings, cautionsNow(state, request, nowMs)),
+    },
+  };
 }
 
 /** `request` is the line's own, which is a step of the story's subject if `isStep`. */

@@ -1,15 +1,23 @@
 import { formatAmount } from '../core/amounts.js';
-import { feeOf, type Intent, raiseDigest } from '../core/intent.js';
+import { type Caution, feeOf, type Intent, raiseDigest } from '../core/intent.js';
 import { isOurs } from '../core/outcomes.js';
 import { decisiveOf } from '../core/plan.js';
 import type { Engine } from '../engine/engine.js';
 import { requestOf } from '../engine/lookup.js';
 import type { Request } from '../engine/replay/archive.js';
 import { type Wait, waitOf } from '../engine/requests/waiting.js';
-import { endingOf } from '../machines/context.js';
+import { endingOf, isSignedElsewhere } from '../machines/context.js';
 import { nextStep, WAITS } from './advice.js';
 import { assetIn, flowsView, movedView } from './flows-view.js';
 import { plannedSteps, stepsView } from './steps-view.js';
+
+/** A first payment to somebody is no fault, so it is a note and not a warning. */
+export function cautionsView(warnings: string[], cautions: Caution[] = []) {
+  const messages = (isNote: boolean) =>
+    cautions.filter(({ kind }) => (kind === 'new_recipient') === isNote).map(({ message }) => message);
+  const notes = messages(true);
+  return { warnings: [...warnings, ...messages(false)], notes: notes.length > 0 ? notes : undefined };
+}
 
 function preflightOf(intent: Intent, intentDigest: string) {
   return {
@@ -24,7 +32,7 @@ function preflightOf(intent: Intent, intentDigest: string) {
     summary: intent.summary,
     ...flowsView(intent),
     steps: plannedSteps(intent),
-    warnings: intent.warnings,
+    ...cautionsView(intent.warnings, intent.cautions),
   };
 }
 
@@ -121,6 +129,7 @@ export function transactionView(request: Request, wait: Wait | undefined) {
       transactionId: request.sighting.hash,
       blockReference: `${request.sighting.block.number}`,
     }),
+    signedElsewhere: isSignedElsewhere(request) || undefined,
     untrustedResult: request.completion?.result,
     failureCode: failure?.code,
     reason: said

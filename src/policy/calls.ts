@@ -1,6 +1,5 @@
 import { UNLIMITED } from '../core/amounts.js';
 import type { Intent, Outflow } from '../core/intent.js';
-import { routerOf } from '../core/swap-routers.js';
 import type { ChainRules, Verdict } from './policy.js';
 
 type Asked = Pick<Intent, 'chain' | 'operation'>;
@@ -18,7 +17,7 @@ export function isOffered(rules: ChainRules | undefined, type: string, hasOperat
   return !isGiven || hasOperator || Boolean(rules && isGiven(rules));
 }
 
-function consult(hasOperator: boolean, rule: string, reason: string): Verdict {
+export function consult(hasOperator: boolean, rule: string, reason: string): Verdict {
   if (hasOperator) return { decision: 'ask', rule, reason };
   return { decision: 'deny', rule, reason: `${reason} There is no operator to ask.` };
 }
@@ -51,11 +50,11 @@ export function judgeOperation(
 
 export function judgeSpender(
   rules: ChainRules | undefined,
-  chain: string,
+  router: string | undefined,
   spender: string,
   hasOperator: boolean,
 ): Verdict | undefined {
-  if (spender === routerOf(chain) || rules?.spenders?.includes(spender.toLowerCase())) return undefined;
+  if (spender === router || rules?.spenders?.includes(spender.toLowerCase())) return undefined;
   const reason = `${spender} is not a listed spender.`;
   if (rules?.spenders ?? rules?.assets) return { decision: 'deny', rule: 'spenders', reason };
   return consult(hasOperator, 'spenders', reason);
@@ -68,8 +67,8 @@ export function judgeAllowance({ to, amountBaseUnits }: Outflow, hasOperator: bo
 }
 
 /** A swap pays our router, and a call may pay the listed contract that it calls. */
-export function isOwnPayee(rules: ChainRules, { chain, operation }: Asked, payee: string): boolean {
-  if (operation.type === 'swap') return payee === routerOf(chain);
+export function isOwnPayee(rules: ChainRules, { operation }: Asked, payee: string, router?: string): boolean {
+  if (operation.type === 'swap') return payee === router;
   return (
     operation.type === 'contract_call' &&
     payee === operation.to &&

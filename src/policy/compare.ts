@@ -1,5 +1,6 @@
 import { depthsOf } from './depths.js';
 import { type AssetRules, asksForScripts, type ChainRules, isChainOn, type Policy } from './policy.js';
+import { assumedFinalDepth } from './stored-rules.js';
 
 const raised = (before: string | number | undefined, after: string | number | undefined): boolean =>
   before !== undefined && (after === undefined || BigInt(after) > BigInt(before));
@@ -23,6 +24,7 @@ function looserAsset(before: AssetRules, after: AssetRules): string[] {
 function looserChain(before: ChainRules, after: ChainRules | undefined): string[] {
   const rules = named({
     max_fee: raised(before.maxFee, after?.maxFee),
+    fees_per_day: raised(before.feesPerDay, after?.feesPerDay),
     allow_scripts: asksForScripts(before) && after?.allowScripts === true,
     accounts: widened(before.accounts, after?.accounts),
     recipients: widened(before.recipients, after?.recipients),
@@ -47,7 +49,8 @@ function looserChain(before: ChainRules, after: ChainRules | undefined): string[
 }
 
 function looserDepths(before: Policy, after: Policy, chain: string): string[] {
-  const [was, is] = [depthsOf(before, chain), depthsOf(after, chain)];
+  const depthsIn = (policy: Policy) => depthsOf(policy, chain, assumedFinalDepth);
+  const [was, is] = [depthsIn(before), depthsIn(after)];
   return named({
     confirmations: is.confirmations < was.confirmations,
     // A depth and the node's own finality cannot be compared, so a change between them counts as looser.

@@ -9,11 +9,10 @@ const FINAL_AT_ONCE = new Set(['eip155:999', 'eip155:998']);
 // Citrate's `finalized` tag stays at the first block, so by it nothing would ever settle. Its own tools count to 100.
 const BY_CONVENTION: Record<string, number> = { [CITRATE]: 100 };
 
-export function depthsOf(policy: Policy, chain: string): Depths {
-  const byDefault =
-    isDevelopment(chain) || FINAL_AT_ONCE.has(chain) || namespaceOf(chain) === 'gno'
-      ? 1
-      : BY_CONVENTION[chain];
-  const { confirmations = 1, finalDepth = byDefault } = policy.depths[chain] ?? {};
+const defaultFinalDepth = (chain: string): number | undefined =>
+  isDevelopment(chain) || FINAL_AT_ONCE.has(chain) || namespaceOf(chain) === 'gno' ? 1 : BY_CONVENTION[chain];
+
+export function depthsOf(policy: Policy, chain: string, byDefault = defaultFinalDepth): Depths {
+  const { confirmations = 1, finalDepth = byDefault(chain) } = policy.depths[chain] ?? {};
   return { confirmations, finalDepth };
 }

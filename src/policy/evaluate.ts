@@ -2,6 +2,7 @@ import { formatAmount, totalOf } from '../core/amounts.js';
 import { namespaceOf } from '../core/chain-id.js';
 import { assetKey, feeOf, type Inflow, type Intent, type Outflow, transfersOf } from '../core/intent.js';
 import { isOwnPayee, judgeAllowance, judgeOperation, judgeSpender, speaksForItself } from './calls.js';
+import { FEES, judgeDailyFees, payerOf } from './fees.js';
 import { asksForScripts, type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
 import type { Spent } from './spending.js';
 
@@ -9,6 +10,16 @@ export type Effects = Pick<
   Intent,
   'accountId' | 'chain' | 'lane' | 'operation' | 'outflows' | 'inflows' | 'completeness'
 >;
+
+/** What a verdict depends on, beside the policy and the write. */
+export interface Circumstances {
+  spent: Spent;
+  hasOperator?: boolean;
+  /** The swap router that is trusted on the chain. */
+  router?: string;
+  /** The part of the fee ceiling that has been signed for, and so is already in `spent`. */
+  feeCounted?: bigint;
+}
 
 const deny = (rule: string, reason: string): Verdict => ({ decision: 'deny', rule, reason });
 
@@ -37,7 +48,7 @@ export function judgeFee(policy: Policy, chain: string, ceiling: bigint): Verdic
   return deny('max_fee', `A fee of up to ${show(ceiling)} is above the limit of ${show(rules.maxFee)}.`);
 }
 
-function judgeParties(rules: ChainRules, effects: Effects): Verdict | undefined {
+function judgeParties(rules: ChainRules, effects: Effects, router?: string): Verdict | undefined {
   const names = [effects.accountId, effects.lane.signer.toLowerCase()];
   if (rules.accounts && !names.some((name) => rules.accounts?.includes(name))) {
     return deny('accounts', `This account may not spend on ${effects.chain}.`);
@@ -46,7 +57,7 @@ function judgeParties(rules: ChainRules, effects: Effects): Verdict | undefined 
     ({ kind, to }) =>
       kind === 'transfer' &&
       rules.recipients?.includes(to.toLowerCase()) === false &&
-      !isOwnPayee(rules, effects, to),
+      !isOwnPayee(rules, effects, to, router),
   );
   return stranger && deny('recipients', `${stranger.to} is not a listed recipient.`);
 }
@@ -82,7 +93,16 @@ function judgeAmount(rules: ChainRules, key: string, amount: bigint, spent: bigi
 }
 
 /** A denial outranks a question, and a question outranks leave. */
-export function evaluate(policy: Policy, effects: Effects, spent: Spent, hasOperator = true): Verdict {
+export const strictest = (verdicts: (Verdict | undefined)[], allowed: Verdict): Verdict =>
+  verdicts.find((verdict) => verdict?.decision === 'deny') ??
+  verdicts.find((verdict) => verdict?.decision === 'ask') ??
+  allowed;
+
+export function evaluate(
+  policy: Policy,
+  effects: Effects,
+  { spent, hasOperator = true, router, feeCounted = 0n }: Circumstances,
+): Verdict {
   const off = judgeChain(policy, effects.chain);
   if (off) return off;
   const rules = policy.chains[effects.chain];
@@ -91,17 +111,21 @@ export function evaluate(policy: Policy, effects: Effects, spent: Spent, hasOper
     judgeOperation(rules, effects.operation, hasOperator),
     ...transfers
       .filter(({ kind }) => kind === 'allowance')
-      .map(({ to }) => judgeSpender(rules, effects.chain, to, hasOperator)),
+      .map(({ to }) => judgeSpender(rules, router, to, hasOperator)),
   ];
   if (rules) {
-    verdicts.push(judgeParties(rules, effects));
+    verdicts.push(judgeParties(rules, effects, router));
     const bought = (effects.operation.type === 'swap' && effects.inflows) || [];
     verdicts.push(...[...transfers, ...bought].map((flow) => judgeListing(rules, flow)));
     for (const { asset, from } of transfers) {
       const amount = totalOf(transfers.filter((other) => other.asset === asset));
       verdicts.push(judgeAmount(rules, assetKey(asset), amount, spent(from, assetKey(asset))));
     }
-    verdicts.push(judgeFee(policy, effects.chain, BigInt(feeOf(effects).amountBaseUnits)));
+    const ceiling = BigInt(feeOf(effects).amountBaseUnits);
+    verdicts.push(
+      judgeFee(policy, effects.chain, ceiling),
+      judgeDailyFees(rules, ceiling - feeCounted, spent(payerOf(effects), FEES), hasOperator),
+    );
   }
   for (const each of transfers)
     if (each.kind === 'allowance') verdicts.push(judgeAllowance(each, hasOperator));
@@ -113,11 +137,5 @@ export function evaluate(policy: Policy, effects: Effects, spent: Spent, hasOper
       reason: 'The simulation cannot show all that this moves.',
     });
   }
-  return (
-    verdicts.find((verdict) => verdict?.decision === 'deny') ??
-    verdicts.find((verdict) => verdict?.decision === 'ask') ?? {
-      decision: 'allow',
-      rule: rules ? 'within_limits' : 'no_policy',
-    }
-  );
+  return strictest(verdicts, { decision: 'allow', rule: rules ? 'within_limits' : 'no_policy' });
 }

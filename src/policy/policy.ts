@@ -18,6 +18,7 @@ export type AssetRules = z.infer<typeof AssetRules>;
 const ChainRules = z.strictObject({
   feeDecimals: Count,
   maxFee: BaseUnits.optional(),
+  feesPerDay: BaseUnits.optional(),
   accounts: z.array(z.string()).optional(),
   recipients: z.array(z.string()).optional(),
   assets: z.record(z.string(), AssetRules).optional(),
@@ -87,6 +88,8 @@ export const Verdict = z.strictObject({
   /** The bound that decided, spelt as in `config.toml`. */
   rule: z.string(),
   reason: z.string().optional(),
+  /** The hashes of outside transactions that have the same effect. */
+  duplicateOf: z.array(z.string()).optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 

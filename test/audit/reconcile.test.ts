@@ -23,6 +23,7 @@ test('reconcile agrees with payments, cancels and what is pending, and names a n
     pending: 1,
     adopted: 0,
     beforeReset: 0,
+    unseen: 0,
   });
 
   await chain.mine();

@@ -11,6 +11,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/core/limits.js';
 import { filesUnder, modeOf } from '../support/evidence.js';
+import { tempFolder } from '../support/folders.js';
 import { makeHome, newMasterKey } from '../support/home.js';
 
 const CREATE = ['account', 'create'];
@@ -18,7 +19,7 @@ const LIST = ['account', 'list'];
 const NO_KEY = { WAYBILL_MASTER_KEY: undefined };
 
 test('with no master key, one is generated outside the home, and never a second', async () => {
-  const home = makeHome({ env: NO_KEY });
+  const home = makeHome({ env: { ...NO_KEY, WAYBILL_MARKS_DIR: tempFolder() } });
 
   const { stderr } = await home.run(CREATE);
 

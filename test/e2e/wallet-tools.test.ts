@@ -36,7 +36,13 @@ test("mcp-wallet's documented flow pays once, with its variables, arguments and 
 
   const { next: _next, ...account } = await server.call('create_wallet', { label: 'primary-agent-wallet' });
   const { accountId, addresses } = account;
-  expect(account).toEqual({ accountId, label: 'primary-agent-wallet', createdAt: aTime, addresses });
+  expect(account).toEqual({
+    accountId,
+    label: 'primary-agent-wallet',
+    createdAt: aTime,
+    addresses,
+    canPayFrom: ['evm'],
+  });
   expect(Object.keys(addresses).sort()).toEqual(['bitcoin', 'evm', 'gno', 'solana', 'tron']);
   expect((await server.call('list_accounts')).accounts).toEqual([account]);
   expect(await server.call('get_account', { accountId })).toMatchObject(account);
@@ -101,6 +107,7 @@ test("mcp-wallet's documented flow pays once, with its variables, arguments and 
       { kind: 'network_fee', from, to: 'network', ...fee, certainty: 'maximum' },
     ],
     warnings: [],
+    notes: [expect.stringContaining('new recipient')],
   });
   expect(await node.count(from, 'pending')).toBe(0);
 

@@ -62,7 +62,7 @@ describe('on HyperEVM', () => {
 
     const last = sent.find(({ nonce }) => nonce === 11);
     expect(last).toMatchObject({ state: 'signed', ...waitingFor('queued') });
-    expect(last.preflight.warnings).toEqual([expect.stringContaining('only its latest state')]);
+    expect(last.preflight.warnings[0]).toContain('only its latest state');
     expect(proxy.sent().map((raw) => parseTransaction(raw).nonce ?? 0)).toEqual([0, 1, 2, 3, 4, 5, 6, 7]);
     await chain.mine();
     expect(await land(last)).toMatchObject(PAID);

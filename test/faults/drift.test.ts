@@ -1,18 +1,23 @@
-import { cpSync } from 'node:fs';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { describe, expect, test } from 'vitest';
-import { PAID, SEPOLIA, spendAs, startFaultyWorld, startOtherHistory } from '../support/faults/world.js';
-import { tempFolder } from '../support/folders.js';
+import {
+  PAID,
+  pruneHistory,
+  SEPOLIA,
+  spendAs,
+  startFaultyWorld,
+  startOtherHistory,
+} from '../support/faults/world.js';
 import { approvalOf, payer } from '../support/world.js';
 
 const SYNC = ['account', 'sync'];
 
 describe('a nonce that the journal cannot explain', () => {
-  test('stops the lane until account sync adopts it, which retires the keys of unsigned requests', async () => {
-    const { server, agent, chain, home, stranger, pay } = await startFaultyWorld();
+  test('stops the lane until account sync adopts it, and requests for other payments then go on', async () => {
+    const { server, agent, chain, home, stranger, pay, land } = await startFaultyWorld();
     const paid = await pay('paid');
     const unsigned = await agent.simulate('unsigned');
-    await stranger(1);
+    const hash = await stranger(1);
     await chain.mine();
 
     const drift = { code: 'nonce_drift' };
@@ -20,34 +25,40 @@ describe('a nonce that the journal cannot explain', () => {
     const shown = { journalCount: 1, chainCount: 2, drifted: true };
     expect(await home.json([...SYNC, '--dry-run'])).toMatchObject({ ...shown, adopted: false });
     expect(await server.refusal('simulate_transaction', agent.input('new'))).toMatchObject(drift);
-    expect(await home.json(SYNC)).toMatchObject({ ...shown, retiredRequests: [unsigned.requestId] });
+    expect(await home.json(SYNC)).toMatchObject({
+      ...shown,
+      transactions: [{ nonce: 1, hash }],
+      unseen: 0,
+      retiredRequests: [],
+    });
+
+    expect(await agent.simulate('paid')).toMatchObject({ ...PAID, requestId: paid.requestId });
+    expect(await land(await agent.execute(unsigned))).toMatchObject({ ...PAID, nonce: 2 });
+  });
+
+  test('that no node can show retires the keys of unsigned requests, which may have been paid', async () => {
+    const { server, agent, chain, home, proxy, stranger } = await startFaultyWorld();
+    const unsigned = await agent.simulate('unsigned');
+    await stranger(0);
+    await chain.mine();
+    await pruneHistory(chain, proxy);
+
+    expect(await home.json(SYNC)).toMatchObject({
+      transactions: [],
+      unseen: 1,
+      retiredRequests: [unsigned.requestId],
+    });
 
     const retired = { code: 'idempotency_key_retired' };
     expect(await server.refusal('execute_transaction', approvalOf(unsigned))).toMatchObject(retired);
     expect(await server.refusal('simulate_transaction', agent.input('unsigned'))).toMatchObject(retired);
-    expect(await agent.simulate('paid')).toMatchObject({ ...PAID, requestId: paid.requestId });
-    expect(await pay('new')).toMatchObject({ nonce: 2 });
-  });
-
-  test('keeps a restored copy of the home from paying again what it had only simulated', async () => {
-    const { server, agent, home, newAgent, pay, payments } = await startFaultyWorld();
-    const simulated = await agent.simulate('invoice');
-    const copy = tempFolder();
-    cpSync(home.path, copy, { recursive: true });
-    await pay('invoice');
-    await server.close();
-
-    const env = { WAYBILL_HOME: copy };
-    const restored = (await newAgent({ env })).server;
-
-    expect(await restored.refusal('execute_transaction', approvalOf(simulated))).toMatchObject({
-      code: 'nonce_drift',
+    expect(await agent.status(unsigned)).toMatchObject({
+      state: 'unknown',
+      next: expect.stringContaining('Do not pay again'),
     });
-    await home.json(SYNC, { env });
-    expect(await restored.refusal('simulate_transaction', agent.input('invoice'))).toMatchObject({
-      code: 'idempotency_key_retired',
-    });
-    expect(await payments()).toBe(1);
+    expect((await agent.simulate('new')).preflight.warnings).toContainEqual(
+      expect.stringContaining('cannot show what 1 earlier transaction'),
+    );
   });
 
   test('is all that account sync acts on', async () => {

@@ -106,8 +106,13 @@ test.each(Object.keys(HARMS))('an index that is %s is not believed, and is built
   await expect(simulate(started, 'payment-7')).rejects.toThrow('reuses an idempotency key');
   expect(started.linesRead).toBeGreaterThan(5 * PAYMENTS);
   expect(await started.state()).toEqual(await replayed(home));
+  // The vault sealed these two, so they show that the journal once had other lines.
+  const isEvidence = /another history|put back/.test(name);
+  expect(await started.ledger.read(({ frozen }) => frozen?.cause)).toBe(
+    isEvidence ? 'rolled_back' : undefined,
+  );
   await started.close();
-  expect((await open(home)).linesRead).toBe(1);
+  expect((await open(home)).linesRead).toBe(isEvidence ? 2 : 1);
 });
 
 test('a decision that shared its append with a failed look-up is not written, and can be repeated', async () => {

@@ -25,7 +25,8 @@ describe('a journal that is cut in its last line', () => {
       writeFileSync(home.journalFile, whole.subarray(0, end));
       const reports = [];
       const waybill = await createWaybill({
-        env: home.env,
+        // A crash that tears a line comes before that line is marked.
+        env: { ...home.env, WAYBILL_MARKS_DIR: join(home.root, `marks-${end}`) },
         watch: false,
         report: (text) => reports.push(text),
       });

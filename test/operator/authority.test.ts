@@ -77,9 +77,13 @@ test('tightening needs nobody and binds a running server, and loosening needs th
   expect(await limitsNow()).toEqual({
     assets: { native: { perTransaction: '2', perDay: '0.1', askAbove: '0.1' } },
     last24Hours: [{ accountId, asset: 'native', spent: '0.08', remaining: '0.02' }],
+    feesPerDay: '0.1',
+    feesLast24Hours: [
+      { accountId, spent: expect.stringMatching(/^0\.0000/), remaining: expect.stringMatching(/^0\.0999/) },
+    ],
   });
   expect((await home.run(['capabilities'])).stdout).toMatch(
-    /ETH: per_transaction 2, per_day 0.1, ask_above 0.1\n.*0.08 ETH spent, 0.02 left/,
+    /ETH: per_transaction 2, per_day 0.1, ask_above 0.1\n.*fees_per_day 0.1 ETH\n.*0.08 ETH spent, 0.02 left/,
   );
   expect(
     await server.refusal('simulate_transaction', agent.input('second', { amount: '0.03' })),

@@ -66,7 +66,9 @@ test('a machine with only the recovery code restores a backup, and pays nothing 
   await machine.json(['unfreeze'], SIGNED);
 
   expect(await agent.send('before')).toMatchObject({ transactionId: before.transactionId });
-  await expect(agent.send('straddling')).rejects.toThrow(/idempotency_key_retired/);
+  expect(await agent.send('straddling')).toMatchObject({ waiting: { reason: 'possible_duplicate' } });
+  await machine.json(['requests', 'resolve', straddling.requestId, '--paid'], SIGNED);
+  expect(await agent.send('straddling')).toMatchObject({ state: 'confirmed', transactionId });
   expect(await agent.send('after', { waitSeconds: 25 })).toMatchObject({ state: 'confirmed', nonce: 2 });
   expect(await received()).toBe(parseEther('0.03'));
 });

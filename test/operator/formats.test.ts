@@ -1,10 +1,11 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { mnemonicToAccount } from 'viem/accounts';
 import { expect, test } from 'vitest';
 import { filesUnder } from '../support/evidence.js';
+import { makeHome } from '../support/home.js';
 import { bareMachine, FIXTURE, fixtureHome } from '../support/operator/fixture.js';
-import { readLines, writeLines } from '../support/operator/journal-file.js';
+import { continued, journalSigner, readLines, writeLines } from '../support/operator/journal-file.js';
 import { SIGNED, typing } from '../support/operator/office.js';
 
 const CONFIG = readFileSync(join(dirname(FIXTURE.journalFile), 'config.toml'), 'utf8');
@@ -24,8 +25,11 @@ test('a home in the first format opens whole: its journal, requests, policy, key
   expect(
     Object.fromEntries(transactions.map(({ idempotencyKey, state }) => [idempotencyKey, state])),
   ).toEqual(FIXTURE.states);
-  expect(await home.json(['policy', 'apply'])).toMatchObject({ changed: false });
-  expect(readLines(home.journalFile)).toEqual(FIXTURE.lines);
+  // Its limits gain one on fees, in a line of the second format.
+  expect(await home.json(['policy', 'apply'])).toMatchObject({ changed: true, loosened: [] });
+  expect(readLines(home.journalFile).slice(0, -1)).toEqual(FIXTURE.lines);
+  expect(home.entries().at(-1)).toMatchObject({ v: 2, event: { type: 'PolicyApplied' } });
+  expect(await home.json(['journal', 'verify'])).toMatchObject({ length: 57 });
   for (const { accountId, addresses } of FIXTURE.accounts) {
     const { mnemonic } = await home.json(['account', 'export', accountId], SIGNED);
     expect(mnemonicToAccount(mnemonic).address).toBe(addresses.evm);
@@ -46,7 +50,7 @@ const edit = (file, from, to) => writeFileSync(file, readFileSync(file, 'utf8').
 test.for([
   [
     'journal',
-    ({ journalFile }) => writeLines(journalFile, [...FIXTURE.lines, '{"v":2,"unheard":"of"}']),
+    ({ journalFile }) => writeLines(journalFile, [...FIXTURE.lines, '{"v":3,"unheard":"of"}']),
     [['mcp'], ['journal', 'verify'], ['journal', 'repair']],
   ],
   [
@@ -71,9 +75,55 @@ test.for([
   for (const command of commands) {
     expect(await home.refusal(command), command.join(' ')).toMatchObject({
       code: 'newer_format',
-      message: expect.stringContaining('has format version 2, and this Waybill reads up to 1'),
+      message: expect.stringMatching(
+        /has format version (2, and this Waybill reads up to 1|3, and this Waybill reads up to 2)/,
+      ),
       hint: expect.stringContaining('Upgrade'),
     });
   }
   expect(filesUnder(home.root)).toEqual(before);
+});
+
+const { event: opening } = FIXTURE.entry('paid');
+
+test.for([
+  ['an event', { event: { type: 'MoonLanded' } }],
+  ['a field', { event: { type: 'Frozen', cause: 'asked', until: 'later' } }],
+  [
+    'a kind of write',
+    {
+      request: 'new',
+      event: { ...opening, intent: { ...opening.intent, requestId: 'new', operation: { type: 'teleport' } } },
+    },
+  ],
+])(
+  'a signed line with %s that this version lacks is a newer format, and marks nothing',
+  async ([_what, entry]) => {
+    const home = fixtureHome();
+    writeLines(home.journalFile, continued(FIXTURE.lines, await journalSigner(home), [entry]));
+    const before = filesUnder(home.root);
+
+    for (const command of [['mcp'], ['journal', 'verify'], ['journal', 'repair']])
+      expect(await home.refusal(command), command.join(' ')).toMatchObject({ code: 'newer_format' });
+    expect(filesUnder(home.root)).toEqual(before);
+  },
+);
+
+test('keys that the first format stored with spaces find their requests, and doubtful endings advise no new key', async () => {
+  const home = makeHome({ env: { WAYBILL_MASTER_KEY: FIXTURE.masterKey } });
+  cpSync(join(dirname(FIXTURE.journalFile), '../odd-home'), home.path, { recursive: true });
+  home.configure('');
+  const server = await home.server();
+  const status = (idempotencyKey) => server.call('get_transaction_status', { idempotencyKey });
+
+  for (const [asked, stored] of [
+    ['acme/1', 'acme/1'],
+    ['acme/1 ', 'acme/1 '],
+    [' acme/1', 'acme/1'],
+    ['acme/2', ' acme/2 '],
+    ['acme/2  ', ' acme/2 '],
+  ])
+    expect(await status(asked)).toMatchObject({ idempotencyKey: stored, state: 'confirmed' });
+  for (const key of ['silent', 'retired'])
+    expect((await status(key)).next).toContain('Do not pay again under any key');
 });

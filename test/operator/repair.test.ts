@@ -53,8 +53,11 @@ test('a repair keeps the damaged file, says what was lost, and lets no lost key 
   expect(await after.send('kept')).toMatchObject({ transactionId: kept.transactionId });
   for (const key of ['begun', 'lost "ü"'])
     await expect(after.send(key)).rejects.toThrow(/idempotency_key_retired/);
-  expect(await after.send('new', { waitSeconds: 25 })).toMatchObject({ state: 'confirmed', nonce: 3 });
-  expect(await received()).toBe(parseEther('0.04'));
+  expect(await after.send('new', { amount: '0.02', waitSeconds: 25 })).toMatchObject({
+    state: 'confirmed',
+    nonce: 3,
+  });
+  expect(await received()).toBe(parseEther('0.05'));
   expect(await home.json(['audit', 'reconcile'])).toMatchObject({ ok: true, checked: 2, adopted: 2 });
 });
 

@@ -43,7 +43,7 @@ test('an entry with any text in it makes one line, reads back the same, and is s
       const line = encodeLine({ ...entry, seq }, prev, signer);
 
       expect(line.toString()).not.toMatch(/[\r\n]/);
-      expect(decodeLine(line, seq)).toEqual({ ...entry, v: 1, seq, prev, sig: expect.any(String) });
+      expect(decodeLine(line, seq)).toEqual({ ...entry, v: 2, seq, prev, sig: expect.any(String) });
       expect([signer, stranger].map(({ publicKey }) => isSignedBy(line, publicKey))).toEqual([true, false]);
     }),
     { numRuns: 300 },

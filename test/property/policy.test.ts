@@ -24,6 +24,7 @@ const rules = some(
   {
     feeDecimals: fc.constant(0),
     maxFee: units,
+    feesPerDay: units,
     accounts: fc.subarray(['account', '0xcc']),
     recipients: fc.subarray(PAYEES),
     assets: each(ASSETS, bounds),
@@ -68,7 +69,9 @@ const payments = fc.record({
 });
 
 const strictness = (policy, payment) =>
-  STRICTNESS[evaluate(policy, payment, () => payment.spent, payment.hasOperator).decision];
+  STRICTNESS[
+    evaluate(policy, payment, { spent: () => payment.spent, hasOperator: payment.hasOperator }).decision
+  ];
 
 /** Each policy that differs from `policy` in one place, where it has what `donor` has, or nothing. */
 function* edits(policy, donor, isRoot = true) {

@@ -6,7 +6,7 @@ function spell(schema) {
   const { type = 'any', properties, required = [], additionalProperties, items, oneOf, anyOf } = schema;
   if (oneOf ?? anyOf) return (oneOf ?? anyOf).map(spell).join(' | ');
   if ('const' in schema || schema.enum) return (schema.enum ?? [schema.const]).join(' | ');
-  if (type === 'array') return `[${spell(items)}]`;
+  if (type === 'array') return `[${(schema.prefixItems ?? [items]).map(spell).join(', ')}]`;
   if (type !== 'object') return type;
   const fields = Object.entries(properties ?? {}).map(
     ([name, field]) => `${name}${required.includes(name) ? '' : '?'}: ${spell(field)}`,

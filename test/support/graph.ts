@@ -63,6 +63,7 @@ const attempt = (purpose, worstCaseFee) => ({ hash: purpose, purpose, worstCaseF
 const inclusions = [
   ['original', 'succeeded'],
   ['original', 'reverted'],
+  ['original', 'unknown'],
   ['bump', 'succeeded'],
   ['cancel', 'succeeded'],
   ['stranger', 'foreign'],
@@ -83,7 +84,12 @@ const FORMS = {
   Rejected: [{ reason: 'no' }],
   Expired: [{}],
   Cancelled: [{}],
-  Refused: [{ code: 'insufficient_funds', message: '' }],
+  Refused: [
+    { code: 'insufficient_funds', message: '' },
+    { code: 'possible_duplicate', message: '', mayHavePaid: true },
+  ],
+  Matched: [{ hash: 'outside', block }],
+  Unmatched: [{ hashes: ['outside'] }],
   Signed: [
     signed,
     { ...signed, held: true },
@@ -131,7 +137,9 @@ function stepEvents({ snapshot: { context } }) {
     const known = context.runs?.find((each) => each.index === index);
     if (!known) return run(index, 'signed');
     if (known.settled) return [];
-    const endings = ['confirmed', 'failed', 'cancelled', 'replaced'].map((state) => run(index, state, true));
+    const endings = ['confirmed', 'failed', 'cancelled', 'replaced', 'unknown'].map((state) =>
+      run(index, state, true),
+    );
     return [run(index, known.state), run(index, 'broadcast'), run(index, 'confirmed'), ...endings].filter(
       ({ state }) => known.state !== 'confirmed' || ['confirmed', 'broadcast'].includes(state),
     );

@@ -42,7 +42,7 @@ test.each([
   [`recipients = ["${friend}"]`, 'ask recipients'],
   [`recipients = ["${friend}"]\nspenders = []\n${BOTH}`, 'allow within_limits'],
 ])('a swap of 200 USDC for the coin under %j gets "%s"', (policy, verdict) => {
-  const { decision, rule } = evaluate(policyOf(policy), swap, () => 0n);
+  const { decision, rule } = evaluate(policyOf(policy), swap, { spent: () => 0n, router: routerOf(chain) });
   expect(`${decision} ${rule}`).toBe(verdict);
 });
 
@@ -59,9 +59,13 @@ test.each([
       operation: { type: 'contract_call', to: USDC.asset },
       outflows: [{ ...sold, kind: 'allowance', amountBaseUnits: `${amount}` }, fee],
     };
-    expect(evaluate(policyOf(`contracts = ["${USDC.asset}"]`), call, () => 0n, hasOperator).decision).toBe(
-      decision,
-    );
+    expect(
+      evaluate(policyOf(`contracts = ["${USDC.asset}"]`), call, {
+        spent: () => 0n,
+        hasOperator,
+        router: routerOf(chain),
+      }).decision,
+    ).toBe(decision);
   },
 );
 

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { readReceipt } from '../../src/chains/evm/receipt.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { newAddress } from '../support/chain.js';
+import { on, rpcError } from '../support/faults/proxy.js';
 import { SIGNED } from '../support/operator/office.js';
 import { initOperator } from '../support/set-up.js';
 import { callTo, startTokenWorld, told, WITHOUT_SIMULATION } from '../support/token-world.js';
@@ -10,7 +11,7 @@ import { placeContract } from '../support/tokens.js';
 
 test('a named token that pays without a log, unseen by a partial simulation, is counted and not called refused', async () => {
   const world = await startTokenWorld({ policy: () => 'assets.CASH = { per_day = "250" }' });
-  const { chain, proxy, token, recipient, pay, send, simulate, execute, status, refusal } = world;
+  const { chain, proxy, token, recipient, pay, send, simulate, execute, refusal } = world;
   await placeContract(chain, 'SilentToken', token.address);
   proxy.use(WITHOUT_SIMULATION);
   const paid = await send(pay('100'));
@@ -21,9 +22,42 @@ test('a named token that pays without a log, unseen by a partial simulation, is 
   await chain.automine(false);
   for (const request of both) await execute(request, 0);
   await chain.mine();
-  for (const request of both) expect(JSON.stringify(await status(request))).toContain('Check the balances');
+  for (const { requestId } of both)
+    await expect
+      .poll(() => world.server.call('get_transaction_status', { requestId }))
+      .toMatchObject({ waiting: { reason: 'effect_unseen' } });
   expect(await token.balanceOf(recipient)).toBe(220_000_000n);
   expect((await refusal(pay('31'))).message).toContain('on top of 220');
+
+  for (const request of both) {
+    await expect.poll(async () => (await world.status(request)).state).toBe('unknown');
+    expect(await world.status(request)).toMatchObject({
+      final: true,
+      next: expect.stringContaining('Do not pay again under any key'),
+    });
+  }
+  expect((await refusal(pay('31'))).message).toContain('on top of 220');
+  const { days } = await world.home.json(['audit', 'spending']);
+  expect(days.find(({ assetName }) => assetName === 'CASH')).toMatchObject({ paid: '100', pending: '120' });
+});
+
+test.for([
+  ['asks the node for the logs', []],
+  ['goes by the balances', [on('eth_getLogs', () => rpcError('the method does not exist'))]],
+])('a receipt without its logs does not fail a transfer: it %s', async ([_how, rules]) => {
+  const { proxy, token, recipient, pay, send } = await startTokenWorld();
+  proxy.use(
+    on('eth_getTransactionReceipt', async (call, next) => {
+      const { result } = await next(call);
+      return { result: result && { ...result, logs: [] } };
+    }),
+  );
+  for (const rule of rules) proxy.use(rule);
+
+  const paid = await send(pay('10'));
+
+  expect([paid.state, ...told(paid.moved)]).toEqual(['confirmed', `transfer 10 CASH ${recipient}`]);
+  expect(await token.balanceOf(recipient)).toBe(10_000_000n);
 });
 
 test('an allowance counts when a call sets it anew, and when only the receipt shows it', async () => {
@@ -58,7 +92,7 @@ test('a flood of small transfers in a receipt does not hide the large one behind
   });
   const logs = [...Array.from({ length: LIMITS.movementsPerCall }, () => transfer(1)), transfer(1000)];
   const { moved } = await readReceipt(
-    undefined,
+    {},
     { status: 1n, logs },
     {},
     {

@@ -105,6 +105,7 @@ test('once a request is signed, only the chain ends it, and in the way that the 
     'Finalized cancel succeeded: cancelled',
     'Finalized original reverted: failed',
     'Finalized original succeeded: confirmed',
+    'Finalized original unknown: unknown',
     'Finalized stranger foreign: replaced',
   ]);
 });
@@ -121,9 +122,11 @@ test('an approval needs the right digest, in time, from whoever must give it', (
     expect(event).toMatchObject({ at: EARLY, digest: from.proposal ? raiseDigest(raise) : digest });
     expect([from.approver, 'operator']).toContain(event.approval.by);
   }
-  expect(edges.filter(({ from, to }) => from.approver === 'operator' && to.approver !== 'operator')).toEqual(
-    [],
+  // An operator signs that one event, and policy is asked again before signing.
+  const handedBack = edges.filter(
+    ({ from, to }) => from.approver === 'operator' && to.approver !== 'operator',
   );
+  expect(distinct(handedBack, ({ event }) => event.type)).toEqual(['Unmatched']);
 });
 
 test('a request whose outflows are not what was asked for cannot be approved', () => {
@@ -136,7 +139,16 @@ test('a request whose outflows are not what was asked for cannot be approved', (
       ]).edges,
       ({ event }) => event.type,
     ),
-  ).toEqual(['Cancelled', 'ChainReset', 'Expired', 'OperatorAsked', 'Refused', 'Rejected']);
+  ).toEqual([
+    'Cancelled',
+    'ChainReset',
+    'Expired',
+    'Matched',
+    'OperatorAsked',
+    'Refused',
+    'Rejected',
+    'Unmatched',
+  ]);
 });
 
 test('a nonce is given once, after approval and before expiry, and no attempt passes the ceiling', () => {
@@ -174,6 +186,10 @@ test("a swap's steps are signed in order, each after the one before is confirmed
     'confirmed cancelled > 2',
     'confirmed failed > 2',
     'confirmed replaced > 2',
+    'confirmed unknown > 2',
+    'unknown > 2',
+    // A reorg can take back an allowance after the swap was signed.
+    ...['cancelled', 'failed', 'replaced', 'unknown'].map((main) => `unknown ${main} > 2`),
   ]);
   expect(begun.filter(({ from, event }) => from.stop && event.run.index !== 2)).toEqual([]);
 });
@@ -183,11 +199,17 @@ test('a swap ends only after all its steps, as its main step did, and never with
     .get('swap')
     .edges.filter(({ event, to }) => to.runs && to.settled && event.type !== 'ChainReset')
     .map(({ to }) => to);
-  expect(distinct(ended, ({ state }) => state)).toEqual(['cancelled', 'confirmed', 'failed', 'replaced']);
-  for (const { state, runs, cleanupFailure } of ended) {
+  expect(distinct(ended, ({ state }) => state)).toEqual([
+    'cancelled',
+    'confirmed',
+    'failed',
+    'replaced',
+    'unknown',
+  ]);
+  for (const { state, runs, cleanupFailure, stop } of ended) {
     const [approve, main, cleanup] = [0, 1, 2].map((step) => runs.find(({ index }) => index === step));
     expect(runs.every(({ settled }) => settled)).toBe(true);
-    expect(main ? [main.state] : ['failed', 'cancelled']).toContain(state);
+    expect(main ? [main.state] : stop?.mayHavePaid ? ['unknown'] : ['failed', 'cancelled']).toContain(state);
     if (state !== 'confirmed' && approve.state === 'confirmed')
       expect(cleanup ?? cleanupFailure).toBeDefined();
   }

@@ -20,9 +20,15 @@ const storedEvents = () =>
     .map((line) => JSON.parse(line).event);
 
 test('every event of the first format keeps its name and its fields', () => {
+  const words = (shape) => shape.match(/[\w?*]+|[{}[\]]/g);
+  // A later format may add fields and values. The journals below show that it requires none of them.
+  const isWithin = (stored, today) => {
+    const left = words(stored);
+    for (const word of words(today)) if (word === left[0]) left.shift();
+    return left.length === 0;
+  };
   const today = eventShapes();
-
-  expect(storedShapes().filter((shape) => !today.includes(shape))).toEqual([]);
+  expect(storedShapes().filter((stored) => !today.some((shape) => isWithin(stored, shape)))).toEqual([]);
 });
 
 test.for([

@@ -2,7 +2,9 @@ import type { Hex, TransactionSerializable } from 'viem';
 import { bytesToHex, hexToBytes, keccak256, serializeTransaction } from 'viem/utils';
 import { max, min } from '../../core/amounts.js';
 import type { Codec } from '../../core/codec.js';
+import { sha256 } from '../../core/digest.js';
 import type { Call, Fees } from '../../core/intent.js';
+import { askedOf } from './erc20.js';
 import { isNoWorseSwap } from './swap/calldata.js';
 
 /** A deploy has no `to`. */
@@ -39,6 +41,20 @@ function toPrice(fees: Fees): Price {
 
 // geth wants both figures 10% higher and strictly higher. An eighth, rounded up, clears every client.
 const bump = (perGas: bigint) => perGas + max((perGas + 7n) / 8n, 1n);
+
+export function evmCallHash({
+  to,
+  value,
+  data,
+}: {
+  to?: string;
+  value: string;
+  data: string;
+}): string | undefined {
+  const asked = askedOf('', { to, data });
+  const isRevocation = asked?.kind === 'allowance' && asked.amountBaseUnits === '0';
+  return isRevocation ? undefined : sha256(`${to?.toLowerCase()} ${value} ${data}`);
+}
 
 export function evmCodec(chainId: number): Codec {
   return {
@@ -84,6 +100,8 @@ export function evmCodec(chainId: number): Codec {
           isNoWorseSwap({ to, value, data: given.data }, { to, value, data: approved.data }, signer))
       );
     },
+
+    callHash: (call) => evmCallHash(evmCall(call)),
 
     encode(call, fees, nonce) {
       const { to, value, data, gas } = evmCall(call);

@@ -38,6 +38,20 @@ async function delegates(transaction: Transaction, signer: string, nonce: number
   return false;
 }
 
+/** `signer` is in lower case. */
+export async function userIn(
+  { transactions }: { transactions: Transaction[] },
+  signer: string,
+  nonce: number,
+  usedHere: boolean,
+): Promise<Transaction | undefined> {
+  const sent = transactions.find((each) => each.from === signer && each.nonce === BigInt(nonce));
+  if (sent || !usedHere) return sent;
+  // An invalid authorization is skipped rather than refused, so one counts only where the nonce moved.
+  for (const each of transactions) if (await delegates(each, signer, nonce)) return each;
+  return undefined;
+}
+
 async function searchBlock(
   { endpoint }: Node,
   signer: string,
@@ -47,13 +61,8 @@ async function searchBlock(
 ): Promise<Found> {
   const block = await endpoint.read(FullBlock.nullable(), 'eth_getBlockByNumber', quantity(height), true);
   if (!block) return undefined;
-  const sent = block.transactions.find((each) => each.from === signer && each.nonce === BigInt(nonce));
-  if (sent) return { hash: sent.hash, block: blockOf(block) };
-  // An invalid authorization is skipped rather than refused, so one counts only where the nonce moved.
-  for (const each of usedHere ? block.transactions : []) {
-    if (await delegates(each, signer, nonce)) return { hash: each.hash, block: blockOf(block) };
-  }
-  return undefined;
+  const user = await userIn(block, signer, nonce, usedHere);
+  return user && { hash: user.hash, block: blockOf(block) };
 }
 
 /** A count and a missing receipt prove nothing, so a request is replaced only by a transaction that was found. */

@@ -2,10 +2,11 @@ import { getAddress } from 'viem/utils';
 import type { Meant } from '../../core/chain-view.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Inclusion, Movement } from '../../core/outcomes.js';
-import { NodeFault, orUndefined } from '../rpc/endpoint.js';
+import { orUndefined } from '../rpc/endpoint.js';
 import { evmCall } from './codec.js';
 import { askedOf, erc20, isLogged, movementsIn, type TokenMovement, wordOf } from './erc20.js';
 import { UNKNOWN } from './flows.js';
+import { logsOf } from './logs.js';
 import { NATIVE } from './native.js';
 import type { Node } from './node.js';
 import { Data, Quantity, quantity, type Receipt } from './schemas.js';
@@ -21,37 +22,50 @@ async function changeOver({ network }: Node, height: number, read: ReadAt) {
   return before === undefined || after === undefined ? undefined : after - before;
 }
 
-const sentAlone = async (node: Node, signer: string, height: number) =>
-  (await changeOver(node, height, (at) =>
-    node.endpoint.read(Quantity, 'eth_getTransactionCount', signer, at),
-  )) === 1n;
+const sentIn = (node: Node, signer: string, height: number) =>
+  changeOver(node, height, (at) => node.endpoint.read(Quantity, 'eth_getTransactionCount', signer, at));
 
 /**
  * Coin that arrives leaves no log. The balances around the block show it, if the signer sent nothing else there
  * and the node still has that state. A stranger's payment in the same block cannot be told apart.
  */
 async function coinGained(node: Node, signer: string, height: number, spent: bigint) {
-  const [balance, isAlone] = await Promise.all([
+  const [balance, sent] = await Promise.all([
     changeOver(node, height, (at) => node.endpoint.read(Quantity, 'eth_getBalance', signer, at)),
-    sentAlone(node, signer, height),
+    sentIn(node, signer, height),
   ]);
-  return balance !== undefined && isAlone ? balance + spent : 0n;
+  return balance !== undefined && sent === 1n ? balance + spent : 0n;
 }
 
-/** Whether a token that logged nothing paid all the same. Undefined if the balances around the block cannot tell. */
-async function paidSilently(node: Node, { asset, from, to, amountBaseUnits }: TokenMovement, height: number) {
-  const changeOf = (owner: string) =>
-    changeOver(node, height, (at) =>
-      node.endpoint.read(Data, 'eth_call', { to: asset, data: erc20.balanceOf(owner) }, at).then(wordOf),
-    );
-  const [sender, recipient, isAlone] = await Promise.all([
-    changeOf(from),
-    changeOf(to),
-    sentAlone(node, from, height),
-  ]);
+/** Whether a token that logged nothing did what was asked. Undefined if the state around the block cannot tell. */
+async function actedSilently(node: Node, asked: TokenMovement, height: number): Promise<boolean | undefined> {
+  const { kind, asset, from, to } = asked;
+  const amount = BigInt(asked.amountBaseUnits);
+  const read = (data: string) => (at: string) =>
+    node.endpoint.read(Data, 'eth_call', { to: asset, data }, at).then(wordOf);
+  // A node that answers for old blocks with its latest state shows no change at all, not even of the nonce.
+  const sent = await sentIn(node, from, height);
+  if (!sent) return undefined;
+  if (kind === 'allowance') {
+    const allowance = await orUndefined(read(erc20.allowance(from, to))(quantity(height)));
+    return allowance === amount || (allowance === undefined || sent > 1n ? undefined : false);
+  }
+  const [sender, recipient] = await Promise.all(
+    [from, to].map((owner) => changeOver(node, height, read(erc20.balanceOf(owner)))),
+  );
   if (sender === 0n && recipient === 0n) return false;
-  if (sender === undefined || recipient === undefined || !isAlone) return undefined;
-  return (-sender >= BigInt(amountBaseUnits) && recipient > 0n) || undefined;
+  if (sender === undefined || recipient === undefined || sent > 1n) return undefined;
+  return (-sender >= amount && recipient > 0n) || undefined;
+}
+
+function unlogged({ kind }: TokenMovement, acted: false | undefined) {
+  const mined = `The transaction was mined, and the token logged no ${kind}`;
+  if (acted === false) {
+    const failure = { code: 'asset_refused', message: `${mined}: it refused without reverting.` };
+    return { outcome: 'ineffective', proven: true, failure } as const;
+  }
+  const message = `${mined}. The node cannot show whether it took effect.`;
+  return { outcome: 'unknown', failure: { code: 'outcome_unknown', message } } as const;
 }
 
 /** Past the limit, a token's transfers each way become one, so that a flood of small ones cannot hide a large one. */
@@ -73,22 +87,24 @@ function bounded(logged: TokenMovement[], signer: string, { outflows }: Meant): 
   return [...folded.values()].sort((one, other) => rank(other) - rank(one)).slice(0, LIMITS.movementsPerCall);
 }
 
+const movesTokens = ({ outflows, inflows = [] }: Meant) =>
+  [...outflows, ...inflows].some(({ asset }) => asset !== NATIVE);
+
 /** How a mined transaction ended, and what it really moved. */
 export async function readReceipt(
   node: Node,
   receipt: Receipt,
   { block, feePaid }: Pick<Inclusion, 'block' | 'feePaid'>,
   meant: Meant | undefined,
-): Promise<Pick<Inclusion, 'outcome' | 'failure' | 'moved' | 'details'>> {
+): Promise<Pick<Inclusion, 'outcome' | 'proven' | 'failure' | 'moved' | 'details'>> {
   const call = meant && evmCall(meant.call);
   if (!call || call.data === '0x') return { outcome: receipt.status === 1n ? 'succeeded' : 'reverted' };
   if (receipt.status !== 1n) return { outcome: 'reverted', moved: [] };
 
-  // To read missing logs as none would call a payment failed.
-  if (!receipt.logs) throw new NodeFault('it gave a receipt without its logs');
+  const logs = await logsOf(node, receipt);
   const { signer } = meant.lane;
   const created = call.to || !receipt.contractAddress ? undefined : getAddress(receipt.contractAddress);
-  const logged = movementsIn(receipt.logs, signer);
+  const logged = movementsIn(logs ?? [], signer);
   const moved = [...bounded(logged, signer, meant)];
   const to = call.to ?? created;
   if (to && call.value !== '0')
@@ -104,14 +120,15 @@ export async function readReceipt(
   const isToken =
     meant.operation.type !== 'contract_call' || meant.outflows.some(({ asset }) => asset === call.to);
   if (asked && isToken && !isLogged(asked, logged)) {
-    const isPaid = asked.kind === 'transfer' ? await paidSilently(node, asked, block.number) : undefined;
-    if (isPaid) return { outcome: 'succeeded', moved: [...moved, asked] };
-    const message = `The transaction was mined, and the token logged no ${asked.kind}: ${
-      isPaid === false
-        ? 'it refused without reverting.'
-        : `that is how a token refuses without reverting. Check the ${asked.kind === 'transfer' ? 'balances' : 'allowance'} before you repeat it.`
-    }`;
-    return { outcome: 'ineffective', failure: { code: 'asset_refused', message }, moved };
+    const acted = await actedSilently(node, asked, block.number);
+    if (acted) return { outcome: 'succeeded', moved: [...moved, asked] };
+    return { ...unlogged(asked, acted), moved: acted === false ? moved : undefined };
   }
-  return { outcome: 'succeeded', moved, ...(created && { details: { contractAddress: created } }) };
+  // With the logs unread, the simulation is the better account of what moved.
+  const isUnread = !logs && movesTokens(meant);
+  return {
+    outcome: 'succeeded',
+    moved: isUnread ? undefined : moved,
+    ...(created && { details: { contractAddress: created } }),
+  };
 }

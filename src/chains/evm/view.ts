@@ -13,6 +13,7 @@ import { quoteFees, readGasPrices } from './fees.js';
 import { NATIVE } from './native.js';
 import { identify, isFollowing, type Node, readCounts, readHeader } from './node.js';
 import type { NonceSearch } from './nonce-search.js';
+import { transactionsAt } from './outside.js';
 import { readReceipt } from './receipt.js';
 import { blockOf, type Header, Quantity, Receipt, Transaction } from './schemas.js';
 import { type Testimony, weigh } from './standing.js';
@@ -77,7 +78,15 @@ export class EvmView implements ChainView {
     const price = receipt.effectiveGasPrice ?? (await this.#transaction(hash))?.gasPrice ?? undefined;
     const feePaid = price === undefined ? undefined : `${receipt.gasUsed * price + (receipt.l1Fee ?? 0n)}`;
     const mined = { hash, block: blockOf(header), feePaid };
-    return { ...mined, ...(await readReceipt(this.#node, receipt, mined, meant)) };
+    const read = await readReceipt(this.#node, receipt, mined, meant);
+    if (read.outcome !== 'unknown') return { ...mined, ...read };
+    // Another node may have the logs or the old state that this one lacks.
+    const { answers } = await this.#pool.askOthers(this.#node.endpoint, async (endpoint) => {
+      const other = await identify(this.#node.network, endpoint, this.#history);
+      const theirs = await endpoint.read(ReceiptOrNull, 'eth_getTransactionReceipt', hash);
+      return theirs?.blockHash === header.hash ? readReceipt(other, theirs, mined, meant) : read;
+    });
+    return { ...mined, ...(answers.find(({ outcome }) => outcome === 'succeeded') ?? read) };
   }
 
   async transaction(hash: string, meant?: Meant): Promise<MinedTransaction | undefined> {
@@ -104,6 +113,10 @@ export class EvmView implements ChainView {
 
   userOfNonce(signer: string, nonce: number, since: Block) {
     return this.#search.find(this.#node, signer, nonce, since);
+  }
+
+  transactionsAt(signer: string, nonces: readonly number[], blocks: number) {
+    return transactionsAt(this.#node, signer, nonces, blocks);
   }
 
   async makes(hash: string, signer: string, call: Call) {

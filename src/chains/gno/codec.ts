@@ -4,8 +4,16 @@ import type { Codec } from '../../core/codec.js';
 import { sha256 as sha256Hex } from '../../core/digest.js';
 import type { Call, Fees } from '../../core/intent.js';
 import { ugnot } from './coins.js';
+import { messageHash } from './inspect.js';
 import { partsOf } from './signer.js';
-import { type Body, encodeTransaction, type Message, type PublicKey, signBytes } from './wire.js';
+import {
+  type Body,
+  encodeMessage,
+  encodeTransaction,
+  type Message,
+  type PublicKey,
+  signBytes,
+} from './wire.js';
 
 export type GnoCall = {
   accountNumber: string;
@@ -66,6 +74,8 @@ export function gnoCodec(chainId: string): Codec {
       feesOf(floor.gasWanted ?? '0', max(gasFeeOf(floor), min(gasFeeOf(market), budget))),
 
     cancellation: (call, signer) => ({ ...call, message: harmless(gnoCall(call).message, signer) }),
+
+    callHash: (call) => messageHash(encodeMessage(gnoCall(call).message)),
 
     encode(call, fees, nonce) {
       const { message, accountNumber, publicKey, sessionAddress } = gnoCall(call);

@@ -1,3 +1,4 @@
+import { sha256 } from '../../core/digest.js';
 import type { Outflow } from '../../core/intent.js';
 import { parseCoins, ugnotIn } from './coins.js';
 import { coinOutflows } from './messages.js';
@@ -20,6 +21,17 @@ function transfersIn(any: Decoded): Outflow[] {
   const [to, coins] = { '/bank.MsgSend': [2, 3], '/vm.m_call': [4, 2] }[any.text(1)] ?? [];
   if (to === undefined || coins === undefined || fields.text(to) === fields.text(1)) return [];
   return coinOutflows(fields.text(1), fields.text(to), parseCoins(fields.text(coins)) ?? new Map());
+}
+
+// The field of each message that holds its deposit's cap, which follows the simulation and not the caller.
+const DEPOSIT_FIELD: Record<string, number> = { '/vm.m_call': 3, '/vm.m_run': 3, '/vm.m_addpkg': 4 };
+const FIELDS = [1, 2, 3, 4, 5, 6];
+
+export function messageHash(message: Uint8Array): string {
+  const any = new Decoded(message);
+  const [type, fields] = [any.text(1), any.child(2)];
+  const kept = FIELDS.filter((field) => field !== DEPOSIT_FIELD[type]);
+  return sha256(JSON.stringify([type, kept.map((field) => fields.all(field).map((bytes) => sha256(bytes)))]));
 }
 
 /** Undefined for bytes that are no transaction, which a block may well hold. */

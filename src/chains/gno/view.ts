@@ -1,7 +1,9 @@
 import type { ChainView, MinedTransaction, Standing } from '../../core/chain-view.js';
+import { RECENT_BLOCKS } from '../../core/chain-view.js';
 import { sha256 } from '../../core/digest.js';
 import type { Block, Call, Fees, Intent } from '../../core/intent.js';
-import type { Inclusion } from '../../core/outcomes.js';
+import { LIMITS } from '../../core/limits.js';
+import type { Inclusion, OutsideTransaction } from '../../core/outcomes.js';
 import { firstHeight } from '../bisect.js';
 import { NodeFault, orUndefined } from '../rpc/endpoint.js';
 import { gnoCall } from './codec.js';
@@ -9,7 +11,7 @@ import { UGNOT } from './coins.js';
 import { ERRANDS } from './errands.js';
 import { failureOf } from './failures.js';
 import { depositOf, quote } from './gas.js';
-import { inspect } from './inspect.js';
+import { inspect, messageHash } from './inspect.js';
 import { assetOf } from './messages.js';
 import { type Node, readSigner } from './node.js';
 import { detailsOf } from './preflight.js';
@@ -96,12 +98,48 @@ export class GnoView implements ChainView {
       sequenceAt(height - 1),
       sequenceAt(height),
     ]);
-    const candidates = block.transactions.filter((bytes) => inspect(bytes)?.signer === signer);
-    const mined = await Promise.all(candidates.map((bytes) => this.transaction(sha256(bytes))));
-    const users = mined.filter((each) => each?.block.number === height);
-    // With one result missing, the count would fall on a neighbour, and a write that paid would pass for replaced.
-    const user = users.length === after - before ? users[nonce - before] : undefined;
-    return user && { hash: user.hash, block: headerOf(block) };
+    if (after <= nonce) return 'unused';
+    const hashes = block.transactions
+      .filter((bytes) => inspect(bytes)?.signer === signer)
+      .map((bytes) => sha256(bytes));
+    const results = await Promise.all(hashes.map((hash) => node.client.transaction(hash)));
+    const users = hashes.filter(
+      (_, index) => results[index]?.height === height && results[index].result.gasWanted > 0n,
+    );
+    // With one result missing, the count would fall on a neighbour, and a write that paid would pass for unpaid.
+    const isComplete = after === Infinity ? results.every(Boolean) : users.length === after - before;
+    if (!isComplete) return undefined;
+    const hash = users[nonce - before];
+    if (hash) return { hash, block: headerOf(block) };
+    return after === Infinity ? 'unused' : undefined;
+  }
+
+  async transactionsAt(signer: string, nonces: readonly number[]) {
+    const found = await Promise.all(nonces.map((nonce) => orUndefined(this.#transactionAt(signer, nonce))));
+    const missing = nonces.filter((_, index) => !found[index]);
+    if (missing.length > 0) {
+      const height = Math.max(this.head.number - RECENT_BLOCKS, 1);
+      const earlier = await orUndefined(readSigner(this.#node, signer, height));
+      // A node that lacks even that state may be pruned, unless the chain is too young for it.
+      const usedBefore = earlier?.counts.mined ?? (height > 1 ? Infinity : 0);
+      if (Math.max(...missing) >= usedBefore) throw new NodeFault('it does not show a recent transaction');
+    }
+    return found.flatMap((each) => each ?? []);
+  }
+
+  async #transactionAt(signer: string, nonce: number): Promise<OutsideTransaction | undefined> {
+    const user = await this.userOfNonce(signer, nonce, this.head);
+    const found = typeof user === 'object' && (await this.#node.client.transaction(user.hash));
+    if (!found) return undefined;
+    const { messages: [message] = [], transfers = [] } = (!found.result.error && inspect(found.bytes)) || {};
+    return {
+      nonce,
+      ...user,
+      callHash: message && messageHash(message),
+      transfers: transfers
+        .slice(0, LIMITS.movementsPerCall)
+        .map(({ from, to, asset, amountBaseUnits }) => ({ from, to, asset, amountBaseUnits })),
+    };
   }
 
   /** One signature has several encodings, each with its own hash. */

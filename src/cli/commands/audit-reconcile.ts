@@ -26,12 +26,14 @@ function howToName(chain: string, configFile: string): string[] {
 }
 
 function summaryOf(
-  { checked, pending, adopted, beforeReset }: Tally,
+  { checked, pending, adopted, unseen, beforeReset }: Tally,
   found: number,
   unchecked: Set<string>,
 ): Lines {
   return [
     `Checked ${counted(checked, 'transaction')}: ${counted(found, 'discrepancy', 'discrepancies')}. ${counted(pending, 'is', 'are')} pending, and ${counted(adopted, 'nonce of another was', 'nonces of others were')} adopted.`,
+    unseen > 0 &&
+      `No node has shown what ${counted(unseen, 'transaction')} of others did. \`waybill account sync\` asks again.`,
     beforeReset > 0 && `Left out: ${counted(beforeReset, 'transaction')} from before a chain was reset.`,
     unchecked.size > 0 &&
       `That is not the whole journal. Not checked, or only in part: ${[...unchecked].join(', ')}.`,
@@ -54,7 +56,7 @@ export const auditReconcile = defineCommand({
     });
     if (usesGno(state)) drivers.push(...((await cli.gnoIfLoadable())?.drivers ?? []));
     const lanes = await survey(state, drivers);
-    const tally = { checked: 0, pending: 0, adopted: 0, beforeReset: 0 };
+    const tally = { checked: 0, pending: 0, adopted: 0, unseen: 0, beforeReset: 0 };
     let found = 0;
     const unchecked = new Set<string>();
     await inspectJournal(

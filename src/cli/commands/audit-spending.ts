@@ -40,7 +40,7 @@ export const auditSpending = defineCommand({
       const heading = `${each.day}, account ${each.accountId} on ${each.chain}`;
       sections.set(heading, [...(sections.get(heading) ?? []), each]);
     }
-    const rolling = value.last24Hours.map(
+    const rolling = [...value.last24Hours, ...value.feesLast24Hours].map(
       ({ chain, address, asset, assetName, spent, perDay, remaining }) => {
         // The policy does not hold the coin's name, and a payment does.
         const paid = value.days.find((each) => each.chain === chain && each.asset === asset);

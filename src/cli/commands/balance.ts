@@ -54,6 +54,7 @@ export const balanceCommands = [
           return bounds.length > 0 ? [['', `${unit}: ${bounds.join(', ')}`] as const] : [];
         }),
         ['', limits?.maxFee && `max_fee ${limits.maxFee} ${nativeSymbol}`] as const,
+        ['', limits?.feesPerDay && `fees_per_day ${limits.feesPerDay} ${nativeSymbol}`] as const,
         ...(limits?.last24Hours ?? []).map(
           ({
             accountId: id,
@@ -62,6 +63,10 @@ export const balanceCommands = [
             spent,
             remaining,
           }) => ['', `${id}: ${spent} ${assetName} spent, ${remaining} left`] as const,
+        ),
+        ...(limits?.feesLast24Hours ?? []).map(
+          ({ accountId: id, spent, remaining }) =>
+            ['', `${id}: ${spent} ${nativeSymbol} in fees, ${remaining} left`] as const,
         ),
       ]);
       return {

@@ -13,8 +13,9 @@ import { assertApprovable } from '../../engine/requests/foresight.js';
 import { assertNotEnded, assertNotFrozen } from '../../engine/requests/refusals.js';
 import { isCancelling } from '../../engine/requests/replace.js';
 import { decidableOf } from '../../engine/requests/steps.js';
+import { suspectsOf } from '../../machines/context.js';
 import { Digest, Memo } from '../../operations/fields.js';
-import { recordedView } from '../../operations/story.js';
+import { viewToDecide } from '../../operations/story.js';
 import { defineCommand, flag, OneRequest, OperatorName } from '../command.js';
 import { EXIT } from '../exit.js';
 import { watchInbox } from '../inbox.js';
@@ -48,7 +49,11 @@ export const decisionCommands = [
         await engine.ledger.read((state) => assertApprovable(state, request.id, engine.clock.now()));
         const previewed = request.state === 'simulated' && !request.asked;
         cli.terminal.err([
-          ...requestLines(recordedView(request)),
+          ...requestLines(
+            await engine.ledger.read((state) => viewToDecide(state, request, engine.clock.now())),
+          ),
+          suspectsOf(request).length > 0 &&
+            `To approve is to pay again. If that transaction was this payment, run \`waybill requests resolve ${request.id} --paid\`.`,
           previewed && 'Its caller has only simulated this, and has not asked for it to be executed.',
           '',
         ]);

@@ -13,6 +13,7 @@ const FILES: [words: string[], load: () => Promise<Command | readonly Command[]>
   [['swap'], async () => (await import('./swap-plans.js')).swapPlanCommands],
   [['requests'], async () => (await import('./requests.js')).requestsCommands],
   [['requests'], async () => (await import('./decisions.js')).decisionCommands],
+  [['requests'], async () => [(await import('./resolve.js')).requestsResolve]],
   [['faucet'], async () => (await import('./faucet.js')).faucetCommands],
   [['freeze', 'unfreeze'], async () => (await import('./freeze.js')).freezeCommands],
   [['policy'], async () => (await import('./policy.js')).policyCommands],

@@ -62,6 +62,7 @@ export const journalCommands = [
         ['requests', value.requests],
         ['transactions signed', value.transactions],
         ['operator approvals', value.operatorApprovals],
+        ...value.swapRouters.map((router) => ['trusted swap router', router] as const),
         ...Object.entries(value.operators).map(([name, publicKey]) => [`${name}'s key`, publicKey] as const),
       ]);
       return { value, lines: ['The journal is sound.', ...lines] };

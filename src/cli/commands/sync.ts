@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { counted } from '../../core/text.js';
-import { adoptDrift, closeGap, confirmReset, inspectLane } from '../../engine/lanes/sync.js';
+import { joined, sizeOf, spellRanges } from '../../core/ranges.js';
+import { describeOutside } from '../../engine/audit/reconcile.js';
+import { adoptDrift, closeGap, confirmReset, inspectLane, readUnknown } from '../../engine/lanes/sync.js';
 import { Id } from '../../operations/fields.js';
 import { AccountAndChain, chooseLane } from '../choose.js';
 import { defineCommand, flag, OperatorName } from '../command.js';
@@ -10,7 +11,7 @@ import { fields } from '../render.js';
 export const accountSync = defineCommand({
   path: 'account sync',
   summary:
-    'Show nonces that the journal cannot explain, adopt them, and retire the keys of unsigned requests.',
+    'Show the transactions that the journal cannot explain, record what they paid, and adopt their nonces.',
   example: 'waybill account sync <account-id> --chain eip155:1',
   input: z.strictObject({
     accountId: Id.optional().describe('Needed only when there are several.'),
@@ -52,24 +53,39 @@ export const accountSync = defineCommand({
       await closeGap(engine, actor, drift, await cli.operatorIfAny(session, input.operator));
       return { value: { ...value, vacated: true }, lines: [`The next request takes nonce ${chainCount}.`] };
     }
-    if (!drifted || input.dryRun)
-      return { value: { ...value, adopted: false, retiredRequests: [] }, lines: shown };
-
-    cli.terminal.err([
+    const found = await readUnknown(engine, drift);
+    const transactions = found.flatMap((some) => some.transactions).sort((a, b) => a.nonce - b.nonce);
+    const unseen = joined(found.flatMap((some) => some.unseen));
+    const read = { ...value, transactions, unseen: sizeOf(unseen), adopted: false, retiredRequests: [] };
+    const lines = [
       ...shown,
-      'Check what those transactions paid: their idempotency keys are not in this journal.',
-    ]);
+      ...transactions.map(
+        (each) =>
+          `Nonce ${each.nonce}: ${each.hash}, in block ${each.block.number}. ${describeOutside(each)}`,
+      ),
+      unseen.length > 0 &&
+        `The node cannot show what used nonce${sizeOf(unseen) === 1 ? '' : 's'} ${spellRanges(unseen)}, so no request can be checked against ${sizeOf(unseen) === 1 ? 'it' : 'them'}. Run this again through a node that keeps its history.`,
+    ];
+    if (input.dryRun) return { value: read, lines };
+    if (!drifted) {
+      if (transactions.length > 0) await adoptDrift(engine, actor, drift, found);
+      return { value: read, lines };
+    }
+    cli.terminal.err(lines);
     if (!(await cli.agrees(input, 'Adopt these nonces?'))) return EXIT.failed;
     const retiredRequests = await adoptDrift(
       engine,
       actor,
       drift,
+      found,
       await cli.operatorIfAny(session, input.operator),
     );
     return {
-      value: { ...value, adopted: true, retiredRequests },
+      value: { ...read, adopted: true, retiredRequests },
       lines: [
-        `Adopted. The keys of this lane's unsigned requests are retired, and ${counted(retiredRequests.length, 'open one')} ended.`,
+        'Adopted. A request for the same payment as one of these now waits for `waybill requests resolve`.',
+        retiredRequests.length > 0 &&
+          'These may have been paid by a transaction that could not be read, so their keys are retired:',
         ...retiredRequests,
       ],
     };

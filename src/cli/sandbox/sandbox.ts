@@ -39,7 +39,12 @@ export async function withSandbox<T>(work: (sandbox: Sandbox) => Promise<T>): Pr
         command: process.execPath,
         args: [realpathSync(process.argv[1] ?? ''), 'mcp'],
         // Swap plans would otherwise be for real chains, and read from their public nodes.
-        env: { WAYBILL_HOME: home, WAYBILL_MASTER_KEY_FILE: keyFile, PARASWAP_ALLOWED_CHAINS: '31337' },
+        env: {
+          WAYBILL_HOME: home,
+          WAYBILL_MASTER_KEY_FILE: keyFile,
+          WAYBILL_MARKS_DIR: home,
+          PARASWAP_ALLOWED_CHAINS: '31337',
+        },
       },
       useNode,
       async fund(address, coins) {

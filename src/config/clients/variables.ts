@@ -7,6 +7,7 @@ import { type Places, pathIn } from '../places.js';
 
 const PATHS = [
   'WAYBILL_MASTER_KEY_FILE',
+  'WAYBILL_MARKS_DIR',
   'CRYPTO_MCP_WALLET_FILE',
   'CRYPTO_MCP_TRANSFER_FILE',
   'GNOMCP_CONFIG',

@@ -51,9 +51,20 @@ const Account = ({ from }: Pick<Card, 'from'>) => (
   </Fact>
 );
 
+const Duplicate = ({ card: { decision, policy, requestId } }: { card: Card }) =>
+  decision?.suspects.length ? (
+    <Notice tone="bad">
+      <b>{policy.reason}</b>{' '}
+      <Prose
+        text={`To approve is to pay again. If that was this payment, run \`waybill requests resolve ${requestId} --paid\`.`}
+      />
+    </Notice>
+  ) : null;
+
 /** What tells a request from others of the same amount and payee. */
 const Identity = ({ card, children }: { card: Card; children?: ComponentChildren }) => (
   <>
+    <Duplicate card={card} />
     {card.decision?.isAsked === false && (
       <Notice tone="warn">This was only simulated. Nobody has asked for it to be carried out.</Notice>
     )}
@@ -83,14 +94,20 @@ const approval = (card: Card, digest: string): Question => ({
       </Identity>
     </>
   ),
-  acknowledge:
-    OPAQUE.has(card.kind) || card.isPartial
+  acknowledge: card.decision?.suspects.length
+    ? 'That transaction was another payment. Pay this one too.'
+    : OPAQUE.has(card.kind) || card.isPartial
       ? 'I know what this code does. It may do more than is shown.'
       : undefined,
   field: 'passphrase',
   verb: 'Sign and approve',
   async act(passphrase) {
-    await ask('approve', { requestId: card.requestId, digest, passphrase });
+    await ask('approve', {
+      requestId: card.requestId,
+      digest,
+      suspects: card.decision?.suspects,
+      passphrase,
+    });
     return outcome('Approved.', card);
   },
 });
@@ -164,6 +181,7 @@ export function RequestCard({ card }: { card: Card }) {
         <Fact name="Its memo">{card.memo && <Said>{card.memo}</Said>}</Fact>
         <Fact name="Approved by">{card.approvedBy}</Fact>
         <Fact name="Transaction">{card.transactionId && <code>{card.transactionId}</code>}</Fact>
+        <Fact name="Signed">{card.signedElsewhere && 'Not by Waybill, as far as the journal shows'}</Fact>
         <Fact name="Block">{card.block}</Fact>
         <Fact name="Moved">{card.moved?.join('; ')}</Fact>
         <Fact name="The service said">{card.result && <code>{card.result}</code>}</Fact>
@@ -174,6 +192,7 @@ export function RequestCard({ card }: { card: Card }) {
           <b>{waiting.message}</b> {waiting.cause?.message} <Prose text={waiting.next} />
         </Notice>
       )}
+      <Duplicate card={card} />
       {decision?.denial && (
         <Notice tone="bad">
           <b>{decision.denial.message}</b> <Prose text={decision.denial.hint} />

@@ -84,7 +84,11 @@ export function Spending({ overview }: { overview: Overview }) {
   const [asked, setAsked] = useState(overview.journal.length);
   const { value, fault } = useAnswer('spending', {}, asked);
   const series = new Map(
-    [...(value?.last24Hours ?? []), ...(value?.days ?? [])].map((each) => [keyOf(each), each]),
+    [
+      ...(value?.feesLast24Hours ?? []).map((each) => ({ ...each, asset: 'native' })),
+      ...(value?.last24Hours ?? []),
+      ...(value?.days ?? []),
+    ].map((each) => [keyOf(each), each]),
   );
   return (
     <>
@@ -105,6 +109,8 @@ export function Spending({ overview }: { overview: Overview }) {
         [...series].map(([key, { chain, accountId, asset, assetName }]) => {
           const unit = assetName ?? asset;
           const rolling = value.last24Hours.find((each) => keyOf(each) === key);
+          const fees =
+            asset === 'native' && value.feesLast24Hours.find((each) => keyOf({ ...each, asset }) === key);
           const days = value.days.filter((each) => keyOf(each) === key);
           const label = overview.accounts.find((each) => each.accountId === accountId)?.label;
           return (
@@ -116,6 +122,7 @@ export function Spending({ overview }: { overview: Overview }) {
                 </span>
               </header>
               {rolling && <Meter {...rolling} unit={unit} />}
+              {fees && <Meter {...fees} unit="in network fees" />}
               <Chart dates={value.dates} days={days} limit={rolling?.perDay} unit={unit} />
               <Figures days={days} />
             </section>

@@ -1,10 +1,12 @@
 import { NO_ACCOUNT } from '../../core/plan.js';
+import { ceilingOfSteps } from '../../core/steps.js';
+import { routerOf } from '../../core/swap-routers.js';
 import { askForToken, isTokenRule } from '../../policy/budget.js';
 import { evaluate } from '../../policy/evaluate.js';
 import type { Policy, Verdict } from '../../policy/policy.js';
-import { limitTime, Spending } from '../../policy/spending.js';
+import { limitTime } from '../../policy/spending.js';
 import type { Request } from '../replay/archive.js';
-import { countSettled, countSigned } from '../replay/counting.js';
+import { Recount } from './recount.js';
 import { judgedBy, Scan, type Source } from './scan.js';
 
 export interface Rehearing {
@@ -26,9 +28,9 @@ function withBudget(byPolicy: Verdict, was: Verdict): Verdict {
  * limits count what was really signed, less what it would have denied.
  */
 export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Rehearing> {
-  const spending = new Spending();
+  const recount = new Recount();
   const unsigned = new Map<string, Rehearing>();
-  const counted = new Set<string>();
+
   let guarded = false;
   for await (const step of new Scan(source).steps()) {
     const { fact, request, parent } = step;
@@ -44,20 +46,22 @@ export async function* rehear(source: Source, policy: Policy): AsyncGenerator<Re
     if (isJudged && 'verdict' in event && event.verdict) {
       const block = event.type === 'Signed' ? event.block : intent.block;
       const at = limitTime(Date.parse(fact.time), block);
-      const byPolicy = evaluate(policy, intent, spending.on(intent.chain, at), guarded);
+      const byPolicy = evaluate(policy, intent, {
+        spent: recount.spending.on(intent.chain, at),
+        hasOperator: guarded,
+        router: routerOf(intent.chain),
+        feeCounted: ceilingOfSteps(intent, request.intent.step?.index ?? 0),
+      });
       const would = intent.owner === undefined ? byPolicy : withBudget(byPolicy, event.verdict);
       unsigned.set(id, { request: subject, was: event.verdict, would });
-      if (event.type === 'Signed' && would.decision !== 'deny') {
-        countSigned(spending, request, at);
-        counted.add(request.id);
-      }
+      if (event.type === 'Signed' && would.decision !== 'deny') recount.signed(request, at);
     }
     const rehearing = unsigned.get(id);
     if (rehearing && (subject.settled || subject.nonce !== undefined)) {
       unsigned.delete(id);
       yield rehearing;
     }
-    if (request.settled && counted.delete(request.id)) countSettled(spending, request, guarded);
+    recount.follow(request, guarded);
   }
   yield* unsigned.values();
 }

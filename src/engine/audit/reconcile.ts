@@ -1,11 +1,12 @@
 import { signerOn } from '../../core/account.js';
-import type { ChainView, MinedTransaction } from '../../core/chain-view.js';
+import { type ChainView, type MinedTransaction, RECENT_BLOCKS } from '../../core/chain-view.js';
 import { canonicalJson } from '../../core/digest.js';
 import type { ChainDriver } from '../../core/driver.js';
 import { toWaybillError } from '../../core/errors.js';
-import type { Inclusion } from '../../core/outcomes.js';
+import type { Inclusion, OutsideTransaction } from '../../core/outcomes.js';
+import { highest, sizeOf } from '../../core/ranges.js';
 import { attemptOf } from '../../machines/context.js';
-import { settingOf } from '../lanes/lanes.js';
+import { hasPublicKey, settingOf } from '../lanes/lanes.js';
 import type { Request } from '../replay/archive.js';
 import { type LaneRef, laneKey, laneRefOf, type State } from '../replay/state.js';
 import { Scan, type Source } from './scan.js';
@@ -28,6 +29,8 @@ export interface Tally {
   pending: number;
   /** Nonces of strangers that the journal has adopted. */
   adopted: number;
+  /** Those of them, and of an imported key's earlier ones, that no node could show. */
+  unseen: number;
   /** Signed requests of a chain that has since been reset, which no node can show. */
   beforeReset: number;
 }
@@ -36,6 +39,8 @@ interface Surveyed extends LaneRef {
   driver: ChainDriver;
   setting: ReturnType<typeof settingOf>;
   mined: number;
+  /** Earlier transactions are none of the journal's business. */
+  sinceMs?: number;
 }
 
 function differences(request: Request, found: MinedTransaction | undefined): [Discrepancy['kind'], string][] {
@@ -96,40 +101,49 @@ async function checkRequest(
   }
 }
 
+export const describeOutside = ({ transfers, to }: OutsideTransaction): string =>
+  transfers
+    .map((each) => `It sent ${each.amountBaseUnits} base units of ${each.asset} to ${each.to}.`)
+    .join(' ') || `It moved no funds that could be read${to ? `, and called ${to}` : ''}.`;
+
 async function nameStrangers(
   view: ChainView,
-  { chain, signer, mined, setting }: Surveyed,
+  { chain, signer, mined, sinceMs }: Surveyed,
   from: number,
 ): Promise<Discrepancy[]> {
-  const since = setting.history.checkpoint ?? view.head;
-  const nonces = Array.from({ length: Math.min(mined - from, STRANGERS_NAMED) }, (_, index) => from + index);
+  const nonces = highest([[from, mined]], STRANGERS_NAMED).reverse();
+  const found = await view.transactionsAt(signer, nonces, RECENT_BLOCKS);
   const which = mined - from === 1 ? `Nonce ${from} is` : `Nonces ${from} to ${mined - 1} are`;
-  return Promise.all(
-    nonces.map(async (nonce): Promise<Discrepancy> => {
-      const user = await view.userOfNonce(signer, nonce, since);
-      const paid =
-        user &&
-        (await view.transaction(user.hash))?.transfers.map(
-          ({ amountBaseUnits, asset, to }) => ` It sent ${amountBaseUnits} base units of ${asset} to ${to}.`,
-        );
-      const message = `${which} used on chain and not in the journal.${paid?.join('') ?? ''}`;
-      return { kind: 'unexplained_nonce', chain, signer, nonce, transactionId: user?.hash, message };
-    }),
-  );
+  return nonces.flatMap((nonce) => {
+    const transaction = found.find((each) => each.nonce === nonce);
+    if (sinceMs !== undefined && (transaction?.block.timestamp ?? 0) * 1000 < sinceMs) return [];
+    const message = `${which} used on chain and not in the journal. ${transaction ? describeOutside(transaction) : 'The node cannot show this one.'}`;
+    return { kind: 'unexplained_nonce', chain, signer, nonce, transactionId: transaction?.hash, message };
+  });
 }
 
-/** Every lane, and every place where a key that was made here could have been used without one. */
-function lanesToCheck(state: State, drivers: readonly ChainDriver[]): Map<string, LaneRef> {
-  const made = [...state.accounts.values()].filter(({ origin }) => origin === 'created');
+/**
+ * Every lane, and every place where an account could have been used without one. What an imported key did before
+ * its import is not the journal's to explain, unless the journal is known to have lost lines.
+ */
+function lanesToCheck(
+  state: State,
+  drivers: readonly ChainDriver[],
+): Map<string, LaneRef & { sinceMs?: number }> {
   const possible = drivers.flatMap(({ info }) =>
-    made.flatMap((account) => signerOn(account, info) ?? []).map((signer) => ({ chain: info.id, signer })),
+    [...state.accounts.values()].flatMap((account) => {
+      const signer = signerOn(account, info);
+      const sinceMs =
+        account.origin === 'imported' && !state.isRecovering
+          ? Date.parse(account.createdAt) - 1000
+          : undefined;
+      return signer === undefined || hasPublicKey(state, { chain: info.id, signer })
+        ? []
+        : { chain: info.id, signer, sinceMs };
+    }),
   );
-  return new Map(
-    [...possible, ...state.lanes.values()].map(({ chain, signer }) => [
-      laneKey({ chain, signer }),
-      { chain, signer },
-    ]),
-  );
+  const used = [...state.lanes.values()].map(({ chain, signer }) => ({ chain, signer }));
+  return new Map([...possible, ...used].map((ref) => [laneKey(ref), ref]));
 }
 
 /**
@@ -192,6 +206,7 @@ export async function* reconcile(
   }
   yield* (await Promise.all(batch)).flat();
   for (const [key, lane] of lanes) {
+    tally.unseen += sizeOf(scan.state.lane(lane)?.unseen ?? []);
     const from = explained.get(key) ?? 0;
     if (lane.mined > from)
       yield* await lane.driver.observe(lane.setting.history, (view) => nameStrangers(view, lane, from));

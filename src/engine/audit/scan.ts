@@ -100,7 +100,9 @@ export class Scan {
   #isPast(bytes: Uint8Array): boolean {
     const [until, next] = [this.#until, this.state.head.seq + 1];
     if (!until) return false;
-    return 'seq' in until ? next > until.seq : Date.parse(decodeLine(bytes, next).time) > until.timeMs;
+    return 'seq' in until
+      ? next > until.seq
+      : Date.parse(decodeLine(bytes, next, this.state.publicKey).time) > until.timeMs;
   }
 
   #take(bytes: Uint8Array): Step {

@@ -1,11 +1,16 @@
 import { WaybillError } from '../../core/errors.js';
+import type { Block } from '../../core/intent.js';
+import { ceilingOfSteps } from '../../core/steps.js';
 import { damaged } from '../../journal/line.js';
 import { evaluate } from '../../policy/evaluate.js';
-import { OPEN_POLICY } from '../../policy/policy.js';
-import { limitTime, Spending } from '../../policy/spending.js';
-import { countSettled, countSigned } from '../replay/counting.js';
+import { FEES, payerOf } from '../../policy/fees.js';
+import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
+import { limitTime, type Spending } from '../../policy/spending.js';
+import { format1Router } from '../../policy/stored-rules.js';
+import type { Request } from '../replay/archive.js';
 import { KeyReuse } from './key-reuse.js';
-import { judgedBy, Scan, type Source } from './scan.js';
+import { Recount } from './recount.js';
+import { judgedBy, Scan, type Source, type Step } from './scan.js';
 
 export interface Expectations {
   publicKey?: string;
@@ -21,11 +26,36 @@ function mismatch(line: number, reason: string): WaybillError {
   });
 }
 
+/** The recorded verdict is only the writer's word, and the writer holds no operator's key, so it is judged again. */
+function isAllowed(step: Step, request: Request, policy: Policy, spending: Spending): boolean {
+  const { event, time, v } = step.fact;
+  const { chain } = request.intent;
+  const spentAt = (block: Block) => spending.on(chain, limitTime(Date.parse(time), block));
+  if (event.type === 'CeilingApproved') {
+    if (event.approval.by === 'operator' || request.raised?.raise.purpose === 'cancel') return true;
+    const { feesPerDay } = policy.chains[chain] ?? {};
+    const counted = spentAt(request.revalidation?.block ?? request.intent.block)(
+      payerOf(request.intent),
+      FEES,
+    );
+    return feesPerDay === undefined || counted <= BigInt(feesPerDay);
+  }
+  const judged = judgedBy(step);
+  if (event.type !== 'Signed' || !judged) return true;
+  const { decision } = evaluate(policy, judged.intent, {
+    spent: spentAt(event.block),
+    router: v === 1 ? format1Router(chain) : event.router,
+    feeCounted: ceilingOfSteps(judged.intent, request.intent.step?.index ?? 0),
+  });
+  return decision === 'allow' || (decision === 'ask' && request.approval?.by === 'operator');
+}
+
 export async function verifyJournal(source: Source, expected: Expectations) {
   const scan = new Scan(source);
   let policy = OPEN_POLICY;
   let guarded = false;
-  const [spending, keys] = [new Spending(), new KeyReuse()];
+  const [recount, keys] = [new Recount(), new KeyReuse()];
+  const swapRouters = new Set<string>();
   let headLine: number | undefined;
   const counts = { requests: 0, transactions: 0, operatorApprovals: 0 };
   for await (const step of scan.steps()) {
@@ -47,21 +77,18 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     if (event.type === 'Signed' || event.type === 'Resigned') counts.transactions++;
     const isRepeat = event.type === 'Approved' && request?.intent.step;
     if ('approval' in event && event.approval.by === 'operator' && !isRepeat) counts.operatorApprovals++;
-    if (request?.settled && request.nonce !== undefined) countSettled(spending, request, guarded);
-    // The recorded verdict is only the writer's word, and the writer holds no operator's key.
-    const judged = event.type === 'Signed' && judgedBy(step);
-    if (judged && request) {
-      const { intent } = judged;
-      const at = limitTime(Date.parse(fact.time), event.block);
-      const { decision } = evaluate(policy, intent, spending.on(intent.chain, at));
-      countSigned(spending, request, at);
-      if (decision === 'deny' || (decision === 'ask' && request.approval?.by !== 'operator')) {
-        throw damaged({
-          line: seq,
-          reason: 'signs what the policy then in force denied, or without the approval that it demanded',
-        });
-      }
+    if (!request) continue;
+
+    recount.follow(request, guarded);
+    if (!isAllowed(step, request, policy, recount.spending)) {
+      throw damaged({
+        line: seq,
+        reason: 'signs what the policy then in force denied, or without the approval that it demanded',
+      });
     }
+    if (event.type !== 'Signed') continue;
+    recount.signed(request, limitTime(Date.parse(fact.time), event.block));
+    if (event.router) swapRouters.add(event.router);
   }
   await keys.assertLawful(source);
   const { head, publicKey, operators } = scan.state;
@@ -80,6 +107,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     hash: head.hash,
     ...counts,
     operators: Object.fromEntries(operators),
+    swapRouters: [...swapRouters],
     expectedHeadLine: headLine,
     unfinishedTailBytes: source.tornBytes,
   };

@@ -1,9 +1,11 @@
 import { owns, signerOn } from '../../core/account.js';
 import { toWaybillError, WaybillError } from '../../core/errors.js';
+import { sizeOf } from '../../core/ranges.js';
 import { counted } from '../../core/text.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
+import { hasPublicKey } from '../lanes/lanes.js';
 import { inspectLane } from '../lanes/sync.js';
 import { authorised } from '../replay/authority.js';
 
@@ -11,6 +13,20 @@ import { authorised } from '../replay/authority.js';
 export function freeze(engine: Engine, actor: Actor, reason: string | undefined): Promise<void> {
   return engine.ledger.commit(actor, (tx) => {
     if (!tx.state.frozen) tx.act({ type: 'Frozen', cause: 'asked', reason });
+  });
+}
+
+async function faultOf(engine: Engine, accountId: string, chain: string): Promise<string | undefined> {
+  const drift = await inspectLane(engine, accountId, chain);
+  const { drifted, journalCount, chainCount } = drift;
+  if (await engine.ledger.read((state) => hasPublicKey(state, drift))) return undefined;
+  if (drifted) return `has used ${counted(chainCount, 'nonce')}, and the journal explains ${journalCount}`;
+  return engine.ledger.read((state) => {
+    const { unseen = [], unseenAt = '' } = state.lane(drift) ?? {};
+    const isBlind = unseen.length > 0 && Date.parse(unseenAt) >= state.lostAt;
+    return isBlind
+      ? `has ${counted(sizeOf(unseen), 'transaction')} that the node cannot show, so a retried key could be paid again. Sync it through a node that keeps its history`
+      : undefined;
   });
 }
 
@@ -26,15 +42,13 @@ export async function assertReconciled(engine: Engine): Promise<void> {
     }),
   );
   for (const { accountId, chain } of pairs) {
-    const fault = await inspectLane(engine, accountId, chain).then(
-      ({ drifted, journalCount, chainCount }) =>
-        drifted && `has used ${counted(chainCount, 'nonce')}, and the journal explains ${journalCount}`,
+    const fault = await faultOf(engine, accountId, chain).catch(
       (error: unknown) => `could not be checked (${toWaybillError(error).code})`,
     );
     if (!fault) continue;
     throw new WaybillError('not_reconciled', {
       message: `On ${chain}, account ${accountId} ${fault}.`,
-      hint: 'Run `waybill audit reconcile`, then `waybill account sync` for each account that it names. --force skips this check.',
+      hint: `Run \`waybill account sync ${accountId} --chain ${chain}\`. \`waybill audit reconcile\` names every such account, and --force skips this check.`,
     });
   }
 }

@@ -3,6 +3,7 @@ import { WaybillError } from '../../core/errors.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import { loosenings } from '../../policy/compare.js';
+import { withFeeLimits } from '../../policy/fees.js';
 import { OPEN_POLICY, type Policy, type StatedPolicy } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
 import { authorised } from '../replay/authority.js';
@@ -15,15 +16,16 @@ function atStart({ policy }: State, { rules = policy, depths }: StatedPolicy): P
   const merged = Object.entries(depths).map(
     ([chain, stated]) => [chain, { ...policy.depths[chain], ...stated }] as const,
   );
-  return {
+  return withFeeLimits({
     restricted: rules.restricted,
     chains: rules.chains,
     depths: { ...policy.depths, ...Object.fromEntries(merged) },
-  };
+  });
 }
 
 /** The settings as the whole policy, so that what they leave out is lifted. */
-export const wholePolicy = ({ rules = OPEN_POLICY, depths }: StatedPolicy): Policy => ({ ...rules, depths });
+export const wholePolicy = ({ rules = OPEN_POLICY, depths }: StatedPolicy): Policy =>
+  withFeeLimits({ ...rules, depths });
 
 /** A start applies a first or tighter policy, and stops at a looser one. */
 export function policyAtStart(state: State, stated: StatedPolicy): Policy {

@@ -6,8 +6,9 @@ import type { Actor } from '../../journal/line.js';
 import type { Verdict } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
 import type { Tx } from '../ledger/draft.js';
+import { admitRequest } from '../requests/admission.js';
 import { type Asked, duplicateOf } from '../requests/idempotency.js';
-import { makeWayFor, type Simulated } from '../requests/open.js';
+import type { Simulated } from '../requests/open.js';
 
 export interface ActionDraft {
   operation: Operation;
@@ -44,12 +45,11 @@ export function openAction(engine: Engine, tx: Tx, actor: Actor, draft: ActionDr
       hint: 'Nothing was queued. The user becomes the operator with `waybill operator init`.',
     });
   }
-  makeWayFor(tx, asked);
-
-  const requestId = engine.parts.newId();
+  const { requestId, idempotencyKey } = admitRequest(engine, tx, asked);
   const intent: Intent = {
     ...asked,
     requestId,
+    idempotencyKey,
     lane: { signer: NO_ACCOUNT, epoch: 0 },
     call,
     fees: {},

@@ -45,7 +45,7 @@ export async function commission(
   input: SimulateInput,
   errand: Errand,
 ): Promise<Simulated> {
-  const simulated = await simulate(engine, actor, input);
+  const simulated = await simulate(engine, actor, { ...input, isErrand: true });
   const { id, digest } = simulated.request;
   const { request, isOurs } = await engine.ledger.commit(actor, (tx) => {
     const open = liveRequest(tx, id);

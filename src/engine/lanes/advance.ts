@@ -1,6 +1,6 @@
 import { atMost } from '../../core/clock.js';
 import { coalesce } from '../../core/coalesce.js';
-import { toWaybillError } from '../../core/errors.js';
+import { toWaybillError, type WaybillError } from '../../core/errors.js';
 import { attemptOf } from '../../machines/context.js';
 import { dueStep } from '../../machines/steps.js';
 import { depthsOf } from '../../policy/depths.js';
@@ -15,6 +15,7 @@ import { sign } from '../requests/sign.js';
 import { concludeSeries } from '../requests/steps.js';
 import { type Examination, examine, isOffered } from './examine.js';
 import { noteDrift, onLane } from './lanes.js';
+import { readOutside } from './look-back.js';
 import { nudge } from './nudge.js';
 import { flush } from './send.js';
 
@@ -58,7 +59,11 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
     const driver = engine.driver(ref.chain);
     const { codec } = driver;
     const seen = await driver.observe(history, (view) =>
-      examine(view, { signer: ref.signer, requests, depths, memory, codec, isJournalled }, elapsed),
+      examine(
+        view,
+        { signer: ref.signer, requests, depths, memory, codec, isJournalled, nowMs: engine.clock.now() },
+        elapsed,
+      ),
     );
     const { findings, missing, counts } = seen;
     const isNews =
@@ -84,16 +89,20 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
   try {
     const seen = await track(engine, ref);
     await flush(engine, ref);
-    await nudge(engine, ref, seen);
+    const faults = new Map<string, WaybillError>();
+    const forOne = (request: Request, work: Promise<unknown>) =>
+      work.catch((error: unknown) => faults.set(request.id, toWaybillError(error)));
+    await nudge(engine, ref, seen, forOne);
     await followErrands(engine, ref);
     await concludeSeries(engine, ref);
     const approved = await engine.ledger.read((state) =>
       state.frozen ? [] : state.openRequests(ref).filter(awaitsSigning),
     );
-    const signings = await Promise.allSettled(approved.map((request) => sign(engine, ENGINE, request)));
+    await Promise.all(approved.map((request) => forOne(request, sign(engine, ENGINE, request))));
     await flush(engine, ref);
-    for (const signing of signings) if (signing.status === 'rejected') throw signing.reason;
-    memory.obstacle = undefined;
+    Object.assign(memory, { faults, obstacle: undefined });
+    // Now, while any node still shows them. A failure here is met again by the next request.
+    await readOutside(engine, ref).catch(() => undefined);
   } catch (error) {
     memory.obstacle = toWaybillError(error);
   }

@@ -1,5 +1,5 @@
 import type { ChainView, Counts } from '../../core/chain-view.js';
-import { type Inclusion, isAcknowledged, isOurs } from '../../core/outcomes.js';
+import { type Inclusion, isAcknowledged, isInDoubt, isOurs } from '../../core/outcomes.js';
 import { attemptOf, endingOf } from '../../machines/context.js';
 import type { RequestEvent } from '../../machines/events.js';
 import type { Request } from '../replay/archive.js';
@@ -12,10 +12,13 @@ const SEARCHES_PER_PASS = 4;
 const PROBES_PER_PASS = 64;
 const PROBE_INTERVAL_MS = 2000;
 
+// A node's logs can come well after its receipts.
+const KEEP_LOOKING_MS = 30_000;
+
 interface Finding {
   request: Request;
   events: RequestEvent[];
-  /** The nodes did not all vouch for its block, so the next pass must look again. */
+  /** The nodes did not all vouch for its block, or show what it did, so the next pass must look again. */
   doubt?: 'unknown' | 'disputed';
 }
 
@@ -34,16 +37,39 @@ export const isOffered = (requests: Request[], nonce: number): boolean =>
   requests.some((request) => request.nonce === nonce && !request.abandoned);
 
 function progress(
-  { view, depths, finalHeight }: Pass,
+  { view, depths, finalHeight, nowMs }: Pass,
   request: Request,
   inclusion: Inclusion,
   isNew: boolean,
 ): RequestEvent[] {
   const { deep, final } = depthOf(inclusion.block, view.head, depths, finalHeight);
-  if (deep && final) return [{ type: 'Finalized', inclusion }];
+  const keepsLooking =
+    isInDoubt(inclusion) && (isNew || Math.abs(nowMs - Date.parse(request.updatedAt)) < KEEP_LOOKING_MS);
+  if (deep && final && !keepsLooking) return [{ type: 'Finalized', inclusion }];
   const confirms = deep && endingOf(request, inclusion) === 'confirmed';
   if (confirms && (isNew || request.state !== 'confirmed')) return [{ type: 'Confirmed', inclusion }];
   return isNew ? [{ type: 'Included', inclusion }] : [];
+}
+
+const findingOf = (request: Request, inclusion: Inclusion, events: RequestEvent[]): Finding => ({
+  request,
+  events,
+  doubt: isInDoubt(inclusion) ? 'unknown' : undefined,
+});
+
+/** A transaction whose block still stands is read again only while it is in doubt. */
+async function lookAgain(pass: Pass, request: Request, known: Inclusion): Promise<Finding> {
+  if (!isInDoubt(known)) return findingOf(request, known, progress(pass, request, known, false));
+  const read = await pass.view.inclusion(known.hash, request.intent);
+  const inclusion: Inclusion =
+    read?.block.hash === known.block.hash
+      ? { ...read, twin: known.twin, twinOf: known.twinOf }
+      : { ...known, outcome: 'unknown' };
+  return findingOf(
+    request,
+    inclusion,
+    progress(pass, request, inclusion, inclusion.outcome !== known.outcome || !isInDoubt(inclusion)),
+  );
 }
 
 async function follow(pass: Pass, request: Request): Promise<Finding> {
@@ -51,8 +77,7 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
   const events: RequestEvent[] = [];
   if (request.inclusion) {
     const standing = await pass.view.standing(request.inclusion.block, witness);
-    if (standing === 'canonical')
-      return { request, events: progress(pass, request, request.inclusion, false) };
+    if (standing === 'canonical') return lookAgain(pass, request, request.inclusion);
     // A node that has not reached the block may only be lagging. Another block in its place is a reorg.
     if (standing !== 'orphaned') return { request, events, doubt: standing };
     events.push({ type: 'Reorged' });
@@ -70,7 +95,7 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
       reply: { kind: 'known' },
     });
   }
-  return { request, events: [...events, ...progress(pass, request, inclusion, true)] };
+  return findingOf(request, inclusion, [...events, ...progress(pass, request, inclusion, true)]);
 }
 
 /** Two look-ups say whether anything is missing, however many requests wait. */
@@ -94,7 +119,9 @@ async function findMissing({ view, counts }: Pass, requests: Request[]): Promise
 /** Reads what the chain says of a lane's signed requests. It has no effects. */
 export async function examine(
   view: ChainView,
-  lane: Pick<Pass, 'signer' | 'depths' | 'isJournalled' | 'codec' | 'requests'> & { memory: LaneMemory },
+  lane: Pick<Pass, 'signer' | 'depths' | 'isJournalled' | 'codec' | 'requests' | 'nowMs'> & {
+    memory: LaneMemory;
+  },
   elapsed: number,
 ): Promise<Examination> {
   const { signer, requests, depths, memory } = lane;

@@ -13,6 +13,10 @@ export class LaneMemory {
   moved: { epoch: number; mined: number; height: number } | undefined;
   /** Why the last pass over the lane failed. */
   obstacle: WaybillError | undefined;
+  /** Why the last pass could not sign for a request, by its id. These may name amounts, so each is for its own. */
+  faults = new Map<string, WaybillError>();
+  /** Of the nonces that earlier processes signed for: how far they are known to be used, and how far by what. */
+  readonly inherited = { usedBelow: 0, checkedBelow: 0 };
   /** The head, finality and depths at which included transactions were last checked. */
   checkedAt: string | undefined;
   /** When the node was last asked whether it holds what we sent, by height and by the `elapsed` clock. */
@@ -23,7 +27,8 @@ export class LaneMemory {
   hasErrands = false;
   /** Hashes to send again although the journal has them as acknowledged. */
   readonly forgotten = new Set<string>();
-  /** The one pass and the one sending loop that may run at a time. */
+  /** The one pass, the one sending loop and the one look back that may run at a time. */
+  read: (() => Promise<void>) | undefined;
   advance: (() => Promise<void>) | undefined;
   flush: (() => Promise<void>) | undefined;
   /** The pass that began last. */

@@ -1,4 +1,4 @@
-import type { Account } from '../../core/account.js';
+import { type Account, owns } from '../../core/account.js';
 import { isDevelopment } from '../../core/chain-id.js';
 import type { Counts } from '../../core/chain-view.js';
 import type { Reading, Setting } from '../../core/driver.js';
@@ -83,13 +83,25 @@ export async function onLane<T>(
   }
 }
 
+/** Everybody has this key, so its transactions say nothing of this home's. */
+export const hasPublicKey = (state: State, ref: LaneRef): boolean =>
+  isDevelopment(ref.chain) &&
+  [...state.accounts.values()].some((account) => account.shared && account.binding && owns(account, ref));
+
+/** After a loss, a nonce that would pass for another wallet's may be a payment of ours, which an operator must see. */
+const takesUnasked = (state: State, ref: LaneRef) => !state.isRecovering || hasPublicKey(state, ref);
+
+/** Where a lane that has not been used begins. */
+export const firstNonce = (state: State, ref: LaneRef, { origin }: Account, mined: number): number =>
+  origin === 'imported' && takesUnasked(state, ref) ? mined : 0;
+
 /**
  * Our own transactions are journalled before they leave, and the counts were read before the lock was taken,
  * so a count above the lane's nonce is a stranger's doing. A lower one is only a lagging node.
  */
 export function noteDrift(tx: Tx, { chain, signer, nextNonce, drift }: Lane, { mined }: Counts): void {
   if (mined <= nextNonce) return;
-  if (isShared(tx.state, { chain, signer }))
+  if (takesUnasked(tx.state, { chain, signer }) && isShared(tx.state, { chain, signer }))
     tx.act({ type: 'NoncesAdopted', chain, signer, nextNonce: mined });
   else if (drift === undefined) tx.act({ type: 'DriftDetected', chain, signer, count: mined });
 }
@@ -101,7 +113,7 @@ export function openLane(
   reading: Pick<Reading, 'genesis' | 'counts'>,
 ): Lane {
   if (!tx.state.lane({ chain, signer })) {
-    const nextNonce = account.origin === 'created' ? 0 : reading.counts.mined;
+    const nextNonce = firstNonce(tx.state, { chain, signer }, account, reading.counts.mined);
     tx.act({ type: 'LaneOpened', chain, signer, genesis: reading.genesis, nextNonce });
   }
   const lane = tx.state.lane({ chain, signer });
@@ -124,7 +136,13 @@ export function historyChanged(chain: string): WaybillError {
 }
 
 /** The lane on which a decision may rest, given what was read of the chain in `epoch`. */
-export function enterLane(tx: Tx, ref: LaneRef, account: Account, epoch: number, reading: Reading): Lane {
+export function enterLane(
+  tx: Tx,
+  ref: LaneRef,
+  account: Account,
+  epoch: number,
+  reading: Pick<Reading, 'genesis' | 'counts'>,
+): Lane {
   const lane = openLane(tx, ref, account, reading);
   if (lane.epoch !== epoch || (lane.genesis && reading.genesis && lane.genesis !== reading.genesis))
     throw historyChanged(ref.chain);

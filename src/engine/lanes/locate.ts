@@ -13,6 +13,7 @@ export interface Pass {
   finalHeight: number | undefined;
   counts: Counts;
   searchesLeft: number;
+  nowMs: number;
   codec: Codec;
   requests: Request[];
   isJournalled(hash: string): Promise<boolean>;
@@ -51,7 +52,8 @@ export async function locate(pass: Pass, request: Request): Promise<Inclusion | 
     request.nonce ?? 0,
     request.revalidation?.block ?? request.intent.block,
   );
-  if (!user && isVoid) return { hash: '', block: view.head, outcome: 'void', failure: pass.counts.closed };
+  if (user === 'unused')
+    return isVoid ? { hash: '', block: view.head, outcome: 'void', failure: pass.counts.closed } : undefined;
   if (!user || attemptOf(request, user.hash)) return undefined;
   // To call this "replaced" would invite the caller to pay again. One transaction pays one request, though.
   const rivals = pass.requests.filter((other) => other !== request && other.nonce === request.nonce);

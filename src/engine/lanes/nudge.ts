@@ -4,9 +4,10 @@ import { isAcknowledged } from '../../core/outcomes.js';
 import { attemptOf } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
 import { ENGINE } from '../ledger/ledger.js';
+import { signingAccount } from '../lookup.js';
 import type { Request } from '../replay/archive.js';
 import type { LaneRef, State } from '../replay/state.js';
-import { isCancelling, price, type Replacement, readMarket, resign } from '../requests/replace.js';
+import { isCancelling, price, type Replacement, readMarket, resign, unlockFor } from '../requests/replace.js';
 import type { Examination } from './examine.js';
 import { settingOf } from './lanes.js';
 
@@ -32,7 +33,7 @@ function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen)
     .signedRequests(ref)
     .filter(
       ({ nonce = 0, inclusion, abandoned, intent }) =>
-        nonce >= seen.counts.mined && !inclusion && !abandoned && state.accounts.has(intent.accountId),
+        nonce >= seen.counts.mined && !inclusion && !abandoned && signingAccount(state, intent),
     );
   // Behind a gap, or a transaction that is stuck for another reason, a higher fee buys nothing.
   const [first] = waiting;
@@ -54,7 +55,12 @@ function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen)
 }
 
 /** Bumps what is slow within its approved ceiling, and cancels what was signed by hand and has expired. */
-export async function nudge(engine: Engine, ref: LaneRef, seen: Seen): Promise<void> {
+export async function nudge(
+  engine: Engine,
+  ref: LaneRef,
+  seen: Seen,
+  forOne: (request: Request, work: Promise<unknown>) => Promise<unknown>,
+): Promise<void> {
   const driver = engine.driver(ref.chain);
   const [due, { history }] = await engine.ledger.read(
     (state) => [dueReplacements(engine, state, ref, seen), settingOf(state, ref)] as const,
@@ -63,14 +69,17 @@ export async function nudge(engine: Engine, ref: LaneRef, seen: Seen): Promise<v
   const markets = await driver.observe(history, (view) =>
     Promise.all(due.map(([{ intent }]) => readMarket(view, intent))),
   );
-  for (const [{ intent }] of due) await engine.custody.unlock(intent.accountId, driver.info);
+  const replace = async (request: Request, wanted: Replacement) => {
+    await unlockFor(engine, request);
+    await engine.ledger.commit(ENGINE, (tx) => {
+      // Another process may have got there first, and two bumps for one delay would waste the ceiling.
+      if (tx.state.isUnchanged(request) && (request.held || !tx.state.frozen))
+        resign(engine, tx, request, wanted);
+    });
+  };
   await Promise.all(
     due.map(([request, wanted], index) =>
-      engine.ledger.commit(ENGINE, (tx) => {
-        // Another process may have got there first, and two bumps for one delay would waste the ceiling.
-        if (tx.state.isUnchanged(request) && (request.held || !tx.state.frozen))
-          resign(engine, tx, request, { ...wanted, market: markets[index] });
-      }),
+      forOne(request, replace(request, { ...wanted, market: markets[index] })),
     ),
   );
 }

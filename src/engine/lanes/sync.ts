@@ -1,5 +1,7 @@
 import { isDevelopment } from '../../core/chain-id.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
+import { joined, type Range } from '../../core/ranges.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
@@ -8,7 +10,8 @@ import { authorised } from '../replay/authority.js';
 import type { Lane, LaneRef } from '../replay/state.js';
 import { refuseAsRetired } from '../requests/refusals.js';
 import { mayYetBeSigned } from '../requests/steps.js';
-import { onLane, openLane, resetLane, settingOf } from './lanes.js';
+import { firstNonce, onLane, openLane, resetLane, settingOf } from './lanes.js';
+import { type Found, lookBack, recordFound } from './look-back.js';
 
 export interface Drift extends LaneRef {
   accountId: string;
@@ -21,6 +24,8 @@ export interface Drift extends LaneRef {
   drifted: boolean;
   /** The chain is waiting for a nonce that was adopted from a stranger and that nobody is offering. */
   gap: boolean;
+  /** The nonces whose transactions the journal does not have, adopted or not. */
+  unknown: Range[];
 }
 
 const VACATED_AT_ONCE = 256;
@@ -53,7 +58,7 @@ export async function inspectLane(engine: Engine, accountId: string, chain: stri
       .observe(history, async (view) => [view.genesis, await view.counts(ref.signer)] as const);
     return engine.ledger.read((state) => {
       const [account, lane] = [accountOf(state, accountId), state.lane(ref)];
-      const journalCount = lane?.nextNonce ?? (account.origin === 'created' ? 0 : mined);
+      const journalCount = lane?.nextNonce ?? firstNonce(state, ref, account, mined);
       const gap = lane !== undefined && withoutGap(lane, mined) !== undefined;
       const drifted = mined > journalCount || lane?.drift !== undefined;
       return {
@@ -65,16 +70,35 @@ export async function inspectLane(engine: Engine, accountId: string, chain: stri
         chainCount: mined,
         drifted,
         gap,
+        unknown: joined([...(lane?.unread ?? []), ...(lane?.unseen ?? []), [lane?.nextNonce ?? 0, mined]]),
       };
     });
   });
 }
 
-/** Adopts the nonces that were shown, and returns the open requests whose keys that retired. */
+/** Reads as far back as the limits allow. It writes nothing. */
+export async function readUnknown(engine: Engine, drift: Drift): Promise<Found[]> {
+  const { history } = await engine.ledger.read((state) => settingOf(state, drift));
+  const bounds = { most: LIMITS.lookBack, blocks: LIMITS.lookBackBlocks };
+  const found: Found[] = [];
+  for await (const some of lookBack(engine.driver(drift.chain), history, {
+    signer: drift.signer,
+    nonces: drift.unknown,
+    ...bounds,
+  }))
+    found.push(some);
+  return found;
+}
+
+/**
+ * Journals what was found, and adopts the nonces that had drifted. If the node could not show them all, any unsigned
+ * request may have been paid, so their keys are retired. Returns the open ones that this ended.
+ */
 export function adoptDrift(
   engine: Engine,
   actor: Actor,
   drift: Drift,
+  found: Found[],
   operator?: Operator,
 ): Promise<string[]> {
   const { chain, signer, genesis, chainCount } = drift;
@@ -82,12 +106,21 @@ export function adoptDrift(
     const counts = { mined: chainCount, pending: chainCount };
     const lane = openLane(tx, drift, accountOf(tx.state, drift.accountId), { genesis, counts });
     if (lane.epoch !== drift.epoch) return [];
-    const nextNonce = Math.max(lane.nextNonce, chainCount);
-    const synced = authorised(tx.state, { type: 'LaneSynced', chain, signer, nextNonce }, operator);
-    // These end first, so that a crash cannot leave one of them free to be signed on an open lane.
-    const unsigned = tx.state.openRequests(drift).filter(mayYetBeSigned);
-    for (const request of unsigned) refuseAsRetired(tx, request);
-    tx.act(synced);
+    const isBlind =
+      drift.drifted && found.some(({ unseen }) => unseen.some(([, to]) => to > drift.journalCount));
+    const unsigned = isBlind ? tx.state.openRequests(drift).filter(mayYetBeSigned) : [];
+    if (drift.drifted) {
+      const nextNonce = Math.max(lane.nextNonce, chainCount);
+      const synced = authorised(
+        tx.state,
+        { type: 'LaneSynced', chain, signer, nextNonce, retiresKeys: isBlind || undefined },
+        operator,
+      );
+      // These end first, so that a crash cannot leave one of them free to be signed on an open lane.
+      for (const request of unsigned) refuseAsRetired(tx, request);
+      tx.act(synced);
+    }
+    for (const some of found) recordFound(tx, drift, some);
     return unsigned.map(({ id }) => id);
   });
 }

@@ -3,15 +3,19 @@ import { WaybillError } from '../../core/errors.js';
 import type { Custody } from '../../custody/custody.js';
 import { operatorKeys } from '../../custody/operator-keys.js';
 import type { Vault } from '../../custody/vault.js';
+import type { HeadMark } from '../../journal/head-mark.js';
 import type { State } from '../replay/state.js';
 import type { Tx } from './draft.js';
+import type { Replica } from './replica.js';
 
-/** Ties the journal to its vault. Both methods run under the lock. */
+/** Ties the journal to its vault. Its methods run under the lock. */
 export interface Binding {
   /** Gives the journal's key, and makes the vault if the home is new. */
   open(state: State): Promise<Signer>;
   /** Mends what a crash between the two stores has left. It runs before this process's first decision. */
-  mend(tx: Tx): Promise<void>;
+  mend(tx: Tx, replica: Replica): Promise<void>;
+  /** Takes in what other processes have done to the vault, once their lines have been read. */
+  caughtUp(state: State): Promise<void>;
   appended(state: State): Promise<void>;
 }
 
@@ -47,8 +51,23 @@ export function restoreOperators(tx: Tx, vault: Vault): void {
   tx.act({ type: 'OperatorsFounded', operators, recoveryKey });
 }
 
-export function bindVault(vault: Vault, custody: Custody, report: (message: string) => void): Binding {
+/** Whether the journal lacks a line that was seen in it since it last lost any. */
+async function lacksSeenLine(replica: Replica, mark: HeadMark | undefined): Promise<boolean> {
+  const { publicKey, lostAt } = replica.state;
+  const marked = mark?.read();
+  for (const seen of [marked?.publicKey === publicKey ? marked : undefined, replica.indexer?.stray])
+    if (seen && seen.time > lostAt && !(await replica.has(seen))) return true;
+  return false;
+}
+
+export function bindVault(
+  vault: Vault,
+  custody: Custody,
+  report: (message: string) => void,
+  mark?: HeadMark,
+): Binding {
   let noted: string | undefined;
+  let loadedFor: string | undefined;
   return {
     async open(state) {
       if (!(await vault.load())) {
@@ -66,15 +85,24 @@ export function bindVault(vault: Vault, custody: Custody, report: (message: stri
       return signer;
     },
 
-    async mend(tx) {
+    async caughtUp({ authority, deletedAccounts }) {
+      const edition = `${authority.hash} ${deletedAccounts.size}`;
+      if (loadedFor === edition) return;
+      custody.wipe((accountId) => deletedAccounts.has(accountId));
+      await vault.load();
+      loadedFor = edition;
+    },
+
+    async mend(tx, replica) {
       const { state } = tx;
       await vault.load();
+      const isOlderCopy = state.head.seq > 0 && (await lacksSeenLine(replica, mark));
       if (state.head.seq === 0) tx.act({ type: 'JournalOpened', publicKey: vault.journalSigner().publicKey });
-      if (isRolledBack(state, vault)) {
+      if (isOlderCopy || isRolledBack(state, vault)) {
         restoreOperators(tx, vault);
         tx.act({ type: 'Frozen', cause: 'rolled_back' });
         report(
-          'The journal ends before the last change of authority that the vault knows of, so the home is frozen.',
+          'The journal lacks lines that it once had, as an older copy would, so the home is frozen. Run `waybill audit reconcile`.',
         );
       }
       for (const accountId of custody.accountIds()) {
@@ -89,9 +117,11 @@ export function bindVault(vault: Vault, custody: Custody, report: (message: stri
       }
       await vault.noteJournalFile();
       tx.afterwards(() => this.appended(state));
+      if (isOlderCopy) tx.afterwards(async () => replica.indexer?.forgetStray());
     },
 
-    async appended({ authority, recoveryKey }) {
+    async appended({ authority, recoveryKey, publicKey = '', head, time }) {
+      mark?.write({ publicKey, ...head, time });
       if (noted === authority.hash) return;
       await vault.load();
       const keys = operatorKeys(vault);

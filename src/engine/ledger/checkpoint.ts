@@ -13,7 +13,7 @@ import { Spending } from '../../policy/spending.js';
 import type { State } from '../replay/state.js';
 
 /** Raise the number with any change to what replay derives or refuses. Each release has its own anyway. */
-export const INDEX_EDITION = `1-${VERSION}`;
+export const INDEX_EDITION = `2-${VERSION}`;
 
 const LABEL = `index:${INDEX_EDITION}`;
 
@@ -24,6 +24,7 @@ export interface Mark extends Head {
 
 /** The state at one line: all of it that is in memory, and the runs that hold the rest. */
 export interface Checkpoint extends Mark {
+  time: number;
   /** An earlier position, from which that line is soon reached. */
   approach: Position;
   runs: RunRef[];

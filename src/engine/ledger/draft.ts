@@ -13,6 +13,7 @@ export interface Tx {
   /** Includes every line before this one, those of the same append too. */
   readonly state: State;
   readonly now: number;
+  readonly actor: Actor;
   record(requestId: string, event: Transition): Request;
   act(event: Act): void;
   /** Runs once the lines are durable, still under the lock. */
@@ -47,6 +48,7 @@ export class Draft {
     return {
       state,
       now,
+      actor,
       afterwards,
       act: (event) => write(event),
       record(requestId, event) {

@@ -30,6 +30,8 @@ export class Indexer {
   readonly #cache = new BlockCache(CACHED_BLOCKS);
   /** The names of spoiled runs, and the hashes of lines that the journal turned out not to have. */
   readonly #refused = new Set<string>();
+  /** A checkpoint that was found at the start, of a line that the journal does not have. */
+  stray: Checkpoint | undefined;
   #rebuilds = 0;
   #fault: string | undefined;
 
@@ -47,10 +49,21 @@ export class Indexer {
     let isSound = false;
     try {
       isSound = found !== undefined && (await this.#isOfJournal(found.checkpoint, await endOf()));
+      if (!isSound) this.stray ??= found?.checkpoint;
       return isSound ? found : undefined;
     } finally {
       if (!isSound) for (const run of found?.runs ?? []) run.close();
     }
+  }
+
+  /** Once the journal has recorded its loss, the evidence must not freeze the home a second time. */
+  forgetStray(): void {
+    try {
+      if (this.stray && !this.#read()) this.files.remove(CHECKPOINT);
+    } catch (error) {
+      this.#complain(error);
+    }
+    this.stray = undefined;
   }
 
   /** Says why a start is slow. */

@@ -123,6 +123,7 @@ export class Ledger {
       await this.#reader.catchUp(locked);
       this.#signer ??= await this.#binding.open(replica.state);
       if (!this.#mended) await this.#mend(locked, this.#signer);
+      await this.#binding.caughtUp(replica.state);
       return this.#decide(locked, this.#signer, group);
     });
   }
@@ -139,7 +140,7 @@ export class Ledger {
     let failure: { error: unknown } | undefined;
     const job: Job = {
       actor: ENGINE,
-      run: (tx) => this.#binding.mend(tx),
+      run: (tx) => this.#binding.mend(tx, this.#reader.replica),
       resolve() {},
       reject(error) {
         failure = { error };

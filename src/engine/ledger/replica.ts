@@ -1,6 +1,7 @@
 import type { JournalStore, Position } from '../../core/store.js';
+
 import { Table } from '../../journal/index/table.js';
-import { NO_HASH } from '../../journal/line.js';
+import { type Head, hashLine, NO_HASH } from '../../journal/line.js';
 import { archiveIn, descending } from '../replay/archive.js';
 import { Replayer } from '../replay/replayer.js';
 import type { State } from '../replay/state.js';
@@ -40,7 +41,7 @@ export class Replica {
 
   constructor(
     private readonly store: JournalStore,
-    private readonly indexer?: Indexer,
+    readonly indexer?: Indexer,
     private readonly everyLines = SAVED_EVERY_LINES,
   ) {
     this.table.line = () => this.state.head.seq + 1;
@@ -106,6 +107,16 @@ export class Replica {
     return START;
   }
 
+  async has({ seq, hash }: Head): Promise<boolean> {
+    const { head } = this.state;
+    if (seq >= head.seq) return hash === head.hash;
+    const from = this.markBefore(seq - 1, Infinity);
+    let at = from.seq;
+    for await (const lines of this.store.read(from.position, this.position))
+      for (const { bytes } of lines) if (++at === seq) return hashLine(bytes) === hash;
+    return false;
+  }
+
   /** Saves in the background. Call it only while the state is that of durable lines, all vouched for. */
   saveIfDue(): void {
     if (!this.#saving && !this.table.spoiled && this.#isDue(1)) void this.#save();
@@ -134,7 +145,13 @@ export class Replica {
     this.#triedAt = state.head.seq;
     // A run cannot be empty, and this row is in each.
     this.table.set(`mark ${descending(state.head.seq)}`, { ...state.head, position, time: state.time });
-    const now = { ...state.head, position, approach: this.#approach, state: packState(state) };
+    const now = {
+      ...state.head,
+      position,
+      time: state.time,
+      approach: this.#approach,
+      state: packState(state),
+    };
     const saving = this.indexer?.save(this.table, now, (factor * this.everyLines) / 2).finally(() => {
       this.#saving = undefined;
     });

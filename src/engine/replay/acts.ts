@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { AccountRecord } from '../../core/account.js';
 import { GateRecord } from '../../core/gate.js';
 import { Count, Hex32, Operation, OperatorSignature } from '../../core/intent.js';
+import { OutsideTransaction } from '../../core/outcomes.js';
 import { ConnectToken } from '../../core/token.js';
 import { event, REQUEST_EVENTS, Simulated } from '../../machines/events.js';
 import { Policy, Verdict } from '../../policy/policy.js';
@@ -35,7 +36,15 @@ const ACTS = [
   event('DriftDetected', { ...lane, count: Count }),
   /** For an account that is marked as shared. */
   event('NoncesAdopted', { ...lane, nextNonce: Count }),
-  event('LaneSynced', { ...lane, nextNonce: Count, ...signed }),
+  /** In format 1 each one retires keys, since none read what it adopted. */
+  event('LaneSynced', { ...lane, nextNonce: Count, retiresKeys: z.literal(true).optional(), ...signed }),
+  /** What outside transactions did, and the nonces for which no node could say. `counted` puts them under the daily limits. */
+  event('NoncesRead', {
+    ...lane,
+    transactions: z.array(OutsideTransaction),
+    unseen: z.array(z.tuple([Count, Count])),
+    counted: z.literal(true).optional(),
+  }),
   /** Nonces adopted from a stranger that the chain no longer shows as used. Later requests take them. */
   event('NoncesVacated', { ...lane, nextNonce: Count, nonces: z.array(Count), ...signed }),
   /** The caller of a request with no idempotency key has been told how it ended. */

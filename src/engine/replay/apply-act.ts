@@ -1,9 +1,11 @@
 import { owns } from '../../core/account.js';
+import { joined, type Range, rangeOf } from '../../core/ranges.js';
 import type { Entry } from '../../journal/line.js';
 import type { Act } from './acts.js';
 import { applyTokenAct, revokeAll } from './apply-token.js';
 import { allow } from './illegal.js';
-import { unreportedLink } from './links.js';
+import { trimKey, unreportedLink } from './links.js';
+import { applyRead, explain } from './outside.js';
 import { gateKey, type Lane, type LaneRef, laneKey, type State } from './state.js';
 
 function laneOf(state: State, ref: LaneRef): Lane {
@@ -24,6 +26,8 @@ function beginLane(
     nextNonce,
     epoch,
     syncedAt: 0,
+    unread: joined([[0, nextNonce]]),
+    unseen: [],
     signed: new Map(),
     abandoned: new Set(),
     vacated: new Set(),
@@ -38,7 +42,7 @@ export function isShared(state: State, ref: LaneRef): boolean {
   return [...state.accounts.values()].some((account) => account.shared && owns(account, ref));
 }
 
-export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>): void {
+export function applyAct(state: State, { v, event, seq, time, actor }: Entry<Act>): void {
   switch (event.type) {
     case 'JournalOpened':
       state.publicKey = event.publicKey;
@@ -79,11 +83,15 @@ export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>):
         event.type === 'LaneSynced' || isShared(state, event),
         'adopts nonces for an account that is not shared',
       );
+      lane.unread = joined([...lane.unread, [lane.nextNonce, event.nextNonce]]);
       lane.nextNonce = event.nextNonce;
       lane.drift = undefined;
-      if (event.type === 'LaneSynced') lane.syncedAt = seq;
+      if (event.type === 'LaneSynced' && (v === 1 || event.retiresKeys)) lane.syncedAt = seq;
       return;
     }
+    case 'NoncesRead':
+      applyRead(state, laneOf(state, event), event, time);
+      return;
     case 'NoncesVacated': {
       const lane = laneOf(state, event);
       const ours = [...lane.signed.values()].map(({ nonce }) => nonce);
@@ -94,6 +102,8 @@ export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>):
       );
       lane.nextNonce = event.nextNonce;
       lane.vacated = new Set(event.nonces);
+      for (const range of [...event.nonces.map(rangeOf), [event.nextNonce, Infinity] as Range])
+        explain(lane, range);
       return;
     }
     case 'OutcomeReported':
@@ -107,6 +117,7 @@ export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>):
       if (!state.frozen || event.cause !== 'asked')
         state.frozen = { cause: event.cause, reason: event.reason, time };
       if (event.cause !== 'asked') {
+        state.lostAt = Date.parse(time);
         revokeAll(state, time);
         state.grants.clear();
       }
@@ -144,7 +155,7 @@ export function applyAct(state: State, { event, seq, time, actor }: Entry<Act>):
       state.grants.delete(event.grant);
       return;
     case 'KeysRetired':
-      for (const key of event.idempotencyKeys) state.retiredKeys.add(key);
+      for (const key of event.idempotencyKeys) state.retiredKeys.add(trimKey(key));
       return;
     case 'AccountExported': {
       const account = state.accounts.get(event.accountId);

@@ -8,8 +8,17 @@ import type { Simulated } from '../../machines/events.js';
 import { begin, type Running, statusOf } from '../../machines/request.js';
 import { checkOwner } from './apply-token.js';
 import type { Request } from './archive.js';
-import { allow } from './illegal.js';
-import { actionLink, grantLink, keyLink, latestLink, resumedLink, unreportedLink } from './links.js';
+import { allow, Unrecognised } from './illegal.js';
+import {
+  actionLink,
+  grantLink,
+  keyLink,
+  latestLink,
+  resumedLink,
+  spellingsLink,
+  trimKey,
+  unreportedLink,
+} from './links.js';
 import { laneRefOf, type State } from './state.js';
 
 export type Line<Event> = Entry<Event> & { request: string };
@@ -20,7 +29,9 @@ export const isOfPastEpoch = (state: State, intent: Intent): boolean =>
 /** Whether a request's idempotency key may go to another: it can never pay, or paid on a chain that is gone. */
 export function hasGivenUpKey(state: State, request: Request): boolean {
   if (isOfPastEpoch(state, request.intent)) return true;
-  return request.settled && !isCommitted(request) && request.state !== 'rejected';
+  return (
+    request.settled && !isCommitted(request) && request.state !== 'rejected' && request.state !== 'unknown'
+  );
 }
 
 /** A plan has none, even if its wallet's key is also here. */
@@ -38,8 +49,16 @@ export function keep(state: State, running: Running, request: Request): void {
   }
 }
 
+function noteSpelling({ archive }: State, { idempotencyKey: key, owner }: Intent): void {
+  if (key === undefined || key === trimKey(key)) return;
+  const spellings = archive.resolve(spellingsLink(key, owner))?.split('\n') ?? [];
+  archive.link(spellingsLink(key, owner), [...new Set([...spellings, key])].join('\n'));
+}
+
 export function applyOpening(state: State, { request: id, event, seq, time, actor }: Line<Simulated>): void {
   const { intent } = event;
+  const running = begin(event);
+  if (!running) throw new Unrecognised('is for an unknown kind of write');
   allow(intent.requestId === id && !state.request(id), "reuses or misstates a request's id");
   const action = isAction(intent) ? ActionCall.safeParse(intent.call).data : undefined;
   allow(
@@ -59,8 +78,6 @@ export function applyOpening(state: State, { request: id, event, seq, time, acto
       intent.initcodeHash === gatedCodeOf(intent.operation),
     'hides its code from the deploy gate',
   );
-  const running = begin(event);
-  allow(running, 'is for an unknown kind of write');
 
   const status = statusOf(running);
   const trail = [[seq, status.state] as const];
@@ -76,4 +93,5 @@ export function applyOpening(state: State, { request: id, event, seq, time, acto
   if (request.settled || intent.step) return;
   state.archive.link(latestLink(intent.accountId, intent.operation.type), id);
   state.archive.link(link ?? unreportedLink(fingerprint(intent)), id);
+  noteSpelling(state, intent);
 }

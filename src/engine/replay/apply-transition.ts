@@ -1,6 +1,6 @@
 import { actionOf, isAction } from '../../core/action.js';
 import { fingerprint } from '../../core/intent.js';
-import { isCommitted } from '../../machines/context.js';
+import { isCommitted, suspectsOf } from '../../machines/context.js';
 import type { RequestEvent } from '../../machines/events.js';
 import { step } from '../../machines/request.js';
 import { limitTime } from '../../policy/spending.js';
@@ -13,9 +13,10 @@ import { checkBudget } from './apply-token.js';
 import type { Request } from './archive.js';
 import { isOperator, isSignedByOperator } from './authority.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
-import { budgetSettled, budgetSigned, countSettled, countSigned } from './counting.js';
+import { budgetSettled, budgetSigned, countRaised, countSettled, countSigned } from './counting.js';
 import { allow } from './illegal.js';
 import { hashLink, unreportedLink } from './links.js';
+import { noteOutside } from './outside.js';
 import type { Lane, State } from './state.js';
 
 const RECENT_KEPT = 64;
@@ -41,6 +42,12 @@ function check(state: State, lane: Lane | undefined, request: Request, event: Re
       'holds an approval that no operator signed for this request',
     );
   }
+  if (event.type === 'Matched') {
+    allow(
+      suspectsOf(request).includes(event.hash) && !state.archive.resolve(hashLink(event.hash)),
+      'counts as its payment a transaction that is not its own',
+    );
+  }
   if (event.type === 'HandedOver' && isAction(request.intent)) checkHandOver(state, request);
   if (event.type === 'Signed') {
     allow(lane, 'signs on no lane');
@@ -57,6 +64,10 @@ function check(state: State, lane: Lane | undefined, request: Request, event: Re
     allow(!gated || gateFailures(state, gated).length === 0, 'signs code that is not READY');
     allow(lane.drift === undefined, 'signs on a lane that has drifted');
     allow(
+      suspectsOf(parent ?? request).length === 0,
+      'signs a possible duplicate on which no person has decided',
+    );
+    allow(
       event.nonce === lane.nextNonce || vacantNonces(state, lane).includes(event.nonce),
       'skips or reuses a nonce',
     );
@@ -71,8 +82,7 @@ function account(state: State, lane: Lane, request: Request, event: RequestEvent
   if (nonce === undefined) return;
   if (event.type === 'Signed' || event.type === 'Resigned')
     state.archive.link(hashLink(event.attempt.hash), id);
-  if (event.type === 'Finalized' && event.inclusion.twinOf)
-    state.archive.link(hashLink(event.inclusion.hash), id);
+
   if (event.type === 'Signed' || event.type === 'CeilingApproved')
     lane.signed.set(id, commitmentOf(request, nonce));
   if (event.type === 'Abandoned') lane.abandoned.add(id);
@@ -119,5 +129,7 @@ export function applyTransition(state: State, line: Line<Transition>): void {
   if (parent) keep(state, parent.running, parent.request);
   if (request.settled && !isCommitted(request) && request.intent.idempotencyKey === undefined)
     state.archive.link(unreportedLink(fingerprint(request.intent)), undefined);
+  if (event.type === 'CeilingApproved') countRaised(state.spending, request, current.request.ceiling);
+  if (lane) noteOutside(state, lane, current.request, event);
   if (lane) account(state, lane, request, event, time);
 }

@@ -1,6 +1,7 @@
-import { transfersOf } from '../../core/intent.js';
+import { type Outflow, transfersOf } from '../../core/intent.js';
 import { Table } from '../../journal/index/table.js';
 import type { Actor } from '../../journal/line.js';
+import { signedAtOf } from '../../machines/context.js';
 import type { StateName } from '../../machines/lifecycle.js';
 import type { Status } from '../../machines/request.js';
 
@@ -20,19 +21,23 @@ export interface Request extends Status {
 }
 
 /** What a search goes by, at a tenth of a request's size. */
-export const briefOf = ({ id, seq, state, settled, askedBy, intent, revalidation }: Request) => ({
-  id,
-  seq,
-  state,
-  settled,
-  askedBy,
-  accountId: intent.accountId,
-  chain: intent.chain,
-  owner: intent.owner,
-  isStep: intent.step && true,
-  simulatedAt: intent.simulatedAt,
-  signedAt: revalidation?.at,
-});
+export function briefOf(request: Request) {
+  const { id, seq, state, settled, askedBy, intent } = request;
+  const { accountId, chain, owner, simulatedAt } = intent;
+  return {
+    id,
+    seq,
+    state,
+    settled,
+    askedBy,
+    accountId,
+    chain,
+    owner,
+    isStep: intent.step && true,
+    simulatedAt,
+    signedAt: signedAtOf(request),
+  };
+}
 export type Brief = ReturnType<typeof briefOf>;
 
 export interface Payee {
@@ -55,21 +60,35 @@ export interface Archive {
   linked(prefix: string): Iterable<string>;
   /** All requests that began before a line. An open one is as it began: `State.newestFirst` has it as it is. */
   newestFirst(beforeSeq: number): Iterable<Brief>;
-  /** Those paid on a chain whose addresses look like this one, itself included. */
-  payeesLike(chain: string, address: string): Iterable<Payee>;
+  /** Those paid on a chain whose addresses look like this one, itself included. With an `owner`, by that token alone. */
+  payeesLike(chain: string, address: string, owner?: string): Iterable<Payee>;
+  /** The id of the latest settled request that made, or may have made, this transfer. */
+  lastPaid(chain: string, transfer: Outflow, owner?: string): string | undefined;
 }
 
 /** Sorts later lines first. */
 export const descending = (seq: number): string => `${9e15 - Math.min(seq, 8e15)}`;
 
-/** The ends are what a glance takes in of an address, and so what a forger matches. */
-const alike = (chain: string, address: string) =>
-  `payee ${chain} ${`${address.slice(0, 6)}${address.slice(-4)}`.toLowerCase()} `;
+const scope = (chain: string, owner?: string) =>
+  owner === undefined ? chain : `${chain}/${JSON.stringify(owner)}`;
 
-function countPayees(table: Table, { intent, approval, updatedAt }: Request): void {
+/** The ends are what a glance takes in of an address, and so what a forger matches. */
+const alike = (chain: string, address: string, owner?: string) =>
+  `payee ${scope(chain, owner)} ${`${address.slice(0, 6)}${address.slice(-4)}`.toLowerCase()} `;
+
+const paidRow = (chain: string, { to, asset, amountBaseUnits }: Outflow, owner?: string) =>
+  `paid ${scope(chain, owner)} ${to} ${asset} ${amountBaseUnits}`;
+
+function countPayees(
+  table: Table,
+  { id, intent, approval, updatedAt, state }: Request,
+  owner?: string,
+): void {
   const paid = transfersOf(intent).filter(({ amountBaseUnits }) => amountBaseUnits !== '0');
+  for (const flow of paid) if (flow.kind === 'transfer') table.set(paidRow(intent.chain, flow, owner), id);
+  if (state !== 'confirmed') return;
   for (const to of new Set(paid.map(({ to }) => to))) {
-    const key = alike(intent.chain, to) + to.toLowerCase();
+    const key = alike(intent.chain, to, owner) + to.toLowerCase();
     const { address = to, payments = 0, approved = 0, lastAt = '' } = table.get<Payee>(key) ?? {};
     table.set(key, {
       address,
@@ -87,14 +106,17 @@ export function archiveIn(table: Table): Archive {
     settled(request) {
       list(request);
       table.set(`request ${request.id}`, request);
-      if (request.state === 'confirmed' && !request.intent.step) countPayees(table, request);
+      const { state, intent } = request;
+      if ((state !== 'confirmed' && state !== 'unknown') || intent.step) return;
+      for (const owner of new Set([undefined, intent.owner])) countPayees(table, request, owner);
     },
     get: (id) => table.get(`request ${id}`),
     link: (name, id) => table.set(`link ${name}`, id ?? null),
     resolve: (name) => table.get<string | null>(`link ${name}`) ?? undefined,
     linked: (prefix) => table.values(`link ${prefix}`),
     newestFirst: (beforeSeq) => table.values('brief ', descending(beforeSeq - 1)),
-    payeesLike: (chain, address) => table.values(alike(chain, address)),
+    payeesLike: (...payee) => table.values(alike(...payee)),
+    lastPaid: (...transfer) => table.get(paidRow(...transfer)),
   };
 }
 
@@ -110,4 +132,5 @@ export const NO_ARCHIVE: Archive = {
   linked: () => [],
   newestFirst: () => [],
   payeesLike: () => [],
+  lastPaid: () => undefined,
 };

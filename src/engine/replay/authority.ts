@@ -1,4 +1,3 @@
-import { isDevelopment } from '../../core/chain-id.js';
 import { digestOf } from '../../core/digest.js';
 import { verifySignature } from '../../core/ed25519.js';
 import { WaybillError } from '../../core/errors.js';
@@ -6,6 +5,7 @@ import { isReady } from '../../core/gate.js';
 import type { OperatorSignature } from '../../core/intent.js';
 import { type Operator, RECOVERY_NAME } from '../../custody/operator-keys.js';
 import { loosenings } from '../../policy/compare.js';
+import { resetsUnasked } from '../../policy/stored-rules.js';
 import type { Act, Transition } from './acts.js';
 import type { State } from './state.js';
 
@@ -22,7 +22,7 @@ function needsOperator(state: State, event: Event): boolean {
     case 'AccountDeleted':
       return event.forced;
     case 'LaneReset':
-      return !isDevelopment(event.chain);
+      return !resetsUnasked(event.chain);
     case 'AccountExported':
     case 'LaneSynced':
     case 'NoncesVacated':
@@ -35,6 +35,8 @@ function needsOperator(state: State, event: Event): boolean {
     case 'JournalRepaired':
     case 'JournalMoved':
     case 'Abandoned':
+    case 'Matched':
+    case 'Unmatched':
       return true;
     default:
       return false;

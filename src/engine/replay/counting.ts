@@ -1,6 +1,8 @@
 import { max, min } from '../../core/amounts.js';
 import { assetKey, feeOf, transfersOf } from '../../core/intent.js';
 import type { Movement } from '../../core/outcomes.js';
+import { isInDoubt, isOurs } from '../../core/outcomes.js';
+import { FEES, payerOf } from '../../policy/fees.js';
 import type { Spend, Spending } from '../../policy/spending.js';
 import type { Request } from './archive.js';
 
@@ -42,11 +44,35 @@ function excessOf(request: Request): Spend[] {
 const paidAtOf = ({ inclusion, revalidation, updatedAt }: Request) =>
   Math.max((inclusion?.block.timestamp ?? 0) * 1000, Date.parse(revalidation?.at ?? updatedAt));
 
+const feesOf = ({ intent }: Request, amount: bigint | string): Spend => ({
+  chain: intent.chain,
+  address: payerOf(intent),
+  asset: FEES,
+  amount: BigInt(amount),
+});
+
+const dearestOf = ({ attempts }: Request) =>
+  max(0n, ...attempts.map(({ worstCaseFee }) => BigInt(worstCaseFee)));
+
+/** Until a request settles its fee counts at the ceiling, up to which it may be raised unasked. */
 export function countSigned(spending: Spending, request: Request, atMs: number): void {
-  for (const spend of spendsOf(request)) {
+  for (const spend of [...spendsOf(request), feesOf(request, request.ceiling)]) {
     spending.prune(spend, atMs);
     spending.signed(spend);
   }
+}
+
+export function countRaised(spending: Spending, request: Request, from: string): void {
+  spending.signed(feesOf(request, BigInt(request.ceiling) - BigInt(from)));
+}
+
+/** In a `guarded` home it is the most that was signed, so that no node's word refills the limit. */
+function feeCounted(request: Request, guarded: boolean): bigint {
+  const { inclusion } = request;
+  if (!inclusion) return 0n;
+  const paid = inclusion.feePaid === undefined ? undefined : BigInt(inclusion.feePaid);
+  if (guarded) return max(dearestOf(request), paid);
+  return paid ?? (isOurs(inclusion) ? dearestOf(request) : 0n);
 }
 
 /**
@@ -54,15 +80,14 @@ export function countSigned(spending: Spending, request: Request, atMs: number):
  * ended: whoever can edit an RPC URL could stage a bad ending, and still send the bytes to the real chain.
  */
 export function countSettled(spending: Spending, request: Request, guarded: boolean): void {
-  const { state, intent, inclusion } = request;
+  const { state, inclusion } = request;
   const paidAt = paidAtOf(request);
-  // No simulation saw this token log a payment, so a receipt with no log does not show that it kept the money.
-  const isDoubtful = inclusion?.outcome === 'ineffective' && intent.completeness === 'partial';
   for (const spend of spendsOf(request)) {
-    if (state === 'confirmed' || isDoubtful || (guarded && inclusion)) spending.paid(spend, paidAt);
+    if (state === 'confirmed' || isInDoubt(inclusion) || (guarded && inclusion)) spending.paid(spend, paidAt);
     else spending.released(spend);
   }
-  for (const spend of excessOf(request)) {
+  spending.released(feesOf(request, request.ceiling));
+  for (const spend of [...excessOf(request), feesOf(request, feeCounted(request, guarded))]) {
     spending.signed(spend);
     spending.paid(spend, paidAt);
   }
@@ -91,8 +116,7 @@ export function budgetSettled(budgets: Spending, request: Request): void {
   const address = budgetHolder(request);
   if (address === undefined) return;
   const ceiling = feeSpend(request, address);
-  const dearest = max(0n, ...request.attempts.map(({ worstCaseFee }) => BigInt(worstCaseFee)));
-  const late = [{ ...ceiling, amount: min(ceiling.amount, dearest) }, ...excessOf(request)];
+  const late = [{ ...ceiling, amount: min(ceiling.amount, dearestOf(request)) }, ...excessOf(request)];
   budgets.released(ceiling);
   for (const spend of late) budgets.signed({ ...spend, address });
   for (const spend of [...spendsOf(request), ...late]) budgets.paid({ ...spend, address }, paidAtOf(request));

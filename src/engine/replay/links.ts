@@ -15,3 +15,13 @@ export const actionLink = (kind: string, seq?: number): string =>
   `action ${kind} ${seq === undefined ? '' : descending(seq)}`;
 
 export const hashLink = (hash: string): string => `hash ${hash}`;
+
+/** A key with spaces around it is the same key. */
+export const trimKey = (idempotencyKey: string): string => idempotencyKey.trim() || ' ';
+
+/** Format 1 stored keys as they were typed. This holds those spellings of a key, one to a line. */
+export const spellingsLink = (idempotencyKey: string, owner?: string): string =>
+  `spellings ${keyLink(trimKey(idempotencyKey), owner)}`;
+
+/** An outside transaction is `read`, or `dismissed` once a person has said that it was no request's payment. */
+export const outsideLink = (hash: string): string => `standing ${hash}`;

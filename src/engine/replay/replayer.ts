@@ -1,8 +1,8 @@
 import { HashChain } from '../../journal/chain.js';
-import { damaged } from '../../journal/line.js';
+import { damaged, notUnderstood } from '../../journal/line.js';
 import { apply, type Fact, toFact } from './apply.js';
 import type { Archive } from './archive.js';
-import { Illegal } from './illegal.js';
+import { Illegal, Unrecognised } from './illegal.js';
 import { State } from './state.js';
 
 /** Turns stored lines into state, through the same machines that wrote them. */
@@ -22,6 +22,10 @@ export class Replayer {
       apply(this.state, fact, this.chain.head.hash);
       return fact;
     } catch (error) {
+      if (error instanceof Unrecognised) {
+        this.chain.vouch();
+        throw notUnderstood(entry.seq);
+      }
       throw error instanceof Illegal ? damaged({ line: entry.seq, reason: error.message }) : error;
     }
   }

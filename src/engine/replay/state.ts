@@ -4,6 +4,7 @@ import { MAX_CLOCK_SKEW_MS } from '../../core/freshness.js';
 import type { GateRecord } from '../../core/gate.js';
 import type { Intent, Raise } from '../../core/intent.js';
 import { isPlan } from '../../core/plan.js';
+import type { Range } from '../../core/ranges.js';
 import type { IssuedToken } from '../../core/token.js';
 import { type Head, NO_HASH } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
@@ -31,8 +32,15 @@ export interface Lane extends LaneRef, History {
   nextNonce: number;
   /** The chain's count, when it showed nonces that the journal cannot explain. */
   drift?: number;
-  /** The line of the last `account sync`. Keys of unsigned requests from before it are retired. */
+  /** The last `account sync` that could not read all that it adopted. Keys of unsigned requests from before it are retired. */
   syncedAt: number;
+  /** Nonces that outside transactions used. Nothing is signed until those have been read. */
+  unread: Range[];
+  /** Those of them that no node could show, and the last time that this happened. */
+  unseen: Range[];
+  unseenAt?: string;
+  /** Some have been read, so a request must be compared with them. */
+  hasOutside?: true;
   /** The requests that are signed and not settled, by id. */
   signed: Map<string, Commitment>;
   abandoned: Set<string>;
@@ -56,6 +64,7 @@ export const gateKey = (code: Pick<GateRecord, 'chain' | 'initcodeHash'>): strin
 export class State {
   head: Head = { seq: 0, hash: NO_HASH };
   publicKey: string | undefined;
+  hasLeftFormat1 = false;
   /** Of the last line, in milliseconds. */
   time = 0;
   /** The last line whose time was well before that of the line above it. */
@@ -65,6 +74,8 @@ export class State {
   readonly deletedAccounts = new Set<string>();
   appliedPolicy: { policy: Policy; seq: number; time: string } | undefined;
   frozen: { cause: FreezeCause; reason?: string; time: string } | undefined;
+  /** When the journal was last found to have lost lines, in milliseconds. */
+  lostAt = 0;
   /** Public keys by name. */
   readonly operators = new Map<string, string>();
   recoveryKey: string | undefined;
@@ -92,6 +103,11 @@ export class State {
 
   get policy(): Policy {
     return this.appliedPolicy?.policy ?? OPEN_POLICY;
+  }
+
+  /** It has lost lines, and no operator has yet accepted what the chains show in their place. */
+  get isRecovering(): boolean {
+    return this.frozen !== undefined && this.frozen.cause !== 'asked';
   }
 
   request(id: string | undefined): Request | undefined {

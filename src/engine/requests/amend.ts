@@ -1,15 +1,25 @@
-import { parsePositiveAmount } from '../../core/amounts.js';
+import { min, parsePositiveAmount } from '../../core/amounts.js';
 import { feeOf } from '../../core/intent.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
 import { settingOf } from '../lanes/lanes.js';
-import { accountOf, requestOf } from '../lookup.js';
+import { requestOf } from '../lookup.js';
 import type { Request } from '../replay/archive.js';
+import { trimKey } from '../replay/links.js';
 import { laneRefOf } from '../replay/state.js';
 import { AT_ONCE, current, deliver, type Patience, status } from './follow.js';
-import { raiseCeiling } from './raise.js';
+import { judgeHigherFees, raiseCeiling } from './raise.js';
 import { assertNotFrozen, notPending } from './refusals.js';
-import { isCancelling, type Market, type Replacement, readMarket, resign } from './replace.js';
+import {
+  isCancelling,
+  type Market,
+  marketCeiling,
+  paysMarketToCancel,
+  type Replacement,
+  readMarket,
+  resign,
+  unlockFor,
+} from './replace.js';
 import { transactionOf } from './steps.js';
 
 export interface Amendment {
@@ -19,6 +29,9 @@ export interface Amendment {
   idempotencyKey?: string;
 }
 
+const isSameKey = (stored: string | undefined, key: string) =>
+  stored !== undefined && trimKey(stored) === trimKey(key);
+
 export function assertContestable(request: Request): void {
   if (request.settled || request.nonce === undefined) throw notPending(request);
   if (request.inclusion) throw notPending(request, 'its nonce is already used in a block');
@@ -26,13 +39,11 @@ export function assertContestable(request: Request): void {
 }
 
 /** Unlocks the key and asks the price. A node that does not answer must not keep a cancel from being signed. */
-export async function prepareReplacement(engine: Engine, { intent }: Request): Promise<Market | undefined> {
+export async function prepareReplacement(engine: Engine, request: Request): Promise<Market | undefined> {
+  const { intent } = request;
   const driver = engine.driver(intent.chain);
-  const { history } = await engine.ledger.read((state) => {
-    accountOf(state, intent.accountId);
-    return settingOf(state, laneRefOf(intent));
-  });
-  await engine.custody.unlock(intent.accountId, driver.info);
+  await unlockFor(engine, request);
+  const { history } = await engine.ledger.read((state) => settingOf(state, laneRefOf(intent)));
   return driver.observe(history, (view) => readMarket(view, intent)).catch(() => undefined);
 }
 
@@ -58,7 +69,8 @@ export async function replace(
     (idempotencyKey !== undefined &&
       request.attempts.some(
         (attempt) =>
-          attempt.idempotencyKey === idempotencyKey && (goal === 'bump' || attempt.purpose === 'cancel'),
+          isSameKey(attempt.idempotencyKey, idempotencyKey) &&
+          (goal === 'bump' || attempt.purpose === 'cancel'),
       )) ||
     (goal === 'cancel' &&
       isCancelling(request) &&
@@ -80,8 +92,14 @@ export async function replace(
       idempotencyKey,
     };
     if (wanted.purpose === 'bump') assertNotFrozen(tx.state);
-    if (maxFee !== undefined && maxFee > BigInt(latest.ceiling)) {
-      latest = raiseCeiling(engine, tx, latest, wanted, maxFee);
+    const mayCancel = wanted.purpose === 'cancel' && !paysMarketToCancel(engine, latest, market);
+    if (maxFee !== undefined && wanted.purpose === 'cancel' && judgeHigherFees(tx, latest, maxFee)) {
+      // A cancel is never blocked. Past the day's fees it gets the market's price and no more, or repeats could burn the rest.
+      if (mayCancel) wanted.maxFee = min(maxFee, marketCeiling(engine, tx.state, latest, wanted));
+      else if (goal === 'cancel') return latest;
+    }
+    if (wanted.maxFee !== undefined && wanted.maxFee > BigInt(latest.ceiling)) {
+      latest = raiseCeiling(engine, tx, latest, wanted, wanted.maxFee, mayCancel);
       if (latest.proposal) return latest;
     }
     return resign(engine, tx, latest, wanted);
@@ -104,7 +122,7 @@ export async function speedUp(
     runs.flatMap((run) => requestOf(state, run.requestId).attempts),
   );
   const isRepeat =
-    idempotencyKey !== undefined && attempts.some((each) => each.idempotencyKey === idempotencyKey);
+    idempotencyKey !== undefined && attempts.some((each) => isSameKey(each.idempotencyKey, idempotencyKey));
   const step = isRepeat ? undefined : await replace(engine, actor, 'bump', input, AT_ONCE);
   return step?.proposal ? step : status(engine, requestId, patience);
 }

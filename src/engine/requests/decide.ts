@@ -2,7 +2,7 @@ import { hasCode, WaybillError } from '../../core/errors.js';
 import { type Approval, raiseDigest } from '../../core/intent.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
-import { isSigned } from '../../machines/context.js';
+import { isSigned, suspectsOf } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
 import { requestOf } from '../lookup.js';
 import type { Request } from '../replay/archive.js';
@@ -23,6 +23,16 @@ import { decidableOf } from './steps.js';
 /** The digest that an operator would sign now: that of a higher ceiling if one is proposed. */
 export const digestToApprove = ({ proposal, digest }: Request): string =>
   proposal ? raiseDigest(proposal) : digest;
+
+/** The digest does not cover what was found after the simulation, and to approve a possible duplicate pays it again. */
+export function assertSuspectsShown(request: Request, shown: readonly string[]): void {
+  if (suspectsOf(request).every((hash) => shown.includes(hash))) return;
+  throw new WaybillError('possible_duplicate', {
+    message: request.verdict.reason ?? '',
+    hint: 'Nothing was approved. Look at the request again.',
+    requestId: request.id,
+  });
+}
 
 /** The digest of a ceiling that is already approved passes too, as a repeat, unless a newer proposal waits. */
 export function assertShown(request: Request, digest: string): void {
@@ -101,6 +111,7 @@ export async function approve(
     const request = liveRequest(tx, shown.id);
     assertDigest(request.digest, digest, request.id);
     if (request.state !== 'simulated') return request;
+    assertSuspectsShown(request, suspectsOf(shown));
     assertNotFrozen(tx.state);
     assertStillReady(engine, tx, request);
     assertApprovable(tx.state, request.id, tx.now);

@@ -5,6 +5,7 @@ import type { Engine } from '../engine.js';
 import type { Tx } from '../ledger/draft.js';
 import { requestOf } from '../lookup.js';
 import type { Request } from '../replay/archive.js';
+import { assertDecidable } from './duplicates.js';
 import { liveRequest } from './expiry.js';
 import { AT_ONCE, current, deliver, type Patience, status, waitFor } from './follow.js';
 import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from './refusals.js';
@@ -36,6 +37,7 @@ export async function execute(
     request = await engine.ledger.commit(actor, (tx) => askOperator(tx, requestId));
   else request = await sign(engine, actor, request, { approve: true });
   if (isSigned(request)) return deliver(engine, request, patience);
+  await engine.ledger.read((state) => assertDecidable(state, request));
   return request.state === 'approved' ? waitFor(engine, request, patience) : request;
 }
 
@@ -55,6 +57,7 @@ export function approveByHand(
     assertDigest(requestOf(tx.state, requestId).digest, digest, requestId);
     assertOneStep(requestOf(tx.state, requestId));
     const request = askOperator(tx, requestId);
+    assertDecidable(tx.state, request);
     if (request.state !== 'simulated' || awaitsOperator(request)) return request;
     return tx.record(request.id, { type: 'Approved', digest, approval: { by: 'caller' }, byHand: true });
   });

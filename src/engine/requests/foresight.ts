@@ -4,6 +4,7 @@ import { evaluate } from '../../policy/evaluate.js';
 import type { State } from '../replay/state.js';
 import { judgeRaise, raiseDenied } from './raise.js';
 import { denial } from './refusals.js';
+import { circumstancesOf } from './verdict.js';
 
 const LOOSEN =
   'Nothing was approved, and it still waits. To approve it, first loosen the rule in config.toml and run `waybill policy apply`.';
@@ -19,8 +20,8 @@ export function foreseenDenial(state: State, requestId: string, nowMs: number): 
   const { intent, proposal } = request;
   if (!proposal && request.state !== 'simulated') return undefined;
   const verdict = proposal
-    ? judgeRaise({ state }, request, proposal)
-    : evaluate(state.policy, intent, state.spending.on(intent.chain, nowMs), state.operators.size > 0);
+    ? judgeRaise({ state, now: nowMs }, request, proposal)
+    : evaluate(state.policy, intent, circumstancesOf(state, intent.chain, nowMs));
   if (verdict.decision !== 'deny') return undefined;
   return proposal
     ? raiseDenied(verdict, requestId).with({ hint: LOOSEN })

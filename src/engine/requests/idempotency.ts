@@ -3,9 +3,10 @@ import { fingerprint, type Intent } from '../../core/intent.js';
 import type { Actor } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
+import { holdersOf } from '../lookup.js';
 import { hasGivenUpKey, isOfPastEpoch } from '../replay/apply-opening.js';
 import type { Request } from '../replay/archive.js';
-import { keyLink, unreportedLink } from '../replay/links.js';
+import { trimKey, unreportedLink } from '../replay/links.js';
 import { laneRefOf, type State } from '../replay/state.js';
 import { isLapsed } from './expiry.js';
 import { keyRetired } from './refusals.js';
@@ -26,18 +27,28 @@ export type Asked = Pick<
 /** The request that was last made under this key or, with no key, with these fields. */
 export function precedent(state: State, asked: Asked): Request | undefined {
   const { idempotencyKey } = asked;
-  return state.request(
-    state.archive.resolve(
-      idempotencyKey === undefined
-        ? unreportedLink(fingerprint(asked))
-        : keyLink(idempotencyKey, asked.owner),
-    ),
-  );
+  return idempotencyKey === undefined
+    ? state.request(state.archive.resolve(unreportedLink(fingerprint(asked))))
+    : holdersOf(state, idempotencyKey, asked.owner)[0];
 }
 
 /** A person who takes back what they typed may correct it. An agent's other fields under one key are a mistake to report. */
 export const isWithdrawn = (request: Request): boolean =>
   request.askedBy.kind === 'cli' && request.state === 'cancelled' && !isCommitted(request);
+
+/** A memo only describes a payment, and a model that retries may well word it anew. */
+export function differingFields(earlier: Asked, asked: Asked): string[] {
+  const [a, b] = [earlier, asked].map(
+    ({ accountId, chain, maxFee, operation }): Record<string, string | undefined> => ({
+      ...operation,
+      accountId,
+      chain,
+      maxFee,
+    }),
+  );
+  const differing = Object.keys({ ...a, ...b }).filter((name) => a?.[name] !== b?.[name]);
+  return [...new Set(differing.map((name) => name.replace(/BaseUnits$/, '')))];
+}
 
 function conflictHint(earlier: Request, spent: boolean): string {
   if (spent)
@@ -49,7 +60,8 @@ function conflictHint(earlier: Request, spent: boolean): string {
 
 /** The request that answers this call, or undefined if a new one may be made. */
 export function duplicateOf(state: State, asked: Asked, nowMs: number): Request | undefined {
-  if (asked.idempotencyKey !== undefined && state.retiredKeys.has(asked.idempotencyKey)) throw keyRetired();
+  if (asked.idempotencyKey !== undefined && state.retiredKeys.has(trimKey(asked.idempotencyKey)))
+    throw keyRetired();
   const earlier = precedent(state, asked);
   if (!earlier || isOfPastEpoch(state, earlier.intent)) return undefined;
   const spent = hasGivenUpKey(state, earlier) || isLapsed(state, earlier, nowMs);
@@ -67,9 +79,11 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
     ({ accountId }) => state.accounts.get(accountId)?.binding?.role === 'session',
   );
   const { accountId } = spent && inSessions ? earlier.intent : asked;
-  if (fingerprint(earlier.intent) !== fingerprint({ ...asked, maxFee, accountId })) {
+  const fields = differingFields(earlier.intent, { ...asked, maxFee, accountId });
+  if (fields.length > 0) {
     throw new WaybillError('idempotency_conflict', {
-      message: `This key already belongs to request ${earlier.id}, which has other fields.`,
+      message: `This key already belongs to request ${earlier.id}, which differs in: ${fields.join(', ')}.`,
+      fields,
       hint: conflictHint(earlier, spent),
       requestId: earlier.id,
       state: earlier.state,

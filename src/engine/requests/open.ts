@@ -1,41 +1,30 @@
 import type { Simulation } from '../../core/driver.js';
-import { WaybillError } from '../../core/errors.js';
 import { type Intent, intentDigest } from '../../core/intent.js';
-import { LIMITS } from '../../core/limits.js';
 import { isSigned } from '../../machines/context.js';
 import { forOperator } from '../../policy/proposals.js';
 import type { Engine } from '../engine.js';
 import { enterLane, historyChanged, type LaneSetting } from '../lanes/lanes.js';
 import type { Tx } from '../ledger/draft.js';
 import { accountOf } from '../lookup.js';
-import { admit } from '../owners.js';
 import { isOfPastEpoch } from '../replay/apply-opening.js';
 import type { Request } from '../replay/archive.js';
 import { shortfall } from '../replay/commitments.js';
+import { admitRequest } from './admission.js';
+import { cautionsOn } from './cautions.js';
 import type { priceOf } from './ceiling.js';
-import { expireLapsed } from './expiry.js';
+import { possibleDuplicate, suspectsFor, unseenWarnings } from './duplicates.js';
 import { assertReady } from './gate.js';
 import { type Asked, duplicateOf, precedent } from './idempotency.js';
 import { denial } from './refusals.js';
 import { judge } from './verdict.js';
 
+// A person has to look at the chain and at their books before deciding on a possible duplicate.
+const TO_DECIDE_MS = 24 * 60 * 60_000;
+
 export interface Simulated {
   request: Request;
   /** An earlier request was returned in place of a new one. */
   deduplicated: boolean;
-}
-
-/** For a call that has no duplicate, so that an earlier request under its key can only have lapsed. */
-export function makeWayFor(tx: Tx, asked: Asked): void {
-  const lapsed = precedent(tx.state, asked);
-  if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
-  admit(tx, asked.owner, asked);
-  if (tx.state.open.size >= LIMITS.openRequests) expireLapsed(tx);
-  if (tx.state.open.size < LIMITS.openRequests) return;
-  throw new WaybillError('too_many_requests', {
-    message: `${LIMITS.openRequests} requests are already open.`,
-    hint: 'Execute or cancel some, or wait for them to settle or expire.',
-  });
 }
 
 /** A reset frees a key only for a call that began after it was signed for, since a new chain may replay the old. */
@@ -50,6 +39,7 @@ interface Findings {
   /** Its precedent, as it was when the call began. */
   earlier: Request | undefined;
   proposed: boolean | undefined;
+  isErrand: boolean | undefined;
   initcodeHash: string | undefined;
   signer: string;
   setting: LaneSetting;
@@ -59,11 +49,11 @@ interface Findings {
 
 /** Under the lock: what was read of the chain becomes a request, unless its twin has got there first. */
 export function openRequest(engine: Engine, tx: Tx, findings: Findings): Simulated {
-  const { asked, earlier, proposed, initcodeHash, signer, setting, simulation, price } = findings;
+  const { asked, earlier, proposed, isErrand, initcodeHash, signer, setting, simulation, price } = findings;
   const duplicate = duplicateOf(tx.state, asked, tx.now);
   if (duplicate) return { request: duplicate, deduplicated: true };
   assertNoTwinAcrossReset(tx, asked, earlier);
-  makeWayFor(tx, asked);
+  const admitted = admitRequest(engine, tx, asked);
   const account = accountOf(tx.state, asked.accountId);
   const lane = enterLane(tx, { chain: asked.chain, signer }, account, setting.epoch, simulation);
   if (initcodeHash)
@@ -77,20 +67,30 @@ export function openRequest(engine: Engine, tx: Tx, findings: Findings): Simulat
     inflows,
     completeness,
   };
-  const judged = judge(tx, effects, block);
+  // Its payment may be the very thing that has used up the limit or the balance, so this is asked first.
+  const suspects = isErrand
+    ? []
+    : suspectsFor(engine, tx.state, lane, { ...effects, call }, simulation.counts);
+  const judged = suspects.length > 0 ? possibleDuplicate(suspects) : judge(tx, effects, block);
   const verdict = proposed && asked.owner === undefined ? forOperator(judged) : judged;
-  const unfunded = verdict.decision !== 'deny' && shortfall(lane, effects, simulation);
+  const unfunded =
+    verdict.decision !== 'deny' && suspects.length === 0 && shortfall(lane, effects, simulation);
   if (unfunded) throw unfunded;
-  const lifeMs = engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'];
+  const lifeMs = Math.max(
+    engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'],
+    suspects.length > 0 ? TO_DECIDE_MS : 0,
+  );
+  const cautions = price.steps || isErrand ? [] : cautionsOn(tx.state, effects, asked.owner, tx.now);
   const intent: Intent = {
     ...effects,
-    requestId: engine.parts.newId(),
+    ...admitted,
     call,
     fees,
     steps: price.steps,
     initcodeHash,
     block,
-    warnings: [...simulation.warnings, ...price.warnings],
+    warnings: [...simulation.warnings, ...price.warnings, ...(isErrand ? [] : unseenWarnings(lane, tx.now))],
+    cautions: cautions.length > 0 ? cautions : undefined,
     summary: `${simulation.description} ${price.sentence}${initcodeHash ? ` Its code, ${initcodeHash}, passed the deploy gate.` : ''}`,
     simulatedAt: new Date(tx.now).toISOString(),
     expiresAt: new Date(tx.now + lifeMs).toISOString(),

@@ -2,6 +2,7 @@ import { gatedCodeOf } from '../../core/gate.js';
 import type { Actor } from '../../journal/line.js';
 import { forOperator } from '../../policy/proposals.js';
 import type { Engine } from '../engine.js';
+import { assertDecidable } from './duplicates.js';
 import { execute } from './execute.js';
 import { liveRequest } from './expiry.js';
 import type { Patience } from './follow.js';
@@ -22,6 +23,7 @@ export async function propose(
   const { chain, operation, initcodeHash: gated } = request.intent;
   const initcodeHash = gated ? undefined : gatedCodeOf(operation);
   if (initcodeHash) await engine.ledger.read((state) => assertReady(engine, state, { chain, initcodeHash }));
+  await engine.ledger.read((state) => assertDecidable(state, request));
   if (request.asked) return { request, deduplicated };
   if (request.intent.owner !== undefined)
     return { request: await execute(engine, actor, request.id, request.digest, patience), deduplicated };

@@ -1,8 +1,11 @@
 import type { WaybillError } from '../../core/errors.js';
 import { type Raise, raiseDigest } from '../../core/intent.js';
+import { routerOf } from '../../core/swap-routers.js';
 import { askForToken } from '../../policy/budget.js';
-import { evaluate, judgeFee } from '../../policy/evaluate.js';
+import { evaluate, judgeFee, strictest } from '../../policy/evaluate.js';
+import { FEES, judgeDailyFees, payerOf } from '../../policy/fees.js';
 import type { Verdict } from '../../policy/policy.js';
+import { limitTime } from '../../policy/spending.js';
 import type { Engine } from '../engine.js';
 import type { Tx } from '../ledger/draft.js';
 import type { Request } from '../replay/archive.js';
@@ -10,25 +13,56 @@ import { denial } from './refusals.js';
 import type { Replacement } from './replace.js';
 import { ceilingOfOtherSteps } from './steps.js';
 
-/** The amount already counts as spent, so the daily limit has no say. A cancel or a step answers to the fee limit alone. */
+/** Undefined if the day's fees have room for the higher ceiling. */
+export function judgeHigherFees(
+  { state, now }: Pick<Tx, 'state' | 'now'>,
+  { intent, ceiling, revalidation }: Request,
+  higher: bigint,
+): Verdict | undefined {
+  const at = limitTime(now, revalidation?.block ?? intent.block);
+  const counted = state.spending.on(intent.chain, at)(payerOf(intent), FEES);
+  const rules = state.policy.chains[intent.chain];
+  return judgeDailyFees(rules, higher - BigInt(ceiling), counted, state.operators.size > 0);
+}
+
+/**
+ * The amount already counts as spent, so its daily limit has no say. A step answers to the limits on fees alone,
+ * and a cancel only to `max_fee`, unless it is to be sped up past the market's price.
+ */
 export function judgeRaise(
-  { state }: Pick<Tx, 'state'>,
+  tx: Pick<Tx, 'state' | 'now'>,
   request: Request,
   { ceiling, purpose }: Raise,
+  isNeededToCancel = false,
 ): Verdict {
+  const { state } = tx;
   const { intent } = request;
   const onFee = judgeFee(state.policy, intent.chain, BigInt(ceiling) + ceilingOfOtherSteps(state, request));
-  const verdict =
-    purpose === 'cancel' || intent.step || onFee.decision === 'deny'
-      ? onFee
-      : evaluate(state.policy, intent, () => 0n);
+  const verdict = strictest(
+    [
+      onFee,
+      purpose === 'bump' && !intent.step
+        ? evaluate(state.policy, intent, {
+            spent: () => 0n,
+            router: routerOf(intent.chain),
+            feeCounted: BigInt(ceiling),
+          })
+        : undefined,
+      isNeededToCancel ? undefined : judgeHigherFees(tx, request, BigInt(ceiling)),
+    ],
+    onFee,
+  );
   return intent.owner !== undefined && verdict.decision === 'allow'
     ? askForToken("Only the operator lifts the fee ceiling of a connect token's request.")
     : verdict;
 }
 
 export const raiseDenied = (verdict: Verdict, requestId: string): WaybillError =>
-  denial(verdict, requestId, verdict.rule === 'max_fee' ? 'fee_above_policy' : 'policy_denied');
+  denial(
+    verdict,
+    requestId,
+    ['max_fee', 'fees_per_day'].includes(verdict.rule) ? 'fee_above_policy' : 'policy_denied',
+  );
 
 /** Over stdio the caller's `maxFee` is the new approval, unless the request is the operator's to approve. */
 export function raiseCeiling(
@@ -37,6 +71,7 @@ export function raiseCeiling(
   request: Request,
   { purpose, idempotencyKey }: Replacement,
   ceiling: bigint,
+  isNeededToCancel: boolean,
 ): Request {
   const { id } = request;
   const proposal = tx.state.standingProposal(request, tx.now);
@@ -50,7 +85,7 @@ export function raiseCeiling(
     idempotencyKey,
     expiresAt,
   };
-  const verdict = judgeRaise(tx, request, raise);
+  const verdict = judgeRaise(tx, request, raise, isNeededToCancel);
   const proposed = tx.record(id, { type: 'CeilingProposed', raise, verdict });
   if (verdict.decision === 'deny') throw raiseDenied(verdict, id);
   if (proposed.approver === 'operator') return proposed;

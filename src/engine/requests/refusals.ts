@@ -33,7 +33,7 @@ export function keyRetired(requestId?: string): WaybillError {
 
 export function refuseAsRetired(tx: Tx, { id }: Request): void {
   const { code, message } = keyRetired();
-  tx.record(id, { type: 'Refused', code, message });
+  tx.record(id, { type: 'Refused', code, message, mayHavePaid: true });
 }
 
 /** Why a request that ended unsigned cannot go on. */

@@ -3,8 +3,10 @@ import type { ChainView } from '../../core/chain-view.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Fees, Intent } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
+import { attemptOf } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
 import type { Tx } from '../ledger/draft.js';
+import { accountOf, signingAccount } from '../lookup.js';
 import type { Request } from '../replay/archive.js';
 import { laneRefOf, type State } from '../replay/state.js';
 import { assertNotFrozen } from './refusals.js';
@@ -68,6 +70,34 @@ export function price(
   return needs <= budget ? { fees } : { needs };
 }
 
+/** Whether a cancel is on its way that offers what the chain charges now. */
+export function paysMarketToCancel(engine: Engine, request: Request, market: Market | undefined): boolean {
+  const attempt = attemptOf(request, request.current);
+  if (attempt?.purpose !== 'cancel') return false;
+  const { call, chain, lane } = request.intent;
+  const { codec } = engine.driver(chain);
+  const asked = market ? codec.worstCaseFee(codec.cancellation(call, lane.signer), market.fees) : 0n;
+  return BigInt(attempt.worstCaseFee) >= asked;
+}
+
+/** The ceiling that lets a cancel outbid the earlier attempts and meet the market. */
+export function marketCeiling(engine: Engine, state: State, request: Request, wanted: Replacement): bigint {
+  const { call, chain, lane } = request.intent;
+  const { codec } = engine.driver(chain);
+  const priced = price(engine, state, { ...request, ceiling: `${wanted.maxFee}` }, wanted);
+  return 'needs' in priced
+    ? priced.needs
+    : codec.worstCaseFee(codec.cancellation(call, lane.signer), priced.fees);
+}
+
+const signerOf = (state: State, intent: Intent) =>
+  (signingAccount(state, intent) ?? accountOf(state, intent.accountId)).accountId;
+
+export async function unlockFor(engine: Engine, { intent }: Request): Promise<void> {
+  const accountId = await engine.ledger.read((state) => signerOf(state, intent));
+  await engine.custody.unlock(accountId, engine.driver(intent.chain).info);
+}
+
 /** Signs another attempt at the request's nonce. Its key must be unlocked. */
 export function resign(engine: Engine, tx: Tx, request: Request, wanted: Replacement): Request {
   const { id, intent, attempts } = request;
@@ -91,7 +121,12 @@ export function resign(engine: Engine, tx: Tx, request: Request, wanted: Replace
       minimumFee: show(priced.needs),
     });
   }
-  const signed = engine.custody.sign(request, { purpose: wanted.purpose, fees: priced.fees }, driver);
+  const signed = engine.custody.sign(
+    request,
+    { purpose: wanted.purpose, fees: priced.fees },
+    driver,
+    signerOf(tx.state, intent),
+  );
   const height = wanted.market?.height ?? attempts.at(-1)?.height ?? 0;
   return tx.record(id, {
     type: 'Resigned',

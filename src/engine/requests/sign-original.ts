@@ -11,12 +11,17 @@ import { overdraft, shortfall, vacantNonces } from '../replay/commitments.js';
 import type { Lane, State } from '../replay/state.js';
 import { refuse } from './refusals.js';
 import { draftStep } from './steps.js';
+import { routerReliedOn } from './verdict.js';
 
-function assertLaneFree({ held, nextNonce }: Lane, pending: number): void {
+/** A connect token is not told of another's requests. */
+const nameFor = ({ owner }: Intent, other: Request | undefined) =>
+  owner === undefined || other?.intent.owner === owner ? `Request ${other?.id}` : 'Another request';
+
+function assertLaneFree(state: State, { held, nextNonce }: Lane, intent: Intent, pending: number): void {
   if (!held && pending <= nextNonce) return;
   throw new WaybillError('lane_busy', {
     message: held
-      ? `Request ${held} was signed by hand, and holds this account's lane until it is broadcast or expires.`
+      ? `${nameFor(intent, state.request(held))} was signed by hand, and holds this account's lane until it is broadcast or expires.`
       : 'A transaction that Waybill did not sign is pending from this account.',
     hint: 'Nothing was signed. Repeat the same call once that transaction is out of the way.',
   });
@@ -26,16 +31,22 @@ const mayGrant = ({ outflows, completeness, step }: Intent) =>
   step !== undefined || completeness === 'partial' || outflows.some(({ kind }) => kind === 'allowance');
 
 /** A simulation does not see our own pending transactions, so it would miss what their allowances let it take. */
-function assertNoGrantPending(state: State, lane: Lane, { counts, runsCode }: Revalidation): void {
+function assertNoGrantPending(
+  state: State,
+  lane: Lane,
+  intent: Intent,
+  { counts, runsCode }: Revalidation,
+): void {
   if (!runsCode) return;
   const grant = state
     .signedRequests(lane)
     .find(
-      ({ id, nonce = 0, intent }) => nonce >= counts.mined && !lane.abandoned.has(id) && mayGrant(intent),
+      ({ id, nonce = 0, intent: other }) =>
+        nonce >= counts.mined && !lane.abandoned.has(id) && mayGrant(other),
     );
   if (!grant) return;
   throw new WaybillError('lane_busy', {
-    message: `Request ${grant.id} may grant an allowance and is not yet mined, so what this call would move is not known.`,
+    message: `${nameFor(intent, grant)} may grant an allowance and is not yet mined, so what this call would move is not known.`,
     hint: 'Nothing was signed. Repeat the same call once that request is confirmed.',
   });
 }
@@ -86,8 +97,8 @@ export function signOriginal(
   const { intent, digest } = step ?? request;
   const { amountBaseUnits: ceiling, decimals } = feeOf(intent);
 
-  assertLaneFree(lane, reading.counts.pending);
-  assertNoGrantPending(state, lane, reading);
+  assertLaneFree(state, lane, intent, reading.counts.pending);
+  assertNoGrantPending(state, lane, intent, reading);
   // The first step is not worth its fee unless all of them can be paid for.
   const unfunded =
     shortfall(lane, request.runs ? intent : request.intent, reading) ?? overdraft(lane, reading);
@@ -122,5 +133,6 @@ export function signOriginal(
     verdict,
     held: hold || undefined,
     draws: reading.allowance?.draws.toString(),
+    router: routerReliedOn(request.intent),
   });
 }

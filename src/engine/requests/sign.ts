@@ -6,17 +6,20 @@ import {
   type StepPlan,
 } from '../../core/driver.js';
 import { hasCode, invariant, WaybillError } from '../../core/errors.js';
+import { ceilingOfSteps } from '../../core/steps.js';
 import type { Actor } from '../../journal/line.js';
 import { isSigned } from '../../machines/context.js';
 import { dueStep } from '../../machines/steps.js';
 import type { Verdict } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
-import { enterLane, onLane } from '../lanes/lanes.js';
+import { enterLane, type LaneSetting } from '../lanes/lanes.js';
+import { onReadLane } from '../lanes/look-back.js';
 import type { Tx } from '../ledger/draft.js';
 import { accountOf, requestOf } from '../lookup.js';
 import type { Request } from '../replay/archive.js';
 import { isOperator } from '../replay/authority.js';
 import { laneRefOf } from '../replay/state.js';
+import { holdIfSuspected } from './duplicates.js';
 import { liveRequest } from './expiry.js';
 import { assertStillReady } from './gate.js';
 import { assertNotFrozen, denial, notPending, refuse } from './refusals.js';
@@ -52,7 +55,8 @@ function isApproved(tx: Tx, request: Request, verdict: Verdict, options: SignOpt
     const reason = 'Its remaining steps would need a new approval by an operator.';
     refuse(tx, request, denial({ ...verdict, reason }, id));
   }
-  if (approval || !request.asked) tx.record(id, { type: 'OperatorAsked', verdict });
+  if (approval || !request.asked || request.approver !== 'operator')
+    tx.record(id, { type: 'OperatorAsked', verdict });
   return false;
 }
 
@@ -76,8 +80,10 @@ function decide(
     );
   }
   const lane = enterLane(tx, laneRefOf(intent), account, epoch, reading);
+  if (holdIfSuspected(engine, tx, lane, request, reading.counts)) return;
   assertStillReady(engine, tx, request);
-  const verdict = isCleaningUp(request) ? CLEANUP : judge(tx, intent, reading.block);
+  const feeCounted = ceilingOfSteps(intent, request.runs?.length ?? 0);
+  const verdict = isCleaningUp(request) ? CLEANUP : judge(tx, intent, reading.block, feeCounted);
   if (isApproved(tx, request, verdict, options) && !seriesAhead(tx.state, request))
     signOriginal(engine, tx, { request, lane, reading, verdict, hold: options.hold });
 }
@@ -94,6 +100,26 @@ function revalidate(
   return driver.planStep(request.intent, { index, feeBudget: ceilingOfStep(request, index), after }, setting);
 }
 
+/** What makes a payment fail now may be that it has been made, by a transaction that the journal lacks. */
+async function refuseUnlessPaid(
+  engine: Engine,
+  actor: Actor,
+  seen: Request,
+  { history, epoch }: LaneSetting,
+  cause: WaybillError,
+): Promise<Request> {
+  const ref = laneRefOf(seen.intent);
+  const counts = await engine.driver(ref.chain).observe(history, (view) => view.counts(ref.signer));
+  return engine.ledger.commit(actor, (tx) => {
+    const request = liveRequest(tx, seen.id);
+    if (!isDue(request, seen)) return request;
+    const account = accountOf(tx.state, request.intent.accountId);
+    const lane = enterLane(tx, ref, account, epoch, { counts, genesis: undefined });
+    if (!holdIfSuspected(engine, tx, lane, request, counts)) refuse(tx, request, cause);
+    return requestOf(tx.state, seen.id);
+  });
+}
+
 async function revalidateAndSign(
   engine: Engine,
   actor: Actor,
@@ -103,15 +129,15 @@ async function revalidateAndSign(
   const { id, intent } = seen;
   const driver = engine.driver(intent.chain);
   await engine.custody.unlock(intent.accountId, driver.info);
-  return onLane(engine, { ...laneRefOf(intent), route: intent.lane.route }, async (setting) => {
+  return onReadLane(engine, { ...laneRefOf(intent), route: intent.lane.route }, async (setting) => {
     const reading = await revalidate(driver, seen, setting).catch((error: unknown) => {
       if (error instanceof WaybillError && !NODE_TROUBLE.some((code) => code === error.code)) return error;
       throw error;
     });
+    if (reading instanceof WaybillError) return refuseUnlessPaid(engine, actor, seen, setting, reading);
     return engine.ledger.commit(actor, (tx) => {
       const request = liveRequest(tx, id);
       if (!isDue(request, seen)) return request;
-      if (reading instanceof WaybillError) refuse(tx, request, reading);
       Object.assign(engine.memory(laneRefOf(intent)), { counts: reading.counts, obstacle: undefined });
       decide(engine, tx, request, setting.epoch, reading, options);
       return requestOf(tx.state, id);

@@ -9,6 +9,7 @@ import type { Verdict } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
 import { refresh } from '../lanes/advance.js';
 import { type LaneSetting, onLane, settingOf } from '../lanes/lanes.js';
+import { onReadLane } from '../lanes/look-back.js';
 import { accountOf, addressOn } from '../lookup.js';
 import { assertMayAsk } from '../owners.js';
 import { type LaneRef, laneRefOf, type State } from '../replay/state.js';
@@ -37,6 +38,8 @@ export interface SimulateInput {
   payee?: string;
   /** The caller may only ask, so the operator decides and the deploy gate binds, as for any token. */
   proposed?: boolean;
+  /** Somebody else is to carry it out. */
+  isErrand?: boolean;
 }
 
 /** Comes before the simulation, or an unfunded account would be told to get funds for what it can never do. */
@@ -52,9 +55,14 @@ async function denyOutright(
   throw denial(verdict);
 }
 
-/** An amount counts against the daily limit until its request settles, which needs a pass that no watcher may be making. */
+/**
+ * An amount counts against the daily limit until its request settles, and one signed by hand holds the lane until it is
+ * cancelled. Both need a pass that no watcher may be making.
+ */
 function looksUnwatched(state: State, ref: LaneRef, now: number): boolean {
-  const oldest = state.request(state.lane(ref)?.signed.keys().next().value);
+  const lane = state.lane(ref);
+  const [oldest, held] = [state.request(lane?.signed.keys().next().value), state.request(lane?.held)];
+  if (held && state.isExpired(held, now)) return true;
   return oldest !== undefined && now - Date.parse(oldest.updatedAt) > UNWATCHED_MS;
 }
 
@@ -76,7 +84,7 @@ function groundwork(engine: Engine, state: State, asked: Asked, initcodeHash?: s
 }
 
 export async function simulate(engine: Engine, actor: Actor, input: SimulateInput): Promise<Simulated> {
-  const { chain, idempotencyKey, memo, route, attachment, proposed } = input;
+  const { chain, idempotencyKey, memo, route, attachment, proposed, isErrand } = input;
   const driver = engine.driver(chain);
   const operation = driver.normalise(input.operation);
   const maxFee =
@@ -133,12 +141,22 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     const price = priceOf(driver, signer, asked, simulation, budget);
     return engine.ledger.commit(actor, (tx) => {
       if (input.payee) accountOf(tx.state, input.payee);
-      const findings = { asked, earlier, proposed, initcodeHash, signer, setting, simulation, price };
+      const findings = {
+        asked,
+        earlier,
+        proposed,
+        isErrand,
+        initcodeHash,
+        signer,
+        setting,
+        simulation,
+        price,
+      };
       return openRequest(engine, tx, findings);
     });
   };
   try {
-    return await onLane(engine, { ...ref, route }, open, ground.setting);
+    return await onReadLane(engine, { ...ref, route }, open, ground.setting);
   } catch (error) {
     // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.
     const twin = await engine.ledger

@@ -1,8 +1,8 @@
 import { isAction } from '../../core/action.js';
 import type { WaybillError } from '../../core/errors.js';
-import { isAcknowledged } from '../../core/outcomes.js';
+import { isAcknowledged, isInDoubt } from '../../core/outcomes.js';
 import { decisiveOf, isPlan } from '../../core/plan.js';
-import { attemptOf, endingOf } from '../../machines/context.js';
+import { attemptOf, endingOf, isSigned, suspectsOf } from '../../machines/context.js';
 import { dueStep } from '../../machines/steps.js';
 import type { Engine } from '../engine.js';
 import { isOffered } from '../lanes/examine.js';
@@ -14,6 +14,7 @@ import { seriesAhead, transactionOf } from './steps.js';
 export type WaitReason =
   | 'execution'
   | 'operator'
+  | 'possible_duplicate'
   | 'signing'
   | 'signing_by_hand'
   | 'earlier_steps'
@@ -33,6 +34,7 @@ export type WaitReason =
   | 'abandoned'
   | 'block'
   | 'confirmations'
+  | 'effect_unseen'
   | 'finality'
   | 'no_finality'
   | 'nodes_disagree'
@@ -43,7 +45,7 @@ export type WaitReason =
 
 export interface Wait {
   reason: WaitReason;
-  /** For `lane_blocked`: what stopped the last pass over the lane. */
+  /** For `lane_blocked`: what stopped the last pass over the lane, or its signing of this request. */
   cause?: WaybillError;
 }
 
@@ -51,6 +53,7 @@ function whyUnsigned(state: State, request: Request): WaitReason {
   if (state.frozen) return 'frozen';
   if (state.lane(laneRefOf(request.intent))?.drift !== undefined) return 'nonce_drift';
   if (request.runs) return 'signing';
+  if (suspectsOf(request).length > 0) return 'possible_duplicate';
   if (request.state === 'approved' && seriesAhead(state, request)) return 'earlier_steps';
   if (request.state === 'approved') return request.byHand ? 'signing_by_hand' : 'signing';
   return request.approver === 'operator' && request.asked ? 'operator' : 'execution';
@@ -109,7 +112,13 @@ export function waitOf(engine: Engine, state: State, request: Request): Wait | u
     return step ? waitOf(engine, state, step) : { reason: 'finality' };
   }
   const memory = engine.memory(laneRefOf(request.intent));
-  const blocked = memory.obstacle && ({ reason: 'lane_blocked', cause: memory.obstacle } as const);
+  const fault = memory.obstacle ?? memory.faults.get(request.id);
+  // It was written for the call that failed, which may have been another request's, and may have signed nothing.
+  const cause = fault?.with({
+    requestId: undefined,
+    hint: isSigned(request) ? fault.hint.replace('Nothing was signed. ', '') : fault.hint,
+  });
+  const blocked = cause && ({ reason: 'lane_blocked', cause } as const);
   if (request.errand)
     return blocked ?? { reason: request.state === 'approved' ? 'outside_signer' : 'service' };
   if (request.nonce === undefined) {
@@ -119,6 +128,7 @@ export function waitOf(engine: Engine, state: State, request: Request): Wait | u
   if (state.standingProposal(request, engine.clock.now())) return { reason: 'operator' };
   if (blocked) return blocked;
   if (memory.disputed.has(request.id)) return { reason: 'nodes_disagree' };
+  if (isInDoubt(request.inclusion)) return { reason: 'effect_unseen' };
   if (request.inclusion) {
     if (request.state !== 'confirmed' && endingOf(request, request.inclusion) === 'confirmed')
       return { reason: 'confirmations' };

@@ -1,8 +1,10 @@
 import { mainAddress, owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import { isReady } from '../../core/gate.js';
+import { spellRanges } from '../../core/ranges.js';
 import { counted } from '../../core/text.js';
 import type { ConnectToken } from '../../core/token.js';
+import { describeOutside } from '../../engine/audit/reconcile.js';
 import type { Step } from '../../engine/audit/scan.js';
 import type { Act } from '../../engine/replay/acts.js';
 import type { State } from '../../engine/replay/state.js';
@@ -43,6 +45,11 @@ function describeAct(event: Act): string {
     case 'NoncesAdopted':
     case 'NoncesVacated':
       return `next nonce ${event.nextNonce}`;
+    case 'NoncesRead':
+      return [
+        ...event.transactions.map((each) => `${each.hash}: ${describeOutside(each)}`),
+        ...(event.unseen.length > 0 ? [`Not shown by the node: nonces ${spellRanges(event.unseen)}.`] : []),
+      ].join(' ');
     case 'DriftDetected':
       return `${counted(event.count, 'nonce')} used on chain`;
     case 'Frozen':

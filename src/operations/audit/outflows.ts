@@ -1,6 +1,6 @@
 import { totalOf } from '../../core/amounts.js';
 import { type Intent, type Outflow, transfersOf } from '../../core/intent.js';
-import type { Inclusion } from '../../core/outcomes.js';
+import { type Inclusion, isInDoubt } from '../../core/outcomes.js';
 import type { Request } from '../../engine/replay/archive.js';
 import { runOf } from '../../machines/steps.js';
 import { assetIn } from '../flows-view.js';
@@ -12,11 +12,12 @@ type Amount = Pick<Outflow, 'kind' | 'to' | 'asset' | 'amountBaseUnits'> & { dec
 type Status = 'paid' | 'pending' | 'allowed' | 'requested';
 
 function statusOf(request: Request): Exclude<Status, 'allowed'> {
+  if (request.matched) return 'paid';
   // A swap pays by its main step, unless a reset of the chain has ended both.
   const payment = request.intent.steps ? runOf(request, 'main') : request.revalidation && request;
   if (!payment || (request.settled && !payment.settled)) return 'requested';
   if (payment.state === 'confirmed') return 'paid';
-  return payment.settled ? 'requested' : 'pending';
+  return payment.settled && !isInDoubt(payment.inclusion) ? 'requested' : 'pending';
 }
 
 /** What a contract took is known only from its receipt. Any other operation fixes what it pays, unless a token takes more. */

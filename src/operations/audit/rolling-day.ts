@@ -1,10 +1,12 @@
 import { owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import type { State } from '../../engine/replay/state.js';
+import { FEES } from '../../policy/fees.js';
+import type { AssetRules } from '../../policy/policy.js';
 import { allowanceView } from '../limits-view.js';
 import { type Filter, matches } from './filter.js';
 
-export function rollingDay(state: State, filter: Filter, nowMs: number) {
+function dailyLimits(state: State, filter: Filter, nowMs: number) {
   return [...state.lanes.values()].flatMap(({ chain, signer: address }) => {
     const accountId = [...state.accounts.values()].find((account) =>
       owns(account, { chain, signer: address }),
@@ -16,20 +18,32 @@ export function rollingDay(state: State, filter: Filter, nowMs: number) {
       )
     )
       return [];
-    return Object.entries(state.policy.chains[chain]?.assets ?? {}).flatMap(
-      ([asset, { name, perDay, decimals }]) => {
-        if (perDay === undefined) return [];
-        const spent = state.spending.spent({ chain, address, asset }, nowMs);
-        return {
-          chain,
-          accountId,
-          address,
-          asset,
-          assetName: name,
-          perDay: formatAmount(perDay, decimals),
-          ...allowanceView(spent, perDay, decimals),
-        };
-      },
-    );
+    const { assets = {}, feesPerDay, feeDecimals = 0 } = state.policy.chains[chain] ?? {};
+    const limits: Record<string, AssetRules> = {
+      ...assets,
+      [FEES]: { perDay: feesPerDay, decimals: feeDecimals },
+    };
+    return Object.entries(limits).flatMap(([asset, { name, perDay, decimals }]) => {
+      if (perDay === undefined) return [];
+      const spent = state.spending.spent({ chain, address, asset }, nowMs);
+      return {
+        chain,
+        accountId,
+        address,
+        asset,
+        assetName: name,
+        perDay: formatAmount(perDay, decimals),
+        ...allowanceView(spent, perDay, decimals),
+      };
+    });
   });
+}
+
+/** How much of each daily limit is used. Fees are listed apart, since they are no asset. */
+export function rollingDay(state: State, filter: Filter, nowMs: number) {
+  const limits = dailyLimits(state, filter, nowMs);
+  return {
+    last24Hours: limits.filter(({ asset }) => asset !== FEES),
+    feesLast24Hours: limits.filter(({ asset }) => asset === FEES),
+  };
 }

@@ -4,6 +4,7 @@ import { Scan, type Source } from '../../engine/audit/scan.js';
 import type { Ledger } from '../../engine/ledger/ledger.js';
 import { search } from '../../engine/ledger/past.js';
 import type { Request } from '../../engine/replay/archive.js';
+import { signedAtOf } from '../../machines/context.js';
 import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import { assetIn } from '../flows-view.js';
 import { actorName } from '../story.js';
@@ -69,13 +70,14 @@ function dayView({
 async function sumDays(requests: AsyncIterable<Request>, filter: Filter, policyOf: () => Policy) {
   const days = new Map<string, Day>();
   for await (const request of requests) {
-    const { intent, revalidation, inclusion, state, askedBy, approval } = request;
+    const { intent, inclusion, state, askedBy, approval } = request;
+    const signedAt = signedAtOf(request);
     const operator = approval?.by === 'operator' ? approval.operator : undefined;
     const { chain, accountId } = intent;
     if (
-      !revalidation ||
+      !signedAt ||
       !matches(filter, {
-        time: revalidation.at,
+        time: signedAt,
         actor: actorName(askedBy),
         operator,
         accountId,
@@ -86,7 +88,7 @@ async function sumDays(requests: AsyncIterable<Request>, filter: Filter, policyO
     )
       continue;
     const dayOf = ({ asset, decimals }: { asset: string; decimals: number }): Day => {
-      const day = revalidation.at.slice(0, 10);
+      const day = signedAt.slice(0, 10);
       const key = `${day} ${chain} ${accountId} ${asset}`;
       const sums: Day = days.get(key) ?? {
         day,
@@ -126,7 +128,7 @@ export async function sumSpending(source: Source, filter: Filter, nowMs: number)
     if (event.type === 'PolicyApplied') policy = event.policy;
   });
   const days = await sumDays(requests, filter, () => policy);
-  return { days, last24Hours: rollingDay(scan.state, filter, nowMs) };
+  return { days, ...rollingDay(scan.state, filter, nowMs) };
 }
 
 /** From a running engine, which reads only the requests that were signed since then. No day has a `perDay`. */
@@ -136,5 +138,5 @@ export async function spendingSince(ledger: Ledger, since: string, nowMs: number
     signedAt && Date.parse(signedAt) >= sinceMs ? state.request(id) : undefined,
   );
   const days = await sumDays(requests, {}, () => OPEN_POLICY);
-  return { days, last24Hours: await ledger.read((state) => rollingDay(state, {}, nowMs)) };
+  return { days, ...(await ledger.read((state) => rollingDay(state, {}, nowMs))) };
 }

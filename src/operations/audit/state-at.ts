@@ -38,7 +38,7 @@ export async function stateAt(source: Source, point: Point | undefined) {
       nextNonce,
       drift,
     })),
-    last24Hours: rollingDay(state, {}, nowMs),
+    ...rollingDay(state, {}, nowMs),
     requestCounts: counts,
     requests: [...settled, ...state.openRequests()].sort((a, b) => a.seq - b.seq).map(recordedView),
   };

@@ -2,13 +2,12 @@ import { gnoCodec } from '../../chains/gno/codec.js';
 import type { Profile } from '../../config/gno/profile.js';
 import { isDevelopment } from '../../core/chain-id.js';
 import { WaybillError } from '../../core/errors.js';
-import { fingerprint } from '../../core/intent.js';
 import { refresh } from '../../engine/lanes/advance.js';
 import { assertMayAsk } from '../../engine/owners.js';
 import { isOfPastEpoch } from '../../engine/replay/apply-opening.js';
 import type { Request } from '../../engine/replay/archive.js';
 import { laneRefOf } from '../../engine/replay/state.js';
-import { duplicateOf, precedent } from '../../engine/requests/idempotency.js';
+import { differingFields, duplicateOf, precedent } from '../../engine/requests/idempotency.js';
 import type { SimulateInput } from '../../engine/requests/simulate.js';
 import { isSigned } from '../../machines/context.js';
 import type { Context } from '../operation.js';
@@ -53,7 +52,7 @@ export async function repeatedWrite(
     return { holder: input.route === known.intent.lane.route ? duplicateOf(state, asked, now) : undefined };
   });
   if (!earlier || !(await isInGenesis(context, profile, earlier))) return holder;
-  if (earlier.state === 'confirmed' && fingerprint(earlier.intent) === fingerprint(asked)) return earlier;
+  if (earlier.state === 'confirmed' && differingFields(earlier.intent, asked).length === 0) return earlier;
   throw new WaybillError('idempotency_conflict', {
     message: `This key belongs to request ${earlier.id}, which the node replayed when it reloaded.`,
     hint: 'Nothing new was sent. That write has been made, so use a new key only for a further one.',

@@ -4,7 +4,7 @@ import { WaybillError } from '../../core/errors.js';
 import { ed25519Secret } from '../../custody/secret.js';
 import { removeAccount } from '../../engine/control/remove-account.js';
 import { commission } from '../../engine/errands/errands.js';
-import { keyLink } from '../../engine/replay/links.js';
+import { holdersOf } from '../../engine/lookup.js';
 import type { State } from '../../engine/replay/state.js';
 import { MAKES } from '../annotations.js';
 import { RealmPath } from './paths.js';
@@ -78,7 +78,7 @@ export const gnoSessionPropose = defineGnoTool({
 
     const proposedBefore = () =>
       engine.ledger.read((state) => {
-        const earlier = state.request(idempotencyKey && state.archive.resolve(keyLink(idempotencyKey)));
+        const [earlier] = idempotencyKey === undefined ? [] : holdersOf(state, idempotencyKey);
         return earlier?.intent.operation.type === 'gno_session_grant'
           ? keyOf(state, earlier.intent.accountId)
           : undefined;

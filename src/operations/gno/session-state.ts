@@ -4,7 +4,8 @@ import type { Profile } from '../../config/gno/profile.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Operation } from '../../core/intent.js';
 import { reaches } from '../../core/token.js';
-import { keyLink, latestLink } from '../../engine/replay/links.js';
+import { holdersOf } from '../../engine/lookup.js';
+import { latestLink } from '../../engine/replay/links.js';
 import type { State } from '../../engine/replay/state.js';
 import { duplicateOf } from '../../engine/requests/idempotency.js';
 import { isCommitted } from '../../machines/context.js';
@@ -112,7 +113,7 @@ export async function sessionFor(
       return earlier && isCommitted(earlier);
     };
     if (idempotencyKey === undefined) return keysOn(state, profile, 'session').find(isRetryOn);
-    const earlier = state.request(state.archive.resolve(keyLink(idempotencyKey, owner)));
+    const [earlier] = holdersOf(state, idempotencyKey, owner);
     return earlier && isCommitted(earlier) ? keyOf(state, earlier.intent.accountId) : undefined;
   });
   if (signedBefore?.role === 'session') return signedBefore;

@@ -34,6 +34,7 @@ export const WRITE_ERRORS = [
   'idempotency_conflict',
   'idempotency_key_retired',
   'nonce_drift',
+  'possible_duplicate',
   'lane_busy',
   'chain_reset',
   'transaction_replaced',

@@ -4,6 +4,7 @@ import { isErrorCode } from '../../core/error-codes.js';
 import { WaybillError } from '../../core/errors.js';
 import { isOurs } from '../../core/outcomes.js';
 import type { Request } from '../../engine/replay/archive.js';
+import { isSignedElsewhere } from '../../machines/context.js';
 import type { BoundKey } from './signers.js';
 
 export function identityOf({ signer }: BoundKey) {
@@ -15,13 +16,15 @@ export function identityOf({ signer }: BoundKey) {
   };
 }
 
-export function receiptOf({ id, state, inclusion, current: sent }: Request) {
+export function receiptOf(request: Request) {
+  const { id, state, inclusion, sighting, current: sent } = request;
   const mined = inclusion && isOurs(inclusion) ? inclusion : undefined;
   return {
     request_id: id,
     state: state as string,
-    tx_hash: mined?.hash ?? sent ?? '',
-    height: mined?.block.number ?? 0,
+    tx_hash: (mined ?? sighting)?.hash ?? sent ?? '',
+    height: (mined ?? sighting)?.block.number ?? 0,
+    signed_elsewhere: isSignedElsewhere(request) || undefined,
     gas_used: Number(mined?.details?.gasUsed ?? 0),
     fee_ugnot: Number(mined?.feePaid ?? 0),
     storage_deposit_ugnot: Number(mined?.depositPaid ?? 0),
@@ -39,7 +42,7 @@ export function failureOf({ state, failure, inclusion }: Request): WaybillError 
   if (state === 'replaced') {
     return new WaybillError('transaction_replaced', {
       message: "Another transaction used this write's sequence.",
-      hint: again,
+      hint: `Check that the transaction in replaced_by did not make this write. ${again}`,
       replaced_by: inclusion?.hash,
     });
   }

@@ -10,10 +10,12 @@ import { current } from '../../engine/requests/follow.js';
 import { preview } from '../../engine/requests/preview.js';
 import { assertNotEnded } from '../../engine/requests/refusals.js';
 import { type SimulateInput, simulate } from '../../engine/requests/simulate.js';
+import { isSignedElsewhere } from '../../machines/context.js';
+import { SIGNED_ELSEWHERE } from '../advice.js';
 import { patienceOf } from '../fields.js';
 import type { Context } from '../operation.js';
 import { noteReported } from '../reported.js';
-import { viewOf } from '../transaction-view.js';
+import { cautionsView, viewOf } from '../transaction-view.js';
 import { commandFor } from './gnokey.js';
 import { repeatedWrite } from './reload.js';
 import type { BoundKey } from './signers.js';
@@ -87,19 +89,20 @@ async function send(context: Context, profile: Profile, write: Write) {
     throw failureOf(request).with({ ...receiptOf(request), deduplicated });
   const { waiting } = await viewOf(engine, request);
   const retry = 'Repeat this same call to go on waiting: it will not be sent twice.';
-  const asks =
-    waiting?.reason === 'operator' ? ` Tell the operator, who runs \`waybill requests approve ${id}\`.` : '';
+  const verb =
+    waiting?.reason === 'possible_duplicate' ? 'resolve' : waiting?.reason === 'operator' && 'approve';
+  const asks = verb ? ` Tell the operator, who runs \`waybill requests ${verb} ${id}\`.` : '';
   return {
     ...receiptOf(request),
     simulated: false,
     deduplicated,
     policy: request.verdict,
-    warnings: intent.warnings,
+    ...cautionsView(intent.warnings, intent.cautions),
     gnokey_command: commandFor(gnoCall(intent.call).message, intent.fees, profile),
     details: request.inclusion?.details,
     next:
       request.state === 'confirmed'
-        ? 'It is done.'
+        ? `It is done.${isSignedElsewhere(request) ? ` ${SIGNED_ELSEWHERE}` : ''}`
         : `NOT DONE YET. ${waiting?.message ?? ''}${asks} ${retry}`,
   };
 }

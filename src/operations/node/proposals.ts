@@ -26,6 +26,7 @@ const QUEUE_ERRORS = [
   'fee_above_max',
   'too_many_requests',
   'nonce_drift',
+  'possible_duplicate',
   'stale_block',
   'chain_id_mismatch',
   'history_mismatch',

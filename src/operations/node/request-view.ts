@@ -1,13 +1,13 @@
 import { isAction } from '../../core/action.js';
 import { formatAmount } from '../../core/amounts.js';
 import { feeOf } from '../../core/intent.js';
-import { isAcknowledged, isOurs } from '../../core/outcomes.js';
+import { type Inclusion, isAcknowledged, isOurs } from '../../core/outcomes.js';
 import type { Engine } from '../../engine/engine.js';
 import { requestOf } from '../../engine/lookup.js';
 import type { Request } from '../../engine/replay/archive.js';
 import { type Wait, waitOf } from '../../engine/requests/waiting.js';
-import { attemptOf, endingOf, isCommitted } from '../../machines/context.js';
-import { WAITS } from '../advice.js';
+import { attemptOf, endingOf, isCommitted, isSignedElsewhere, mayHavePaid } from '../../machines/context.js';
+import { MAY_HAVE_PAID, SIGNED_ELSEWHERE, WAITS } from '../advice.js';
 import { transactionView } from '../transaction-view.js';
 
 type CitrateState =
@@ -24,7 +24,7 @@ function citrateState(request: Request): CitrateState {
   const { state, failure, attempts, settled } = request;
   if (state === 'simulated') return 'pending';
   if (state === 'expired' || state === 'rejected') return state;
-  if (state === 'unknown') return 'outcome_unknown';
+  if (state === 'unknown' || mayHavePaid(request)) return 'outcome_unknown';
   if (state === 'confirmed' || isMined(request)) return 'approved';
   if (settled) {
     const isWithdrawn = state === 'cancelled' || failure?.code === 'deploy_not_ready';
@@ -40,15 +40,16 @@ const POLL = 'Call request_status with its id and wait_seconds. Do not ask for t
 function nextOf(request: Request, state: CitrateState, wait: Wait | undefined): string {
   if (wait?.reason === 'execution' && request.approver === 'caller')
     return 'It needs no approval, and is not yet signed. Repeat the call that made it.';
+  if (wait?.reason === 'possible_duplicate') return `${WAITS[wait.reason][0]} ${POLL}`;
   if (state === 'pending') return `Nothing happens until the operator approves it. ${POLL}`;
   if (request.state === 'confirmed')
-    return `It is done${request.settled ? '' : ', though its block is not yet final'}. Do not ask again.`;
+    return `It is done${request.settled ? '' : ', though its block is not yet final'}. ${isSignedElsewhere(request) ? `${SIGNED_ELSEWHERE} ` : ''}Do not ask again.`;
   if (!request.settled) return `${wait ? WAITS[wait.reason][0] : 'It is under way.'} ${POLL}`;
+  if (mayHavePaid(request)) return MAY_HAVE_PAID;
   if (request.state === 'unknown') return 'It may have taken effect. Check before you ask again.';
   if (request.state === 'rejected')
     return 'It was rejected. Do not ask for the same thing under another key.';
-  if (request.failure?.code === 'idempotency_key_retired')
-    return 'Ask the operator to check on chain whether it was paid.';
+
   if (request.state === 'replaced')
     return 'Another transaction used its nonce. Check that it did not do the same, then ask with a new idempotency_key.';
   return isCommitted(request) && request.failure?.code !== 'chain_reset'
@@ -57,8 +58,13 @@ function nextOf(request: Request, state: CitrateState, wait: Wait | undefined): 
 }
 
 function transactionOf(request: Request, txHash: string) {
-  const { inclusion } = request;
-  const mined = inclusion && isMined(request) ? inclusion : undefined;
+  const { inclusion, sighting } = request;
+  const matched: Inclusion | undefined = sighting && {
+    hash: txHash,
+    block: sighting.block,
+    outcome: 'succeeded',
+  };
+  const mined = inclusion && isMined(request) ? inclusion : matched;
   const fared = mined?.outcome === 'succeeded' ? 'included' : 'reverted';
   return {
     result: { txHash, blockNumber: mined?.block.number ?? null },
@@ -83,7 +89,12 @@ function requestView(request: Request, wait: Wait | undefined) {
   const { intent, inclusion, decidedAt, settled, updatedAt } = request;
   const ours = transactionView(request, wait);
   const state = citrateState(request);
-  const txHash = inclusion && isOurs(inclusion) ? inclusion.hash : request.current;
+  const txHash =
+    inclusion && isOurs(inclusion)
+      ? inclusion.hash
+      : request.matched
+        ? request.sighting?.hash
+        : request.current;
   const cause = ours.reason ?? `It was ${request.state}.`;
   const decided = state === 'pending' ? undefined : (decidedAt ?? (settled ? updatedAt : undefined));
   const fee = feeOf(intent);
@@ -113,7 +124,9 @@ function requestView(request: Request, wait: Wait | undefined) {
       approvedBy: ours.approvedBy,
       feeCeiling: formatAmount(request.ceiling, fee.decimals),
       feePaid: ours.feePaid,
-      warnings: intent.warnings,
+      warnings: ours.preflight.warnings,
+      notes: ours.preflight.notes,
+      signedElsewhere: ours.signedElsewhere,
       provisionalState: ours.provisionalState,
       replacedBy: ours.replacedBy,
       failureCode: ours.failureCode,

@@ -2,14 +2,16 @@ import { mainAddress } from '../../core/account.js';
 import { isAction } from '../../core/action.js';
 import { shownLines } from '../../core/text.js';
 import type { Engine } from '../../engine/engine.js';
-import type { Payee, Request } from '../../engine/replay/archive.js';
+import type { Request } from '../../engine/replay/archive.js';
 import type { State } from '../../engine/replay/state.js';
+import { acquaintance, cautionsNow } from '../../engine/requests/cautions.js';
 import { digestToApprove } from '../../engine/requests/decide.js';
 import { awaitsOperator } from '../../engine/requests/execute.js';
 import { foreseenDenial } from '../../engine/requests/foresight.js';
 import { waitOf } from '../../engine/requests/waiting.js';
+import { suspectsOf } from '../../machines/context.js';
 import { flowsView, spell, spellMovement, spellSummary } from '../flows-view.js';
-import { transactionView } from '../transaction-view.js';
+import { cautionsView, transactionView } from '../transaction-view.js';
 
 /** The card shows these in places of their own. */
 const SHOWN_ELSEWHERE = new Set(['type', 'amount']);
@@ -50,27 +52,17 @@ function decisionOf(state: State, request: Request, nowMs: number) {
   return {
     digest: digestToApprove(request),
     expiresAt: (proposal ?? request.intent).expiresAt,
+    suspects: suspectsOf(request),
     isAsked: proposal !== undefined || request.asked === true,
     denial: foreseenDenial(state, request.id, nowMs)?.toJSON(),
   };
-}
-
-/** What was paid to an address before and, unless an operator approved that, a paid address that looks like it. */
-function acquaintance(
-  { archive }: State,
-  chain: string,
-  address: string,
-): { paid?: Payee; resembles?: string } {
-  const alike = [...archive.payeesLike(chain, address)];
-  const paid = alike.find((each) => each.address.toLowerCase() === address.toLowerCase());
-  return { paid, resembles: paid?.approved ? undefined : alike.find((each) => each !== paid)?.address };
 }
 
 /** All that an operator needs to decide on a request. `decision.digest` covers what is shown. */
 export function cardOf(engine: Engine, state: State, request: Request) {
   const { intent } = request;
   const view = transactionView(request, waitOf(engine, state, request));
-  const { outflows, inflows = [], warnings, steps, simulationCompleteness } = view.preflight;
+  const { outflows, inflows = [], steps, simulationCompleteness } = view.preflight;
   const fee = outflows.find(({ kind }) => kind === 'network_fee');
   const inCoin = (amount: string | undefined) => fee && amount && spell({ ...fee, amount });
   const labelOf = (address: string) =>
@@ -108,7 +100,15 @@ export function cardOf(engine: Engine, state: State, request: Request) {
     feePaid: inCoin(view.totalFeePaid ?? view.feePaid),
     proposal: proposal && { sum: inCoin(proposal.amount), purpose: proposal.purpose },
     policy: view.policy,
-    warnings,
+    // Each recipient has its own marks.
+    warnings:
+      decision && !proposal
+        ? cautionsView(
+            intent.warnings,
+            cautionsNow(state, request, engine.clock.now()).filter(({ kind }) => kind === 'repeat'),
+          ).warnings
+        : view.preflight.warnings,
+    signedElsewhere: view.signedElsewhere,
     isPartial: simulationCompleteness === 'partial',
     steps: steps?.map(({ summary }) => spellSummary({ ...request.intent, summary })),
     fields: Object.entries(intent.operation)

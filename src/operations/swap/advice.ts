@@ -1,3 +1,4 @@
+import { isInDoubt } from '../../core/outcomes.js';
 import { decisiveOf, planOf, type Sent } from '../../core/plan.js';
 import type { Request } from '../../engine/replay/archive.js';
 
@@ -41,6 +42,8 @@ export function nextForPlan(
     const following = planOf(intent).transactions[(latest[0]?.step ?? 0) + 1];
     return `Give track_swap the hash of the next transaction, once the wallet has sent it: ${following?.purpose}.`;
   }
+  if (latest.some(({ inclusion }) => isInDoubt(inclusion)))
+    return 'An approval was mined, and the node does not show its effect. Build a new plan, which reads the allowance afresh.';
   if (latest.every(hasFailed))
     return 'An approval failed, so the swap would too. Do not send it: build a new plan.';
   return `An approval is not mined yet, and the next transaction must wait for it. ${POLL}`;

@@ -1,11 +1,12 @@
 import { mnemonicToAccount } from 'viem/accounts';
 import { parseEther, parseGwei } from 'viem/utils';
 import { expect } from 'vitest';
+import { RECENT_BLOCKS } from '../../../src/core/chain-view.js';
 import { newAddress, startChain } from '../chain.js';
 import { startWorld } from '../world.js';
 import { faultyMachine } from './machine.js';
 import { gethPool } from './nodes.js';
-import { SEND, startProxy } from './proxy.js';
+import { rpcError, SEND, startProxy } from './proxy.js';
 
 export const PAID = { state: 'confirmed', final: true };
 export const waitingFor = (reason) => ({ final: false, waiting: { reason } });
@@ -103,4 +104,18 @@ export async function startOtherHistory({ chain, address }) {
   const other = await startChain({ chainId: chain.chainId, args: ['--timestamp', `${timestamp - 1}`] });
   await other.fund(address);
   return other;
+}
+
+/** Buries all that has been mined, and has the node lose those blocks and their state. Gives what undoes that. */
+export async function pruneHistory(chain, proxy) {
+  const last = Number(await chain.rpc('eth_blockNumber'));
+  await chain.mine(RECENT_BLOCKS + 2);
+  const isLost = (tag) => Number(tag) > 0 && Number(tag) <= last + 1;
+  return proxy.use((call, next) => {
+    const { method, params } = call;
+    if (method === 'eth_getTransactionCount' && isLost(params[1])) return rpcError('missing trie node');
+    return method === 'eth_getBlockByNumber' && params[1] && isLost(params[0])
+      ? { result: null }
+      : next(call);
+  });
 }

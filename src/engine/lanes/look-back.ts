@@ -1,0 +1,120 @@
+import { type Counts, RECENT_BLOCKS } from '../../core/chain-view.js';
+import { coalesce } from '../../core/coalesce.js';
+import type { ChainDriver, History } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
+import type { OutsideTransaction } from '../../core/outcomes.js';
+import { highest, joined, type Range, rangeOf, without } from '../../core/ranges.js';
+import type { Engine } from '../engine.js';
+import type { Tx } from '../ledger/draft.js';
+import { ENGINE } from '../ledger/ledger.js';
+import type { Request } from '../replay/archive.js';
+import type { Lane, LaneRef, State } from '../replay/state.js';
+import { hasPublicKey, type LaneSetting, onLane, settingOf } from './lanes.js';
+
+const NONCES_AT_ONCE = 50;
+// A shared key may be used again while its earlier transactions are being read.
+const TRIES = 3;
+
+export interface Found {
+  transactions: OutsideTransaction[];
+  unseen: Range[];
+}
+
+/** Reads what used these nonces, newest first, until the node shows no more. Those that it calls unused are left out. */
+export async function* lookBack(
+  driver: ChainDriver,
+  history: History,
+  { signer, nonces, most, blocks }: { signer: string; nonces: Range[]; most: number; blocks: number },
+): AsyncGenerator<Found> {
+  for (let [left, read] = [nonces, 0]; left.length > 0; read += NONCES_AT_ONCE) {
+    const { used, sought, transactions } = await driver.observe(history, async (view) => {
+      const used = without(left, [(await view.counts(signer)).mined, Infinity]);
+      const sought = read < most ? highest(used, NONCES_AT_ONCE) : [];
+      return { used, sought, transactions: await view.transactionsAt(signer, sought, blocks) };
+    });
+    left = transactions.length > 0 ? without(used, [Math.min(...sought), Infinity]) : [];
+    const unseen = [...left, ...transactions.map(({ nonce }) => rangeOf(nonce))].reduce(without, used);
+    if (used.length > 0) yield { transactions, unseen };
+  }
+}
+
+export function recordFound(tx: Tx, { chain, signer }: LaneRef, { transactions, unseen }: Found): void {
+  // After a loss they are most likely payments of Waybill's own.
+  const counted = tx.state.isRecovering || undefined;
+  tx.act({ type: 'NoncesRead', chain, signer, transactions, unseen, counted });
+}
+
+/** An earlier process signed these, and lines that have been lost may have given their nonces to other requests. */
+function inherited(engine: Engine, state: State, lane: Lane): Request[] {
+  const { checkedBelow, usedBelow } = engine.memory(lane).inherited;
+  const isOld = (request: Request | undefined) => request !== undefined && request.seq <= engine.startedAt;
+  if (!isOld(state.request(lane.signed.keys().next().value))) return [];
+  return state
+    .signedRequests(lane)
+    .filter(isOld)
+    .filter(({ nonce = 0, inclusion }) => !inclusion && nonce >= checkedBelow && nonce < usedBelow);
+}
+
+async function read(engine: Engine, ref: LaneRef): Promise<void> {
+  const [driver, memory] = [engine.driver(ref.chain), engine.memory(ref)];
+  const { unread, requests, usedBelow, history, epoch } = await engine.ledger.read((state) => {
+    const lane = hasPublicKey(state, ref) ? undefined : state.lane(ref);
+    const requests = lane ? inherited(engine, state, lane) : [];
+    return { unread: lane?.unread ?? [], requests, ...memory.inherited, ...settingOf(state, ref) };
+  });
+  const taken = await Promise.all(
+    requests.map(async ({ nonce = 0, attempts }) => {
+      const mined = await driver.observe(history, (view) =>
+        Promise.all(attempts.map(({ hash }) => view.inclusion(hash))),
+      );
+      return mined.some(Boolean) ? [] : [rangeOf(nonce)];
+    }),
+  );
+  const most = history.checkpoint ? LIMITS.lookBack : LIMITS.lookBackAtFirstUse;
+  const nonces = joined([...unread, ...taken.flat()]);
+  for await (const found of lookBack(driver, history, { ...ref, nonces, most, blocks: RECENT_BLOCKS }))
+    await engine.ledger.commit(
+      ENGINE,
+      (tx) => tx.state.lane(ref)?.epoch === epoch && recordFound(tx, ref, found),
+    );
+  memory.inherited.checkedBelow = usedBelow;
+}
+
+/** Journals what the lane's outside transactions did. */
+export function readOutside(engine: Engine, ref: LaneRef): Promise<void> {
+  const memory = engine.memory(ref);
+  memory.read ??= coalesce(() => read(engine, ref));
+  return memory.read();
+}
+
+class Unread extends WaybillError {}
+
+/** For a decision under `onReadLane`. */
+export function assertRead(engine: Engine, state: State, lane: Lane, { mined }: Counts): void {
+  const seen = engine.memory(lane).inherited;
+  seen.usedBelow = Math.max(seen.usedBelow, mined);
+  if ((lane.unread.length === 0 && inherited(engine, state, lane).length === 0) || hasPublicKey(state, lane))
+    return;
+  throw new Unread('lane_busy', {
+    message: 'This account has transactions that Waybill did not sign, and they could not all be read yet.',
+    hint: 'Nothing was signed. Repeat the same call. If it lasts, the operator runs `waybill account sync`.',
+  });
+}
+
+/** As `onLane`. No node is asked under the lock, so work that meets unread transactions is run again after reading. */
+export async function onReadLane<T>(
+  engine: Engine,
+  ref: LaneRef & { route?: string },
+  work: (setting: LaneSetting) => Promise<T>,
+  justRead?: LaneSetting,
+): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await onLane(engine, ref, work, tries === 1 ? justRead : undefined);
+    } catch (error) {
+      if (!(error instanceof Unread) || tries === TRIES) throw error;
+      await readOutside(engine, ref);
+    }
+  }
+}

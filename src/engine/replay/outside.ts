@@ -1,0 +1,99 @@
+import { assetKey, type Intent } from '../../core/intent.js';
+import type { OutsideTransaction } from '../../core/outcomes.js';
+import { joined, type Range, rangeOf, without } from '../../core/ranges.js';
+import type { RequestEvent } from '../../machines/events.js';
+import type { Act } from './acts.js';
+import type { Request } from './archive.js';
+import { hashLink, outsideLink } from './links.js';
+import { type Lane, laneKey, type State } from './state.js';
+
+// An outside transaction used one of an account's nonces, and the journal has no request for it. It was made with
+// another wallet, or by Waybill in lines that have been lost.
+
+type Transfer = { to: string; asset: string; amountBaseUnits: string };
+
+const spell = ({ to, asset, amountBaseUnits }: Transfer) =>
+  `${amountBaseUnits} ${assetKey(asset)} ${to.toLowerCase()}`;
+
+/** What the links to all outside transactions with one effect begin with. */
+const effectLink = (lane: Lane, effect: string) => `outside ${laneKey(lane)} ${lane.epoch} ${effect} `;
+
+/** A request for a swap names the router, while the logs name whoever the router passed the tokens to. */
+function effectsOf({ to, callHash, transfers }: OutsideTransaction): string[] {
+  const totals = new Map<string, bigint>();
+  for (const { asset, amountBaseUnits } of transfers)
+    totals.set(asset, (totals.get(asset) ?? 0n) + BigInt(amountBaseUnits));
+  const sums = to ? [...totals].map(([asset, total]) => ({ to, asset, amountBaseUnits: `${total}` })) : [];
+  return [...(callHash ? [callHash] : []), ...[...transfers, ...sums].map(spell)];
+}
+
+export function explain(lane: Lane, range: Range): void {
+  lane.unread = without(lane.unread, range);
+  lane.unseen = without(lane.unseen, range);
+}
+
+export function applyRead(
+  state: State,
+  lane: Lane,
+  { transactions, unseen, counted }: Extract<Act, { type: 'NoncesRead' }>,
+  time: string,
+): void {
+  for (const transaction of transactions) {
+    const { nonce, hash, block, transfers } = transaction;
+    lane.hasOutside = true;
+    explain(lane, rangeOf(nonce));
+    for (const effect of effectsOf(transaction)) state.archive.link(effectLink(lane, effect) + hash, hash);
+    // Two processes may have read it at once.
+    if (state.archive.resolve(outsideLink(hash)) || state.archive.resolve(hashLink(hash))) continue;
+    state.archive.link(outsideLink(hash), 'read');
+    for (const { from, asset, amountBaseUnits } of counted ? transfers : []) {
+      const spend = {
+        chain: lane.chain,
+        address: from,
+        asset: assetKey(asset),
+        amount: BigInt(amountBaseUnits),
+      };
+      state.spending.signed(spend);
+      state.spending.paid(spend, block.timestamp * 1000);
+    }
+  }
+  const left = unseen.reduce(without, lane.unread);
+  const givenUp = left.reduce(without, lane.unread);
+  lane.unread = left;
+  lane.unseen = joined([...lane.unseen, ...givenUp]);
+  if (givenUp.length > 0) lane.unseenAt = time;
+}
+
+/** Keeps track of the outside transactions that a request's line names. `before` is the request without that line. */
+export function noteOutside(state: State, lane: Lane, before: Request, event: RequestEvent): void {
+  const { archive } = state;
+  const { id, nonce = 0, inclusion } = before;
+  if (event.type === 'Matched') archive.link(hashLink(event.hash), id);
+  if (event.type === 'Unmatched' && event.forget)
+    for (const hash of event.hashes) archive.link(outsideLink(hash), 'dismissed');
+  if (event.type === 'Reorged' && inclusion?.outcome === 'foreign') explain(lane, rangeOf(nonce));
+  if (!('inclusion' in event)) return;
+  const { hash, outcome, twin } = event.inclusion;
+  if (event.type === 'Finalized' && twin) archive.link(hashLink(hash), id);
+  if (outcome === 'foreign' && hash !== inclusion?.hash && !archive.resolve(hashLink(hash)))
+    lane.unread = joined([...lane.unread, rangeOf(nonce)]);
+}
+
+/** The outside transactions that made this call, or all of these transfers, and that nobody has accounted for. */
+export function sameEffect(
+  { archive }: State,
+  lane: Lane,
+  { outflows }: Pick<Intent, 'outflows'>,
+  callHash: string | undefined,
+): string[] {
+  if (!lane.hasOutside) return [];
+  const having = (effect: string) => [...archive.linked(effectLink(lane, effect))];
+  const [first = [], ...others] = outflows
+    .filter(({ kind }) => kind === 'transfer')
+    .map(spell)
+    .map(having);
+  const paying = first.filter((hash) => others.every((hashes) => hashes.includes(hash)));
+  return [...new Set([...(callHash ? having(callHash) : []), ...paying])].filter(
+    (hash) => !archive.resolve(hashLink(hash)) && archive.resolve(outsideLink(hash)) !== 'dismissed',
+  );
+}

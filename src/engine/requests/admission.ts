@@ -1,0 +1,60 @@
+import { WaybillError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
+import { isCommitted } from '../../machines/context.js';
+import type { Engine } from '../engine.js';
+import type { Tx } from '../ledger/draft.js';
+import { holdersOf } from '../lookup.js';
+import { admit } from '../owners.js';
+import { trimKey } from '../replay/links.js';
+import { expireIfLapsed, expireLapsed } from './expiry.js';
+import { type Asked, precedent } from './idempotency.js';
+
+const tooMany = (message: string) =>
+  new WaybillError('too_many_requests', {
+    message,
+    hint: 'Execute or cancel some, or wait for them to settle or expire.',
+  });
+
+/** `opened` holds the ids of a caller's requests, and is rid of the settled ones when it grows large. */
+function assertWithinShare(tx: Tx, opened: Set<string>): void {
+  if (opened.size < LIMITS.unsignedPerCaller) return;
+  let unsigned = 0;
+  for (const id of opened) {
+    const open = tx.state.open.get(id)?.request;
+    if (!open || expireIfLapsed(tx, open).settled) opened.delete(id);
+    else if (!isCommitted(open)) unsigned++;
+  }
+  if (unsigned >= LIMITS.unsignedPerCaller)
+    throw tooMany(`This caller already has ${LIMITS.unsignedPerCaller} requests that are not signed.`);
+  if (opened.size >= LIMITS.openPerCaller)
+    throw tooMany(`This caller already has ${LIMITS.openPerCaller} open requests.`);
+}
+
+/** A simulation that nobody has asked to execute costs its caller one call to make again. */
+function makeRoom(tx: Tx): void {
+  const isFull = () => tx.state.open.size >= LIMITS.openRequests;
+  if (isFull()) expireLapsed(tx);
+  if (!isFull()) return;
+  const oldest = tx.state.openRequests().find(({ state, asked }) => state === 'simulated' && !asked);
+  const { code, message } = tooMany('It was never executed, and made room for a newer request.');
+  if (oldest) tx.record(oldest.id, { type: 'Refused', code, message });
+  else if (tx.actor.kind !== 'cli') throw tooMany(`${LIMITS.openRequests} requests are already open.`);
+}
+
+/**
+ * Makes way for a new request, and gives its id and its key as it is stored. The call must have no duplicate, so that
+ * an open request under its key can only have lapsed.
+ */
+export function admitRequest(engine: Engine, tx: Tx, asked: Asked) {
+  const { idempotencyKey: key, owner } = asked;
+  const earlier = key === undefined ? [precedent(tx.state, asked)] : holdersOf(tx.state, key, owner);
+  for (const lapsed of earlier) if (lapsed && !lapsed.settled) tx.record(lapsed.id, { type: 'Expired' });
+  admit(tx, owner, asked);
+  // Clients choose their own names, so a caller is a connect token or else this server's one client.
+  const opened = tx.actor.kind === 'mcp' ? (engine.openedBy.get(owner) ?? new Set<string>()) : undefined;
+  if (opened) assertWithinShare(tx, opened);
+  makeRoom(tx);
+  const requestId = engine.parts.newId();
+  if (opened) engine.openedBy.set(owner, opened.add(requestId));
+  return { requestId, idempotencyKey: key && trimKey(key) };
+}

@@ -1,0 +1,227 @@
+import { cpSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
+import { parseEther, toHex } from 'viem/utils';
+import { expect, test } from 'vitest';
+import { LIMITS } from '../../src/core/limits.js';
+import { newAddress, startChain } from '../support/chain.js';
+import { signIn, startDesk } from '../support/console.js';
+import { startProxy } from '../support/faults/proxy.js';
+import { pruneHistory } from '../support/faults/world.js';
+import { tempFolder } from '../support/folders.js';
+import { BUMP, bumps, startFunded, TESTNET } from '../support/gno/writer.js';
+import { makeHome } from '../support/home.js';
+import { limits, PASSPHRASE, payAsStranger, SIGNED } from '../support/operator/office.js';
+import { initOperator } from '../support/set-up.js';
+import { actionsOf, startSwapWorld } from '../support/swap-world.js';
+import { approvalOf, configFor, payer } from '../support/world.js';
+
+const WAIT = { waitSeconds: 25 };
+const SYNC = ['account', 'sync'];
+const resolve = ({ requestId }, ...flags) => ['requests', 'resolve', requestId, ...flags];
+
+/** Gives what puts the copy back. `withMachine` takes back the mark outside the home too, so no evidence is left. */
+function copyOf(home) {
+  const copy = tempFolder();
+  cpSync(home.path, copy, { recursive: true });
+  return ({ withMachine = false } = {}) => {
+    rmSync(home.path, { recursive: true });
+    cpSync(copy, home.path, { recursive: true });
+    if (withMachine) rmSync(join(home.root, '.config'), { recursive: true, force: true });
+  };
+}
+
+/** A funded account of one sort, with no server running. */
+async function startHome(sort, policy) {
+  const chain = await startChain();
+  const proxy = await startProxy(chain.url);
+  const home = makeHome({ config: configFor(chain.id, proxy.url, { policy }) });
+  const stdin = generatePrivateKey();
+  const command = { created: ['create'], imported: ['import'], shared: ['import', '--shared'] }[sort];
+  const { accountId, addresses = { evm: privateKeyToAccount(stdin).address } } = await home.json(
+    ['account', ...command],
+    { stdin },
+  );
+  await chain.fund(addresses.evm);
+  const recipient = newAddress();
+  const newAgent = async () => payer(await home.server(), accountId, chain.id, recipient);
+  return {
+    ...{ chain, proxy, home, recipient, newAgent, address: addresses.evm },
+    payments: async () => Number((await chain.balance(recipient)) / parseEther('0.01')),
+    /** Pays in lines that are then lost. */
+    async payAndLose(keys, how) {
+      const [putBack, agent, paid] = [copyOf(home), await newAgent(), []];
+      for (const key of keys) paid.push(await agent.send(key, WAIT));
+      await agent.server.close();
+      putBack(how);
+      return paid;
+    },
+  };
+}
+
+test.for(['created', 'imported', 'shared'])(
+  'an older copy of a home with a %s account is frozen, and after the recovery a retried key is not paid again',
+  async (sort) => {
+    const { home, newAgent, payAndLose, payments } = await startHome(sort);
+    const [{ transactionId }] = await payAndLose(['invoice']);
+
+    const { discrepancies } = await home.json(['audit', 'reconcile'], { exit: 1 });
+    expect(discrepancies).toMatchObject([{ kind: 'unexplained_nonce', transactionId }]);
+    expect(await home.refusal(['unfreeze'])).toMatchObject({ code: 'not_reconciled' });
+    expect(home.entries().at(-1).event).toEqual({ type: 'Frozen', cause: 'rolled_back' });
+    expect(await home.json(SYNC)).toMatchObject({ transactions: [{ hash: transactionId }] });
+    await home.json(['unfreeze']);
+
+    const agent = await newAgent();
+    const retry = await agent.simulate('invoice');
+    const refusal = await agent.server.refusal('execute_transaction', approvalOf(retry));
+    expect(refusal).toMatchObject({ code: 'possible_duplicate', duplicateOf: [transactionId] });
+    await home.json(resolve(retry, '--paid'));
+    expect(await agent.send('invoice')).toMatchObject({
+      state: 'confirmed',
+      transactionId,
+      signedElsewhere: true,
+      next: expect.stringContaining('no record of signing'),
+    });
+    // That transaction is accounted for, so the next invoice for the same amount is not held.
+    expect(await agent.send('next', WAIT)).toMatchObject({ state: 'confirmed', nonce: 1 });
+    expect(await payments()).toBe(2);
+    expect((await home.json(['audit', 'spending'])).days).toMatchObject([{ paid: '0.02', payments: 2 }]);
+    expect(await home.json(['journal', 'verify'])).toMatchObject({ ok: true });
+    expect(await home.json(['audit', 'reconcile'])).toMatchObject({ ok: true });
+  },
+);
+
+test.for(['imported', 'shared'])(
+  'with no sign of the loss, a %s account still pays no key again',
+  async (sort) => {
+    const { newAgent, payAndLose, payments } = await startHome(sort);
+    await payAndLose(['invoice'], { withMachine: true });
+
+    await expect((await newAgent()).send('invoice')).rejects.toThrow(/possible_duplicate/);
+    expect(await payments()).toBe(1);
+  },
+);
+
+test('one transaction pays one request, and a person can pay again, once or for good', async () => {
+  const { home, newAgent, payAndLose, payments } = await startHome('shared');
+  const lost = await payAndLose(['a', 'b'], { withMachine: true });
+  const agent = await newAgent();
+  const [a, b, c] = [await agent.simulate('a'), await agent.simulate('b'), await agent.simulate('c')];
+  const paidBy = (request, { transactionId }) => resolve(request, '--paid', '--transaction', transactionId);
+
+  expect(await home.refusal(resolve(a))).toMatchObject({ code: 'invalid_arguments' });
+  await home.json(paidBy(a, lost[0]));
+  expect(await home.refusal(paidBy(b, lost[0]))).toMatchObject({
+    hint: `Give one of: ${lost[1].transactionId}.`,
+  });
+  expect(await home.json(resolve(c, '--pay-again'))).toMatchObject({ state: 'confirmed', nonce: 2 });
+  const d = await agent.simulate('d');
+  expect(d.policy.duplicateOf).toEqual([lost[1].transactionId]);
+  await home.json(resolve(d, '--pay-again', '--dismiss'));
+  expect(await agent.send('e', WAIT)).toMatchObject({ state: 'confirmed' });
+  expect(await payments()).toBe(5);
+});
+
+test('with an operator a possible duplicate waits for them, and what was lost counts against the daily limit', async () => {
+  const { home, newAgent, payAndLose, payments } = await startHome('created', limits({ perDay: '0.025' }));
+  await initOperator(home);
+  await payAndLose(['a', 'b']);
+  await home.json(SYNC, SIGNED);
+  await home.json(['unfreeze'], SIGNED);
+  const agent = await newAgent();
+
+  const retry = await agent.send('a');
+
+  expect(retry).toMatchObject({ state: 'simulated', waiting: { reason: 'possible_duplicate' } });
+  expect(await home.refusal(resolve(retry, '--paid'))).toMatchObject({ exit: 2 });
+  expect(await home.refusal(resolve(retry, '--pay-again'), SIGNED)).toMatchObject({
+    rule: 'assets.native.per_day',
+  });
+  expect(await home.json(resolve(retry, '--paid'), SIGNED)).toMatchObject({ state: 'confirmed' });
+  expect(await payments()).toBe(2);
+});
+
+test('the console approves a possible duplicate only from a card that showed it', async () => {
+  const { chain, home, served, ask, address, recipient } = await startDesk();
+  const { requestId, preflight } = await ask('invoice');
+  const hash = await payAsStranger(chain, address, recipient, { value: toHex(parseEther('0.5')) });
+  await home.json(SYNC, SIGNED);
+  const desk = await signIn(served.origin);
+  const approval = { requestId, digest: preflight.intentDigest, passphrase: PASSPHRASE };
+
+  // It is found at signing, and takes the approval back.
+  expect(await desk.call('approve', approval)).toMatchObject({ state: 'simulated' });
+  expect(JSON.stringify((await desk.attempt('approve', approval)).body)).toContain('possible_duplicate');
+  expect((await desk.call('overview')).inbox).toMatchObject([{ decision: { suspects: [hash] } }]);
+  expect(await chain.balance(recipient)).toBe(parseEther('0.5'));
+  await desk.call('approve', { ...approval, suspects: [hash] });
+  await expect.poll(() => chain.balance(recipient)).toBe(parseEther('1'));
+});
+
+test('a home is not unfrozen while the node cannot show what was lost, and is once one can', async () => {
+  const { chain, proxy, home, newAgent, payAndLose } = await startHome('created');
+  await payAndLose(['invoice']);
+  const keepHistory = await pruneHistory(chain, proxy);
+
+  expect((await home.run([...SYNC, '--yes'])).stderr).toContain('The node cannot show what used nonce 0');
+  expect((await home.refusal(['unfreeze'])).message).toContain('1 transaction that the node cannot show');
+  keepHistory();
+  expect(await home.json(SYNC)).toMatchObject({ transactions: [{ nonce: 0 }], unseen: 0 });
+  await home.json(['unfreeze']);
+  await expect((await newAgent()).send('invoice')).rejects.toThrow(/possible_duplicate/);
+});
+
+test("an imported key's first use looks back a bounded way, and says what it left out", async () => {
+  const { chain, address, newAgent, home } = await startHome('imported');
+  for (let nonce = 0; nonce < LIMITS.lookBackAtFirstUse + 3; nonce++)
+    await payAsStranger(chain, address, newAddress());
+
+  const { preflight } = await (await newAgent()).simulate('invoice');
+
+  expect(home.entries().flatMap(({ event }) => event.transactions ?? [])).toHaveLength(
+    LIMITS.lookBackAtFirstUse,
+  );
+  expect(preflight.warnings).toEqual([expect.stringContaining('3 earlier transactions')]);
+});
+
+test('a swap whose last step was lost is not made again, and is not called failed', async () => {
+  const world = await startSwapWorld();
+  const { home } = world;
+  const swap = await world.send('trade');
+  await world.untilSent(1);
+  const putBack = copyOf(home);
+  await world.finish(swap);
+  const holdings = await world.holdings();
+  await world.server.close();
+  putBack();
+  await home.json(SYNC);
+  await home.json(['unfreeze']);
+  world.server = await home.server();
+
+  const ended = await world.finish(swap);
+
+  expect(ended).toMatchObject({ state: 'unknown', failureCode: 'possible_duplicate' });
+  expect(actionsOf(ended)).not.toContainEqual(expect.stringContaining('swap'));
+  expect(await world.holdings()).toEqual(holdings);
+});
+
+test("a lost gno.land write is not made again, while dev's public test1 is never held", async () => {
+  const { home, agent, newAgent, testnet, dev } = await startFunded();
+  const putBack = copyOf(home);
+  const bump = (on, profile) => ['gno_call', { ...BUMP, ...profile, idempotency_key: on }];
+  const { tx_hash } = await agent.call(...bump('testnet', TESTNET));
+  await agent.call(...bump('dev', { profile: 'local' }));
+  await agent.server.close();
+  putBack();
+  await home.json(/waybill (account sync [^`]+)/.exec((await home.refusal(['unfreeze'])).hint)[1].split(' '));
+  await home.json(['unfreeze']);
+  const restored = await newAgent();
+
+  const { code, request_id: requestId } = await restored.refusal(...bump('testnet', TESTNET));
+  expect(code).toBe('possible_duplicate');
+  await home.json(resolve({ requestId }, '--paid'));
+  expect(await restored.call(...bump('testnet', TESTNET))).toMatchObject({ tx_hash, signed_elsewhere: true });
+  await restored.call(...bump('dev', { profile: 'local' }));
+  expect([bumps(testnet), bumps(dev)]).toEqual([1, 2]);
+});
