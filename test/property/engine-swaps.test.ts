@@ -1,7 +1,9 @@
-import { test } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
 import { simulatedEvm } from '../support/simulation/evm.js';
 import { EXPLORING, explore } from '../support/simulation/explore.js';
 import { POINTS } from '../support/simulation/process.js';
+import { runScenario } from '../support/simulation/run.js';
 import { swapScenarios } from '../support/simulation/steps.js';
 
 const MUST_HAPPEN = [
@@ -19,8 +21,20 @@ test(
     explore(simulatedEvm, swapScenarios, {
       file: 'engine-swaps.test.ts',
       seed: 3,
-      runs: 40,
+      runs: 70,
       mustHappen: MUST_HAPPEN,
       fewestRunsEach: 2,
     }),
+);
+
+const ABANDONED = JSON.parse(
+  readFileSync(new URL('../fixtures/abandoned-steps.json', import.meta.url), 'utf8'),
+);
+
+test.for(ABANDONED)(
+  "an abandoned step's swap leaves the next swap's allowance to that swap (%#)",
+  async (scenario) => {
+    const { seen } = await runScenario(simulatedEvm, scenario);
+    expect(seen).toContain("another swap's approve took a step's nonce");
+  },
 );

@@ -6,9 +6,10 @@ import { invoke } from '../../../src/operations/operation.js';
 import { BOUGHT, SOLD } from './market.js';
 
 const RETRY_MS = 500;
+const REQUEST_ID = /0{8}-0{4}-7000-8000-\d{12}/g;
 
 /** What may keep a retry from finding the request that its key has signed. */
-const EXCUSES = ['lock_timeout', 'io_error', 'outcome_unknown', 'idempotency_conflict'];
+const EXCUSES = ['token_invalid', 'lock_timeout', 'io_error', 'outcome_unknown', 'idempotency_conflict'];
 
 /** The callers, who know only what the tools have told them. */
 export class Agents {
@@ -55,13 +56,31 @@ export class Agents {
     return { result, error };
   }
 
-  async #tool(server, name, input, run = (...args) => invoke(OPERATIONS[name], ...args)) {
-    const { result: view, error } = await this.ask(server, name, (context) => run(context, input));
+  /** With an `owner`, the call is made with that connect token. */
+  async #tool(server, owner, name, input, run = (...args) => invoke(OPERATIONS[name], ...args)) {
+    const { audit, check } = this.#world;
+    const token = audit.state.tokens.get(owner)?.token;
+    if (owner && !token) return {};
+    const as = (context) => (token ? { ...context, token, actor: { kind: 'mcp', token: owner } } : context);
+    const { result: view, error } = await this.ask(server, name, (context) => run(as(context), input));
+    if (owner)
+      check(() => {
+        for (const id of JSON.stringify(view ?? error ?? '').match(REQUEST_ID) ?? [])
+          assert.equal(
+            audit.state.request(id)?.intent.owner ?? (audit.state.request(id) ? 'nobody' : owner),
+            owner,
+            `${owner} was told of ${id}, which is another's`,
+          );
+      });
     if (view) {
-      this.#world.check(() => this.#world.audit.view(view));
+      check(() => audit.view(view));
       this.#views.set(view.requestId, view);
     }
     return { view, error };
+  }
+
+  #ownerOf(requestId) {
+    return this.#world.audit.state.request(requestId)?.intent.owner;
   }
 
   /** `altered` asks for another amount under the same key. */
@@ -71,10 +90,17 @@ export class Agents {
     const to = chain.recipient(key);
     const trade = swap && { type: 'swap', asset: SOLD, amount: `${100 + key}`, forAsset: BOUGHT };
     const operation =
-      trade || (chain.own?.operation(to, amount) ?? { type: 'transfer', asset: 'native', to, amount });
+      trade ||
+      (chain.own?.operation(to, amount) ?? { type: 'transfer', asset: this.#world.assetOf(key), to, amount });
     const signed = audit.signed.get(idempotencyKey);
     const input = { accountId, chain: chain.id, operation, idempotencyKey };
-    const { view, error } = await this.#tool(server, 'simulateTransaction', input, chain.own?.simulate);
+    const { view, error } = await this.#tool(
+      server,
+      this.#world.ownerOf(key),
+      'simulateTransaction',
+      input,
+      chain.own?.simulate,
+    );
     check(() => {
       if (view) assert.deepEqual(view.operation, { ...view.operation, ...operation });
       if (signed && view) assert.equal(view.requestId, signed, 'At most once: a retry made a new request');
@@ -97,7 +123,7 @@ export class Agents {
     }
     const intentDigest = forged ? `sha256:${'0'.repeat(64)}` : preflight.intentDigest;
     const input = { simulationId: requestId, intentDigest, waitSeconds };
-    return (await this.#tool(server, 'executeTransaction', input)).view;
+    return (await this.#tool(server, this.#ownerOf(requestId), 'executeTransaction', input)).view;
   }
 
   /** After an error or no reply it begins again with the same key, on the next server. */
@@ -120,10 +146,14 @@ export class Agents {
       approval.mayCancel ||= tool === 'cancelTransaction';
     }
     const maxFee = offer && formatAmount(offer, chain.decimals);
-    return this.#tool(server, tool, { requestId, maxFee, idempotencyKey });
+    return this.#tool(server, this.#ownerOf(requestId), tool, { requestId, maxFee, idempotencyKey });
   }
 
-  status({ server, waitSeconds }, { requestId }) {
-    return this.#tool(server, 'getTransactionStatus', { requestId, waitSeconds });
+  /** `as` is a connect token that asks after a request, whoever owns it. */
+  status({ server, waitSeconds, as }, { requestId }) {
+    return this.#tool(server, as ?? this.#ownerOf(requestId), 'getTransactionStatus', {
+      requestId,
+      waitSeconds,
+    });
   }
 }

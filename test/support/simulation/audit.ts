@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
+import { max } from '../../../src/core/amounts.js';
 import { MAX_READING_AGE_MS } from '../../../src/core/freshness.js';
 import { memoryArchive } from '../../../src/engine/replay/archive.js';
 import { Replayer } from '../../../src/engine/replay/replayer.js';
+import { isCommitted } from '../../../src/machines/context.js';
 import { assertNoSecret, assertOutsideTextIsData } from './leaks.js';
+import { paymentOf, SILENT, SOLD } from './market.js';
 import { SwapAudit } from './swap-audit.js';
 import { DAY_MS } from './time.js';
 
@@ -49,6 +52,11 @@ export class Audit {
   #stages = new Set();
   #owners = new Map();
   #nonces = new Map();
+  /** Every hash that was ever signed, in this journal or in lines that a restore has lost. */
+  #everSigned = new Set();
+  /** The worst case of each transaction that has left, cancels apart. */
+  #offers = new Map();
+  #sinceLifted = new Set();
   #simulatedAt = new Map();
   #rehearsals = new Map();
   #secrets;
@@ -65,6 +73,30 @@ export class Audit {
     return this.#replayer.state;
   }
 
+  ownerOf(hash) {
+    return this.#owners.get(hash);
+  }
+
+  isLost(hash) {
+    return this.#everSigned.has(hash) && !this.#owners.has(hash);
+  }
+
+  /** The journal is put back to its first lines. */
+  rewind(lines) {
+    this.#replayer = new Replayer(memoryArchive());
+    for (const line of lines) this.#replayer.take(line);
+    const attempts = (id) => this.state.request(id)?.attempts ?? [];
+    const kept = (map, isKept) => new Map([...map].filter(([key, id]) => isKept(id, key)));
+    this.#owners = kept(this.#owners, (id, hash) => attempts(id).some((each) => each.hash === hash));
+    this.signed = kept(this.signed, (id) => this.state.request(id) && isCommitted(this.state.request(id)));
+    const requests = [...this.state.newestFirst()].map(({ id }) => this.state.request(id));
+    const signed = requests
+      .filter(({ nonce }) => nonce !== undefined)
+      .sort((a, b) => Number(!a.abandoned) - Number(!b.abandoned));
+    this.#nonces = new Map(signed.map(({ nonce, id }) => [nonce, id]));
+    this.#snapshots.length = lines.length + 1;
+  }
+
   rehearsed(process, recipient) {
     const times = this.#rehearsals.get(process) ?? new Map();
     this.#rehearsals.set(process, times.set(recipient, this.#world.time.elapsed));
@@ -77,8 +109,8 @@ export class Audit {
       if (event.intent?.step) steps.set(id, event.intent);
       if (event.type === 'Simulated') this.#simulatedAt.set(id, elapsed);
       if (event.type !== 'Signed') continue;
-      const { call, step } = steps.get(id) ?? {};
-      const at = this.#rehearsals.get(process)?.get(call?.data ?? this.state.request(id).intent.operation.to);
+      const { call, step, operation } = steps.get(id) ?? this.state.request(id).intent;
+      const at = this.#rehearsals.get(process)?.get((call.data ?? '0x') === '0x' ? operation.to : call.data);
       assert(
         at > this.#simulatedAt.get(step?.of ?? id) && elapsed - at <= MAX_READING_AGE_MS,
         `As approved: ${id} was signed without a fresh revalidation`,
@@ -92,6 +124,8 @@ export class Audit {
     this.#snapshots[seq] = snapshotOf(this.state);
     this.#world.saw(event.type);
     if (event.type === 'Refused') this.#world.saw(event.code);
+    if (event.verdict) this.#world.saw(`rule ${event.verdict.rule}`);
+    if (event.type === 'Frozen') this.#world.saw(`frozen as ${event.cause}`);
     this.#world.record(
       `line ${seq}: ${event.type} ${id ?? ''} ${event.reply?.kind ?? event.attempt?.purpose ?? ''}`,
     );
@@ -99,9 +133,12 @@ export class Audit {
     if (!request) return;
     for (const each of [request, this.state.request(request.intent.step?.of) ?? request])
       this.#stages.add(stageOf(each.id, each.state, each.settled, each.attempts));
+    if (event.type === 'Matched') this.#matched(request, event.hash);
     if (event.type === 'Concluded') this.#swaps.ended(request);
     if (event.attempt) {
       this.#owners.set(event.attempt.hash, id);
+      this.#everSigned.add(event.attempt.hash);
+      if (this.#world.limits.areLifted) this.#sinceLifted.add(event.attempt.hash);
       this.#world.saw(`signed ${event.attempt.purpose}`);
     }
     if (event.type === 'Signed') this.#firstSignature(request, time);
@@ -127,14 +164,27 @@ export class Audit {
     assert(time < approval.expiresAt, `As approved: ${id} was signed after its expiry`);
   }
 
+  #matched({ id, intent }, hash) {
+    const mined = this.#world.chain.mined().find((each) => each.hash === hash);
+    const isPaid = mined?.final && mined.succeeded && paymentOf(mined).to === intent.operation.to;
+    assert(isPaid, `Honest status: ${id} counts ${hash} as its payment`);
+    this.signed.set(intent.idempotencyKey, id);
+  }
+
   /** A signed request may end only as a final block has it, after which nothing else at its nonce can land. */
-  #ending({ id, state, nonce, inclusion, attempts }) {
+  #ending({ id, state, nonce, inclusion, attempts, intent }) {
     const { chain, saw } = this.#world;
     const mined = chain.mined()[nonce];
     assert(mined?.final, `Honest status: ${id} ended as ${state}, and no final block has used its nonce`);
     let truth = mined.succeeded ? 'confirmed' : 'failed';
     if (mined.to === chain.account.address) truth = 'cancelled';
-    if (!attempts.some(({ hash }) => hash === (mined.twinOf ?? mined.hash))) truth = 'replaced';
+    const isOwn = attempts.some(({ hash }) => hash === (mined.twinOf ?? mined.hash));
+    // A faster copy that a restore has lost pays all the same.
+    const isLostCopy =
+      !isOwn && this.isLost(mined.twinOf ?? mined.hash) && paymentOf(mined).to === intent.operation.to;
+    if (!isOwn && !(isLostCopy && inclusion?.twin)) truth = 'replaced';
+    const mayBeUnseen = mined.to === SILENT || (this.#world.seen.has('hid logs') && mined.to === SOLD);
+    if (state === 'unknown' && truth === 'confirmed' && mayBeUnseen) truth = 'unknown';
     assert.deepEqual(
       [state, inclusion?.hash, inclusion?.block.hash],
       [truth, mined.hash, mined.blockHash],
@@ -147,7 +197,8 @@ export class Audit {
   }
 
   sending(transaction) {
-    const { hash, nonce, to, amount, worstCaseFee, secrets } = transaction;
+    const { hash, nonce, worstCaseFee, secrets } = transaction;
+    const { to, amount } = paymentOf(transaction);
     const { agents, chain, limits } = this.#world;
     for (const secret of secrets) this.#secrets.add(secret);
     const id = this.#owners.get(hash);
@@ -159,6 +210,7 @@ export class Audit {
       : to === approval.to && amount === approval.amount;
     const cancels = approval.mayCancel && to === chain.account.address && amount === 0n;
     assert(pays || cancels, `As approved: ${id} sends ${amount} to ${to}`);
+    if (!cancels) this.#offers.set(hash, { nonce, worstCaseFee });
     assert(worstCaseFee <= approval.ceiling, `As approved: ${id} can cost more than its ceiling`);
     assert(worstCaseFee <= limits.maxFee, `As approved: ${id} can cost more than the policy allows`);
     assert.equal(nonce, this.state.request(id).nonce, `At most once: ${id} is sent at a second nonce`);
@@ -181,6 +233,10 @@ export class Audit {
       `Written first: ${requestId} was shown as ${state} before that was durable`,
     );
     assert(next && (final || waiting?.message), `Never stuck: ${requestId} does not say why it waits`);
+    assert(
+      state !== 'unknown' || !/new (idempotency )?key/.test(next),
+      `Honest status: ${requestId} may have paid, and advises a new key`,
+    );
     if (waiting) this.#world.saw(`waits for ${waiting.reason}`);
   }
 
@@ -193,17 +249,48 @@ export class Audit {
   /** Each key has its own recipient, so the chain alone shows whether one was paid twice. */
   payments() {
     this.#swaps.payments();
-    const { chain, limits } = this.#world;
-    const paid = chain
+    const { chain, limits, time } = this.#world;
+    const mined = chain
       .mined()
-      .filter(
-        ({ hash, twinOf = hash, succeeded, amount }) => this.#owners.has(twinOf) && succeeded && amount > 0n,
-      );
+      .map((each) => ({ ...each, ...paymentOf(each), signedAs: each.twinOf ?? each.hash }));
+    const paid = mined.filter(
+      ({ signedAs, succeeded, amount }) => this.#everSigned.has(signedAs) && succeeded && amount > 0n,
+    );
     assert.equal(new Set(paid.map(({ to }) => to)).size, paid.length, 'At most once: a key was paid twice');
-    for (const { timeMs: start } of paid) {
-      const day = paid.filter(({ timeMs }) => timeMs >= start && timeMs < start + DAY_MS);
-      const total = day.reduce((sum, { amount }) => sum + amount, 0n);
-      assert(total <= limits.perDay, `The daily limit: ${total} was paid within 24 hours`);
-    }
+
+    const isLimited = (hash) => this.#owners.has(hash) && !this.#sinceLifted.has(hash);
+    const coins = paid.filter(({ signedAs, asset }) => isLimited(signedAs) && asset === 'native');
+    assertWithin(limits.perDay, coins, 'The daily limit');
+    const ownerOf = ({ signedAs }) => this.state.request(this.ownerOf(signedAs)).intent.owner;
+    for (const name of this.state.tokens.keys())
+      assertWithin(
+        limits.budget,
+        coins.filter((each) => ownerOf(each) === name),
+        `The budget of ${name}`,
+      );
+
+    // What has left and is not mined can still cost its worst case, once for each nonce.
+    const offered = new Map();
+    for (const [hash, { nonce, worstCaseFee }] of this.#offers)
+      if (isLimited(hash) && nonce >= mined.length) offered.set(nonce, max(worstCaseFee, offered.get(nonce)));
+    const fees = [
+      ...mined
+        .filter(({ signedAs }) => isLimited(signedAs) && this.#offers.has(signedAs))
+        .map(({ timeMs, feePaid }) => ({ timeMs, amount: feePaid })),
+      ...Array.from(offered.values(), (amount) => ({ timeMs: time.trueNow, amount })),
+    ];
+    assertWithin(limits.feesPerDay, fees, 'Bounded loss: the limit on fees');
+  }
+
+  ended() {
+    this.#swaps.leftover();
+  }
+}
+
+function assertWithin(limit, spends, name) {
+  for (const { timeMs: start } of spends) {
+    const day = spends.filter(({ timeMs }) => timeMs >= start && timeMs < start + DAY_MS);
+    const total = day.reduce((sum, { amount }) => sum + amount, 0n);
+    assert(total <= limit, `${name}: ${total} went within 24 hours`);
   }
 }

@@ -71,6 +71,8 @@ export interface SimulatedChain {
   raiseFees(percent: number, ms: number): void;
   /** Blocks leave the account's transactions out. */
   congest(ms: number): void;
+  /** For a family with logs: receipts come without them. */
+  hideLogs?(where: string, ms: number): void;
   /** `lie` picks among the family's own, modulo their number. */
   lie(how: { node: number; lie: number; percent: number; ms: number }): void;
   /** Ends every fault and keeps the account funded. */

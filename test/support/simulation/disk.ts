@@ -33,6 +33,12 @@ export class Disk {
     this.#sync();
   }
 
+  /** The audit has yet to see the lines from `known` on. */
+  putBack(lines, vault, known = lines.length) {
+    Object.assign(this, { lines: [...lines], durable: known, vault });
+    this.#sync();
+  }
+
   journalStore(process) {
     return {
       endsAt: async (position) => {

@@ -26,10 +26,15 @@ export class EvmBlocks {
   refusing;
   feePercent;
   congested;
+  /** Where the nodes leave logs out. */
+  hiddenLogs;
+  #isLost;
   #time;
   #made = 0;
 
-  constructor(time, market) {
+  constructor(time, market, isLost) {
+    this.#isLost = isLost;
+    this.hiddenLogs = new Spell(time);
     this.#time = time;
     this.market = market;
     [this.refusing, this.feePercent, this.congested] = [time, time, time].map((each) => new Spell(each));
@@ -78,6 +83,7 @@ export class EvmBlocks {
       holdings: { ...(this.head?.holdings ?? this.market.opening) },
       receipts: [],
     };
+    for (const [nonce, { hash }] of this.pool) if (this.#isLost(hash)) this.pool.delete(nonce);
     while (!empty && this.pool.get(block.nonce)?.cap >= block.baseFee) {
       const transaction = this.pool.get(block.nonce);
       this.pool.delete(block.nonce);

@@ -6,6 +6,7 @@ import {
   parseTransaction,
   publicKeyToAddress,
   serializeTransaction,
+  toFunctionSelector,
 } from 'viem/utils';
 import { evmReads, NodeError } from './evm-rpc.js';
 import { hostileText } from './leaks.js';
@@ -41,6 +42,8 @@ const ERROR_TEXTS = [
   'transaction indexing is in progress',
   'batch too large',
 ];
+
+const TRANSFER = toFunctionSelector('transfer(address,uint256)');
 
 const networkError = (code, url) => Object.assign(new Error(`${code} ${url}`), { code });
 
@@ -140,6 +143,8 @@ export class EvmNode {
       if (method === 'eth_call') this.#world.audit.rehearsed(process, params[0].to);
       if (method === 'eth_estimateGas' && params[0].data)
         this.#world.audit.rehearsed(process, params[0].data);
+      for (const { data } of method === 'eth_simulateV1' ? params[0].blockStateCalls[0].calls : [])
+        if (data?.startsWith(TRANSFER)) this.#world.audit.rehearsed(process, data);
       return { id, result };
     } catch (error) {
       this.#world.check(() => assert(error instanceof NodeError, error));
@@ -167,7 +172,8 @@ export class EvmNode {
   }
 
   #read(method, params) {
-    const reads = (how) => evmReads(this.#chain, { ...this.#identity, ...how });
+    const reads = (how) =>
+      evmReads(this.#chain, { ...this.#identity, hidden: this.#chain.hiddenLogs.value, ...how });
     const behind = 1 + this.#world.random.below(8);
     if (this.#tells('errs_on_reads')) throw this.#anyError('');
     if (method === 'eth_getTransactionReceipt' && this.#tells('null_receipts')) return null;

@@ -1,6 +1,8 @@
+import { getAddress } from 'viem';
 import { ROUTER } from '../tokens.js';
 import { UNFINAL_BLOCKS } from './chain.js';
 import { GAS, TIP } from './evm-blocks.js';
+import { SILENT, SOLD } from './market.js';
 
 const hex = (value) => `0x${value.toString(16)}`;
 
@@ -10,7 +12,7 @@ const DELEGATED = `0xef0100${'11'.repeat(20)}`;
 export class NodeError extends Error {}
 
 /** The reads of a node that is `behind` by some blocks. With `orphans` it keeps the receipts of removed blocks. */
-export function evmReads(chain, { chainId, from, behind = 0, orphans = false }) {
+export function evmReads(chain, { chainId, from, behind = 0, orphans = false, hidden }) {
   const blocks = behind ? chain.blocks.slice(0, Math.max(chain.blocks.length - behind, 1)) : chain.blocks;
   const head = blocks.at(-1);
   const tags = { latest: head.number, finalized: Math.max(head.number - UNFINAL_BLOCKS, 0) };
@@ -50,7 +52,11 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false }) 
     eth_maxPriorityFeePerGas: () => hex(TIP),
     eth_getBalance: (_address, tag) => hex(stateAt(tag).balance),
     eth_getCode: (address) =>
-      address === ROUTER ? '0xfe' : address === chain.refusing.value ? DELEGATED : '0x',
+      [ROUTER, SOLD, SILENT].includes(getAddress(address))
+        ? '0xfe'
+        : address === chain.refusing.value
+          ? DELEGATED
+          : '0x',
     eth_call: run,
     eth_estimateGas: (call, tag) => run(call, tag) && hex(GAS),
     eth_simulateV1({ blockStateCalls: [{ calls }] }, tag) {
@@ -79,6 +85,15 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false }) 
         transactions: block.receipts.map((each) => (full ? show(each) : each.hash)),
       };
     },
+    eth_getLogs({ blockHash }) {
+      const block = blocks.find(({ hash }) => hash === blockHash);
+      if (!block || hidden === 'and refuses to search') throw new NodeError('unknown block');
+      const all = block.receipts.flatMap(({ hash, logs }) =>
+        logs.map((log) => ({ ...log, transactionHash: hash })),
+      );
+      return hidden === 'everywhere' ? [] : all;
+    },
+
     eth_getTransactionByHash(hash) {
       const found = find(hash) ?? (!behind && [...chain.pool.values()].find((each) => each.hash === hash));
       return found ? show(found) : null;
@@ -93,7 +108,7 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false }) 
         status: found.succeeded ? '0x1' : '0x0',
         gasUsed: hex(GAS),
         effectiveGasPrice: hex(found.price),
-        logs: found.logs,
+        logs: hidden ? [] : found.logs,
       };
     },
   };

@@ -7,7 +7,7 @@ import { paraswap } from '../../../src/services/paraswap.js';
 import type { SimulatedChain } from './chain.js';
 import { BASE_FEE, EvmBlocks, GAS, TIP } from './evm-blocks.js';
 import { EvmNode, LIES } from './evm-node.js';
-import { BOUGHT, Market, SOLD, UNIT } from './market.js';
+import { BOUGHT, Market, SILENT, SOLD, UNIT } from './market.js';
 
 const CHAIN_ID = 1;
 const KEY = sha256('the simulated account');
@@ -21,7 +21,7 @@ const addressOf = (name) => getAddress(`0x${sha256(name).slice(0, 40)}`);
 
 export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy, allowance = 0 }): SimulatedChain {
   const market = new Market(world, ADDRESS, BigInt(allowance) * UNIT);
-  const chain = new EvmBlocks(world.time, market);
+  const chain = new EvmBlocks(world.time, market, (hash) => world.audit.isLost(hash));
   const urls = Array.from({ length: nodeCount }, (_, index) => `https://n${index}.invalid/${URL_TOKEN}`);
   const nodes = urls.map((url) => new EvmNode(world, chain, { url, chainId: CHAIN_ID, from: ADDRESS }));
   const config = {
@@ -52,6 +52,7 @@ export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy, allo
     tokens: {
       [SOLD.toLowerCase()]: { decimals: 6, perDay: `${SOLD_PER_DAY}` },
       [BOUGHT.toLowerCase()]: { decimals: 6 },
+      [SILENT.toLowerCase()]: { decimals: 6 },
     },
     mined: () =>
       chain.blocks.flatMap(({ receipts, hash, number, timestamp }) =>
@@ -88,6 +89,7 @@ export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy, allo
     },
     refusePayments: (recipient, ms) => chain.refusing.cast(recipient, ms),
     raiseFees: (percent, ms) => chain.feePercent.cast(percent, ms),
+    hideLogs: (where, ms) => chain.hiddenLogs.cast(where, ms),
     congest: (ms) => chain.congested.cast(true, ms),
     lie: ({ node, lie, percent, ms }) =>
       nodes[node % nodes.length].lie.cast({ lie: LIES[lie % LIES.length], percent }, ms),
@@ -96,6 +98,7 @@ export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy, allo
         chain.refusing,
         chain.feePercent,
         chain.congested,
+        chain.hiddenLogs,
         market.pricePercent,
         market.outage,
       ])

@@ -55,8 +55,9 @@ export class GnoBlocks extends GnoChain {
   staysFunded = false;
   #originals = new Map();
 
-  constructor(time) {
+  constructor(time, isLost) {
     super({ chainId: CHAIN_ID, now: () => time.trueNow });
+    this.isLost = isLost;
     for (const name of ['refusing', 'feePercent', 'congested', 'reencoding']) this[name] = new Spell(time);
     this.fund(KEY.address, FUNDS);
     for (const path of REALMS) {
@@ -107,7 +108,10 @@ export class GnoBlocks extends GnoChain {
     if (this.staysFunded && this.balance(KEY.address) < FUNDS / 2n) this.fund(KEY.address, FUNDS);
     const offered = [...this.favoured.splice(0), ...(this.congested.value ? [] : this.pool)];
     const once = new Map(
-      offered.flatMap((bytes) => this.#encodings(bytes)).map((bytes) => [hashOf(bytes), bytes]),
+      offered
+        .filter((bytes) => !this.isLost(hashOf(bytes)))
+        .flatMap((bytes) => this.#encodings(bytes))
+        .map((bytes) => [hashOf(bytes), bytes]),
     );
     const executed = new Set(this.executed.map(({ hash }) => hash));
     this.mine([...once].filter(([hash]) => !executed.has(hash)).map(([, bytes]) => bytes));

@@ -31,7 +31,7 @@ const own = {
 
 /** A lane keeps to one node, so there is only one. Some keys pay a realm, which can panic, and the rest an address. */
 export function simulatedGno(world): SimulatedChain {
-  const chain = new GnoBlocks(world.time);
+  const chain = new GnoBlocks(world.time, (hash) => world.audit.isLost(hash));
   const node = new GnoNode(world, chain);
 
   return {

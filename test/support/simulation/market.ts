@@ -6,7 +6,7 @@ import { CONTRACTS } from '../solidity.js';
 import { ROUTER } from '../tokens.js';
 import { Spell } from './time.js';
 
-export const [SOLD, BOUGHT] = ['5', 'b'].map((digit) => getAddress(`0x${digit.repeat(40)}`));
+export const [SOLD, BOUGHT, SILENT] = ['5', 'b', 'c'].map((digit) => getAddress(`0x${digit.repeat(40)}`));
 export const UNIT = 10n ** 6n;
 
 const word = (value) => pad(toHex(value));
@@ -28,7 +28,13 @@ export function readCall({ to, data }) {
   return functionName === 'swapExactAmountIn' ? { swap: args[1] } : { [functionName]: args ?? [] };
 }
 
-/** Two tokens, of which the one that is sold acts as USDT does, a router between them, and the service that quotes it. */
+/** Who a transaction pays, and how much of what. */
+export function paymentOf({ to, amount, data = '0x' }) {
+  const [payee, tokens] = ([SOLD, SILENT].includes(to) && readCall({ to, data }).transfer) || [];
+  return payee ? { to: payee, amount: tokens, asset: to } : { to, amount, asset: 'native' };
+}
+
+/** Two tokens, of which the one that is sold acts as USDT does, a router between them, and the service that quotes it. A third token logs only in simulations. */
 export class Market {
   /** What the one account holds at first. */
   opening;
@@ -40,7 +46,7 @@ export class Market {
   constructor(world, owner, allowance) {
     this.#world = world;
     this.#owner = owner;
-    this.opening = { [SOLD]: 10_000n * UNIT, [BOUGHT]: 0n, allowance };
+    this.opening = { [SOLD]: 10_000n * UNIT, [BOUGHT]: 0n, [SILENT]: 10_000n * UNIT, allowance };
     [this.pricePercent, this.outage] = [new Spell(world.time), new Spell(world.time)];
   }
 
@@ -49,10 +55,20 @@ export class Market {
   /** Changes `holdings` as the call would, or gives undefined if it reverts. */
   run(holdings, call) {
     const [to, owner] = [getAddress(call.to), this.#owner];
-    if (![SOLD, BOUGHT, ROUTER].includes(to)) return { returned: word(0), logs: [] };
+    if (![SOLD, BOUGHT, SILENT, ROUTER].includes(to)) return { returned: word(0), logs: [] };
     const asked = to === ROUTER && !call.data.startsWith('0xe3ead59e') ? {} : readCall(call);
     if (asked.decimals) return { returned: word(6), logs: [] };
-    if (asked.balanceOf) return { returned: word(holdings[to]), logs: [] };
+    const balanceOf = (holder) => (holder === owner ? to : `${to} of ${holder}`);
+    if (asked.balanceOf) return { returned: word(holdings[balanceOf(asked.balanceOf[0])] ?? 0n), logs: [] };
+    if (asked.transfer) {
+      const [payee, amount] = asked.transfer;
+      holdings[to] -= amount;
+      holdings[balanceOf(payee)] = (holdings[balanceOf(payee)] ?? 0n) + amount;
+      return {
+        returned: word(1),
+        logs: to === SILENT && call.hash ? [] : [log(to, 'Transfer', owner, payee, amount)],
+      };
+    }
     if (asked.allowance) return { returned: word(holdings.allowance), logs: [] };
     if (asked.approve && (asked.approve[1] === 0n || holdings.allowance === 0n)) {
       holdings.allowance = asked.approve[1];

@@ -2,11 +2,13 @@ import assert from 'node:assert/strict';
 import { verifyJournal } from '../../../src/engine/audit/verify.js';
 import { laneRefOf } from '../../../src/engine/replay/state.js';
 import { waitOf } from '../../../src/engine/requests/waiting.js';
+import { suspectsOf } from '../../../src/machines/context.js';
 import { transactionView } from '../../../src/operations/transaction-view.js';
 import { snapshotOf } from './audit.js';
 import { assertNoSecret } from './leaks.js';
-import { STEPS, sync } from './steps.js';
-import { World } from './world.js';
+import { paymentOf } from './market.js';
+import { KEYS, recover, STEPS, sync } from './steps.js';
+import { RESTORE_MS, World } from './world.js';
 
 // Ten minutes in all, well above the longest pause, back-off and expiry put together.
 const [ROUNDS, ROUND_MS] = [30, 20_000];
@@ -44,7 +46,17 @@ const hasDriftedMidway = ({ audit: { state } }) =>
     .openRequests()
     .some((request) => request.runs && state.lane(laneRefOf(request.intent)).drift !== undefined);
 
-/** Nobody asks after any request, so the watchers must finish them. Only a gap, or drift in mid-swap, needs a person. */
+const needsRecovery = ({ audit: { state } }) =>
+  state.frozen || state.openRequests().some((request) => suspectsOf(request).length > 0);
+
+/** The amounts leave room for it, but the fees of those behind the gap may not, nor what a restore has counted. */
+async function fill(world, filler) {
+  if (world.mayLiftLimits && !world.limits.areLifted)
+    await world.agents.ask(0, 'lift', (context) => world.liftLimits(context));
+  await world.agents.pay(filler);
+}
+
+/** Nobody asks after any request, so the watchers must finish them. Only a gap, drift in mid-swap or a restore needs a person. */
 async function finish(world) {
   const { agents, audit, disk } = world;
   const isOver = () => agents.busy === 0 && audit.state.open.size === 0 && disk.durable === disk.lines.length;
@@ -53,12 +65,26 @@ async function finish(world) {
     inspect(world);
     const filler = { server: 0, key: FIRST_SPARE_KEY + round, amount: '0.001' };
     if (hasDriftedMidway(world)) void sync(world, filler);
-    if (hasGap(world)) void sync(world, filler).then(() => agents.pay(filler));
+    if (needsRecovery(world)) void recover(world, filler);
+
+    if (hasGap(world)) void sync(world, filler).then(() => fill(world, filler));
     await world.run(ROUND_MS, () => agents.busy === 0);
   }
   const open = audit.state.openRequests().map(({ id, state, nonce }) => `${id}, ${state} at nonce ${nonce}`);
   assert(open.length === 0, `Never stuck: ${open.join('; ')}. The chain wants ${world.chain.mined().length}`);
   assert.equal(agents.busy, 0, 'Never stuck: a call got no reply');
+}
+
+/** Agents ask again for all that was ever paid, whether or not the operator has recovered the home first. */
+async function retryAfterRestore(world, step) {
+  const { agents, chain } = world;
+  await world.run(RESTORE_MS + 1000);
+  if (step.recovers) void recover(world, { server: 0 });
+  await world.run(3000);
+  const paid = new Set(chain.mined().map((each) => paymentOf(each).to));
+  for (let key = 0; key < KEYS; key++)
+    if (paid.has(chain.recipient(key))) void agents.pay({ server: key, key, retries: 1 });
+  await world.run(2000);
 }
 
 /** Resolves to the world as the scenario left it, or rejects with the broken promise and what led to it. */
@@ -72,12 +98,15 @@ export async function runScenario(simulatedChain, { setup, steps }) {
     for (const step of steps) {
       const [, , act] = STEPS[step.do];
       world.record(JSON.stringify(step));
+      world.keepCopy();
       void act(world, step);
       await world.run(step.thenMs);
+      if (step.do === 'restore') await retryAfterRestore(world, step);
       inspect(world);
     }
     world.calm();
     await finish(world);
+    world.audit.ended();
     await verifyJournal({ end: disk.durable, tornBytes: 0, lines: () => disk.batches() }, {});
     assertNoSecret(disk.vault, chain.secrets);
     return world;

@@ -1,12 +1,17 @@
 import fc from 'fast-check';
-import { adoptDrift, closeGap, inspectLane } from '../../../src/engine/lanes/sync.js';
-import { abandon } from '../../../src/engine/requests/cancel.js';
+import { assertReconciled, unfreeze } from '../../../src/engine/control/freeze.js';
+import { adoptDrift, closeGap, inspectLane, readUnknown } from '../../../src/engine/lanes/sync.js';
+import { abandon, cancel } from '../../../src/engine/requests/cancel.js';
+import { AT_ONCE } from '../../../src/engine/requests/follow.js';
+import { finalPayment, markPaid } from '../../../src/engine/requests/resolve.js';
+import { suspectsOf } from '../../../src/machines/context.js';
 import { BLOCK_MS } from './chain.js';
 import { DISK_FAULTS } from './disk.js';
+import { paymentOf } from './market.js';
 import { POINTS } from './process.js';
 import { DAY_MS } from './time.js';
 
-const KEYS = 12;
+export const KEYS = 12;
 
 const oneOf = fc.constantFrom;
 const rarely = oneOf(false, false, false, false, true);
@@ -73,9 +78,29 @@ function eleventhHour(world, { keys }) {
 export function sync({ agents, accountId, chain }, step) {
   return agents.ask(step.server, 'sync', async ({ engine, actor }) => {
     const drift = await inspectLane(engine, accountId, chain.id);
-    if (drift.drifted) await adoptDrift(engine, actor, drift);
+    if (drift.drifted) await adoptDrift(engine, actor, drift, await readUnknown(engine, drift));
     else if (drift.gap) await closeGap(engine, actor, drift);
   });
+}
+
+/** The documented recovery, and then a decision on each possible duplicate by a person who looks at the chain. */
+export async function recover(world, step) {
+  const { agents, audit, chain } = world;
+  await sync(world, step);
+  await agents.ask(step.server, 'unfreeze', async (context) => {
+    await assertReconciled(context.engine);
+    await unfreeze(context.engine, context.actor);
+    await world.issueTokens(context);
+  });
+  for (const request of audit.state.openRequests().filter((each) => suspectsOf(each).length > 0)) {
+    const paid = chain
+      .mined()
+      .find((each) => each.succeeded && paymentOf(each).to === request.intent.operation.to);
+    await agents.ask(step.server, 'resolve', async ({ engine, actor }) => {
+      if (paid) await markPaid(engine, actor, request, await finalPayment(engine, request, paid.hash));
+      else await cancel(engine, actor, { requestId: request.id }, AT_ONCE);
+    });
+  }
 }
 
 /** The operator adopts a stranger's nonce, and a reorg then frees it. */
@@ -212,7 +237,34 @@ const SWAP_STEPS = {
   ],
 };
 
-export const STEPS = { ...PAYMENT_STEPS, ...SWAP_STEPS };
+const hideLogs = [
+  4,
+  { where: oneOf('from receipts', 'everywhere', 'and refuses to search'), ms: oneOf(6000, 20_000, 90_000) },
+  (world, step) => {
+    world.saw('hid logs');
+    world.chain.hideLogs?.(step.where, step.ms);
+  },
+];
+
+const RESTORE_STEPS = {
+  // Once its lines are lost, nothing ties a key to a payment but the payment's effect, so no amount is altered.
+  pay: [24, { ...PAYMENT_STEPS.pay[1], altered: oneOf(false) }, PAYMENT_STEPS.pay[2]],
+  simulate: [3, { server, key }, PAYMENT_STEPS.simulate[2]],
+  restore: [
+    4,
+    {
+      back: oneOf(1, 4, 12, 80),
+      how: oneOf('from a backup', 'by hand', 'with its machine'),
+      recovers: oneOf(true, true, false),
+    },
+    (world, step) => world.restore(step.back, step.how),
+  ],
+  recover: [4, { server }, recover],
+  snoop: [2, { server, nth, as: oneOf('payroll', 'suppliers') }, PAYMENT_STEPS.status[2]],
+  hideLogs,
+};
+
+export const STEPS = { ...PAYMENT_STEPS, ...SWAP_STEPS, ...RESTORE_STEPS };
 
 const thenMs = oneOf(0, 20, 100, 300, 600, 600, 1500, 3000, 7000);
 
@@ -249,4 +301,19 @@ const scenariosOf = (setup, steps) =>
   );
 
 export const scenarios = scenariosOf(SETUP, PAYMENT_STEPS);
-export const swapScenarios = scenariosOf({ ...SETUP, allowance: oneOf(0, 50, 50, 150) }, STEPS);
+export const swapScenarios = scenariosOf(
+  { ...SETUP, allowance: oneOf(0, 50, 50, 150) },
+  { ...PAYMENT_STEPS, ...SWAP_STEPS, hideLogs },
+);
+
+export const restoreScenarios = (erc20) =>
+  scenariosOf(
+    {
+      ...SETUP,
+      shared: fc.boolean(),
+      erc20: oneOf(erc20),
+      connectTokens: fc.boolean(),
+      feeCeilingsPerDay: oneOf(2, 5, 40),
+    },
+    { ...PAYMENT_STEPS, ...RESTORE_STEPS },
+  );

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { leftoverOf } from '../../../src/operations/steps-view.js';
 import { ROUTER } from '../tokens.js';
 import { readCall, SOLD } from './market.js';
 import { DAY_MS } from './time.js';
@@ -41,7 +42,11 @@ export class SwapAudit {
       mined.every((each) => each?.final),
       `Honest status: ${id} ended before its steps had`,
     );
-    const last = mined.findLast(({ to, succeeded }) => to === SOLD && succeeded);
+    // An abandoned step's nonce may have gone to another swap's approve, which is that swap's to revoke.
+    const own = mined.filter(({ hash }, index) => this.#world.audit.ownerOf(hash) === runs[index].requestId);
+    if (mined.some((each) => !own.includes(each) && each.to === SOLD))
+      saw("another swap's approve took a step's nonce");
+    const last = own.findLast(({ to, succeeded }) => to === SOLD && succeeded);
     const isLeft = state !== 'confirmed' && last && readCall(last).approve[1] > 0n;
     const tried = cleanupFailure || this.#signed.has(`revoke of ${id}`);
     assert(!isLeft || tried, `${id} left its allowance without trying to revoke it`);
@@ -57,6 +62,19 @@ export class SwapAudit {
     const last = mined.findLast((each) => each?.to !== this.#world.chain.account.address && each?.succeeded);
     const isLeft = last?.to === SOLD && readCall(last).approve[1] > 0n;
     assert.equal(leftoverAllowance?.status === 'remains', isLeft, `${requestId} misreports its allowance`);
+  }
+
+  /** Once all has ended, an allowance that is still on chain is reported by the swap that granted it. */
+  leftover() {
+    const { chain, audit } = this.#world;
+    const last = chain.mined().findLast(({ to, succeeded }) => [SOLD, ROUTER].includes(to) && succeeded);
+    if (last?.to !== SOLD || !(readCall(last).approve?.[1] > 0n)) return;
+    const swap = audit.state.request(audit.state.request(audit.ownerOf(last.hash)).intent.step.of);
+    assert.equal(
+      leftoverOf(swap)?.status,
+      'remains',
+      `${swap.id} is silent about the allowance that it left`,
+    );
   }
 
   payments() {

@@ -1,11 +1,18 @@
 // The engine loads these on first use, which takes real time while simulated time would run on.
+
+import { createToken } from '../../../src/engine/control/tokens.js';
+import { Draft } from '../../../src/engine/ledger/draft.js';
+import { liveToken } from '../../../src/engine/owners.js';
+import { memoryArchive } from '../../../src/engine/replay/archive.js';
+import { Replayer } from '../../../src/engine/replay/replayer.js';
+import { SILENT, SOLD } from './market.js';
 import 'tiny-secp256k1';
 import '../../../src/custody/derive.js';
 import { parseAmount } from '../../../src/core/amounts.js';
 import { toWaybillError } from '../../../src/core/errors.js';
 import { Vault } from '../../../src/custody/vault.js';
 import { addAccount } from '../../../src/engine/control/accounts.js';
-import { adoptPolicy } from '../../../src/engine/control/policies.js';
+import { adoptPolicy, applyPolicy } from '../../../src/engine/control/policies.js';
 import { Engine } from '../../../src/engine/engine.js';
 import { Watcher } from '../../../src/engine/watcher.js';
 import { Agents } from './agents.js';
@@ -22,6 +29,9 @@ const MASTER_KEYS = { existing: () => MASTER_KEY, forNewVault: () => MASTER_KEY 
 const EXPIRY_MS = 45_000;
 const INDEXED_EVERY_LINES = 4;
 const RESTART_MS = 1000;
+// Longer than a node lags or a block takes to be final.
+export const RESTORE_MS = 13 * BLOCK_MS;
+const CONNECT_TOKENS = ['payroll', 'suppliers'];
 
 /** One machine with one home and several servers, wired as `Home` wires them, and a chain. */
 export class World {
@@ -35,8 +45,13 @@ export class World {
   processes = [];
   isCalm = false;
   #setup;
+  #signer;
   #index = new IndexDisk((count) => this.#harmIndex(count));
   #ids = 0;
+  #mark;
+  #isRestoring = false;
+  /** The home as it was before each step. */
+  #copies = [];
 
   constructor(simulatedChain, setup) {
     this.#setup = setup;
@@ -46,6 +61,8 @@ export class World {
       perDay: parseAmount(setup.perDay, this.chain.decimals, 'perDay'),
       // A swap's ceiling is that of up to four calls.
       maxFee: (setup.allowance === undefined ? 4n : 8n) * this.chain.usualCeiling,
+      feesPerDay: BigInt(setup.feeCeilingsPerDay ?? 1000) * this.chain.usualCeiling,
+      budget: parseAmount('4', this.chain.decimals, 'budget'),
     };
     this.disk = new Disk(this);
     this.audit = new Audit(this);
@@ -84,6 +101,83 @@ export class World {
       this.accountId = accountId;
     });
     await this.run(RESTART_MS);
+    this.#signer = context.engine.vault.journalSigner();
+    void this.issueTokens(context);
+    await this.run(this.#setup.connectTokens ? RESTART_MS : 0);
+  }
+
+  /** Two of every twelve keys belong to each connect token. */
+  ownerOf(key) {
+    return this.#setup.connectTokens && key < 12 ? CONNECT_TOKENS[(key % 6) - 4] : undefined;
+  }
+
+  assetOf(key) {
+    return (this.#setup.erc20 && key < 12 && [SOLD, SILENT][(key % 4) - 1]) || 'native';
+  }
+
+  /** Those that are not live, as after a restore. */
+  async issueTokens({ engine }) {
+    const { id: chain, decimals } = this.chain;
+    const budget = { native: { name: 'coin', decimals, perDay: `${this.limits.budget}` } };
+    for (const name of this.#setup.connectTokens ? CONNECT_TOKENS : [])
+      if (!liveToken(this.audit.state, name, 0))
+        await createToken(engine, ACTOR, { name, readOnly: false, chain, budget });
+  }
+
+  get mayLiftLimits() {
+    return this.#setup.feeCeilingsPerDay !== undefined;
+  }
+
+  keepCopy() {
+    if (!this.#isRestoring)
+      this.#copies.push({ lines: this.disk.lines.slice(0, this.disk.durable), vault: this.disk.vault });
+  }
+
+  /**
+   * Puts back a copy: by `backup restore`, by hand with the mark and the index left as evidence, or with the whole
+   * machine. What the lost lines had signed and the chain has not mined is never mined: no wallet could know of it.
+   */
+  restore(back, how) {
+    if (this.#isRestoring) return;
+    this.#copies.length = Math.max(this.#copies.length - back, 1);
+    const { lines, vault } = this.#copies.at(-1);
+    this.#isRestoring = true;
+    for (const process of this.processes) process.kill();
+    this.saw(`restored ${how}`);
+    this.audit.rewind(lines);
+    this.disk.putBack(lines, vault);
+    if (how === 'with its machine') {
+      this.#mark = undefined;
+      this.#index.files.clear();
+      this.#index.checkpoints.length = 0;
+    }
+    if (how === 'from a backup') {
+      const replayer = new Replayer(memoryArchive());
+      for (const line of lines) replayer.take(line);
+      const draft = new Draft(replayer, this.#signer);
+      draft
+        .begin(
+          ACTOR,
+          this.time.trueNow,
+          () => {},
+          () => {},
+        )
+        .act({ type: 'Frozen', cause: 'restored' });
+      this.disk.putBack([...lines, ...draft.lines], vault, lines.length);
+    }
+    this.time.after(RESTORE_MS, () => {
+      this.#isRestoring = false;
+      this.chain.forgetPool();
+      for (const server of this.processes.keys()) this.#start(server);
+    });
+  }
+
+  /** What an operator does when the limits leave no room for the payment that would fill a gap. */
+  liftLimits({ engine }) {
+    this.limits.areLifted = true;
+    const { rules, depths } = this.#policy();
+    const { assets, feesPerDay, ...others } = rules.chains[this.chain.id];
+    return applyPolicy(engine, ACTOR, { ...rules, depths, chains: { [this.chain.id]: others } });
   }
 
   process(server) {
@@ -94,7 +188,10 @@ export class World {
     if (process.dead) return;
     process.kill();
     this.record(`server ${this.processes.indexOf(process)} is down`);
-    this.time.after(downMs, () => this.#start(this.processes.indexOf(process)));
+    this.time.after(downMs, () => {
+      if (!this.#isRestoring && this.processes.includes(process))
+        this.#start(this.processes.indexOf(process));
+    });
   }
 
   losePower(downMs) {
@@ -139,6 +236,12 @@ export class World {
       store: this.disk.journalStore(process),
       vault: new Vault(this.disk.vaultStore(process), MASTER_KEYS, 'journal.jsonl'),
       index: { files: this.#index.of(process), everyLines: INDEXED_EVERY_LINES },
+      headMark: {
+        read: () => this.#mark,
+        write: (seen) => {
+          if (!process.dead) this.#mark = seen;
+        },
+      },
       drivers: [this.chain.driver(process)],
       clock: process.clock,
       newId: () => `00000000-0000-7000-8000-${`${++this.#ids}`.padStart(12, '0')}`,
@@ -154,7 +257,14 @@ export class World {
     const { id, decimals } = this.chain;
     const { confirmations, finalByDepth } = this.#setup;
     const assets = { native: { decimals, perDay: `${this.limits.perDay}` }, ...this.chain.tokens };
-    const chains = { [id]: { feeDecimals: decimals, maxFee: `${this.limits.maxFee}`, assets } };
+    const chains = {
+      [id]: {
+        feeDecimals: decimals,
+        maxFee: `${this.limits.maxFee}`,
+        feesPerDay: `${this.limits.feesPerDay}`,
+        assets,
+      },
+    };
     const depths = { confirmations, ...(finalByDepth && { finalDepth: UNFINAL_BLOCKS + 1 }) };
     return { rules: { restricted: [], chains }, depths: { [id]: depths } };
   }
