@@ -74,7 +74,7 @@ export async function send(cli: Cli, input: z.infer<typeof Send>, operationOn: O
     const view = recordedView(request);
     // With nothing to decide, one line will do: the result repeats the rest.
     const preview = input.yes
-      ? [`Request ${request.id}: ${spellSummary(view.preflight)}`]
+      ? [`Request ${request.id}: ${spellSummary(view.preflight)}`, ...view.preflight.warnings]
       : requestLines(view);
     if (!cli.terminal.json) cli.terminal.err([...preview, '']);
     if (!input.yes && !(await cli.terminal.confirm('Send it?').catch(() => false))) {

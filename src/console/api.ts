@@ -2,7 +2,9 @@ import * as z from 'zod';
 import { assertReconciled, freeze, unfreeze } from '../engine/control/freeze.js';
 import { revokeToken } from '../engine/control/tokens.js';
 import type { Engine } from '../engine/engine.js';
+import type { Request } from '../engine/replay/archive.js';
 import type { State } from '../engine/replay/state.js';
+import { callerOf } from '../engine/requests/admission.js';
 import {
   approve,
   assertShown,
@@ -59,6 +61,19 @@ const OneRequest = z.strictObject({ requestId: Id });
 const Passphrase = z.string().min(1).max(1024);
 export const SignIn = z.strictObject({ operator: z.string().max(64).optional(), passphrase: Passphrase });
 
+/** At most `room` of them, in their order. Callers take turns, so that one's flood does not hide another's request. */
+function inTurns(requests: Request[], room: number): Request[] {
+  const counts = new Map<string, number>();
+  const turns = requests.map((request) => {
+    const caller = callerOf(request.askedBy);
+    const turn = counts.get(caller) ?? 0;
+    counts.set(caller, turn + 1);
+    return { request, turn };
+  });
+  const shown = new Set(turns.toSorted((a, b) => a.turn - b.turn).slice(0, Math.max(room, 0)));
+  return turns.filter((each) => shown.has(each)).map(({ request }) => request);
+}
+
 function overviewOf({ engine, visit, webhook }: Desk, state: State) {
   const now = engine.clock.now();
   const waiting = inbox(state, now);
@@ -70,7 +85,9 @@ function overviewOf({ engine, visit, webhook }: Desk, state: State) {
     operator: visit.operator,
     frozen: state.frozen,
     waiting: waiting.length,
-    inbox: [...asked, ...previews].slice(0, INBOX_SHOWN).map((each) => cardOf(engine, state, each)),
+    inbox: [...inTurns(asked, INBOX_SHOWN), ...inTurns(previews, INBOX_SHOWN - asked.length)].map((each) =>
+      cardOf(engine, state, each),
+    ),
     stuck: stuckRequests(engine, state).map(({ request }) => cardOf(engine, state, request)),
     accounts: accountsView(engine, state),
     tokens: tokensView(state, now),

@@ -19,12 +19,15 @@ function measure({ engine, webhook }: Parts, state: State): Record<string, [help
   const ages = waiting.map(({ updatedAt }) => (now - Date.parse(updatedAt)) / 1000);
   const byState = (count: (name: string) => number) =>
     STATES.map((name): Sample => [count(name), { state: name }]);
+  const { last24Hours, feesLast24Hours } = rollingDay(state, {}, now);
   const limits = (field: 'spent' | 'perDay') =>
-    Object.values(rollingDay(state, {}, now))
-      .flat()
-      .flatMap(({ accountId, chain, asset, assetName, ...sums }): Sample[] =>
-        accountId ? [[Number(sums[field]), { account: accountId, chain, asset: assetName ?? asset }]] : [],
-      );
+    last24Hours.flatMap(({ accountId, chain, asset, assetName, ...sums }): Sample[] =>
+      accountId ? [[Number(sums[field]), { account: accountId, chain, asset: assetName ?? asset }]] : [],
+    );
+  const fees = (field: 'spent' | 'perDay') =>
+    feesLast24Hours.flatMap(({ accountId, chain, ...sums }): Sample[] =>
+      accountId ? [[Number(sums[field]), { account: accountId, chain }]] : [],
+    );
   return {
     requests_settled_total: ['Requests that have ended.', ...byState((name) => state.endings.get(name) ?? 0)],
     requests_open: [
@@ -43,6 +46,8 @@ function measure({ engine, webhook }: Parts, state: State): Record<string, [help
     ],
     spent_24h: ['Whole units counted against a daily limit.', ...limits('spent')],
     daily_limit: ['The daily limit, in whole units.', ...limits('perDay')],
+    fees_24h: ['Whole coins counted against the limit on fees.', ...fees('spent')],
+    daily_fee_limit: ['The limit on fees, in whole coins.', ...fees('perDay')],
     frozen: ['1 while the home is frozen.', [state.frozen ? 1 : 0]],
     journal_lines: ["The journal's length.", [state.head.seq]],
     webhook_failing: ['1 while the webhook cannot deliver.', [webhook?.status().fault ? 1 : 0]],

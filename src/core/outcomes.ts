@@ -78,6 +78,8 @@ export const OutsideTransaction = z.strictObject({
   nonce: Count,
   hash: z.string(),
   block: Block,
+  /** The account that it acted for, where that is not its signer. */
+  payer: z.string().optional(),
   /** The address or contract that it called. */
   to: z.string().optional(),
   /** The codec's `callHash`. Absent if it failed. */

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { v7 as uuid } from 'uuid';
 import { evmDriver } from '../chains/evm/driver.js';
 import { evmReader } from '../chains/evm/reader.js';
@@ -10,7 +9,6 @@ import type { Settings } from '../config/settings.js';
 import { assertNoCopy, noteDatabase } from '../config/storage.js';
 import { isDevelopment } from '../core/chain-id.js';
 import { atMost, systemClock } from '../core/clock.js';
-import { sha256 } from '../core/digest.js';
 import type { ChainDriver } from '../core/driver.js';
 import type { Leases, Storage } from '../core/store.js';
 import type { SwapService } from '../core/swap.js';
@@ -87,7 +85,7 @@ export async function openSession(
   const engine = await Engine.open({
     ...(storage ? { store: storage, vault: home.vault(storage) } : inMemory()),
     index: storage && { files: indexFolder(`${places.journalFile}.index`, INDEX_EDITION) },
-    headMark: storage && headMarkIn(join(places.marksFolder, sha256(storage.name))),
+    headMark: storage && headMarkIn(places.marksFolder, storage.name),
     drivers: driversOf(settings, swaps),
     planner: evmPlanner(settings.swap.planChains, swaps, (chain) =>
       evmDriver(chain, systemClock, httpTransport),

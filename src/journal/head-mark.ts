@@ -1,35 +1,43 @@
-import { closeSync, constants, openSync, readFileSync, writeSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { closeSync, constants, openSync, readdirSync, readFileSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
 import { z } from 'zod';
+import { sha256 } from '../core/digest.js';
 import { makePrivateFolder } from '../core/files.js';
 import { parseJson } from '../core/json.js';
 
-const Seen = z.object({ publicKey: z.string(), seq: z.number(), hash: z.string(), time: z.number() });
+const Seen = z.object({ seq: z.number(), hash: z.string(), time: z.number() });
 type Seen = z.infer<typeof Seen>;
 
 // Each write covers the whole of the one before.
 const WIDTH = 256;
 
-/** The last line that was written from this machine. It is kept outside the home, so an older copy does not bring its own. */
+/** The last line that this machine wrote to a journal. It is kept outside the home, so an older copy does not bring its own. */
 export interface HeadMark {
-  read(): Seen | undefined;
-  write(seen: Seen): void;
+  read(publicKey: string): Seen[];
+  write(publicKey: string, seen: Seen): void;
 }
 
-/** It is only evidence: it is not synced, and a machine on which it cannot be kept does without. */
-export function headMarkIn(path: string): HeadMark {
+/**
+ * A journal has a mark for each place where it was written, so that a trial restore elsewhere does not freeze the live
+ * home. In a new place it answers to them all. Marks are only evidence: a machine that cannot keep them does without.
+ */
+export function headMarkIn(folder: string, place: string): HeadMark {
+  const own = sha256(place);
   return {
-    read() {
+    read(publicKey) {
       try {
-        return Seen.safeParse(parseJson(readFileSync(path, 'utf8'))).data;
+        const names = readdirSync(join(folder, publicKey));
+        return (names.includes(own) ? [own] : names).flatMap(
+          (name) => Seen.safeParse(parseJson(readFileSync(join(folder, publicKey, name), 'utf8'))).data ?? [],
+        );
       } catch {
-        return undefined;
+        return [];
       }
     },
-    write(seen) {
+    write(publicKey, seen) {
       try {
-        makePrivateFolder(dirname(path));
-        const fd = openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
+        makePrivateFolder(join(folder, publicKey));
+        const fd = openSync(join(folder, publicKey, own), constants.O_WRONLY | constants.O_CREAT, 0o600);
         try {
           writeSync(fd, JSON.stringify(seen).padEnd(WIDTH), 0);
         } finally {

@@ -105,7 +105,7 @@ export const getWalletCapabilities = defineOperation({
         .map(({ info }) => chainView(state, info, accounts, engine.clock.now()));
       const offered =
         chains.length > 0
-          ? 'Pass a listed chain to get_balance or simulate_transaction.'
+          ? `Pass a listed chain to get_balance or simulate_transaction.${accountId === undefined && state.accounts.size > accounts.length ? ` What is left is shown for the first ${accounts.length} accounts: pass accountId for another.` : ''}`
           : 'No chain is on. Ask the operator to configure one.';
       return {
         chains,

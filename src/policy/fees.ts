@@ -1,4 +1,4 @@
-import { formatAmount, parseAmount } from '../core/amounts.js';
+import { formatAmount, min, parseAmount } from '../core/amounts.js';
 import { isDevelopment, namespaceOf } from '../core/chain-id.js';
 import type { Intent } from '../core/intent.js';
 import { consult } from './calls.js';
@@ -22,15 +22,20 @@ function modestFees(chain: string): string {
 
 function defaultFeesPerDay(chain: string, { maxFee, recipients, assets, feeDecimals }: ChainRules) {
   if ((maxFee ?? recipients ?? assets) === undefined) return undefined;
-  return assets?.native?.perDay ?? `${parseAmount(modestFees(chain), feeDecimals)}`;
+  // A limit of nothing is for an account that pays only tokens, and those need fees too.
+  return BigInt(assets?.native?.perDay ?? 0) || parseAmount(modestFees(chain), feeDecimals);
 }
 
-/** Bounds the fees of each chain that has limits. The figure is journalled, so that replay needs no table. */
-export function withFeeLimits(policy: Policy): Policy {
-  const chains = Object.entries(policy.chains).map(([chain, rules]) => [
-    chain,
-    { ...rules, feesPerDay: rules.feesPerDay ?? defaultFeesPerDay(chain, rules) },
-  ]);
+/**
+ * Bounds the fees of each chain that has limits. The figure is journalled, so that replay needs no table. A default is
+ * never above the limit in `inForce`, or adding a bound on the coin could count as loosening.
+ */
+export function withFeeLimits(policy: Policy, inForce?: Policy): Policy {
+  const chains = Object.entries(policy.chains).map(([chain, rules]) => {
+    const [usual, kept] = [defaultFeesPerDay(chain, rules), inForce?.chains[chain]?.feesPerDay];
+    const byDefault = usual && min(usual, kept === undefined ? undefined : BigInt(kept));
+    return [chain, { ...rules, feesPerDay: rules.feesPerDay ?? byDefault?.toString() }];
+  });
   return { ...policy, chains: Object.fromEntries(chains) };
 }
 

@@ -40,7 +40,11 @@ test("each client's entry goes where that client reads it, and holds no secret",
   const home = makeHome({
     env: { CRYPTO_MCP_ETHEREUM_RPC_URL: 'http://127.0.0.1:9/SECRET', CRYPTO_MCP_TRANSFER_POLICY: policy },
   });
-  const env = { WAYBILL_HOME: home.path, CRYPTO_MCP_TRANSFER_POLICY: policy };
+  const env = {
+    WAYBILL_HOME: home.path,
+    WAYBILL_MARKS_DIR: home.env.WAYBILL_MARKS_DIR,
+    CRYPTO_MCP_TRANSFER_POLICY: policy,
+  };
   const plain = { command: process.execPath, args: [BIN, 'mcp', '--tools', 'wallet,requests'], env };
   const typed = { type: 'stdio', ...plain };
   const desktop = process.platform === 'darwin' ? 'Library/Application Support' : '.config';

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { signIn, startDesk } from '../support/console.js';
+import { BUMP, startFunded, TESTNET } from '../support/gno/writer.js';
 import { SIGNED } from '../support/operator/office.js';
 import { startWorld } from '../support/world.js';
 
@@ -9,7 +10,7 @@ test('spaces around a key and a reworded memo find the first request, and a real
   const { server, agent } = await startWorld();
   const { requestId } = await agent.send(' INV-7 ', { memo: 'Rent for May', ...WAIT });
 
-  for (const key of ['INV-7', 'INV-7\u00a0', '  INV-7'])
+  for (const key of ['INV-7', 'INV-7\u00a0', '  INV-7', 'INV-7\u200b'])
     expect(await agent.simulate(key, { memo: 'May rent' })).toMatchObject({
       requestId,
       idempotencyKey: 'INV-7',
@@ -34,7 +35,10 @@ test('a preflight marks a new recipient, a repeat under another key and a look-a
 
   expect(first.preflight).toMatchObject({ warnings: [], notes: [expect.stringContaining('new recipient')] });
   const repeat = await preflight('inv 7');
-  expect([repeat.warnings, repeat.notes]).toEqual([[expect.stringContaining(first.requestId)], undefined]);
+  expect([repeat.warnings, repeat.notes]).toEqual([
+    [expect.stringMatching(new RegExp(`${first.requestId}.*0.01 ETH`))],
+    undefined,
+  ]);
   expect((await preflight('INV-8', { amount: '0.02' })).warnings).toEqual([]);
   expect((await preflight('INV-9', { to: alike })).warnings).toEqual([expect.stringContaining(`like ${to}`)]);
 });
@@ -52,4 +56,29 @@ test("the operator is warned of another caller's payment, and a connect token le
   const { stderr } = await home.run(['requests', 'approve', second.requestId, '--yes'], SIGNED);
   expect(stderr).toMatch(new RegExp(`warning +Request ${first.requestId}`));
   expect(JSON.stringify(await guest.status(second))).not.toContain(first.requestId);
+});
+
+test("a gno.land write's simulation has the same marks, and its generated key is not deleted unexported", async () => {
+  const { agent, home } = await startFunded();
+  const write = { ...BUMP, ...TESTNET, send: '7ugnot' };
+  expect(await agent.text('gno_call', { ...write, simulate: true })).toMatch(/Note: .* is a new recipient/);
+
+  const { request_id } = await agent.call('gno_call', write);
+
+  expect((await agent.call('gno_call', { ...write, simulate: true })).warnings).toContainEqual(
+    expect.stringContaining(request_id),
+  );
+  await agent.call('gno_key_generate', { ...TESTNET, key: 'empty' });
+  const { accountId } = home.entries().at(-1).event.account;
+  expect((await home.refusal(['account', 'delete', accountId])).message).toContain('only copy');
+});
+
+test("one caller's flood does not push another's request out of the console's inbox", async () => {
+  const { served, guest, ask } = await startDesk();
+  await Promise.all(Array.from({ length: 101 }, (_, index) => ask(`flood-${index}`)));
+
+  const { requestId } = await guest.send('invoice');
+
+  const { inbox } = await (await signIn(served.origin)).call('overview');
+  expect([inbox.length, inbox.at(-1).requestId]).toEqual([100, requestId]);
 });

@@ -1,6 +1,6 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pad } from 'viem/utils';
+import { pad, parseEther, toHex } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { forPeople } from '../../src/cli/phrasing.js';
 import { parseConfig } from '../../src/config/config-file.js';
@@ -129,9 +129,13 @@ test('the recovery page cancels a slow payment, ends a drift and mends a journal
   await chain.mine();
   expect(await cancelling).toMatch(/^state +cancelled$/m);
 
-  const hash = await payAsStranger(chain, address, recipient);
+  const hash = await payAsStranger(chain, address, recipient, { value: toHex(parseEther('0.01')) });
   const options = { values: { 'account-id': accountId }, instead: { 'eip155:1': chain.id } };
   expect(await type(home, 'account sync', options)).toContain(hash);
+  const { requestId } = await agent.simulate('lost');
+  expect(await type(home, 'requests resolve', { values: { 'request-id': requestId } })).toMatch(
+    /^state +confirmed$/m,
+  );
 
   await server.close();
   writeFileSync(home.journalFile, readFileSync(home.journalFile, 'utf8').replace('"Resigned"', '"Resinged"'));

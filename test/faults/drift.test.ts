@@ -57,7 +57,7 @@ describe('a nonce that the journal cannot explain', () => {
       next: expect.stringContaining('Do not pay again'),
     });
     expect((await agent.simulate('new')).preflight.warnings).toContainEqual(
-      expect.stringContaining('cannot show what 1 earlier transaction'),
+      expect.stringContaining('1 earlier transaction of this account could not be read'),
     );
   });
 

@@ -3,13 +3,16 @@ import { join } from 'node:path';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { parseEther, toHex } from 'viem/utils';
 import { expect, test } from 'vitest';
+import { RECENT_BLOCKS } from '../../src/core/chain-view.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { newAddress, startChain } from '../support/chain.js';
 import { signIn, startDesk } from '../support/console.js';
-import { startProxy } from '../support/faults/proxy.js';
+import { on, rpcError, startProxy } from '../support/faults/proxy.js';
 import { pruneHistory } from '../support/faults/world.js';
 import { tempFolder } from '../support/folders.js';
-import { BUMP, bumps, startFunded, TESTNET } from '../support/gno/writer.js';
+import { BOX } from '../support/gno/realms.js';
+import { startGnoWorld } from '../support/gno/world.js';
+import { BUMP, bumps, paste, SESSION, startFunded, TESTNET, USER } from '../support/gno/writer.js';
 import { makeHome } from '../support/home.js';
 import { limits, PASSPHRASE, payAsStranger, SIGNED } from '../support/operator/office.js';
 import { initOperator } from '../support/set-up.js';
@@ -185,26 +188,30 @@ test("an imported key's first use looks back a bounded way, and says what it lef
   expect(preflight.warnings).toEqual([expect.stringContaining('3 earlier transactions')]);
 });
 
-test('a swap whose last step was lost is not made again, and is not called failed', async () => {
-  const world = await startSwapWorld();
-  const { home } = world;
-  const swap = await world.send('trade');
-  await world.untilSent(1);
-  const putBack = copyOf(home);
-  await world.finish(swap);
-  const holdings = await world.holdings();
-  await world.server.close();
-  putBack();
-  await home.json(SYNC);
-  await home.json(['unfreeze']);
-  world.server = await home.server();
+test.for(['resumed', 'cancelled'])(
+  'a swap whose last step was lost is not made again, and is unknown once it is %s',
+  async (how) => {
+    const world = await startSwapWorld();
+    const { home } = world;
+    const swap = await world.send('trade');
+    await world.untilSent(1);
+    const putBack = copyOf(home);
+    await world.finish(swap);
+    const holdings = await world.holdings();
+    await world.server.close();
+    putBack();
+    await home.json(SYNC);
+    if (how === 'cancelled') await home.run(['requests', 'cancel', swap.requestId]);
+    await home.json(['unfreeze']);
+    world.server = await home.server();
 
-  const ended = await world.finish(swap);
+    const ended = await world.finish(swap);
 
-  expect(ended).toMatchObject({ state: 'unknown', failureCode: 'possible_duplicate' });
-  expect(actionsOf(ended)).not.toContainEqual(expect.stringContaining('swap'));
-  expect(await world.holdings()).toEqual(holdings);
-});
+    expect(ended).toMatchObject({ state: 'unknown', failureCode: 'possible_duplicate' });
+    expect(actionsOf(ended)).not.toContainEqual(expect.stringContaining('swap'));
+    expect(await world.holdings()).toEqual(holdings);
+  },
+);
 
 test("a lost gno.land write is not made again, while dev's public test1 is never held", async () => {
   const { home, agent, newAgent, testnet, dev } = await startFunded();
@@ -224,4 +231,128 @@ test("a lost gno.land write is not made again, while dev's public test1 is never
   expect(await restored.call(...bump('testnet', TESTNET))).toMatchObject({ tx_hash, signed_elsewhere: true });
   await restored.call(...bump('dev', { profile: 'local' }));
   expect([bumps(testnet), bumps(dev)]).toEqual([1, 2]);
+});
+
+/** As an ordinary full node, it keeps every block and only the latest state. */
+async function forgetState({ chain, proxy }, error = 'missing trie node') {
+  await chain.mine(RECENT_BLOCKS + 12);
+  const oldest = Number(await chain.rpc('eth_blockNumber')) - RECENT_BLOCKS;
+  return proxy.use(
+    on('eth_getTransactionCount', (call, next) =>
+      Number(call.params[1]) < oldest ? rpcError(error) : next(call),
+    ),
+  );
+}
+
+test("a shared account's lost payment is found on a node that has no old state", async () => {
+  const world = await startHome('shared');
+  await world.payAndLose(['invoice'], { withMachine: true });
+  await forgetState(world);
+
+  await expect((await world.newAgent()).send('invoice')).rejects.toThrow(/possible_duplicate/);
+});
+
+test('a rate limit is not taken for a node that has forgotten', async () => {
+  const world = await startHome('imported');
+  await world.payAndLose(['invoice'], { withMachine: true });
+  const lift = await forgetState(world, 'rate limit exceeded');
+  const agent = await world.newAgent();
+
+  await expect(agent.send('invoice')).rejects.toThrow(/chain_unreachable/);
+  lift();
+  await expect(agent.send('invoice')).rejects.toThrow(/possible_duplicate/);
+});
+
+test('a key whose import was lost too pays nothing until it is synced, however late it comes back', async () => {
+  const world = await startHome('created');
+  const { chain, home, recipient } = world;
+  const putBack = copyOf(home);
+  const stdin = generatePrivateKey();
+  await chain.fund(privateKeyToAccount(stdin).address);
+  const importKey = async () => (await home.json(['account', 'import', '--shared'], { stdin })).accountId;
+  const send = (account) => [
+    'transfer',
+    'send',
+    '--account',
+    account,
+    '--to',
+    recipient,
+    '--amount',
+    '0.01ETH',
+    '--idempotency-key',
+    'invoice',
+    '--yes',
+  ];
+  await home.json(send(await importKey()));
+  await forgetState(world);
+  putBack();
+  await home.json(['unfreeze']);
+  const accountId = await importKey();
+
+  expect(await home.refusal(send(accountId))).toMatchObject({ code: 'nonce_drift' });
+  await home.json([...SYNC, accountId]);
+  expect(await home.refusal(send(accountId))).toMatchObject({ code: 'possible_duplicate' });
+  expect(await world.payments()).toBe(1);
+});
+
+test('an older copy in another folder is frozen, and what is done there does not freeze the live home', async () => {
+  const { home, newAgent } = await startHome('created');
+  const env = { WAYBILL_HOME: tempFolder() };
+  cpSync(home.path, env.WAYBILL_HOME, { recursive: true });
+  await (await newAgent()).send('invoice', WAIT);
+
+  expect(await home.json(['capabilities'], { env })).toMatchObject({ frozen: true });
+  expect(await home.json(['capabilities'])).toMatchObject({ frozen: false });
+});
+
+test('freeze --lost asks for the same recovery as a restore', async () => {
+  const { home, payAndLose } = await startHome('shared');
+  await payAndLose(['invoice'], { withMachine: true });
+
+  await home.json(['freeze', '--lost']);
+
+  expect(await home.refusal(['unfreeze'])).toMatchObject({ code: 'not_reconciled' });
+});
+
+test('a lost payment that has used up the balance is named by its retry', async () => {
+  const { home, newAgent } = await startHome('shared');
+  const [putBack, first] = [copyOf(home), await newAgent()];
+  const { transactionId } = await first.send('invoice', { amount: '9', ...WAIT });
+  await first.server.close();
+  putBack({ withMachine: true });
+  const agent = await newAgent();
+
+  expect(
+    await agent.server.refusal('simulate_transaction', agent.input('invoice', { amount: '9' })),
+  ).toMatchObject({
+    code: 'insufficient_funds',
+    hint: expect.stringContaining(transactionId),
+  });
+});
+
+test("a gno.land session's lost write is not made again by the next session", async () => {
+  const { home, agent, newAgent, testnet } = await startGnoWorld({
+    profiles: { testnet: { 'master-address': USER.address } },
+  });
+  testnet.fund(USER.address);
+  async function grant(by, spend_limit) {
+    paste(
+      testnet,
+      (await by.call('gno_session_propose', { ...TESTNET, allow_paths: [BOX], spend_limit })).auth_command,
+    );
+    await by.call('gno_auth_status', TESTNET);
+  }
+  const write = { ...BUMP, ...SESSION, idempotency_key: 'job' };
+  await grant(agent, '1000000ugnot');
+  const putBack = copyOf(home);
+  await agent.call('gno_call', write);
+  await agent.server.close();
+  putBack();
+  await home.json(/waybill (account sync [^`]+)/.exec((await home.refusal(['unfreeze'])).hint)[1].split(' '));
+  await home.json(['unfreeze']);
+  const restored = await newAgent();
+  await grant(restored, '2000000ugnot');
+
+  expect(await restored.refusal('gno_call', write)).toMatchObject({ code: 'possible_duplicate' });
+  expect(bumps(testnet)).toBe(1);
 });

@@ -93,7 +93,7 @@ test('tightening needs nobody and binds a running server, and loosening needs th
   statePolicy(limits({ perDay: '1', perTransaction: '1' }));
   const { loosened } = await expectNeedsOperator(home, ['policy', 'apply'], 'PolicyApplied');
 
-  expect(loosened).toEqual(['eip155:31337: assets.native.per_day']);
+  expect(loosened).toEqual(['eip155:31337: fees_per_day', 'eip155:31337: assets.native.per_day']);
   await pay('second', { amount: '0.03' });
   expect((await limitsNow()).last24Hours).toMatchObject([{ spent: '0.11', remaining: '0.89' }]);
 });

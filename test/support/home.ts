@@ -60,6 +60,8 @@ export function makeHome({ config, env: extra = {} } = {}) {
     HOME: root,
     USER: 'tester',
     WAYBILL_HOME: path,
+    // For what a test opens in its own process, where HOME is the real one.
+    WAYBILL_MARKS_DIR: join(root, '.config/waybill/marks'),
     WAYBILL_MASTER_KEY: newMasterKey(),
     ...extra,
   };

@@ -60,6 +60,32 @@ test.for([
   expect(await token.balanceOf(recipient)).toBe(10_000_000n);
 });
 
+test('an allowance that is used within its own block, with no logs to show it, is not called refused', async () => {
+  const { chain, proxy, token, recipient, address, simulate, execute, server } = await startTokenWorld({
+    policy: ({ recipient }) => `spenders = ["${recipient}"]`,
+  });
+  proxy.use(
+    on('eth_getTransactionReceipt', async (call, next) => {
+      const { result } = await next(call);
+      return { result: result && { ...result, logs: [] } };
+    }),
+  );
+  proxy.use(on('eth_getLogs', () => ({ result: [] })));
+  await chain.automine(false);
+  const { requestId } = await execute(
+    await simulate({ type: 'approve', asset: 'CASH', spender: recipient, amount: '10' }),
+    0,
+  );
+
+  // It pays no tip, so it comes second in the block.
+  await token.sendFrom(recipient, 'transferFrom', address, recipient, token.units('10'));
+
+  expect(await token.balanceOf(recipient)).toBe(10_000_000n);
+  await expect
+    .poll(() => server.call('get_transaction_status', { requestId }))
+    .toMatchObject({ waiting: { reason: 'effect_unseen' } });
+});
+
 test('an allowance counts when a call sets it anew, and when only the receipt shows it', async () => {
   const world = await startTokenWorld({
     policy: ({ token, recipient }) => `

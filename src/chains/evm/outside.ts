@@ -3,7 +3,7 @@ import { RECENT_BLOCKS } from '../../core/chain-view.js';
 import { LIMITS } from '../../core/limits.js';
 import type { OutsideTransaction } from '../../core/outcomes.js';
 import { firstHeight } from '../bisect.js';
-import { NodeFault, orUndefined } from '../rpc/endpoint.js';
+import { NodeFault, RpcError } from '../rpc/endpoint.js';
 import { evmCallHash } from './codec.js';
 import { askedOf, isLogged, movementsIn } from './erc20.js';
 import { logsOf } from './logs.js';
@@ -13,10 +13,18 @@ import { userIn } from './nonce-search.js';
 import { blockOf, FullBlock, quantity, Receipt, SmallQuantity, type Transaction } from './schemas.js';
 
 const BLOCKS_AT_ONCE = 16;
-// An error may be a rate limit as well as pruned state, and only asking again tells which.
+// An error may be a passing one in unfamiliar words, so what was not found is sought once more.
 const BISECTIONS = 2;
+const BUSY = /rate.?limit|too many|per second|capacity|quota|credits|time[d ]*out|busy|overload|try again/i;
 
 type Mined = Pick<OutsideTransaction, 'nonce' | 'block'> & { transaction: Transaction };
+
+/** Undefined if the node no longer has it. To take a busy node for one that has forgotten could pay a key twice. */
+const ifKept = <T>(read: Promise<T>): Promise<T | undefined> =>
+  read.catch((fault: unknown) => {
+    if (fault instanceof RpcError && !fault.says(BUSY)) return undefined;
+    throw fault;
+  });
 
 function assertNotRecent({ head }: Node, height: number, what: string): void {
   if (head.number - height < RECENT_BLOCKS) throw new NodeFault(`it does not show ${what}`);
@@ -28,7 +36,7 @@ function bisect({ endpoint, head }: Node, signer: string, nonces: number[]): Pro
   const countAt = (height: number) => {
     const count =
       counts.get(height) ??
-      orUndefined(endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, quantity(height)));
+      ifKept(endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, quantity(height)));
     counts.set(height, count);
     return count;
   };
@@ -49,7 +57,7 @@ async function locate(
   const missing = new Set(nonces);
   const found: Mined[] = [];
   async function search(height: number, usedHere: number[] = []): Promise<boolean> {
-    const block = await orUndefined(
+    const block = await ifKept(
       endpoint.read(FullBlock.nullable(), 'eth_getBlockByNumber', quantity(height), true),
     );
     if (!block) assertNotRecent(node, height, 'a recent block');
@@ -90,9 +98,7 @@ async function describe(
   const { hash, from, value } = transaction;
   const call = { to: transaction.to ?? undefined, value: `${value ?? 0n}`, data: transaction.input ?? '0x' };
   const to = call.to && getAddress(call.to);
-  const receipt = await orUndefined(
-    node.endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash),
-  );
+  const receipt = await ifKept(node.endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash));
   const isOfBlock = receipt?.blockHash === place.block.hash;
   if (isOfBlock && receipt.status === 0n) return { ...place, hash, to, transfers: [] };
 

@@ -48,7 +48,10 @@ async function actedSilently(node: Node, asked: TokenMovement, height: number): 
   if (!sent) return undefined;
   if (kind === 'allowance') {
     const allowance = await orUndefined(read(erc20.allowance(from, to))(quantity(height)));
-    return allowance === amount || (allowance === undefined || sent > 1n ? undefined : false);
+    if (allowance === undefined || allowance === amount) return allowance === amount || undefined;
+    // The spender may have used it within the block.
+    const taken = await changeOver(node, height, read(erc20.balanceOf(from)));
+    return sent === 1n && taken === 0n ? false : undefined;
   }
   const [sender, recipient] = await Promise.all(
     [from, to].map((owner) => changeOver(node, height, read(erc20.balanceOf(owner)))),
@@ -120,7 +123,9 @@ export async function readReceipt(
   const isToken =
     meant.operation.type !== 'contract_call' || meant.outflows.some(({ asset }) => asset === call.to);
   if (asked && isToken && !isLogged(asked, logged)) {
-    const acted = await actedSilently(node, asked, block.number);
+    const shown = await actedSilently(node, asked, block.number);
+    // Balances that end a block as they began prove nothing while its logs are unread: the tokens may have come back.
+    const acted = logs ? shown : shown || undefined;
     if (acted) return { outcome: 'succeeded', moved: [...moved, asked] };
     return { ...unlogged(asked, acted), moved: acted === false ? moved : undefined };
   }

@@ -135,6 +135,7 @@ export class GnoView implements ChainView {
     return {
       nonce,
       ...user,
+      payer: partsOf(signer).session && partsOf(signer).owner,
       callHash: message && messageHash(message),
       transfers: transfers
         .slice(0, LIMITS.movementsPerCall)

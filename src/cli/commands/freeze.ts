@@ -9,14 +9,19 @@ export const freezeCommands = [
     path: 'freeze',
     summary: 'Stop all new signing, in every process. What is signed stays watched, and can be cancelled.',
     example: 'waybill freeze --reason "the agent is looping"',
-    input: z.strictObject({ reason: Memo.optional().describe('Kept in the journal.') }),
-    async run(cli, { reason }) {
+    input: z.strictObject({
+      reason: Memo.optional().describe('Kept in the journal.'),
+      lost: flag(
+        'The journal has lost lines: freeze as after a restore, which also revokes the connect tokens.',
+      ),
+    }),
+    async run(cli, { reason, lost }) {
       // In a shell that lacks the server's variables, freezing a new default home would look like success.
       const { home, env } = cli;
       if (!env.WAYBILL_HOME && !existsSync(home.places.configFile)) await home.assertJournal();
       // This must work even when an agent has broken config.toml.
       const { engine, actor } = await cli.open('ignore');
-      await freeze(engine, actor, reason);
+      await freeze(engine, actor, reason, { lost });
       const [signed, unguarded] = await engine.ledger.read(
         (state) =>
           [

@@ -117,7 +117,7 @@ async function nameStrangers(
   return nonces.flatMap((nonce) => {
     const transaction = found.find((each) => each.nonce === nonce);
     if (sinceMs !== undefined && (transaction?.block.timestamp ?? 0) * 1000 < sinceMs) return [];
-    const message = `${which} used on chain and not in the journal. ${transaction ? describeOutside(transaction) : 'The node cannot show this one.'}`;
+    const message = `${which} used on chain and not in the journal. ${transaction ? describeOutside(transaction) : '`waybill account sync` searches further for this one.'}`;
     return { kind: 'unexplained_nonce', chain, signer, nonce, transactionId: transaction?.hash, message };
   });
 }
@@ -134,7 +134,7 @@ function lanesToCheck(
     [...state.accounts.values()].flatMap((account) => {
       const signer = signerOn(account, info);
       const sinceMs =
-        account.origin === 'imported' && !state.isRecovering
+        account.origin === 'imported' && state.lostAt === 0
           ? Date.parse(account.createdAt) - 1000
           : undefined;
       return signer === undefined || hasPublicKey(state, { chain: info.id, signer })

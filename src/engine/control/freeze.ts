@@ -10,9 +10,14 @@ import { inspectLane } from '../lanes/sync.js';
 import { authorised } from '../replay/authority.js';
 
 /** Every signature is decided under the lock after reading the journal, so this binds all processes at once. */
-export function freeze(engine: Engine, actor: Actor, reason: string | undefined): Promise<void> {
+export function freeze(
+  engine: Engine,
+  actor: Actor,
+  reason: string | undefined,
+  { lost = false } = {},
+): Promise<void> {
   return engine.ledger.commit(actor, (tx) => {
-    if (!tx.state.frozen) tx.act({ type: 'Frozen', cause: 'asked', reason });
+    if (lost || !tx.state.frozen) tx.act({ type: 'Frozen', cause: lost ? 'rolled_back' : 'asked', reason });
   });
 }
 

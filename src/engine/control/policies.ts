@@ -16,11 +16,14 @@ function atStart({ policy }: State, { rules = policy, depths }: StatedPolicy): P
   const merged = Object.entries(depths).map(
     ([chain, stated]) => [chain, { ...policy.depths[chain], ...stated }] as const,
   );
-  return withFeeLimits({
-    restricted: rules.restricted,
-    chains: rules.chains,
-    depths: { ...policy.depths, ...Object.fromEntries(merged) },
-  });
+  return withFeeLimits(
+    {
+      restricted: rules.restricted,
+      chains: rules.chains,
+      depths: { ...policy.depths, ...Object.fromEntries(merged) },
+    },
+    policy,
+  );
 }
 
 /** The settings as the whole policy, so that what they leave out is lifted. */

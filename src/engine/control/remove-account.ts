@@ -85,7 +85,7 @@ export async function deleteAccount(
   const account = await engine.ledger.read((state) => accountOf(state, id));
   const since = force ? undefined : await beforeCounting(engine, account.accountId);
   if (!force) await assertEmpty(engine, account);
-  await removeAccount(engine, actor, account.accountId, { force, since, operator });
+  await removeAccount(engine, actor, account.accountId, { force, since, operator, sparesOnlyCopy: !force });
   return account;
 }
 
@@ -98,7 +98,8 @@ export function removeAccount(
     force = false,
     since = Infinity,
     operator,
-  }: { force?: boolean; since?: number; operator?: Operator } = {},
+    sparesOnlyCopy = false,
+  }: { force?: boolean; since?: number; operator?: Operator; sparesOnlyCopy?: boolean } = {},
 ): Promise<void> {
   return engine.ledger.commit(actor, (tx) => {
     assertNoToken(actor);
@@ -108,8 +109,8 @@ export function removeAccount(
     if (!force) assertNothingIncoming(tx.state, accountId, since);
     const open = tx.state.openRequests().filter(({ intent }) => intent.accountId === accountId);
     if (open.length > 0 && !force) throw inUse(`The account has ${counted(open.length, 'open request')}.`);
-    // Empty balances prove little: the key also has addresses on chains that are never read.
-    if (onlyCopy && !force) {
+    // Empty balances prove little: the key may hold what is never read, on this chain or another.
+    if (onlyCopy && sparesOnlyCopy) {
       throw new WaybillError('account_in_use', {
         message: 'The vault has the only copy of its key, and it may hold funds that Waybill cannot see.',
         hint: `Back it up with \`waybill account export ${accountId}\`, then delete it. \`waybill account delete --force\` destroys the key without that.`,

@@ -88,8 +88,14 @@ export const hasPublicKey = (state: State, ref: LaneRef): boolean =>
   isDevelopment(ref.chain) &&
   [...state.accounts.values()].some((account) => account.shared && account.binding && owns(account, ref));
 
-/** After a loss, a nonce that would pass for another wallet's may be a payment of ours, which an operator must see. */
-const takesUnasked = (state: State, ref: LaneRef) => !state.isRecovering || hasPublicKey(state, ref);
+/**
+ * After a loss, a nonce that would pass for another wallet's may be a payment of ours, which an operator must see. A key
+ * whose import was lost too can come back at any later time, so a lane's first nonces are always shown from then on.
+ */
+function takesUnasked(state: State, ref: LaneRef): boolean {
+  const isInDoubt = state.isRecovering || (state.lostAt > 0 && !state.lane(ref)?.nextNonce);
+  return !isInDoubt || hasPublicKey(state, ref);
+}
 
 /** Where a lane that has not been used begins. */
 export const firstNonce = (state: State, ref: LaneRef, { origin }: Account, mined: number): number =>

@@ -8,6 +8,7 @@ import { highest, joined, type Range, rangeOf, without } from '../../core/ranges
 import type { Engine } from '../engine.js';
 import type { Tx } from '../ledger/draft.js';
 import { ENGINE } from '../ledger/ledger.js';
+import { isShared } from '../replay/apply-act.js';
 import type { Request } from '../replay/archive.js';
 import type { Lane, LaneRef, State } from '../replay/state.js';
 import { hasPublicKey, type LaneSetting, onLane, settingOf } from './lanes.js';
@@ -58,10 +59,17 @@ function inherited(engine: Engine, state: State, lane: Lane): Request[] {
 
 async function read(engine: Engine, ref: LaneRef): Promise<void> {
   const [driver, memory] = [engine.driver(ref.chain), engine.memory(ref)];
-  const { unread, requests, usedBelow, history, epoch } = await engine.ledger.read((state) => {
+  const { unread, requests, isFirstUse, usedBelow, history, epoch } = await engine.ledger.read((state) => {
     const lane = hasPublicKey(state, ref) ? undefined : state.lane(ref);
     const requests = lane ? inherited(engine, state, lane) : [];
-    return { unread: lane?.unread ?? [], requests, ...memory.inherited, ...settingOf(state, ref) };
+    const isFirstUse = !lane?.checkpoint && !isShared(state, ref);
+    return {
+      unread: lane?.unread ?? [],
+      requests,
+      isFirstUse,
+      ...memory.inherited,
+      ...settingOf(state, ref),
+    };
   });
   const taken = await Promise.all(
     requests.map(async ({ nonce = 0, attempts }) => {
@@ -72,8 +80,9 @@ async function read(engine: Engine, ref: LaneRef): Promise<void> {
     }),
   );
   const most = history.checkpoint ? LIMITS.lookBack : LIMITS.lookBackAtFirstUse;
+  const blocks = isFirstUse ? RECENT_BLOCKS : LIMITS.lookBackBlocks;
   const nonces = joined([...unread, ...taken.flat()]);
-  for await (const found of lookBack(driver, history, { ...ref, nonces, most, blocks: RECENT_BLOCKS }))
+  for await (const found of lookBack(driver, history, { ...ref, nonces, most, blocks }))
     await engine.ledger.commit(
       ENGINE,
       (tx) => tx.state.lane(ref)?.epoch === epoch && recordFound(tx, ref, found),

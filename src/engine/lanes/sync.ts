@@ -79,7 +79,7 @@ export async function inspectLane(engine: Engine, accountId: string, chain: stri
 /** Reads as far back as the limits allow. It writes nothing. */
 export async function readUnknown(engine: Engine, drift: Drift): Promise<Found[]> {
   const { history } = await engine.ledger.read((state) => settingOf(state, drift));
-  const bounds = { most: LIMITS.lookBack, blocks: LIMITS.lookBackBlocks };
+  const bounds = { most: LIMITS.lookBack, blocks: LIMITS.syncBlocks };
   const found: Found[] = [];
   for await (const some of lookBack(engine.driver(drift.chain), history, {
     signer: drift.signer,

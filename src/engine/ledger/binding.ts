@@ -53,9 +53,8 @@ export function restoreOperators(tx: Tx, vault: Vault): void {
 
 /** Whether the journal lacks a line that was seen in it since it last lost any. */
 async function lacksSeenLine(replica: Replica, mark: HeadMark | undefined): Promise<boolean> {
-  const { publicKey, lostAt } = replica.state;
-  const marked = mark?.read();
-  for (const seen of [marked?.publicKey === publicKey ? marked : undefined, replica.indexer?.stray])
+  const { publicKey = '', lostAt } = replica.state;
+  for (const seen of [...(mark?.read(publicKey) ?? []), replica.indexer?.stray])
     if (seen && seen.time > lostAt && !(await replica.has(seen))) return true;
   return false;
 }
@@ -121,7 +120,7 @@ export function bindVault(
     },
 
     async appended({ authority, recoveryKey, publicKey = '', head, time }) {
-      mark?.write({ publicKey, ...head, time });
+      mark?.write(publicKey, { ...head, time });
       if (noted === authority.hash) return;
       await vault.load();
       const keys = operatorKeys(vault);

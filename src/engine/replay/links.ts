@@ -16,8 +16,9 @@ export const actionLink = (kind: string, seq?: number): string =>
 
 export const hashLink = (hash: string): string => `hash ${hash}`;
 
-/** A key with spaces around it is the same key. */
-export const trimKey = (idempotencyKey: string): string => idempotencyKey.trim() || ' ';
+/** A key with spaces around it, even invisible ones, is the same key. */
+export const trimKey = (idempotencyKey: string): string =>
+  idempotencyKey.replace(/^[\s\p{Cf}]+|[\s\p{Cf}]+$/gu, '') || ' ';
 
 /** Format 1 stored keys as they were typed. This holds those spellings of a key, one to a line. */
 export const spellingsLink = (idempotencyKey: string, owner?: string): string =>

@@ -2,10 +2,11 @@ import { assetKey, type Intent } from '../../core/intent.js';
 import type { OutsideTransaction } from '../../core/outcomes.js';
 import { joined, type Range, rangeOf, without } from '../../core/ranges.js';
 import type { RequestEvent } from '../../machines/events.js';
+import { payerOf } from '../../policy/fees.js';
 import type { Act } from './acts.js';
 import type { Request } from './archive.js';
 import { hashLink, outsideLink } from './links.js';
-import { type Lane, laneKey, type State } from './state.js';
+import { type Lane, laneRefOf, type State } from './state.js';
 
 // An outside transaction used one of an account's nonces, and the journal has no request for it. It was made with
 // another wallet, or by Waybill in lines that have been lost.
@@ -15,8 +16,12 @@ type Transfer = { to: string; asset: string; amountBaseUnits: string };
 const spell = ({ to, asset, amountBaseUnits }: Transfer) =>
   `${amountBaseUnits} ${assetKey(asset)} ${to.toLowerCase()}`;
 
-/** What the links to all outside transactions with one effect begin with. */
-const effectLink = (lane: Lane, effect: string) => `outside ${laneKey(lane)} ${lane.epoch} ${effect} `;
+/** What the links to all outside transactions with one effect begin with. The sessions of one payer share theirs. */
+function effectLink({ chain, signer, epoch, genesis }: Lane, payer: string, effect: string): string {
+  return `outside ${chain} ${payer} ${payer === signer ? epoch : genesis} ${effect} `;
+}
+
+const toPayee = (to: string) => `to ${to.toLowerCase()}`;
 
 /** A request for a swap names the router, while the logs name whoever the router passed the tokens to. */
 function effectsOf({ to, callHash, transfers }: OutsideTransaction): string[] {
@@ -24,7 +29,11 @@ function effectsOf({ to, callHash, transfers }: OutsideTransaction): string[] {
   for (const { asset, amountBaseUnits } of transfers)
     totals.set(asset, (totals.get(asset) ?? 0n) + BigInt(amountBaseUnits));
   const sums = to ? [...totals].map(([asset, total]) => ({ to, asset, amountBaseUnits: `${total}` })) : [];
-  return [...(callHash ? [callHash] : []), ...[...transfers, ...sums].map(spell)];
+  return [
+    ...(callHash ? [callHash] : []),
+    ...[...transfers, ...sums].map(spell),
+    ...transfers.map((each) => toPayee(each.to)),
+  ];
 }
 
 export function explain(lane: Lane, range: Range): void {
@@ -39,10 +48,11 @@ export function applyRead(
   time: string,
 ): void {
   for (const transaction of transactions) {
-    const { nonce, hash, block, transfers } = transaction;
-    lane.hasOutside = true;
+    const { nonce, hash, block, transfers, payer = lane.signer } = transaction;
+    state.hasOutside = true;
     explain(lane, rangeOf(nonce));
-    for (const effect of effectsOf(transaction)) state.archive.link(effectLink(lane, effect) + hash, hash);
+    for (const effect of effectsOf(transaction))
+      state.archive.link(effectLink(lane, payer, effect) + hash, hash);
     // Two processes may have read it at once.
     if (state.archive.resolve(outsideLink(hash)) || state.archive.resolve(hashLink(hash))) continue;
     state.archive.link(outsideLink(hash), 'read');
@@ -79,21 +89,39 @@ export function noteOutside(state: State, lane: Lane, before: Request, event: Re
     lane.unread = joined([...lane.unread, rangeOf(nonce)]);
 }
 
-/** The outside transactions that made this call, or all of these transfers, and that nobody has accounted for. */
+/** Those that are no request's payment, and that no person has dismissed. */
+function unclaimed({ archive, hasOutside }: State, link: string): string[] {
+  return [...(hasOutside ? archive.linked(link) : [])].filter(
+    (hash) => !archive.resolve(hashLink(hash)) && archive.resolve(outsideLink(hash)) !== 'dismissed',
+  );
+}
+
+/** The outside transactions that made this call, or all of these transfers. */
 export function sameEffect(
-  { archive }: State,
+  state: State,
   lane: Lane,
-  { outflows }: Pick<Intent, 'outflows'>,
-  callHash: string | undefined,
+  intent: Pick<Intent, 'outflows' | 'lane'>,
+  callHash?: string,
 ): string[] {
-  if (!lane.hasOutside) return [];
-  const having = (effect: string) => [...archive.linked(effectLink(lane, effect))];
-  const [first = [], ...others] = outflows
+  const having = (effect: string) => unclaimed(state, effectLink(lane, payerOf(intent), effect));
+  const [first = [], ...others] = intent.outflows
     .filter(({ kind }) => kind === 'transfer')
     .map(spell)
     .map(having);
   const paying = first.filter((hash) => others.every((hashes) => hashes.includes(hash)));
-  return [...new Set([...(callHash ? having(callHash) : []), ...paying])].filter(
-    (hash) => !archive.resolve(hashLink(hash)) && archive.resolve(outsideLink(hash)) !== 'dismissed',
+  return [...new Set([...(callHash ? having(callHash) : []), ...paying])];
+}
+
+/** The outside transactions that sent anything to one recipient. */
+export const sentTo = (state: State, lane: Lane, to: string): string[] =>
+  unclaimed(state, effectLink(lane, lane.signer, toPayee(to)));
+
+/** Whether a request that was never signed to its end may have been, in lines that were lost. */
+export function mayBePaidOutside(state: State, request: Request): boolean {
+  const lane = state.lane(laneRefOf(request.intent));
+  if (!lane) return false;
+  const suspects = sameEffect(state, lane, request.intent).filter(
+    (hash) => !request.unmatched?.includes(hash),
   );
+  return state.isRecovering || suspects.length > 0;
 }

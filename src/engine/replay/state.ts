@@ -39,8 +39,7 @@ export interface Lane extends LaneRef, History {
   /** Those of them that no node could show, and the last time that this happened. */
   unseen: Range[];
   unseenAt?: string;
-  /** Some have been read, so a request must be compared with them. */
-  hasOutside?: true;
+
   /** The requests that are signed and not settled, by id. */
   signed: Map<string, Commitment>;
   abandoned: Set<string>;
@@ -76,6 +75,8 @@ export class State {
   frozen: { cause: FreezeCause; reason?: string; time: string } | undefined;
   /** When the journal was last found to have lost lines, in milliseconds. */
   lostAt = 0;
+  /** Some outside transaction has been read, so requests must be compared with them. */
+  hasOutside = false;
   /** Public keys by name. */
   readonly operators = new Map<string, string>();
   recoveryKey: string | undefined;

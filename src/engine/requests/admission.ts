@@ -1,32 +1,42 @@
 import { WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
+import type { Actor } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
 import type { Tx } from '../ledger/draft.js';
 import { holdersOf } from '../lookup.js';
 import { admit } from '../owners.js';
+import type { Request } from '../replay/archive.js';
 import { trimKey } from '../replay/links.js';
 import { expireIfLapsed, expireLapsed } from './expiry.js';
 import { type Asked, precedent } from './idempotency.js';
 
+/** A connect token, or else what a client calls itself. */
+export const callerOf = ({ token, name }: Actor): string =>
+  token === undefined ? `name ${name}` : `token ${token}`;
+
 const tooMany = (message: string) =>
   new WaybillError('too_many_requests', {
     message,
-    hint: 'Execute or cancel some, or wait for them to settle or expire.',
+    hint: 'Execute or cancel any that are yours, or wait for some to settle or expire.',
   });
 
-/** `opened` holds the ids of a caller's requests, and is rid of the settled ones when it grows large. */
+/** `opened` holds the ids of a caller's requests, and is rid of all but the unsigned ones when it grows large. */
 function assertWithinShare(tx: Tx, opened: Set<string>): void {
-  if (opened.size < LIMITS.unsignedPerCaller) return;
-  let unsigned = 0;
-  for (const id of opened) {
-    const open = tx.state.open.get(id)?.request;
-    if (!open || expireIfLapsed(tx, open).settled) opened.delete(id);
-    else if (!isCommitted(open)) unsigned++;
+  const { state, actor } = tx;
+  for (const id of opened.size < LIMITS.unsignedPerCaller ? [] : opened) {
+    const open = state.open.get(id)?.request;
+    if (!open || isCommitted(open) || expireIfLapsed(tx, open).settled) opened.delete(id);
   }
-  if (unsigned >= LIMITS.unsignedPerCaller)
+  if (opened.size >= LIMITS.unsignedPerCaller)
     throw tooMany(`This caller already has ${LIMITS.unsignedPerCaller} requests that are not signed.`);
-  if (opened.size >= LIMITS.openPerCaller)
+  if (state.open.size < LIMITS.openPerCaller) return;
+  // This share goes by the journal, so that it outlasts a restart.
+  const isOwn = ({ askedBy }: Request) => askedBy.kind === 'mcp' && callerOf(askedBy) === callerOf(actor);
+  if (
+    state.openRequests().filter((each) => isOwn(each) && !state.isExpired(each, tx.now)).length >=
+    LIMITS.openPerCaller
+  )
     throw tooMany(`This caller already has ${LIMITS.openPerCaller} open requests.`);
 }
 

@@ -92,11 +92,13 @@ export async function replace(
       idempotencyKey,
     };
     if (wanted.purpose === 'bump') assertNotFrozen(tx.state);
-    const mayCancel = wanted.purpose === 'cancel' && !paysMarketToCancel(engine, latest, market);
+    const paysMarket = paysMarketToCancel(engine, latest, market);
+    const mayCancel =
+      wanted.purpose === 'cancel' && !paysMarket && (market !== undefined || !isCancelling(latest));
     if (maxFee !== undefined && wanted.purpose === 'cancel' && judgeHigherFees(tx, latest, maxFee)) {
       // A cancel is never blocked. Past the day's fees it gets the market's price and no more, or repeats could burn the rest.
       if (mayCancel) wanted.maxFee = min(maxFee, marketCeiling(engine, tx.state, latest, wanted));
-      else if (goal === 'cancel') return latest;
+      else if (goal === 'cancel' && paysMarket && tx.state.operators.size === 0) return latest;
     }
     if (wanted.maxFee !== undefined && wanted.maxFee > BigInt(latest.ceiling)) {
       latest = raiseCeiling(engine, tx, latest, wanted, wanted.maxFee, mayCancel);

@@ -5,15 +5,29 @@ import type { Actor } from '../../journal/line.js';
 import { isSigned } from '../../machines/context.js';
 import { isHalted, runOf } from '../../machines/steps.js';
 import type { Engine } from '../engine.js';
+import type { Tx } from '../ledger/draft.js';
 import { requestOf } from '../lookup.js';
 import { parentOf } from '../replay/apply-step.js';
 import type { Request } from '../replay/archive.js';
 import { authorised } from '../replay/authority.js';
+import { mayBePaidOutside } from '../replay/outside.js';
 import { type Amendment, assertContestable, pendingTransaction, replace } from './amend.js';
 import { expireIfLapsed } from './expiry.js';
 import { AT_ONCE, type Patience, status } from './follow.js';
 import { notPending } from './refusals.js';
 import { mayYetBeSigned, transactionOf } from './steps.js';
+
+/** To call it cancelled would invite a new key, which is wrong if lost lines have carried it out. */
+function stopSeries(tx: Tx, series: Request): void {
+  const message = 'It was stopped, and a transaction that the journal lacks may have completed it.';
+  const isInDoubt = !runOf(series, 'main') && mayBePaidOutside(tx.state, series);
+  tx.record(
+    series.id,
+    isInDoubt
+      ? { type: 'Refused', code: 'possible_duplicate', message, mayHavePaid: true }
+      : { type: 'Cancelled' },
+  );
+}
 
 /** Stops the steps that are ahead, and races the one in flight. A clean-up is left to land. */
 async function cancelSeries(
@@ -28,7 +42,7 @@ async function cancelSeries(
     if (series.state === 'cancelled') return undefined;
     if (series.settled || (main?.inclusion && !isHalted(series)))
       throw notPending(series, main?.inclusion && 'its last step is already in a block');
-    if (!isHalted(series)) tx.record(series.id, { type: 'Cancelled' });
+    if (!isHalted(series)) stopSeries(tx, series);
     const step = transactionOf(tx.state, series);
     return step.nonce === undefined || step.inclusion || step.abandoned || runOf(series, 'cleanup')
       ? undefined
@@ -84,7 +98,7 @@ export async function abandon(
     const abandoned = authorised(tx.state, { type: 'Abandoned' }, operator, id);
     // An abandoned step can still be mined, and no other may then follow it.
     const series = parentOf(tx.state, request);
-    if (series && mayYetBeSigned(series)) tx.record(series.id, { type: 'Cancelled' });
+    if (series && mayYetBeSigned(series)) stopSeries(tx, series);
     tx.record(id, abandoned);
     return requestOf(tx.state, requestId);
   });

@@ -1,5 +1,12 @@
 import { formatAmount } from '../../core/amounts.js';
-import { type Caution, type Intent, NEW_CONTRACT, type Outflow, transfersOf } from '../../core/intent.js';
+import {
+  type Caution,
+  feeOf,
+  type Intent,
+  NEW_CONTRACT,
+  type Outflow,
+  transfersOf,
+} from '../../core/intent.js';
 import { isCommitted } from '../../machines/context.js';
 import { isOfPastEpoch } from '../replay/apply-opening.js';
 import type { Payee, Request } from '../replay/archive.js';
@@ -41,7 +48,7 @@ function repeatOf(state: State, flow: Outflow, open: Request[], paid: Request | 
   const isLate = paid && nowMs - Date.parse(paid.updatedAt) < LATELY_MS && !isOfPastEpoch(state, paid.intent);
   const other = alike.findLast(isCommitted) ?? (isLate ? paid : alike.at(-1));
   if (!other) return [];
-  const sum = `${formatAmount(flow.amountBaseUnits, flow.decimals)} ${flow.assetName ?? flow.asset}`;
+  const sum = `${formatAmount(flow.amountBaseUnits, flow.decimals)} ${flow.assetName ?? (flow.asset === 'native' ? feeOf(other.intent).assetName : flow.asset)}`;
   return `Request ${other.id}, made at ${other.intent.simulatedAt} and now ${other.state}, also sends ${sum} to ${flow.to}. Check that this is not the same invoice under another key.`;
 }
 

@@ -1,17 +1,20 @@
 import type { Counts } from '../../core/chain-view.js';
-import { WaybillError } from '../../core/errors.js';
+import { hasCode, WaybillError } from '../../core/errors.js';
 import type { Intent } from '../../core/intent.js';
 import { sizeOf } from '../../core/ranges.js';
 import { counted } from '../../core/text.js';
 import { type Facts, suspectsOf } from '../../machines/context.js';
 import type { Verdict } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
-import { hasPublicKey } from '../lanes/lanes.js';
-import { assertRead } from '../lanes/look-back.js';
+import { enterLane, hasPublicKey } from '../lanes/lanes.js';
+import { assertRead, onReadLane } from '../lanes/look-back.js';
 import type { Tx } from '../ledger/draft.js';
+import { ENGINE } from '../ledger/ledger.js';
+import { accountOf } from '../lookup.js';
 import type { Request } from '../replay/archive.js';
-import { sameEffect } from '../replay/outside.js';
-import type { Lane, State } from '../replay/state.js';
+import { sameEffect, sentTo } from '../replay/outside.js';
+import type { Lane, LaneRef, State } from '../replay/state.js';
+import type { Asked } from './idempotency.js';
 import { isCleaningUp } from './steps.js';
 
 const WARNED_MS = 7 * 24 * 60 * 60_000;
@@ -22,13 +25,13 @@ export function suspectsFor(
   engine: Engine,
   state: State,
   lane: Lane,
-  { call, outflows, unmatched = [] }: Pick<Intent, 'call' | 'outflows'> & Pick<Facts, 'unmatched'>,
+  { unmatched = [], ...intent }: Pick<Intent, 'call' | 'outflows' | 'lane'> & Pick<Facts, 'unmatched'>,
   counts: Counts,
 ): string[] {
   assertRead(engine, state, lane, counts);
-  if (!lane.hasOutside || hasPublicKey(state, lane)) return [];
-  const callHash = engine.driver(lane.chain).codec.callHash(call);
-  return sameEffect(state, lane, { outflows }, callHash).filter((hash) => !unmatched.includes(hash));
+  if (!state.hasOutside || hasPublicKey(state, lane)) return [];
+  const callHash = engine.driver(lane.chain).codec.callHash(intent.call);
+  return sameEffect(state, lane, intent, callHash).filter((hash) => !unmatched.includes(hash));
 }
 
 function describe(hashes: string[]): string {
@@ -36,12 +39,12 @@ function describe(hashes: string[]): string {
   return `This may be paid already. The account has made the same payment in a transaction that the journal has no request for: ${hashes.slice(0, NAMED).join(', ')}${more}.`;
 }
 
-export const possibleDuplicate = (hashes: string[]): Verdict => ({
-  decision: 'ask',
-  rule: 'possible_duplicate',
-  reason: describe(hashes),
-  duplicateOf: hashes,
-});
+/** Whoever chooses to pay again must also see any other reason to ask. */
+export function possibleDuplicate(hashes: string[], byPolicy: Verdict): Verdict {
+  const other = byPolicy.decision === 'allow' || byPolicy.duplicateOf ? undefined : byPolicy.reason;
+  const reason = describe(hashes) + (other ? ` Policy also says: ${other}` : '');
+  return { decision: 'ask', rule: 'possible_duplicate', reason, duplicateOf: hashes };
+}
 
 export const RESOLVE =
   'Do not use another key. A person checks that transaction, and runs `waybill requests resolve <request-id>` with --paid or --pay-again.';
@@ -78,13 +81,38 @@ export function holdIfSuspected(
       mayHavePaid: true,
     });
   else if (!asked || `${suspects}` !== `${suspectsOf(request)}`)
-    tx.record(id, { type: 'OperatorAsked', verdict: possibleDuplicate(suspects) });
+    tx.record(id, { type: 'OperatorAsked', verdict: possibleDuplicate(suspects, request.verdict) });
   return true;
 }
 
 export function unseenWarnings({ unseen, unseenAt = '' }: Lane, nowMs: number): string[] {
   if (unseen.length === 0 || nowMs - Date.parse(unseenAt) > WARNED_MS) return [];
   return [
-    `The node cannot show what ${counted(sizeOf(unseen), 'earlier transaction')} of this account did, so this was not checked against ${sizeOf(unseen) === 1 ? 'it' : 'them'}.`,
+    `${counted(sizeOf(unseen), 'earlier transaction')} of this account could not be read from the node, so this was not checked against ${sizeOf(unseen) === 1 ? 'it' : 'them'}. \`waybill account sync\` searches further.`,
   ];
+}
+
+/** A payment may fail in simulation just because it has been made, and then there is no request to hold. */
+export async function withOutsideNamed(
+  engine: Engine,
+  ref: LaneRef & { route?: string },
+  { accountId, operation: { to } }: Asked,
+  error: WaybillError,
+): Promise<WaybillError> {
+  if (!to || !hasCode(error, 'insufficient_funds', 'simulation_failed', 'asset_refused')) return error;
+  const hashes = await onReadLane(engine, ref, async ({ history, epoch }) => {
+    const reading = await engine
+      .driver(ref.chain)
+      .observe(history, async (view) => ({ genesis: view.genesis, counts: await view.counts(ref.signer) }));
+    if (reading.counts.mined === 0) return [];
+    return engine.ledger.commit(ENGINE, (tx) => {
+      const lane = enterLane(tx, ref, accountOf(tx.state, accountId), epoch, reading);
+      assertRead(engine, tx.state, lane, reading.counts);
+      return hasPublicKey(tx.state, ref) ? [] : sentTo(tx.state, lane, to);
+    });
+  });
+  if (hashes.length === 0) return error;
+  return error.with({
+    hint: `This may be paid already: the account has paid that recipient in ${hashes.slice(0, NAMED).join(', ')}, which the journal has no request for. Pay from no other account and under no other key until a person has checked that. ${error.hint}`,
+  });
 }

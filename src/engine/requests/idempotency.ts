@@ -7,6 +7,7 @@ import { holdersOf } from '../lookup.js';
 import { hasGivenUpKey, isOfPastEpoch } from '../replay/apply-opening.js';
 import type { Request } from '../replay/archive.js';
 import { trimKey, unreportedLink } from '../replay/links.js';
+import { mayBePaidOutside } from '../replay/outside.js';
 import { laneRefOf, type State } from '../replay/state.js';
 import { isLapsed } from './expiry.js';
 import { keyRetired } from './refusals.js';
@@ -71,7 +72,8 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
   }
   const syncedAt = state.lane(laneRefOf(earlier.intent))?.syncedAt ?? 0;
   if (!isCommitted(earlier) && earlier.seq < syncedAt) throw keyRetired(earlier.id);
-  if (isWithdrawn(earlier)) return undefined;
+  const isInDoubt = !isCommitted(earlier) && mayBePaidOutside(state, earlier);
+  if (isWithdrawn(earlier) && !isInDoubt) return undefined;
   // It is the same payment whatever its fee may be, and a higher bound may be just what it lacked.
   const maxFee = spent ? earlier.intent.maxFee : asked.maxFee;
   // Likewise a write that one session could not make may be made by its successor.
@@ -84,7 +86,9 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
     throw new WaybillError('idempotency_conflict', {
       message: `This key already belongs to request ${earlier.id}, which differs in: ${fields.join(', ')}.`,
       fields,
-      hint: conflictHint(earlier, spent),
+      hint: isInDoubt
+        ? 'A transaction that the journal lacks may have paid that request. Repeat its fields, and use no new key.'
+        : conflictHint(earlier, spent),
       requestId: earlier.id,
       state: earlier.state,
     });

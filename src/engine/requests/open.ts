@@ -67,11 +67,12 @@ export function openRequest(engine: Engine, tx: Tx, findings: Findings): Simulat
     inflows,
     completeness,
   };
-  // Its payment may be the very thing that has used up the limit or the balance, so this is asked first.
   const suspects = isErrand
     ? []
     : suspectsFor(engine, tx.state, lane, { ...effects, call }, simulation.counts);
-  const judged = suspects.length > 0 ? possibleDuplicate(suspects) : judge(tx, effects, block);
+  const byPolicy = judge(tx, effects, block);
+  // Its own payment may be what has used up the limit, so even a denial leaves it open for a person.
+  const judged = suspects.length > 0 ? possibleDuplicate(suspects, byPolicy) : byPolicy;
   const verdict = proposed && asked.owner === undefined ? forOperator(judged) : judged;
   const unfunded =
     verdict.decision !== 'deny' && suspects.length === 0 && shortfall(lane, effects, simulation);

@@ -2,6 +2,7 @@ import type { Engine } from '../engine.js';
 import { accountOf, addressOn } from '../lookup.js';
 import { assertMayAsk } from '../owners.js';
 import { shortfall } from '../replay/commitments.js';
+import { cautionsOn } from './cautions.js';
 import { priceOf } from './ceiling.js';
 import type { SimulateInput } from './simulate.js';
 import { judge } from './verdict.js';
@@ -36,7 +37,7 @@ export async function preview(engine: Engine, input: SimulateInput, owner?: stri
     inflows: simulation.inflows,
     completeness: simulation.completeness,
   };
-  const verdict = await engine.ledger.read((state) => {
+  const judged = await engine.ledger.read((state) => {
     const lane = state.lane({ chain, signer }) ?? {
       signer,
       signed: new Map(),
@@ -45,7 +46,11 @@ export async function preview(engine: Engine, input: SimulateInput, owner?: stri
     };
     const unfunded = shortfall(lane, effects, simulation);
     if (unfunded) throw unfunded;
-    return judge({ state, now: engine.clock.now() }, effects, simulation.block);
+    const now = engine.clock.now();
+    return {
+      verdict: judge({ state, now }, effects, simulation.block),
+      cautions: cautionsOn(state, effects, owner, now),
+    };
   });
-  return { simulation, verdict, fee: driver.codec.worstCaseFee(simulation.call, simulation.fees) };
+  return { simulation, ...judged, fee: driver.codec.worstCaseFee(simulation.call, simulation.fees) };
 }

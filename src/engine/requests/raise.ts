@@ -12,6 +12,7 @@ import type { Request } from '../replay/archive.js';
 import { denial } from './refusals.js';
 import type { Replacement } from './replace.js';
 import { ceilingOfOtherSteps } from './steps.js';
+import { circumstancesOf } from './verdict.js';
 
 /** Undefined if the day's fees have room for the higher ceiling. */
 export function judgeHigherFees(
@@ -20,7 +21,7 @@ export function judgeHigherFees(
   higher: bigint,
 ): Verdict | undefined {
   const at = limitTime(now, revalidation?.block ?? intent.block);
-  const counted = state.spending.on(intent.chain, at)(payerOf(intent), FEES);
+  const counted = circumstancesOf(state, intent.chain, at).spent(payerOf(intent), FEES);
   const rules = state.policy.chains[intent.chain];
   return judgeDailyFees(rules, higher - BigInt(ceiling), counted, state.operators.size > 0);
 }

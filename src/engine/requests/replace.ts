@@ -1,5 +1,6 @@
 import { formatAmount, min } from '../../core/amounts.js';
 import type { ChainView } from '../../core/chain-view.js';
+import { canonicalJson } from '../../core/digest.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Fees, Intent } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
@@ -76,8 +77,10 @@ export function paysMarketToCancel(engine: Engine, request: Request, market: Mar
   if (attempt?.purpose !== 'cancel') return false;
   const { call, chain, lane } = request.intent;
   const { codec } = engine.driver(chain);
-  const asked = market ? codec.worstCaseFee(codec.cancellation(call, lane.signer), market.fees) : 0n;
-  return BigInt(attempt.worstCaseFee) >= asked;
+  const cancellation = codec.cancellation(call, lane.signer);
+  // With room to spare, each part of the fee would be lifted to the market's.
+  const lifted = market && codec.fit(cancellation, attempt.fees, market.fees, 2n ** 128n);
+  return lifted !== undefined && canonicalJson(lifted) === canonicalJson(attempt.fees);
 }
 
 /** The ceiling that lets a cancel outbid the earlier attempts and meet the market. */

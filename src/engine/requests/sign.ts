@@ -52,7 +52,8 @@ function isApproved(tx: Tx, request: Request, verdict: Verdict, options: SignOpt
   if (verdict.decision !== 'ask' && request.approver !== 'operator')
     return approval !== undefined || options.approve === true;
   if (request.runs) {
-    const reason = 'Its remaining steps would need a new approval by an operator.';
+    const reason =
+      `Its remaining steps would need a new approval by an operator. ${verdict.reason ?? ''}`.trim();
     refuse(tx, request, denial({ ...verdict, reason }, id));
   }
   if (approval || !request.asked || request.approver !== 'operator')

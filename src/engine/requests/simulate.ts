@@ -1,5 +1,6 @@
 import { min, parsePositiveAmount } from '../../core/amounts.js';
 import { isDevelopment } from '../../core/chain-id.js';
+import { WaybillError } from '../../core/errors.js';
 import { gatedCodeOf } from '../../core/gate.js';
 import type { Operation } from '../../core/intent.js';
 import type { Actor } from '../../journal/line.js';
@@ -14,6 +15,7 @@ import { accountOf, addressOn } from '../lookup.js';
 import { assertMayAsk } from '../owners.js';
 import { type LaneRef, laneRefOf, type State } from '../replay/state.js';
 import { priceOf } from './ceiling.js';
+import { withOutsideNamed } from './duplicates.js';
 import { assertReady } from './gate.js';
 import { type Asked, duplicateOf, precedent } from './idempotency.js';
 import { openRequest, type Simulated } from './open.js';
@@ -163,6 +165,8 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
       .read((state) => duplicateOf(state, asked, engine.clock.now()))
       .catch(() => undefined);
     if (twin) return { request: twin, deduplicated: true };
-    throw error;
+    throw error instanceof WaybillError
+      ? await withOutsideNamed(engine, { ...ref, route }, asked, error)
+      : error;
   }
 }

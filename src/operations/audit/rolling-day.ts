@@ -1,3 +1,4 @@
+import { partsOf } from '../../chains/gno/signer.js';
 import { owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import type { State } from '../../engine/replay/state.js';
@@ -7,10 +8,13 @@ import { allowanceView } from '../limits-view.js';
 import { type Filter, matches } from './filter.js';
 
 function dailyLimits(state: State, filter: Filter, nowMs: number) {
-  return [...state.lanes.values()].flatMap(({ chain, signer: address }) => {
-    const accountId = [...state.accounts.values()].find((account) =>
-      owns(account, { chain, signer: address }),
-    )?.accountId;
+  // Limits go by who pays, and all the sessions of one master share that.
+  const payers = new Map(
+    [...state.lanes.values()].map((lane) => [`${lane.chain} ${partsOf(lane.signer).owner}`, lane]),
+  );
+  return [...payers.values()].flatMap((lane) => {
+    const [{ chain }, address] = [lane, partsOf(lane.signer).owner];
+    const accountId = [...state.accounts.values()].find((account) => owns(account, lane))?.accountId;
     if (
       !matches(
         { account: filter.account, chain: filter.chain },

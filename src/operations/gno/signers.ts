@@ -74,7 +74,14 @@ export async function addKey(
     engine,
     actor,
     secret,
-    { label, origin, shared, addresses: { gno: signer }, binding },
+    {
+      label,
+      origin,
+      shared,
+      onlyCopy: (origin === 'created' && 'name' in as) || undefined,
+      addresses: { gno: signer },
+      binding,
+    },
     admit,
   );
   return { ...binding, accountId, signer, retired: false };

@@ -20,6 +20,7 @@ export function writtenText(
       `GasUsed: ${result.gas_used}\nFee: ${result.fee_ugnot}ugnot\nStorage deposit: ${result.storage_deposit_ugnot}ugnot`,
     ...more,
     ...result.warnings.map((warning) => `Warning: ${warning}`),
+    ...(result.notes ?? []).map((note) => `Note: ${note}`),
     chainText?.body && envelope(chainText.kind, chainText.source, chainText.body),
     result.next,
   );

@@ -49,7 +49,7 @@ export function inputOf(
 }
 
 async function rehearse({ engine, actor }: Context, profile: Profile, write: Write) {
-  const { simulation, verdict, fee } = await preview(engine, inputOf(profile, write), actor.token);
+  const { simulation, verdict, cautions, fee } = await preview(engine, inputOf(profile, write), actor.token);
   const { call, fees, details } = simulation;
   return {
     request_id: undefined,
@@ -62,7 +62,7 @@ async function rehearse({ engine, actor }: Context, profile: Profile, write: Wri
     simulated: true,
     deduplicated: false,
     policy: verdict,
-    warnings: simulation.warnings,
+    ...cautionsView(simulation.warnings, cautions),
     gnokey_command: commandFor(gnoCall(call).message, fees, profile),
     details,
     next: `Nothing was signed or sent. ${verdict.decision === 'deny' ? `Policy would refuse it: ${verdict.reason}` : 'Repeat the call without simulate to send it.'}`,

@@ -237,8 +237,8 @@ export class World {
       vault: new Vault(this.disk.vaultStore(process), MASTER_KEYS, 'journal.jsonl'),
       index: { files: this.#index.of(process), everyLines: INDEXED_EVERY_LINES },
       headMark: {
-        read: () => this.#mark,
-        write: (seen) => {
+        read: () => (this.#mark ? [this.#mark] : []),
+        write: (_publicKey, seen) => {
           if (!process.dead) this.#mark = seen;
         },
       },
