@@ -117,7 +117,8 @@ test('an operator decides in the browser what an agent proposes', async () => {
 
   await go('Spending');
   await see('Daily limit, 5 ETH');
-  expect(await page.locator('.meter').textContent()).toMatch(/^0\.77\d* of 5 ETH/);
+  expect(await page.locator('.meter').last().textContent()).toContain('of 5 in network fees');
+  expect(await page.locator('.meter').first().textContent()).toMatch(/^0\.77\d* of 5 ETH/);
   await look('spending');
 
   await button('Freeze').click();

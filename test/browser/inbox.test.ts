@@ -64,7 +64,8 @@ test('a card takes no click just after it has arrived or moved, whatever moved i
   await rejectElsewhere(0);
   await expectHeld('Approve', 1);
 
-  await guest.send('invoice-2', { amount: '0.5' });
+  // For another amount, or the first card would grow by a warning of the repeat.
+  await guest.send('invoice-2', { amount: '0.6' });
   await card(2).waitFor();
   // A card that stayed where it was is not held up by arrivals.
   expect(await opens('Reject', 1)).toBe(true);

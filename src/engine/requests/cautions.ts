@@ -46,7 +46,7 @@ function repeatOf(state: State, flow: Outflow, open: Request[], paid: Request | 
     amountBaseUnits === flow.amountBaseUnits && to === flow.to && asset === flow.asset && kind === 'transfer';
   const alike = open.filter((each) => each.intent.outflows.some(isSame) && !state.isExpired(each, nowMs));
   const isLate = paid && nowMs - Date.parse(paid.updatedAt) < LATELY_MS && !isOfPastEpoch(state, paid.intent);
-  const other = alike.findLast(isCommitted) ?? (isLate ? paid : alike.at(-1));
+  const other = alike.findLast(isCommitted) ?? (isLate ? paid : alike[0]);
   if (!other) return [];
   const sum = `${formatAmount(flow.amountBaseUnits, flow.decimals)} ${flow.assetName ?? (flow.asset === 'native' ? feeOf(other.intent).assetName : flow.asset)}`;
   return `Request ${other.id}, made at ${other.intent.simulatedAt} and now ${other.state}, also sends ${sum} to ${flow.to}. Check that this is not the same invoice under another key.`;
