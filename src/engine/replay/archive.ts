@@ -61,7 +61,7 @@ export interface Archive {
   /** All requests that began before a line. An open one is as it began: `State.newestFirst` has it as it is. */
   newestFirst(beforeSeq: number): Iterable<Brief>;
   /** Those paid on a chain whose addresses look like this one, itself included. With an `owner`, by that token alone. */
-  payeesLike(chain: string, address: string, owner?: string): Iterable<Payee>;
+  payeesLike(chain: string, address: string, owner?: string): readonly Payee[];
   /** The id of the latest settled request that made, or may have made, this transfer. */
   lastPaid(chain: string, transfer: Outflow, owner?: string): string | undefined;
 }
@@ -74,7 +74,7 @@ const scope = (chain: string, owner?: string) =>
 
 /** The ends are what a glance takes in of an address, and so what a forger matches. */
 const alike = (chain: string, address: string, owner?: string) =>
-  `payee ${scope(chain, owner)} ${`${address.slice(0, 6)}${address.slice(-4)}`.toLowerCase()} `;
+  `payee ${scope(chain, owner)} ${`${address.slice(0, 6)}${address.slice(-4)}`.toLowerCase()}`;
 
 const paidRow = (chain: string, { to, asset, amountBaseUnits }: Outflow, owner?: string) =>
   `paid ${scope(chain, owner)} ${to} ${asset} ${amountBaseUnits}`;
@@ -88,14 +88,17 @@ function countPayees(
   for (const flow of paid) if (flow.kind === 'transfer') table.set(paidRow(intent.chain, flow, owner), id);
   if (state !== 'confirmed') return;
   for (const to of new Set(paid.map(({ to }) => to))) {
-    const key = alike(intent.chain, to, owner) + to.toLowerCase();
-    const { address = to, payments = 0, approved = 0, lastAt = '' } = table.get<Payee>(key) ?? {};
-    table.set(key, {
+    const key = alike(intent.chain, to, owner);
+    const payees = table.get<Payee[]>(key) ?? [];
+    const known = payees.find(({ address }) => address.toLowerCase() === to.toLowerCase());
+    const { address = to, payments = 0, approved = 0, lastAt = '' } = known ?? {};
+    const payee: Payee = {
       address,
       payments: payments + 1,
       approved: approved + (approval?.by === 'operator' ? 1 : 0),
       lastAt: updatedAt > lastAt ? updatedAt : lastAt,
-    } satisfies Payee);
+    };
+    table.set(key, [...payees.filter((each) => each !== known), payee]);
   }
 }
 
@@ -115,7 +118,7 @@ export function archiveIn(table: Table): Archive {
     resolve: (name) => table.get<string | null>(`link ${name}`) ?? undefined,
     linked: (prefix) => table.values(`link ${prefix}`),
     newestFirst: (beforeSeq) => table.values('brief ', descending(beforeSeq - 1)),
-    payeesLike: (...payee) => table.values(alike(...payee)),
+    payeesLike: (...payee) => table.get(alike(...payee)) ?? [],
     lastPaid: (...transfer) => table.get(paidRow(...transfer)),
   };
 }

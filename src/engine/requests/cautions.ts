@@ -17,18 +17,6 @@ const SHOWN_OF_A_KIND = 3;
 
 type Payment = Pick<Intent, 'chain' | 'outflows'> & { requestId?: string };
 
-/** The open requests of a chain that a connect token may see. Steps repeat their parents, so they are left out. */
-const openOn = (state: State, { chain, requestId }: Payment, owner: string | undefined) =>
-  state
-    .openRequests()
-    .filter(
-      ({ id, intent }) =>
-        id !== requestId &&
-        intent.chain === chain &&
-        !intent.step &&
-        (owner === undefined || intent.owner === owner),
-    );
-
 /** What was paid to an address before and, unless an operator approved that, a paid address that looks like it. */
 export function acquaintance(
   { archive }: State,
@@ -36,17 +24,44 @@ export function acquaintance(
   address: string,
   owner?: string,
 ): { paid?: Payee; resembles?: string } {
-  const alike = [...archive.payeesLike(chain, address, owner)];
+  const alike = archive.payeesLike(chain, address, owner);
   const paid = alike.find((each) => each.address.toLowerCase() === address.toLowerCase());
   return { paid, resembles: paid?.approved ? undefined : alike.find((each) => each !== paid)?.address };
 }
 
-function repeatOf(state: State, flow: Outflow, open: Request[], paid: Request | undefined, nowMs: number) {
+/** Another request with this transfer: one that is signed, or else was paid lately, or else is not yet signed. */
+function sameTransfer(
+  state: State,
+  { chain, requestId }: Payment,
+  flow: Outflow,
+  owner: string | undefined,
+  nowMs: number,
+): Request | undefined {
   const isSame = ({ kind, to, asset, amountBaseUnits }: Outflow) =>
     amountBaseUnits === flow.amountBaseUnits && to === flow.to && asset === flow.asset && kind === 'transfer';
-  const alike = open.filter((each) => each.intent.outflows.some(isSame) && !state.isExpired(each, nowMs));
+  let unsigned: Request | undefined;
+  for (const { request } of state.open.values()) {
+    if (unsigned && !isCommitted(request)) continue;
+    const { id, intent } = request;
+    const isVisible = owner === undefined || intent.owner === owner;
+    // A step repeats its parent.
+    if (
+      !intent.outflows.some(isSame) ||
+      intent.chain !== chain ||
+      id === requestId ||
+      intent.step ||
+      !isVisible
+    )
+      continue;
+    if (isCommitted(request)) return request;
+    if (!state.isExpired(request, nowMs)) unsigned = request;
+  }
+  const paid = state.request(state.archive.lastPaid(chain, flow, owner));
   const isLate = paid && nowMs - Date.parse(paid.updatedAt) < LATELY_MS && !isOfPastEpoch(state, paid.intent);
-  const other = alike.findLast(isCommitted) ?? (isLate ? paid : alike[0]);
+  return isLate ? paid : unsigned;
+}
+
+function repeatOf(flow: Outflow, other: Request | undefined) {
   if (!other) return [];
   const sum = `${formatAmount(flow.amountBaseUnits, flow.decimals)} ${flow.assetName ?? (flow.asset === 'native' ? feeOf(other.intent).assetName : flow.asset)}`;
   return `Request ${other.id}, made at ${other.intent.simulatedAt} and now ${other.state}, also sends ${sum} to ${flow.to}. Check that this is not the same invoice under another key.`;
@@ -64,12 +79,9 @@ export function cautionsOn(
     ({ kind, to, amountBaseUnits }) =>
       kind !== 'storage_deposit' && to !== NEW_CONTRACT && amountBaseUnits !== '0',
   );
-  const open = flows.length > 0 ? openOn(state, payment, owner) : [];
   const repeats = flows
     .filter(({ kind }) => kind === 'transfer')
-    .flatMap((flow) =>
-      repeatOf(state, flow, open, state.request(state.archive.lastPaid(chain, flow, owner)), nowMs),
-    );
+    .flatMap((flow) => repeatOf(flow, sameTransfer(state, payment, flow, owner, nowMs)));
   const payees = [...new Set(flows.map(({ to }) => to))].map((to) => ({
     to,
     ...acquaintance(state, chain, to, owner),
