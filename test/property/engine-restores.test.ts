@@ -1,7 +1,9 @@
-import { test } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
 import { simulatedEvm } from '../support/simulation/evm.js';
 import { EXPLORING, explore } from '../support/simulation/explore.js';
 import { simulatedGno } from '../support/simulation/gno.js';
+import { runScenario } from '../support/simulation/run.js';
 import { restoreScenarios } from '../support/simulation/steps.js';
 
 const MUST_HAPPEN = [
@@ -32,3 +34,11 @@ test('the same holds on gno.land', EXPLORING, () =>
     mustHappen: MUST_HAPPEN,
   }),
 );
+
+test('a lost payment that took a vacated nonce is not made again', async () => {
+  const scenario = JSON.parse(
+    readFileSync(new URL('../fixtures/vacated-nonce.json', import.meta.url), 'utf8'),
+  );
+  const { seen } = await runScenario(simulatedEvm, scenario);
+  expect([...seen]).toEqual(expect.arrayContaining(['NoncesVacated', 'Matched']));
+});

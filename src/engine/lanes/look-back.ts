@@ -57,6 +57,12 @@ function inherited(engine: Engine, state: State, lane: Lane): Request[] {
     .filter(({ nonce = 0, inclusion }) => !inclusion && nonce >= checkedBelow && nonce < usedBelow);
 }
 
+/** A vacated nonce is below the lane's next one, so its use shows as no drift. */
+const unreadOf = ({ unread, vacated }: Lane, usedBelow: number): Range[] => [
+  ...unread,
+  ...[...vacated].filter((nonce) => nonce < usedBelow).map(rangeOf),
+];
+
 async function read(engine: Engine, ref: LaneRef): Promise<void> {
   const [driver, memory] = [engine.driver(ref.chain), engine.memory(ref)];
   const { unread, requests, isFirstUse, usedBelow, history, epoch } = await engine.ledger.read((state) => {
@@ -64,7 +70,7 @@ async function read(engine: Engine, ref: LaneRef): Promise<void> {
     const requests = lane ? inherited(engine, state, lane) : [];
     const isFirstUse = !lane?.checkpoint && !isShared(state, ref);
     return {
-      unread: lane?.unread ?? [],
+      unread: lane ? unreadOf(lane, memory.inherited.usedBelow) : [],
       requests,
       isFirstUse,
       ...memory.inherited,
@@ -103,7 +109,10 @@ class Unread extends WaybillError {}
 export function assertRead(engine: Engine, state: State, lane: Lane, { mined }: Counts): void {
   const seen = engine.memory(lane).inherited;
   seen.usedBelow = Math.max(seen.usedBelow, mined);
-  if ((lane.unread.length === 0 && inherited(engine, state, lane).length === 0) || hasPublicKey(state, lane))
+  if (
+    (unreadOf(lane, mined).length === 0 && inherited(engine, state, lane).length === 0) ||
+    hasPublicKey(state, lane)
+  )
     return;
   throw new Unread('lane_busy', {
     message: 'This account has transactions that Waybill did not sign, and they could not all be read yet.',

@@ -50,6 +50,7 @@ export function applyRead(
   for (const transaction of transactions) {
     const { nonce, hash, block, transfers, payer = lane.signer } = transaction;
     state.hasOutside = true;
+    lane.vacated.delete(nonce);
     explain(lane, rangeOf(nonce));
     for (const effect of effectsOf(transaction))
       state.archive.link(effectLink(lane, payer, effect) + hash, hash);
@@ -66,6 +67,11 @@ export function applyRead(
       state.spending.signed(spend);
       state.spending.paid(spend, block.timestamp * 1000);
     }
+  }
+  for (const nonce of lane.vacated) {
+    if (!unseen.some(([from, to]) => from <= nonce && nonce < to)) continue;
+    lane.vacated.delete(nonce);
+    lane.unread = joined([...lane.unread, rangeOf(nonce)]);
   }
   const left = unseen.reduce(without, lane.unread);
   const givenUp = left.reduce(without, lane.unread);
