@@ -35,10 +35,12 @@ test('the same holds on gno.land', EXPLORING, () =>
   }),
 );
 
-test('a lost payment that took a vacated nonce is not made again', async () => {
-  const scenario = JSON.parse(
-    readFileSync(new URL('../fixtures/vacated-nonce.json', import.meta.url), 'utf8'),
-  );
-  const { seen } = await runScenario(simulatedEvm, scenario);
-  expect([...seen]).toEqual(expect.arrayContaining(['NoncesVacated', 'Matched']));
-});
+const REUSED = JSON.parse(readFileSync(new URL('../fixtures/reused-nonces.json', import.meta.url), 'utf8'));
+
+test.for(REUSED)(
+  'a lost payment that took a nonce which a reorg had freed is not made again (%#)',
+  async (scenario) => {
+    const { seen } = await runScenario(simulatedEvm, scenario);
+    expect([...seen]).toEqual(expect.arrayContaining(['NoncesVacated', 'Matched']));
+  },
+);

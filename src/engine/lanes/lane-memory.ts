@@ -15,8 +15,8 @@ export class LaneMemory {
   obstacle: WaybillError | undefined;
   /** Why the last pass could not sign for a request, by its id. These may name amounts, so each is for its own. */
   faults = new Map<string, WaybillError>();
-  /** Of the nonces that earlier processes signed for: how far they are known to be used, and how far by what. */
-  readonly inherited = { usedBelow: 0, checkedBelow: 0 };
+  /** How far nonces were last seen to be used, and how far the journal's word on what used them has been checked. */
+  readonly claims = { usedBelow: 0, checkedBelow: 0 };
   /** The head, finality and depths at which included transactions were last checked. */
   checkedAt: string | undefined;
   /** When the node was last asked whether it holds what we sent, by height and by the `elapsed` clock. */

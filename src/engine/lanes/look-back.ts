@@ -9,8 +9,8 @@ import type { Engine } from '../engine.js';
 import type { Tx } from '../ledger/draft.js';
 import { ENGINE } from '../ledger/ledger.js';
 import { isShared } from '../replay/apply-act.js';
-import type { Request } from '../replay/archive.js';
 import type { Lane, LaneRef, State } from '../replay/state.js';
+import { uncheckedClaims } from './claims.js';
 import { hasPublicKey, type LaneSetting, onLane, settingOf } from './lanes.js';
 
 const NONCES_AT_ONCE = 50;
@@ -46,17 +46,6 @@ export function recordFound(tx: Tx, { chain, signer }: LaneRef, { transactions, 
   tx.act({ type: 'NoncesRead', chain, signer, transactions, unseen, counted });
 }
 
-/** An earlier process signed these, and lines that have been lost may have given their nonces to other requests. */
-function inherited(engine: Engine, state: State, lane: Lane): Request[] {
-  const { checkedBelow, usedBelow } = engine.memory(lane).inherited;
-  const isOld = (request: Request | undefined) => request !== undefined && request.seq <= engine.startedAt;
-  if (!isOld(state.request(lane.signed.keys().next().value))) return [];
-  return state
-    .signedRequests(lane)
-    .filter(isOld)
-    .filter(({ nonce = 0, inclusion }) => !inclusion && nonce >= checkedBelow && nonce < usedBelow);
-}
-
 /** A vacated nonce is below the lane's next one, so its use shows as no drift. */
 const unreadOf = ({ unread, vacated }: Lane, usedBelow: number): Range[] => [
   ...unread,
@@ -65,35 +54,41 @@ const unreadOf = ({ unread, vacated }: Lane, usedBelow: number): Range[] => [
 
 async function read(engine: Engine, ref: LaneRef): Promise<void> {
   const [driver, memory] = [engine.driver(ref.chain), engine.memory(ref)];
-  const { unread, requests, isFirstUse, usedBelow, history, epoch } = await engine.ledger.read((state) => {
+  const { unread, claims, isFirstUse, usedBelow, history, epoch } = await engine.ledger.read((state) => {
     const lane = hasPublicKey(state, ref) ? undefined : state.lane(ref);
-    const requests = lane ? inherited(engine, state, lane) : [];
-    const isFirstUse = !lane?.checkpoint && !isShared(state, ref);
+    const { usedBelow } = memory.claims;
     return {
-      unread: lane ? unreadOf(lane, memory.inherited.usedBelow) : [],
-      requests,
-      isFirstUse,
-      ...memory.inherited,
+      unread: lane ? unreadOf(lane, usedBelow) : [],
+      claims: lane ? uncheckedClaims(engine, state, lane) : [],
+      isFirstUse: !lane?.checkpoint && !isShared(state, ref),
+      usedBelow,
       ...settingOf(state, ref),
     };
   });
-  const taken = await Promise.all(
-    requests.map(async ({ nonce = 0, attempts }) => {
-      const mined = await driver.observe(history, (view) =>
-        Promise.all(attempts.map(({ hash }) => view.inclusion(hash))),
-      );
-      return mined.some(Boolean) ? [] : [rangeOf(nonce)];
-    }),
-  );
+  const hold =
+    claims.length > 0
+      ? await driver.observe(history, (view) => Promise.all(claims.map(({ holds }) => holds(view))))
+      : [];
+  let doubted = joined(claims.filter((_, index) => !hold[index]).map(({ nonce }) => rangeOf(nonce)));
   const most = history.checkpoint ? LIMITS.lookBack : LIMITS.lookBackAtFirstUse;
   const blocks = isFirstUse ? RECENT_BLOCKS : LIMITS.lookBackBlocks;
-  const nonces = joined([...unread, ...taken.flat()]);
-  for await (const found of lookBack(driver, history, { ...ref, nonces, most, blocks }))
+  for await (const found of lookBack(driver, history, {
+    ...ref,
+    nonces: joined([...unread, ...doubted]),
+    most,
+    blocks,
+  })) {
     await engine.ledger.commit(
       ENGINE,
       (tx) => tx.state.lane(ref)?.epoch === epoch && recordFound(tx, ref, found),
     );
-  memory.inherited.checkedBelow = usedBelow;
+    doubted = [...found.unseen, ...found.transactions.map(({ nonce }) => rangeOf(nonce))].reduce(
+      without,
+      doubted,
+    );
+  }
+  // A node that lags leaves some unread.
+  memory.claims.checkedBelow = Math.max(memory.claims.checkedBelow, doubted[0]?.[0] ?? usedBelow);
 }
 
 /** Journals what the lane's outside transactions did. */
@@ -107,10 +102,9 @@ class Unread extends WaybillError {}
 
 /** For a decision under `onReadLane`. */
 export function assertRead(engine: Engine, state: State, lane: Lane, { mined }: Counts): void {
-  const seen = engine.memory(lane).inherited;
-  seen.usedBelow = Math.max(seen.usedBelow, mined);
+  engine.memory(lane).claims.usedBelow = mined;
   if (
-    (unreadOf(lane, mined).length === 0 && inherited(engine, state, lane).length === 0) ||
+    (unreadOf(lane, mined).length === 0 && uncheckedClaims(engine, state, lane).length === 0) ||
     hasPublicKey(state, lane)
   )
     return;

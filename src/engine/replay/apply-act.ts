@@ -28,6 +28,7 @@ function beginLane(
     syncedAt: 0,
     unread: joined([[0, nextNonce]]),
     unseen: [],
+    latestOutside: [],
     signed: new Map(),
     abandoned: new Set(),
     vacated: new Set(),

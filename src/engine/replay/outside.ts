@@ -11,6 +11,8 @@ import { type Lane, laneRefOf, type State } from './state.js';
 // An outside transaction used one of an account's nonces, and the journal has no request for it. It was made with
 // another wallet, or by Waybill in lines that have been lost.
 
+const LATEST_KEPT = 32;
+
 type Transfer = { to: string; asset: string; amountBaseUnits: string };
 
 const spell = ({ to, asset, amountBaseUnits }: Transfer) =>
@@ -51,6 +53,9 @@ export function applyRead(
     const { nonce, hash, block, transfers, payer = lane.signer } = transaction;
     state.hasOutside = true;
     lane.vacated.delete(nonce);
+    lane.latestOutside = [...lane.latestOutside.filter((each) => each.nonce !== nonce), { nonce, block }]
+      .sort((a, b) => b.nonce - a.nonce)
+      .slice(0, LATEST_KEPT);
     explain(lane, rangeOf(nonce));
     for (const effect of effectsOf(transaction))
       state.archive.link(effectLink(lane, payer, effect) + hash, hash);

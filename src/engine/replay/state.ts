@@ -2,7 +2,7 @@ import type { Account } from '../../core/account.js';
 import type { History } from '../../core/driver.js';
 import { MAX_CLOCK_SKEW_MS } from '../../core/freshness.js';
 import type { GateRecord } from '../../core/gate.js';
-import type { Intent, Raise } from '../../core/intent.js';
+import type { Block, Intent, Raise } from '../../core/intent.js';
 import { isPlan } from '../../core/plan.js';
 import type { Range } from '../../core/ranges.js';
 import type { IssuedToken } from '../../core/token.js';
@@ -39,6 +39,8 @@ export interface Lane extends LaneRef, History {
   /** Those of them that no node could show, and the last time that this happened. */
   unseen: Range[];
   unseenAt?: string;
+  /** The latest of those that were read, which a reorg may yet free. */
+  latestOutside: { nonce: number; block: Block }[];
 
   /** The requests that are signed and not settled, by id. */
   signed: Map<string, Commitment>;

@@ -260,6 +260,7 @@ const RESTORE_STEPS = {
     (world, step) => world.restore(step.back, step.how),
   ],
   recover: [4, { server }, recover],
+  speedUp: [12, { ...amendment, percent: oneOf(150, 250, 390) }, PAYMENT_STEPS.speedUp[2]],
   snoop: [2, { server, nth, as: oneOf('payroll', 'suppliers') }, PAYMENT_STEPS.status[2]],
   hideLogs,
 };
