@@ -62,6 +62,8 @@ export async function buildCli(options: BuildOptions): Promise<void> {
       'tiny-secp256k1',
       'prom-client',
       'pg',
+      'http-proxy-agent',
+      'https-proxy-agent',
       'jsonc-parser',
       '@decimalturn/toml-patch',
       '@modelcontextprotocol/sdk/client/*',

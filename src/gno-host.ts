@@ -146,7 +146,7 @@ export class GnoHost implements GnoContext {
     const url = new URL(rpcUrl);
     return (
       this.#chains.get(chainId)?.routes.get(routeOf(rpcUrl)) ??
-      new Route(chainId, httpTransport(url, lookupFor(url, trustOf(source))), systemClock)
+      new Route(chainId, httpTransport(url, { lookup: lookupFor(url, trustOf(source)) }), systemClock)
     );
   }
 

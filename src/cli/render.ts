@@ -50,7 +50,12 @@ type Shown = Omit<TransactionView, 'waiting' | 'next'> &
 const stateOf = ({ state, final, provisionalState }: Pick<Shown, 'state' | 'final' | 'provisionalState'>) =>
   `${state}${final ? '' : state === 'confirmed' ? ' (not yet final)' : provisionalState ? ` (${provisionalState} once final)` : ''}`;
 
-const VERBS = { transfer: 'pays', allowance: 'allows', storage_deposit: 'deposits at most' };
+const VERBS = {
+  transfer: 'pays',
+  allowance: 'allows',
+  tolerance: 'may also pay',
+  storage_deposit: 'deposits at most',
+};
 
 /** A router has what is sold sent straight to the contract that runs the route, which no preflight names. */
 function movedLine({ operation, preflight }: Shown, movement: NonNullable<Shown['moved']>[number]): string {
@@ -72,7 +77,10 @@ export function requestLines(view: Shown): Lines {
   );
   const inflows = (preflight.inflows ?? []).map(
     (flow) =>
-      [flow.certainty === 'minimum' ? 'brings at least' : 'brings', `${spell(flow)} to ${flow.to}`] as const,
+      [
+        flow.certainty === 'minimum' ? 'brings at least' : 'brings',
+        `${spell(flow)} to ${flow.to}${flow.leastAmount ? `, and is not signed for less than ${flow.leastAmount}` : ''}`,
+      ] as const,
   );
   const [feePaid, leftover] = [view.totalFeePaid ?? view.feePaid, view.leftoverAllowance];
   const token = view.operation.asset?.startsWith('0x') && view.operation.asset;

@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { EvmChainConfig } from '../chains/evm/config.js';
-import { type Env, invalidConfig, variable } from './invalid.js';
+import { parseAmount } from '../core/amounts.js';
+import { asSetting, type Env, invalidConfig, variable } from './invalid.js';
 import { type ChainSection, FeeMode, RpcUrl } from './schema.js';
 import { chainIdOf, configuredTokens } from './tokens.js';
 
 export const DEFAULT_RPC_TIMEOUT_SECONDS = 8;
+const GWEI_DECIMALS = 9;
 
 /** mcp-wallet's networks, and the chain id that each has unless another is given. */
 const NETWORKS = { ETHEREUM: '1', BSC: '56', HYPEREVM: '999' };
@@ -23,7 +26,10 @@ function fromVariables(env: Env, prefix: string, defaultId: string): [string, Ch
     throw invalidConfig(`${prefix}_CHAIN_ID is not a positive whole number.`);
   const feeMode = FeeMode.optional().safeParse(mode);
   if (!feeMode.success) throw invalidConfig(`${prefix}_FEE_MODE must be eip1559 or legacy.`);
-  return [`eip155:${id ?? defaultId}`, { rpc_url: url, fee_mode: feeMode.data }];
+  return [
+    `eip155:${id ?? defaultId}`,
+    { rpc_url: url === undefined ? undefined : { url }, fee_mode: feeMode.data },
+  ];
 }
 
 /** Neither source outranks the other: a setting that lost would have been ignored. */
@@ -39,7 +45,7 @@ function mergeVariables(sections: Record<string, ChainSection>, env: Env): Recor
       ['fee_mode', section.fee_mode],
     ] as const) {
       if (stated[key] === undefined) continue;
-      if (earlier !== undefined && earlier !== stated[key]) {
+      if (earlier !== undefined && !isDeepStrictEqual(earlier, stated[key])) {
         throw invalidConfig(
           `${prefix}_${key.toUpperCase()} and another setting give ${chain} different values.`,
           'Remove one of them.',
@@ -66,7 +72,14 @@ export function chainConfigs(sections: Record<string, ChainSection>, env: Env): 
     return {
       chainId: chainIdOf(chain),
       // A URL listed twice would count as two witnesses.
-      rpcUrls: [...new Set(urls.map((url) => new URL(url).href))].map((url) => new URL(url)),
+      rpcUrls: [...new Set(urls.map(({ url }) => new URL(url).href))].map((url) => new URL(url)),
+      rpcHeaders: Object.fromEntries(
+        urls.flatMap(({ url, headers }) => (headers ? [[new URL(url).href, headers]] : [])),
+      ),
+      blocksOnDemand: section.blocks_on_demand,
+      minimumTip: asSetting(() =>
+        parseAmount(section.minimum_tip_gwei ?? '0', GWEI_DECIMALS, `chains."${chain}".minimum_tip_gwei`),
+      ),
       feeMode: section.fee_mode,
       nativeSymbol: section.native_symbol,
       tokens: configuredTokens(chain, section),

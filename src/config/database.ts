@@ -4,10 +4,30 @@ import { type Env, invalidConfig, variable } from './invalid.js';
 
 export const DATABASE_URL = 'WAYBILL_DATABASE_URL';
 
+const DURABLE = 'WAYBILL_DATABASE_DURABLE';
+
 const OPTIONS = [
-  ...['host', 'port', 'user', 'password', 'application_name', 'options'],
-  ...['sslmode', 'sslrootcert', 'sslcert', 'sslkey', 'sslnegotiation', 'uselibpqcompat'],
+  ...['host', 'port', 'user', 'password', 'application_name', 'options', 'channel_binding'],
+  ...['ssl', 'sslmode', 'sslrootcert', 'sslcert', 'sslkey', 'sslnegotiation', 'uselibpqcompat'],
 ];
+
+// Managed services add these for other clients. Waybill sets its own time-outs and schema, and wants the primary anyway.
+const IGNORED =
+  /^(connect_timeout|keepalives\w*|target_session_attrs|pgbouncer|supa|schema|connection_limit|pool_timeout)=|^gssencmode=(disable|prefer)$/;
+
+/** Respells the options in the ways that the driver understands. */
+function forDriver(given: URL): URL {
+  const url = new URL(given);
+  const options = url.searchParams;
+  for (const [name, value] of given.searchParams) if (IGNORED.test(`${name}=${value}`)) options.delete(name);
+  const trustsSystem = options.get('sslrootcert') === 'system';
+  if (trustsSystem) options.delete('sslrootcert');
+  // The driver checks the certificate in these modes too, and prints a warning about doing so.
+  const isAlias =
+    /^(prefer|require|verify-ca)$/.test(options.get('sslmode') ?? '') && !options.has('uselibpqcompat');
+  if (trustsSystem || isAlias) options.set('sslmode', 'verify-full');
+  return url;
+}
 
 /** After the wrong separator it is part of a name, which our messages and the server's would show. */
 function hasStrayPassword({ username, hostname, pathname, searchParams }: URL): boolean {
@@ -35,11 +55,19 @@ export function databaseIn(env: Env): DatabaseAddress | undefined {
     );
   }
   // The driver passes over what it does not know, so a misspelt `sslmode` would leave TLS off.
-  if ([...parsed.searchParams.keys()].some((name) => !OPTIONS.includes(name)))
+  const usable = forDriver(parsed);
+  if ([...usable.searchParams.keys()].some((name) => !OPTIONS.includes(name)))
     throw invalidConfig(`${DATABASE_URL} has an unknown option.`, `It may have ${OPTIONS.join(', ')}.`);
+  const binding = usable.searchParams.get('channel_binding') ?? 'disable';
+  if (binding !== 'require' && binding !== 'prefer' && binding !== 'disable')
+    throw invalidConfig(`In ${DATABASE_URL}, channel_binding must be require, prefer or disable.`);
+  const durable = variable(env, DURABLE) ?? 'false';
+  if (durable !== 'true' && durable !== 'false') throw invalidConfig(`${DURABLE} must be true or false.`);
   const port = parsed.searchParams.get('port') ?? parsed.port;
   return {
-    url,
+    url: usable.href,
+    channelBinding: binding,
+    isDurable: durable === 'true',
     name: `the database ${scrub(parsed.pathname.slice(1))} at ${scrub(host)}${port && `:${scrub(port)}`}`,
   };
 }

@@ -26,9 +26,27 @@ const TokenName = z
   .regex(TOKEN_NAME, 'must be a letter and up to 23 more letters, digits, dots, dashes or underscores');
 const Addresses = z.array(z.string()).optional();
 
+export const HeaderValue = z
+  .string()
+  .trim()
+  .regex(/^[ -~]{1,8192}$/, 'must be one line of ASCII text');
+const HeaderName = z
+  .string()
+  .regex(
+    /^(?!(content-(length|type)|transfer-encoding|connection)$)[\w-]{1,64}$/i,
+    'is not a header that can be set',
+  );
+const NodeUrl = z.preprocess(
+  (given) => (typeof given === 'string' ? { url: given } : given),
+  z.strictObject(
+    { url: RpcUrl, headers: z.record(HeaderName, HeaderValue).optional() },
+    'is not an http or https URL',
+  ),
+);
+
 const Chain = z.strictObject({
-  rpc_url: RpcUrl.optional(),
-  rpc_urls: z.array(RpcUrl).min(1).max(16).optional(),
+  rpc_url: NodeUrl.optional(),
+  rpc_urls: z.array(NodeUrl).min(1).max(16).optional(),
   rpc_timeout_seconds: Seconds.max(30).optional(),
   fee_mode: FeeMode.optional(),
   native_symbol: z
@@ -40,6 +58,8 @@ const Chain = z.strictObject({
   final_depth: Positive.optional(),
   send_window: Positive.optional(),
   bump_after_blocks: Positive.optional(),
+  blocks_on_demand: z.boolean().optional(),
+  minimum_tip_gwei: Amount.optional(),
   genesis_hash: z
     .string()
     .regex(/^0x[0-9a-fA-F]{64}$/, 'is not 0x and 64 hex digits')
@@ -69,6 +89,7 @@ export const PolicySection = z.record(
     allow_scripts: z.boolean().optional(),
     accounts: z.array(z.string()).optional(),
     recipients: Addresses,
+    contract_recipients: Addresses,
     spenders: Addresses,
     contracts: Addresses,
     allow_deploys: z.boolean().optional(),
@@ -108,6 +129,7 @@ export const ConfigFile = z.strictObject({
   swap: z
     .strictObject({
       api_url: RpcUrl.optional(),
+      api_key: HeaderValue.optional(),
       request_interval_seconds: z.number().min(0).max(10).optional(),
       timeout_seconds: Seconds.max(30).optional(),
     })

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { namesLoopback } from '../core/addresses.js';
 import { systemCode } from '../core/errors.js';
 import { readTextIfPresent } from '../core/files.js';
 import { CITRATE } from '../core/node-reader.js';
 import { secretsOf } from '../core/url-secrets.js';
-import { namesLoopback } from '../services/addresses.js';
 import type { CoreConfig } from '../services/citrate-core.js';
 import type { FaucetConfig } from '../services/citrate-faucet.js';
 import type { KuboConfig } from '../services/kubo.js';

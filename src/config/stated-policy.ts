@@ -42,7 +42,13 @@ function gnoParty(text: string, field: string): string {
 
 type Section = PolicySection[string];
 
-const EVM_ONLY = ['spenders', 'contracts', 'allow_deploys', 'max_slippage_bps'] as const;
+const EVM_ONLY = [
+  'contract_recipients',
+  'spenders',
+  'contracts',
+  'allow_deploys',
+  'max_slippage_bps',
+] as const;
 
 /** Tokens whose decimals our table lacks go to `unpinned`. */
 function assetsOf(
@@ -63,7 +69,7 @@ function assetsOf(
       continue;
     }
     if (isGno) throw invalidConfig(`${field} is not known: a gno.land chain has only assets.native.`);
-    const address = parseAsset({ id: chain, tokens }, key, field);
+    const address = parseAsset({ id: chain, chainId: chainIdOf(chain), tokens }, key, field);
     if (seen.has(address))
       throw invalidConfig(`${field} is a token that is already listed.`, 'Keep one of them.');
     seen.add(address);
@@ -76,9 +82,10 @@ function assetsOf(
 
 function chainRules(chain: string, section: Section, assets: ChainRules['assets']): ChainRules {
   const isGno = namespaceOf(chain) === 'gno';
-  const [decimals, party] = isGno ? [GNOT_DECIMALS, gnoParty] : [NATIVE_DECIMALS, parseAddress];
+  const evmParty = (text: string, field: string) => parseAddress(text, field, chainIdOf(chain));
+  const [decimals, party] = isGno ? [GNOT_DECIMALS, gnoParty] : [NATIVE_DECIMALS, evmParty];
   const field = (name: string) => `policy."${chain}".${name}`;
-  const list = (name: 'accounts' | 'recipients' | 'spenders' | 'contracts') => {
+  const list = (name: 'accounts' | 'recipients' | 'contract_recipients' | 'spenders' | 'contracts') => {
     const entries = section[name]?.map((entry, index) =>
       (name === 'accounts' && isUuid(entry) ? entry : party(entry, field(`${name}[${index}]`))).toLowerCase(),
     );
@@ -97,6 +104,7 @@ function chainRules(chain: string, section: Section, assets: ChainRules['assets'
     allowScripts: section.allow_scripts || undefined,
     accounts: list('accounts'),
     recipients: list('recipients'),
+    contractRecipients: list('contract_recipients'),
     spenders: list('spenders'),
     contracts: list('contracts'),
     allowDeploys: section.allow_deploys || undefined,

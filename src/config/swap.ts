@@ -5,7 +5,7 @@ import { secretsOf } from '../core/url-secrets.js';
 import type { ParaswapConfig } from '../services/paraswap-api.js';
 import { DEFAULT_RPC_TIMEOUT_SECONDS } from './chains.js';
 import { assertNoStray, type Env, invalidConfig, variable } from './invalid.js';
-import type { ConfigFile } from './schema.js';
+import { type ConfigFile, HeaderValue } from './schema.js';
 import { urlOf } from './url.js';
 
 const DEFAULT_API_URL = 'https://api.velora.xyz';
@@ -22,7 +22,7 @@ const PUBLIC_NODES: Record<number, string> = {
 };
 
 const CHAIN_ID = /^[1-9]\d{0,14}$/;
-const KNOWN = /^PARASWAP_(API_URL|ALLOWED_CHAINS|RPC_URLS_[1-9]\d{0,14})$/;
+const KNOWN = /^PARASWAP_(API_URL|API_KEY|ALLOWED_CHAINS|RPC_URLS_[1-9]\d{0,14})$/;
 
 export interface SwapSettings {
   service: ParaswapConfig;
@@ -39,9 +39,15 @@ function serviceFrom(section: ConfigFile['swap'] = {}, env: Env): ParaswapConfig
   if (stated && section.api_url && stated !== section.api_url)
     throw invalidConfig('PARASWAP_API_URL and swap.api_url differ.', 'Remove one of them.');
   const url = urlOf('PARASWAP_API_URL', stated ?? section.api_url ?? DEFAULT_API_URL);
+  const apiKey = variable(env, 'PARASWAP_API_KEY') ?? section.api_key;
+  if (section.api_key && apiKey !== section.api_key)
+    throw invalidConfig('PARASWAP_API_KEY and swap.api_key differ.', 'Remove one of them.');
+  if (!HeaderValue.optional().safeParse(apiKey).success)
+    throw invalidConfig('PARASWAP_API_KEY is not one line of ASCII text.');
   return {
     url,
-    secrets: secretsOf(url),
+    apiKey,
+    secrets: secretsOf(url, apiKey ? { apiKey } : {}),
     intervalMs: (section.request_interval_seconds ?? DEFAULT_INTERVAL_SECONDS) * 1000,
     timeoutMs: (section.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
   };

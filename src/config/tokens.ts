@@ -15,6 +15,6 @@ export function configuredTokens(chain: string, section: ChainSection = {}): Nam
     if (taken.has(name.toLowerCase()))
       throw invalidConfig(`${field} has the name of the native coin, a unit or another token.`, 'Rename it.');
     taken.add(name.toLowerCase());
-    return { name, address: asSetting(() => parseAddress(text, field)) };
+    return { name, address: asSetting(() => parseAddress(text, field, chainIdOf(chain))) };
   });
 }

@@ -1,4 +1,4 @@
-import { namesLoopback } from '../services/addresses.js';
+import { namesLoopback } from '../core/addresses.js';
 import { type Env, invalidConfig } from './invalid.js';
 
 const SECRET = /^whsec_([A-Za-z0-9+/]+={0,2})$/;
@@ -6,7 +6,8 @@ const MIN_KEY_BYTES = 24;
 
 export interface WebhookSettings {
   url: URL;
-  key: Uint8Array;
+  /** Two while the secret is being changed. */
+  keys: Uint8Array[];
 }
 
 /** Only `waybill serve` calls the webhook, so only it needs the secret. */
@@ -22,8 +23,10 @@ export function webhookSettings(given: string | undefined, env: Env): WebhookSet
   const url = new URL(given);
   if (url.protocol !== 'https:' && !namesLoopback(url))
     throw invalidConfig('webhook.url would carry payments in clear.', 'Use https, or a loopback address.');
-  const key = Buffer.from(SECRET.exec(secret ?? '')?.[1] ?? '', 'base64');
-  if (key.length >= MIN_KEY_BYTES) return { url, key };
+  const keys = (secret ?? '')
+    .split(/[\s,]+/)
+    .map((each) => Buffer.from(SECRET.exec(each)?.[1] ?? '', 'base64'));
+  if (keys.every((key) => key.length >= MIN_KEY_BYTES)) return { url, keys };
   throw invalidConfig(
     `The webhook needs WAYBILL_WEBHOOK_SECRET: "whsec_" and the base64 of at least ${MIN_KEY_BYTES} bytes.`,
     'Make one with: echo "whsec_$(openssl rand -base64 32)"',

@@ -1,4 +1,3 @@
-import { createHmac } from 'node:crypto';
 import type { WebhookSettings } from '../config/webhook.js';
 import { toWaybillError } from '../core/errors.js';
 import type { Engine } from '../engine/engine.js';
@@ -7,10 +6,9 @@ import type { Fact } from '../engine/replay/apply.js';
 import type { Home } from '../home/home.js';
 import { type Notice, stuckNotice, withNotices } from '../operations/oversight/notices.js';
 import { stuckRequests } from '../operations/oversight/stuck.js';
-import { fetchBounded, Unreachable } from '../services/outbound.js';
 import { isPast, SharedCursor } from './webhook-cursor.js';
+import { GONE, postNotice } from './webhook-post.js';
 
-const TIMEOUT_MS = 10_000;
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
 const FOLLOW_MS = 250;
@@ -23,6 +21,7 @@ export class Webhook {
   #loops: Promise<unknown> | undefined;
   #consoleUrl = '';
   #deliveredAt: string | undefined;
+  #isGone = false;
 
   private constructor(
     private readonly home: Home,
@@ -141,40 +140,20 @@ export class Webhook {
 
   /** Returns only once the notice is acknowledged. */
   async #deliver(notice: Notice): Promise<void> {
+    const { clock } = this.engine;
     const { signal } = this.#stopping;
     for (let pauseMs = FIRST_RETRY_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_RETRY_MS)) {
       signal.throwIfAborted();
-      const fault = await this.#post(notice);
-      if (fault === undefined) break;
-      this.#note(notice.id, fault);
-      await this.engine.clock.sleep(pauseMs, { signal });
+      const failure = this.#isGone
+        ? GONE
+        : await postNotice(this.settings, notice, this.#consoleUrl, clock.now(), signal);
+      if (!failure) break;
+      this.#isGone = failure === GONE;
+      this.#note(notice.id, failure.fault);
+      // Senders that failed together should not all come back together.
+      await clock.sleep(Math.max(pauseMs * (1 - Math.random() / 4), failure.retryAfterMs), { signal });
     }
     this.#faults.delete(notice.id);
     this.#deliveredAt = new Date(this.engine.clock.now()).toISOString();
-  }
-
-  async #post({ id, type, timestamp, data }: Notice): Promise<string | undefined> {
-    const url = `${this.#consoleUrl}#/${data.requestId ? `requests/${data.requestId}` : 'accounts'}`;
-    const json = { version: 1, type, timestamp, data: { ...data, url } };
-    const sentAt = Math.floor(this.engine.clock.now() / 1000);
-    const signed = createHmac('sha256', this.settings.key).update(`${id}.${sentAt}.${JSON.stringify(json)}`);
-    try {
-      const { status } = await fetchBounded(this.settings.url, {
-        trust: 'trusted',
-        json,
-        headers: {
-          'webhook-id': id,
-          'webhook-timestamp': `${sentAt}`,
-          'webhook-signature': `v1,${signed.digest('base64')}`,
-        },
-        timeoutMs: TIMEOUT_MS,
-        maxBytes: 1024,
-        signal: this.#stopping.signal,
-      });
-      return status >= 200 && status < 300 ? undefined : `the receiver answered ${status}.`;
-    } catch (error) {
-      if (error instanceof Unreachable) return `${error.message}.`;
-      throw error;
-    }
   }
 }

@@ -42,9 +42,12 @@ export interface ChainView {
   decimals?(asset: string): Promise<number>;
   /** Undefined when the node does not say. */
   finalHeight(): Promise<number | undefined>;
-  /** A cancel is given no `meant`. */
-  inclusion(hash: string, meant?: Meant): Promise<Inclusion | undefined>;
-  transaction(hash: string, meant?: Meant): Promise<MinedTransaction | undefined>;
+  /** A cancel is given no `meant`. `block` is known to hold it, which serves a node that has pruned its index. */
+  inclusion(hash: string, meant?: Meant, block?: Block): Promise<Inclusion | undefined>;
+  /** `block` is where it is thought to be. With it, undefined means that it is not there, and a node that cannot say throws. */
+  transaction(hash: string, meant?: Meant, block?: Block): Promise<MinedTransaction | undefined>;
+  /** Fewer than the chain's `sendWindow`, if nodes keep fewer of this signer's transactions. */
+  sendWindow?(signer: string): Promise<number | undefined>;
   /** Whether the node has the transaction, mined or not. */
   holds(hash: string): Promise<boolean>;
   /** Finds the transaction that used a nonce. It may need several calls to get there. `unused` is proof of none. */
@@ -59,12 +62,13 @@ export interface ChainView {
    */
   transactionsAt(signer: string, nonces: readonly number[], blocks: number): Promise<OutsideTransaction[]>;
   /** Whether a transaction is the signer's, and makes exactly this call. */
-  makes(hash: string, signer: string, call: Call): Promise<boolean>;
+  makes(hash: string, signer: string, call: Call, block?: Block): Promise<boolean>;
   /** Whether it also offers exactly these fees. For a chain on which anyone can encode a transaction afresh. */
   carries?(hash: string, signer: string, call: Call, fees: Fees): Promise<boolean>;
   /** Whether a block is on the chain on which `witness` was seen. */
   standing(block: Block, witness: Block): Promise<Standing>;
-  marketFees(call: Call, fees: Fees): Promise<Fees>;
+  /** What the call needs now, gas included. `fees` are those of the latest attempt. */
+  marketFees(call: Call, fees: Fees, signer: string): Promise<Fees>;
   /** Looks for the effect of an errand. `hash` is the transaction that a service said it had sent. */
   witness?(intent: Intent, hash: string | undefined): Promise<Sighting | undefined>;
 }

@@ -1,7 +1,7 @@
 import type { ChainView, Counts } from './chain-view.js';
 import type { Moment } from './clock.js';
 import type { Codec } from './codec.js';
-import type { Block, Call, Fees, Inflow, Intent, Operation, Outflow, Step } from './intent.js';
+import type { Block, Call, Concern, Fees, Inflow, Intent, Operation, Outflow, Step } from './intent.js';
 import type { Details, Reply } from './outcomes.js';
 
 /** What a node must show to be on a lane's chain. Empty for a lane that has not begun. */
@@ -43,6 +43,8 @@ export interface ChainInfo {
   /** How many sends may await their replies together. One, unless a node keeps a nonce that comes early. */
   sendsAtOnce: number;
   bumpAfterBlocks: number;
+  blocksOnDemand: boolean;
+  /** How often a caller who waits has the node asked. */
   pollMs: number;
 }
 
@@ -66,6 +68,9 @@ export interface Simulation extends Reading {
   steps?: (Omit<Step, 'ceiling'> & { fees: Fees })[];
   completeness: Intent['completeness'];
   warnings: string[];
+  concerns?: Concern[];
+  /** The node runs this only once it is signed, so it is first signed with these fees and tried. */
+  trialFees?: Fees;
   /** The summary, less its sentence on the fee. */
   description: string;
   /** The fee cannot be raised later, as when the whole balance leaves. */
@@ -76,6 +81,8 @@ export interface Simulation extends Reading {
 export interface Revalidation extends Reading {
   /** The lowest worst case at which the transaction could be mined now. */
   minimumFee: bigint;
+  /** Present if it needs more gas than it did, and so other fees than its intent has. */
+  raisedFees?: Fees;
   /** For a signer that may spend only so much: what the chain says is left, and what this transaction would use. */
   allowance?: { remaining: bigint; draws: bigint };
   /** It runs code that can take whatever the signer has allowed by the time it is mined. */
@@ -96,6 +103,8 @@ export interface Setting {
   history: History;
   /** Contracts among them may receive coins. */
   listedRecipients: readonly string[];
+  /** Without one, what only an operator may approve is refused. */
+  hasOperator?: boolean;
   /** The assets that policy bounds. A simulation watches their balances, whatever the logs say. */
   listedAssets?: readonly string[];
   /** For a simulation: assets whose allowance is that of a swap under way, and will be gone after it. */
@@ -104,6 +113,27 @@ export interface Setting {
   publicKey?: string;
   /** For a simulation: content too large for the operation, which holds its hash. */
   attachment?: string;
+}
+
+/** What the node made of a signed transaction that it ran and did not keep. */
+export type Trial =
+  | { failure: { code: string; message: string; quoted?: true } }
+  /** `transfers` are those that its intent does not list. The fees are for the gas that it used. */
+  | { transfers: Outflow[]; floor: Fees; market: Fees };
+
+/** What to read in a `glance`. Each costs one call. */
+export interface Questions {
+  height?: boolean;
+  finalHeight?: boolean;
+  minedBy?: string;
+  hashAt?: number;
+}
+
+export interface Glance {
+  height?: number;
+  finalHeight?: number;
+  mined?: number;
+  hash?: string;
 }
 
 /** Errors that speak of the node. Any other from a driver is a verdict on the request. */
@@ -132,7 +162,11 @@ export interface ChainDriver {
   planStep?(intent: Intent, order: StepOrder, setting: Setting): Promise<StepPlan>;
   /** `read` may be run again on another node, so it must have no effects. */
   observe<T>(history: History, read: (view: ChainView) => Promise<T>): Promise<T>;
+  /** One request to the node last used, which is not identified again. So it only says when to `observe`. */
+  glance?(questions: Questions): Promise<Glance | undefined>;
+  /** For an intent with `trialFees`, once its nonce is the next. */
+  trial?(history: History, request: { intent: Intent; ceiling: string }, bytes: Uint8Array): Promise<Trial>;
   /** Never throws: a failure is a reply. */
-  send(history: History, transaction: { bytes: Uint8Array; hash: string }): Promise<Reply>;
+  send(history: History, transaction: { bytes: Uint8Array; hash: string; signer: string }): Promise<Reply>;
   close(): void;
 }

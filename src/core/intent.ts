@@ -45,16 +45,27 @@ const Sum = z.strictObject({
 export const NEW_CONTRACT = 'new contract';
 
 export const Outflow = Sum.extend({
-  /** An `allowance` moves nothing yet: it lets `to` take the amount later. */
-  kind: z.enum(['transfer', 'allowance', 'storage_deposit', 'network_fee']),
+  /**
+   * An `allowance` moves nothing yet: it lets `to` take the amount later.
+   * A `tolerance` is how much larger the transfer to `to` may have become by the time that it is signed.
+   */
+  kind: z.enum(['transfer', 'allowance', 'tolerance', 'storage_deposit', 'network_fee']),
   from: z.string(),
   to: z.string(),
   certainty: z.enum(['exact', 'maximum']),
 });
 export type Outflow = z.infer<typeof Outflow>;
 
+/** A hundredth of a percent: a day's interest at 3.65% a year. */
+export const DEFAULT_TOLERANCE_BPS = 1;
+
 /** What arrives, at the signer or at the recipient of a token. Only a `minimum` is enforced on chain. */
-export const Inflow = Sum.extend({ to: z.string(), certainty: z.enum(['estimate', 'minimum']) });
+export const Inflow = Sum.extend({
+  to: z.string(),
+  certainty: z.enum(['estimate', 'minimum']),
+  /** For an estimate: it is not signed if less than this would then arrive. */
+  leastBaseUnits: BaseUnits.optional(),
+});
 export type Inflow = z.infer<typeof Inflow>;
 
 /** One transaction of a write that takes several. The `cleanup` is signed only if the `main` one is not paid. */
@@ -75,6 +86,10 @@ const Caution = z.strictObject({
 });
 export type Caution = z.infer<typeof Caution>;
 
+/** What a simulation found that only an operator may accept. */
+const Concern = z.enum(['contract_recipient', 'odd_token']);
+export type Concern = z.infer<typeof Concern>;
+
 /** Everything that an approval covers. Its digest is the `intentDigest`. */
 export const Intent = z.strictObject({
   requestId: z.string(),
@@ -89,6 +104,8 @@ export const Intent = z.strictObject({
   operation: Operation,
   call: Call,
   fees: Fees,
+  /** Of its first signature, which is simulated and never broadcast. */
+  trialFees: Fees.optional(),
   maxFee: BaseUnits.optional(),
   /** The `network_fee` among them is the approved ceiling. */
   outflows: z.array(Outflow),
@@ -101,6 +118,7 @@ export const Intent = z.strictObject({
   initcodeHash: z.string().optional(),
   completeness: z.enum(['complete', 'partial']),
   warnings: z.array(z.string()),
+  concerns: z.array(Concern).optional(),
   cautions: z.array(Caution).optional(),
   summary: z.string(),
   block: Block,

@@ -5,7 +5,7 @@ const AUGUSTUS_V6_2 = '0x6A000F20005980200259B80c5102003040001068';
  * that would let it choose who may take the tokens. A development chain has it if it is a fork.
  */
 export const SWAP_ROUTERS: ReadonlyMap<string, `0x${string}`> = new Map(
-  [1, 56, 8453, 42161, 1337, 31337].map((id) => [`eip155:${id}`, AUGUSTUS_V6_2]),
+  [1, 10, 56, 100, 130, 137, 8453, 42161, 43114, 1337, 31337].map((id) => [`eip155:${id}`, AUGUSTUS_V6_2]),
 );
 
 /** `chain` is a CAIP-2 id. The address has its checksum. */

@@ -21,8 +21,17 @@ function spellings(url: URL, others: readonly string[]): string[] {
 /** A URL's user, password and query: for a service whose host and path are shown anyway. */
 export const credentialsOf = (url: URL): string[] => spellings(url, []);
 
-/** Each part of a URL that may be a credential. */
-export function secretsOf(url: URL): string[] {
-  const parts = [...url.hostname.split('.'), ...url.pathname.split('/')];
-  return spellings(url, [url.pathname + url.search, ...parts.filter((part) => part.length >= SHORTEST_PART)]);
+/** Each part of a URL, and of the headers that go with it, that may be a credential. */
+export function secretsOf(url: URL, headers: Record<string, string> = {}): string[] {
+  const values = Object.values(headers);
+  const parts = [
+    ...url.hostname.split('.'),
+    ...url.pathname.split('/'),
+    ...values.flatMap((value) => value.split(' ')),
+  ];
+  return spellings(url, [
+    url.pathname + url.search,
+    ...values,
+    ...parts.filter((part) => part.length >= SHORTEST_PART),
+  ]);
 }

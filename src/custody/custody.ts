@@ -106,7 +106,7 @@ export class Custody {
     accountId = mandate.intent.accountId,
   ) {
     const isOperator = (publicKey: string) => operatorKeys(this.#vault).get(publicKey) !== undefined;
-    const { call, nonce } = authorise(mandate, order, { codec, clock: this.#clock, isOperator });
+    const { call, nonce } = authorise(mandate, order, { info, codec, clock: this.#clock, isOperator });
     const key = this.#keys.get(`${accountId} ${info.id}`);
     invariant(key?.signer === mandate.intent.lane.signer, "the signer's key was unlocked before signing");
     const unsigned = codec.encode(call, order.fees, nonce);

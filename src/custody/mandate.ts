@@ -3,7 +3,7 @@ import type { Codec } from '../core/codec.js';
 import type { Reading } from '../core/driver.js';
 import { verifySignature } from '../core/ed25519.js';
 import { WaybillError } from '../core/errors.js';
-import { assertFreshBlock, MAX_READING_AGE_MS, stalled } from '../core/freshness.js';
+import { assertFreshBlock, MAX_READING_AGE_MS, stalled, type Timed } from '../core/freshness.js';
 import {
   type Approval,
   type Approver,
@@ -71,7 +71,12 @@ function checkStep({ intent, parent, approval }: Mandate, codec: Codec, clock: C
 export function authorise(
   mandate: Mandate,
   order: Order,
-  { codec, clock, isOperator }: { codec: Codec; clock: Clock; isOperator(publicKey: string): boolean },
+  {
+    info,
+    codec,
+    clock,
+    isOperator,
+  }: { info: Timed; codec: Codec; clock: Clock; isOperator(publicKey: string): boolean },
 ): { call: Call; nonce: number } {
   const { intent, digest, approval } = mandate;
   check(intentDigest(intent) === digest, 'the intent is not the one that was digested');
@@ -97,7 +102,7 @@ export function authorise(
   check(mandate.approver === 'caller' || approval.by === 'operator', 'it needs an operator');
   if (intent.step) checkStep(mandate, codec, clock);
   if (ageMs(clock, order.reading.observedAt) > MAX_READING_AGE_MS) throw stalled();
-  assertFreshBlock(intent.chain, order.reading.block, clock.now());
+  assertFreshBlock(info, order.reading.block, clock.now());
   check(clock.now() < Date.parse(intent.expiresAt), 'the approval has expired');
   return { call, nonce: order.nonce };
 }

@@ -4,8 +4,13 @@ import type { Leases } from '../core/store.js';
 import { isCommitted } from '../machines/context.js';
 import type { Engine } from './engine.js';
 import { actionsUnderway, carryOut } from './errands/carry-out.js';
+import { openPlans } from './errands/plans.js';
 import { advancePlans } from './errands/track-plan.js';
 import { advance, awaitsSigning } from './lanes/advance.js';
+import type { LaneMemory } from './lanes/lane-memory.js';
+import { awaitsConfirmations } from './lanes/resting.js';
+import { type Backoff, Pace } from './pace.js';
+import type { Request } from './replay/archive.js';
 import { type LaneRef, laneKey, laneRefOf, type State } from './replay/state.js';
 import { sweep } from './requests/expiry.js';
 
@@ -13,29 +18,61 @@ const TICK_MS = 250;
 
 // A person may take hours over an errand, and whoever is waiting for it asks for themselves.
 const ERRAND_POLL_MS = 5000;
-const PLAN_POLL_MS = 15_000;
+const PLANS: Backoff = { share: 1 / 2, leastMs: 15_000, mostMs: 180_000 };
 const ACTION_POLL_MS = 1000;
 
 // Long enough for another process, which may have a node that works, to take the lease.
 const PAUSE_AFTER_OBSTACLE_MS = 1000;
 
-function lanesWithWork(state: State): Map<string, LaneRef> {
-  const working = state
-    .openRequests()
-    .filter((request) => !isPlan(request.intent) && (isCommitted(request) || awaitsSigning(request)));
-  return new Map(working.map(({ intent }) => [laneKey(laneRefOf(intent)), laneRefOf(intent)]));
+interface Work {
+  ref: LaneRef;
+  requests: Request[];
+  stamp: string;
 }
+
+const stampOf = (requests: Request[]) =>
+  `${requests.length} ${requests.reduce((sum, { version }) => sum + version, 0)}`;
+
+function lanesWithWork(state: State): Map<string, Work> {
+  const lanes = new Map<string, Work>();
+  for (const request of state.openRequests()) {
+    if (isPlan(request.intent) || !(isCommitted(request) || awaitsSigning(request))) continue;
+    const ref = laneRefOf(request.intent);
+    const work = lanes.get(laneKey(ref)) ?? { ref, requests: [], stamp: '' };
+    work.requests.push(request);
+    lanes.set(laneKey(ref), work);
+  }
+  for (const work of lanes.values())
+    work.stamp = `${stampOf(work.requests)} ${state.frozen?.time} ${state.lane(work.ref)?.drift}`;
+  return lanes;
+}
+
+/** Finality takes many minutes and costs nobody anything to hear of late. A caller who asks has the lane looked at anyway. */
+function backoffFor(requests: Request[], pollMs: number, isBlocked: boolean): Backoff {
+  const awaitsFinality = (each: Request) =>
+    each.runs ? !awaitsSigning(each) : each.inclusion && !awaitsConfirmations(each);
+  if (!isBlocked && requests.every(awaitsFinality))
+    return { share: 1, leastMs: 4 * pollMs, mostMs: Math.min(200 * pollMs, 180_000) };
+  const leastMs = requests.every(({ errand }) => errand) ? ERRAND_POLL_MS : pollMs;
+  return {
+    share: 1 / 4,
+    leastMs: leastMs + (isBlocked ? PAUSE_AFTER_OBSTACLE_MS : 0),
+    mostMs: Math.min(60 * pollMs, 60_000),
+  };
+}
+
+const isBlocked = ({ obstacle, faults }: LaneMemory) => obstacle !== undefined || faults.size > 0;
 
 /** Carries open requests to their end while nobody asks about them. */
 export class Watcher {
   readonly #engine: Engine;
   readonly #leases: Leases;
   readonly #stopping = new AbortController();
-  /** For each lane in view, when its next pass is due. Infinity while one runs. */
-  readonly #due = new Map<string, number>();
+  readonly #paces = new Map<string, Pace>();
+  readonly #plans = new Pace();
   readonly #loop: Promise<void>;
   #lastFault: string | undefined;
-  #plansDue = 0;
+
   #actionsDue = 0;
 
   constructor(engine: Engine, leases: Leases) {
@@ -51,7 +88,7 @@ export class Watcher {
   }
 
   async #releaseAll(): Promise<void> {
-    await Promise.all([...this.#due.keys()].map((key) => this.#leases.release(key)));
+    await Promise.all([...this.#paces.keys()].map((key) => this.#leases.release(key)));
   }
 
   async #run(): Promise<void> {
@@ -75,20 +112,36 @@ export class Watcher {
 
   async #tick(starting: boolean): Promise<void> {
     const engine = this.#engine;
-    const lanes = await engine.ledger.read(lanesWithWork);
-    for (const [key, due] of this.#due) {
-      if (lanes.has(key) || due === Infinity) continue;
-      this.#due.delete(key);
+    const now = () => engine.clock.elapsed();
+    const [lanes, plans] = await engine.ledger.read(
+      (state) => [lanesWithWork(state), stampOf(openPlans(state))] as const,
+    );
+    for (const [key, { isLooking }] of this.#paces) {
+      if (lanes.has(key) || isLooking) continue;
+      this.#paces.delete(key);
       await this.#leases.release(key);
     }
-    for (const [key, ref] of lanes) {
-      if (!engine.drivers.has(ref.chain) || engine.clock.elapsed() < (this.#due.get(key) ?? 0)) continue;
+    for (const [key, { ref, requests, stamp }] of lanes) {
+      const [driver, memory] = [engine.drivers.get(ref.chain), engine.memory(ref)];
+      const pace = this.#paces.get(key) ?? new Pace();
+      this.#paces.set(key, pace);
+      if (
+        !driver ||
+        !pace.isDue(
+          stamp,
+          backoffFor(requests, driver.info.pollMs, isBlocked(memory)),
+          now(),
+          memory.lookedAt,
+        )
+      )
+        continue;
       if (!starting && !(await this.#leases.acquire(key))) continue;
-      this.#due.set(key, Infinity);
       // Not awaited, so that one slow chain does not hold up the others.
-      void this.#watch(key, ref);
+      void pace.look(() => this.#watch(key, ref), now);
     }
-    if (engine.clock.elapsed() >= this.#plansDue) void this.#watchPlans();
+    // A fault of the journal's is reported by the tick, which meets it too.
+    if (this.#plans.isDue(plans, PLANS, now()))
+      this.#plans.look(() => advancePlans(engine), now).catch(() => undefined);
     if (engine.clock.elapsed() >= this.#actionsDue) await this.#watchActions();
     await sweep(engine);
   }
@@ -100,26 +153,8 @@ export class Watcher {
       carryOut(engine, id).catch(() => undefined);
   }
 
-  async #watchPlans(): Promise<void> {
-    this.#plansDue = Infinity;
-    // A fault of the journal's is reported by the tick, which meets it too.
-    await advancePlans(this.#engine).catch(() => undefined);
-    this.#plansDue = this.#engine.clock.elapsed() + PLAN_POLL_MS;
-  }
-
   async #watch(key: string, ref: LaneRef): Promise<void> {
-    const engine = this.#engine;
-    await advance(engine, ref);
-    const signed = await engine.ledger.read((state) => state.lane(ref)?.signed.size).catch(() => 0);
-    const errandsOnly = !signed && engine.memory(ref).hasErrands;
-    const { obstacle, faults } = engine.memory(ref);
-    const blocked = obstacle !== undefined || faults.size > 0;
-    if (blocked) await this.#leases.release(key);
-    this.#due.set(
-      key,
-      engine.clock.elapsed() +
-        (errandsOnly ? ERRAND_POLL_MS : engine.driver(ref.chain).info.pollMs) +
-        (blocked ? PAUSE_AFTER_OBSTACLE_MS : 0),
-    );
+    await advance(this.#engine, ref);
+    if (isBlocked(this.#engine.memory(ref))) await this.#leases.release(key);
   }
 }

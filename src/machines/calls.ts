@@ -1,5 +1,5 @@
 import { formatAmount } from '../core/amounts.js';
-import { type Intent, NEW_CONTRACT, transfersOf } from '../core/intent.js';
+import { type Intent, NEW_CONTRACT, type Outflow, transfersOf } from '../core/intent.js';
 import { defineKind } from './transaction.js';
 
 /** Code may move anything of the signer's, so these are bounded by policy. The coin that is sent must be listed. */
@@ -21,7 +21,12 @@ function listsItsValue(intent: Intent): boolean {
 
 function grantsWhatIsAsked(intent: Intent): boolean {
   const { asset, spender, amount } = intent.operation;
-  const outflows = transfersOf(intent);
+  const isMirror = (each: Outflow) =>
+    intent.concerns?.includes('odd_token') &&
+    each.asset !== asset &&
+    each.kind === 'allowance' &&
+    each.to === spender;
+  const outflows = transfersOf(intent).filter((each) => !isMirror(each));
   return (
     outflows.length === (amount === '0' ? 0 : 1) &&
     outflows.every(

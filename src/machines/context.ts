@@ -1,5 +1,13 @@
 import type { Result } from '../core/action.js';
-import { type Approval, type Approver, type Block, feeOf, type Intent, type Raise } from '../core/intent.js';
+import {
+  type Approval,
+  type Approver,
+  type Block,
+  feeOf,
+  type Intent,
+  type Outflow,
+  type Raise,
+} from '../core/intent.js';
 import { type Inclusion, isInDoubt, type Reply, type Sighting } from '../core/outcomes.js';
 import type { Sent } from '../core/plan.js';
 import type { Verdict } from '../policy/policy.js';
@@ -37,6 +45,8 @@ export interface Facts {
   current?: string;
   held?: boolean;
   draws?: string;
+  /** For an intent with `trialFees`: what the simulation of its first signature showed. */
+  trial?: { transfers: Outflow[]; failure?: Facts['failure'] };
   abandoned?: boolean;
   inclusion?: Inclusion;
   /** Set while somebody else may do, or has done, what was asked. */
@@ -100,6 +110,10 @@ export const signedAtOf = ({ revalidation, matched, sighting }: Facts): string |
 
 export const attemptOf = (facts: Facts, hash: string | undefined): TrackedAttempt | undefined =>
   facts.attempts.find((attempt) => attempt.hash === hash);
+
+/** Its only signature is the one that is for simulating, and is never broadcast. */
+export const awaitsTrial = (facts: Facts): boolean =>
+  facts.intent.trialFees !== undefined && facts.attempts.length === 1 && !facts.inclusion;
 
 /** How an inclusion ends the request once it is final. Undefined if it contradicts the attempts. */
 export function endingOf(

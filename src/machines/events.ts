@@ -9,6 +9,7 @@ import {
   Fees,
   Intent,
   OperatorSignature,
+  Outflow,
   Purpose,
   Raise,
   Time,
@@ -82,6 +83,10 @@ export const REQUEST_EVENTS = [
     router: z.string().optional(),
   }),
   event('Released', {}),
+  /** The node has simulated its first signature. `transfers` are those that the intent does not list. */
+  event('Tried', { transfers: z.array(Outflow) }),
+  /** That simulation failed, or showed what policy refuses, so it is to be cancelled. A `quoted` message is outside text. */
+  event('TrialFailed', { code: z.string(), message: z.string(), quoted: z.literal(true).optional() }),
   event('Broadcast', { hash: z.string(), reply: Reply }),
   event('Dropped', { hash: z.string() }),
   event('CeilingProposed', { raise: Raise, verdict: Verdict }),

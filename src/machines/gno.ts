@@ -5,8 +5,6 @@ import { defineKind } from './transaction.js';
 const paysOnlyItsTarget = (intent: Intent) =>
   intent.outflows.every(({ kind, to }) => kind !== 'transfer' || to === intent.operation.to);
 
-const paysNobody = (intent: Intent) => intent.outflows.every(({ kind }) => kind !== 'transfer');
-
 /** With no cap, the chain would take up to its own default. */
 const capsDeposit = (intent: Intent) =>
   intent.outflows.some(({ kind, amountBaseUnits }) => kind === 'storage_deposit' && amountBaseUnits !== '0');
@@ -15,8 +13,9 @@ const costsNothing = (intent: Intent) => transfersOf(intent).length === 0;
 
 export const GNO_MACHINES = [
   defineKind({ name: 'gno_call', isSound: (intent) => paysOnlyItsTarget(intent) && capsDeposit(intent) }),
-  defineKind({ name: 'gno_run', isSound: (intent) => paysNobody(intent) && capsDeposit(intent) }),
-  defineKind({ name: 'gno_addpkg', isSound: (intent) => paysNobody(intent) && capsDeposit(intent) }),
+  defineKind({ name: 'gno_run', isSound: capsDeposit }),
+  // A chain that parks packages may charge for that.
+  defineKind({ name: 'gno_addpkg', isSound: capsDeposit }),
   defineKind({ name: 'gno_send', isSound: paysOnlyItsTarget }),
   defineKind({ name: 'gno_sweep', isSound: paysOnlyItsTarget }),
   defineOutsideKind({ name: 'gno_session_grant', isSound: costsNothing }),

@@ -1,5 +1,5 @@
 import { type Approval, raiseDigest } from '../core/intent.js';
-import { attemptOf, endingOf, type Facts } from './context.js';
+import { attemptOf, awaitsTrial, endingOf, type Facts } from './context.js';
 import type { TimedEvent } from './events.js';
 
 type Guard = (step: { context: Facts; event: TimedEvent }) => boolean;
@@ -16,6 +16,8 @@ const ending =
 
 /** The nonce is not known to be used, and the request has not been given up. */
 const contestable = (facts: Facts) => !facts.inclusion && !facts.abandoned;
+
+const isCleared = ({ intent, trial }: Facts) => !intent.trialFees || (trial !== undefined && !trial.failure);
 
 export const guards = {
   denied: ({ context }) => context.verdict.decision === 'deny',
@@ -42,10 +44,12 @@ export const guards = {
     attemptOf(context, event.hash) !== undefined &&
     (!context.held || ('reply' in event && event.reply.kind === 'known')),
 
+  mayTry: ({ context }) => awaitsTrial(context) && !context.trial && !context.held,
   mayResign: ({ context, event }) =>
     event.type === 'Resigned' &&
     contestable(context) &&
-    (event.attempt.purpose === 'cancel' || (event.attempt.purpose === 'bump' && !context.held)) &&
+    (event.attempt.purpose === 'cancel' ||
+      (event.attempt.purpose === 'bump' && !context.held && isCleared(context))) &&
     attemptOf(context, event.attempt.hash) === undefined &&
     BigInt(event.attempt.worstCaseFee) <= BigInt(context.ceiling),
 

@@ -59,6 +59,12 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
       const { nonce, verdict, held, draws, block, at } = event;
       return { nonce, verdict, held, draws, revalidation: { at, block }, ...add(facts, event.attempt, at) };
     }
+    case 'Tried':
+      return { trial: { transfers: event.transfers } };
+    case 'TrialFailed':
+      return {
+        trial: { transfers: [], failure: { code: event.code, message: event.message, quoted: event.quoted } },
+      };
     case 'Released':
       return { held: undefined };
     case 'Broadcast':
@@ -102,7 +108,11 @@ export function learn(facts: Facts, event: TimedEvent): Partial<Facts> {
       const { failure: cause, outcome } = event.inclusion;
       const told = cause && { ...cause, quoted: outcome === 'reverted' };
       const failure = ending === 'failed' || ending === 'unknown' ? (told ?? REVERTED) : undefined;
-      return { inclusion: event.inclusion, proposal: undefined, failure };
+      return {
+        inclusion: event.inclusion,
+        proposal: undefined,
+        failure: ending === 'cancelled' ? facts.trial?.failure : failure,
+      };
     }
     case 'Reorged': {
       // The caller may have been told of the attempt that was mined, so that is the one to land again.

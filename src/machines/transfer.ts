@@ -9,8 +9,13 @@ export const transfer = defineKind({
     const { to, asset, amount, amountBaseUnits } = intent.operation;
     return (
       outflow?.kind === 'transfer' &&
-      // A token may charge a tax on top of the amount, and may do nothing else.
-      others.every((other) => asset !== 'native' && other.asset === asset && other.kind === 'transfer') &&
+      // A token may charge a tax on top of the amount, or round it. Only an odd one may move another asset.
+      others.every(
+        (other) =>
+          asset !== 'native' &&
+          (other.asset === asset || intent.concerns?.includes('odd_token')) &&
+          (other.kind === 'transfer' || other.kind === 'tolerance'),
+      ) &&
       outflow.from === intent.lane.signer &&
       outflow.to === to &&
       outflow.asset === asset &&

@@ -67,8 +67,10 @@ function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: nu
     anyTokenByAddress: !rules?.assets,
     operations: ['get_balance', 'simulate_transaction', 'execute_transaction', 'get_transaction_status'],
     transactionTypes: typesOn(state, info),
-    // Where recipients are listed, any of them may be a contract.
-    contractRecipients: Boolean(rules?.recipients?.length),
+    // A contract can be paid if it is listed, or else with the operator's approval.
+    contractRecipients: Boolean(
+      rules?.recipients?.length || rules?.contractRecipients?.length || state.operators.size,
+    ),
     preflight: { required: true, completeness: 'complete', executionRevalidation: true },
     confirmations: depthsOf(state.policy, info.id).confirmations,
     limits: rules && {

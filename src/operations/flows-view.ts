@@ -20,7 +20,11 @@ export const flowsView = (intent: Intent) => ({
     to: flow.to,
     ...sumView(intent, flow),
   })),
-  inflows: intent.inflows?.map((flow) => ({ to: flow.to, ...sumView(intent, flow) })),
+  inflows: intent.inflows?.map((flow) => ({
+    to: flow.to,
+    ...sumView(intent, flow),
+    leastAmount: flow.leastBaseUnits && formatAmount(flow.leastBaseUnits, flow.decimals),
+  })),
 });
 
 /** A token that no simulation saw has only base units, since its decimals were never read. */

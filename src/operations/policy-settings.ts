@@ -23,6 +23,7 @@ export function policySettings(policy: Policy): { chain: string; settings: Setti
       ['fees_per_day', rules?.feesPerDay],
       ['accounts', listed(rules?.accounts)],
       ['recipients', listed(rules?.recipients)],
+      ['contract_recipients', listed(rules?.contractRecipients)],
       ['assets', listed(rules?.assets && Object.keys(rules.assets))],
       ...bounds,
       ['spenders', listed(rules?.spenders)],

@@ -62,6 +62,12 @@ export function describeTransition(event: Transition, request: Request): string 
       return JSON.stringify(event.result);
     case 'Witnessed':
       return `seen at block ${event.sighting.block.number}`;
+    case 'Tried':
+      return event.transfers
+        .map(({ amountBaseUnits, asset, to }) => `sends ${amountBaseUnits} base units of ${asset} to ${to}`)
+        .join('; ');
+    case 'TrialFailed':
+      return `${event.code}: ${event.quoted ? JSON.stringify(event.message) : event.message}`;
     case 'CleanupDropped':
     case 'Declined':
     case 'Refused':

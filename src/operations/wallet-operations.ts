@@ -1,12 +1,14 @@
 import * as z from 'zod';
 import type { ChainInfo } from '../core/driver.js';
-import type { Operation } from '../core/intent.js';
+import { DEFAULT_TOLERANCE_BPS, type Operation } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import { DEFAULT_SLIPPAGE_BPS, MAX_SLIPPAGE_BPS } from '../core/swap.js';
 import type { State } from '../engine/replay/state.js';
 import { isOffered } from '../policy/calls.js';
 import { isChainOn } from '../policy/policy.js';
 import { Amount, Asset } from './fields.js';
+
+export const ToleranceBps = z.int().min(0).max(500);
 
 const Address = z.string().max(128);
 const asset = Asset.describe('"native", or a token\'s name or address.');
@@ -18,16 +20,26 @@ const data = z
     'Hex: the calldata of a contract_call, or the creation code of a deploy. Their amount is native.',
   );
 
+const toleranceBps = ToleranceBps.optional().describe(
+  `How far token amounts may drift before signing. Default ${DEFAULT_TOLERANCE_BPS}.`,
+);
+
 /** What `simulate_transaction` takes. A field means the same in each, since they are listed as one object. */
 export const WalletOperation = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('transfer'), asset, to: Address, amount }),
+  z.strictObject({ type: z.literal('transfer'), asset, to: Address, amount, toleranceBps }),
   z.strictObject({
     type: z.literal('approve'),
     asset,
     spender: Address.describe('For approve: who may take exactly the amount. "0" revokes.'),
     amount,
   }),
-  z.strictObject({ type: z.literal('contract_call'), to: Address, data, amount: amount.optional() }),
+  z.strictObject({
+    type: z.literal('contract_call'),
+    to: Address,
+    data,
+    amount: amount.optional(),
+    toleranceBps,
+  }),
   z.strictObject({
     type: z.literal('deploy'),
     data,
@@ -49,8 +61,14 @@ export const WalletOperation = z.discriminatedUnion('type', [
 ]);
 
 /** The journal holds every field as a string. */
-export const toOperation = (given: z.infer<typeof WalletOperation>): Operation =>
-  given.type === 'swap' ? { ...given, slippageBps: `${given.slippageBps ?? DEFAULT_SLIPPAGE_BPS}` } : given;
+export function toOperation(given: z.infer<typeof WalletOperation>): Operation {
+  const fields =
+    given.type === 'swap' ? { ...given, slippageBps: given.slippageBps ?? DEFAULT_SLIPPAGE_BPS } : given;
+  const texts = Object.entries(fields).flatMap(([name, value]) =>
+    value === undefined ? [] : [[name, `${value}`]],
+  );
+  return Object.fromEntries(texts);
+}
 
 /** Those of a chain's types that its policy or an operator could allow. */
 export const typesOn = ({ policy, operators }: State, { id, operationTypes }: ChainInfo): string[] =>

@@ -37,6 +37,7 @@ function looserChain(before: ChainRules, after: ChainRules | undefined): string[
       granted(before.spenders, after?.spenders) ||
       Boolean(before.spenders && !(after?.spenders ?? after?.assets)),
     contracts: granted(before.contracts, after?.contracts),
+    contract_recipients: granted(before.contractRecipients, after?.contractRecipients),
     allow_deploys: !before.allowDeploys && after?.allowDeploys === true,
     max_slippage_bps: raised(before.maxSlippageBps, after?.maxSlippageBps),
   });

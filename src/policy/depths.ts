@@ -12,7 +12,11 @@ const BY_CONVENTION: Record<string, number> = { [CITRATE]: 100 };
 const defaultFinalDepth = (chain: string): number | undefined =>
   isDevelopment(chain) || FINAL_AT_ONCE.has(chain) || namespaceOf(chain) === 'gno' ? 1 : BY_CONVENTION[chain];
 
-export function depthsOf(policy: Policy, chain: string, byDefault = defaultFinalDepth): Depths {
+export function depthsOf(
+  policy: Pick<Policy, 'depths'>,
+  chain: string,
+  byDefault = defaultFinalDepth,
+): Depths {
   const { confirmations = 1, finalDepth = byDefault(chain) } = policy.depths[chain] ?? {};
   return { confirmations, finalDepth };
 }

@@ -1,14 +1,29 @@
 import { formatAmount, totalOf } from '../core/amounts.js';
 import { namespaceOf } from '../core/chain-id.js';
-import { assetKey, feeOf, type Inflow, type Intent, type Outflow, transfersOf } from '../core/intent.js';
-import { isOwnPayee, judgeAllowance, judgeOperation, judgeSpender, speaksForItself } from './calls.js';
+import {
+  assetKey,
+  type Concern,
+  feeOf,
+  type Inflow,
+  type Intent,
+  type Outflow,
+  transfersOf,
+} from '../core/intent.js';
+import {
+  consult,
+  isOwnPayee,
+  judgeAllowance,
+  judgeOperation,
+  judgeSpender,
+  speaksForItself,
+} from './calls.js';
 import { FEES, judgeDailyFees, payerOf } from './fees.js';
 import { asksForScripts, type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
 import type { Spent } from './spending.js';
 
 export type Effects = Pick<
   Intent,
-  'accountId' | 'chain' | 'lane' | 'operation' | 'outflows' | 'inflows' | 'completeness'
+  'accountId' | 'chain' | 'lane' | 'operation' | 'outflows' | 'inflows' | 'completeness' | 'concerns'
 >;
 
 /** What a verdict depends on, beside the policy and the write. */
@@ -20,6 +35,11 @@ export interface Circumstances {
   /** The part of the fee ceiling that has been signed for, and so is already in `spent`. */
   feeCounted?: bigint;
 }
+
+const CONCERNS: Record<Concern, [rule: string, reason: string]> = {
+  contract_recipient: ['contract_recipients', 'The recipient is a contract that the policy does not list.'],
+  odd_token: ['odd_token', 'The token does not behave as ERC-20 says. The warnings tell how.'],
+};
 
 const deny = (rule: string, reason: string): Verdict => ({ decision: 'deny', rule, reason });
 
@@ -129,6 +149,7 @@ export function evaluate(
   }
   for (const each of transfers)
     if (each.kind === 'allowance') verdicts.push(judgeAllowance(each, hasOperator));
+  for (const concern of effects.concerns ?? []) verdicts.push(consult(hasOperator, ...CONCERNS[concern]));
   const isTrusted = namespaceOf(effects.chain) === 'gno' ? !asksForScripts(rules) : speaksForItself(effects);
   if (effects.completeness === 'partial' && !isTrusted) {
     verdicts.push({

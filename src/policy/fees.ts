@@ -10,7 +10,9 @@ export const FEES = 'network fees';
 // In whole coins: some hundreds of payments a day at ordinary prices.
 const MODEST_FEES: Record<string, string> = {
   'eip155:1': '0.05',
+  'eip155:10': '0.01',
   'eip155:56': '0.05',
+  'eip155:137': '20',
   'eip155:8453': '0.01',
   'eip155:42161': '0.01',
 };

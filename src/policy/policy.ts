@@ -22,7 +22,8 @@ const ChainRules = z.strictObject({
   accounts: z.array(z.string()).optional(),
   recipients: z.array(z.string()).optional(),
   assets: z.record(z.string(), AssetRules).optional(),
-  /** These three grant, so to omit one grants nothing. */
+  /** These four grant, so to omit one grants nothing. */
+  contractRecipients: z.array(z.string()).optional(),
   spenders: z.array(z.string()).optional(),
   contracts: z.array(z.string()).optional(),
   allowDeploys: z.literal(true).optional(),

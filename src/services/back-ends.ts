@@ -1,7 +1,7 @@
 import type { Progress } from '../core/action.js';
 import { sha256 } from '../core/digest.js';
 import { WaybillError } from '../core/errors.js';
-import { Unreachable } from './outbound.js';
+import { Unreachable } from '../core/http-client.js';
 
 /** A URL may hold a credential, so the journal names a service by a hash of it. */
 export const backEndId = (kind: string, url: URL): string => `${kind}:${sha256(url.href).slice(0, 16)}`;

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
+import { Unreachable } from '../core/http-client.js';
 import { parseJson } from '../core/json.js';
 import { VERSION } from '../core/version.js';
 import { CITRATE_PROOF, challengeFor } from './mcp-proof.js';
-import { type Fetched, fetchBounded, Unreachable } from './outbound.js';
+import { type Fetched, fetchBounded } from './outbound.js';
 
 const PROTOCOL = '2025-06-18';
 const TIMEOUT_MS = 10_000;

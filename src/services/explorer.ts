@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
+import { Unreachable } from '../core/http-client.js';
 import { parseJson } from '../core/json.js';
 import { scrub } from '../core/text.js';
 import { below } from './back-ends.js';
-import { fetchBounded, Unreachable } from './outbound.js';
+import { fetchBounded } from './outbound.js';
 
 const TIMEOUT_MS = 20_000;
 // The reply holds the source too.

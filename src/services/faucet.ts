@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { hasCode } from '../core/errors.js';
+import { Unreachable } from '../core/http-client.js';
 import { parseJson } from '../core/json.js';
 import { scrub } from '../core/text.js';
 import { credentialsOf } from '../core/url-secrets.js';
 import { below } from './back-ends.js';
-import { type Fetched, fetchBounded, Unreachable } from './outbound.js';
+import { type Fetched, fetchBounded } from './outbound.js';
 import type { Trust } from './outbound-policy.js';
 
 const GRANT_TIMEOUT_MS = 30_000;

@@ -1,7 +1,8 @@
 import { Parser } from 'htmlparser2';
+import { namesLoopback } from '../core/addresses.js';
 import { WaybillError } from '../core/errors.js';
-import { namesLoopback } from './addresses.js';
-import { type Fetched, fetchBounded, Unreachable } from './outbound.js';
+import { Unreachable } from '../core/http-client.js';
+import { type Fetched, fetchBounded } from './outbound.js';
 import type { Trust } from './outbound-policy.js';
 
 const TIMEOUT_MS = 10_000;

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import type { BackEnd, Progress } from '../core/action.js';
+import { Unreachable } from '../core/http-client.js';
 import { parseJson } from '../core/json.js';
 import { scrub } from '../core/text.js';
 import { afterFault, backEndId, below, refusedBy, unavailable } from './back-ends.js';
-import { type Fetched, fetchBounded, Unreachable } from './outbound.js';
+import { type Fetched, fetchBounded } from './outbound.js';
 
 const READ_TIMEOUT_MS = 10_000;
 const REPLY_BYTES = 64 * 1024;

@@ -1,8 +1,8 @@
 import type { LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
+import { classifyAddress, hostOf, literalClassOf, namesLoopback } from '../core/addresses.js';
 import { WaybillError } from '../core/errors.js';
 import { scrub } from '../core/text.js';
-import { classifyAddress, hostOf, literalClassOf, namesLoopback } from './addresses.js';
 
 /** `trusted` is a URL from the user's own files or command line; `outside`, one from a tool call or a web page. */
 export type Trust = 'trusted' | 'outside';

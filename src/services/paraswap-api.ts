@@ -2,15 +2,17 @@ import * as z from 'zod';
 import type { Clock } from '../core/clock.js';
 import type { ErrorCode } from '../core/error-codes.js';
 import { WaybillError } from '../core/errors.js';
+import { Unreachable } from '../core/http-client.js';
 import { inTurn } from '../core/in-turn.js';
 import { isRecord, parseJson } from '../core/json.js';
 import { scrub } from '../core/text.js';
 import { describeIssue } from '../core/validation.js';
 import { below } from './back-ends.js';
-import { type Fetched, fetchBounded, Unreachable } from './outbound.js';
+import { type Fetched, fetchBounded } from './outbound.js';
 
 export interface ParaswapConfig {
   url: URL;
+  apiKey?: string;
   /** The parts of the URL that may be credentials. */
   secrets: readonly string[];
   /** The least time from one request to the next. */
@@ -30,7 +32,13 @@ export const priceImpact = () =>
 
 function refusalFor(text: string): WaybillError {
   if (/MAX_IMPACT/i.test(text)) return priceImpact();
-  if (/no routes? found|no contract method|invalid tokens|token not found/i.test(text))
+  if (/unsupported (chain|network)/i.test(text))
+    return failure(
+      'unsupported_chain',
+      'The swap service does not serve this chain.',
+      'Swap on another chain. Asking again will not help.',
+    );
+  if (/no routes? found|no contract method|invalid (tokens|srcToken|destToken)|token not found/i.test(text))
     return failure(
       'swap_no_route',
       'The swap service has no route.',
@@ -115,13 +123,20 @@ export class ParaswapApi {
   }
 
   async #send(url: URL, json: object | undefined): Promise<Fetched> {
-    const { timeoutMs } = this.#config;
+    const { timeoutMs, apiKey } = this.#config;
+    const headers = apiKey === undefined ? undefined : { 'x-api-key': apiKey };
     await this.#turn();
     try {
-      return await this.#fetch(url, { trust: 'trusted', json, timeoutMs, maxBytes: MAX_ANSWER_BYTES });
+      return await this.#fetch(url, {
+        trust: 'trusted',
+        json,
+        headers,
+        timeoutMs,
+        maxBytes: MAX_ANSWER_BYTES,
+      });
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
-      const code = error.timedOut ? 'swap_service_timeout' : 'swap_service_unavailable';
+      const code = error.code === 'ETIMEDOUT' ? 'swap_service_timeout' : 'swap_service_unavailable';
       throw failure(code, `The swap service could not be asked: ${error.message}.`);
     }
   }

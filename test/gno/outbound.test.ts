@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { httpTransport } from '../../src/chains/rpc/transport.js';
-import { classifyAddress } from '../../src/services/addresses.js';
+import { classifyAddress } from '../../src/core/addresses.js';
 import { fetchBounded } from '../../src/services/outbound.js';
 import { assertMayReach, lookupFor, resolveOutside } from '../../src/services/outbound-policy.js';
 import { redirectTo, startSite } from '../support/gno/site.js';
@@ -81,7 +81,7 @@ describe('a URL from outside', () => {
     const resolver = resolvingTo('127.0.0.1');
     await expect(fetchAs('outside', disguised, { resolver })).rejects.toEqual(forbidden);
     await expect(fetchAs('outside', `http://0.0.0.0:${site.port}`)).rejects.toEqual(forbidden);
-    const node = httpTransport(disguised, lookupFor(disguised, 'outside', resolver));
+    const node = httpTransport(disguised, { lookup: lookupFor(disguised, 'outside', resolver) });
     await expect(node.post('{}', 30_000)).rejects.toEqual(forbidden);
     expect(site.requests).toEqual([]);
   });

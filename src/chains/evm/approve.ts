@@ -1,7 +1,7 @@
 import { parseAmount, respellAmount, UNLIMITED } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Outflow } from '../../core/intent.js';
-import { parseRecipient } from './address.js';
+import { parseContract } from './address.js';
 import { erc20 } from './erc20.js';
 import { later } from './execution.js';
 import type { EvmKind } from './kinds.js';
@@ -22,7 +22,7 @@ export const approve: EvmKind = {
     return {
       type,
       asset,
-      spender: parseRecipient(spender, network.rules, 'spender'),
+      spender: parseContract(spender, network.chainId, 'spender'),
       amount: respellAmount(amount),
     };
   },

@@ -1,7 +1,9 @@
 import type { Hex } from 'viem';
 import { pad } from 'viem/utils';
 import * as z from 'zod';
-import { NodeFault, orUndefined } from '../rpc/endpoint.js';
+import type { Endpoint } from '../rpc/endpoint.js';
+import { NodeFault, orUndefined, RpcError } from '../rpc/faults.js';
+import { NOBODY } from './address.js';
 import type { Step } from './codec.js';
 import { wordOf } from './erc20.js';
 import type { Node } from './node.js';
@@ -12,8 +14,6 @@ import { Data, Log, Quantity, quantity } from './schemas.js';
 const COIN_READER = '0x00000000000000000000000000000000000c0ffe';
 const COIN_READER_CODE = '0x6000353160005260206000f3';
 
-// Reads come from nobody, so that they use none of the sender's nonces.
-const ONLOOKER = '0x00000000000000000000000000000000000100c0';
 const READ_GAS = 200_000;
 
 const Result = z.object({
@@ -44,15 +44,37 @@ export interface BlockRun {
 
 const keyOf = ({ to, data }: Read) => `${to}${data}`.toLowerCase();
 
+const simulates = new WeakSet<Endpoint>();
+
+/** Undefined if the node lacks the method, or will not run these calls with it. */
+async function simulateBlock({ endpoint, at }: Node, block: object): Promise<unknown> {
+  // Alone, because some providers refuse a whole batch for one method that they lack.
+  const ask = (calls: object, pin: string) =>
+    endpoint.write('eth_simulateV1', [{ blockStateCalls: [calls] }, pin]);
+  const works = async (pin: string) => (await orUndefined(ask({ calls: [] }, pin))) !== undefined;
+  try {
+    const answer = await ask(block, at);
+    simulates.add(endpoint);
+    return answer;
+  } catch (fault) {
+    if (!(fault instanceof RpcError)) throw fault;
+    if (fault.lacksMethod) return undefined;
+    if (await works(at)) return orUndefined(ask(block, at));
+    if (simulates.has(endpoint) || (await works('latest'))) throw new NodeFault(fault.message);
+    return undefined;
+  }
+}
+
 /** Runs the reads, the steps and the reads again in one `eth_simulateV1` block. Undefined if the node will not. */
 export async function runBlock(
-  { endpoint, at }: Node,
+  node: Node,
   sender: string,
   steps: readonly Step[],
   wanted: readonly Read[],
 ): Promise<BlockRun | undefined> {
   const reads = [...new Map(wanted.map((read) => [keyOf(read), read])).values()];
-  const looks = reads.map((read) => ({ from: ONLOOKER, ...read, gas: quantity(READ_GAS) }));
+  // Reads come from nobody, so that they use none of the sender's nonces.
+  const looks = reads.map((read) => ({ from: NOBODY, ...read, gas: quantity(READ_GAS) }));
   const acts = steps.map(({ to, value, data, gas }) => ({
     from: sender,
     to,
@@ -62,8 +84,7 @@ export async function runBlock(
   }));
   const calls = [...looks, ...acts, ...looks];
   const block = { stateOverrides: { [COIN_READER]: { code: COIN_READER_CODE } }, calls };
-  // Alone, because some providers refuse a whole batch for one method that they lack.
-  const answer = await orUndefined(endpoint.write('eth_simulateV1', [{ blockStateCalls: [block] }, at]));
+  const answer = await simulateBlock(node, block);
   if (answer === undefined) return undefined;
   const results = z.tuple([z.object({ calls: z.array(Result).length(calls.length) })]).safeParse(answer)
     .data?.[0].calls;

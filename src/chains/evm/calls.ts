@@ -2,7 +2,7 @@ import type { Hex } from 'viem';
 import { formatAmount, parseAmount } from '../../core/amounts.js';
 import { invalidArgument, WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
-import { parseRecipient } from './address.js';
+import { parseContract } from './address.js';
 import { type Effects, effects } from './effects.js';
 import { askedOf } from './erc20.js';
 import { later } from './execution.js';
@@ -46,11 +46,12 @@ const rehearse: EvmKind['rehearse'] = async (node, signer, call, { listedAssets 
 };
 
 export const contractCall: EvmKind = {
-  normalise: ({ type, to = '', data, amount }, { rules }) => ({
+  normalise: ({ type, to = '', data, amount, toleranceBps }, { chainId }) => ({
     type,
-    to: parseRecipient(to, rules),
+    to: parseContract(to, chainId, 'to'),
     data: parseData(data),
     ...parseValue(amount),
+    ...(toleranceBps && { toleranceBps }),
   }),
 
   async draft(node, from, { to, data = '', amount, amountBaseUnits = '0' }) {

@@ -22,14 +22,17 @@ export interface Price {
   cap: bigint;
   tip: bigint;
   surcharge: bigint;
+  /** In place of the call's, once that has proved too little. */
+  gas?: bigint;
 }
 
-export function toFees({ legacy, cap, tip, surcharge }: Price): Fees {
+export function toFees({ legacy, cap, tip, surcharge, gas }: Price): Fees {
   return {
     ...(legacy
       ? { gasPrice: `${cap}` }
       : { maxFeePerGas: `${cap}`, maxPriorityFeePerGas: `${min(tip, cap)}` }),
     ...(surcharge > 0n ? { surcharge: `${surcharge}` } : {}),
+    ...(gas ? { gas: `${gas}` } : {}),
   };
 }
 
@@ -38,6 +41,8 @@ function toPrice(fees: Fees): Price {
   const tip = BigInt(fees.maxPriorityFeePerGas ?? cap);
   return { legacy: fees.gasPrice !== undefined, cap, tip, surcharge: BigInt(fees.surcharge ?? 0) };
 }
+
+const gasOf = (call: Call, fees: Fees | undefined) => max(BigInt(evmCall(call).gas), BigInt(fees?.gas ?? 0));
 
 // geth wants both figures 10% higher and strictly higher. An eighth, rounded up, clears every client.
 const bump = (perGas: bigint) => perGas + max((perGas + 7n) / 8n, 1n);
@@ -60,7 +65,7 @@ export function evmCodec(chainId: number): Codec {
   return {
     worstCaseFee(call, fees) {
       const { cap, surcharge } = toPrice(fees);
-      return BigInt(evmCall(call).gas) * cap + surcharge;
+      return gasOf(call, fees) * cap + surcharge;
     },
 
     outbid(earlier) {
@@ -77,9 +82,13 @@ export function evmCodec(chainId: number): Codec {
 
     fit(call, floor, market, budget) {
       const [least, wanted] = [toPrice(floor), toPrice(market ?? floor)];
-      const affordable = (budget - least.surcharge) / BigInt(evmCall(call).gas);
+      const gas = max(gasOf(call, floor), gasOf(call, market));
+      const surcharge = max(least.surcharge, wanted.surcharge);
+      const affordable = (budget - surcharge) / gas;
       return toFees({
         ...least,
+        surcharge,
+        gas: gas > gasOf(call, undefined) ? gas : undefined,
         cap: max(least.cap, min(wanted.cap, affordable)),
         tip: max(least.tip, wanted.tip),
       });
@@ -104,9 +113,9 @@ export function evmCodec(chainId: number): Codec {
     callHash: (call) => evmCallHash(evmCall(call)),
 
     encode(call, fees, nonce) {
-      const { to, value, data, gas } = evmCall(call);
+      const { to, value, data } = evmCall(call);
       const { legacy, cap, tip } = toPrice(fees);
-      const fields = { chainId, nonce, to, data, value: BigInt(value), gas: BigInt(gas) };
+      const fields = { chainId, nonce, to, data, value: BigInt(value), gas: gasOf(call, fees) };
       const transaction: TransactionSerializable = legacy
         ? { ...fields, type: 'legacy', gasPrice: cap }
         : { ...fields, type: 'eip1559', maxFeePerGas: cap, maxPriorityFeePerGas: tip };

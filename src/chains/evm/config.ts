@@ -1,12 +1,19 @@
+import { isDevelopment } from '../../core/chain-id.js';
 import type { Clock } from '../../core/clock.js';
 import type { NamedToken } from '../../core/driver.js';
 import { secretsOf } from '../../core/url-secrets.js';
-import { Endpoint } from '../rpc/endpoint.js';
-import type { Transport } from '../rpc/transport.js';
+import { Endpoint, type EndpointOptions } from '../rpc/endpoint.js';
+import type { Connect } from '../rpc/transport.js';
+import { NOBODY } from './address.js';
 
 export interface EvmChainConfig {
   chainId: number;
   rpcUrls: URL[];
+  /** By the URL that they are for. */
+  rpcHeaders?: Record<string, Record<string, string>>;
+  /** The chain makes a block only when there is a transaction. */
+  blocksOnDemand?: boolean;
+  minimumTip?: bigint;
   feeMode?: 'eip1559' | 'legacy';
   nativeSymbol?: string;
   tokens?: NamedToken[];
@@ -19,14 +26,28 @@ export interface EvmChainConfig {
   rpcTimeoutMs: number;
 }
 
+export const makesBlocksOnDemand = ({ chainId, blocksOnDemand }: EvmChainConfig): boolean =>
+  blocksOnDemand ?? isDevelopment(`eip155:${chainId}`);
+
+/** The same method where it can be, since a provider may limit each by itself. */
+const controlFor: EndpointOptions['controlFor'] = ({ method, params }) => {
+  const [first, second] = params as unknown[];
+  if (method === 'eth_sendRawTransaction') return undefined;
+  if (method === 'eth_call') return { method, params: [{ to: NOBODY }, 'latest'] };
+  if (method === 'eth_getBlockByNumber') return { method, params: ['latest', second] };
+  if (method === 'eth_getTransactionCount') return { method, params: [first, 'latest'] };
+  return { method: 'eth_getBalance', params: [NOBODY, 'latest'] };
+};
+
 /** One node's errors are scrubbed of every URL's secrets. */
 export function endpointsOf(
-  { rpcUrls, rpcTimeoutMs }: EvmChainConfig,
+  { rpcUrls, rpcHeaders = {}, rpcTimeoutMs: timeoutMs }: EvmChainConfig,
   clock: Clock,
-  connect: (url: URL) => Transport,
+  connect: Connect,
 ): Endpoint[] {
-  const secrets = rpcUrls.flatMap(secretsOf);
-  return rpcUrls.map(
-    (url) => new Endpoint({ transport: connect(url), secrets, clock, timeoutMs: rpcTimeoutMs }),
-  );
+  const secrets = rpcUrls.flatMap((url) => secretsOf(url, rpcHeaders[url.href]));
+  return rpcUrls.map((url) => {
+    const transport = connect(url, { headers: rpcHeaders[url.href] });
+    return new Endpoint({ transport, secrets, clock, timeoutMs, controlFor });
+  });
 }

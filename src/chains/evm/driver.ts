@@ -1,23 +1,29 @@
 import { bytesToHex } from 'viem/utils';
+import { max } from '../../core/amounts.js';
+import { isDevelopment } from '../../core/chain-id.js';
 import type { Clock } from '../../core/clock.js';
 import type { ChainDriver, History } from '../../core/driver.js';
 import type { Block } from '../../core/intent.js';
 import type { Reply } from '../../core/outcomes.js';
 import type { SwapService } from '../../core/swap.js';
 import { routerOf } from '../../core/swap-routers.js';
-import { BATCH_SIZE, type Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
+import { BATCH_SIZE } from '../rpc/batch-limit.js';
+import type { Endpoint } from '../rpc/endpoint.js';
+import { NodeFault, orUndefined } from '../rpc/faults.js';
 import { lostReply, Pool } from '../rpc/pool.js';
-import type { Transport } from '../rpc/transport.js';
+import type { Connect } from '../rpc/transport.js';
 import { evmCodec } from './codec.js';
-import { type EvmChainConfig, endpointsOf } from './config.js';
+import { type EvmChainConfig, endpointsOf, makesBlocksOnDemand } from './config.js';
 import { later } from './execution.js';
+import { glance } from './glance.js';
 import { KINDS, kindOf } from './kinds.js';
+import { LeastTip } from './least-tip.js';
 import { NATIVE_DECIMALS } from './native.js';
 import { assertCommonGenesis, identify, isFollowing, type Network, type Node, readHeader } from './node.js';
 import { NonceSearch } from './nonce-search.js';
 import { revalidate, simulate } from './preflight.js';
-import { interpret } from './replies.js';
 import { rulesFor } from './rules.js';
+import { type Sending, sendRaw } from './send.js';
 import { normaliseSwap, SWAP, type SwapParts, simulateSwap } from './swap/simulate.js';
 import { planSwapStep } from './swap/steps.js';
 import { namedTokens } from './tokens.js';
@@ -26,11 +32,14 @@ import { EvmView } from './view.js';
 // What follows this soon on a read need not wait for the node to be identified again.
 const IDENTITY_LASTS_MS = 2000;
 const BUMP_AFTER_MS = 30_000;
+// Within a second, and within the 100 requests a minute that HyperEVM's public node allows.
+const FASTEST_POLL_MS = 800;
+const SLOWEST_POLL_MS = 4000;
 
 export function evmDriver(
   config: EvmChainConfig,
   clock: Clock,
-  connect: (url: URL) => Transport,
+  connect: Connect,
   swapService?: SwapService,
 ): ChainDriver {
   const { chainId, rpcUrls, genesis } = config;
@@ -46,6 +55,8 @@ export function evmDriver(
     feeMode: config.feeMode ?? rules.feeMode,
     clock,
     checksCheckpoint: rpcUrls.length > 1,
+    blocksOnDemand: makesBlocksOnDemand(config),
+    tips: new LeastTip(max(rules.minimumTip, config.minimumTip), clock),
   };
   const endpoints = endpointsOf(config, clock, connect);
   const pool = new Pool(id, endpoints, clock);
@@ -103,23 +114,19 @@ export function evmDriver(
     throw new NodeFault('it lacks the block of the simulation');
   }
 
-  async function sendTo(
-    endpoint: Endpoint,
-    history: History,
-    bytes: Uint8Array,
-    hash: string,
-  ): Promise<Reply> {
-    const node = recently(endpoint);
-    if (!node || node.genesis !== history.genesis) await reach(endpoint, history);
-    try {
-      const answer = await endpoint.writeWithOthers('eth_sendRawTransaction', [bytesToHex(bytes)]);
-      if (typeof answer === 'string' && answer.toLowerCase() === hash) return { kind: 'accepted' };
-      throw new NodeFault('it answered with another hash');
-    } catch (fault) {
-      const reply = fault instanceof RpcError ? interpret(fault) : undefined;
-      if (reply && reply.kind !== 'unknown') return reply;
-      throw fault;
-    }
+  /** One round only: the engine journals the reply and decides when to send again. */
+  function send(history: History, sending: Sending): Promise<Reply> {
+    let refusal: Reply | undefined;
+    const sendTo = async (endpoint: Endpoint) => {
+      const last = recently(endpoint);
+      const isKnown = last && (!last.genesis || last.genesis === history.genesis);
+      const reply = await sendRaw(isKnown ? last : await reach(endpoint, history), sending);
+      if (reply.kind !== 'refused') return reply;
+      // Another URL may have other rules.
+      refusal ??= reply;
+      throw new NodeFault(reply.text);
+    };
+    return pool.use(sendTo, []).catch((fault: unknown) => refusal ?? lostReply(fault));
   }
 
   /** A simulation may be what binds a new lane to this node's first block. */
@@ -144,7 +151,9 @@ export function evmDriver(
       sendsAtOnce: BATCH_SIZE,
       bumpAfterBlocks:
         config.bumpAfterBlocks ?? (rules.blockMs > 0 ? Math.ceil(BUMP_AFTER_MS / rules.blockMs) : 3),
-      pollMs: Math.min(Math.max(rules.blockMs / 2, rules.blockMs > 0 ? 500 : 100), 2000),
+      blocksOnDemand: network.blocksOnDemand,
+      pollMs:
+        rules.blockMs > 0 ? Math.min(Math.max(rules.blockMs / 2, FASTEST_POLL_MS), SLOWEST_POLL_MS) : 100,
     },
     codec,
     normalise: (operation) =>
@@ -171,9 +180,11 @@ export function evmDriver(
         return planSwapStep({ ...swaps, use: onItsChain }, intent, order, setting);
       }),
     observe: (history, read) => use(history, async (node) => read(await viewOf(node, history))),
-    send: (history, { bytes, hash }) =>
-      // One round only: the engine journals the reply and decides when to send again.
-      pool.use((endpoint) => sendTo(endpoint, history, bytes, hash), []).catch(lostReply),
+    // A development chain may be reset at any time, which only identifying its node shows.
+    glance: isDevelopment(id)
+      ? undefined
+      : async (questions) => pool.latest && glance(pool.latest, questions),
+    send: (history, { bytes, ...known }) => send(history, { raw: bytesToHex(bytes), ...known }),
     close: () => pool.close(),
   };
 }

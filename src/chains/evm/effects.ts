@@ -5,7 +5,15 @@ import { NEW_CONTRACT } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import { coinBalance, type Read, runBlock } from './block-run.js';
 import type { Step } from './codec.js';
-import { askedOf, erc20, isLogged, isRefusal, movementsIn, type TokenMovement } from './erc20.js';
+import {
+  askedOf,
+  erc20,
+  isLogged,
+  isRefusal,
+  movementsIn,
+  type TokenMovement,
+  withoutValue,
+} from './erc20.js';
 import { execute, failedRun } from './execution.js';
 import {
   allowanceRead,
@@ -14,6 +22,7 @@ import {
   decimalsRead,
   flowsOf,
   grantsIn,
+  hasActed,
   type Leaving,
   outflowsOf,
   UNKNOWN,
@@ -30,6 +39,8 @@ export interface Watch {
   tokens?: readonly string[];
   /** Another address whose gains are wanted among the inflows. */
   payee?: string;
+  /** A token that does what is asked, and answers or logs amiss, is then reported and not refused. */
+  acceptsOddities?: boolean;
 }
 
 export interface Effects {
@@ -42,23 +53,28 @@ export interface Effects {
   /** The sender's, before the calls, for each token that is watched. */
   balances: Record<string, bigint>;
   warnings: string[];
+  /** The tokens whose balances round. */
+  rounded?: string[];
+  /** How a token departs from ERC-20, as warnings. */
+  oddities?: string[];
 }
+
+export const ODD_TOKEN_HINT =
+  'Nothing was signed. If the token is an honest one, an operator can approve its transfers and approvals: `waybill operator init` makes one.';
 
 const valuesOf = (steps: readonly Step[]): Leaving[] =>
   steps.map(({ to = NEW_CONTRACT, value }) => ({ kind: 'transfer', to, amountBaseUnits: value }));
 
-function assertNotRefused(sender: string, step: Step, returned: string): void {
-  if (!askedOf(sender, step) || !isRefusal(returned)) return;
-  throw new WaybillError('asset_refused', {
-    message: `The token ${step.to} answers with false, so it would do nothing.`,
+function answersFalse({ asset }: TokenMovement): WaybillError {
+  return new WaybillError('asset_refused', {
+    message: `The token ${asset} answers with false, so it would do nothing.`,
     hint: 'Nothing was signed. The token may be paused, or may block one of the addresses.',
   });
 }
 
-/** Its receipt would be read as a failure, and whoever heard that would pay again. */
-function assertLogged(asked: TokenMovement, logged: TokenMovement[]): void {
-  if (isLogged(asked, logged)) return;
-  throw new WaybillError('asset_refused', {
+/** Only old balances could tell its success from its failure, and a node may not have them. */
+function logsNothing(asked: TokenMovement): WaybillError {
+  return new WaybillError('asset_refused', {
     message: `The token ${asked.asset} logs no ${asked.kind} when it is asked for one, so no receipt could show that it happened.`,
     hint: 'Nothing was signed. Check the address: the token may be paused, or may not be an ERC-20 token.',
   });
@@ -84,7 +100,8 @@ async function declared(
       }),
     ).then((found) => found.flat()),
     ...steps.slice(0, 1).map(async (step) => {
-      assertNotRefused(sender, step, await execute(node, 'eth_call', Data, sender, step));
+      const [own, returned] = [askedOf(sender, step), await execute(node, 'eth_call', Data, sender, step)];
+      if (own && isRefusal(returned)) throw answersFalse(own);
     }),
   ]);
   const ofToken = (token: Asset) =>
@@ -110,7 +127,7 @@ export async function effects(
   node: Node,
   sender: string,
   steps: readonly Step[],
-  { tokens: watched = [], payee }: Watch = {},
+  { tokens: watched = [], payee, acceptsOddities }: Watch = {},
 ): Promise<Effects> {
   const asked = steps.flatMap((step) => askedOf(sender, step) ?? []);
   const tokensWith = (logged: TokenMovement[]) => {
@@ -131,12 +148,21 @@ export async function effects(
     readCode(node, sender),
   ]);
   if (!first) return declared(node, sender, steps, tokensWith([]));
+  const oddities: string[] = [];
+  const note = (own: TokenMovement, oddity: string, refusal: WaybillError) => {
+    if (!hasActed(first, own)) throw refusal;
+    if (!acceptsOddities) throw refusal.with({ hint: ODD_TOKEN_HINT });
+    oddities.push(`The token ${own.asset} ${oddity}, although its ${own.kind} takes effect.`);
+  };
   for (const [index, { status, returnData, error }] of first.results.entries()) {
     if (status !== 1n) throw failedRun(error?.data ?? returnData, error?.message);
-    assertNotRefused(sender, steps[index] as Step, returnData);
+    const own = askedOf(sender, steps[index] as Step);
+    if (own && isRefusal(returnData)) note(own, 'answers with false', answersFalse(own));
   }
   const logs = first.results.flatMap((result) => result.logs);
-  const logged = movementsIn(logs, sender);
+  const logged = first.results.flatMap((result, index) =>
+    withoutValue(movementsIn(result.logs, sender), sender, steps[index]?.value ?? ''),
+  );
   if (logged.length > LIMITS.movementsPerCall) {
     throw new WaybillError('simulation_failed', {
       message: `This makes more than ${LIMITS.movementsPerCall} transfers and approvals, which is too many to show.`,
@@ -153,7 +179,8 @@ export async function effects(
     ...logged.filter(({ kind, from }) => kind === 'transfer' && from === sender),
     ...grantsIn(run, asked, logged),
   ];
-  const coin = flowsOf(run, sender, COIN, valuesOf(steps), undefined);
+  const coins = [...valuesOf(steps), ...leaving.filter(({ asset }) => asset === NATIVE)];
+  const coin = flowsOf(run, sender, COIN, coins, undefined);
   // Only an account with code can lose more coin than it sends. Otherwise that is a rollup's fee.
   const flows = [{ ...coin, outflows: coin.outflows.filter(({ to }) => to !== UNKNOWN || code !== '0x') }];
   const balances: Effects['balances'] = {};
@@ -174,7 +201,8 @@ export async function effects(
       );
     }
   }
-  for (const each of asked) if (each.asset in balances) assertLogged(each, logged);
+  for (const own of asked)
+    if (own.asset in balances && !isLogged(own, logged)) note(own, 'logs nothing', logsNothing(own));
   return {
     completeness: warnings.length > 0 ? 'partial' : 'complete',
     gasUsed: run.results.map(({ gasUsed }) => gasUsed),
@@ -182,5 +210,7 @@ export async function effects(
     inflows: flows.flatMap(({ inflows }) => inflows),
     balances,
     warnings,
+    rounded: flows.flatMap(({ rounded }) => rounded),
+    oddities,
   };
 }

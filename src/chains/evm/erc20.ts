@@ -2,6 +2,7 @@ import type { Address, Hex } from 'viem';
 import { encodeFunctionData, getAddress, parseAbi, toEventSelector } from 'viem/utils';
 import { lazy } from '../../core/lazy.js';
 import type { Movement } from '../../core/outcomes.js';
+import { NATIVE } from './native.js';
 import type { Log } from './schemas.js';
 
 const abi = lazy(() =>
@@ -46,6 +47,9 @@ const topics = lazy(
     ]),
 );
 
+// EIP-7708: the chain itself logs each movement of its coin, as a transfer by this address.
+const COIN_LOGGER = '0xfffffffffffffffffffffffffffffffffffffffe';
+
 const addressIn = (word: string): Address => getAddress(`0x${word.slice(-40)}`);
 
 /** The first word of an answer. An address with no code gives none. */
@@ -80,8 +84,15 @@ export function movementsIn(logs: readonly Log[], owner: string): TokenMovement[
     if (!kind || !first || !second || rest.length > 0 || amount === undefined) return [];
     const [from, to] = [addressIn(first), addressIn(second)];
     if (from !== owner && (kind === 'allowance' || to !== owner)) return [];
-    return { kind, from, to, asset: getAddress(address), amountBaseUnits: `${amount}` };
+    const asset = address === COIN_LOGGER ? NATIVE : getAddress(address);
+    return { kind, from, to, asset, amountBaseUnits: `${amount}` };
   });
+}
+
+/** The log of a transaction's own value is its first, and would repeat what the transaction says. */
+export function withoutValue(logged: TokenMovement[], sender: string, value: string): TokenMovement[] {
+  const own = logged.find(({ asset, from }) => asset === NATIVE && from === sender);
+  return own?.amountBaseUnits === value ? logged.filter((each) => each !== own) : logged;
 }
 
 /** The amount and the recipient are left open, since a tax changes the one and adds another. */

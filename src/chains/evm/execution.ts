@@ -3,14 +3,19 @@ import { decodeErrorResult } from 'viem/utils';
 import type * as z from 'zod';
 import { WaybillError } from '../../core/errors.js';
 import { scrub } from '../../core/text.js';
-import { RpcError } from '../rpc/endpoint.js';
+import type { Endpoint } from '../rpc/endpoint.js';
+import { NodeFault, RpcError } from '../rpc/faults.js';
+import { NOBODY } from './address.js';
 import type { Step } from './codec.js';
 import type { Node } from './node.js';
-import { quantity } from './schemas.js';
+import { Quantity, quantity } from './schemas.js';
 
-// What the transaction did, as against trouble in the node, which is worth another try.
-export const EXECUTION_FAULT =
-  /revert|out ?of ?(gas|funds)|invalid ?(fe)?opcode|invalid jump|evm error|insufficient funds|intrinsic gas|gas required exceeds/i;
+// These only save a second look: `run` tells the call's fault from the node's in any words.
+const CALLS_FAULT =
+  /out ?of ?(gas|funds)|invalid ?(fe)?opcode|invalid jump|evm error|insufficient funds|gas required exceeds/i;
+const NODES_FAULT = /(header|block).{0,80}not found|unknown block|missing trie/i;
+
+const takesNoBlock = new WeakSet<Endpoint>();
 
 /** Every read is started at once, to share a batch, and then judged in the order that gives the clearest error. */
 export function later<T>(read: Promise<T>): Promise<T> {
@@ -35,23 +40,54 @@ export function failedRun(data: Hex, said = 'execution failed'): WaybillError {
   }
 }
 
+/** The answer, or the node's verdict on the call. An error is a verdict if a call that cannot fail has none. */
+export async function run<T>(
+  node: Node,
+  method: 'eth_call' | 'eth_estimateGas',
+  schema: z.ZodType<T>,
+  message: object,
+): Promise<T | RpcError> {
+  const { endpoint, at } = node;
+  const isEstimate = method === 'eth_estimateGas';
+  const block = isEstimate && takesNoBlock.has(endpoint) ? [] : [at];
+  const ask = (...params: unknown[]) =>
+    endpoint.read(schema, method, ...params).catch((fault: unknown) => {
+      if (fault instanceof RpcError && (fault.isRevert || !fault.says(NODES_FAULT))) return fault;
+      throw fault instanceof RpcError ? new NodeFault(fault.message) : fault;
+    });
+  const isSound = async (...pin: string[]) => !((await ask({ to: NOBODY }, ...pin)) instanceof RpcError);
+  const answer = await ask(message, ...block);
+  if (!(answer instanceof RpcError) || answer.isRevert || answer.says(CALLS_FAULT)) return answer;
+  // The node may have recovered only just now, so the call has one more try.
+  if (await isSound(...block)) return ask(message, ...block);
+  if (!isEstimate || block.length === 0 || !(await isSound())) throw new NodeFault(answer.message);
+  takesNoBlock.add(endpoint);
+  return run(node, method, schema, message);
+}
+
 /** Fee fields are left out because balance and fees are checked apart, with clearer errors. */
+const messageOf = (from: string, { to, value, data, gas }: Step) => ({
+  from,
+  to,
+  data,
+  value: quantity(value),
+  gas: gas && quantity(gas),
+});
+
 export async function execute<T>(
-  { endpoint, at }: Node,
+  node: Node,
   method: 'eth_call' | 'eth_estimateGas',
   schema: z.ZodType<T>,
   from: string,
-  { to, value, data, gas }: Step,
+  step: Step,
 ): Promise<T> {
-  try {
-    return await endpoint.read(
-      schema,
-      method,
-      { from, to, data, value: quantity(value), gas: gas && quantity(gas) },
-      at,
-    );
-  } catch (fault) {
-    if (!(fault instanceof RpcError && fault.says(EXECUTION_FAULT))) throw fault;
-    throw failed(fault.message);
-  }
+  const answer = await run(node, method, schema, messageOf(from, step));
+  if (answer instanceof RpcError) throw failed(answer.message);
+  return answer;
+}
+
+/** With no limit on its gas. Undefined if the call fails. */
+export async function estimateIfAble(node: Node, from: string, step: Step): Promise<bigint | undefined> {
+  const answer = await run(node, 'eth_estimateGas', Quantity, messageOf(from, { ...step, gas: undefined }));
+  return answer instanceof RpcError ? undefined : answer;
 }

@@ -1,9 +1,10 @@
-import { totalOf } from '../../core/amounts.js';
+import { max, totalOf } from '../../core/amounts.js';
 import type { Inflow, Outflow } from '../../core/intent.js';
 import { type BlockRun, coinBalance, type Read } from './block-run.js';
 import { erc20, type TokenMovement } from './erc20.js';
 import { NATIVE } from './native.js';
 import type { Asset } from './tokens.js';
+import { roundingOf } from './tolerance.js';
 
 /** In the place of a recipient that no log names. */
 export const UNKNOWN = 'unknown';
@@ -46,7 +47,9 @@ export function flowsOf(
 ) {
   const outflows = outflowsOf(sender, asset, named);
   const sent = totalOf(outflows.filter(({ kind }) => kind === 'transfer'));
-  const gained = (changeIn(run, balanceRead(asset.asset, sender)) ?? -sent) + sent;
+  const unlogged = (changeIn(run, balanceRead(asset.asset, sender)) ?? -sent) + sent;
+  const isRounded = sent > 0n && unlogged !== 0n && max(unlogged, -unlogged) <= roundingOf(asset);
+  const gained = isRounded ? 0n : unlogged;
   if (gained < 0n)
     outflows.push(
       ...outflowsOf(sender, asset, [{ kind: 'transfer', to: UNKNOWN, amountBaseUnits: `${-gained}` }]),
@@ -56,7 +59,7 @@ export function flowsOf(
   const inflows = gains.flatMap(([to, amount]): Inflow[] =>
     amount > 0n ? [{ to, ...asset, amountBaseUnits: `${amount}`, certainty: 'estimate' }] : [],
   );
-  return { outflows, inflows };
+  return { outflows, inflows, rounded: isRounded ? [asset.asset] : [] };
 }
 
 /**
@@ -75,4 +78,13 @@ export function grantsIn(run: BlockRun, asked: TokenMovement[], logged: TokenMov
     ...grant,
     amountBaseUnits: `${run.after(allowanceRead(grant)) ?? grant.amountBaseUnits}`,
   }));
+}
+
+/** Whether the balances, or the allowance, show that a token did what was asked. The recipient must be watched. */
+export function hasActed(run: BlockRun, asked: TokenMovement): boolean {
+  if (asked.kind === 'allowance') return run.after(allowanceRead(asked)) === BigInt(asked.amountBaseUnits);
+  const [sender = 0n, recipient = 0n] = [asked.from, asked.to].map((owner) =>
+    changeIn(run, balanceRead(asked.asset, owner)),
+  );
+  return sender < 0n && recipient > 0n;
 }

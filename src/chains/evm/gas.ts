@@ -1,30 +1,67 @@
-import { min } from '../../core/amounts.js';
+import type { Hex } from 'viem';
+import { max, min } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
-import { orUndefined } from '../rpc/endpoint.js';
 import type { EvmCall, Step } from './codec.js';
+import { askedOf } from './erc20.js';
+import { estimateIfAble, execute } from './execution.js';
 import type { Node } from './node.js';
 import { Quantity } from './schemas.js';
 
 const PLAIN_TRANSFER_GAS = 21_000n;
 
+// EIP-7825. No chain's limit for a transaction is lower, unless its blocks are smaller.
+const OSAKA_GAS_CAP = 2n ** 24n;
+// Any address that holds nothing. It has no zero byte, since those cost less in calldata.
+const STRANGER = '5d1c7e93b48a26f1c39e74d2a85b61f7e4c9d328';
+// What a token pays for a balance that was zero, where the node cannot be asked.
+const NEW_BALANCE_GAS = 20_000n;
+
+/** The most to sign for. A node's estimate keeps to its chain's cap, so only a higher one shows that Osaka's is gone. */
+export function gasCap({ head, network }: Node, estimate: bigint): bigint {
+  const known = head.blockAccessListHash ? undefined : network.rules.gasCap;
+  const shown = estimate <= OSAKA_GAS_CAP ? OSAKA_GAS_CAP : (estimate * 11n) / 10n;
+  // A block's limit moves by up to a 1,024th each time.
+  return min(
+    shown,
+    known,
+    head.gasLimit ? max(head.gasLimit - head.gasLimit / 128n, min(estimate, head.gasLimit)) : undefined,
+  );
+}
+
 /** More than the intrinsic gas means that code runs or that an L1 cost is folded in, and both can move. */
-export function gasLimit(estimate: bigint, cap: bigint | undefined): bigint {
-  if (estimate === 0n || (cap !== undefined && estimate > cap)) {
-    throw new WaybillError('simulation_failed', {
-      message: `The node's estimate of ${estimate} gas is not one that this chain accepts.`,
-      hint: 'Nothing was signed. Check the recipient and the node.',
-    });
-  }
-  return estimate <= PLAIN_TRANSFER_GAS ? estimate : min((estimate * 13n) / 10n, cap);
+const padded = (estimate: bigint) => (estimate <= PLAIN_TRANSFER_GAS ? estimate : (estimate * 13n) / 10n);
+
+/** Whoever is paid may empty their balance before the block, and a token then needs a new storage slot. */
+async function gasIfEmptied(node: Node, signer: string, step: Step, estimate: Promise<bigint>) {
+  if (!askedOf(signer, step)) return undefined;
+  const data = `${step.data.slice(0, 34)}${STRANGER}${step.data.slice(74)}` as Hex;
+  return (await estimateIfAble(node, signer, { ...step, data })) ?? (await estimate) + NEW_BALANCE_GAS;
+}
+
+/** The gas to sign for. A step's own `gas` stands in place of the estimate. */
+export async function gasLimit(node: Node, signer: string, step: Step): Promise<bigint> {
+  const estimating = execute(node, 'eth_estimateGas', Quantity, signer, step);
+  const [estimate, emptied] = await Promise.all([estimating, gasIfEmptied(node, signer, step, estimating)]);
+  const cap = gasCap(node, estimate);
+  if (estimate > 0n && estimate <= cap)
+    return min(step.gas ? BigInt(step.gas) : padded(max(estimate, emptied)), cap);
+  throw new WaybillError('simulation_failed', {
+    message: `The node's estimate of ${estimate} gas is not one that this chain accepts.`,
+    hint: 'Nothing was signed. Check the recipient and the node.',
+  });
+}
+
+/** Undefined unless the call has come to need more gas than it has, and the chain takes that much. */
+export async function raisedGas(node: Node, signer: string, call: EvmCall): Promise<bigint | undefined> {
+  const estimate = (await estimateIfAble(node, signer, call)) ?? 0n;
+  const cap = gasCap(node, estimate);
+  return estimate > BigInt(call.gas) && estimate <= cap ? min(padded(estimate), cap) : undefined;
 }
 
 /** A cancel that reserved a call's gas could offer only a fraction of the price that the ceiling allows. */
-export async function cancelGasFor({ endpoint, at }: Node, signer: string): Promise<bigint | undefined> {
-  const estimate = await orUndefined(
-    endpoint.read(Quantity, 'eth_estimateGas', { from: signer, to: signer }, at),
-  );
-  // It is signed later, when an L1 cost that is folded into gas may have risen.
-  return estimate && (estimate <= PLAIN_TRANSFER_GAS ? estimate : estimate * 2n);
+export async function cancelGasFor(node: Node, signer: string): Promise<bigint | undefined> {
+  const estimate = await estimateIfAble(node, signer, { to: signer as Hex, value: '0', data: '0x' });
+  return estimate && padded(estimate);
 }
 
 export const callWithGas = (step: Step, gas: bigint, cancelGas: bigint | undefined): EvmCall => ({

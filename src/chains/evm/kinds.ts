@@ -1,6 +1,6 @@
 import type { Setting } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
-import type { Operation } from '../../core/intent.js';
+import type { Concern, Operation } from '../../core/intent.js';
 import { approve } from './approve.js';
 import { contractCall, deploy } from './calls.js';
 import type { Step } from './codec.js';
@@ -14,7 +14,8 @@ interface Draft {
 }
 
 export interface Rehearsal
-  extends Pick<Effects, 'completeness' | 'outflows' | 'inflows' | 'balances' | 'warnings'> {
+  extends Pick<Effects, 'completeness' | 'outflows' | 'inflows' | 'balances' | 'warnings' | 'rounded'> {
+  concerns?: Concern[];
   /** Present if the call was run between balance reads. */
   gasUsed?: Effects['gasUsed'];
   /** For the summary, where the operation does not itself say what moves. */

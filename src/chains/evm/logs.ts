@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { NodeFault } from '../rpc/endpoint.js';
+import type { Block } from '../../core/intent.js';
+import { NodeFault, orUndefined } from '../rpc/faults.js';
 import type { Node } from './node.js';
-import { Hash, Log, type Receipt } from './schemas.js';
+import { Hash, Log, quantity, Receipt } from './schemas.js';
 
 const BlockLogs = z.array(Log.extend({ transactionHash: Hash }));
 
@@ -15,4 +16,20 @@ export async function logsOf({ endpoint }: Node, receipt: Receipt): Promise<Log[
     if (fault instanceof NodeFault) return undefined;
     throw fault;
   }
+}
+
+const ReceiptOrNull = Receipt.nullable();
+const Receipts = z.array(z.looseObject({ transactionHash: Hash })).nullable();
+
+/** A node that has pruned its index of transactions still has the receipts of a block, if it is told which. */
+export async function findReceipt(
+  { endpoint }: Node,
+  hash: string,
+  block?: Block,
+): Promise<Receipt | undefined> {
+  // An error here is geth still indexing, and proves as little as null does.
+  const indexed = await orUndefined(endpoint.read(ReceiptOrNull, 'eth_getTransactionReceipt', hash));
+  if (indexed || !block) return indexed ?? undefined;
+  const all = await orUndefined(endpoint.read(Receipts, 'eth_getBlockReceipts', quantity(block.number)));
+  return Receipt.safeParse(all?.find(({ transactionHash }) => transactionHash === hash)).data;
 }

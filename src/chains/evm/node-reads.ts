@@ -13,6 +13,7 @@ import {
   Receipt,
   SmallQuantity,
 } from './schemas.js';
+import { isPlaceholder } from './tokens.js';
 
 // Far more than a model can use. A reply holds it twice, and must fit one message.
 const RESULT_CHARS = 256 * 1024;
@@ -53,7 +54,10 @@ export function nodeReads(endpoint: Endpoint, head: Header, genesis: string | un
   return {
     head: blockOf(head),
     genesis,
-    balance: (address) => endpoint.read(Quantity, 'eth_getBalance', address, 'latest'),
+    async balance(address) {
+      const balance = await endpoint.read(Quantity, 'eth_getBalance', address, 'latest');
+      return (await isPlaceholder(endpoint, balance)) ? 0n : balance;
+    },
     gasPrice: () => endpoint.read(Quantity, 'eth_gasPrice'),
     call: async (message) =>
       bounded(

@@ -1,11 +1,12 @@
 import type { Hex } from 'viem';
-import { isDevelopment } from '../../core/chain-id.js';
 import type { Counts } from '../../core/chain-view.js';
 import { type Clock, type Moment, moment } from '../../core/clock.js';
 import type { History, NamedToken } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { MAX_BLOCK_AGE_MS } from '../../core/freshness.js';
-import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';
+import type { Endpoint } from '../rpc/endpoint.js';
+import { NodeFault, orUndefined } from '../rpc/faults.js';
+import type { LeastTip } from './least-tip.js';
 import type { Rules } from './rules.js';
 import { Data, Header, quantity, SmallQuantity } from './schemas.js';
 
@@ -20,6 +21,8 @@ export interface Network {
   feeMode: 'eip1559' | 'legacy' | undefined;
   /** With one URL a rewritten past is a reorg. With several it marks a node that is somewhere else. */
   checksCheckpoint: boolean;
+  blocksOnDemand: boolean;
+  tips: LeastTip;
   clock: Clock;
 }
 
@@ -59,12 +62,12 @@ function otherHistory(chain: string, reset: boolean): WaybillError {
 export async function identify(network: Network, endpoint: Endpoint, history: History): Promise<Node> {
   const observedAt = moment(network.clock);
   const { checkpoint } = history;
-  const [chainId, head, first, past] = await Promise.all([
+  const readPast = () => checkpoint && orUndefined(readHeader(endpoint, checkpoint.number));
+  const [chainId, head, first, early] = await Promise.all([
     endpoint.read(SmallQuantity, 'eth_chainId'),
     readHeader(endpoint, 'latest'),
-    // Some nodes do not serve their first block.
     orUndefined(readHeader(endpoint, 0)),
-    checkpoint && network.checksCheckpoint ? orUndefined(readHeader(endpoint, checkpoint.number)) : undefined,
+    network.checksCheckpoint ? readPast() : undefined,
   ]);
   if (chainId !== network.chainId) {
     throw new WaybillError('chain_id_mismatch', {
@@ -72,8 +75,15 @@ export async function identify(network: Network, endpoint: Endpoint, history: Hi
       hint: 'Correct the RPC URL or the chain id in the configuration.',
     });
   }
-  if (network.genesis && first?.hash !== network.genesis) {
-    if (!first) throw new NodeFault('it does not show its first block');
+  if (!head) throw new NodeFault('it has no latest block');
+  // A node that has pruned its first block is known by the lane's checkpoint or, if that is gone too, by its chain id.
+  const past = first || network.checksCheckpoint ? early : await readPast();
+  if (!first && !past) {
+    if (network.genesis) throw new NodeFault('it does not show its first block, which genesis_hash asks for');
+    if (checkpoint && head.number < checkpoint.number)
+      throw new NodeFault('it has not reached the last payment');
+  }
+  if (network.genesis && first && first.hash !== network.genesis) {
     throw new WaybillError('chain_id_mismatch', {
       message: `The node configured for ${network.id} has the first block ${first.hash}, which is not genesis_hash.`,
       hint: 'Correct the RPC URL or, if the chain was reset, genesis_hash.',
@@ -81,14 +91,13 @@ export async function identify(network: Network, endpoint: Endpoint, history: Hi
   }
   if (history.genesis && first && first.hash !== history.genesis) throw otherHistory(network.id, true);
   if (past && past.hash !== checkpoint?.hash) throw otherHistory(network.id, false);
-  if (history.genesis && !first && !past) throw new NodeFault('it does not show its first block');
-  if (!head) throw new NodeFault('it has no latest block');
+
   const at = network.rules.latestStateOnly ? 'latest' : quantity(head.number);
   return { network, endpoint, head, genesis: first?.hash, observedAt, at };
 }
 
 export const isFollowing = ({ network, head }: Node): boolean =>
-  isDevelopment(network.id) || network.clock.now() - head.timestamp * 1000 <= MAX_BLOCK_AGE_MS;
+  network.blocksOnDemand || network.clock.now() - head.timestamp * 1000 <= MAX_BLOCK_AGE_MS;
 
 /** A new lane is bound to this node's first block, so it must be the one that most show, or in a tie the first listed. */
 export async function assertCommonGenesis(node: Node, all: readonly Endpoint[]): Promise<void> {
@@ -113,3 +122,6 @@ export async function readCounts({ endpoint, at }: Node, signer: string): Promis
 
 export const readCode = ({ endpoint, at }: Node, address: string | undefined): Promise<Hex> =>
   endpoint.read(Data, 'eth_getCode', address, at);
+
+/** EIP-7702: somebody's wallet that has pointed its code at a contract. */
+export const isDelegation = (code: string): boolean => /^0xef0100[0-9a-f]{40}$/.test(code);

@@ -1,7 +1,7 @@
 import { recoverAuthorizationAddress, toHex } from 'viem/utils';
 import type { Block } from '../../core/intent.js';
 import { firstHeight } from '../bisect.js';
-import { orUndefined } from '../rpc/endpoint.js';
+import { orUndefined } from '../rpc/faults.js';
 import type { Node } from './node.js';
 import { blockOf, FullBlock, quantity, SmallQuantity, type Transaction } from './schemas.js';
 

@@ -3,28 +3,19 @@ import { RECENT_BLOCKS } from '../../core/chain-view.js';
 import { LIMITS } from '../../core/limits.js';
 import type { OutsideTransaction } from '../../core/outcomes.js';
 import { firstHeight } from '../bisect.js';
-import { NodeFault, RpcError } from '../rpc/endpoint.js';
+import { NodeFault, orUndefined } from '../rpc/faults.js';
 import { evmCallHash } from './codec.js';
-import { askedOf, isLogged, movementsIn } from './erc20.js';
-import { logsOf } from './logs.js';
+import { askedOf, isLogged, movementsIn, withoutValue } from './erc20.js';
+import { findReceipt, logsOf } from './logs.js';
 import { NATIVE } from './native.js';
 import type { Node } from './node.js';
 import { userIn } from './nonce-search.js';
-import { blockOf, FullBlock, quantity, Receipt, SmallQuantity, type Transaction } from './schemas.js';
+import { blockOf, FullBlock, quantity, SmallQuantity, type Transaction } from './schemas.js';
 
 const BLOCKS_AT_ONCE = 16;
 // An error may be a passing one in unfamiliar words, so what was not found is sought once more.
 const BISECTIONS = 2;
-const BUSY = /rate.?limit|too many|per second|capacity|quota|credits|time[d ]*out|busy|overload|try again/i;
-
 type Mined = Pick<OutsideTransaction, 'nonce' | 'block'> & { transaction: Transaction };
-
-/** Undefined if the node no longer has it. To take a busy node for one that has forgotten could pay a key twice. */
-const ifKept = <T>(read: Promise<T>): Promise<T | undefined> =>
-  read.catch((fault: unknown) => {
-    if (fault instanceof RpcError && !fault.says(BUSY)) return undefined;
-    throw fault;
-  });
 
 function assertNotRecent({ head }: Node, height: number, what: string): void {
   if (head.number - height < RECENT_BLOCKS) throw new NodeFault(`it does not show ${what}`);
@@ -36,7 +27,7 @@ function bisect({ endpoint, head }: Node, signer: string, nonces: number[]): Pro
   const countAt = (height: number) => {
     const count =
       counts.get(height) ??
-      ifKept(endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, quantity(height)));
+      orUndefined(endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, quantity(height)));
     counts.set(height, count);
     return count;
   };
@@ -57,7 +48,7 @@ async function locate(
   const missing = new Set(nonces);
   const found: Mined[] = [];
   async function search(height: number, usedHere: number[] = []): Promise<boolean> {
-    const block = await ifKept(
+    const block = await orUndefined(
       endpoint.read(FullBlock.nullable(), 'eth_getBlockByNumber', quantity(height), true),
     );
     if (!block) assertNotRecent(node, height, 'a recent block');
@@ -98,7 +89,7 @@ async function describe(
   const { hash, from, value } = transaction;
   const call = { to: transaction.to ?? undefined, value: `${value ?? 0n}`, data: transaction.input ?? '0x' };
   const to = call.to && getAddress(call.to);
-  const receipt = await ifKept(node.endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash));
+  const receipt = await findReceipt(node, hash, place.block);
   const isOfBlock = receipt?.blockHash === place.block.hash;
   if (isOfBlock && receipt.status === 0n) return { ...place, hash, to, transfers: [] };
 
@@ -107,7 +98,7 @@ async function describe(
   const asked = isOwn ? askedOf(signer, call) : undefined;
   const logs = call.data === '0x' ? [] : isOfBlock ? await logsOf(node, receipt) : undefined;
   if (!logs && !asked) assertNotRecent(node, place.block.number, 'the logs of a recent transaction');
-  const logged = movementsIn(logs ?? [], signer);
+  const logged = withoutValue(movementsIn(logs ?? [], signer), signer, isOwn ? call.value : '');
   const tokens = [...logged, ...(asked && !isLogged(asked, logged) ? [asked] : [])].flatMap(
     ({ kind, ...movement }) => (kind === 'transfer' && movement.from === signer ? movement : []),
   );

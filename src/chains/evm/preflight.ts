@@ -1,22 +1,30 @@
-import { formatAmount, min } from '../../core/amounts.js';
+import { formatAmount } from '../../core/amounts.js';
 import type { Codec } from '../../core/codec.js';
 import type { Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
-import type { Intent, Operation } from '../../core/intent.js';
+import { feeOf, type Intent, type Operation } from '../../core/intent.js';
 import { evmCall } from './codec.js';
-import { execute, later } from './execution.js';
+import { later } from './execution.js';
 import { quoteFees, readGasPrices, SURCHARGE_WARNING } from './fees.js';
-import { callWithGas, cancelGasFor, gasLimit } from './gas.js';
+import { callWithGas, cancelGasFor, gasLimit, raisedGas } from './gas.js';
 import { kindOf } from './kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
 import { type Node, readCounts, readHeader } from './node.js';
-import { blockOf, Quantity } from './schemas.js';
-import { holdsTooLittle, readBalance } from './tokens.js';
+import { blockOf } from './schemas.js';
+import { holdsTooLittle, isPlaceholder, readBalance } from './tokens.js';
+import { withTolerance } from './tolerance.js';
 import { assertNoWorse } from './worsening.js';
 
 export async function readAccount(node: Node, signer: string, value: string): Promise<Reading> {
   const { head, genesis, observedAt } = node;
   const [balance, counts] = await Promise.all([readBalance(node, NATIVE, signer), readCounts(node, signer)]);
+  if (value !== '0' && (await isPlaceholder(node.endpoint, balance))) {
+    throw new WaybillError('unsupported_asset', {
+      message: `${node.network.id} has no native coin.`,
+      hint: "Give a token's name or address.",
+    });
+  }
   if (balance < BigInt(value)) throw holdsTooLittle(signer, formatAmount(balance, NATIVE_DECIMALS));
   return { block: blockOf(head), observedAt, genesis, counts, balances: { [NATIVE]: balance } };
 }
@@ -32,18 +40,17 @@ export async function simulate(
   }: { signer: string; operation: Operation; setting: Setting; feeBudget?: bigint },
 ): Promise<Simulation> {
   const { network, head } = node;
-  assertFreshBlock(network.id, head, network.clock.now());
+  assertFreshBlock(network, head, network.clock.now());
   const kind = kindOf(operation);
   const { call: step, description } = await kind.draft(node, signer, operation);
   const rehearsal = later(kind.rehearse(node, signer, step, setting));
-  const estimate = later(execute(node, 'eth_estimateGas', Quantity, signer, step));
+  const gas = later(gasLimit(node, signer, step));
   const cancelling = step.data === '0x' ? undefined : later(cancelGasFor(node, signer));
   const prices = later(readGasPrices(node));
   const reading = await readAccount(node, signer, step.value);
-  const { outflows, inflows, completeness, balances, warnings, consequences } = await rehearsal;
-  const padded = gasLimit(await estimate, network.rules.gasCap);
-  const gas = step.gas === undefined ? padded : min(BigInt(step.gas), network.rules.gasCap);
-  const call = callWithGas(step, gas, await cancelling);
+  const found = await rehearsal;
+  const { completeness, balances, warnings, concerns, consequences } = found;
+  const call = callWithGas(step, await gas, await cancelling);
   const { market, floor, hasSurcharge } = await quoteFees(node, call, await prices);
   if (hasSurcharge) warnings.push(SURCHARGE_WARNING);
   if (network.rules.latestStateOnly) {
@@ -58,8 +65,8 @@ export async function simulate(
     balances: { ...balances, ...reading.balances },
     call,
     fees,
-    transfers: outflows,
-    ...(inflows.length > 0 && { inflows }),
+    ...withTolerance(found, operation, step),
+    concerns,
     description: consequences ? `${description} ${consequences}` : description,
     completeness,
     warnings,
@@ -72,19 +79,33 @@ export async function revalidate(
   intent: Intent,
   setting: Setting,
 ): Promise<Revalidation> {
-  assertFreshBlock(node.network.id, node.head, node.network.clock.now());
+  assertFreshBlock(node.network, node.head, node.network.clock.now());
   const { signer } = intent.lane;
   const call = evmCall(intent.call);
-  const rehearsal = later(kindOf(intent.operation).rehearse(node, signer, call, setting));
-  const quote = later(quoteFees(node, call, { legacy: true, base: node.head.baseFeePerGas ?? 0n, tip: 0n }));
+  const rehearse = (gas: bigint | string) =>
+    later(kindOf(intent.operation).rehearse(node, signer, { ...call, gas: `${gas}` }, setting));
+  const quote = (gas?: bigint) =>
+    later(
+      quoteFees(
+        node,
+        call,
+        { legacy: 'gasPrice' in intent.fees, base: node.head.baseFeePerGas ?? 0n, tip: 0n },
+        gas,
+      ),
+    );
+  const [rehearsal, quoted, raising] = [rehearse(call.gas), quote(), later(raisedGas(node, signer, call))];
   // Last in the batch, so that the nonces are read after the call has been run again.
   const reading = await readAccount(node, signer, call.value);
-  const found = await rehearsal;
+  const gas = await raising;
+  // A contract can act on how much gas it has, so it is run with what will be signed.
+  const [found, { floor }] = await Promise.all(gas ? [rehearse(gas), quote(gas)] : [rehearsal, quoted]);
   assertNoWorse(intent, found);
+  const ceiling = BigInt(feeOf(intent).amountBaseUnits);
   return {
     ...reading,
     balances: { ...found.balances, ...reading.balances },
-    minimumFee: codec.worstCaseFee(call, (await quote).floor),
+    minimumFee: codec.worstCaseFee(call, floor),
+    raisedFees: gas ? codec.fit(call, floor, intent.fees, ceiling) : undefined,
     runsCode: found.runsCode,
   };
 }

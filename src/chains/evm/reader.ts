@@ -4,10 +4,10 @@ import type { Clock } from '../../core/clock.js';
 import { WaybillError } from '../../core/errors.js';
 import { MAX_BLOCK_AGE_MS } from '../../core/freshness.js';
 import type { Ailment, NodeHealth, NodeReader, NodeReads, Source } from '../../core/node-reader.js';
-import { type Endpoint, NodeFault, orUndefined, RpcError } from '../rpc/endpoint.js';
-import type { Transport } from '../rpc/transport.js';
-import type { EvmChainConfig } from './config.js';
-import { endpointsOf } from './config.js';
+import type { Endpoint } from '../rpc/endpoint.js';
+import { NodeFault, orUndefined, RpcError } from '../rpc/faults.js';
+import type { Connect } from '../rpc/transport.js';
+import { type EvmChainConfig, endpointsOf, makesBlocksOnDemand } from './config.js';
 import { readHeader } from './node.js';
 import { nodeReads } from './node-reads.js';
 import { blockOf, type Header, SmallQuantity } from './schemas.js';
@@ -28,11 +28,7 @@ const UNREACHABLE: Checkup = { ailment: 'unreachable', syncPct: null };
 const isLagging = (ailment: Ailment | undefined) => ailment === 'syncing' || ailment === 'behind';
 
 /** Reads from the first URL while it is well, and otherwise from the next that is. Nothing is dialled until asked. */
-export function evmReader(
-  config: EvmChainConfig,
-  clock: Clock,
-  connect: (url: URL) => Transport,
-): NodeReader {
+export function evmReader(config: EvmChainConfig, clock: Clock, connect: Connect): NodeReader {
   const chain = `eip155:${config.chainId}`;
   const endpoints = endpointsOf(config, clock, connect);
   const restsUntil = new Map<Endpoint, number>();
@@ -59,7 +55,7 @@ export function evmReader(
       const syncPct = highestBlock ? Math.min(Math.floor((100 * currentBlock) / highestBlock), 99) : null;
       return { ...seen, ailment: 'syncing', syncPct };
     }
-    const isOld = !isDevelopment(chain) && clock.now() - head.timestamp * 1000 > MAX_BLOCK_AGE_MS;
+    const isOld = !makesBlocksOnDemand(config) && clock.now() - head.timestamp * 1000 > MAX_BLOCK_AGE_MS;
     return isOld ? { ...seen, ailment: 'behind' } : { ...seen, syncPct: 100 };
   }
 

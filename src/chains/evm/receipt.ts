@@ -2,13 +2,13 @@ import { getAddress } from 'viem/utils';
 import type { Meant } from '../../core/chain-view.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Inclusion, Movement } from '../../core/outcomes.js';
-import { orUndefined } from '../rpc/endpoint.js';
+import { orUndefined } from '../rpc/faults.js';
 import { evmCall } from './codec.js';
-import { askedOf, erc20, isLogged, movementsIn, type TokenMovement, wordOf } from './erc20.js';
+import { askedOf, erc20, isLogged, movementsIn, type TokenMovement, withoutValue, wordOf } from './erc20.js';
 import { UNKNOWN } from './flows.js';
 import { logsOf } from './logs.js';
 import { NATIVE } from './native.js';
-import type { Node } from './node.js';
+import { type Node, readCode } from './node.js';
 import { Data, Quantity, quantity, type Receipt } from './schemas.js';
 
 type ReadAt = (block: string) => Promise<bigint | undefined>;
@@ -26,7 +26,7 @@ const sentIn = (node: Node, signer: string, height: number) =>
   changeOver(node, height, (at) => node.endpoint.read(Quantity, 'eth_getTransactionCount', signer, at));
 
 /**
- * Coin that arrives leaves no log. The balances around the block show it, if the signer sent nothing else there
+ * Before Amsterdam, coin that arrives leaves no log. The balances around the block show it, if the signer sent nothing else there
  * and the node still has that state. A stranger's payment in the same block cannot be told apart.
  */
 async function coinGained(node: Node, signer: string, height: number, spent: bigint) {
@@ -107,12 +107,13 @@ export async function readReceipt(
   const logs = await logsOf(node, receipt);
   const { signer } = meant.lane;
   const created = call.to || !receipt.contractAddress ? undefined : getAddress(receipt.contractAddress);
-  const logged = movementsIn(logs ?? [], signer);
+  const logged = withoutValue(movementsIn(logs ?? [], signer), signer, call.value);
   const moved = [...bounded(logged, signer, meant)];
   const to = call.to ?? created;
   if (to && call.value !== '0')
     moved.unshift({ kind: 'transfer', from: signer, to, asset: NATIVE, amountBaseUnits: call.value });
-  if (feePaid !== undefined && meant.inflows?.some(({ asset }) => asset === NATIVE)) {
+  const isCoinLogged = logged.some(({ asset }) => asset === NATIVE);
+  if (feePaid !== undefined && !isCoinLogged && meant.inflows?.some(({ asset }) => asset === NATIVE)) {
     const gained = await coinGained(node, signer, block.number, BigInt(feePaid) + BigInt(call.value));
     if (gained > 0n)
       moved.push({ kind: 'transfer', to: signer, asset: NATIVE, amountBaseUnits: `${gained}` });
@@ -136,4 +137,16 @@ export async function readReceipt(
     moved: isUnread ? undefined : moved,
     ...(created && { details: { contractAddress: created } }),
   };
+}
+
+/** For a transaction that is in an old block whose receipts no node has. A payment to an address with no code cannot fail. */
+export async function readWithoutReceipt(
+  node: Node,
+  meant: Meant | undefined,
+): Promise<Pick<Inclusion, 'outcome' | 'failure'>> {
+  const call = meant && evmCall(meant.call);
+  if (!call || (call.data === '0x' && (await readCode(node, call.to)) === '0x'))
+    return { outcome: 'succeeded' };
+  const message = 'The transaction was mined, and the node no longer has its receipt.';
+  return { outcome: 'unknown', failure: { code: 'outcome_unknown', message } };
 }

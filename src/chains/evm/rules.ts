@@ -7,11 +7,14 @@ export interface Rules {
   sendWindow: number;
   /** BSC has no base fee, so the tip is the whole price and zero is refused. */
   minimumTip: bigint;
-  /** Whether to ask the OP Stack's oracle for the fees that it charges on top of gas. */
-  l1Oracle: boolean;
+  /** The rollups whose oracles are asked for the fees that they charge on top of gas. */
+  oracles: readonly ('op' | 'scroll')[];
   /** HyperEVM serves state at the latest block only. */
   latestStateOnly: boolean;
+  /** Only a second check, for a node that estimates more than its chain takes. Amsterdam lifts it. */
   gasCap: bigint | undefined;
+  /** Addresses may come with the checksum of EIP-1191, which covers the chain id. */
+  ownChecksum?: true;
   feeMode?: 'legacy';
   /** System addresses, in lower case, beyond those that every chain reserves. */
   reserved: RegExp | undefined;
@@ -19,20 +22,20 @@ export interface Rules {
 
 const OP_PREDEPLOYS = /^0x420{34}/;
 
-// geth queues 64 transactions an account. A chain that we do not know may be an OP Stack rollup.
+// geth queues 64 transactions an account. A chain that we do not know may be a rollup.
 const GENERIC: Rules = {
   name: 'EVM chain',
   symbol: 'native',
   blockMs: 2000,
   sendWindow: 64,
   minimumTip: 0n,
-  l1Oracle: true,
+  oracles: ['op', 'scroll'],
   latestStateOnly: false,
   gasCap: undefined,
   reserved: OP_PREDEPLOYS,
 };
 
-const L1 = { ...GENERIC, symbol: 'ETH', l1Oracle: false, reserved: undefined };
+const L1 = { ...GENERIC, symbol: 'ETH', oracles: [], reserved: undefined };
 const ETHEREUM: Rules = { ...L1, name: 'Ethereum', blockMs: 12_000, gasCap: 2n ** 24n };
 const BSC: Rules = {
   ...ETHEREUM,
@@ -52,15 +55,22 @@ const HYPEREVM: Rules = {
   reserved: /^0x(2{40}|3{40}|20{31}[0-9a-f]{8})$/,
 };
 const ARBITRUM: Rules = { ...L1, name: 'Arbitrum One', blockMs: 250, reserved: /^0xa4b0{5}/ };
-const BASE: Rules = { ...ETHEREUM, name: 'Base', blockMs: 2000, l1Oracle: true, reserved: OP_PREDEPLOYS };
+const BASE: Rules = { ...ETHEREUM, name: 'Base', blockMs: 2000, oracles: ['op'], reserved: OP_PREDEPLOYS };
+// Its nodes suggest a tip that their own pools refuse.
+const POLYGON: Rules = { ...L1, name: 'Polygon', symbol: 'POL', minimumTip: 25_000_000_000n };
+const ROOTSTOCK: Rules = { ...L1, name: 'Rootstock', symbol: 'RBTC', blockMs: 30_000, ownChecksum: true };
 // Citrate's own wallet sends only legacy transactions, so they are the kind known to work there.
 const CITRATE: Rules = { ...L1, name: 'Citrate', symbol: 'SALT', gasCap: 30_000_000n, feeMode: 'legacy' };
 const DEVELOPMENT: Rules = { ...L1, name: 'Development chain', blockMs: 0, sendWindow: 1024 };
 
 const BY_ID: Record<number, Rules> = {
   1: ETHEREUM,
+  10: { ...BASE, name: 'OP Mainnet' },
+  30: ROOTSTOCK,
+  31: { ...ROOTSTOCK, name: 'Rootstock testnet' },
   56: BSC,
   97: { ...BSC, name: 'BNB Smart Chain testnet' },
+  137: POLYGON,
   998: { ...HYPEREVM, name: 'HyperEVM testnet' },
   999: HYPEREVM,
   1337: DEVELOPMENT,

@@ -20,6 +20,9 @@ export const Header = z.object({
   // Far enough off for any chain, and near enough to be a valid date.
   timestamp: SmallQuantity.refine((seconds) => seconds < 2 ** 40),
   baseFeePerGas: Quantity.nullish(),
+  gasLimit: Quantity.nullish().catch(undefined),
+  /** Present from Amsterdam on. */
+  blockAccessListHash: z.string().nullish().catch(undefined),
 });
 export type Header = z.infer<typeof Header>;
 
@@ -34,6 +37,9 @@ export const Receipt = z.object({
   gasUsed: Quantity,
   effectiveGasPrice: Quantity.nullish(),
   l1Fee: Quantity.nullish(),
+  operatorFeeScalar: Quantity.nullish(),
+  operatorFeeConstant: Quantity.nullish(),
+  daFootprintGasScalar: Quantity.nullish(),
   contractAddress: Address.nullish(),
   logs: z.array(Log).nullish(),
 });

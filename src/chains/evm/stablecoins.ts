@@ -10,12 +10,14 @@ export const STABLECOINS: Readonly<Record<number, readonly NamedToken[]>> = {
     coin('DAI', '0x6B175474E89094C44Da98b954EedeAC495271d0F', 18),
     coin('EURC', '0x1aBaEA1f7C830bD89Acc67eC4af516284b1bC33c'),
   ],
+  10: [coin('USDC', '0x0b2C639c533813f4Aa9D7837CAf62653d097Ff85')],
   // Binance's pegged tokens, which have other decimals than their originals.
   56: [
     coin('USDC', '0x8AC76a51cc950d9822D68b83fE1Ad97B32Cd580d', 18),
     coin('USDT', '0x55d398326f99059fF775485246999027B3197955', 18),
     coin('DAI', '0x1AF3F329e8BE154074D8769D1FFa4eE058B1DBc3', 18),
   ],
+  137: [coin('USDC', '0x3c499c542cEF5E3811e1192ce70d8cC03d5c3359')],
   998: [coin('USDC', '0x2B3370eE501B4a559b57D449569354196457D8Ab')],
   999: [coin('USDC', '0xb88339CB7199b77E23DB6E890353E22632Ba630f')],
   8453: [

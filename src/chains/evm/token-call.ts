@@ -1,9 +1,11 @@
 import type { Setting } from '../../core/driver.js';
 import { invariant, WaybillError } from '../../core/errors.js';
 import type { Step } from './codec.js';
-import { effects } from './effects.js';
+import { effects, ODD_TOKEN_HINT } from './effects.js';
 import { askedOf, type TokenMovement } from './erc20.js';
+import type { Rehearsal } from './kinds.js';
 import type { Node } from './node.js';
+import { spellFlow } from './tokens.js';
 
 export function askedBy(signer: string, call: Step): TokenMovement {
   const asked = askedOf(signer, call);
@@ -12,22 +14,38 @@ export function askedBy(signer: string, call: Step): TokenMovement {
 }
 
 /** Runs a token's own `transfer` or `approve`. */
-export async function rehearseTokenCall(node: Node, signer: string, call: Step, { listedAssets }: Setting) {
+export async function rehearseTokenCall(
+  node: Node,
+  signer: string,
+  call: Step,
+  setting: Setting,
+): Promise<Rehearsal> {
   const { kind, asset, to } = askedBy(signer, call);
-  const found = await effects(node, signer, [call], {
-    tokens: listedAssets,
+  const { oddities = [], ...found } = await effects(node, signer, [call], {
+    tokens: setting.listedAssets,
     payee: kind === 'transfer' ? to : undefined,
+    acceptsOddities: setting.hasOperator,
   });
-  if (
-    found.outflows.some(
-      (each) => each.asset !== asset || each.kind !== kind || (kind === 'allowance' && each.to !== to),
-    )
-  ) {
+  // A token with two addresses does the same at both. No honest one turns a transfer into an allowance, or names a spender.
+  const isDishonest = found.outflows.some(
+    (each) => each.kind !== kind || (kind === 'allowance' && each.to !== to),
+  );
+  const others = found.outflows.filter((each) => each.asset !== asset);
+  if (isDishonest || (others.length > 0 && !setting.hasOperator)) {
     throw new WaybillError('simulation_failed', {
       message: `Asked for one ${kind}, the token ${asset} also moves or approves something else of this account's.`,
-      hint: 'Nothing was signed. Do not trust this token.',
+      hint: isDishonest ? 'Nothing was signed. Do not trust this token.' : ODD_TOKEN_HINT,
     });
   }
+  const warnings = [
+    ...oddities,
+    ...others.map((each) => `The token ${asset} also makes one ${kind} of ${spellFlow(each)} to ${each.to}.`),
+  ];
   const isNamed = node.network.tokens.some(({ address }) => address === asset);
-  return { ...found, isBlind: !found.gasUsed && !isNamed };
+  return {
+    ...found,
+    warnings: [...found.warnings, ...warnings],
+    concerns: warnings.length > 0 ? ['odd_token'] : [],
+    isBlind: !found.gasUsed && !isNamed,
+  };
 }

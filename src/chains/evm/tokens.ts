@@ -1,12 +1,13 @@
 import type { Address, Hex } from 'viem';
-import { formatAmount } from '../../core/amounts.js';
+import { formatAmount, UNLIMITED } from '../../core/amounts.js';
 import type { NamedToken } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Outflow } from '../../core/intent.js';
-import { RpcError } from '../rpc/endpoint.js';
-import { parseAddress } from './address.js';
+import type { Endpoint } from '../rpc/endpoint.js';
+import { RpcError } from '../rpc/faults.js';
+import { NOBODY, parseAddress } from './address.js';
 import { erc20, wordOf } from './erc20.js';
-import { EXECUTION_FAULT } from './execution.js';
+import { run } from './execution.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
 import type { Network, Node } from './node.js';
 import { Data, Quantity } from './schemas.js';
@@ -37,12 +38,12 @@ export function namedTokens(chainId: number, configured: readonly NamedToken[] =
 
 /** `native`, or a checksummed address. It contacts no node. */
 export function parseAsset(
-  { id, tokens }: Pick<Network, 'id' | 'tokens'>,
+  { id, chainId, tokens }: Pick<Network, 'id' | 'chainId' | 'tokens'>,
   text = '',
   field = 'asset',
 ): string {
   if (text === NATIVE) return NATIVE;
-  if (/^0x/i.test(text)) return parseAddress(text, field);
+  if (/^0x/i.test(text)) return parseAddress(text, field, chainId);
   const named = tokens.find(({ name }) => sameName(name, text));
   if (named) return named.address;
   throw new WaybillError('unsupported_asset', {
@@ -76,13 +77,9 @@ export function tokenOf(
 }
 
 /** Undefined if the contract reverts or gives no number. */
-export async function readWord({ endpoint, at }: Node, to: string, data: Hex): Promise<bigint | undefined> {
-  try {
-    return wordOf(await endpoint.read(Data, 'eth_call', { to, data }, at));
-  } catch (fault) {
-    if (fault instanceof RpcError && fault.says(EXECUTION_FAULT)) return undefined;
-    throw fault;
-  }
+export async function readWord(node: Node, to: string, data: Hex): Promise<bigint | undefined> {
+  const answer = await run(node, 'eth_call', Data, { to, data });
+  return answer instanceof RpcError ? undefined : wordOf(answer);
 }
 
 /** Describes what `parseAsset` gave. A token's decimals come from the chain. */
@@ -100,6 +97,10 @@ export async function readBalance(node: Node, asset: string, owner: string): Pro
   if (balance !== undefined) return balance;
   throw notAToken(asset, `it does not tell balances on ${node.network.id}`);
 }
+
+/** A chain that has no coin may give every address one huge balance, to satisfy wallets. */
+export const isPlaceholder = async (endpoint: Endpoint, balance: bigint): Promise<boolean> =>
+  balance >= UNLIMITED && balance === (await endpoint.read(Quantity, 'eth_getBalance', NOBODY, 'latest'));
 
 export function holdsTooLittle(owner: string, holding: string): WaybillError {
   return new WaybillError('insufficient_funds', {

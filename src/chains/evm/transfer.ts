@@ -1,7 +1,7 @@
 import { formatAmount, parsePositiveAmount, respellAmount, totalOf } from '../../core/amounts.js';
 import type { Setting } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
-import type { Operation, Outflow } from '../../core/intent.js';
+import type { Concern, Operation, Outflow } from '../../core/intent.js';
 import { parseRecipient } from './address.js';
 import type { Step } from './codec.js';
 import { erc20 } from './erc20.js';
@@ -9,8 +9,7 @@ import { execute, later } from './execution.js';
 import { UNKNOWN } from './flows.js';
 import type { EvmKind, Rehearsal } from './kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
-import type { Node } from './node.js';
-import { readCode } from './node.js';
+import { isDelegation, type Node, readCode } from './node.js';
 import { Data } from './schemas.js';
 import { askedBy, rehearseTokenCall } from './token-call.js';
 import {
@@ -24,21 +23,29 @@ import {
   spellAsset,
   spellSum,
 } from './tokens.js';
+import { roundingOf } from './tolerance.js';
 
-// EIP-7702: somebody's wallet that has pointed its code at a contract.
-const DELEGATION = /^0xef0100[0-9a-f]{40}$/;
+const UNLISTED = 'a contract that the policy does not list';
 
-/** What the recipient is says more than how the call ended, so that is judged first. */
-async function recipientOf(node: Node, to: string, { listedRecipients }: Setting) {
-  const code = await readCode(node, to);
-  if (code === '0x') return undefined;
-  if (DELEGATION.test(code)) return 'an EIP-7702 account';
-  if (listedRecipients.includes(to.toLowerCase())) return 'a listed contract';
-  throw new WaybillError('contract_recipient', {
+export function contractRecipient(to: string): WaybillError {
+  return new WaybillError('contract_recipient', {
     message: `${to} is a contract, and the policy does not list it as a recipient.`,
-    hint: 'Check the recipient. The operator can allow it by adding it to `recipients`.',
+    hint: 'Check the recipient. A wallet such as a Safe can be listed under `contract_recipients` in the policy, which shuts out nobody else. Where the home has an operator, they can approve the payment instead.',
   });
 }
+
+/** What the recipient is says more than how the call ended, so that is judged first. */
+async function recipientOf(node: Node, to: string, { listedRecipients, hasOperator }: Setting) {
+  const code = await readCode(node, to);
+  if (code === '0x') return undefined;
+  if (isDelegation(code)) return 'an EIP-7702 account';
+  if (listedRecipients.includes(to.toLowerCase())) return 'a listed contract';
+  if (hasOperator) return UNLISTED;
+  throw contractRecipient(to);
+}
+
+const concernsAbout = (recipient: string | undefined): Concern[] =>
+  recipient === UNLISTED ? ['contract_recipient'] : [];
 
 const payment = (from: string, to: string, asset: Asset, amount: bigint | string): Outflow => ({
   kind: 'transfer',
@@ -64,6 +71,7 @@ async function rehearseCoin(node: Node, signer: string, call: Step, setting: Set
     outflows: [payment(signer, to, COIN, call.value)],
     inflows: [],
     balances: {},
+    concerns: concernsAbout(recipient),
     warnings: recipient ? [`The recipient is ${recipient}, so the payment runs its code.`] : [],
   };
 }
@@ -71,7 +79,7 @@ async function rehearseCoin(node: Node, signer: string, call: Step, setting: Set
 async function rehearseToken(node: Node, signer: string, call: Step, setting: Setting): Promise<Rehearsal> {
   const { asset, to, amountBaseUnits } = askedBy(signer, call);
   const running = later(rehearseTokenCall(node, signer, call, setting));
-  const [, token, balance] = await Promise.all([
+  const [recipient, token, balance] = await Promise.all([
     recipientOf(node, to, setting),
     readAsset(node, asset),
     readBalance(node, asset, signer),
@@ -81,20 +89,29 @@ async function rehearseToken(node: Node, signer: string, call: Step, setting: Se
   if (balance < amount) throw holdsTooLittle(signer, spellSum(token, balance));
   const found = await running;
   // A tax that comes out of the amount is part of the payment. One that comes on top is another outflow.
-  const onTop = totalOf(found.outflows) - amount;
+  const onTop = totalOf(found.outflows.filter((each) => each.asset === asset)) - amount;
   const arrives = BigInt(
     found.inflows.find((each) => each.to === to && each.asset === asset)?.amountBaseUnits ?? 0,
   );
-  const isShort = found.gasUsed && to !== signer && arrives < amount;
+  const kept = found.gasUsed && to !== signer ? amount - arrives : 0n;
+  const isShort = kept > roundingOf(token);
+  // The simulated block comes after the one whose balance was read, so interest shows as a difference.
+  const rounds = (kept !== 0n && !isShort) || (found.balances[asset] ?? balance) !== balance;
   return {
     ...found,
     outflows: [
       payment(signer, to, token, amount),
       ...(onTop > 0n ? [payment(signer, UNKNOWN, token, onTop)] : []),
+      ...found.outflows.filter((each) => each.asset !== asset),
     ],
+    rounded: [...(found.rounded ?? []), ...(rounds ? [asset] : [])],
+    concerns: [...concernsAbout(recipient), ...(found.concerns ?? [])],
     balances: { ...found.balances, [asset]: balance },
     warnings: [
       ...found.warnings,
+      ...(recipient === UNLISTED
+        ? [`The recipient is ${UNLISTED}, and may have no way to move the tokens.`]
+        : []),
       ...(isShort
         ? [`The token keeps a part: of the ${show(amount)} that is sent, ${show(arrives)} arrives.`]
         : []),
@@ -103,11 +120,11 @@ async function rehearseToken(node: Node, signer: string, call: Step, setting: Se
 }
 
 export const transfer: EvmKind = {
-  normalise({ type, asset: text, to: recipient = '', amount = '' }, network): Operation {
+  normalise({ type, asset: text, to: recipient = '', amount = '', toleranceBps }, network): Operation {
     const asset = parseAsset(network, text);
     if (asset === NATIVE) {
       const baseUnits = parsePositiveAmount(amount, NATIVE_DECIMALS);
-      const to = parseRecipient(recipient, network.rules);
+      const to = parseRecipient(recipient, network.chainId);
       return {
         type,
         asset,
@@ -116,8 +133,15 @@ export const transfer: EvmKind = {
         amountBaseUnits: `${baseUnits}`,
       };
     }
-    const to = parseRecipient(recipient, network.rules);
-    if (to !== asset) return { type, asset, to, amount: respellAmount(amount, parsePositiveAmount) };
+    const to = parseRecipient(recipient, network.chainId);
+    if (to !== asset)
+      return {
+        type,
+        asset,
+        to,
+        amount: respellAmount(amount, parsePositiveAmount),
+        ...(toleranceBps && { toleranceBps }),
+      };
     throw new WaybillError('reserved_recipient', {
       message: `${to} is the token's own contract, where its tokens would be lost.`,
       hint: 'Put the token in `asset`, and whoever is to be paid in `to`.',

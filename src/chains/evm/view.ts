@@ -1,25 +1,34 @@
 import { getAddress } from 'viem/utils';
 import * as z from 'zod';
 import { isDevelopment } from '../../core/chain-id.js';
-import type { ChainView, Meant, MinedTransaction, Standing } from '../../core/chain-view.js';
+import {
+  type ChainView,
+  type Meant,
+  type MinedTransaction,
+  RECENT_BLOCKS,
+  type Standing,
+} from '../../core/chain-view.js';
 import type { History } from '../../core/driver.js';
-import type { Block, Call } from '../../core/intent.js';
+import type { Block, Call, Fees } from '../../core/intent.js';
 import type { Inclusion } from '../../core/outcomes.js';
-import { type Endpoint, NodeFault, orUndefined } from '../rpc/endpoint.js';
+import type { Endpoint } from '../rpc/endpoint.js';
+import { NodeFault, orUndefined } from '../rpc/faults.js';
 import type { Pool } from '../rpc/pool.js';
 import { evmCall } from './codec.js';
-import { movementsIn } from './erc20.js';
+import { movementsIn, withoutValue } from './erc20.js';
 import { quoteFees, readGasPrices } from './fees.js';
+import { raisedGas } from './gas.js';
+import { findReceipt } from './logs.js';
 import { NATIVE } from './native.js';
-import { identify, isFollowing, type Node, readCounts, readHeader } from './node.js';
+import { identify, isDelegation, isFollowing, type Node, readCode, readCounts, readHeader } from './node.js';
 import type { NonceSearch } from './nonce-search.js';
 import { transactionsAt } from './outside.js';
-import { readReceipt } from './receipt.js';
-import { blockOf, type Header, Quantity, Receipt, Transaction } from './schemas.js';
+import { readReceipt, readWithoutReceipt } from './receipt.js';
+import { blockOf, FullBlock, type Header, Quantity, quantity, type Receipt, Transaction } from './schemas.js';
 import { type Testimony, weigh } from './standing.js';
-import { parseAsset, readAsset, readBalance } from './tokens.js';
+import { surchargePaid } from './surcharge.js';
+import { isPlaceholder, parseAsset, readAsset, readBalance } from './tokens.js';
 
-const ReceiptOrNull = Receipt.nullable();
 const TransactionOrNull = Transaction.nullable();
 const Anything = z.unknown();
 const PoolStatus = z.object({ pending: Quantity, queued: Quantity });
@@ -58,7 +67,8 @@ export class EvmView implements ChainView {
       readAsset(node, asset),
       readBalance(node, asset, address),
     ]);
-    return { ...described, baseUnits };
+    const isNone = asset === NATIVE && (await isPlaceholder(node.endpoint, baseUnits));
+    return { ...described, baseUnits: isNone ? 0n : baseUnits };
   }
 
   async decimals(name: string) {
@@ -69,42 +79,40 @@ export class EvmView implements ChainView {
     return (await orUndefined(readHeader(this.#node.endpoint, 'finalized')))?.number;
   }
 
-  async inclusion(hash: string, meant?: Meant): Promise<Inclusion | undefined> {
-    const receipt = await this.#receipt(hash);
-    if (receipt?.transactionHash !== hash || receipt.blockNumber === null) return undefined;
-    // A receipt can outlive its block, or come before it as a preconfirmation.
-    const header = await this.#header(receipt.blockNumber);
-    if (header?.hash !== receipt.blockHash) return undefined;
-    const price = receipt.effectiveGasPrice ?? (await this.#transaction(hash))?.gasPrice ?? undefined;
-    const feePaid = price === undefined ? undefined : `${receipt.gasUsed * price + (receipt.l1Fee ?? 0n)}`;
-    const mined = { hash, block: blockOf(header), feePaid };
-    const read = await readReceipt(this.#node, receipt, mined, meant);
-    if (read.outcome !== 'unknown') return { ...mined, ...read };
-    // Another node may have the logs or the old state that this one lacks.
-    const { answers } = await this.#pool.askOthers(this.#node.endpoint, async (endpoint) => {
-      const other = await identify(this.#node.network, endpoint, this.#history);
-      const theirs = await endpoint.read(ReceiptOrNull, 'eth_getTransactionReceipt', hash);
-      return theirs?.blockHash === header.hash ? readReceipt(other, theirs, mined, meant) : read;
-    });
-    return { ...mined, ...(answers.find(({ outcome }) => outcome === 'succeeded') ?? read) };
+  async inclusion(hash: string, meant?: Meant, block?: Block): Promise<Inclusion | undefined> {
+    const receipt = await findReceipt(this.#node, hash, block);
+    if (receipt) return this.#read(hash, receipt, meant);
+    if (!block || this.head.number - block.number < RECENT_BLOCKS) return undefined;
+    const elsewhere = (await this.#askOthers((other) => findReceipt(other, hash, block))).find(Boolean);
+    return elsewhere
+      ? this.#read(hash, elsewhere, meant)
+      : { hash, block, ...(await readWithoutReceipt(this.#node, meant)) };
   }
 
-  async transaction(hash: string, meant?: Meant): Promise<MinedTransaction | undefined> {
-    const [inclusion, transaction, receipt] = await Promise.all([
-      this.inclusion(hash, meant),
+  async transaction(hash: string, meant?: Meant, block?: Block): Promise<MinedTransaction | undefined> {
+    const [receipt, indexed] = await Promise.all([
+      findReceipt(this.#node, hash, block),
       this.#transaction(hash),
-      this.#receipt(hash),
     ]);
-    if (!inclusion || !transaction) return undefined;
+    const inclusion = receipt && (await this.#read(hash, receipt, meant));
+    const place = inclusion?.block ?? block;
+    const transaction = inclusion && indexed ? indexed : place && (await this.#transactionIn(place, hash));
+    if (!transaction) return undefined;
+    if (!inclusion) throw new NodeFault('it has the transaction in its block, and not its receipt');
     const { from, to, nonce, value } = transaction;
     const signer = getAddress(from);
     const transfers = [
       ...(to && value ? [{ to: getAddress(to), asset: NATIVE, amountBaseUnits: `${value}` }] : []),
-      ...movementsIn(receipt?.logs ?? [], signer).filter(
+      ...withoutValue(movementsIn(receipt.logs ?? [], signer), signer, `${value}`).filter(
         (each) => each.kind === 'transfer' && each.from === signer,
       ),
     ];
     return { ...inclusion, signer, nonce: Number(nonce), transfers };
+  }
+
+  /** Nodes keep one transaction at a time from an account that has delegated its code. */
+  async sendWindow(signer: string) {
+    return isDelegation(await readCode(this.#node, signer)) ? 1 : undefined;
   }
 
   async holds(hash: string) {
@@ -119,8 +127,9 @@ export class EvmView implements ChainView {
     return transactionsAt(this.#node, signer, nonces, blocks);
   }
 
-  async makes(hash: string, signer: string, call: Call) {
-    const transaction = await this.#transaction(hash);
+  async makes(hash: string, signer: string, call: Call, block?: Block) {
+    const transaction =
+      (await this.#transaction(hash)) ?? (block && (await this.#transactionIn(block, hash)));
     if (!transaction) throw new NodeFault('it does not show a transaction that is in one of its blocks');
     const { to, value, data } = evmCall(call);
     const sameParties =
@@ -166,8 +175,46 @@ export class EvmView implements ChainView {
     return header.hash === block.hash ? 'canonical' : 'orphaned';
   }
 
-  async marketFees(call: Call) {
-    return (await quoteFees(this.#node, evmCall(call), await readGasPrices(this.#node))).market;
+  async marketFees(call: Call, _fees: Fees, signer: string) {
+    const node = this.#node;
+    const [prices, gas] = await Promise.all([readGasPrices(node), raisedGas(node, signer, evmCall(call))]);
+    return (await quoteFees(node, evmCall(call), prices, gas)).market;
+  }
+
+  async #read(hash: string, receipt: Receipt, meant: Meant | undefined): Promise<Inclusion | undefined> {
+    if (receipt.transactionHash !== hash || receipt.blockNumber === null) return undefined;
+    // A receipt can outlive its block, or come before it as a preconfirmation.
+    const header = await this.#header(receipt.blockNumber);
+    if (header?.hash !== receipt.blockHash) return undefined;
+    const price = receipt.effectiveGasPrice ?? (await this.#transaction(hash))?.gasPrice ?? undefined;
+    const feePaid = price === undefined ? undefined : `${receipt.gasUsed * price + surchargePaid(receipt)}`;
+    const mined = { hash, block: blockOf(header), feePaid };
+    const read = await readReceipt(this.#node, receipt, mined, meant);
+    if (read.outcome !== 'unknown') return { ...mined, ...read };
+    // Another node may have the logs or the old state that this one lacks.
+    const answers = await this.#askOthers(async (other) => {
+      const theirs = await findReceipt(other, hash, mined.block);
+      return theirs?.blockHash === header.hash ? readReceipt(other, theirs, mined, meant) : read;
+    });
+    return { ...mined, ...(answers.find(({ outcome }) => outcome === 'succeeded') ?? read) };
+  }
+
+  async #askOthers<T>(work: (other: Node) => Promise<T>): Promise<T[]> {
+    const { network, endpoint } = this.#node;
+    const ask = async (other: Endpoint) => work(await identify(network, other, this.#history));
+    return (await this.#pool.askOthers(endpoint, ask)).answers;
+  }
+
+  /** Undefined if the chain's block at that height does not hold it. */
+  async #transactionIn({ number }: Block, hash: string) {
+    const block = await this.#node.endpoint.read(
+      FullBlock.nullable(),
+      'eth_getBlockByNumber',
+      quantity(number),
+      true,
+    );
+    if (!block) throw new NodeFault(`it does not show block ${number}`);
+    return block.transactions.find((each) => each.hash === hash);
   }
 
   /** When a send races its mining, anvil can leave the next nonce queued for good. Real nodes promote it. */
@@ -175,11 +222,6 @@ export class EvmView implements ChainView {
     if (!isDevelopment(this.#node.network.id)) return false;
     const pool = await this.#node.endpoint.read(PoolStatus, 'txpool_status').catch(() => undefined);
     return pool?.pending === 0n && pool.queued > 0n;
-  }
-
-  /** An error here is geth still indexing, and proves as little as null does. */
-  #receipt(hash: string) {
-    return orUndefined(this.#node.endpoint.read(ReceiptOrNull, 'eth_getTransactionReceipt', hash));
   }
 
   #transaction(hash: string) {

@@ -1,11 +1,14 @@
 import { formatAmount, totalOf } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Intent, Outflow } from '../../core/intent.js';
-import { NodeFault } from '../rpc/endpoint.js';
+import { NodeFault } from '../rpc/faults.js';
 import type { Rehearsal } from './kinds.js';
 import { spellSum } from './tokens.js';
+import { contractRecipient } from './transfer.js';
 
-const keyOf = (flow: Inflow | Outflow) => `${'kind' in flow && flow.kind} ${flow.asset} ${flow.to}`;
+/** A tolerance counts with its transfer. */
+const keyOf = (flow: Inflow | Outflow) =>
+  `${'kind' in flow && flow.kind === 'allowance'} ${flow.asset} ${flow.to}`;
 
 const amountIn = (flows: readonly (Inflow | Outflow)[], like: Inflow | Outflow) =>
   totalOf(flows.filter((flow) => keyOf(flow) === keyOf(like)));
@@ -19,6 +22,9 @@ function changed(what: string): WaybillError {
 
 /** Throws if more would leave, or less would arrive, than the intent says. */
 export function assertNoWorse(approved: Intent, now: Rehearsal): void {
+  const concern = now.concerns?.find((each) => !approved.concerns?.includes(each));
+  if (concern === 'contract_recipient') throw contractRecipient(approved.operation.to ?? '');
+  if (concern) throw changed('the token has begun to behave oddly');
   if (approved.completeness === 'complete') {
     if (now.isBlind) throw new NodeFault('it does not run eth_simulateV1, on which the approval rests');
     if (now.gasUsed && now.completeness === 'partial')
@@ -32,7 +38,10 @@ export function assertNoWorse(approved: Intent, now: Rehearsal): void {
   }
   // Only a full run shows what arrives.
   for (const inflow of (now.gasUsed && approved.inflows) || []) {
-    const [is, was] = [amountIn(now.inflows, inflow), BigInt(inflow.amountBaseUnits)];
+    const [is, was] = [
+      amountIn(now.inflows, inflow),
+      BigInt(inflow.leastBaseUnits ?? inflow.amountBaseUnits),
+    ];
     if (is < was) throw changed(`${inflow.to} gets ${compared(inflow, is, was)}`);
   }
 }

@@ -1,9 +1,11 @@
 import type * as z from 'zod';
 import type { Block } from '../../core/intent.js';
 import { parseJson } from '../../core/json.js';
-import { type Endpoint, NodeFault, RpcError } from '../rpc/endpoint.js';
+import { scrub } from '../../core/text.js';
+import type { Endpoint } from '../rpc/endpoint.js';
+import { NodeFault, RpcError } from '../rpc/faults.js';
 import { type Coins, ugnotIn } from './coins.js';
-import { decodeExecution, type Execution, type Outcome } from './results.js';
+import { causeOf, decodeExecution, type Execution, type Outcome } from './results.js';
 import {
   Account,
   BroadcastAnswer,
@@ -14,6 +16,7 @@ import {
   Genesis,
   Mempool,
   MinedTransaction,
+  PackageStatus,
   QueryAnswer,
   Session,
   Status,
@@ -36,6 +39,15 @@ export interface GnoSession extends Omit<GnoAccount, 'coins'> {
 
 const base64 = (data: string | Uint8Array) => Buffer.from(data).toString('base64');
 const seconds = (time: Date) => Math.floor(time.getTime() / 1000);
+
+function decodeSimulation(bytes: Buffer): Execution {
+  try {
+    if (bytes.length > 0) return decodeExecution(bytes);
+  } catch {
+    // Reported below, as an empty answer is.
+  }
+  throw new NodeFault('a malformed answer to a simulation');
+}
 
 /** One gno.land node. Hashes are lower-case hex. A node that gives no usable answer throws a `NodeFault`. */
 export class GnoClient {
@@ -112,19 +124,35 @@ export class GnoClient {
     return gas > 0n ? { price: ugnotIn(price), gas } : { price: 0n, gas: 1n };
   }
 
+  /** A parameter of the virtual machine. Undefined on a chain that lacks it. */
+  async parameter<T>(schema: z.ZodType<T>, name: string): Promise<T | undefined> {
+    const { error, data } = await this.query(`params/vm:p:${name}`);
+    return error ? undefined : schema.safeParse(parseJson(data.toString())).data;
+  }
+
+  /** Undefined on a chain that is too old to park packages. */
+  async packageStatus(path: string): Promise<PackageStatus | undefined> {
+    const { error, data } = await this.query('vm/qpkgmeta_json', path);
+    return error ? undefined : PackageStatus.safeParse(parseJson(data.toString())).data;
+  }
+
   async maxGas(): Promise<bigint> {
     return (await this.endpoint.ask(ConsensusParams, 'consensus_params', {})).consensus_params.Block.MaxGas;
   }
 
   async simulate(transaction: Uint8Array): Promise<Execution> {
     const answer = await this.query('.app/simulate', transaction);
-    if (answer.error) return { ...answer, gasWanted: 0n, gasUsed: 0n };
-    try {
-      if (answer.value.length > 0) return decodeExecution(answer.value);
-    } catch {
-      // Reported below, as an empty answer is.
-    }
-    throw new NodeFault('a malformed answer to a simulation');
+    const execution = answer.error
+      ? { ...answer, gasWanted: 0n, gasUsed: 0n }
+      : decodeSimulation(answer.value);
+    // Code that panics has been given its gas by then. An internal error before that is the node's own.
+    if (
+      execution.error?.type === '/std.InternalError' &&
+      execution.gasUsed === 0n &&
+      !/recovered/.test(execution.log)
+    )
+      throw new NodeFault(scrub(causeOf(execution)));
+    return execution;
   }
 
   /** Undefined if it was never sent, is pending or was dropped: the node says the same of all three. */

@@ -20,6 +20,8 @@ export type GnoCall = {
   publicKey: PublicKey;
   sessionAddress?: string;
   message: Message;
+  /** For a cancel, which needs little whatever the request does. */
+  gasWanted?: string;
 };
 
 /** Only this driver writes calls for its chain, and the digest fixes them from then on. */
@@ -29,6 +31,9 @@ export const feesOf = (gasWanted: bigint | string, gasFee: bigint): Fees => ({
   gasWanted: `${gasWanted}`,
   gasFee: `${gasFee}`,
 });
+
+/** The gas of one call varies with state, and this much is cheap. */
+export const LIGHT_GAS = 10_000_000n;
 
 const gasFeeOf = (fees: Fees | undefined) => BigInt(fees?.gasFee ?? 0);
 
@@ -71,9 +76,13 @@ export function gnoCodec(chainId: string): Codec {
     },
 
     fit: (_call, floor, market, budget) =>
-      feesOf(floor.gasWanted ?? '0', max(gasFeeOf(floor), min(gasFeeOf(market), budget))),
+      feesOf((market ?? floor).gasWanted ?? '0', max(gasFeeOf(floor), min(gasFeeOf(market), budget))),
 
-    cancellation: (call, signer) => ({ ...call, message: harmless(gnoCall(call).message, signer) }),
+    cancellation: (call, signer) => ({
+      ...call,
+      message: harmless(gnoCall(call).message, signer),
+      gasWanted: `${LIGHT_GAS}`,
+    }),
 
     callHash: (call) => messageHash(encodeMessage(gnoCall(call).message)),
 

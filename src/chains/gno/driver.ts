@@ -1,8 +1,9 @@
+import { isDevelopment } from '../../core/chain-id.js';
 import type { Clock } from '../../core/clock.js';
 import type { ChainDriver, History } from '../../core/driver.js';
 import { hasCode } from '../../core/errors.js';
 import type { Reply } from '../../core/outcomes.js';
-import { NodeFault, RpcError } from '../rpc/endpoint.js';
+import { NodeFault, RpcError } from '../rpc/faults.js';
 import { lostReply } from '../rpc/pool.js';
 import { gnoCodec } from './codec.js';
 import { GNOT_DECIMALS } from './coins.js';
@@ -12,6 +13,7 @@ import { notOffered, SIGNED_KINDS } from './messages.js';
 import { identify, type Node } from './node.js';
 import { revalidate, simulate } from './preflight.js';
 import type { Route } from './route.js';
+import { trial } from './trial.js';
 import { GnoView } from './view.js';
 
 const normalise: ChainDriver['normalise'] = (operation) => {
@@ -67,6 +69,7 @@ export function gnoDriver(chainId: string, routes: ReadonlyMap<string, Route>, c
       sendsAtOnce: 1,
       // The pool is first come, first served.
       bumpAfterBlocks: Infinity,
+      blocksOnDemand: isDevelopment(`gno:${chainId}`),
       pollMs: chainId === 'dev' ? 200 : 1000,
     },
     codec,
@@ -79,6 +82,7 @@ export function gnoDriver(chainId: string, routes: ReadonlyMap<string, Route>, c
           : simulate(node, codec, { signer, operation, setting, feeBudget });
       }),
     revalidate: (intent, setting) => use(setting.history, (node) => revalidate(node, intent)),
+    trial: (history, request, bytes) => use(history, (node) => trial(node, request, bytes)),
     observe: (history, read) => use(history, (node) => read(new GnoView(node))),
     send: (history, { bytes, hash }) =>
       use(history, (node) => broadcast(node, bytes, hash), []).catch(lostReply),

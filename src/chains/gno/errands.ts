@@ -1,7 +1,7 @@
 import type { Simulation } from '../../core/driver.js';
 import type { Intent } from '../../core/intent.js';
 import type { Sighting } from '../../core/outcomes.js';
-import { orUndefined } from '../rpc/endpoint.js';
+import { orUndefined } from '../rpc/faults.js';
 import { UGNOT } from './coins.js';
 import { inspect } from './inspect.js';
 import type { Node } from './node.js';

@@ -1,7 +1,9 @@
+import { sum } from '../../core/amounts.js';
 import type { ErrorCode } from '../../core/error-codes.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Reply } from '../../core/outcomes.js';
 import { excerpt, scrub } from '../../core/text.js';
+import { ugnot } from './coins.js';
 import { causeOf, type Outcome } from './results.js';
 
 type Failed = Pick<Outcome, 'error' | 'log'>;
@@ -21,11 +23,18 @@ const CODES: [type: RegExp, cause: RegExp | undefined, ErrorCode][] = [
   [/SessionNotAllowed/, undefined, 'scope_mismatch'],
   [/SessionExpired/, undefined, 'authentication_required'],
   [/std\.Unauthorized/, /unknown session/, 'authentication_required'],
+  [/std\.Unauthorized/, /run_submitters/, 'script_not_permitted'],
+  [/std\.Unauthorized/, /code_submitters/, 'deploy_not_permitted'],
 ];
 
 const HINTS: Partial<Record<ErrorCode, string>> = {
   out_of_gas: 'Do less in one transaction. If the state changed under it, try again.',
-  deposit_too_low: 'Try again, with a higher max_deposit if you gave one.',
+  script_not_permitted:
+    'This chain lets only listed addresses run scripts. Use gno_call, or deploy the code as a realm.',
+  deploy_not_permitted:
+    'This chain lets only listed addresses deploy. Use another chain, or ask its governance.',
+  policy_denied: 'get_wallet_capabilities shows the limits, and only the operator can raise them.',
+  fee_above_ceiling: 'Do less in one transaction, or fund the account: the ceiling follows its balance.',
   insufficient_funds:
     'First check that the amount is in ugnot, a millionth of a GNOT, and within the limits. If it is, fund the account, for example with gno_faucet_fund, and try again.',
   realm_panic: 'Read the cause, and the realm with gno_read. The same call will panic again.',
@@ -47,17 +56,26 @@ export function failureOf(failed: Failed): { code: ErrorCode; message: string } 
   return { code, message: excerpt(cause) };
 }
 
-export const hintFor = (code: string): string =>
-  HINTS[code as ErrorCode] ?? 'Read the cause, and correct the call.';
+export function hintFor(code: string, cause = ''): string {
+  if (code !== 'deposit_too_low') return HINTS[code as ErrorCode] ?? 'Read the cause, and correct the call.';
+  const needed = sum([...cause.matchAll(/requires (\d{1,19})ugnot/g)].map(([, amount = '0']) => amount));
+  return `The deposit is above its cap${needed > 0n ? `: it is at least ${ugnot(needed)}` : ''}. If that is acceptable, pass a max_deposit that covers it.`;
+}
+
+/** The node says this of a wrong chain id, key or sequence, and of a signature that is only a placeholder. */
+export const isUnverified = ({ error, log }: Failed): boolean =>
+  /std\.Unauthorized/.test(error?.type ?? '') && /signature verification/.test(log);
+
+export const lacksRealm = (failed: Failed): boolean => NO_REALM.test(causeOf(failed));
 
 /** The realm wrote the cause, so it stays out of the message. */
 export function refusal(failed: Failed): WaybillError {
   const { code, message } = failureOf(failed);
   return new WaybillError(code, {
     message: `The chain refuses this write in simulation (${code}), so nothing was signed.`,
-    hint: NO_REALM.test(message)
+    hint: lacksRealm(failed)
       ? 'There may be no such realm on this chain. Check its path and the profile: gno_packages lists what is there.'
-      : hintFor(code),
+      : hintFor(code, message),
     untrustedNodeText: message,
   });
 }
@@ -67,9 +85,8 @@ export function replyOf(failed: Failed): Reply {
   if (/InsufficientFee/.test(type)) return { kind: 'underpriced', text: scrub(causeOf(failed)) };
   if (/InsufficientFunds|UnknownAddress/.test(type))
     return { kind: 'unfunded', text: scrub(causeOf(failed)) };
-  // The node says the same of a wrong chain id, key or sequence. We have checked the first two.
-  const sequence = /std\.Unauthorized/.test(type) && /signature verification/.test(failed.log);
-  const text = sequence
+  // We have checked the chain id and the key.
+  const text = isUnverified(failed)
     ? 'Its sequence is not the next one: it is used, or an earlier one has not arrived.'
     : causeOf(failed);
   return { kind: 'refused', text: scrub(text) };

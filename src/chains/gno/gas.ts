@@ -1,12 +1,11 @@
-import { max } from '../../core/amounts.js';
+import { max, min } from '../../core/amounts.js';
 import type { Fees } from '../../core/intent.js';
 import type { GnoClient } from './client.js';
-import { feesOf } from './codec.js';
+import { feesOf, LIGHT_GAS } from './codec.js';
 import { ugnotIn } from './coins.js';
 import { DEPOSIT_EVENT, type Execution } from './results.js';
 
-/** The gas of one call varies with state, and this much is cheap. */
-export const LIGHT_GAS = 10_000_000n;
+const SIMULATION_GAS = 1_000_000_000n;
 const LEAST_FEE = 10_000n;
 
 export type GasPrice = Awaited<ReturnType<GnoClient['gasPrice']>>;
@@ -24,3 +23,10 @@ export const depositOf = ({ events }: Execution): bigint =>
     (sum, { type, attributes }) => (type === DEPOSIT_EVENT ? sum + ugnotIn(attributes.coins) : sum),
     0n,
   );
+
+/** `blockGas` is negative on a chain with no limit. */
+export const mostGasOf = (blockGas: bigint): bigint =>
+  min(SIMULATION_GAS, blockGas > 0n ? blockGas : undefined);
+
+export const gasFor = ({ gasUsed }: Execution, mostGas: bigint): bigint =>
+  min(max((gasUsed * 3n) / 2n, LIGHT_GAS), mostGas);

@@ -1,6 +1,9 @@
 import { WaybillError } from '../../core/errors.js';
 import type { Operation, Outflow } from '../../core/intent.js';
+import { LIMITS } from '../../core/limits.js';
+import { isGnoAddress } from './address.js';
 import { type Coins, GNOT_DECIMALS, parseCoins, UGNOT } from './coins.js';
+import { type Execution, TRANSFER_EVENT } from './results.js';
 import type { MemPackage, Message } from './wire.js';
 
 interface Parts {
@@ -90,4 +93,24 @@ export function sentBy(message: Message, owner: string): Outflow[] {
   return message['@type'] === '/vm.m_call'
     ? coinOutflows(owner, message.pkg_path, parseCoins(message.send) ?? new Map())
     : [];
+}
+
+/** A deploy or a script. Nodes simulate these only with a real signature. */
+export const carriesCode = (message: Message): boolean => 'package' in message;
+
+/** The coins that left an account, one outflow for each recipient and denomination. Fees and deposits have no such events. */
+export function transfersFrom(owner: string, { events }: Pick<Execution, 'events'>): Outflow[] {
+  const sums = new Map<string, Map<string, bigint>>();
+  for (const { type, attributes } of events) {
+    if (type !== TRANSFER_EVENT || attributes.from !== owner) continue;
+    // Past the limit the recipients go unnamed, so that a flood of small transfers cannot hide a large one.
+    const { to = '' } = attributes;
+    const recipient =
+      isGnoAddress(to) && (sums.has(to) || sums.size < LIMITS.movementsPerCall) ? to : 'unknown';
+    const sum = sums.get(recipient) ?? new Map<string, bigint>();
+    for (const [denom, amount] of parseCoins(attributes.coins ?? '') ?? [])
+      sum.set(denom, (sum.get(denom) ?? 0n) + amount);
+    sums.set(recipient, sum);
+  }
+  return [...sums].flatMap(([to, coins]) => coinOutflows(owner, to, coins));
 }

@@ -4,7 +4,7 @@ import type { History } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
 import { scrub } from '../../core/text.js';
-import { NodeFault, orUndefined } from '../rpc/endpoint.js';
+import { NodeFault, orUndefined } from '../rpc/faults.js';
 import type { GnoClient } from './client.js';
 import { partsOf } from './signer.js';
 

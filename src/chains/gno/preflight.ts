@@ -1,4 +1,4 @@
-import { max, min } from '../../core/amounts.js';
+import { isDevelopment } from '../../core/chain-id.js';
 import type { Codec } from '../../core/codec.js';
 import type { Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
@@ -7,20 +7,20 @@ import type { Fees, Intent, Operation, Outflow } from '../../core/intent.js';
 import type { Details } from '../../core/outcomes.js';
 import { excerpt } from '../../core/text.js';
 import { publicKeyOf } from './address.js';
-import { bodyOf, feesOf, type GnoCall, gnoCall } from './codec.js';
+import { DEFAULT_MAX_DEPOSIT, estimated, measured } from './bounds.js';
+import { bodyOf, feesOf, type GnoCall, gnoCall, LIGHT_GAS } from './codec.js';
 import { type Coins, formatCoins, UGNOT, ugnot } from './coins.js';
-import { refusal } from './failures.js';
-import { depositOf, LIGHT_GAS, quote } from './gas.js';
-import { assetOf, messageOf, notOffered, SIGNED_KINDS, sentBy } from './messages.js';
+import { isUnverified, refusal } from './failures.js';
+import { depositOf, mostGasOf, quote } from './gas.js';
+import { assetOf, carriesCode, messageOf, notOffered, SIGNED_KINDS, sentBy } from './messages.js';
 import { type Node, readSigner, type Standing } from './node.js';
+import { parkedError, termsFor } from './permissions.js';
 import type { Execution } from './results.js';
 import { partsOf } from './signer.js';
 import { encodeTransaction } from './wire.js';
 
-const SIMULATION_GAS = 1_000_000_000n;
-const DEFAULT_MAX_DEPOSIT = 10_000_000n;
-// Room for 500 bytes that the simulation did not see, as when other calls land first.
-const DEPOSIT_MARGIN = 50_000n;
+const SCRIPT_WARNING =
+  "A script acts with the account's full authority. Policy judges the coins that it moves in its last simulation, and it may move more in its block.";
 // Half as much again in base64 is the most that a node takes in one request.
 const MAX_TRANSACTION_BYTES = 740_000;
 
@@ -28,7 +28,11 @@ export async function readAccount(
   node: Node,
   signer: string,
 ): Promise<Reading & Standing & { coins: Coins }> {
-  assertFreshBlock(node.chain, node.head, node.clock.now());
+  assertFreshBlock(
+    { id: node.chain, blocksOnDemand: isDevelopment(node.chain) },
+    node.head,
+    node.clock.now(),
+  );
   const [standing, coins] = await Promise.all([
     readSigner(node, signer),
     node.client.balances(partsOf(signer).owner),
@@ -44,12 +48,12 @@ export async function readAccount(
   };
 }
 
-/** A simulation checks no signature, so nothing that could be broadcast leaves before approval. */
+/** It carries no signature, so nothing that could be broadcast leaves before approval. Undefined if the node wants one. */
 async function rehearse(
   { client }: Node,
   { message, publicKey, sessionAddress }: GnoCall,
   fees: Fees,
-): Promise<Execution> {
+): Promise<Execution | undefined> {
   const bytes = encodeTransaction(bodyOf(message, fees), {
     publicKey,
     signature: new Uint8Array(64),
@@ -62,8 +66,10 @@ async function rehearse(
     });
   }
   const execution = await client.simulate(bytes);
-  if (execution.error) throw refusal(execution);
-  return execution;
+  if (!execution.error) return execution;
+  if (carriesCode(message) && isUnverified(execution)) return undefined;
+  const parked = message['@type'] === '/vm.m_call' && (await parkedError(client, message.pkg_path));
+  throw parked || refusal(execution);
 }
 
 export function detailsOf(execution: Execution): Details {
@@ -135,18 +141,27 @@ export async function simulate(
     };
   };
 
-  const mostDeposit = BigInt(operation.maxDeposit ?? DEFAULT_MAX_DEPOSIT);
-  const mostGas = min(SIMULATION_GAS, blockGas > 0n ? blockGas : undefined);
+  const givenDeposit = operation.maxDeposit === undefined ? undefined : BigInt(operation.maxDeposit);
+  const mostGas = mostGasOf(blockGas);
   // With a fee of zero, the simulation would leave out the gas of paying it.
-  const trial = await rehearse(node, draft(mostDeposit).call, feesOf(mostGas, 1n));
-  const maxDeposit = operation.maxDeposit
-    ? mostDeposit
-    : min(2n * depositOf(trial) + DEPOSIT_MARGIN, mostDeposit);
+  const trialFees = feesOf(mostGas, 1n);
+  const rough = draft(givenDeposit ?? DEFAULT_MAX_DEPOSIT).call;
+  const ran = await rehearse(node, rough, trialFees);
+  const runsCode = rough.message['@type'] !== '/bank.MsgSend';
+  const { gas, maxDeposit, transfers, warnings } = ran
+    ? measured(ran, rough.message, { owner, mostGas, givenDeposit })
+    : await estimated(node.client, rough.message, {
+        owner,
+        mostGas,
+        givenDeposit,
+        price,
+        balance: coins.get(UGNOT) ?? 0n,
+      });
   const { call, does } = draft(maxDeposit);
-  const runsCode = call.message['@type'] !== '/bank.MsgSend';
-  const fees = priced(runsCode ? min(max((trial.gasUsed * 3n) / 2n, LIGHT_GAS), mostGas) : LIGHT_GAS);
-  // The fee counts against a session's limit, and the trial paid next to none.
-  if (session) await rehearse(node, call, fees);
+  const fees = priced(runsCode ? gas : LIGHT_GAS);
+  // The fee counts against a session's limit, and the first run paid next to none.
+  if (session && ran) await rehearse(node, call, fees);
+  const isScript = operation.type === 'gno_run';
   const deposit: Outflow = {
     kind: 'storage_deposit',
     from: owner,
@@ -159,34 +174,42 @@ export async function simulate(
     ...reading,
     call,
     fees,
+    trialFees: ran ? undefined : trialFees,
     fixedFee: isSweep,
-    transfers: [...sentBy(call.message, owner), ...(runsCode ? [deposit] : [])],
-    completeness: operation.type === 'gno_run' ? 'partial' : 'complete',
-    warnings:
-      operation.type === 'gno_run'
-        ? [
-            "A script acts with the account's full authority. Coins that it moves by itself are not among the outflows.",
-          ]
-        : [],
+    transfers: [...transfers, ...(runsCode ? [deposit] : [])],
+    completeness: isScript ? 'partial' : 'complete',
+    warnings: isScript ? [...warnings, SCRIPT_WARNING] : warnings,
     description: `${does} as ${owner}${session ? `, through session ${session},` : ''} on ${node.chain}.`,
-    details: { ...detailsOf(trial), deposit: `${depositOf(trial)}` },
+    details: ran
+      ? { ...detailsOf(ran), deposit: `${depositOf(ran)}` }
+      : { gasUsed: '0', deposit: `${maxDeposit}` },
   };
 }
 
 export async function revalidate(node: Node, intent: Intent): Promise<Revalidation> {
   if (!SIGNED_KINDS.includes(intent.operation.type)) throw notOffered();
   const call = gnoCall(intent.call);
-  const [trial, { accountNumber, coins: _coins, remaining, ...reading }, price] = await Promise.all([
-    rehearse(node, call, intent.fees),
-    readAccount(node, intent.lane.signer),
+  const { trialFees, fees, lane } = intent;
+  const [ran, { accountNumber, coins: _coins, remaining, ...reading }, price] = await Promise.all([
+    rehearse(node, call, trialFees ?? fees),
+    readAccount(node, lane.signer),
     node.client.gasPrice(),
+    trialFees && termsFor(node.client, call.message, partsOf(lane.signer).owner),
   ]);
-  if (`${accountNumber}` !== call.accountNumber) throw unknownSigner(intent.lane.signer);
+  if (`${accountNumber}` !== call.accountNumber) throw unknownSigner(lane.signer);
+  if (!ran && !trialFees) {
+    throw new WaybillError('effects_changed', {
+      message: 'The node no longer runs this without a signature.',
+      hint: 'Nothing was signed. Repeat the call with the same idempotency_key.',
+    });
+  }
+  // Until its trial has told more, it must at least be able to pay for a cancel.
+  const least = trialFees ? quote(LIGHT_GAS, price).market : fees;
   const sent = sentBy(call.message, '').find(({ asset }) => asset === 'native')?.amountBaseUnits;
-  const draws = BigInt(intent.fees.gasFee ?? 0) + BigInt(sent ?? 0) + depositOf(trial);
+  const draws = BigInt(least.gasFee ?? 0) + BigInt(sent ?? 0) + (ran ? depositOf(ran) : 0n);
   return {
     ...reading,
     allowance: remaining === undefined ? undefined : { remaining, draws },
-    minimumFee: BigInt(quote(BigInt(intent.fees.gasWanted ?? 0), price).floor.gasFee ?? 0),
+    minimumFee: BigInt(quote(BigInt(least.gasWanted ?? 0), price).floor.gasFee ?? 0),
   };
 }

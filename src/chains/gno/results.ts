@@ -36,6 +36,8 @@ export interface Execution extends Outcome {
 }
 
 export const DEPOSIT_EVENT = '/tm.StorageDepositEvent';
+const REFUND_EVENT = '/tm.StorageUnlockEvent';
+export const TRANSFER_EVENT = '/bank.TransferEvent';
 
 const JsonEvent = z
   .object({
@@ -45,17 +47,27 @@ const JsonEvent = z
     attrs: z.array(z.object({ key: z.string(), value: z.string() })).nullish(),
     fee_delta: z.string().optional(),
     fee_refund: z.string().optional(),
+    from: z.string().optional().catch(undefined),
+    to: z.string().optional().catch(undefined),
+    coins: z.string().optional().catch(undefined),
   })
-  .transform(({ '@type': kind, type = '', pkg_path = '', attrs, fee_delta, fee_refund }): GnoEvent => {
-    const coins = fee_delta ?? fee_refund;
-    // A realm chooses its own events' types, so ours are told apart by their kind and never by that.
-    if (kind !== '/tm.Event') return { type: kind, pkgPath: pkg_path, attributes: coins ? { coins } : {} };
-    return realmEvent(
-      type,
-      pkg_path,
-      (attrs ?? []).map(({ key, value }) => [key, value]),
-    );
-  });
+  .transform(
+    ({ '@type': kind, type = '', pkg_path = '', attrs, fee_delta, fee_refund, ...transfer }): GnoEvent => {
+      if (kind === TRANSFER_EVENT) return transferEvent(transfer);
+      const coins = fee_delta ?? fee_refund;
+      // A realm chooses its own events' types, so ours are told apart by their kind and never by that.
+      if (kind !== '/tm.Event') return { type: kind, pkgPath: pkg_path, attributes: coins ? { coins } : {} };
+      return realmEvent(
+        type,
+        pkg_path,
+        (attrs ?? []).map(({ key, value }) => [key, value]),
+      );
+    },
+  );
+
+function transferEvent({ from = '', to = '', coins = '' }): GnoEvent {
+  return { type: TRANSFER_EVENT, pkgPath: '', attributes: { from, to, coins } };
+}
 
 function realmEvent(type: string, pkgPath: string, attributes: [string, string][]): GnoEvent {
   return { type: type.replace(/^\/+/, ''), pkgPath, attributes: Object.fromEntries(attributes) };
@@ -88,6 +100,9 @@ function decodeEvent(any: Decoded): GnoEvent {
       event.text(3),
       event.children(2).map((pair) => [pair.text(1), pair.text(2)]),
     );
+  if (kind === TRANSFER_EVENT)
+    return transferEvent({ from: event.text(1), to: event.text(2), coins: event.text(3) });
+  if (kind !== DEPOSIT_EVENT && kind !== REFUND_EVENT) return { type: kind, pkgPath: '', attributes: {} };
   return { type: kind, pkgPath: event.text(3), attributes: { coins: event.text(2) } };
 }
 

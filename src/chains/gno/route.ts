@@ -1,13 +1,17 @@
 import type { Clock } from '../../core/clock.js';
 import { sha256 } from '../../core/digest.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
-import { Endpoint } from '../rpc/endpoint.js';
+import { Endpoint, type EndpointOptions } from '../rpc/endpoint.js';
 import { Pool } from '../rpc/pool.js';
 import type { Transport } from '../rpc/transport.js';
 import { GnoClient } from './client.js';
 
 // A large package takes a while to simulate.
 const RPC_TIMEOUT_MS = 15_000;
+
+/** Errors are the ordinary answers to a search for a transaction, and to a broadcast. */
+const controlFor: EndpointOptions['controlFor'] = ({ method }) =>
+  method === 'tx' || method === 'broadcast_tx_sync' ? undefined : { method: 'status', params: {} };
 
 /** Names a node in the journal without writing its URL there. */
 export const routeOf = (rpcUrl: string): string => sha256(new URL(rpcUrl).href).slice(0, 16);
@@ -22,7 +26,9 @@ export class Route {
     transport: Transport,
     clock: Clock,
   ) {
-    this.#client = new GnoClient(new Endpoint({ transport, secrets: [], clock, timeoutMs: RPC_TIMEOUT_MS }));
+    this.#client = new GnoClient(
+      new Endpoint({ transport, secrets: [], clock, timeoutMs: RPC_TIMEOUT_MS, controlFor }),
+    );
     this.#pool = new Pool(`gno:${chainId}`, [this.#client.endpoint], clock);
   }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { scrub } from '../../core/text.js';
 import { type Coins, parseCoins } from './coins.js';
 import { AbciError, Bytes, Integer, JsonExecution, ResponseBase } from './results.js';
 
@@ -61,3 +62,15 @@ export const FullBlock = z.object({
   }),
   block: z.object({ data: z.object({ txs: z.array(Bytes).nullish() }) }),
 });
+
+/** `inert` is the chain's word for parked. A live private realm has `pending` while its next version is parked. */
+export const PackageStatus = z.object({
+  status: z.enum(['live', 'inert', 'absent']),
+  creator: z.string().optional(),
+  pending: z.boolean().optional(),
+  reason: z
+    .string()
+    .transform((text) => scrub(text))
+    .optional(),
+});
+export type PackageStatus = z.infer<typeof PackageStatus>;

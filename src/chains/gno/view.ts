@@ -1,18 +1,23 @@
-import type { ChainView, MinedTransaction, Standing } from '../../core/chain-view.js';
-import { RECENT_BLOCKS } from '../../core/chain-view.js';
+import {
+  type ChainView,
+  type Meant,
+  type MinedTransaction,
+  RECENT_BLOCKS,
+  type Standing,
+} from '../../core/chain-view.js';
 import { sha256 } from '../../core/digest.js';
 import type { Block, Call, Fees, Intent } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Inclusion, OutsideTransaction } from '../../core/outcomes.js';
 import { firstHeight } from '../bisect.js';
-import { NodeFault, orUndefined } from '../rpc/endpoint.js';
+import { NodeFault, orUndefined } from '../rpc/faults.js';
 import { gnoCall } from './codec.js';
 import { UGNOT } from './coins.js';
 import { ERRANDS } from './errands.js';
 import { failureOf } from './failures.js';
 import { depositOf, quote } from './gas.js';
 import { inspect, messageHash } from './inspect.js';
-import { assetOf } from './messages.js';
+import { assetOf, carriesCode, transfersFrom } from './messages.js';
 import { type Node, readSigner } from './node.js';
 import { detailsOf } from './preflight.js';
 import { partsOf } from './signer.js';
@@ -46,24 +51,47 @@ export class GnoView implements ChainView {
     return this.head.number;
   }
 
-  async inclusion(hash: string): Promise<Inclusion | undefined> {
-    const { signer: _signer, transfers: _transfers, ...inclusion } = (await this.transaction(hash)) ?? {};
+  async inclusion(hash: string, meant?: Meant): Promise<Inclusion | undefined> {
+    const {
+      signer: _signer,
+      transfers: _transfers,
+      ...inclusion
+    } = (await this.transaction(hash, meant)) ?? {};
     return 'hash' in inclusion ? inclusion : undefined;
   }
 
-  async transaction(hash: string): Promise<MinedTransaction | undefined> {
-    const found = await this.#node.client.transaction(hash);
+  async transaction(hash: string, meant?: Meant, block?: Block): Promise<MinedTransaction | undefined> {
+    const { client } = this.#node;
+    const found = await client.transaction(hash);
+    if (
+      !found &&
+      block &&
+      (await client.block(block.number)).transactions.some((bytes) => sha256(bytes) === hash)
+    )
+      throw new NodeFault('it has the transaction in its block, and not its result');
     // One that failed before its messages ran has used no sequence, and the same bytes can still succeed.
     if (!found || found.result.gasWanted === 0n) return undefined;
     const { result, bytes, height } = found;
     const { signer = '', fee = 0n, transfers = [] } = inspect(bytes) ?? {};
+    // Any other message says itself what it moves.
+    const moved =
+      meant && carriesCode(gnoCall(meant.call).message)
+        ? transfersFrom(partsOf(signer).owner, result)
+        : undefined;
     return {
       hash,
-      block: headerOf(await this.#node.client.block(height)),
+      block: headerOf(await client.block(height)),
       outcome: result.error ? 'reverted' : 'succeeded',
       failure: result.error && failureOf(result),
       feePaid: `${fee}`,
       depositPaid: `${result.error ? 0n : depositOf(result)}`,
+      moved: moved?.map(({ from, to, asset, amountBaseUnits }) => ({
+        kind: 'transfer',
+        from,
+        to,
+        asset,
+        amountBaseUnits,
+      })),
       details: detailsOf(result),
       signer,
       transfers,
@@ -164,8 +192,9 @@ export class GnoView implements ChainView {
     return there.hash === block.hash ? 'canonical' : 'orphaned';
   }
 
-  async marketFees(_call: Call, fees: Fees) {
-    return quote(BigInt(fees.gasWanted ?? 0), await this.#node.client.gasPrice()).market;
+  async marketFees(call: Call, fees: Fees) {
+    return quote(BigInt(gnoCall(call).gasWanted ?? fees.gasWanted ?? 0), await this.#node.client.gasPrice())
+      .market;
   }
 
   async witness(intent: Intent, hash: string | undefined) {

@@ -1,76 +1,51 @@
 import { setImmediate as endOfTick } from 'node:timers/promises';
-import * as z from 'zod';
-import type { Clock } from '../../core/clock.js';
-import { systemCode } from '../../core/errors.js';
-import { parseJson } from '../../core/json.js';
-import { scrub } from '../../core/text.js';
+import type * as z from 'zod';
 import { parseWarming } from '../../core/warming.js';
-import type { HttpReply, Transport } from './transport.js';
+import { BatchLimit } from './batch-limit.js';
+import { Connection, type ConnectionOptions, type Message, Unresponsive } from './connection.js';
+import { NodeFault, RpcError } from './faults.js';
 
-export const BATCH_SIZE = 50;
-const LONGEST_RETRY_AFTER_MS = 5 * 60_000;
+const REFUSAL_LASTS_MS = 10 * 60_000;
+const REFUSALS_KEPT = 64;
 
-/** The node gave no usable answer. The message is safe to show. */
-export class NodeFault extends Error {}
-
-/** The node answered with an error. */
-export class RpcError extends NodeFault {
-  readonly #raw: string;
-
-  constructor(raw: string, secrets: readonly string[]) {
-    super(scrub(raw, secrets));
-    this.#raw = raw.slice(0, 4096);
-  }
-
-  /** Looks at the node's own words, which scrubbing may have cut. */
-  says(pattern: RegExp): boolean {
-    return pattern.test(this.#raw);
-  }
-}
-
-// Some nodes give every error the same message, and the cause as `data`.
-const ErrorObject = z
-  .object({
-    message: z.string().catch('an error with no message'),
-    data: z.string().optional().catch(undefined),
-  })
-  .transform(({ message, data }) => (data && !data.startsWith('0x') ? `${message}: ${data}` : message));
-
-const Answer = z.object({
-  id: z.unknown().optional(),
-  result: z.unknown().optional(),
-  error: z.union([z.string(), ErrorObject]).nullish(),
-});
-
-interface Call {
-  method: string;
-  params: unknown;
+interface Call extends Message {
   answer: Promise<unknown>;
   /** The answer as each schema reads it. Callers share it, so none may change it. */
   checked: Map<z.ZodType, Promise<unknown>>;
-  resolve(result: unknown): void;
-  reject(fault: unknown): void;
+  /** Takes a result, or a `NodeFault`. */
+  settle(outcome: unknown): void;
 }
 
-export interface EndpointOptions {
-  transport: Transport;
-  /** Text that must be removed from whatever the node says. */
-  secrets: readonly string[];
-  timeoutMs: number;
-  clock: Clock;
+export interface EndpointOptions extends ConnectionOptions {
+  /**
+   * A call like this one that any working node answers. It tells a refusal from a node in trouble, whatever words the
+   * error has. Undefined where the error is to be taken as it comes.
+   */
+  controlFor(call: Message): Message | undefined;
 }
+
+/** Errors that differ only in their numbers and hashes are of one kind. */
+const kindOf = ({ method }: Message, { message }: NodeFault) =>
+  `${method} ${message.replace(/\w*\d\w*/g, '')}`;
 
 /** One JSON-RPC URL. Reads made in the same tick travel in one batch, and equal ones are made once. */
 export class Endpoint {
-  /** On the `elapsed` clock. The node asked not to be called before then. */
-  barredUntil = 0;
   readonly #options: EndpointOptions;
+  readonly #connection: Connection;
+  readonly #limit: BatchLimit;
+  /** The kinds of error that have proved to be refusals, and until when that is believed. */
+  readonly #refusals = new Map<string, number>();
   #waiting = new Map<string, Call>();
   readonly #writes: Call[] = [];
-  #takesBatches = true;
 
   constructor(options: EndpointOptions) {
     this.#options = options;
+    this.#connection = new Connection(options);
+    this.#limit = new BatchLimit(options.clock);
+  }
+
+  get barredUntil(): number {
+    return this.#connection.barredUntil;
   }
 
   read<T>(schema: z.ZodType<T>, method: string, ...params: unknown[]): Promise<T> {
@@ -98,7 +73,7 @@ export class Endpoint {
   /** Goes out alone and at once, since a node may run a batch in any order. */
   write(method: string, params: object): Promise<unknown> {
     const call = newCall(method, params);
-    void this.#exchange([call]);
+    this.#dispatch([call]);
     return call.answer;
   }
 
@@ -119,73 +94,79 @@ export class Endpoint {
     this.#dispatch(calls);
   }
 
-  #dispatch(calls: Call[]): void {
-    const size = this.#takesBatches ? BATCH_SIZE : 1;
+  #dispatch(calls: Call[], size = this.#limit.size): void {
     for (let start = 0; start < calls.length; start += size)
-      void this.#exchange(calls.slice(start, start + size));
+      void this.#send(calls.slice(start, start + size));
   }
 
-  async #exchange(calls: Call[]): Promise<void> {
-    try {
-      const messages = calls.map(({ method, params }, index) => ({
-        jsonrpc: '2.0',
-        id: index + 1,
-        method,
-        params,
-      }));
-      const reply = await this.#post(JSON.stringify(calls.length === 1 ? messages[0] : messages));
-      const json = parseJson(reply.body);
-      const answers = (Array.isArray(json) ? json : [json]).flatMap(
-        (each) => parseWarming(Answer, each).data ?? [],
+  /** A refusal of a batch can take any form. What shows it is that a call that failed there succeeds alone. */
+  async #send(calls: Call[]): Promise<void> {
+    const outcomes = await this.#connection.exchange(calls);
+    // One error for all may be about the batch, whatever it says.
+    const areOwn = calls.length === 1 || outcomes.some((outcome) => !(outcome instanceof NodeFault));
+    let failed = calls.flatMap((call, index) => {
+      const fault = outcomes[index];
+      if (fault instanceof NodeFault && !(areOwn && this.#isRefusal(call, fault))) return { call, fault };
+      call.settle(fault);
+      return [];
+    });
+    if (failed.length === 0) this.#limit.taken(calls.length);
+    for (let first = failed.shift(); first; first = failed.shift()) {
+      const { call, fault } = first;
+      const mayBeTheBatch = calls.length > 1 && !(fault instanceof Unresponsive);
+      const outcome = await this.#confirm(
+        call,
+        mayBeTheBatch ? await this.#alone(call) : fault,
+        mayBeTheBatch,
       );
-      if (calls.length > 1 && answers.length === 1 && answers[0]?.error && /batch/i.test(reply.body)) {
-        this.#takesBatches = false;
-        for (const call of calls) void this.#exchange([call]);
-        return;
+      call.settle(outcome);
+      if (calls.length > 1 && (!(outcome instanceof NodeFault) || outcome instanceof Unresponsive))
+        this.#limit.refused(calls.length);
+      if (!(outcome instanceof NodeFault)) {
+        const rest = failed.map((each) => each.call);
+        return this.#dispatch(rest, Math.ceil(calls.length / 2));
       }
-      for (const [index, call] of calls.entries()) {
-        // An error about the whole request comes with no id.
-        const answer =
-          answers.find(({ id }) => id === index + 1) ?? answers.find(({ id, error }) => error && !id);
-        const said = answer?.error ?? undefined;
-        if (said !== undefined) call.reject(new RpcError(said, this.#options.secrets));
-        else if (answer?.result !== undefined && reply.status === 200) call.resolve(answer.result);
-        else call.reject(new NodeFault(`HTTP ${reply.status} with no JSON-RPC answer`));
-      }
-    } catch (fault) {
-      for (const call of calls) call.reject(fault);
+      // A node in trouble is not asked for the rest, nor one that has just refused their like.
+      failed = failed.filter((each) => {
+        if (!(outcome instanceof RpcError)) each.call.settle(outcome);
+        else if (kindOf(each.call, each.fault) === kindOf(call, outcome)) each.call.settle(each.fault);
+        else return true;
+        return false;
+      });
     }
   }
 
-  async #post(body: string): Promise<HttpReply> {
-    const { transport, timeoutMs, clock } = this.#options;
-    if (clock.elapsed() < this.barredUntil) throw new NodeFault('it asked us to wait');
-    const reply = await transport.post(body, timeoutMs).catch((error: unknown) => {
-      // The error's own message may hold the URL.
-      throw new NodeFault(`no reply (${systemCode(error) ?? 'unknown cause'})`);
-    });
-    if (reply.status !== 429 && reply.status !== 503) return reply;
-    const { retryAfter = '' } = reply;
-    const waitMs = /^\d+$/.test(retryAfter)
-      ? Number(retryAfter) * 1000
-      : Date.parse(retryAfter) - clock.now();
-    if (waitMs > 0) this.barredUntil = clock.elapsed() + Math.min(waitMs, LONGEST_RETRY_AFTER_MS);
-    throw new NodeFault(`HTTP ${reply.status}`);
+  async #alone(call: Message): Promise<unknown> {
+    return (await this.#connection.exchange([call]))[0];
+  }
+
+  #isRefusal(call: Message, fault: NodeFault): boolean {
+    if (!(fault instanceof RpcError)) return false;
+    const isProven = this.#options.clock.elapsed() < (this.#refusals.get(kindOf(call, fault)) ?? 0);
+    return isProven || fault.isRevert || fault.lacksMethod;
+  }
+
+  /** An error is a refusal only if it comes again both before and after the node answers the control. */
+  async #confirm(call: Message, outcome: unknown, isRepeat: boolean): Promise<unknown> {
+    const isInDoubt = (each: unknown): each is RpcError =>
+      each instanceof RpcError && !this.#isRefusal(call, each);
+    const control = isInDoubt(outcome) && this.#options.controlFor(call);
+    if (!control) return outcome;
+    const second = isRepeat ? outcome : await this.#alone(call);
+    if (!isInDoubt(second)) return second;
+    if ((await this.#alone(control)) instanceof NodeFault) return new NodeFault(second.message);
+    const third = await this.#alone(call);
+    if (!isInDoubt(third)) return third;
+    if (this.#refusals.size >= REFUSALS_KEPT) this.#refusals.clear();
+    this.#refusals.set(kindOf(call, third), this.#options.clock.elapsed() + REFUSAL_LASTS_MS);
+    return third;
   }
 }
 
 function newCall(method: string, params: unknown): Call {
-  let settle: Pick<Call, 'resolve' | 'reject'> = { resolve() {}, reject() {} };
+  let settle: Call['settle'] = () => {};
   const answer = new Promise<unknown>((resolve, reject) => {
-    settle = { resolve, reject };
+    settle = (outcome) => (outcome instanceof NodeFault ? reject : resolve)(outcome);
   });
-  return { method, params, answer, checked: new Map(), ...settle };
-}
-
-/** For a read that a node may lack. No reply at all is still a fault. */
-export function orUndefined<T>(read: Promise<T>): Promise<T | undefined> {
-  return read.catch((fault: unknown) => {
-    if (fault instanceof RpcError) return undefined;
-    throw fault;
-  });
+  return { method, params, answer, checked: new Map(), settle };
 }

@@ -2,7 +2,8 @@ import { setMaxListeners } from 'node:events';
 import type { Clock } from '../../core/clock.js';
 import { hasCode, toWaybillError, WaybillError } from '../../core/errors.js';
 import type { Reply } from '../../core/outcomes.js';
-import { type Endpoint, NodeFault } from './endpoint.js';
+import type { Endpoint } from './endpoint.js';
+import { NodeFault } from './faults.js';
 
 const PAUSES_BETWEEN_ROUNDS_MS = [100, 400];
 const DEADLINE_MS = 15_000;
@@ -23,6 +24,8 @@ const isElsewhere = (fault: unknown) => hasCode(fault, 'chain_id_mismatch', 'his
 
 /** A chain's URLs, tried in the configured order with those that failed lately last. */
 export class Pool {
+  /** The one that last did the work of `use`. */
+  latest: Endpoint | undefined;
   readonly #members: Member[];
   readonly #chain: string;
   readonly #clock: Clock;
@@ -44,7 +47,10 @@ export class Pool {
       for (const member of this.#inOrder()) {
         if (this.#clock.elapsed() >= deadline) break;
         const outcome = await this.#try(member, work);
-        if ('value' in outcome) return outcome.value;
+        if ('value' in outcome) {
+          this.latest = member.endpoint;
+          return outcome.value;
+        }
         faults.set(member, outcome.fault);
       }
       const now = this.#clock.elapsed();

@@ -4,6 +4,7 @@ import { approveByHand, broadcastByHand, signByHand } from '../../engine/request
 import { AT_ONCE, status } from '../../engine/requests/follow.js';
 import { Asset, Digest, Hash, IdempotencyKey } from '../../operations/fields.js';
 import { requestRef } from '../../operations/transactions.js';
+import { ToleranceBps } from '../../operations/wallet-operations.js';
 import { AccountAndChain } from '../choose.js';
 import { defineCommand, OneRequest } from '../command.js';
 import { EXIT } from '../exit.js';
@@ -19,12 +20,20 @@ const Payment = z.strictObject({
     .max(128)
     .describe('With its unit, such as 0.25ETH, 30gwei or 12.5USDC. A token with no name takes 12.5tokens.'),
   asset: Asset.optional().describe("A token's name or address. Needed only when the unit does not name it."),
+  toleranceBps: ToleranceBps.optional().describe(
+    'For a token: how much less may arrive by the time of signing, in basis points.',
+  ),
   ...WriteFlags,
 });
 
 const paymentOn =
-  ({ to, amount, asset }: z.infer<typeof Payment>) =>
-  (info: ChainInfo) => ({ type: 'transfer', to, ...assetAndAmount(amount, asset, info) });
+  ({ to, amount, asset, toleranceBps }: z.infer<typeof Payment>) =>
+  (info: ChainInfo) => ({
+    type: 'transfer',
+    to,
+    ...assetAndAmount(amount, asset, info),
+    ...(toleranceBps !== undefined && { toleranceBps: `${toleranceBps}` }),
+  });
 
 export const transferCommands = [
   defineCommand({

@@ -19,6 +19,8 @@ const PATHS = [
 /** A server that lacked these would be allowed more than the user meant. */
 const BOUNDS = ['CRYPTO_MCP_TRANSFER_POLICY', 'PARASWAP_ALLOWED_CHAINS', MAX_KEYS];
 
+const PROXY = /^(https?|all|no)_proxy$/i;
+
 // A URL, 32 bytes in hex or base64, and a recovery phrase. Without its "=", base64 with a "/" is a likely path.
 const SECRET = /:\/\/|^((0x)?[0-9a-f]{64}|[\w+/-]{43}=|[\w+-]{43}|([a-z]+\s+){11,}[a-z]+)$/i;
 
@@ -44,8 +46,11 @@ export function variablesFor(env: Env, { home }: Places) {
     ['XDG_CONFIG_HOME', env.XDG_CONFIG_HOME && resolve(env.XDG_CONFIG_HOME)],
     ...PATHS.map((name) => [name, checkedPath(env, name)]),
     ...BOUNDS.map((name) => [name, variable(env, name)]),
+    ...Object.entries(env).filter(([name, value]) => PROXY.test(name) && !value?.includes('@')),
   ];
   const carried: Record<string, string> = Object.fromEntries(values.filter(([, value]) => value));
-  const omitted = Object.keys(env).filter((name) => isSetting(name) && !(name in carried));
+  const omitted = Object.keys(env).filter(
+    (name) => (isSetting(name) || (PROXY.test(name) && env[name])) && !(name in carried),
+  );
   return { carried, omitted: omitted.sort() };
 }

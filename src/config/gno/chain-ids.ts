@@ -2,7 +2,7 @@ import { WaybillError } from '../../core/errors.js';
 import { scrub } from '../../core/text.js';
 
 const WELL_FORMED = /^[a-z0-9]([a-z0-9._-]{0,62}[a-z0-9])?$/;
-const KNOWN = /^(dev|test-?\d+|sapphire-1|topaz-1)$/;
+const KNOWN = /^(dev|test-?\d+|onyx-1|sapphire-1|topaz-1)$/;
 const NEVER = /^(gnoland|staging$)/;
 
 /** `testnets` are those that the user has listed. Listing a mainnet id there does not let it in. */

@@ -13,18 +13,16 @@ export interface ProfilePlaces {
   testnets: readonly string[];
 }
 
-const TESTNET_HOST = 'sapphire.testnets.gno.land';
+const TESTNET_HOST = 'onyx.testnets.gno.land';
 
 const BUILT_IN_PROFILES: readonly Profile[] = [
   { name: 'local', source: 'built-in', chainId: 'dev', rpcUrl: 'http://127.0.0.1:26657' },
   {
     name: 'testnet',
     source: 'built-in',
-    chainId: 'sapphire-1',
+    chainId: 'onyx-1',
     rpcUrl: `https://rpc.${TESTNET_HOST}:443`,
     gnowebUrl: `https://${TESTNET_HOST}`,
-    indexerUrl: `https://indexer.${TESTNET_HOST}/graphql/query`,
-    faucetServiceUrl: `https://faucet-agent.${TESTNET_HOST}`,
   },
 ];
 

@@ -1,12 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { literalClassOf, namesLoopback } from '../../core/addresses.js';
 import { sha256 } from '../../core/digest.js';
 import { WaybillError } from '../../core/errors.js';
 import { readTextIfPresent, writePrivateFile } from '../../core/files.js';
 import { assertNotNewer } from '../../core/format.js';
 import { isRecord, parseJson } from '../../core/json.js';
-import { literalClassOf, namesLoopback } from '../../services/addresses.js';
 import { invalidConfig } from '../invalid.js';
 import { isTestnet, type Profile } from './profile.js';
 

@@ -6,6 +6,7 @@ type Leaving = Card['leaves'][number];
 const VERBS: Record<string, string> = {
   transfer: 'Leaves',
   allowance: 'May be taken',
+  tolerance: 'May also leave',
   storage_deposit: 'Deposit',
 };
 

@@ -47,6 +47,9 @@ export const GNO_ERROR_CODES = {
   out_of_gas: ['failed', 'The transaction ran out of gas.'],
   type_check_failed: ['failed', 'The code does not compile.'],
   package_exists: ['failed', 'The path to deploy to is taken.'],
+  package_parked: ['failed', 'The package was submitted, and waits for an approver to enable it.'],
+  script_not_permitted: ['failed', 'The chain lets only listed addresses run scripts.'],
+  deploy_not_permitted: ['failed', 'The chain lets only listed addresses deploy.'],
   deposit_too_low: ['failed', 'The storage deposit is above its cap.'],
   invalid_call: [
     'failed',

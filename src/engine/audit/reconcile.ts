@@ -13,6 +13,8 @@ import { Scan, type Source } from './scan.js';
 
 const BATCH = 25;
 const STRANGERS_NAMED = 20;
+// Format 1 took the address that logs the coin's movements for a token's.
+const COIN_AS_TOKEN = /^0xf{39}e$/i;
 
 export interface Discrepancy extends LaneRef {
   kind: 'unchecked' | 'missing' | 'block' | 'outcome' | 'sender' | 'amount' | 'fee' | 'unexplained_nonce';
@@ -45,12 +47,21 @@ interface Surveyed extends LaneRef {
 
 function differences(request: Request, found: MinedTransaction | undefined): [Discrepancy['kind'], string][] {
   const { inclusion, intent, nonce } = request;
-  if (!found || !inclusion) return [['missing', 'The node has no receipt for this transaction.']];
+  if (!found || !inclusion)
+    return [
+      [
+        'missing',
+        'The chain does not have this transaction, in the block that the journal names or in its index.',
+      ],
+    ];
   const attempt = attemptOf(request, inclusion.hash);
   const spell = (transfers: MinedTransaction['transfers']) =>
     transfers.map(({ amountBaseUnits, asset, to }) => `${amountBaseUnits} ${asset} to ${to}`);
-  // Coin that arrived was read from balances, which a node forgets.
-  const logged = ({ moved = [] }: Inclusion) => moved.filter(({ from }) => from !== undefined);
+  // Coin that arrived may have been read from balances, which a node forgets.
+  const logged = ({ moved = [] }: Inclusion) =>
+    moved.filter(
+      ({ asset, to }) => !COIN_AS_TOKEN.test(asset) && !(asset === 'native' && to === intent.lane.signer),
+    );
   const ours = {
     outcome: [inclusion.outcome, found.outcome],
     sender: [
@@ -65,7 +76,8 @@ function differences(request: Request, found: MinedTransaction | undefined): [Di
             : spell(intent.outflows.filter(({ kind }) => kind === 'transfer')),
           spell(found.transfers),
         ],
-    fee: [inclusion.feePaid ?? null, found.feePaid ?? null],
+    // The journal has none where the receipt was gone.
+    fee: [inclusion.feePaid ?? found.feePaid ?? null, found.feePaid ?? null],
   };
   const pairs = Object.entries({
     block: [inclusion.block.hash, found.block.hash],
@@ -93,11 +105,19 @@ async function checkRequest(
   const about = { requestId: request.id, nonce: request.nonce, transactionId: request.inclusion?.hash };
   try {
     const found = await driver.observe(setting.history, (view) =>
-      view.transaction(about.transactionId ?? '', request.inclusion?.moved && request.intent),
+      view.transaction(
+        about.transactionId ?? '',
+        request.inclusion?.moved && request.intent,
+        request.inclusion?.block,
+      ),
     );
     return differences(request, found).map(([kind, message]) => ({ kind, chain, signer, ...about, message }));
   } catch (error) {
-    return [{ ...unchecked({ chain, signer }, toWaybillError(error).message), ...about }];
+    const { message, details } = toWaybillError(error);
+    const why = details.untrustedNodeText
+      ? `${message} ${JSON.stringify(details.untrustedNodeText)}`
+      : message;
+    return [{ ...unchecked({ chain, signer }, why), ...about }];
   }
 }
 

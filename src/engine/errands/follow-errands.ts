@@ -8,7 +8,7 @@ export async function followErrands(engine: Engine, ref: LaneRef): Promise<void>
   const [errands, { history }] = await engine.ledger.read(
     (state) => [state.openRequests(ref).filter(({ errand }) => errand), settingOf(state, ref)] as const,
   );
-  engine.memory(ref).hasErrands = errands.length > 0;
+
   if (errands.length === 0) return;
   const lookedAt = engine.clock.now();
   const sightings = await engine

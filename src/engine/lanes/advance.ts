@@ -17,7 +17,9 @@ import { type Examination, examine, isOffered } from './examine.js';
 import { noteDrift, onLane } from './lanes.js';
 import { readOutside } from './look-back.js';
 import { nudge } from './nudge.js';
+import { isQuiet, isStalled } from './quiet.js';
 import { flush } from './send.js';
+import { runTrial } from './trial.js';
 
 // A node that takes a transaction and loses it at every block must not fill the journal.
 const DROPS_JOURNALLED = 3;
@@ -74,7 +76,11 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
     // The requests were read before the counts, so one that has just settled does not pass for a gap.
     memory.gap = counts.mined < nextNonce && !isOffered(requests, counts.mined) ? counts.mined : undefined;
     memory.lacksFinality = seen.lacksFinality;
-    memory.checkedAt = complete && !findings.some(({ doubt }) => doubt) ? seen.checkedAt : undefined;
+    Object.assign(memory, {
+      vouched: complete ? seen.vouched : new Set(),
+      sendWindow: seen.sendWindow,
+      countedAt: elapsed,
+    });
     memory.disputed = new Set(
       findings.filter(({ doubt }) => doubt === 'disputed').map(({ request }) => request.id),
     );
@@ -87,18 +93,20 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
 async function pass(engine: Engine, ref: LaneRef): Promise<void> {
   const memory = engine.memory(ref);
   try {
-    const seen = await track(engine, ref);
+    memory.lookedAt = engine.clock.elapsed();
+    const seen = (await isQuiet(engine, ref)) ? undefined : await track(engine, ref);
     await flush(engine, ref);
     const faults = new Map<string, WaybillError>();
     const forOne = (request: Request, work: Promise<unknown>) =>
       work.catch((error: unknown) => faults.set(request.id, toWaybillError(error)));
-    await nudge(engine, ref, seen, forOne);
+    if (seen) await nudge(engine, ref, seen, forOne);
     await followErrands(engine, ref);
     await concludeSeries(engine, ref);
     const approved = await engine.ledger.read((state) =>
       state.frozen ? [] : state.openRequests(ref).filter(awaitsSigning),
     );
     await Promise.all(approved.map((request) => forOne(request, sign(engine, ENGINE, request))));
+    await runTrial(engine, ref, forOne);
     await flush(engine, ref);
     Object.assign(memory, { faults, obstacle: undefined });
     // Now, while any node still shows them. A failure here is met again by the next request.
@@ -106,6 +114,9 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
   } catch (error) {
     memory.obstacle = toWaybillError(error);
   }
+  memory.isStalled = await engine.ledger
+    .read((state) => isStalled(memory, state.signedRequests(ref)))
+    .catch(() => true);
 }
 
 /**

@@ -6,6 +6,7 @@ import type { Request } from '../replay/archive.js';
 import { depthOf } from './depth.js';
 import type { LaneMemory } from './lane-memory.js';
 import { isUsed, locate, type Pass } from './locate.js';
+import { rests, type Vouched, vouchedAfter } from './resting.js';
 
 // A search reads whole blocks, and the usual reason for one is a receipt that is merely late.
 const SEARCHES_PER_PASS = 4;
@@ -15,7 +16,7 @@ const PROBE_INTERVAL_MS = 2000;
 // A node's logs can come well after its receipts.
 const KEEP_LOOKING_MS = 30_000;
 
-interface Finding {
+export interface Finding {
   request: Request;
   events: RequestEvent[];
   /** The nodes did not all vouch for its block, or show what it did, so the next pass must look again. */
@@ -29,7 +30,8 @@ export interface Examination {
   /** Requests whose current attempt the node acknowledged and no longer has. */
   missing: Request[];
   probed: boolean;
-  checkedAt: string;
+  vouched: Vouched;
+  sendWindow: number | undefined;
   lacksFinality: boolean;
 }
 
@@ -51,6 +53,8 @@ function progress(
   return isNew ? [{ type: 'Included', inclusion }] : [];
 }
 
+const witnessOf = ({ revalidation, intent }: Request) => revalidation?.block ?? intent.block;
+
 const findingOf = (request: Request, inclusion: Inclusion, events: RequestEvent[]): Finding => ({
   request,
   events,
@@ -60,7 +64,7 @@ const findingOf = (request: Request, inclusion: Inclusion, events: RequestEvent[
 /** A transaction whose block still stands is read again only while it is in doubt. */
 async function lookAgain(pass: Pass, request: Request, known: Inclusion): Promise<Finding> {
   if (!isInDoubt(known)) return findingOf(request, known, progress(pass, request, known, false));
-  const read = await pass.view.inclusion(known.hash, request.intent);
+  const read = await pass.view.inclusion(known.hash, request.intent, known.block);
   const inclusion: Inclusion =
     read?.block.hash === known.block.hash
       ? { ...read, twin: known.twin, twinOf: known.twinOf }
@@ -73,7 +77,7 @@ async function lookAgain(pass: Pass, request: Request, known: Inclusion): Promis
 }
 
 async function follow(pass: Pass, request: Request): Promise<Finding> {
-  const witness = request.revalidation?.block ?? request.intent.block;
+  const witness = witnessOf(request);
   const events: RequestEvent[] = [];
   if (request.inclusion) {
     const standing = await pass.view.standing(request.inclusion.block, witness);
@@ -96,6 +100,14 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
     });
   }
   return findingOf(request, inclusion, [...events, ...progress(pass, request, inclusion, true)]);
+}
+
+/** While the highest of their blocks stands, so do all below it. Each is checked by itself before it is called final. */
+async function followIfReorged(pass: Pass, resting: Request[]): Promise<Finding[]> {
+  const highest = resting.at(-1);
+  if (!highest?.inclusion) return [];
+  const stands = (await pass.view.standing(highest.inclusion.block, witnessOf(highest))) === 'canonical';
+  return stands ? [] : Promise.all(resting.map((request) => follow(pass, request)));
 }
 
 /** Two look-ups say whether anything is missing, however many requests wait. */
@@ -132,22 +144,24 @@ export async function examine(
     usesTag ? view.finalHeight() : undefined,
   ]);
   const pass: Pass = { ...lane, view, finalHeight, counts, searchesLeft: SEARCHES_PER_PASS };
-  const latest = requests.reduce(
-    (high, { inclusion, version }) => (inclusion ? Math.max(high, version) : high),
-    0,
-  );
-  const checkedAt = JSON.stringify([view.head.hash, finalHeight, depths, latest]);
   // The count may lag, so the first request that it calls unmined is looked up too.
   const next = requests.find((each) => !each.inclusion && !each.abandoned && !isUsed(each, counts));
+  const isResting = (each: Request) => rests(each, memory.vouched, view.head.number, depths, finalHeight);
   const moving = requests.filter((each) =>
-    each.inclusion ? checkedAt !== memory.checkedAt : isUsed(each, counts) || each === next || counts.closed,
+    each.inclusion ? !isResting(each) : isUsed(each, counts) || each === next || counts.closed,
   );
   const probed =
     view.head.number !== memory.probed.height || elapsed - memory.probed.elapsed >= PROBE_INTERVAL_MS;
-  const [findings, missing] = await Promise.all([
+  const [found, missing] = await Promise.all([
     Promise.all(moving.map((request) => follow(pass, request))),
     probed ? findMissing(pass, requests) : [],
   ]);
+  const findings = [...found, ...(await followIfReorged(pass, requests.filter(isResting)))];
+  // That a node has let some go, or refused them, may be all that shows a narrower window.
+  const isHeldBack =
+    missing.length > 0 || requests.some((each) => attemptOf(each, each.current)?.reply?.kind === 'refused');
+  const sendWindow = isHeldBack ? await view.sendWindow?.(signer) : next && memory.sendWindow;
   const lacksFinality = usesTag && finalHeight === undefined;
-  return { counts, height: view.head.number, findings, missing, probed, checkedAt, lacksFinality };
+  const vouched = vouchedAfter(requests, findings);
+  return { counts, height: view.head.number, findings, missing, probed, vouched, sendWindow, lacksFinality };
 }

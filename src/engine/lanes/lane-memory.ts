@@ -1,5 +1,6 @@
 import type { Counts } from '../../core/chain-view.js';
 import type { WaybillError } from '../../core/errors.js';
+import type { Vouched } from './resting.js';
 
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 15_000;
@@ -17,14 +18,21 @@ export class LaneMemory {
   faults = new Map<string, WaybillError>();
   /** How far nonces were last seen to be used, and how far the journal's word on what used them has been checked. */
   readonly claims = { usedBelow: 0, checkedBelow: 0 };
-  /** The head, finality and depths at which included transactions were last checked. */
-  checkedAt: string | undefined;
+
+  vouched: Vouched = new Set();
+  /** How many of this signer's transactions a node keeps, where that is fewer than of others'. */
+  sendWindow: number | undefined;
+  /** When the last pass began, and when the counts were last read from an identified node, by the `elapsed` clock. */
+  lookedAt = -Infinity;
+  countedAt = -Infinity;
   /** When the node was last asked whether it holds what we sent, by height and by the `elapsed` clock. */
   probed = { height: -1, elapsed: -Infinity };
   /** Requests whose block the nodes disagree on. */
   disputed = new Set<string>();
   lacksFinality = false;
-  hasErrands = false;
+  /** Something other than the chain's own pace held the last pass up. */
+  isStalled = false;
+
   /** Hashes to send again although the journal has them as acknowledged. */
   readonly forgotten = new Set<string>();
   /** The one pass, the one sending loop and the one look back that may run at a time. */

@@ -20,11 +20,13 @@ export interface LaneSetting extends Setting {
 /** A lane keeps to the node of its latest request, unless `chosen` names another. */
 export function settingOf(state: State, ref: LaneRef, chosen?: string): LaneSetting {
   const { genesis, checkpoint, route, epoch = 0 } = state.lane(ref) ?? {};
+  const { recipients = [], contractRecipients = [], assets = {} } = state.policy.chains[ref.chain] ?? {};
   return {
     history: { genesis, checkpoint, route: chosen ?? route },
     epoch,
-    listedRecipients: state.policy.chains[ref.chain]?.recipients ?? [],
-    listedAssets: Object.keys(state.policy.chains[ref.chain]?.assets ?? {}),
+    listedRecipients: [...recipients, ...contractRecipients],
+    listedAssets: Object.keys(assets),
+    hasOperator: state.operators.size > 0,
   };
 }
 

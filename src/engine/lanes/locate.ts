@@ -54,7 +54,8 @@ export async function locate(pass: Pass, request: Request): Promise<Inclusion | 
   );
   if (user === 'unused')
     return isVoid ? { hash: '', block: view.head, outcome: 'void', failure: pass.counts.closed } : undefined;
-  if (!user || attemptOf(request, user.hash)) return undefined;
+  if (!user) return undefined;
+  if (attemptOf(request, user.hash)) return view.inclusion(user.hash, meantBy(user.hash), user.block);
   // To call this "replaced" would invite the caller to pay again. One transaction pays one request, though.
   const rivals = pass.requests.filter((other) => other !== request && other.nonce === request.nonce);
   const [twinOf, ...ofRivals] = await Promise.all(
@@ -65,8 +66,8 @@ export async function locate(pass: Pass, request: Request): Promise<Inclusion | 
     (!request.abandoned &&
       !ofRivals.some(Boolean) &&
       !(await pass.isJournalled(user.hash)) &&
-      (await view.makes(user.hash, signer, request.intent.call)));
+      (await view.makes(user.hash, signer, request.intent.call, user.block)));
   if (!isTwin) return { ...user, outcome: 'foreign' };
-  const twin = await view.inclusion(user.hash, meantBy(twinOf));
+  const twin = await view.inclusion(user.hash, meantBy(twinOf), user.block);
   return twin && { ...twin, twin: true, ...(twinOf && { twinOf }) };
 }

@@ -29,16 +29,18 @@ function isSlow(request: Request, info: ChainInfo, { height, counts }: Seen, now
 function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen): [Request, Replacement][] {
   const { info } = engine.driver(ref.chain);
   const now = engine.clock.now();
-  const waiting = state
-    .signedRequests(ref)
-    .filter(
-      ({ nonce = 0, inclusion, abandoned, intent }) =>
-        nonce >= seen.counts.mined && !inclusion && !abandoned && signingAccount(state, intent),
-    );
+  const signed = state.signedRequests(ref);
+  const waiting = signed.filter(
+    ({ nonce = 0, inclusion, abandoned, intent }) =>
+      nonce >= seen.counts.mined && !inclusion && !abandoned && signingAccount(state, intent),
+  );
   // Behind a gap, or a transaction that is stuck for another reason, a higher fee buys nothing.
   const [first] = waiting;
   // Nor is a queue slow while its front is being mined, however long ago the rest of it was signed.
-  const sinceMoved = seen.height - (engine.memory(ref).moved?.height ?? -Infinity);
+  const lastMined =
+    signed.findLast(({ inclusion }) => inclusion)?.inclusion?.block ?? state.lane(ref)?.checkpoint;
+  const sinceMoved =
+    seen.height - Math.max(engine.memory(ref).moved?.height ?? -Infinity, lastMined?.number ?? -Infinity);
   const isMoving =
     sinceMoved >= 0 &&
     sinceMoved < info.bumpAfterBlocks &&
@@ -67,7 +69,7 @@ export async function nudge(
   );
   if (due.length === 0) return;
   const markets = await driver.observe(history, (view) =>
-    Promise.all(due.map(([{ intent }]) => readMarket(view, intent))),
+    Promise.all(due.map(([request, { purpose }]) => readMarket(view, driver.codec, request, purpose))),
   );
   const replace = async (request: Request, wanted: Replacement) => {
     await unlockFor(engine, request);

@@ -1,7 +1,7 @@
 import type { Counts } from '../../core/chain-view.js';
 import { coalesce } from '../../core/coalesce.js';
 import { isAcknowledged, type Reply } from '../../core/outcomes.js';
-import { attemptOf } from '../../machines/context.js';
+import { attemptOf, awaitsTrial } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
 import type { Request } from '../replay/archive.js';
 import type { LaneRef } from '../replay/state.js';
@@ -28,6 +28,7 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
   );
   memory.retain(new Set(requests.map(({ current }) => current)));
   const replies = new Replies(engine);
+  const window = Math.min(driver.info.sendWindow, memory.sendWindow ?? Infinity);
   const run: { request: Request; hash: string; bytes: Uint8Array }[] = [];
   let streak = 0;
   const runLength = () => (streak < TRIAL_SENDS ? 1 : Math.min(streak * RUN_GROWTH, driver.info.sendsAtOnce));
@@ -37,7 +38,7 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
     const { counts } = memory;
     const sent = await Promise.all(
       run.splice(0).map(async ({ request, hash, bytes }) => {
-        const reply = await driver.send(history, { hash, bytes });
+        const reply = await driver.send(history, { hash, bytes, signer: ref.signer });
         if (isAcknowledged(reply)) memory.forgotten.delete(hash);
         memory.backOff(hash, engine.clock.elapsed());
         replies.add({ requestId: request.id, hash, reply });
@@ -52,8 +53,9 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
     const { counts } = memory;
     const attempt = attemptOf(request, request.current);
     const nonce = request.nonce ?? 0;
-    if (replies.failure || !counts || request.held || nonce >= counts.mined + driver.info.sendWindow) break;
+    if (replies.failure || !counts || request.held || nonce >= counts.mined + window) break;
     if (!attempt || request.abandoned) continue;
+    if (awaitsTrial(request)) break;
     const { hash } = attempt;
     const used = nonce < counts.mined || request.inclusion !== undefined;
     // Bytes that have never left go out whatever the count says: a node that overstates it must not strand them.

@@ -13,7 +13,7 @@ import { Spending } from '../../policy/spending.js';
 import type { State } from '../replay/state.js';
 
 /** Raise the number with any change to what replay derives or refuses. Each release has its own anyway. */
-export const INDEX_EDITION = `2-${VERSION}`;
+export const INDEX_EDITION = `3-${VERSION}`;
 
 const LABEL = `index:${INDEX_EDITION}`;
 

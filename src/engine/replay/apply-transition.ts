@@ -13,7 +13,14 @@ import { checkBudget } from './apply-token.js';
 import type { Request } from './archive.js';
 import { isOperator, isSignedByOperator } from './authority.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
-import { budgetSettled, budgetSigned, countRaised, countSettled, countSigned } from './counting.js';
+import {
+  budgetSettled,
+  budgetSigned,
+  countRaised,
+  countSettled,
+  countSigned,
+  countTried,
+} from './counting.js';
 import { allow } from './illegal.js';
 import { hashLink, unreportedLink } from './links.js';
 import { noteOutside } from './outside.js';
@@ -85,6 +92,7 @@ function account(state: State, lane: Lane, request: Request, event: RequestEvent
 
   if (event.type === 'Signed' || event.type === 'CeilingApproved')
     lane.signed.set(id, commitmentOf(request, nonce));
+  if (event.type === 'Tried') countTried(state.spending, request);
   if (event.type === 'Abandoned') lane.abandoned.add(id);
   if (request.held && !request.settled) lane.held = id;
   else if (lane.held === id) lane.held = undefined;

@@ -6,9 +6,11 @@ import { FEES, payerOf } from '../../policy/fees.js';
 import type { Spend, Spending } from '../../policy/spending.js';
 import type { Request } from './archive.js';
 
-const spendsOf = ({ intent }: Request): Spend[] =>
-  transfersOf(intent).map(({ from, asset, amountBaseUnits }) => ({
-    chain: intent.chain,
+const outflowsOf = ({ intent, trial }: Request) => [...transfersOf(intent), ...(trial?.transfers ?? [])];
+
+const spendsOf = (request: Request, outflows = outflowsOf(request)): Spend[] =>
+  outflows.map(({ from, asset, amountBaseUnits }) => ({
+    chain: request.intent.chain,
     address: from,
     asset: assetKey(asset),
     amount: BigInt(amountBaseUnits),
@@ -23,7 +25,7 @@ function grantsAmong(allowances: Movement[], transfers: Movement[]): Movement[] 
 /** A contract can take or allow more when it is mined than it did in any simulation. */
 function excessOf(request: Request): Spend[] {
   const { intent, inclusion } = request;
-  const address = intent.lane.signer;
+  const address = payerOf(intent);
   const excess = new Map<string, bigint>();
   const add = (asset: string, amount: bigint) => excess.set(asset, (excess.get(asset) ?? 0n) + amount);
   const leaving = (wanted: Movement['kind']) =>
@@ -34,7 +36,8 @@ function excessOf(request: Request): Spend[] {
   const grants = intent.step ? [] : grantsAmong(leaving('allowance'), leaving('transfer'));
   for (const { asset, amountBaseUnits } of [...leaving('transfer'), ...grants])
     add(assetKey(asset), BigInt(amountBaseUnits));
-  for (const { asset, amount } of spendsOf(request)) add(asset, -amount);
+  const foreseen = outflowsOf(request).filter(({ kind }) => kind !== 'storage_deposit');
+  for (const { asset, amount } of spendsOf(request, foreseen)) add(asset, -amount);
   return [...excess].flatMap(([asset, amount]) =>
     amount > 0n ? { chain: intent.chain, address, asset, amount } : [],
   );
@@ -60,6 +63,10 @@ export function countSigned(spending: Spending, request: Request, atMs: number):
     spending.prune(spend, atMs);
     spending.signed(spend);
   }
+}
+
+export function countTried(spending: Spending, request: Request): void {
+  for (const spend of spendsOf(request, request.trial?.transfers ?? [])) spending.signed(spend);
 }
 
 export function countRaised(spending: Spending, request: Request, from: string): void {

@@ -53,7 +53,7 @@ function makeRoom(tx: Tx): void {
 
 /**
  * Makes way for a new request, and gives its id and its key as it is stored. The call must have no duplicate, so that
- * an open request under its key can only have lapsed.
+ * an open request under its key has lapsed, or is giving way to a fuller simulation.
  */
 export function admitRequest(engine: Engine, tx: Tx, asked: Asked) {
   const { idempotencyKey: key, owner } = asked;

@@ -1,6 +1,7 @@
 import { min, parsePositiveAmount } from '../../core/amounts.js';
 import { feeOf } from '../../core/intent.js';
 import type { Actor } from '../../journal/line.js';
+import { awaitsTrial } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
 import { settingOf } from '../lanes/lanes.js';
 import { requestOf } from '../lookup.js';
@@ -39,12 +40,18 @@ export function assertContestable(request: Request): void {
 }
 
 /** Unlocks the key and asks the price. A node that does not answer must not keep a cancel from being signed. */
-export async function prepareReplacement(engine: Engine, request: Request): Promise<Market | undefined> {
+export async function prepareReplacement(
+  engine: Engine,
+  request: Request,
+  purpose: Replacement['purpose'],
+): Promise<Market | undefined> {
   const { intent } = request;
   const driver = engine.driver(intent.chain);
   await unlockFor(engine, request);
   const { history } = await engine.ledger.read((state) => settingOf(state, laneRefOf(intent)));
-  return driver.observe(history, (view) => readMarket(view, intent)).catch(() => undefined);
+  return driver
+    .observe(history, (view) => readMarket(view, driver.codec, request, purpose))
+    .catch(() => undefined);
 }
 
 export async function pendingTransaction(engine: Engine, requestId: string): Promise<Request> {
@@ -78,12 +85,13 @@ export async function replace(
   if (isRepeat(seen)) return deliver(engine, seen, patience);
   assertContestable(seen);
 
-  const market = await prepareReplacement(engine, seen);
+  const market = await prepareReplacement(engine, seen, isCancelling(seen) ? 'cancel' : goal);
   const request = await engine.ledger.commit(actor, (tx) => {
     let latest = requestOf(tx.state, seen.id);
     if (isRepeat(latest)) return latest;
     assertContestable(latest);
-    if (goal === 'bump' && latest.held) throw notPending(latest, 'it has not been broadcast');
+    if (goal === 'bump' && (latest.held || awaitsTrial(latest)))
+      throw notPending(latest, 'it has not been broadcast');
     // Speeding up a request that is being cancelled speeds up the cancel.
     const wanted: Replacement = {
       purpose: isCancelling(latest) ? 'cancel' : goal,

@@ -77,7 +77,7 @@ export function cautionsOn(
   const { chain } = payment;
   const flows = transfersOf(payment).filter(
     ({ kind, to, amountBaseUnits }) =>
-      kind !== 'storage_deposit' && to !== NEW_CONTRACT && amountBaseUnits !== '0',
+      (kind === 'transfer' || kind === 'allowance') && to !== NEW_CONTRACT && amountBaseUnits !== '0',
   );
   const repeats = flows
     .filter(({ kind }) => kind === 'transfer')

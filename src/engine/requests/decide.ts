@@ -68,7 +68,7 @@ async function approveRaise(
   digest: string,
   operator: Operator,
 ): Promise<Request> {
-  const market = await prepareReplacement(engine, seen);
+  const market = await prepareReplacement(engine, seen, seen.proposal?.purpose ?? 'bump');
   return engine.ledger.commit(actor, (tx) => {
     const request = requestOf(tx.state, seen.id);
     const { id, proposal, raised } = request;

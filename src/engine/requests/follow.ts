@@ -19,6 +19,9 @@ const QUEUE_MS = 5000;
 const LOOK_MS = 5000;
 const JOURNAL_POLL_MS = 200;
 const FIRST_POLL_MS = 10;
+// How far a caller's polls are spaced out while the lane cannot move.
+const STALLED_POLLS = 16;
+const STALLED_POLL_MS = 15_000;
 
 export interface Patience {
   /** On the `elapsed` clock. */
@@ -66,19 +69,20 @@ export async function waitFor(
 ): Promise<Request> {
   const { clock } = engine;
   let request = from;
-  for (
-    let pauseMs = FIRST_POLL_MS;
-    !isDone(request) && clock.elapsed() < until && !signal?.aborted;
-    pauseMs *= 2
-  ) {
-    const longest =
+  for (let pauseMs = FIRST_POLL_MS; !isDone(request) && clock.elapsed() < until && !signal?.aborted; ) {
+    const pollMs =
       (isUnderway(request) && engine.drivers.get(request.intent.chain)?.info.pollMs) || JOURNAL_POLL_MS;
     const memory = engine.memory(laneRefOf(request.intent));
+    const longest =
+      isUnderway(request) && memory.isStalled ? Math.min(pollMs * STALLED_POLLS, STALLED_POLL_MS) : pollMs;
+    // Callers keep step with whoever looked last, or the news of a block could wait for two of their pauses.
+    const untilNextLook = memory.lookedAt + longest - clock.elapsed();
+    const sleepMs = Math.min(pauseMs, untilNextLook > 0 ? untilNextLook : longest, until - clock.elapsed());
+    pauseMs = Math.min(Math.max(pauseMs * 2, pollMs / 4), longest);
     const before = memory.latestPass;
     const { id } = request;
     const hasCome = (state: State) => isDone(requestOf(state, id));
-    if (await engine.news.sleep(Math.min(pauseMs, longest, until - clock.elapsed()), hasCome, signal))
-      return current(engine, id);
+    if (await engine.news.sleep(sleepMs, hasCome, signal)) return current(engine, id);
     // A pass that began meanwhile serves this caller too, so the node is asked no more for many than for one.
     request = await poll(
       engine,

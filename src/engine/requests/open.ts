@@ -34,6 +34,10 @@ function assertNoTwinAcrossReset({ state }: Tx, asked: Asked, earlier: Request |
   if (earlier?.id !== holder.id || !isSigned(earlier)) throw historyChanged(holder.intent.chain);
 }
 
+/** The node's failure to show all of it may have been a passing one, so a retry simulates it again. */
+export const wasPartial = ({ state, verdict }: Request): boolean =>
+  state === 'simulated' && verdict.rule === 'completeness';
+
 interface Findings {
   asked: Asked;
   /** Its precedent, as it was when the call began. */
@@ -51,7 +55,8 @@ interface Findings {
 export function openRequest(engine: Engine, tx: Tx, findings: Findings): Simulated {
   const { asked, earlier, proposed, isErrand, initcodeHash, signer, setting, simulation, price } = findings;
   const duplicate = duplicateOf(tx.state, asked, tx.now);
-  if (duplicate) return { request: duplicate, deduplicated: true };
+  if (duplicate && !(wasPartial(duplicate) && simulation.completeness === 'complete'))
+    return { request: duplicate, deduplicated: true };
   assertNoTwinAcrossReset(tx, asked, earlier);
   const admitted = admitRequest(engine, tx, asked);
   const account = accountOf(tx.state, asked.accountId);
@@ -59,13 +64,14 @@ export function openRequest(engine: Engine, tx: Tx, findings: Findings): Simulat
   if (initcodeHash)
     assertReady(engine, tx.state, { chain: asked.chain, initcodeHash, genesis: lane.genesis });
 
-  const { call, fees, block, completeness, inflows } = simulation;
+  const { call, fees, block, completeness, inflows, concerns, trialFees } = simulation;
   const effects = {
     ...asked,
     lane: { signer, epoch: lane.epoch, route: setting.history.route },
     outflows: [...simulation.transfers, price.fee],
     inflows,
     completeness,
+    concerns: concerns?.length ? concerns : undefined,
   };
   const suspects = isErrand
     ? []
@@ -87,6 +93,7 @@ export function openRequest(engine: Engine, tx: Tx, findings: Findings): Simulat
     ...admitted,
     call,
     fees,
+    trialFees,
     steps: price.steps,
     initcodeHash,
     block,

@@ -1,5 +1,6 @@
 import { formatAmount, min } from '../../core/amounts.js';
 import type { ChainView } from '../../core/chain-view.js';
+import type { Codec } from '../../core/codec.js';
 import { canonicalJson } from '../../core/digest.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Fees, Intent } from '../../core/intent.js';
@@ -19,14 +20,25 @@ export interface Market {
   height: number;
 }
 
-export const readMarket = async (view: ChainView, { call, fees }: Intent): Promise<Market> => ({
-  fees: await view.marketFees(call, fees),
-  height: view.head.number,
-});
+export async function readMarket(
+  view: ChainView,
+  codec: Codec,
+  { intent, attempts }: Request,
+  purpose: Replacement['purpose'],
+): Promise<Market> {
+  const { signer } = intent.lane;
+  const call = purpose === 'cancel' ? codec.cancellation(intent.call, signer) : intent.call;
+  return {
+    fees: await view.marketFees(call, attempts.at(-1)?.fees ?? intent.fees, signer),
+    height: view.head.number,
+  };
+}
 
 export interface Replacement {
   purpose: 'bump' | 'cancel';
   market?: Market;
+  /** In place of outbidding the earlier attempts, where they were never broadcast. */
+  least?: Fees;
   /** A bound for this attempt, below the ceiling. */
   maxFee?: bigint;
   idempotencyKey?: string;
@@ -54,7 +66,7 @@ export function price(
     ...attempts.map(({ fees }) => fees),
   ];
   // Held bytes never left, so there is nothing to outbid.
-  const floor = (request.held && earlier.at(-1)) || codec.outbid(earlier);
+  const floor = wanted.least ?? ((request.held && earlier.at(-1)) || codec.outbid(earlier));
   const ceiling = BigInt(request.ceiling);
   const budget = min(ceiling, wanted.maxFee);
   const cancelAfter = (fees: Fees) => codec.worstCaseFee(cancellation, codec.outbid([fees]));

@@ -63,17 +63,16 @@ export const attemptsAt = (state: State, lane: Lane, nonce: number | undefined):
 /** A request that takes an abandoned nonce must outbid what was signed there, and never repeat its bytes. */
 function openingFees(
   { codec }: ChainDriver,
-  intent: Intent,
+  { call }: Intent,
+  wanted: Fees,
   ceiling: bigint,
   owners: Request[],
 ): Fees | undefined {
-  if (owners.length === 0) return intent.fees;
-  const outbidding = codec.fit(intent.call, codec.outbid(feesOf(owners)), intent.fees, ceiling);
-  if (codec.worstCaseFee(intent.call, outbidding) <= ceiling) return outbidding;
-  const twins = owners.filter((owner) => canonicalJson(owner.intent.call) === canonicalJson(intent.call));
-  return feesOf(twins).some((fees) => canonicalJson(fees) === canonicalJson(intent.fees))
-    ? undefined
-    : intent.fees;
+  if (owners.length === 0) return wanted;
+  const outbidding = codec.fit(call, codec.outbid(feesOf(owners)), wanted, ceiling);
+  if (codec.worstCaseFee(call, outbidding) <= ceiling) return outbidding;
+  const twins = owners.filter((owner) => canonicalJson(owner.intent.call) === canonicalJson(call));
+  return feesOf(twins).some((fees) => canonicalJson(fees) === canonicalJson(wanted)) ? undefined : wanted;
 }
 
 export interface Signing {
@@ -104,7 +103,8 @@ export function signOriginal(
     shortfall(lane, request.runs ? intent : request.intent, reading) ?? overdraft(lane, reading);
   if (unfunded) refuse(tx, request, unfunded);
   const nonce = vacantNonces(state, lane).find((vacant) => vacant >= reading.counts.mined) ?? lane.nextNonce;
-  const fees = openingFees(driver, intent, BigInt(ceiling), ownersOf(state, lane, nonce));
+  const wanted = intent.trialFees ?? reading.raisedFees ?? intent.fees;
+  const fees = openingFees(driver, intent, wanted, BigInt(ceiling), ownersOf(state, lane, nonce));
   if (!fees || reading.minimumFee > BigInt(ceiling)) {
     const message = `The fee that is needed now is above the approved ceiling of ${formatAmount(ceiling, decimals)}.`;
     const hint = 'Nothing was signed. Simulate again with the same idempotency key.';

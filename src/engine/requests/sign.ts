@@ -139,7 +139,11 @@ async function revalidateAndSign(
     return engine.ledger.commit(actor, (tx) => {
       const request = liveRequest(tx, id);
       if (!isDue(request, seen)) return request;
-      Object.assign(engine.memory(laneRefOf(intent)), { counts: reading.counts, obstacle: undefined });
+      Object.assign(engine.memory(laneRefOf(intent)), {
+        counts: reading.counts,
+        countedAt: engine.clock.elapsed(),
+        obstacle: undefined,
+      });
       decide(engine, tx, request, setting.epoch, reading, options);
       return requestOf(tx.state, id);
     });

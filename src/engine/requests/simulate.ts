@@ -18,7 +18,7 @@ import { priceOf } from './ceiling.js';
 import { withOutsideNamed } from './duplicates.js';
 import { assertReady } from './gate.js';
 import { type Asked, duplicateOf, precedent } from './idempotency.js';
-import { openRequest, type Simulated } from './open.js';
+import { openRequest, type Simulated, wasPartial } from './open.js';
 import { denial } from './refusals.js';
 import { preparedAssets } from './steps.js';
 
@@ -122,7 +122,7 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     const underway = isCommitted(earlier) && !earlier.settled;
     if (underway || isDevelopment(earlier.intent.chain)) await refresh(engine, lane);
     const request = await engine.ledger.read((state) => duplicateOf(state, asked, engine.clock.now()));
-    if (request) return { request, deduplicated: true };
+    if (request && !wasPartial(request)) return { request, deduplicated: true };
   }
 
   const first = fresh ?? (await engine.ledger.read(look));

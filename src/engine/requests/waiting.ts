@@ -2,10 +2,11 @@ import { isAction } from '../../core/action.js';
 import type { WaybillError } from '../../core/errors.js';
 import { isAcknowledged, isInDoubt } from '../../core/outcomes.js';
 import { decisiveOf, isPlan } from '../../core/plan.js';
-import { attemptOf, endingOf, isSigned, suspectsOf } from '../../machines/context.js';
+import { attemptOf, awaitsTrial, isSigned, suspectsOf } from '../../machines/context.js';
 import { dueStep } from '../../machines/steps.js';
 import type { Engine } from '../engine.js';
 import { isOffered } from '../lanes/examine.js';
+import { awaitsConfirmations } from '../lanes/resting.js';
 import type { Request } from '../replay/archive.js';
 import { laneRefOf, type State } from '../replay/state.js';
 import { isCancelling, price } from './replace.js';
@@ -68,7 +69,7 @@ function whyUnmined(engine: Engine, state: State, request: Request): WaitReason 
   if ((mined !== undefined && nonce < mined) || reply?.kind === 'nonce_used') return 'receipt';
   if (gap !== undefined && gap === mined && nonce > gap && !isOffered(state.signedRequests(ref), gap))
     return 'nonce_gap';
-  if (!reply) return 'queued';
+  if (!reply) return state.frozen && awaitsTrial(request) ? 'frozen' : 'queued';
   const outOfRoom = () =>
     engine.drivers.has(ref.chain) &&
     'needs' in
@@ -130,8 +131,7 @@ export function waitOf(engine: Engine, state: State, request: Request): Wait | u
   if (memory.disputed.has(request.id)) return { reason: 'nodes_disagree' };
   if (isInDoubt(request.inclusion)) return { reason: 'effect_unseen' };
   if (request.inclusion) {
-    if (request.state !== 'confirmed' && endingOf(request, request.inclusion) === 'confirmed')
-      return { reason: 'confirmations' };
+    if (awaitsConfirmations(request)) return { reason: 'confirmations' };
     return { reason: memory.lacksFinality ? 'no_finality' : 'finality' };
   }
   if (request.held) return { reason: 'held' };

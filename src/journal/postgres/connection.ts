@@ -3,6 +3,7 @@ import { atMost, type Clock } from '../../core/clock.js';
 import { systemCode } from '../../core/errors.js';
 import { inTurn } from '../../core/in-turn.js';
 import { scrub } from '../../core/text.js';
+import { connectBound } from './channel-binding.js';
 import { assertOwnSession, examineServer } from './fitness.js';
 import { REMEDIES, remedyForConnecting, Unfit } from './unfit.js';
 
@@ -10,6 +11,9 @@ export interface DatabaseAddress {
   /** It may hold a password, so it goes to the driver and nowhere else. */
   url: string;
   name: string;
+  channelBinding?: 'require' | 'prefer' | 'disable';
+  /** The operator vouches that its commits are durable although it runs with fsync off. */
+  isDurable?: boolean;
 }
 
 export interface ConnectionOptions {
@@ -53,7 +57,10 @@ export class Connection {
   #warning: string | undefined;
   #pid = 0;
 
-  private constructor(url: string, { clock, patienceMs }: ConnectionOptions) {
+  private constructor(
+    { url, channelBinding = 'disable' }: DatabaseAddress,
+    { clock, patienceMs }: ConnectionOptions,
+  ) {
     this.#clock = clock;
     this.#client = new pg.Client({
       connectionString: url,
@@ -61,19 +68,24 @@ export class Connection {
       connectionTimeoutMillis: patienceMs,
       query_timeout: patienceMs,
       keepAlive: true,
+      enableChannelBinding: channelBinding !== 'disable',
     });
     this.#client.on('error', (error) => this.destroy(error));
   }
 
   /** `probesPooler` may cost a second connection, for a moment. */
-  static async open(url: string, options: ConnectionOptions, probesPooler: boolean): Promise<Connection> {
-    const connection = await Connection.#connect(url, options);
+  static async open(
+    address: DatabaseAddress,
+    options: ConnectionOptions,
+    probesPooler: boolean,
+  ): Promise<Connection> {
+    const connection = await Connection.#connect(address, options);
     try {
-      const server = await examineServer(connection);
+      const server = await examineServer(connection, address.isDurable);
       connection.#pid = server.pid;
       // A pooler greets with a process id of its own. Our settings must not reach a session that others share.
       if (probesPooler && server.pid !== Reflect.get(connection.#client, 'processID')) {
-        const other = await Connection.#connect(url, options);
+        const other = await Connection.#connect(address, options);
         await assertOwnSession(connection, other).finally(() => other.close());
       }
       await connection.#prepare({ synchronous_commit: server.commit, ...options.settings });
@@ -84,16 +96,17 @@ export class Connection {
     }
   }
 
-  static async #connect(url: string, options: ConnectionOptions): Promise<Connection> {
+  static async #connect(address: DatabaseAddress, options: ConnectionOptions): Promise<Connection> {
     let connection: Connection;
     try {
-      connection = new Connection(url, options);
+      connection = new Connection(address, options);
     } catch (error) {
       // The driver reads the URL and its certificate files here, and its words could quote either.
       throw new Unfit(`its URL cannot be used (${systemCode(error) ?? 'it is malformed'})`, REMEDIES.url);
     }
     const client = connection.#client;
-    await client.connect().catch((error: unknown) => {
+    const connecting = address.channelBinding === 'require' ? connectBound(client) : client.connect();
+    await connecting.catch((error: unknown) => {
       const remedy = remedyForConnecting(error, Reflect.get(client.connection.stream, 'authorizationError'));
       connection.destroy();
       throw remedy ? new Unfit(reasonOf(error), remedy) : error;

@@ -48,7 +48,7 @@ export class Database {
     let opening: Promise<Connection> | undefined;
     let isClosed = false;
     const open = async () => {
-      current = await Connection.open(this.address.url, options, !this.#hasAnswered).finally(() => {
+      current = await Connection.open(this.address, options, !this.#hasAnswered).finally(() => {
         opening = undefined;
       });
       this.#hasAnswered = true;

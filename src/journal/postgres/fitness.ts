@@ -8,7 +8,10 @@ interface Session {
 }
 
 /** Refuses a server that cannot keep a journal. `commit` is the `synchronous_commit` to use there. */
-export async function examineServer(session: Session): Promise<{ pid: number; commit: string }> {
+export async function examineServer(
+  session: Session,
+  isDurable = false,
+): Promise<{ pid: number; commit: string }> {
   const [server] = await session.query<{
     version: number;
     syncs: boolean;
@@ -21,10 +24,15 @@ export async function examineServer(session: Session): Promise<{ pid: number; co
   );
   // It may be about to be promoted, so this can pass.
   if (!server || server.isStandby) throw new Error('it is a standby, and not the primary');
-  if (server.version < OLDEST_VERSION || !server.syncs) {
+  if (server.version < OLDEST_VERSION)
     throw new Unfit(
-      `its server ${server.syncs ? `is PostgreSQL ${server.version}` : 'runs with fsync off'}`,
-      `A journal needs PostgreSQL ${OLDEST_VERSION} or later, with fsync on.`,
+      `its server is PostgreSQL ${server.version}`,
+      `A journal needs PostgreSQL ${OLDEST_VERSION} or later.`,
+    );
+  if (!server.syncs && !isDurable) {
+    throw new Unfit(
+      'its server runs with fsync off',
+      'Turn fsync on. Only if the service makes commits durable in another way, as Neon does, set WAYBILL_DATABASE_DURABLE=true.',
     );
   }
   return { pid: server.pid, commit: server.commit === 'remote_apply' ? server.commit : 'on' };

@@ -3,6 +3,7 @@ import { type Intent, type Outflow, transfersOf } from '../../core/intent.js';
 import { type Inclusion, isInDoubt } from '../../core/outcomes.js';
 import type { Request } from '../../engine/replay/archive.js';
 import { runOf } from '../../machines/steps.js';
+import { payerOf } from '../../policy/fees.js';
 import { assetIn } from '../flows-view.js';
 
 /** `decimals` is absent for a token that no simulation saw. */
@@ -23,19 +24,20 @@ function statusOf(request: Request): Exclude<Status, 'allowed'> {
 /** What a contract took is known only from its receipt. Any other operation fixes what it pays, unless a token takes more. */
 function amountsOf(intent: Intent, inclusion: Inclusion | undefined): Amount[] {
   const simulated = transfersOf(intent).flatMap((flow) => {
+    if (flow.kind === 'tolerance') return [];
     if (flow.kind !== 'storage_deposit') return flow;
     const amountBaseUnits = inclusion?.depositPaid ?? flow.amountBaseUnits;
     return amountBaseUnits === '0' ? [] : { ...flow, amountBaseUnits };
   });
   if (inclusion?.outcome !== 'succeeded' || !inclusion.moved) return simulated;
   const taken = inclusion.moved
-    .filter(({ kind, from }) => kind === 'transfer' && from === intent.lane.signer)
+    .filter(({ kind, from }) => kind === 'transfer' && from === payerOf(intent))
     .map((movement) => ({ ...movement, decimals: assetIn(intent, movement.asset)?.decimals }));
   const total = (amounts: Amount[], asset: string) =>
     totalOf(amounts.filter((each) => each.kind === 'transfer' && each.asset === asset));
   const tookMore = taken.some(({ asset }) => total(taken, asset) > total(simulated, asset));
   if (intent.operation.type !== 'contract_call' && !tookMore) return simulated;
-  return [...taken, ...simulated.filter(({ kind }) => kind === 'allowance')];
+  return [...taken, ...simulated.filter(({ kind }) => kind !== 'transfer')];
 }
 
 /**

@@ -1,11 +1,16 @@
 import * as z from 'zod';
+import type { GnoClient } from '../../chains/gno/client.js';
+import type { PackageStatus } from '../../chains/gno/schemas.js';
 import type { MemPackage } from '../../chains/gno/wire.js';
+import type { Profile } from '../../config/gno/profile.js';
 import { sha256 } from '../../core/digest.js';
 import { hasCode, invalidArgument } from '../../core/errors.js';
 import { excerpt } from '../../core/text.js';
 import { WRITES } from '../annotations.js';
+import type { Context } from '../operation.js';
 import { CLA_REALM } from './cla.js';
 import { gnoOf } from './context.js';
+import { envelope } from './envelope.js';
 import { gnowebLink } from './links.js';
 import { agentKey } from './signers.js';
 import { defineGnoTool, Text } from './tool.js';
@@ -45,6 +50,26 @@ function packageOf(deployPath: string, signer: string, given: MemPackage['files'
   };
 }
 
+const PARKED =
+  "The deploy was included, and the package is parked until one of the chain's approvers enables it. gno_packages shows when it is live. Do not deploy it again, unless to correct it.";
+const NOT_LIVE =
+  'The deploy was included, and the chain does not show the package. An approver may have rejected it.';
+
+/** Undefined if the node does not say. A failed look must not hide that the deploy was paid. */
+async function statusAfterDeploy(context: Context, profile: Profile, path: string) {
+  const read = async (client: GnoClient): Promise<PackageStatus> =>
+    (await client.packageStatus(path)) ?? {
+      status: (await client.query('vm/qfile', path)).error ? 'absent' : 'live',
+    };
+  const look = () =>
+    gnoOf(context)
+      .query(profile, read)
+      .catch(() => undefined);
+  const found = await look();
+  // A node shows a transaction's result just before it commits the state that holds it.
+  return found && found.status !== 'absent' ? found : context.engine.clock.sleep(500).then(look);
+}
+
 export const gnoAddpkg = defineGnoTool({
   name: 'gno_addpkg',
   description:
@@ -66,7 +91,7 @@ export const gnoAddpkg = defineGnoTool({
     ...CodeWrite,
   },
   annotations: WRITES,
-  errors: [...CODE_ERRORS, 'type_check_failed', 'package_exists', 'cla_unsigned'],
+  errors: [...CODE_ERRORS, 'type_check_failed', 'package_exists', 'cla_unsigned', 'deploy_not_permitted'],
   async run(context, profile, input) {
     const key = await agentKey(context, profile, input.key);
     const content = packageOf(input.deploy_path, key.signer, input.files);
@@ -91,33 +116,24 @@ export const gnoAddpkg = defineGnoTool({
         ? error.with({ sign_realm: CLA_REALM, sign_tool: 'gno_cla_sign' })
         : error;
     });
-    // Some chains park a package until it is approved. A failed look must not hide that the deploy was paid.
-    const look = () =>
-      gnoOf(context)
-        .query(profile, async (client) => !(await client.query('vm/qfile', path)).error)
-        .catch(() => undefined);
-    // A node shows a transaction's result just before it commits the state that holds it.
-    const live =
-      written.state === 'confirmed'
-        ? (await look()) || (await context.engine.clock.sleep(500).then(look))
-        : undefined;
-    const next =
-      live === false
-        ? 'The deploy was included, and the package is not live. The chain may be holding it for approval.'
-        : written.next;
+    const found = written.state === 'confirmed' ? await statusAfterDeploy(context, profile, path) : undefined;
+    const live = found && found.status === 'live' && !found.pending;
     return {
       ...written,
       events,
-      untrusted_fields: ['events'],
+      untrusted_fields: ['events', 'status_reason'],
       path,
       live,
+      status: found?.status,
+      status_reason: found?.reason,
       gnoweb_url: live ? gnowebLink(profile, path) : undefined,
-      next,
+      next: live === false ? (found?.status === 'absent' ? NOT_LIVE : PARKED) : written.next,
     };
   },
   present: (result) => ({
     text: writtenText(result, undefined, [
-      `Package: ${result.path}`,
+      `Package: ${result.path}${result.status ? ` (${result.status})` : ''}`,
+      result.status_reason ? envelope('status', result.path, result.status_reason) : '',
       result.gnoweb_url ? `View: ${result.gnoweb_url}` : '',
     ]),
     structured: true,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { GnoClient } from '../../chains/gno/client.js';
 import type { Profile } from '../../config/gno/profile.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
@@ -13,20 +14,26 @@ import { defineGnoTool } from './tool.js';
 
 const REALMS = 'gno.land/r/';
 
-/** The first paragraph of each package's comment. The list stands without them. */
-async function descriptions(context: Context, profile: Profile, paths: string[]) {
-  const Doc = z.object({ package_doc: z.string() });
-  const answers = await gnoOf(context)
-    .query(profile, (node) => Promise.all(paths.map((path) => node.query('vm/qdoc', path))))
+const Doc = z.object({ package_doc: z.string() });
+
+/** An indexer lists a parked realm as if it were live. The description is the first paragraph of the package's comment. */
+async function describe(node: GnoClient, path: string) {
+  const [{ data }, found] = await Promise.all([node.query('vm/qdoc', path), node.packageStatus(path)]);
+  const doc = Doc.safeParse(parseJson(data.toString())).data?.package_doc ?? '';
+  return {
+    status: found?.status,
+    description: clipped((doc.trim().split('\n\n')[0] ?? '').replace(/\s+/g, ' ')),
+  };
+}
+
+/** The list stands without them. */
+const descriptions = (context: Context, profile: Profile, paths: string[]) =>
+  gnoOf(context)
+    .query(profile, (node) => Promise.all(paths.map((path) => describe(node, path))))
     .catch((error: unknown) => {
       if (hasCode(error, 'chain_unreachable')) return [];
       throw error;
     });
-  return answers.map(({ data }) => {
-    const doc = Doc.safeParse(parseJson(data.toString())).data?.package_doc ?? '';
-    return clipped((doc.trim().split('\n\n')[0] ?? '').replace(/\s+/g, ' '));
-  });
-}
 
 const Unsupported = z.string().max(256).optional().describe('Refused: the chain records no such thing.');
 
@@ -34,7 +41,7 @@ export const gnoList = defineGnoTool({
   ...common,
   name: 'gno_list',
   description:
-    "List the realms that the indexer has seen deployed, by path, with each one's creator, height and package comment, 4 KiB a page.",
+    "List the realms that the indexer has seen deployed, by path, with each one's creator, height, status and package comment, 4 KiB a page.",
   input: {
     namespace: orEmpty(/^@?[a-z0-9_./-]+$/, 'must be the start of a path').describe(
       'A prefix of what follows gno.land/r/, such as "demo/". Default: every realm.',
@@ -62,7 +69,7 @@ export const gnoList = defineGnoTool({
     const rows = first.map((realm, at) => ({
       ...realm,
       creator: clipped(realm.creator),
-      description: described[at],
+      ...described[at],
     }));
     const shown = rows.slice(0, countFitting(rows));
     return {

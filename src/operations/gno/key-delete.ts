@@ -29,7 +29,9 @@ async function holdingsOf(context: Context, profile: Profile, key: BoundKey) {
       const { history } = await engine.ledger.read((state) => settingOf(state, key, routeOf(each.rpcUrl)));
       await engine
         .driver(key.chain)
-        .observe(history, async ({ head }) => assertFreshBlock(key.chain, head, engine.clock.now()));
+        .observe(history, async ({ head }) =>
+          assertFreshBlock(engine.driver(key.chain).info, head, engine.clock.now()),
+        );
       return gno.query(each, (client) => client.balances(key.signer));
     }),
   );

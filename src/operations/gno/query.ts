@@ -1,4 +1,5 @@
 import type { GnoClient } from '../../chains/gno/client.js';
+import { parkedError } from '../../chains/gno/permissions.js';
 import { causeOf } from '../../chains/gno/results.js';
 import { WaybillError } from '../../core/errors.js';
 import { excerpt } from '../../core/text.js';
@@ -6,7 +7,7 @@ import { neutralise } from './envelope.js';
 
 export const READ_ERRORS = ['unknown_profile', 'chain_unreachable'] as const;
 
-export const QUERY_ERRORS = [...READ_ERRORS, 'package_not_found', 'query_failed'] as const;
+export const QUERY_ERRORS = [...READ_ERRORS, 'package_not_found', 'package_parked', 'query_failed'] as const;
 
 /** The text of a VM query. `subject` is the path that an error names. */
 export async function queryText(
@@ -19,6 +20,8 @@ export async function queryText(
   if (!answer.error) return answer.data.toString();
   const { type } = answer.error;
   if (/^\/vm\.Invalid(PkgPath|Package|File)Error$/.test(type)) {
+    const parked = await parkedError(client, subject);
+    if (parked) throw parked;
     throw new WaybillError('package_not_found', {
       message: `The chain has nothing at ${subject}.`,
       hint: "Check the profile. gno_packages lists the chain's packages, and gno_read a package's files.",

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { isGnoAddress } from '../../chains/gno/address.js';
+import type { GnoClient } from '../../chains/gno/client.js';
 import { formatCoins, UGNOT } from '../../chains/gno/coins.js';
 import { WaybillError } from '../../core/errors.js';
 import { READS_WORLD } from '../annotations.js';
@@ -13,6 +14,7 @@ import { defineGnoTool } from './tool.js';
 
 const DEFAULT_PATHS = 1000;
 const MOST_PATHS = 10_000;
+const MOST_PARKED = 40;
 const COMMA = 0x2c;
 
 export const gnoRender = defineGnoTool({
@@ -65,6 +67,17 @@ export const gnoEval = defineGnoTool({
   present: (page) => presentPage('eval', page.path, page),
 });
 
+/** The node takes only a plain prefix here. One that is too old to park packages refuses the query. */
+async function parkedUnder(node: GnoClient, path: string): Promise<string[]> {
+  const inNamespace = (kind: string) => `gno.land/${kind}/${path.slice(1)}${path.includes('/') ? '' : '/'}`;
+  const prefixes = path.startsWith('@') ? ['p', 'r'].map(inNamespace) : [path];
+  const answers = await Promise.all(
+    prefixes.map((prefix) => node.query(`vm/qinertpaths?limit=${MOST_PARKED}`, prefix)),
+  );
+  const paths = answers.flatMap(({ data }) => data.toString().split('\n'));
+  return paths.filter((each) => PackagePath.safeParse(each).success).slice(0, MOST_PARKED);
+}
+
 export const gnoPackages = defineGnoTool({
   name: 'gno_packages',
   description: 'List the deployed packages under a prefix or in a namespace, one path a line, 4 KiB a page.',
@@ -85,16 +98,32 @@ export const gnoPackages = defineGnoTool({
   errors: [...READ_ERRORS, 'query_failed'],
   async run(context, profile, { path, cursor, ...input }) {
     const limit = Math.min(input.limit || DEFAULT_PATHS, MOST_PATHS);
-    const text = await gnoOf(context).query(profile, (node) =>
-      queryText(node, `vm/qpaths?limit=${limit}`, path, path),
+    const [text, parked] = await gnoOf(context).query(profile, (node) =>
+      Promise.all([
+        queryText(node, `vm/qpaths?limit=${limit}`, path, path),
+        cursor ? [] : parkedUnder(node, path),
+      ]),
     );
     const count = text.split('\n').filter(Boolean).length;
     const page = pageOf(text, BUDGET.small, cursor);
-    return { profile: profile.name, path, count, limit_reached: count >= limit, ...page };
+    return {
+      profile: profile.name,
+      path,
+      count,
+      limit_reached: count >= limit,
+      ...page,
+      untrusted_parked: parked.length > 0 ? parked : undefined,
+    };
   },
   present(page) {
     const atLimit = `The list stops at its limit of ${page.count}, and there may be more. Raise \`limit\` or give a longer prefix.`;
-    const note = page.count === 0 ? 'No package matches.' : page.limit_reached && atLimit;
+    const parked = page.untrusted_parked?.join('\n');
+    const note = lines(
+      page.count === 0 ? `No ${parked ? 'live ' : ''}package matches.` : page.limit_reached && atLimit,
+      parked &&
+        `These are parked (inert), and cannot be used until an approver enables them. At most ${MOST_PARKED} are shown.`,
+      parked && envelope('parked', page.path, parked),
+    );
     return presentPage('packages', page.path, page, note);
   },
 });

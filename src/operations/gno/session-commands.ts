@@ -1,5 +1,6 @@
 import { gpubOf } from '../../chains/gno/address.js';
-import { LIGHT_GAS, lightFee } from '../../chains/gno/gas.js';
+import { LIGHT_GAS } from '../../chains/gno/codec.js';
+import { lightFee } from '../../chains/gno/gas.js';
 import type { Profile } from '../../config/gno/profile.js';
 import type { Context } from '../operation.js';
 import { gnoOf } from './context.js';

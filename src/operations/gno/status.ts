@@ -1,8 +1,8 @@
 import type { Profile } from '../../config/gno/profile.js';
 import { hasCode } from '../../core/errors.js';
+import { Unreachable } from '../../core/http-client.js';
 import { scrub } from '../../core/text.js';
 import { type FaucetLimits, faucetLimits } from '../../services/faucet.js';
-import { Unreachable } from '../../services/outbound.js';
 import { trustOf } from '../../services/outbound-policy.js';
 import { READS_WORLD } from '../annotations.js';
 import { type GnoContext, gnoOf } from './context.js';

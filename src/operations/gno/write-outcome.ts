@@ -34,7 +34,7 @@ export function receiptOf(request: Request) {
 /** For a write that was signed and has ended unpaid. */
 export function failureOf({ state, failure, inclusion }: Request): WaybillError {
   const again = 'It can never land. To try again, use a new idempotency_key or none.';
-  if (state === 'cancelled')
+  if (state === 'cancelled' && !failure)
     return new WaybillError('request_cancelled', {
       message: 'The write was cancelled on chain.',
       hint: again,
@@ -54,9 +54,16 @@ export function failureOf({ state, failure, inclusion }: Request): WaybillError 
     });
   if (!inclusion || !isOurs(inclusion))
     return new WaybillError(code, { message: failure?.message ?? '', hint: again });
+  if (state === 'cancelled') {
+    return new WaybillError(code, {
+      message: `Once signed it was simulated, and then cancelled (${code}). Only the cancel's fee was paid.${failure?.quoted ? '' : ` ${failure?.message}`}`,
+      hint: `${hintFor(code, failure?.message)} ${again}`,
+      untrustedNodeText: failure?.quoted ? failure.message : undefined,
+    });
+  }
   return new WaybillError(code, {
     message: `The transaction was included in block ${inclusion.block.number} and failed (${code}). Its fee was paid, and nothing else changed.`,
-    hint: `${hintFor(code)} ${again}`,
+    hint: `${hintFor(code, failure?.message)} ${again}`,
     untrustedNodeText: failure?.message,
   });
 }

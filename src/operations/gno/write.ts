@@ -1,3 +1,4 @@
+import { UNCHECKED_WARNING } from '../../chains/gno/bounds.js';
 import { gnoCall } from '../../chains/gno/codec.js';
 import { routeOf } from '../../chains/gno/route.js';
 import { partsOf } from '../../chains/gno/signer.js';
@@ -97,8 +98,15 @@ async function send(context: Context, profile: Profile, write: Write) {
     simulated: false,
     deduplicated,
     policy: request.verdict,
-    ...cautionsView(intent.warnings, intent.cautions),
-    gnokey_command: commandFor(gnoCall(intent.call).message, intent.fees, profile),
+    ...cautionsView(
+      intent.warnings.filter((warning) => !request.trial || warning !== UNCHECKED_WARNING),
+      intent.cautions,
+    ),
+    gnokey_command: commandFor(
+      gnoCall(intent.call).message,
+      (request.trial && request.attempts[1]?.fees) || intent.fees,
+      profile,
+    ),
     details: request.inclusion?.details,
     next:
       request.state === 'confirmed'

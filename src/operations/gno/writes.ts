@@ -16,14 +16,14 @@ import { write } from './write.js';
 import { writtenText } from './write-text.js';
 
 export const CodeWrite = {
-  simulate: z.boolean().optional().describe('Run it on the node, and sign nothing.'),
+  simulate: z.boolean().optional().describe('Check it as far as the node allows, and sign nothing.'),
   key: KeyName,
   max_deposit: z
     .string()
     .max(64)
     .optional()
     .describe(
-      'The most to lock for storage, such as "500000ugnot". Default: twice the simulated deposit and a margin, up to 10 GNOT.',
+      'The most to lock for storage, such as "500000ugnot". Default: twice the simulated deposit, up to 10 GNOT, or for code an estimate.',
     ),
   idempotency_key: RetryKey,
 };
@@ -104,7 +104,7 @@ export const gnoCallTool = defineGnoTool({
     ...CodeWrite,
   },
   annotations: WRITES,
-  errors: [...CODE_ERRORS, ...SESSION_ERRORS, 'invalid_send'],
+  errors: [...CODE_ERRORS, ...SESSION_ERRORS, 'invalid_send', 'package_parked'],
   async run(context, profile, input) {
     const { realm, func, args = [], simulate } = input;
     const operation = {
@@ -140,7 +140,7 @@ export const gnoRun = defineGnoTool({
     ...CodeWrite,
   },
   annotations: WRITES,
-  errors: [...CODE_ERRORS, ...SESSION_ERRORS, 'type_check_failed'],
+  errors: [...CODE_ERRORS, ...SESSION_ERRORS, 'type_check_failed', 'script_not_permitted'],
   async run(context, profile, input) {
     const { code, simulate } = input;
     const operation = {

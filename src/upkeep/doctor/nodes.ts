@@ -1,38 +1,68 @@
+import { checkUp } from '../../chains/evm/checkup.js';
 import type { EvmChainConfig } from '../../chains/evm/config.js';
 import { evmDriver } from '../../chains/evm/driver.js';
+import { EvmView } from '../../chains/evm/view.js';
 import { otherChain } from '../../chains/gno/node.js';
 import { routeOf } from '../../chains/gno/route.js';
 import { httpTransport } from '../../chains/rpc/transport.js';
 import { chainOf } from '../../config/gno/profile.js';
 import type { Settings } from '../../config/settings.js';
 import { isDevelopment } from '../../core/chain-id.js';
+import type { ChainView } from '../../core/chain-view.js';
 import { systemClock } from '../../core/clock.js';
-import { hasCode } from '../../core/errors.js';
+import type { ChainDriver, Depths } from '../../core/driver.js';
+import { hasCode, invariant } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
 import type { Block } from '../../core/intent.js';
 import type { Lane } from '../../engine/replay/state.js';
 import type { GnoContext } from '../../operations/gno/context.js';
+import { depthsOf } from '../../policy/depths.js';
 import { type Finding, failure, ok, warning } from './finding.js';
 
-export type Used = Pick<Lane, 'chain' | 'genesis' | 'route'>;
+export type Used = Pick<Lane, 'chain' | 'genesis' | 'checkpoint' | 'route'>;
 
 interface Probe {
-  chain: string;
   /** Never the URL, which may hold a key. */
   name: string;
-  head(): Promise<Block>;
+  run(): Promise<{ head: Block; payable?: true; cautions?: [message: string, hint: string][] }>;
+}
+
+/** A plan for another wallet is only read, so its node need not take a payment. */
+async function examineEvm(
+  view: ChainView,
+  { info }: ChainDriver,
+  depths: Depths | undefined,
+): ReturnType<Probe['run']> {
+  invariant(view instanceof EvmView, 'an EVM driver gives its own view');
+  const { head } = view;
+  assertFreshBlock(info, head, systemClock.now());
+  if (!depths) return { head };
+  const { simulates, tellsFinality } = await checkUp(view.node);
+  const cautions: [string, string][] = [];
+  if (!tellsFinality && depths.finalDepth === undefined)
+    cautions.push([
+      'it does not say which blocks are final, so no payment would settle.',
+      'Set final_depth for this chain.',
+    ]);
+  if (!simulates)
+    cautions.push([
+      'it lacks eth_simulateV1, so calls, swaps and payments in unnamed tokens wait for the operator.',
+      'Name the tokens under `tokens`, or use another provider.',
+    ]);
+  return { head, payable: true, cautions };
 }
 
 /** Each URL by itself, since failover would hide a bad one behind a good one. */
-function evmProbes(config: EvmChainConfig, lanes: readonly Used[], purpose = ''): Probe[] {
+function evmProbes(config: EvmChainConfig, lanes: readonly Used[], depths?: Depths): Probe[] {
   const chain = `eip155:${config.chainId}`;
-  const genesis = isDevelopment(chain) ? undefined : lanes.find((lane) => lane.chain === chain)?.genesis;
+  const { genesis, checkpoint } = (!isDevelopment(chain) && lanes.find((lane) => lane.chain === chain)) || {};
   return config.rpcUrls.map((url, index) => ({
-    chain,
-    name: `${chain}, URL ${index + 1}${purpose}`,
-    head() {
+    name: `${chain}, URL ${index + 1}${depths ? '' : ' for swap plans'}`,
+    run() {
       const driver = evmDriver({ ...config, rpcUrls: [url] }, systemClock, httpTransport);
-      return driver.observe({ genesis }, async ({ head }) => head).finally(() => driver.close());
+      return driver
+        .observe({ genesis, checkpoint }, (view) => examineEvm(view, driver, depths))
+        .finally(() => driver.close());
     },
   }));
 }
@@ -45,35 +75,40 @@ function gnoProbes(gno: GnoContext, lanes: readonly Used[]): Probe[] {
       ({ source, rpcUrl }) => source !== 'built-in' || lanes.some(({ route }) => route === routeOf(rpcUrl)),
     )
     .map((profile) => ({
-      chain: chainOf(profile),
       name: `${chainOf(profile)}, profile ${profile.name}`,
-      async head() {
+      async run() {
         const { chainId, head } = await gno.query(profile, (client) => client.status());
         if (chainId !== profile.chainId) throw otherChain(profile.chainId, chainId);
-        return head;
+        const id = chainOf(profile);
+        assertFreshBlock({ id, blocksOnDemand: isDevelopment(id) }, head, systemClock.now());
+        return { head };
       },
     }));
 }
 
-async function ask({ chain, name, head }: Probe): Promise<Finding> {
+async function ask({ name, run }: Probe): Promise<Finding[]> {
   try {
-    const block = await head();
-    assertFreshBlock(chain, block, systemClock.now());
-    return ok('node', `${name}: the chain id is right, and the latest block is ${block.number}.`);
+    const { head, payable, cautions = [] } = await run();
+    if (cautions.length > 0)
+      return cautions.map(([message, hint]) => warning('node', `${name}: ${message}`, hint));
+    const serves = payable ? ' It serves all that a payment needs.' : '';
+    return [ok('node', `${name}: the chain id is right, and the latest block is ${head.number}.${serves}`)];
   } catch (error) {
     const finding = failure('node', error);
-    if (!hasCode(error, 'chain_unreachable')) return { ...finding, message: `${name}: ${finding.message}` };
+    if (!hasCode(error, 'chain_unreachable')) return [{ ...finding, message: `${name}: ${finding.message}` }];
     const cause = String(error.details.untrustedNodeText ?? '').replace(/^URL 1: /, '');
-    return {
-      ...finding,
-      message: `${name}: no usable answer${cause && ` (${JSON.stringify(cause)})`}.`,
-      hint: 'Start the node, or correct or remove its URL.',
-    };
+    return [
+      {
+        ...finding,
+        message: `${name}: no usable answer${cause && ` (${JSON.stringify(cause)})`}.`,
+        hint: 'Start the node, or correct or remove its URL.',
+      },
+    ];
   }
 }
 
 export async function checkNodes(
-  { chains, swap }: Settings,
+  { chains, swap, policy }: Settings,
   gno: GnoContext | undefined,
   lanes: readonly Used[],
 ): Promise<Finding[]> {
@@ -81,11 +116,11 @@ export async function checkNodes(
     ({ isPublic, rpcUrls }) => !isPublic && !chains.some((chain) => chain.rpcUrls === rpcUrls),
   );
   const probes = [
-    ...chains.flatMap((chain) => evmProbes(chain, lanes)),
-    ...forPlans.flatMap((chain) => evmProbes(chain, [], ' for swap plans')),
+    ...chains.flatMap((chain) => evmProbes(chain, lanes, depthsOf(policy, `eip155:${chain.chainId}`))),
+    ...forPlans.flatMap((chain) => evmProbes(chain, [])),
     ...(gno ? gnoProbes(gno, lanes) : []),
   ];
-  if (probes.length > 0) return Promise.all(probes.map(ask));
+  if (probes.length > 0) return (await Promise.all(probes.map(ask))).flat();
   return [
     warning(
       'node',

@@ -2,7 +2,8 @@ import type { Env } from '../../config/invalid.js';
 import { scrub } from '../../core/text.js';
 import { type Finding, warning } from './finding.js';
 
-const KNOWN = /^WAYBILL_(HOME|DATABASE_URL|MASTER_KEY|MASTER_KEY_FILE|MARKS_DIR|WEBHOOK_SECRET|URL|TOKEN)$/;
+const KNOWN =
+  /^WAYBILL_(HOME|DATABASE_URL|DATABASE_DURABLE|MASTER_KEY|MASTER_KEY_FILE|MARKS_DIR|WEBHOOK_SECRET|URL|TOKEN)$/;
 
 /** Only a warning, since people's own scripts use the prefix too. */
 export const checkVariables = (env: Env): Finding[] =>

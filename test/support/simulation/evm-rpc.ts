@@ -48,6 +48,10 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false, hi
 
   return {
     eth_chainId: () => hex(chainId),
+    eth_blockNumber: () => hex(head.number),
+    eth_getBlockReceipts() {
+      throw new NodeError('the method does not exist');
+    },
     eth_gasPrice: () => hex(head.baseFee + TIP),
     eth_maxPriorityFeePerGas: () => hex(TIP),
     eth_getBalance: (_address, tag) => hex(stateAt(tag).balance),

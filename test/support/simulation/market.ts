@@ -1,6 +1,6 @@
 import { erc20Abi } from 'viem';
 import { decodeFunctionData, getAddress, pad, toEventSelector, toHex } from 'viem/utils';
-import { Unreachable } from '../../../src/services/outbound.js';
+import { Unreachable } from '../../../src/core/http-client.js';
 import { swapCalldata } from '../paraswap.js';
 import { CONTRACTS } from '../solidity.js';
 import { ROUTER } from '../tokens.js';
@@ -93,7 +93,7 @@ export class Market {
     (process) =>
     async (url, { json }) => {
       await process.clock.sleep(1 + this.#world.random.below(400));
-      if (this.outage.value === 'silent') throw new Unreachable('it did not answer', true, true);
+      if (this.outage.value === 'silent') throw new Unreachable('it did not answer', true, 'ETIMEDOUT');
       const body = json ? this.#build(json) : this.#price(Object.fromEntries(url.searchParams));
       return {
         status: this.outage.value === 'busy' ? 429 : 200,

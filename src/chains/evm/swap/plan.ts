@@ -32,7 +32,7 @@ function assertDecimals(field: string, given: number | undefined, { asset, decim
 }
 
 export async function readTrade(node: Node, order: SwapOrder): Promise<Trade> {
-  const user = parseRecipient(order.user, node.network.rules, 'user_address');
+  const user = parseRecipient(order.user, node.network.chainId, 'user_address');
   const [sold, bought] = [parseToken(order.srcToken, 'src_token'), parseToken(order.destToken, 'dest_token')];
   if (new Set([user, sold, bought]).size < 3) {
     throw invalidArgument('src_token, dest_token and user_address must all differ.');

@@ -10,6 +10,7 @@ import { type EvmCall, evmCall, type Step } from '../codec.js';
 import { erc20 } from '../erc20.js';
 import { later } from '../execution.js';
 import { quoteFees, readGasPrices, SURCHARGE_WARNING } from '../fees.js';
+import { gasCap } from '../gas.js';
 import { NATIVE } from '../native.js';
 import type { Network, Node } from '../node.js';
 import { asAddress, parseAsset, readAllowance, readAsset, spellFlow } from '../tokens.js';
@@ -75,12 +76,12 @@ function draftSteps(
 }
 
 /** A simulated call's gas is after refunds, and a rebuilt route may be longer. A revoke costs less than its approve. */
-function withGas(drafts: Draft[], gasUsed: bigint[] | undefined, cap: bigint | undefined) {
+function withGas(drafts: Draft[], gasUsed: bigint[] | undefined, node: Node) {
   return drafts.map((draft, index) => {
     const used = gasUsed?.[draft.role === 'cleanup' ? index - 2 : index];
     const gas =
       used === undefined ? BLIND_GAS[draft.role === 'main' ? 'swap' : 'allowance'] : (used * 8n) / 5n;
-    const call: EvmCall = { ...draft.call, gas: `${min(gas, cap)}` };
+    const call: EvmCall = { ...draft.call, gas: `${min(gas, gasCap(node, used ?? gas))}` };
     return { ...draft, call };
   });
 }
@@ -110,13 +111,13 @@ export async function simulateSwap(
   };
 
   return use(setting, async (node) => {
-    assertFreshBlock(network.id, node.head, network.clock.now());
+    assertFreshBlock(network, node.head, network.clock.now());
     const prices = later(readGasPrices(node));
     const allowance = asset === NATIVE ? undefined : await readAllowance(node, asset, signer, router);
     const drafts = draftSteps(bargain, main, allowance, setting);
     const calls = drafts.flatMap(({ role, call }) => (role === 'cleanup' ? [] : call));
     const { reading, found } = await rehearseSwap(node, calls, bargain, setting);
-    const gassed = withGas(drafts, found.gasUsed, network.rules.gasCap);
+    const gassed = withGas(drafts, found.gasUsed, node);
     const quoted = await Promise.all(
       gassed.map(async (step) => ({ step, ...(await quoteFees(node, step.call, await prices)) })),
     );

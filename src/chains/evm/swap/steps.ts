@@ -2,14 +2,13 @@ import type { Reading, Setting, StepOrder, StepPlan } from '../../../core/driver
 import { hasCode, invariant, WaybillError } from '../../../core/errors.js';
 import { assertFreshBlock } from '../../../core/freshness.js';
 import { type Intent, transfersOf } from '../../../core/intent.js';
-import { NodeFault } from '../../rpc/endpoint.js';
+import { NodeFault } from '../../rpc/faults.js';
 import { evmCall, type Step } from '../codec.js';
-import { execute, later } from '../execution.js';
+import { later } from '../execution.js';
 import { quoteFees, readGasPrices } from '../fees.js';
 import { callWithGas, cancelGasFor, gasLimit } from '../gas.js';
 import type { Node } from '../node.js';
 import { readAccount } from '../preflight.js';
-import { Quantity } from '../schemas.js';
 import { rehearseSwap } from './rehearsal.js';
 import type { SwapParts } from './simulate.js';
 import { type Bargain, routeRequest } from './trade.js';
@@ -67,15 +66,15 @@ function planWith(
   );
   const step = rest[0] ?? withoutGas(evmCall(ahead[0]?.call ?? {}));
   return use(setting, async (node) => {
-    assertFreshBlock(network.id, node.head, network.clock.now());
+    assertFreshBlock(network, node.head, network.clock.now());
     // There the allowance is not yet in place, and the swap would be given up for nothing.
     if (after && node.head.number < after.number) throw new NodeFault('it has not reached the step before');
-    const estimate = later(execute(node, 'eth_estimateGas', Quantity, signer, step));
+    const gas = later(gasLimit(node, signer, step));
     const [cancelling, prices] = [later(cancelGasFor(node, signer)), later(readGasPrices(node))];
     const reading = await (rest.length > 0
       ? rehearseRest(node, intent, rest, setting)
       : readAccount(node, signer, '0'));
-    const call = callWithGas(step, gasLimit(await estimate, network.rules.gasCap), await cancelling);
+    const call = callWithGas(step, await gas, await cancelling);
     const { market, floor } = await quoteFees(node, call, await prices);
     const fees = codec.fit(call, floor, market, feeBudget);
     return { ...reading, call, fees, minimumFee: codec.worstCaseFee(call, floor), warnings: [] };

@@ -1,0 +1,37 @@
+import type { Hex } from 'viem';
+import { parseTransaction } from 'viem/utils';
+import type { Reply } from '../../core/outcomes.js';
+import { NodeFault, RpcError } from '../rpc/faults.js';
+import { estimateIfAble } from './execution.js';
+import type { Node } from './node.js';
+import { interpret } from './replies.js';
+
+export interface Sending {
+  raw: Hex;
+  hash: string;
+  signer: string;
+}
+
+/** Where an L1 cost is folded into gas, a transaction can come to need more than it offers. */
+async function lacksGas(node: Node, { raw, signer }: Sending): Promise<boolean> {
+  const { to, value = 0n, data = '0x', gas = 0n } = parseTransaction(raw);
+
+  const step = { to: to ?? undefined, value: `${value}`, data };
+  return ((await estimateIfAble({ ...node, at: 'latest' }, signer, step).catch(() => undefined)) ?? 0n) > gas;
+}
+
+/** Throws a `NodeFault` if the node neither took it nor refused it. */
+export async function sendRaw(node: Node, sending: Sending): Promise<Reply> {
+  const { raw, hash } = sending;
+  try {
+    const answer = await node.endpoint.writeWithOthers('eth_sendRawTransaction', [raw]);
+    if (typeof answer === 'string' && answer.toLowerCase() === hash) return { kind: 'accepted' };
+    throw new NodeFault('it answered with another hash');
+  } catch (fault) {
+    if (!(fault instanceof RpcError)) throw fault;
+    const reply = interpret(fault);
+    if (reply.kind === 'underpriced') node.network.tips.hear(fault.message);
+    const offersTooLittle = reply.kind === 'refused' && (await lacksGas(node, sending));
+    return offersTooLittle ? { ...reply, kind: 'underpriced' } : reply;
+  }
+}

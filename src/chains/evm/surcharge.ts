@@ -1,0 +1,67 @@
+import type { Hex } from 'viem';
+import { encodeFunctionData, parseAbi } from 'viem/utils';
+import { sum } from '../../core/amounts.js';
+import { lazy } from '../../core/lazy.js';
+import { RpcError } from '../rpc/faults.js';
+import type { EvmCall } from './codec.js';
+import { wordOf } from './erc20.js';
+import { run } from './execution.js';
+import type { Node } from './node.js';
+import { Data, type Receipt } from './schemas.js';
+
+// What rollups charge on top of gas.
+
+const OP_ORACLE = '0x420000000000000000000000000000000000000F';
+const SCROLL_ORACLE = '0x5300000000000000000000000000000000000002';
+// More than a transaction takes apart from its calldata, without and with its signature.
+const [ENVELOPE_BYTES, SIGNED_ENVELOPE_BYTES] = [96, 164];
+
+const abi = lazy(() =>
+  parseAbi([
+    'function getL1FeeUpperBound(uint256 size) view returns (uint256)',
+    'function getOperatorFee(uint256 gas) view returns (uint256)',
+    'function getL1Fee(bytes data) view returns (uint256)',
+  ]),
+);
+
+/** An address with no code answers with no data, so there is no such fee. Undefined if an older oracle lacks the function. */
+async function ask(node: Node, to: string, data: Hex): Promise<bigint | undefined> {
+  const answer = await run(node, 'eth_call', Data, { to, data });
+  if (!(answer instanceof RpcError)) return wordOf(answer) ?? 0n;
+  // Any other fault must not be read as a fee of zero.
+  if (answer.isRevert) return undefined;
+  throw answer;
+}
+
+export async function readSurcharge(node: Node, { data, gas }: EvmCall): Promise<bigint> {
+  const byNumber = (functionName: 'getL1FeeUpperBound' | 'getOperatorFee', argument: bigint) =>
+    ask(node, OP_ORACLE, encodeFunctionData({ abi: abi(), functionName, args: [argument] }));
+  const byBytes = (oracle: string) => {
+    const bytes: Hex = `${data}${'ff'.repeat(SIGNED_ENVELOPE_BYTES)}`;
+    return ask(node, oracle, encodeFunctionData({ abi: abi(), functionName: 'getL1Fee', args: [bytes] }));
+  };
+  const size = BigInt(ENVELOPE_BYTES + (data.length - 2) / 2);
+  const fees = await Promise.all(
+    node.network.rules.oracles.flatMap((oracle) =>
+      oracle === 'scroll'
+        ? [byBytes(SCROLL_ORACLE)]
+        : [
+            byNumber('getL1FeeUpperBound', size).then((fee) => fee ?? byBytes(OP_ORACLE)),
+            byNumber('getOperatorFee', BigInt(gas)),
+          ],
+    ),
+  );
+  // No field of the transaction caps these, so leave room for them to rise.
+  return (sum(fees.map((fee) => fee ?? 0n)) * 3n) / 2n;
+}
+
+export function surchargePaid(receipt: Receipt): bigint {
+  const scaled = receipt.gasUsed * (receipt.operatorFeeScalar ?? 0n);
+  // The OP Stack's Jovian upgrade changed the scale, and gave receipts this field.
+  const isJovian = (receipt.daFootprintGasScalar ?? undefined) !== undefined;
+  return (
+    (receipt.l1Fee ?? 0n) +
+    (isJovian ? scaled * 100n : scaled / 1_000_000n) +
+    (receipt.operatorFeeConstant ?? 0n)
+  );
+}

@@ -1,0 +1,45 @@
+import { totalOf } from '../../core/amounts.js';
+import type { Trial } from '../../core/driver.js';
+import type { Intent, Outflow } from '../../core/intent.js';
+import { NodeFault } from '../rpc/faults.js';
+import { ugnot } from './coins.js';
+import { failureOf, isUnverified } from './failures.js';
+import { depositOf, gasFor, quote } from './gas.js';
+import { transfersFrom } from './messages.js';
+import { type Node, readSigner } from './node.js';
+import { partsOf } from './signer.js';
+
+const isSame = (one: Outflow, other: Outflow) =>
+  one.to === other.to && one.asset === other.asset && one.amountBaseUnits === other.amountBaseUnits;
+
+/** Simulates a deploy or a script with its real signature, which is in the journal by now. */
+export async function trial(
+  node: Node,
+  { intent, ceiling }: { intent: Intent; ceiling: string },
+  bytes: Uint8Array,
+): Promise<Trial> {
+  const { signer } = intent.lane;
+  const [execution, price, { remaining }] = await Promise.all([
+    node.client.simulate(bytes),
+    node.client.gasPrice(),
+    readSigner(node, signer),
+  ]);
+  if (isUnverified(execution)) throw new NodeFault('it has another sequence as the next');
+  if (execution.error) return { failure: { ...failureOf(execution), quoted: true } };
+  const transfers = transfersFrom(partsOf(signer).owner, execution);
+  const { floor, market } = quote(gasFor(execution, BigInt(intent.trialFees?.gasWanted ?? 0)), price);
+  const leastFee = BigInt(floor.gasFee ?? 0);
+  if (leastFee > BigInt(ceiling)) {
+    const message = `It needs a fee of ${ugnot(leastFee)}, which is above the approved ceiling of ${ugnot(ceiling)}.`;
+    return { failure: { code: 'fee_above_ceiling', message } };
+  }
+  // The simulation paid next to no fee, and the real one counts against a session's limit.
+  const sent = totalOf(transfers.filter(({ asset }) => asset === 'native'));
+  const draws = BigInt(market.gasFee ?? 0) + depositOf(execution) + sent;
+  if (remaining !== undefined && draws > remaining) {
+    const message = `It needs ${ugnot(draws)} of the session's limit, which has ${ugnot(remaining)} left.`;
+    return { failure: { code: 'session_limit_exceeded', message } };
+  }
+  const unlisted = transfers.filter((each) => !intent.outflows.some((listed) => isSame(each, listed)));
+  return { transfers: unlisted, floor, market };
+}

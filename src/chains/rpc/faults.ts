@@ -1,0 +1,42 @@
+import { scrub } from '../../core/text.js';
+
+const REVERTED = 3;
+const NO_SUCH_METHOD = -32601;
+
+/** The node gave no usable answer. The message is safe to show. */
+export class NodeFault extends Error {}
+
+/** The node is in working order, and refuses this call. An error that may pass is a plain `NodeFault`. */
+export class RpcError extends NodeFault {
+  readonly #raw: string;
+
+  constructor(
+    raw: string,
+    readonly code: number | undefined,
+    secrets: readonly string[],
+  ) {
+    super(scrub(raw, secrets));
+    this.#raw = raw.slice(0, 4096);
+  }
+
+  /** Looks at the node's own words, which scrubbing may have cut. */
+  says(pattern: RegExp): boolean {
+    return pattern.test(this.#raw);
+  }
+
+  get isRevert(): boolean {
+    return this.code === REVERTED || this.says(/revert/i);
+  }
+
+  get lacksMethod(): boolean {
+    return this.code === NO_SUCH_METHOD;
+  }
+}
+
+/** For a read that a node may lack. A fault that may pass is still thrown. */
+export function orUndefined<T>(read: Promise<T>): Promise<T | undefined> {
+  return read.catch((fault: unknown) => {
+    if (fault instanceof RpcError) return undefined;
+    throw fault;
+  });
+}

@@ -1,0 +1,66 @@
+import { isAcknowledged, isInDoubt } from '../../core/outcomes.js';
+import { attemptOf } from '../../machines/context.js';
+import { depthsOf } from '../../policy/depths.js';
+import type { Engine } from '../engine.js';
+import type { Request } from '../replay/archive.js';
+import type { LaneRef } from '../replay/state.js';
+import type { LaneMemory } from './lane-memory.js';
+import { rests } from './resting.js';
+
+// A node that has stopped shows no change either, and only a full pass moves on to another.
+const TRUSTED_MS = { whilePending: 60_000, whileIncluded: 30 * 60_000 };
+
+const firstPending = (requests: Request[]) => requests.find(({ inclusion }) => !inclusion);
+
+/** Something other than the chain's own pace holds the lane up. `requests` are its signed ones. */
+export function isStalled({ obstacle, faults, counts, disputed }: LaneMemory, requests: Request[]): boolean {
+  if (
+    obstacle ||
+    faults.size > 0 ||
+    disputed.size > 0 ||
+    requests.some(({ inclusion }) => isInDoubt(inclusion))
+  )
+    return true;
+  const first = firstPending(requests);
+  return (
+    first !== undefined &&
+    (first.nonce !== counts?.mined || !isAcknowledged(attemptOf(first, first.current)?.reply))
+  );
+}
+
+/** Whether a pass would find nothing new. Providers bill by the call, and this takes two where a pass takes eight. */
+export async function isQuiet(engine: Engine, ref: LaneRef): Promise<boolean> {
+  const [driver, memory] = [engine.driver(ref.chain), engine.memory(ref)];
+  if (!driver.glance) return false;
+  const [requests, depths] = await engine.ledger.read(
+    (state) => [state.signedRequests(ref), depthsOf(state.policy, ref.chain)] as const,
+  );
+  const first = firstPending(requests);
+  const included = requests.filter(({ inclusion }) => inclusion);
+  const { vouched, probed } = memory;
+  const allRest = (height: number, finalHeight?: number) =>
+    included.every((each) => rests(each, vouched, height, depths, finalHeight));
+  const isOld =
+    engine.clock.elapsed() - memory.countedAt >= TRUSTED_MS[first ? 'whilePending' : 'whileIncluded'];
+  if (requests.length === 0 || isOld || isStalled(memory, requests) || !allRest(0)) return false;
+  const top = included.at(-1)?.inclusion?.block;
+  const seen = await driver
+    .glance({
+      minedBy: first && ref.signer,
+      hashAt: top?.number,
+      finalHeight: top && depths.finalDepth === undefined,
+      height: Boolean(first || depths.finalDepth || depths.confirmations > 1),
+    })
+    .catch(() => undefined);
+  if (!seen) return false;
+  const { height = 0, finalHeight, mined, hash } = seen;
+  // Each time that a bump could be due, a pass also sees whether the node still has the transaction.
+  const signedAt = first?.attempts.at(-1)?.height ?? Infinity;
+  const bumpsDue = (at: number) => Math.floor(Math.max(at - signedAt, 0) / driver.info.bumpAfterBlocks);
+  return (
+    mined === first?.nonce &&
+    hash === top?.hash &&
+    allRest(height, finalHeight) &&
+    bumpsDue(height) <= bumpsDue(probed.height)
+  );
+}

@@ -1,0 +1,89 @@
+import { totalOf } from '../../core/amounts.js';
+import type { Trial } from '../../core/driver.js';
+import { assetKey, type Outflow, transfersOf } from '../../core/intent.js';
+import { awaitsTrial } from '../../machines/context.js';
+import type { RequestEvent } from '../../machines/events.js';
+import { evaluate } from '../../policy/evaluate.js';
+import { limitTime } from '../../policy/spending.js';
+import type { Engine } from '../engine.js';
+import type { Tx } from '../ledger/draft.js';
+import { ENGINE } from '../ledger/ledger.js';
+import type { Request } from '../replay/archive.js';
+import type { LaneRef } from '../replay/state.js';
+import { readMarket, resign, unlockFor } from '../requests/replace.js';
+import { circumstancesOf } from '../requests/verdict.js';
+import { settingOf } from './lanes.js';
+
+/** Undefined if policy allows the request with these transfers too, given the approval that it has. */
+function objection({ state, now }: Tx, request: Request, transfers: Outflow[]): string | undefined {
+  if (transfers.length === 0) return undefined;
+  const { intent, ceiling, approval, revalidation } = request;
+  const circumstances = circumstancesOf(
+    state,
+    intent.chain,
+    limitTime(now, revalidation?.block ?? intent.block),
+  );
+  const counted = (asset: string) =>
+    totalOf(transfersOf(intent).filter((each) => assetKey(each.asset) === asset));
+  const { decision, reason } = evaluate(
+    state.policy,
+    { ...intent, outflows: [...transfers, ...intent.outflows] },
+    {
+      ...circumstances,
+      spent: (address, asset) => circumstances.spent(address, asset) - counted(asset),
+      feeCounted: BigInt(ceiling),
+    },
+  );
+  const isAllowed = decision === 'allow' || (decision === 'ask' && approval?.by === 'operator');
+  return isAllowed ? undefined : `Policy refuses what its simulation showed. ${reason}`;
+}
+
+function eventOf(tx: Tx, request: Request, trial: Trial): RequestEvent {
+  if ('failure' in trial) return { type: 'TrialFailed', ...trial.failure };
+  const message = objection(tx, request, trial.transfers);
+  return message
+    ? { type: 'TrialFailed', code: 'policy_denied', message }
+    : { type: 'Tried', transfers: trial.transfers };
+}
+
+/**
+ * Has the node simulate the request whose turn has come, and signs what is to be broadcast: the request with the gas
+ * that it needs, or else a cancel. The node has seen a valid signature by then, so only the chain can end it.
+ */
+export async function runTrial(
+  engine: Engine,
+  ref: LaneRef,
+  forOne: (request: Request, work: Promise<unknown>) => Promise<unknown>,
+): Promise<void> {
+  const driver = engine.driver(ref.chain);
+  const next = engine.memory(ref).counts?.mined;
+  if (!driver.trial) return;
+  const [request, { history }] = await engine.ledger.read((state) => {
+    const isDue = (each: Request) =>
+      each.nonce === next && awaitsTrial(each) && !each.held && !each.abandoned;
+    return [state.frozen ? undefined : state.signedRequests(ref).find(isDue), settingOf(state, ref)] as const;
+  });
+  const attempt = request?.attempts[0];
+  if (!request || !attempt) return;
+  const work = async () => {
+    const trial = await driver.trial?.(history, request, engine.custody.signedBytes(request.id, attempt));
+    const toCancel = await driver.observe(history, (view) =>
+      readMarket(view, driver.codec, request, 'cancel'),
+    );
+    await unlockFor(engine, request);
+    await engine.ledger.commit(ENGINE, (tx) => {
+      if (!trial || !tx.state.isUnchanged(request) || tx.state.frozen) return;
+      // A crash may have come between that line and the signature.
+      const tried = request.trial ? request : tx.record(request.id, eventOf(tx, request, trial));
+      if ('failure' in trial || tried.trial?.failure)
+        resign(engine, tx, tried, { purpose: 'cancel', market: toCancel });
+      else
+        resign(engine, tx, tried, {
+          purpose: 'bump',
+          market: { ...toCancel, fees: trial.market },
+          least: trial.floor,
+        });
+    });
+  };
+  await forOne(request, work());
+}
