@@ -9,6 +9,7 @@ export default defineConfig({
       'test/conformance/**',
       'test/ipfs/**',
       'test/package/**',
+      'test/geth/**',
       'test/gnoland/**',
       'test/paraswap/**',
       'test/postgres/**',

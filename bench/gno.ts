@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gnoPrograms } from '../scripts/gno-programs.js';
+import { gnoPrograms } from '../scripts/go-programs.js';
 import { rpc, startGnoland } from '../test/gnoland/node.js';
 import { BIN, makeHome, type Server, startServer } from './support/home.js';
 import { alternate, elapsedMs, figure, type Measure, median } from './support/measure.js';
@@ -35,11 +35,7 @@ async function latestBlock(url: string): Promise<{ height: number; ms: number }>
 export const measure: Measure = ({ quick }) =>
   scoped(async (scope) => {
     const programs = gnoPrograms();
-    if ('lacking' in programs) {
-      console.error(`Gno calls were not measured: ${programs.lacking}`);
-      return [];
-    }
-    const { url, stop } = await startGnoland('dev', programs.GNO_BIN);
+    const { url, stop } = await startGnoland('dev', { programs });
     scope.defer(stop);
     const GNOMCP_CONFIG = join(tempFolder(scope), 'profiles.toml');
     const profile = (name: string, id: string) => `[${name}]\nrpc-url = "${url}"\nchain-id = "${id}"\n`;

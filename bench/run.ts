@@ -9,6 +9,7 @@ const MEASURES = [
   'start',
   'payments',
   'node-calls',
+  'cost',
   'scale',
   'gno',
   'history',

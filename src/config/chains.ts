@@ -69,6 +69,7 @@ export function chainConfigs(sections: Record<string, ChainSection>, env: Env): 
         'Give it rpc_url in config.toml, or set its CRYPTO_MCP_…_RPC_URL variable.',
       );
     }
+    const tip = section.minimum_tip_gwei;
     return {
       chainId: chainIdOf(chain),
       // A URL listed twice would count as two witnesses.
@@ -77,9 +78,10 @@ export function chainConfigs(sections: Record<string, ChainSection>, env: Env): 
         urls.flatMap(({ url, headers }) => (headers ? [[new URL(url).href, headers]] : [])),
       ),
       blocksOnDemand: section.blocks_on_demand,
-      minimumTip: asSetting(() =>
-        parseAmount(section.minimum_tip_gwei ?? '0', GWEI_DECIMALS, `chains."${chain}".minimum_tip_gwei`),
-      ),
+      minimumTip:
+        tip === undefined
+          ? undefined
+          : asSetting(() => parseAmount(tip, GWEI_DECIMALS, `chains."${chain}".minimum_tip_gwei`)),
       feeMode: section.fee_mode,
       nativeSymbol: section.native_symbol,
       tokens: configuredTokens(chain, section),

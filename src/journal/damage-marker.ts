@@ -24,7 +24,11 @@ export class DamageMarker {
     return marker.data ?? { line: 0, reason: 'was marked as damaged' };
   }
 
-  set({ line, reason, seen }: Damage): void {
+  /** A process that had read past the damage meets it at a later line than one that checks them all, so the earlier stands. */
+  set(found: Damage): void {
+    const known = this.read();
+    const { line, reason, seen } =
+      known && known.line > 0 && known.line < found.line ? { ...found, ...known } : found;
     writePrivateFile(this.#path, `${JSON.stringify({ version: 1, line, reason, seen })}\n`);
   }
 

@@ -13,9 +13,9 @@ const costsNothing = (intent: Intent) => transfersOf(intent).length === 0;
 
 export const GNO_MACHINES = [
   defineKind({ name: 'gno_call', isSound: (intent) => paysOnlyItsTarget(intent) && capsDeposit(intent) }),
-  defineKind({ name: 'gno_run', isSound: capsDeposit }),
-  // A chain that parks packages may charge for that.
-  defineKind({ name: 'gno_addpkg', isSound: capsDeposit }),
+  // A script may pay anybody, and a chain may charge for a deploy, so these are bounded by policy.
+  defineKind({ name: 'gno_run', isSound: capsDeposit, mayNeedTrial: true }),
+  defineKind({ name: 'gno_addpkg', isSound: capsDeposit, mayNeedTrial: true }),
   defineKind({ name: 'gno_send', isSound: paysOnlyItsTarget }),
   defineKind({ name: 'gno_sweep', isSound: paysOnlyItsTarget }),
   defineOutsideKind({ name: 'gno_session_grant', isSound: costsNothing }),

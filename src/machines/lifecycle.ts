@@ -47,6 +47,8 @@ export interface Kind {
   name: string;
   /** Whether the outflows are what a write of this kind may cause. Nothing else can be approved. */
   isSound(intent: Intent): boolean;
+  /** A node may refuse to simulate it until it is signed. */
+  mayNeedTrial?: true;
 }
 
 export interface Definition {

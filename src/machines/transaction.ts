@@ -24,8 +24,10 @@ export const defineKind = lifecycle(
     signed: {
       on: {
         Released: { guard: 'mayRelease', actions },
-        Tried: { guard: 'mayTry', actions },
-        TrialFailed: { guard: 'mayTry', actions },
+        ...(kind.mayNeedTrial && {
+          Tried: { guard: 'mayTry', actions },
+          TrialFailed: { guard: 'mayTry', actions },
+        }),
         Broadcast: { guard: 'maySend', target: 'broadcast', actions },
         Included: { guard: 'strangerWon', actions },
         Finalized: [

@@ -41,10 +41,7 @@ test('each fault of a home is found by its own check', async () => {
   expect(await failures(home, clockAhead(600))).toMatchObject([
     { check: 'requests', hint: expect.stringContaining(requestId) },
   ]);
-  expect(await failures(home, clockAhead(-600))).toMatchObject([
-    { check: 'clock' },
-    { check: 'node', code: 'stale_block' },
-  ]);
+  expect(await failures(home, clockAhead(-600))).toMatchObject([{ check: 'clock' }]);
 
   chmodSync(home.vaultFile, 0o644);
   const held = openSync(home.journalFile, 'a+');

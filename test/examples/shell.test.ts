@@ -168,7 +168,7 @@ test('the pages for other agents make tokens, serve, grant the faucet and check 
 
   const env = { WAYBILL_WEBHOOK_SECRET: await type(home, 'whsec_') };
   const { webhook } = parseConfig(settingsOn('docs/console.md'), 'config.toml');
-  expect(webhookSettings(webhook.url, env).key).toHaveLength(32);
+  expect(webhookSettings(webhook.url, env).keys[0]).toHaveLength(32);
 });
 
 test('a client is set up, and a listed testnet is added', async () => {

@@ -216,8 +216,8 @@ describe('a lagging node', () => {
     ['an index that is not ready', rpcError('transaction indexing is in progress')],
   ])('with %s for a used nonce gets nothing declared replaced', async (_, answer) => {
     const { agent, chain, proxy, afterSomePasses, until } = await startFaultyWorld();
-    const lifts = ['eth_getTransactionReceipt', 'eth_getTransactionByHash'].map((method) =>
-      proxy.use(on(method, () => answer)),
+    const lifts = ['eth_getTransactionReceipt', 'eth_getTransactionByHash', 'eth_getBlockReceipts'].map(
+      (method) => proxy.use(on(method, () => answer)),
     );
     const sent = await agent.send('invoice');
 

@@ -110,7 +110,7 @@ describe('when the clock jumps', () => {
   });
 
   test('back after an expiry that no process saw, the chain shows that the clock is wrong', async () => {
-    const { server, agent, chain, proxy } = await startFaultyWorld();
+    const { server, agent, chain, proxy } = await startFaultyWorld({ chainId: SEPOLIA });
     const simulated = await agent.simulate('invoice');
 
     // Ten minutes pass, and the clock is set back by as much.

@@ -57,10 +57,21 @@ describe('a node that takes the transaction', () => {
         'could not replace existing tx',
         'ReplacementNotAllowed',
       ],
-      underpriced: ['transaction underpriced', 'Gas price below configured minimum gas price', 'FeeTooLow'],
+      underpriced: [
+        'transaction underpriced',
+        'Gas price below configured minimum gas price',
+        'FeeTooLow',
+        'priority fee below minimum required priority fee',
+      ],
       unfunded: ['insufficient funds for gas * price + value', 'Upfront cost exceeds account balance'],
-      refused: ['txpool is full', 'invalid sender', 'Wrong chainId', 'intrinsic gas too low'],
-      unknown: ['the payment has failed, so send it again'],
+      refused: [
+        'txpool is full',
+        'Wrong chainId',
+        'intrinsic gas too low',
+        'Transaction fee cap exceeded',
+        'the payment has failed, so send it again',
+      ],
+      unknown: ['rate limit exceeded'],
     };
 
     for (const [nodeReply, texts] of Object.entries(meanings)) {

@@ -44,7 +44,7 @@ test('a profile is saved without dialling its node, listed with its source, and 
   ).toEqual([
     ['local', 'dev', 'http://127.0.0.1:26657', 'built-in'],
     ['mine', 'test99', node.url, 'global', MASTER],
-    ['testnet', 'sapphire-1', 'https://rpc.sapphire.testnets.gno.land:443', 'built-in'],
+    ['testnet', 'onyx-1', 'https://rpc.onyx.testnets.gno.land:443', 'built-in'],
   ]);
 
   await profile('remove mine');

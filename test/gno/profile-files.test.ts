@@ -31,7 +31,7 @@ const summary = (places) =>
 describe('a chain id', () => {
   const listed = ['pearl-1', 'gnoland-1', 'gnoland1', 'staging'];
 
-  test.each(['dev', 'test11', 'test-13', 'sapphire-1', 'topaz-1', 'pearl-1'])('%s is allowed', (id) => {
+  test.each(['dev', 'test11', 'test-13', 'onyx-1', 'topaz-1', 'pearl-1'])('%s is allowed', (id) => {
     expect(() => assertAllowedChainId(id, listed)).not.toThrow();
   });
 
@@ -44,7 +44,7 @@ describe('a chain id', () => {
     'testament',
     'test11x',
     'devnet',
-    'sapphire-10',
+    'onyx-10',
     'pearl-10',
   ])('%s is forbidden, though mainnet ids were listed', (id) =>
     expect(() => assertAllowedChainId(id, listed)).toThrow(coded('chain_forbidden')),
@@ -74,7 +74,7 @@ test('a duration is read as Go reads it', () => {
 
 describe('profiles', () => {
   test('are the two built-ins when there is no file', () => {
-    expect(summary(placesWith({}))).toEqual(['local dev built-in', 'testnet sapphire-1 built-in']);
+    expect(summary(placesWith({}))).toEqual(['local dev built-in', 'testnet onyx-1 built-in']);
   });
 
   test('are replaced whole, layer by layer', () => {

@@ -10,9 +10,6 @@ test('what fails in simulation has its own code, and costs nothing', async () =>
   const before = await balance(TEST1.address);
 
   for (const [code, tool, input] of [
-    ['realm_panic', 'gno_run', main('panic("no")')],
-    ['out_of_gas', 'gno_run', main('for {}')],
-    ['type_check_failed', 'gno_run', main('missing()')],
     ['package_exists', 'gno_addpkg', { deploy_path: realm, files: [{ name: 'a.gno', body: GUESTBOOK }] }],
     ['invalid_call', 'gno_call', { realm, func: 'Sign' }],
     ['invalid_call', 'gno_call', { realm, func: 'Missing' }],
@@ -23,6 +20,38 @@ test('what fails in simulation has its own code, and costs nothing', async () =>
     expect.soft(await agent.refusal(tool, input)).toMatchObject({ code });
 
   expect(await balance(TEST1.address)).toBe(before);
+});
+
+test('code that fails once it is signed has its own code, and costs only a cancel', async () => {
+  const { agent, balance, relay, home } = await startWorld();
+  const before = await balance(TEST1.address);
+  const files = (body) => [{ name: 'a.gno', body }];
+  let fees = 0;
+
+  for (const [code, tool, input] of [
+    ['realm_panic', 'gno_run', main('panic("no")')],
+    ['out_of_gas', 'gno_run', main('for {}')],
+    ['type_check_failed', 'gno_run', main('missing()')],
+    [
+      'type_check_failed',
+      'gno_addpkg',
+      { deploy_path: newRealmPath(), files: files('package guestbook\nvar n int = "x"') },
+    ],
+    [
+      'deposit_too_low',
+      'gno_addpkg',
+      { deploy_path: newRealmPath(), files: files(GUESTBOOK), max_deposit: '1ugnot' },
+    ],
+  ]) {
+    const error = await agent.refusal(tool, input);
+    expect.soft(error).toMatchObject({ code, state: 'cancelled', fee_ugnot: 20_000 });
+    if (code === 'deposit_too_low') expect(error.hint).toMatch(/at least \d+ugnot/);
+    fees += error.fee_ugnot;
+  }
+
+  await expect.poll(() => balance(TEST1.address)).toBe(before - fees);
+  expect(relay.requests.filter(({ body }) => body.includes('broadcast_tx'))).toHaveLength(5);
+  expect(await home.json(['audit', 'reconcile'])).toMatchObject({ discrepancies: [] });
 });
 
 test.each([

@@ -1,11 +1,12 @@
-import { execFile, spawn } from 'node:child_process';
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { parseJson } from '../../src/core/json.js';
 
 const START_MS = 180_000;
 
@@ -28,13 +29,35 @@ export async function rpc(url: string, method: string, params = {}) {
   return JSON.parse(body).result;
 }
 
-/** A new chain with one validator, on loopback. Only the standard library is deployed. */
-export async function startGnoland(chainId: string, bin = process.env.GNO_BIN ?? '') {
-  const gnoland = join(bin, 'gnoland');
+/** Only a first start writes a genesis file, so the node is stopped once it has, and its data removed. */
+async function amendGenesis(start: () => ChildProcess, cwd: string, params: object): Promise<void> {
+  const [child, file] = [start(), join(cwd, 'genesis.json')];
+  const closed = once(child, 'close');
+  const read = () => existsSync(file) && parseJson(readFileSync(file, 'utf8'));
+  while (!read() && child.exitCode === null) await sleep(20);
+  child.kill('SIGKILL');
+  await closed;
+  const genesis = read() as { app_state: { vm: { params: object } } };
+  Object.assign(genesis.app_state.vm.params, params);
+  writeFileSync(file, JSON.stringify(genesis));
+  for (const data of ['db', 'wal']) rmSync(join(cwd, 'gnoland-data', data), { recursive: true, force: true });
+  writeFileSync(
+    join(cwd, 'gnoland-data/secrets/priv_validator_state.json'),
+    '{"height":"0","round":"0","step":0}',
+  );
+}
+
+/** A new chain with one validator, on loopback. Only the standard library is deployed. `params` are the virtual machine's. */
+export async function startGnoland(
+  chainId: string,
+  { programs = process.env, params }: { programs?: Record<string, string | undefined>; params?: object } = {},
+) {
+  const gnoland = join(programs.GNO_BIN ?? '', 'gnoland');
+  const env = { ...process.env, ...programs };
   const cwd = mkdtempSync(join(tmpdir(), 'waybill-gnoland-'));
   mkdirSync(join(cwd, 'examples'));
   const [rpcPort, peerPort] = await freePorts(2);
-  const configure = (...args: string[]) => promisify(execFile)(gnoland, ['config', ...args], { cwd });
+  const configure = (...args: string[]) => promisify(execFile)(gnoland, ['config', ...args], { cwd, env });
   await configure('init');
   await configure('set', 'rpc.laddr', `tcp://127.0.0.1:${rpcPort}`);
   await configure('set', 'p2p.laddr', `tcp://127.0.0.1:${peerPort}`);
@@ -42,7 +65,8 @@ export async function startGnoland(chainId: string, bin = process.env.GNO_BIN ??
   await configure('set', 'consensus.timeout_commit', '300ms');
 
   const args = ['start', '-lazy', '-chainid', chainId, '-gnoroot-dir', cwd, '-log-level', 'error'];
-  const child = spawn(gnoland, args, { cwd });
+  if (params) await amendGenesis(() => spawn(gnoland, args, { cwd, env }), cwd, params);
+  const child = spawn(gnoland, args, { cwd, env });
   const closed = once(child, 'close');
   let log = '';
   for (const stream of [child.stdout, child.stderr]) {

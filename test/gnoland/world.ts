@@ -43,8 +43,8 @@ func Render(path string) string { return strings.Join(notes, "\\n") }
 export const newRealmPath = () => `gno.land/r/t${randomBytes(6).toString('hex')}/guestbook`;
 
 /** A node for one test alone. */
-export async function ownNode(chainId) {
-  const { url, stop } = await startGnoland(chainId);
+export async function ownNode(chainId, params) {
+  const { url, stop } = await startGnoland(chainId, { params });
   onTestFinished(stop);
   return url;
 }
@@ -77,9 +77,9 @@ async function startRelay(target) {
 }
 
 /** A server whose built-in profiles both lead to a real node, through a relay. `local` is `dev`, and `testnet` is test5. */
-export async function startWorld({ url = inject('gnoland'), chainId = 'dev', testnet } = {}) {
+export async function startWorld({ url = inject('gnoland'), chainId = 'dev', testnet, config } = {}) {
   const relay = await startRelay(url);
-  const home = makeHome();
+  const home = makeHome({ config });
   home.env.GNOMCP_CONFIG = join(home.root, 'nodes.toml');
   writeFileSync(
     home.env.GNOMCP_CONFIG,

@@ -126,8 +126,10 @@ test('reads move to the fallback while the local node is unwell, and say why', a
   skipped = 10_000;
   expect((await read()).source).toBe('local-node');
 
-  const lift = local.use(on('eth_getBalance', () => rpcError('no such state')));
-  await expect(read()).rejects.toMatchObject({ code: 'rpc_error', details: { source: 'local-node' } });
+  const lift = local.use(on('eth_gasPrice', () => rpcError('no such price')));
+  await expect(
+    reader.read(undefined, async (reads) => ({ wei: await reads.gasPrice() })),
+  ).rejects.toMatchObject({ code: 'rpc_error', details: { source: 'local-node' } });
   lift();
 
   // A fallback that is on another history of the same chain id is worse than a node that lags.

@@ -9,7 +9,17 @@ import { scenarios } from '../support/simulation/steps.js';
 
 const MUST_HAPPEN = [
   ...['confirmed', 'failed', 'cancelled', 'replaced'].map((ending) => `ended ${ending}`),
-  ...['Dropped', 'Expired', 'Cancelled', 'Refused', 'Abandoned', 'LaneSynced', 'NoncesAdopted'],
+  ...[
+    'Dropped',
+    'Expired',
+    'Cancelled',
+    'Refused',
+    'Abandoned',
+    'LaneSynced',
+    'NoncesAdopted',
+    'Tried',
+    'TrialFailed',
+  ],
   ...['a twin won', 'signed bump', 'an earlier attempt won', 'lost unsynced lines', 'waits for unfunded'],
   ...['policy_denied', 'idempotency_conflict', 'outcome_unknown', 'nonce_drift', 'realm_panic'],
   ...POINTS.flatMap((point) => [`crash ${point}`, `pause ${point}`]),

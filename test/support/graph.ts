@@ -39,6 +39,8 @@ const MORE = {
     steps: ['prepare', 'main', 'cleanup'].map((role) => ({ role, ceiling: '30' })),
   },
   swap_step: { step: { index: 0 } },
+  gno_run: { trialFees: {} },
+  gno_addpkg: { trialFees: {} },
   swap_plan: { accountId: 'none', chain: 'eip155:1', call: { transactions: [{}, {}] } },
 };
 
@@ -99,6 +101,8 @@ const FORMS = {
     { ...signed, attempt: attempt('original', '101') },
   ],
   Released: [{}, { at: EXPIRY }],
+  Tried: [{ transfers: [] }],
+  TrialFailed: [{ code: 'realm_panic', message: '' }],
   Broadcast: ['original', 'stranger'].map((hash) => ({ hash, reply: { kind: 'accepted' } })),
   Dropped: [{ hash: 'original' }],
   CeilingProposed: ['allow', 'ask'].map((decision) => ({ raise, verdict: verdict(decision) })),
@@ -169,6 +173,7 @@ export function identity({ snapshot: { value, context: facts } }) {
     facts.runs,
     facts.runs && facts.stop,
     facts.cleanupFailure,
+    facts.trial,
   ]);
 }
 

@@ -179,7 +179,7 @@ test("plans' variables choose the chains and their nodes", () => {
         PARASWAP_ALLOWED_CHAINS: ' 56, 8453,1',
         PARASWAP_RPC_URLS_56: 'https://a.example, https://b.example',
       },
-      { chains: { 'eip155:8453': { rpc_url: 'https://own.example' } } },
+      { chains: { 'eip155:8453': { rpc_url: { url: 'https://own.example' } } } },
     ),
   ).toEqual({ 1: 'public', 56: 'a.example,b.example', 8453: 'own.example' });
   expect(settingsFrom({}, { PARASWAP_RPC_URLS_1: 'https://a.example' }).chains).toEqual([]);

@@ -56,8 +56,8 @@ test.for(KINDS)(
   },
 );
 
-// What a step moves is held against its parent, which its own machine cannot see.
-test.for(KINDS.filter((kind) => kind !== 'swap_step'))(
+// What a step moves is held against its parent, which its own machine cannot see. What gno.land code moves is for policy.
+test.for(KINDS.filter((kind) => !['swap_step', 'gno_run', 'gno_addpkg'].includes(kind)))(
   '%s cannot be approved if it pays a stranger',
   (kind) => {
     const astray = [
@@ -69,6 +69,11 @@ test.for(KINDS.filter((kind) => kind !== 'swap_step'))(
     ).toBeUndefined();
   },
 );
+
+test('code that needs a trial is signed for broadcast only once that has gone well', () => {
+  const bumps = walks.get('gno_run').edges.filter(({ event }) => event.attempt?.purpose === 'bump');
+  expect(distinct(bumps, ({ from }) => JSON.stringify(from.trial))).toEqual(['{"transfers":[]}']);
+});
 
 // A crash or a repair can leave a request in any of its states, and repairs and revocations end all such requests.
 test.for(KINDS)('%s can be ended in every way until it is signed or handed over', (kind) => {

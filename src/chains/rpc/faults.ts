@@ -29,7 +29,10 @@ export class RpcError extends NodeFault {
   }
 
   get lacksMethod(): boolean {
-    return this.code === NO_SUCH_METHOD;
+    return (
+      this.code === NO_SUCH_METHOD ||
+      this.says(/method.{0,40}(not (exist|found|supported))|unsupported method/i)
+    );
   }
 }
 

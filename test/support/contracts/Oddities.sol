@@ -64,3 +64,105 @@ contract PausableRouter is Router {
         return super._take(swap, executor);
     }
 }
+
+contract GasBurner {
+    function burn(uint256 gas) external view {
+        uint256 end = gasleft() - gas;
+        while (gasleft() > end) {}
+    }
+}
+
+/// Keeps shares whose worth grows with every block. Like Aave's tokens, it rounds a transfer up.
+contract AccruingToken {
+    event Transfer(address indexed from, address indexed to, uint256 value);
+
+    uint8 public constant decimals = 18;
+    mapping(address => uint256) shares;
+
+    function rate() internal view returns (uint256) {
+        return 1.37e27 + 1.000000123456789e19 * block.number;
+    }
+
+    function mint(address to, uint256 count) external {
+        shares[to] += count;
+    }
+
+    function balanceOf(address owner) external view returns (uint256) {
+        return (shares[owner] * rate()) / 1e27;
+    }
+
+    function transfer(address to, uint256 value) external returns (bool) {
+        uint256 count = (value * 1e27 + rate() - 1) / rate();
+        shares[msg.sender] -= count;
+        shares[to] += count;
+        emit Transfer(msg.sender, to, value);
+        return true;
+    }
+}
+
+/// Sells its own tokens for another's, at a price that rises with every block and that anyone may mark up.
+contract Vault is PlainToken {
+    uint256 markUpBps;
+
+    function markUp(uint256 bps) external {
+        markUpBps = bps;
+    }
+
+    function price() internal view returns (uint256) {
+        return 1e9 + 100 * block.number + 1e5 * markUpBps;
+    }
+
+    function deposit(PlainToken asset, uint256 assets) public {
+        asset.transferFrom(msg.sender, address(this), assets);
+        uint256 bought = (assets * 1e9) / price();
+        balanceOf[msg.sender] += bought;
+        emit Transfer(address(0), msg.sender, bought);
+    }
+
+    function buy(PlainToken asset, uint256 count) external {
+        deposit(asset, (count * price()) / 1e9 + 1);
+    }
+}
+
+contract MovedToken is PlainToken {
+    function move(address from, address to, uint256 value) external {
+        _move(from, to, value);
+    }
+}
+
+/// The old address of a token that has moved: both show the same balances, and both log a transfer.
+contract MirrorToken {
+    event Transfer(address indexed from, address indexed to, uint256 value);
+
+    uint8 public constant decimals = 6;
+    MovedToken successor;
+
+    function follow(MovedToken token) external {
+        successor = token;
+    }
+
+    function balanceOf(address owner) external view returns (uint256) {
+        return successor.balanceOf(owner);
+    }
+
+    function transfer(address to, uint256 value) external returns (bool) {
+        successor.move(msg.sender, to, value);
+        emit Transfer(msg.sender, to, value);
+        return true;
+    }
+}
+
+/// Like Tether Gold, it answers false to a transfer that it has made.
+contract ModestToken is PlainToken {
+    function transfer(address to, uint256 value) public override returns (bool) {
+        return !super.transfer(to, value);
+    }
+}
+
+contract Wallet {
+    event Received(address from, uint256 value);
+
+    receive() external payable {
+        emit Received(msg.sender, msg.value);
+    }
+}

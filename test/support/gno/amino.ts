@@ -32,6 +32,7 @@ const TYPES = {
   '/auth.m_revoke_all_sessions': 'creator',
   '/abci.StringError': 'value',
   '/tm.Event': 'type attrs:Pair[] pkg_path',
+  '/bank.TransferEvent': 'from to coins',
   '/tm.StorageDepositEvent': 'bytes_delta:int fee_delta pkg_path',
   '/tm.StorageUnlockEvent': 'bytes_delta:int fee_refund pkg_path',
 };

@@ -11,6 +11,7 @@ import {
   signerOf,
 } from './ledger.js';
 import { query } from './queries.js';
+import { CLA_REALM } from './vm.js';
 
 /** The public key that every local node funds. */
 export const TEST1 = keyPair(
@@ -45,6 +46,10 @@ export class GnoChain {
   gasPrice = 1n;
   /** Behaviour by package path. Set one before a package is deployed there. */
   scripts = new Map();
+  /** The virtual machine's. Under the `inert` policy a deploy is parked. */
+  params = { code_submission_policy: 'permissionless', run_submitters: null, syscla_pkgpath: CLA_REALM };
+  /** As nodes did before v1.2.0, with a deploy or a script. */
+  simulatesUnsigned = false;
   #resets = 0;
 
   /** `salt` keeps two nodes that begin in the same millisecond from sharing a first block. */
@@ -265,7 +270,13 @@ export class GnoChain {
       try {
         const { ledger } =
           this.blocks.at(integer(height) - 1) ?? refuse('/std.InternalError', '', { log: '' });
-        const view = { ledger, realms: this.ledger.realms, scripts: this.scripts, gasPrice: this.gasPrice };
+        const view = {
+          ledger,
+          realms: this.ledger.realms,
+          scripts: this.scripts,
+          gasPrice: this.gasPrice,
+          params: this.params,
+        };
         return answer(responseBase({ Data: base64(query(view, path, unbase64(data).toString())) }));
       } catch (thrown) {
         return answer(failure(thrown));

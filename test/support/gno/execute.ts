@@ -41,7 +41,14 @@ export function execute(chain, before, bytes, mode, timeMs = chain.blocks.at(-1)
   const paid = copyOf(before);
   try {
     if (!tx) refuse('/std.TxDecodeError', '', { log: '' });
-    ante(paid, tx, { mode, chainId: chain.chainId, time, gasPrice: chain.gasPrice, gasUsed });
+    ante(paid, tx, {
+      mode,
+      chainId: chain.chainId,
+      time,
+      gasPrice: chain.gasPrice,
+      gasUsed,
+      simulatesUnsigned: chain.simulatesUnsigned,
+    });
   } catch (thrown) {
     return {
       ledger: before,
@@ -69,6 +76,7 @@ export function execute(chain, before, bytes, mode, timeMs = chain.blocks.at(-1)
     useGas,
     events: [],
     scripts: chain.scripts,
+    params: chain.params,
     height: chain.height + 1,
   };
   try {

@@ -21,7 +21,7 @@ export function refuse(type, cause, more) {
   throw new Refusal(type, cause, more);
 }
 
-export const newLedger = (nextNumber) => ({ accounts: {}, sessions: {}, realms: {}, nextNumber });
+export const newLedger = (nextNumber) => ({ accounts: {}, sessions: {}, realms: {}, parked: {}, nextNumber });
 
 /** Only the canonical spelling is read, as no other would verify on a real node. */
 export function coinsIn(text = '') {
@@ -139,7 +139,7 @@ export const outOfGas = (used, wanted) =>
   `gas used (${used}) exceeds tx's gas wanted (${wanted}) during operation: ReadFlat; simulate with consensus maximum (${MAX_GAS}) to get real transaction usage`;
 
 /** Takes the fee and the sequence, or throws. `mode` is `check`, `deliver` or `simulate`. One signer a transaction. */
-export function ante(ledger, tx, { mode, chainId, time, gasPrice, gasUsed }) {
+export function ante(ledger, tx, { mode, chainId, time, gasPrice, gasUsed, simulatesUnsigned }) {
   const wanted = Number(tx.fee?.gas_wanted ?? 0);
   const fee = tx.fee?.gas_fee === '0ugnot' ? 0n : ugnotIn(tx.fee?.gas_fee);
   const sent = tx.msg.reduce((sum, message) => sum + ugnotIn(message.send ?? message.amount), 0n);
@@ -180,7 +180,9 @@ export function ante(ledger, tx, { mode, chainId, time, gasPrice, gasUsed }) {
   signer.publicKey ??= given ?? refuse('/std.InvalidPubKeyError', 'PubKey not found');
   if (addressOfKey(given ?? signer.publicKey) !== signer.address)
     refuse('/std.InvalidPubKeyError', `PubKey does not match Signer address ${signer.address}`);
-  if (mode !== 'simulate' && !verifies(signer.publicKey, signature, signBytesOf(tx, chainId, signer)))
+  const mustBeSigned =
+    mode !== 'simulate' || (!simulatesUnsigned && tx.msg.some((message) => message.package));
+  if (mustBeSigned && !verifies(signer.publicKey, signature, signBytesOf(tx, chainId, signer)))
     refuse(
       '/std.UnauthorizedError',
       'signature verification failed; verify correct account, sequence, and chain-id',

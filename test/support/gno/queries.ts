@@ -81,6 +81,21 @@ const VM = {
     return Object.keys(files).sort().join('\n');
   },
 
+  qpkgmeta_json({ realms, parked }, path) {
+    if (parked[path])
+      return json({
+        path,
+        status: 'inert',
+        creator: parked[path],
+        pending: true,
+        reason: 'waiting for an approver',
+      });
+    return json({ path, status: realms[path] ? 'live' : 'absent' });
+  },
+  qinertpaths: ({ parked }, prefix) =>
+    Object.keys(parked)
+      .filter((path) => path.startsWith(prefix))
+      .join('\n'),
   qpaths({ realms }, data, search) {
     const limit = Math.min(Number(new URLSearchParams(search).get('limit') ?? 1000), 10_000);
     const matches = (path) =>
@@ -92,12 +107,13 @@ const VM = {
 };
 
 /** `ledger` is the one at the height asked for, and `realms` are always the latest, as on a real node. */
-export function query({ ledger, gasPrice, ...packages }, path, data) {
+export function query({ ledger, gasPrice, params, ...packages }, path, data) {
   const [, name, search] = /^vm\/(\w+)(?:\?(.*))?$/.exec(path) ?? [];
-  if (VM[name]) return VM[name](packages, data, search);
+  if (VM[name]) return VM[name]({ ...packages, parked: ledger.parked }, data, search);
   if (/^(auth\/accounts|bank\/balances)\//.test(path)) return accountQuery(ledger, path);
   if (path === 'auth/gasprice') return json({ gas: '1000', price: `${gasPrice}ugnot` });
   if (path === 'params/vm:p:storage_price') return json('100ugnot');
   if (path === 'params/vm:p:default_deposit') return json('600000000ugnot');
+  if (path.startsWith('params/vm:p:')) return json(params[path.slice('params/vm:p:'.length)]) ?? '';
   return refuse('/std.UnknownRequestError', `unknown query path ${path}`);
 }

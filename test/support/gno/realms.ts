@@ -63,6 +63,7 @@ export const cla = (hash) => ({
       state.signers.push(caller);
     },
   },
+  views: { HasValidSignature: ({ hash, signers }, address) => !hash || signers.includes(address) },
   render: (state) =>
     state.hash
       ? `**CLA enforcement is ENABLED**\n\nRead [it](https://example.com/cla.txt)\n\n| **Required Hash** | \`${state.hash}\` |\n`

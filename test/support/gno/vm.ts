@@ -43,11 +43,12 @@ export function typed(value) {
 
 const sizeOf = (realm) => (realm ? Buffer.byteLength(JSON.stringify(realm)) : 0);
 
-function transfer({ ledger, caller, session, time }, to, text) {
+function transfer({ ledger, caller, session, time, events }, to, text) {
   if (text === '') return;
   spend(session, ugnotIn(text), time);
   debit(ledger, caller, coinsIn(text));
   credit(ledger, to, coinsIn(text));
+  if (to !== caller) events.push({ '@type': '/bank.TransferEvent', from: caller, to, coins: text });
 }
 
 /** Charges for what the realms grew by while `change` ran, and refunds what they shrank by. */
@@ -114,7 +115,7 @@ function typeCheck(path, files) {
   if (wrong) refuse('/vm.TypeCheckError', `${path}/${wrong.name}:2:26: cannot use a string as int value`);
 }
 
-/** Understands `println("…")`, `panic("…")` and `pkg.Func(cross(cur), "…")`, and passes over the rest. */
+/** Understands `println("…")`, `panic("…")`, `pay("address", "coins")` and `pkg.Func(cross(cur), "…")`, and passes over the rest. */
 function runScript(context, code) {
   const imported = code.match(/gno\.land\/r\/[\w/]+/g) ?? [];
   let output = '';
@@ -125,6 +126,7 @@ function runScript(context, code) {
     if (func) callRealm(context, imported.find((path) => path.endsWith(`/${name}`)) ?? name, func, args);
     else if (name === 'println') output += `${args.join(' ')}\n`;
     else if (name === 'panic') panic(args[0]);
+    else if (name === 'pay') transfer(context, ...args);
   }
   return output;
 }
@@ -146,10 +148,15 @@ function deploy(context, { name, path, files }) {
   if (ledger.realms[path]) refuse('/vm.PkgExistError', `package already exists: ${path}`);
   if (!files.some((file) => file.name === 'gnomod.toml' && file.body.includes(`"${path}"`)))
     recovered(`gnomod.toml not found for package "${path}"`);
-  typeCheck(path, files);
+  const parks = context.params.code_submission_policy === 'inert';
+  if (!parks) typeCheck(path, files);
   const cla = ledger.realms[CLA_REALM]?.state;
   if (cla?.hash && !cla.signers.includes(caller))
     refuse('/vm.UnauthorizedUserError', `address ${caller} has not signed the required CLA`);
+  if (parks) {
+    ledger.parked[path] = caller;
+    return;
+  }
   const stamp = `\n[addpkg]\n  creator = "${caller}"\n  height = ${height}\n`;
   ledger.realms[path] = {
     files: Object.fromEntries(

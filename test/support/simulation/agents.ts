@@ -109,13 +109,13 @@ export class Agents {
     return view;
   }
 
-  async execute({ server, waitSeconds, forged }, { requestId, stepOf, preflight, expiresAt }) {
+  async execute({ server, waitSeconds, forged }, { requestId, stepOf, preflight, expiresAt, operation }) {
     const outflow = (kind) => preflight.outflows.find((each) => each.kind === kind);
     // A step has no approval of its own.
     if (!forged && !stepOf && !this.approvals.has(requestId)) {
       this.approvals.set(requestId, {
-        to: outflow('transfer').to,
-        amount: BigInt(outflow('transfer').amountBaseUnits),
+        to: outflow('transfer')?.to ?? operation.to,
+        amount: BigInt(outflow('transfer')?.amountBaseUnits ?? Number.parseInt(operation.send, 10)),
         minimum: BigInt(preflight.inflows?.[0]?.amountBaseUnits ?? 0),
         ceiling: BigInt(outflow('network_fee').amountBaseUnits),
         expiresAt,

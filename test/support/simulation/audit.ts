@@ -208,7 +208,10 @@ export class Audit {
     const pays = parent
       ? this.#swaps.isApproved(approval, transaction, parent)
       : to === approval.to && amount === approval.amount;
-    const cancels = approval.mayCancel && to === chain.account.address && amount === 0n;
+    const cancels =
+      (approval.mayCancel || this.state.request(id).intent.trialFees) &&
+      to === chain.account.address &&
+      amount === 0n;
     assert(pays || cancels, `As approved: ${id} sends ${amount} to ${to}`);
     if (!cancels) this.#offers.set(hash, { nonce, worstCaseFee });
     assert(worstCaseFee <= approval.ceiling, `As approved: ${id} can cost more than its ceiling`);
@@ -259,7 +262,14 @@ export class Audit {
     assert.equal(new Set(paid.map(({ to }) => to)).size, paid.length, 'At most once: a key was paid twice');
 
     const isLimited = (hash) => this.#owners.has(hash) && !this.#sinceLifted.has(hash);
-    const coins = paid.filter(({ signedAs, asset }) => isLimited(signedAs) && asset === 'native');
+    // A proposer who includes a script that was only shown for simulating has gone round what policy made of it.
+    const isUnjudged = (hash) => {
+      const { intent, trial, attempts } = this.state.request(this.ownerOf(hash));
+      return intent.trialFees && attempts[0].hash === hash && !(trial && !trial.failure);
+    };
+    const coins = paid.filter(
+      ({ signedAs, asset }) => isLimited(signedAs) && asset === 'native' && !isUnjudged(signedAs),
+    );
     assertWithin(limits.perDay, coins, 'The daily limit');
     const ownerOf = ({ signedAs }) => this.state.request(this.ownerOf(signedAs)).intent.owner;
     for (const name of this.state.tokens.keys())

@@ -29,12 +29,14 @@ const hashOf = (bytes) => sha256(bytes).toString('hex');
 
 export const addressOf = (name) => addressFrom(sha256(name));
 
-export const payeeOf = ({ msg: [message] }) => message.to_address ?? message.pkg_path;
+const scriptOf = (message) => /pay\("(\w+)", "(\w+)"/.exec(message.package?.files[0].body) ?? [];
+
+export const payeeOf = ({ msg: [message] }) => message.to_address ?? message.pkg_path ?? scriptOf(message)[1];
 
 function termsOf(tx) {
   const [message, ...others] = tx.msg;
   assert.equal(others.length, 0, 'As approved: it has a second message');
-  const [to, coins] = [payeeOf(tx), ugnotIn(message.amount ?? message.send)];
+  const [to, coins] = [payeeOf(tx), ugnotIn(message.amount ?? scriptOf(message)[2] ?? message.send)];
   // A cancel sends itself one ugnot, since the chain refuses a send of nothing.
   return {
     to,

@@ -29,6 +29,11 @@ const ERROR_TEXTS = [
   'timed out',
 ];
 
+function signedSimulationIn({ params: { path, data } }) {
+  const bytes = path === '.app/simulate' && unbase64(data);
+  return bytes && unbase64(decode('Tx', bytes).signatures[0].signature).some(Boolean) ? [bytes] : [];
+}
+
 const networkError = (code) => Object.assign(new Error(code), { code });
 const rpcError = (data) => ({ error: { code: -32603, message: 'Internal error', data } });
 
@@ -60,6 +65,8 @@ export class GnoNode {
     const sends = message.method === SEND;
     await process.reach(sends ? 'sending' : undefined);
     if (sends) check(() => this.#inspect(unbase64(message.params.tx)));
+    // A simulation that carries a real signature gives the node a transaction that it could include.
+    for (const bytes of [message].flat().flatMap(signedSimulationIn)) check(() => this.#inspect(bytes));
     const answer = (call) => ({
       ...(call.method === SEND ? this.#send(call) : this.#read(process, call)),
       id: call.id,
@@ -124,8 +131,10 @@ export class GnoNode {
     if (this.#tells('errs_on_reads')) return rpcError(this.#anyText(''));
     if (params.path === '.app/simulate') {
       const reply = this.#chain.handle(call);
-      if (unbase64(reply.result.response.Value).includes('success:true'))
-        audit.rehearsed(process, payeeOf(decode('Tx', unbase64(params.data))));
+      const tx = decode('Tx', unbase64(params.data));
+      // Before it is signed, a script can only be checked as far as its signature.
+      const passed = tx.msg[0].package ? 'signature verification' : 'success:true';
+      if (unbase64(reply.result.response.Value).includes(passed)) audit.rehearsed(process, payeeOf(tx));
       return reply;
     }
     if (method === 'tx' && this.#tells('no_results')) return this.#behind(Infinity, call);

@@ -14,6 +14,8 @@ const PROFILE = { chainId: CHAIN_ID, rpcUrl: 'https://node.invalid' };
 const DECIMALS = 6;
 const SECRET_KEY = { type: 'private_key', value: `0x${SECRET.toString('hex')}` };
 
+const SCRIPTED = [8, 9, 10].map((index) => addressOf(`recipient ${index}`));
+
 const own = {
   addAccount: (context, about) =>
     addKey(context, PROFILE, { ...about, secret: SECRET_KEY, as: { name: 'payer' } }),
@@ -21,15 +23,20 @@ const own = {
     const send = `${parseAmount(amount, DECIMALS, 'amount')}ugnot`;
     // The deposit's cap counts against the daily limit, so a small one leaves the room for filling a gap.
     const call = { type: 'gno_call', to, func: 'Pay', args: '[]', send, maxDeposit: '100' };
-    return REALMS.includes(to) ? call : { type: 'gno_send', to, send };
+    const script = { type: 'gno_run', to, send, script: `pay("${to}", "${send}")`, maxDeposit: '100' };
+    return REALMS.includes(to) ? call : SCRIPTED.includes(to) ? script : { type: 'gno_send', to, send };
   },
   async simulate({ engine, actor }, { accountId, ...write }) {
-    const { request } = await simulate(engine, actor, inputOf(PROFILE, { ...write, key: { accountId } }));
+    const { request } = await simulate(
+      engine,
+      actor,
+      inputOf(PROFILE, { ...write, key: { accountId }, attachment: write.operation.script }),
+    );
     return viewOf(engine, request);
   },
 };
 
-/** A lane keeps to one node, so there is only one. Some keys pay a realm, which can panic, and the rest an address. */
+/** A lane keeps to one node, so there is only one. Some keys pay a realm, which can panic, and the rest an address, some of them by a script. */
 export function simulatedGno(world): SimulatedChain {
   const chain = new GnoBlocks(world.time, (hash) => world.audit.isLost(hash));
   const node = new GnoNode(world, chain);

@@ -47,16 +47,7 @@ export class Process {
     now: () => this.#time.trueNow + (this.#time.skew.value ?? 0),
     elapsed: () => this.#time.elapsed,
     sleep: async (ms, { signal } = {}) => {
-      await new Promise((resolve) => {
-        if (signal?.aborted) return resolve();
-        const wake = () => {
-          cancel();
-          signal?.removeEventListener('abort', wake);
-          resolve();
-        };
-        const cancel = this.#time.after(ms, wake);
-        signal?.addEventListener('abort', wake);
-      });
+      await this.#time.sleep(ms, signal);
       await this.reach();
     },
   };

@@ -5,9 +5,9 @@ const START_MS = Date.UTC(2030, 0, 1);
 export const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** Xorshift. It decides what a scenario leaves open, such as latencies, so one seed gives one run. */
-export function seededRandom(seed) {
+export function seededRandom(seed: number) {
   let state = Math.imul(seed, 0x9e3779b1) || 1;
-  const below = (bound) => {
+  const below = (bound: number) => {
     state ^= state << 13;
     state ^= state >>> 17;
     state ^= state << 5;
@@ -15,8 +15,8 @@ export function seededRandom(seed) {
   };
   return {
     below,
-    chance: (percent) => below(100) < percent,
-    pick: (list) => list[below(list.length || 1)],
+    chance: (percent: number) => below(100) < percent,
+    pick: <T>(list: T[]) => list[below(list.length || 1)],
   };
 }
 
@@ -32,15 +32,15 @@ export class Time {
   /** Time that passed for the world while the machine was suspended. */
   suspendedMs = 0;
   /** How far the machine's clock is from the truth. */
-  skew = new Spell(this);
-  #timers = [];
+  skew = new Spell<number>(this);
+  #timers: { at: number; fire(): void }[] = [];
 
   get trueNow() {
     return START_MS + this.elapsed + this.suspendedMs;
   }
 
   /** Returns the function that cancels it. */
-  after(ms, fire) {
+  after(ms: number, fire: () => void) {
     const timer = { at: this.elapsed + Math.max(ms, 0), fire };
     this.#timers.splice(this.#timers.findLastIndex(({ at }) => at <= timer.at) + 1, 0, timer);
     return () => {
@@ -48,31 +48,42 @@ export class Time {
     };
   }
 
-  sleep(ms) {
-    return new Promise((resolve) => this.after(ms, resolve));
+  /** It ends early, without an error, when the signal aborts. */
+  sleep(ms: number, signal?: AbortSignal) {
+    return new Promise<void>((resolve) => {
+      if (signal?.aborted) return resolve();
+      const wake = () => {
+        cancel();
+        signal?.removeEventListener('abort', wake);
+        resolve();
+      };
+      const cancel = this.after(ms, wake);
+      signal?.addEventListener('abort', wake);
+    });
   }
 
-  async run(ms, isDone = () => false) {
+  async run(ms: number, isDone: () => unknown = () => false) {
     const end = this.elapsed + ms;
     for (await quiet(); !isDone(); await quiet()) {
-      if (!(this.#timers[0]?.at <= end)) {
+      const [next] = this.#timers;
+      if (!next || next.at > end) {
         this.elapsed = end;
         return;
       }
-      const { at, fire } = this.#timers.shift();
-      this.elapsed = at;
-      fire();
+      this.#timers.shift();
+      this.elapsed = next.at;
+      next.fire();
     }
   }
 }
 
 /** Something that is the case for a while. */
-export class Spell {
-  #time;
-  #value;
+export class Spell<T> {
+  #time: Time;
+  #value: T | undefined;
   #until = 0;
 
-  constructor(time) {
+  constructor(time: Time) {
     this.#time = time;
   }
 
@@ -80,7 +91,7 @@ export class Spell {
     return this.#time.elapsed < this.#until ? this.#value : undefined;
   }
 
-  cast(value, ms) {
+  cast(value: T, ms: number) {
     this.#value = value;
     this.#until = this.#time.elapsed + ms;
   }

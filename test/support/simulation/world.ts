@@ -263,6 +263,7 @@ export class World {
         maxFee: `${this.limits.maxFee}`,
         feesPerDay: `${this.limits.feesPerDay}`,
         assets,
+        allowScripts: true,
       },
     };
     const depths = { confirmations, ...(finalByDepth && { finalDepth: UNFINAL_BLOCKS + 1 }) };

@@ -1,0 +1,129 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { type Hex, toHex } from 'viem';
+import { evmDriver } from '../../src/chains/evm/driver.js';
+import type { Clock } from '../../src/core/clock.js';
+import { Vault } from '../../src/custody/vault.js';
+import { memoryVaultStore } from '../../src/custody/vault-file.js';
+import { addAccount } from '../../src/engine/control/accounts.js';
+import { Engine } from '../../src/engine/engine.js';
+import { execute } from '../../src/engine/requests/execute.js';
+import { simulate } from '../../src/engine/requests/simulate.js';
+import { Watcher } from '../../src/engine/watcher.js';
+import { MemoryStore } from '../../src/journal/memory-store.js';
+import { Time } from '../../test/support/simulation/time.js';
+import { NETWORKS, type Network, TimedChain } from './timed-chain.js';
+
+// What payments cost in calls to a node. The real engine runs on simulated time, so every run gives the same figures.
+
+const ACTOR = { kind: 'library' } as const;
+const MINUTE = 60_000;
+
+async function startServer(network: Network) {
+  const time = new Time();
+  const clock: Clock = {
+    now: () => time.trueNow,
+    elapsed: () => time.elapsed,
+    sleep: (ms, options) => time.sleep(ms, options?.signal),
+  };
+  const chain = new TimedChain(network, time);
+  const key = randomBytes(32);
+  const config = { chainId: network.chainId, rpcUrls: [new URL('http://node.invalid')], rpcTimeoutMs: 8000 };
+  const engine = await Engine.open({
+    store: new MemoryStore(clock),
+    vault: new Vault(memoryVaultStore(), { existing: () => key, forNewVault: () => key }, ''),
+    drivers: [evmDriver(config, clock, () => chain.transport)],
+    clock,
+    newId: randomUUID,
+    expiryMs: { caller: 5 * MINUTE, operator: 5 * MINUTE },
+    report(message) {
+      throw new Error(message);
+    },
+  });
+  /** Lets time pass until the work is done. */
+  async function until<T>(work: Promise<T>): Promise<T> {
+    let isDone = false;
+    const watched = work.finally(() => (isDone = true));
+    watched.catch(() => undefined);
+    await time.run(60 * MINUTE, () => isDone);
+    if (!isDone) throw new Error('It did not end within a simulated hour.');
+    return watched;
+  }
+  const secret = { type: 'private_key', value: toHex(randomBytes(32)) } as const;
+  // These load modules, which takes real time while simulated time would run on.
+  const { accountId, addresses } = await addAccount(engine, ACTOR, secret, {
+    label: 'payer',
+    origin: 'created',
+    shared: false,
+  });
+  await engine.custody.unlock(accountId, engine.driver(`eip155:${network.chainId}`).info);
+  chain.sender = addresses.evm as Hex;
+  new Watcher(engine, { acquire: async () => true, release: async () => undefined });
+  async function pay(waitMs: number, asset = 'native') {
+    const operation = { type: 'transfer', asset, to: toHex(randomBytes(20)), amount: '1' };
+    const { request } = await simulate(engine, ACTOR, {
+      accountId,
+      chain: `eip155:${network.chainId}`,
+      operation,
+      idempotencyKey: randomUUID(),
+    });
+    return execute(engine, ACTOR, request.id, request.digest, { until: time.elapsed + waitMs });
+  }
+  return {
+    time,
+    chain,
+    until,
+    pay,
+    async confirmed(asset?: string) {
+      const { state } = await until(pay(45_000, asset));
+      if (state !== 'confirmed') throw new Error(`The payment is ${state}.`);
+    },
+    open: () => until(engine.ledger.read(({ open }) => open.size)),
+    /** What is used in each minute, on average. */
+    async rate(minutes: number) {
+      const before = { ...chain.used };
+      await time.run(minutes * MINUTE);
+      return {
+        calls: (chain.used.calls - before.calls) / minutes,
+        requests: (chain.used.requests - before.requests) / minutes,
+      };
+    },
+  };
+}
+
+/** From its simulation until it is final, with a caller who waits for it to be confirmed. */
+export async function callsForOnePayment(network: Network, asset?: string): Promise<number> {
+  const { time, chain, confirmed, open } = await startServer(network);
+  await confirmed(asset);
+  await time.run(network.finalityMs + 5 * MINUTE);
+  if ((await open()) > 0) throw new Error('The payment did not become final.');
+  return chain.used.calls;
+}
+
+/** Each is in a block of its own. The ten minutes begin when the last is confirmed. */
+export async function callsAwaitingFinality(count: number): Promise<number> {
+  const { confirmed, rate, open } = await startServer(NETWORKS.base);
+  for (let paid = 0; paid < count; paid++) await confirmed();
+  const { calls } = await rate(10);
+  if ((await open()) !== count) throw new Error('Some became final too soon.');
+  return calls;
+}
+
+/** The longest that a waiting caller hears of its block late, over payments that begin at ten points of a block. */
+export async function confirmationDelayMs(network: Network): Promise<number> {
+  const { time, chain, confirmed } = await startServer(network);
+  const delays: number[] = [];
+  for (let tenth = 0; tenth < 10; tenth++) {
+    await time.run(12_000 - (time.elapsed % 12_000) + (network.blockMs * tenth) / 10);
+    await confirmed();
+    delays.push(time.elapsed - chain.minedAt);
+  }
+  return Math.max(...delays);
+}
+
+/** In the first minute, with a caller who waits all the while and fees that are bumped. */
+export async function requestsWhilePending(): Promise<number> {
+  const { chain, pay, rate } = await startServer(NETWORKS.hyperEvm);
+  chain.isFull = true;
+  const paying = pay(2 * MINUTE);
+  return (await Promise.race([rate(1), paying.then(() => Promise.reject(new Error('It ended.')))])).requests;
+}
