@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, relative } from 'node:path';
 import { expect, test } from 'vitest';
-import { GNO_COMMIT } from '../scripts/gno-programs.js';
+import { GNO_VERSION } from '../scripts/go-programs.js';
 import { isErrorCode } from '../src/core/error-codes.js';
 import { STATES } from '../src/machines/lifecycle.js';
 import { ALL_OPERATIONS } from '../src/operations/catalogue.js';
@@ -69,8 +69,8 @@ test.each(readdirSync('skills').filter((name) => !name.startsWith('.')))(
   },
 );
 
-test('each Gno page names the revision that the real-node suite runs', () => {
-  const stamp = `Checked against gnolang/gno at \`${GNO_COMMIT.slice(0, 9)}\``;
+test('each Gno page names the version that the real-node suite runs', () => {
+  const stamp = `Checked against gnolang/gno at \`${GNO_VERSION}\``;
   const pages = SKILL_PAGES.filter((page) => page.startsWith('skills/gno'));
   expect(pages.filter((page) => !read(page).includes(stamp))).toEqual([]);
 });

@@ -41,6 +41,10 @@ test("the board takes the pages' calls once, escapes posts and guards removal", 
   await expect.poll(() => notes(BOARD)).toEqual(['# Board', '- 3: a \\# \\[b\\]\\(c\\)', '- 1: hello']);
   expect(await agent.text('gno_render', { realm: BOARD, path: '-1' })).toContain('No such page.');
   expect(await agent.refusal('gno_call', call('Post', ''))).toMatchObject(panic('1 to 280 bytes'));
+  expect(await agent.refusal('gno_call', { ...call('Post', 'paid'), send: '1ugnot' })).toMatchObject({
+    code: 'invalid_call',
+    untrustedNodeText: expect.stringContaining('never read'),
+  });
   const user = await gnokey();
   await expect(user.maketx(`call -pkgpath ${BOARD} -func Remove -args 1`)).rejects.toThrow('only the author');
 });
@@ -66,7 +70,7 @@ test('the VM runs and refuses what the interrealm page says', async () => {
   expect(rows).not.toEqual([]);
   for (const [body, outcome, says] of rows) {
     const code = script('gno.land/r/example/leaky', spansOf(body)[0]);
-    const { data } = await agent.attempt('gno_run', { code, simulate: true });
+    const { data } = await agent.attempt('gno_run', { code });
     const [text] = spansOf(says);
     expect.soft(data, body).toMatchObject(outcome === 'Runs' ? { output: `${text}\n` } : panic(text));
   }
@@ -76,12 +80,11 @@ test('the standard library has the imports that its page lists, and lacks those 
   const { agent } = await startWorld();
   const importing = (paths) => ({
     code: `package main\n\n${paths.map((path) => `import _ "${path}"\n`).join('')}\nfunc main() {}\n`,
-    simulate: true,
   });
   const [, fromGo] = /## From Go\n(.*?) exist,/s.exec(page('stdlib'));
   const ofChain = rowsOf(page('stdlib'), 'Import').flatMap(([cell]) => spansOf(cell));
   const listed = [...spansOf(fromGo), ...ofChain.filter((path) => path.startsWith('chain'))];
-  expect(await agent.call('gno_run', importing(listed))).toMatchObject({ simulated: true });
+  expect(await agent.call('gno_run', importing(listed))).toMatchObject({ state: 'confirmed' });
   for (const path of ['std', 'fmt', 'encoding/json'])
     expect
       .soft(await agent.refusal('gno_run', importing([path])), path)
