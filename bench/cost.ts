@@ -1,6 +1,7 @@
 import {
   callsAwaitingFinality,
   callsForOnePayment,
+  callsWhileRefused,
   confirmationDelayMs,
   requestsWhilePending,
 } from './support/costs.js';
@@ -37,5 +38,13 @@ export const measure: Measure = async () => {
     });
   }
   const measure = 'Requests in a minute with one payment pending on HyperEVM';
-  return [...rows, { measure, value: await requestsWhilePending(), unit: '', target: { atMost: 99 } }];
+  return [
+    ...rows,
+    { measure, value: await requestsWhilePending(), unit: '', target: { atMost: 99 } },
+    {
+      measure: 'Calls a minute for a payment that the node has refused for ten',
+      value: await callsWhileRefused(),
+      unit: '',
+    },
+  ];
 };

@@ -127,3 +127,12 @@ export async function requestsWhilePending(): Promise<number> {
   const paying = pay(2 * MINUTE);
   return (await Promise.race([rate(1), paying.then(() => Promise.reject(new Error('It ended.')))])).requests;
 }
+
+/** In a minute, once the node has refused a payment for ten. */
+export async function callsWhileRefused(): Promise<number> {
+  const { chain, pay, rate, until } = await startServer(NETWORKS.base);
+  chain.refusesSends = true;
+  await until(pay(0));
+  await rate(10);
+  return (await rate(10)).calls;
+}

@@ -48,6 +48,7 @@ function logsOf(from: Hex, { to, data = '0x' }: { to?: Hex | null; data?: Hex })
 /** A healthy node of a chain on simulated time, with one sender. Its next block takes whatever was sent, unless it `isFull`. */
 export class TimedChain {
   isFull = false;
+  refusesSends = false;
   sender: Hex = '0x';
   readonly used = { calls: 0, requests: 0 };
   readonly #sent = new Map<Hex, { raw: Hex; height: number }>();
@@ -72,7 +73,11 @@ export class TimedChain {
       this.used.requests++;
       this.used.calls += calls.length;
       await this.time.sleep(ROUND_TRIP_MS / 2);
-      const answers = calls.map((call) => ({ id: call.id, result: this.#answer(call) }));
+      const answers = calls.map((call) =>
+        this.refusesSends && call.method === 'eth_sendRawTransaction'
+          ? { id: call.id, error: { code: -32000, message: 'not from you' } }
+          : { id: call.id, result: this.#answer(call) },
+      );
       await this.time.sleep(ROUND_TRIP_MS / 2);
       return {
         status: 200,

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test } from 'vitest';
 import { webhookSettings } from '../../src/config/webhook.js';
@@ -19,9 +20,14 @@ async function startReceiver() {
     const [body, { headers }] = [await text(request), request];
     const id = headers['webhook-id'];
     const expected = new Webhook(SECRET).sign(id, new Date(headers['webhook-timestamp'] * 1000), body);
-    const notice = { id, isSigned: headers['webhook-signature'] === expected, ...JSON.parse(body) };
+    const notice = {
+      id,
+      isSigned: headers['webhook-signature'].split(' ').includes(expected),
+      at: performance.now(),
+      ...JSON.parse(body),
+    };
     (receiver.status === 204 ? receiver.taken : receiver.tried).push(notice);
-    response.writeHead(receiver.status).end();
+    response.writeHead(receiver.status, receiver.headers).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
@@ -73,6 +79,27 @@ test('every notice arrives, signed and in order, through a failing receiver and 
   expect(receiver.taken.every(({ isSigned }) => isSigned)).toBe(true);
   expect(JSON.stringify(receiver.taken)).not.toContain('for the operator alone');
   expect((await second.stop()).code).toBe(0);
+});
+
+test('a receiver is signed for with both secrets, waited for when it asks, and left alone once it is gone', async () => {
+  const receiver = await startReceiver();
+  const { home, agent } = await startWorld({ top: `[webhook]\nurl = "${receiver.url}"` });
+  const env = { WAYBILL_WEBHOOK_SECRET: `whsec_${randomBytes(32).toString('base64')} ${SECRET}` };
+  const first = await startServe(home, { env });
+  Object.assign(receiver, { status: 503, headers: { 'retry-after': '2' } });
+
+  await agent.send('invoice', { waitSeconds: 25 });
+  await expect.poll(() => receiver.tried.length).toBe(1);
+  Object.assign(receiver, { status: 410, headers: {} });
+  await expect.poll(() => receiver.tried.length).toBe(2);
+  await sleep(1500);
+
+  const [asked, gone, ...later] = receiver.tried;
+  expect([asked.isSigned, gone.at - asked.at > 1900, later]).toEqual([true, true, []]);
+  expect((await first.stop()).stderr).toContain('answered 410');
+  receiver.status = 204;
+  await startServe(home, { env });
+  await expect.poll(() => receiver.taken).toMatchObject([{ id: asked.id }]);
 });
 
 test.each([

@@ -103,18 +103,35 @@ test('a script runs, and a deployed realm can be called, each under a deposit ca
   expect(caps).toEqual(Array(3).fill(expect.stringMatching(/^[1-9]\d{4,5}ugnot$/)));
 });
 
-test('a deploy that the chain parks is not called live', async () => {
+test('a deploy that the chain parks is not called live, and calls and lists say why', async () => {
   const { agent, dev } = await startGnoWorld();
-  dev.intercept = (request, answer) =>
-    request.params.path === 'vm/qfile' ? dev.handle({ ...request, params: { path: 'vm/qfile' } }) : answer();
+  dev.params.code_submission_policy = 'inert';
+  const realm = 'gno.land/r/parked/box';
 
-  const deploy = await agent.call('gno_addpkg', { deploy_path: 'gno.land/r/parked/box', files: FILES });
+  const deploy = await agent.call('gno_addpkg', { deploy_path: realm, files: FILES });
 
   expect(deploy).toMatchObject({
     state: 'confirmed',
     live: false,
-    next: expect.stringContaining('not live'),
+    status: 'inert',
+    next: expect.stringContaining('parked'),
   });
+  expect(await agent.refusal('gno_call', { realm, func: 'Bump' })).toMatchObject({ code: 'package_parked' });
+  expect(await agent.text('gno_packages', { path: '@parked' })).toMatch(
+    /No live package.*parked.*\ngno.land\/r\/parked\/box\n/s,
+  );
+});
+
+test('an older node, which simulates code unsigned, is asked before anything is signed', async () => {
+  const { agent, dev, home } = await startGnoWorld();
+  dev.simulatesUnsigned = true;
+
+  expect(await agent.refusal('gno_run', { code: script('panic("no")') })).toMatchObject({
+    code: 'realm_panic',
+  });
+  expect(await agent.call('gno_run', { code: script('println("hi")') })).toMatchObject({ output: 'hi\n' });
+
+  expect(eventTypes(home).filter((type) => /Signed|Resigned|Tri/.test(type))).toEqual(['Signed']);
 });
 
 test('what would fail is refused with its own code, and costs nothing', async () => {

@@ -106,8 +106,13 @@ test('TLS works with a trusted certificate. Any other is refused, as is a server
   await expectRefusal(changed(trusting, { hostname: 'localhost' }), 'does not match');
   await expectRefusal(`${trusting}&sslcert=${key}&sslkey=${key}`, 'no start line');
   await append(open(trusting), 1);
-  expect(await texts(open(trusting))).toEqual([line(1)]);
+  expect(await texts(open(`${trusting}&channel_binding=require`))).toEqual([line(1)]);
+  await expectRefusal(`${postgres.urlOf('postgres')}?channel_binding=require`, 'requires channel binding');
 
   await postgres.restart('fsync=off');
   await expectRefusal(postgres.urlOf('postgres'), 'fsync off');
+  const vouched = { WAYBILL_DATABASE_URL: await postgres.newDatabase(), WAYBILL_DATABASE_DURABLE: 'true' };
+  expect(await makeHome({ env: vouched }).json(['account', 'create', '--label', 'payer'])).toMatchObject({
+    label: 'payer',
+  });
 });

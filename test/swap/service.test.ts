@@ -90,3 +90,22 @@ test('requests keep to the rate limit however many callers there are, and a shor
   await route();
   expect(pauses).toEqual([1100, 2000, 1100]);
 });
+
+test('a key goes in its header and is never shown, and a refusal that will last is not called a passing one', async () => {
+  const { api, serviceWith } = await startMarket();
+  const route = serviceWith({ api_key: 'sesame-7f3a9c', request_interval_seconds: 0 });
+
+  for (const [error, code] of [
+    ['Invalid srcToken', 'swap_no_route'],
+    ['Unsupported chain', 'unsupported_chain'],
+  ]) {
+    api.answer = (_request, headers) => ({
+      status: 400,
+      body: { error: `${error} for ${headers['x-api-key']}` },
+    });
+    await expect(route()).rejects.toMatchObject({
+      code,
+      details: { untrustedServiceText: `${error} for [redacted]` },
+    });
+  }
+});

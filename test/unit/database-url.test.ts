@@ -34,3 +34,17 @@ test.each([
 test('a misspelt option is refused, since it could leave TLS off', () => {
   expect(() => nameOf('postgresql://db.example/money?ssl_mode=verify-full')).toThrow('unknown option');
 });
+
+test.each([
+  ['sslmode=require&channel_binding=require', 'sslmode=verify-full&channel_binding=require'],
+  ['sslmode=verify-full&sslrootcert=system', 'sslmode=verify-full'],
+  ['sslrootcert=system', 'sslmode=verify-full'],
+  ['sslmode=require&supa=base-pooler.x&connect_timeout=15&schema=public', 'sslmode=verify-full'],
+  ['ssl=true&target_session_attrs=read-write', 'ssl=true'],
+  ['sslmode=require&uselibpqcompat=true', 'sslmode=require&uselibpqcompat=true'],
+])("a managed service's %s reaches the driver as %s", (given, passed) => {
+  const { url } = databaseIn({
+    WAYBILL_DATABASE_URL: `postgresql://app:s3c%2Fret@db.example/money?${given}`,
+  });
+  expect(url).toBe(`postgresql://app:s3c%2Fret@db.example/money?${passed}`);
+});

@@ -47,7 +47,7 @@ export function depositField(text: string | undefined): { maxDeposit?: string } 
   const coins = parseCoins(text);
   const amount = coins?.size === 1 ? coins.get(UGNOT) : undefined;
   if (amount !== undefined) return { maxDeposit: `${amount}` };
-  // To the chain, zero means its own default of hundreds of GNOT.
+  // To the chain, zero means its own default, which is far higher.
   throw new WaybillError('invalid_amount', {
     message: 'max_deposit is not an amount of ugnot above zero.',
     hint: 'Write it as, for example, "500000ugnot".',

@@ -12,7 +12,7 @@ export async function startSite(answer) {
   const server = createServer(async (request, response) => {
     const seen = { method: request.method, path: request.url, body: await text(request) };
     site.requests.push(seen);
-    const reply = await site.answer(seen);
+    const reply = await site.answer(seen, request.headers);
     if (reply === 'hang up') return request.socket.destroy();
     const { status = 200, headers, body = '' } = reply;
     response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
