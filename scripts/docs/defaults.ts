@@ -7,7 +7,9 @@ import { depthsOf } from '../../src/policy/depths.js';
 import { OPEN_POLICY } from '../../src/policy/policy.js';
 import { code, table } from './markdown.js';
 
-const KNOWN_CHAINS = [1, 11155111, 56, 97, 999, 998, 42161, 421614, 8453, 84532, 40204, 31337, 1337];
+const KNOWN_CHAINS = [
+  1, 11155111, 56, 97, 999, 998, 42161, 421614, 8453, 84532, 10, 137, 30, 31, 40204, 31337, 1337,
+];
 const UNKNOWN_CHAIN = Number.MAX_SAFE_INTEGER;
 
 export function chainDefaults(): string {

@@ -53,7 +53,10 @@ export const WAITS: Record<WaitReason, [why: string, next: string]> = {
     'It was sent, and no node has acknowledged it. The same bytes are being sent again.',
     POLL,
   ],
-  underpriced: ['The node finds its fee too low. The fee will be raised within the approved ceiling.', POLL],
+  underpriced: [
+    'The node finds its fee or its gas too low. That will be raised within the approved ceiling.',
+    POLL,
+  ],
   unfunded: [
     'The node says that the account cannot pay for it. The same bytes are being sent again.',
     `Fund the account. ${POLL}`,

@@ -161,11 +161,11 @@ test('the realm list is whole, sorted and described, with no failed deploy, pack
   const pages = await allPages(agent, 'gno_list', { namespace: 'demo/' });
 
   expect(valuesOf('path', pages.join('\n'))).toEqual(paths);
-  expect(pages[0].split('\n')[0]).toBe(`path=${paths[0]} creator=${CALLER} height=20`);
+  expect(pages[0].split('\n')[0]).toBe(`path=${paths[0]} creator=${CALLER} height=20 status=absent`);
   expect(largest(pages)).toBeLessThanOrEqual(4096);
   for (const namespace of ['demos', '@demos', 'gno.land/r/demos'])
     expect(await allPages(agent, 'gno_list', { namespace })).toEqual([
-      `path=gno.land/r/demos/app creator=${CALLER} height=20 description="Package app sells."`,
+      `path=gno.land/r/demos/app creator=${CALLER} height=20 status=absent description="Package app sells."`,
     ]);
   expect(await allPages(agent, 'gno_list', { namespace: 'de.o' })).toEqual(['']);
   expect(await agent.refusal('gno_list', { tag: 'games' })).toMatchObject({ code: 'filter_unsupported' });

@@ -71,7 +71,7 @@ test('under limits a script waits for the operator, who is shown it, and allowin
     state: 'simulated',
     tx_hash: '',
     policy: { decision: 'ask' },
-    warnings: [expect.stringContaining('full authority')],
+    warnings: [expect.stringContaining('not checked'), expect.stringContaining('full authority')],
   });
   expect((await home.run(['requests', 'show', held.request_id])).stdout).toContain(
     '| func main() { println("hello") }',

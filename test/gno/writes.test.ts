@@ -12,6 +12,7 @@ import {
   setNote,
   startFunded,
   TESTNET,
+  USER,
   wordsOf,
 } from '../support/gno/writer.js';
 
@@ -100,7 +101,7 @@ test('a script runs, and a deployed realm can be called, each under a deposit ca
   expect(Object.keys(testnet.ledger.realms[path].files)).toEqual(['box.gno', 'gnomod.toml', 'z.gno']);
   expect([bumps(testnet), testnet.state(path).n]).toEqual([1, 1]);
   const caps = testnet.sentBy(address).map(({ tx }) => tx.msg[0].max_deposit);
-  expect(caps).toEqual(Array(3).fill(expect.stringMatching(/^[1-9]\d{4,5}ugnot$/)));
+  expect(caps).toEqual([/^1000000u/, /^2\d{6}u/, /^[1-9]\d{4}u/].map((cap) => expect.stringMatching(cap)));
 });
 
 test('a deploy that the chain parks is not called live, and calls and lists say why', async () => {
@@ -122,6 +123,17 @@ test('a deploy that the chain parks is not called live, and calls and lists say 
   );
 });
 
+test('code that fails once it is signed is cancelled, and its key keeps that answer', async () => {
+  const { agent, dev } = await startGnoWorld();
+  const run = { code: script('var x int = "a"'), idempotency_key: 'try' };
+
+  const [first, retry] = [await agent.refusal('gno_run', run), await agent.refusal('gno_run', run)];
+
+  expect(first).toMatchObject({ code: 'type_check_failed', state: 'cancelled', fee_ugnot: 20_000 });
+  expect(retry).toMatchObject({ code: 'type_check_failed', deduplicated: true });
+  expect(dev.executed.map(({ tx }) => tx.msg[0]['@type'])).toEqual(['/bank.MsgSend']);
+});
+
 test('an older node, which simulates code unsigned, is asked before anything is signed', async () => {
   const { agent, dev, home } = await startGnoWorld();
   dev.simulatesUnsigned = true;
@@ -136,6 +148,7 @@ test('an older node, which simulates code unsigned, is asked before anything is 
 
 test('what would fail is refused with its own code, and costs nothing', async () => {
   const { agent, dev } = await startGnoWorld();
+  dev.params.run_submitters = [USER.address];
   dev.place('gno.land/r/probe/loop', { calls: { Spin: ({ useGas }) => useGas(2e9) } });
   const cases = [
     ['realm_panic', 'gno_call', { realm: BOX, func: 'Fail' }],
@@ -154,7 +167,7 @@ test('what would fail is refused with its own code, and costs nothing', async ()
     ['key_ignored_for_session', 'gno_call', { ...BUMP, identity: 'session', key: 'default' }],
     ['authentication_required', 'gno_call', { ...BUMP, identity: 'session' }],
     ['agent_identity_unavailable', 'gno_call', { ...BUMP, ...TESTNET }],
-    ['type_check_failed', 'gno_run', { code: script('var x int = "a"') }],
+    ['script_not_permitted', 'gno_run', { code: script('') }],
     ['package_exists', 'gno_addpkg', { deploy_path: BOX, files: FILES }],
     ['invalid_arguments', 'gno_addpkg', { deploy_path: 'box', files: [...FILES, ...FILES] }],
     ['invalid_arguments', 'gno_addpkg', { deploy_path: 'box', files: [{ name: 'gnomod.toml', body: '' }] }],

@@ -1,4 +1,4 @@
-import { checksumAddress, parseEther, parseGwei, parseTransaction, toHex } from 'viem/utils';
+import { getAddress, parseEther, parseGwei, parseTransaction, toHex } from 'viem/utils';
 import { describe, expect, test } from 'vitest';
 import { newAddress } from '../support/chain.js';
 import { on, rpcError, SEND } from '../support/faults/proxy.js';
@@ -227,7 +227,7 @@ test.each([
 
 test("Rootstock's own checksum is taken there, and nowhere else", async () => {
   const payee = '0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed';
-  const to = checksumAddress(payee, 30);
+  const to = getAddress(payee, 30);
   const [rootstock, other] = [
     await startWorld({ chainId: 30, policy: `recipients = ["${to}"]` }),
     await startWorld(),

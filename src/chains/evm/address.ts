@@ -1,4 +1,4 @@
-import { type Address, checksumAddress } from 'viem';
+import type { Address } from 'viem';
 import { getAddress, isAddress } from 'viem/utils';
 import { WaybillError } from '../../core/errors.js';
 import { rulesFor } from './rules.js';
@@ -16,7 +16,7 @@ export function parseAddress(text: string, field: string, chainId?: number): Add
   const hasOwnChecksum = () =>
     chainId !== undefined &&
     rulesFor(chainId).ownChecksum &&
-    checksumAddress(text as Address, chainId) === text;
+    getAddress(text.toLowerCase(), chainId) === text;
   if (shaped && (isAddress(text) || !/[a-f]/.test(text) || hasOwnChecksum()))
     return getAddress(text.toLowerCase());
   throw new WaybillError('invalid_address', {

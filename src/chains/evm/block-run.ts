@@ -15,6 +15,7 @@ const COIN_READER = '0x00000000000000000000000000000000000c0ffe';
 const COIN_READER_CODE = '0x6000353160005260206000f3';
 
 const READ_GAS = 200_000;
+const DAY_SECONDS = 86_400;
 
 const Result = z.object({
   status: Quantity,
@@ -28,6 +29,8 @@ const Result = z.object({
 });
 type Result = z.infer<typeof Result>;
 
+const Blocks = z.array(z.object({ calls: z.array(Result) }));
+
 export interface Read {
   to: string;
   data: Hex;
@@ -40,6 +43,8 @@ export interface BlockRun {
   /** Undefined for a read that failed, or was not made. */
   before(read: Read): bigint | undefined;
   after(read: Read): bigint | undefined;
+  /** A day after that, with nothing done meanwhile. */
+  later(read: Read): bigint | undefined;
 }
 
 const keyOf = ({ to, data }: Read) => `${to}${data}`.toLowerCase();
@@ -47,19 +52,20 @@ const keyOf = ({ to, data }: Read) => `${to}${data}`.toLowerCase();
 const simulates = new WeakSet<Endpoint>();
 
 /** Undefined if the node lacks the method, or will not run these calls with it. */
-async function simulateBlock({ endpoint, at }: Node, block: object): Promise<unknown> {
+async function simulateBlocks({ endpoint, at }: Node, block: object, next: object): Promise<unknown> {
   // Alone, because some providers refuse a whole batch for one method that they lack.
-  const ask = (calls: object, pin: string) =>
-    endpoint.write('eth_simulateV1', [{ blockStateCalls: [calls] }, pin]);
-  const works = async (pin: string) => (await orUndefined(ask({ calls: [] }, pin))) !== undefined;
+  const ask = (pin: string, ...blockStateCalls: object[]) =>
+    endpoint.write('eth_simulateV1', [{ blockStateCalls }, pin]);
+  const works = async (pin: string) => (await orUndefined(ask(pin, { calls: [] }))) !== undefined;
   try {
-    const answer = await ask(block, at);
+    const answer = await ask(at, block, next);
     simulates.add(endpoint);
     return answer;
   } catch (fault) {
     if (!(fault instanceof RpcError)) throw fault;
     if (fault.lacksMethod) return undefined;
-    if (await works(at)) return orUndefined(ask(block, at));
+    // The second block is not essential, and may be what it refused.
+    if (await works(at)) return orUndefined(ask(at, block));
     if (simulates.has(endpoint) || (await works('latest'))) throw new NodeFault(fault.message);
     return undefined;
   }
@@ -71,10 +77,12 @@ export async function runBlock(
   sender: string,
   steps: readonly Step[],
   wanted: readonly Read[],
+  wantedLater: readonly Read[] = [],
 ): Promise<BlockRun | undefined> {
   const reads = [...new Map(wanted.map((read) => [keyOf(read), read])).values()];
   // Reads come from nobody, so that they use none of the sender's nonces.
-  const looks = reads.map((read) => ({ from: NOBODY, ...read, gas: quantity(READ_GAS) }));
+  const look = (read: Read) => ({ from: NOBODY, ...read, gas: quantity(READ_GAS) });
+  const looks = reads.map(look);
   const acts = steps.map(({ to, value, data, gas }) => ({
     from: sender,
     to,
@@ -84,18 +92,26 @@ export async function runBlock(
   }));
   const calls = [...looks, ...acts, ...looks];
   const block = { stateOverrides: { [COIN_READER]: { code: COIN_READER_CODE } }, calls };
-  const answer = await simulateBlock(node, block);
+  const next = {
+    blockOverrides: { time: quantity(node.head.timestamp + DAY_SECONDS) },
+    calls: wantedLater.map(look),
+  };
+  const answer = await simulateBlocks(node, block, next);
   if (answer === undefined) return undefined;
-  const results = z.tuple([z.object({ calls: z.array(Result).length(calls.length) })]).safeParse(answer)
-    .data?.[0].calls;
-  if (!results) throw new NodeFault('a malformed answer to eth_simulateV1');
-  const from = (start: number) => {
-    const answers = new Map(reads.map((read, index) => [keyOf(read), results[start + index]]));
+  const [results, laterResults = []] = Blocks.safeParse(answer).data?.map((each) => each.calls) ?? [];
+  if (results?.length !== calls.length) throw new NodeFault('a malformed answer to eth_simulateV1');
+  const answering = (asked: readonly Read[], given: Result[]) => {
+    const answers = new Map(asked.map((read, index) => [keyOf(read), given[index]]));
     return (read: Read) => {
       const result = answers.get(keyOf(read));
       return result?.status === 1n ? wordOf(result.returnData) : undefined;
     };
   };
   const end = reads.length + steps.length;
-  return { results: results.slice(reads.length, end), before: from(0), after: from(end) };
+  return {
+    results: results.slice(reads.length, end),
+    before: answering(reads, results),
+    after: answering(reads, results.slice(end)),
+    later: answering(wantedLater, laterResults),
+  };
 }

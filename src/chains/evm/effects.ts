@@ -143,10 +143,15 @@ export async function effects(
     ...[...asked, ...logged].filter(({ kind }) => kind === 'allowance').map(allowanceRead),
   ];
 
-  const [first, code] = await Promise.all([
-    runBlock(node, sender, steps, readsWith([])),
-    readCode(node, sender),
-  ]);
+  const runWith = (logged: TokenMovement[]) =>
+    runBlock(
+      node,
+      sender,
+      steps,
+      readsWith(logged),
+      tokensWith(logged).map((token) => balanceRead(token, sender)),
+    );
+  const [first, code] = await Promise.all([runWith([]), readCode(node, sender)]);
   if (!first) return declared(node, sender, steps, tokensWith([]));
   const oddities: string[] = [];
   const note = (own: TokenMovement, oddity: string, refusal: WaybillError) => {
@@ -172,7 +177,7 @@ export async function effects(
   // Only the logs tell which other tokens and spenders to look at.
   const distinct = (reads: Read[]) => new Set(reads.map(({ to, data }) => to + data)).size;
   const isEnough = distinct(readsWith(logged)) === distinct(readsWith([]));
-  const run = isEnough ? first : await runBlock(node, sender, steps, readsWith(logged));
+  const run = isEnough ? first : await runWith(logged);
   if (!run) return declared(node, sender, steps, tokensWith([]));
 
   const leaving = [

@@ -59,7 +59,10 @@ export function flowsOf(
   const inflows = gains.flatMap(([to, amount]): Inflow[] =>
     amount > 0n ? [{ to, ...asset, amountBaseUnits: `${amount}`, certainty: 'estimate' }] : [],
   );
-  return { outflows, inflows, rounded: isRounded ? [asset.asset] : [] };
+  // A balance that grows by itself is one of shares, although this transfer may happen to come out even.
+  const held = balanceRead(asset.asset, sender);
+  const accrues = run.later(held) !== undefined && run.later(held) !== run.after(held);
+  return { outflows, inflows, rounded: isRounded || accrues ? [asset.asset] : [] };
 }
 
 /**

@@ -95,8 +95,6 @@ async function rehearseToken(node: Node, signer: string, call: Step, setting: Se
   );
   const kept = found.gasUsed && to !== signer ? amount - arrives : 0n;
   const isShort = kept > roundingOf(token);
-  // The simulated block comes after the one whose balance was read, so interest shows as a difference.
-  const rounds = (kept !== 0n && !isShort) || (found.balances[asset] ?? balance) !== balance;
   return {
     ...found,
     outflows: [
@@ -104,7 +102,7 @@ async function rehearseToken(node: Node, signer: string, call: Step, setting: Se
       ...(onTop > 0n ? [payment(signer, UNKNOWN, token, onTop)] : []),
       ...found.outflows.filter((each) => each.asset !== asset),
     ],
-    rounded: [...(found.rounded ?? []), ...(rounds ? [asset] : [])],
+
     concerns: [...concernsAbout(recipient), ...(found.concerns ?? [])],
     balances: { ...found.balances, [asset]: balance },
     warnings: [

@@ -50,16 +50,23 @@ function depositFor(message: Message): bigint {
   return min(DEPOSIT.deploy + DEPOSIT.perSourceByte * BigInt(bytes), DEPOSIT.most);
 }
 
-/** For what the node will not run until it is signed. Both bounds give way to a small balance. */
+/** For what the node will not run until it is signed. Both bounds give way to a small balance, and the fee to policy. */
 export async function estimated(
   client: GnoClient,
   message: Message,
-  { owner, mostGas, givenDeposit, balance, price }: Given & { balance: bigint; price: GasPrice },
+  {
+    owner,
+    mostGas,
+    givenDeposit,
+    balance,
+    price,
+    feeBudget,
+  }: Given & { balance: bigint; price: GasPrice; feeBudget?: bigint },
 ): Promise<Bounds> {
   const terms = await termsFor(client, message, owner);
   const ceilingOf = (gas: bigint) => 2n * BigInt(quote(gas, price).market.gasFee ?? 0);
   const spare = balance - totalOf(terms.charges.filter(({ asset }) => asset === 'native'));
-  const forFees = min(spare / 4n, spare - (givenDeposit ?? 0n));
+  const forFees = min(spare / 4n, spare - (givenDeposit ?? 0n), feeBudget);
   const gas = min(max((UNSEEN_GAS * forFees) / ceilingOf(UNSEEN_GAS), LIGHT_GAS), UNSEEN_GAS, mostGas);
   const wanted = depositFor(message);
   const maxDeposit = givenDeposit ?? max(min(wanted, spare - ceilingOf(gas)), 1n);

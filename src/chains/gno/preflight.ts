@@ -155,6 +155,7 @@ export async function simulate(
         mostGas,
         givenDeposit,
         price,
+        feeBudget,
         balance: coins.get(UGNOT) ?? 0n,
       });
   const { call, does } = draft(maxDeposit);
