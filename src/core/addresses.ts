@@ -3,18 +3,20 @@ import ipaddr from 'ipaddr.js';
 
 export type AddressClass = 'public' | 'loopback' | 'special';
 
-const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR('2000::/3');
-const NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b::/96');
+const GLOBAL_UNICAST = '2000::/3';
+const NAT64 = '64:ff9b::/96';
+
+const within = (address: ipaddr.IPv6, range: string) => address.match(ipaddr.IPv6.parseCIDR(range));
 
 /** Whatever is not known to be public or loopback is special, text that is no address included. */
 export function classifyAddress(text: string): AddressClass {
   if (!isIP(text) || !ipaddr.isValid(text)) return 'special';
   const address = ipaddr.process(text);
   if (address.range() === 'loopback') return 'loopback';
-  if (address instanceof ipaddr.IPv6 && !address.match(GLOBAL_UNICAST)) {
+  if (address instanceof ipaddr.IPv6 && !within(address, GLOBAL_UNICAST)) {
     // A network with only IPv6 reaches every IPv4 host through this prefix, so the host is what counts.
     const behind = address.toByteArray().slice(12).join('.');
-    return address.match(NAT64) && classifyAddress(behind) === 'public' ? 'public' : 'special';
+    return within(address, NAT64) && classifyAddress(behind) === 'public' ? 'public' : 'special';
   }
   return address.range() === 'unicast' ? 'public' : 'special';
 }
