@@ -32,6 +32,7 @@ export class GnoHost implements GnoContext {
   readonly maxKeys: number;
   readonly #home: Home;
   readonly #options: GnoOptions;
+  readonly #onDemand: readonly string[];
   readonly #profiles = new Map<string, Profile>();
   readonly #chains = new Map<string, { driver: ChainDriver; routes: Map<string, Route> }>();
   readonly #listeners: (() => void)[] = [];
@@ -42,6 +43,7 @@ export class GnoHost implements GnoContext {
     this.#home = home;
     this.#options = options;
     this.testnets = home.settings().gnoTestnets;
+    this.#onDemand = home.settings().gnoBlocksOnDemand;
     this.maxKeys = maxKeysIn(home.env, (fault, limit) =>
       home.report(`${fault}, so the limit stays at ${limit}.`),
     );
@@ -142,6 +144,10 @@ export class GnoHost implements GnoContext {
     return `gnomcp has left ${missing.length} key or session file(s) that are not in this vault. The user brings them in with \`waybill gno import\`, which is best done before making new keys.`;
   }
 
+  makesBlocksOnDemand(profile: Profile): boolean {
+    return !isTestnet(profile) || this.#onDemand.includes(profile.chainId);
+  }
+
   #connect({ chainId, rpcUrl, source }: Profile): Route {
     const url = new URL(rpcUrl);
     return (
@@ -153,7 +159,10 @@ export class GnoHost implements GnoContext {
   #register(profile: Profile, route: Route): void {
     const routes = this.#chains.get(profile.chainId)?.routes ?? new Map<string, Route>();
     if (routes.size === 0)
-      this.#chains.set(profile.chainId, { routes, driver: gnoDriver(profile.chainId, routes, systemClock) });
+      this.#chains.set(profile.chainId, {
+        routes,
+        driver: gnoDriver(profile.chainId, routes, systemClock, this.makesBlocksOnDemand(profile)),
+      });
     routes.set(routeOf(profile.rpcUrl), route);
     this.#profiles.set(profile.name, profile);
     if (this.#engine) this.attach(this.#engine);

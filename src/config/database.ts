@@ -8,24 +8,39 @@ const DURABLE = 'WAYBILL_DATABASE_DURABLE';
 
 const OPTIONS = [
   ...['host', 'port', 'user', 'password', 'application_name', 'options', 'channel_binding'],
-  ...['ssl', 'sslmode', 'sslrootcert', 'sslcert', 'sslkey', 'sslnegotiation', 'uselibpqcompat'],
+  ...['sslmode', 'sslrootcert', 'sslcert', 'sslkey', 'sslnegotiation', 'uselibpqcompat'],
 ];
 
 // Managed services add these for other clients. Waybill sets its own time-outs and schema, and wants the primary anyway.
 const IGNORED =
   /^(connect_timeout|keepalives\w*|target_session_attrs|pgbouncer|supa|schema|connection_limit|pool_timeout)=|^gssencmode=(disable|prefer)$/;
 
+const SSL_MODES = new Map(
+  Object.entries({
+    true: 'verify-full',
+    1: 'verify-full',
+    require: 'verify-full',
+    'no-verify': 'no-verify',
+    false: 'disable',
+    0: 'disable',
+  }),
+);
+
 /** Respells the options in the ways that the driver understands. */
 function forDriver(given: URL): URL {
   const url = new URL(given);
   const options = url.searchParams;
   for (const [name, value] of given.searchParams) if (IGNORED.test(`${name}=${value}`)) options.delete(name);
-  const trustsSystem = options.get('sslrootcert') === 'system';
-  if (trustsSystem) options.delete('sslrootcert');
+  const isStrict = options.get('sslrootcert') === 'system' || options.get('sslaccept') === 'strict';
+  options.delete('sslrootcert', 'system');
+  options.delete('sslaccept', 'strict');
+  const mode = SSL_MODES.get(options.get('ssl') ?? '');
+  if (mode) options.delete('ssl');
+  if (mode && !options.has('sslmode')) options.set('sslmode', mode);
   // The driver checks the certificate in these modes too, and prints a warning about doing so.
   const isAlias =
     /^(prefer|require|verify-ca)$/.test(options.get('sslmode') ?? '') && !options.has('uselibpqcompat');
-  if (trustsSystem || isAlias) options.set('sslmode', 'verify-full');
+  if (isStrict || isAlias) options.set('sslmode', 'verify-full');
   return url;
 }
 
@@ -58,6 +73,12 @@ export function databaseIn(env: Env): DatabaseAddress | undefined {
   const usable = forDriver(parsed);
   if ([...usable.searchParams.keys()].some((name) => !OPTIONS.includes(name)))
     throw invalidConfig(`${DATABASE_URL} has an unknown option.`, `It may have ${OPTIONS.join(', ')}.`);
+  if (
+    !/^(disable|allow|prefer|require|verify-ca|verify-full|no-verify)$/.test(
+      usable.searchParams.get('sslmode') ?? 'disable',
+    )
+  )
+    throw invalidConfig(`${DATABASE_URL} has an unknown sslmode.`, 'For TLS, write sslmode=verify-full.');
   const binding = usable.searchParams.get('channel_binding') ?? 'disable';
   if (binding !== 'require' && binding !== 'prefer' && binding !== 'disable')
     throw invalidConfig(`In ${DATABASE_URL}, channel_binding must be require, prefer or disable.`);

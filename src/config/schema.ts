@@ -30,18 +30,18 @@ export const HeaderValue = z
   .string()
   .trim()
   .regex(/^[ -~]{1,8192}$/, 'must be one line of ASCII text');
-const HeaderName = z
-  .string()
-  .regex(
-    /^(?!(content-(length|type)|transfer-encoding|connection)$)[\w-]{1,64}$/i,
-    'is not a header that can be set',
-  );
+const HEADER_NAME = /^(?!(content-(length|type)|transfer-encoding|connection)$)[\w-]{1,64}$/i;
+// A message about one entry would show its name, and a mistyped name may hold the secret.
+const Headers = z
+  .record(z.string(), z.unknown())
+  .refine(
+    (given) => Object.keys(given).every((name) => HEADER_NAME.test(name)),
+    'has a name that is not a header that can be set',
+  )
+  .pipe(z.record(z.string(), HeaderValue));
 const NodeUrl = z.preprocess(
   (given) => (typeof given === 'string' ? { url: given } : given),
-  z.strictObject(
-    { url: RpcUrl, headers: z.record(HeaderName, HeaderValue).optional() },
-    'is not an http or https URL',
-  ),
+  z.strictObject({ url: RpcUrl, headers: Headers.optional() }, 'is not an http or https URL'),
 );
 
 const Chain = z.strictObject({
@@ -137,6 +137,11 @@ export const ConfigFile = z.strictObject({
   gate: z.strictObject({ required: z.array(CheckId).min(1) }).optional(),
   ...SERVICE_SECTIONS,
   webhook: z.strictObject({ url: RpcUrl }).optional(),
-  gno: z.strictObject({ testnets: z.array(z.string()).optional() }).optional(),
+  gno: z
+    .strictObject({
+      testnets: z.array(z.string()).optional(),
+      blocks_on_demand: z.array(z.string()).optional(),
+    })
+    .optional(),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

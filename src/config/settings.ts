@@ -14,6 +14,7 @@ export interface Settings {
   chains: EvmChainConfig[];
   /** Chain ids that the user vouches for as testnets. */
   gnoTestnets: string[];
+  gnoBlocksOnDemand: string[];
   swap: SwapSettings;
   services: ServiceSettings;
   policy: StatedPolicy;
@@ -43,6 +44,7 @@ export function settingsFrom(config: ConfigFile, env: Env): Settings {
     swap: swapSettings(config, chains, env),
     services: serviceSettings(config, env),
     gnoTestnets: config.gno?.testnets ?? [],
+    gnoBlocksOnDemand: config.gno?.blocks_on_demand ?? [],
     policy: statedPolicy(config, env),
     expiryMs: {
       caller: Math.ceil(expiry_seconds * 1000),

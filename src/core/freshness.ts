@@ -21,7 +21,7 @@ export function assertFreshBlock({ id: chain, blocksOnDemand }: Timed, block: Bl
   const seconds = Math.round(Math.abs(ageMs) / 1000);
   throw new WaybillError('stale_block', {
     message: `The latest block of ${chain} is ${seconds} s ${tooOld ? 'old' : "ahead of this machine's clock"}.`,
-    hint: "Check that the node is in sync and that this machine's clock is right, then repeat the same call. A chain that makes blocks only on demand needs `blocks_on_demand = true`.",
+    hint: "Check that the node is in sync and that this machine's clock is right, then repeat the same call. A chain that makes blocks only on demand needs the setting `blocks_on_demand`.",
   });
 }
 

@@ -27,7 +27,7 @@ export function secretsOf(url: URL, headers: Record<string, string> = {}): strin
   const parts = [
     ...url.hostname.split('.'),
     ...url.pathname.split('/'),
-    ...values.flatMap((value) => value.split(' ')),
+    ...values.flatMap((value) => value.split(/[ =:;,"]/)),
   ];
   return spellings(url, [
     url.pathname + url.search,

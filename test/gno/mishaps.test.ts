@@ -169,3 +169,15 @@ test('with a log of calls, the audit still shows each write once, and changes of
     expect.arrayContaining(['gno_key_generate ok', 'gno_call tool_err']),
   );
 });
+
+test('a testnet whose blocks do not keep to the clock is written to once it is listed as making them on demand', async () => {
+  const { agent, testnet, home, newAgent } = await startFunded();
+  testnet.skip(600);
+  expect(await agent.refusal('gno_call', { ...BUMP, ...TESTNET })).toMatchObject({ code: 'stale_block' });
+
+  home.configure('[gno]\nblocks_on_demand = ["test5"]\n');
+
+  expect(await (await newAgent()).call('gno_call', { ...BUMP, ...TESTNET })).toMatchObject({
+    state: 'confirmed',
+  });
+});

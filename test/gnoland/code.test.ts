@@ -105,6 +105,37 @@ assets.native = { per_transaction = "3", per_day = "5" }`;
   expect(await home.json(['audit', 'reconcile'])).toMatchObject({ discrepancies: [] });
 });
 
+test('a script that spends more than the account has, with or without its fee, is cancelled for lack of funds', async () => {
+  const { agent, gnokey, balance } = await startWorld({ url: await ownNode('test5'), chainId: 'test5' });
+  const { address } = await agent.call('gno_key_generate');
+  await (await gnokey()).fund(address, 5_000_000);
+  await expect.poll(() => balance(address)).toBe(5_000_000);
+
+  for (const amount of [4_999_000, 6_000_000]) {
+    expect(await agent.refusal('gno_run', paying(addressOf('friend'), amount))).toMatchObject({
+      code: 'insufficient_funds',
+      state: 'cancelled',
+    });
+  }
+});
+
+test('a script that a working node never simulates is asked for ever less often, and then cancelled', async () => {
+  const { agent, relay } = await startWorld();
+  const script = { ...paying(addressOf('friend'), 5), idempotency_key: 'large' };
+  let asked = 0;
+  relay.signedSimulations(() => ({ status: 413, body: `${++asked}` }));
+
+  expect(await agent.call('gno_run', script)).toMatchObject({
+    state: 'signed',
+    next: expect.stringContaining('no usable answer'),
+  });
+  await expect
+    .poll(async () => (await agent.attempt('gno_run', script)).data, { timeout: 100_000 })
+    .toMatchObject({ code: 'simulation_failed', state: 'cancelled' });
+  // At most 12 trials, each of three rounds, in a batch and alone.
+  expect(asked).toBeLessThanOrEqual(72);
+});
+
 test("under the testnet's rules a package is parked with a cap that lets it be enabled, and scripts are refused", async () => {
   const [collector, runner] = [addressOf('collector'), addressOf('runner')];
   const url = await ownNode('dev', {

@@ -54,8 +54,11 @@ const pass = (forward) => forward();
 /** Passes requests on to `relay.target`. */
 async function startRelay(target) {
   let onBroadcast = pass;
+  let onSignedSimulation = pass;
   const relay = await startSite(({ body }) => {
     const forward = () => post(relay.target, body).catch(() => 'hang up');
+    const tx = [JSON.parse(body)].flat().find(({ params }) => params.path === '.app/simulate')?.params.data;
+    if (tx && !Buffer.from(tx, 'base64').includes(Buffer.alloc(64))) return onSignedSimulation(forward, tx);
     return body.includes('"broadcast_tx_sync"') ? onBroadcast(forward) : forward();
   });
   /** Gives every broadcast to `act(forward)`, which returns the reply. With no `act`, they pass again. */
@@ -65,6 +68,10 @@ async function startRelay(target) {
   return Object.assign(relay, {
     target,
     broadcasts,
+    /** Gives each simulation that has a real signature to `act(forward, tx)`, which returns the reply. */
+    signedSimulations(act) {
+      onSignedSimulation = act;
+    },
     /** Does `work` between the next write's signing and its arrival at the node. */
     beforeArrival(work) {
       broadcasts((forward) => {

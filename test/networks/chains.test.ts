@@ -117,6 +117,36 @@ test('a tip that a node demands is met at once, and offered by the next payment'
 });
 
 test.each([
+  [
+    'a whole fee',
+    ({ gas }) => `provided fee < minimum global fee (${parseGwei('4') * gas}). Increase the tip`,
+    '6',
+  ],
+  ['an id', () => `transaction underpriced: minimum tip ${parseGwei('2')} (request 1798617600123)`, '2'],
+  ['only an id', () => 'transaction underpriced: raise the tip (request 1798617600123)', '6'],
+])('%s in a refusal does not become the tip of later payments', async (_what, words, most) => {
+  const { proxy, pay } = await startFaultyWorld({ chainId: UNKNOWN_CHAIN });
+  proxy.use(
+    on(SEND, (call, next) => {
+      const offer = parseTransaction(call.params[0]);
+      return offer.maxPriorityFeePerGas <= parseGwei('1') ? rpcError(words(offer)) : next(call);
+    }),
+  );
+
+  await pay('first');
+  await pay('second');
+
+  for (const offer of offers(proxy)) expect(offer.maxPriorityFeePerGas).toBeLessThanOrEqual(parseGwei(most));
+});
+
+test('a fee that one URL finds too low is offered to the next', async () => {
+  const { proxies, pay } = await startFaultyWorld({ chainId: UNKNOWN_CHAIN, urls: 2 });
+  proxies[0].use(on(SEND, () => rpcError('transaction underpriced')));
+
+  expect((await pay('invoice')).attempts).toHaveLength(1);
+});
+
+test.each([
   [137, '', '25'],
   [UNKNOWN_CHAIN, 'minimum_tip_gwei = "2.5"', '2.5'],
 ])('on chain %s, with %j, the first offer has a tip of %s gwei', async (chainId, settings, tip) => {

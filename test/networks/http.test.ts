@@ -29,17 +29,23 @@ async function startClosedProxy() {
 }
 
 test("a URL's headers go to it alone, beside Waybill's name, and are never shown", async () => {
-  const KEY = 'sesame-7f3a9c';
+  const [KEY, COOKIE] = ['sesame-7f3a9c', 'crumb-41d0'];
   const chain = await startChain();
   const heard = [];
   const keyed = await startProvider(chain.url, (_calls, headers) => {
     heard.push(headers);
-    return { body: { jsonrpc: '2.0', id: null, error: { code: 1, message: `${KEY} is out of date` } } };
+    return {
+      body: {
+        jsonrpc: '2.0',
+        id: null,
+        error: { code: 1, message: `${KEY} is out of date, and so is ${COOKIE}` },
+      },
+    };
   });
   const open = await startProvider(chain.url, (_calls, headers) =>
     headers.authorization ? { status: 400 } : undefined,
   );
-  const urls = `rpc_urls = [{ url = "${keyed.url}", headers = { Authorization = "Bearer ${KEY}" } }, "${open.url}"]`;
+  const urls = `rpc_urls = [{ url = "${keyed.url}", headers = { Authorization = "Bearer ${KEY}", Cookie = "a=1; token=${COOKIE}" } }, "${open.url}"]`;
   const home = makeHome({ config: `[chains."${chain.id}"]\n${urls}` });
   await home.json(['account', 'create', '--label', 'payer']);
 
@@ -47,19 +53,23 @@ test("a URL's headers go to it alone, beside Waybill's name, and are never shown
 
   expect(balance).toMatchObject({ code: 0, stdout: '0 ETH\n' });
   expect(heard[0]).toMatchObject({ authorization: `Bearer ${KEY}`, 'user-agent': `waybill/${VERSION}` });
-  expect(doctor.stdout).toContain('[redacted] is out of date');
+  expect(doctor.stdout).toContain('[redacted] is out of date, and so is [redacted]');
   const stored = Object.entries(filesUnder(home.root)).filter(([path]) => !path.endsWith('config.toml'));
   expect(JSON.stringify([balance, doctor, stored])).not.toContain(KEY);
 });
 
 test.each([
   ['a line break', '{ X-Key = "a\\nb" }'],
+  ['the value in the name', '{ "X-Key: sesame" = "1" }'],
   ['a header of the protocol', '{ Content-Length = "1" }'],
 ])('headers with %s are refused', async (_what, headers) => {
   const home = makeHome({
     config: `[chains."eip155:1"]\nrpc_url = { url = "http://127.0.0.1:1", headers = ${headers} }`,
   });
-  expect(await home.refusal(['capabilities'])).toMatchObject({ code: 'invalid_config' });
+  expect(await home.refusal(['capabilities'])).toMatchObject({
+    code: 'invalid_config',
+    message: expect.not.stringContaining('sesame'),
+  });
 });
 
 test('a node that only the proxy can reach is paid through', async () => {

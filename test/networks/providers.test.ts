@@ -4,6 +4,8 @@ import { RECENT_BLOCKS } from '../../src/core/chain-view.js';
 import { startProvider } from '../support/faults/provider.js';
 import { on, rpcError, SEND } from '../support/faults/proxy.js';
 import { PAID, SEPOLIA, startFaultyWorld, startOtherHistory } from '../support/faults/world.js';
+import { SIGNED } from '../support/operator/office.js';
+import { initOperator } from '../support/set-up.js';
 import { startTokenWorld, WITHOUT_SIMULATION } from '../support/token-world.js';
 import { placeContract } from '../support/tokens.js';
 import { approvalOf, startWorld } from '../support/world.js';
@@ -219,6 +221,56 @@ describe('a node that has pruned', () => {
     );
     expect(await kinds(1)).toEqual(['missing']);
   });
+
+  test('its receipts does not vouch for a payment to an address that may have had code', async () => {
+    const { proxy, chain, agent, server, newAgent, until, recipient } = await startFaultyWorld();
+    const sent = await agent.send('invoice');
+    await server.kill();
+    await chain.rpc('anvil_setNonce', recipient, '0x2');
+    await chain.mine(RECENT_BLOCKS + 2);
+    proxy.use(without(...INDEX, 'eth_getBlockReceipts'));
+
+    await until(sent, { waiting: { reason: 'effect_unseen' } }, await newAgent());
+  });
+
+  test('nothing, and only fails to show receipts for a while, settles nothing meanwhile', async () => {
+    const { proxy, chain, agent, server, newAgent, until } = await startFaultyWorld();
+    const sent = await agent.send('invoice');
+    await server.kill();
+    await chain.mine(RECENT_BLOCKS + 2);
+    const lift = proxy.use((call, next) =>
+      call.method.includes('Receipt') ? rpcError('no upstream') : next(call),
+    );
+    const later = await newAgent();
+
+    await until(sent, { state: 'broadcast', waiting: { reason: 'lane_blocked' } }, later);
+    lift();
+
+    await until(sent, { ...PAID, feePaid: expect.any(String) }, later);
+  });
+
+  test('the state that showed what a token did is no discrepancy, only unchecked', async () => {
+    const { home, chain, proxy, address, send, pay, status } = await startTokenWorld();
+    await initOperator(home);
+    const silent = await placeContract(chain, 'SilentToken');
+    await silent.send('setUp', 'ODD', 6);
+    await silent.send('mint', address, 9_000_000n);
+    const asked = await send(pay('5', { asset: silent.address }));
+    await home.json(['requests', 'approve', asked.requestId], SIGNED);
+    expect(await status(asked)).toMatchObject(PAID);
+    const height = Number(await chain.rpc('eth_blockNumber'));
+    await chain.mine(3);
+
+    proxy.use((call, next) =>
+      /eth_call|Count/.test(call.method) && Number(call.params[1]) <= height
+        ? rpcError('missing trie node')
+        : next(call),
+    );
+
+    expect(await home.json(['audit', 'reconcile'], { exit: 1 })).toMatchObject({
+      discrepancies: [{ kind: 'unchecked' }],
+    });
+  });
 });
 
 test('doctor passes a URL only if a payment would work through it, and signs nothing', async () => {
@@ -232,7 +284,10 @@ test('doctor passes a URL only if a payment would work through it, and signs not
     ['eth_estimateGas', 'price a transaction'],
     ['eth_getTransactionReceipt', 'follow a transaction'],
   ]) {
-    const lift = proxy.use(on(method, () => rpcError('your plan does not include that')));
+    const barred = () => ({
+      error: { code: -32602, message: `not on your plan (trace ${proxy.calls.length})` },
+    });
+    const lift = proxy.use(on(method, barred));
     expect(await nodes(1)).toMatchObject([{ status: 'failed', message: expect.stringContaining(cannot) }]);
     lift();
   }

@@ -33,6 +33,8 @@ test.each([
 
 test('a misspelt option is refused, since it could leave TLS off', () => {
   expect(() => nameOf('postgresql://db.example/money?ssl_mode=verify-full')).toThrow('unknown option');
+  expect(() => nameOf('postgresql://db.example/money?ssl=yes')).toThrow('unknown option');
+  expect(() => nameOf('postgresql://db.example/money?sslmode=requre')).toThrow('unknown sslmode');
 });
 
 test.each([
@@ -40,7 +42,10 @@ test.each([
   ['sslmode=verify-full&sslrootcert=system', 'sslmode=verify-full'],
   ['sslrootcert=system', 'sslmode=verify-full'],
   ['sslmode=require&supa=base-pooler.x&connect_timeout=15&schema=public', 'sslmode=verify-full'],
-  ['ssl=true&target_session_attrs=read-write', 'ssl=true'],
+  ['ssl=true&target_session_attrs=read-write', 'sslmode=verify-full'],
+  ['ssl=require', 'sslmode=verify-full'],
+  ['ssl=false', 'sslmode=disable'],
+  ['sslmode=require&sslaccept=strict', 'sslmode=verify-full'],
   ['sslmode=require&uselibpqcompat=true', 'sslmode=require&uselibpqcompat=true'],
 ])("a managed service's %s reaches the driver as %s", (given, passed) => {
   const { url } = databaseIn({

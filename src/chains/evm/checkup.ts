@@ -6,26 +6,34 @@ import type { Step } from './codec.js';
 import { execute } from './execution.js';
 import { quoteFees, readGasPrices } from './fees.js';
 import { gasLimit } from './gas.js';
+import { assertServesReceipts } from './logs.js';
 import { type Node, readCode, readHeader } from './node.js';
 import { readAccount } from './preflight.js';
-import { Data, Receipt } from './schemas.js';
+import { Data } from './schemas.js';
 
-const INVALID_PARAMS = -32602;
-const NO_HASH = `0x${'0'.repeat(64)}` as const;
-
-/** Offers two things that no chain could accept. A node finds a different fault in each, and a gateway that bars sending does not. */
+/**
+ * Offers two things that no chain could accept. A node finds a different fault in each, and a gateway that bars sending
+ * does not. The made-up signature is that of an address for which nobody has a key, and nobody has so much coin.
+ */
 async function assertTakesSends({ endpoint, network: { chainId } }: Node): Promise<void> {
-  const fields = { chainId, to: NOBODY, gas: 21_000n, gasPrice: 1n, type: 'legacy' } as const;
-  // The first half of a signature is never above the order of the curve.
-  const noSignature = { r: `0x${'f'.repeat(64)}`, s: '0x01', v: 27n } as const;
-  const said: string[] = [];
-  for (const bytes of ['0x00', serializeTransaction(fields, noSignature)]) {
+  const fields = {
+    chainId,
+    to: NOBODY,
+    value: 2n ** 200n,
+    gas: 21_000n,
+    gasPrice: 1n,
+    type: 'legacy',
+  } as const;
+  const half = `0x${'2'.repeat(64)}` as const;
+  const refusals: RpcError[] = [];
+  for (const bytes of ['0x00', serializeTransaction(fields, { r: half, s: half, v: 27n })]) {
     const fault = await endpoint.write('eth_sendRawTransaction', [bytes]).catch((thrown: unknown) => thrown);
-    if (fault instanceof NodeFault && (!(fault instanceof RpcError) || fault.lacksMethod)) throw fault;
-    if (!(fault instanceof RpcError) || fault.code === INVALID_PARAMS) return;
-    said.push(fault.message);
+    if (!(fault instanceof NodeFault)) return;
+    if (!(fault instanceof RpcError) || fault.lacksMethod) throw fault;
+    refusals.push(fault);
   }
-  if (said[0] === said[1]) throw new NodeFault(said[0]);
+  if (new Set(refusals.map(({ wording }) => wording)).size === 1)
+    throw new NodeFault(`it gives every one the same answer: ${refusals[0]?.message}`);
 }
 
 /** Makes the calls that a payment does, with no key. Throws if one fails, and tells which of the others the node lacks. */
@@ -48,7 +56,7 @@ export async function checkUp(node: Node): Promise<{ simulates: boolean; tellsFi
   await needs('take a transaction', assertTakesSends(node));
   await needs(
     'follow a transaction',
-    endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', NO_HASH).catch((fault: unknown) => {
+    assertServesReceipts(node).catch((fault: unknown) => {
       // geth says this of an unknown hash while it builds its index, and shows new receipts meanwhile.
       if (!(fault instanceof RpcError && fault.says(/indexing/))) throw fault;
     }),

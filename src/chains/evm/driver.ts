@@ -121,9 +121,9 @@ export function evmDriver(
       const last = recently(endpoint);
       const isKnown = last && (!last.genesis || last.genesis === history.genesis);
       const reply = await sendRaw(isKnown ? last : await reach(endpoint, history), sending);
-      if (reply.kind !== 'refused') return reply;
-      // Another URL may have other rules.
-      refusal ??= reply;
+      if (reply.kind !== 'refused' && reply.kind !== 'underpriced') return reply;
+      // Another URL may have other rules. If none takes it, a fee that can be raised is the answer to act on.
+      if (refusal?.kind !== 'underpriced') refusal = reply;
       throw new NodeFault(reply.text);
     };
     return pool.use(sendTo, []).catch((fault: unknown) => refusal ?? lostReply(fault));

@@ -20,7 +20,10 @@ export interface Quote {
 
 export type GasPrices = Awaited<ReturnType<typeof readGasPrices>>;
 
-export async function readGasPrices({ endpoint, head, network }: Node) {
+export async function readGasPrices(
+  { endpoint, head, network }: Node,
+  leastTip = network.tips.forNewRequest,
+) {
   const baseFee = head.baseFeePerGas ?? undefined;
   if (network.feeMode === 'eip1559' && baseFee === undefined) {
     throw new WaybillError('invalid_config', {
@@ -36,7 +39,7 @@ export async function readGasPrices({ endpoint, head, network }: Node) {
   const base = baseFee ?? 0n;
   // Where the base fee is zero, the node's price is its floor and the tip must meet it alone.
   const tip = base === 0n ? max(gasPrice, suggestedTip) : (suggestedTip ?? gasPrice - base);
-  return { legacy, base, tip: max(tip, network.tips.amount) };
+  return { legacy, base, tip: max(tip, leastTip) };
 }
 
 /** `gas` is given where the call needs more than it has. */

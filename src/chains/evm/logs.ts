@@ -33,3 +33,7 @@ export async function findReceipt(
   const all = await orUndefined(endpoint.read(Receipts, 'eth_getBlockReceipts', quantity(block.number)));
   return Receipt.safeParse(all?.find(({ transactionHash }) => transactionHash === hash)).data;
 }
+
+export async function assertServesReceipts({ endpoint }: Node): Promise<void> {
+  await endpoint.read(ReceiptOrNull, 'eth_getTransactionReceipt', `0x${'0'.repeat(64)}`);
+}

@@ -6,9 +6,9 @@ import { orUndefined } from '../rpc/faults.js';
 import { evmCall } from './codec.js';
 import { askedOf, erc20, isLogged, movementsIn, type TokenMovement, withoutValue, wordOf } from './erc20.js';
 import { UNKNOWN } from './flows.js';
-import { logsOf } from './logs.js';
+import { assertServesReceipts, logsOf } from './logs.js';
 import { NATIVE } from './native.js';
-import { type Node, readCode } from './node.js';
+import { type Node, readCode, readCounts } from './node.js';
 import { Data, Quantity, quantity, type Receipt } from './schemas.js';
 
 type ReadAt = (block: string) => Promise<bigint | undefined>;
@@ -139,13 +139,21 @@ export async function readReceipt(
   };
 }
 
-/** For a transaction that is in an old block whose receipts no node has. A payment to an address with no code cannot fail. */
+/** An address that has never sent anything cannot have had code through EIP-7702 either. */
+async function neverHadCode(node: Node, address: string): Promise<boolean> {
+  const [code, { mined }] = await Promise.all([readCode(node, address), readCounts(node, address)]);
+  return code === '0x' && mined === 0;
+}
+
+/** For a transaction that is in an old block whose receipts no node has. A payment that ran no code cannot have failed. */
 export async function readWithoutReceipt(
   node: Node,
   meant: Meant | undefined,
 ): Promise<Pick<Inclusion, 'outcome' | 'failure'>> {
+  // An outage must not pass for pruning, since this ending is final.
+  await assertServesReceipts(node);
   const call = meant && evmCall(meant.call);
-  if (!call || (call.data === '0x' && (await readCode(node, call.to)) === '0x'))
+  if (!call || (call.to && call.data === '0x' && (await neverHadCode(node, call.to))))
     return { outcome: 'succeeded' };
   const message = 'The transaction was mined, and the node no longer has its receipt.';
   return { outcome: 'unknown', failure: { code: 'outcome_unknown', message } };

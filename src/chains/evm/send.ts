@@ -20,17 +20,25 @@ async function lacksGas(node: Node, { raw, signer }: Sending): Promise<boolean> 
   return ((await estimateIfAble({ ...node, at: 'latest' }, signer, step).catch(() => undefined)) ?? 0n) > gas;
 }
 
+function offerOf(raw: Hex) {
+  const { gasPrice = 0n, maxFeePerGas = gasPrice, maxPriorityFeePerGas = gasPrice } = parseTransaction(raw);
+  return { tip: maxPriorityFeePerGas, cap: maxFeePerGas };
+}
+
 /** Throws a `NodeFault` if the node neither took it nor refused it. */
 export async function sendRaw(node: Node, sending: Sending): Promise<Reply> {
   const { raw, hash } = sending;
+  const { tips } = node.network;
   try {
     const answer = await node.endpoint.writeWithOthers('eth_sendRawTransaction', [raw]);
-    if (typeof answer === 'string' && answer.toLowerCase() === hash) return { kind: 'accepted' };
-    throw new NodeFault('it answered with another hash');
+    if (typeof answer !== 'string' || answer.toLowerCase() !== hash)
+      throw new NodeFault('it answered with another hash');
+    tips.accepted(offerOf(raw));
+    return { kind: 'accepted' };
   } catch (fault) {
     if (!(fault instanceof RpcError)) throw fault;
     const reply = interpret(fault);
-    if (reply.kind === 'underpriced') node.network.tips.hear(fault.message);
+    if (reply.kind === 'underpriced') tips.refused(offerOf(raw), fault.message);
     const offersTooLittle = reply.kind === 'refused' && (await lacksGas(node, sending));
     return offersTooLittle ? { ...reply, kind: 'underpriced' } : reply;
   }

@@ -177,7 +177,10 @@ export class EvmView implements ChainView {
 
   async marketFees(call: Call, _fees: Fees, signer: string) {
     const node = this.#node;
-    const [prices, gas] = await Promise.all([readGasPrices(node), raisedGas(node, signer, evmCall(call))]);
+    const [prices, gas] = await Promise.all([
+      readGasPrices(node, node.network.tips.forReplacement),
+      raisedGas(node, signer, evmCall(call)),
+    ]);
     return (await quoteFees(node, evmCall(call), prices, gas)).market;
   }
 

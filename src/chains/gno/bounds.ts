@@ -15,7 +15,7 @@ const DEPOSIT_MARGIN = 50_000n;
 
 // The ceiling is four times its least fee, so it covers all the gas that a simulation may use.
 const UNSEEN_GAS = 250_000_000n;
-// In ugnot, at the usual 100 a byte. The deploy's covers 320 of the 323 examples that come with gno.
+// In ugnot, at the usual 100 a byte. Few of gno's example packages store more than ten times their source.
 const DEPOSIT = { script: 1_000_000n, deploy: 2_000_000n, perSourceByte: 1000n, most: 100_000_000n };
 
 export const UNCHECKED_WARNING =
@@ -69,7 +69,8 @@ export async function estimated(
   const forFees = min(spare / 4n, spare - (givenDeposit ?? 0n), feeBudget);
   const gas = min(max((UNSEEN_GAS * forFees) / ceilingOf(UNSEEN_GAS), LIGHT_GAS), UNSEEN_GAS, mostGas);
   const wanted = depositFor(message);
-  const maxDeposit = givenDeposit ?? max(min(wanted, spare - ceilingOf(gas)), 1n);
+  // A cap that is too low for a parked package would show only at the approver's, after the fee was paid.
+  const maxDeposit = givenDeposit ?? (terms.parks ? wanted : max(min(wanted, spare - ceilingOf(gas)), 1n));
   const warnings = [UNCHECKED_WARNING];
   if (terms.parks) {
     warnings.push(

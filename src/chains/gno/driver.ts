@@ -1,4 +1,3 @@
-import { isDevelopment } from '../../core/chain-id.js';
 import type { Clock } from '../../core/clock.js';
 import type { ChainDriver, History } from '../../core/driver.js';
 import { hasCode } from '../../core/errors.js';
@@ -22,7 +21,12 @@ const normalise: ChainDriver['normalise'] = (operation) => {
 };
 
 /** `routes` holds the nodes of this chain's profiles by `routeOf`, and may grow. */
-export function gnoDriver(chainId: string, routes: ReadonlyMap<string, Route>, clock: Clock): ChainDriver {
+export function gnoDriver(
+  chainId: string,
+  routes: ReadonlyMap<string, Route>,
+  clock: Clock,
+  blocksOnDemand: boolean,
+): ChainDriver {
   const codec = gnoCodec(chainId);
 
   /** Two development chains share an id, so a lane keeps to its own node. Without it, any on its history will do. */
@@ -32,7 +36,8 @@ export function gnoDriver(chainId: string, routes: ReadonlyMap<string, Route>, c
     for (const route of chosen ? [chosen] : routes.values()) {
       try {
         return await route.use(
-          async (client) => work(await identify(client, chainId, history, clock, route === chosen)),
+          async (client) =>
+            work(await identify(client, { chainId, clock, blocksOnDemand }, history, route === chosen)),
           pausesMs,
         );
       } catch (error) {
@@ -69,7 +74,7 @@ export function gnoDriver(chainId: string, routes: ReadonlyMap<string, Route>, c
       sendsAtOnce: 1,
       // The pool is first come, first served.
       bumpAfterBlocks: Infinity,
-      blocksOnDemand: isDevelopment(`gno:${chainId}`),
+      blocksOnDemand,
       pollMs: chainId === 'dev' ? 200 : 1000,
     },
     codec,

@@ -11,7 +11,7 @@ type Failed = Pick<Outcome, 'error' | 'log'>;
 // By the error's type, and where one type has several causes, by its text. The first match counts.
 const CODES: [type: RegExp, cause: RegExp | undefined, ErrorCode][] = [
   [/OutOfGas/, undefined, 'out_of_gas'],
-  [/StringError/, /^storage deposit processing.*session not allowed/s, 'session_limit_exceeded'],
+  [/StringError/, /^(storage deposit processing.*)?session not allowed/s, 'session_limit_exceeded'],
   [/StringError/, /^storage deposit processing.*not enough deposit/s, 'deposit_too_low'],
   [/StringError/, /^storage deposit processing/, 'insufficient_funds'],
   [/StringError/, undefined, 'realm_panic'],
@@ -38,7 +38,8 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
   insufficient_funds:
     'First check that the amount is in ugnot, a millionth of a GNOT, and within the limits. If it is, fund the account, for example with gno_faucet_fund, and try again.',
   realm_panic: 'Read the cause, and the realm with gno_read. The same call will panic again.',
-  type_check_failed: 'Correct the code.',
+  type_check_failed:
+    'Correct the code. If it imports a package that was just deployed, check that it is not parked.',
   package_exists: 'Deploy to another path.',
   cla_unsigned: 'Show the user gno_cla_info, and call gno_cla_sign only if they agree.',
   session_limit_exceeded: 'Propose a session with a higher spend_limit.',

@@ -13,6 +13,7 @@ export interface Node {
   chain: string;
   client: GnoClient;
   clock: Clock;
+  blocksOnDemand: boolean;
   head: Block;
   genesis: string | undefined;
   observedAt: Moment;
@@ -30,15 +31,16 @@ export function otherChain(declared: string, reported: string): WaybillError {
 /** `isLanes` is false for a node that the lane did not choose, whose other history is no sign of a reset. */
 export async function identify(
   client: GnoClient,
-  chainId: string,
+  { chainId, clock, blocksOnDemand }: { chainId: string; clock: Clock; blocksOnDemand: boolean },
   history: History,
-  clock: Clock,
   isLanes: boolean,
 ): Promise<Node> {
   const observedAt = moment(clock);
   const [status, first] = await Promise.all([client.status(), orUndefined(client.block(1))]);
   const chain = `gno:${chainId}`;
   if (status.chainId !== chainId) throw otherChain(chainId, status.chainId);
+  // Until then its queries show no accounts.
+  if (status.head.number === 0) throw new NodeFault('it has not yet made its first block');
   if (history.genesis && !first) throw new NodeFault('it does not show its first block');
   if (history.genesis && first?.hash !== history.genesis) {
     throw new WaybillError('history_mismatch', {
@@ -47,7 +49,7 @@ export async function identify(
       reset: isLanes,
     });
   }
-  return { chain, client, clock, head: status.head, genesis: first?.hash, observedAt };
+  return { chain, client, clock, blocksOnDemand, head: status.head, genesis: first?.hash, observedAt };
 }
 
 export interface Standing {

@@ -1,4 +1,3 @@
-import { isDevelopment } from '../../core/chain-id.js';
 import type { Codec } from '../../core/codec.js';
 import type { Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
@@ -28,11 +27,7 @@ export async function readAccount(
   node: Node,
   signer: string,
 ): Promise<Reading & Standing & { coins: Coins }> {
-  assertFreshBlock(
-    { id: node.chain, blocksOnDemand: isDevelopment(node.chain) },
-    node.head,
-    node.clock.now(),
-  );
+  assertFreshBlock({ id: node.chain, blocksOnDemand: node.blocksOnDemand }, node.head, node.clock.now());
   const [standing, coins] = await Promise.all([
     readSigner(node, signer),
     node.client.balances(partsOf(signer).owner),

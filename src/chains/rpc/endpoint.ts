@@ -24,9 +24,7 @@ export interface EndpointOptions extends ConnectionOptions {
   controlFor(call: Message): Message | undefined;
 }
 
-/** Errors that differ only in their numbers and hashes are of one kind. */
-const kindOf = ({ method }: Message, { message }: NodeFault) =>
-  `${method} ${message.replace(/\w*\d\w*/g, '')}`;
+const kindOf = ({ method }: Message, { wording }: NodeFault) => `${method} ${wording}`;
 
 /** One JSON-RPC URL. Reads made in the same tick travel in one batch, and equal ones are made once. */
 export class Endpoint {

@@ -4,7 +4,12 @@ const REVERTED = 3;
 const NO_SUCH_METHOD = -32601;
 
 /** The node gave no usable answer. The message is safe to show. */
-export class NodeFault extends Error {}
+export class NodeFault extends Error {
+  /** The message without its numbers and hashes, which differ between errors of one kind. */
+  get wording(): string {
+    return this.message.replace(/\w*\d\w*/g, '');
+  }
+}
 
 /** The node is in working order, and refuses this call. An error that may pass is a plain `NodeFault`. */
 export class RpcError extends NodeFault {

@@ -54,6 +54,12 @@ function differences(request: Request, found: MinedTransaction | undefined): [Di
         'The chain does not have this transaction, in the block that the journal names or in its index.',
       ],
     ];
+  if (
+    found.outcome === 'unknown' &&
+    inclusion.outcome !== 'unknown' &&
+    found.block.hash === inclusion.block.hash
+  )
+    return [['unchecked', 'It is in its block, and the node can no longer show what it did.']];
   const attempt = attemptOf(request, inclusion.hash);
   const spell = (transfers: MinedTransaction['transfers']) =>
     transfers.map(({ amountBaseUnits, asset, to }) => `${amountBaseUnits} ${asset} to ${to}`);

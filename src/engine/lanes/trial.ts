@@ -1,5 +1,6 @@
 import { totalOf } from '../../core/amounts.js';
 import type { Trial } from '../../core/driver.js';
+import { hasCode } from '../../core/errors.js';
 import { assetKey, type Outflow, transfersOf } from '../../core/intent.js';
 import { awaitsTrial } from '../../machines/context.js';
 import type { RequestEvent } from '../../machines/events.js';
@@ -13,6 +14,9 @@ import type { LaneRef } from '../replay/state.js';
 import { readMarket, resign, unlockFor } from '../requests/replace.js';
 import { circumstancesOf } from '../requests/verdict.js';
 import { settingOf } from './lanes.js';
+
+// The account's later writes wait behind a trial, so one that a working node never answers is cancelled.
+const ANSWER_WITHIN_MS = 60_000;
 
 /** Undefined if policy allows the request with these transfers too, given the approval that it has. */
 function objection({ state, now }: Tx, request: Request, transfers: Outflow[]): string | undefined {
@@ -56,7 +60,8 @@ export async function runTrial(
   forOne: (request: Request, work: Promise<unknown>) => Promise<unknown>,
 ): Promise<void> {
   const driver = engine.driver(ref.chain);
-  const next = engine.memory(ref).counts?.mined;
+  const memory = engine.memory(ref);
+  const next = memory.counts?.mined;
   if (!driver.trial) return;
   const [request, { history }] = await engine.ledger.read((state) => {
     const isDue = (each: Request) =>
@@ -65,8 +70,20 @@ export async function runTrial(
   });
   const attempt = request?.attempts[0];
   if (!request || !attempt) return;
+  const earlierFault = memory.faults.get(request.id);
+  const giveUp = (error: unknown): Trial => {
+    const isOverdue = engine.clock.now() - Date.parse(attempt.signedAt) >= ANSWER_WITHIN_MS;
+    if (!earlierFault || !isOverdue || !hasCode(error, 'chain_unreachable')) throw error;
+    const message =
+      'The node answers other calls, and not its simulation. It may be too slow, or print too much.';
+    return { failure: { code: 'simulation_failed', message } };
+  };
   const work = async () => {
-    const trial = await driver.trial?.(history, request, engine.custody.signedBytes(request.id, attempt));
+    if (earlierFault && !memory.isDue(attempt.hash, engine.clock.elapsed())) throw earlierFault;
+    memory.backOff(attempt.hash, engine.clock.elapsed());
+    const trial = await driver
+      .trial?.(history, request, engine.custody.signedBytes(request.id, attempt))
+      .catch(giveUp);
     const toCancel = await driver.observe(history, (view) =>
       readMarket(view, driver.codec, request, 'cancel'),
     );

@@ -19,6 +19,7 @@ export interface GnoContext {
   /** Testnets that the user has listed in config.toml. */
   readonly testnets: readonly string[];
   readonly maxKeys: number;
+  makesBlocksOnDemand(profile: Profile): boolean;
   /** Whether gnomcp has left a key file of that name for the profile. */
   hasOldKey(profile: Profile, name: string): boolean;
   /** Says how to import gnomcp's keys, if it has left some that this home lacks. */

@@ -6,6 +6,7 @@ import { chainOf, type Profile } from '../../config/gno/profile.js';
 import { isDevelopment } from '../../core/chain-id.js';
 import { hasCode, toWaybillError } from '../../core/errors.js';
 import type { Operation } from '../../core/intent.js';
+import type { Request } from '../../engine/replay/archive.js';
 import { execute } from '../../engine/requests/execute.js';
 import { current } from '../../engine/requests/follow.js';
 import { preview } from '../../engine/requests/preview.js';
@@ -70,6 +71,13 @@ async function rehearse({ engine, actor }: Context, profile: Profile, write: Wri
   };
 }
 
+function whenDone(request: Request): string {
+  const refusal = request.trial?.failure?.code;
+  if (refusal)
+    return `It was made although its simulation ended in ${refusal}: the node put its first signature in a block ahead of the cancel. Tell the operator.`;
+  return `It is done.${isSignedElsewhere(request) ? ` ${SIGNED_ELSEWHERE}` : ''}`;
+}
+
 async function send(context: Context, profile: Profile, write: Write) {
   const { engine, actor } = context;
   const patience = patienceOf(context, WAIT_SECONDS);
@@ -92,6 +100,7 @@ async function send(context: Context, profile: Profile, write: Write) {
   const retry = 'Repeat this same call to go on waiting: it will not be sent twice.';
   const verb =
     waiting?.reason === 'possible_duplicate' ? 'resolve' : waiting?.reason === 'operator' && 'approve';
+  const cause = waiting?.cause ? ` ${waiting.cause.message}` : '';
   const asks = verb ? ` Tell the operator, who runs \`waybill requests ${verb} ${id}\`.` : '';
   return {
     ...receiptOf(request),
@@ -99,7 +108,9 @@ async function send(context: Context, profile: Profile, write: Write) {
     deduplicated,
     policy: request.verdict,
     ...cautionsView(
-      intent.warnings.filter((warning) => !request.trial || warning !== UNCHECKED_WARNING),
+      intent.warnings.filter(
+        (warning) => !(request.trial || request.inclusion) || warning !== UNCHECKED_WARNING,
+      ),
       intent.cautions,
     ),
     gnokey_command: commandFor(
@@ -110,8 +121,8 @@ async function send(context: Context, profile: Profile, write: Write) {
     details: request.inclusion?.details,
     next:
       request.state === 'confirmed'
-        ? `It is done.${isSignedElsewhere(request) ? ` ${SIGNED_ELSEWHERE}` : ''}`
-        : `NOT DONE YET. ${waiting?.message ?? ''}${asks} ${retry}`,
+        ? whenDone(request)
+        : `NOT DONE YET. ${waiting?.message ?? ''}${cause}${asks} ${retry}`,
   };
 }
 
@@ -135,9 +146,16 @@ export async function write(context: Context, profile: Profile, asked: Write) {
   } catch (thrown) {
     const error = toWaybillError(thrown);
     const { requestId } = error.details;
+    const hasDefaultCap =
+      ['gno_addpkg', 'gno_run'].includes(asked.operation.type) && asked.operation.maxDeposit === undefined;
+    const isCapCounted =
+      hasDefaultCap && !error.details.tx_hash && hasCode(error, 'policy_denied', 'insufficient_funds');
     throw error.with({
       ...identity,
       requestId: undefined,
+      ...(isCapCounted && {
+        hint: `${error.hint} The amount includes an estimated cap on the storage deposit, which max_deposit replaces.`,
+      }),
       ...(requestId && { request_id: requestId }),
       ...(error.code === 'insufficient_funds' && { address: partsOf(asked.key.signer).owner }),
     });

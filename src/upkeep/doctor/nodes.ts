@@ -79,8 +79,11 @@ function gnoProbes(gno: GnoContext, lanes: readonly Used[]): Probe[] {
       async run() {
         const { chainId, head } = await gno.query(profile, (client) => client.status());
         if (chainId !== profile.chainId) throw otherChain(profile.chainId, chainId);
-        const id = chainOf(profile);
-        assertFreshBlock({ id, blocksOnDemand: isDevelopment(id) }, head, systemClock.now());
+        assertFreshBlock(
+          { id: chainOf(profile), blocksOnDemand: gno.makesBlocksOnDemand(profile) },
+          head,
+          systemClock.now(),
+        );
         return { head };
       },
     }));

@@ -51,7 +51,12 @@ export function simulatedGno(world): SimulatedChain {
     own,
     driver(process) {
       const route = new Route(CHAIN_ID, node.transport(process), process.clock);
-      return gnoDriver(CHAIN_ID, new Map([[routeOf(PROFILE.rpcUrl), route]]), process.clock);
+      return gnoDriver(
+        CHAIN_ID,
+        new Map([[routeOf(PROFILE.rpcUrl), route]]),
+        process.clock,
+        CHAIN_ID === 'dev',
+      );
     },
     mined: () => chain.mined(),
 
