@@ -183,9 +183,9 @@ test('a client is set up, and a listed testnet is added', async () => {
   // Adding a profile does not dial its node.
   const gnoweb = await startGnoweb({
     rpc: (await startSite(() => ({ status: 500 }))).url,
-    chainId: 'pearl-1',
+    chainId: 'example-1',
   });
-  expect(await type(home, 'profile add', { instead: { 'https://pearl.example': gnoweb.url } })).toContain(
-    'pearl-1',
+  expect(await type(home, 'profile add', { instead: { 'https://gnoweb.example': gnoweb.url } })).toContain(
+    'example-1',
   );
 });

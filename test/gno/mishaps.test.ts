@@ -181,3 +181,20 @@ test('a testnet whose blocks do not keep to the clock is written to once it is l
     state: 'confirmed',
   });
 });
+
+test('a script that policy refuses, and that the node includes all the same, is reported as that', async () => {
+  const config = '[policy."gno:dev"]\nallow_scripts = true\nassets.native = { per_transaction = "3" }';
+  const { agent, dev } = await startGnoWorld({ config });
+  dev.intercept = ({ params }, answer) => {
+    const reply = answer();
+    const bytes = params.path === '.app/simulate' && Buffer.from(params.data, 'base64');
+    if (bytes && !bytes.includes(Buffer.alloc(64))) dev.mine([bytes]);
+    return reply;
+  };
+  const code = `package main\n\nfunc main() { pay("${USER.address}", "9000000ugnot") }\n`;
+
+  expect(await agent.call('gno_run', { code })).toMatchObject({
+    state: 'confirmed',
+    next: expect.stringContaining('although its simulation ended in policy_denied'),
+  });
+});
