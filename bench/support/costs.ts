@@ -18,7 +18,8 @@ import { NETWORKS, type Network, TimedChain } from './timed-chain.js';
 const ACTOR = { kind: 'library' } as const;
 const MINUTE = 60_000;
 
-async function startServer(network: Network) {
+/** Each of `nodes` stands behind a URL. */
+export async function startServer(network: Network, nodes = [(chain: TimedChain) => chain.transport]) {
   const time = new Time();
   const clock: Clock = {
     now: () => time.trueNow,
@@ -27,11 +28,17 @@ async function startServer(network: Network) {
   };
   const chain = new TimedChain(network, time);
   const key = randomBytes(32);
-  const config = { chainId: network.chainId, rpcUrls: [new URL('http://node.invalid')], rpcTimeoutMs: 8000 };
+  const config = {
+    chainId: network.chainId,
+    rpcUrls: nodes.map((_, index) => new URL(`http://node.invalid/${index}`)),
+    rpcTimeoutMs: 8000,
+  };
   const engine = await Engine.open({
     store: new MemoryStore(clock),
     vault: new Vault(memoryVaultStore(), { existing: () => key, forNewVault: () => key }, ''),
-    drivers: [evmDriver(config, clock, () => chain.transport)],
+    drivers: [
+      evmDriver(config, clock, (url) => nodes[Number(url.pathname.slice(1))]?.(chain) ?? chain.transport),
+    ],
     clock,
     newId: randomUUID,
     expiryMs: { caller: 5 * MINUTE, operator: 5 * MINUTE },

@@ -9,8 +9,8 @@ export interface Unsigned {
 /** The pure half of a driver, which custody relies on. */
 export interface Codec {
   worstCaseFee(call: Call, fees: Fees): bigint;
-  /** The least that a node takes in place of all of these. */
-  outbid(earlier: readonly Fees[]): Fees;
+  /** The least that a node takes in place of all of these. It keeps the gas that `sameCall`, an attempt at this call, had. */
+  outbid(earlier: readonly Fees[], sameCall?: Fees): Fees;
   /** As near to `market` as `budget` allows, and never below `floor`. */
   fit(call: Call, floor: Fees, market: Fees | undefined, budget: bigint): Fees;
   /** A call that uses up the nonce and moves nothing. */

@@ -41,6 +41,18 @@ describe('where an L1 cost is folded into gas', () => {
     expect(parseEther(attempts[0].worstCaseFee)).toBeLessThanOrEqual(parseEther(feeCeiling));
   });
 
+  test('a speed-up keeps the gas that was raised, although the node cannot estimate it now', async () => {
+    const { agent, server, l1, proxy } = await startRollup();
+    const simulated = await agent.simulate('invoice');
+    l1.gas = 20_000n;
+    const { requestId } = await agent.execute(simulated);
+    proxy.use(on('eth_estimateGas', () => rpcError('rate limit exceeded')));
+
+    await server.call('speed_up_transaction', { requestId });
+
+    await expect.poll(() => offers(proxy).map(({ gas }) => gas)).toEqual([53_300n, 53_300n]);
+  });
+
   test('a rise after signing is met by a bump or, with a higher ceiling, by a cancel', async () => {
     const { agent, server, l1, land, proxy, chain, address, until } = await startRollup();
     const risesTo = (gas) =>
@@ -138,6 +150,39 @@ test.each([
 
   for (const offer of offers(proxy)) expect(offer.maxPriorityFeePerGas).toBeLessThanOrEqual(parseGwei(most));
 });
+
+test.each([
+  [
+    'names',
+    (tip) => `gas price below minimum: gas tip cap ${tip}, minimum needed 25000000000`,
+    25_000_000_000n,
+  ],
+  ['does not name', () => 'transaction underpriced', 5_000_000n],
+])(
+  'a tip far above the offer, which the node %s, is reached once the ceiling allows it',
+  async (_how, words, least) => {
+    const { proxy, agent, server, chain } = await startFaultyWorld({
+      chainId: UNKNOWN_CHAIN,
+      args: ['--base-fee', '63'],
+    });
+    proxy.use(on('eth_maxPriorityFeePerGas', () => ({ result: toHex(100_000) })));
+    proxy.use(
+      on(SEND, (call, next) => {
+        const tip = parseTransaction(call.params[0]).maxPriorityFeePerGas;
+        return tip < least ? rpcError(words(tip)) : next(call);
+      }),
+    );
+    const sent = await agent.send('invoice');
+
+    await server.call('speed_up_transaction', { requestId: sent.requestId, maxFee: '0.01' });
+
+    await expect
+      .poll(() => chain.mine().then(() => agent.status(sent)))
+      .toMatchObject({ state: 'confirmed' });
+    expect(offers(proxy).length).toBeLessThan(10);
+    expect(offers(proxy).at(-1).maxPriorityFeePerGas).toBeLessThan(2n * least);
+  },
+);
 
 test('a fee that one URL finds too low is offered to the next', async () => {
   const { proxies, pay } = await startFaultyWorld({ chainId: UNKNOWN_CHAIN, urls: 2 });

@@ -243,7 +243,7 @@ describe('a node that has pruned', () => {
     );
     const later = await newAgent();
 
-    await until(sent, { state: 'broadcast', waiting: { reason: 'lane_blocked' } }, later);
+    await until(sent, { state: 'broadcast', waiting: { reason: 'receipt' } }, later);
     lift();
 
     await until(sent, { ...PAID, feePaid: expect.any(String) }, later);

@@ -89,6 +89,25 @@ describe('a block after the simulation', () => {
     expect(await home.json(['audit', 'reconcile'])).toMatchObject({ discrepancies: [] });
   });
 
+  test('a token that logs other amounts than it was asked for is paid, and withdrawn in part or whole', async () => {
+    const { chain, address, lent, token, simulate, execute, pay } = await startTokenWorld({
+      prepare: async (chain) => ({ lent: await placeContract(chain, 'LendingToken') }),
+      policy: ({ lent }) => `contracts = ["${lent.address}"]`,
+    });
+    await lent.send('mint', address, 10n ** 10n + 777n);
+    await token.mint(lent.address, '100000');
+    const payments = Array.from({ length: 12 }, (_, count) => pay(`10.${count}1`, { asset: lent.address }));
+    const withdrawals = [100_000_000n, 2n ** 256n - 1n].map((value) =>
+      callTo(lent, 'withdraw', token.address, value),
+    );
+
+    for (const operation of [...payments, ...withdrawals]) {
+      const simulated = await simulate(operation);
+      await chain.mine();
+      expect(await execute(simulated)).toMatchObject(PAID);
+    }
+  });
+
   async function startSaver() {
     const world = await startTokenWorld({
       prepare: async (chain) => ({ vault: await placeContract(chain, 'Vault') }),

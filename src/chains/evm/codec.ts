@@ -68,7 +68,7 @@ export function evmCodec(chainId: number): Codec {
       return gasOf(call, fees) * cap + surcharge;
     },
 
-    outbid(earlier) {
+    outbid(earlier, sameCall) {
       const prices = earlier.map(toPrice);
       const highest = (field: 'cap' | 'tip' | 'surcharge') => max(0n, ...prices.map((price) => price[field]));
       const legacy = prices.at(-1)?.legacy ?? false;
@@ -77,6 +77,7 @@ export function evmCodec(chainId: number): Codec {
         cap: bump(highest('cap')),
         tip: bump(highest('tip')),
         surcharge: highest('surcharge'),
+        gas: BigInt(sameCall?.gas ?? 0),
       });
     },
 

@@ -5,8 +5,22 @@ import type { Clock } from '../../core/clock.js';
 const REMEMBERED_MS = 60 * 60_000;
 const FIGURE = /\b(\d{1,30}(?:\.\d{1,9})?) ?(gwei)?\b/gi;
 
-// A larger figure is the whole fee, or no fee at all.
-const MOST_TIMES_OFFER = 1000n;
+export interface Offer {
+  tip: bigint;
+  cap: bigint;
+  gas: bigint;
+}
+
+/** The lowest reading of a refusal's figures that is above the offer. A figure may be a price, or a whole fee. */
+function demandIn(text: string, { tip, cap, gas }: Offer): bigint | undefined {
+  const figures = [...text.matchAll(FIGURE)].map(([, figure = '', gwei]) =>
+    gwei ? parseGwei(figure) : BigInt(figure.replace(/\..*/, '')),
+  );
+  const [first, ...others] = [...figures, ...figures.map((fee) => (fee + gas - 1n) / gas)].filter(
+    (price) => price > tip && price !== cap && price !== cap * gas,
+  );
+  return first && min(first, ...others);
+}
 
 /**
  * The lowest tip that a chain's nodes take. A figure in a refusal may be misread, so it guides only replacements, which
@@ -28,17 +42,14 @@ export class LeastTip {
     return this.#demand.isMet ? this.forReplacement : this.known;
   }
 
-  refused({ tip, cap }: { tip: bigint; cap: bigint }, text: string): void {
-    if (!/tip|priority|min/i.test(text) || /base ?fee/i.test(text)) return;
-    const [least, ...others] = [...text.matchAll(FIGURE)]
-      .map(([, figure = '', gwei]) => (gwei ? parseGwei(figure) : BigInt(figure.replace(/\..*/, ''))))
-      .filter((figure) => figure > tip && figure !== cap && figure <= cap * MOST_TIMES_OFFER);
-    if (least === undefined) return;
-    const until = this.clock.elapsed() + REMEMBERED_MS;
-    this.#demand = { refused: tip, amount: min(least, ...others), isMet: false, until };
+  refused(offer: Offer, text: string): void {
+    if (/base ?fee/i.test(text)) return;
+    // Small steps would use up a request's attempts long before they reached an unnamed minimum.
+    const amount = (/tip|priority|min/i.test(text) && demandIn(text, offer)) || 2n * offer.tip;
+    this.#demand = { refused: offer.tip, amount, isMet: false, until: this.clock.elapsed() + REMEMBERED_MS };
   }
 
-  accepted({ tip }: { tip: bigint }): void {
+  accepted({ tip }: Offer): void {
     const { refused, amount, isMet } = this.#demand;
     if (!isMet && tip > refused) this.#demand = { ...this.#demand, amount: min(amount, tip), isMet: true };
   }

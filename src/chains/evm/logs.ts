@@ -34,6 +34,8 @@ export async function findReceipt(
   return Receipt.safeParse(all?.find(({ transactionHash }) => transactionHash === hash)).data;
 }
 
-export async function assertServesReceipts({ endpoint }: Node): Promise<void> {
+/** Throws if the node answers for an unknown hash with an error, so that its silence about a receipt means nothing. */
+export async function assertServesReceipts({ endpoint }: Node): Promise<true> {
   await endpoint.read(ReceiptOrNull, 'eth_getTransactionReceipt', `0x${'0'.repeat(64)}`);
+  return true;
 }

@@ -6,7 +6,7 @@ import { orUndefined } from '../rpc/faults.js';
 import { evmCall } from './codec.js';
 import { askedOf, erc20, isLogged, movementsIn, type TokenMovement, withoutValue, wordOf } from './erc20.js';
 import { UNKNOWN } from './flows.js';
-import { assertServesReceipts, logsOf } from './logs.js';
+import { logsOf } from './logs.js';
 import { NATIVE } from './native.js';
 import { type Node, readCode, readCounts } from './node.js';
 import { Data, Quantity, quantity, type Receipt } from './schemas.js';
@@ -150,8 +150,6 @@ export async function readWithoutReceipt(
   node: Node,
   meant: Meant | undefined,
 ): Promise<Pick<Inclusion, 'outcome' | 'failure'>> {
-  // An outage must not pass for pruning, since this ending is final.
-  await assertServesReceipts(node);
   const call = meant && evmCall(meant.call);
   if (!call || (call.to && call.data === '0x' && (await neverHadCode(node, call.to))))
     return { outcome: 'succeeded' };

@@ -3,6 +3,7 @@ import { parseTransaction } from 'viem/utils';
 import type { Reply } from '../../core/outcomes.js';
 import { NodeFault, RpcError } from '../rpc/faults.js';
 import { estimateIfAble } from './execution.js';
+import type { Offer } from './least-tip.js';
 import type { Node } from './node.js';
 import { interpret } from './replies.js';
 
@@ -20,9 +21,14 @@ async function lacksGas(node: Node, { raw, signer }: Sending): Promise<boolean> 
   return ((await estimateIfAble({ ...node, at: 'latest' }, signer, step).catch(() => undefined)) ?? 0n) > gas;
 }
 
-function offerOf(raw: Hex) {
-  const { gasPrice = 0n, maxFeePerGas = gasPrice, maxPriorityFeePerGas = gasPrice } = parseTransaction(raw);
-  return { tip: maxPriorityFeePerGas, cap: maxFeePerGas };
+function offerOf(raw: Hex): Offer {
+  const {
+    gas = 1n,
+    gasPrice = 0n,
+    maxFeePerGas = gasPrice,
+    maxPriorityFeePerGas = gasPrice,
+  } = parseTransaction(raw);
+  return { tip: maxPriorityFeePerGas, cap: maxFeePerGas, gas };
 }
 
 /** Throws a `NodeFault` if the node neither took it nor refused it. */

@@ -1,5 +1,5 @@
 import { pad, toHex } from 'viem/utils';
-import { max, min, totalOf } from '../../core/amounts.js';
+import { max, totalOf } from '../../core/amounts.js';
 import { DEFAULT_TOLERANCE_BPS, type Inflow, type Operation, type Outflow } from '../../core/intent.js';
 import type { Step } from './codec.js';
 import type { Rehearsal } from './kinds.js';
@@ -25,15 +25,10 @@ export function withTolerance(found: Rehearsal, operation: Operation, { data }: 
     const sent = totalOf(transfers.filter(({ asset }) => asset === flow.asset));
     // An amount that the caller did not give is one that the contract works out, such as the price of some shares.
     const isWorkedOut = found.runsCode && !isInCalldata(sent) && !isInCalldata(BigInt(flow.amountBaseUnits));
-    const wanted = max(
+    const amount = max(
       isWorkedOut ? slackOf(flow, bps) : 0n,
       found.rounded?.includes(flow.asset) ? roundingOf(flow) : 0n,
     );
-    const spare =
-      (found.balances[flow.asset] ?? 0n) -
-      sent -
-      totalOf(tolerances.filter(({ asset }) => asset === flow.asset));
-    const amount = min(wanted, spare);
     if (amount > 0n)
       tolerances.push({ ...flow, kind: 'tolerance', amountBaseUnits: `${amount}`, certainty: 'maximum' });
   }

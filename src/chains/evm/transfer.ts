@@ -90,6 +90,7 @@ async function rehearseToken(node: Node, signer: string, call: Step, setting: Se
   const found = await running;
   // A tax that comes out of the amount is part of the payment. One that comes on top is another outflow.
   const onTop = totalOf(found.outflows.filter((each) => each.asset === asset)) - amount;
+  const isTaxed = onTop > roundingOf(token);
   const arrives = BigInt(
     found.inflows.find((each) => each.to === to && each.asset === asset)?.amountBaseUnits ?? 0,
   );
@@ -99,10 +100,11 @@ async function rehearseToken(node: Node, signer: string, call: Step, setting: Se
     ...found,
     outflows: [
       payment(signer, to, token, amount),
-      ...(onTop > 0n ? [payment(signer, UNKNOWN, token, onTop)] : []),
+      ...(isTaxed ? [payment(signer, UNKNOWN, token, onTop)] : []),
       ...found.outflows.filter((each) => each.asset !== asset),
     ],
 
+    rounded: onTop > 0n && !isTaxed ? [asset] : found.rounded,
     concerns: [...concernsAbout(recipient), ...(found.concerns ?? [])],
     balances: { ...found.balances, [asset]: balance },
     warnings: [

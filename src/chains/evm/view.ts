@@ -18,7 +18,7 @@ import { evmCall } from './codec.js';
 import { movementsIn, withoutValue } from './erc20.js';
 import { quoteFees, readGasPrices } from './fees.js';
 import { raisedGas } from './gas.js';
-import { findReceipt } from './logs.js';
+import { assertServesReceipts, findReceipt } from './logs.js';
 import { NATIVE } from './native.js';
 import { identify, isDelegation, isFollowing, type Node, readCode, readCounts, readHeader } from './node.js';
 import type { NonceSearch } from './nonce-search.js';
@@ -84,9 +84,10 @@ export class EvmView implements ChainView {
     if (receipt) return this.#read(hash, receipt, meant);
     if (!block || this.head.number - block.number < RECENT_BLOCKS) return undefined;
     const elsewhere = (await this.#askOthers((other) => findReceipt(other, hash, block))).find(Boolean);
-    return elsewhere
-      ? this.#read(hash, elsewhere, meant)
-      : { hash, block, ...(await readWithoutReceipt(this.#node, meant)) };
+    if (elsewhere) return this.#read(hash, elsewhere, meant);
+    // An outage must not pass for pruning, since what follows is final.
+    if (!(await orUndefined(assertServesReceipts(this.#node)))) return undefined;
+    return { hash, block, ...(await readWithoutReceipt(this.#node, meant)) };
   }
 
   async transaction(hash: string, meant?: Meant, block?: Block): Promise<MinedTransaction | undefined> {

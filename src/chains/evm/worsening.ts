@@ -2,13 +2,14 @@ import { formatAmount, totalOf } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Intent, Outflow } from '../../core/intent.js';
 import { NodeFault } from '../rpc/faults.js';
+import { UNKNOWN } from './flows.js';
 import type { Rehearsal } from './kinds.js';
 import { spellSum } from './tokens.js';
 import { contractRecipient } from './transfer.js';
 
-/** A tolerance counts with its transfer. */
+/** A tolerance counts with its transfer. What is burnt counts with what no log explains, as interest shifts the split. */
 const keyOf = (flow: Inflow | Outflow) =>
-  `${'kind' in flow && flow.kind === 'allowance'} ${flow.asset} ${flow.to}`;
+  `${'kind' in flow && flow.kind === 'allowance'} ${flow.asset} ${flow.to.replace(/^0x0+$/, UNKNOWN)}`;
 
 const amountIn = (flows: readonly (Inflow | Outflow)[], like: Inflow | Outflow) =>
   totalOf(flows.filter((flow) => keyOf(flow) === keyOf(like)));

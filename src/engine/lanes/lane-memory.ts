@@ -25,6 +25,8 @@ export class LaneMemory {
   /** When the last pass began, and when the counts were last read from an identified node, by the `elapsed` clock. */
   lookedAt = -Infinity;
   countedAt = -Infinity;
+  /** The height, final if the node tells it, that glances have shown since then. */
+  glanced = { mark: -1, since: -Infinity };
   /** When the node was last asked whether it holds what we sent, by height and by the `elapsed` clock. */
   probed = { height: -1, elapsed: -Infinity };
   /** Requests whose block the nodes disagree on. */

@@ -9,6 +9,8 @@ import { rests } from './resting.js';
 
 // A node that has stopped shows no change either, and only a full pass moves on to another.
 const TRUSTED_MS = { whilePending: 60_000, whileIncluded: 30 * 60_000 };
+// Finality moves once an epoch, which is 6.4 minutes on Ethereum.
+const LONGEST_STANDSTILL_MS = 8 * 60_000;
 
 const firstPending = (requests: Request[]) => requests.find(({ inclusion }) => !inclusion);
 
@@ -54,6 +56,9 @@ export async function isQuiet(engine: Engine, ref: LaneRef): Promise<boolean> {
     .catch(() => undefined);
   if (!seen) return false;
   const { height = 0, finalHeight, mined, hash } = seen;
+  const [mark, now] = [finalHeight ?? height, engine.clock.elapsed()];
+  if (mark !== memory.glanced.mark) memory.glanced = { mark, since: now };
+  if (now - Math.max(memory.glanced.since, memory.countedAt) >= LONGEST_STANDSTILL_MS) return false;
   // Each time that a bump could be due, a pass also sees whether the node still has the transaction.
   const signedAt = first?.attempts.at(-1)?.height ?? Infinity;
   const bumpsDue = (at: number) => Math.floor(Math.max(at - signedAt, 0) / driver.info.bumpAfterBlocks);

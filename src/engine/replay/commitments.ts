@@ -12,7 +12,8 @@ function amountsOf({ outflows }: Costs, ceiling?: string): Map<string, bigint> {
   const amounts = new Map<string, bigint>();
   for (const { kind, asset, amountBaseUnits } of outflows) {
     // An allowance takes nothing from the balance by itself, and may well be above it.
-    if (kind === 'allowance') continue;
+    // A tolerance may be for interest that the balance has yet to earn.
+    if (kind === 'allowance' || kind === 'tolerance') continue;
     const amount = BigInt(kind === 'network_fee' ? (ceiling ?? amountBaseUnits) : amountBaseUnits);
     amounts.set(asset, (amounts.get(asset) ?? 0n) + amount);
   }

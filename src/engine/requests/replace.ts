@@ -65,8 +65,11 @@ export function price(
     ...(lane ? attemptsAt(state, lane, request.nonce) : []),
     ...attempts.map(({ fees }) => fees),
   ];
+  const sameCall = attempts.findLast(
+    ({ purpose }) => (purpose === 'cancel') === (wanted.purpose === 'cancel'),
+  );
   // Held bytes never left, so there is nothing to outbid.
-  const floor = wanted.least ?? ((request.held && earlier.at(-1)) || codec.outbid(earlier));
+  const floor = wanted.least ?? ((request.held && earlier.at(-1)) || codec.outbid(earlier, sameCall?.fees));
   const ceiling = BigInt(request.ceiling);
   const budget = min(ceiling, wanted.maxFee);
   const cancelAfter = (fees: Fees) => codec.worstCaseFee(cancellation, codec.outbid([fees]));

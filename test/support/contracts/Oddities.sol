@@ -166,3 +166,43 @@ contract Wallet {
         emit Received(msg.sender, msg.value);
     }
 }
+
+/// A lending market's receipt. Its logs give amounts that were rounded, or netted against interest.
+contract LendingToken {
+    event Transfer(address indexed from, address indexed to, uint256 value);
+
+    uint8 public constant decimals = 6;
+    mapping(address => uint256) shares;
+
+    function rate() internal view returns (uint256) {
+        return 1.17e15 + 19025875 * block.number;
+    }
+
+    function mint(address to, uint256 count) external {
+        shares[to] += count;
+    }
+
+    function balanceOf(address owner) public view returns (uint256) {
+        return (shares[owner] * rate()) / 1e15;
+    }
+
+    function take(uint256 value) internal returns (uint256 count) {
+        count = shares[msg.sender] - ((balanceOf(msg.sender) - value) * 1e15) / rate();
+        shares[msg.sender] -= count;
+    }
+
+    function transfer(address to, uint256 value) external returns (bool) {
+        uint256 count = take(value);
+        shares[to] += count;
+        emit Transfer(msg.sender, to, (count * rate()) / 1e15);
+        return true;
+    }
+
+    function withdraw(PlainToken asset, uint256 value) external {
+        if (value == type(uint256).max) value = balanceOf(msg.sender);
+        uint256 interest = balanceOf(msg.sender) - (shares[msg.sender] * 117) / 100;
+        take(value);
+        emit Transfer(msg.sender, address(0), value - interest);
+        asset.transfer(msg.sender, value);
+    }
+}
