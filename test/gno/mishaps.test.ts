@@ -198,3 +198,13 @@ test('a script that policy refuses, and that the node includes all the same, is 
     next: expect.stringContaining('although its simulation ended in policy_denied'),
   });
 });
+
+test("a denial mentions the deposit's cap only where the amount is the cause", async () => {
+  const hintUnder = async (rules) => {
+    const { agent } = await startGnoWorld({ config: `[policy."gno:dev"]\nallow_scripts = true\n${rules}` });
+    return (await agent.refusal('gno_run', { code: 'package main\n\nfunc main() {}\n' })).hint;
+  };
+
+  expect(await hintUnder('assets.native = { per_transaction = "0.5" }')).toContain('max_deposit');
+  expect(await hintUnder(`accounts = ["${USER.address}"]`)).not.toContain('max_deposit');
+});

@@ -148,8 +148,9 @@ export async function write(context: Context, profile: Profile, asked: Write) {
     const { requestId } = error.details;
     const hasDefaultCap =
       ['gno_addpkg', 'gno_run'].includes(asked.operation.type) && asked.operation.maxDeposit === undefined;
-    const isCapCounted =
-      hasDefaultCap && !error.details.tx_hash && hasCode(error, 'policy_denied', 'insufficient_funds');
+    const isAboutAmount =
+      error.code === 'insufficient_funds' || /^assets\.native\.per_/.test(String(error.details.rule));
+    const isCapCounted = hasDefaultCap && isAboutAmount && !error.details.tx_hash;
     throw error.with({
       ...identity,
       requestId: undefined,
