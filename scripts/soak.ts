@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
-import { parseGoDuration } from '../src/config/gno/duration.js';
+import { parseGoDuration } from '../src/features/gno/profiles/duration.js';
 
 // Each round is a new process with a new seed, so memory stays flat and a soak overruns by one round at most.
 const RUNS_PER_ROUND = 100;

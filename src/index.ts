@@ -1,23 +1,23 @@
 import type * as z from 'zod';
+import { openSession } from './app/session.js';
 import { withMasterKey } from './config/given-key.js';
+import { Home } from './config/home.js';
 import type { Env } from './config/invalid.js';
 import { toWaybillError } from './core/errors.js';
 import type { Expectations } from './engine/audit/verify.js';
-import { Home } from './home/home.js';
-import { inspectJournal, verifyHome } from './home/inspection.js';
-import { openSession } from './home/session.js';
-import { SWAP_OPERATIONS } from './operations/catalogue.js';
-import { OPERATIONS } from './operations/default-tools.js';
-import { invoke, type Operation } from './operations/operation.js';
-import { type Story, tellStory } from './operations/story.js';
+import { WALLET_TOOLS } from './features/wallet/tools/index.js';
+import { SWAP_TOOLS } from './operations/catalogue.js';
+import { inspectJournal, verifyHome } from './queries/inspection.js';
+import { type Story, tellStory } from './queries/story.js';
+import { invoke, type Tool } from './tools/tool.js';
 
-export { JsonAccountStore, WalletAccountService } from './account-service.js';
+export { JsonAccountStore, WalletAccountService } from './app/account-service.js';
 export type { ErrorCode } from './core/error-codes.js';
 export { type ErrorBody, WaybillError } from './core/errors.js';
+export type { AccountView } from './features/wallet/tools/accounts.js';
 export type { StateName } from './machines/lifecycle.js';
-export type { AccountView } from './operations/accounts.js';
-export type { Story } from './operations/story.js';
-export type { TransactionView } from './operations/transaction-view.js';
+export type { Story } from './queries/story.js';
+export type { TransactionView } from './queries/transaction-view.js';
 
 export interface WaybillOptions {
   /** In place of `WAYBILL_HOME`. */
@@ -32,10 +32,10 @@ export interface WaybillOptions {
   report?(message: string): void;
 }
 
-const METHODS = { ...OPERATIONS, ...SWAP_OPERATIONS };
+const METHODS = { ...WALLET_TOOLS, ...SWAP_TOOLS };
 
 type Method<O> =
-  O extends Operation<infer Input, infer Output>
+  O extends Tool<infer Input, infer Output>
     ? (
         ...input: object extends z.input<Input>
           ? [input?: z.input<Input>]
@@ -70,9 +70,9 @@ export async function createWaybill(options: WaybillOptions = {}): Promise<Waybi
     report,
   );
   const session = await openSession(home, { kind: 'library' }, 'adopt', { watch }).catch(coded);
-  const methods = Object.entries<Operation>(METHODS).map(([name, operation]) => [
+  const methods = Object.entries<Tool>(METHODS).map(([name, tool]) => [
     name,
-    (input: unknown) => invoke(operation, session, input),
+    (input: unknown) => invoke(tool, session, input),
   ]);
   return {
     ...(Object.fromEntries(methods) as Tools),

@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freshPages } from '../scripts/docs/pages.js';
+import { loadToolsets } from '../src/app/toolsets.js';
 import { loadCommands } from '../src/cli/commands/index.js';
 import { fieldsOf } from '../src/cli/program.js';
-import { WAITS } from '../src/operations/advice.js';
-import { GNO_OPERATIONS } from '../src/operations/gno/catalogue.js';
-import { loadToolsets } from '../src/operations/toolsets.js';
+import { GNO_TOOLS } from '../src/features/gno/tools/index.js';
+import { WAITS } from '../src/queries/next-step.js';
 import { SKILL_PAGES } from './support/skills.js';
 
 const COMMANDS = await loadCommands();
@@ -41,9 +41,9 @@ const begins = (line, { path, positional }) =>
 function isReal(snippet) {
   const [, line] = /(?:^|\| )waybill ([^|>#]*(?:(?<=\w)>[^|>#]*)*)/.exec(snippet) ?? [];
   if (line === undefined && !snippet.startsWith('--')) return true;
-  const meant = COMMANDS.filter((command) => line === undefined || begins(line, command));
+  const expected = COMMANDS.filter((command) => line === undefined || begins(line, command));
   const flags = (line ?? snippet).match(/(?<!\S)--[\w-]+/g) ?? [];
-  return meant.some((command) => flags.every((flag) => FLAGS.get(command).includes(flag)));
+  return expected.some((command) => flags.every((flag) => FLAGS.get(command).includes(flag)));
 }
 
 const anchorsOf = (path) =>
@@ -89,11 +89,11 @@ test('the recovery page explains every reason to wait, and no other', () => {
 
 test('the gno.land page lists every gno tool, and no other', () => {
   const [, section] = read('docs/gno.md').split(/^## /m);
-  expect(new Set(captures(section, /`(gno_\w+)`/g))).toEqual(new Set(GNO_OPERATIONS.map(({ name }) => name)));
+  expect(new Set(captures(section, /`(gno_\w+)`/g))).toEqual(new Set(GNO_TOOLS.map(({ name }) => name)));
 });
 
 test('the wallet page has a row for every default tool, and no other', async () => {
-  const { operations } = await loadToolsets(['wallet', 'requests']);
+  const { tools: operations } = await loadToolsets(['wallet', 'requests']);
   const firstCells = read('docs/wallet.md').match(/^\| `[^|]*/gm);
   const named = firstCells.join().match(/\w+_\w+/g);
   expect(named.sort()).toEqual(operations.map(({ name }) => name).sort());

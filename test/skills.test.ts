@@ -4,15 +4,15 @@ import { expect, test } from 'vitest';
 import { GNO_VERSION } from '../scripts/go-programs.js';
 import { isErrorCode } from '../src/core/error-codes.js';
 import { STATES } from '../src/machines/lifecycle.js';
-import { ALL_OPERATIONS } from '../src/operations/catalogue.js';
+import { ALL_TOOLS } from '../src/operations/catalogue.js';
 import { blocksOf, callsOf, read, rowsOf, SKILL_FILES, SKILL_PAGES, spansOf } from './support/skills.js';
 import { approvalOf, startWorld } from './support/world.js';
 
-const toolsNamed = (name) => ALL_OPERATIONS.filter((tool) => tool.name === name);
+const toolsNamed = (name) => ALL_TOOLS.filter((tool) => tool.name === name);
 const firstColumn = (text, heading) => rowsOf(text, heading).flatMap(([cell]) => spansOf(cell));
 
 const EXAMPLES = SKILL_FILES.filter((path) => path.endsWith('.gno')).map(read);
-const ARGUMENTS = ALL_OPERATIONS.flatMap(({ input }) => Object.keys(input.shape));
+const ARGUMENTS = ALL_TOOLS.flatMap(({ input }) => Object.keys(input.shape));
 
 // Results have no schema, so their fields are looked for in the code that builds them.
 const RESULT_FIELDS = ['src/operations', 'src/operations/gno']

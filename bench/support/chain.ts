@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { getAddress, parseEther, toHex } from 'viem/utils';
-import { type Anvil, startAnvil } from '../../src/cli/sandbox/anvil.js';
+import { type Anvil, startAnvil } from '../../src/chains/evm/anvil.js';
 import { type Scope, tempFolder } from './scope.js';
 
 export const CHAIN = 'eip155:31337';

@@ -3,11 +3,11 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileS
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { v7 } from 'uuid';
+import { Home as Files } from '../../src/config/home.js';
 import { signerFromSeed } from '../../src/core/ed25519.js';
 import { intentDigest } from '../../src/core/intent.js';
-import type { Fact } from '../../src/engine/replay/apply.js';
-import { signAs } from '../../src/engine/replay/authority.js';
-import { Home as Files } from '../../src/home/home.js';
+import type { JournalEntry } from '../../src/engine/state/apply.js';
+import { signAs } from '../../src/engine/state/authority.js';
 import { encodeLine, hashLine } from '../../src/journal/line.js';
 import { CHAIN, type Chain, newAddress } from './chain.js';
 import { type Home, startServer } from './home.js';
@@ -26,13 +26,15 @@ export interface History extends Home {
 const hex = (bytes: number) => randomBytes(bytes).toString('hex');
 
 /** A copy of a real payment's lines, with its own id, key, recipient, hash and times. */
-function copyOf(model: string, names: [string, string][], nonce: number, atMs: number): Fact[] {
-  const facts: Fact[] = JSON.parse(names.reduce((text, [from, to]) => text.replaceAll(from, to), model));
+function copyOf(model: string, names: [string, string][], nonce: number, atMs: number): JournalEntry[] {
+  const entries: JournalEntry[] = JSON.parse(
+    names.reduce((text, [from, to]) => text.replaceAll(from, to), model),
+  );
   const time = new Date(atMs).toISOString();
   const block = { number: nonce, hash: `0x${hex(32)}`, timestamp: Math.floor(atMs / 1000) };
   let digest = '';
-  for (const fact of facts) {
-    const { event } = Object.assign(fact, { time });
+  for (const entry of entries) {
+    const { event } = Object.assign(entry, { time });
     if (event.type === 'Simulated') {
       const expiresAt = new Date(atMs + 300_000).toISOString();
       Object.assign(event.intent, { idempotencyKey: randomUUID(), simulatedAt: time, expiresAt, block });
@@ -42,7 +44,7 @@ function copyOf(model: string, names: [string, string][], nonce: number, atMs: n
     if (event.type === 'Signed') Object.assign(event, { nonce, block });
     if ('inclusion' in event) event.inclusion.block = block;
   }
-  return facts;
+  return entries;
 }
 
 /** Makes one real payment, and continues the journal with signed copies of it. */
@@ -55,7 +57,7 @@ async function fill(home: History, chain: Chain, length: number): Promise<void> 
     while ((await open()).transactions.length > 0);
   });
   const lines = readFileSync(home.journalFile, 'utf8').trimEnd().split('\n');
-  const payment = lines.map((line): Fact => JSON.parse(line)).filter(({ request }) => request);
+  const payment = lines.map((line): JournalEntry => JSON.parse(line)).filter(({ request }) => request);
   const [id = '', hash = ''] = payment.flatMap(({ request = '', event }) =>
     event.type === 'Signed' ? [request, event.attempt.hash] : [],
   );
@@ -66,9 +68,9 @@ async function fill(home: History, chain: Chain, length: number): Promise<void> 
     return vault.journalSigner();
   });
   let [seq, prev] = [lines.length, hashLine(Buffer.from(lines.at(-1) ?? ''))];
-  const append = (facts: Omit<Fact, 'seq'>[]) => {
-    const texts = facts.map((fact) => {
-      const line = encodeLine({ ...fact, seq: ++seq }, prev, signer);
+  const append = (entries: Omit<JournalEntry, 'seq'>[]) => {
+    const texts = entries.map((entry) => {
+      const line = encodeLine({ ...entry, seq: ++seq }, prev, signer);
       prev = hashLine(line);
       return `${line}\n`;
     });
@@ -90,11 +92,11 @@ async function fill(home: History, chain: Chain, length: number): Promise<void> 
       [hash, `0x${hex(32)}`],
       [to, recipients[nonce % recipients.length] ?? to],
     ];
-    const facts = copyOf(model, names, nonce, atMs);
-    for (const { event } of facts)
+    const entries = copyOf(model, names, nonce, atMs);
+    for (const { event } of entries)
       if (event.type === 'Approved' && nonce % APPROVED_ONE_IN === 0)
         event.approval = { ...signAs(operator, event.digest), by: 'operator' };
-    append(facts);
+    append(entries);
   }
 }
 

@@ -7,7 +7,7 @@ import { perSecond } from './measure.js';
 
 export const AMOUNT = '0.0001';
 
-const PATIENCE_MS = 60_000;
+const STUCK_AFTER_MS = 60_000;
 
 /** Makes a funded account, and gives its id. */
 export async function newAccount(server: Server, chain: Chain): Promise<string> {
@@ -46,7 +46,7 @@ export const settle = (server: Server, accountId: string) => pay(server, account
 /** Resolves once `to` holds exactly `count` payments. */
 export async function landed(chain: Chain, to: string, count: number): Promise<void> {
   const expected = BigInt(count) * parseEther(AMOUNT);
-  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(2)) {
+  for (const deadline = Date.now() + STUCK_AFTER_MS; ; await sleep(2)) {
     const balance = await chain.balance(to);
     if (balance === expected) return;
     if (balance > expected || Date.now() > deadline)

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { AccountRecord } from '../../src/core/account.js';
 import * as intent from '../../src/core/intent.js';
-import { Inclusion, Reply, Sighting } from '../../src/core/outcomes.js';
-import { ActSchema, TransitionSchema } from '../../src/engine/replay/acts.js';
+import { Inclusion, Observation, Reply } from '../../src/core/outcomes.js';
+import { ActSchema, TransitionSchema } from '../../src/engine/state/acts.js';
 import { Answer, Attempt } from '../../src/machines/events.js';
 import { Policy, Verdict } from '../../src/policy/policy.js';
 import { code, paragraphs, table } from './markdown.js';
@@ -12,7 +12,7 @@ const { Json, BaseUnits, Digest, Hex32, Hex64, Time, Call, Fees, Operation } = i
 
 const SHAPES = {
   ...{ Intent, Outflow, Block, Verdict, Approval, OperatorSignature },
-  ...{ Attempt, Reply, Inclusion, Raise, Answer, Sighting, AccountRecord, Policy },
+  ...{ Attempt, Reply, Inclusion, Raise, Answer, Observation, AccountRecord, Policy },
 };
 /** The page explains these in words. */
 const PLAIN = { Json, BaseUnits, Digest, Hex32, Hex64, Time, Call, Fees, Operation };

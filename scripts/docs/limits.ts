@@ -1,5 +1,5 @@
+import { HTTP_LIMITS, type HttpLimits } from '../../src/config/http-limits.js';
 import { LIMITS } from '../../src/core/limits.js';
-import { HTTP_LIMITS, type HttpLimits } from '../../src/core/serving.js';
 import { table } from './markdown.js';
 
 const BOUNDED: Record<keyof typeof LIMITS, string> = {

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Command } from '../../src/cli/command.js';
 import { loadCommands } from '../../src/cli/commands/index.js';
-import { EXIT } from '../../src/cli/exit.js';
 import { defaultOf, fieldsOf } from '../../src/cli/program.js';
 import { ERROR_CODES } from '../../src/core/error-codes.js';
-import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
-import type { Operation } from '../../src/operations/operation.js';
+import { ALL_TOOLS } from '../../src/operations/catalogue.js';
+import type { Command } from '../../src/tools/commands/command.js';
+import { EXIT } from '../../src/tools/commands/exit.js';
+import type { Tool } from '../../src/tools/tool.js';
 import { code, codeList, fenced, paragraphs, table } from './markdown.js';
 
 const COMMANDS = await loadCommands();
@@ -32,15 +32,7 @@ function argumentRows({ properties = {}, required = [] }: Schema, prefix = ''): 
   });
 }
 
-function toolSection({
-  name,
-  toolset,
-  description,
-  input,
-  listedInput,
-  annotations,
-  errors,
-}: Operation): string {
+function toolSection({ name, toolset, description, input, listedInput, annotations, errors }: Tool): string {
   return paragraphs(
     `### ${name}`,
     description,
@@ -81,7 +73,7 @@ export function reference(): string {
     '[Tools](#tools), [commands](#commands) and [error codes](#error-codes), generated from their declarations.',
     '## Tools',
     'A result is the same JSON as text and as `structuredContent`, and its `next` says what to do. The `gno` reads and writes [answer in text](gno.md#tools) instead, and only some reads have a structure. A failure is `isError` with `{ code, message, hint }`. Unknown arguments are refused. Each tool lists its errors beyond those that any call can give, such as `invalid_arguments` and `lock_timeout`.',
-    ...ALL_OPERATIONS.map(toolSection),
+    ...ALL_TOOLS.map(toolSection),
     '## Commands',
     'Every command takes `--json` and `--help`. [Operating](operating.md#scripts) covers secrets, units and exit codes.',
     ...COMMANDS.map(commandSection),

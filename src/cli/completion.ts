@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Command } from './command.js';
+import type { Command } from '../tools/commands/command.js';
 import { fieldsOf } from './program.js';
 
 /** The words that may follow each line, such as `waybill audit` or `waybill audit export --format`. */

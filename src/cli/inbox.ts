@@ -1,13 +1,13 @@
-import { isAction } from '../core/action.js';
 import type { WaybillError } from '../core/errors.js';
+import { isAction } from '../core/service.js';
+import { expectedDenial } from '../engine/checks/precheck.js';
+import { inbox } from '../engine/commands/approve.js';
 import type { Engine } from '../engine/engine.js';
-import type { Request } from '../engine/replay/archive.js';
-import { inbox } from '../engine/requests/decide.js';
-import { foreseenDenial } from '../engine/requests/foresight.js';
-import { spellSummary } from '../operations/flows-view.js';
-import { recordedView } from '../operations/story.js';
-import { quoted } from './render.js';
-import type { Terminal } from './terminal.js';
+import type { Request } from '../engine/state/archive.js';
+import { spellSummary } from '../queries/amounts-view.js';
+import { recordedView } from '../queries/story.js';
+import { quoted } from '../tools/commands/render.js';
+import type { Terminal } from '../tools/commands/terminal.js';
 
 const REFRESH_MS = 250;
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
@@ -67,7 +67,7 @@ export async function watchInbox(engine: Engine, terminal: Terminal, stop: Abort
       const requests = inbox(state, now);
       const gone = [...before.keys()].filter((id) => !requests.some((each) => each.id === id));
       return {
-        waiting: requests.map((request) => ({ request, denial: foreseenDenial(state, request.id, now) })),
+        waiting: requests.map((request) => ({ request, denial: expectedDenial(state, request.id, now) })),
         left: gone.flatMap((id) => state.request(id) ?? []),
         frozen: state.frozen !== undefined,
       };

@@ -1,7 +1,7 @@
 import { toWaybillError } from '../core/errors.js';
-import { EXIT, exitCodeOf } from './exit.js';
-import { forPeople } from './phrasing.js';
-import { Interrupted, Terminal } from './terminal.js';
+import { EXIT, exitCodeOf } from '../tools/commands/exit.js';
+import { Interrupted, Terminal } from '../tools/commands/terminal.js';
+import { forPeople } from '../tools/commands/wording.js';
 
 function fail(terminal: Terminal, thrown: unknown): number {
   if (thrown instanceof Interrupted) return EXIT.interrupted;

@@ -1,11 +1,11 @@
 import { hasCode, WaybillError } from '../core/errors.js';
 import type { Engine } from '../engine/engine.js';
-import { holdersOf, requestNotFound } from '../engine/lookup.js';
-import { hashLink } from '../engine/replay/links.js';
-import type { State } from '../engine/replay/state.js';
+import { hashLink } from '../engine/state/links.js';
+import { holdersOf, requestNotFound } from '../engine/state/lookup.js';
+import type { State } from '../engine/state/state.js';
 
 /** Whoever has the command line may see every request, so the keys of connect tokens are searched too. */
-function meantBy(state: State, text: string): string | undefined {
+function expectedOf(state: State, text: string): string | undefined {
   const { archive, tokens } = state;
   const owners = [undefined, ...tokens.keys()];
   const keyed = owners.flatMap((owner) => holdersOf(state, text, owner)[0]?.id ?? []);
@@ -18,10 +18,12 @@ function meantBy(state: State, text: string): string | undefined {
 export async function explainId(error: unknown, text: unknown, engine: Engine | undefined): Promise<unknown> {
   const isUnknown = hasCode(error, 'request_not_found') && error.message === requestNotFound().message;
   if (!isUnknown || typeof text !== 'string') return error;
-  const meant = await engine?.ledger.read((state) => meantBy(state, text));
+  const expected = await engine?.ledger.read((state) => expectedOf(state, text));
   return new WaybillError('request_not_found', {
-    message: meant ? `That is not a request's id, but ${meant}.` : 'No request in the journal has that id.',
-    hint: meant
+    message: expected
+      ? `That is not a request's id, but ${expected}.`
+      : 'No request in the journal has that id.',
+    hint: expected
       ? "Run the command again with the request's id."
       : "This takes a request's id, not its idempotency key. `waybill requests list` shows both.",
   });

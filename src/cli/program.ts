@@ -1,8 +1,8 @@
 import { Argument, Command as Commander, Option } from 'commander';
 import * as z from 'zod';
 import { VERSION } from '../core/version.js';
-import { parseInput } from '../operations/operation.js';
-import { type Command, flagName } from './command.js';
+import { type Command, flagName } from '../tools/commands/command.js';
+import { parseInput } from '../tools/tool.js';
 
 const GROUPS: Record<string, string> = {
   account: 'Make, import, back up and delete accounts',

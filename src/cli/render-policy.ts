@@ -1,6 +1,6 @@
-import { policySettings } from '../operations/policy-settings.js';
 import type { Policy } from '../policy/policy.js';
-import { fields } from './render.js';
+import { policySettings } from '../queries/policy-settings.js';
+import { fields } from '../tools/commands/render.js';
 
 export function policyLines(policy: Policy): string[] {
   const { restricted } = policy;

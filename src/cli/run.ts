@@ -1,13 +1,13 @@
 import { CommanderError } from 'commander';
 import { WaybillError } from '../core/errors.js';
 import { scrub } from '../core/text.js';
-import { Cli } from './cli.js';
-import type { Command } from './command.js';
+import { Cli } from '../tools/commands/cli.js';
+import type { Command } from '../tools/commands/command.js';
+import { EXIT } from '../tools/commands/exit.js';
+import type { Terminal } from '../tools/commands/terminal.js';
 import { loadCommands } from './commands/index.js';
-import { EXIT } from './exit.js';
 import { explainId } from './mistaken-id.js';
 import { namedBy, parseCommandLine } from './program.js';
-import type { Terminal } from './terminal.js';
 
 /** Commander quotes what it did not understand, which may be a key or a mnemonic given in the wrong place. */
 function usageError({ code, message }: CommanderError, command: Command | undefined): WaybillError {

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { assertServiceFiles } from '../config/services.js';
-import type { GnoOptions } from '../gno-host.js';
-import { loadToolsets } from '../operations/toolsets.js';
-import { type CallLogOptions, callLog } from './call-log.js';
-import type { Cli } from './cli.js';
-import { EXIT } from './exit.js';
+import { loadToolsets } from '../app/toolsets.js';
+import { type CallLogOptions, callLog } from '../features/gno/call-log.js';
+import type { GnoOptions } from '../features/gno/host.js';
+import { assertServiceFiles } from '../features/node/settings.js';
+import type { Cli } from '../tools/commands/cli.js';
+import { EXIT } from '../tools/commands/exit.js';
 
 type Options = GnoOptions & CallLogOptions & { ephemeral?: boolean };
 
@@ -40,15 +40,15 @@ export async function serveOnPort(
     import('../mcp/http.js'),
     import('../console/index.js'),
   ]);
-  const desk = await openConsole(cli.home, session);
+  const operatorConsole = await openConsole(cli.home, session);
   const server = await serveHttp(session, served, {
     port,
-    routes: desk.routes,
+    routes: operatorConsole.routes,
     limits: { requestsPerMinute },
   });
   try {
     const { url } = server;
-    const consoleUrl = desk.start(url);
+    const consoleUrl = operatorConsole.start(url);
     await terminal.row({ url, consoleUrl, toolsets }, url);
     terminal.err([
       `Serving ${toolsets.join(', ')} to connect tokens, which \`waybill token create\` makes. Ctrl-C stops the server.`,
@@ -57,6 +57,6 @@ export async function serveOnPort(
     if (!stop.aborted) await once(stop, 'abort');
     return EXIT.done;
   } finally {
-    await Promise.all([server.close(), desk.close()]);
+    await Promise.all([server.close(), operatorConsole.close()]);
   }
 }

@@ -1,5 +1,5 @@
-import type { Result } from './command.js';
-import type { Terminal } from './terminal.js';
+import type { Result } from '../tools/commands/command.js';
+import type { Terminal } from '../tools/commands/terminal.js';
 
 type Piece = Pick<Result, 'value' | 'lines'>;
 

@@ -1,18 +1,18 @@
 import parseDuration from 'parse-duration';
 import * as z from 'zod';
+import type { Budget } from '../access/connect-token.js';
 import { parsePositiveAmount } from '../core/amounts.js';
 import { invalidArgument } from '../core/errors.js';
 import { assetKey } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
-import type { Budget } from '../core/token.js';
-import { readBalance } from '../engine/control/accounts.js';
-import type { TokenTerms } from '../engine/control/tokens.js';
+import { readBalance } from '../engine/admin/accounts.js';
+import type { ConnectTokenTerms } from '../engine/admin/connect-tokens.js';
 import type { Engine } from '../engine/engine.js';
-import { accountOf } from '../engine/lookup.js';
-import { Amount, Chain, Id, Time } from '../operations/fields.js';
-import { chooseLane } from './choose.js';
-import { flag } from './command.js';
-import { assetAndAmount } from './units.js';
+import { accountOf } from '../engine/state/lookup.js';
+import { chooseLane } from '../tools/commands/choose.js';
+import { flag } from '../tools/commands/command.js';
+import { assetAndAmount } from '../tools/commands/units.js';
+import { Amount, Chain, Id, Time } from '../tools/fields.js';
 
 const DURATION = /^(\d+(\.\d+)?[smhdw])+$/;
 const LONGEST_MS = 100 * 365 * 86_400_000;
@@ -78,7 +78,7 @@ async function budgetOf(
 }
 
 /** A budget is for one account on one chain, so it binds the token to both. */
-export async function termsOf(engine: Engine, input: z.output<typeof Terms>): Promise<TokenTerms> {
+export async function termsOf(engine: Engine, input: z.output<typeof Terms>): Promise<ConnectTokenTerms> {
   const { name, readOnly, expires, budget } = input;
   if (budget && readOnly)
     throw invalidArgument('A read-only token cannot spend a budget.', 'Leave out one of the two.');

@@ -1,7 +1,7 @@
 import { WaybillError } from '../core/errors.js';
-import { readTextIfPresent } from '../core/files.js';
 import { LIMITS } from '../core/limits.js';
 import { parseMasterKey } from '../custody/master-key.js';
+import { readTextIfPresent } from '../util/files.js';
 import { type Env, invalidConfig } from './invalid.js';
 import { pathIn } from './places.js';
 

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import { readTextIfPresent } from '../core/files.js';
 import { parseVault } from '../custody/vault-file.js';
+import { readTextIfPresent } from '../util/files.js';
 import { type Env, invalidConfig, variable } from './invalid.js';
 
 export interface Places {

@@ -1,4 +1,4 @@
-import { DEFAULT_PORT, mcpUrl } from '../core/serving.js';
+import { DEFAULT_PORT, mcpUrl } from './http-limits.js';
 import { type Env, invalidConfig, variable } from './invalid.js';
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];

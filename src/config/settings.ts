@@ -1,14 +1,14 @@
 import type { EvmChainConfig } from '../chains/evm/config.js';
 import { type CheckId, DEFAULT_CHECKS } from '../core/gate.js';
 import type { Approver } from '../core/intent.js';
+import { type ServiceSettings, serviceSettings } from '../features/node/settings.js';
+import { type SwapSettings, swapSettings } from '../features/swap/settings.js';
 import type { StatedPolicy } from '../policy/policy.js';
 import { CHAIN_VARIABLES, chainConfigs } from './chains.js';
 import { databaseIn } from './database.js';
 import { assertNoStray, type Env } from './invalid.js';
+import { statedPolicy } from './policy.js';
 import type { ConfigFile } from './schema.js';
-import { type ServiceSettings, serviceSettings } from './services.js';
-import { statedPolicy } from './stated-policy.js';
-import { type SwapSettings, swapSettings } from './swap.js';
 
 export interface Settings {
   chains: EvmChainConfig[];

@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { systemCode } from '../core/errors.js';
-import { readTextIfPresent } from '../core/files.js';
 import type { Storage, StorageOptions } from '../core/store.js';
 import { parseVault } from '../custody/vault-file.js';
-import { journalMismatch } from '../engine/ledger/binding.js';
+import { journalMismatch } from '../engine/ledger/vault-link.js';
 import { FileStorage } from '../journal/file-storage.js';
 import { MoveMarker } from '../journal/move-marker.js';
 import type { DatabaseAddress } from '../journal/postgres/connection.js';
+import { readTextIfPresent } from '../util/files.js';
 import { DATABASE_URL, databaseIn } from './database.js';
 import { type Env, invalidConfig } from './invalid.js';
 import type { Places } from './places.js';

@@ -1,7 +1,7 @@
 import { parse, TomlError } from 'smol-toml';
-import { readTextIfPresent } from '../core/files.js';
 import { LIMITS } from '../core/limits.js';
 import { scrub } from '../core/text.js';
+import { readTextIfPresent } from '../util/files.js';
 import { invalidConfig } from './invalid.js';
 
 // What pasting or an editor leaves behind, and the parser's own words do not give away.

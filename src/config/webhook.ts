@@ -1,4 +1,4 @@
-import { namesLoopback } from '../core/addresses.js';
+import { namesLoopback } from '../util/addresses.js';
 import { type Env, invalidConfig } from './invalid.js';
 
 const SECRET = /^whsec_([A-Za-z0-9+/]+={0,2})$/;

@@ -1,34 +1,34 @@
 import * as z from 'zod';
-import { assertReconciled, freeze, unfreeze } from '../engine/control/freeze.js';
-import { revokeToken } from '../engine/control/tokens.js';
-import type { Engine } from '../engine/engine.js';
-import type { Request } from '../engine/replay/archive.js';
-import type { State } from '../engine/replay/state.js';
-import { callerOf } from '../engine/requests/admission.js';
+import type { Home } from '../config/home.js';
+import { revokeConnectToken } from '../engine/admin/connect-tokens.js';
+import { assertReconciled, freeze, unfreeze } from '../engine/admin/freeze.js';
+import { callerOf } from '../engine/checks/admission.js';
+import { assertNotEnded } from '../engine/checks/refusals.js';
 import {
   approve,
   assertShown,
   assertSuspectsShown,
-  carryThrough,
   inbox,
   reject,
+  signAndSend,
   takesApproval,
-} from '../engine/requests/decide.js';
-import { AT_ONCE, current } from '../engine/requests/follow.js';
-import { assertNotEnded } from '../engine/requests/refusals.js';
-import { decidableOf } from '../engine/requests/steps.js';
-import type { Home } from '../home/home.js';
-import { verifyHome } from '../home/inspection.js';
+} from '../engine/commands/approve.js';
+import { current, NO_WAIT } from '../engine/commands/status.js';
+import type { Engine } from '../engine/engine.js';
+import { decidableOf } from '../engine/signing/steps.js';
+import type { Request } from '../engine/state/archive.js';
+import type { State } from '../engine/state/state.js';
 import type { Actor } from '../journal/line.js';
-import { spendingSince } from '../operations/audit/spending.js';
-import { Chain, Digest, Hash, Id, Memo } from '../operations/fields.js';
-import { parseInput } from '../operations/operation.js';
-import { accountsView, nativeBalance } from '../operations/oversight/accounts.js';
-import { cardOf, rowOf } from '../operations/oversight/card.js';
-import { HistoryQuery, history, timeline } from '../operations/oversight/history.js';
-import { stuckRequests } from '../operations/oversight/stuck.js';
-import { tokensView } from '../operations/token-view.js';
-import type { Door, Visit } from './door.js';
+import { spendingSince } from '../queries/audit/spending.js';
+import { connectTokensView } from '../queries/connect-tokens-view.js';
+import { verifyHome } from '../queries/inspection.js';
+import { stuckRequests } from '../queries/stuck.js';
+import { Chain, Digest, Hash, Id, Memo } from '../tools/fields.js';
+import { parseInput } from '../tools/tool.js';
+import type { ConsoleAuth, OperatorSession } from './auth.js';
+import { accountsView, nativeBalance } from './views/accounts.js';
+import { cardOf, rowOf } from './views/card.js';
+import { HistoryQuery, history, timeline } from './views/history.js';
 import type { Webhook } from './webhook.js';
 
 const HOLD_MS = 5000;
@@ -40,21 +40,21 @@ const DAY_MS = 86_400_000;
 export interface Parts {
   home: Home;
   engine: Engine;
-  door: Door;
+  auth: ConsoleAuth;
   webhook?: Webhook;
 }
 
-interface Desk extends Parts {
-  visit: Visit;
+interface CallContext extends Parts {
+  session: OperatorSession;
   actor: Actor;
   /** The tab has gone. */
   signal: AbortSignal;
 }
 
 const call =
-  <Input, Output>(schema: z.ZodType<Input>, run: (desk: Desk, input: Input) => Promise<Output>) =>
-  (desk: Desk, body: Input): Promise<Output> =>
-    run(desk, parseInput(schema, body));
+  <Input, Output>(schema: z.ZodType<Input>, run: (context: CallContext, input: Input) => Promise<Output>) =>
+  (context: CallContext, body: Input): Promise<Output> =>
+    run(context, parseInput(schema, body));
 
 const Nothing = z.strictObject({});
 const OneRequest = z.strictObject({ requestId: Id });
@@ -74,15 +74,15 @@ function inTurns(requests: Request[], room: number): Request[] {
   return turns.filter((each) => shown.has(each)).map(({ request }) => request);
 }
 
-function overviewOf({ engine, visit, webhook }: Desk, state: State) {
+function overviewOf({ engine, session, webhook }: CallContext, state: State) {
   const now = engine.clock.now();
   const waiting = inbox(state, now);
   // A flood of previews must not push out what an agent really waits for.
-  const asked = waiting.filter(({ asked, proposal }) => asked || proposal);
-  const previews = waiting.filter(({ asked, proposal }) => !asked && !proposal);
+  const asked = waiting.filter(({ asked, pendingRaise }) => asked || pendingRaise);
+  const previews = waiting.filter(({ asked, pendingRaise }) => !asked && !pendingRaise);
   return {
     now,
-    operator: visit.operator,
+    operator: session.operator,
     frozen: state.frozen,
     waiting: waiting.length,
     inbox: [...inTurns(asked, INBOX_SHOWN), ...inTurns(previews, INBOX_SHOWN - asked.length)].map((each) =>
@@ -90,7 +90,7 @@ function overviewOf({ engine, visit, webhook }: Desk, state: State) {
     ),
     stuck: stuckRequests(engine, state).map(({ request }) => cardOf(engine, state, request)),
     accounts: accountsView(engine, state),
-    tokens: tokensView(state, now),
+    tokens: connectTokensView(state, now),
     journal: {
       length: state.head.seq,
       hash: state.head.hash,
@@ -106,13 +106,13 @@ function overviewOf({ engine, visit, webhook }: Desk, state: State) {
 /** All that a signed-in page can ask. The page takes its types from this. */
 export const CALLS = {
   /** Held until the journal has grown past `after`, or for a while, since time alone changes things too. */
-  overview: call(z.strictObject({ after: z.int().optional() }), async (desk, { after }) => {
-    const { clock, ledger } = desk.engine;
+  overview: call(z.strictObject({ after: z.int().optional() }), async (context, { after }) => {
+    const { clock, ledger } = context.engine;
     const until = clock.elapsed() + HOLD_MS;
     const isSame = () => ledger.read((state) => state.head.seq === after);
-    while (clock.elapsed() < until && !desk.signal.aborted && (await isSame()))
-      await clock.sleep(LOOK_MS, { signal: desk.signal });
-    return ledger.read((state) => overviewOf(desk, state));
+    while (clock.elapsed() < until && !context.signal.aborted && (await isSame()))
+      await clock.sleep(LOOK_MS, { signal: context.signal });
+    return ledger.read((state) => overviewOf(context, state));
   }),
 
   history: call(HistoryQuery, ({ engine }, query) => history(engine.ledger, query)),
@@ -145,15 +145,15 @@ export const CALLS = {
   /** `digest` is the one on the card that the operator saw. A second click finds it done, and changes nothing. */
   approve: call(
     OneRequest.extend({ digest: Digest, suspects: z.array(Hash).optional(), passphrase: Passphrase }),
-    async (desk, input) => {
-      const { engine, actor, door, visit } = desk;
-      const operator = await door.unlock(visit, input.passphrase);
+    async (context, input) => {
+      const { engine, actor, auth, session } = context;
+      const operator = await auth.unlock(session, input.passphrase);
       const named = assertNotEnded(await current(engine, input.requestId));
       let request = await engine.ledger.read((state) => decidableOf(state, named));
       assertShown(request, input.digest);
       assertSuspectsShown(request, input.suspects ?? []);
       if (takesApproval(request)) request = await approve(engine, actor, request, input.digest, operator);
-      return rowOf(await carryThrough(engine, actor, request, { ...AT_ONCE, signal: desk.signal }));
+      return rowOf(await signAndSend(engine, actor, request, { ...NO_WAIT, signal: context.signal }));
     },
   ),
 
@@ -169,8 +169,8 @@ export const CALLS = {
 
   unfreeze: call(
     z.strictObject({ passphrase: Passphrase }),
-    async ({ engine, actor, door, visit }, input) => {
-      const operator = await door.unlock(visit, input.passphrase);
+    async ({ engine, actor, auth, session }, input) => {
+      const operator = await auth.unlock(session, input.passphrase);
       const frozen = await engine.ledger.read((state) => state.frozen);
       if (frozen && frozen.cause !== 'asked') await assertReconciled(engine);
       await unfreeze(engine, actor, operator);
@@ -179,14 +179,14 @@ export const CALLS = {
   ),
 
   revoke: call(z.strictObject({ name: z.string().max(64) }), async ({ engine, actor }, { name }) => {
-    await revokeToken(engine, actor, name);
+    await revokeConnectToken(engine, actor, name);
     return {};
   }),
 
   verify: call(Nothing, ({ home }) => verifyHome(home, {})),
 
-  signOut: call(Nothing, async ({ door, visit }) => {
-    door.signOut(visit);
+  signOut: call(Nothing, async ({ auth, session }) => {
+    auth.signOut(session);
     return {};
   }),
 };

@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Session } from '../app/session.js';
+import type { Home } from '../config/home.js';
 import { webhookSettings } from '../config/webhook.js';
-import { bearerOf, departure } from '../core/http-server.js';
-import type { Home } from '../home/home.js';
-import type { Session } from '../home/session.js';
-import { parseInput } from '../operations/operation.js';
+import { parseInput } from '../tools/tool.js';
+import { bearerOf, departure } from '../util/http-server.js';
 import { CALLS, type Calls, type Parts, SignIn } from './api.js';
-import { Door } from './door.js';
+import { ConsoleAuth } from './auth.js';
 import { readCall, refuse, send, sendError, sendJson } from './http.js';
 import { serveMetrics } from './metrics.js';
 import { Webhook } from './webhook.js';
@@ -29,15 +29,15 @@ async function answer(parts: Parts, name: string, request: IncomingMessage, resp
   if (body === undefined) return;
   if (name === 'signIn') {
     const { operator, passphrase } = parseInput(SignIn, body);
-    return sendJson(response, 200, await parts.door.signIn(operator, passphrase));
+    return sendJson(response, 200, await parts.auth.signIn(operator, passphrase));
   }
-  const visit = await parts.door.admit(bearerOf(request));
+  const session = await parts.auth.admit(bearerOf(request));
   if (!Object.hasOwn(CALLS, name)) return refuse(response, 404, 'There is no such call.', 'Reload the page.');
 
-  const actor = { kind: 'console', name: visit.operator } as const;
+  const actor = { kind: 'console', name: session.operator } as const;
   // Each call checks its own input.
   const result = CALLS[name as keyof Calls](
-    { ...parts, visit, actor, signal: departure(response) },
+    { ...parts, session, actor, signal: departure(response) },
     body as never,
   );
   sendJson(response, 200, await result);
@@ -55,7 +55,7 @@ async function serveConsole(parts: Parts, request: IncomingMessage, response: Se
 export async function openConsole(home: Home, { engine }: Session) {
   const hook = webhookSettings(home.settings().webhookUrl, home.env);
   const webhook = hook && (await Webhook.open(home, engine, hook));
-  const parts: Parts = { home, engine, webhook, door: new Door(engine) };
+  const parts: Parts = { home, engine, webhook, auth: new ConsoleAuth(engine) };
   const page = (request: IncomingMessage, response: ServerResponse) =>
     serveConsole(parts, request, response).catch((error: unknown) => sendError(response, error));
   // Anybody may ask for these, so a fault is left to the server, which keeps its words for the log.

@@ -1,11 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { bearerOf } from '../core/http-server.js';
-import { authenticate } from '../engine/control/tokens.js';
-import type { State } from '../engine/replay/state.js';
-import { inbox } from '../engine/requests/decide.js';
+import { authenticate } from '../engine/admin/connect-tokens.js';
+import { inbox } from '../engine/commands/approve.js';
+import type { State } from '../engine/state/state.js';
 import { STATES } from '../machines/lifecycle.js';
-import { rollingDay } from '../operations/audit/rolling-day.js';
-import { stuckRequests } from '../operations/oversight/stuck.js';
+import { rollingDay } from '../queries/audit/rolling-day.js';
+import { stuckRequests } from '../queries/stuck.js';
+import { bearerOf } from '../util/http-server.js';
 import type { Parts } from './api.js';
 import { refuse, send } from './http.js';
 
@@ -15,7 +15,7 @@ type Sample = [value: number, labels?: Record<string, string>];
 function measure({ engine, webhook }: Parts, state: State): Record<string, [help: string, ...Sample[]]> {
   const now = engine.clock.now();
   const open = state.openRequests().filter(({ intent }) => !intent.step);
-  const waiting = inbox(state, now).filter(({ asked, proposal }) => asked || proposal);
+  const waiting = inbox(state, now).filter(({ asked, pendingRaise }) => asked || pendingRaise);
   const ages = waiting.map(({ updatedAt }) => (now - Date.parse(updatedAt)) / 1000);
   const byState = (count: (name: string) => number) =>
     STATES.map((name): Sample => [count(name), { state: name }]);

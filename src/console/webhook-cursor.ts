@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
 import { assertNotNewer } from '../core/format.js';
-import { inTurn } from '../core/in-turn.js';
 import { Count, Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { Storage } from '../core/store.js';
+import { inTurn } from '../util/in-turn.js';
 
 const VERSION = 1;
 

@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
 import type { WebhookSettings } from '../config/webhook.js';
-import { retryAfterMs, Unreachable } from '../core/http-client.js';
-import type { Notice } from '../operations/oversight/notices.js';
-import { fetchBounded } from '../services/outbound.js';
+import type { Notice } from '../queries/notices.js';
+import { fetchBounded } from '../util/fetch.js';
+import { retryAfterMs, Unreachable } from '../util/http-client.js';
 
 const TIMEOUT_MS = 20_000;
 const LONGEST_RETRY_AFTER_MS = 60 * 60_000;

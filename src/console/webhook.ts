@@ -1,11 +1,11 @@
+import type { Home } from '../config/home.js';
 import type { WebhookSettings } from '../config/webhook.js';
 import { toWaybillError } from '../core/errors.js';
 import type { Engine } from '../engine/engine.js';
-import { type Line, linesAfter } from '../engine/ledger/past.js';
-import type { Fact } from '../engine/replay/apply.js';
-import type { Home } from '../home/home.js';
-import { type Notice, stuckNotice, withNotices } from '../operations/oversight/notices.js';
-import { stuckRequests } from '../operations/oversight/stuck.js';
+import { type Line, linesAfter } from '../engine/ledger/history.js';
+import type { JournalEntry } from '../engine/state/apply.js';
+import { type Notice, stuckNotice, withNotices } from '../queries/notices.js';
+import { stuckRequests } from '../queries/stuck.js';
 import { isPast, SharedCursor } from './webhook-cursor.js';
 import { GONE, postNotice } from './webhook-post.js';
 
@@ -103,24 +103,24 @@ export class Webhook {
     let last = seq;
     for await (const lines of batches) {
       this.#stopping.signal.throwIfAborted();
-      const due = lines.filter(({ fact }) => fact.seq > seq && isPast(this.cursor.value, fact));
-      for await (const [fact, notices] of withNotices(this.engine.ledger, due))
-        await this.#take(fact, notices);
-      last = lines.at(-1)?.fact.seq ?? last;
+      const due = lines.filter(({ entry }) => entry.seq > seq && isPast(this.cursor.value, entry));
+      for await (const [entry, notices] of withNotices(this.engine.ledger, due))
+        await this.#take(entry, notices);
+      last = lines.at(-1)?.entry.seq ?? last;
     }
     return last;
   }
 
-  async #take(fact: Fact, notices: Notice[]): Promise<void> {
+  async #take(entry: JournalEntry, notices: Notice[]): Promise<void> {
     const { signal } = this.#stopping;
-    const isDue = () => isPast(this.cursor.value, fact);
+    const isDue = () => isPast(this.cursor.value, entry);
     if (notices.length === 0 || !isDue()) return;
     // A server without the lease waits here, and on taking over passes by what was delivered meanwhile.
     for (; !(await this.cursor.lead()); signal.throwIfAborted())
       await this.engine.clock.sleep(STUCK_LOOK_MS, { signal });
     if (!isDue()) return;
     for (const notice of notices) await this.#deliver(notice);
-    await this.cursor.advance({ seq: fact.seq, time: fact.time });
+    await this.cursor.advance({ seq: entry.seq, time: entry.time });
   }
 
   async #reportStuck(): Promise<void> {
@@ -130,8 +130,8 @@ export class Webhook {
       (state) =>
         [stuckRequests(engine, state), this.cursor.value.stuck.filter((id) => state.open.has(id))] as const,
     );
-    const news = stuck.filter(({ request }) => !told.includes(request.id));
-    for (const { request, wait } of news) {
+    const subscription = stuck.filter(({ request }) => !told.includes(request.id));
+    for (const { request, wait } of subscription) {
       await this.#deliver(stuckNotice(request, wait, engine.clock.now()));
       told.push(request.id);
       await this.cursor.advance({ stuck: [...told] });

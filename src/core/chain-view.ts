@@ -1,11 +1,11 @@
 import type { Block, Call, Fees, Intent, Outflow } from './intent.js';
-import type { Inclusion, OutsideTransaction, Sighting } from './outcomes.js';
+import type { Inclusion, Observation, OutsideTransaction } from './outcomes.js';
 
 /** Every node has the state and the receipts of this many blocks, so a failure to show those will pass. */
 export const RECENT_BLOCKS = 128;
 
 /** What a transaction was meant to do, against which its receipt is read. */
-export type Meant = Pick<Intent, 'lane' | 'operation' | 'call' | 'outflows' | 'inflows'>;
+export type ExpectedEffects = Pick<Intent, 'lane' | 'operation' | 'call' | 'outflows' | 'inflows'>;
 
 /** How many of an address's nonces are used: in the pinned block, and with the node's pool. */
 export interface Counts {
@@ -18,7 +18,7 @@ export interface Counts {
 }
 
 /** `unknown` when the nodes have not reached that height, `disputed` when they disagree on it. */
-export type Standing = 'canonical' | 'orphaned' | 'unknown' | 'disputed';
+export type BlockStatus = 'canonical' | 'orphaned' | 'unknown' | 'disputed';
 
 export interface MinedTransaction extends Inclusion {
   signer: string;
@@ -42,10 +42,10 @@ export interface ChainView {
   decimals?(asset: string): Promise<number>;
   /** Undefined when the node does not say. */
   finalHeight(): Promise<number | undefined>;
-  /** A cancel is given no `meant`. `block` is known to hold it, which serves a node that has pruned its index. */
-  inclusion(hash: string, meant?: Meant, block?: Block): Promise<Inclusion | undefined>;
+  /** A cancel is given no `expected`. `block` is known to hold it, which serves a node that has pruned its index. */
+  inclusion(hash: string, expected?: ExpectedEffects, block?: Block): Promise<Inclusion | undefined>;
   /** `block` is where it is thought to be. With it, undefined means that it is not there, and a node that cannot say throws. */
-  transaction(hash: string, meant?: Meant, block?: Block): Promise<MinedTransaction | undefined>;
+  transaction(hash: string, expected?: ExpectedEffects, block?: Block): Promise<MinedTransaction | undefined>;
   /** Fewer than the chain's `sendWindow`, if nodes keep fewer of this signer's transactions. */
   sendWindow?(signer: string): Promise<number | undefined>;
   /** Whether the node has the transaction, mined or not. */
@@ -66,9 +66,9 @@ export interface ChainView {
   /** Whether it also offers exactly these fees. For a chain on which anyone can encode a transaction afresh. */
   carries?(hash: string, signer: string, call: Call, fees: Fees): Promise<boolean>;
   /** Whether a block is on the chain on which `witness` was seen. */
-  standing(block: Block, witness: Block): Promise<Standing>;
+  standing(block: Block, witness: Block): Promise<BlockStatus>;
   /** What the call needs now, gas included. `fees` are those of the latest attempt. */
   marketFees(call: Call, fees: Fees, signer: string): Promise<Fees>;
   /** Looks for the effect of an errand. `hash` is the transaction that a service said it had sent. */
-  witness?(intent: Intent, hash: string | undefined): Promise<Sighting | undefined>;
+  witness?(intent: Intent, hash: string | undefined): Promise<Observation | undefined>;
 }

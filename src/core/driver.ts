@@ -5,7 +5,7 @@ import type { Block, Call, Concern, Fees, Inflow, Intent, Operation, Outflow, St
 import type { Details, Reply } from './outcomes.js';
 
 /** What a node must show to be on a lane's chain. Empty for a lane that has not begun. */
-export interface History {
+export interface KnownHistory {
   genesis?: string;
   /** The last block in which one of the lane's requests became final. */
   checkpoint?: Block;
@@ -99,8 +99,8 @@ export interface StepOrder {
   after?: Block;
 }
 
-export interface Setting {
-  history: History;
+export interface SimulationOptions {
+  history: KnownHistory;
   /** Contracts among them may receive coins. */
   listedRecipients: readonly string[];
   /** Without one, what only an operator may approve is refused. */
@@ -121,7 +121,7 @@ export type Trial =
   /** `transfers` are those that its intent does not list. The fees are for the gas that it used. */
   | { transfers: Outflow[]; floor: Fees; market: Fees };
 
-/** What to read in a `glance`. Each costs one call. */
+/** What to read in a `quickCheck`. Each costs one call. */
 export interface Questions {
   height?: boolean;
   finalHeight?: boolean;
@@ -129,7 +129,7 @@ export interface Questions {
   hashAt?: number;
 }
 
-export interface Glance {
+export interface QuickCheck {
   height?: number;
   finalHeight?: number;
   mined?: number;
@@ -156,17 +156,29 @@ export interface ChainDriver {
   /** Checks and respells an operation without contacting a node. */
   normalise(operation: Operation): Operation;
   /** Fees stay within `feeBudget` if the chain can take them there. */
-  simulate(signer: string, operation: Operation, setting: Setting, feeBudget?: bigint): Promise<Simulation>;
-  revalidate(intent: Intent, setting: Setting): Promise<Revalidation>;
+  simulate(
+    signer: string,
+    operation: Operation,
+    options: SimulationOptions,
+    feeBudget?: bigint,
+  ): Promise<Simulation>;
+  revalidate(intent: Intent, options: SimulationOptions): Promise<Revalidation>;
   /** Revalidation for a write with steps: it checks that this step, and those after it, would still succeed. */
-  planStep?(intent: Intent, order: StepOrder, setting: Setting): Promise<StepPlan>;
+  planStep?(intent: Intent, order: StepOrder, options: SimulationOptions): Promise<StepPlan>;
   /** `read` may be run again on another node, so it must have no effects. */
-  observe<T>(history: History, read: (view: ChainView) => Promise<T>): Promise<T>;
+  observe<T>(history: KnownHistory, read: (view: ChainView) => Promise<T>): Promise<T>;
   /** One request to the node last used, which is not identified again. So it only says when to `observe`. */
-  glance?(questions: Questions): Promise<Glance | undefined>;
+  quickCheck?(questions: Questions): Promise<QuickCheck | undefined>;
   /** For an intent with `trialFees`, once its nonce is the next. */
-  trial?(history: History, request: { intent: Intent; ceiling: string }, bytes: Uint8Array): Promise<Trial>;
+  trial?(
+    history: KnownHistory,
+    request: { intent: Intent; ceiling: string },
+    bytes: Uint8Array,
+  ): Promise<Trial>;
   /** Never throws: a failure is a reply. */
-  send(history: History, transaction: { bytes: Uint8Array; hash: string; signer: string }): Promise<Reply>;
+  send(
+    history: KnownHistory,
+    transaction: { bytes: Uint8Array; hash: string; signer: string },
+  ): Promise<Reply>;
   close(): void;
 }

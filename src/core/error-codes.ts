@@ -1,9 +1,9 @@
+import { GNO_ERROR_CODES } from '../features/gno/errors.js';
+import { NODE_ERROR_CODES } from '../features/node/errors.js';
+import { SWAP_ERROR_CODES } from '../features/swap/errors.js';
 import { CONSOLE_ERROR_CODES } from './codes/console.js';
-import { GNO_ERROR_CODES } from './codes/gno.js';
-import { NODE_ERROR_CODES } from './codes/node.js';
 import { SERVICE_ERROR_CODES } from './codes/services.js';
 import { SERVING_ERROR_CODES } from './codes/serving.js';
-import { SWAP_ERROR_CODES } from './codes/swaps.js';
 import { TOKEN_ERROR_CODES } from './codes/tokens.js';
 
 /** What a script should conclude from an error. The CLI's exit code follows from it. */

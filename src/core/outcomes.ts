@@ -23,12 +23,12 @@ export const Details = z.record(z.string(), z.string());
 export type Details = z.infer<typeof Details>;
 
 /** The effect of an errand, as it was seen on chain. */
-export const Sighting = z.strictObject({
+export const Observation = z.strictObject({
   block: Block,
   hash: z.string().optional(),
   details: Details.optional(),
 });
-export type Sighting = z.infer<typeof Sighting>;
+export type Observation = z.infer<typeof Observation>;
 
 /** What a mined transaction moved to or from its signer, or the allowance that it left in place. */
 export const Movement = z.strictObject({

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { isAction } from './action.js';
 import type { ChainDriver, ChainInfo } from './driver.js';
 import { BaseUnits, Count, type Intent } from './intent.js';
 import { Inclusion } from './outcomes.js';
+import { isAction } from './service.js';
 
 /** The `accountId` of an action, and of a plan: transactions that were built here for another wallet. Neither has a lane. */
 export const NO_ACCOUNT = 'none';

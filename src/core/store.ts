@@ -84,7 +84,7 @@ export interface Move {
 export type Batches = AsyncIterable<readonly Uint8Array[]> | Iterable<readonly Uint8Array[]>;
 
 /** What restore, repair and move may do under the lock. Each write is atomic and durable. */
-export interface Upkeep extends LockedStore {
+export interface Maintenance extends LockedStore {
   readonly move: Move | undefined;
   setMove(move: Move | undefined): Promise<void>;
   /**
@@ -109,7 +109,7 @@ export interface Storage extends JournalStore, Named {
   hasJournal(): Promise<boolean>;
   withSnapshot<T>(work: (snapshot: Snapshot) => Promise<T>): Promise<T>;
   /** The same lock as `withLock`, whatever part the storage has in a move. */
-  withUpkeep<T>(work: (upkeep: Upkeep) => Promise<T>): Promise<T>;
+  withMaintenance<T>(work: (maintenance: Maintenance) => Promise<T>): Promise<T>;
   /** Changes with each `rewrite`. */
   generation(): Promise<string | undefined>;
   /** A name for `rewrite` to keep lines under. */

@@ -28,7 +28,7 @@ export interface Mandate {
   /** Set once it has been signed. */
   nonce?: number;
   /** For the first signature of a step: the request whose approval covers it, and its steps so far. */
-  parent?: Pick<Mandate, 'intent' | 'digest' | 'approver'> & { runs?: readonly unknown[] };
+  parent?: Pick<Mandate, 'intent' | 'digest' | 'approver'> & { signedSteps?: readonly unknown[] };
 }
 
 /** An order names no recipient or amount: custody takes those from the approved intent. */
@@ -59,7 +59,7 @@ function ceilingOf({ intent, digest, raised, approval }: Mandate): bigint {
 /** An approval lapses for the first step only: one that has been begun is carried to its end. */
 function checkStep({ intent, parent, approval }: Mandate, codec: Codec, clock: Clock): void {
   check(parent && intentDigest(parent.intent) === parent.digest, 'the step has no parent');
-  const signed = parent.runs?.length ?? 0;
+  const signed = parent.signedSteps?.length ?? 0;
   const step = parent.intent.steps?.[intent.step?.index ?? -1];
   check(step && isStepOf(intent, parent, signed), 'the step is not one that was approved');
   check(codec.serves?.(step, intent.call, intent.lane.signer), 'the call is not within the approved step');

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { isAbsolute, join, relative } from 'node:path';
 import { WaybillError } from '../core/errors.js';
-import { readTextIfPresent, writePrivateFile } from '../core/files.js';
+import { readTextIfPresent, writePrivateFile } from '../util/files.js';
 import { randomKey } from './seal.js';
 
 export function parseMasterKey(text: string, source: string): Uint8Array {

@@ -1,21 +1,21 @@
-import type { BackEnd } from '../core/action.js';
 import type { Clock } from '../core/clock.js';
 import type { ChainDriver } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
 import type { CheckId } from '../core/gate.js';
 import type { Approver } from '../core/intent.js';
 import type { Planner } from '../core/plan.js';
+import type { Service } from '../core/service.js';
 import type { JournalStore } from '../core/store.js';
 import { Custody } from '../custody/custody.js';
 import type { Vault } from '../custody/vault.js';
 import type { HeadMark } from '../journal/head-mark.js';
 import { LaneMemory } from './lanes/lane-memory.js';
-import { bindVault, journalMissing } from './ledger/binding.js';
 import { Indexer, type IndexParts } from './ledger/indexer.js';
 import { Ledger } from './ledger/ledger.js';
-import { News } from './ledger/news.js';
 import { Replica } from './ledger/replica.js';
-import { type LaneRef, laneKey } from './replay/state.js';
+import { JournalSubscription } from './ledger/subscription.js';
+import { journalMissing, linkVault } from './ledger/vault-link.js';
+import { type LaneRef, laneKey } from './state/state.js';
 
 /** The outside world, all of which can be injected. */
 export interface EngineParts {
@@ -28,7 +28,7 @@ export interface EngineParts {
   /** For transactions that another wallet signs. */
   planner?: Planner;
   /** For actions. */
-  backEnds?: readonly BackEnd[];
+  serviceClients?: readonly Service[];
   clock: Clock;
   newId(): string;
   /** How long a simulation may wait for its first signature, by who must approve it. */
@@ -42,7 +42,7 @@ export interface EngineParts {
 /** What every step of the engine works with. The steps themselves are the functions in this folder. */
 export class Engine {
   readonly ledger: Ledger;
-  readonly news: News;
+  readonly subscription: JournalSubscription;
   readonly custody: Custody;
   readonly vault: Vault;
   readonly clock: Clock;
@@ -64,11 +64,11 @@ export class Engine {
     const newReplica = () => new Replica(store, indexer, index?.everyLines);
     this.ledger = new Ledger(
       store,
-      bindVault(vault, this.custody, report, parts.headMark),
+      linkVault(vault, this.custody, report, parts.headMark),
       clock,
       newReplica,
     );
-    this.news = new News(store, this.ledger, clock);
+    this.subscription = new JournalSubscription(store, this.ledger, clock);
     this.drivers = new Map(parts.drivers.map((driver) => [driver.info.id, driver]));
   }
 

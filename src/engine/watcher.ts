@@ -2,22 +2,22 @@ import { toWaybillError } from '../core/errors.js';
 import { isPlan } from '../core/plan.js';
 import type { Leases } from '../core/store.js';
 import { isCommitted } from '../machines/context.js';
+import { sweep } from './checks/expiry.js';
 import type { Engine } from './engine.js';
-import { actionsUnderway, carryOut } from './errands/carry-out.js';
-import { openPlans } from './errands/plans.js';
-import { advancePlans } from './errands/track-plan.js';
+import { openPlans } from './flows/open-plan.js';
+import { advancePlans } from './flows/plan.js';
+import { actionsUnderway, carryOut } from './flows/service.js';
 import { advance, awaitsSigning } from './lanes/advance.js';
 import type { LaneMemory } from './lanes/lane-memory.js';
 import { awaitsConfirmations } from './lanes/resting.js';
 import { type Backoff, Pace } from './pace.js';
-import type { Request } from './replay/archive.js';
-import { type LaneRef, laneKey, laneRefOf, type State } from './replay/state.js';
-import { sweep } from './requests/expiry.js';
+import type { Request } from './state/archive.js';
+import { type LaneRef, laneKey, laneRefOf, type State } from './state/state.js';
 
 const TICK_MS = 250;
 
 // A person may take hours over an errand, and whoever is waiting for it asks for themselves.
-const ERRAND_POLL_MS = 5000;
+const HANDOVER_POLL_MS = 5000;
 const PLANS: Backoff = { share: 1 / 2, leastMs: 15_000, mostMs: 180_000 };
 const ACTION_POLL_MS = 1000;
 
@@ -50,10 +50,10 @@ function lanesWithWork(state: State): Map<string, Work> {
 /** Finality takes many minutes and costs nobody anything to hear of late. A caller who asks has the lane looked at anyway. */
 function backoffFor(requests: Request[], pollMs: number, isBlocked: boolean): Backoff {
   const awaitsFinality = (each: Request) =>
-    each.runs ? !awaitsSigning(each) : each.inclusion && !awaitsConfirmations(each);
+    each.signedSteps ? !awaitsSigning(each) : each.inclusion && !awaitsConfirmations(each);
   if (!isBlocked && requests.every(awaitsFinality))
     return { share: 1, leastMs: 4 * pollMs, mostMs: Math.min(200 * pollMs, 180_000) };
-  const leastMs = requests.every(({ errand }) => errand) ? ERRAND_POLL_MS : pollMs;
+  const leastMs = requests.every(({ handover }) => handover) ? HANDOVER_POLL_MS : pollMs;
   return {
     share: 1 / 4,
     leastMs: leastMs + (isBlocked ? PAUSE_AFTER_OBSTACLE_MS : 0),

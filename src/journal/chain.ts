@@ -26,7 +26,7 @@ export class HashChain {
     this.publicKey = publicKey;
   }
 
-  /** Leaves the signature unchecked: `vouch` must follow before anything acts on the entry. */
+  /** Leaves the signature unchecked: `verifySignature` must follow before anything acts on the entry. */
   follow(bytes: Uint8Array): Entry {
     const number = this.head.seq + 1;
     const line = decodeLine(bytes, number, this.publicKey);
@@ -36,7 +36,7 @@ export class HashChain {
     }
     if (line.prev !== this.head.hash) {
       // Either line may be the altered one, and only a signature tells which.
-      this.vouch();
+      this.verifySignature();
       throw damaged({ line: number, reason: 'does not follow from the line before it' });
     }
     this.#advance(line, bytes);
@@ -45,7 +45,7 @@ export class HashChain {
   }
 
   /** Each line holds the hash of the one before, so the last signature vouches for them all. */
-  vouch(): void {
+  verifySignature(): void {
     if (this.#unchecked && !(this.publicKey && isSignedBy(this.#unchecked, this.publicKey))) {
       throw damaged({ line: this.head.seq, reason: FORGED });
     }

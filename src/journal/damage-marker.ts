@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import * as z from 'zod';
-import { readTextIfPresent, writePrivateFile } from '../core/files.js';
 import { parseJson } from '../core/json.js';
 import type { Damage } from '../core/store.js';
+import { readTextIfPresent, writePrivateFile } from '../util/files.js';
 
 const Marker = z.object({
   line: z.int(),

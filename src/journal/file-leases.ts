@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { sha256 } from '../core/digest.js';
 import { systemCode } from '../core/errors.js';
-import { makePrivateFolder } from '../core/files.js';
 import type { Leases } from '../core/store.js';
+import { makePrivateFolder } from '../util/files.js';
 
 const STALE_MS = 4000;
 

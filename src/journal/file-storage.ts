@@ -1,16 +1,16 @@
 import { linkSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { readTextIfPresent, removeDurably, writePrivateFile } from '../core/files.js';
 import type {
   Batches,
   Damage,
   LockedStore,
+  Maintenance,
   Position,
   Snapshot,
   Storage,
   StorageOptions,
-  Upkeep,
 } from '../core/store.js';
+import { readTextIfPresent, removeDurably, writePrivateFile } from '../util/files.js';
 import { FileLeases } from './file-leases.js';
 import { withSnapshot } from './file-snapshot.js';
 import { FileStore } from './file-store.js';
@@ -54,7 +54,7 @@ export class FileStorage extends FileStore implements Storage {
     });
   }
 
-  withUpkeep<T>(work: (upkeep: Upkeep) => Promise<T>): Promise<T> {
+  withMaintenance<T>(work: (maintenance: Maintenance) => Promise<T>): Promise<T> {
     return super.withLock((locked) =>
       work({
         ...locked,

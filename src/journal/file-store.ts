@@ -10,8 +10,6 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { invariant, systemCode, WaybillError } from '../core/errors.js';
-import { makePrivateFolder, syncFolder, writePrivateFile } from '../core/files.js';
-import { inTurn } from '../core/in-turn.js';
 import type {
   Damage,
   JournalStore,
@@ -21,6 +19,8 @@ import type {
   StoredLine,
 } from '../core/store.js';
 import { counted } from '../core/text.js';
+import { makePrivateFolder, syncFolder, writePrivateFile } from '../util/files.js';
+import { inTurn } from '../util/in-turn.js';
 import { DamageMarker } from './damage-marker.js';
 import { assertJournalFormat, endOfWholeLines, joinLines, readLines, readRange } from './file-lines.js';
 import { acquireLock, releaseLock } from './kernel-lock.js';

@@ -2,8 +2,8 @@ import { closeSync, constants, openSync, readdirSync, readFileSync, writeSync } 
 import { join } from 'node:path';
 import { z } from 'zod';
 import { sha256 } from '../core/digest.js';
-import { makePrivateFolder } from '../core/files.js';
 import { parseJson } from '../core/json.js';
+import { makePrivateFolder } from '../util/files.js';
 
 const Seen = z.object({ seq: z.number(), hash: z.string(), time: z.number() });
 type Seen = z.infer<typeof Seen>;

@@ -1,7 +1,7 @@
 import type { Clock } from '../core/clock.js';
 import { invariant } from '../core/errors.js';
-import { inTurn } from '../core/in-turn.js';
 import type { Damage, JournalStore, LockedStore, Position, StoredLine } from '../core/store.js';
+import { inTurn } from '../util/in-turn.js';
 
 /** A journal that lasts as long as the process. A position is a count of lines. */
 export class MemoryStore implements JournalStore {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import { readTextIfPresent, removeDurably, writePrivateFile } from '../core/files.js';
 import { parseJson } from '../core/json.js';
 import type { Move } from '../core/store.js';
+import { readTextIfPresent, removeDurably, writePrivateFile } from '../util/files.js';
 
 const Marker = z.object({ version: z.literal(1), side: z.enum(['left', 'arriving']), id: z.string() });
 

@@ -1,7 +1,7 @@
 import { closeSync, fsyncSync, linkSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCode } from '../core/errors.js';
-import { makePrivateFolder, syncFolder } from '../core/files.js';
+import { makePrivateFolder, syncFolder } from '../util/files.js';
 import { joinLines } from './file-lines.js';
 import { fileExists } from './refusals.js';
 

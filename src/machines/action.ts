@@ -1,5 +1,5 @@
-import { actionOf, isAction } from '../core/action.js';
 import type { Intent } from '../core/intent.js';
+import { actionOf, isAction } from '../core/service.js';
 import { actions, lifecycle, SETTLED, whileUnsigned } from './lifecycle.js';
 
 /** A call to a service whose own word ends it. It is recorded before it is made and never repeated. */

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { Result } from '../core/action.js';
 import {
   Approval,
   BaseUnits,
@@ -14,10 +13,11 @@ import {
   Raise,
   Time,
 } from '../core/intent.js';
-import { Inclusion, Reply, Sighting } from '../core/outcomes.js';
+import { Inclusion, Observation, Reply } from '../core/outcomes.js';
 import { Sent } from '../core/plan.js';
+import { Result } from '../core/service.js';
 import { Verdict } from '../policy/policy.js';
-import type { Run } from './steps.js';
+import type { StepState } from './steps.js';
 
 /** One signed transaction at a request's nonce. */
 export const Attempt = z.strictObject({
@@ -110,7 +110,7 @@ export const REQUEST_EVENTS = [
   event('Accepted', { ticket: Result, until: Time }),
   /** The service has done it. `sealed` holds the fields of the result that are for its caller alone. */
   event('Completed', { result: Result, sealed: z.string().optional() }),
-  event('Witnessed', { sighting: Sighting }),
+  event('Witnessed', { sighting: Observation }),
   event('Lapsed', {}),
   /** All that is now known of the transactions that another wallet sent for a plan. */
   event('Tracked', { sent: z.array(Sent) }),
@@ -125,7 +125,7 @@ export type RequestEvent = z.infer<(typeof REQUEST_EVENTS)[number]>;
 /** Not stored: it is what each line of a signed step says to its parent. */
 export interface StepChanged {
   type: 'StepChanged';
-  run: Run;
+  step: StepState;
 }
 
 /** A machine has no clock, so each event brings the time of its line. */

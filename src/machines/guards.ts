@@ -1,13 +1,13 @@
 import { type Approval, raiseDigest } from '../core/intent.js';
-import { attemptOf, awaitsTrial, endingOf, type Facts } from './context.js';
+import { attemptOf, awaitsTrial, endingOf, type RequestContext } from './context.js';
 import type { TimedEvent } from './events.js';
 
-type Guard = (step: { context: Facts; event: TimedEvent }) => boolean;
+type Guard = (step: { context: RequestContext; event: TimedEvent }) => boolean;
 
 const before = (at: string, deadline: string) => Date.parse(at) < Date.parse(deadline);
 
-const suffices = (facts: Facts, approval: Approval) =>
-  facts.approver === 'caller' || approval.by === 'operator';
+const suffices = (context: RequestContext, approval: Approval) =>
+  context.approver === 'caller' || approval.by === 'operator';
 
 const ending =
   (expected: ReturnType<typeof endingOf>): Guard =>
@@ -15,9 +15,10 @@ const ending =
     'inclusion' in event && endingOf(context, event.inclusion) === expected;
 
 /** The nonce is not known to be used, and the request has not been given up. */
-const contestable = (facts: Facts) => !facts.inclusion && !facts.abandoned;
+const contestable = (context: RequestContext) => !context.inclusion && !context.abandoned;
 
-const isCleared = ({ intent, trial }: Facts) => !intent.trialFees || (trial !== undefined && !trial.failure);
+const isCleared = ({ intent, trial }: RequestContext) =>
+  !intent.trialFees || (trial !== undefined && !trial.failure);
 
 export const guards = {
   denied: ({ context }) => context.verdict.decision === 'deny',
@@ -61,15 +62,15 @@ export const guards = {
 
   approvesRaise: ({ context, event }) =>
     event.type === 'CeilingApproved' &&
-    context.proposal !== undefined &&
-    event.digest === raiseDigest(context.proposal) &&
+    context.pendingRaise !== undefined &&
+    event.digest === raiseDigest(context.pendingRaise) &&
     suffices(context, event.approval) &&
-    before(event.at, context.proposal.expiresAt),
+    before(event.at, context.pendingRaise.expiresAt),
 
-  mayHandOver: ({ context, event }) => !context.errand && before(event.at, context.intent.expiresAt),
-  isHandedOver: ({ context }) => context.errand !== undefined,
+  mayHandOver: ({ context, event }) => !context.handover && before(event.at, context.intent.expiresAt),
+  isHandedOver: ({ context }) => context.handover !== undefined,
 
-  hasProposal: ({ context }) => context.proposal !== undefined,
+  hasProposal: ({ context }) => context.pendingRaise !== undefined,
   mayAbandon: ({ context }) => contestable(context) && !context.held,
   isIncluded: ({ context }) => context.inclusion !== undefined,
 

@@ -1,7 +1,7 @@
 import { type AnyStateMachine, and, assign, setup } from 'xstate';
 import type { Intent } from '../core/intent.js';
-import { lazy } from '../core/lazy.js';
-import { type Facts, initialFacts } from './context.js';
+import { lazy } from '../util/lazy.js';
+import { initialContext, type RequestContext } from './context.js';
 import type { Simulated, TimedEvent } from './events.js';
 import { guards } from './guards.js';
 import { learn } from './learn.js';
@@ -59,7 +59,7 @@ export interface Definition {
 /** I/O and deadlines arrive as events, so replay is pure. */
 function setupFor(kind: Kind) {
   return setup({
-    types: { context: {} as Facts, events: {} as TimedEvent, input: {} as Simulated },
+    types: { context: {} as RequestContext, events: {} as TimedEvent, input: {} as Simulated },
     guards: { ...guards, sound: ({ context }) => kind.isSound(context.intent) },
     actions: {
       learn: assign(({ context, event }) => learn(context, event)),
@@ -78,7 +78,7 @@ export const SETTLED = { type: 'final', tags: 'settled' } as const;
 const build = (kind: Kind, states: States, whileSimulated?: typeof whileSuspected): AnyStateMachine =>
   setupFor(kind).createMachine({
     id: kind.name,
-    context: ({ input }) => initialFacts(input),
+    context: ({ input }) => initialContext(input),
     initial: 'simulated',
     states: {
       simulated: {

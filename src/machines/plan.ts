@@ -1,6 +1,6 @@
 import { transfersOf } from '../core/intent.js';
 import { isPlan, type Phase, phaseOf, planOf } from '../core/plan.js';
-import type { Facts } from './context.js';
+import type { RequestContext } from './context.js';
 import type { TimedEvent } from './events.js';
 import { actions, lifecycle, SETTLED, whileUnsigned } from './lifecycle.js';
 
@@ -8,9 +8,9 @@ import { actions, lifecycle, SETTLED, whileUnsigned } from './lifecycle.js';
 const definePlanKind = lifecycle((kind) => {
   const leadsTo =
     (phase: Phase) =>
-    ({ context, event }: { context: Facts; event: TimedEvent }) =>
+    ({ context, event }: { context: RequestContext; event: TimedEvent }) =>
       event.type === 'Tracked' &&
-      context.errand !== undefined &&
+      context.handover !== undefined &&
       phaseOf(context.intent, event.sent) === phase;
   const moves = (from: Phase, to: Phase[]) =>
     to.map(

@@ -7,7 +7,7 @@ import {
 } from 'xstate';
 import { ACTION_MACHINES } from './action.js';
 import { CALL_MACHINES } from './calls.js';
-import type { Facts } from './context.js';
+import type { RequestContext } from './context.js';
 import type { Simulated, TimedEvent } from './events.js';
 import { GNO_MACHINES } from './gno.js';
 import type { StateName } from './lifecycle.js';
@@ -32,7 +32,7 @@ export interface Running {
   snapshot: AnyMachineSnapshot;
 }
 
-export interface Status extends Facts {
+export interface Status extends RequestContext {
   state: StateName;
   /** It will never change again. */
   settled: boolean;
@@ -61,18 +61,18 @@ export function begin(event: Simulated): Running | undefined {
 }
 
 /** The machine that once had this `value` and `context`. */
-export function resume(value: StateValue, context: Facts): Running | undefined {
+export function resume(value: StateValue, context: RequestContext): Running | undefined {
   const machine = machineOf(context.intent.operation.type);
   return machine && { machine, snapshot: machine.resolveState({ value, context }) };
 }
 
 /** Undefined if the machine does not allow the event. */
-export function step({ machine, snapshot }: Running, event: TimedEvent): Running | undefined {
+export function applyEvent({ machine, snapshot }: Running, event: TimedEvent): Running | undefined {
   const next: AnyMachineSnapshot = machine.transition(snapshot, event, INERT);
   return next !== snapshot || snapshot.can(event) ? { machine, snapshot: next } : undefined;
 }
 
 export function statusOf({ snapshot }: Running): Status {
   const state: StateName = typeof snapshot.value === 'string' ? (snapshot.value as StateName) : 'confirmed';
-  return { state, settled: snapshot.hasTag('settled'), ...(snapshot.context as Facts) };
+  return { state, settled: snapshot.hasTag('settled'), ...(snapshot.context as RequestContext) };
 }

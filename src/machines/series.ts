@@ -1,15 +1,15 @@
-import type { Facts } from './context.js';
+import type { RequestContext } from './context.js';
 import type { TimedEvent } from './events.js';
 import { actions, lifecycle, SETTLED, type StateName, whileSuspected, whileUnsigned } from './lifecycle.js';
-import { conclusionOf, dueStep, isHalted, runOf, withRun } from './steps.js';
+import { conclusionOf, dueStep, isHalted, stepWithRole, withStep } from './steps.js';
 
-type Given = { context: Facts; event: TimedEvent };
+type Given = { context: RequestContext; event: TimedEvent };
 
 /** A step that is already known may change. A new one must be the one that is due. */
 const fits = ({ context, event }: Given) =>
   event.type === 'StepChanged' &&
-  (context.runs?.some(({ requestId }) => requestId === event.run.requestId) ||
-    event.run.index === dueStep(context));
+  (context.signedSteps?.some(({ requestId }) => requestId === event.step.requestId) ||
+    event.step.index === dueStep(context));
 
 const begins = (given: Given) =>
   fits(given) && Date.parse(given.event.at) < Date.parse(given.context.intent.expiresAt);
@@ -17,12 +17,12 @@ const begins = (given: Given) =>
 const leavesMain = (confirmed: boolean) => (given: Given) => {
   const { context, event } = given;
   if (event.type !== 'StepChanged' || !fits(given)) return false;
-  const main = runOf({ ...context, runs: withRun(context, event.run) }, 'main');
+  const main = stepWithRole({ ...context, signedSteps: withStep(context, event.step) }, 'main');
   return (main?.state === 'confirmed') === confirmed;
 };
 
 const isSent = (given: Given) =>
-  fits(given) && given.event.type === 'StepChanged' && given.event.run.state !== 'signed';
+  fits(given) && given.event.type === 'StepChanged' && given.event.step.state !== 'signed';
 
 const endsAs =
   (state: StateName) =>

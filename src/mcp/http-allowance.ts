@@ -1,5 +1,5 @@
+import type { HttpLimits } from '../config/http-limits.js';
 import type { Clock } from '../core/clock.js';
-import type { HttpLimits } from '../core/serving.js';
 import { Refusal } from './http-refusal.js';
 
 function tooMany(message: string, seconds: number): Refusal {

@@ -1,13 +1,13 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { type JSONRPCMessage, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
-import { bearerOf, departure } from '../core/http-server.js';
-import type { HttpLimits } from '../core/serving.js';
-import type { ConnectToken } from '../core/token.js';
-import { authenticate, liveTokens, proofKeys } from '../engine/control/tokens.js';
-import type { Context } from '../operations/operation.js';
-import { mayUse } from '../operations/token-scope.js';
-import { CITRATE_PROOF, endsOf, WAYBILL_PROOF } from '../services/mcp-proof.js';
+import type { ConnectToken } from '../access/connect-token.js';
+import type { HttpLimits } from '../config/http-limits.js';
+import { authenticate, liveConnectTokens, proofKeys } from '../engine/admin/connect-tokens.js';
+import { mayUse } from '../tools/connect-tokens.js';
+import type { Context } from '../tools/tool.js';
+import { bearerOf, departure } from '../util/http-server.js';
+import { CITRATE_PROOF, endsOf, WAYBILL_PROOF } from '../util/mcp-proof.js';
 import { Allowance } from './http-allowance.js';
 import { Refusal, send } from './http-refusal.js';
 import { type HttpSession, Sessions } from './http-sessions.js';
@@ -105,7 +105,7 @@ export class Endpoint {
     const transport = new HttpTransport();
     const connection = await connect(
       { ...this.#context, token, actor: { kind: 'mcp', token: token.name } },
-      { ...this.#served, operations: this.#served.operations.filter((each) => mayUse(token, each)) },
+      { ...this.#served, tools: this.#served.tools.filter((each) => mayUse(token, each)) },
       transport,
       { canPush: false },
     );
@@ -143,7 +143,9 @@ export class Endpoint {
     const { signal } = this.#stopping;
     while (!signal.aborted) {
       // A fault of the journal's is reported by the watcher, which meets it too.
-      const live = this.#sessions.isEmpty ? undefined : await liveTokens(engine).catch(() => undefined);
+      const live = this.#sessions.isEmpty
+        ? undefined
+        : await liveConnectTokens(engine).catch(() => undefined);
       if (live) this.#sessions.endAllBut((tokenId) => live.some(({ id }) => id === tokenId));
       await engine.clock.sleep(SWEEP_MS, { signal, ref: false });
     }

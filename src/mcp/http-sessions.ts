@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { HttpLimits } from '../core/serving.js';
+import type { HttpLimits } from '../config/http-limits.js';
 import type { HttpTransport } from './http-transport.js';
 import type { Connection } from './server.js';
 

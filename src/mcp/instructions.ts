@@ -1,5 +1,5 @@
-import { oldWalletNotice } from '../operations/accounts.js';
-import type { Context, Operation, Toolset } from '../operations/operation.js';
+import { oldWalletNotice } from '../features/wallet/tools/accounts.js';
+import type { Context, Tool, Toolset } from '../tools/tool.js';
 
 const WALLET = [
   'Pay in three steps: simulate_transaction, execute_transaction, get_transaction_status.',
@@ -46,9 +46,9 @@ async function noticesFor(context: Context, hasWallet: boolean): Promise<string[
 }
 
 /** What the model is told as it connects. The bearer of a token hears nothing of the user's files. */
-export async function instructionsFor(context: Context, operations: readonly Operation[]): Promise<string> {
+export async function instructionsFor(context: Context, tools: readonly Tool[]): Promise<string> {
   const { token } = context;
-  const serves = (name: Toolset) => operations.some(({ toolset }) => toolset === name);
+  const serves = (name: Toolset) => tools.some(({ toolset }) => toolset === name);
   const guides = new Set([
     ...(serves('wallet') ? WALLET : []),
     ...(serves('gno') ? [...GNO, ...(token ? [] : GNO_SET_UP)] : []),

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { Agent, type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:http';
 import { connect, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { HTTP_LIMITS } from '../config/http-limits.js';
 import { WaybillError } from '../core/errors.js';
-import { HTTP_LIMITS } from '../core/serving.js';
-import { challengeFor, endsOf, WAYBILL_PROOF } from '../services/mcp-proof.js';
+import { challengeFor, endsOf, WAYBILL_PROOF } from '../util/mcp-proof.js';
 
 export interface Target {
   url: URL;

@@ -1,8 +1,8 @@
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { ERROR_CODES } from '../core/error-codes.js';
 import { toWaybillError } from '../core/errors.js';
-import type { Context } from '../operations/operation.js';
-import type { Resource } from '../operations/resource.js';
+import type { Resource } from '../tools/resource.js';
+import type { Context } from '../tools/tool.js';
 import { jsonOf } from './tools.js';
 
 const RESOURCE_NOT_FOUND = -32002;

@@ -13,24 +13,18 @@ import { toWaybillError, WaybillError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import { scrub } from '../core/text.js';
 import { VERSION } from '../core/version.js';
-import { type Context, invoke, type Operation } from '../operations/operation.js';
-import type { Resource } from '../operations/resource.js';
-import { hintedFor } from '../operations/token-scope.js';
+import { hintedFor } from '../tools/connect-tokens.js';
+import type { Resource } from '../tools/resource.js';
+import { type Context, invoke, type Tool } from '../tools/tool.js';
 import { instructionsFor } from './instructions.js';
 import { listResources, listTemplates, readResource } from './resources.js';
 import { failureOf, isListed, successOf, toolOf } from './tools.js';
 
 export interface Served {
-  operations: readonly Operation[];
+  tools: readonly Tool[];
   resources: readonly Resource[];
   /** Told of each call once it has ended. */
-  onCall?(call: {
-    operation: Operation;
-    input: unknown;
-    value?: object;
-    error?: WaybillError;
-    ms: number;
-  }): void;
+  onCall?(call: { tool: Tool; input: unknown; value?: object; error?: WaybillError; ms: number }): void;
 }
 
 export interface Connection {
@@ -47,11 +41,11 @@ const unknownTool = () =>
 /** Serves one client. `canPush` says whether the transport carries messages that answer no request. */
 export async function connect(
   context: Context,
-  { operations, resources, onCall }: Served,
+  { tools, resources, onCall }: Served,
   transport: Transport,
   { canPush }: { canPush: boolean },
 ): Promise<Connection> {
-  const instructions = await instructionsFor(context, operations);
+  const instructions = await instructionsFor(context, tools);
   const listChanged = canPush && context.gno !== undefined;
   const capabilities = { tools: listChanged ? { listChanged } : {}, ...(resources[0] && { resources: {} }) };
   const server = new Server({ name: 'waybill', version: VERSION }, { capabilities, instructions });
@@ -68,8 +62,8 @@ export async function connect(
   }
 
   async function call(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
-    const operation = operations.find((each) => each.name === name);
-    if (!operation || !(await isListed(operation, context))) throw unknownTool();
+    const tool = tools.find((each) => each.name === name);
+    if (!tool || !(await isListed(tool, context))) throw unknownTool();
     if (calls.size >= LIMITS.callsInProgress) {
       throw new WaybillError('too_many_requests', {
         message: `${LIMITS.callsInProgress} calls are already in progress.`,
@@ -79,18 +73,18 @@ export async function connect(
     const waiting = new AbortController();
     if (leaving || signal.aborted) waiting.abort();
     signal.addEventListener('abort', () => waiting.abort());
-    const sequels: (() => Promise<void>)[] = [];
+    const afterReply: (() => Promise<void>)[] = [];
     const began = performance.now();
     const result = invoke(
-      operation,
-      { ...contextFor(waiting.signal), afterReply: (work) => sequels.push(work) },
+      tool,
+      { ...contextFor(waiting.signal), afterReply: (work) => afterReply.push(work) },
       input,
     );
     const ended = async (outcome: { value?: object; error?: WaybillError }) => {
       // The answer is written in this tick.
       await endOfTick();
-      onCall?.({ operation, input, ...outcome, ms: performance.now() - began });
-      await Promise.allSettled(sequels.map((work) => work()));
+      onCall?.({ tool, input, ...outcome, ms: performance.now() - began });
+      await Promise.allSettled(afterReply.map((work) => work()));
       calls.delete(waiting);
     };
     calls.set(
@@ -100,7 +94,7 @@ export async function connect(
         (error: WaybillError) => ended({ error }),
       ),
     );
-    return successOf(operation, await result);
+    return successOf(tool, await result);
   }
 
   // Whatever has been taken in is answered before the transport closes.
@@ -111,8 +105,8 @@ export async function connect(
   }
 
   async function list() {
-    const listed = await Promise.all(operations.map((each) => isListed(each, context)));
-    const shown = operations.filter((_, index) => listed[index]);
+    const listed = await Promise.all(tools.map((each) => isListed(each, context)));
+    const shown = tools.filter((_, index) => listed[index]);
     return { tools: await Promise.all(shown.map((each) => toolOf(each, context))) };
   }
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import type { Context } from '../operations/operation.js';
+import type { Context } from '../tools/tool.js';
 import { readMessage } from './message.js';
 import { connect, type Served } from './server.js';
 import { type Streams, Wire } from './wire.js';

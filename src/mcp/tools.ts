@@ -1,40 +1,40 @@
-import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
 import type { WaybillError } from '../core/errors.js';
-import type { Context, Operation } from '../operations/operation.js';
+import type { Context, Tool } from '../tools/tool.js';
 
-const profilesFor = ({ profiles }: Operation, { gno }: Pick<Context, 'gno'>) =>
+const profilesFor = ({ profiles }: Tool, { gno }: Pick<Context, 'gno'>) =>
   profiles &&
   gno
     ?.profiles()
     .filter(profiles.accepts)
     .map(({ name }) => name);
 
-export async function isListed(operation: Operation, context: Context): Promise<boolean> {
-  if (operation.profiles?.gated && !profilesFor(operation, context)?.length) return false;
-  return operation.isOffered?.(context) ?? true;
+export async function isListed(tool: Tool, context: Context): Promise<boolean> {
+  if (tool.profiles?.gated && !profilesFor(tool, context)?.length) return false;
+  return tool.isOffered?.(context) ?? true;
 }
 
-export async function toolOf(operation: Operation, context: Context): Promise<Tool> {
-  const { name, description, listedInput, annotations } = operation;
+export async function toolOf(tool: Tool, context: Context): Promise<McpTool> {
+  const { name, description, listedInput, annotations } = tool;
   const { engine } = context;
   const input = listedInput
     ? await engine.ledger.read((state) => listedInput({ engine, state }))
-    : operation.input;
+    : tool.input;
   // Some clients refuse a schema that names its dialect.
   const { $schema: _dialect, ...schema } = z.toJSONSchema(input, { io: 'input' });
-  const [profile, names] = [schema.properties?.profile, profilesFor(operation, context)];
+  const [profile, names] = [schema.properties?.profile, profilesFor(tool, context)];
   if (typeof profile === 'object' && names?.length) profile.enum = names;
-  return { name, description, annotations, inputSchema: schema as Tool['inputSchema'] };
+  return { name, description, annotations, inputSchema: schema as McpTool['inputSchema'] };
 }
 
 /** `<` is escaped so that no outside text in a field can pass for the end of an envelope. */
 export const jsonOf = (value: object) => JSON.stringify(value).replaceAll('<', '\\u003c');
 
 /** Clients show the model either the text or the structure, so each is complete by itself. */
-export function successOf(operation: Operation, value: object): CallToolResult {
+export function successOf(tool: Tool, value: object): CallToolResult {
   const json = jsonOf(value);
-  const { text, resource, notice, structured } = operation.present?.(value) ?? {
+  const { text, resource, notice, structured } = tool.present?.(value) ?? {
     text: json,
     structured: true,
   };

@@ -1,6 +1,6 @@
+import { assumedFinalDepth } from '../chains/stored-rules.js';
 import { depthsOf } from './depths.js';
 import { type AssetRules, asksForScripts, type ChainRules, isChainOn, type Policy } from './policy.js';
-import { assumedFinalDepth } from './stored-rules.js';
 
 const raised = (before: string | number | undefined, after: string | number | undefined): boolean =>
   before !== undefined && (after === undefined || BigInt(after) > BigInt(before));

@@ -1,6 +1,6 @@
 import { isDevelopment, namespaceOf } from '../core/chain-id.js';
 import type { Depths } from '../core/driver.js';
-import { CITRATE } from '../core/node-reader.js';
+import { CITRATE } from '../features/node/reader/types.js';
 import type { Policy } from './policy.js';
 
 // HyperEVM's consensus makes each block final, as gno.land's does, and its nodes have no tag to say so.

@@ -11,9 +11,9 @@ import {
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
-import { CLIENTS } from '../../src/config/clients/clients.js';
-import { register } from '../../src/config/clients/merge.js';
-import { variablesFor } from '../../src/config/clients/variables.js';
+import { CLIENTS } from '../../src/cli/setup/clients.js';
+import { register } from '../../src/cli/setup/merge.js';
+import { variablesFor } from '../../src/cli/setup/variables.js';
 import { tempFolder } from '../support/folders.js';
 import { BIN, makeHome } from '../support/home.js';
 

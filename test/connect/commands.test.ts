@@ -4,7 +4,7 @@ import { split } from 'shlex';
 import { parseEther } from 'viem/utils';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Terms, termsOf } from '../../src/cli/token-terms.js';
-import { authenticate, proofKeys, revokeToken } from '../../src/engine/control/tokens.js';
+import { authenticate, proofKeys, revokeConnectToken } from '../../src/engine/admin/connect-tokens.js';
 import { makeHome } from '../support/home.js';
 import { readLines, writeLines } from '../support/operator/journal-file.js';
 import { SIGNED, startOffice, typing } from '../support/operator/office.js';
@@ -97,7 +97,7 @@ test('terms that cannot be honoured are refused', async () => {
   expect(await code(desk.issue('agent'))).toBe('token_exists');
   expect(await code(desk.issue('Agent'))).toBe('invalid_arguments');
   expect(await code(desk.issue('other', { chain: 'eip155:1' }))).toBe('unsupported_chain');
-  expect(await code(revokeToken(desk.engine, { kind: 'cli' }, 'nobody'))).toBe('token_not_found');
+  expect(await code(revokeConnectToken(desk.engine, { kind: 'cli' }, 'nobody'))).toBe('token_not_found');
   for (let count = 1; count < 32; count++) await desk.issue(`agent ${count}`);
   expect(await code(desk.issue('one more'))).toBe('too_many_requests');
 });
@@ -120,7 +120,7 @@ test('neither a backup nor a shortened journal brings a revoked token back', asy
   const desk = await openDesk(home);
   const { bearer } = await desk.issue('agent');
   const { file } = await home.json(['backup', 'create', 'waybill.backup']);
-  await revokeToken(desk.engine, { kind: 'cli' }, 'agent');
+  await revokeConnectToken(desk.engine, { kind: 'cli' }, 'agent');
 
   const elsewhere = makeHome({ env: { WAYBILL_MASTER_KEY: home.env.WAYBILL_MASTER_KEY } });
   await elsewhere.json(['backup', 'restore', file]);

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
-import { accountAndChain } from '../../src/operations/implied.js';
-import { mayUse } from '../../src/operations/token-scope.js';
+import { ALL_TOOLS } from '../../src/operations/catalogue.js';
+import { mayUse } from '../../src/tools/connect-tokens.js';
+import { accountAndChain } from '../../src/tools/implied.js';
 import { BUMP, bumps, newKey, startFunded, TESTNET } from '../support/gno/writer.js';
 import { startPlanWorld } from '../support/plan-world.js';
 import { openDesk } from '../support/token-desk.js';
@@ -85,7 +85,7 @@ test('a token keeps to its account and chain, and makes no account', async () =>
 });
 
 test('a read-only token is offered no write, and no token a tool that changes keys or profiles', () => {
-  const tools = (token, offered) => ALL_OPERATIONS.filter((each) => mayUse(token, each) === offered);
+  const tools = (token, offered) => ALL_TOOLS.filter((each) => mayUse(token, each) === offered);
   expect(tools({ readOnly: true }, true).filter(({ annotations }) => !annotations.readOnlyHint)).toEqual([]);
   const writes = tools({ readOnly: false }, true).filter(
     ({ toolset, annotations }) => toolset !== 'node' && !annotations.readOnlyHint,

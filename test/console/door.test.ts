@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Door } from '../../src/console/door.js';
-import { Home } from '../../src/home/home.js';
-import { openSession } from '../../src/home/session.js';
+import { openSession } from '../../src/app/session.js';
+import { Home } from '../../src/config/home.js';
+import { ConsoleAuth } from '../../src/console/auth.js';
 import { makeHome } from '../support/home.js';
 import { PASSPHRASE, SIGNED, typing } from '../support/operator/office.js';
 
@@ -11,26 +11,26 @@ test('guesses are slowed without stopping an operator who is inside, and a visit
   const { engine, close } = await openSession(new Home(home.env, () => {}), { kind: 'library' }, 'ignore');
   vi.useFakeTimers({ toFake: ['Date', 'performance'] });
   onTestFinished(() => close().finally(vi.useRealTimers));
-  const door = new Door(engine);
+  const auth = new ConsoleAuth(engine);
   const guess = (passphrase = 'a wrong guess') =>
-    door.signIn(undefined, passphrase).catch((error) => error.toJSON());
+    auth.signIn(undefined, passphrase).catch((error) => error.toJSON());
   const { session } = await guess(PASSPHRASE);
 
   const flood = await Promise.all(Array.from({ length: 5 }, () => guess()));
   expect(flood.map(({ code }) => code)).toEqual([...Array(4).fill('wrong_passphrase'), 'too_many_guesses']);
   expect(await guess()).toMatchObject({ code: 'wrong_passphrase' });
   expect(await guess(PASSPHRASE)).toMatchObject({ code: 'too_many_guesses', retryAfterSeconds: 5 });
-  expect(await door.unlock(await door.admit(session), PASSPHRASE)).toMatchObject({ name: 'operator' });
+  expect(await auth.unlock(await auth.admit(session), PASSPHRASE)).toMatchObject({ name: 'operator' });
 
   vi.advanceTimersByTime(5000);
   expect(await guess()).toMatchObject({ code: 'wrong_passphrase' });
   expect(await guess()).toMatchObject({ code: 'too_many_guesses', retryAfterSeconds: 10 });
 
   vi.advanceTimersByTime(12 * 60 * 60_000);
-  await expect(door.admit(session)).rejects.toMatchObject({ code: 'sign_in_required' });
+  await expect(auth.admit(session)).rejects.toMatchObject({ code: 'sign_in_required' });
 
   const later = await guess(PASSPHRASE);
-  await door.admit(later.session);
+  await auth.admit(later.session);
   await home.json(['operator', 'recover'], typing(recoveryCode, 'another passphrase'));
-  await expect(door.admit(later.session)).rejects.toMatchObject({ code: 'sign_in_required' });
+  await expect(auth.admit(later.session)).rejects.toMatchObject({ code: 'sign_in_required' });
 });

@@ -1,9 +1,9 @@
 import { parseEther } from 'viem/utils';
 import { expect, onTestFinished, test } from 'vitest';
-import { status } from '../../src/engine/requests/follow.js';
-import { duplicateOf, outcomeReported } from '../../src/engine/requests/idempotency.js';
-import { Home } from '../../src/home/home.js';
-import { openSession } from '../../src/home/session.js';
+import { openSession } from '../../src/app/session.js';
+import { Home } from '../../src/config/home.js';
+import { duplicateOf, outcomeReported } from '../../src/engine/checks/idempotency.js';
+import { status } from '../../src/engine/commands/status.js';
 import { clockAhead } from '../support/clock-ahead.js';
 import { expectNothingSigned } from '../support/evidence.js';
 import { makeHome } from '../support/home.js';

@@ -2,11 +2,11 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pad, parseEther, toHex } from 'viem/utils';
 import { expect, test } from 'vitest';
-import { forPeople } from '../../src/cli/phrasing.js';
+import { loadToolsets } from '../../src/app/toolsets.js';
 import { parseConfig } from '../../src/config/config-file.js';
 import { webhookSettings } from '../../src/config/webhook.js';
-import { WAITS } from '../../src/operations/advice.js';
-import { loadToolsets } from '../../src/operations/toolsets.js';
+import { WAITS } from '../../src/queries/next-step.js';
+import { forPeople } from '../../src/tools/commands/wording.js';
 import { newAddress, startChain } from '../support/chain.js';
 import { gateFixture } from '../support/counter.js';
 import { startGnoweb } from '../support/gno/gnoweb.js';
@@ -18,7 +18,7 @@ import { startParaswap } from '../support/paraswap.js';
 import { COIN, deployRouter, deployToken, sendAs } from '../support/tokens.js';
 import { configFor, payer, startWorld } from '../support/world.js';
 
-const TOOLS = (await loadToolsets(['wallet', 'requests'])).operations.map(({ name }) => name);
+const TOOLS = (await loadToolsets(['wallet', 'requests'])).tools.map(({ name }) => name);
 const FOR_AGENTS = new RegExp([...TOOLS, 'native asset units', 'waitSeconds', 'expiresAt'].join('|'));
 
 const settingsOn = (page) => blocksOf(page).find(({ language }) => language === 'toml').body;

@@ -1,16 +1,16 @@
 import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { Home } from '../../src/config/home.js';
+import { timeline } from '../../src/console/views/history.js';
 import { systemClock } from '../../src/core/clock.js';
 import { Engine } from '../../src/engine/engine.js';
 import { INDEX_EDITION } from '../../src/engine/ledger/checkpoint.js';
-import { linesAfter, pageOf } from '../../src/engine/ledger/past.js';
-import { keyLink } from '../../src/engine/replay/links.js';
-import { Home } from '../../src/home/home.js';
-import { inspectJournal } from '../../src/home/inspection.js';
+import { linesAfter, pageOf } from '../../src/engine/ledger/history.js';
+import { keyLink } from '../../src/engine/state/links.js';
 import { indexFolder } from '../../src/journal/index/folder.js';
-import { timeline } from '../../src/operations/oversight/history.js';
-import { tellStory } from '../../src/operations/story.js';
+import { inspectJournal } from '../../src/queries/inspection.js';
+import { tellStory } from '../../src/queries/story.js';
 import { FIXTURE, fixtureHome } from '../support/operator/fixture.js';
 import { readLines, writeLines } from '../support/operator/journal-file.js';
 import { addPayments, payment } from '../support/operator/payments.js';
@@ -66,7 +66,7 @@ const replayed = async (home) => (await open(home, { indexed: false })).state();
 /** Records a new request, which the fixture's time lets go no further. */
 const simulate = ({ ledger }, key) => {
   const [{ request, event }] = payment(0, key);
-  return ledger.commit({ kind: 'cli' }, (tx) => tx.record(request, event).id);
+  return ledger.commit({ kind: 'cli' }, (commit) => commit.record(request, event).id);
 };
 
 test('a start reads one line of an indexed journal, and has the state of a full replay', async () => {
@@ -119,7 +119,8 @@ test('a decision that shared its append with a failed look-up is not written, an
   const home = await indexedHome();
   HARMS['rid of a key'](home);
   const { ledger, reports } = await open(home);
-  const freeze = () => ledger.commit({ kind: 'cli' }, (tx) => tx.act({ type: 'Frozen', cause: 'asked' }));
+  const freeze = () =>
+    ledger.commit({ kind: 'cli' }, (commit) => commit.act({ type: 'Frozen', cause: 'asked' }));
   const length = home.entries().length;
 
   const [frozen, found] = await Promise.allSettled([
@@ -147,7 +148,9 @@ test('processes share one index, and write it again if it is deleted under them'
   const both = [await open(home), await open(home)];
   const deny = async (opened, key) => {
     const id = await simulate(opened, key);
-    await opened.ledger.commit({ kind: 'cli' }, (tx) => tx.record(id, { type: 'Rejected', reason: 'No.' }));
+    await opened.ledger.commit({ kind: 'cli' }, (commit) =>
+      commit.record(id, { type: 'Rejected', reason: 'No.' }),
+    );
   };
 
   for (let round = 0; round < 40; round++) {
@@ -179,13 +182,14 @@ test('searches, timelines and the latest lines are had without a replay', async 
   const home = await indexedHome();
   const started = await open(home);
   const { ledger } = started;
-  const rejected = (brief, state) => (brief.state === 'rejected' ? state.request(brief.id) : undefined);
+  const rejected = (summary, state) => (summary.state === 'rejected' ? state.request(summary.id) : undefined);
   const { requests } = await pageOf(ledger, rejected, { size: 5 });
   expect(requests.map(({ intent }) => intent.idempotencyKey)).toEqual(['rejected']);
 
   const length = home.entries().length;
   const latest = [];
-  for await (const lines of linesAfter(ledger, length - 3)) latest.push(...lines.map(({ fact }) => fact.seq));
+  for await (const lines of linesAfter(ledger, length - 3))
+    latest.push(...lines.map(({ entry }) => entry.seq));
   expect(latest.slice(-3)).toEqual([length - 2, length - 1, length]);
   expect(started.linesRead).toBeLessThan(70);
 

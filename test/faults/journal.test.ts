@@ -57,12 +57,13 @@ describe('a journal that is cut in its last line', () => {
 
 /** What someone without the journal's key can do: make every hash follow again. */
 function rechain(lines) {
-  const mended = [];
+  const isVaultReconciled = [];
   for (const line of lines) {
-    const prev = mended.length > 0 && createHash('sha256').update(mended.at(-1)).digest('hex');
-    mended.push(prev ? line.replace(/"prev":"\w+"/, `"prev":"${prev}"`) : line);
+    const prev =
+      isVaultReconciled.length > 0 && createHash('sha256').update(isVaultReconciled.at(-1)).digest('hex');
+    isVaultReconciled.push(prev ? line.replace(/"prev":"\w+"/, `"prev":"${prev}"`) : line);
   }
-  return mended;
+  return isVaultReconciled;
 }
 
 const edit = (lines, at) => lines.with(at, lines[at].replace('"test-agent"', '"best-agent"'));

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { acceptAdvertised } from '../../src/config/gno/discover.js';
-import { advertisedBy } from '../../src/services/gnoweb.js';
+import { acceptAdvertised } from '../../src/features/gno/profiles/discover.js';
+import { advertisedBy } from '../../src/features/gno/services/gnoweb.js';
 import { connectTags, gnowebPage } from '../support/gno/gnoweb.js';
 
 // Nothing here is fetched or dialled: the pages and the answers of DNS are given.

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { GNO_OPERATIONS } from '../../src/operations/gno/catalogue.js';
+import { GNO_TOOLS } from '../../src/features/gno/tools/index.js';
 import { holds, unshrunk } from '../support/fuzz/holds.js';
 import { breaking, fitting } from '../support/fuzz/schemas.js';
 import { startAgentFaucet } from '../support/gno/faucets.js';
@@ -71,10 +71,10 @@ async function busyWorld() {
 
 test('every gno tool answers what its schema admits with a result or a declared error', async () => {
   const { agent, home, known, onLoopback, tools } = await busyWorld();
-  expect(tools.map(({ name }) => name)).toEqual(GNO_OPERATIONS.map(({ name }) => name));
+  expect(tools.map(({ name }) => name)).toEqual(GNO_TOOLS.map(({ name }) => name));
 
   for (const [index, { name, inputSchema }] of tools.entries()) {
-    const declared = ['invalid_arguments', ...GNO_OPERATIONS[index].errors];
+    const declared = ['invalid_arguments', ...GNO_TOOLS[index].errors];
     const codes = new Set();
     await holds(
       fc.asyncProperty(fitting(inputSchema, known), async (input) => {

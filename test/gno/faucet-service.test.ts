@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { faucetLimits, requestGrant } from '../../src/services/faucet.js';
+import { faucetLimits, requestGrant } from '../../src/features/gno/services/faucet.js';
 import { startAgentFaucet, startDripFaucet } from '../support/gno/faucets.js';
 import { redirectTo, startSite } from '../support/gno/site.js';
 

@@ -48,8 +48,8 @@ test('a key is not deleted while a sweep to it is on its way', async () => {
 
 test('a funded key is deleted neither on the word of another node with its chain id, nor by force in a frozen home', async () => {
   const { agent, home } = await startFunded();
-  const rehearsal = await startGnoNode({ chainId: 'test5' });
-  await agent.call('gno_profile_add', { name: 'rehearsal', rpc_url: rehearsal.url, chain_id: 'test5' });
+  const dryRunResult = await startGnoNode({ chainId: 'test5' });
+  await agent.call('gno_profile_add', { name: 'rehearsal', rpc_url: dryRunResult.url, chain_id: 'test5' });
   const doomed = { profile: 'rehearsal', key: 'default' };
 
   expect(await agent.refusal('gno_key_delete', doomed)).toMatchObject({ code: 'key_has_funds' });

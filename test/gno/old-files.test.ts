@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findOldFiles } from '../../src/config/gno/old-files.js';
-import { readOldKey, readOldSession } from '../../src/config/gno/old-secrets.js';
+import { findOldFiles } from '../../src/features/gno/import/old-files.js';
+import { readOldKey, readOldSession } from '../../src/features/gno/import/old-secrets.js';
 import { filesUnder } from '../support/evidence.js';
 import { tempFolder } from '../support/folders.js';
 import { gnomcpFiles, writeFileAt } from '../support/gno/old-files.js';

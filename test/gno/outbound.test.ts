@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { httpTransport } from '../../src/chains/rpc/transport.js';
-import { classifyAddress } from '../../src/core/addresses.js';
-import { fetchBounded } from '../../src/services/outbound.js';
-import { assertMayReach, lookupFor, resolveOutside } from '../../src/services/outbound-policy.js';
+import { classifyAddress } from '../../src/util/addresses.js';
+import { fetchBounded } from '../../src/util/fetch.js';
+import { assertMayReach, lookupFor, resolveOutside } from '../../src/util/url-policy.js';
 import { redirectTo, startSite } from '../support/gno/site.js';
 
 // Other hosts are only ever judged here. Whatever could be dialled, were the policy to fail, is the test's own server.

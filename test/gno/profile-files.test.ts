@@ -1,9 +1,9 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { assertAllowedChainId } from '../../src/config/gno/chain-ids.js';
-import { parseGoDuration } from '../../src/config/gno/duration.js';
-import { loadProfiles, trustProjectFile } from '../../src/config/gno/load.js';
+import { assertAllowedChainId } from '../../src/features/gno/profiles/chain-ids.js';
+import { parseGoDuration } from '../../src/features/gno/profiles/duration.js';
+import { loadProfiles, trustProjectFile } from '../../src/features/gno/profiles/load.js';
 import { tempFolder } from '../support/folders.js';
 import { writeFileAt } from '../support/gno/old-files.js';
 

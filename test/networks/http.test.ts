@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { VERSION } from '../../src/core/version.js';
-import { fetchBounded } from '../../src/services/outbound.js';
+import { fetchBounded } from '../../src/util/fetch.js';
 import { startChain } from '../support/chain.js';
 import { filesUnder } from '../support/evidence.js';
 import { startProvider } from '../support/faults/provider.js';

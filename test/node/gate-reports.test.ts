@@ -2,10 +2,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { concat, keccak256, stringToHex } from 'viem/utils';
 import { expect, test } from 'vitest';
-import { memoryArchive } from '../../src/engine/replay/archive.js';
-import { gateKey, State } from '../../src/engine/replay/state.js';
-import { gateFailures } from '../../src/engine/requests/gate.js';
-import { judgeReport, readCode, readReport } from '../../src/operations/gate/evidence.js';
+import { gateFailures } from '../../src/engine/checks/gate.js';
+import { memoryArchive } from '../../src/engine/state/archive.js';
+import { gateKey, State } from '../../src/engine/state/state.js';
+import { judgeReport, readCode, readReport } from '../../src/features/node/gate/evidence.js';
 import { COUNTER, gateFixture } from '../support/counter.js';
 import { tempFolder } from '../support/folders.js';
 

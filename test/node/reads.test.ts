@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { pad, toFunctionSelector, toHex } from 'viem/utils';
 import { expect, onTestFinished, test } from 'vitest';
-import { evmReader } from '../../src/chains/evm/reader.js';
 import { httpTransport } from '../../src/chains/rpc/transport.js';
 import { systemClock } from '../../src/core/clock.js';
+import { evmReader } from '../../src/features/node/reader/reader.js';
 import { newAddress, startChain } from '../support/chain.js';
 import { counterWith, NODE } from '../support/counter.js';
 import { on, RESET, rpcError, startProxy } from '../support/faults/proxy.js';
@@ -135,7 +135,7 @@ test('reads move to the fallback while the local node is unwell, and say why', a
   // A fallback that is on another history of the same chain id is worse than a node that lags.
   local.use(syncing);
   fallback.use(elsewhere);
-  expect(await reader.health()).toMatchObject({ ailment: 'syncing', syncPct: 25 });
+  expect(await reader.health()).toMatchObject({ problem: 'syncing', syncPct: 25 });
   expect(await read()).toEqual({ wei: 0n, source: 'local-node', sourceReason: 'syncing', stale: true });
   local.use(() => RESET);
   await expect(read()).rejects.toMatchObject({ code: 'chain_unreachable' });

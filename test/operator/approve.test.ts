@@ -22,15 +22,15 @@ test('a payment above ask_above awaits the operator, who sees all of it and carr
   const { code, stdout, stderr: shown } = await home.run(approve(request), SIGNED);
 
   const fee = request.preflight.outflows.find(({ kind }) => kind === 'network_fee').amount;
-  const facts = shown.split('\n').map((line) => line.replace(/ {2,}/, ': '));
-  for (const fact of [
+  const entries = shown.split('\n').map((line) => line.replace(/ {2,}/, ': '));
+  for (const entry of [
     `chain: ${chain.id}`,
     `from: ${address}`,
     'asked by: "mcp:test-agent"',
     String.raw`memo: "March\npays  0 to nobody\u001b[2J"`,
     `digest: ${request.preflight.intentDigest}`,
   ])
-    expect(facts).toContain(fact);
+    expect(entries).toContain(entry);
   expect(shown).toMatch(new RegExp(`^pays +0.100000000000000001 \\w+ to ${recipient}$`, 'm'));
   expect(shown).toMatch(new RegExp(`^worst-case fee +${fee} `, 'm'));
   expect(shown + stdout).not.toContain(PASSPHRASE);

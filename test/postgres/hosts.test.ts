@@ -10,7 +10,7 @@ import { commitsSignature, hostBeside, standbyOf, startWire, usePostgres } from 
 const postgres = usePostgres();
 
 const PAYMENTS = 300;
-const AT_ONCE = 30;
+const NO_WAIT = 30;
 const WORTH_A_RETRY =
   /outcome_unknown|database_unavailable|lock_timeout|revalidation_stale|Connection closed|Not connected/;
 
@@ -57,7 +57,7 @@ test('three hosts make 300 payments, each once, through a kill, a pause, a lost 
   let next = 0;
   const payUpTo = (count) =>
     Promise.all(
-      Array.from({ length: AT_ONCE }, async () => {
+      Array.from({ length: NO_WAIT }, async () => {
         while (next < count) await pay(next++);
       }),
     );

@@ -111,8 +111,8 @@ test('TLS works with a trusted certificate. Any other is refused, as is a server
 
   await postgres.restart('fsync=off');
   await expectRefusal(postgres.urlOf('postgres'), 'fsync off');
-  const vouched = { WAYBILL_DATABASE_URL: await postgres.newDatabase(), WAYBILL_DATABASE_DURABLE: 'true' };
-  expect(await makeHome({ env: vouched }).json(['account', 'create', '--label', 'payer'])).toMatchObject({
+  const verified = { WAYBILL_DATABASE_URL: await postgres.newDatabase(), WAYBILL_DATABASE_DURABLE: 'true' };
+  expect(await makeHome({ env: verified }).json(['account', 'create', '--label', 'payer'])).toMatchObject({
     label: 'payer',
   });
 });

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { BlockCache, Run, SpoiledRun, writeRun } from '../../src/journal/index/run.js';
+import { BlockCache, CorruptSegment, Segment, writeSegment } from '../../src/journal/index/segment.js';
 import { dueForMerging, merged, Table } from '../../src/journal/index/table.js';
 import { IndexDisk } from '../support/simulation/index-files.js';
 
 async function runOf(disk, rows) {
-  const ref = await writeRun(disk.of(), rows);
-  return new Run(ref, disk.of().open(ref.name), new BlockCache(2));
+  const ref = await writeSegment(disk.of(), rows);
+  return new Segment(ref, disk.of().open(ref.name), new BlockCache(2));
 }
 
 const key = fc.string({
@@ -37,11 +37,11 @@ test('a table answers as a map does, however its rows are spread over memory and
             model.set(name, { name, value });
           }
           if (index === 0) continue;
-          table.rebase([...table.runs, await runOf(disk, changes())], index);
-          const due = dueForMerging(table.runs);
+          table.rebase([...table.segments, await runOf(disk, changes())], index);
+          const due = dueForMerging(table.segments);
           if (due.length === 0) continue;
-          const one = await runOf(disk, merged(due.map((run) => run.from(''))));
-          table.rebase([...table.runs.slice(0, -due.length), one], index);
+          const one = await runOf(disk, merged(due.map((segment) => segment.from(''))));
+          table.rebase([...table.segments.slice(0, -due.length), one], index);
         }
         for (const name of [...model.keys(), ...others]) expect(table.get(name)).toEqual(model.get(name));
         for (const prefix of ['', 'a', 'b\n', '"']) {
@@ -69,33 +69,33 @@ test('a run that was altered or cut anywhere gives the right answer or none, and
       const bytes = Buffer.from(isCut ? sound.subarray(0, at) : sound);
       if (!isCut) bytes[at] ^= 1;
       disk.files.set(ref.name, bytes);
-      const run = new Run(ref, disk.of().open(ref.name), new BlockCache(64));
+      const segment = new Segment(ref, disk.of().open(ref.name), new BlockCache(64));
       const answers = rows.map(([key, value]) => {
         try {
-          return run.get(key) === value ? 'right' : 'wrong';
+          return segment.get(key) === value ? 'right' : 'wrong';
         } catch (error) {
-          return error instanceof SpoiledRun ? 'refused' : 'wrong';
+          return error instanceof CorruptSegment ? 'refused' : 'wrong';
         }
       });
       expect(answers).toContain('refused');
       expect(answers).not.toContain('wrong');
-      expect(() => [...run.from('')]).toThrow(SpoiledRun);
+      expect(() => [...segment.from('')]).toThrow(CorruptSegment);
     }),
     { seed: 1, numRuns: 25 },
   );
 });
 
 test('runs stay few, and no merge is large', () => {
-  let [runs, most, rewritten] = [[], 0, 0];
+  let [segments, most, rewritten] = [[], 0, 0];
   const bytesOf = (some) => some.reduce((sum, { ref }) => sum + ref.bytes, 0);
   for (let saves = 0; saves < 2500; saves++) {
-    runs.push({ ref: { bytes: 200_000 + (saves % 7) * 10_000 } });
-    const due = dueForMerging(runs);
+    segments.push({ ref: { bytes: 200_000 + (saves % 7) * 10_000 } });
+    const due = dueForMerging(segments);
     expect(bytesOf(due)).toBeLessThanOrEqual(256 * 2 ** 20);
-    if (due.length > 0) runs = [...runs.slice(0, -due.length), { ref: { bytes: bytesOf(due) } }];
+    if (due.length > 0) segments = [...segments.slice(0, -due.length), { ref: { bytes: bytesOf(due) } }];
     rewritten += bytesOf(due);
-    most = Math.max(most, runs.length);
+    most = Math.max(most, segments.length);
   }
   expect(most).toBeLessThan(20);
-  expect(rewritten / bytesOf(runs)).toBeLessThan(7);
+  expect(rewritten / bytesOf(segments)).toBeLessThan(7);
 });

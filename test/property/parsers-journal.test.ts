@@ -32,7 +32,7 @@ function verify(lines) {
   const chain = new HashChain();
   return outcome(() => {
     for (const line of lines) chain.follow(line);
-    chain.vouch();
+    chain.verifySignature();
     return chain.head.seq;
   });
 }

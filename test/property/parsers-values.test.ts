@@ -5,13 +5,13 @@ import fc from 'fast-check';
 import { formatUnits, getAddress, parseUnits } from 'viem/utils';
 import { describe, expect, test } from 'vitest';
 import { parseAddress } from '../../src/chains/evm/address.js';
-import { inWholeUnits } from '../../src/cli/units.js';
 import { formatAmount, parseAmount } from '../../src/core/amounts.js';
 import { canonicalJson } from '../../src/core/digest.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { escapeText, scrub } from '../../src/core/text.js';
-import { secretsOf } from '../../src/core/url-secrets.js';
 import { parseSecret } from '../../src/custody/secret.js';
+import { inWholeUnits } from '../../src/tools/commands/units.js';
+import { secretsOf } from '../../src/util/url-secrets.js';
 import { anyText, hex, holds, outcome } from '../support/fuzz/holds.js';
 
 const codeOf = (work) => outcome(work).error?.code;

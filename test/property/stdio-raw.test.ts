@@ -3,14 +3,14 @@ import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/core/limits.js';
-import { OPERATIONS } from '../../src/operations/default-tools.js';
+import { WALLET_TOOLS } from '../../src/features/wallet/tools/index.js';
 import { anyText, holds, slipped, slips, unshrunk } from '../support/fuzz/holds.js';
 import { longPing, nestedPing, request, startWire, toolCall } from '../support/fuzz/wire.js';
 import { makeHome } from '../support/home.js';
 import { startWorld } from '../support/world.js';
 
 const { ParseError, InvalidRequest, MethodNotFound } = ErrorCode;
-const TOOLS = Object.values(OPERATIONS).map(({ name }) => name);
+const TOOLS = Object.values(WALLET_TOOLS).map(({ name }) => name);
 const INHERITED = ['__proto__', 'constructor', 'toString'];
 
 const json = fc.jsonValue({ maxDepth: 3 });

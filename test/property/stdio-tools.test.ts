@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { NODE_OPERATIONS } from '../../src/operations/node/catalogue.js';
+import { NODE_TOOLS } from '../../src/features/node/tools/index.js';
 import { holds, unshrunk } from '../support/fuzz/holds.js';
 import { breaking, declaredOutcome, everyTool, fitting } from '../support/fuzz/schemas.js';
 import { startParaswap } from '../support/paraswap.js';
@@ -95,7 +95,7 @@ test.for(Object.keys(SITUATIONS))(
 
 /** The node tools read null as "not given", as Citrate does. */
 function forbidden({ name, inputSchema }, known) {
-  const takesNull = NODE_OPERATIONS.some((operation) => operation.name === name);
+  const takesNull = NODE_TOOLS.some((operation) => operation.name === name);
   const isOmitted = ([field, value]) => value === null && !inputSchema.required?.includes(field);
   return breaking(inputSchema, known).filter((input) => !takesNull || !Object.entries(input).some(isOmitted));
 }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { WaybillError } from '../../src/core/errors.js';
 import { instructionsFor } from '../../src/mcp/instructions.js';
-import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
-import { hintedFor, mayUse } from '../../src/operations/token-scope.js';
+import { ALL_TOOLS } from '../../src/operations/catalogue.js';
+import { hintedFor, mayUse } from '../../src/tools/connect-tokens.js';
 
 const tokenWith = (terms) => ({ id: '1', name: 'agent', readOnly: false, ...terms });
 
@@ -10,13 +10,13 @@ test.each([{}, { readOnly: true }, { chain: 'eip155:1' }, { chain: 'gno:dev', ac
   'the instructions for a token with %j name no tool that it cannot call',
   async (terms) => {
     const token = tokenWith(terms);
-    const usable = ALL_OPERATIONS.filter((each) => mayUse(token, each));
+    const usable = ALL_TOOLS.filter((each) => mayUse(token, each));
     const words = (await instructionsFor({ token }, usable)).match(/\w+/g);
     const named = (operations) => [
       ...new Set(operations.map(({ name }) => name).filter((name) => words.includes(name))),
     ];
 
-    expect(named(ALL_OPERATIONS)).toEqual(named(usable));
+    expect(named(ALL_TOOLS)).toEqual(named(usable));
     expect(named(usable).length > 0).toBe(!token.readOnly);
   },
 );

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { relaySettings } from '../../src/config/serving.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { relay } from '../../src/mcp/relay.js';
-import { CITRATE_PROOF, challengeFor, endsOf, WAYBILL_PROOF } from '../../src/services/mcp-proof.js';
+import { CITRATE_PROOF, challengeFor, endsOf, WAYBILL_PROOF } from '../../src/util/mcp-proof.js';
 import { longPing } from '../support/fuzz/wire.js';
 import { ask, INITIALIZE, message, serveHere } from '../support/serve-here.js';
 

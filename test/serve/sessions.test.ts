@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { HTTP_LIMITS } from '../../src/config/http-limits.js';
 import { WaybillError } from '../../src/core/errors.js';
-import { HTTP_LIMITS } from '../../src/core/serving.js';
 import { httpClient } from '../support/serve.js';
 import { message, serveHere } from '../support/serve-here.js';
 

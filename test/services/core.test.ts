@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { citrateCore } from '../../src/services/citrate-core.js';
+import { citrateCore } from '../../src/features/node/services/citrate-core.js';
 import { tempFolder } from '../support/folders.js';
 import { makeHome } from '../support/home.js';
 import { SIGNED } from '../support/operator/office.js';

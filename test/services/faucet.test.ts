@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { keccak256 } from 'viem/utils';
 import { expect, test } from 'vitest';
-import { citrateFaucet } from '../../src/services/citrate-faucet.js';
+import { citrateFaucet } from '../../src/features/node/services/citrate-faucet.js';
 import { redirectTo, startSite } from '../support/gno/site.js';
 import { continued, journalSigner, readLines, writeLines } from '../support/operator/journal-file.js';
 import { SIGNED } from '../support/operator/office.js';

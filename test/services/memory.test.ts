@@ -3,11 +3,11 @@ import { linkSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync, wri
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/config-file.js';
-import { assertServiceFiles, serviceSettings } from '../../src/config/services.js';
 import { LIMITS } from '../../src/core/limits.js';
-import { Memory } from '../../src/services/memory/memory.js';
-import { passagesOf } from '../../src/services/memory/passages.js';
-import { listShared, readShared } from '../../src/services/memory/shared-files.js';
+import { Memory } from '../../src/features/node/services/memory/memory.js';
+import { passagesOf } from '../../src/features/node/services/memory/passages.js';
+import { listShared, readShared } from '../../src/features/node/services/memory/shared-files.js';
+import { assertServiceFiles, serviceSettings } from '../../src/features/node/settings.js';
 import { tempFolder } from '../support/folders.js';
 import { makeHome } from '../support/home.js';
 import { NODE_TOOLS } from '../support/services/home.js';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { getAddress, parseEther, toHex } from 'viem/utils';
 import { onTestFinished } from 'vitest';
-import { startAnvil } from '../../src/cli/sandbox/anvil.js';
+import { startAnvil } from '../../src/chains/evm/anvil.js';
 import { tempFolder } from './folders.js';
 
 export const newAddress = () => getAddress(toHex(randomBytes(20)));

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ActSchema, TransitionSchema } from '../../src/engine/replay/acts.js';
+import { ActSchema, TransitionSchema } from '../../src/engine/state/acts.js';
 
 /** A JSON Schema as one line of names and types. */
 function spell(schema) {

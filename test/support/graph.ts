@@ -1,6 +1,6 @@
 import { raiseDigest } from '../../src/core/intent.js';
 import { ACTION_MACHINES } from '../../src/machines/action.js';
-import { begin, statusOf, step } from '../../src/machines/request.js';
+import { applyEvent, begin, statusOf } from '../../src/machines/request.js';
 
 export const [EARLY, EXPIRY] = ['2030-01-01T00:00:00.000Z', '2030-01-01T00:05:00.000Z'];
 export const [digest, otherDigest] = ['a', 'b'].map((digit) => `sha256:${digit.repeat(64)}`);
@@ -137,8 +137,8 @@ const run = (index, state, settled = false) => ({ index, requestId: `step ${inde
 
 /** What the steps' own machines can say next: any may be signed, and one that is open may change. */
 function stepEvents({ snapshot: { context } }) {
-  const runs = (context.intent.steps ?? []).flatMap((_, index) => {
-    const known = context.runs?.find((each) => each.index === index);
+  const signedSteps = (context.intent.steps ?? []).flatMap((_, index) => {
+    const known = context.signedSteps?.find((each) => each.index === index);
     if (!known) return run(index, 'signed');
     if (known.settled) return [];
     const endings = ['confirmed', 'failed', 'cancelled', 'replaced', 'unknown'].map((state) =>
@@ -148,7 +148,7 @@ function stepEvents({ snapshot: { context } }) {
       ({ state }) => known.state !== 'confirmed' || ['confirmed', 'broadcast'].includes(state),
     );
   });
-  return runs.flatMap((run) => [EARLY, EXPIRY].map((at) => ({ type: 'StepChanged', run, at })));
+  return signedSteps.flatMap((run) => [EARLY, EXPIRY].map((at) => ({ type: 'StepChanged', step: run, at })));
 }
 
 const EVENTS = Object.entries(FORMS).flatMap(([type, forms]) =>
@@ -157,21 +157,21 @@ const EVENTS = Object.entries(FORMS).flatMap(([type, forms]) =>
 
 /** All that a guard reads. The rest, such as a count of drops, would make the graph endless. */
 export function identity({ snapshot: { value, context: facts } }) {
-  const { approver, approval, ceiling, proposal, attempts, held, abandoned, inclusion, errand } = facts;
+  const { approver, approval, ceiling, pendingRaise, attempts, held, abandoned, inclusion, handover } = facts;
   const hashes = attempts.map(({ hash }) => hash).sort();
   return JSON.stringify([
     value,
     approver,
     approval,
     ceiling,
-    proposal,
+    pendingRaise,
     hashes,
     held,
     abandoned,
     inclusion,
-    errand,
-    facts.runs,
-    facts.runs && facts.stop,
+    handover,
+    facts.signedSteps,
+    facts.signedSteps && facts.stop,
     facts.cleanupFailure,
     facts.trial,
   ]);
@@ -183,7 +183,7 @@ export function walk(starts) {
   const edges = [];
   for (const from of reached.values()) {
     for (const event of [...EVENTS, ...stepEvents(from)]) {
-      const to = step(from, event);
+      const to = applyEvent(from, event);
       if (!to) continue;
       edges.push({ running: from, from: statusOf(from), event, to: statusOf(to) });
       if (!reached.has(identity(to))) reached.set(identity(to), to);

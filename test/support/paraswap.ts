@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import { decodeFunctionResult, encodeFunctionData, toHex } from 'viem/utils';
-import { priceRoute, swapFields, swapTransaction } from '../../src/cli/sandbox/quotes.js';
+import { priceRoute, swapFields, swapTransaction } from '../../src/features/swap/sandbox/quotes.js';
 import { startSite } from './gno/site.js';
 import { CONTRACTS } from './solidity.js';
 import { COIN, ROUTER } from './tokens.js';

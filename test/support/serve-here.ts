@@ -3,9 +3,9 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import * as z from 'zod';
-import { createToken, revokeToken } from '../../src/engine/control/tokens.js';
-import { Home } from '../../src/home/home.js';
-import { openSession } from '../../src/home/session.js';
+import { openSession } from '../../src/app/session.js';
+import { Home } from '../../src/config/home.js';
+import { createConnectToken, revokeConnectToken } from '../../src/engine/admin/connect-tokens.js';
 import { serveHttp } from '../../src/mcp/http.js';
 import { catalogueOf } from '../../src/operations/catalogue.js';
 import { makeHome } from './home.js';
@@ -55,7 +55,7 @@ export async function serveHere({ resources = [], ...options } = {}) {
     },
   };
   const absent = { ...wait, name: 'absent', isOffered: async () => false };
-  const served = { operations: [...catalogueOf(['wallet']).operations, wait, absent], resources };
+  const served = { tools: [...catalogueOf(['wallet']).tools, wait, absent], resources };
   let server = await serveHttp(session, served, { port: 0, ...options });
   onTestFinished(() => server.close());
   const { url } = server;
@@ -63,7 +63,11 @@ export async function serveHere({ resources = [], ...options } = {}) {
 
   /** A new token, and requests that bear it. */
   async function caller(name = 'agent', terms = {}) {
-    const { bearer } = await createToken(session.engine, session.actor, { name, readOnly: false, ...terms });
+    const { bearer } = await createConnectToken(session.engine, session.actor, {
+      name,
+      readOnly: false,
+      ...terms,
+    });
     const post = (body, headers, more) =>
       ask(url, { body, headers: { authorization: `Bearer ${bearer}`, ...headers }, ...more });
     async function open() {
@@ -76,7 +80,7 @@ export async function serveHere({ resources = [], ...options } = {}) {
         wait: (callId = 2, more = {}) => inSession(message(callId, 'tools/call', { name: 'wait' }), {}, more),
       };
     }
-    return { bearer, post, open, revoke: () => revokeToken(session.engine, session.actor, name) };
+    return { bearer, post, open, revoke: () => revokeConnectToken(session.engine, session.actor, name) };
   }
 
   return {

@@ -1,10 +1,11 @@
 // What two commands do, through the calls that they make. A test that only needs the result is spared a process.
+
+import { openSession } from '../../src/app/session.js';
+import { Home } from '../../src/config/home.js';
 import { newRecoveryCode, openRecoveryCode, sealOperator } from '../../src/custody/operator-keys.js';
 import { parseSecret } from '../../src/custody/secret.js';
-import { addAccount } from '../../src/engine/control/accounts.js';
-import { foundOperators } from '../../src/engine/control/operators.js';
-import { Home } from '../../src/home/home.js';
-import { openSession } from '../../src/home/session.js';
+import { addAccount } from '../../src/engine/admin/accounts.js';
+import { foundOperators } from '../../src/engine/admin/operators.js';
 
 export const PASSPHRASE = 'correct horse battery';
 

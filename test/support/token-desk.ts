@@ -1,10 +1,10 @@
 import { expect, onTestFinished } from 'vitest';
-import { authenticate, createToken } from '../../src/engine/control/tokens.js';
-import { GnoHost } from '../../src/gno-host.js';
-import { Home } from '../../src/home/home.js';
-import { openSession } from '../../src/home/session.js';
-import { ALL_OPERATIONS } from '../../src/operations/catalogue.js';
-import { invoke } from '../../src/operations/operation.js';
+import { openSession } from '../../src/app/session.js';
+import { Home } from '../../src/config/home.js';
+import { authenticate, createConnectToken } from '../../src/engine/admin/connect-tokens.js';
+import { GnoHost } from '../../src/features/gno/host.js';
+import { ALL_TOOLS } from '../../src/operations/catalogue.js';
+import { invoke } from '../../src/tools/tool.js';
 
 /** A home's engine in this process, whose tools are called as a server calls them for a token. */
 export async function openDesk({ env }, { gno = false } = {}) {
@@ -19,7 +19,7 @@ export async function openDesk({ env }, { gno = false } = {}) {
     expect(token).toBeDefined();
     const call = (name, input) =>
       invoke(
-        ALL_OPERATIONS.find((each) => each.name === name),
+        ALL_TOOLS.find((each) => each.name === name),
         { ...context, token },
         input,
       );
@@ -36,6 +36,6 @@ export async function openDesk({ env }, { gno = false } = {}) {
     as,
     /** Makes a token without the CLI, in a home that has no operator yet. */
     issue: async (name, terms) =>
-      as((await createToken(engine, { kind: 'cli' }, { name, readOnly: false, ...terms })).bearer),
+      as((await createConnectToken(engine, { kind: 'cli' }, { name, readOnly: false, ...terms })).bearer),
   };
 }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/config-file.js';
 import { settingsFrom } from '../../src/config/settings.js';
-import { routerOf } from '../../src/core/swap-routers.js';
-import { wholePolicy } from '../../src/engine/control/policies.js';
+import { wholePolicy } from '../../src/engine/admin/policies.js';
+import { routerOf } from '../../src/features/swap/routers.js';
 import { loosenings } from '../../src/policy/compare.js';
 import { evaluate } from '../../src/policy/evaluate.js';
 import { newAddress } from '../support/chain.js';

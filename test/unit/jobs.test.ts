@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { attempt, JobQueue } from '../../src/engine/ledger/jobs.js';
+import { attempt, JobQueue } from '../../src/engine/ledger/queue.js';
 
 const [AGENT, ENGINE] = [{ kind: 'mcp' }, { kind: 'engine' }];
 const numbers = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);

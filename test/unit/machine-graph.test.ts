@@ -3,7 +3,7 @@ import { raiseDigest } from '../../src/core/intent.js';
 import { isCommitted } from '../../src/machines/context.js';
 import { REQUEST_EVENTS } from '../../src/machines/events.js';
 import { STATES } from '../../src/machines/lifecycle.js';
-import { allMachines, machineOf, statusOf, step } from '../../src/machines/request.js';
+import { allMachines, applyEvent, machineOf, statusOf } from '../../src/machines/request.js';
 import {
   digest,
   distinct,
@@ -65,7 +65,12 @@ test.for(KINDS.filter((kind) => !['swap_step', 'gno_run', 'gno_addpkg'].includes
       { kind: 'storage_deposit', amountBaseUnits: '5' },
     ];
     expect(
-      step(start(kind, 'allow', astray), { type: 'Approved', at: EARLY, digest, approval: { by: 'caller' } }),
+      applyEvent(start(kind, 'allow', astray), {
+        type: 'Approved',
+        at: EARLY,
+        digest,
+        approval: { by: 'caller' },
+      }),
     ).toBeUndefined();
   },
 );
@@ -89,7 +94,7 @@ test.for(KINDS)('%s can be ended in every way until it is signed or handed over'
 });
 
 test('a service is asked once, and after that only its answer or the chain ends the request', () => {
-  const asked = walks.get('gno_faucet').edges.filter(({ from }) => from.errand);
+  const asked = walks.get('gno_faucet').edges.filter(({ from }) => from.handover);
   expect(distinct(asked, ({ event, to }) => `${event.type}: ${to.state}`)).toEqual([
     'Answered: broadcast',
     'ChainReset: failed',
@@ -124,7 +129,7 @@ test('a settled request takes no event, and any other can be settled', () => {
 
 test('an approval needs the right digest, in time, from whoever must give it', () => {
   for (const { from, event } of [...ofType('Approved'), ...ofType('CeilingApproved')]) {
-    expect(event).toMatchObject({ at: EARLY, digest: from.proposal ? raiseDigest(raise) : digest });
+    expect(event).toMatchObject({ at: EARLY, digest: from.pendingRaise ? raiseDigest(raise) : digest });
     expect([from.approver, 'operator']).toContain(event.approval.by);
   }
   // An operator signs that one event, and policy is asked again before signing.
@@ -181,9 +186,11 @@ test('bytes that are held do not leave, and only our own are recorded as sent', 
 });
 
 test("a swap's steps are signed in order, each after the one before is confirmed, and the first before expiry", () => {
-  const begun = walks.get('swap').edges.filter(({ from, to }) => to.runs?.length > (from.runs?.length ?? 0));
-  const describe = ({ from: { runs = [] }, event }) =>
-    `${runs.map(({ state }) => state).join(' ') || event.at} > ${event.run.index}`;
+  const begun = walks
+    .get('swap')
+    .edges.filter(({ from, to }) => to.signedSteps?.length > (from.signedSteps?.length ?? 0));
+  const describe = ({ from: { signedSteps = [] }, event }) =>
+    `${signedSteps.map(({ state }) => state).join(' ') || event.at} > ${event.step.index}`;
   expect(distinct(begun, describe)).toEqual([
     `${EARLY} > 0`,
     'confirmed > 1',
@@ -196,13 +203,13 @@ test("a swap's steps are signed in order, each after the one before is confirmed
     // A reorg can take back an allowance after the swap was signed.
     ...['cancelled', 'failed', 'replaced', 'unknown'].map((main) => `unknown ${main} > 2`),
   ]);
-  expect(begun.filter(({ from, event }) => from.stop && event.run.index !== 2)).toEqual([]);
+  expect(begun.filter(({ from, event }) => from.stop && event.step.index !== 2)).toEqual([]);
 });
 
 test('a swap ends only after all its steps, as its main step did, and never with a clean-up untried', () => {
   const ended = walks
     .get('swap')
-    .edges.filter(({ event, to }) => to.runs && to.settled && event.type !== 'ChainReset')
+    .edges.filter(({ event, to }) => to.signedSteps && to.settled && event.type !== 'ChainReset')
     .map(({ to }) => to);
   expect(distinct(ended, ({ state }) => state)).toEqual([
     'cancelled',
@@ -211,9 +218,9 @@ test('a swap ends only after all its steps, as its main step did, and never with
     'replaced',
     'unknown',
   ]);
-  for (const { state, runs, cleanupFailure, stop } of ended) {
-    const [approve, main, cleanup] = [0, 1, 2].map((step) => runs.find(({ index }) => index === step));
-    expect(runs.every(({ settled }) => settled)).toBe(true);
+  for (const { state, signedSteps, cleanupFailure, stop } of ended) {
+    const [approve, main, cleanup] = [0, 1, 2].map((step) => signedSteps.find(({ index }) => index === step));
+    expect(signedSteps.every(({ settled }) => settled)).toBe(true);
     expect(main ? [main.state] : stop?.mayHavePaid ? ['unknown'] : ['failed', 'cancelled']).toContain(state);
     if (state !== 'confirmed' && approve.state === 'confirmed')
       expect(cleanup ?? cleanupFailure).toBeDefined();

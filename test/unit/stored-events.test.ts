@@ -5,7 +5,7 @@ import { systemClock } from '../../src/core/clock.js';
 import { Scan } from '../../src/engine/audit/scan.js';
 import { verifyJournal } from '../../src/engine/audit/verify.js';
 import { withSnapshot } from '../../src/journal/file-snapshot.js';
-import { stateAt } from '../../src/operations/audit/state-at.js';
+import { stateAt } from '../../src/queries/audit/state-at.js';
 import { eventShapes } from '../support/event-shapes.js';
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/format-1/${name}`, import.meta.url));

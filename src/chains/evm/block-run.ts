@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, orUndefined, RpcError } from '../rpc/faults.js';
 import { NOBODY } from './address.js';
-import type { Step } from './codec.js';
+import type { CallData } from './codec.js';
 import { wordOf } from './erc20.js';
 import type { Node } from './node.js';
 import { Data, Log, Quantity, quantity } from './schemas.js';
@@ -75,7 +75,7 @@ async function simulateBlocks({ endpoint, at }: Node, block: object, next: objec
 export async function runBlock(
   node: Node,
   sender: string,
-  steps: readonly Step[],
+  steps: readonly CallData[],
   wanted: readonly Read[],
   wantedLater: readonly Read[] = [],
 ): Promise<BlockRun | undefined> {

@@ -2,7 +2,7 @@ import { serializeTransaction } from 'viem/utils';
 import { NodeFault, orUndefined, RpcError } from '../rpc/faults.js';
 import { NOBODY } from './address.js';
 import { coinBalance, runBlock } from './block-run.js';
-import type { Step } from './codec.js';
+import type { CallData } from './codec.js';
 import { execute } from './execution.js';
 import { quoteFees, readGasPrices } from './fees.js';
 import { gasLimit } from './gas.js';
@@ -39,7 +39,7 @@ async function assertTakesSends({ endpoint, network: { chainId } }: Node): Promi
 /** Makes the calls that a payment does, with no key. Throws if one fails, and tells which of the others the node lacks. */
 export async function checkUp(node: Node): Promise<{ simulates: boolean; tellsFinality: boolean }> {
   const { endpoint } = node;
-  const step: Step = { to: NOBODY, value: '0', data: '0x' };
+  const step: CallData = { to: NOBODY, value: '0', data: '0x' };
   const needs = (what: string, work: Promise<unknown>) =>
     work.catch((fault: unknown) => {
       throw fault instanceof NodeFault ? new NodeFault(`it cannot ${what}: ${fault.message}`) : fault;

@@ -4,14 +4,14 @@ import { max, min } from '../../core/amounts.js';
 import type { Codec } from '../../core/codec.js';
 import { sha256 } from '../../core/digest.js';
 import type { Call, Fees } from '../../core/intent.js';
+import { isNoWorseSwap } from '../../features/swap/evm/calldata.js';
 import { askedOf } from './erc20.js';
-import { isNoWorseSwap } from './swap/calldata.js';
 
 /** A deploy has no `to`. */
-export type Step = { to?: Hex; value: string; data: Hex; gas?: string };
+export type CallData = { to?: Hex; value: string; data: Hex; gas?: string };
 
 /** `cancelGas` is what a cancel needs, where that is less than `gas`. */
-export type EvmCall = Step & { gas: string; cancelGas?: string };
+export type EvmCall = CallData & { gas: string; cancelGas?: string };
 
 /** Only this driver writes calls for its chain, and the digest fixes them from then on. */
 export const evmCall = (call: Call): EvmCall => call as EvmCall;

@@ -1,7 +1,7 @@
 import { isDevelopment } from '../../core/chain-id.js';
 import type { Clock } from '../../core/clock.js';
 import type { NamedToken } from '../../core/driver.js';
-import { secretsOf } from '../../core/url-secrets.js';
+import { secretsOf } from '../../util/url-secrets.js';
 import { Endpoint, type EndpointOptions } from '../rpc/endpoint.js';
 import type { Connect } from '../rpc/transport.js';
 import { NOBODY } from './address.js';

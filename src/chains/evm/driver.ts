@@ -2,11 +2,13 @@ import { bytesToHex } from 'viem/utils';
 import { max } from '../../core/amounts.js';
 import { isDevelopment } from '../../core/chain-id.js';
 import type { Clock } from '../../core/clock.js';
-import type { ChainDriver, History } from '../../core/driver.js';
+import type { ChainDriver, KnownHistory } from '../../core/driver.js';
 import type { Block } from '../../core/intent.js';
 import type { Reply } from '../../core/outcomes.js';
-import type { SwapService } from '../../core/swap.js';
-import { routerOf } from '../../core/swap-routers.js';
+import { normaliseSwap, SWAP, type SwapParts, simulateSwap } from '../../features/swap/evm/simulate.js';
+import { planSwapStep } from '../../features/swap/evm/steps.js';
+import { routerOf } from '../../features/swap/routers.js';
+import type { SwapService } from '../../features/swap/terms.js';
 import { BATCH_SIZE } from '../rpc/batch-limit.js';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
@@ -15,17 +17,15 @@ import type { Connect } from '../rpc/transport.js';
 import { evmCodec } from './codec.js';
 import { type EvmChainConfig, endpointsOf, makesBlocksOnDemand } from './config.js';
 import { later } from './execution.js';
-import { glance } from './glance.js';
 import { KINDS, kindOf } from './kinds.js';
 import { LeastTip } from './least-tip.js';
 import { NATIVE_DECIMALS } from './native.js';
 import { assertCommonGenesis, identify, isFollowing, type Network, type Node, readHeader } from './node.js';
 import { NonceSearch } from './nonce-search.js';
 import { revalidate, simulate } from './preflight.js';
+import { quickCheck } from './quick-check.js';
 import { rulesFor } from './rules.js';
 import { type Sending, sendRaw } from './send.js';
-import { normaliseSwap, SWAP, type SwapParts, simulateSwap } from './swap/simulate.js';
-import { planSwapStep } from './swap/steps.js';
 import { namedTokens } from './tokens.js';
 import { EvmView } from './view.js';
 
@@ -64,7 +64,7 @@ export function evmDriver(
   const search = new NonceSearch();
   const identified = new Map<Endpoint, Node>();
 
-  async function reach(endpoint: Endpoint, history: History): Promise<Node> {
+  async function reach(endpoint: Endpoint, history: KnownHistory): Promise<Node> {
     try {
       const node = await identify(network, endpoint, history);
       identified.set(endpoint, node);
@@ -75,7 +75,7 @@ export function evmDriver(
     }
   }
 
-  const use = <T>(history: History, work: (node: Node) => Promise<T>) =>
+  const use = <T>(history: KnownHistory, work: (node: Node) => Promise<T>) =>
     pool.use(async (endpoint) => work(await reach(endpoint, history)));
 
   const recently = (endpoint: Endpoint): Node | undefined => {
@@ -84,7 +84,7 @@ export function evmDriver(
   };
 
   /** Saves a round trip: reads at the block last seen travel with the identification, and stand if it is still the latest. */
-  const useAtOnce = <T>(history: History, work: (node: Node) => Promise<T>) =>
+  const useAtOnce = <T>(history: KnownHistory, work: (node: Node) => Promise<T>) =>
     pool.use(async (endpoint) => {
       const last = recently(endpoint);
       const reaching = reach(endpoint, history);
@@ -94,7 +94,7 @@ export function evmDriver(
     });
 
   /** A node that has fallen behind still answers, and would hide every new block. It is used only if all have. */
-  async function viewOf(node: Node, history: History): Promise<EvmView> {
+  async function viewOf(node: Node, history: KnownHistory): Promise<EvmView> {
     if (!isFollowing(node)) {
       const { answers } = await pool.askOthers(node.endpoint, (other) => identify(network, other, history));
       if (answers.some(isFollowing)) throw new NodeFault('it has fallen behind another node');
@@ -103,7 +103,7 @@ export function evmDriver(
   }
 
   /** A failover must not move a request to a fork. Only if every URL has lost the simulation's block was that a reorg. */
-  async function assertHasBlock(node: Node, block: Block, history: History): Promise<void> {
+  async function assertHasBlock(node: Node, block: Block, history: KnownHistory): Promise<void> {
     const has = async (endpoint: Endpoint) =>
       (await orUndefined(readHeader(endpoint, block.number)))?.hash === block.hash;
     if (endpoints.length === 1 || (await has(node.endpoint))) return;
@@ -115,7 +115,7 @@ export function evmDriver(
   }
 
   /** One round only: the engine journals the reply and decides when to send again. */
-  function send(history: History, sending: Sending): Promise<Reply> {
+  function send(history: KnownHistory, sending: Sending): Promise<Reply> {
     let refusal: Reply | undefined;
     const sendTo = async (endpoint: Endpoint) => {
       const last = recently(endpoint);
@@ -160,30 +160,30 @@ export function evmDriver(
       swaps && operation.type === SWAP
         ? normaliseSwap(operation, network)
         : kindOf(operation).normalise(operation, network),
-    simulate: (signer, operation, setting, feeBudget) =>
+    simulate: (signer, operation, options, feeBudget) =>
       swaps && operation.type === SWAP
-        ? simulateSwap(swaps, signer, operation, setting, feeBudget)
-        : useToSimulate(setting, (node) => simulate(node, codec, { signer, operation, setting, feeBudget })),
-    revalidate: (intent, setting) =>
-      useAtOnce(setting.history, async (node) => {
-        await assertHasBlock(node, intent.block, setting.history);
-        return revalidate(node, codec, intent, setting);
+        ? simulateSwap(swaps, signer, operation, options, feeBudget)
+        : useToSimulate(options, (node) => simulate(node, codec, { signer, operation, options, feeBudget })),
+    revalidate: (intent, options) =>
+      useAtOnce(options.history, async (node) => {
+        await assertHasBlock(node, intent.block, options.history);
+        return revalidate(node, codec, intent, options);
       }),
     planStep:
       swaps &&
-      ((intent, order, setting) => {
+      ((intent, order, options) => {
         const onItsChain: SwapParts['use'] = ({ history }, work) =>
           use(history, async (node) => {
             await assertHasBlock(node, order.after ?? intent.block, history);
             return work(node);
           });
-        return planSwapStep({ ...swaps, use: onItsChain }, intent, order, setting);
+        return planSwapStep({ ...swaps, use: onItsChain }, intent, order, options);
       }),
     observe: (history, read) => use(history, async (node) => read(await viewOf(node, history))),
     // A development chain may be reset at any time, which only identifying its node shows.
-    glance: isDevelopment(id)
+    quickCheck: isDevelopment(id)
       ? undefined
-      : async (questions) => pool.latest && glance(pool.latest, questions),
+      : async (questions) => pool.latest && quickCheck(pool.latest, questions),
     send: (history, { bytes, ...known }) => send(history, { raw: bytesToHex(bytes), ...known }),
     close: () => pool.close(),
   };

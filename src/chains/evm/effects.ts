@@ -1,10 +1,9 @@
 import { getAddress } from 'viem/utils';
 import { WaybillError } from '../../core/errors.js';
-import type { Inflow, Intent, Outflow } from '../../core/intent.js';
-import { NEW_CONTRACT } from '../../core/intent.js';
+import { type Inflow, type Intent, NEW_CONTRACT, type Outflow } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import { coinBalance, type Read, runBlock } from './block-run.js';
-import type { Step } from './codec.js';
+import type { CallData } from './codec.js';
 import {
   askedOf,
   erc20,
@@ -28,8 +27,7 @@ import {
   UNKNOWN,
 } from './flows.js';
 import { NATIVE } from './native.js';
-import type { Node } from './node.js';
-import { readCode } from './node.js';
+import { type Node, readCode } from './node.js';
 import { movesOtherProperty } from './other-property.js';
 import { Data } from './schemas.js';
 import { type Asset, COIN, readWord, tokenOf } from './tokens.js';
@@ -62,7 +60,7 @@ export interface Effects {
 export const ODD_TOKEN_HINT =
   'Nothing was signed. If the token is an honest one, an operator can approve its transfers and approvals: `waybill operator init` makes one.';
 
-const valuesOf = (steps: readonly Step[]): Leaving[] =>
+const valuesOf = (steps: readonly CallData[]): Leaving[] =>
   steps.map(({ to = NEW_CONTRACT, value }) => ({ kind: 'transfer', to, amountBaseUnits: value }));
 
 function answersFalse({ asset }: TokenMovement): WaybillError {
@@ -84,7 +82,7 @@ function logsNothing(asked: TokenMovement): WaybillError {
 async function declared(
   node: Node,
   sender: string,
-  steps: readonly Step[],
+  steps: readonly CallData[],
   tokens: string[],
 ): Promise<Effects> {
   const asked = steps.flatMap((step) => askedOf(sender, step) ?? []);
@@ -126,7 +124,7 @@ async function declared(
 export async function effects(
   node: Node,
   sender: string,
-  steps: readonly Step[],
+  steps: readonly CallData[],
   { tokens: watched = [], payee, acceptsOddities }: Watch = {},
 ): Promise<Effects> {
   const asked = steps.flatMap((step) => askedOf(sender, step) ?? []);
@@ -161,7 +159,7 @@ export async function effects(
   };
   for (const [index, { status, returnData, error }] of first.results.entries()) {
     if (status !== 1n) throw failedRun(error?.data ?? returnData, error?.message);
-    const own = askedOf(sender, steps[index] as Step);
+    const own = askedOf(sender, steps[index] as CallData);
     if (own && isRefusal(returnData)) note(own, 'answers with false', answersFalse(own));
   }
   const logs = first.results.flatMap((result) => result.logs);

@@ -1,7 +1,7 @@
 import type { Address, Hex } from 'viem';
 import { encodeFunctionData, getAddress, parseAbi, toEventSelector } from 'viem/utils';
-import { lazy } from '../../core/lazy.js';
 import type { Movement } from '../../core/outcomes.js';
+import { lazy } from '../../util/lazy.js';
 import { NATIVE } from './native.js';
 import type { Log } from './schemas.js';
 

@@ -6,7 +6,7 @@ import { scrub } from '../../core/text.js';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, RpcError } from '../rpc/faults.js';
 import { NOBODY } from './address.js';
-import type { Step } from './codec.js';
+import type { CallData } from './codec.js';
 import type { Node } from './node.js';
 import { Quantity, quantity } from './schemas.js';
 
@@ -66,7 +66,7 @@ export async function run<T>(
 }
 
 /** Fee fields are left out because balance and fees are checked apart, with clearer errors. */
-const messageOf = (from: string, { to, value, data, gas }: Step) => ({
+const messageOf = (from: string, { to, value, data, gas }: CallData) => ({
   from,
   to,
   data,
@@ -79,7 +79,7 @@ export async function execute<T>(
   method: 'eth_call' | 'eth_estimateGas',
   schema: z.ZodType<T>,
   from: string,
-  step: Step,
+  step: CallData,
 ): Promise<T> {
   const answer = await run(node, method, schema, messageOf(from, step));
   if (answer instanceof RpcError) throw failed(answer.message);
@@ -87,7 +87,7 @@ export async function execute<T>(
 }
 
 /** With no limit on its gas. Undefined if the call fails. */
-export async function estimateIfAble(node: Node, from: string, step: Step): Promise<bigint | undefined> {
+export async function estimateIfAble(node: Node, from: string, step: CallData): Promise<bigint | undefined> {
   const answer = await run(node, 'eth_estimateGas', Quantity, messageOf(from, { ...step, gas: undefined }));
   return answer instanceof RpcError ? undefined : answer;
 }

@@ -1,7 +1,7 @@
 import type { Hex } from 'viem';
 import { max, min } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
-import type { EvmCall, Step } from './codec.js';
+import type { CallData, EvmCall } from './codec.js';
 import { askedOf } from './erc20.js';
 import { estimateIfAble, execute } from './execution.js';
 import type { Node } from './node.js';
@@ -32,14 +32,14 @@ export function gasCap({ head, network }: Node, estimate: bigint): bigint {
 const padded = (estimate: bigint) => (estimate <= PLAIN_TRANSFER_GAS ? estimate : (estimate * 13n) / 10n);
 
 /** Whoever is paid may empty their balance before the block, and a token then needs a new storage slot. */
-async function gasIfEmptied(node: Node, signer: string, step: Step, estimate: Promise<bigint>) {
+async function gasIfEmptied(node: Node, signer: string, step: CallData, estimate: Promise<bigint>) {
   if (!askedOf(signer, step)) return undefined;
   const data = `${step.data.slice(0, 34)}${STRANGER}${step.data.slice(74)}` as Hex;
   return (await estimateIfAble(node, signer, { ...step, data })) ?? (await estimate) + NEW_BALANCE_GAS;
 }
 
 /** The gas to sign for. A step's own `gas` stands in place of the estimate. */
-export async function gasLimit(node: Node, signer: string, step: Step): Promise<bigint> {
+export async function gasLimit(node: Node, signer: string, step: CallData): Promise<bigint> {
   const estimating = execute(node, 'eth_estimateGas', Quantity, signer, step);
   const [estimate, emptied] = await Promise.all([estimating, gasIfEmptied(node, signer, step, estimating)]);
   const cap = gasCap(node, estimate);
@@ -64,7 +64,7 @@ export async function cancelGasFor(node: Node, signer: string): Promise<bigint |
   return estimate && padded(estimate);
 }
 
-export const callWithGas = (step: Step, gas: bigint, cancelGas: bigint | undefined): EvmCall => ({
+export const callWithGas = (step: CallData, gas: bigint, cancelGas: bigint | undefined): EvmCall => ({
   ...step,
   gas: `${gas}`,
   ...(cancelGas && cancelGas < gas ? { cancelGas: `${cancelGas}` } : {}),

@@ -1,19 +1,19 @@
-import type { Setting } from '../../core/driver.js';
+import type { SimulationOptions } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Concern, Operation } from '../../core/intent.js';
-import { approve } from './approve.js';
-import { contractCall, deploy } from './calls.js';
-import type { Step } from './codec.js';
+import { approve } from '../../features/wallet/kinds/approve.js';
+import { contractCall, deploy } from '../../features/wallet/kinds/contract-call.js';
+import { transfer } from '../../features/wallet/kinds/transfer.js';
+import type { CallData } from './codec.js';
 import type { Effects } from './effects.js';
 import type { Network, Node } from './node.js';
-import { transfer } from './transfer.js';
 
 interface Draft {
-  call: Step;
+  call: CallData;
   description: string;
 }
 
-export interface Rehearsal
+export interface DryRun
   extends Pick<Effects, 'completeness' | 'outflows' | 'inflows' | 'balances' | 'warnings' | 'rounded'> {
   concerns?: Concern[];
   /** Present if the call was run between balance reads. */
@@ -31,7 +31,7 @@ export interface EvmKind {
   normalise(operation: Operation, network: Network): Operation;
   draft(node: Node, signer: string, operation: Operation): Promise<Draft>;
   /** Runs the call at the node's head, and throws if it is not fit to sign. */
-  rehearse(node: Node, signer: string, call: Step, setting: Setting): Promise<Rehearsal>;
+  dryRun(node: Node, signer: string, call: CallData, options: SimulationOptions): Promise<DryRun>;
 }
 
 export const KINDS: ReadonlyMap<string, EvmKind> = new Map([

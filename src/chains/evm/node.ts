@@ -1,7 +1,7 @@
 import type { Hex } from 'viem';
 import type { Counts } from '../../core/chain-view.js';
 import { type Clock, type Moment, moment } from '../../core/clock.js';
-import type { History, NamedToken } from '../../core/driver.js';
+import type { KnownHistory, NamedToken } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { MAX_BLOCK_AGE_MS } from '../../core/freshness.js';
 import type { Endpoint } from '../rpc/endpoint.js';
@@ -59,7 +59,7 @@ function otherHistory(chain: string, reset: boolean): WaybillError {
 }
 
 /** One round trip. The node behind a URL can change at any time, so every use begins with this. */
-export async function identify(network: Network, endpoint: Endpoint, history: History): Promise<Node> {
+export async function identify(network: Network, endpoint: Endpoint, history: KnownHistory): Promise<Node> {
   const observedAt = moment(network.clock);
   const { checkpoint } = history;
   const readPast = () => checkpoint && orUndefined(readHeader(endpoint, checkpoint.number));

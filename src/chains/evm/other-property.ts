@@ -1,5 +1,5 @@
 import { toEventSelector } from 'viem/utils';
-import { lazy } from '../../core/lazy.js';
+import { lazy } from '../../util/lazy.js';
 import { movementsIn } from './erc20.js';
 import type { Log } from './schemas.js';
 

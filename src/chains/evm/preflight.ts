@@ -1,6 +1,6 @@
 import { formatAmount } from '../../core/amounts.js';
 import type { Codec } from '../../core/codec.js';
-import type { Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
+import type { Reading, Revalidation, Simulation, SimulationOptions } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
 import { feeOf, type Intent, type Operation } from '../../core/intent.js';
@@ -35,20 +35,20 @@ export async function simulate(
   {
     signer,
     operation,
-    setting,
+    options,
     feeBudget,
-  }: { signer: string; operation: Operation; setting: Setting; feeBudget?: bigint },
+  }: { signer: string; operation: Operation; options: SimulationOptions; feeBudget?: bigint },
 ): Promise<Simulation> {
   const { network, head } = node;
   assertFreshBlock(network, head, network.clock.now());
   const kind = kindOf(operation);
   const { call: step, description } = await kind.draft(node, signer, operation);
-  const rehearsal = later(kind.rehearse(node, signer, step, setting));
+  const dryRunResult = later(kind.dryRun(node, signer, step, options));
   const gas = later(gasLimit(node, signer, step));
   const cancelling = step.data === '0x' ? undefined : later(cancelGasFor(node, signer));
   const prices = later(readGasPrices(node));
   const reading = await readAccount(node, signer, step.value);
-  const found = await rehearsal;
+  const found = await dryRunResult;
   const { completeness, balances, warnings, concerns, consequences } = found;
   const call = callWithGas(step, await gas, await cancelling);
   const { market, floor, hasSurcharge } = await quoteFees(node, call, await prices);
@@ -77,13 +77,13 @@ export async function revalidate(
   node: Node,
   codec: Codec,
   intent: Intent,
-  setting: Setting,
+  options: SimulationOptions,
 ): Promise<Revalidation> {
   assertFreshBlock(node.network, node.head, node.network.clock.now());
   const { signer } = intent.lane;
   const call = evmCall(intent.call);
-  const rehearse = (gas: bigint | string) =>
-    later(kindOf(intent.operation).rehearse(node, signer, { ...call, gas: `${gas}` }, setting));
+  const dryRun = (gas: bigint | string) =>
+    later(kindOf(intent.operation).dryRun(node, signer, { ...call, gas: `${gas}` }, options));
   const quote = (gas?: bigint) =>
     later(
       quoteFees(
@@ -93,12 +93,12 @@ export async function revalidate(
         gas,
       ),
     );
-  const [rehearsal, quoted, raising] = [rehearse(call.gas), quote(), later(raisedGas(node, signer, call))];
+  const [dryRunResult, quoted, raising] = [dryRun(call.gas), quote(), later(raisedGas(node, signer, call))];
   // Last in the batch, so that the nonces are read after the call has been run again.
   const reading = await readAccount(node, signer, call.value);
   const gas = await raising;
   // A contract can act on how much gas it has, so it is run with what will be signed.
-  const [found, { floor }] = await Promise.all(gas ? [rehearse(gas), quote(gas)] : [rehearsal, quoted]);
+  const [found, { floor }] = await Promise.all(gas ? [dryRun(gas), quote(gas)] : [dryRunResult, quoted]);
   assertNoWorse(intent, found);
   const ceiling = BigInt(feeOf(intent).amountBaseUnits);
   return {

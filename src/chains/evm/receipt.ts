@@ -1,5 +1,5 @@
 import { getAddress } from 'viem/utils';
-import type { Meant } from '../../core/chain-view.js';
+import type { ExpectedEffects } from '../../core/chain-view.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Inclusion, Movement } from '../../core/outcomes.js';
 import { orUndefined } from '../rpc/faults.js';
@@ -72,7 +72,7 @@ function unlogged({ kind }: TokenMovement, acted: false | undefined) {
 }
 
 /** Past the limit, a token's transfers each way become one, so that a flood of small ones cannot hide a large one. */
-function bounded(logged: TokenMovement[], signer: string, { outflows }: Meant): Movement[] {
+function bounded(logged: TokenMovement[], signer: string, { outflows }: ExpectedEffects): Movement[] {
   if (logged.length <= LIMITS.movementsPerCall) return logged;
   const folded = new Map<string, TokenMovement>();
   for (const each of logged) {
@@ -90,7 +90,7 @@ function bounded(logged: TokenMovement[], signer: string, { outflows }: Meant): 
   return [...folded.values()].sort((one, other) => rank(other) - rank(one)).slice(0, LIMITS.movementsPerCall);
 }
 
-const movesTokens = ({ outflows, inflows = [] }: Meant) =>
+const movesTokens = ({ outflows, inflows = [] }: ExpectedEffects) =>
   [...outflows, ...inflows].some(({ asset }) => asset !== NATIVE);
 
 /** How a mined transaction ended, and what it really moved. */
@@ -98,22 +98,22 @@ export async function readReceipt(
   node: Node,
   receipt: Receipt,
   { block, feePaid }: Pick<Inclusion, 'block' | 'feePaid'>,
-  meant: Meant | undefined,
+  expected: ExpectedEffects | undefined,
 ): Promise<Pick<Inclusion, 'outcome' | 'proven' | 'failure' | 'moved' | 'details'>> {
-  const call = meant && evmCall(meant.call);
+  const call = expected && evmCall(expected.call);
   if (!call || call.data === '0x') return { outcome: receipt.status === 1n ? 'succeeded' : 'reverted' };
   if (receipt.status !== 1n) return { outcome: 'reverted', moved: [] };
 
   const logs = await logsOf(node, receipt);
-  const { signer } = meant.lane;
+  const { signer } = expected.lane;
   const created = call.to || !receipt.contractAddress ? undefined : getAddress(receipt.contractAddress);
   const logged = withoutValue(movementsIn(logs ?? [], signer), signer, call.value);
-  const moved = [...bounded(logged, signer, meant)];
+  const moved = [...bounded(logged, signer, expected)];
   const to = call.to ?? created;
   if (to && call.value !== '0')
     moved.unshift({ kind: 'transfer', from: signer, to, asset: NATIVE, amountBaseUnits: call.value });
   const isCoinLogged = logged.some(({ asset }) => asset === NATIVE);
-  if (feePaid !== undefined && !isCoinLogged && meant.inflows?.some(({ asset }) => asset === NATIVE)) {
+  if (feePaid !== undefined && !isCoinLogged && expected.inflows?.some(({ asset }) => asset === NATIVE)) {
     const gained = await coinGained(node, signer, block.number, BigInt(feePaid) + BigInt(call.value));
     if (gained > 0n)
       moved.push({ kind: 'transfer', to: signer, asset: NATIVE, amountBaseUnits: `${gained}` });
@@ -122,7 +122,7 @@ export async function readReceipt(
   // A contract that merely shares a token's selectors owes no log, and the simulation listed no outflow of it.
   const asked = askedOf(signer, call);
   const isToken =
-    meant.operation.type !== 'contract_call' || meant.outflows.some(({ asset }) => asset === call.to);
+    expected.operation.type !== 'contract_call' || expected.outflows.some(({ asset }) => asset === call.to);
   if (asked && isToken && !isLogged(asked, logged)) {
     const shown = await actedSilently(node, asked, block.number);
     // Balances that end a block as they began prove nothing while its logs are unread: the tokens may have come back.
@@ -131,7 +131,7 @@ export async function readReceipt(
     return { ...unlogged(asked, acted), moved: acted === false ? moved : undefined };
   }
   // With the logs unread, the simulation is the better account of what moved.
-  const isUnread = !logs && movesTokens(meant);
+  const isUnread = !logs && movesTokens(expected);
   return {
     outcome: 'succeeded',
     moved: isUnread ? undefined : moved,
@@ -148,9 +148,9 @@ async function neverHadCode(node: Node, address: string): Promise<boolean> {
 /** For a transaction that is in an old block whose receipts no node has. A payment that ran no code cannot have failed. */
 export async function readWithoutReceipt(
   node: Node,
-  meant: Meant | undefined,
+  expected: ExpectedEffects | undefined,
 ): Promise<Pick<Inclusion, 'outcome' | 'failure'>> {
-  const call = meant && evmCall(meant.call);
+  const call = expected && evmCall(expected.call);
   if (!call || (call.to && call.data === '0x' && (await neverHadCode(node, call.to))))
     return { outcome: 'succeeded' };
   const message = 'The transaction was mined, and the node no longer has its receipt.';

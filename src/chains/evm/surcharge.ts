@@ -1,7 +1,7 @@
 import type { Hex } from 'viem';
 import { encodeFunctionData, parseAbi } from 'viem/utils';
 import { sum } from '../../core/amounts.js';
-import { lazy } from '../../core/lazy.js';
+import { lazy } from '../../util/lazy.js';
 import { RpcError } from '../rpc/faults.js';
 import type { EvmCall } from './codec.js';
 import { wordOf } from './erc20.js';

@@ -1,37 +1,37 @@
-import type { Setting } from '../../core/driver.js';
+import type { SimulationOptions } from '../../core/driver.js';
 import { invariant, WaybillError } from '../../core/errors.js';
-import type { Step } from './codec.js';
+import type { CallData } from './codec.js';
 import { effects, ODD_TOKEN_HINT } from './effects.js';
 import { askedOf, type TokenMovement } from './erc20.js';
-import type { Rehearsal } from './kinds.js';
+import type { DryRun } from './kinds.js';
 import type { Node } from './node.js';
 import { spellFlow } from './tokens.js';
 
-export function askedBy(signer: string, call: Step): TokenMovement {
+export function askedBy(signer: string, call: CallData): TokenMovement {
   const asked = askedOf(signer, call);
   invariant(asked, "the call is a token's transfer or approve");
   return asked;
 }
 
 /** Runs a token's own `transfer` or `approve`. */
-export async function rehearseTokenCall(
+export async function dryRunTokenCall(
   node: Node,
   signer: string,
-  call: Step,
-  setting: Setting,
-): Promise<Rehearsal> {
+  call: CallData,
+  options: SimulationOptions,
+): Promise<DryRun> {
   const { kind, asset, to } = askedBy(signer, call);
   const { oddities = [], ...found } = await effects(node, signer, [call], {
-    tokens: setting.listedAssets,
+    tokens: options.listedAssets,
     payee: kind === 'transfer' ? to : undefined,
-    acceptsOddities: setting.hasOperator,
+    acceptsOddities: options.hasOperator,
   });
   // A token with two addresses does the same at both. No honest one turns a transfer into an allowance, or names a spender.
   const isDishonest = found.outflows.some(
     (each) => each.kind !== kind || (kind === 'allowance' && each.to !== to),
   );
   const others = found.outflows.filter((each) => each.asset !== asset);
-  if (isDishonest || (others.length > 0 && !setting.hasOperator)) {
+  if (isDishonest || (others.length > 0 && !options.hasOperator)) {
     throw new WaybillError('simulation_failed', {
       message: `Asked for one ${kind}, the token ${asset} also moves or approves something else of this account's.`,
       hint: isDishonest ? 'Nothing was signed. Do not trust this token.' : ODD_TOKEN_HINT,

@@ -1,8 +1,8 @@
 import { pad, toHex } from 'viem/utils';
 import { max, totalOf } from '../../core/amounts.js';
 import { DEFAULT_TOLERANCE_BPS, type Inflow, type Operation, type Outflow } from '../../core/intent.js';
-import type { Step } from './codec.js';
-import type { Rehearsal } from './kinds.js';
+import type { CallData } from './codec.js';
+import type { DryRun } from './kinds.js';
 import { NATIVE } from './native.js';
 import type { Asset } from './tokens.js';
 
@@ -16,7 +16,7 @@ const slackOf = (flow: Inflow | Outflow, bps: bigint) =>
   bps === 0n ? 0n : max((BigInt(flow.amountBaseUnits) * bps) / 10_000n, roundingOf(flow));
 
 /** The flows of a rehearsal, with the least that may arrive and the most that may leave. */
-export function withTolerance(found: Rehearsal, operation: Operation, { data }: Step) {
+export function withTolerance(found: DryRun, operation: Operation, { data }: CallData) {
   const bps = BigInt(operation.toleranceBps ?? DEFAULT_TOLERANCE_BPS);
   const transfers = found.outflows.filter(({ kind, asset }) => kind === 'transfer' && asset !== NATIVE);
   const isInCalldata = (amount: bigint) => data.includes(pad(toHex(amount)).slice(2));

@@ -2,18 +2,19 @@ import { getAddress } from 'viem/utils';
 import * as z from 'zod';
 import { isDevelopment } from '../../core/chain-id.js';
 import {
+  type BlockStatus,
   type ChainView,
-  type Meant,
+  type ExpectedEffects,
   type MinedTransaction,
   RECENT_BLOCKS,
-  type Standing,
 } from '../../core/chain-view.js';
-import type { History } from '../../core/driver.js';
+import type { KnownHistory } from '../../core/driver.js';
 import type { Block, Call, Fees } from '../../core/intent.js';
 import type { Inclusion } from '../../core/outcomes.js';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
 import type { Pool } from '../rpc/pool.js';
+import { type Testimony, weigh } from './block-status.js';
 import { evmCall } from './codec.js';
 import { movementsIn, withoutValue } from './erc20.js';
 import { quoteFees, readGasPrices } from './fees.js';
@@ -25,7 +26,6 @@ import type { NonceSearch } from './nonce-search.js';
 import { transactionsAt } from './outside.js';
 import { readReceipt, readWithoutReceipt } from './receipt.js';
 import { blockOf, FullBlock, type Header, Quantity, quantity, type Receipt, Transaction } from './schemas.js';
-import { type Testimony, weigh } from './standing.js';
 import { surchargePaid } from './surcharge.js';
 import { isPlaceholder, parseAsset, readAsset, readBalance } from './tokens.js';
 
@@ -38,11 +38,11 @@ export class EvmView implements ChainView {
   readonly genesis: string | undefined;
   readonly #node: Node;
   readonly #pool: Pool;
-  readonly #history: History;
+  readonly #history: KnownHistory;
   readonly #search: NonceSearch;
   readonly #headers = new Map<number, Promise<Header | null | undefined>>();
 
-  constructor(node: Node, pool: Pool, history: History, search: NonceSearch) {
+  constructor(node: Node, pool: Pool, history: KnownHistory, search: NonceSearch) {
     this.head = blockOf(node.head);
     this.genesis = node.genesis;
     this.#node = node;
@@ -79,23 +79,27 @@ export class EvmView implements ChainView {
     return (await orUndefined(readHeader(this.#node.endpoint, 'finalized')))?.number;
   }
 
-  async inclusion(hash: string, meant?: Meant, block?: Block): Promise<Inclusion | undefined> {
+  async inclusion(hash: string, expected?: ExpectedEffects, block?: Block): Promise<Inclusion | undefined> {
     const receipt = await findReceipt(this.#node, hash, block);
-    if (receipt) return this.#read(hash, receipt, meant);
+    if (receipt) return this.#read(hash, receipt, expected);
     if (!block || this.head.number - block.number < RECENT_BLOCKS) return undefined;
     const elsewhere = (await this.#askOthers((other) => findReceipt(other, hash, block))).find(Boolean);
-    if (elsewhere) return this.#read(hash, elsewhere, meant);
+    if (elsewhere) return this.#read(hash, elsewhere, expected);
     // An outage must not pass for pruning, since what follows is final.
     if (!(await orUndefined(assertServesReceipts(this.#node)))) return undefined;
-    return { hash, block, ...(await readWithoutReceipt(this.#node, meant)) };
+    return { hash, block, ...(await readWithoutReceipt(this.#node, expected)) };
   }
 
-  async transaction(hash: string, meant?: Meant, block?: Block): Promise<MinedTransaction | undefined> {
+  async transaction(
+    hash: string,
+    expected?: ExpectedEffects,
+    block?: Block,
+  ): Promise<MinedTransaction | undefined> {
     const [receipt, indexed] = await Promise.all([
       findReceipt(this.#node, hash, block),
       this.#transaction(hash),
     ]);
-    const inclusion = receipt && (await this.#read(hash, receipt, meant));
+    const inclusion = receipt && (await this.#read(hash, receipt, expected));
     const place = inclusion?.block ?? block;
     const transaction = inclusion && indexed ? indexed : place && (await this.#transactionIn(place, hash));
     if (!transaction) return undefined;
@@ -138,7 +142,7 @@ export class EvmView implements ChainView {
     return sameParties && transaction.value === BigInt(value) && transaction.input === data;
   }
 
-  async standing(block: Block, witness: Block): Promise<Standing> {
+  async standing(block: Block, witness: Block): Promise<BlockStatus> {
     const testify = async (
       endpoint: Endpoint,
       read: (height: number) => Promise<Header | null | undefined>,
@@ -185,7 +189,11 @@ export class EvmView implements ChainView {
     return (await quoteFees(node, evmCall(call), prices, gas)).market;
   }
 
-  async #read(hash: string, receipt: Receipt, meant: Meant | undefined): Promise<Inclusion | undefined> {
+  async #read(
+    hash: string,
+    receipt: Receipt,
+    expected: ExpectedEffects | undefined,
+  ): Promise<Inclusion | undefined> {
     if (receipt.transactionHash !== hash || receipt.blockNumber === null) return undefined;
     // A receipt can outlive its block, or come before it as a preconfirmation.
     const header = await this.#header(receipt.blockNumber);
@@ -193,12 +201,12 @@ export class EvmView implements ChainView {
     const price = receipt.effectiveGasPrice ?? (await this.#transaction(hash))?.gasPrice ?? undefined;
     const feePaid = price === undefined ? undefined : `${receipt.gasUsed * price + surchargePaid(receipt)}`;
     const mined = { hash, block: blockOf(header), feePaid };
-    const read = await readReceipt(this.#node, receipt, mined, meant);
+    const read = await readReceipt(this.#node, receipt, mined, expected);
     if (read.outcome !== 'unknown') return { ...mined, ...read };
     // Another node may have the logs or the old state that this one lacks.
     const answers = await this.#askOthers(async (other) => {
       const theirs = await findReceipt(other, hash, mined.block);
-      return theirs?.blockHash === header.hash ? readReceipt(other, theirs, mined, meant) : read;
+      return theirs?.blockHash === header.hash ? readReceipt(other, theirs, mined, expected) : read;
     });
     return { ...mined, ...(answers.find(({ outcome }) => outcome === 'succeeded') ?? read) };
   }

@@ -1,11 +1,11 @@
 import { formatAmount, totalOf } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Intent, Outflow } from '../../core/intent.js';
+import { contractRecipient } from '../../features/wallet/kinds/transfer.js';
 import { NodeFault } from '../rpc/faults.js';
 import { UNKNOWN } from './flows.js';
-import type { Rehearsal } from './kinds.js';
+import type { DryRun } from './kinds.js';
 import { spellSum } from './tokens.js';
-import { contractRecipient } from './transfer.js';
 
 /** A tolerance counts with its transfer. What is burnt counts with what no log explains, as interest shifts the split. */
 const keyOf = (flow: Inflow | Outflow) =>
@@ -22,7 +22,7 @@ function changed(what: string): WaybillError {
 }
 
 /** Throws if more would leave, or less would arrive, than the intent says. */
-export function assertNoWorse(approved: Intent, now: Rehearsal): void {
+export function assertNoWorse(approved: Intent, now: DryRun): void {
   const concern = now.concerns?.find((each) => !approved.concerns?.includes(each));
   if (concern === 'contract_recipient') throw contractRecipient(approved.operation.to ?? '');
   if (concern) throw changed('the token has begun to behave oddly');

@@ -1,17 +1,17 @@
 import type { Clock } from '../../core/clock.js';
-import type { ChainDriver, History } from '../../core/driver.js';
+import type { ChainDriver, KnownHistory } from '../../core/driver.js';
 import { hasCode } from '../../core/errors.js';
 import type { Reply } from '../../core/outcomes.js';
+import { ERRANDS, simulateErrand } from '../../features/gno/kinds/handovers.js';
 import { NodeFault, RpcError } from '../rpc/faults.js';
 import { lostReply } from '../rpc/pool.js';
 import { gnoCodec } from './codec.js';
 import { GNOT_DECIMALS } from './coins.js';
-import { ERRANDS, simulateErrand } from './errands.js';
+import type { NodeConnection } from './connection.js';
 import { replyOf } from './failures.js';
 import { notOffered, SIGNED_KINDS } from './messages.js';
 import { identify, type Node } from './node.js';
 import { revalidate, simulate } from './preflight.js';
-import type { Route } from './route.js';
 import { trial } from './trial.js';
 import { GnoView } from './view.js';
 
@@ -23,14 +23,18 @@ const normalise: ChainDriver['normalise'] = (operation) => {
 /** `routes` holds the nodes of this chain's profiles by `routeOf`, and may grow. */
 export function gnoDriver(
   chainId: string,
-  routes: ReadonlyMap<string, Route>,
+  routes: ReadonlyMap<string, NodeConnection>,
   clock: Clock,
   blocksOnDemand: boolean,
 ): ChainDriver {
   const codec = gnoCodec(chainId);
 
   /** Two development chains share an id, so a lane keeps to its own node. Without it, any on its history will do. */
-  async function use<T>(history: History, work: (node: Node) => Promise<T>, pausesMs?: number[]): Promise<T> {
+  async function use<T>(
+    history: KnownHistory,
+    work: (node: Node) => Promise<T>,
+    pausesMs?: number[],
+  ): Promise<T> {
     const chosen = routes.get(history.route ?? '');
     let failure: unknown;
     for (const route of chosen ? [chosen] : routes.values()) {
@@ -79,14 +83,14 @@ export function gnoDriver(
     },
     codec,
     normalise,
-    simulate: (signer, operation, setting, feeBudget) =>
-      use(setting.history, (node) => {
-        const errand = ERRANDS.get(operation.type);
-        return errand
-          ? simulateErrand(node, signer, errand)
-          : simulate(node, codec, { signer, operation, setting, feeBudget });
+    simulate: (signer, operation, options, feeBudget) =>
+      use(options.history, (node) => {
+        const handover = ERRANDS.get(operation.type);
+        return handover
+          ? simulateErrand(node, signer, handover)
+          : simulate(node, codec, { signer, operation, options, feeBudget });
       }),
-    revalidate: (intent, setting) => use(setting.history, (node) => revalidate(node, intent)),
+    revalidate: (intent, options) => use(options.history, (node) => revalidate(node, intent)),
     trial: (history, request, bytes) => use(history, (node) => trial(node, request, bytes)),
     observe: (history, read) => use(history, (node) => read(new GnoView(node))),
     send: (history, { bytes, hash }) =>

@@ -1,6 +1,6 @@
 import type { Counts } from '../../core/chain-view.js';
 import { type Clock, type Moment, moment } from '../../core/clock.js';
-import type { History } from '../../core/driver.js';
+import type { KnownHistory } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
 import { scrub } from '../../core/text.js';
@@ -32,7 +32,7 @@ export function otherChain(declared: string, reported: string): WaybillError {
 export async function identify(
   client: GnoClient,
   { chainId, clock, blocksOnDemand }: { chainId: string; clock: Clock; blocksOnDemand: boolean },
-  history: History,
+  history: KnownHistory,
   isLanes: boolean,
 ): Promise<Node> {
   const observedAt = moment(clock);
@@ -52,7 +52,7 @@ export async function identify(
   return { chain, client, clock, blocksOnDemand, head: status.head, genesis: first?.hash, observedAt };
 }
 
-export interface Standing {
+export interface BlockStatus {
   counts: Counts;
   /** Undefined if the chain does not know the signer. */
   accountNumber: bigint | undefined;
@@ -61,7 +61,11 @@ export interface Standing {
 }
 
 /** Account queries ignore the pool, so nothing of a stranger's is seen until it is in a block. */
-export async function readSigner({ client, head }: Node, signer: string, height?: number): Promise<Standing> {
+export async function readSigner(
+  { client, head }: Node,
+  signer: string,
+  height?: number,
+): Promise<BlockStatus> {
   const { owner, session: address } = partsOf(signer);
   const session = address ? await client.session(owner, address, height) : undefined;
   const account = address ? session : await client.account(owner, height);

@@ -1,5 +1,5 @@
 import type { Codec } from '../../core/codec.js';
-import type { Reading, Revalidation, Setting, Simulation } from '../../core/driver.js';
+import type { Reading, Revalidation, Simulation, SimulationOptions } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
 import type { Fees, Intent, Operation, Outflow } from '../../core/intent.js';
@@ -12,7 +12,7 @@ import { type Coins, formatCoins, UGNOT, ugnot } from './coins.js';
 import { isUnverified, refusal } from './failures.js';
 import { depositOf, mostGasOf, quote } from './gas.js';
 import { assetOf, carriesCode, messageOf, notOffered, SIGNED_KINDS, sentBy } from './messages.js';
-import { type Node, readSigner, type Standing } from './node.js';
+import { type BlockStatus, type Node, readSigner } from './node.js';
 import { parkedError, termsFor } from './permissions.js';
 import type { Execution } from './results.js';
 import { partsOf } from './signer.js';
@@ -26,7 +26,7 @@ const MAX_TRANSACTION_BYTES = 740_000;
 export async function readAccount(
   node: Node,
   signer: string,
-): Promise<Reading & Standing & { coins: Coins }> {
+): Promise<Reading & BlockStatus & { coins: Coins }> {
   assertFreshBlock({ id: node.chain, blocksOnDemand: node.blocksOnDemand }, node.head, node.clock.now());
   const [standing, coins] = await Promise.all([
     readSigner(node, signer),
@@ -44,7 +44,7 @@ export async function readAccount(
 }
 
 /** It carries no signature, so nothing that could be broadcast leaves before approval. Undefined if the node wants one. */
-async function rehearse(
+async function dryRun(
   { client }: Node,
   { message, publicKey, sessionAddress }: GnoCall,
   fees: Fees,
@@ -100,9 +100,9 @@ function asSend({ to = '' }: Operation, coins: Coins, fee: bigint): Operation {
 export async function simulate(
   node: Node,
   codec: Codec,
-  asked: { signer: string; operation: Operation; setting: Setting; feeBudget?: bigint },
+  asked: { signer: string; operation: Operation; options: SimulationOptions; feeBudget?: bigint },
 ): Promise<Simulation> {
-  const { signer, setting, feeBudget } = asked;
+  const { signer, options, feeBudget } = asked;
   const { owner, session } = partsOf(signer);
   const [{ accountNumber, coins, ...reading }, price, blockGas] = await Promise.all([
     readAccount(node, signer),
@@ -122,9 +122,9 @@ export async function simulate(
     const { message, does } = messageOf(operation, {
       owner,
       maxDeposit: ugnot(maxDeposit),
-      attachment: setting.attachment ?? '',
+      attachment: options.attachment ?? '',
     });
-    const publicKey = publicKeyOf(Buffer.from(setting.publicKey ?? '', 'hex'));
+    const publicKey = publicKeyOf(Buffer.from(options.publicKey ?? '', 'hex'));
     return {
       does,
       call: {
@@ -141,7 +141,7 @@ export async function simulate(
   // With a fee of zero, the simulation would leave out the gas of paying it.
   const trialFees = feesOf(mostGas, 1n);
   const rough = draft(givenDeposit ?? DEFAULT_MAX_DEPOSIT).call;
-  const ran = await rehearse(node, rough, trialFees);
+  const ran = await dryRun(node, rough, trialFees);
   const runsCode = rough.message['@type'] !== '/bank.MsgSend';
   const { gas, maxDeposit, transfers, warnings } = ran
     ? measured(ran, rough.message, { owner, mostGas, givenDeposit })
@@ -156,7 +156,7 @@ export async function simulate(
   const { call, does } = draft(maxDeposit);
   const fees = priced(runsCode ? gas : LIGHT_GAS);
   // The fee counts against a session's limit, and the first run paid next to none.
-  if (session && ran) await rehearse(node, call, fees);
+  if (session && ran) await dryRun(node, call, fees);
   const isScript = operation.type === 'gno_run';
   const deposit: Outflow = {
     kind: 'storage_deposit',
@@ -187,7 +187,7 @@ export async function revalidate(node: Node, intent: Intent): Promise<Revalidati
   const call = gnoCall(intent.call);
   const { trialFees, fees, lane } = intent;
   const [ran, { accountNumber, coins: _coins, remaining, ...reading }, price] = await Promise.all([
-    rehearse(node, call, trialFees ?? fees),
+    dryRun(node, call, trialFees ?? fees),
     readAccount(node, lane.signer),
     node.client.gasPrice(),
     trialFees && termsFor(node.client, call.message, partsOf(lane.signer).owner),

@@ -1,19 +1,19 @@
 import {
+  type BlockStatus,
   type ChainView,
-  type Meant,
+  type ExpectedEffects,
   type MinedTransaction,
   RECENT_BLOCKS,
-  type Standing,
 } from '../../core/chain-view.js';
 import { sha256 } from '../../core/digest.js';
 import type { Block, Call, Fees, Intent } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Inclusion, OutsideTransaction } from '../../core/outcomes.js';
+import { ERRANDS } from '../../features/gno/kinds/handovers.js';
 import { firstHeight } from '../bisect.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
 import { gnoCall } from './codec.js';
 import { UGNOT } from './coins.js';
-import { ERRANDS } from './errands.js';
 import { failureOf } from './failures.js';
 import { depositOf, quote } from './gas.js';
 import { inspect, messageHash } from './inspect.js';
@@ -51,16 +51,20 @@ export class GnoView implements ChainView {
     return this.head.number;
   }
 
-  async inclusion(hash: string, meant?: Meant): Promise<Inclusion | undefined> {
+  async inclusion(hash: string, expected?: ExpectedEffects): Promise<Inclusion | undefined> {
     const {
       signer: _signer,
       transfers: _transfers,
       ...inclusion
-    } = (await this.transaction(hash, meant)) ?? {};
+    } = (await this.transaction(hash, expected)) ?? {};
     return 'hash' in inclusion ? inclusion : undefined;
   }
 
-  async transaction(hash: string, meant?: Meant, block?: Block): Promise<MinedTransaction | undefined> {
+  async transaction(
+    hash: string,
+    expected?: ExpectedEffects,
+    block?: Block,
+  ): Promise<MinedTransaction | undefined> {
     const { client } = this.#node;
     const found = await client.transaction(hash);
     if (
@@ -75,7 +79,7 @@ export class GnoView implements ChainView {
     const { signer = '', fee = 0n, transfers = [] } = inspect(bytes) ?? {};
     // Any other message says itself what it moves.
     const moved =
-      meant && carriesCode(gnoCall(meant.call).message)
+      expected && carriesCode(gnoCall(expected.call).message)
         ? transfersFrom(partsOf(signer).owner, result)
         : undefined;
     return {
@@ -186,7 +190,7 @@ export class GnoView implements ChainView {
     return `${(await this.#inspectMined(hash))?.fee}` === fees.gasFee && this.makes(hash, signer, call);
   }
 
-  async standing(block: Block): Promise<Standing> {
+  async standing(block: Block): Promise<BlockStatus> {
     const there = await orUndefined(this.#node.client.block(block.number));
     if (!there) return 'unknown';
     return there.hash === block.hash ? 'canonical' : 'orphaned';

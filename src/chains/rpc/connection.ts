@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Clock } from '../../core/clock.js';
 import { systemCode } from '../../core/errors.js';
-import { retryAfterMs } from '../../core/http-client.js';
 import { parseJson } from '../../core/json.js';
 import { parseWarming } from '../../core/warming.js';
+import { retryAfterMs } from '../../util/http-client.js';
 import { NodeFault, RpcError } from './faults.js';
 import type { Transport } from './transport.js';
 

@@ -1,6 +1,6 @@
 import type { LookupFunction } from 'node:net';
-import { HttpClient, Unreachable } from '../../core/http-client.js';
 import { LIMITS } from '../../core/limits.js';
+import { HttpClient, Unreachable } from '../../util/http-client.js';
 
 export interface HttpReply {
   status: number;

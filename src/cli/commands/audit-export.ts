@@ -1,10 +1,10 @@
 import { stringify } from 'csv-stringify/sync';
 import * as z from 'zod';
 import { escapeText } from '../../core/text.js';
-import { inspectJournal } from '../../home/inspection.js';
-import { EXPORT_COLUMNS, exportRows } from '../../operations/audit/export.js';
-import { defineCommand } from '../command.js';
-import { EXIT } from '../exit.js';
+import { EXPORT_COLUMNS, exportRows } from '../../queries/audit/export.js';
+import { inspectJournal } from '../../queries/inspection.js';
+import { defineCommand } from '../../tools/commands/command.js';
+import { EXIT } from '../../tools/commands/exit.js';
 import { streamResult } from '../stream.js';
 import { Selection } from './audit.js';
 

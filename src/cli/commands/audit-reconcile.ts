@@ -1,15 +1,15 @@
 import * as z from 'zod';
+import { driversOf } from '../../app/session.js';
 import { namespaceOf } from '../../core/chain-id.js';
 import { counted } from '../../core/text.js';
 import { reconcile, survey, type Tally } from '../../engine/audit/reconcile.js';
 import { Scan } from '../../engine/audit/scan.js';
-import { inspectJournal } from '../../home/inspection.js';
-import { driversOf } from '../../home/session.js';
-import { usesGno } from '../cli.js';
-import { defineCommand, JournalFile } from '../command.js';
-import { EXIT } from '../exit.js';
+import { inspectJournal } from '../../queries/inspection.js';
+import { usesGno } from '../../tools/commands/cli.js';
+import { defineCommand, JournalFile } from '../../tools/commands/command.js';
+import { EXIT } from '../../tools/commands/exit.js';
+import type { Lines } from '../../tools/commands/terminal.js';
 import { streamResult } from '../stream.js';
-import type { Lines } from '../terminal.js';
 
 function howToName(chain: string, configFile: string): string[] {
   if (namespaceOf(chain) === 'gno') {

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { invalidArgument } from '../../core/errors.js';
 import { Scan } from '../../engine/audit/scan.js';
-import { inspectJournal } from '../../home/inspection.js';
-import { type AuditEntry, auditEntry } from '../../operations/audit/entries.js';
-import { Filter, matches } from '../../operations/audit/filter.js';
-import { defineCommand, flag, JournalFile } from '../command.js';
-import { EXIT } from '../exit.js';
-import { quoted } from '../render.js';
+import { type AuditEntry, auditEntry } from '../../queries/audit/entries.js';
+import { Filter, matches } from '../../queries/audit/filter.js';
+import { inspectJournal } from '../../queries/inspection.js';
+import { defineCommand, flag, JournalFile } from '../../tools/commands/command.js';
+import { EXIT } from '../../tools/commands/exit.js';
+import { quoted } from '../../tools/commands/render.js';
 import { streamResult } from '../stream.js';
 
 export const Selection = Filter.extend({ file: JournalFile });
@@ -63,8 +63,8 @@ export const auditCommands = [
         async (source) => {
           const scan = new Scan(source);
           let entries: AuditEntry[] = [];
-          for await (const step of scan.steps()) {
-            const entry = auditEntry(step, scan.state);
+          for await (const line of scan.lines()) {
+            const entry = auditEntry(line, scan.state);
             if (matches(filter, entry) && entries.push(entry) > 2 * lines)
               entries = entries.slice(entries.length - lines);
           }
@@ -72,8 +72,8 @@ export const auditCommands = [
           if (!follow) return { value: { entries }, lines: entries.map(entryLine) };
           const stop = cli.interrupted;
           for (const entry of entries) await terminal.row(entry, entryLine(entry));
-          for await (const step of scan.steps(source.later(stop))) {
-            const entry = auditEntry(step, scan.state);
+          for await (const line of scan.lines(source.later(stop))) {
+            const entry = auditEntry(line, scan.state);
             if (matches(filter, entry)) await terminal.row(entry, entryLine(entry));
           }
           return EXIT.interrupted;
@@ -99,8 +99,8 @@ export const auditCommands = [
         (source) =>
           streamResult(terminal, 'entries', async function* () {
             const scan = new Scan(source);
-            for await (const step of scan.steps()) {
-              const entry = auditEntry(step, scan.state);
+            for await (const line of scan.lines()) {
+              const entry = auditEntry(line, scan.state);
               const found =
                 matches(filter, entry) &&
                 Object.values(entry).some((value) => typeof value === 'string' && test(value));

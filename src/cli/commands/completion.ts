@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { defineCommand } from '../command.js';
+import { defineCommand } from '../../tools/commands/command.js';
 import { completionScript, SHELLS } from '../completion.js';
 import { loadCommands } from './index.js';
 

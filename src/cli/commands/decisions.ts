@@ -1,26 +1,26 @@
 import * as z from 'zod';
-import { sealedKeyOf } from '../../engine/control/operators.js';
+import { sealedKeyOf } from '../../engine/admin/operators.js';
+import { assertApprovable } from '../../engine/checks/precheck.js';
+import { assertNotEnded, assertNotFrozen } from '../../engine/checks/refusals.js';
 import {
   approve,
   assertShown,
-  carryThrough,
   digestToApprove,
   reject,
+  signAndSend,
   takesApproval,
-} from '../../engine/requests/decide.js';
-import { AT_ONCE, current } from '../../engine/requests/follow.js';
-import { assertApprovable } from '../../engine/requests/foresight.js';
-import { assertNotEnded, assertNotFrozen } from '../../engine/requests/refusals.js';
-import { isCancelling } from '../../engine/requests/replace.js';
-import { decidableOf } from '../../engine/requests/steps.js';
+} from '../../engine/commands/approve.js';
+import { current, NO_WAIT } from '../../engine/commands/status.js';
+import { isCancelling } from '../../engine/signing/re-sign.js';
+import { decidableOf } from '../../engine/signing/steps.js';
 import { suspectsOf } from '../../machines/context.js';
-import { Digest, Memo } from '../../operations/fields.js';
-import { viewToDecide } from '../../operations/story.js';
-import { defineCommand, flag, OneRequest, OperatorName } from '../command.js';
-import { EXIT } from '../exit.js';
+import { viewToDecide } from '../../queries/story.js';
+import { defineCommand, flag, OneRequest, OperatorName } from '../../tools/commands/command.js';
+import { EXIT } from '../../tools/commands/exit.js';
+import { awaitOutcome, showRequest, WaitByDefault } from '../../tools/commands/outcome.js';
+import { requestLines } from '../../tools/commands/render.js';
+import { Digest, Memo } from '../../tools/fields.js';
 import { watchInbox } from '../inbox.js';
-import { awaitOutcome, showRequest, WaitByDefault } from '../outcome.js';
-import { requestLines } from '../render.js';
 
 export const decisionCommands = [
   defineCommand({
@@ -45,7 +45,7 @@ export const decisionCommands = [
 
       if (takesApproval(request)) {
         const key = await sealedKeyOf(engine, input.operator);
-        if (request.proposal?.purpose !== 'cancel') await engine.ledger.read(assertNotFrozen);
+        if (request.pendingRaise?.purpose !== 'cancel') await engine.ledger.read(assertNotFrozen);
         await engine.ledger.read((state) => assertApprovable(state, request.id, engine.clock.now()));
         const previewed = request.state === 'simulated' && !request.asked;
         cli.terminal.err([
@@ -63,7 +63,7 @@ export const decisionCommands = [
         }
         request = await approve(engine, actor, request, digest, await cli.unlock(key));
       }
-      request = await carryThrough(engine, actor, request, { ...AT_ONCE, signal: cli.interrupted });
+      request = await signAndSend(engine, actor, request, { ...NO_WAIT, signal: cli.interrupted });
       const goal = isCancelling(request) ? 'cancelled' : 'confirmed';
       const whole = await current(engine, request.intent.step?.of ?? request.id);
       return awaitOutcome(cli, session, whole, input.wait, goal);

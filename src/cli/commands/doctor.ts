@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { GnoHost } from '../../gno-host.js';
-import { examineHome } from '../../upkeep/doctor/examine.js';
-import { defineCommand } from '../command.js';
-import { EXIT } from '../exit.js';
-import { table } from '../render.js';
+import { examineHome } from '../../app/maintenance/doctor/examine.js';
+import { GnoHost } from '../../features/gno/host.js';
+import { defineCommand } from '../../tools/commands/command.js';
+import { EXIT } from '../../tools/commands/exit.js';
+import { table } from '../../tools/commands/render.js';
 
 export const doctor = defineCommand({
   path: 'doctor',

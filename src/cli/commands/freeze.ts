@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import { assertReconciled, freeze, unfreeze } from '../../engine/control/freeze.js';
-import { Memo } from '../../operations/fields.js';
-import { defineCommand, flag, OperatorName } from '../command.js';
+import { assertReconciled, freeze, unfreeze } from '../../engine/admin/freeze.js';
+import { defineCommand, flag, OperatorName } from '../../tools/commands/command.js';
+import { Memo } from '../../tools/fields.js';
 
 export const freezeCommands = [
   defineCommand({

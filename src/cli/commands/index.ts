@@ -1,23 +1,26 @@
-import type { Command } from '../command.js';
+import type { Command } from '../../tools/commands/command.js';
 
 /** Each file with the first words of its commands, in the order in which help lists them. */
 const FILES: [words: string[], load: () => Promise<Command | readonly Command[]>][] = [
   [['mcp', 'serve', 'relay', 'demo', 'dev'], async () => (await import('./serve.js')).serveCommands],
   [['setup'], async () => (await import('./setup.js')).setup],
   [['doctor'], async () => (await import('./doctor.js')).doctor],
-  [['account'], async () => (await import('./account.js')).accountCommands],
-  [['balance', 'capabilities'], async () => (await import('./balance.js')).balanceCommands],
+  [['account'], async () => (await import('../../features/wallet/commands/account.js')).accountCommands],
+  [
+    ['balance', 'capabilities'],
+    async () => (await import('../../features/wallet/commands/balance.js')).balanceCommands,
+  ],
   [['account'], async () => (await import('./sync.js')).accountSync],
-  [['transfer'], async () => (await import('./transfer.js')).transferCommands],
-  [['swap'], async () => (await import('./swap-send.js')).swapSend],
-  [['swap'], async () => (await import('./swap-plans.js')).swapPlanCommands],
+  [['transfer'], async () => (await import('../../features/wallet/commands/transfer.js')).transferCommands],
+  [['swap'], async () => (await import('../../features/swap/commands/send.js')).swapSend],
+  [['swap'], async () => (await import('../../features/swap/commands/plans.js')).swapPlanCommands],
   [['requests'], async () => (await import('./requests.js')).requestsCommands],
   [['requests'], async () => (await import('./decisions.js')).decisionCommands],
   [['requests'], async () => [(await import('./resolve.js')).requestsResolve]],
-  [['faucet'], async () => (await import('./faucet.js')).faucetCommands],
+  [['faucet'], async () => (await import('../../features/node/commands/faucet.js')).faucetCommands],
   [['freeze', 'unfreeze'], async () => (await import('./freeze.js')).freezeCommands],
   [['policy'], async () => (await import('./policy.js')).policyCommands],
-  [['gate'], async () => (await import('./gate.js')).gateCommands],
+  [['gate'], async () => (await import('../../features/node/commands/gate.js')).gateCommands],
   [['operator'], async () => (await import('./operator.js')).operatorCommands],
   [['token'], async () => (await import('./token.js')).tokenCommands],
   [['replay'], async () => (await import('./replay.js')).replay],
@@ -27,10 +30,10 @@ const FILES: [words: string[], load: () => Promise<Command | readonly Command[]>
   [['audit'], async () => (await import('./audit-export.js')).auditExport],
   [['audit'], async () => (await import('./audit-reconcile.js')).auditReconcile],
   [['audit'], async () => (await import('./audit-spending.js')).auditSpending],
-  [['journal', 'backup', 'vault'], async () => (await import('./upkeep.js')).upkeepCommands],
-  [['gno'], async () => (await import('./gno.js')).gnoCommands],
-  [['gno'], async () => (await import('./gno-profile.js')).gnoProfileCommands],
-  [['gno'], async () => (await import('./gno-tools.js')).gnoToolCommands],
+  [['journal', 'backup', 'vault'], async () => (await import('./maintenance.js')).maintenanceCommands],
+  [['gno'], async () => (await import('../../features/gno/commands/server.js')).gnoCommands],
+  [['gno'], async () => (await import('../../features/gno/commands/profile.js')).gnoProfileCommands],
+  [['gno'], async () => (await import('../../features/gno/commands/tools.js')).gnoToolCommands],
   [['completion'], async () => (await import('./completion.js')).completion],
 ];
 

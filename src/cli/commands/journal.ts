@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { verifyJournal } from '../../engine/audit/verify.js';
-import { inspectJournal, unfinishedLine, verifyHome } from '../../home/inspection.js';
-import { defineCommand, JournalFile } from '../command.js';
-import { fields } from '../render.js';
+import { inspectJournal, unfinishedLine, verifyHome } from '../../queries/inspection.js';
+import { defineCommand, JournalFile } from '../../tools/commands/command.js';
+import { fields } from '../../tools/commands/render.js';
 
 const Hex32 = z
   .string()

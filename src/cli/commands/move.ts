@@ -1,15 +1,15 @@
 import * as z from 'zod';
+import { moveJournal, resumeMove } from '../../app/maintenance/move.js';
+import { openSession } from '../../app/session.js';
 import { DATABASE_URL, databaseIn } from '../../config/database.js';
+import { Home } from '../../config/home.js';
 import { invalidConfig } from '../../config/invalid.js';
 import { journalFromVault } from '../../config/places.js';
 import { openDatabase, openFiles } from '../../config/storage.js';
-import { authorised } from '../../engine/replay/authority.js';
-import { Home } from '../../home/home.js';
-import { verifyHome } from '../../home/inspection.js';
-import { openSession } from '../../home/session.js';
-import { moveJournal, resumeMove } from '../../upkeep/move.js';
-import type { Cli } from '../cli.js';
-import { defineCommand, OperatorName } from '../command.js';
+import { authorised } from '../../engine/state/authority.js';
+import { verifyHome } from '../../queries/inspection.js';
+import type { Cli } from '../../tools/commands/cli.js';
+import { defineCommand, OperatorName } from '../../tools/commands/command.js';
 
 const Input = z.strictObject({
   to: z
@@ -23,8 +23,8 @@ async function record(cli: Cli, origin: Home, { to, operator: name }: z.infer<ty
   const session = await openSession(origin, cli.actor, 'ignore');
   try {
     const operator = await cli.operatorIfAny(session, name);
-    await session.engine.ledger.commit(cli.actor, (tx) =>
-      tx.act(authorised(tx.state, { type: 'JournalMoved', to }, operator)),
+    await session.engine.ledger.commit(cli.actor, (commit) =>
+      commit.act(authorised(commit.state, { type: 'JournalMoved', to }, operator)),
     );
   } finally {
     await session.close();
@@ -50,13 +50,13 @@ export const journalMove = defineCommand({
     const files = openFiles(places, home.storageOptions());
     const database = await openDatabase(address, home.storageOptions());
     const [source, target] = isLeaving ? [files, database] : [database, files];
-    const route = { source, target, journalFile: journalFromVault(places) };
+    const plan = { source, target, journalFile: journalFromVault(places) };
     try {
       home.makePrivate();
-      if (!(await resumeMove(route))) {
+      if (!(await resumeMove(plan))) {
         await verifyHome(origin, {}, { progress: terminal.progress });
         await record(cli, origin, input);
-        await moveJournal(route);
+        await moveJournal(plan);
       }
     } finally {
       await Promise.all([files.close(), database.close()]);

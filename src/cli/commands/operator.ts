@@ -20,10 +20,10 @@ import {
   recoverOperator,
   removeOperator,
   sealedKeyOf,
-} from '../../engine/control/operators.js';
-import type { Cli } from '../cli.js';
-import { defineCommand, OperatorName } from '../command.js';
-import { fields, table } from '../render.js';
+} from '../../engine/admin/operators.js';
+import type { Cli } from '../../tools/commands/cli.js';
+import { defineCommand, OperatorName } from '../../tools/commands/command.js';
+import { fields, table } from '../../tools/commands/render.js';
 
 // "caller" stands where an operator's name would in `approvedBy`.
 const Name = z

@@ -1,21 +1,21 @@
 import * as z from 'zod';
+import { driversOf } from '../../app/session.js';
 import { readConfigFile } from '../../config/config-file.js';
+import type { Home } from '../../config/home.js';
 import { invalidConfig } from '../../config/invalid.js';
+import { statedPolicy } from '../../config/policy.js';
 import type { ConfigFile } from '../../config/schema.js';
 import { type Settings, settingsFrom } from '../../config/settings.js';
-import { statedPolicy } from '../../config/stated-policy.js';
 import { counted } from '../../core/text.js';
-import { rehear } from '../../engine/audit/policy-trial.js';
-import { pinTokens } from '../../engine/control/pinning.js';
-import { applyPolicy, wholePolicy } from '../../engine/control/policies.js';
-import type { Home } from '../../home/home.js';
-import { inspectJournal } from '../../home/inspection.js';
-import { driversOf } from '../../home/session.js';
-import { policyView } from '../../operations/limits-view.js';
+import { pinTokens } from '../../engine/admin/pinning.js';
+import { applyPolicy, wholePolicy } from '../../engine/admin/policies.js';
+import { replayUnderPolicy } from '../../engine/audit/replay-under-policy.js';
 import { loosenings } from '../../policy/compare.js';
 import type { Policy } from '../../policy/policy.js';
-import { defineCommand, OperatorName } from '../command.js';
-import { EXIT } from '../exit.js';
+import { inspectJournal } from '../../queries/inspection.js';
+import { policyView } from '../../queries/limits-view.js';
+import { defineCommand, OperatorName } from '../../tools/commands/command.js';
+import { EXIT } from '../../tools/commands/exit.js';
 import { policyLines } from '../render-policy.js';
 import { streamResult } from '../stream.js';
 
@@ -110,7 +110,7 @@ export const policyCommands = [
         home,
         (source) =>
           streamResult(terminal, 'differences', async function* () {
-            for await (const { request, was, would } of rehear(source, policy)) {
+            for await (const { request, was, would } of replayUnderPolicy(source, policy)) {
               tally.requests++;
               if (was.decision === would.decision) continue;
               tally.changed++;

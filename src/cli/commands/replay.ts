@@ -1,14 +1,14 @@
 import * as z from 'zod';
 import { mainAddress } from '../../core/account.js';
 import type { Point } from '../../engine/audit/scan.js';
-import { inspectJournal } from '../../home/inspection.js';
-import { stateAt } from '../../operations/audit/state-at.js';
-import { Id, Time } from '../../operations/fields.js';
-import { tellStory } from '../../operations/story.js';
-import { defineCommand, JournalFile } from '../command.js';
-import { fields, quoted, requestLines, table, transitionLines } from '../render.js';
+import { stateAt } from '../../queries/audit/state-at.js';
+import { inspectJournal } from '../../queries/inspection.js';
+import { tellStory } from '../../queries/story.js';
+import { defineCommand, JournalFile } from '../../tools/commands/command.js';
+import { fields, quoted, requestLines, table, transitionLines } from '../../tools/commands/render.js';
+import type { Lines } from '../../tools/commands/terminal.js';
+import { Id, Time } from '../../tools/fields.js';
 import { policyLines } from '../render-policy.js';
-import type { Lines } from '../terminal.js';
 
 const SEQUENCE = /^\d{1,15}$/;
 

@@ -1,23 +1,23 @@
 import * as z from 'zod';
-import { assertContestable, speedUp } from '../../engine/requests/amend.js';
-import { abandon, cancel } from '../../engine/requests/cancel.js';
-import { AT_ONCE, current } from '../../engine/requests/follow.js';
-import { transactionOf } from '../../engine/requests/steps.js';
-import type { Session } from '../../home/session.js';
+import type { Session } from '../../app/session.js';
+import { abandon, cancel } from '../../engine/commands/cancel.js';
+import { assertReplaceable, speedUp } from '../../engine/commands/speed-up.js';
+import { current, NO_WAIT } from '../../engine/commands/status.js';
+import { transactionOf } from '../../engine/signing/steps.js';
+import { cancelTransaction, listTransactions } from '../../features/wallet/tools/requests.js';
 import { isSigned } from '../../machines/context.js';
-import { spell } from '../../operations/flows-view.js';
-import { invoke } from '../../operations/operation.js';
-import { cancelTransaction, listTransactions } from '../../operations/requests.js';
-import { defineCommand, flag, OneRequest, OperatorName } from '../command.js';
-import { EXIT } from '../exit.js';
-import { showRequest, showSent, Wait } from '../outcome.js';
-import { quoted, table } from '../render.js';
-import { inWholeUnits } from '../units.js';
+import { spell } from '../../queries/amounts-view.js';
+import { defineCommand, flag, OneRequest, OperatorName } from '../../tools/commands/command.js';
+import { EXIT } from '../../tools/commands/exit.js';
+import { showRequest, showSent, Wait } from '../../tools/commands/outcome.js';
+import { quoted, table } from '../../tools/commands/render.js';
+import { inWholeUnits } from '../../tools/commands/units.js';
+import { invoke } from '../../tools/tool.js';
 
 const { accountId, ...filters } = listTransactions.input.shape;
 const { maxFee, idempotencyKey } = cancelTransaction.input.shape;
 
-const Amendment = OneRequest.extend({
+const FeeChange = OneRequest.extend({
   maxFee: maxFee.describe(
     'With its unit. Above the approved ceiling it is a new approval, which passes policy again.',
   ),
@@ -25,7 +25,7 @@ const Amendment = OneRequest.extend({
   wait: Wait,
 });
 
-async function amendmentOf({ engine }: Session, input: z.infer<typeof Amendment>) {
+async function feeChangeOf({ engine }: Session, input: z.infer<typeof FeeChange>) {
   if (input.maxFee === undefined) return input;
   const { intent } = await current(engine, input.requestId);
   return { ...input, maxFee: inWholeUnits(input.maxFee, engine.driver(intent.chain).info, '--max-fee') };
@@ -90,15 +90,15 @@ export const requestsCommands = [
     path: 'requests speed-up',
     summary: 'Sign a pending request again, with the same nonce and a higher fee.',
     example: 'waybill requests speed-up <request-id> --max-fee 0.002ETH',
-    input: Amendment,
+    input: FeeChange,
     positional: ['requestId'],
     async run(cli, input) {
       const session = await cli.open('adopt');
       const request = await speedUp(
         session.engine,
         session.actor,
-        await amendmentOf(session, input),
-        AT_ONCE,
+        await feeChangeOf(session, input),
+        NO_WAIT,
       );
       return showSent(cli, session, request, input.wait, 'confirmed');
     },
@@ -108,11 +108,11 @@ export const requestsCommands = [
     path: 'requests cancel',
     summary: 'Cancel a request. Once it is signed this sends a rival transaction, which can lose.',
     example: 'waybill requests cancel <request-id> --wait 60',
-    input: Amendment,
+    input: FeeChange,
     positional: ['requestId'],
     async run(cli, input) {
       const session = await cli.open('read');
-      const request = await cancel(session.engine, session.actor, await amendmentOf(session, input), AT_ONCE);
+      const request = await cancel(session.engine, session.actor, await feeChangeOf(session, input), NO_WAIT);
       return isSigned(request)
         ? showSent(cli, session, request, input.wait, 'cancelled')
         : showRequest(session, request);
@@ -130,7 +130,7 @@ export const requestsCommands = [
       const session = await cli.open('read');
       const request = await current(session.engine, input.requestId);
       const transaction = await session.engine.ledger.read((state) => transactionOf(state, request));
-      if (!transaction.abandoned) assertContestable(transaction);
+      if (!transaction.abandoned) assertReplaceable(transaction);
       const { lines } = await showRequest(session, request);
       const question = 'Abandon it? It can still be paid until another request uses its nonce.';
       if (!(await cli.agrees(input, question, lines))) return EXIT.failed;

@@ -1,19 +1,19 @@
 import { invalidArgument } from '../../core/errors.js';
-import { AT_ONCE, current } from '../../engine/requests/follow.js';
-import { assertNotEnded } from '../../engine/requests/refusals.js';
+import { assertNotEnded } from '../../engine/checks/refusals.js';
 import {
   assertSuspected,
   chooseSuspect,
   finalPayment,
   markPaid,
   payAgain,
-} from '../../engine/requests/resolve.js';
-import { Hash } from '../../operations/fields.js';
-import { viewToDecide } from '../../operations/story.js';
-import { defineCommand, flag, OneRequest, OperatorName } from '../command.js';
-import { EXIT } from '../exit.js';
-import { awaitOutcome, showRequest, WaitByDefault } from '../outcome.js';
-import { requestLines } from '../render.js';
+} from '../../engine/commands/resolve.js';
+import { current, NO_WAIT } from '../../engine/commands/status.js';
+import { viewToDecide } from '../../queries/story.js';
+import { defineCommand, flag, OneRequest, OperatorName } from '../../tools/commands/command.js';
+import { EXIT } from '../../tools/commands/exit.js';
+import { awaitOutcome, showRequest, WaitByDefault } from '../../tools/commands/outcome.js';
+import { requestLines } from '../../tools/commands/render.js';
+import { Hash } from '../../tools/fields.js';
 
 export const requestsResolve = defineCommand({
   path: 'requests resolve',
@@ -50,7 +50,7 @@ export const requestsResolve = defineCommand({
         actor,
         request,
         { dismiss, operator },
-        { ...AT_ONCE, signal: cli.interrupted },
+        { ...NO_WAIT, signal: cli.interrupted },
       );
       return awaitOutcome(cli, session, sent, input.wait);
     }

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { DEFAULT_TOOLSETS, TOOLSETS } from '../../app/toolsets.js';
+import { DEFAULT_PORT, HTTP_LIMITS } from '../../config/http-limits.js';
 import { portIn } from '../../config/serving.js';
 import { invalidArgument } from '../../core/errors.js';
-import { DEFAULT_PORT, HTTP_LIMITS } from '../../core/serving.js';
-import { DEFAULT_TOOLSETS, TOOLSETS } from '../../operations/toolsets.js';
-import { defineCommand, flag } from '../command.js';
+import { defineCommand, flag } from '../../tools/commands/command.js';
 import { serve, serveOnPort } from '../serve.js';
 
 const names = (list: string) => list.split(',').map((name) => name.trim());

@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { CLIENTS, type Client, type ClientName } from '../../config/clients/clients.js';
-import { variablesFor } from '../../config/clients/variables.js';
+import { DEFAULT_TOOLSETS } from '../../app/toolsets.js';
+import { Home } from '../../config/home.js';
 import type { Env } from '../../config/invalid.js';
 import { WaybillError } from '../../core/errors.js';
-import { policyAtStart } from '../../engine/control/policies.js';
-import { Home } from '../../home/home.js';
-import { DEFAULT_TOOLSETS } from '../../operations/toolsets.js';
-import type { Cli } from '../cli.js';
-import { defineCommand, flag } from '../command.js';
+import { policyAtStart } from '../../engine/admin/policies.js';
+import type { Cli } from '../../tools/commands/cli.js';
+import { defineCommand, flag } from '../../tools/commands/command.js';
+import { CLIENTS, type Client, type ClientName } from '../setup/clients.js';
+import { variablesFor } from '../setup/variables.js';
 import { toolsFlag } from './serve.js';
 
 /** A client hides why a server stopped. And a value that is not a setting may be a misplaced secret. */
@@ -25,7 +25,7 @@ async function assertStarts(cli: Cli, carried: Env, servesGno: boolean): Promise
       hint: `Move their URLs to ${home.places.configFile}.`,
     });
   }
-  if (servesGno) new (await import('../../gno-host.js')).GnoHost(server);
+  if (servesGno) new (await import('../../features/gno/host.js')).GnoHost(server);
   if (!carried.CRYPTO_MCP_TRANSFER_POLICY || !(await home.use((storage) => storage.hasJournal()))) return;
   // With options, no chain of gno.land is attached.
   const { engine } = await cli.open('read', {});
@@ -51,8 +51,8 @@ export const setup = defineCommand({
   async run(cli, { client: clientName, tools, name, write, force }) {
     const { env, home, terminal } = cli;
     const [{ FORMATS }, { register }] = await Promise.all([
-      import('../../config/clients/formats.js'),
-      import('../../config/clients/merge.js'),
+      import('../setup/formats.js'),
+      import('../setup/merge.js'),
     ]);
     const client: Client = CLIENTS[clientName];
     const { carried, omitted } = variablesFor(env, home.places);

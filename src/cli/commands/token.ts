@@ -1,13 +1,13 @@
 import { join } from 'shlex';
 import * as z from 'zod';
+import { DEFAULT_PORT, mcpUrl } from '../../config/http-limits.js';
 import { portIn } from '../../config/serving.js';
 import { invariant } from '../../core/errors.js';
-import { DEFAULT_PORT, mcpUrl } from '../../core/serving.js';
 import { counted } from '../../core/text.js';
-import { assertIssuable, createToken, revokeToken } from '../../engine/control/tokens.js';
-import { type TokenView, tokensView } from '../../operations/token-view.js';
-import { defineCommand, flag, OperatorName } from '../command.js';
-import { table } from '../render.js';
+import { assertIssuable, createConnectToken, revokeConnectToken } from '../../engine/admin/connect-tokens.js';
+import { type ConnectTokenView, connectTokensView } from '../../queries/connect-tokens-view.js';
+import { defineCommand, flag, OperatorName } from '../../tools/commands/command.js';
+import { table } from '../../tools/commands/render.js';
 import { Terms, termsOf } from '../token-terms.js';
 
 function clientsFor(token: string, url: string) {
@@ -21,7 +21,7 @@ function clientsFor(token: string, url: string) {
   };
 }
 
-function accessOf({ readOnly, budget }: TokenView): string {
+function accessOf({ readOnly, budget }: ConnectTokenView): string {
   if (readOnly) return 'reads only';
   const left = budget?.map(({ remaining, perDay, assetName }) => `${remaining} of ${perDay} ${assetName}`);
   return left ? `may pay ${left.join(' and ')} a day unasked` : 'asks for every write';
@@ -51,8 +51,8 @@ export const tokenCommands = [
       const terms = await termsOf(engine, input);
       await engine.ledger.read((state) => assertIssuable(engine, state, terms, engine.clock.now()));
       const operator = await cli.operatorIfAny(session, input.operator);
-      const { bearer: token } = await createToken(engine, actor, terms, operator);
-      const all = await engine.ledger.read((state) => tokensView(state, engine.clock.now()));
+      const { bearer: token } = await createConnectToken(engine, actor, terms, operator);
+      const all = await engine.ledger.read((state) => connectTokensView(state, engine.clock.now()));
       const view = all.find(({ name }) => name === terms.name);
       invariant(view, 'a token that was made is listed');
       cli.terminal.err([
@@ -84,9 +84,9 @@ export const tokenCommands = [
     input: z.strictObject({ all: flag('Include revoked ones.') }),
     async run(cli, { all }) {
       const { engine } = await cli.open('ignore');
-      const tokens = (await engine.ledger.read((state) => tokensView(state, engine.clock.now()))).filter(
-        ({ status }) => all || status !== 'revoked',
-      );
+      const tokens = (
+        await engine.ledger.read((state) => connectTokensView(state, engine.clock.now()))
+      ).filter(({ status }) => all || status !== 'revoked');
       const rows = tokens.map((each) => [
         each.name,
         each.status,
@@ -115,7 +115,7 @@ export const tokenCommands = [
     async run(cli, { name }) {
       // Like a freeze, this must work when config.toml is broken.
       const { engine, actor } = await cli.open('ignore');
-      const { rejected, underway } = await revokeToken(engine, actor, name);
+      const { rejected, underway } = await revokeConnectToken(engine, actor, name);
       return {
         value: { name, revoked: true, rejectedRequests: rejected, requestsUnderway: underway },
         lines: [

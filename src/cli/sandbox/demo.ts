@@ -1,18 +1,18 @@
 import { dirname } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { Home } from '../../config/home.js';
 import { formatAmount } from '../../core/amounts.js';
 import { invariant } from '../../core/errors.js';
 import { VERSION } from '../../core/version.js';
-import { Home } from '../../home/home.js';
-import { inspectJournal } from '../../home/inspection.js';
-import type { AccountView } from '../../operations/accounts.js';
-import { tellStory } from '../../operations/story.js';
-import type { TransactionView } from '../../operations/transaction-view.js';
-import type { Cli } from '../cli.js';
-import type { Result } from '../command.js';
-import { EXIT } from '../exit.js';
-import { table } from '../render.js';
+import type { AccountView } from '../../features/wallet/tools/accounts.js';
+import { inspectJournal } from '../../queries/inspection.js';
+import { tellStory } from '../../queries/story.js';
+import type { TransactionView } from '../../queries/transaction-view.js';
+import type { Cli } from '../../tools/commands/cli.js';
+import type { Result } from '../../tools/commands/command.js';
+import { EXIT } from '../../tools/commands/exit.js';
+import { table } from '../../tools/commands/render.js';
 import { CHAIN, type Sandbox, withSandbox } from './sandbox.js';
 import { startTripwire } from './tripwire.js';
 

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { quote } from 'shlex';
+import { openSession, type Session } from '../../app/session.js';
+import { Home } from '../../config/home.js';
 import { isSetting } from '../../config/invalid.js';
 import { newMnemonic } from '../../custody/secret.js';
-import { addAccount } from '../../engine/control/accounts.js';
-import { Home } from '../../home/home.js';
-import { openSession, type Session } from '../../home/session.js';
-import { type AccountView, accountView } from '../../operations/accounts.js';
-import type { Cli } from '../cli.js';
-import { EXIT } from '../exit.js';
-import { openMarket, TOKEN } from './market.js';
+import { addAccount } from '../../engine/admin/accounts.js';
+import { openMarket, TOKEN } from '../../features/swap/sandbox/market.js';
+import { type AccountView, accountView } from '../../features/wallet/tools/accounts.js';
+import type { Cli } from '../../tools/commands/cli.js';
+import { EXIT } from '../../tools/commands/exit.js';
 import { CHAIN, type Sandbox, withSandbox } from './sandbox.js';
 
 const COINS = 100n;

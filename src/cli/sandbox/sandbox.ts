@@ -1,9 +1,9 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { writePrivateFile } from '../../core/files.js';
+import { type Anvil, startAnvil } from '../../chains/evm/anvil.js';
 import { randomKey } from '../../custody/seal.js';
-import { type Anvil, startAnvil } from './anvil.js';
+import { writePrivateFile } from '../../util/files.js';
 
 export const CHAIN = 'eip155:31337';
 

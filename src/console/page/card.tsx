@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Card } from '../../operations/oversight/card.js';
+import type { Card } from '../views/card.js';
 import { ClickGuard } from './click-guard.js';
 import { ask } from './client.js';
 import { type Question, useAsking } from './dialog.js';

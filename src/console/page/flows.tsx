@@ -1,4 +1,4 @@
-import type { Card } from '../../operations/oversight/card.js';
+import type { Card } from '../views/card.js';
 import { Address, Badge, counted, Notice, Said } from './parts.js';
 
 type Leaving = Card['leaves'][number];

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { Card } from '../../operations/oversight/card.js';
+import type { Card } from '../views/card.js';
 import type { Fault } from './client.js';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'busy' | 'plain';

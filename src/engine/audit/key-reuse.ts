@@ -1,7 +1,7 @@
 import { sha256 } from '../../core/digest.js';
 import type { Intent } from '../../core/intent.js';
-import { type Archive, memoryArchive } from '../replay/archive.js';
-import { keyLink } from '../replay/links.js';
+import { type Archive, memoryArchive } from '../state/archive.js';
+import { keyLink } from '../state/links.js';
 import { Scan, type Source } from './scan.js';
 
 const shortHash = (name: string) => Number.parseInt(sha256(name).slice(0, 13), 16);

@@ -7,8 +7,8 @@ import type { Inclusion, OutsideTransaction } from '../../core/outcomes.js';
 import { highest, sizeOf } from '../../core/ranges.js';
 import { attemptOf } from '../../machines/context.js';
 import { hasPublicKey, settingOf } from '../lanes/lanes.js';
-import type { Request } from '../replay/archive.js';
-import { type LaneRef, laneKey, laneRefOf, type State } from '../replay/state.js';
+import type { Request } from '../state/archive.js';
+import { type LaneRef, laneKey, laneRefOf, type State } from '../state/state.js';
 import { Scan, type Source } from './scan.js';
 
 const BATCH = 25;
@@ -39,7 +39,7 @@ export interface Tally {
 
 interface Surveyed extends LaneRef {
   driver: ChainDriver;
-  setting: ReturnType<typeof settingOf>;
+  laneOptions: ReturnType<typeof settingOf>;
   mined: number;
   /** Earlier transactions are none of the journal's business. */
   sinceMs?: number;
@@ -105,12 +105,12 @@ const unchecked = ({ chain, signer }: LaneRef, why: string): Discrepancy => ({
 });
 
 async function checkRequest(
-  { driver, setting, chain, signer }: Surveyed,
+  { driver, laneOptions, chain, signer }: Surveyed,
   request: Request,
 ): Promise<Discrepancy[]> {
   const about = { requestId: request.id, nonce: request.nonce, transactionId: request.inclusion?.hash };
   try {
-    const found = await driver.observe(setting.history, (view) =>
+    const found = await driver.observe(laneOptions.history, (view) =>
       view.transaction(
         about.transactionId ?? '',
         request.inclusion?.moved && request.intent,
@@ -181,15 +181,15 @@ export async function survey(earlier: State, drivers: readonly ChainDriver[]) {
   const unreachable: Discrepancy[] = [];
   for (const [key, ref] of lanesToCheck(earlier, drivers)) {
     const driver = drivers.find(({ info }) => info.id === ref.chain);
-    const setting = settingOf(earlier, ref);
+    const laneOptions = settingOf(earlier, ref);
     try {
       if (!driver) unreachable.push(unchecked(ref, 'the chain is not configured here.'));
       else
         lanes.set(key, {
           ...ref,
           driver,
-          setting,
-          mined: (await driver.observe(setting.history, (view) => view.counts(ref.signer))).mined,
+          laneOptions,
+          mined: (await driver.observe(laneOptions.history, (view) => view.counts(ref.signer))).mined,
         });
     } catch (error) {
       unreachable.push(unchecked(ref, toWaybillError(error).message));
@@ -208,7 +208,7 @@ export async function* reconcile(
   const scan = new Scan(source);
   const explained = new Map<string, number>();
   let batch: Promise<Discrepancy[]>[] = [];
-  const requests = scan.requests(({ fact: { event }, request }) => {
+  const requests = scan.requests(({ entry: { event }, request }) => {
     if (event.type === 'Signed' && request) {
       const key = laneKey(laneRefOf(request.intent));
       explained.set(key, Math.max(explained.get(key) ?? 0, event.nonce + 1));
@@ -222,8 +222,8 @@ export async function* reconcile(
     const lane = lanes.get(laneKey(laneRefOf(request.intent)));
     if (!lane || request.nonce === undefined || request.inclusion?.outcome === 'void') continue;
     const { epoch } = request.intent.lane;
-    if (epoch < lane.setting.epoch) tally.beforeReset++;
-    if (epoch !== lane.setting.epoch) continue;
+    if (epoch < lane.laneOptions.epoch) tally.beforeReset++;
+    if (epoch !== lane.laneOptions.epoch) continue;
     tally[request.inclusion ? 'checked' : 'pending']++;
     if (request.inclusion && batch.push(checkRequest(lane, request)) >= BATCH) {
       yield* (await Promise.all(batch)).flat();
@@ -235,6 +235,6 @@ export async function* reconcile(
     tally.unseen += sizeOf(scan.state.lane(lane)?.unseen ?? []);
     const from = explained.get(key) ?? 0;
     if (lane.mined > from)
-      yield* await lane.driver.observe(lane.setting.history, (view) => nameStrangers(view, lane, from));
+      yield* await lane.driver.observe(lane.laneOptions.history, (view) => nameStrangers(view, lane, from));
   }
 }

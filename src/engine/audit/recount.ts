@@ -1,6 +1,6 @@
 import { Spending } from '../../policy/spending.js';
-import type { Request } from '../replay/archive.js';
-import { countRaised, countSettled, countSigned, countTried } from '../replay/counting.js';
+import type { Request } from '../state/archive.js';
+import { countRaised, countSettled, countSigned, countTried } from '../state/counting.js';
 
 /** An audit's own tally of spending. A scan's state has moved on by the time that a line is given out. */
 export class Recount {

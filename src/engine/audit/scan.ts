@@ -2,15 +2,15 @@ import { hasCode } from '../../core/errors.js';
 import type { Snapshot } from '../../core/store.js';
 import { firstForgedLine } from '../../journal/chain.js';
 import { damaged, decodeLine } from '../../journal/line.js';
-import type { Fact } from '../replay/apply.js';
-import { parentOf } from '../replay/apply-step.js';
-import { type Archive, NO_ARCHIVE, type Request } from '../replay/archive.js';
-import { Replayer } from '../replay/replayer.js';
-import type { State } from '../replay/state.js';
+import type { JournalEntry } from '../state/apply.js';
+import { parentOf } from '../state/apply-step.js';
+import { type Archive, NO_ARCHIVE, type Request } from '../state/archive.js';
+import { Replayer } from '../state/replayer.js';
+import type { State } from '../state/state.js';
 
 /** A line, with its request as it stood just after. */
-export interface Step {
-  fact: Fact;
+export interface ScannedLine {
+  entry: JournalEntry;
   hash: string;
   request?: Request;
   /** If that request is a step: the one that it is a step of. */
@@ -18,7 +18,7 @@ export interface Step {
 }
 
 /** What policy had to allow for a request to be signed: its parent if it is a step, and nothing if it is a clean-up. */
-export function judgedBy({ request, parent }: Step): Request | undefined {
+export function judgedBy({ request, parent }: ScannedLine): Request | undefined {
   if (!request?.intent.step) return request;
   return parent?.intent.steps?.[request.intent.step.index]?.role === 'cleanup' ? undefined : parent;
 }
@@ -57,19 +57,19 @@ export class Scan {
   }
 
   /** A step is given out only once a signature vouches for it. */
-  async *steps(batches = this.#source.lines()): AsyncGenerator<Step> {
+  async *lines(batches = this.#source.lines()): AsyncGenerator<ScannedLine> {
     const { chain } = this.replayer;
     try {
-      for await (const lines of batches) {
-        const steps: Step[] = [];
-        for (const { bytes } of lines) {
+      for await (const batch of batches) {
+        const lines: ScannedLine[] = [];
+        for (const { bytes } of batch) {
           if (this.#isPast(bytes)) break;
-          steps.push(this.#take(bytes));
+          lines.push(this.#take(bytes));
         }
-        chain.vouch();
-        yield* steps;
-        if (steps.length < lines.length) return;
-        this.#source.progress?.((lines.at(-1)?.end ?? 0) / this.#source.end);
+        chain.verifySignature();
+        yield* lines;
+        if (lines.length < batch.length) return;
+        this.#source.progress?.((batch.at(-1)?.end ?? 0) / this.#source.end);
       }
     } catch (error) {
       // Whoever altered a line may have mended the hashes after it, which only moves the point of discovery.
@@ -84,15 +84,15 @@ export class Scan {
 
   /** Reads to the end, for the state alone. */
   async finish(): Promise<State> {
-    for await (const _step of this.steps());
+    for await (const _line of this.lines());
     return this.state;
   }
 
   /** Each request once, as it stands at the end: settled ones as they settle, then the open ones. */
-  async *requests(onStep?: (step: Step) => void): AsyncGenerator<Request> {
-    for await (const step of this.steps()) {
-      onStep?.(step);
-      if (step.request?.settled) yield step.request;
+  async *requests(onLine?: (line: ScannedLine) => void): AsyncGenerator<Request> {
+    for await (const line of this.lines()) {
+      onLine?.(line);
+      if (line.request?.settled) yield line.request;
     }
     yield* this.state.openRequests();
   }
@@ -105,9 +105,9 @@ export class Scan {
       : Date.parse(decodeLine(bytes, next, this.state.publicKey).time) > until.timeMs;
   }
 
-  #take(bytes: Uint8Array): Step {
-    const fact = this.replayer.take(bytes);
-    const request = this.state.request(fact.request);
-    return { fact, hash: this.state.head.hash, request, parent: request && parentOf(this.state, request) };
+  #take(bytes: Uint8Array): ScannedLine {
+    const entry = this.replayer.take(bytes);
+    const request = this.state.request(entry.request);
+    return { entry, hash: this.state.head.hash, request, parent: request && parentOf(this.state, request) };
   }
 }

@@ -1,3 +1,4 @@
+import { format1Router } from '../../chains/stored-rules.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
 import { ceilingOfSteps } from '../../core/steps.js';
@@ -6,11 +7,10 @@ import { evaluate } from '../../policy/evaluate.js';
 import { FEES, payerOf } from '../../policy/fees.js';
 import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import { limitTime, type Spending } from '../../policy/spending.js';
-import { format1Router } from '../../policy/stored-rules.js';
-import type { Request } from '../replay/archive.js';
+import type { Request } from '../state/archive.js';
 import { KeyReuse } from './key-reuse.js';
 import { Recount } from './recount.js';
-import { judgedBy, Scan, type Source, type Step } from './scan.js';
+import { judgedBy, Scan, type ScannedLine, type Source } from './scan.js';
 
 export interface Expectations {
   publicKey?: string;
@@ -27,8 +27,8 @@ function mismatch(line: number, reason: string): WaybillError {
 }
 
 /** The recorded verdict is only the writer's word, and the writer holds no operator's key, so it is judged again. */
-function isAllowed(step: Step, request: Request, policy: Policy, spending: Spending): boolean {
-  const { event, time, v } = step.fact;
+function isAllowed(line: ScannedLine, request: Request, policy: Policy, spending: Spending): boolean {
+  const { event, time, v } = line.entry;
   const { chain } = request.intent;
   const spentAt = (block: Block) => spending.on(chain, limitTime(Date.parse(time), block));
   if (event.type === 'CeilingApproved') {
@@ -40,7 +40,7 @@ function isAllowed(step: Step, request: Request, policy: Policy, spending: Spend
     );
     return feesPerDay === undefined || counted <= BigInt(feesPerDay);
   }
-  const judged = judgedBy(step);
+  const judged = judgedBy(line);
   if (event.type !== 'Signed' || !judged) return true;
   const { decision } = evaluate(policy, judged.intent, {
     spent: spentAt(event.block),
@@ -58,9 +58,9 @@ export async function verifyJournal(source: Source, expected: Expectations) {
   const swapRouters = new Set<string>();
   let headLine: number | undefined;
   const counts = { requests: 0, transactions: 0, operatorApprovals: 0 };
-  for await (const step of scan.steps()) {
-    const { fact, hash, request } = step;
-    const { event, seq } = fact;
+  for await (const line of scan.lines()) {
+    const { entry, hash, request } = line;
+    const { event, seq } = entry;
     if (hash === expected.head) headLine = seq;
     if (event.type === 'JournalOpened' && (expected.publicKey ?? event.publicKey) !== event.publicKey) {
       throw mismatch(
@@ -80,14 +80,14 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     if (!request) continue;
 
     recount.follow(request, guarded);
-    if (!isAllowed(step, request, policy, recount.spending)) {
+    if (!isAllowed(line, request, policy, recount.spending)) {
       throw damaged({
         line: seq,
         reason: 'signs what the policy then in force denied, or without the approval that it demanded',
       });
     }
     if (event.type !== 'Signed') continue;
-    recount.signed(request, limitTime(Date.parse(fact.time), event.block));
+    recount.signed(request, limitTime(Date.parse(entry.time), event.block));
     if (event.router) swapRouters.add(event.router);
   }
   await keys.assertLawful(source);

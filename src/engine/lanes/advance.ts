@@ -1,22 +1,22 @@
 import { atMost } from '../../core/clock.js';
-import { coalesce } from '../../core/coalesce.js';
 import { toWaybillError, type WaybillError } from '../../core/errors.js';
 import { attemptOf } from '../../machines/context.js';
 import { dueStep } from '../../machines/steps.js';
 import { depthsOf } from '../../policy/depths.js';
+import { coalesce } from '../../util/coalesce.js';
 import type { Engine } from '../engine.js';
-import { followErrands } from '../errands/follow-errands.js';
-import type { Tx } from '../ledger/draft.js';
+import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
-import type { Request } from '../replay/archive.js';
-import { hashLink } from '../replay/links.js';
-import type { LaneRef } from '../replay/state.js';
-import { sign } from '../requests/sign.js';
-import { concludeSeries } from '../requests/steps.js';
+import { sign } from '../signing/sign.js';
+import { concludeSeries } from '../signing/steps.js';
+import type { Request } from '../state/archive.js';
+import { hashLink } from '../state/links.js';
+import type { LaneRef } from '../state/state.js';
+import { autoBump } from './auto-bump.js';
 import { type Examination, examine, isOffered } from './examine.js';
+import { observeHandovers } from './handovers.js';
 import { noteDrift, onLane } from './lanes.js';
 import { readOutside } from './look-back.js';
-import { nudge } from './nudge.js';
 import { isQuiet, isStalled } from './quiet.js';
 import { flush } from './send.js';
 import { runTrial } from './trial.js';
@@ -27,23 +27,28 @@ const REFRESH_MS = 5000;
 
 /** It has a step due, or was approved and left to the engine, as by an operator whose own attempt to sign failed. */
 export const awaitsSigning = (request: Request): boolean =>
-  request.runs
+  request.signedSteps
     ? !request.settled && dueStep(request) !== undefined
-    : request.state === 'approved' && !request.byHand && !request.errand && !request.intent.step;
+    : request.state === 'approved' && !request.byHand && !request.handover && !request.intent.step;
 
 const isDrop = (request: Request) =>
   !request.inclusion && (attemptOf(request, request.current)?.drops ?? 0) < DROPS_JOURNALLED;
 
 /** False if a request had changed since it was examined, so that a finding about it was left for the next pass. */
-function record(tx: Tx, ref: LaneRef, epoch: number, { findings, missing, counts }: Examination): boolean {
-  const lane = tx.state.lane(ref);
+function record(
+  commit: Commit,
+  ref: LaneRef,
+  epoch: number,
+  { findings, missing, counts }: Examination,
+): boolean {
+  const lane = commit.state.lane(ref);
   if (lane?.epoch !== epoch) return false;
-  const isCurrent = (request: Request) => tx.state.isUnchanged(request);
+  const isCurrent = (request: Request) => commit.state.isUnchanged(request);
   const current = findings.filter(({ request }) => isCurrent(request));
-  for (const { request, events } of current) for (const event of events) tx.record(request.id, event);
+  for (const { request, events } of current) for (const event of events) commit.record(request.id, event);
   for (const request of missing.filter(isCurrent).filter(isDrop))
-    tx.record(request.id, { type: 'Dropped', hash: request.current ?? '' });
-  noteDrift(tx, lane, counts);
+    commit.record(request.id, { type: 'Dropped', hash: request.current ?? '' });
+  noteDrift(commit, lane, counts);
   return current.length === findings.length;
 }
 
@@ -68,16 +73,17 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
       ),
     );
     const { findings, missing, counts } = seen;
-    const isNews =
+    const hasChanged =
       findings.some(({ events }) => events.length > 0) || missing.some(isDrop) || counts.mined > nextNonce;
-    const complete = !isNews || (await engine.ledger.commit(ENGINE, (tx) => record(tx, ref, epoch, seen)));
+    const complete =
+      !hasChanged || (await engine.ledger.commit(ENGINE, (commit) => record(commit, ref, epoch, seen)));
 
     memory.saw(counts, epoch, seen.height);
     // The requests were read before the counts, so one that has just settled does not pass for a gap.
     memory.gap = counts.mined < nextNonce && !isOffered(requests, counts.mined) ? counts.mined : undefined;
     memory.lacksFinality = seen.lacksFinality;
     Object.assign(memory, {
-      vouched: complete ? seen.vouched : new Set(),
+      verified: complete ? seen.verified : new Set(),
       sendWindow: seen.sendWindow,
       countedAt: elapsed,
     });
@@ -99,8 +105,8 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
     const faults = new Map<string, WaybillError>();
     const forOne = (request: Request, work: Promise<unknown>) =>
       work.catch((error: unknown) => faults.set(request.id, toWaybillError(error)));
-    if (seen) await nudge(engine, ref, seen, forOne);
-    await followErrands(engine, ref);
+    if (seen) await autoBump(engine, ref, seen, forOne);
+    await observeHandovers(engine, ref);
     await concludeSeries(engine, ref);
     const approved = await engine.ledger.read((state) =>
       state.frozen ? [] : state.openRequests(ref).filter(awaitsSigning),

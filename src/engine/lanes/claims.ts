@@ -1,6 +1,6 @@
 import type { ChainView } from '../../core/chain-view.js';
 import type { Engine } from '../engine.js';
-import type { Lane, State } from '../replay/state.js';
+import type { Lane, State } from '../state/state.js';
 
 /** What the journal says used a nonce. Until that is final, lines that have been lost may have given it to a payment. */
 export interface Claim {

@@ -2,11 +2,11 @@ import type { ChainView, Counts } from '../../core/chain-view.js';
 import { type Inclusion, isAcknowledged, isInDoubt, isOurs } from '../../core/outcomes.js';
 import { attemptOf, endingOf } from '../../machines/context.js';
 import type { RequestEvent } from '../../machines/events.js';
-import type { Request } from '../replay/archive.js';
+import type { Request } from '../state/archive.js';
 import { depthOf } from './depth.js';
 import type { LaneMemory } from './lane-memory.js';
 import { isUsed, locate, type Pass } from './locate.js';
-import { rests, type Vouched, vouchedAfter } from './resting.js';
+import { rests, type VerifiedInclusions, verifiedAfter } from './resting.js';
 
 // A search reads whole blocks, and the usual reason for one is a receipt that is merely late.
 const SEARCHES_PER_PASS = 4;
@@ -30,7 +30,7 @@ export interface Examination {
   /** Requests whose current attempt the node acknowledged and no longer has. */
   missing: Request[];
   probed: boolean;
-  vouched: Vouched;
+  verified: VerifiedInclusions;
   sendWindow: number | undefined;
   lacksFinality: boolean;
 }
@@ -146,7 +146,7 @@ export async function examine(
   const pass: Pass = { ...lane, view, finalHeight, counts, searchesLeft: SEARCHES_PER_PASS };
   // The count may lag, so the first request that it calls unmined is looked up too.
   const next = requests.find((each) => !each.inclusion && !each.abandoned && !isUsed(each, counts));
-  const isResting = (each: Request) => rests(each, memory.vouched, view.head.number, depths, finalHeight);
+  const isResting = (each: Request) => rests(each, memory.verified, view.head.number, depths, finalHeight);
   const moving = requests.filter((each) =>
     each.inclusion ? !isResting(each) : isUsed(each, counts) || each === next || counts.closed,
   );
@@ -162,6 +162,6 @@ export async function examine(
     missing.length > 0 || requests.some((each) => attemptOf(each, each.current)?.reply?.kind === 'refused');
   const sendWindow = isHeldBack ? await view.sendWindow?.(signer) : next && memory.sendWindow;
   const lacksFinality = usesTag && finalHeight === undefined;
-  const vouched = vouchedAfter(requests, findings);
-  return { counts, height: view.head.number, findings, missing, probed, vouched, sendWindow, lacksFinality };
+  const verified = verifiedAfter(requests, findings);
+  return { counts, height: view.head.number, findings, missing, probed, verified, sendWindow, lacksFinality };
 }

@@ -1,6 +1,6 @@
 import type { Counts } from '../../core/chain-view.js';
 import type { WaybillError } from '../../core/errors.js';
-import type { Vouched } from './resting.js';
+import type { VerifiedInclusions } from './resting.js';
 
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 15_000;
@@ -19,14 +19,14 @@ export class LaneMemory {
   /** How far nonces were last seen to be used, and how far the journal's word on what used them has been checked. */
   readonly claims = { usedBelow: 0, checkedBelow: 0 };
 
-  vouched: Vouched = new Set();
+  verified: VerifiedInclusions = new Set();
   /** How many of this signer's transactions a node keeps, where that is fewer than of others'. */
   sendWindow: number | undefined;
   /** When the last pass began, and when the counts were last read from an identified node, by the `elapsed` clock. */
   lookedAt = -Infinity;
   countedAt = -Infinity;
   /** The height, final if the node tells it, that glances have shown since then. */
-  glanced = { mark: -1, since: -Infinity };
+  quickChecked = { mark: -1, since: -Infinity };
   /** When the node was last asked whether it holds what we sent, by height and by the `elapsed` clock. */
   probed = { height: -1, elapsed: -Infinity };
   /** Requests whose block the nodes disagree on. */

@@ -1,18 +1,18 @@
 import { type Account, owns } from '../../core/account.js';
 import { isDevelopment } from '../../core/chain-id.js';
 import type { Counts } from '../../core/chain-view.js';
-import type { Reading, Setting } from '../../core/driver.js';
+import type { Reading, SimulationOptions } from '../../core/driver.js';
 import { hasCode, invariant, WaybillError } from '../../core/errors.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
-import type { Tx } from '../ledger/draft.js';
+import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
-import { isShared } from '../replay/apply-act.js';
-import { authorised } from '../replay/authority.js';
-import type { Lane, LaneRef, State } from '../replay/state.js';
+import { isShared } from '../state/apply-act.js';
+import { authorised } from '../state/authority.js';
+import type { Lane, LaneRef, State } from '../state/state.js';
 
-export interface LaneSetting extends Setting {
+export interface LaneSetting extends SimulationOptions {
   /** What was read of the chain holds only while the lane is still in this epoch. */
   epoch: number;
 }
@@ -42,15 +42,15 @@ export async function resetLane(
   const [genesis, { mined }] = await engine
     .driver(chain)
     .observe({ route }, async (view) => [view.genesis, await view.counts(signer)] as const);
-  await engine.ledger.commit(actor, (tx) => {
-    if (tx.state.lane(ref)?.epoch !== epoch) return;
+  await engine.ledger.commit(actor, (commit) => {
+    if (commit.state.lane(ref)?.epoch !== epoch) return;
     const reset = authorised(
-      tx.state,
+      commit.state,
       { type: 'LaneReset', chain, signer, genesis, nextNonce: mined },
       operator,
     );
-    for (const { id } of tx.state.openRequests(ref)) tx.record(id, { type: 'ChainReset' });
-    tx.act(reset);
+    for (const { id } of commit.state.openRequests(ref)) commit.record(id, { type: 'ChainReset' });
+    commit.act(reset);
   });
   engine.memory(ref).counts = undefined;
 }
@@ -71,16 +71,16 @@ async function assertOwnNodeGone(engine: Engine, ref: LaneRef, chosen: LaneSetti
 export async function onLane<T>(
   engine: Engine,
   ref: LaneRef & { route?: string },
-  work: (setting: LaneSetting) => Promise<T>,
+  work: (laneOptions: LaneSetting) => Promise<T>,
   justRead?: LaneSetting,
 ): Promise<T> {
-  const setting = justRead ?? (await engine.ledger.read((state) => settingOf(state, ref, ref.route)));
+  const laneOptions = justRead ?? (await engine.ledger.read((state) => settingOf(state, ref, ref.route)));
   try {
-    return await work(setting);
+    return await work(laneOptions);
   } catch (error) {
     if (!(hasCode(error, 'history_mismatch') && error.details.reset && isDevelopment(ref.chain))) throw error;
-    await assertOwnNodeGone(engine, ref, setting);
-    await resetLane(engine, ENGINE, ref, setting);
+    await assertOwnNodeGone(engine, ref, laneOptions);
+    await resetLane(engine, ENGINE, ref, laneOptions);
     return work(await engine.ledger.read((state) => settingOf(state, ref, ref.route)));
   }
 }
@@ -107,24 +107,28 @@ export const firstNonce = (state: State, ref: LaneRef, { origin }: Account, mine
  * Our own transactions are journalled before they leave, and the counts were read before the lock was taken,
  * so a count above the lane's nonce is a stranger's doing. A lower one is only a lagging node.
  */
-export function noteDrift(tx: Tx, { chain, signer, nextNonce, drift }: Lane, { mined }: Counts): void {
+export function noteDrift(
+  commit: Commit,
+  { chain, signer, nextNonce, drift }: Lane,
+  { mined }: Counts,
+): void {
   if (mined <= nextNonce) return;
-  if (takesUnasked(tx.state, { chain, signer }) && isShared(tx.state, { chain, signer }))
-    tx.act({ type: 'NoncesAdopted', chain, signer, nextNonce: mined });
-  else if (drift === undefined) tx.act({ type: 'DriftDetected', chain, signer, count: mined });
+  if (takesUnasked(commit.state, { chain, signer }) && isShared(commit.state, { chain, signer }))
+    commit.act({ type: 'NoncesAdopted', chain, signer, nextNonce: mined });
+  else if (drift === undefined) commit.act({ type: 'DriftDetected', chain, signer, count: mined });
 }
 
 export function openLane(
-  tx: Tx,
+  commit: Commit,
   { chain, signer }: LaneRef,
   account: Account,
   reading: Pick<Reading, 'genesis' | 'counts'>,
 ): Lane {
-  if (!tx.state.lane({ chain, signer })) {
-    const nextNonce = firstNonce(tx.state, { chain, signer }, account, reading.counts.mined);
-    tx.act({ type: 'LaneOpened', chain, signer, genesis: reading.genesis, nextNonce });
+  if (!commit.state.lane({ chain, signer })) {
+    const nextNonce = firstNonce(commit.state, { chain, signer }, account, reading.counts.mined);
+    commit.act({ type: 'LaneOpened', chain, signer, genesis: reading.genesis, nextNonce });
   }
-  const lane = tx.state.lane({ chain, signer });
+  const lane = commit.state.lane({ chain, signer });
   invariant(lane, 'the lane is open');
   return lane;
 }
@@ -145,16 +149,16 @@ export function historyChanged(chain: string): WaybillError {
 
 /** The lane on which a decision may rest, given what was read of the chain in `epoch`. */
 export function enterLane(
-  tx: Tx,
+  commit: Commit,
   ref: LaneRef,
   account: Account,
   epoch: number,
   reading: Pick<Reading, 'genesis' | 'counts'>,
 ): Lane {
-  const lane = openLane(tx, ref, account, reading);
+  const lane = openLane(commit, ref, account, reading);
   if (lane.epoch !== epoch || (lane.genesis && reading.genesis && lane.genesis !== reading.genesis))
     throw historyChanged(ref.chain);
-  noteDrift(tx, lane, reading.counts);
+  noteDrift(commit, lane, reading.counts);
   if (lane.drift !== undefined) throw nonceDrift(lane);
   return lane;
 }

@@ -3,7 +3,7 @@ import type { Codec } from '../../core/codec.js';
 import type { Depths } from '../../core/driver.js';
 import type { Inclusion } from '../../core/outcomes.js';
 import { attemptOf } from '../../machines/context.js';
-import type { Request } from '../replay/archive.js';
+import type { Request } from '../state/archive.js';
 
 /** What one pass over a lane knows as it looks at each request. */
 export interface Pass {
@@ -35,10 +35,10 @@ async function originalOf({ view, signer, codec }: Pass, { intent, attempts }: R
 /** Any attempt may be the one that was mined, so all are looked for. */
 export async function locate(pass: Pass, request: Request): Promise<Inclusion | undefined> {
   const { view, signer } = pass;
-  const meantBy = (hash?: string) =>
+  const expectedOf = (hash?: string) =>
     attemptOf(request, hash)?.purpose === 'cancel' ? undefined : request.intent;
   const ours = (
-    await Promise.all(request.attempts.map(({ hash }) => view.inclusion(hash, meantBy(hash))))
+    await Promise.all(request.attempts.map(({ hash }) => view.inclusion(hash, expectedOf(hash))))
   ).find(Boolean);
   const { revalidation } = request;
   // A node from before the signature could only be lagging behind the grant of that authority.
@@ -55,7 +55,7 @@ export async function locate(pass: Pass, request: Request): Promise<Inclusion | 
   if (user === 'unused')
     return isVoid ? { hash: '', block: view.head, outcome: 'void', failure: pass.counts.closed } : undefined;
   if (!user) return undefined;
-  if (attemptOf(request, user.hash)) return view.inclusion(user.hash, meantBy(user.hash), user.block);
+  if (attemptOf(request, user.hash)) return view.inclusion(user.hash, expectedOf(user.hash), user.block);
   // To call this "replaced" would invite the caller to pay again. One transaction pays one request, though.
   const rivals = pass.requests.filter((other) => other !== request && other.nonce === request.nonce);
   const [twinOf, ...ofRivals] = await Promise.all(
@@ -68,6 +68,6 @@ export async function locate(pass: Pass, request: Request): Promise<Inclusion | 
       !(await pass.isJournalled(user.hash)) &&
       (await view.makes(user.hash, signer, request.intent.call, user.block)));
   if (!isTwin) return { ...user, outcome: 'foreign' };
-  const twin = await view.inclusion(user.hash, meantBy(twinOf), user.block);
+  const twin = await view.inclusion(user.hash, expectedOf(twinOf), user.block);
   return twin && { ...twin, twin: true, ...(twinOf && { twinOf }) };
 }

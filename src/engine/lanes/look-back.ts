@@ -1,15 +1,15 @@
 import { type Counts, RECENT_BLOCKS } from '../../core/chain-view.js';
-import { coalesce } from '../../core/coalesce.js';
-import type { ChainDriver, History } from '../../core/driver.js';
+import type { ChainDriver, KnownHistory } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import type { OutsideTransaction } from '../../core/outcomes.js';
 import { highest, joined, type Range, rangeOf, without } from '../../core/ranges.js';
+import { coalesce } from '../../util/coalesce.js';
 import type { Engine } from '../engine.js';
-import type { Tx } from '../ledger/draft.js';
+import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
-import { isShared } from '../replay/apply-act.js';
-import type { Lane, LaneRef, State } from '../replay/state.js';
+import { isShared } from '../state/apply-act.js';
+import type { Lane, LaneRef, State } from '../state/state.js';
 import { uncheckedClaims } from './claims.js';
 import { hasPublicKey, type LaneSetting, onLane, settingOf } from './lanes.js';
 
@@ -25,7 +25,7 @@ export interface Found {
 /** Reads what used these nonces, newest first, until the node shows no more. Those that it calls unused are left out. */
 export async function* lookBack(
   driver: ChainDriver,
-  history: History,
+  history: KnownHistory,
   { signer, nonces, most, blocks }: { signer: string; nonces: Range[]; most: number; blocks: number },
 ): AsyncGenerator<Found> {
   for (let [left, read] = [nonces, 0]; left.length > 0; read += NONCES_AT_ONCE) {
@@ -40,10 +40,14 @@ export async function* lookBack(
   }
 }
 
-export function recordFound(tx: Tx, { chain, signer }: LaneRef, { transactions, unseen }: Found): void {
+export function recordFound(
+  commit: Commit,
+  { chain, signer }: LaneRef,
+  { transactions, unseen }: Found,
+): void {
   // After a loss they are most likely payments of Waybill's own.
-  const counted = tx.state.isRecovering || undefined;
-  tx.act({ type: 'NoncesRead', chain, signer, transactions, unseen, counted });
+  const counted = commit.state.isRecovering || undefined;
+  commit.act({ type: 'NoncesRead', chain, signer, transactions, unseen, counted });
 }
 
 /** A vacated nonce is below the lane's next one, so its use shows as no drift. */
@@ -80,7 +84,7 @@ async function read(engine: Engine, ref: LaneRef): Promise<void> {
   })) {
     await engine.ledger.commit(
       ENGINE,
-      (tx) => tx.state.lane(ref)?.epoch === epoch && recordFound(tx, ref, found),
+      (commit) => commit.state.lane(ref)?.epoch === epoch && recordFound(commit, ref, found),
     );
     doubted = [...found.unseen, ...found.transactions.map(({ nonce }) => rangeOf(nonce))].reduce(
       without,
@@ -118,7 +122,7 @@ export function assertRead(engine: Engine, state: State, lane: Lane, { mined }: 
 export async function onReadLane<T>(
   engine: Engine,
   ref: LaneRef & { route?: string },
-  work: (setting: LaneSetting) => Promise<T>,
+  work: (laneOptions: LaneSetting) => Promise<T>,
   justRead?: LaneSetting,
 ): Promise<T> {
   for (let tries = 1; ; tries++) {

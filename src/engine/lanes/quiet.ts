@@ -2,8 +2,8 @@ import { isAcknowledged, isInDoubt } from '../../core/outcomes.js';
 import { attemptOf } from '../../machines/context.js';
 import { depthsOf } from '../../policy/depths.js';
 import type { Engine } from '../engine.js';
-import type { Request } from '../replay/archive.js';
-import type { LaneRef } from '../replay/state.js';
+import type { Request } from '../state/archive.js';
+import type { LaneRef } from '../state/state.js';
 import type { LaneMemory } from './lane-memory.js';
 import { rests } from './resting.js';
 
@@ -33,21 +33,21 @@ export function isStalled({ obstacle, faults, counts, disputed }: LaneMemory, re
 /** Whether a pass would find nothing new. Providers bill by the call, and this takes two where a pass takes eight. */
 export async function isQuiet(engine: Engine, ref: LaneRef): Promise<boolean> {
   const [driver, memory] = [engine.driver(ref.chain), engine.memory(ref)];
-  if (!driver.glance) return false;
+  if (!driver.quickCheck) return false;
   const [requests, depths] = await engine.ledger.read(
     (state) => [state.signedRequests(ref), depthsOf(state.policy, ref.chain)] as const,
   );
   const first = firstPending(requests);
   const included = requests.filter(({ inclusion }) => inclusion);
-  const { vouched, probed } = memory;
+  const { verified, probed } = memory;
   const allRest = (height: number, finalHeight?: number) =>
-    included.every((each) => rests(each, vouched, height, depths, finalHeight));
+    included.every((each) => rests(each, verified, height, depths, finalHeight));
   const isOld =
     engine.clock.elapsed() - memory.countedAt >= TRUSTED_MS[first ? 'whilePending' : 'whileIncluded'];
   if (requests.length === 0 || isOld || isStalled(memory, requests) || !allRest(0)) return false;
   const top = included.at(-1)?.inclusion?.block;
   const seen = await driver
-    .glance({
+    .quickCheck({
       minedBy: first && ref.signer,
       hashAt: top?.number,
       finalHeight: top && depths.finalDepth === undefined,
@@ -57,8 +57,8 @@ export async function isQuiet(engine: Engine, ref: LaneRef): Promise<boolean> {
   if (!seen) return false;
   const { height = 0, finalHeight, mined, hash } = seen;
   const [mark, now] = [finalHeight ?? height, engine.clock.elapsed()];
-  if (mark !== memory.glanced.mark) memory.glanced = { mark, since: now };
-  if (now - Math.max(memory.glanced.since, memory.countedAt) >= LONGEST_STANDSTILL_MS) return false;
+  if (mark !== memory.quickChecked.mark) memory.quickChecked = { mark, since: now };
+  if (now - Math.max(memory.quickChecked.since, memory.countedAt) >= LONGEST_STANDSTILL_MS) return false;
   // Each time that a bump could be due, a pass also sees whether the node still has the transaction.
   const signedAt = first?.attempts.at(-1)?.height ?? Infinity;
   const bumpsDue = (at: number) => Math.floor(Math.max(at - signedAt, 0) / driver.info.bumpAfterBlocks);

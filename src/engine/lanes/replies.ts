@@ -1,7 +1,7 @@
 import { isAcknowledged, type Reply } from '../../core/outcomes.js';
 import { attemptOf } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
-import type { Tx } from '../ledger/draft.js';
+import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
 
 const GATHER_MS = 50;
@@ -13,12 +13,12 @@ interface Answered {
 }
 
 /** A reply is journalled when it is news, so a node that goes on refusing does not fill the journal. */
-function recordReply(tx: Tx, { requestId, hash, reply }: Answered): void {
-  const request = tx.state.request(requestId);
+function recordReply(commit: Commit, { requestId, hash, reply }: Answered): void {
+  const request = commit.state.request(requestId);
   if (request?.state !== 'signed' && request?.state !== 'broadcast') return;
   const known = attemptOf(request, hash)?.reply;
   if (!isAcknowledged(known) && known?.kind !== reply.kind)
-    tx.record(requestId, { type: 'Broadcast', hash, reply });
+    commit.record(requestId, { type: 'Broadcast', hash, reply });
 }
 
 /** Gathers a node's replies to a run of sends, so that they share a sync. One that a crash loses costs a resend. */
@@ -47,7 +47,7 @@ export class Replies {
 
   #record(): void {
     for (const answered of this.#gathered.splice(0)) {
-      const recording = this.#engine.ledger.commit(ENGINE, (tx) => recordReply(tx, answered));
+      const recording = this.#engine.ledger.commit(ENGINE, (commit) => recordReply(commit, answered));
       this.#recordings.push(
         recording.catch((error: unknown) => {
           this.failure ??= { error };

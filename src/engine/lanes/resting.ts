@@ -1,16 +1,16 @@
 import type { Depths } from '../../core/driver.js';
 import { type Inclusion, isInDoubt } from '../../core/outcomes.js';
 import { endingOf } from '../../machines/context.js';
-import type { Request } from '../replay/archive.js';
+import type { Request } from '../state/archive.js';
 import { depthOf } from './depth.js';
 import type { Finding } from './examine.js';
 
 /** The inclusions that the last pass left in no doubt. */
-export type Vouched = ReadonlySet<string>;
+export type VerifiedInclusions = ReadonlySet<string>;
 
 const placeOf = ({ hash, block }: Inclusion) => `${hash} ${block.hash}`;
 
-export function vouchedAfter(requests: Request[], findings: Finding[]): Vouched {
+export function verifiedAfter(requests: Request[], findings: Finding[]): VerifiedInclusions {
   const found = new Map(findings.map((finding) => [finding.request, finding]));
   const inclusions = requests.flatMap((request) => {
     const { doubt, events = [] } = found.get(request) ?? {};
@@ -29,13 +29,13 @@ export const awaitsConfirmations = (request: Request): boolean =>
 /** It is in a block that has been checked, and the chain has not grown enough to change its state. */
 export function rests(
   request: Request,
-  vouched: Vouched,
+  verified: VerifiedInclusions,
   height: number,
   depths: Depths,
   finalHeight?: number,
 ): boolean {
   const { inclusion } = request;
-  if (!inclusion || isInDoubt(inclusion) || !vouched.has(placeOf(inclusion))) return false;
+  if (!inclusion || isInDoubt(inclusion) || !verified.has(placeOf(inclusion))) return false;
   const { deep, final } = depthOf(inclusion.block, { number: height }, depths, finalHeight);
   return !(deep && (final || awaitsConfirmations(request)));
 }

@@ -1,10 +1,10 @@
 import type { Counts } from '../../core/chain-view.js';
-import { coalesce } from '../../core/coalesce.js';
 import { isAcknowledged, type Reply } from '../../core/outcomes.js';
 import { attemptOf, awaitsTrial } from '../../machines/context.js';
+import { coalesce } from '../../util/coalesce.js';
 import type { Engine } from '../engine.js';
-import type { Request } from '../replay/archive.js';
-import type { LaneRef } from '../replay/state.js';
+import type { Request } from '../state/archive.js';
+import type { LaneRef } from '../state/state.js';
 import { settingOf } from './lanes.js';
 import { Replies } from './replies.js';
 

@@ -4,12 +4,12 @@ import { LIMITS } from '../../core/limits.js';
 import { joined, type Range } from '../../core/ranges.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
+import { refuseAsRetired } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
-import { accountOf, addressOn } from '../lookup.js';
-import { authorised } from '../replay/authority.js';
-import type { Lane, LaneRef } from '../replay/state.js';
-import { refuseAsRetired } from '../requests/refusals.js';
-import { mayYetBeSigned } from '../requests/steps.js';
+import { mayYetBeSigned } from '../signing/steps.js';
+import { authorised } from '../state/authority.js';
+import { accountOf, addressOn } from '../state/lookup.js';
+import type { Lane, LaneRef } from '../state/state.js';
 import { firstNonce, onLane, openLane, resetLane, settingOf } from './lanes.js';
 import { type Found, lookBack, recordFound } from './look-back.js';
 
@@ -102,25 +102,25 @@ export function adoptDrift(
   operator?: Operator,
 ): Promise<string[]> {
   const { chain, signer, genesis, chainCount } = drift;
-  return engine.ledger.commit(actor, (tx) => {
+  return engine.ledger.commit(actor, (commit) => {
     const counts = { mined: chainCount, pending: chainCount };
-    const lane = openLane(tx, drift, accountOf(tx.state, drift.accountId), { genesis, counts });
+    const lane = openLane(commit, drift, accountOf(commit.state, drift.accountId), { genesis, counts });
     if (lane.epoch !== drift.epoch) return [];
     const isBlind =
       drift.drifted && found.some(({ unseen }) => unseen.some(([, to]) => to > drift.journalCount));
-    const unsigned = isBlind ? tx.state.openRequests(drift).filter(mayYetBeSigned) : [];
+    const unsigned = isBlind ? commit.state.openRequests(drift).filter(mayYetBeSigned) : [];
     if (drift.drifted) {
       const nextNonce = Math.max(lane.nextNonce, chainCount);
       const synced = authorised(
-        tx.state,
+        commit.state,
         { type: 'LaneSynced', chain, signer, nextNonce, retiresKeys: isBlind || undefined },
         operator,
       );
       // These end first, so that a crash cannot leave one of them free to be signed on an open lane.
-      for (const request of unsigned) refuseAsRetired(tx, request);
-      tx.act(synced);
+      for (const request of unsigned) refuseAsRetired(commit, request);
+      commit.act(synced);
     }
-    for (const some of found) recordFound(tx, drift, some);
+    for (const some of found) recordFound(commit, drift, some);
     return unsigned.map(({ id }) => id);
   });
 }
@@ -128,10 +128,11 @@ export function adoptDrift(
 /** If the stranger's transaction returns after all, the request that took its nonce is replaced, and nothing is paid twice. */
 export function closeGap(engine: Engine, actor: Actor, drift: Drift, operator?: Operator): Promise<void> {
   const { chain, signer } = drift;
-  return engine.ledger.commit(actor, (tx) => {
-    const lane = tx.state.lane(drift);
+  return engine.ledger.commit(actor, (commit) => {
+    const lane = commit.state.lane(drift);
     const closed = lane?.epoch === drift.epoch && withoutGap(lane, drift.chainCount);
-    if (closed) tx.act(authorised(tx.state, { type: 'NoncesVacated', chain, signer, ...closed }, operator));
+    if (closed)
+      commit.act(authorised(commit.state, { type: 'NoncesVacated', chain, signer, ...closed }, operator));
   });
 }
 
@@ -144,10 +145,10 @@ export async function confirmReset(
   operator?: Operator,
 ): Promise<void> {
   const ref = await laneRef(engine, accountId, chain);
-  const setting = await engine.ledger.read((state) => settingOf(state, ref));
+  const laneOptions = await engine.ledger.read((state) => settingOf(state, ref));
   const differs = await engine
     .driver(chain)
-    .observe(setting.history, async () => false)
+    .observe(laneOptions.history, async () => false)
     .catch((error: unknown) => {
       if (hasCode(error, 'history_mismatch')) return true;
       throw error;
@@ -159,5 +160,5 @@ export async function confirmReset(
       hint: 'Run the command without --reset.',
     });
   }
-  await resetLane(engine, actor, ref, setting, operator);
+  await resetLane(engine, actor, ref, laneOptions, operator);
 }

@@ -6,20 +6,20 @@ import { awaitsTrial } from '../../machines/context.js';
 import type { RequestEvent } from '../../machines/events.js';
 import { evaluate } from '../../policy/evaluate.js';
 import { limitTime } from '../../policy/spending.js';
+import { circumstancesOf } from '../checks/policy.js';
 import type { Engine } from '../engine.js';
-import type { Tx } from '../ledger/draft.js';
+import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
-import type { Request } from '../replay/archive.js';
-import type { LaneRef } from '../replay/state.js';
-import { readMarket, resign, unlockFor } from '../requests/replace.js';
-import { circumstancesOf } from '../requests/verdict.js';
+import { readMarket, resign, unlockFor } from '../signing/re-sign.js';
+import type { Request } from '../state/archive.js';
+import type { LaneRef } from '../state/state.js';
 import { settingOf } from './lanes.js';
 
 // The account's later writes wait behind a trial, so one that a working node never answers is cancelled.
 const ANSWER_WITHIN_MS = 60_000;
 
 /** Undefined if policy allows the request with these transfers too, given the approval that it has. */
-function objection({ state, now }: Tx, request: Request, transfers: Outflow[]): string | undefined {
+function objection({ state, now }: Commit, request: Request, transfers: Outflow[]): string | undefined {
   if (transfers.length === 0) return undefined;
   const { intent, ceiling, approval, revalidation } = request;
   const circumstances = circumstancesOf(
@@ -42,9 +42,9 @@ function objection({ state, now }: Tx, request: Request, transfers: Outflow[]): 
   return isAllowed ? undefined : `Policy refuses what its simulation showed. ${reason}`;
 }
 
-function eventOf(tx: Tx, request: Request, trial: Trial): RequestEvent {
+function eventOf(commit: Commit, request: Request, trial: Trial): RequestEvent {
   if ('failure' in trial) return { type: 'TrialFailed', ...trial.failure };
-  const message = objection(tx, request, trial.transfers);
+  const message = objection(commit, request, trial.transfers);
   return message
     ? { type: 'TrialFailed', code: 'policy_denied', message }
     : { type: 'Tried', transfers: trial.transfers };
@@ -88,14 +88,14 @@ export async function runTrial(
       readMarket(view, driver.codec, request, 'cancel'),
     );
     await unlockFor(engine, request);
-    await engine.ledger.commit(ENGINE, (tx) => {
-      if (!trial || !tx.state.isUnchanged(request) || tx.state.frozen) return;
+    await engine.ledger.commit(ENGINE, (commit) => {
+      if (!trial || !commit.state.isUnchanged(request) || commit.state.frozen) return;
       // A crash may have come between that line and the signature.
-      const tried = request.trial ? request : tx.record(request.id, eventOf(tx, request, trial));
+      const tried = request.trial ? request : commit.record(request.id, eventOf(commit, request, trial));
       if ('failure' in trial || tried.trial?.failure)
-        resign(engine, tx, tried, { purpose: 'cancel', market: toCancel });
+        resign(engine, commit, tried, { purpose: 'cancel', market: toCancel });
       else
-        resign(engine, tx, tried, {
+        resign(engine, commit, tried, {
           purpose: 'bump',
           market: { ...toCancel, fees: trial.market },
           least: trial.floor,

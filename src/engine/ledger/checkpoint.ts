@@ -5,12 +5,12 @@ import { invariant } from '../../core/errors.js';
 import type { Position } from '../../core/store.js';
 import { VERSION } from '../../core/version.js';
 import type { Vault } from '../../custody/vault.js';
-import type { RunRef } from '../../journal/index/run.js';
+import type { SegmentRef } from '../../journal/index/segment.js';
 import type { Head } from '../../journal/line.js';
-import type { Facts } from '../../machines/context.js';
+import type { RequestContext } from '../../machines/context.js';
 import { resume } from '../../machines/request.js';
 import { Spending } from '../../policy/spending.js';
-import type { State } from '../replay/state.js';
+import type { State } from '../state/state.js';
 
 /** Raise the number with any change to what replay derives or refuses. Each release has its own anyway. */
 export const INDEX_EDITION = `3-${VERSION}`;
@@ -22,12 +22,12 @@ export interface Mark extends Head {
   position: Position;
 }
 
-/** The state at one line: all of it that is in memory, and the runs that hold the rest. */
+/** The state at one line: all of it that is in memory, and the segments that hold the rest. */
 export interface Checkpoint extends Mark {
   time: number;
   /** An earlier position, from which that line is soon reached. */
   approach: Position;
-  runs: RunRef[];
+  segments: SegmentRef[];
   state: Uint8Array;
 }
 
@@ -60,7 +60,7 @@ function plainOf({ archive: _archive, open, spending, budgets, ...fields }: Stat
     open: Array.from(open.values(), ({ request, running: { snapshot } }) => ({
       request,
       value: snapshot.value as StateValue,
-      context: snapshot.context as Facts,
+      context: snapshot.context as RequestContext,
     })),
   };
 }

@@ -1,7 +1,14 @@
 import { systemCode } from '../../core/errors.js';
-import type { IndexFiles } from '../../core/index-files.js';
 import type { JournalStore, Position } from '../../core/store.js';
-import { BlockCache, type Row, Run, type RunRef, SpoiledRun, writeRun } from '../../journal/index/run.js';
+import type { IndexFiles } from '../../journal/index/files.js';
+import {
+  BlockCache,
+  CorruptSegment,
+  type Row,
+  Segment,
+  type SegmentRef,
+  writeSegment,
+} from '../../journal/index/segment.js';
 import { dueForMerging, merged, type Table } from '../../journal/index/table.js';
 import { hashLine } from '../../journal/line.js';
 import { type Checkpoint, openCheckpoint, type Sealer, sealCheckpoint } from './checkpoint.js';
@@ -19,7 +26,7 @@ export interface IndexParts {
 
 interface Found {
   checkpoint: Checkpoint;
-  runs: Run[];
+  segments: Segment[];
 }
 
 /**
@@ -28,7 +35,7 @@ interface Found {
  */
 export class Indexer {
   readonly #cache = new BlockCache(CACHED_BLOCKS);
-  /** The names of spoiled runs, and the hashes of lines that the journal turned out not to have. */
+  /** The names of spoiled segments, and the hashes of lines that the journal turned out not to have. */
   readonly #refused = new Set<string>();
   /** A checkpoint that was found at the start, of a line that the journal does not have. */
   stray: Checkpoint | undefined;
@@ -44,7 +51,7 @@ export class Indexer {
 
   /** The checkpoint to start from. `endOf` gives the journal's end, and is asked after the checkpoint is read. */
   async find(endOf: () => Promise<Position>): Promise<Found | undefined> {
-    // Between reading a checkpoint and opening its runs, another process may merge them away.
+    // Between reading a checkpoint and opening its segments, another process may merge them away.
     const found = this.#tryOpen() ?? this.#tryOpen();
     let isSound = false;
     try {
@@ -52,7 +59,7 @@ export class Indexer {
       if (!isSound) this.stray ??= found?.checkpoint;
       return isSound ? found : undefined;
     } finally {
-      if (!isSound) for (const run of found?.runs ?? []) run.close();
+      if (!isSound) for (const segment of found?.segments ?? []) segment.close();
     }
   }
 
@@ -71,13 +78,13 @@ export class Indexer {
     this.report(`Indexing the journal, which later starts are spared: ${Math.floor(100 * fraction)}%`);
   }
 
-  /** Keeps this process, and any other, from starting on that run again. */
-  discard({ run }: SpoiledRun): void {
-    this.#refused.add(run);
+  /** Keeps this process, and any other, from starting on that segment again. */
+  discard({ segment }: CorruptSegment): void {
+    this.#refused.add(segment);
     this.#rebuilds++;
     this.report("The journal's index is damaged, so it is being built again from the journal.");
     try {
-      this.files.remove(run);
+      this.files.remove(segment);
     } catch (error) {
       this.#complain(error);
     }
@@ -87,7 +94,11 @@ export class Indexer {
    * Moves the table's changes to disk, under a checkpoint of the state that they belong to. Resolves to the line
    * of another process's checkpoint, if that is further on.
    */
-  async save(table: Table, now: Omit<Checkpoint, 'runs'>, leastLines: number): Promise<number | undefined> {
+  async save(
+    table: Table,
+    now: Omit<Checkpoint, 'segments'>,
+    leastLines: number,
+  ): Promise<number | undefined> {
     if (this.#rebuilds >= MOST_REBUILDS) return undefined;
     const changes = table.changes();
     let ahead: number | undefined;
@@ -100,22 +111,22 @@ export class Indexer {
         }
         if (theirs && (await this.#adopt(table, theirs, now.position)) && now.seq - theirs.seq < leastLines)
           return;
-        this.#sweep([...table.runs.map(({ ref }) => ref), ...(theirs?.runs ?? [])]);
-        await this.#restoreRuns(table);
-        await this.#publish(table, now, table.runs, changes());
-        const due = dueForMerging(table.runs);
+        this.#sweep([...table.segments.map(({ ref }) => ref), ...(theirs?.segments ?? [])]);
+        await this.#restoreSegments(table);
+        await this.#publish(table, now, table.segments, changes());
+        const due = dueForMerging(table.segments);
         if (due.length > 0)
           await this.#publish(
             table,
             now,
-            table.runs.slice(0, -due.length),
-            merged(due.map((run) => run.from(''))),
+            table.segments.slice(0, -due.length),
+            merged(due.map((segment) => segment.from(''))),
           );
-        this.#sweep(table.runs.map(({ ref }) => ref));
+        this.#sweep(table.segments.map(({ ref }) => ref));
         this.#fault = undefined;
       });
     } catch (error) {
-      if (!(table.noted(error) instanceof SpoiledRun)) this.#complain(error);
+      if (!(table.noted(error) instanceof CorruptSegment)) this.#complain(error);
     }
     return ahead;
   }
@@ -123,7 +134,7 @@ export class Indexer {
   #read(): Checkpoint | undefined {
     const bytes = this.files.load(CHECKPOINT);
     const checkpoint = bytes && openCheckpoint(bytes, this.vault);
-    const names = checkpoint ? [checkpoint.hash, ...checkpoint.runs.map(({ name }) => name)] : [];
+    const names = checkpoint ? [checkpoint.hash, ...checkpoint.segments.map(({ name }) => name)] : [];
     return names.some((name) => this.#refused.has(name)) ? undefined : checkpoint;
   }
 
@@ -131,8 +142,8 @@ export class Indexer {
     if (this.#rebuilds >= MOST_REBUILDS) return undefined;
     try {
       const checkpoint = this.#read();
-      const runs = checkpoint && this.#open(checkpoint.runs, []);
-      return checkpoint && runs && { checkpoint, runs };
+      const segments = checkpoint && this.#open(checkpoint.segments, []);
+      return checkpoint && segments && { checkpoint, segments };
     } catch (error) {
       this.#complain(error);
       return undefined;
@@ -140,22 +151,23 @@ export class Indexer {
   }
 
   /** Undefined if one is missing. */
-  #open(refs: readonly RunRef[], held: readonly Run[]): Run[] | undefined {
-    const runs: Run[] = [];
+  #open(refs: readonly SegmentRef[], held: readonly Segment[]): Segment[] | undefined {
+    const segments: Segment[] = [];
     try {
       for (const ref of refs) {
-        const known = held.find((run) => run.ref.name === ref.name);
+        const known = held.find((segment) => segment.ref.name === ref.name);
         const file = known ? undefined : this.files.open(ref.name);
-        const run = known ?? (file && new Run(ref, file, this.#cache));
-        if (!run) {
+        const segment = known ?? (file && new Segment(ref, file, this.#cache));
+        if (!segment) {
           this.#refused.add(ref.name);
           return undefined;
         }
-        runs.push(run);
+        segments.push(segment);
       }
-      return runs;
+      return segments;
     } finally {
-      if (runs.length < refs.length) for (const run of runs) if (!held.includes(run)) run.close();
+      if (segments.length < refs.length)
+        for (const segment of segments) if (!held.includes(segment)) segment.close();
     }
   }
 
@@ -174,36 +186,41 @@ export class Indexer {
 
   async #adopt(table: Table, theirs: Checkpoint, end: Position): Promise<boolean> {
     if (theirs.seq < table.savedUpTo) return false;
-    const isOurs = theirs.runs.every(({ name }, index) => table.runs[index]?.ref.name === name);
+    const isOurs = theirs.segments.every(({ name }, index) => table.segments[index]?.ref.name === name);
     if (!isOurs && !(await this.#isOfJournal(theirs, end))) return false;
-    const runs = this.#open(theirs.runs, table.runs);
-    if (runs) table.rebase(runs, theirs.seq);
-    return runs !== undefined;
+    const segments = this.#open(theirs.segments, table.segments);
+    if (segments) table.rebase(segments, theirs.seq);
+    return segments !== undefined;
   }
 
   /** An index that is deleted under a running process is written again from the files that it holds open. */
-  async #restoreRuns(table: Table): Promise<void> {
+  async #restoreSegments(table: Table): Promise<void> {
     const present = new Set(this.files.names());
-    for (const [index, run] of table.runs.entries())
-      if (!present.has(run.ref.name))
-        table.rebase(table.runs.with(index, await this.#write(run.from(''))), table.savedUpTo);
+    for (const [index, segment] of table.segments.entries())
+      if (!present.has(segment.ref.name))
+        table.rebase(table.segments.with(index, await this.#write(segment.from(''))), table.savedUpTo);
   }
 
-  async #write(rows: Iterable<Row>): Promise<Run> {
-    const ref = await writeRun(this.files, rows);
+  async #write(rows: Iterable<Row>): Promise<Segment> {
+    const ref = await writeSegment(this.files, rows);
     const file = this.files.open(ref.name);
     if (!file) throw Object.assign(new Error('The index was deleted.'), { code: 'ENOENT' });
-    return new Run(ref, file, this.#cache);
+    return new Segment(ref, file, this.#cache);
   }
 
-  async #publish(table: Table, now: Omit<Checkpoint, 'runs'>, kept: readonly Run[], rows: Iterable<Row>) {
+  async #publish(
+    table: Table,
+    now: Omit<Checkpoint, 'segments'>,
+    kept: readonly Segment[],
+    rows: Iterable<Row>,
+  ) {
     table.rebase([...kept, await this.#write(rows)], now.seq);
-    const runs = table.runs.map(({ ref }) => ref);
-    await this.files.write(CHECKPOINT, sealCheckpoint({ ...now, runs }, this.vault));
+    const segments = table.segments.map(({ ref }) => ref);
+    await this.files.write(CHECKPOINT, sealCheckpoint({ ...now, segments }, this.vault));
   }
 
-  /** Removes merged runs, and what a crash left half written. */
-  #sweep(wanted: readonly RunRef[]): void {
+  /** Removes merged segments, and what a crash left half written. */
+  #sweep(wanted: readonly SegmentRef[]): void {
     for (const name of this.files.names())
       if (name !== CHECKPOINT && !wanted.some((ref) => ref.name === name)) this.files.remove(name);
   }

@@ -5,17 +5,17 @@ import { systemCode, WaybillError } from '../../core/errors.js';
 import { MAX_READING_AGE_MS, stalled } from '../../core/freshness.js';
 import type { JournalStore, LockedStore } from '../../core/store.js';
 import type { Actor } from '../../journal/line.js';
-import type { State } from '../replay/state.js';
-import type { Binding } from './binding.js';
-import { Draft, type Tx } from './draft.js';
-import { attempt, type Job, JobQueue, type Settle } from './jobs.js';
-import { isPassing, needsNewReplica, Reader } from './reader.js';
+import type { State } from '../state/state.js';
+import { type Commit, Draft } from './commit.js';
+import { attempt, type Job, JobQueue, type Settle } from './queue.js';
+import { isTransient, needsNewReplica, Reader } from './reader.js';
 import type { Replica } from './replica.js';
+import type { VaultLink } from './vault-link.js';
 
 export const ENGINE: Actor = { kind: 'engine' };
 
 // A large group takes tens of milliseconds, in which the node's replies to earlier sends would lie unread.
-const LINES_BETWEEN_BREATHS = 8;
+const LINES_BETWEEN_YIELDS = 8;
 
 function outcomeUnknown(cause: unknown, requestId: string | undefined): WaybillError {
   const why = cause instanceof WaybillError ? cause.message.replace(/\.$/, '') : systemCode(cause);
@@ -26,7 +26,7 @@ function outcomeUnknown(cause: unknown, requestId: string | undefined): WaybillE
   });
 }
 
-function indexSpoiled(): WaybillError {
+function indexCorrupt(): WaybillError {
   return new WaybillError('io_error', {
     message: "The journal's index turned out to be damaged, so this step was not written. Nothing was sent.",
     hint: 'Repeat the same call. The index is being built again.',
@@ -39,16 +39,16 @@ function indexSpoiled(): WaybillError {
  */
 export class Ledger {
   readonly #store: JournalStore;
-  readonly #binding: Binding;
+  readonly #binding: VaultLink;
   readonly #clock: Clock;
   readonly #reader: Reader;
   readonly #queue = new JobQueue((group) => this.#answer(group));
   #signer: Signer | undefined;
-  #mended = false;
+  #isVaultReconciled = false;
   /** The last group was served to its end, so the state is that of durable lines. */
-  #isLevel = false;
+  #isCaughtUp = false;
 
-  constructor(store: JournalStore, binding: Binding, clock: Clock, newReplica: () => Replica) {
+  constructor(store: JournalStore, binding: VaultLink, clock: Clock, newReplica: () => Replica) {
     this.#store = store;
     this.#binding = binding;
     this.#clock = clock;
@@ -57,16 +57,16 @@ export class Ledger {
 
   /** `look` must not keep the state, which changes. The requests in it do not. */
   read<T>(look: (state: State) => T): Promise<T> {
-    return this.#queue.add(undefined, (tx) => look(tx.state));
+    return this.#queue.add(undefined, (commit) => look(commit.state));
   }
 
   /** `decide` runs under the lock, so it may touch the vault and must not call a chain. */
-  commit<T>(actor: Actor, decide: (tx: Tx) => T | Promise<T>): Promise<T> {
+  commit<T>(actor: Actor, decide: (commit: Commit) => T | Promise<T>): Promise<T> {
     return this.#queue.add(actor, decide);
   }
 
   /** For a record that its cause does not wait for. No later read passes it, as one may pass a `commit`. */
-  note(actor: Actor, record: (tx: Tx) => void): Promise<void> {
+  note(actor: Actor, record: (commit: Commit) => void): Promise<void> {
     return this.#queue.add(actor, record, true);
   }
 
@@ -87,7 +87,7 @@ export class Ledger {
       }),
     );
     await this.#queue.drained();
-    if (this.#isLevel) await this.#reader.replica.saveOnParting();
+    if (this.#isCaughtUp) await this.#reader.replica.saveOnClose();
     await this.#reader.replica.close();
     await this.#store.close();
   }
@@ -95,16 +95,16 @@ export class Ledger {
   async #answer(group: Job[]): Promise<void> {
     try {
       for (const settle of await this.#serve(group)) settle();
-      this.#isLevel = true;
+      this.#isCaughtUp = true;
       this.#reader.replica.saveIfDue();
     } catch (error) {
-      this.#isLevel = false;
+      this.#isCaughtUp = false;
       if (needsNewReplica(error)) {
-        for (const job of await this.#startOver(group)) job.reject(indexSpoiled());
+        for (const job of await this.#startOver(group)) job.reject(indexCorrupt());
         return;
       }
       // Those still queued would each wait the same time for the same lock.
-      if (isPassing(error)) group.push(...this.#queue.takeAll());
+      if (isTransient(error)) group.push(...this.#queue.takeAll());
       for (const job of group) job.reject(error);
     }
   }
@@ -114,7 +114,7 @@ export class Ledger {
     const { replica } = this.#reader;
     if (group.every(({ actor }) => !actor) && (await this.#store.endsAt(replica.position))) {
       const { state } = replica;
-      const settlers = await Promise.all(group.map((job) => attempt(job, { state } as Tx)));
+      const settlers = await Promise.all(group.map((job) => attempt(job, { state } as Commit)));
       replica.assertSound();
       return settlers;
     }
@@ -122,7 +122,7 @@ export class Ledger {
     return this.#store.withLock(async (locked) => {
       await this.#reader.catchUp(locked);
       this.#signer ??= await this.#binding.open(replica.state);
-      if (!this.#mended) await this.#mend(locked, this.#signer);
+      if (!this.#isVaultReconciled) await this.#reconcileVault(locked, this.#signer);
       await this.#binding.caughtUp(replica.state);
       return this.#decide(locked, this.#signer, group);
     });
@@ -130,17 +130,17 @@ export class Ledger {
 
   /** Drops the state. Whoever only looked at it looks again, and those who wrote on the strength of it are returned. */
   async #startOver(group: Job[]): Promise<Job[]> {
-    this.#mended = false;
+    this.#isVaultReconciled = false;
     await this.#reader.startOver();
     this.#queue.putBack(group.filter(({ wrote }) => !wrote));
     return group.filter(({ wrote }) => wrote);
   }
 
-  async #mend(locked: LockedStore, signer: Signer): Promise<void> {
+  async #reconcileVault(locked: LockedStore, signer: Signer): Promise<void> {
     let failure: { error: unknown } | undefined;
     const job: Job = {
       actor: ENGINE,
-      run: (tx) => this.#binding.mend(tx, this.#reader.replica),
+      run: (commit) => this.#binding.reconcileVault(commit, this.#reader.replica),
       resolve() {},
       reject(error) {
         failure = { error };
@@ -148,26 +148,28 @@ export class Ledger {
     };
     for (const settle of await this.#decide(locked, signer, [job])) settle();
     if (failure) throw failure.error;
-    this.#mended = true;
+    this.#isVaultReconciled = true;
   }
 
   async #decide(locked: LockedStore, signer: Signer, group: Job[]): Promise<Settle[]> {
     const began = moment(this.#clock);
     const { replica } = this.#reader;
     const draft = new Draft(replica.replayer, signer);
-    const sequels: [Job, () => Promise<void>][] = [];
+    const hooks: [Job, () => Promise<void>][] = [];
     const settlers = new Map<Job, Settle>();
-    let breathedAt = 0;
+    let yieldedAt = 0;
     for (const job of group) {
-      if (draft.lines.length - breathedAt >= LINES_BETWEEN_BREATHS) {
-        breathedAt = draft.lines.length;
+      if (draft.lines.length - yieldedAt >= LINES_BETWEEN_YIELDS) {
+        yieldedAt = draft.lines.length;
         await endOfTick();
       }
       const touched = (requestId?: string) => {
         job.wrote = { requestId: requestId ?? job.wrote?.requestId };
       };
-      const tx = draft.begin(job.actor ?? ENGINE, locked.now(), touched, (work) => sequels.push([job, work]));
-      settlers.set(job, await attempt(job, tx));
+      const commit = draft.begin(job.actor ?? ENGINE, locked.now(), touched, (work) =>
+        hooks.push([job, work]),
+      );
+      settlers.set(job, await attempt(job, commit));
       replica.assertSound();
     }
     if (draft.lines.length > 0) {
@@ -182,7 +184,7 @@ export class Ledger {
         );
       }
     }
-    for (const [job, work] of sequels)
+    for (const [job, work] of hooks)
       await work().catch((error: unknown) => settlers.set(job, () => job.reject(error)));
     // The lines stand whether or not the vault can be told of them now. The next append or start tells it.
     if (draft.lines.length > 0) await this.#binding.appended(replica.state).catch(() => undefined);

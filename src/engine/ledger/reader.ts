@@ -1,15 +1,16 @@
 import { hasCode, type WaybillError } from '../../core/errors.js';
 import type { Damage, JournalStore, LockedStore, Position } from '../../core/store.js';
-import { SpoiledRun } from '../../journal/index/run.js';
+import { CorruptSegment } from '../../journal/index/segment.js';
 import { damaged, damageIn, type Head } from '../../journal/line.js';
-import { Overtaken, type Replica } from './replica.js';
+import { IndexAhead, type Replica } from './replica.js';
 
 /** The store is out of reach for now, which says nothing against what has been read from it. */
-export const isPassing = (error: unknown): boolean => hasCode(error, 'lock_timeout', 'database_unavailable');
+export const isTransient = (error: unknown): boolean =>
+  hasCode(error, 'lock_timeout', 'database_unavailable');
 
 /** The journal is sound, and a new replica will do. */
 export const needsNewReplica = (error: unknown): boolean =>
-  error instanceof SpoiledRun || error instanceof Overtaken;
+  error instanceof CorruptSegment || error instanceof IndexAhead;
 
 function soundEnd({ damage, end }: LockedStore): Position {
   if (damage) throw damaged(damage);
@@ -83,7 +84,7 @@ export class Reader {
       await this.replica.readTo(end);
       this.#noteFurthest();
     } catch (error) {
-      if (needsNewReplica(error) || isPassing(error)) throw error;
+      if (needsNewReplica(error) || isTransient(error)) throw error;
       this.#fatal = error;
       if (hasCode(error, 'journal_damaged'))
         await this.store.markDamaged({ ...damageIn(error), seen }).catch(() => undefined);

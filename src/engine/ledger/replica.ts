@@ -2,9 +2,9 @@ import type { JournalStore, Position } from '../../core/store.js';
 
 import { Table } from '../../journal/index/table.js';
 import { type Head, hashLine, NO_HASH } from '../../journal/line.js';
-import { archiveIn, descending } from '../replay/archive.js';
-import { Replayer } from '../replay/replayer.js';
-import type { State } from '../replay/state.js';
+import { archiveIn, descending } from '../state/archive.js';
+import { Replayer } from '../state/replayer.js';
+import type { State } from '../state/state.js';
 import { type Mark, packState, unpackState } from './checkpoint.js';
 import type { Indexer } from './indexer.js';
 
@@ -12,10 +12,10 @@ import type { Indexer } from './indexer.js';
 const SAVED_EVERY_LINES = 400;
 // A checkpoint holds every open request, so many of those make checkpoints rarer.
 const LINES_PER_OPEN_REQUEST = 4;
-// A long replay saves less often, so that it writes fewer and larger runs.
+// A long replay saves less often, so that it writes fewer and larger segments.
 const LONG_REPLAY_FACTOR = 25;
 // A process that ends saves a shorter tail, so that the next start need not replay it.
-const PARTING_FACTOR = 1 / 10;
+const ON_CLOSE_FACTOR = 1 / 10;
 const ANNOUNCED_EVERY_LINES = 50_000;
 const MARKED_EVERY_LINES = 64;
 
@@ -26,7 +26,7 @@ export interface TimedMark extends Mark {
 const START: TimedMark = { seq: 0, hash: NO_HASH, position: 0, time: 0 };
 
 /** Another process has indexed further than this one has read, so starting again is quicker. */
-export class Overtaken extends Error {}
+export class IndexAhead extends Error {}
 
 /** One process's state of the journal, from a checkpoint on. It is thrown away whole once it is in doubt. */
 export class Replica {
@@ -58,7 +58,7 @@ export class Replica {
     const found = await this.indexer?.find(end);
     if (!found) return end();
     const { seq, position, approach, state } = found.checkpoint;
-    this.table.rebase(found.runs, seq);
+    this.table.rebase(found.segments, seq);
     unpackState(this.state, state);
     this.replayer.chain.resume(this.state.head, this.state.publicKey);
     [this.position, this.#approach, this.#triedAt] = [position, approach, seq];
@@ -74,7 +74,7 @@ export class Replica {
         this.reached(line.end);
       }
       // At each batch, since the next may never come.
-      this.replayer.chain.vouch();
+      this.replayer.chain.verifySignature();
       if (!this.#isDue(LONG_REPLAY_FACTOR)) continue;
       if (this.state.head.seq - announcedAt >= ANNOUNCED_EVERY_LINES) {
         announcedAt = this.state.head.seq;
@@ -82,7 +82,7 @@ export class Replica {
       }
       await this.#saving;
       const ahead = await this.#save();
-      if (ahead && ahead > this.state.head.seq + LONG_REPLAY_FACTOR * this.everyLines) throw new Overtaken();
+      if (ahead && ahead > this.state.head.seq + LONG_REPLAY_FACTOR * this.everyLines) throw new IndexAhead();
     }
   }
 
@@ -97,7 +97,7 @@ export class Replica {
 
   /** Throws if anything that was asked of the index got no trustworthy answer. */
   assertSound(): void {
-    if (this.table.spoiled) throw this.table.spoiled;
+    if (this.table.corrupt) throw this.table.corrupt;
   }
 
   /** The nearest place from which to read the lines after one, and those after a time. */
@@ -119,19 +119,19 @@ export class Replica {
 
   /** Saves in the background. Call it only while the state is that of durable lines, all vouched for. */
   saveIfDue(): void {
-    if (!this.#saving && !this.table.spoiled && this.#isDue(1)) void this.#save();
+    if (!this.#saving && !this.table.corrupt && this.#isDue(1)) void this.#save();
   }
 
   /** Under the same conditions, as the process ends. */
-  async saveOnParting(): Promise<void> {
+  async saveOnClose(): Promise<void> {
     await this.#saving;
-    if (!this.table.spoiled && this.#isDue(PARTING_FACTOR)) await this.#save(PARTING_FACTOR);
+    if (!this.table.corrupt && this.#isDue(ON_CLOSE_FACTOR)) await this.#save(ON_CLOSE_FACTOR);
   }
 
   async close(): Promise<void> {
     await this.#saving;
     this.table.close();
-    if (this.table.spoiled) this.indexer?.discard(this.table.spoiled);
+    if (this.table.corrupt) this.indexer?.discard(this.table.corrupt);
   }
 
   #isDue(factor: number): boolean {
@@ -143,7 +143,7 @@ export class Replica {
   #save(factor = 1): Promise<number | undefined> | undefined {
     const { state, position } = this;
     this.#triedAt = state.head.seq;
-    // A run cannot be empty, and this row is in each.
+    // A segment cannot be empty, and this row is in each.
     this.table.set(`mark ${descending(state.head.seq)}`, { ...state.head, position, time: state.time });
     const now = {
       ...state.head,

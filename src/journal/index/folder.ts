@@ -2,9 +2,9 @@ import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, stat
 import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
-import { ifPresent } from '../../core/files.js';
-import type { IndexFiles } from '../../core/index-files.js';
+import { ifPresent } from '../../util/files.js';
 import { readRange } from '../file-lines.js';
+import type { IndexFiles } from './files.js';
 
 const LOCK = 'lock';
 const UNUSED_MS = 7 * 24 * 60 * 60 * 1000;

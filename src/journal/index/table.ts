@@ -1,6 +1,6 @@
-import { type Row, type Run, SpoiledRun } from './run.js';
+import { CorruptSegment, type Row, type Segment } from './segment.js';
 
-// A merge rewrites this many runs of like size, so each row is rewritten a few times and a lookup tries few runs.
+// A merge rewrites this many segments of like size, so each row is rewritten a few times and a lookup tries few segments.
 const MERGED_AT_ONCE = 4;
 // So that no merge takes more than a few seconds.
 const LARGEST_MERGE_BYTES = 256 * 1024 * 1024;
@@ -25,27 +25,27 @@ export function* merged(sources: Iterable<Row>[]): Generator<Row> {
   }
 }
 
-/** The newest runs, if it is time that they were made one. */
-export function dueForMerging(runs: readonly Run[]): Run[] {
+/** The newest segments, if it is time that they were made one. */
+export function dueForMerging(segments: readonly Segment[]): Segment[] {
   let [bytes, largest, due] = [0, 0, 0];
-  for (const [index, { ref }] of runs.toReversed().entries()) {
+  for (const [index, { ref }] of segments.toReversed().entries()) {
     bytes += ref.bytes;
     largest = Math.max(largest, ref.bytes);
     if (bytes > LARGEST_MERGE_BYTES) break;
     if (index + 1 >= MERGED_AT_ONCE && bytes >= (MERGED_AT_ONCE - 1) * largest) due = index + 1;
   }
-  return runs.slice(runs.length - due);
+  return segments.slice(segments.length - due);
 }
 
-/** A sorted map of JSON values: what the latest lines wrote is in memory, and the rest in runs, oldest first. */
+/** A sorted map of JSON values: what the latest lines wrote is in memory, and the rest in segments, oldest first. */
 export class Table {
-  runs: readonly Run[] = [];
-  /** The runs hold all that the lines up to this one wrote. */
+  segments: readonly Segment[] = [];
+  /** The segments hold all that the lines up to this one wrote. */
   savedUpTo = 0;
   /** The line that is being applied. */
   line = () => 0;
   /** Kept as well as thrown, since the error may have been caught on its way. */
-  spoiled: SpoiledRun | undefined;
+  corrupt: CorruptSegment | undefined;
   readonly #unsaved = new Map<string, { value: unknown; line: number }>();
 
   /** The value must not change afterwards. */
@@ -58,8 +58,8 @@ export class Table {
     const unsaved = this.#unsaved.get(key);
     if (unsaved) return unsaved.value as Value;
     try {
-      for (let index = this.runs.length - 1; index >= 0; index--) {
-        const json = this.runs[index]?.get(key);
+      for (let index = this.segments.length - 1; index >= 0; index--) {
+        const json = this.segments[index]?.get(key);
         if (json !== undefined) return JSON.parse(json);
       }
       return undefined;
@@ -75,7 +75,10 @@ export class Table {
     for (const key of this.#unsaved.keys())
       if (key >= first && key.startsWith(family)) unsaved.push([key, '']);
     try {
-      for (const [key, json] of merged([...this.runs.map((run) => run.from(first)), unsaved.sort(byKey)])) {
+      for (const [key, json] of merged([
+        ...this.segments.map((segment) => segment.from(first)),
+        unsaved.sort(byKey),
+      ])) {
         if (!key.startsWith(family)) return;
         yield json ? JSON.parse(json) : (this.#unsaved.get(key)?.value as Value);
       }
@@ -94,20 +97,20 @@ export class Table {
     };
   }
 
-  /** Takes runs that hold all up to a line, whichever process wrote them. */
-  rebase(runs: readonly Run[], savedUpTo: number): void {
-    for (const run of this.runs) if (!runs.includes(run)) run.close();
-    this.runs = runs;
+  /** Takes segments that hold all up to a line, whichever process wrote them. */
+  rebase(segments: readonly Segment[], savedUpTo: number): void {
+    for (const segment of this.segments) if (!segments.includes(segment)) segment.close();
+    this.segments = segments;
     this.savedUpTo = savedUpTo;
     for (const [key, { line }] of this.#unsaved) if (line <= savedUpTo) this.#unsaved.delete(key);
   }
 
   close(): void {
-    for (const run of this.runs) run.close();
+    for (const segment of this.segments) segment.close();
   }
 
   noted(error: unknown): unknown {
-    if (error instanceof SpoiledRun) this.spoiled = error;
+    if (error instanceof CorruptSegment) this.corrupt = error;
     return error;
   }
 }

@@ -1,8 +1,8 @@
 import pg from 'pg';
 import { atMost, type Clock } from '../../core/clock.js';
 import { systemCode } from '../../core/errors.js';
-import { inTurn } from '../../core/in-turn.js';
 import { scrub } from '../../core/text.js';
+import { inTurn } from '../../util/in-turn.js';
 import { connectBound } from './channel-binding.js';
 import { assertOwnSession, examineServer } from './fitness.js';
 import { REMEDIES, remedyForConnecting, Unfit } from './unfit.js';
@@ -19,7 +19,7 @@ export interface DatabaseAddress {
 export interface ConnectionOptions {
   clock: Clock;
   /** How long to wait for any one answer. */
-  patienceMs: number;
+  timeoutMs: number;
   /** Run-time parameters of the session. */
   settings: Record<string, string | number>;
 }
@@ -59,14 +59,14 @@ export class Connection {
 
   private constructor(
     { url, channelBinding = 'disable' }: DatabaseAddress,
-    { clock, patienceMs }: ConnectionOptions,
+    { clock, timeoutMs }: ConnectionOptions,
   ) {
     this.#clock = clock;
     this.#client = new pg.Client({
       connectionString: url,
       fallback_application_name: 'waybill',
-      connectionTimeoutMillis: patienceMs,
-      query_timeout: patienceMs,
+      connectionTimeoutMillis: timeoutMs,
+      query_timeout: timeoutMs,
       keepAlive: true,
       enableChannelBinding: channelBinding !== 'disable',
     });

@@ -43,7 +43,7 @@ export class Database {
 
   link(settings: ConnectionOptions['settings'] = {}): Link {
     const { clock, lockTimeoutMs } = this.options;
-    const options = { clock, settings, patienceMs: lockTimeoutMs + ANSWER_MS };
+    const options = { clock, settings, timeoutMs: lockTimeoutMs + ANSWER_MS };
     let current: Connection | undefined;
     let opening: Promise<Connection> | undefined;
     let isClosed = false;

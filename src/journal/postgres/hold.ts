@@ -1,6 +1,6 @@
 import { sha256 } from '../../core/digest.js';
 import { invariant } from '../../core/errors.js';
-import type { Batches, Damage, Move, Position, Upkeep } from '../../core/store.js';
+import type { Batches, Damage, Maintenance, Move, Position } from '../../core/store.js';
 import { type Connection, literal, type Query } from './connection.js';
 import type { Database } from './database.js';
 import type { Lineage } from './lineage.js';
@@ -15,7 +15,7 @@ const REWRITE_MS = 600_000;
  * The journal's lock, for as long as it is held. Every write goes through the session that holds it, so a process
  * that has lost the lock cannot write. Each is one message, so that none can stall half-way, where no time-out runs.
  */
-export class Hold implements Upkeep {
+export class Hold implements Maintenance {
   readonly end: Position;
   readonly damage: Damage | undefined;
   readonly move: Move | undefined;

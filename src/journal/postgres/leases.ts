@@ -1,6 +1,6 @@
 import { sha256 } from '../../core/digest.js';
-import { inTurn } from '../../core/in-turn.js';
 import type { Leases } from '../../core/store.js';
+import { inTurn } from '../../util/in-turn.js';
 import type { Connection } from './connection.js';
 import type { Database, Link } from './database.js';
 

@@ -5,18 +5,18 @@ import { assertVersion, type Status } from './schema.js';
 
 const LOST = 'was committed, and the database has since lost or changed it';
 
-type Sighting = Pick<Status, 'generation' | 'end' | 'lastHash'>;
+type Observation = Pick<Status, 'generation' | 'end' | 'lastHash'>;
 
 /**
  * Remembers the last line that this process saw. A line's number alone does not show that the journal is still
  * the same one: a repair, or a failover to a standby that lagged, gives the number to another line.
  */
 export class Lineage {
-  #seen: Sighting | undefined;
+  #seen: Observation | undefined;
 
   constructor(readonly name: string) {}
 
-  saw(sighting: Sighting): void {
+  saw(sighting: Observation): void {
     if (sighting.end >= (this.#seen?.end ?? 0)) this.#seen = sighting;
   }
 

@@ -69,14 +69,14 @@ export class PostgresStore implements JournalStore {
   }
 
   withLock<T>(work: (locked: LockedStore) => Promise<T>): Promise<T> {
-    return this.withUpkeep((hold) => {
+    return this.withMaintenance((hold) => {
       this.assertAtHome(hold.move);
       this.database.isInUse = true;
       return work(hold);
     });
   }
 
-  withUpkeep<T>(work: (hold: Hold) => Promise<T>): Promise<T> {
+  withMaintenance<T>(work: (hold: Hold) => Promise<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       this.#turn = this.#turn
         .then(() => this.#whileHeld((hold) => work(hold).then(resolve, reject)))

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { ALL_OPERATIONS } from '../../../src/operations/catalogue.js';
-import { TOOLSETS } from '../../../src/operations/toolsets.js';
+import { TOOLSETS } from '../../../src/app/toolsets.js';
+import { ALL_TOOLS } from '../../../src/operations/catalogue.js';
 import { anyText } from './holds.js';
 
 /** The gno tools have their own test, since their built-in profiles must give way to stand-ins. */
@@ -19,7 +19,7 @@ export const everyTool = ({ chain, api }) => ({
 const GENERAL = ['invalid_arguments'];
 
 const isDeclared = (tool, code) =>
-  [...GENERAL, ...ALL_OPERATIONS.find(({ name }) => name === tool).errors].includes(code);
+  [...GENERAL, ...ALL_TOOLS.find(({ name }) => name === tool).errors].includes(code);
 
 /** Calls a tool, and checks that an error is one that the tool declares. */
 export async function declaredOutcome(server, tool, input) {

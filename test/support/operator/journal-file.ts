@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { Home } from '../../../src/home/home.js';
+import { Home } from '../../../src/config/home.js';
 import { encodeLine, hashLine } from '../../../src/journal/line.js';
 
 export const readLines = (file) => readFileSync(file, 'utf8').split('\n').slice(0, -1);
@@ -10,10 +10,10 @@ export const hashOf = (line) => hashLine(Buffer.from(line));
 
 /** Makes each line follow from the one before again, which takes no key. */
 export function mendHashes(lines) {
-  const mended = lines.slice(0, 1);
+  const isVaultReconciled = lines.slice(0, 1);
   for (const line of lines.slice(1))
-    mended.push(line.replace(/"prev":"\w{64}"/, `"prev":"${hashOf(mended.at(-1))}"`));
-  return mended;
+    isVaultReconciled.push(line.replace(/"prev":"\w{64}"/, `"prev":"${hashOf(isVaultReconciled.at(-1))}"`));
+  return isVaultReconciled;
 }
 
 /** The journal's own key, which anyone who has the master key can use. */

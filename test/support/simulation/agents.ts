@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { formatAmount, max } from '../../../src/core/amounts.js';
 import { toWaybillError } from '../../../src/core/errors.js';
-import { OPERATIONS } from '../../../src/operations/default-tools.js';
-import { invoke } from '../../../src/operations/operation.js';
+import { WALLET_TOOLS } from '../../../src/features/wallet/tools/index.js';
+import { invoke } from '../../../src/tools/tool.js';
 import { BOUGHT, SOLD } from './market.js';
 
 const RETRY_MS = 500;
@@ -57,7 +57,7 @@ export class Agents {
   }
 
   /** With an `owner`, the call is made with that connect token. */
-  async #tool(server, owner, name, input, run = (...args) => invoke(OPERATIONS[name], ...args)) {
+  async #tool(server, owner, name, input, run = (...args) => invoke(WALLET_TOOLS[name], ...args)) {
     const { audit, check } = this.#world;
     const token = audit.state.tokens.get(owner)?.token;
     if (owner && !token) return {};

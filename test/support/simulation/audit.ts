@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { max } from '../../../src/core/amounts.js';
 import { MAX_READING_AGE_MS } from '../../../src/core/freshness.js';
-import { memoryArchive } from '../../../src/engine/replay/archive.js';
-import { Replayer } from '../../../src/engine/replay/replayer.js';
+import { memoryArchive } from '../../../src/engine/state/archive.js';
+import { Replayer } from '../../../src/engine/state/replayer.js';
 import { isCommitted } from '../../../src/machines/context.js';
 import { assertNoSecret, assertOutsideTextIsData } from './leaks.js';
 import { paymentOf, SILENT, SOLD } from './market.js';

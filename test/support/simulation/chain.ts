@@ -2,7 +2,7 @@ import type { Clock } from '../../../src/core/clock.js';
 import type { ChainDriver } from '../../../src/core/driver.js';
 import type { Operation } from '../../../src/core/intent.js';
 import type { Secret } from '../../../src/custody/secret.js';
-import type { Context } from '../../../src/operations/operation.js';
+import type { Context } from '../../../src/tools/tool.js';
 import type { Market } from './market.js';
 
 export const BLOCK_MS = 3000;

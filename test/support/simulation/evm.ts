@@ -1,9 +1,9 @@
 import { privateKeyToAddress } from 'viem/accounts';
 import { getAddress } from 'viem/utils';
 import { evmDriver } from '../../../src/chains/evm/driver.js';
-import { readSwap } from '../../../src/chains/evm/swap/calldata.js';
 import { sha256 } from '../../../src/core/digest.js';
-import { paraswap } from '../../../src/services/paraswap.js';
+import { readSwap } from '../../../src/features/swap/evm/calldata.js';
+import { paraswap } from '../../../src/features/swap/paraswap/service.js';
 import type { SimulatedChain } from './chain.js';
 import { BASE_FEE, EvmBlocks, GAS, TIP } from './evm-blocks.js';
 import { EvmNode, LIES } from './evm-node.js';

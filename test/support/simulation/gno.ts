@@ -1,10 +1,10 @@
+import { NodeConnection, routeOf } from '../../../src/chains/gno/connection.js';
 import { gnoDriver } from '../../../src/chains/gno/driver.js';
-import { Route, routeOf } from '../../../src/chains/gno/route.js';
 import { parseAmount } from '../../../src/core/amounts.js';
-import { simulate } from '../../../src/engine/requests/simulate.js';
-import { addKey } from '../../../src/operations/gno/signers.js';
-import { inputOf } from '../../../src/operations/gno/write.js';
-import { viewOf } from '../../../src/operations/transaction-view.js';
+import { simulate } from '../../../src/engine/commands/simulate.js';
+import { addKey } from '../../../src/features/gno/tools/signers.js';
+import { inputOf } from '../../../src/features/gno/tools/write.js';
+import { viewOf } from '../../../src/queries/transaction-view.js';
 import { base64 } from '../gno/amino.js';
 import { BLOCK_MS, type SimulatedChain } from './chain.js';
 import { addressOf, CHAIN_ID, GAS_PRICE, GnoBlocks, KEY, REALMS, SECRET } from './gno-blocks.js';
@@ -50,7 +50,7 @@ export function simulatedGno(world): SimulatedChain {
     recipient: (index) => REALMS[index] ?? addressOf(`recipient ${index}`),
     own,
     driver(process) {
-      const route = new Route(CHAIN_ID, node.transport(process), process.clock);
+      const route = new NodeConnection(CHAIN_ID, node.transport(process), process.clock);
       return gnoDriver(
         CHAIN_ID,
         new Map([[routeOf(PROFILE.rpcUrl), route]]),

@@ -1,6 +1,6 @@
 import { erc20Abi } from 'viem';
 import { decodeFunctionData, getAddress, pad, toEventSelector, toHex } from 'viem/utils';
-import { Unreachable } from '../../../src/core/http-client.js';
+import { Unreachable } from '../../../src/util/http-client.js';
 import { swapCalldata } from '../paraswap.js';
 import { CONTRACTS } from '../solidity.js';
 import { ROUTER } from '../tokens.js';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { verifyJournal } from '../../../src/engine/audit/verify.js';
-import { laneRefOf } from '../../../src/engine/replay/state.js';
-import { waitOf } from '../../../src/engine/requests/waiting.js';
+import { waitOf } from '../../../src/engine/flows/transaction.js';
+import { laneRefOf } from '../../../src/engine/state/state.js';
 import { suspectsOf } from '../../../src/machines/context.js';
-import { transactionView } from '../../../src/operations/transaction-view.js';
+import { transactionView } from '../../../src/queries/transaction-view.js';
 import { snapshotOf } from './audit.js';
 import { assertNoSecret } from './leaks.js';
 import { paymentOf } from './market.js';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
-import { assertReconciled, unfreeze } from '../../../src/engine/control/freeze.js';
+import { assertReconciled, unfreeze } from '../../../src/engine/admin/freeze.js';
+import { abandon, cancel } from '../../../src/engine/commands/cancel.js';
+import { finalPayment, markPaid } from '../../../src/engine/commands/resolve.js';
+import { NO_WAIT } from '../../../src/engine/commands/status.js';
 import { adoptDrift, closeGap, inspectLane, readUnknown } from '../../../src/engine/lanes/sync.js';
-import { abandon, cancel } from '../../../src/engine/requests/cancel.js';
-import { AT_ONCE } from '../../../src/engine/requests/follow.js';
-import { finalPayment, markPaid } from '../../../src/engine/requests/resolve.js';
 import { suspectsOf } from '../../../src/machines/context.js';
 import { BLOCK_MS } from './chain.js';
 import { DISK_FAULTS } from './disk.js';
@@ -98,7 +98,7 @@ export async function recover(world, step) {
       .find((each) => each.succeeded && paymentOf(each).to === request.intent.operation.to);
     await agents.ask(step.server, 'resolve', async ({ engine, actor }) => {
       if (paid) await markPaid(engine, actor, request, await finalPayment(engine, request, paid.hash));
-      else await cancel(engine, actor, { requestId: request.id }, AT_ONCE);
+      else await cancel(engine, actor, { requestId: request.id }, NO_WAIT);
     });
   }
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { leftoverOf } from '../../../src/operations/steps-view.js';
+import { leftoverOf } from '../../../src/queries/steps-view.js';
 import { ROUTER } from '../tokens.js';
 import { readCall, SOLD } from './market.js';
 import { DAY_MS } from './time.js';
@@ -32,18 +32,22 @@ export class SwapAudit {
     return mined.map((each) => ({ ...each, sold: readCall(each).swap.fromAmount }));
   }
 
-  ended({ id, state, runs, cleanupFailure }) {
+  ended({ id, state, signedSteps, cleanupFailure }) {
     const { agents, chain, saw } = this.#world;
     const { amount } = agents.approvals.get(id);
     const swap = this.#swaps().find(({ sold }) => sold === amount);
     assert.equal(state === 'confirmed', swap?.final === true, `Honest status: ${id} ended as ${state}`);
-    const mined = runs.map(({ inclusion }) => chain.mined().find(({ hash }) => hash === inclusion.hash));
+    const mined = signedSteps.map(({ inclusion }) =>
+      chain.mined().find(({ hash }) => hash === inclusion.hash),
+    );
     assert(
       mined.every((each) => each?.final),
       `Honest status: ${id} ended before its steps had`,
     );
     // An abandoned step's nonce may have gone to another swap's approve, which is that swap's to revoke.
-    const own = mined.filter(({ hash }, index) => this.#world.audit.ownerOf(hash) === runs[index].requestId);
+    const own = mined.filter(
+      ({ hash }, index) => this.#world.audit.ownerOf(hash) === signedSteps[index].requestId,
+    );
     if (mined.some((each) => !own.includes(each) && each.to === SOLD))
       saw("another swap's approve took a step's nonce");
     const last = own.findLast(({ to, succeeded }) => to === SOLD && succeeded);

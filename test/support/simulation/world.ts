@@ -1,18 +1,18 @@
 // The engine loads these on first use, which takes real time while simulated time would run on.
 
-import { createToken } from '../../../src/engine/control/tokens.js';
-import { Draft } from '../../../src/engine/ledger/draft.js';
-import { liveToken } from '../../../src/engine/owners.js';
-import { memoryArchive } from '../../../src/engine/replay/archive.js';
-import { Replayer } from '../../../src/engine/replay/replayer.js';
+import { createConnectToken } from '../../../src/engine/admin/connect-tokens.js';
+import { Draft } from '../../../src/engine/ledger/commit.js';
+import { memoryArchive } from '../../../src/engine/state/archive.js';
+import { liveConnectToken } from '../../../src/engine/state/owners.js';
+import { Replayer } from '../../../src/engine/state/replayer.js';
 import { SILENT, SOLD } from './market.js';
 import 'tiny-secp256k1';
 import '../../../src/custody/derive.js';
 import { parseAmount } from '../../../src/core/amounts.js';
 import { toWaybillError } from '../../../src/core/errors.js';
 import { Vault } from '../../../src/custody/vault.js';
-import { addAccount } from '../../../src/engine/control/accounts.js';
-import { adoptPolicy, applyPolicy } from '../../../src/engine/control/policies.js';
+import { addAccount } from '../../../src/engine/admin/accounts.js';
+import { adoptPolicy, applyPolicy } from '../../../src/engine/admin/policies.js';
 import { Engine } from '../../../src/engine/engine.js';
 import { Watcher } from '../../../src/engine/watcher.js';
 import { Agents } from './agents.js';
@@ -120,8 +120,8 @@ export class World {
     const { id: chain, decimals } = this.chain;
     const budget = { native: { name: 'coin', decimals, perDay: `${this.limits.budget}` } };
     for (const name of this.#setup.connectTokens ? CONNECT_TOKENS : [])
-      if (!liveToken(this.audit.state, name, 0))
-        await createToken(engine, ACTOR, { name, readOnly: false, chain, budget });
+      if (!liveConnectToken(this.audit.state, name, 0))
+        await createConnectToken(engine, ACTOR, { name, readOnly: false, chain, budget });
   }
 
   get mayLiftLimits() {

@@ -1,0 +1,93 @@
+import { resolve } from 'node:path';
+import { withMasterKey } from '../config/given-key.js';
+import { Home } from '../config/home.js';
+import { locate } from '../config/places.js';
+import { toWaybillError } from '../core/errors.js';
+import { parseSecret } from '../custody/secret.js';
+import { addAccount } from '../engine/admin/accounts.js';
+import { deleteAccount } from '../engine/admin/remove-account.js';
+import { accountOf } from '../engine/state/lookup.js';
+import {
+  type AccountView,
+  accountView,
+  createAccount,
+  listAccounts,
+} from '../features/wallet/tools/accounts.js';
+import { Label } from '../tools/fields.js';
+import { type Context, invoke, parseInput } from '../tools/tool.js';
+import { oneAtATime } from '../util/one-at-a-time.js';
+import { openSession, type PolicyMode } from './session.js';
+
+/** Names a vault file, as mcp-wallet's class of this name does. */
+export class JsonAccountStore {
+  constructor(readonly path: string) {}
+}
+
+/** mcp-wallet's library class, over a Waybill vault. It holds nothing open between calls. */
+export class WalletAccountService {
+  readonly #vaultFile: string;
+  readonly #masterKey: string | Uint8Array;
+
+  constructor(store: JsonAccountStore, masterKey: string | Uint8Array) {
+    this.#vaultFile = resolve(store.path);
+    this.#masterKey = masterKey;
+  }
+
+  listAccounts(): Promise<AccountView[]> {
+    return this.#use(async (context) => (await invoke(listAccounts, context, {})).accounts);
+  }
+
+  getAccount(accountId: string): Promise<AccountView> {
+    return this.#use(({ engine }) => engine.ledger.read((state) => accountView(accountOf(state, accountId))));
+  }
+
+  /** This is the only time that the mnemonic is returned. */
+  createAccount(label: string): Promise<{ account: AccountView; mnemonic: string }> {
+    return this.#add(async (context) => {
+      const { account, secret } = await createAccount(context, parseInput(Label, label));
+      return { account: accountView(account), mnemonic: secret.value };
+    });
+  }
+
+  /** `secret` is a mnemonic or a private key. */
+  importAccount(label: string, secret: string): Promise<AccountView> {
+    return this.#add(async ({ engine, actor }) =>
+      accountView(
+        await addAccount(engine, actor, parseSecret(secret), {
+          label: parseInput(Label, label),
+          origin: 'imported',
+          shared: false,
+        }),
+      ),
+    );
+  }
+
+  /** Refuses while the account has open requests or funds on a configured chain, or the vault has its key's only copy. */
+  async deleteAccount(accountId: string): Promise<void> {
+    await this.#use(({ engine, actor }) => deleteAccount(engine, actor, accountId, false), 'read');
+  }
+
+  /** Each call opens an engine of its own, so an engine's queue does not hold back a burst. */
+  #add<T>(work: (context: Context) => Promise<T>): Promise<T> {
+    return oneAtATime(this, () => this.#use(work));
+  }
+
+  async #use<T>(work: (context: Context) => Promise<T>, policyMode: PolicyMode = 'ignore'): Promise<T> {
+    try {
+      // The caller named a file, and that outranks the environment.
+      const named = { CRYPTO_MCP_WALLET_FILE: this.#vaultFile, WAYBILL_DATABASE_URL: undefined };
+      const env = withMasterKey({ ...process.env, ...named }, this.#masterKey);
+      // A new vault gets a journal beside it, so that two stores never compete for the home's.
+      const isHomeVault = this.#vaultFile === locate({ WAYBILL_HOME: env.WAYBILL_HOME }).vaultFile;
+      const places = locate(env, isHomeVault ? undefined : `${this.#vaultFile}.journal.jsonl`);
+      const session = await openSession(
+        new Home(env, (message) => console.error(`waybill: ${message}`), places),
+        { kind: 'library' },
+        policyMode,
+      );
+      return await work(session).finally(session.close);
+    } catch (error) {
+      throw toWaybillError(error);
+    }
+  }
+}

@@ -1,0 +1,48 @@
+import { namespaceOf } from '../../../core/chain-id.js';
+import { pinTokens } from '../../../engine/admin/pinning.js';
+import { policyAtStart } from '../../../engine/admin/policies.js';
+import type { Engine } from '../../../engine/engine.js';
+import { routerOf } from '../../../features/swap/routers.js';
+import { asksForScripts, type ChainRules, type StatedPolicy } from '../../../policy/policy.js';
+import { type Finding, ok, warning } from './finding.js';
+
+function askedOn(chain: string, rules: ChainRules): string[] {
+  const asked = Object.entries(rules.assets ?? {})
+    .filter(([, { askAbove }]) => askAbove !== undefined)
+    .map(([key, { name = key }]) => `payments above assets.${name}.ask_above`);
+  if (routerOf(chain) && rules.recipients && !rules.assets) asked.push('swaps');
+  if (namespaceOf(chain) === 'gno' && asksForScripts(rules)) asked.push('scripts');
+  return asked.map((what) => `${what} on ${chain}`);
+}
+
+/** For a home that has no operator: a warning if the policy leaves anything to one. */
+export function checkWithoutOperator({ rules, unpinned = [] }: Omit<StatedPolicy, 'depths'>) {
+  const asked = [
+    ...Object.entries(rules?.chains ?? {}).flatMap(([chain, each]) => askedOn(chain, each)),
+    ...unpinned
+      .filter(({ bounds }) => bounds.ask_above !== undefined)
+      .map(({ chain, address, name = address }) => `payments above assets.${name}.ask_above on ${chain}`),
+  ];
+  if (asked.length === 0) return undefined;
+  return warning(
+    'policy',
+    `This home has no operator, so nobody can approve ${asked.join(', or ')}.`,
+    'Run `waybill operator init`.',
+  );
+}
+
+/** Throws what would stop a server's start, and applies nothing. */
+export async function checkPolicy({ ledger, drivers }: Engine, settings: StatedPolicy): Promise<Finding> {
+  const stated = await pinTokens(settings, drivers.values(), await ledger.read((state) => state.policy));
+  const [rules, hasOperator] = await ledger.read(
+    (state) => [policyAtStart(state, stated), state.operators.size > 0] as const,
+  );
+  const unattended = hasOperator ? undefined : checkWithoutOperator({ rules, unpinned: stated.unpinned });
+  if (unattended) return unattended;
+  if (rules.restricted.length > 0) return ok('policy', 'A server can start under it.');
+  return warning(
+    'policy',
+    'There is none, so an agent may spend everything.',
+    'Set limits under [policy] in config.toml.',
+  );
+}

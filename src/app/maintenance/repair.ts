@@ -1,0 +1,100 @@
+import type { Home } from '../../config/home.js';
+import { systemClock } from '../../core/clock.js';
+import { hasCode, WaybillError } from '../../core/errors.js';
+import type { Storage } from '../../core/store.js';
+import { type Operator, operatorKeys } from '../../custody/operator-keys.js';
+import { Scan, type Source } from '../../engine/audit/scan.js';
+import { refuseAsRetired } from '../../engine/checks/refusals.js';
+import type { Commit } from '../../engine/ledger/commit.js';
+import { offlineLines } from '../../engine/ledger/offline.js';
+import { mayYetBeSigned } from '../../engine/signing/steps.js';
+import { authorised } from '../../engine/state/authority.js';
+import type { Actor } from '../../journal/line.js';
+import { inspectJournal, verifyHome } from '../../queries/inspection.js';
+import { assessLoss, type Loss } from './loss.js';
+
+const KEYS_PER_LINE = 1000;
+
+const NO_LINES: Source = { end: 0, tornBytes: 0, async *lines() {} };
+
+/** Undefined if the journal is sound. Finding damage stops every process. */
+export async function planRepair(home: Home, storage: Storage, progress: Source['progress']) {
+  const vault = await home.existingVault(storage);
+  const hasJournal = await storage.hasJournal();
+  const generation = await storage.generation();
+  const fault = await verifyHome(home, { publicKey: vault.journalSigner().publicKey }, { progress }).then(
+    () => undefined,
+    (error: unknown) => {
+      if (hasCode(error, 'journal_damaged', 'journal_missing')) return error;
+      throw error;
+    },
+  );
+  if (!fault) return undefined;
+  const linesKept = Number(fault.details.line ?? 1) - 1;
+  const seen = (await storage.damage())?.seen;
+  const assess = async (source: Source) => {
+    const scan = new Scan(source, { seq: linesKept });
+    const known = (await scan.finish()).operators;
+    const keys = operatorKeys(vault);
+    const operators =
+      known.size > 0 || !keys.recoveryKey()
+        ? known
+        : new Map(keys.all().map(({ name, publicKey }) => [name, publicKey]));
+    return {
+      fault: fault.message,
+      planned: { generation, end: source.end },
+      vault,
+      scan,
+      operators,
+      loss: await assessLoss(source, linesKept, seen?.seq),
+    };
+  };
+  return hasJournal ? inspectJournal(home, assess, { progress }) : assess(NO_LINES);
+}
+
+/** Whatever the lost lines began, or could have signed, may have been paid. Its key must never pay again. */
+function retire(commit: Commit, loss: Loss): void {
+  const unsigned = commit.state.openRequests().filter(mayYetBeSigned);
+  const keys = [...loss.requests, ...unsigned.map(({ intent }) => intent)].flatMap(
+    ({ idempotencyKey }) => idempotencyKey ?? [],
+  );
+  for (const request of unsigned) refuseAsRetired(commit, request);
+  for (let start = 0; start < keys.length; start += KEYS_PER_LINE) {
+    commit.act({ type: 'KeysRetired', idempotencyKeys: keys.slice(start, start + KEYS_PER_LINE) });
+  }
+}
+
+/** Returns where the damaged lines are kept. */
+export async function repair(
+  storage: Storage,
+  actor: Actor,
+  plan: NonNullable<Awaited<ReturnType<typeof planRepair>>>,
+  operator?: Operator,
+) {
+  const { vault, scan, loss, planned } = plan;
+  const aside = planned.end > 0 ? storage.nameAside(`damaged-${systemClock.now()}`) : undefined;
+  const mending = offlineLines(scan, vault, actor, (commit) => {
+    const repaired = {
+      type: 'JournalRepaired',
+      damagedFile: aside,
+      linesLost: loss.linesLost,
+    } as const;
+    commit.act(authorised(commit.state, repaired, operator));
+    commit.act({ type: 'Frozen', cause: 'repaired' });
+    retire(commit, loss);
+  });
+  return storage.withMaintenance(async ({ end, damage, move, rewrite }) => {
+    // The plan was made before the operator was asked, and the journal may have been mended since.
+    const isMended = end > 0 && (!damage || (await storage.generation()) !== planned.generation);
+    if (move || end !== planned.end || isMended) {
+      throw new WaybillError('journal_mismatch', {
+        message: 'The journal has changed since this repair looked at it. Nothing was done.',
+        hint: 'Run the command again.',
+      });
+    }
+    const keptIn = await rewrite(loss.linesKept, [mending], aside);
+    await vault.setAnchor(scan.state.authority);
+    await storage.clearDamage();
+    return keptIn;
+  });
+}

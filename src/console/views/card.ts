@@ -1,0 +1,130 @@
+import { mainAddress } from '../../core/account.js';
+import { isAction } from '../../core/service.js';
+import { shownLines } from '../../core/text.js';
+import { acquaintance, cautionsNow } from '../../engine/checks/cautions.js';
+import { expectedDenial } from '../../engine/checks/precheck.js';
+import { digestToApprove } from '../../engine/commands/approve.js';
+import { awaitsOperator } from '../../engine/commands/execute.js';
+import type { Engine } from '../../engine/engine.js';
+import { waitOf } from '../../engine/flows/transaction.js';
+import type { Request } from '../../engine/state/archive.js';
+import type { State } from '../../engine/state/state.js';
+import { suspectsOf } from '../../machines/context.js';
+import { flowsView, spell, spellMovement, spellSummary } from '../../queries/amounts-view.js';
+import { cautionsView, transactionView } from '../../queries/transaction-view.js';
+
+/** The card shows these in places of their own. */
+const SHOWN_ELSEWHERE = new Set(['type', 'amount']);
+
+/** The token is the server's word. The client's name is only its own. */
+const askerOf = ({ askedBy: { kind, name }, intent }: Request) => ({
+  token: intent.owner,
+  via: kind,
+  name,
+});
+
+/** Whoever can edit the settings can give any token a trusted name, so its address goes with it. */
+const sumOf = (flow: Parameters<typeof spell>[0]) => ({
+  sum: spell(flow),
+  token: flow.assetName && flow.asset.startsWith('0x') ? flow.asset : undefined,
+});
+
+function paymentOf({ intent }: Request) {
+  const paid = flowsView(intent).outflows.find(({ kind }) => kind === 'transfer');
+  return paid && intent.operation.type === 'transfer' ? { sum: spell(paid), to: paid.to } : undefined;
+}
+
+/** One line of the history. */
+export const rowOf = (request: Request) => ({
+  requestId: request.id,
+  createdAt: request.intent.simulatedAt,
+  state: request.state,
+  final: request.settled,
+  chain: isAction(request.intent) ? undefined : request.intent.chain,
+  summary: spellSummary(request.intent),
+  payment: paymentOf(request),
+  asker: askerOf(request),
+});
+
+function decisionOf(state: State, request: Request, nowMs: number) {
+  const pendingRaise = state.pendingRaiseOf(request, nowMs);
+  if (!pendingRaise && (!awaitsOperator(request) || state.isExpired(request, nowMs))) return undefined;
+  return {
+    digest: digestToApprove(request),
+    expiresAt: (pendingRaise ?? request.intent).expiresAt,
+    suspects: suspectsOf(request),
+    isAsked: pendingRaise !== undefined || request.asked === true,
+    denial: expectedDenial(state, request.id, nowMs)?.toJSON(),
+  };
+}
+
+/** All that an operator needs to decide on a request. `decision.digest` covers what is shown. */
+export function cardOf(engine: Engine, state: State, request: Request) {
+  const { intent } = request;
+  const view = transactionView(request, waitOf(engine, state, request));
+  const { outflows, inflows = [], steps, simulationCompleteness } = view.preflight;
+  const fee = outflows.find(({ kind }) => kind === 'network_fee');
+  const inCoin = (amount: string | undefined) => fee && amount && spell({ ...fee, amount });
+  const labelOf = (address: string) =>
+    [...state.accounts.values()].find((account) => Object.values(account.addresses).includes(address))?.label;
+  const decision = decisionOf(state, request, engine.clock.now());
+  const account = state.accounts.get(intent.accountId);
+  const from = outflows[0]?.from ?? (account && mainAddress(account));
+  const { proposedFeeCeiling: pendingRaise } = view;
+  // That a recipient gets just what is sent needs no line of its own, which could be read as money coming back.
+  const hasChanged = ({ to, asset, amount }: (typeof inflows)[number]) =>
+    to === from || !outflows.some((sent) => sent.to === to && sent.asset === asset && sent.amount === amount);
+  return {
+    ...rowOf(request),
+    kind: intent.operation.type,
+    accountId: intent.accountId,
+    chainName: engine.drivers.get(intent.chain)?.info.name,
+    from: from ? { address: from, label: labelOf(from) } : undefined,
+    leaves: outflows
+      .filter((flow) => flow !== fee)
+      .map((flow) => ({
+        kind: flow.kind,
+        ...sumOf(flow),
+        isMaximum: flow.certainty === 'maximum',
+        to: flow.to,
+        ownAccount: labelOf(flow.to),
+        history: decision && acquaintance(state, intent.chain, flow.to),
+      })),
+    arrives: inflows.filter(hasChanged).map((flow) => ({
+      isOurs: flow.to === from,
+      ...sumOf(flow),
+      isMinimum: flow.certainty === 'minimum',
+      to: flow.to,
+    })),
+    feeCeiling: inCoin(view.feeCeiling ?? fee?.amount),
+    feePaid: inCoin(view.totalFeePaid ?? view.feePaid),
+    proposal: pendingRaise && { sum: inCoin(pendingRaise.amount), purpose: pendingRaise.purpose },
+    policy: view.policy,
+    // Each recipient has its own marks.
+    warnings:
+      decision && !pendingRaise
+        ? cautionsView(
+            intent.warnings,
+            cautionsNow(state, request, engine.clock.now()).filter(({ kind }) => kind === 'repeat'),
+          ).warnings
+        : view.preflight.warnings,
+    signedElsewhere: view.signedElsewhere,
+    isPartial: simulationCompleteness === 'partial',
+    steps: steps?.map(({ summary }) => spellSummary({ ...request.intent, summary })),
+    fields: Object.entries(intent.operation)
+      .filter(([name]) => !SHOWN_ELSEWHERE.has(name))
+      .map(([name, value]) => ({ name, lines: shownLines(value) })),
+    memo: intent.memo,
+    idempotencyKey: intent.idempotencyKey,
+    decision,
+    approvedBy: view.approvedBy,
+    transactionId: view.transactionId,
+    block: view.blockReference,
+    moved: view.moved?.map(spellMovement),
+    result: view.untrustedResult && JSON.stringify(view.untrustedResult),
+    reason: view.untrustedNodeText ?? view.reason,
+    waiting: view.waiting && { ...view.waiting, next: view.next },
+  };
+}
+
+export type Card = ReturnType<typeof cardOf>;

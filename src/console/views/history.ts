@@ -1,0 +1,72 @@
+import * as z from 'zod';
+import { linesOf, pageOf } from '../../engine/ledger/history.js';
+import type { Ledger } from '../../engine/ledger/ledger.js';
+import type { Request, RequestSummary } from '../../engine/state/archive.js';
+import type { State } from '../../engine/state/state.js';
+import { graphOf } from '../../machines/graph.js';
+import { machineOf } from '../../machines/request.js';
+import { Filter, matches } from '../../queries/audit/filter.js';
+import { actorName, storyLine } from '../../queries/story.js';
+import { rowOf } from './card.js';
+
+const PAGE = 50;
+
+export const HistoryQuery = Filter.extend({
+  token: z.string().optional(),
+  text: z.string().max(256).optional(),
+  before: z.int().positive().optional(),
+});
+
+const wordsOf = ({ id, intent, attempts }: Request) =>
+  [
+    id,
+    intent.summary,
+    intent.memo,
+    intent.idempotencyKey,
+    ...intent.outflows.map(({ to }) => to),
+    ...attempts.map(({ hash }) => hash),
+  ]
+    .join('\n')
+    .toLowerCase();
+
+/** Newest first. `before` in the answer asks for the next page. */
+export async function history(
+  ledger: Ledger,
+  { token, text, before, ...filter }: z.infer<typeof HistoryQuery>,
+) {
+  const needle = text?.trim().toLowerCase();
+  const pick = (summary: RequestSummary, state: State) => {
+    const subject = { ...summary, time: summary.simulatedAt, actor: actorName(summary.askedBy) };
+    if (summary.isStep || !matches(filter, subject) || (token !== undefined && token !== summary.owner))
+      return undefined;
+    const request = state.request(summary.id);
+    return request && (!needle || wordsOf(request).includes(needle)) ? request : undefined;
+  };
+  const page = await pageOf(ledger, pick, { before, size: PAGE });
+  return { rows: page.requests.map(rowOf), before: page.before };
+}
+
+/** Callers see both halves of `confirmed` as one state. */
+const outer = (name: string) => name.replace(/^confirmed_.*/, 'confirmed');
+
+/** A request's lines, with the arrows of the machine that took them. */
+export async function timeline(ledger: Ledger, subject: Request) {
+  const entries = await linesOf(ledger, subject);
+  const lines = await ledger.read((state) =>
+    entries.flatMap((entry, index) => {
+      const request = state.request(entry.request);
+      const [from, to] = [subject.trail[index - 1]?.[1], subject.trail[index]?.[1]];
+      if (entry.request === undefined || !request || !to) return [];
+      return storyLine(entry, request, { isStep: request.id !== subject.id, from, to });
+    }),
+  );
+  const machine = machineOf(subject.intent.operation.type);
+  const arrows = new Map<string, { from: string; to: string }>();
+  for (const state of machine ? graphOf(machine).states : []) {
+    for (const move of state.moves) {
+      const [from, to] = [outer(state.from), outer(move.to ?? state.from)];
+      if (from !== to) arrows.set(`${from} ${to}`, { from, to });
+    }
+  }
+  return { arrows: [...arrows.values()], lines };
+}

@@ -1,0 +1,122 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { type ConnectToken, type IssuedConnectToken, standingOf } from '../../access/connect-token.js';
+import { WaybillError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
+import type { Operator } from '../../custody/operator-keys.js';
+import type { Actor } from '../../journal/line.js';
+import type { Engine } from '../engine.js';
+import { authorised } from '../state/authority.js';
+import { accountOf, addressOn } from '../state/lookup.js';
+import { assertNoConnectToken, pendingOf } from '../state/owners.js';
+import type { State } from '../state/state.js';
+
+// Citrate's, so that what recognises its tokens recognises ours.
+const PREFIX = 'cnmcp_';
+
+const REVOKED = 'Its connect token was revoked.';
+
+export type ConnectTokenTerms = Omit<ConnectToken, 'id'>;
+
+const hashOf = (bearer: string): Uint8Array => createHash('sha256').update(bearer).digest();
+
+const labelOf = ({ id }: ConnectToken) => `token:${id}`;
+
+const liveIn = (state: State, nowMs: number): IssuedConnectToken[] =>
+  [...state.tokens.values()].filter((issued) => standingOf(issued, nowMs) === 'live');
+
+async function liveHashes({ ledger, clock, vault }: Engine) {
+  const live = await ledger.read((state) => liveIn(state, clock.now()));
+  return live.map(({ token, sealedHash }) => ({ token, hash: vault.unseal(labelOf(token), sealedHash) }));
+}
+
+/** Undefined unless the token is live as the journal now stands, so a revocation binds every process at once. */
+export async function authenticate(engine: Engine, bearer: string): Promise<ConnectToken | undefined> {
+  const given = hashOf(bearer);
+  // Every one is compared, so that the time taken does not say which matched.
+  return (await liveHashes(engine)).filter(({ hash }) => timingSafeEqual(hash, given))[0]?.token;
+}
+
+/** The SHA-256 of each live token. Whoever has one can pass for this server, so they are secrets. */
+export async function proofKeys(engine: Engine): Promise<Uint8Array[]> {
+  return (await liveHashes(engine)).map(({ hash }) => hash);
+}
+
+export const liveConnectTokens = (engine: Engine): Promise<ConnectToken[]> =>
+  engine.ledger.read((state) => liveIn(state, engine.clock.now()).map(({ token }) => token));
+
+/** Throws what `createConnectToken` would, so that a command can fail before it asks for a passphrase. */
+export function assertIssuable(engine: Engine, state: State, terms: ConnectTokenTerms, nowMs: number): void {
+  const { name, accountId, chain } = terms;
+  const live = liveIn(state, nowMs);
+  if (live.some(({ token }) => token.name === name)) {
+    throw new WaybillError('token_exists', {
+      message: `A live connect token is already named ${name}.`,
+      hint: 'To issue it again, revoke it first with `waybill token revoke`. The name keeps its requests and keys.',
+    });
+  }
+  // A slip of the shift key would make a new name, which could pay the old one's invoices again.
+  const twin = [...state.tokens.keys()].find(
+    (old) => old !== name && old.toLowerCase() === name.toLowerCase(),
+  );
+  if (twin !== undefined) {
+    throw new WaybillError('invalid_arguments', {
+      message: `That name differs only in case from ${twin}.`,
+      hint: 'Spell it the same to issue that token again, or choose another name.',
+    });
+  }
+  if (live.length >= LIMITS.liveTokens) {
+    throw new WaybillError('too_many_requests', {
+      message: `${LIMITS.liveTokens} connect tokens are already live.`,
+      hint: 'Revoke one first.',
+    });
+  }
+  const account = accountId === undefined ? undefined : accountOf(state, accountId);
+  const driver = chain === undefined ? undefined : engine.driver(chain);
+  if (account && driver) addressOn(account, driver.info);
+}
+
+/** `bearer` is returned this once. The journal goes to auditors, so even its hash is kept sealed. */
+export function createConnectToken(
+  engine: Engine,
+  actor: Actor,
+  terms: ConnectTokenTerms,
+  operator?: Operator,
+): Promise<{ token: ConnectToken; bearer: string }> {
+  return engine.ledger.commit(actor, (commit) => {
+    assertNoConnectToken(actor);
+    assertIssuable(engine, commit.state, terms, commit.now);
+    const token = { ...terms, id: randomBytes(8).toString('hex') };
+    const bearer = PREFIX + randomBytes(32).toString('hex');
+    const sealedHash = engine.vault.seal(labelOf(token), hashOf(bearer));
+    commit.act(authorised(commit.state, { type: 'TokenCreated', token, sealedHash }, operator));
+    return { token, bearer };
+  });
+}
+
+/** It widens nothing, so it needs no signature. Gives the ids of the requests that it rejected, and of those that carry on. */
+export function revokeConnectToken(
+  engine: Engine,
+  actor: Actor,
+  name: string,
+): Promise<{ rejected: string[]; underway: string[] }> {
+  return engine.ledger.commit(actor, (commit) => {
+    assertNoConnectToken(actor);
+    const issued = commit.state.tokens.get(name);
+    if (!issued) {
+      // The name is not echoed: it may be the token itself.
+      throw new WaybillError('token_not_found', {
+        message: 'No connect token has that name.',
+        hint: 'See `waybill token list`.',
+      });
+    }
+    const owned = () => commit.state.openRequests().filter(({ intent }) => intent.owner === name);
+    // The rejections go first, so that no prefix of the journal has the revocation without them.
+    const rejected = pendingOf(commit.state, name, commit.now).map(({ id }) => id);
+    for (const id of rejected) commit.record(id, { type: 'Rejected', reason: REVOKED });
+    for (const { id, pendingRaise } of owned())
+      if (pendingRaise) commit.record(id, { type: 'CeilingRejected', reason: REVOKED });
+    if (!issued.revokedAt) commit.act({ type: 'TokenRevoked', name });
+    const underway = owned().filter((each) => !each.intent.step && !commit.state.isExpired(each, commit.now));
+    return { rejected, underway: underway.map(({ id }) => id) };
+  });
+}

@@ -1,0 +1,66 @@
+import { owns, signerOn } from '../../core/account.js';
+import { toWaybillError, WaybillError } from '../../core/errors.js';
+import { sizeOf } from '../../core/ranges.js';
+import { counted } from '../../core/text.js';
+import type { Operator } from '../../custody/operator-keys.js';
+import type { Actor } from '../../journal/line.js';
+import type { Engine } from '../engine.js';
+import { hasPublicKey } from '../lanes/lanes.js';
+import { inspectLane } from '../lanes/sync.js';
+import { authorised } from '../state/authority.js';
+
+/** Every signature is decided under the lock after reading the journal, so this binds all processes at once. */
+export function freeze(
+  engine: Engine,
+  actor: Actor,
+  reason: string | undefined,
+  { lost = false } = {},
+): Promise<void> {
+  return engine.ledger.commit(actor, (commit) => {
+    if (lost || !commit.state.frozen)
+      commit.act({ type: 'Frozen', cause: lost ? 'rolled_back' : 'asked', reason });
+  });
+}
+
+async function faultOf(engine: Engine, accountId: string, chain: string): Promise<string | undefined> {
+  const drift = await inspectLane(engine, accountId, chain);
+  const { drifted, journalCount, chainCount } = drift;
+  if (await engine.ledger.read((state) => hasPublicKey(state, drift))) return undefined;
+  if (drifted) return `has used ${counted(chainCount, 'nonce')}, and the journal explains ${journalCount}`;
+  return engine.ledger.read((state) => {
+    const { unseen = [], unseenAt = '' } = state.lane(drift) ?? {};
+    const isBlind = unseen.length > 0 && Date.parse(unseenAt) >= state.lostAt;
+    return isBlind
+      ? `has ${counted(sizeOf(unseen), 'transaction')} that the node cannot show, so a retried key could be paid again. Sync it through a node that keeps its history`
+      : undefined;
+  });
+}
+
+/** A journal that has lost lines may have lost payments, so every lane must first agree with its chain. */
+export async function assertReconciled(engine: Engine): Promise<void> {
+  const pairs = await engine.ledger.read((state) =>
+    [...state.accounts.values()].flatMap((account) => {
+      const { accountId } = account;
+      const used = [...state.lanes.values()].filter((lane) => owns(account, lane));
+      const usable = [...engine.drivers.values()].filter(({ info }) => signerOn(account, info) !== undefined);
+      const chains = new Set([...used.map(({ chain }) => chain), ...usable.map(({ info }) => info.id)]);
+      return [...chains].map((chain) => ({ accountId, chain }));
+    }),
+  );
+  for (const { accountId, chain } of pairs) {
+    const fault = await faultOf(engine, accountId, chain).catch(
+      (error: unknown) => `could not be checked (${toWaybillError(error).code})`,
+    );
+    if (!fault) continue;
+    throw new WaybillError('not_reconciled', {
+      message: `On ${chain}, account ${accountId} ${fault}.`,
+      hint: `Run \`waybill account sync ${accountId} --chain ${chain}\`. \`waybill audit reconcile\` names every such account, and --force skips this check.`,
+    });
+  }
+}
+
+export function unfreeze(engine: Engine, actor: Actor, operator: Operator | undefined): Promise<void> {
+  return engine.ledger.commit(actor, (commit) => {
+    if (commit.state.frozen) commit.act(authorised(commit.state, { type: 'Unfrozen' }, operator));
+  });
+}

@@ -1,0 +1,124 @@
+import { type Account, owns, signerOn } from '../../core/account.js';
+import { hasCode, WaybillError } from '../../core/errors.js';
+import { assetKey, transfersOf } from '../../core/intent.js';
+import { counted } from '../../core/text.js';
+import type { Operator } from '../../custody/operator-keys.js';
+import type { Actor } from '../../journal/line.js';
+import { expireLapsed } from '../checks/expiry.js';
+import type { Engine } from '../engine.js';
+import { cancelUnsigned } from '../signing/steps.js';
+import { authorised } from '../state/authority.js';
+import { accountOf } from '../state/lookup.js';
+import { assertNoConnectToken } from '../state/owners.js';
+import type { State } from '../state/state.js';
+import { readBalance } from './accounts.js';
+
+function inUse(message: string): WaybillError {
+  return new WaybillError('account_in_use', {
+    message,
+    hint: 'Move the funds out and let its requests end. `--force` deletes it anyway: export it first.',
+  });
+}
+
+/** A balance does not show a payment of ours to the account that is open, or that began after line `since`. */
+function assertNothingIncoming(state: State, accountId: string, since: number): void {
+  const addresses = Object.values(accountOf(state, accountId).addresses);
+  const requests = state.openRequests();
+  for (const { id } of state.newestFirst()) {
+    const request = state.request(id);
+    if (!request || request.seq <= since) break;
+    requests.push(request);
+  }
+  const incoming = requests.find(({ intent }) =>
+    transfersOf(intent).some(({ to }) => addresses.includes(to)),
+  );
+  if (incoming) throw inUse(`Request ${incoming.id} pays this account.`);
+}
+
+/** Call before reading the balance of an account that is to be removed, and give `removeAccount` the result. */
+export function beforeCounting(engine: Engine, accountId: string): Promise<number> {
+  return engine.ledger.read((state) => {
+    assertNothingIncoming(state, accountId, Infinity);
+    return state.head.seq;
+  });
+}
+
+async function assertEmpty(engine: Engine, account: Account): Promise<void> {
+  const known = await engine.ledger.read(({ lanes }) => [
+    ...[...lanes.values()].filter((lane) => owns(account, lane)).map(({ chain }) => chain),
+    ...(account.binding ? [account.binding.chain] : []),
+  ]);
+  // A server's chains may be set in its client's configuration, which this process does not see.
+  const unseen = known.find((chain) => !engine.drivers.has(chain));
+  if (unseen)
+    throw inUse(`${unseen} is not configured here, so the account's funds there cannot be checked.`);
+  for (const { info } of engine.drivers.values()) {
+    if (signerOn(account, info) === undefined) continue;
+    const listed = await engine.ledger.read(({ policy }) =>
+      Object.keys(policy.chains[info.id]?.assets ?? {}),
+    );
+    const assets = new Set([
+      'native',
+      ...(info.tokens ?? []).map(({ address }) => assetKey(address)),
+      ...listed,
+    ]);
+    const balances = await Promise.all(
+      [...assets].map((asset) =>
+        readBalance(engine, account.accountId, info.id, asset).catch((error: unknown) => {
+          // A token that is not on this node holds nothing.
+          if (!hasCode(error, 'unsupported_asset')) throw error;
+        }),
+      ),
+    );
+    if (balances.some((balance) => balance?.baseUnits))
+      throw inUse(`The account still has funds on ${info.id}.`);
+  }
+}
+
+export async function deleteAccount(
+  engine: Engine,
+  actor: Actor,
+  id: string,
+  force: boolean,
+  operator?: Operator,
+): Promise<Account> {
+  const account = await engine.ledger.read((state) => accountOf(state, id));
+  const since = force ? undefined : await beforeCounting(engine, account.accountId);
+  if (!force) await assertEmpty(engine, account);
+  await removeAccount(engine, actor, account.accountId, { force, since, operator, sparesOnlyCopy: !force });
+  return account;
+}
+
+/** Unless it is forced, the caller has checked that the account holds nothing. */
+export function removeAccount(
+  engine: Engine,
+  actor: Actor,
+  accountId: string,
+  {
+    force = false,
+    since = Infinity,
+    operator,
+    sparesOnlyCopy = false,
+  }: { force?: boolean; since?: number; operator?: Operator; sparesOnlyCopy?: boolean } = {},
+): Promise<void> {
+  return engine.ledger.commit(actor, (commit) => {
+    assertNoConnectToken(actor);
+    const { onlyCopy } = accountOf(commit.state, accountId);
+    const deleted = authorised(commit.state, { type: 'AccountDeleted', accountId, forced: force }, operator);
+    expireLapsed(commit);
+    if (!force) assertNothingIncoming(commit.state, accountId, since);
+    const open = commit.state.openRequests().filter(({ intent }) => intent.accountId === accountId);
+    if (open.length > 0 && !force) throw inUse(`The account has ${counted(open.length, 'open request')}.`);
+    // Empty balances prove little: the key may hold what is never read, on this chain or another.
+    if (onlyCopy && sparesOnlyCopy) {
+      throw new WaybillError('account_in_use', {
+        message: 'The vault has the only copy of its key, and it may hold funds that Waybill cannot see.',
+        hint: `Back it up with \`waybill account export ${accountId}\`, then delete it. \`waybill account delete --force\` destroys the key without that.`,
+      });
+    }
+    // Signed ones stay watched: their bytes need no key.
+    for (const request of open) cancelUnsigned(commit, request);
+    commit.act(deleted);
+    commit.afterCommit(() => engine.custody.remove(accountId));
+  });
+}

@@ -1,0 +1,67 @@
+import { askForConnectToken, isConnectTokenRule } from '../../access/budget.js';
+import { NO_ACCOUNT } from '../../core/plan.js';
+import { ceilingOfSteps } from '../../core/steps.js';
+import { routerOf } from '../../features/swap/routers.js';
+import { evaluate } from '../../policy/evaluate.js';
+import type { Policy, Verdict } from '../../policy/policy.js';
+import { limitTime } from '../../policy/spending.js';
+import type { Request } from '../state/archive.js';
+import { Recount } from './recount.js';
+import { judgedBy, Scan, type Source } from './scan.js';
+
+export interface VerdictComparison {
+  request: Request;
+  was: Verdict;
+  would: Verdict;
+}
+
+/** A policy does not change a budget. Where the old one decided first, the budget's answer is not on record. */
+function withBudget(byPolicy: Verdict, was: Verdict): Verdict {
+  if (byPolicy.decision !== 'allow') return byPolicy;
+  return isConnectTokenRule(was)
+    ? was
+    : askForConnectToken("It would need the operator, unless its connect token's budget covered it.");
+}
+
+/**
+ * Judges each request again under another policy, at the moment when it was last really judged. Its daily
+ * limits count what was really signed, less what it would have denied.
+ */
+export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncGenerator<VerdictComparison> {
+  const recount = new Recount();
+  const unsigned = new Map<string, VerdictComparison>();
+
+  let guarded = false;
+  for await (const line of new Scan(source).lines()) {
+    const { entry, request, parent } = line;
+    guarded ||= entry.event.type === 'OperatorsFounded';
+    if (!request || request.intent.accountId === NO_ACCOUNT) continue;
+    const { event } = entry;
+
+    const subject = parent ?? request;
+    const { id, intent } = subject;
+    const isJudged = request.intent.step
+      ? event.type === 'Signed' && judgedBy(line)
+      : event.type !== 'CeilingProposed';
+    if (isJudged && 'verdict' in event && event.verdict) {
+      const block = event.type === 'Signed' ? event.block : intent.block;
+      const at = limitTime(Date.parse(entry.time), block);
+      const byPolicy = evaluate(policy, intent, {
+        spent: recount.spending.on(intent.chain, at),
+        hasOperator: guarded,
+        router: routerOf(intent.chain),
+        feeCounted: ceilingOfSteps(intent, request.intent.step?.index ?? 0),
+      });
+      const would = intent.owner === undefined ? byPolicy : withBudget(byPolicy, event.verdict);
+      unsigned.set(id, { request: subject, was: event.verdict, would });
+      if (event.type === 'Signed' && would.decision !== 'deny') recount.signed(request, at);
+    }
+    const comparison = unsigned.get(id);
+    if (comparison && (subject.settled || subject.nonce !== undefined)) {
+      unsigned.delete(id);
+      yield comparison;
+    }
+    recount.follow(request, guarded);
+  }
+  yield* unsigned.values();
+}

@@ -1,0 +1,70 @@
+import { WaybillError } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
+import type { Actor } from '../../journal/line.js';
+import { isCommitted } from '../../machines/context.js';
+import type { Engine } from '../engine.js';
+import type { Commit } from '../ledger/commit.js';
+import type { Request } from '../state/archive.js';
+import { trimKey } from '../state/links.js';
+import { holdersOf } from '../state/lookup.js';
+import { admit } from '../state/owners.js';
+import { expireIfLapsed, expireLapsed } from './expiry.js';
+import { type Asked, precedent } from './idempotency.js';
+
+/** A connect token, or else what a client calls itself. */
+export const callerOf = ({ token, name }: Actor): string =>
+  token === undefined ? `name ${name}` : `token ${token}`;
+
+const tooMany = (message: string) =>
+  new WaybillError('too_many_requests', {
+    message,
+    hint: 'Execute or cancel any that are yours, or wait for some to settle or expire.',
+  });
+
+/** `opened` holds the ids of a caller's requests, and is rid of all but the unsigned ones when it grows large. */
+function assertWithinShare(commit: Commit, opened: Set<string>): void {
+  const { state, actor } = commit;
+  for (const id of opened.size < LIMITS.unsignedPerCaller ? [] : opened) {
+    const open = state.open.get(id)?.request;
+    if (!open || isCommitted(open) || expireIfLapsed(commit, open).settled) opened.delete(id);
+  }
+  if (opened.size >= LIMITS.unsignedPerCaller)
+    throw tooMany(`This caller already has ${LIMITS.unsignedPerCaller} requests that are not signed.`);
+  if (state.open.size < LIMITS.openPerCaller) return;
+  // This share goes by the journal, so that it outlasts a restart.
+  const isOwn = ({ askedBy }: Request) => askedBy.kind === 'mcp' && callerOf(askedBy) === callerOf(actor);
+  if (
+    state.openRequests().filter((each) => isOwn(each) && !state.isExpired(each, commit.now)).length >=
+    LIMITS.openPerCaller
+  )
+    throw tooMany(`This caller already has ${LIMITS.openPerCaller} open requests.`);
+}
+
+/** A simulation that nobody has asked to execute costs its caller one call to make again. */
+function makeRoom(commit: Commit): void {
+  const isFull = () => commit.state.open.size >= LIMITS.openRequests;
+  if (isFull()) expireLapsed(commit);
+  if (!isFull()) return;
+  const oldest = commit.state.openRequests().find(({ state, asked }) => state === 'simulated' && !asked);
+  const { code, message } = tooMany('It was never executed, and made room for a newer request.');
+  if (oldest) commit.record(oldest.id, { type: 'Refused', code, message });
+  else if (commit.actor.kind !== 'cli') throw tooMany(`${LIMITS.openRequests} requests are already open.`);
+}
+
+/**
+ * Makes way for a new request, and gives its id and its key as it is stored. The call must have no duplicate, so that
+ * an open request under its key has lapsed, or is giving way to a fuller simulation.
+ */
+export function admitRequest(engine: Engine, commit: Commit, asked: Asked) {
+  const { idempotencyKey: key, owner } = asked;
+  const earlier = key === undefined ? [precedent(commit.state, asked)] : holdersOf(commit.state, key, owner);
+  for (const lapsed of earlier) if (lapsed && !lapsed.settled) commit.record(lapsed.id, { type: 'Expired' });
+  admit(commit, owner, asked);
+  // Clients choose their own names, so a caller is a connect token or else this server's one client.
+  const opened = commit.actor.kind === 'mcp' ? (engine.openedBy.get(owner) ?? new Set<string>()) : undefined;
+  if (opened) assertWithinShare(commit, opened);
+  makeRoom(commit);
+  const requestId = engine.parts.newId();
+  if (opened) engine.openedBy.set(owner, opened.add(requestId));
+  return { requestId, idempotencyKey: key && trimKey(key) };
+}

@@ -1,0 +1,109 @@
+import { formatAmount } from '../../core/amounts.js';
+import {
+  type Caution,
+  feeOf,
+  type Intent,
+  NEW_CONTRACT,
+  type Outflow,
+  transfersOf,
+} from '../../core/intent.js';
+import { isCommitted } from '../../machines/context.js';
+import { isOfPastEpoch } from '../state/apply-opening.js';
+import type { Payee, Request } from '../state/archive.js';
+import type { State } from '../state/state.js';
+
+const LATELY_MS = 7 * 24 * 60 * 60_000;
+const SHOWN_OF_A_KIND = 3;
+
+type Payment = Pick<Intent, 'chain' | 'outflows'> & { requestId?: string };
+
+/** What was paid to an address before and, unless an operator approved that, a paid address that looks like it. */
+export function acquaintance(
+  { archive }: State,
+  chain: string,
+  address: string,
+  owner?: string,
+): { paid?: Payee; resembles?: string } {
+  const alike = archive.payeesLike(chain, address, owner);
+  const paid = alike.find((each) => each.address.toLowerCase() === address.toLowerCase());
+  return { paid, resembles: paid?.approved ? undefined : alike.find((each) => each !== paid)?.address };
+}
+
+/** Another request with this transfer: one that is signed, or else was paid lately, or else is not yet signed. */
+function sameTransfer(
+  state: State,
+  { chain, requestId }: Payment,
+  flow: Outflow,
+  owner: string | undefined,
+  nowMs: number,
+): Request | undefined {
+  const isSame = ({ kind, to, asset, amountBaseUnits }: Outflow) =>
+    amountBaseUnits === flow.amountBaseUnits && to === flow.to && asset === flow.asset && kind === 'transfer';
+  let unsigned: Request | undefined;
+  for (const { request } of state.open.values()) {
+    if (unsigned && !isCommitted(request)) continue;
+    const { id, intent } = request;
+    const isVisible = owner === undefined || intent.owner === owner;
+    // A step repeats its parent.
+    if (
+      !intent.outflows.some(isSame) ||
+      intent.chain !== chain ||
+      id === requestId ||
+      intent.step ||
+      !isVisible
+    )
+      continue;
+    if (isCommitted(request)) return request;
+    if (!state.isExpired(request, nowMs)) unsigned = request;
+  }
+  const paid = state.request(state.archive.lastPaid(chain, flow, owner));
+  const isLate = paid && nowMs - Date.parse(paid.updatedAt) < LATELY_MS && !isOfPastEpoch(state, paid.intent);
+  return isLate ? paid : unsigned;
+}
+
+function repeatOf(flow: Outflow, other: Request | undefined) {
+  if (!other) return [];
+  const sum = `${formatAmount(flow.amountBaseUnits, flow.decimals)} ${flow.assetName ?? (flow.asset === 'native' ? feeOf(other.intent).assetName : flow.asset)}`;
+  return `Request ${other.id}, made at ${other.intent.simulatedAt} and now ${other.state}, also sends ${sum} to ${flow.to}. Check that this is not the same invoice under another key.`;
+}
+
+/** With an `owner` they rest on that connect token's requests alone, so that it learns nothing of another's. */
+export function cautionsOn(
+  state: State,
+  payment: Payment,
+  owner: string | undefined,
+  nowMs: number,
+): Caution[] {
+  const { chain } = payment;
+  const flows = transfersOf(payment).filter(
+    ({ kind, to, amountBaseUnits }) =>
+      (kind === 'transfer' || kind === 'allowance') && to !== NEW_CONTRACT && amountBaseUnits !== '0',
+  );
+  const repeats = flows
+    .filter(({ kind }) => kind === 'transfer')
+    .flatMap((flow) => repeatOf(flow, sameTransfer(state, payment, flow, owner, nowMs)));
+  const payees = [...new Set(flows.map(({ to }) => to))].map((to) => ({
+    to,
+    ...acquaintance(state, chain, to, owner),
+  }));
+  const messages = {
+    repeat: repeats,
+    look_alike: payees.flatMap(({ to, resembles }) =>
+      resembles
+        ? `${to} begins and ends like ${resembles}, which was paid before, and is a different address.`
+        : [],
+    ),
+    new_recipient: payees.flatMap(({ to, paid }) =>
+      paid
+        ? []
+        : `${to} is a new recipient: no payment to it${owner === undefined ? '' : ' with this connect token'} is final yet.`,
+    ),
+  };
+  return (['repeat', 'look_alike', 'new_recipient'] as const).flatMap((kind) =>
+    messages[kind].slice(0, SHOWN_OF_A_KIND).map((message) => ({ kind, message })),
+  );
+}
+
+/** For an operator who is about to decide: as things stand now, and across all connect tokens. */
+export const cautionsNow = (state: State, { intent }: Request, nowMs: number): Caution[] =>
+  intent.steps ? [] : cautionsOn(state, intent, undefined, nowMs);

@@ -1,0 +1,121 @@
+import type { Counts } from '../../core/chain-view.js';
+import { hasCode, WaybillError } from '../../core/errors.js';
+import type { Intent } from '../../core/intent.js';
+import { sizeOf } from '../../core/ranges.js';
+import { counted } from '../../core/text.js';
+import { type RequestContext, suspectsOf } from '../../machines/context.js';
+import type { Verdict } from '../../policy/policy.js';
+import type { Engine } from '../engine.js';
+import { enterLane, hasPublicKey } from '../lanes/lanes.js';
+import { assertRead, onReadLane } from '../lanes/look-back.js';
+import type { Commit } from '../ledger/commit.js';
+import { ENGINE } from '../ledger/ledger.js';
+import { isCleaningUp } from '../signing/steps.js';
+import type { Request } from '../state/archive.js';
+import { accountOf } from '../state/lookup.js';
+import { sameEffect, sentTo } from '../state/outside.js';
+import type { Lane, LaneRef, State } from '../state/state.js';
+import type { Asked } from './idempotency.js';
+
+const WARNED_MS = 7 * 24 * 60 * 60_000;
+const NAMED = 3;
+
+/** The outside transactions that may have been this payment, less those that a person has said were not. */
+export function suspectsFor(
+  engine: Engine,
+  state: State,
+  lane: Lane,
+  {
+    unmatched = [],
+    ...intent
+  }: Pick<Intent, 'call' | 'outflows' | 'lane'> & Pick<RequestContext, 'unmatched'>,
+  counts: Counts,
+): string[] {
+  assertRead(engine, state, lane, counts);
+  if (!state.hasOutside || hasPublicKey(state, lane)) return [];
+  const callHash = engine.driver(lane.chain).codec.callHash(intent.call);
+  return sameEffect(state, lane, intent, callHash).filter((hash) => !unmatched.includes(hash));
+}
+
+function describe(hashes: string[]): string {
+  const more = hashes.length > NAMED ? ` and ${hashes.length - NAMED} more` : '';
+  return `This may be paid already. The account has made the same payment in a transaction that the journal has no request for: ${hashes.slice(0, NAMED).join(', ')}${more}.`;
+}
+
+/** Whoever chooses to pay again must also see any other reason to ask. */
+export function possibleDuplicate(hashes: string[], byPolicy: Verdict): Verdict {
+  const other = byPolicy.decision === 'allow' || byPolicy.duplicateOf ? undefined : byPolicy.reason;
+  const reason = describe(hashes) + (other ? ` Policy also says: ${other}` : '');
+  return { decision: 'ask', rule: 'possible_duplicate', reason, duplicateOf: hashes };
+}
+
+export const RESOLVE =
+  'Do not use another key. A person checks that transaction, and runs `waybill requests resolve <request-id>` with --paid or --pay-again.';
+
+/** With no operator to wait for, its caller is told so. The request stays open for `waybill requests resolve`. */
+export function assertDecidable(state: State, request: Request): void {
+  const suspects = suspectsOf(request);
+  if (request.settled || suspects.length === 0 || state.operators.size > 0) return;
+  throw new WaybillError('possible_duplicate', {
+    message: describe(suspects),
+    hint: `Nothing was signed. ${RESOLVE.replace('<request-id>', request.id)}`,
+    requestId: request.id,
+    duplicateOf: suspects,
+  });
+}
+
+/** Before signing. True if the request now waits for a person. Of a series under way, it ends what is left. */
+export function holdIfSuspected(
+  engine: Engine,
+  commit: Commit,
+  lane: Lane,
+  request: Request,
+  counts: Counts,
+): boolean {
+  if (isCleaningUp(request)) return false;
+  const { id, intent, unmatched, asked } = request;
+  const suspects = suspectsFor(engine, commit.state, lane, { ...intent, unmatched }, counts);
+  if (suspects.length === 0) return false;
+  if (request.signedSteps)
+    commit.record(id, {
+      type: 'Refused',
+      code: 'possible_duplicate',
+      message: describe(suspects),
+      mayHavePaid: true,
+    });
+  else if (!asked || `${suspects}` !== `${suspectsOf(request)}`)
+    commit.record(id, { type: 'OperatorAsked', verdict: possibleDuplicate(suspects, request.verdict) });
+  return true;
+}
+
+export function unseenWarnings({ unseen, unseenAt = '' }: Lane, nowMs: number): string[] {
+  if (unseen.length === 0 || nowMs - Date.parse(unseenAt) > WARNED_MS) return [];
+  return [
+    `${counted(sizeOf(unseen), 'earlier transaction')} of this account could not be read from the node, so this was not checked against ${sizeOf(unseen) === 1 ? 'it' : 'them'}. \`waybill account sync\` searches further.`,
+  ];
+}
+
+/** A payment may fail in simulation just because it has been made, and then there is no request to hold. */
+export async function withOutsideNamed(
+  engine: Engine,
+  ref: LaneRef & { route?: string },
+  { accountId, operation: { to } }: Asked,
+  error: WaybillError,
+): Promise<WaybillError> {
+  if (!to || !hasCode(error, 'insufficient_funds', 'simulation_failed', 'asset_refused')) return error;
+  const hashes = await onReadLane(engine, ref, async ({ history, epoch }) => {
+    const reading = await engine
+      .driver(ref.chain)
+      .observe(history, async (view) => ({ genesis: view.genesis, counts: await view.counts(ref.signer) }));
+    if (reading.counts.mined === 0) return [];
+    return engine.ledger.commit(ENGINE, (commit) => {
+      const lane = enterLane(commit, ref, accountOf(commit.state, accountId), epoch, reading);
+      assertRead(engine, commit.state, lane, reading.counts);
+      return hasPublicKey(commit.state, ref) ? [] : sentTo(commit.state, lane, to);
+    });
+  });
+  if (hashes.length === 0) return error;
+  return error.with({
+    hint: `This may be paid already: the account has paid that recipient in ${hashes.slice(0, NAMED).join(', ')}, which the journal has no request for. Pay from no other account and under no other key until a person has checked that. ${error.hint}`,
+  });
+}

@@ -1,0 +1,35 @@
+import type { Engine } from '../engine.js';
+import type { Commit } from '../ledger/commit.js';
+import { ENGINE } from '../ledger/ledger.js';
+import type { Request } from '../state/archive.js';
+import { requestOf } from '../state/lookup.js';
+import type { State } from '../state/state.js';
+import { assertNotEnded } from './refusals.js';
+
+/** It has expired unsigned, although no line says so yet. */
+export const isLapsed = (state: State, request: Request, nowMs: number): boolean =>
+  request.nonce === undefined && state.isExpired(request, nowMs);
+
+/** The request as it stands once its expiry, if that has come, is on record. */
+export function expireIfLapsed(commit: Commit, request: Request): Request {
+  return isLapsed(commit.state, request, commit.now)
+    ? commit.record(request.id, { type: 'Expired' })
+    : request;
+}
+
+/** The request, unless it has ended unsigned. */
+export const liveRequest = (commit: Commit, requestId: string): Request =>
+  assertNotEnded(expireIfLapsed(commit, requestOf(commit.state, requestId)));
+
+export function expireLapsed(commit: Commit): void {
+  for (const request of commit.state.openRequests()) expireIfLapsed(commit, request);
+}
+
+/** Takes the lock only if there is something to record. */
+export async function sweep(engine: Engine): Promise<void> {
+  const now = engine.clock.now();
+  const due = await engine.ledger.read((state) =>
+    state.openRequests().some((request) => isLapsed(state, request, now)),
+  );
+  if (due) await engine.ledger.commit(ENGINE, expireLapsed);
+}

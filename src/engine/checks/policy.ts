@@ -1,0 +1,60 @@
+import type { Block, Intent } from '../../core/intent.js';
+import { ceilingOfSteps } from '../../core/steps.js';
+import { routerOf } from '../../features/swap/routers.js';
+import { type Circumstances, type Effects, evaluate } from '../../policy/evaluate.js';
+import { FEES, payerOf } from '../../policy/fees.js';
+import type { Verdict } from '../../policy/policy.js';
+import { limitTime } from '../../policy/spending.js';
+import type { Commit } from '../ledger/commit.js';
+import { mayYetBeSigned } from '../signing/steps.js';
+import { judgeOwned } from '../state/owners.js';
+import type { State } from '../state/state.js';
+
+/** The fees that swaps under way still need, so that no other request takes them. `own` is left out. */
+function reservedFees(state: State, chain: string, payer: string, own: string | undefined): bigint {
+  let reserved = 0n;
+  for (const { request } of state.open.values()) {
+    const { id, intent, signedSteps, ceiling } = request;
+    if (
+      signedSteps &&
+      id !== own &&
+      intent.chain === chain &&
+      payerOf(intent) === payer &&
+      mayYetBeSigned(request)
+    )
+      reserved += BigInt(ceiling) - ceilingOfSteps(intent, signedSteps.length);
+  }
+  return reserved;
+}
+
+export function circumstancesOf(state: State, chain: string, atMs: number, own?: string): Circumstances {
+  const counted = state.spending.on(chain, atMs);
+  return {
+    spent: (address, asset) =>
+      counted(address, asset) + (asset === FEES ? reservedFees(state, chain, address, own) : 0n),
+    hasOperator: state.operators.size > 0,
+    router: routerOf(chain),
+  };
+}
+
+/** What a `Signed` records of today's tables, so that its verdict can be checked without them. */
+export const routerReliedOn = ({ chain, outflows }: Intent): string | undefined =>
+  outflows.find(({ to }) => to === routerOf(chain))?.to;
+
+/** The policy in force, and then the owner's budget, on effects that are not yet counted as spent, as of a block just read. */
+export function judge(
+  { state, now }: Pick<Commit, 'state' | 'now'>,
+  effects: Effects & Partial<Pick<Intent, 'owner' | 'requestId'>>,
+  block: Block,
+  feeCounted?: bigint,
+): Verdict {
+  const at = limitTime(now, block);
+  const verdict = evaluate(state.policy, effects, {
+    ...circumstancesOf(state, effects.chain, at, effects.requestId),
+    feeCounted,
+  });
+  const { owner } = effects;
+  return owner === undefined || verdict.decision !== 'allow'
+    ? verdict
+    : judgeOwned(state, { ...effects, owner }, now, at);
+}

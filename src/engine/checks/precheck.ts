@@ -1,0 +1,34 @@
+import type { WaybillError } from '../../core/errors.js';
+import { NO_ACCOUNT } from '../../core/plan.js';
+import { evaluate } from '../../policy/evaluate.js';
+import { judgeRaise, raiseDenied } from '../signing/raise-ceiling.js';
+import type { State } from '../state/state.js';
+import { circumstancesOf } from './policy.js';
+import { denial } from './refusals.js';
+
+const LOOSEN =
+  'Nothing was approved, and it still waits. To approve it, first loosen the rule in config.toml and run `waybill policy apply`.';
+const LATER = 'To pay it later, let it expire: its caller can ask again with the same idempotency key.';
+
+/**
+ * The denial that approving would meet now, and which at signing would end the request. It goes by the clock alone,
+ * which a chain can only hold back, so it refuses nothing that signing would allow.
+ */
+export function expectedDenial(state: State, requestId: string, nowMs: number): WaybillError | undefined {
+  const request = state.request(requestId);
+  if (!request || request.intent.accountId === NO_ACCOUNT) return undefined;
+  const { intent, pendingRaise } = request;
+  if (!pendingRaise && request.state !== 'simulated') return undefined;
+  const verdict = pendingRaise
+    ? judgeRaise({ state, now: nowMs }, request, pendingRaise)
+    : evaluate(state.policy, intent, circumstancesOf(state, intent.chain, nowMs));
+  if (verdict.decision !== 'deny') return undefined;
+  return pendingRaise
+    ? raiseDenied(verdict, requestId).with({ hint: LOOSEN })
+    : denial(verdict, requestId).with({ hint: `${LOOSEN} ${LATER}` });
+}
+
+export function assertApprovable(state: State, requestId: string, nowMs: number): void {
+  const denied = expectedDenial(state, requestId, nowMs);
+  if (denied) throw denied;
+}

@@ -1,0 +1,108 @@
+import { type ErrorCode, isErrorCode } from '../../core/error-codes.js';
+import { WaybillError } from '../../core/errors.js';
+import { isAction } from '../../core/service.js';
+import { isCommitted } from '../../machines/context.js';
+import { isHalted } from '../../machines/steps.js';
+import type { Verdict } from '../../policy/policy.js';
+import type { Commit } from '../ledger/commit.js';
+import type { Request } from '../state/archive.js';
+import type { State } from '../state/state.js';
+
+const SIMULATE_AGAIN = 'Nothing was signed. To pay, simulate again with the same idempotency key.';
+
+export function denial(
+  { rule, reason = '' }: Verdict,
+  requestId?: string,
+  code: ErrorCode = 'policy_denied',
+): WaybillError {
+  return new WaybillError(code, {
+    message: `Policy refuses this. ${reason}`,
+    hint: 'Nothing was signed. get_wallet_capabilities shows the limits, and only the operator can raise them.',
+    rule,
+    requestId,
+  });
+}
+
+export function keyRetired(requestId?: string): WaybillError {
+  return new WaybillError('idempotency_key_retired', {
+    message: 'The account paid something that the journal does not know of, and it may have been this.',
+    hint: 'Ask the operator to check on chain whether it was paid. Use a new key only if it was not.',
+    requestId,
+  });
+}
+
+export function refuseAsRetired(commit: Commit, { id }: Request): void {
+  const { code, message } = keyRetired();
+  commit.record(id, { type: 'Refused', code, message, mayHavePaid: true });
+}
+
+/** Why a request that ended unsigned cannot go on. */
+function ended({ id: requestId, state, failure, verdict, intent }: Request): WaybillError {
+  const hint = isAction(intent) ? 'Nothing was done. Its caller can ask again.' : SIMULATE_AGAIN;
+  if (state === 'expired') {
+    const message = `The simulation has expired: it was good until ${intent.expiresAt}.`;
+    return new WaybillError('simulation_expired', { message, hint, requestId });
+  }
+  if (state === 'rejected') {
+    return new WaybillError('request_rejected', {
+      message: 'The operator rejected this request.',
+      hint: 'Nothing was signed. Do not ask for the same payment under another key.',
+      reason: failure?.message,
+      requestId,
+    });
+  }
+  if (!failure) {
+    return new WaybillError('request_cancelled', {
+      message: 'The request was cancelled.',
+      hint,
+      requestId,
+    });
+  }
+  if (failure.code === 'policy_denied') return denial(verdict, requestId);
+  if (failure.code === 'idempotency_key_retired') return keyRetired(requestId);
+  const code = isErrorCode(failure.code) ? failure.code : 'simulation_failed';
+  return new WaybillError(code, { message: failure.message, hint, requestId });
+}
+
+/** Ends the request unsigned, which frees its key for another simulation. Of a series under way, it ends what is left. */
+export function refuse(commit: Commit, request: Request, error: WaybillError, verdict?: Verdict): never {
+  const { code, message } = error;
+  commit.record(
+    request.id,
+    isHalted(request)
+      ? { type: 'CleanupDropped', code, message }
+      : { type: 'Refused', code, message, verdict },
+  );
+  throw error;
+}
+
+export function assertNotEnded(request: Request): Request {
+  if (request.settled && !isCommitted(request)) throw ended(request);
+  return request;
+}
+
+export function notPending({ id, state }: Request, why = `it is ${state}`): WaybillError {
+  return new WaybillError('request_not_pending', {
+    message: `That cannot be done to this request: ${why}.`,
+    hint: 'Read its status for the next step.',
+    requestId: id,
+    state,
+  });
+}
+
+export function assertDigest(expected: string, given: string, requestId: string): void {
+  if (given === expected) return;
+  throw new WaybillError('digest_mismatch', {
+    message: 'The digest is not the one of this request.',
+    hint: 'Nothing was approved. Read the request again, and give the digest that it shows.',
+    requestId,
+  });
+}
+
+export function assertNotFrozen({ frozen }: State): void {
+  if (!frozen) return;
+  throw new WaybillError('frozen', {
+    message: `The home has been frozen since ${frozen.time}, so nothing new is signed.`,
+    hint: 'Tell the operator, who lifts it with `waybill unfreeze`. Then repeat the same call.',
+  });
+}

@@ -1,0 +1,152 @@
+import { hasCode, WaybillError } from '../../core/errors.js';
+import { type Approval, raiseDigest } from '../../core/intent.js';
+import type { Operator } from '../../custody/operator-keys.js';
+import type { Actor } from '../../journal/line.js';
+import { isSigned, suspectsOf } from '../../machines/context.js';
+import { expireIfLapsed, liveRequest } from '../checks/expiry.js';
+import { assertStillReady } from '../checks/gate.js';
+import { assertApprovable } from '../checks/precheck.js';
+import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from '../checks/refusals.js';
+import type { Engine } from '../engine.js';
+import { judgeRaise, raiseDenied } from '../signing/raise-ceiling.js';
+import { resign } from '../signing/re-sign.js';
+import { sign } from '../signing/sign.js';
+import { decidableOf } from '../signing/steps.js';
+import type { Request } from '../state/archive.js';
+import { isOperator, operatorRequired, signAs } from '../state/authority.js';
+import { requestOf } from '../state/lookup.js';
+import type { State } from '../state/state.js';
+import { awaitsOperator } from './execute.js';
+import { prepareReplacement } from './speed-up.js';
+import { current, deliver, status, type WaitOptions } from './status.js';
+
+/** The digest that an operator would sign now: that of a higher ceiling if one is proposed. */
+export const digestToApprove = ({ pendingRaise, digest }: Request): string =>
+  pendingRaise ? raiseDigest(pendingRaise) : digest;
+
+/** The digest does not cover what was found after the simulation, and to approve a possible duplicate pays it again. */
+export function assertSuspectsShown(request: Request, shown: readonly string[]): void {
+  if (suspectsOf(request).every((hash) => shown.includes(hash))) return;
+  throw new WaybillError('possible_duplicate', {
+    message: request.verdict.reason ?? '',
+    hint: 'Nothing was approved. Look at the request again.',
+    requestId: request.id,
+  });
+}
+
+/** The digest of a ceiling that is already approved passes too, as a repeat, unless a newer proposal waits. */
+export function assertShown(request: Request, digest: string): void {
+  const { pendingRaise, raised } = request;
+  if (pendingRaise || !raised || raiseDigest(raised.raise) !== digest)
+    assertDigest(digestToApprove(request), digest, request.id);
+}
+
+export const takesApproval = (request: Request): boolean =>
+  request.state === 'simulated' || request.pendingRaise !== undefined;
+
+/** What is waiting for an operator, oldest first. */
+export function inbox(state: State, nowMs: number): Request[] {
+  return state
+    .openRequests()
+    .filter(
+      (request) =>
+        state.pendingRaiseOf(request, nowMs) || (awaitsOperator(request) && !state.isExpired(request, nowMs)),
+    );
+}
+
+function approvalBy(state: State, operator: Operator, digest: string): Approval {
+  const signature = signAs(operator, digest);
+  if (!isOperator(state, signature)) throw operatorRequired();
+  return { by: 'operator', ...signature };
+}
+
+async function approveRaise(
+  engine: Engine,
+  actor: Actor,
+  seen: Request,
+  digest: string,
+  operator: Operator,
+): Promise<Request> {
+  const market = await prepareReplacement(engine, seen, seen.pendingRaise?.purpose ?? 'bump');
+  return engine.ledger.commit(actor, (commit) => {
+    const request = requestOf(commit.state, seen.id);
+    const { id, pendingRaise, raised } = request;
+    if (raised && raiseDigest(raised.raise) === digest) return request;
+    if (!pendingRaise) throw notPending(request, 'it no longer needs a higher ceiling');
+    assertDigest(raiseDigest(pendingRaise), digest, id);
+    if (!commit.state.pendingRaiseOf(request, commit.now)) {
+      throw new WaybillError('simulation_expired', {
+        message: 'The proposal of a higher ceiling has expired.',
+        hint: 'Ask again with `waybill requests speed-up` or `cancel`.',
+        requestId: id,
+      });
+    }
+    if (pendingRaise.purpose === 'bump') assertNotFrozen(commit.state);
+    const verdict = judgeRaise(commit, request, pendingRaise);
+    if (verdict.decision === 'deny') throw raiseDenied(verdict, id);
+    const approved = commit.record(id, {
+      type: 'CeilingApproved',
+      digest,
+      approval: approvalBy(commit.state, operator, digest),
+    });
+    return resign(engine, commit, approved, {
+      purpose: pendingRaise.purpose,
+      market,
+      idempotencyKey: pendingRaise.idempotencyKey,
+    });
+  });
+}
+
+/** Signs `digest`, which is the one that the operator was shown. Approving twice changes nothing. */
+export async function approve(
+  engine: Engine,
+  actor: Actor,
+  shown: Request,
+  digest: string,
+  operator: Operator,
+): Promise<Request> {
+  if (shown.pendingRaise) return approveRaise(engine, actor, shown, digest, operator);
+  return engine.ledger.commit(actor, (commit) => {
+    const request = liveRequest(commit, shown.id);
+    assertDigest(request.digest, digest, request.id);
+    if (request.state !== 'simulated') return request;
+    assertSuspectsShown(request, suspectsOf(shown));
+    assertNotFrozen(commit.state);
+    assertStillReady(engine, commit, request);
+    assertApprovable(commit.state, request.id, commit.now);
+    return commit.record(request.id, {
+      type: 'Approved',
+      digest,
+      approval: approvalBy(commit.state, operator, digest),
+    });
+  });
+}
+
+/** Takes an approved request to the chain. If it cannot be signed now it stays approved, for any process to finish. */
+export async function signAndSend(
+  engine: Engine,
+  actor: Actor,
+  approved: Request,
+  waitOptions: WaitOptions,
+): Promise<Request> {
+  if (approved.state === 'approved' && engine.drivers.has(approved.intent.chain)) {
+    await sign(engine, actor, approved).catch((error: unknown) => {
+      if (hasCode(error, 'outcome_unknown')) throw error;
+    });
+  }
+  const request = assertNotEnded(await current(engine, approved.id));
+  return isSigned(request) ? deliver(engine, request, waitOptions) : status(engine, request.id, waitOptions);
+}
+
+/** Refusing widens nothing, so it needs no signature. */
+export function reject(engine: Engine, actor: Actor, requestId: string, reason: string): Promise<Request> {
+  return engine.ledger.commit(actor, (commit) => {
+    const request = decidableOf(commit.state, expireIfLapsed(commit, requestOf(commit.state, requestId)));
+    if (request.state === 'rejected') return request;
+    if (request.pendingRaise && !request.settled)
+      return commit.record(request.id, { type: 'CeilingRejected', reason });
+    if (request.settled || request.handover) throw notPending(request);
+    if (isSigned(request)) throw notPending(request, 'it is already signed, so it can only be cancelled');
+    return commit.record(request.id, { type: 'Rejected', reason });
+  });
+}

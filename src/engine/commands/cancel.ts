@@ -1,0 +1,105 @@
+import { hasCode } from '../../core/errors.js';
+import { isPlan } from '../../core/plan.js';
+import type { Operator } from '../../custody/operator-keys.js';
+import type { Actor } from '../../journal/line.js';
+import { isSigned } from '../../machines/context.js';
+import { isHalted, stepWithRole } from '../../machines/steps.js';
+import { expireIfLapsed } from '../checks/expiry.js';
+import { notPending } from '../checks/refusals.js';
+import type { Engine } from '../engine.js';
+import type { Commit } from '../ledger/commit.js';
+import { mayYetBeSigned, transactionOf } from '../signing/steps.js';
+import { parentOf } from '../state/apply-step.js';
+import type { Request } from '../state/archive.js';
+import { authorised } from '../state/authority.js';
+import { requestOf } from '../state/lookup.js';
+import { mayBePaidOutside } from '../state/outside.js';
+import { assertReplaceable, type FeeChange, pendingTransaction, replace } from './speed-up.js';
+import { NO_WAIT, status, type WaitOptions } from './status.js';
+
+/** To call it cancelled would invite a new key, which is wrong if lost lines have carried it out. */
+function stopSeries(commit: Commit, series: Request): void {
+  const message = 'It was stopped, and a transaction that the journal lacks may have completed it.';
+  const isInDoubt = !stepWithRole(series, 'main') && mayBePaidOutside(commit.state, series);
+  commit.record(
+    series.id,
+    isInDoubt
+      ? { type: 'Refused', code: 'possible_duplicate', message, mayHavePaid: true }
+      : { type: 'Cancelled' },
+  );
+}
+
+/** Stops the steps that are ahead, and races the one in flight. A clean-up is left to land. */
+async function cancelSeries(
+  engine: Engine,
+  actor: Actor,
+  input: FeeChange,
+  waitOptions: WaitOptions,
+): Promise<Request> {
+  const racing = await engine.ledger.commit(actor, (commit) => {
+    const series = requestOf(commit.state, input.requestId);
+    const main = stepWithRole(series, 'main');
+    if (series.state === 'cancelled') return undefined;
+    if (series.settled || (main?.inclusion && !isHalted(series)))
+      throw notPending(series, main?.inclusion && 'its last step is already in a block');
+    if (!isHalted(series)) stopSeries(commit, series);
+    const step = transactionOf(commit.state, series);
+    return step.nonce === undefined || step.inclusion || step.abandoned || stepWithRole(series, 'cleanup')
+      ? undefined
+      : step;
+  });
+  const raced =
+    racing &&
+    (await replace(engine, actor, 'cancel', { ...input, requestId: racing.id }, NO_WAIT).catch(
+      (error: unknown) => {
+        // It was mined meanwhile, and the status says what follows from that.
+        if (!hasCode(error, 'request_not_pending')) throw error;
+      },
+    ));
+  return raced?.pendingRaise ? raced : status(engine, input.requestId, waitOptions);
+}
+
+/** Before a signature exists this ends the request. After, it is a race that the original may win. */
+export async function cancel(
+  engine: Engine,
+  actor: Actor,
+  input: FeeChange,
+  waitOptions: WaitOptions,
+): Promise<Request> {
+  const request = await engine.ledger.commit(actor, (commit) => {
+    const found = expireIfLapsed(commit, requestOf(commit.state, input.requestId));
+    if (isPlan(found.intent) && !found.settled && found.state !== 'approved')
+      throw notPending(found, 'another wallet has sent it, and only that wallet can cancel it');
+    if (found.handover && found.state === 'broadcast')
+      throw notPending(found, 'the service has already been asked');
+    return found.settled || isSigned(found) ? found : commit.record(found.id, { type: 'Cancelled' });
+  });
+  if (request.signedSteps) return cancelSeries(engine, actor, input, waitOptions);
+  // If only the step were raced, and it won, those after it would still be signed.
+  const series = await engine.ledger.read((state) => parentOf(state, request));
+  if (series && mayYetBeSigned(series))
+    return cancelSeries(engine, actor, { ...input, requestId: series.id }, waitOptions);
+  return request.nonce === undefined ? request : replace(engine, actor, 'cancel', input, waitOptions);
+}
+
+/** Stops sending a request and offers its nonce to the next. It stays watched, since it can still be mined. */
+export async function abandon(
+  engine: Engine,
+  actor: Actor,
+  requestId: string,
+  operator?: Operator,
+): Promise<Request> {
+  const { id } = await pendingTransaction(engine, requestId);
+  return engine.ledger.commit(actor, (commit) => {
+    const request = requestOf(commit.state, id);
+    if (request.abandoned && !request.settled) return requestOf(commit.state, requestId);
+    assertReplaceable(request);
+    if (request.held) throw notPending(request, 'it has not been broadcast, so it can be cancelled');
+    const abandoned = authorised(commit.state, { type: 'Abandoned' }, operator, id);
+    // An abandoned step can still be mined, and no other may then follow it.
+    const series = parentOf(commit.state, request);
+    if (series && mayYetBeSigned(series)) stopSeries(commit, series);
+    commit.record(id, abandoned);
+    return requestOf(commit.state, requestId);
+  });
+}

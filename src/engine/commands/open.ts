@@ -1,0 +1,120 @@
+import type { Simulation } from '../../core/driver.js';
+import { type Intent, intentDigest } from '../../core/intent.js';
+import { isSigned } from '../../machines/context.js';
+import { forOperator } from '../../policy/proposals.js';
+import { admitRequest } from '../checks/admission.js';
+import { cautionsOn } from '../checks/cautions.js';
+import { possibleDuplicate, suspectsFor, unseenWarnings } from '../checks/duplicates.js';
+import type { priceOf } from '../checks/fee-ceiling.js';
+import { assertReady } from '../checks/gate.js';
+import { type Asked, duplicateOf, precedent } from '../checks/idempotency.js';
+import { judge } from '../checks/policy.js';
+import { denial } from '../checks/refusals.js';
+import type { Engine } from '../engine.js';
+import { enterLane, historyChanged, type LaneSetting } from '../lanes/lanes.js';
+import type { Commit } from '../ledger/commit.js';
+import { isOfPastEpoch } from '../state/apply-opening.js';
+import type { Request } from '../state/archive.js';
+import { shortfall } from '../state/commitments.js';
+import { accountOf } from '../state/lookup.js';
+
+// A person has to look at the chain and at their books before deciding on a possible duplicate.
+const TO_DECIDE_MS = 24 * 60 * 60_000;
+
+export interface Opened {
+  request: Request;
+  /** An earlier request was returned in place of a new one. */
+  deduplicated: boolean;
+}
+
+/** A reset frees a key only for a call that began after it was signed for, since a new chain may replay the old. */
+function assertNoTwinAcrossReset({ state }: Commit, asked: Asked, earlier: Request | undefined): void {
+  const holder = asked.idempotencyKey === undefined ? undefined : precedent(state, asked);
+  if (!holder || !isSigned(holder) || !isOfPastEpoch(state, holder.intent)) return;
+  if (earlier?.id !== holder.id || !isSigned(earlier)) throw historyChanged(holder.intent.chain);
+}
+
+/** The node's failure to show all of it may have been a passing one, so a retry simulates it again. */
+export const wasPartial = ({ state, verdict }: Request): boolean =>
+  state === 'simulated' && verdict.rule === 'completeness';
+
+interface Findings {
+  asked: Asked;
+  /** Its precedent, as it was when the call began. */
+  earlier: Request | undefined;
+  proposed: boolean | undefined;
+  isHandedOver: boolean | undefined;
+  initcodeHash: string | undefined;
+  signer: string;
+  laneOptions: LaneSetting;
+  simulation: Simulation;
+  price: ReturnType<typeof priceOf>;
+}
+
+/** Under the lock: what was read of the chain becomes a request, unless its twin has got there first. */
+export function openRequest(engine: Engine, commit: Commit, findings: Findings): Opened {
+  const { asked, earlier, proposed, isHandedOver, initcodeHash, signer, laneOptions, simulation, price } =
+    findings;
+  const duplicate = duplicateOf(commit.state, asked, commit.now);
+  if (duplicate && !(wasPartial(duplicate) && simulation.completeness === 'complete'))
+    return { request: duplicate, deduplicated: true };
+  assertNoTwinAcrossReset(commit, asked, earlier);
+  const admitted = admitRequest(engine, commit, asked);
+  const account = accountOf(commit.state, asked.accountId);
+  const lane = enterLane(commit, { chain: asked.chain, signer }, account, laneOptions.epoch, simulation);
+  if (initcodeHash)
+    assertReady(engine, commit.state, { chain: asked.chain, initcodeHash, genesis: lane.genesis });
+
+  const { call, fees, block, completeness, inflows, concerns, trialFees } = simulation;
+  const effects = {
+    ...asked,
+    lane: { signer, epoch: lane.epoch, route: laneOptions.history.route },
+    outflows: [...simulation.transfers, price.fee],
+    inflows,
+    completeness,
+    concerns: concerns?.length ? concerns : undefined,
+  };
+  const suspects = isHandedOver
+    ? []
+    : suspectsFor(engine, commit.state, lane, { ...effects, call }, simulation.counts);
+  const byPolicy = judge(commit, effects, block);
+  // Its own payment may be what has used up the limit, so even a denial leaves it open for a person.
+  const judged = suspects.length > 0 ? possibleDuplicate(suspects, byPolicy) : byPolicy;
+  const verdict = proposed && asked.owner === undefined ? forOperator(judged) : judged;
+  const unfunded =
+    verdict.decision !== 'deny' && suspects.length === 0 && shortfall(lane, effects, simulation);
+  if (unfunded) throw unfunded;
+  const lifeMs = Math.max(
+    engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'],
+    suspects.length > 0 ? TO_DECIDE_MS : 0,
+  );
+  const cautions =
+    price.steps || isHandedOver ? [] : cautionsOn(commit.state, effects, asked.owner, commit.now);
+  const intent: Intent = {
+    ...effects,
+    ...admitted,
+    call,
+    fees,
+    trialFees,
+    steps: price.steps,
+    initcodeHash,
+    block,
+    warnings: [
+      ...simulation.warnings,
+      ...price.warnings,
+      ...(isHandedOver ? [] : unseenWarnings(lane, commit.now)),
+    ],
+    cautions: cautions.length > 0 ? cautions : undefined,
+    summary: `${simulation.description} ${price.sentence}${initcodeHash ? ` Its code, ${initcodeHash}, passed the deploy gate.` : ''}`,
+    simulatedAt: new Date(commit.now).toISOString(),
+    expiresAt: new Date(commit.now + lifeMs).toISOString(),
+  };
+  const request = commit.record(intent.requestId, {
+    type: 'Simulated',
+    intent,
+    digest: intentDigest(intent),
+    verdict,
+  });
+  if (verdict.decision === 'deny') throw denial(verdict, request.id);
+  return { request, deduplicated: false };
+}

@@ -1,0 +1,37 @@
+import { gatedCodeOf } from '../../core/gate.js';
+import type { Actor } from '../../journal/line.js';
+import { forOperator } from '../../policy/proposals.js';
+import { assertDecidable } from '../checks/duplicates.js';
+import { liveRequest } from '../checks/expiry.js';
+import { assertReady } from '../checks/gate.js';
+import type { Engine } from '../engine.js';
+import { execute } from './execute.js';
+import type { Opened } from './open.js';
+import { type SimulateInput, simulate } from './simulate.js';
+import type { WaitOptions } from './status.js';
+
+/** Queues a request for the operator. Only a token's budget can stand in for them, and then it is signed at once. */
+export async function propose(
+  engine: Engine,
+  actor: Actor,
+  input: SimulateInput,
+  waitOptions: WaitOptions,
+): Promise<Opened> {
+  const { request, deduplicated } = await simulate(engine, actor, { ...input, proposed: true });
+  if (request.state !== 'simulated') return { request, deduplicated };
+  // Its key may be that of a deploy which was simulated where the gate does not bind.
+  const { chain, operation, initcodeHash: gated } = request.intent;
+  const initcodeHash = gated ? undefined : gatedCodeOf(operation);
+  if (initcodeHash) await engine.ledger.read((state) => assertReady(engine, state, { chain, initcodeHash }));
+  await engine.ledger.read((state) => assertDecidable(state, request));
+  if (request.asked) return { request, deduplicated };
+  if (request.intent.owner !== undefined)
+    return { request: await execute(engine, actor, request.id, request.digest, waitOptions), deduplicated };
+  // Its key may be that of a simulation which the caller could have approved, and a proposal approves nothing.
+  const queued = await engine.ledger.commit(actor, (commit) => {
+    const live = liveRequest(commit, request.id);
+    if (live.state !== 'simulated' || live.asked) return live;
+    return commit.record(live.id, { type: 'OperatorAsked', verdict: forOperator(live.verdict) });
+  });
+  return { request: queued, deduplicated };
+}

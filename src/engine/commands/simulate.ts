@@ -1,0 +1,172 @@
+import { min, parsePositiveAmount } from '../../core/amounts.js';
+import { isDevelopment } from '../../core/chain-id.js';
+import { WaybillError } from '../../core/errors.js';
+import { gatedCodeOf } from '../../core/gate.js';
+import type { Operation } from '../../core/intent.js';
+import type { Actor } from '../../journal/line.js';
+import { isCommitted } from '../../machines/context.js';
+import { judgeAsked } from '../../policy/evaluate.js';
+import type { Verdict } from '../../policy/policy.js';
+import { withOutsideNamed } from '../checks/duplicates.js';
+import { priceOf } from '../checks/fee-ceiling.js';
+import { assertReady } from '../checks/gate.js';
+import { type Asked, duplicateOf, precedent } from '../checks/idempotency.js';
+import { denial } from '../checks/refusals.js';
+import type { Engine } from '../engine.js';
+import { refresh } from '../lanes/advance.js';
+import { type LaneSetting, onLane, settingOf } from '../lanes/lanes.js';
+import { onReadLane } from '../lanes/look-back.js';
+import { preparedAssets } from '../signing/steps.js';
+import { accountOf, addressOn } from '../state/lookup.js';
+import { assertMayAsk } from '../state/owners.js';
+import { type LaneRef, laneRefOf, type State } from '../state/state.js';
+import { type Opened, openRequest, wasPartial } from './open.js';
+
+const UNWATCHED_MS = 60 * 60_000;
+
+export interface SimulateInput {
+  accountId: string;
+  chain: string;
+  operation: Operation;
+  /** In the chain's native units. */
+  maxFee?: string;
+  idempotencyKey?: string;
+  memo?: string;
+  /** The node to use, where the caller can choose. */
+  route?: string;
+  /** Content too large for the operation, which must hold its hash. */
+  attachment?: string;
+  /** An account of ours that is to be paid, and so must not have been deleted meanwhile. */
+  payee?: string;
+  /** The caller may only ask, so the operator decides and the deploy gate binds, as for any token. */
+  proposed?: boolean;
+  /** Somebody else is to carry it out. */
+  isHandedOver?: boolean;
+}
+
+/** Comes before the simulation, or an unfunded account would be told to get funds for what it can never do. */
+async function denyOutright(
+  engine: Engine,
+  actor: Actor,
+  { accountId, chain, operation, idempotencyKey }: Asked,
+  verdict: Verdict,
+): Promise<never> {
+  await engine.ledger.commit(actor, (commit) =>
+    commit.act({ type: 'CallDenied', accountId, chain, operation, idempotencyKey, verdict }),
+  );
+  throw denial(verdict);
+}
+
+/**
+ * An amount counts against the daily limit until its request settles, and one signed by hand holds the lane until it is
+ * cancelled. Both need a pass that no watcher may be making.
+ */
+function looksUnwatched(state: State, ref: LaneRef, now: number): boolean {
+  const lane = state.lane(ref);
+  const [oldest, held] = [state.request(lane?.signed.keys().next().value), state.request(lane?.held)];
+  if (held && state.isExpired(held, now)) return true;
+  return oldest !== undefined && now - Date.parse(oldest.updatedAt) > UNWATCHED_MS;
+}
+
+/** All that a simulation needs of the journal, in one read, since on a database each is a round trip. */
+function prepare(engine: Engine, state: State, asked: Asked, initcodeHash?: string, route?: string) {
+  const { chain } = asked;
+  const account = accountOf(state, asked.accountId);
+  const ref = { chain, signer: addressOn(account, engine.driver(chain).info) };
+  if (initcodeHash) assertReady(engine, state, { chain, initcodeHash });
+  return {
+    ref,
+    laneOptions: settingOf(state, ref, route),
+    policyFee: state.policy.chains[chain]?.maxFee,
+    publicKey: account.binding?.publicKey,
+    refusal: judgeAsked(state.policy, asked, state.operators.size > 0),
+    unwatched: looksUnwatched(state, ref, engine.clock.now()),
+    prepared: preparedAssets(state, ref),
+  };
+}
+
+export async function simulate(engine: Engine, actor: Actor, input: SimulateInput): Promise<Opened> {
+  const { chain, idempotencyKey, memo, route, attachment, proposed, isHandedOver } = input;
+  const driver = engine.driver(chain);
+  const operation = driver.normalise(input.operation);
+  const maxFee =
+    input.maxFee === undefined
+      ? undefined
+      : parsePositiveAmount(input.maxFee, driver.info.native.decimals, 'maxFee');
+  const asked: Asked = {
+    accountId: input.accountId.toLowerCase(),
+    chain,
+    operation,
+    maxFee: maxFee?.toString(),
+    memo,
+    idempotencyKey,
+    owner: actor.token,
+  };
+
+  const initcodeHash = proposed || asked.owner !== undefined ? gatedCodeOf(operation) : undefined;
+  const look = (state: State) => prepare(engine, state, asked, initcodeHash, route);
+  const [earlier, fresh] = await engine.ledger.read((state) => {
+    assertMayAsk(state, asked.owner, asked, engine.clock.now());
+    const found = precedent(state, asked);
+    return [found, found ? undefined : look(state)] as const;
+  });
+  if (earlier) {
+    const lane = laneRefOf(earlier.intent);
+    // What was paid on one node says nothing of a namesake on another.
+    if (lane.chain === chain && route !== undefined && route !== earlier.intent.lane.route) {
+      await onLane(engine, { ...lane, route }, ({ history }) =>
+        driver.observe(history, async () => undefined),
+      );
+    }
+    // A retry deserves the latest word on its payment, and a reset chain frees its key.
+    const underway = isCommitted(earlier) && !earlier.settled;
+    if (underway || isDevelopment(earlier.intent.chain)) await refresh(engine, lane);
+    const request = await engine.ledger.read((state) => duplicateOf(state, asked, engine.clock.now()));
+    if (request && !wasPartial(request)) return { request, deduplicated: true };
+  }
+
+  const initial = fresh ?? (await engine.ledger.read(look));
+  if (initial.refusal) await denyOutright(engine, actor, asked, initial.refusal);
+  const inputs = initial.unwatched
+    ? await refresh(engine, initial.ref).then(() => engine.ledger.read(look))
+    : initial;
+  const { ref, policyFee, publicKey, prepared } = inputs;
+  const { signer } = ref;
+  const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
+  const open = async (laneOptions: LaneSetting) => {
+    const simulation = await driver.simulate(
+      signer,
+      operation,
+      { ...laneOptions, attachment, preparedAssets: prepared, publicKey },
+      budget,
+    );
+    const price = priceOf(driver, signer, asked, simulation, budget);
+    return engine.ledger.commit(actor, (commit) => {
+      if (input.payee) accountOf(commit.state, input.payee);
+      const findings = {
+        asked,
+        earlier,
+        proposed,
+        isHandedOver,
+        initcodeHash,
+        signer,
+        laneOptions,
+        simulation,
+        price,
+      };
+      return openRequest(engine, commit, findings);
+    });
+  };
+  try {
+    return await onReadLane(engine, { ...ref, route }, open, inputs.laneOptions);
+  } catch (error) {
+    // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.
+    const twin = await engine.ledger
+      .read((state) => duplicateOf(state, asked, engine.clock.now()))
+      .catch(() => undefined);
+    if (twin) return { request: twin, deduplicated: true };
+    throw error instanceof WaybillError
+      ? await withOutsideNamed(engine, { ...ref, route }, asked, error)
+      : error;
+  }
+}

@@ -1,0 +1,140 @@
+import { min, parsePositiveAmount } from '../../core/amounts.js';
+import { feeOf } from '../../core/intent.js';
+import type { Actor } from '../../journal/line.js';
+import { awaitsTrial } from '../../machines/context.js';
+import { assertNotFrozen, notPending } from '../checks/refusals.js';
+import type { Engine } from '../engine.js';
+import { settingOf } from '../lanes/lanes.js';
+import { judgeHigherFees, raiseCeiling } from '../signing/raise-ceiling.js';
+import {
+  isCancelling,
+  type Market,
+  marketCeiling,
+  paysMarketToCancel,
+  type Replacement,
+  readMarket,
+  resign,
+  unlockFor,
+} from '../signing/re-sign.js';
+import { transactionOf } from '../signing/steps.js';
+import type { Request } from '../state/archive.js';
+import { trimKey } from '../state/links.js';
+import { requestOf } from '../state/lookup.js';
+import { laneRefOf } from '../state/state.js';
+import { current, deliver, NO_WAIT, status, type WaitOptions } from './status.js';
+
+export interface FeeChange {
+  requestId: string;
+  /** In the chain's native units. Above the approved ceiling, it asks for a new approval. */
+  maxFee?: string;
+  idempotencyKey?: string;
+}
+
+const isSameKey = (stored: string | undefined, key: string) =>
+  stored !== undefined && trimKey(stored) === trimKey(key);
+
+export function assertReplaceable(request: Request): void {
+  if (request.settled || request.nonce === undefined) throw notPending(request);
+  if (request.inclusion) throw notPending(request, 'its nonce is already used in a block');
+  if (request.abandoned) throw notPending(request, 'it was abandoned');
+}
+
+/** Unlocks the key and asks the price. A node that does not answer must not keep a cancel from being signed. */
+export async function prepareReplacement(
+  engine: Engine,
+  request: Request,
+  purpose: Replacement['purpose'],
+): Promise<Market | undefined> {
+  const { intent } = request;
+  const driver = engine.driver(intent.chain);
+  await unlockFor(engine, request);
+  const { history } = await engine.ledger.read((state) => settingOf(state, laneRefOf(intent)));
+  return driver
+    .observe(history, (view) => readMarket(view, driver.codec, request, purpose))
+    .catch(() => undefined);
+}
+
+export async function pendingTransaction(engine: Engine, requestId: string): Promise<Request> {
+  const request = await status(engine, requestId, NO_WAIT);
+  return request.signedSteps ? engine.ledger.read((state) => transactionOf(state, request)) : request;
+}
+
+export async function replace(
+  engine: Engine,
+  actor: Actor,
+  goal: 'bump' | 'cancel',
+  input: FeeChange,
+  waitOptions: WaitOptions,
+): Promise<Request> {
+  const { idempotencyKey } = input;
+  const seen = await pendingTransaction(engine, input.requestId);
+  const maxFee =
+    input.maxFee === undefined
+      ? undefined
+      : parsePositiveAmount(input.maxFee, feeOf(seen.intent).decimals, 'maxFee');
+  const isRepeat = (request: Request) =>
+    (idempotencyKey !== undefined &&
+      request.attempts.some(
+        (attempt) =>
+          isSameKey(attempt.idempotencyKey, idempotencyKey) &&
+          (goal === 'bump' || attempt.purpose === 'cancel'),
+      )) ||
+    (goal === 'cancel' &&
+      isCancelling(request) &&
+      (request.inclusion !== undefined || maxFee === undefined || maxFee <= BigInt(request.ceiling)));
+  if (isRepeat(seen)) return deliver(engine, seen, waitOptions);
+  assertReplaceable(seen);
+
+  const market = await prepareReplacement(engine, seen, isCancelling(seen) ? 'cancel' : goal);
+  const request = await engine.ledger.commit(actor, (commit) => {
+    let latest = requestOf(commit.state, seen.id);
+    if (isRepeat(latest)) return latest;
+    assertReplaceable(latest);
+    if (goal === 'bump' && (latest.held || awaitsTrial(latest)))
+      throw notPending(latest, 'it has not been broadcast');
+    // Speeding up a request that is being cancelled speeds up the cancel.
+    const wanted: Replacement = {
+      purpose: isCancelling(latest) ? 'cancel' : goal,
+      market,
+      maxFee,
+      idempotencyKey,
+    };
+    if (wanted.purpose === 'bump') assertNotFrozen(commit.state);
+    const paysMarket = paysMarketToCancel(engine, latest, market);
+    const mayCancel =
+      wanted.purpose === 'cancel' && !paysMarket && (market !== undefined || !isCancelling(latest));
+    if (maxFee !== undefined && wanted.purpose === 'cancel' && judgeHigherFees(commit, latest, maxFee)) {
+      // A cancel is never blocked. Past the day's fees it gets the market's price and no more, or repeats could burn the rest.
+      if (mayCancel) wanted.maxFee = min(maxFee, marketCeiling(engine, commit.state, latest, wanted));
+      else if (goal === 'cancel' && paysMarket && commit.state.operators.size === 0) return latest;
+    }
+    if (wanted.maxFee !== undefined && wanted.maxFee > BigInt(latest.ceiling)) {
+      latest = raiseCeiling(engine, commit, latest, wanted, wanted.maxFee, mayCancel);
+      if (latest.pendingRaise) return latest;
+    }
+    return resign(engine, commit, latest, wanted);
+  });
+  // An attempt within the old ceiling must leave, although a higher one still awaits the operator.
+  return request.pendingRaise && request.current === seen.current
+    ? request
+    : deliver(engine, request, waitOptions);
+}
+
+/** Of a series, it speeds up the step in flight. The answer is the series, since a step that is mined pays nothing. */
+export async function speedUp(
+  engine: Engine,
+  actor: Actor,
+  input: FeeChange,
+  waitOptions: WaitOptions,
+): Promise<Request> {
+  const { requestId, idempotencyKey } = input;
+  const { signedSteps } = await current(engine, requestId);
+  if (!signedSteps) return replace(engine, actor, 'bump', input, waitOptions);
+  const attempts = await engine.ledger.read((state) =>
+    signedSteps.flatMap((step) => requestOf(state, step.requestId).attempts),
+  );
+  const isRepeat =
+    idempotencyKey !== undefined && attempts.some((each) => isSameKey(each.idempotencyKey, idempotencyKey));
+  const step = isRepeat ? undefined : await replace(engine, actor, 'bump', input, NO_WAIT);
+  return step?.pendingRaise ? step : status(engine, requestId, waitOptions);
+}

@@ -1,0 +1,70 @@
+import { invariant } from '../../core/errors.js';
+import { type Intent, intentDigest } from '../../core/intent.js';
+import { LIMITS } from '../../core/limits.js';
+import { isPlan, NO_ACCOUNT, type PlanDraft, type Planner } from '../../core/plan.js';
+import type { Actor } from '../../journal/line.js';
+import type { Engine } from '../engine.js';
+import type { Commit } from '../ledger/commit.js';
+import type { Request } from '../state/archive.js';
+import { assertMayAsk } from '../state/owners.js';
+import type { State } from '../state/state.js';
+
+// The router has no deadline, and a person may take hours to sign.
+const OPEN_MS = 24 * 60 * 60_000;
+
+const VERDICT = {
+  decision: 'allow',
+  rule: 'plan',
+  reason: 'Another wallet decides whether to sign it.',
+} as const;
+
+export function plannerOf({ parts: { planner } }: Engine): Planner {
+  invariant(planner, 'an engine that serves plans has a planner');
+  return planner;
+}
+
+export const openPlans = (state: State): Request[] =>
+  state.openRequests().filter(({ intent }) => isPlan(intent));
+
+/**
+ * Plans must not use up the room that payments need. One that is closed early can still be tracked.
+ * Whoever has most gives one up, so that a token's flood closes only its own.
+ */
+function makeRoom(commit: Commit): void {
+  const open = openPlans(commit.state);
+  if (open.length < LIMITS.openPlans) return;
+  const unsent = open.filter(({ state, handover }) => state === 'approved' && handover);
+  const [oldest] = [...new Set(unsent.map(({ intent }) => intent.owner))]
+    .map((owner) => unsent.filter(({ intent }) => intent.owner === owner))
+    .reduce((most, each) => (each.length > most.length ? each : most), []);
+  if (oldest) commit.record(oldest.id, { type: 'Lapsed' });
+}
+
+export function recordPlan(
+  engine: Engine,
+  commit: Commit,
+  draft: PlanDraft & Pick<Intent, 'owner'>,
+): Request {
+  makeRoom(commit);
+  const after = (ms: number) => new Date(commit.now + ms).toISOString();
+  const requestId = engine.parts.newId();
+  const intent: Intent = {
+    ...draft,
+    requestId,
+    accountId: NO_ACCOUNT,
+    fees: {},
+    simulatedAt: after(0),
+    expiresAt: after(engine.parts.expiryMs.caller),
+  };
+  const digest = intentDigest(intent);
+  commit.record(requestId, { type: 'Simulated', intent, digest, verdict: VERDICT });
+  commit.record(requestId, { type: 'Approved', digest, approval: { by: 'caller' }, byHand: true });
+  return commit.record(requestId, { type: 'HandedOver', until: after(OPEN_MS) });
+}
+
+/** A plan is on disk before its transactions are shown. */
+export const handOverPlan = (engine: Engine, actor: Actor, draft: PlanDraft): Promise<Request> =>
+  engine.ledger.commit(actor, (commit) => {
+    assertMayAsk(commit.state, actor.token, { chain: draft.chain }, commit.now);
+    return recordPlan(engine, commit, { ...draft, owner: actor.token });
+  });

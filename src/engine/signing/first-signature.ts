@@ -1,0 +1,145 @@
+import { formatAmount } from '../../core/amounts.js';
+import { canonicalJson } from '../../core/digest.js';
+import type { ChainDriver, Revalidation, StepPlan } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
+import { type Fees, feeOf, type Intent } from '../../core/intent.js';
+import type { Verdict } from '../../policy/policy.js';
+import { routerReliedOn } from '../checks/policy.js';
+import { refuse } from '../checks/refusals.js';
+import type { Engine } from '../engine.js';
+import type { Commit } from '../ledger/commit.js';
+import type { Request } from '../state/archive.js';
+import { overdraft, shortfall, vacantNonces } from '../state/commitments.js';
+import type { Lane, State } from '../state/state.js';
+import { draftStep } from './steps.js';
+
+/** A connect token is not told of another's requests. */
+const nameFor = ({ owner }: Intent, other: Request | undefined) =>
+  owner === undefined || other?.intent.owner === owner ? `Request ${other?.id}` : 'Another request';
+
+function assertLaneFree(state: State, { held, nextNonce }: Lane, intent: Intent, pending: number): void {
+  if (!held && pending <= nextNonce) return;
+  throw new WaybillError('lane_busy', {
+    message: held
+      ? `${nameFor(intent, state.request(held))} was signed by hand, and holds this account's lane until it is broadcast or expires.`
+      : 'A transaction that Waybill did not sign is pending from this account.',
+    hint: 'Nothing was signed. Repeat the same call once that transaction is out of the way.',
+  });
+}
+
+const mayGrant = ({ outflows, completeness, step }: Intent) =>
+  step !== undefined || completeness === 'partial' || outflows.some(({ kind }) => kind === 'allowance');
+
+/** A simulation does not see our own pending transactions, so it would miss what their allowances let it take. */
+function assertNoGrantPending(
+  state: State,
+  lane: Lane,
+  intent: Intent,
+  { counts, runsCode }: Revalidation,
+): void {
+  if (!runsCode) return;
+  const grant = state
+    .signedRequests(lane)
+    .find(
+      ({ id, nonce = 0, intent: other }) =>
+        nonce >= counts.mined && !lane.abandoned.has(id) && mayGrant(other),
+    );
+  if (!grant) return;
+  throw new WaybillError('lane_busy', {
+    message: `${nameFor(intent, grant)} may grant an allowance and is not yet mined, so what this call would move is not known.`,
+    hint: 'Nothing was signed. Repeat the same call once that request is confirmed.',
+  });
+}
+
+const ownersOf = (state: State, lane: Lane, nonce: number | undefined): Request[] =>
+  lane.abandoned.size > 0 ? state.signedRequests(lane).filter((each) => each.nonce === nonce) : [];
+
+const feesOf = (owners: Request[]): Fees[] =>
+  owners.flatMap(({ attempts }) => attempts.map(({ fees }) => fees));
+
+export const feesAtNonce = (state: State, lane: Lane, nonce: number | undefined): Fees[] =>
+  feesOf(ownersOf(state, lane, nonce));
+
+/** A request that takes an abandoned nonce must outbid what was signed there, and never repeat its bytes. */
+function openingFees(
+  { codec }: ChainDriver,
+  { call }: Intent,
+  wanted: Fees,
+  ceiling: bigint,
+  owners: Request[],
+): Fees | undefined {
+  if (owners.length === 0) return wanted;
+  const outbidding = codec.fit(call, codec.outbid(feesOf(owners)), wanted, ceiling);
+  if (codec.worstCaseFee(call, outbidding) <= ceiling) return outbidding;
+  const twins = owners.filter((owner) => canonicalJson(owner.intent.call) === canonicalJson(call));
+  return feesOf(twins).some((fees) => canonicalJson(fees) === canonicalJson(wanted)) ? undefined : wanted;
+}
+
+export interface Signing {
+  request: Request;
+  lane: Lane;
+  reading: Revalidation | StepPlan;
+  verdict: Verdict;
+  hold?: boolean;
+}
+
+/** Gives an approved request, or the step of it that is due, its nonce and first signature. */
+export function signOriginal(
+  engine: Engine,
+  commit: Commit,
+  { request, lane, reading, verdict, hold }: Signing,
+): void {
+  const { state } = commit;
+  const driver = engine.driver(request.intent.chain);
+  const step =
+    request.intent.steps && 'call' in reading
+      ? draftStep(engine, commit, request, reading, driver)
+      : undefined;
+  const { intent, digest } = step ?? request;
+  const { amountBaseUnits: ceiling, decimals } = feeOf(intent);
+
+  assertLaneFree(state, lane, intent, reading.counts.pending);
+  assertNoGrantPending(state, lane, intent, reading);
+  // The first step is not worth its fee unless all of them can be paid for.
+  const unfunded =
+    shortfall(lane, request.signedSteps ? intent : request.intent, reading) ?? overdraft(lane, reading);
+  if (unfunded) refuse(commit, request, unfunded);
+  const nonce = vacantNonces(state, lane).find((vacant) => vacant >= reading.counts.mined) ?? lane.nextNonce;
+  const wanted = intent.trialFees ?? reading.raisedFees ?? intent.fees;
+  const fees = openingFees(driver, intent, wanted, BigInt(ceiling), ownersOf(state, lane, nonce));
+  if (!fees || reading.minimumFee > BigInt(ceiling)) {
+    const message = `The fee that is needed now is above the approved ceiling of ${formatAmount(ceiling, decimals)}.`;
+    const hint = 'Nothing was signed. Simulate again with the same idempotency key.';
+    refuse(commit, request, new WaybillError('fee_above_ceiling', { message, hint }));
+  }
+
+  // Custody signs before anything is recorded, so an error never leaves an approval for the watcher to act on.
+  const approval = request.approval ?? { by: 'caller' };
+  const signed = engine.custody.sign(
+    step ? { ...step, approver: request.approver, approval, parent: request } : { ...request, approval },
+    { purpose: 'original', fees, nonce, reading },
+    driver,
+  );
+  if (!request.approval)
+    commit.record(request.id, {
+      type: 'Approved',
+      digest: request.digest,
+      approval,
+      byHand: hold || undefined,
+    });
+  if (step) {
+    commit.record(intent.requestId, { type: 'Simulated', intent, digest, verdict });
+    commit.record(intent.requestId, { type: 'Approved', digest, approval });
+  }
+  const { block } = reading;
+  commit.record(intent.requestId, {
+    type: 'Signed',
+    nonce,
+    attempt: { ...signed, height: block.number },
+    block,
+    verdict,
+    held: hold || undefined,
+    draws: reading.allowance?.draws.toString(),
+    router: routerReliedOn(request.intent),
+  });
+}

@@ -1,0 +1,98 @@
+import { askForConnectToken } from '../../access/budget.js';
+import type { WaybillError } from '../../core/errors.js';
+import { type Raise, raiseDigest } from '../../core/intent.js';
+import { routerOf } from '../../features/swap/routers.js';
+import { evaluate, judgeFee, strictest } from '../../policy/evaluate.js';
+import { FEES, judgeDailyFees, payerOf } from '../../policy/fees.js';
+import type { Verdict } from '../../policy/policy.js';
+import { limitTime } from '../../policy/spending.js';
+import { circumstancesOf } from '../checks/policy.js';
+import { denial } from '../checks/refusals.js';
+import type { Engine } from '../engine.js';
+import type { Commit } from '../ledger/commit.js';
+import type { Request } from '../state/archive.js';
+import type { Replacement } from './re-sign.js';
+import { ceilingOfOtherSteps } from './steps.js';
+
+/** Undefined if the day's fees have room for the higher ceiling. */
+export function judgeHigherFees(
+  { state, now }: Pick<Commit, 'state' | 'now'>,
+  { intent, ceiling, revalidation }: Request,
+  higher: bigint,
+): Verdict | undefined {
+  const at = limitTime(now, revalidation?.block ?? intent.block);
+  const counted = circumstancesOf(state, intent.chain, at).spent(payerOf(intent), FEES);
+  const rules = state.policy.chains[intent.chain];
+  return judgeDailyFees(rules, higher - BigInt(ceiling), counted, state.operators.size > 0);
+}
+
+/**
+ * The amount already counts as spent, so its daily limit has no say. A step answers to the limits on fees alone,
+ * and a cancel only to `max_fee`, unless it is to be sped up past the market's price.
+ */
+export function judgeRaise(
+  commit: Pick<Commit, 'state' | 'now'>,
+  request: Request,
+  { ceiling, purpose }: Raise,
+  isNeededToCancel = false,
+): Verdict {
+  const { state } = commit;
+  const { intent } = request;
+  const onFee = judgeFee(state.policy, intent.chain, BigInt(ceiling) + ceilingOfOtherSteps(state, request));
+  const verdict = strictest(
+    [
+      onFee,
+      purpose === 'bump' && !intent.step
+        ? evaluate(state.policy, intent, {
+            spent: () => 0n,
+            router: routerOf(intent.chain),
+            feeCounted: BigInt(ceiling),
+          })
+        : undefined,
+      isNeededToCancel ? undefined : judgeHigherFees(commit, request, BigInt(ceiling)),
+    ],
+    onFee,
+  );
+  return intent.owner !== undefined && verdict.decision === 'allow'
+    ? askForConnectToken("Only the operator lifts the fee ceiling of a connect token's request.")
+    : verdict;
+}
+
+export const raiseDenied = (verdict: Verdict, requestId: string): WaybillError =>
+  denial(
+    verdict,
+    requestId,
+    ['max_fee', 'fees_per_day'].includes(verdict.rule) ? 'fee_above_policy' : 'policy_denied',
+  );
+
+/** Over stdio the caller's `maxFee` is the new approval, unless the request is the operator's to approve. */
+export function raiseCeiling(
+  engine: Engine,
+  commit: Commit,
+  request: Request,
+  { purpose, idempotencyKey }: Replacement,
+  ceiling: bigint,
+  isNeededToCancel: boolean,
+): Request {
+  const { id } = request;
+  const pendingRaise = commit.state.pendingRaiseOf(request, commit.now);
+  const standing = pendingRaise?.ceiling === `${ceiling}` && pendingRaise.purpose === purpose;
+  if (standing && request.approver === 'operator') return request;
+  const expiresAt = new Date(commit.now + engine.parts.expiryMs.operator).toISOString();
+  const raise: Raise = {
+    intentDigest: request.digest,
+    ceiling: `${ceiling}`,
+    purpose,
+    idempotencyKey,
+    expiresAt,
+  };
+  const verdict = judgeRaise(commit, request, raise, isNeededToCancel);
+  const proposed = commit.record(id, { type: 'CeilingProposed', raise, verdict });
+  if (verdict.decision === 'deny') throw raiseDenied(verdict, id);
+  if (proposed.approver === 'operator') return proposed;
+  return commit.record(id, {
+    type: 'CeilingApproved',
+    digest: raiseDigest(raise),
+    approval: { by: 'caller' },
+  });
+}

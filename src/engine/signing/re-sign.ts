@@ -1,0 +1,153 @@
+import { formatAmount, min } from '../../core/amounts.js';
+import type { ChainView } from '../../core/chain-view.js';
+import type { Codec } from '../../core/codec.js';
+import { canonicalJson } from '../../core/digest.js';
+import { WaybillError } from '../../core/errors.js';
+import type { Fees, Intent } from '../../core/intent.js';
+import { LIMITS } from '../../core/limits.js';
+import { attemptOf } from '../../machines/context.js';
+import { assertNotFrozen } from '../checks/refusals.js';
+import type { Engine } from '../engine.js';
+import type { Commit } from '../ledger/commit.js';
+import type { Request } from '../state/archive.js';
+import { accountOf, signingAccount } from '../state/lookup.js';
+import { laneRefOf, type State } from '../state/state.js';
+import { feesAtNonce } from './first-signature.js';
+
+/** What the chain charges now. Without it a replacement offers the least that a node takes. */
+export interface Market {
+  fees: Fees;
+  height: number;
+}
+
+export async function readMarket(
+  view: ChainView,
+  codec: Codec,
+  { intent, attempts }: Request,
+  purpose: Replacement['purpose'],
+): Promise<Market> {
+  const { signer } = intent.lane;
+  const call = purpose === 'cancel' ? codec.cancellation(intent.call, signer) : intent.call;
+  return {
+    fees: await view.marketFees(call, attempts.at(-1)?.fees ?? intent.fees, signer),
+    height: view.head.number,
+  };
+}
+
+export interface Replacement {
+  purpose: 'bump' | 'cancel';
+  market?: Market;
+  /** In place of outbidding the earlier attempts, where they were never broadcast. */
+  least?: Fees;
+  /** A bound for this attempt, below the ceiling. */
+  maxFee?: bigint;
+  idempotencyKey?: string;
+  /** Refuse rather than use up the room for a cancel. */
+  sparesCancel?: boolean;
+}
+
+export const isCancelling = (request: Request): boolean =>
+  request.attempts.some(({ hash, purpose }) => hash === request.current && purpose === 'cancel');
+
+/** The fees of the next attempt or, if none fits, the ceiling that it would need. */
+export function price(
+  engine: Engine,
+  state: State,
+  request: Request,
+  wanted: Replacement,
+): { fees: Fees } | { needs: bigint } {
+  const { intent, attempts } = request;
+  const { codec } = engine.driver(intent.chain);
+  const lane = state.lane(laneRefOf(intent));
+  const cancellation = codec.cancellation(intent.call, intent.lane.signer);
+  const call = wanted.purpose === 'cancel' ? cancellation : intent.call;
+  const earlier = [
+    ...(lane ? feesAtNonce(state, lane, request.nonce) : []),
+    ...attempts.map(({ fees }) => fees),
+  ];
+  const sameCall = attempts.findLast(
+    ({ purpose }) => (purpose === 'cancel') === (wanted.purpose === 'cancel'),
+  );
+  // Held bytes never left, so there is nothing to outbid.
+  const floor = wanted.least ?? ((request.held && earlier.at(-1)) || codec.outbid(earlier, sameCall?.fees));
+  const ceiling = BigInt(request.ceiling);
+  const budget = min(ceiling, wanted.maxFee);
+  const cancelAfter = (fees: Fees) => codec.worstCaseFee(cancellation, codec.outbid([fees]));
+
+  if (wanted.purpose === 'bump') {
+    // Seven eighths of the ceiling leave room for the eighth that a cancel must add.
+    const sparing = codec.fit(call, floor, wanted.market?.fees, min(budget, (ceiling * 7n) / 8n));
+    if (codec.worstCaseFee(call, sparing) <= budget && cancelAfter(sparing) <= ceiling)
+      return { fees: sparing };
+    if (wanted.sparesCancel) return { needs: cancelAfter(sparing) };
+  }
+  const fees = codec.fit(call, floor, wanted.market?.fees, budget);
+  const needs = codec.worstCaseFee(call, fees);
+  return needs <= budget ? { fees } : { needs };
+}
+
+/** Whether a cancel is on its way that offers what the chain charges now. */
+export function paysMarketToCancel(engine: Engine, request: Request, market: Market | undefined): boolean {
+  const attempt = attemptOf(request, request.current);
+  if (attempt?.purpose !== 'cancel') return false;
+  const { call, chain, lane } = request.intent;
+  const { codec } = engine.driver(chain);
+  const cancellation = codec.cancellation(call, lane.signer);
+  // With room to spare, each part of the fee would be lifted to the market's.
+  const lifted = market && codec.fit(cancellation, attempt.fees, market.fees, 2n ** 128n);
+  return lifted !== undefined && canonicalJson(lifted) === canonicalJson(attempt.fees);
+}
+
+/** The ceiling that lets a cancel outbid the earlier attempts and meet the market. */
+export function marketCeiling(engine: Engine, state: State, request: Request, wanted: Replacement): bigint {
+  const { call, chain, lane } = request.intent;
+  const { codec } = engine.driver(chain);
+  const priced = price(engine, state, { ...request, ceiling: `${wanted.maxFee}` }, wanted);
+  return 'needs' in priced
+    ? priced.needs
+    : codec.worstCaseFee(codec.cancellation(call, lane.signer), priced.fees);
+}
+
+const signerOf = (state: State, intent: Intent) =>
+  (signingAccount(state, intent) ?? accountOf(state, intent.accountId)).accountId;
+
+export async function unlockFor(engine: Engine, { intent }: Request): Promise<void> {
+  const accountId = await engine.ledger.read((state) => signerOf(state, intent));
+  await engine.custody.unlock(accountId, engine.driver(intent.chain).info);
+}
+
+/** Signs another attempt at the request's nonce. Its key must be unlocked. */
+export function resign(engine: Engine, commit: Commit, request: Request, wanted: Replacement): Request {
+  const { id, intent, attempts } = request;
+  const driver = engine.driver(intent.chain);
+  if (wanted.purpose === 'bump') assertNotFrozen(commit.state);
+  // The last place is kept for a cancel.
+  if (attempts.length >= LIMITS.attemptsPerRequest - (wanted.purpose === 'bump' ? 1 : 0)) {
+    throw new WaybillError('too_many_requests', {
+      message: `This request has already been signed ${attempts.length} times.`,
+      hint: 'Wait for one of its attempts to be mined.',
+      requestId: id,
+    });
+  }
+  const priced = price(engine, commit.state, request, wanted);
+  if ('needs' in priced) {
+    const show = (amount: bigint | string) => formatAmount(amount, driver.info.native.decimals);
+    throw new WaybillError('fee_above_ceiling', {
+      message: `A replacement needs a fee of at least ${show(priced.needs)}, and ${show(min(BigInt(request.ceiling), wanted.maxFee))} is allowed.`,
+      hint: 'The request is unchanged and may still be mined. Repeat the call with a maxFee of at least that.',
+      requestId: id,
+      minimumFee: show(priced.needs),
+    });
+  }
+  const signed = engine.custody.sign(
+    request,
+    { purpose: wanted.purpose, fees: priced.fees },
+    driver,
+    signerOf(commit.state, intent),
+  );
+  const height = wanted.market?.height ?? attempts.at(-1)?.height ?? 0;
+  return commit.record(id, {
+    type: 'Resigned',
+    attempt: { ...signed, height, idempotencyKey: wanted.idempotencyKey },
+  });
+}

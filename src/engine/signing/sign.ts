@@ -1,0 +1,193 @@
+import {
+  type ChainDriver,
+  NODE_TROUBLE,
+  type Revalidation,
+  type SimulationOptions,
+  type StepPlan,
+} from '../../core/driver.js';
+import { hasCode, invariant, WaybillError } from '../../core/errors.js';
+import { ceilingOfSteps } from '../../core/steps.js';
+import type { Actor } from '../../journal/line.js';
+import { isSigned } from '../../machines/context.js';
+import { dueStep } from '../../machines/steps.js';
+import type { Verdict } from '../../policy/policy.js';
+import { holdIfSuspected } from '../checks/duplicates.js';
+import { liveRequest } from '../checks/expiry.js';
+import { assertStillReady } from '../checks/gate.js';
+import { judge } from '../checks/policy.js';
+import { assertNotFrozen, denial, notPending, refuse } from '../checks/refusals.js';
+import type { Engine } from '../engine.js';
+import { enterLane, type LaneSetting } from '../lanes/lanes.js';
+import { onReadLane } from '../lanes/look-back.js';
+import type { Commit } from '../ledger/commit.js';
+import type { Request } from '../state/archive.js';
+import { isOperator } from '../state/authority.js';
+import { accountOf, requestOf } from '../state/lookup.js';
+import { laneRefOf } from '../state/state.js';
+import { signOriginal } from './first-signature.js';
+import { ceilingOfStep, isCleaningUp, seriesAhead } from './steps.js';
+
+export interface SignOptions {
+  /** The caller has shown the digest, which is the approval unless the operator's is needed. */
+  approve?: boolean;
+  /** Keep the bytes from leaving until they are released by hand. */
+  hold?: boolean;
+}
+
+// Taking back what was granted widens nothing, so no limit stands in its way.
+const CLEANUP: Verdict = { decision: 'allow', rule: 'cleanup' };
+
+/** Whether the signature that was prepared for `seen` is still the one that the request needs. */
+const isDue = (latest: Request, seen: Request): boolean =>
+  latest.nonce === undefined &&
+  !latest.settled &&
+  latest.signedSteps?.length === seen.signedSteps?.length &&
+  dueStep(latest) === dueStep(seen);
+
+/** True if the request has the approval that it needs. If not, it is sent to the operator or refused. */
+function isApproved(commit: Commit, request: Request, verdict: Verdict, options: SignOptions): boolean {
+  const { id, approval } = request;
+  if (verdict.decision === 'deny') refuse(commit, request, denial(verdict, id), verdict);
+  if (verdict === CLEANUP || (approval?.by === 'operator' && isOperator(commit.state, approval))) return true;
+  if (verdict.decision !== 'ask' && request.approver !== 'operator')
+    return approval !== undefined || options.approve === true;
+  if (request.signedSteps) {
+    const reason =
+      `Its remaining steps would need a new approval by an operator. ${verdict.reason ?? ''}`.trim();
+    refuse(commit, request, denial({ ...verdict, reason }, id));
+  }
+  if (approval || !request.asked || request.approver !== 'operator')
+    commit.record(id, { type: 'OperatorAsked', verdict });
+  return false;
+}
+
+function decide(
+  engine: Engine,
+  commit: Commit,
+  request: Request,
+  epoch: number,
+  reading: Revalidation | StepPlan,
+  options: SignOptions,
+): void {
+  const { intent } = request;
+  assertNotFrozen(commit.state);
+  const account = accountOf(commit.state, intent.accountId);
+  if (account.retired) {
+    const message = 'The key of this request has been retired.';
+    refuse(
+      commit,
+      request,
+      new WaybillError('authentication_required', { message, hint: 'Nothing was signed. Use another.' }),
+    );
+  }
+  const lane = enterLane(commit, laneRefOf(intent), account, epoch, reading);
+  if (holdIfSuspected(engine, commit, lane, request, reading.counts)) return;
+  assertStillReady(engine, commit, request);
+  const feeCounted = ceilingOfSteps(intent, request.signedSteps?.length ?? 0);
+  const verdict = isCleaningUp(request) ? CLEANUP : judge(commit, intent, reading.block, feeCounted);
+  if (isApproved(commit, request, verdict, options) && !seriesAhead(commit.state, request))
+    signOriginal(engine, commit, { request, lane, reading, verdict, hold: options.hold });
+}
+
+function revalidate(
+  driver: ChainDriver,
+  request: Request,
+  laneOptions: SimulationOptions,
+): Promise<Revalidation | StepPlan> {
+  const index = dueStep(request);
+  if (index === undefined) return driver.revalidate(request.intent, laneOptions);
+  invariant(driver.planStep, 'a chain that makes steps can plan them');
+  const after = request.signedSteps?.findLast(({ inclusion }) => inclusion)?.inclusion?.block;
+  return driver.planStep(
+    request.intent,
+    { index, feeBudget: ceilingOfStep(request, index), after },
+    laneOptions,
+  );
+}
+
+/** What makes a payment fail now may be that it has been made, by a transaction that the journal lacks. */
+async function refuseUnlessPaid(
+  engine: Engine,
+  actor: Actor,
+  seen: Request,
+  { history, epoch }: LaneSetting,
+  cause: WaybillError,
+): Promise<Request> {
+  const ref = laneRefOf(seen.intent);
+  const counts = await engine.driver(ref.chain).observe(history, (view) => view.counts(ref.signer));
+  return engine.ledger.commit(actor, (commit) => {
+    const request = liveRequest(commit, seen.id);
+    if (!isDue(request, seen)) return request;
+    const account = accountOf(commit.state, request.intent.accountId);
+    const lane = enterLane(commit, ref, account, epoch, { counts, genesis: undefined });
+    if (!holdIfSuspected(engine, commit, lane, request, counts)) refuse(commit, request, cause);
+    return requestOf(commit.state, seen.id);
+  });
+}
+
+async function revalidateAndSign(
+  engine: Engine,
+  actor: Actor,
+  seen: Request,
+  options: SignOptions,
+): Promise<Request> {
+  const { id, intent } = seen;
+  const driver = engine.driver(intent.chain);
+  await engine.custody.unlock(intent.accountId, driver.info);
+  return onReadLane(engine, { ...laneRefOf(intent), route: intent.lane.route }, async (laneOptions) => {
+    const reading = await revalidate(driver, seen, laneOptions).catch((error: unknown) => {
+      if (error instanceof WaybillError && !NODE_TROUBLE.some((code) => code === error.code)) return error;
+      throw error;
+    });
+    if (reading instanceof WaybillError) return refuseUnlessPaid(engine, actor, seen, laneOptions, reading);
+    return engine.ledger.commit(actor, (commit) => {
+      const request = liveRequest(commit, id);
+      if (!isDue(request, seen)) return request;
+      Object.assign(engine.memory(laneRefOf(intent)), {
+        counts: reading.counts,
+        countedAt: engine.clock.elapsed(),
+        obstacle: undefined,
+      });
+      decide(engine, commit, request, laneOptions.epoch, reading, options);
+      return requestOf(commit.state, id);
+    });
+  });
+}
+
+/** What a series would find on chain means nothing until the one ahead of it has run, so it is only approved. */
+function queue(commit: Commit, id: string, options: SignOptions): Request | undefined {
+  const request = liveRequest(commit, id);
+  if (!seriesAhead(commit.state, request)) return undefined;
+  assertNotFrozen(commit.state);
+  if (!request.approval && isApproved(commit, request, request.verdict, options))
+    commit.record(id, { type: 'Approved', digest: request.digest, approval: { by: 'caller' } });
+  return requestOf(commit.state, id);
+}
+
+/** Returns the request signed, or waiting for an approval or its turn. An error means that this call signed nothing. */
+export async function sign(
+  engine: Engine,
+  actor: Actor,
+  request: Request,
+  options: SignOptions = {},
+): Promise<Request> {
+  if (request.intent.step) throw notPending(request, 'it is a step of another');
+  try {
+    const queued =
+      request.intent.steps &&
+      !request.signedSteps &&
+      (await engine.ledger.commit(actor, (commit) => queue(commit, request.id, options)));
+    if (queued) return queued;
+    return await revalidateAndSign(engine, actor, request, options).catch((error: unknown) => {
+      if (hasCode(error, 'revalidation_stale')) return revalidateAndSign(engine, actor, request, options);
+      throw error;
+    });
+  } catch (error) {
+    if (hasCode(error, 'lock_timeout', 'database_unavailable', 'outcome_unknown'))
+      throw error.with({ requestId: request.id });
+    // A twin of this call may have signed meanwhile, and an error would then hide a payment.
+    const latest = await engine.ledger.read((state) => requestOf(state, request.id));
+    if (isSigned(latest) && !isDue(latest, request)) return latest;
+    throw error instanceof WaybillError ? error.with({ requestId: request.id }) : error;
+  }
+}

@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import { ConnectToken } from '../../access/connect-token.js';
+import { AccountRecord } from '../../core/account.js';
+import { GateRecord } from '../../core/gate.js';
+import { Count, Hex32, Operation, OperatorSignature } from '../../core/intent.js';
+import { OutsideTransaction } from '../../core/outcomes.js';
+import { event, REQUEST_EVENTS, Simulated } from '../../machines/events.js';
+import { Policy, Verdict } from '../../policy/policy.js';
+
+const signed = { authorization: OperatorSignature.optional() };
+const lane = { chain: z.string(), signer: z.string() };
+const beginning = { ...lane, genesis: z.string().optional(), nextNonce: Count };
+const operator = { name: z.string(), publicKey: Hex32 };
+
+export const FreezeCause = z.enum(['asked', 'restored', 'repaired', 'rolled_back']);
+export type FreezeCause = z.infer<typeof FreezeCause>;
+
+/** What the journal records besides the transitions of requests. These are stored, so their shapes are a format. */
+const ACTS = [
+  event('JournalOpened', { publicKey: Hex32 }),
+  event('AccountAdded', { account: AccountRecord }),
+  event('AccountDeleted', { accountId: z.string(), forced: z.boolean(), ...signed }),
+  event('AccountRetired', { accountId: z.string() }),
+  event('AccountExported', { accountId: z.string(), ...signed }),
+  event('PolicyApplied', { policy: Policy, ...signed }),
+  /** A call on a chain that policy has turned off, which is refused before any node is asked. */
+  event('CallDenied', {
+    accountId: z.string(),
+    chain: z.string(),
+    operation: Operation,
+    idempotencyKey: z.string().optional(),
+    verdict: Verdict,
+  }),
+  event('LaneOpened', beginning),
+  event('LaneReset', { ...beginning, ...signed }),
+  event('DriftDetected', { ...lane, count: Count }),
+  /** For an account that is marked as shared. */
+  event('NoncesAdopted', { ...lane, nextNonce: Count }),
+  /** In format 1 each one retires keys, since none read what it adopted. */
+  event('LaneSynced', { ...lane, nextNonce: Count, retiresKeys: z.literal(true).optional(), ...signed }),
+  /** What outside transactions did, and the nonces for which no node could say. `counted` puts them under the daily limits. */
+  event('NoncesRead', {
+    ...lane,
+    transactions: z.array(OutsideTransaction),
+    unseen: z.array(z.tuple([Count, Count])),
+    counted: z.literal(true).optional(),
+  }),
+  /** Nonces adopted from a stranger that the chain no longer shows as used. Later requests take them. */
+  event('NoncesVacated', { ...lane, nextNonce: Count, nonces: z.array(Count), ...signed }),
+  /** The caller of a request with no idempotency key has been told how it ended. */
+  event('OutcomeReported', { fingerprint: z.string() }),
+  event('GateChecked', { record: GateRecord, ...signed }),
+  event('Frozen', { cause: FreezeCause, reason: z.string().optional() }),
+  event('Unfrozen', signed),
+  event('OperatorsFounded', { operators: z.array(z.strictObject(operator)).min(1), recoveryKey: Hex32 }),
+  /** Replaces any operator of the same name. */
+  event('OperatorAdded', { ...operator, ...signed }),
+  event('OperatorRemoved', { name: z.string(), ...signed }),
+  event('RecoveryCodeChanged', { recoveryKey: Hex32, ...signed }),
+  event('TokenCreated', { token: ConnectToken, sealedHash: z.string(), ...signed }),
+  event('TokenRevoked', { name: z.string() }),
+  /** Actions that name the grant need no further approval. */
+  event('GrantGiven', { grant: z.string(), ...signed }),
+  event('GrantRevoked', { grant: z.string() }),
+  event('PassphraseChanged', { name: z.string() }),
+  event('MasterKeyRotated', {}),
+  /** They were in lines that a repair could not keep, so any of them may have been paid. */
+  event('KeysRetired', { idempotencyKeys: z.array(z.string()) }),
+  event('JournalRepaired', { damagedFile: z.string().optional(), linesLost: Count, ...signed }),
+  /** Written where the journal was, just before a move is tried. */
+  event('JournalMoved', { to: z.enum(['postgresql', 'file']), ...signed }),
+] as const;
+
+export type Act = z.infer<(typeof ACTS)[number]>;
+
+export const ActSchema = z.discriminatedUnion('type', ACTS);
+export const TransitionSchema = z.discriminatedUnion('type', [Simulated, ...REQUEST_EVENTS]);
+export type Transition = z.infer<typeof TransitionSchema>;

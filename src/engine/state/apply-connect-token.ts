@@ -1,0 +1,69 @@
+import { reaches } from '../../access/connect-token.js';
+import type { Intent } from '../../core/intent.js';
+import { isPlan } from '../../core/plan.js';
+import type { Actor, Entry } from '../../journal/line.js';
+import type { RequestEvent } from '../../machines/events.js';
+import { limitTime } from '../../policy/spending.js';
+import type { Act } from './acts.js';
+import type { Request } from './archive.js';
+import { assertLegal } from './illegal.js';
+import { judgeOwned, liveConnectToken, placeOf } from './owners.js';
+import type { State } from './state.js';
+
+type TokenAct = Extract<Act, { type: 'TokenCreated' | 'TokenRevoked' }>;
+
+export function applyConnectTokenAct(state: State, { event, time, actor }: Entry<TokenAct>): void {
+  assertLegal(actor.token === undefined, 'has a connect token make or revoke a token');
+  if (event.type === 'TokenRevoked') {
+    const issued = state.tokens.get(event.name);
+    assertLegal(issued && !issued.revokedAt, 'revokes a connect token that does not exist');
+    state.tokens.set(event.name, { ...issued, revokedAt: time });
+    return;
+  }
+  const { token, sealedHash } = event;
+  assertLegal(
+    !liveConnectToken(state, token.name, Date.parse(time)),
+    'makes a second live connect token of one name',
+  );
+  assertLegal(
+    !token.budget || (token.chain && !token.readOnly),
+    'gives a budget to a token that cannot have one',
+  );
+  state.tokens.set(token.name, { token, sealedHash, createdAt: time });
+}
+
+/** For a journal that has lost lines, any of which may have been a revocation. */
+export function revokeAll(state: State, time: string): void {
+  for (const [name, issued] of state.tokens) state.tokens.set(name, { revokedAt: time, ...issued });
+}
+
+/** A step, or the sequel of a plan, has the owner of the request that it continues, whoever records it. */
+export function checkOwner(state: State, intent: Intent, actor: Actor, time: string): void {
+  if (intent.step || (isPlan(intent) && intent.call.resumes)) return;
+  assertLegal(intent.owner === actor.token, 'has an owner other than the connect token that asked');
+  if (intent.owner === undefined) return;
+  const token = liveConnectToken(state, intent.owner, Date.parse(time));
+  assertLegal(
+    token && !token.readOnly && reaches(token, placeOf(intent)),
+    'opens a request that its connect token may not make',
+  );
+}
+
+/** The recorded verdict is only the writer's word, so the budget is judged again. */
+export function checkBudget(state: State, request: Request, event: RequestEvent, time: string): void {
+  const { intent, approval } = request;
+  const { owner } = intent;
+  if (owner === undefined) return;
+  if (event.type === 'CeilingApproved')
+    assertLegal(
+      event.approval.by === 'operator',
+      "lifts the fee ceiling of a token's request without the operator",
+    );
+  if (event.type !== 'Signed' || approval?.by === 'operator') return;
+  const now = Date.parse(time);
+  assertLegal(
+    !intent.step &&
+      judgeOwned(state, { ...intent, owner }, now, limitTime(now, event.block)).decision === 'allow',
+    "signs a token's request outside its budget without the operator",
+  );
+}

@@ -1,0 +1,97 @@
+import { gatedCodeOf } from '../../core/gate.js';
+import { fingerprint, type Intent, intentDigest } from '../../core/intent.js';
+import { isPlan, PlanCall } from '../../core/plan.js';
+import { ActionCall, isAction } from '../../core/service.js';
+import type { Entry } from '../../journal/line.js';
+import { isCommitted } from '../../machines/context.js';
+import type { Simulated } from '../../machines/events.js';
+import { begin, type Running, statusOf } from '../../machines/request.js';
+import { checkOwner } from './apply-connect-token.js';
+import type { Request } from './archive.js';
+import { assertLegal, Unrecognised } from './illegal.js';
+import {
+  actionLink,
+  grantLink,
+  keyLink,
+  latestLink,
+  resumedLink,
+  spellingsLink,
+  trimKey,
+  unreportedLink,
+} from './links.js';
+import { laneRefOf, type State } from './state.js';
+
+export type Line<Event> = Entry<Event> & { request: string };
+
+export const isOfPastEpoch = (state: State, intent: Intent): boolean =>
+  !isAction(intent) && state.lane(laneRefOf(intent))?.epoch !== intent.lane.epoch;
+
+/** Whether a request's idempotency key may go to another: it can never pay, or paid on a chain that is gone. */
+export function hasGivenUpKey(state: State, request: Request): boolean {
+  if (isOfPastEpoch(state, request.intent)) return true;
+  return (
+    request.settled && !isCommitted(request) && request.state !== 'rejected' && request.state !== 'unknown'
+  );
+}
+
+/** A plan has none, even if its wallet's key is also here. */
+export const laneOf = (state: State, intent: Intent) =>
+  isPlan(intent) ? undefined : state.lane(laneRefOf(intent));
+
+/** Files a request as a line has left it: among the open ones, or in the archive. */
+export function keep(state: State, running: Running, request: Request): void {
+  if (request.settled) {
+    state.open.delete(request.id);
+    state.archive.settled(request);
+    if (!request.intent.step) state.endings.set(request.state, (state.endings.get(request.state) ?? 0) + 1);
+  } else {
+    state.open.set(request.id, { running, request });
+  }
+}
+
+function noteSpelling({ archive }: State, { idempotencyKey: key, owner }: Intent): void {
+  if (key === undefined || key === trimKey(key)) return;
+  const spellings = archive.resolve(spellingsLink(key, owner))?.split('\n') ?? [];
+  archive.link(spellingsLink(key, owner), [...new Set([...spellings, key])].join('\n'));
+}
+
+export function applyOpening(state: State, { request: id, event, seq, time, actor }: Line<Simulated>): void {
+  const { intent } = event;
+  const running = begin(event);
+  if (!running) throw new Unrecognised('is for an unknown kind of write');
+  assertLegal(intent.requestId === id && !state.request(id), "reuses or misstates a request's id");
+  const action = isAction(intent) ? ActionCall.safeParse(intent.call).data : undefined;
+  assertLegal(
+    (action && intent.outflows.length === 0) || intent.outflows.some(({ kind }) => kind === 'network_fee'),
+    'has no fee ceiling',
+  );
+  assertLegal(intentDigest(intent) === event.digest, 'has a digest that is not that of its intent');
+  const plan = isPlan(intent) ? PlanCall.safeParse(intent.call).data : undefined;
+  const lane = laneOf(state, intent);
+  assertLegal(plan || action || lane?.epoch === intent.lane.epoch, 'is not on an open lane');
+  const link = intent.idempotencyKey === undefined ? undefined : keyLink(intent.idempotencyKey, intent.owner);
+  const holder = link === undefined ? undefined : state.request(state.archive.resolve(link));
+  assertLegal(!holder || hasGivenUpKey(state, holder), 'reuses an idempotency key');
+  checkOwner(state, intent, actor, time);
+  assertLegal(
+    (intent.owner ?? intent.initcodeHash) === undefined ||
+      intent.initcodeHash === gatedCodeOf(intent.operation),
+    'hides its code from the deploy gate',
+  );
+
+  const status = statusOf(running);
+  const trail = [[seq, status.state] as const];
+  const request: Request = { id, seq, version: seq, trail, updatedAt: time, askedBy: actor, ...status };
+  state.archive.opened(request);
+  keep(state, running, request);
+  if (plan?.resumes) state.archive.link(resumedLink(plan.resumes), id);
+  if (action?.grant) state.archive.link(grantLink(action.grant), id);
+  if (action) state.archive.link(actionLink(intent.operation.type, seq), id);
+  if (plan) return;
+  if (lane) lane.route = intent.lane.route;
+  // A call that policy refused outright takes no key, like any other refused call.
+  if (request.settled || intent.step) return;
+  state.archive.link(latestLink(intent.accountId, intent.operation.type), id);
+  state.archive.link(link ?? unreportedLink(fingerprint(intent)), id);
+  noteSpelling(state, intent);
+}

@@ -1,0 +1,55 @@
+import { canonicalJson } from '../../core/digest.js';
+import { isOurs } from '../../core/outcomes.js';
+import { isStepOf } from '../../core/steps.js';
+import { endingOf } from '../../machines/context.js';
+import { applyEvent, type Running, statusOf } from '../../machines/request.js';
+import type { StepState } from '../../machines/steps.js';
+import type { Request } from './archive.js';
+import { assertLegal } from './illegal.js';
+import type { State } from './state.js';
+
+function stepStateOf(child: Request): StepState {
+  const { id, intent, state, settled, current, inclusion, failure } = child;
+  const ending = inclusion && endingOf(child, inclusion);
+  const hash = inclusion && isOurs(inclusion) ? inclusion.hash : current;
+  return { index: intent.step?.index ?? 0, requestId: id, state, settled, hash, inclusion, ending, failure };
+}
+
+export const parentOf = (state: State, { intent }: Pick<Request, 'intent'>): Request | undefined =>
+  intent.step && state.open.get(intent.step.of)?.request;
+
+/** A step is signed on its parent's approval, so it must be one that the approval covers. */
+export function checkStep(state: State, child: Request): void {
+  const parent = parentOf(state, child);
+  assertLegal(
+    parent?.approval &&
+      isStepOf(child.intent, parent, parent.signedSteps?.length ?? 0) &&
+      canonicalJson(child.approval) === canonicalJson(parent.approval),
+    'signs a step that no approval covers',
+  );
+}
+
+/** A request as a line that has moved its machine leaves it. */
+export function moved(request: Request, running: Running, version: number, updatedAt: string): Request {
+  const status = statusOf(running);
+  const { id, seq, raiseProposedAt, askedBy } = request;
+  const trail = [...request.trail, [version, status.state] as const];
+  return { id, seq, version, trail, raiseProposedAt, updatedAt, askedBy, ...status };
+}
+
+/** The parent as a line of its step leaves it. One line moves both, so no crash can come between them. */
+export function parentAfter(
+  state: State,
+  child: Request,
+): { running: Running; request: Request } | undefined {
+  const parent = child.intent.step && state.open.get(child.intent.step.of);
+  if (!parent || child.nonce === undefined) return undefined;
+  const { version, updatedAt } = child;
+  const running = applyEvent(parent.running, {
+    type: 'StepChanged',
+    step: stepStateOf(child),
+    at: updatedAt,
+  });
+  assertLegal(running, 'signs a step out of its turn');
+  return { running, request: moved(parent.request, running, version, updatedAt) };
+}

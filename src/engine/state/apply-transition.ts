@@ -1,0 +1,146 @@
+import { fingerprint } from '../../core/intent.js';
+import { actionOf, isAction } from '../../core/service.js';
+import { isCommitted, suspectsOf } from '../../machines/context.js';
+import type { RequestEvent } from '../../machines/events.js';
+import { applyEvent } from '../../machines/request.js';
+import { limitTime } from '../../policy/spending.js';
+import { gatedOf, gateFailures } from '../checks/gate.js';
+import { isCleaningUp } from '../signing/steps.js';
+import type { Transition } from './acts.js';
+import { checkBudget } from './apply-connect-token.js';
+import { applyOpening, keep, type Line, laneOf } from './apply-opening.js';
+import { checkStep, moved, parentAfter, parentOf } from './apply-step.js';
+import type { Request } from './archive.js';
+import { isOperator, isSignedByOperator } from './authority.js';
+import { commitmentOf, vacantNonces } from './commitments.js';
+import {
+  budgetSettled,
+  budgetSigned,
+  countRaised,
+  countSettled,
+  countSigned,
+  countTried,
+} from './counting.js';
+import { assertLegal } from './illegal.js';
+import { hashLink, unreportedLink } from './links.js';
+import { noteOutside } from './outside.js';
+import type { Lane, State } from './state.js';
+
+const RECENT_KEPT = 64;
+
+function checkHandOver(state: State, { intent, approval }: Request): void {
+  const { grant } = actionOf(intent);
+  assertLegal(!state.frozen, 'carries out an action while the home is frozen');
+  assertLegal(
+    approval?.by === 'operator'
+      ? isOperator(state, approval)
+      : grant !== undefined && state.grants.has(grant),
+    "carries out an action with neither an operator's approval nor a grant",
+  );
+}
+
+/** The rules that span requests, which one request's machine cannot see. */
+function check(state: State, lane: Lane | undefined, request: Request, event: RequestEvent): void {
+  // A step repeats its parent's approval, which was checked on the parent's line.
+  const isApproval = event.type === 'CeilingApproved' || (event.type === 'Approved' && !request.intent.step);
+  if (isApproval && event.approval.by === 'operator') {
+    assertLegal(
+      isSignedByOperator(state, event.approval, event.digest),
+      'holds an approval that no operator signed for this request',
+    );
+  }
+  if (event.type === 'Matched') {
+    assertLegal(
+      suspectsOf(request).includes(event.hash) && !state.archive.resolve(hashLink(event.hash)),
+      'counts as its payment a transaction that is not its own',
+    );
+  }
+  if (event.type === 'HandedOver' && isAction(request.intent)) checkHandOver(state, request);
+  if (event.type === 'Signed') {
+    assertLegal(lane, 'signs on no lane');
+    if (request.intent.step) checkStep(state, request);
+    const parent = parentOf(state, request);
+    assertLegal(
+      request.approval?.by !== 'operator' ||
+        isOperator(state, request.approval) ||
+        (parent && isCleaningUp(parent)),
+      'rests on a removed operator',
+    );
+    assertLegal(!state.accounts.get(request.intent.accountId)?.retired, 'signs with a retired key');
+    const gated = gatedOf(state, request);
+    assertLegal(!gated || gateFailures(state, gated).length === 0, 'signs code that is not READY');
+    assertLegal(lane.drift === undefined, 'signs on a lane that has drifted');
+    assertLegal(
+      suspectsOf(parent ?? request).length === 0,
+      'signs a possible duplicate on which no person has decided',
+    );
+    assertLegal(
+      event.nonce === lane.nextNonce || vacantNonces(state, lane).includes(event.nonce),
+      'skips or reuses a nonce',
+    );
+  }
+  if (event.type === 'Signed' || event.type === 'Resigned') {
+    assertLegal(!state.frozen || event.attempt.purpose === 'cancel', 'signs while the home is frozen');
+  }
+}
+
+function account(state: State, lane: Lane, request: Request, event: RequestEvent, time: string): void {
+  const { id, nonce, inclusion } = request;
+  if (nonce === undefined) return;
+  if (event.type === 'Signed' || event.type === 'Resigned')
+    state.archive.link(hashLink(event.attempt.hash), id);
+
+  if (event.type === 'Signed' || event.type === 'CeilingApproved')
+    lane.signed.set(id, commitmentOf(request, nonce));
+  if (event.type === 'Tried') countTried(state.spending, request);
+  if (event.type === 'Abandoned') lane.abandoned.add(id);
+  if (request.held && !request.settled) lane.held = id;
+  else if (lane.held === id) lane.held = undefined;
+  if (event.type === 'Signed') {
+    lane.nextNonce = Math.max(lane.nextNonce, nonce + 1);
+    lane.vacated.delete(nonce);
+    const at = limitTime(Date.parse(time), event.block);
+    countSigned(state.spending, request, at);
+    budgetSigned(state.budgets, request, at);
+  }
+  if (!request.settled) return;
+
+  const paid = request.state === 'confirmed';
+  lane.signed.delete(id);
+  lane.abandoned.delete(id);
+  if (inclusion && inclusion.outcome !== 'void') lane.finalBelow = Math.max(lane.finalBelow, nonce + 1);
+  if (paid && lane.recent.push(commitmentOf(request, nonce)) > RECENT_KEPT) lane.recent.shift();
+  if (inclusion && inclusion.block.number >= (lane.checkpoint?.number ?? 0))
+    lane.checkpoint = inclusion.block;
+  countSettled(state.spending, request, state.operators.size > 0);
+  budgetSettled(state.budgets, request);
+}
+
+export function applyTransition(state: State, line: Line<Transition>): void {
+  const { event, seq, time } = line;
+  if (event.type === 'Simulated') {
+    applyOpening(state, { ...line, event });
+    return;
+  }
+  const current = state.open.get(line.request);
+  assertLegal(current, `has ${event.type} for a request that is not open`);
+  const lane = laneOf(state, current.request.intent);
+  check(state, lane, current.request, event);
+  checkBudget(state, current.request, event, time);
+  const running = applyEvent(current.running, { at: time, ...event });
+  assertLegal(
+    running,
+    `has ${event.type}, which this request cannot take while it is ${current.request.state}`,
+  );
+
+  const request = moved(current.request, running, seq, time);
+  if (event.type === 'CeilingProposed' && event.verdict.decision !== 'deny') request.raiseProposedAt = seq;
+  const parent = parentAfter(state, request);
+  keep(state, running, request);
+  if (parent) keep(state, parent.running, parent.request);
+  if (request.settled && !isCommitted(request) && request.intent.idempotencyKey === undefined)
+    state.archive.link(unreportedLink(fingerprint(request.intent)), undefined);
+  if (event.type === 'CeilingApproved') countRaised(state.spending, request, current.request.ceiling);
+  if (lane) noteOutside(state, lane, current.request, event);
+  if (lane) account(state, lane, request, event, time);
+}

@@ -1,0 +1,129 @@
+import { max, min } from '../../core/amounts.js';
+import { assetKey, feeOf, transfersOf } from '../../core/intent.js';
+import { isInDoubt, isOurs, type Movement } from '../../core/outcomes.js';
+import { FEES, payerOf } from '../../policy/fees.js';
+import type { Spend, Spending } from '../../policy/spending.js';
+import type { Request } from './archive.js';
+
+const outflowsOf = ({ intent, trial }: Request) => [...transfersOf(intent), ...(trial?.transfers ?? [])];
+
+const spendsOf = (request: Request, outflows = outflowsOf(request)): Spend[] =>
+  outflows.map(({ from, asset, amountBaseUnits }) => ({
+    chain: request.intent.chain,
+    address: from,
+    asset: assetKey(asset),
+    amount: BigInt(amountBaseUnits),
+  }));
+
+/** The last for each token and spender. One beside a transfer of that token is taken to be what is left of an old one. */
+function grantsAmong(allowances: Movement[], transfers: Movement[]): Movement[] {
+  const granted = allowances.filter(({ asset }) => !transfers.some((transfer) => transfer.asset === asset));
+  return [...new Map(granted.map((each) => [`${each.asset} ${each.to}`, each])).values()];
+}
+
+/** A contract can take or allow more when it is mined than it did in any simulation. */
+function excessOf(request: Request): Spend[] {
+  const { intent, inclusion } = request;
+  const address = payerOf(intent);
+  const excess = new Map<string, bigint>();
+  const add = (asset: string, amount: bigint) => excess.set(asset, (excess.get(asset) ?? 0n) + amount);
+  const leaving = (wanted: Movement['kind']) =>
+    (inclusion?.moved ?? []).filter(
+      ({ kind, from, to }) => kind === wanted && from === address && to !== address,
+    );
+  // A step's allowance only serves its main transaction, which is counted.
+  const grants = intent.step ? [] : grantsAmong(leaving('allowance'), leaving('transfer'));
+  for (const { asset, amountBaseUnits } of [...leaving('transfer'), ...grants])
+    add(assetKey(asset), BigInt(amountBaseUnits));
+  const foreseen = outflowsOf(request).filter(({ kind }) => kind !== 'storage_deposit');
+  for (const { asset, amount } of spendsOf(request, foreseen)) add(asset, -amount);
+  return [...excess].flatMap(([asset, amount]) =>
+    amount > 0n ? { chain: intent.chain, address, asset, amount } : [],
+  );
+}
+
+/** A node that backdates the block cannot start the day before the signature. */
+const paidAtOf = ({ inclusion, revalidation, updatedAt }: Request) =>
+  Math.max((inclusion?.block.timestamp ?? 0) * 1000, Date.parse(revalidation?.at ?? updatedAt));
+
+const feesOf = ({ intent }: Request, amount: bigint | string): Spend => ({
+  chain: intent.chain,
+  address: payerOf(intent),
+  asset: FEES,
+  amount: BigInt(amount),
+});
+
+const dearestOf = ({ attempts }: Request) =>
+  max(0n, ...attempts.map(({ worstCaseFee }) => BigInt(worstCaseFee)));
+
+/** Until a request settles its fee counts at the ceiling, up to which it may be raised unasked. */
+export function countSigned(spending: Spending, request: Request, atMs: number): void {
+  for (const spend of [...spendsOf(request), feesOf(request, request.ceiling)]) {
+    spending.prune(spend, atMs);
+    spending.signed(spend);
+  }
+}
+
+export function countTried(spending: Spending, request: Request): void {
+  for (const spend of spendsOf(request, request.trial?.transfers ?? [])) spending.signed(spend);
+}
+
+export function countRaised(spending: Spending, request: Request, from: string): void {
+  spending.signed(feesOf(request, BigInt(request.ceiling) - BigInt(from)));
+}
+
+/** In a `guarded` home it is the most that was signed, so that no node's word refills the limit. */
+function feeCounted(request: Request, guarded: boolean): bigint {
+  const { inclusion } = request;
+  if (!inclusion) return 0n;
+  const paid = inclusion.feePaid === undefined ? undefined : BigInt(inclusion.feePaid);
+  if (guarded) return max(dearestOf(request), paid);
+  return paid ?? (isOurs(inclusion) ? dearestOf(request) : 0n);
+}
+
+/**
+ * For a request that `countSigned` has counted. In a `guarded` home, one with an operator, it counts however it
+ * ended: whoever can edit an RPC URL could stage a bad ending, and still send the bytes to the real chain.
+ */
+export function countSettled(spending: Spending, request: Request, guarded: boolean): void {
+  const { state, inclusion } = request;
+  const paidAt = paidAtOf(request);
+  for (const spend of spendsOf(request)) {
+    if (state === 'confirmed' || isInDoubt(inclusion) || (guarded && inclusion)) spending.paid(spend, paidAt);
+    else spending.released(spend);
+  }
+  spending.released(feesOf(request, request.ceiling));
+  for (const spend of [...excessOf(request), feesOf(request, feeCounted(request, guarded))]) {
+    spending.signed(spend);
+    spending.paid(spend, paidAt);
+  }
+}
+
+/** What the operator approved takes nothing from a token's budget. */
+const budgetHolder = ({ intent, approval }: Request) =>
+  approval?.by === 'caller' ? intent.owner : undefined;
+
+function feeSpend({ intent }: Request, address: string): Spend {
+  return { chain: intent.chain, address, asset: 'native', amount: BigInt(feeOf(intent).amountBaseUnits) };
+}
+
+/** Fees count too, or a token could burn an account's coins on payments of dust. */
+export function budgetSigned(budgets: Spending, request: Request, atMs: number): void {
+  const address = budgetHolder(request);
+  if (address === undefined) return;
+  for (const spend of [...spendsOf(request), feeSpend(request, address)]) {
+    budgets.prune({ ...spend, address }, atMs);
+    budgets.signed({ ...spend, address });
+  }
+}
+
+/** It counts however it ended, and its fee is the most that was signed, so that no node's word refills a budget. */
+export function budgetSettled(budgets: Spending, request: Request): void {
+  const address = budgetHolder(request);
+  if (address === undefined) return;
+  const ceiling = feeSpend(request, address);
+  const late = [{ ...ceiling, amount: min(ceiling.amount, dearestOf(request)) }, ...excessOf(request)];
+  budgets.released(ceiling);
+  for (const spend of late) budgets.signed({ ...spend, address });
+  for (const spend of [...spendsOf(request), ...late]) budgets.paid({ ...spend, address }, paidAtOf(request));
+}

@@ -1,0 +1,70 @@
+import { type Account, owns, signerOn } from '../../core/account.js';
+import type { ChainInfo } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
+import type { Intent } from '../../core/intent.js';
+import { isCommitted } from '../../machines/context.js';
+import { hasGivenUpKey } from './apply-opening.js';
+import type { Request } from './archive.js';
+import { hashLink, keyLink, spellingsLink, trimKey } from './links.js';
+import { laneRefOf, type State } from './state.js';
+
+// What was asked for is not echoed: it may be a secret pasted in the wrong place.
+
+export function accountOf(state: State, accountId: string): Account {
+  const account = state.accounts.get(accountId.toLowerCase());
+  if (account) return account;
+  throw new WaybillError('account_not_found', {
+    message: 'No account has that id.',
+    hint: 'See list_accounts, or `waybill account list`.',
+  });
+}
+
+export function addressOn(account: Account, info: ChainInfo): string {
+  const address = signerOn(account, info);
+  if (address !== undefined) return address;
+  throw new WaybillError('unsupported_chain', {
+    message: `This account has no key for ${info.id}.`,
+    hint: 'A wallet pays on EVM chains, and the gno tools have their own keys.',
+  });
+}
+
+export function requestNotFound(): WaybillError {
+  return new WaybillError('request_not_found', {
+    message: 'No such request is in the journal.',
+    hint: 'Check the id, key or hash. If a call with this key got no answer, repeat it with the same key.',
+  });
+}
+
+export type RequestRef = string | { idempotencyKey: string } | { hash: string };
+
+/** The requests under each spelling of a key. The first answers for it: one that may pay, and the exact one among those. */
+export function holdersOf(state: State, key: string, owner?: string): Request[] {
+  const { archive } = state;
+  const spellings = new Set([
+    key,
+    trimKey(key),
+    ...(archive.resolve(spellingsLink(key, owner))?.split('\n') ?? []),
+  ]);
+  const rank = (request: Request) =>
+    hasGivenUpKey(state, request) ? 3 : request.state === 'confirmed' ? 0 : isCommitted(request) ? 1 : 2;
+  return [...spellings]
+    .flatMap((spelling) => state.request(archive.resolve(keyLink(spelling, owner))) ?? [])
+    .sort((a, b) => rank(a) - rank(b));
+}
+
+/** `owner` says whose idempotency keys to look among. */
+export function requestOf(state: State, ref: RequestRef, owner?: string): Request {
+  const request =
+    typeof ref === 'string'
+      ? state.request(ref.toLowerCase())
+      : 'hash' in ref
+        ? state.request(state.archive.resolve(hashLink(ref.hash)))
+        : holdersOf(state, ref.idempotencyKey, owner)[0];
+  if (!request) throw requestNotFound();
+  return request;
+}
+
+/** The account whose key can replace a signed request: its own or, if that was deleted, the same key imported again. */
+export const signingAccount = (state: State, intent: Intent): Account | undefined =>
+  state.accounts.get(intent.accountId) ??
+  [...state.accounts.values()].find((account) => owns(account, laneRefOf(intent)));

@@ -1,0 +1,187 @@
+import { homedir } from 'node:os';
+import type { GnoClient } from '../../chains/gno/client.js';
+import { NodeConnection, routeOf } from '../../chains/gno/connection.js';
+import { gnoDriver } from '../../chains/gno/driver.js';
+import { otherChain } from '../../chains/gno/node.js';
+import { httpTransport } from '../../chains/rpc/transport.js';
+import type { Home } from '../../config/home.js';
+import { pathIn } from '../../config/places.js';
+import { atMost, systemClock } from '../../core/clock.js';
+import type { ChainDriver } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
+import type { Engine } from '../../engine/engine.js';
+import { lookupFor, resolveOutside, trustOf } from '../../util/url-policy.js';
+import type { GnoContext } from './context.js';
+import { findOldFiles, type OldFile } from './import/old-files.js';
+import { assertAllowedChainId } from './profiles/chain-ids.js';
+import { loadProfiles } from './profiles/load.js';
+import { maxKeysIn } from './profiles/max-keys.js';
+import { chainOf, isTestnet, type Profile } from './profiles/profile.js';
+
+const PROBE_MS = 2000;
+const MOST_PROFILES = 64;
+
+export interface GnoOptions {
+  config?: string;
+  sessionsPath?: string;
+}
+
+/** Wires gno.land's profiles to drivers. Nothing is dialled until a tool asks. */
+export class GnoHost implements GnoContext {
+  readonly testnets: readonly string[];
+  readonly maxKeys: number;
+  readonly #home: Home;
+  readonly #options: GnoOptions;
+  readonly #onDemand: readonly string[];
+  readonly #profiles = new Map<string, Profile>();
+  readonly #chains = new Map<string, { driver: ChainDriver; routes: Map<string, NodeConnection> }>();
+  readonly #listeners: (() => void)[] = [];
+  #engine: Engine | undefined;
+  #default: Promise<string> | undefined;
+
+  constructor(home: Home, options: GnoOptions = {}) {
+    this.#home = home;
+    this.#options = options;
+    this.testnets = home.settings().gnoTestnets;
+    this.#onDemand = home.settings().gnoBlocksOnDemand;
+    this.maxKeys = maxKeysIn(home.env, (fault, limit) =>
+      home.report(`${fault}, so the limit stays at ${limit}.`),
+    );
+    for (const id of this.testnets) assertAllowedChainId(id, this.testnets);
+    const explicitFile = options.config ?? pathIn(home.env, 'GNOMCP_CONFIG');
+    const places = {
+      explicitFile,
+      cwd: process.cwd(),
+      userHome: homedir(),
+      waybillHome: home.places.home,
+      testnets: this.testnets,
+    };
+    for (const profile of loadProfiles(places)) this.#register(profile, this.#connect(profile));
+  }
+
+  get drivers(): ChainDriver[] {
+    return [...this.#chains.values()].map(({ driver }) => driver);
+  }
+
+  /** From now on the engine can reach these chains, and those of profiles added later. */
+  attach(engine: Engine): this {
+    this.#engine = engine;
+    for (const driver of this.drivers) engine.drivers.set(driver.info.id, driver);
+    return this;
+  }
+
+  profiles(): Profile[] {
+    return [...this.#profiles.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  async profile(name: string | undefined): Promise<Profile> {
+    // Chosen once, so that two calls that name no profile never go to different chains.
+    if (!name) this.#default ??= this.#findDefault();
+    const profile = this.#profiles.get(name || (await this.#default) || '');
+    if (profile) return profile;
+    throw new WaybillError('unknown_profile', {
+      message: 'No profile has that name.',
+      hint: `Use one of: ${this.profiles()
+        .map((each) => each.name)
+        .join(', ')}.`,
+    });
+  }
+
+  query<T>(profile: Profile, read: (client: GnoClient) => Promise<T>): Promise<T> {
+    return this.#connect(profile).use(read);
+  }
+
+  async add(profile: Profile): Promise<void> {
+    assertAllowedChainId(profile.chainId, this.testnets);
+    if (this.#profiles.size >= MOST_PROFILES && !this.#profiles.has(profile.name)) {
+      throw new WaybillError('too_many_requests', {
+        message: `There are already ${MOST_PROFILES} profiles.`,
+        hint: 'Replace one that a tool added.',
+      });
+    }
+    // Every connection is checked too, but only this can say why one was refused.
+    await resolveOutside(new URL(profile.rpcUrl)).catch((error: unknown) => {
+      if (error instanceof WaybillError) throw error;
+    });
+    const route = this.#connect(profile);
+    const { chainId } = await route.use((client) => client.status(), []);
+    if (chainId !== profile.chainId) throw otherChain(profile.chainId, chainId);
+    this.#register(profile, route);
+    for (const listener of this.#listeners) listener();
+  }
+
+  onChange(listener: () => void): void {
+    this.#listeners.push(listener);
+  }
+
+  oldFiles(): OldFile[] {
+    return findOldFiles({
+      env: this.#home.env,
+      userHome: homedir(),
+      sessionsPath: this.#options.sessionsPath,
+    });
+  }
+
+  hasOldKey(profile: Profile, name: string): boolean {
+    return this.oldFiles().some(
+      (file) => file.kind === 'key' && file.profile === profile.name && file.name === name,
+    );
+  }
+
+  async oldKeysNotice(only?: Profile): Promise<string | undefined> {
+    const held =
+      (await this.#engine?.ledger.read((state) =>
+        [...state.accounts.values()].map(({ binding }) => binding),
+      )) ?? [];
+    const missing = this.oldFiles().filter(({ profile: profileName, name }) => {
+      const profile = this.#profiles.get(profileName);
+      if (only && only.name !== profileName) return false;
+      return !held.some(
+        (binding) => binding?.name === name && (!profile || binding.chain === chainOf(profile)),
+      );
+    });
+    if (missing.length === 0) return undefined;
+    return `gnomcp has left ${missing.length} key or session file(s) that are not in this vault. The user brings them in with \`waybill gno import\`, which is best done before making new keys.`;
+  }
+
+  makesBlocksOnDemand(profile: Profile): boolean {
+    return !isTestnet(profile) || this.#onDemand.includes(profile.chainId);
+  }
+
+  #connect({ chainId, rpcUrl, source }: Profile): NodeConnection {
+    const url = new URL(rpcUrl);
+    return (
+      this.#chains.get(chainId)?.routes.get(routeOf(rpcUrl)) ??
+      new NodeConnection(
+        chainId,
+        httpTransport(url, { lookup: lookupFor(url, trustOf(source)) }),
+        systemClock,
+      )
+    );
+  }
+
+  #register(profile: Profile, route: NodeConnection): void {
+    const routes = this.#chains.get(profile.chainId)?.routes ?? new Map<string, NodeConnection>();
+    if (routes.size === 0)
+      this.#chains.set(profile.chainId, {
+        routes,
+        driver: gnoDriver(profile.chainId, routes, systemClock, this.makesBlocksOnDemand(profile)),
+      });
+    routes.set(routeOf(profile.rpcUrl), route);
+    this.#profiles.set(profile.name, profile);
+    if (this.#engine) this.attach(this.#engine);
+  }
+
+  async #findDefault(): Promise<string> {
+    const locals = this.profiles().filter((profile) => !isTestnet(profile) && profile.source !== 'tool');
+    const live = new Set<Profile>();
+    const probe = async (profile: Profile) => {
+      if ((await this.#connect(profile).use((client) => client.status(), [])).chainId === profile.chainId)
+        live.add(profile);
+    };
+    await atMost(systemClock, PROBE_MS, Promise.allSettled(locals.map(probe)));
+    // A project's file must not draw writes away from the user's own node.
+    const answering = locals.filter((profile) => live.has(profile));
+    return (answering.find(({ source }) => source !== 'project') ?? answering[0])?.name ?? 'testnet';
+  }
+}

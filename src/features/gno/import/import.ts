@@ -1,0 +1,91 @@
+import { ugnotIn } from '../../../chains/gno/coins.js';
+import type { ErrorCode } from '../../../core/error-codes.js';
+import { hasCode, toWaybillError } from '../../../core/errors.js';
+import { derivePublicKey } from '../../../custody/derive.js';
+import { ed25519Secret, parseSecret } from '../../../custody/secret.js';
+import { retireAccount } from '../../../engine/admin/accounts.js';
+import type { State } from '../../../engine/state/state.js';
+import type { Context } from '../../../tools/tool.js';
+import { gnoOf } from '../context.js';
+import { isTestnet, type Profile } from '../profiles/profile.js';
+import { masterOf } from '../tools/session-scope.js';
+import { EXEC_SCOPE, RUN_SCOPE } from '../tools/session-state.js';
+import { addKey, assertKeyName, keyExists, keysOn } from '../tools/signers.js';
+import type { OldFile } from './old-files.js';
+import { readOldKey, readOldSession } from './old-secrets.js';
+
+export interface Imported extends OldFile {
+  result: 'imported' | 'present' | 'skipped' | 'failed';
+  chain_id?: string;
+  code?: ErrorCode;
+  why?: string;
+}
+
+async function importKey(
+  context: Context,
+  profile: Profile,
+  { name, path }: OldFile,
+  passphrase?: string,
+): Promise<void> {
+  assertKeyName(name);
+  const secret = parseSecret(await readOldKey(path, passphrase));
+  const publicKey = await derivePublicKey(secret, 'gno');
+  const admit = (state: State) => {
+    if (keysOn(state, profile, 'agent').some((key) => key.name === name && key.publicKey !== publicKey))
+      throw keyExists(name);
+  };
+  await addKey(context, profile, { secret, as: { name }, origin: 'imported', admit });
+}
+
+async function importSession(
+  context: Context,
+  profile: Profile,
+  { path }: OldFile,
+  passphrase?: string,
+): Promise<void> {
+  const old = await readOldSession(path, passphrase);
+  const details = {
+    allowPaths: JSON.stringify([
+      ...old.allowPaths.map((realm) => EXEC_SCOPE + realm),
+      ...(old.allowRun ? [RUN_SCOPE] : []),
+    ]),
+    spendLimit: `${ugnotIn(old.spendLimit)}`,
+    expiresAt: `${old.expiresAt ?? 0}`,
+    granted: `${old.state !== 'pending'}`,
+  };
+  const as = { master: masterOf(profile, old.masterAddress), details };
+  try {
+    await addKey(context, profile, { secret: ed25519Secret(old.seed), as, origin: 'imported' });
+  } finally {
+    // Also when it was there already, since an earlier import may have died between the two steps.
+    const key = await context.engine.ledger.read((state) =>
+      keysOn(state, profile, 'session').find(({ name }) => name === old.sessionAddress),
+    );
+    if (key && old.state === 'revoked') await retireAccount(context.engine, context.actor, key.accountId);
+  }
+}
+
+/** gnomcp files its keys by profile. Each is bound to the chain that the profile of that name has now. */
+export async function importOldFile(context: Context, file: OldFile, passphrase?: string): Promise<Imported> {
+  const profile = gnoOf(context)
+    .profiles()
+    .find(({ name }) => name === file.profile);
+  if (!profile)
+    return { ...file, result: 'skipped', why: 'No profile has that name. Add it, and import again.' };
+  const about = { ...file, chain_id: profile.chainId };
+  if (file.kind === 'key' && !isTestnet(profile))
+    return { ...about, result: 'skipped', why: 'A development chain signs with test1.' };
+  try {
+    await (file.kind === 'key' ? importKey : importSession)(context, profile, file, passphrase);
+    return { ...about, result: 'imported' };
+  } catch (error) {
+    if (hasCode(error, 'account_exists')) return { ...about, result: 'present' };
+    const { code, message, hint } = toWaybillError(error);
+    return {
+      ...about,
+      result: 'failed',
+      code,
+      why: `${message} ${code === 'key_already_exists' ? 'Delete that key, or rename the file.' : hint}`,
+    };
+  }
+}

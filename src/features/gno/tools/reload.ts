@@ -1,0 +1,61 @@
+import { gnoCodec } from '../../../chains/gno/codec.js';
+import { isDevelopment } from '../../../core/chain-id.js';
+import { WaybillError } from '../../../core/errors.js';
+import { differingFields, duplicateOf, precedent } from '../../../engine/checks/idempotency.js';
+import type { SimulateInput } from '../../../engine/commands/simulate.js';
+import { refresh } from '../../../engine/lanes/advance.js';
+import { isOfPastEpoch } from '../../../engine/state/apply-opening.js';
+import type { Request } from '../../../engine/state/archive.js';
+import { assertMayAsk } from '../../../engine/state/owners.js';
+import { laneRefOf } from '../../../engine/state/state.js';
+import { isSigned } from '../../../machines/context.js';
+import type { Context } from '../../../tools/tool.js';
+import { gnoOf } from '../context.js';
+import type { Profile } from '../profiles/profile.js';
+
+/** A genesis shows no hashes, so each of its signatures is tried on the request's own transactions. */
+async function isInGenesis(context: Context, profile: Profile, request: Request) {
+  const { intent, attempts, inclusion, revalidation, nonce = 0 } = request;
+  // Sequences begin again at each reload, so two requests can have the same bytes. Their times tell them apart.
+  const signatures = (await gnoOf(context).query(profile, (client) => client.genesisSignatures())).filter(
+    ({ timestamp }) =>
+      inclusion
+        ? timestamp === inclusion.block.timestamp
+        : timestamp >= (revalidation ?? intent).block.timestamp,
+  );
+  return attempts.some(({ fees, hash }) => {
+    const { assemble } = gnoCodec(profile.chainId).encode(intent.call, fees, nonce);
+    return signatures.some(({ signature }) => assemble({ compact: signature, recovery: 0 }).hash === hash);
+  });
+}
+
+/**
+ * gnodev reloads by beginning a new chain, whose genesis replays the old one's transactions. The engine sees a reset
+ * and frees their keys, though they have taken effect there too. This gives the signed request that still answers a key.
+ */
+export async function repeatedWrite(
+  context: Context,
+  profile: Profile,
+  input: SimulateInput,
+): Promise<Request | undefined> {
+  const { engine, actor } = context;
+  if (input.idempotencyKey === undefined || !isDevelopment(input.chain)) return undefined;
+  const asked = { ...input, owner: actor.token };
+  const known = await engine.ledger.read((state) => precedent(state, asked));
+  if (known?.intent.chain !== input.chain || !isSigned(known)) return undefined;
+  await refresh(engine, laneRefOf(known.intent));
+  const { earlier, holder } = await engine.ledger.read((state) => {
+    const now = engine.clock.now();
+    assertMayAsk(state, asked.owner, asked, now);
+    if (isOfPastEpoch(state, known.intent)) return { earlier: state.request(known.id) };
+    // Answered now, since the engine would look at the chain again, and a reload might come first.
+    return { holder: input.route === known.intent.lane.route ? duplicateOf(state, asked, now) : undefined };
+  });
+  if (!earlier || !(await isInGenesis(context, profile, earlier))) return holder;
+  if (earlier.state === 'confirmed' && differingFields(earlier.intent, asked).length === 0) return earlier;
+  throw new WaybillError('idempotency_conflict', {
+    message: `This key belongs to request ${earlier.id}, which the node replayed when it reloaded.`,
+    hint: 'Nothing new was sent. That write has been made, so use a new key only for a further one.',
+    requestId: earlier.id,
+  });
+}

@@ -1,0 +1,138 @@
+import { reaches } from '../../../access/connect-token.js';
+import type { GnoSession } from '../../../chains/gno/client.js';
+import { partsOf } from '../../../chains/gno/signer.js';
+import { WaybillError } from '../../../core/errors.js';
+import type { Operation } from '../../../core/intent.js';
+import { duplicateOf } from '../../../engine/checks/idempotency.js';
+import { latestLink } from '../../../engine/state/links.js';
+import { holdersOf } from '../../../engine/state/lookup.js';
+import type { State } from '../../../engine/state/state.js';
+import { isCommitted } from '../../../machines/context.js';
+import type { Context } from '../../../tools/tool.js';
+import { gnoOf } from '../context.js';
+import type { Profile } from '../profiles/profile.js';
+import { type BoundKey, keyOf, keysOn } from './signers.js';
+
+// A master can have 16 on chain. Older ones than this are long dead.
+const SESSIONS_LOOKED_AT = 64;
+
+export const RUN_SCOPE = 'vm/run';
+export const EXEC_SCOPE = 'vm/exec:';
+
+export interface Session {
+  key: BoundKey;
+  state: 'pending' | 'active' | 'expired' | 'revoked' | 'revoke_pending';
+  /** The chain's entries once it has the session, and until then the proposed ones. */
+  scope: string[];
+  spendLimit: bigint;
+  remaining: bigint;
+  /** In seconds. 0 is never. */
+  expiresAt: number;
+}
+
+function historyOf(state: State, key: BoundKey): { key: BoundKey; granted: boolean } {
+  const grant = state.request(state.archive.resolve(latestLink(key.accountId, 'gno_session_grant')))?.state;
+  const granted =
+    grant === 'confirmed' || key.details?.granted === 'true' || Boolean(state.lane(key)?.nextNonce);
+  // The user can still run the command of a proposal that was withdrawn. That grant is not one to sign under.
+  return { key: { ...key, retired: key.retired || grant === 'cancelled' }, granted };
+}
+
+function sessionFrom(
+  key: BoundKey,
+  granted: boolean,
+  onChain: GnoSession | undefined,
+  time: number,
+): Session {
+  const { allowPaths = '[]', spendLimit = '0', expiresAt = '0' } = key.details ?? {};
+  const terms = onChain ?? {
+    allowPaths: JSON.parse(allowPaths) as string[],
+    spendLimit: BigInt(spendLimit),
+    expiresAt: Number(expiresAt),
+  };
+  const lapsed = terms.expiresAt > 0 && time >= terms.expiresAt;
+  const live = key.retired ? 'revoke_pending' : lapsed ? 'expired' : 'active';
+  const absent = granted || key.retired ? 'revoked' : lapsed ? 'expired' : 'pending';
+  const state = onChain ? live : absent;
+  const remaining = onChain?.remaining(time) ?? (state === 'pending' ? terms.spendLimit : 0n);
+  return {
+    key,
+    state,
+    scope: terms.allowPaths,
+    spendLimit: terms.spendLimit,
+    remaining,
+    expiresAt: terms.expiresAt,
+  };
+}
+
+/** This home's sessions on a chain, newest first, as the chain has them now. */
+export async function readSessions(context: Context, profile: Profile): Promise<Session[]> {
+  const { engine } = context;
+  const known = await engine.ledger.read((state) =>
+    keysOn(state, profile, 'session')
+      .reverse()
+      .slice(0, SESSIONS_LOOKED_AT)
+      .map((key) => historyOf(state, key)),
+  );
+  if (known.length === 0) return [];
+  const time = Math.floor(engine.clock.now() / 1000);
+  return gnoOf(context).query(profile, (client) =>
+    Promise.all(
+      known.map(async ({ key, granted }) =>
+        sessionFrom(key, granted, await client.session(partsOf(key.signer).owner, key.name), time),
+      ),
+    ),
+  );
+}
+
+export const realmsIn = (scope: readonly string[]): string[] =>
+  scope.flatMap((entry) => (entry.startsWith(EXEC_SCOPE) ? entry.slice(EXEC_SCOPE.length) : []));
+
+/** With no realm, whether the scope allows scripts. */
+export function covers(scope: readonly string[], realm: string | undefined): boolean {
+  if (scope.includes('*')) return true;
+  if (realm === undefined) return scope.includes(RUN_SCOPE);
+  return (
+    scope.includes('vm/exec') ||
+    realmsIn(scope).some((path) => realm === path || realm.startsWith(`${path}/`))
+  );
+}
+
+/** The newest session that can make the write. A retry goes to the one that signed, whatever has become of it. */
+export async function sessionFor(
+  context: Context,
+  profile: Profile,
+  operation: Operation,
+  idempotencyKey: string | undefined,
+): Promise<BoundKey> {
+  const realm = operation.to;
+  const owner = context.actor.token;
+  const signedBefore = await context.engine.ledger.read((state) => {
+    const isRetryOn = ({ accountId, chain }: BoundKey) => {
+      const earlier = duplicateOf(state, { accountId, chain, operation, owner }, context.engine.clock.now());
+      return earlier && isCommitted(earlier);
+    };
+    if (idempotencyKey === undefined) return keysOn(state, profile, 'session').find(isRetryOn);
+    const [earlier] = holdersOf(state, idempotencyKey, owner);
+    return earlier && isCommitted(earlier) ? keyOf(state, earlier.intent.accountId) : undefined;
+  });
+  if (signedBefore?.role === 'session') return signedBefore;
+  const usable = (await readSessions(context, profile)).filter(
+    ({ key, state, remaining }) => state === 'active' && remaining > 0n && reaches(context.token, key),
+  );
+  const chosen = usable.find(({ scope }) => covers(scope, realm));
+  if (chosen) return chosen.key;
+  const paths = [...new Set(usable.flatMap(({ scope }) => realmsIn(scope)))];
+  if (realm !== undefined && paths.length > 0) {
+    throw new WaybillError('scope_mismatch', {
+      message: `No active session covers ${realm}.`,
+      hint: 'Propose one that does with gno_session_propose.',
+      realm,
+      available_paths: paths,
+    });
+  }
+  throw new WaybillError('authentication_required', {
+    message: `There is no active session${realm === undefined ? ' that allows scripts' : ''} on ${profile.chainId}.`,
+    hint: 'Propose one with gno_session_propose, and have the user run the command that it prints. gno_auth_status shows whether they have.',
+  });
+}

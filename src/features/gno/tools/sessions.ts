@@ -1,0 +1,112 @@
+import * as z from 'zod';
+import { isGnoAddress } from '../../../chains/gno/address.js';
+import { ugnot } from '../../../chains/gno/coins.js';
+import { partsOf } from '../../../chains/gno/signer.js';
+import { toWaybillError, WaybillError } from '../../../core/errors.js';
+import { retireAccount } from '../../../engine/admin/accounts.js';
+import { commission } from '../../../engine/commands/hand-over.js';
+import { refresh } from '../../../engine/lanes/advance.js';
+import { latestLink } from '../../../engine/state/links.js';
+import { laneRefOf } from '../../../engine/state/state.js';
+import { READS_WORLD, WRITES_ONCE } from '../../../tools/annotations.js';
+import { gpub, sessionCommand, writeFee } from './session-commands.js';
+import { covers, readSessions, realmsIn } from './session-state.js';
+import { keysOn } from './signers.js';
+import { defineGnoTool, NODE_ERRORS } from './tool.js';
+import { inputOf } from './write.js';
+
+const REVOCATION_LOOKED_FOR_MS = 7 * 24 * 3_600_000;
+// What a light write costs at the usual price, for when the node cannot be asked.
+const USUAL_FEE = 20_000n;
+
+export const gnoSessionRevoke = defineGnoTool({
+  name: 'gno_session_revoke',
+  description:
+    'Stop signing with a session at once, and return the gnokey command with which the user revokes it on chain.',
+  input: { session_address: z.string().max(128) },
+  annotations: WRITES_ONCE,
+  errors: ['unknown_profile', 'session_unmanaged'],
+  async run(context, profile, { session_address }) {
+    const { engine, actor } = context;
+    const key = await engine.ledger.read((state) =>
+      keysOn(state, profile, 'session').find(({ name }) => name === session_address),
+    );
+    if (!key) {
+      throw new WaybillError('session_unmanaged', {
+        message: 'This home has no such session on this chain.',
+        hint: "See gno_auth_status. The user can revoke any session with manual_command, given the session's public key.",
+        session_address: isGnoAddress(session_address) ? session_address : undefined,
+        manual_command: sessionCommand('revoke', 'SESSION_GPUB', [], USUAL_FEE, profile),
+      });
+    }
+    // First, and whatever else fails: a revocation must never wait for a node or a policy.
+    await retireAccount(engine, actor, key.accountId);
+    const latest = (kind: string) =>
+      engine.ledger.read((state) => state.request(state.archive.resolve(latestLink(key.accountId, kind))));
+    const [grant, earlier] = [await latest('gno_session_grant'), await latest('gno_session_revoke')];
+    const track = async () => {
+      await refresh(engine, key);
+      if (grant)
+        await engine.ledger.commit(
+          actor,
+          (commit) =>
+            commit.state.request(grant.id)?.settled || commit.record(grant.id, { type: 'Cancelled' }),
+        );
+      if (earlier?.state === 'confirmed') return earlier;
+      const asked = inputOf(profile, { key, operation: { type: 'gno_session_revoke' } });
+      return (
+        await commission(engine, actor, asked, { until: engine.clock.now() + REVOCATION_LOOKED_FOR_MS })
+      ).request;
+    };
+    const [request, fee] = await Promise.all([
+      track().catch(toWaybillError),
+      writeFee(context, profile).catch(() => USUAL_FEE),
+    ]);
+    const untracked =
+      request instanceof WaybillError
+        ? ` The revocation could not be journalled as a request (${request.code}).`
+        : '';
+    return {
+      state: 'revoke_pending',
+      profile: profile.name,
+      request_id: request instanceof WaybillError ? undefined : request.id,
+      session_address,
+      session_pubkey: gpub(key),
+      revoke_command: sessionCommand('revoke', gpub(key), [], fee, profile),
+      next: `This home signs nothing more with it. Give the user revoke_command, to end it on chain too.${untracked}`,
+    };
+  },
+});
+
+export const gnoAuthStatus = defineGnoTool({
+  name: 'gno_auth_status',
+  description:
+    "List this home's sessions on the profile's chain, with the state, scope and remaining limit that the chain shows.",
+  input: {},
+  annotations: READS_WORLD,
+  errors: NODE_ERRORS,
+  async run(context, profile) {
+    const { engine } = context;
+    const waiting = await engine.ledger.read((state) => {
+      const ids = keysOn(state, profile, 'session').map(({ accountId }) => accountId);
+      return state
+        .openRequests()
+        .filter(({ handover, intent }) => handover && ids.includes(intent.accountId));
+    });
+    await Promise.all(waiting.map(({ intent }) => refresh(engine, laneRefOf(intent))));
+    const sessions = (await readSessions(context, profile)).map(
+      ({ key, state, scope, spendLimit, remaining, expiresAt }) => ({
+        state,
+        session_address: key.name,
+        session_pubkey: gpub(key),
+        master_address: partsOf(key.signer).owner,
+        allow_paths: realmsIn(scope),
+        allow_run: covers(scope, undefined),
+        spend_limit: ugnot(spendLimit),
+        spend_remaining: ugnot(remaining),
+        expires_at: expiresAt > 0 ? new Date(expiresAt * 1000).toISOString() : undefined,
+      }),
+    );
+    return { profile: profile.name, master_address_set: profile.masterAddress !== undefined, sessions };
+  },
+});

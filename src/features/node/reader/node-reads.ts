@@ -1,0 +1,88 @@
+import * as z from 'zod';
+import {
+  blockOf,
+  Data,
+  Hash,
+  type Header,
+  Log,
+  Quantity,
+  quantity,
+  Receipt,
+  SmallQuantity,
+} from '../../../chains/evm/schemas.js';
+import { isPlaceholder } from '../../../chains/evm/tokens.js';
+import type { Endpoint } from '../../../chains/rpc/endpoint.js';
+import { WaybillError } from '../../../core/errors.js';
+import type { Message, NodeReads } from './types.js';
+
+// Far more than a model can use. A reply holds it twice, and must fit one message.
+const RESULT_CHARS = 256 * 1024;
+const TIPS_SHOWN = 32;
+
+// Only hex passes, so a node cannot use a log to speak to the model.
+const RawLog = Log.extend({
+  blockNumber: Data.nullish(),
+  blockHash: Data.nullish(),
+  blockTimestamp: Data.optional().catch(undefined),
+  transactionHash: Data.nullish(),
+  transactionIndex: Data.nullish(),
+  logIndex: Data.nullish(),
+  removed: z.boolean().optional(),
+});
+
+const Figure = z.number().or(SmallQuantity);
+
+const Dag = z.object({
+  height: Figure,
+  tipsCount: Figure,
+  currentTips: z.array(z.unknown()),
+  maxBlueScore: Figure,
+  ghostdagParams: z.record(z.string(), z.unknown()).nullish(),
+});
+
+function bounded<T>(result: T, hint: string): T {
+  if (JSON.stringify(result).length <= RESULT_CHARS) return result;
+  throw new WaybillError('result_too_large', {
+    message: `The answer is longer than ${RESULT_CHARS} characters.`,
+    hint,
+  });
+}
+
+const paramsOf = ({ value, ...message }: Message) => ({ ...message, value: value && quantity(value) });
+
+export function nodeReads(endpoint: Endpoint, head: Header, genesis: string | undefined): NodeReads {
+  return {
+    head: blockOf(head),
+    genesis,
+    async balance(address) {
+      const balance = await endpoint.read(Quantity, 'eth_getBalance', address, 'latest');
+      return (await isPlaceholder(endpoint, balance)) ? 0n : balance;
+    },
+    gasPrice: () => endpoint.read(Quantity, 'eth_gasPrice'),
+    call: async (message) =>
+      bounded(
+        await endpoint.read(Data, 'eth_call', paramsOf(message), 'latest'),
+        'Call a function that returns less.',
+      ),
+    estimateGas: (message) => endpoint.read(Quantity, 'eth_estimateGas', paramsOf(message)),
+    async logs({ fromBlock, toBlock, ...filter }) {
+      const range = { fromBlock: quantity(fromBlock), toBlock: quantity(toBlock) };
+      return bounded(
+        await endpoint.read(z.array(RawLog), 'eth_getLogs', { ...filter, ...range }),
+        'Ask for fewer blocks, or name topics.',
+      );
+    },
+    receipt: (hash) => endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash),
+    async dagStats() {
+      const { currentTips, ghostdagParams, ...figures } = await endpoint.read(Dag, 'citrate_getDagStats');
+      const params = Object.entries(ghostdagParams ?? {}).flatMap(([name, value]): [string, number][] =>
+        /^\w{1,32}$/.test(name) && typeof value === 'number' ? [[name, value]] : [],
+      );
+      return {
+        ...figures,
+        tips: currentTips.flatMap((tip) => Hash.safeParse(tip).data ?? []).slice(0, TIPS_SHOWN),
+        ghostdagParams: Object.fromEntries(params.slice(0, 32)),
+      };
+    },
+  };
+}

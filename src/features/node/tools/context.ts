@@ -1,0 +1,48 @@
+import { isDevelopment } from '../../../core/chain-id.js';
+import { WaybillError } from '../../../core/errors.js';
+import { isChainOn } from '../../../policy/policy.js';
+import { chainFor } from '../../../tools/implied.js';
+import type { Context } from '../../../tools/tool.js';
+import type { NodeReader, NodeReads, Source } from '../reader/types.js';
+
+/** The configured EVM chains, by CAIP-2 id. */
+export type NodeContext = ReadonlyMap<string, NodeReader>;
+
+/** A chain's reader, and the first block that the home has paid on there. */
+export async function readerOf(
+  { engine, node }: Context,
+  chain: string,
+): Promise<{ reader: NodeReader; genesis: string | undefined }> {
+  const reader = node?.get(chain);
+  const [isOn, lanes] = await engine.ledger.read(
+    (state) => [isChainOn(state.policy, chain), [...state.lanes.values()]] as const,
+  );
+  if (!reader || !isOn) {
+    throw new WaybillError('unsupported_chain', {
+      message: `${chain} is ${reader ? 'off, since other chains have a policy and it has none' : 'not a configured EVM chain'}.`,
+      hint: 'The operator sets it up in config.toml.',
+    });
+  }
+  // After a reset, lanes move to the new first block one by one.
+  const [genesis, other] = new Set(lanes.flatMap((lane) => (lane.chain === chain && lane.genesis) || []));
+  return { reader, genesis: other || isDevelopment(chain) ? undefined : genesis };
+}
+
+/** Reads from the local node or its fallback, and adds which it was to the result. */
+export async function readOn<T extends object>(
+  context: Context,
+  chain: string,
+  work: (reads: NodeReads) => Promise<T>,
+): Promise<T & Source> {
+  const { reader, genesis } = await readerOf(context, chain);
+  return reader.read(genesis, work);
+}
+
+/** The same, on the token's chain or the only one there is. */
+export async function readChain<T extends object>(
+  context: Context,
+  work: (reads: NodeReads, chain: string) => Promise<T>,
+): Promise<T & Source> {
+  const chain = await chainFor(context);
+  return readOn(context, chain, (reads) => work(reads, chain));
+}

@@ -1,0 +1,42 @@
+import * as z from 'zod';
+import { LIMITS } from '../../../core/limits.js';
+import { chainFor } from '../../../tools/implied.js';
+import type { Context } from '../../../tools/tool.js';
+import { CITRATE } from '../reader/types.js';
+
+/** Citrate reads null as "not given". */
+export const optional = <Field extends z.ZodType>(field: Field, description: string) =>
+  z
+    .preprocess((value) => value ?? undefined, field.optional())
+    .optional()
+    .describe(description);
+
+export const exactly = (bytes: number) =>
+  z.string().regex(new RegExp(`^0x[0-9a-fA-F]{${2 * bytes}}$`), `is not 0x and ${2 * bytes} hex digits`);
+
+export const upTo = (bytes: number) =>
+  z
+    .string()
+    .max(2 + 2 * bytes, `is longer than ${bytes} bytes`)
+    .regex(/^0x[0-9a-fA-F]*$/, 'is not 0x and hex digits')
+    .refine((text) => text.length % 2 === 0, 'has an odd number of hex digits')
+    .toLowerCase();
+
+/** For a read, where a mistyped address loses nothing. */
+export const Address = exactly(20).toLowerCase();
+export const Calldata = upTo(LIMITS.calldataBytes);
+
+export const Wei = z
+  .string('must be a decimal string, since a JSON number can be rounded')
+  .regex(/^\d{1,39}$/, { error: 'is not a whole number of wei below 2^128', abort: true })
+  .refine((text) => BigInt(text) < 2n ** 128n, 'is not below 2^128');
+
+export const CHAIN_ERRORS = ['binding_required', 'unsupported_chain'] as const;
+export const READ_ERRORS = [...CHAIN_ERRORS, 'chain_unreachable', 'rpc_error', 'chain_id_mismatch'] as const;
+
+/** Undefined where there is no one chain, in which case nothing that depends on it is offered. */
+export const chainIfAny = (context: Context): Promise<string | undefined> =>
+  chainFor(context).catch(() => undefined);
+
+export const isOnCitrate = async (context: Context): Promise<boolean> =>
+  (await chainIfAny(context)) === CITRATE;

@@ -1,0 +1,27 @@
+import * as z from 'zod';
+import type { Service } from '../../../core/service.js';
+import { type ActionDraft, queueAction } from '../../../engine/commands/queue-call.js';
+import { IdempotencyKey } from '../../../tools/fields.js';
+import type { Context } from '../../../tools/tool.js';
+import { report } from './report.js';
+
+export const ACTION_ERRORS = ['operator_required', 'idempotency_conflict', 'too_many_requests'] as const;
+
+export const Cid = z
+  .string()
+  .regex(/^[A-Za-z0-9]{1,128}$/, 'must be a CID alone: 1 to 128 letters and digits')
+  .describe('An IPFS content id.');
+
+export const idempotency_key = IdempotencyKey.optional().describe(
+  'The same key returns the same request, so a retry never acts twice.',
+);
+
+/** Puts an action in the operator's inbox, and calls no service. */
+export async function queue(context: Context, backEnd: Service, draft: Omit<ActionDraft, 'call'>) {
+  const { engine, actor } = context;
+  const { request, deduplicated } = await queueAction(engine, actor, {
+    ...draft,
+    call: { backEnd: backEnd.id },
+  });
+  return { ...(await report(context, request)), deduplicated };
+}

@@ -1,0 +1,155 @@
+import { formatAmount } from '../../../core/amounts.js';
+import { feeOf } from '../../../core/intent.js';
+import { type Inclusion, isAcknowledged, isOurs } from '../../../core/outcomes.js';
+import { isAction } from '../../../core/service.js';
+import type { Engine } from '../../../engine/engine.js';
+import { type Wait, waitOf } from '../../../engine/flows/transaction.js';
+import type { Request } from '../../../engine/state/archive.js';
+import { requestOf } from '../../../engine/state/lookup.js';
+import {
+  attemptOf,
+  endingOf,
+  isCommitted,
+  isSignedElsewhere,
+  mayHavePaid,
+} from '../../../machines/context.js';
+import { MAY_HAVE_PAID, SIGNED_ELSEWHERE, WAITS } from '../../../queries/next-step.js';
+import { transactionView } from '../../../queries/transaction-view.js';
+
+type CitrateState =
+  'pending' | 'running' | 'approved' | 'rejected' | 'failed' | 'outcome_unknown' | 'expired';
+
+/** Its own transaction is in a block, whether or not it reverted. */
+const isMined = (request: Request) =>
+  request.inclusion !== undefined &&
+  (endingOf(request, request.inclusion) === 'confirmed' ||
+    (request.inclusion.outcome === 'reverted' && endingOf(request, request.inclusion) === 'failed'));
+
+/** For a transaction, Citrate's `approved` means sent. `confirmation` says how it fared. */
+function citrateState(request: Request): CitrateState {
+  const { state, failure, attempts, settled } = request;
+  if (state === 'simulated') return 'pending';
+  if (state === 'expired' || state === 'rejected') return state;
+  if (state === 'unknown' || mayHavePaid(request)) return 'outcome_unknown';
+  if (state === 'confirmed' || isMined(request)) return 'approved';
+  if (settled) {
+    const isWithdrawn = state === 'cancelled' || failure?.code === 'deploy_not_ready';
+    return isWithdrawn && !isCommitted(request) ? 'rejected' : 'failed';
+  }
+  if (request.inclusion || attempts.some(({ reply, drops }) => isAcknowledged(reply) || drops > 0))
+    return 'approved';
+  return attemptOf(request, request.current)?.reply?.kind === 'unknown' ? 'outcome_unknown' : 'running';
+}
+
+const POLL = 'Call request_status with its id and wait_seconds. Do not ask for the same thing again.';
+
+function nextOf(request: Request, state: CitrateState, wait: Wait | undefined): string {
+  if (wait?.reason === 'execution' && request.approver === 'caller')
+    return 'It needs no approval, and is not yet signed. Repeat the call that made it.';
+  if (wait?.reason === 'possible_duplicate') return `${WAITS[wait.reason][0]} ${POLL}`;
+  if (state === 'pending') return `Nothing happens until the operator approves it. ${POLL}`;
+  if (request.state === 'confirmed')
+    return `It is done${request.settled ? '' : ', though its block is not yet final'}. ${isSignedElsewhere(request) ? `${SIGNED_ELSEWHERE} ` : ''}Do not ask again.`;
+  if (!request.settled) return `${wait ? WAITS[wait.reason][0] : 'It is under way.'} ${POLL}`;
+  if (mayHavePaid(request)) return MAY_HAVE_PAID;
+  if (request.state === 'unknown') return 'It may have taken effect. Check before you ask again.';
+  if (request.state === 'rejected')
+    return 'It was rejected. Do not ask for the same thing under another key.';
+
+  if (request.state === 'replaced')
+    return 'Another transaction used its nonce. Check that it did not do the same, then ask with a new idempotency_key.';
+  return isCommitted(request) && request.failure?.code !== 'chain_reset'
+    ? 'It did not take effect, and never will. To try again, use a new idempotency_key.'
+    : 'It did not take effect. To try again, repeat the call with the same idempotency_key.';
+}
+
+function transactionOf(request: Request, txHash: string) {
+  const { inclusion, sighting } = request;
+  const matched: Inclusion | undefined = sighting && {
+    hash: txHash,
+    block: sighting.block,
+    outcome: 'succeeded',
+  };
+  const mined = inclusion && isMined(request) ? inclusion : matched;
+  const fared = mined?.outcome === 'succeeded' ? 'included' : 'reverted';
+  return {
+    result: { txHash, blockNumber: mined?.block.number ?? null },
+    confirmation: {
+      state: mined ? fared : inclusion || !request.current ? 'unknown' : 'waiting',
+      receipt: mined && {
+        transactionHash: mined.hash,
+        status: Number(fared === 'included'),
+        blockNumber: mined.block.number,
+        contractAddress: mined.details?.contractAddress?.toLowerCase() ?? null,
+      },
+    },
+  };
+}
+
+function originOf({ askedBy: { kind, name, token } }: Request): string {
+  return `${kind}${token ? `:${token}` : ''}${name ? ` via ${name}` : ''}`;
+}
+
+/** A request under Citrate's names, with our own account of it as `lifecycle`. */
+function requestView(request: Request, wait: Wait | undefined) {
+  const { intent, inclusion, decidedAt, settled, updatedAt } = request;
+  const ours = transactionView(request, wait);
+  const state = citrateState(request);
+  const txHash =
+    inclusion && isOurs(inclusion)
+      ? inclusion.hash
+      : request.matched
+        ? request.sighting?.hash
+        : request.current;
+  const cause = ours.reason ?? `It was ${request.state}.`;
+  const decided = state === 'pending' ? undefined : (decidedAt ?? (settled ? updatedAt : undefined));
+  const fee = feeOf(intent);
+  return {
+    id: request.id,
+    requestId: request.id,
+    origin: originOf(request),
+    summary: intent.summary,
+    kind: intent.operation.type,
+    state,
+    ...(state === 'approved' && txHash ? transactionOf(request, txHash) : undefined),
+    ...(request.completion && { result: request.completion.result }),
+    reason: state === 'rejected' ? cause : undefined,
+    error: state === 'failed' ? cause : undefined,
+    tx_hash: state === 'outcome_unknown' ? txHash : undefined,
+    message: state === 'outcome_unknown' ? 'It was submitted, and no clear answer came.' : undefined,
+    createdMs: Date.parse(intent.simulatedAt),
+    decidedMs: decided ? Date.parse(decided) : null,
+    lifecycle: {
+      state: request.state,
+      final: settled,
+      ...(!isAction(intent) && { chain: intent.chain, accountId: intent.accountId }),
+      idempotencyKey: intent.idempotencyKey,
+      intentDigest: request.digest,
+      expiresAt: intent.expiresAt,
+      policy: request.verdict,
+      approvedBy: ours.approvedBy,
+      feeCeiling: formatAmount(request.ceiling, fee.decimals),
+      feePaid: ours.feePaid,
+      warnings: ours.preflight.warnings,
+      notes: ours.preflight.notes,
+      signedElsewhere: ours.signedElsewhere,
+      provisionalState: ours.provisionalState,
+      replacedBy: ours.replacedBy,
+      failureCode: ours.failureCode,
+      untrustedNodeText: ours.untrustedNodeText,
+      waiting: ours.waiting,
+    },
+    next: nextOf(request, state, wait),
+  };
+}
+
+export type RequestView = ReturnType<typeof requestView>;
+
+/** The request as it stands now. A failed second look must not turn what is on disk into an error. */
+export const requestViewOf = (engine: Engine, request: Request): Promise<RequestView> =>
+  engine.ledger
+    .read((state) => {
+      const latest = requestOf(state, request.id);
+      return requestView(latest, waitOf(engine, state, latest));
+    })
+    .catch(() => requestView(request, undefined));

@@ -1,0 +1,119 @@
+import * as z from 'zod';
+import { chainIdOf } from '../../../config/tokens.js';
+import { formatAmount } from '../../../core/amounts.js';
+import { hasCode, invalidArgument } from '../../../core/errors.js';
+import { READS_HOME } from '../../../tools/annotations.js';
+import { Asset, Chain, Id } from '../../../tools/fields.js';
+import { accountAndChain, chainFor } from '../../../tools/implied.js';
+import { type Context, defineTool } from '../../../tools/tool.js';
+import { getBalance } from '../../wallet/tools/accounts.js';
+import { readerOf, readOn } from './context.js';
+import { Address, CHAIN_ERRORS, optional, READ_ERRORS } from './fields.js';
+
+const BALANCE_OF = '0x70a08231';
+
+function coinOf(context: Context, chain: string, address: string) {
+  return readOn(context, chain, async (reads) => {
+    const { symbol, decimals } = context.engine.driver(chain).info.native;
+    const wei = await reads.balance(address);
+    return {
+      address: address.toLowerCase(),
+      balanceWei: `${wei}`,
+      balance: formatAmount(wei, decimals),
+      symbol,
+      chain,
+    };
+  });
+}
+
+/** The wallet's tool names the asset. The amount is read again, so that `source` is true of it. */
+async function ofAccount(context: Context, input: z.output<typeof getBalance.input>) {
+  const found = await getBalance.run(context, input);
+  if (!context.node?.has(input.chain)) return found;
+  const { address, asset, decimals } = found;
+  return readOn(context, input.chain, async (reads) => {
+    const data = BALANCE_OF + address.slice(2).toLowerCase().padStart(64, '0');
+    const isCoin = asset === 'native';
+    const amount = isCoin ? await reads.balance(address) : await reads.call({ to: asset, data });
+    // A node that is behind may not have the token yet.
+    const baseUnits = typeof amount === 'string' ? BigInt(`0x0${amount.slice(2, 66)}`) : amount;
+    return {
+      ...found,
+      balance: formatAmount(baseUnits, decimals),
+      balanceBaseUnits: `${baseUnits}`,
+      balanceWei: isCoin ? `${baseUnits}` : undefined,
+      next: undefined,
+    };
+  });
+}
+
+export const getAnyBalance = defineTool({
+  name: 'get_balance',
+  toolset: 'node',
+  description:
+    "Read a balance at the latest block: the coin of any address, or an asset of one of the home's accounts. Give address or accountId.",
+  input: z.strictObject({
+    address: optional(Address, 'Any address.'),
+    accountId: Id.optional(),
+    chain: Chain.optional().describe("CAIP-2. By default the token's chain, or the only one."),
+    asset: Asset.default('native').describe("With accountId: or a token's name or address."),
+  }),
+  annotations: READS_HOME,
+  errors: [...new Set([...READ_ERRORS, ...getBalance.errors])],
+  async run(context, { address, accountId, chain, asset }) {
+    if (address === undefined && accountId !== undefined)
+      return ofAccount(context, { accountId, chain: chain ?? (await chainFor(context)), asset });
+    if (address !== undefined && accountId === undefined && asset === 'native')
+      return coinOf(context, chain ?? (await chainFor(context)), address);
+    throw invalidArgument(
+      'Give exactly one of address and accountId. An asset goes with accountId only.',
+      "For a token's balance at any address, call its balanceOf with chain_call.",
+    );
+  },
+});
+
+export const walletInfo = defineTool({
+  name: 'wallet_info',
+  toolset: 'node',
+  description: 'Read the address and balance of the account from which tx_propose and deploy_propose pay.',
+  input: z.strictObject({}),
+  annotations: READS_HOME,
+  errors: [...READ_ERRORS, 'account_not_found'],
+  async run(context) {
+    const { accountId, address, chain } = await accountAndChain(context);
+    const note = 'This is public. No tool gives out a key.';
+    return { ...(await coinOf(context, chain, address)), accountId, note };
+  },
+});
+
+export const addressBook = defineTool({
+  name: 'address_book',
+  toolset: 'node',
+  description:
+    "Read the contracts and tokens that the operator has named on this chain, and its first block's hash.",
+  input: z.strictObject({}),
+  annotations: READS_HOME,
+  errors: CHAIN_ERRORS,
+  async run(context) {
+    const chain = await chainFor(context);
+    const { reader } = await readerOf(context, chain);
+    const tokens = context.engine.driver(chain).info.tokens ?? [];
+    const named = [
+      ...tokens.map(({ name, address }) => [name, address] as const),
+      ...Object.entries(reader.addresses),
+    ];
+    // The book is the operator's, so it is given even while no node answers.
+    const seen = await readOn(context, chain, async ({ genesis }) => ({
+      genesisHash: genesis ?? null,
+    })).catch((error: unknown) => {
+      if (hasCode(error, 'chain_unreachable')) return { genesisHash: null };
+      throw error;
+    });
+    return {
+      chainId: chainIdOf(chain),
+      ...seen,
+      addresses: Object.fromEntries(named.map(([name, address]) => [name, address.toLowerCase()])),
+      note: 'These are the names in the settings. A contract that is not here may still exist.',
+    };
+  },
+});

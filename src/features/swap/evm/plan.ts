@@ -1,0 +1,177 @@
+import { parseAddress, parseRecipient } from '../../../chains/evm/address.js';
+import type { CallData } from '../../../chains/evm/codec.js';
+import { effects } from '../../../chains/evm/effects.js';
+import { erc20 } from '../../../chains/evm/erc20.js';
+import { NATIVE } from '../../../chains/evm/native.js';
+import { type Node, readCode } from '../../../chains/evm/node.js';
+import { blockOf } from '../../../chains/evm/schemas.js';
+import {
+  type Asset,
+  COIN,
+  readAllowance,
+  readAsset,
+  readBalance,
+  spellSum,
+} from '../../../chains/evm/tokens.js';
+import { formatAmount, parsePositiveAmount } from '../../../core/amounts.js';
+import { hasCode, invalidArgument, WaybillError } from '../../../core/errors.js';
+import type { PlanCall, SwapOrder, SwapPlan } from '../../../core/plan.js';
+import { assetOfToken, type SwapRoute, tokenOfAsset } from '../terms.js';
+import { breachOf } from './dry-run.js';
+import { type Bargain, bargainFor, type Trade } from './trade.js';
+
+const WIDE_SLIPPAGE_BPS = 500;
+
+type Transactions = PlanCall['transactions'];
+
+const parseToken = (text: string, field: string) =>
+  assetOfToken(text) === NATIVE ? NATIVE : parseAddress(text, field);
+
+function assertDecimals(field: string, given: number | undefined, { asset, decimals }: Asset): void {
+  if (given === undefined || given === decimals) return;
+  throw new WaybillError('decimals_mismatch', {
+    message: `${field} is ${given}, and ${asset === NATIVE ? 'the native coin' : asset} has ${decimals} on this chain.`,
+    hint: 'Check that the address is the token that you mean, on this chain, before you correct the decimals.',
+    field,
+    decimals,
+  });
+}
+
+export async function readTrade(node: Node, order: SwapOrder): Promise<Trade> {
+  const user = parseRecipient(order.user, node.network.chainId, 'user_address');
+  const [sold, bought] = [parseToken(order.srcToken, 'src_token'), parseToken(order.destToken, 'dest_token')];
+  if (new Set([user, sold, bought]).size < 3) {
+    throw invalidArgument('src_token, dest_token and user_address must all differ.');
+  }
+  const [src, dest] = await Promise.all([readAsset(node, sold), readAsset(node, bought)]);
+  assertDecimals('src_decimals', order.srcDecimals, src);
+  assertDecimals('dest_decimals', order.destDecimals, dest);
+  return {
+    user,
+    src,
+    dest,
+    amount: parsePositiveAmount(order.amount, src.decimals),
+    slippageBps: order.slippageBps,
+  };
+}
+
+function approvals({ src, amount }: Trade, router: string, allowance: bigint | undefined): Transactions {
+  if (allowance === undefined || allowance >= amount) return [];
+  const approve = (purpose: string, to: bigint) => ({
+    purpose,
+    to: src.asset,
+    data: erc20.approve(router, to),
+    value: '0',
+  });
+  return [
+    // USDT, and the tokens that copied it, revert an approval that is made over another.
+    ...(allowance > 0n ? [approve(`reset the allowance of the router ${router} to 0`, 0n)] : []),
+    approve(`approve exactly ${spellSum(src, amount)} for the router ${router}`, amount),
+  ];
+}
+
+function unfit(message: string): WaybillError {
+  return new WaybillError('simulation_failed', {
+    message,
+    hint: 'No plan was made. The price may have moved, or a token may be paused or taxed. Ask again, or allow more slippage.',
+  });
+}
+
+async function dryRun(node: Node, bargain: Bargain, transactions: Transactions) {
+  const { sold, bought } = bargain;
+  const found = await effects(node, sold.from, transactions as CallData[], {
+    tokens: [sold.asset, bought.asset],
+  }).catch((error: unknown) => {
+    throw hasCode(error, 'simulation_failed')
+      ? unfit('The swap fails when the node runs it.').with(error.details)
+      : error;
+  });
+  const breach = found.gasUsed && breachOf(found, bargain);
+  if (breach) throw unfit(`The swap does not do what its route says: ${breach}.`);
+  return found;
+}
+
+async function readWallet(node: Node, { user, src }: Trade, router: string) {
+  const [code, balance, allowance] = await Promise.all([
+    readCode(node, router),
+    readBalance(node, src.asset, user),
+    src.asset === NATIVE ? undefined : readAllowance(node, src.asset, user, router),
+  ]);
+  if (code !== '0x') return { balance, allowance };
+  // A call to it would succeed, and the coins that it sent would be lost.
+  throw new WaybillError('unsupported_chain', {
+    message: `The node of ${node.network.id} shows no contract at the router's address.`,
+    hint: 'Have the operator check the RPC URL.',
+  });
+}
+
+export async function draftSwap(
+  node: Node,
+  trade: Trade,
+  route: SwapRoute,
+  publicNode: boolean,
+): Promise<SwapPlan> {
+  const { user, src, dest, amount, slippageBps } = trade;
+  const { router, minimum, estimate, feeBps } = route;
+  const { balance, allowance } = await readWallet(node, trade, router);
+  const exchange = `${spellSum(src, amount)} for at least ${spellSum(dest, minimum)}`;
+  const transactions = [
+    ...approvals(trade, router, allowance),
+    { purpose: `swap ${exchange}`, ...route.call },
+  ];
+  const bargain = bargainFor(trade, router, minimum);
+  const { completeness, warnings } =
+    balance >= amount
+      ? await dryRun(node, bargain, transactions)
+      : {
+          completeness: 'partial' as const,
+          warnings: [
+            `The wallet holds only ${spellSum(src, balance)}, so the swap could not be simulated and would fail now.`,
+          ],
+        };
+  if (slippageBps > WIDE_SLIPPAGE_BPS)
+    warnings.push(`Whoever orders the block can take up to ${slippageBps / 100}% of the output.`);
+  const token = ({ asset, decimals }: Asset) => ({ address: tokenOfAsset(asset), decimals });
+
+  const { id: chain, rules } = node.network;
+  return {
+    chainName: rules.name,
+    router,
+    src: token(src),
+    dest: token(dest),
+    amount,
+    estimate,
+    minimum,
+    feeBps,
+    allowance,
+    draft: {
+      chain,
+      lane: { signer: user, epoch: 0 },
+      operation: {
+        type: 'swap_plan',
+        asset: src.asset,
+        forAsset: dest.asset,
+        amount: formatAmount(amount, src.decimals),
+        amountBaseUnits: `${amount}`,
+        slippageBps: `${slippageBps}`,
+      },
+      call: { transactions, publicNode, ...(node.genesis && { genesis: node.genesis }) },
+      outflows: [
+        bargain.sold,
+        {
+          kind: 'network_fee',
+          from: user,
+          to: 'network',
+          ...COIN,
+          amountBaseUnits: '0',
+          certainty: 'maximum',
+        },
+      ],
+      inflows: [bargain.bought],
+      completeness,
+      warnings,
+      summary: `Plan for ${user} to swap ${exchange} on ${chain}. That wallet signs it, and sets and pays its network fees.`,
+      block: blockOf(node.head),
+    },
+  };
+}

@@ -1,0 +1,150 @@
+import { type CallData, type EvmCall, evmCall } from '../../../chains/evm/codec.js';
+import { erc20 } from '../../../chains/evm/erc20.js';
+import { later } from '../../../chains/evm/execution.js';
+import { quoteFees, readGasPrices, SURCHARGE_WARNING } from '../../../chains/evm/fees.js';
+import { gasCap } from '../../../chains/evm/gas.js';
+import { NATIVE } from '../../../chains/evm/native.js';
+import type { Network, Node } from '../../../chains/evm/node.js';
+import { asAddress, parseAsset, readAllowance, readAsset, spellFlow } from '../../../chains/evm/tokens.js';
+import { formatAmount, min, parsePositiveAmount, respellAmount, sum } from '../../../core/amounts.js';
+import type { Codec } from '../../../core/codec.js';
+import type { Simulation, SimulationOptions } from '../../../core/driver.js';
+import { WaybillError } from '../../../core/errors.js';
+import { assertFreshBlock } from '../../../core/freshness.js';
+import type { Operation } from '../../../core/intent.js';
+import { routerOf } from '../routers.js';
+import type { SwapService } from '../terms.js';
+import { dryRunSwap } from './dry-run.js';
+import { type Bargain, bargainFor, routeRequest } from './trade.js';
+
+export const SWAP = 'swap';
+
+// For a node that cannot run a call on the state that an earlier one leaves. They bound the fee and nothing else.
+const BLIND_GAS = { allowance: 100_000n, swap: 800_000n };
+
+/** What a swap needs of its driver. The service is asked between two uses of a node, so that no reading ages. */
+export interface SwapParts {
+  network: Network;
+  codec: Codec;
+  service: SwapService;
+  use<T>(options: SimulationOptions, work: (node: Node) => Promise<T>): Promise<T>;
+}
+
+export function normaliseSwap(operation: Operation, network: Network): Operation {
+  const { amount = '', slippageBps = '' } = operation;
+  const asset = parseAsset(network, operation.asset);
+  const forAsset = parseAsset(network, operation.forAsset, 'forAsset');
+  if (asset === forAsset) {
+    throw new WaybillError('invalid_arguments', {
+      message: 'asset and forAsset are the same.',
+      hint: 'Name the asset to sell and another to buy.',
+    });
+  }
+  return { type: SWAP, asset, amount: respellAmount(amount, parsePositiveAmount), forAsset, slippageBps };
+}
+
+type Draft = Omit<NonNullable<Simulation['steps']>[number], 'call' | 'fees'> & { call: CallData };
+
+function allowanceStep({ sold }: Bargain, action: 'reset' | 'approve' | 'revoke'): Draft {
+  const { asset, to: spender, decimals } = sold;
+  const amount = action === 'approve' ? BigInt(sold.amountBaseUnits) : 0n;
+  const summaries = {
+    reset: `Set the allowance of ${spender} to zero, as some tokens demand before a new one.`,
+    approve: `Let ${spender} take exactly ${spellFlow(sold)}.`,
+    revoke: `If the swap is not made, set the allowance of ${spender} to zero again.`,
+  };
+  return {
+    role: action === 'revoke' ? 'cleanup' : 'prepare',
+    operation: { type: 'swap_step', action, asset, spender, amount: formatAmount(amount, decimals) },
+    call: { to: asAddress(asset), value: '0', data: erc20.approve(spender, amount) },
+    summary: summaries[action],
+  };
+}
+
+/** An allowance that was there before is somebody's decision, so a swap that can use it leaves it alone. Another swap's is not. */
+function draftSteps(
+  bargain: Bargain,
+  main: Draft,
+  allowance: bigint | undefined,
+  { preparedAssets }: SimulationOptions,
+): Draft[] {
+  const { asset, amountBaseUnits } = bargain.sold;
+  if (allowance === undefined || (allowance >= BigInt(amountBaseUnits) && !preparedAssets?.includes(asset)))
+    return [main];
+  const reset = allowance > 0n ? [allowanceStep(bargain, 'reset')] : [];
+  return [...reset, allowanceStep(bargain, 'approve'), main, allowanceStep(bargain, 'revoke')];
+}
+
+/** A simulated call's gas is after refunds, and a rebuilt route may be longer. A revoke costs less than its approve. */
+function withGas(drafts: Draft[], gasUsed: bigint[] | undefined, node: Node) {
+  return drafts.map((draft, index) => {
+    const used = gasUsed?.[draft.role === 'cleanup' ? index - 2 : index];
+    const gas =
+      used === undefined ? BLIND_GAS[draft.role === 'main' ? 'swap' : 'allowance'] : (used * 8n) / 5n;
+    const call: EvmCall = { ...draft.call, gas: `${min(gas, gasCap(node, used ?? gas))}` };
+    return { ...draft, call };
+  });
+}
+
+export async function simulateSwap(
+  { network, codec, service, use }: SwapParts,
+  signer: string,
+  operation: Operation,
+  options: SimulationOptions,
+  feeBudget: bigint | undefined,
+): Promise<Simulation> {
+  const { asset = '', forAsset = '', slippageBps } = operation;
+  const [src, dest] = await use(options, (node) =>
+    Promise.all([readAsset(node, asset), readAsset(node, forAsset)]),
+  );
+  const amount = parsePositiveAmount(operation.amount ?? '', src.decimals);
+  const trade = { user: signer, src, dest, amount, slippageBps: Number(slippageBps) };
+  const route = await service.route(routeRequest(network.chainId, trade));
+  const router = routerOf(network.id) ?? '';
+  const bargain = bargainFor(trade, router, route.minimum);
+  const { sold, bought } = bargain;
+  const main: Draft = {
+    role: 'main',
+    operation: { ...operation, type: 'swap_step', action: 'swap' },
+    call: evmCall({ ...route.call }),
+    summary: `Swap ${spellFlow(sold)} for at least ${spellFlow(bought)}.`,
+  };
+
+  return use(options, async (node) => {
+    assertFreshBlock(network, node.head, network.clock.now());
+    const prices = later(readGasPrices(node));
+    const allowance = asset === NATIVE ? undefined : await readAllowance(node, asset, signer, router);
+    const drafts = draftSteps(bargain, main, allowance, options);
+    const calls = drafts.flatMap(({ role, call }) => (role === 'cleanup' ? [] : call));
+    const { reading, found } = await dryRunSwap(node, calls, bargain, options);
+    const gassed = withGas(drafts, found.gasUsed, node);
+    const quoted = await Promise.all(
+      gassed.map(async (step) => ({ step, ...(await quoteFees(node, step.call, await prices)) })),
+    );
+    const atMarket = sum(quoted.map(({ step, market }) => codec.worstCaseFee(step.call, market)));
+    const steps = quoted.map(({ step, market, floor }) => {
+      if (feeBudget === undefined || feeBudget >= atMarket) return { ...step, fees: market };
+      const share = (feeBudget * codec.worstCaseFee(step.call, market)) / atMarket;
+      return { ...step, fees: codec.fit(step.call, floor, market, share) };
+    });
+    const { call = {}, fees = {} } = steps.find(({ role }) => role === 'main') ?? {};
+    const kept = allowance !== undefined && steps.length === 1;
+    return {
+      ...reading,
+      call,
+      fees,
+      steps,
+      transfers: [sold],
+      inflows: [bought],
+      completeness: found.completeness,
+      description: `Swap ${spellFlow(sold)} from ${signer} for at least ${spellFlow(bought)} on ${network.id}. At the quoted price, ${formatAmount(route.estimate, dest.decimals)} would arrive.`,
+      warnings: [
+        ...found.warnings,
+        ...(kept
+          ? ['It uses an allowance that is already in place. What is left of that is not revoked.']
+          : []),
+        ...(quoted.some(({ hasSurcharge }) => hasSurcharge) ? [SURCHARGE_WARNING] : []),
+      ],
+    };
+  });
+}

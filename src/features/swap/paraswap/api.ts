@@ -1,0 +1,143 @@
+import * as z from 'zod';
+import type { Clock } from '../../../core/clock.js';
+import type { ErrorCode } from '../../../core/error-codes.js';
+import { WaybillError } from '../../../core/errors.js';
+import { isRecord, parseJson } from '../../../core/json.js';
+import { scrub } from '../../../core/text.js';
+import { describeIssue } from '../../../core/validation.js';
+import { below } from '../../../tools/service-client.js';
+import { type Fetched, fetchBounded } from '../../../util/fetch.js';
+import { Unreachable } from '../../../util/http-client.js';
+import { inTurn } from '../../../util/in-turn.js';
+
+export interface ParaswapConfig {
+  url: URL;
+  apiKey?: string;
+  /** The parts of the URL that may be credentials. */
+  secrets: readonly string[];
+  /** The least time from one request to the next. */
+  intervalMs: number;
+  timeoutMs: number;
+}
+
+const MAX_ANSWER_BYTES = 1024 * 1024;
+const LONGEST_RETRY_SECONDS = 3;
+
+const LATER = 'Nothing was built. Ask again in a while.';
+
+const failure = (code: ErrorCode, message: string, hint = LATER) => new WaybillError(code, { message, hint });
+
+export const priceImpact = () =>
+  failure('swap_price_impact', 'The trade would move the price too far.', 'Swap a smaller amount.');
+
+function refusalFor(text: string): WaybillError {
+  if (/MAX_IMPACT/i.test(text)) return priceImpact();
+  if (/unsupported (chain|network)/i.test(text))
+    return failure(
+      'unsupported_chain',
+      'The swap service does not serve this chain.',
+      'Swap on another chain. Asking again will not help.',
+    );
+  if (/no routes? found|no contract method|invalid (tokens|srcToken|destToken)|token not found/i.test(text))
+    return failure(
+      'swap_no_route',
+      'The swap service has no route.',
+      'Check the tokens, or try another amount.',
+    );
+  return failure('swap_service_refused', 'The swap service refused the request.');
+}
+
+const retryAfter = ({ headers }: Pick<Fetched, 'headers'>): number | undefined =>
+  z.coerce.number().int().min(0).max(86_400).safeParse(headers['retry-after']).data;
+
+/** The answer in its expected shape, or the error that it stands for. */
+function readAnswer<Shape extends z.ZodType>(
+  shape: Shape,
+  reply: Omit<Fetched, 'url'>,
+  secrets: readonly string[] = [],
+): z.output<Shape> {
+  const { status, truncated } = reply;
+  if (status === 429) {
+    const limited = failure('swap_rate_limited', "The swap service's rate limit was reached.");
+    throw limited.with({ retryAfterSeconds: retryAfter(reply) });
+  }
+  const json = truncated ? undefined : parseJson(reply.body);
+  // An error can come with a route beside it, and with the status 200.
+  const said = isRecord(json) ? (json.error ?? json.details ?? json.errorType ?? undefined) : undefined;
+  const text = typeof said === 'string' ? said : JSON.stringify(said);
+  const details = { status, untrustedServiceText: text && scrub(text, secrets) };
+  if (status >= 500) throw failure('swap_service_unavailable', 'The swap service has a fault.').with(details);
+  if (text !== undefined) throw refusalFor(text).with(details);
+
+  const malformed = (problem: string) =>
+    failure(
+      'swap_answer_malformed',
+      `The swap service's answer ${problem}.`,
+      "Nothing was built. If it lasts, have the operator check the service's URL, and any proxy before it.",
+    ).with(details);
+  if (json === undefined) throw malformed(truncated ? `is over ${MAX_ANSWER_BYTES} bytes` : 'is not JSON');
+  if (status !== 200) throw refusalFor('').with(details);
+  const parsed = shape.safeParse(json);
+  if (!parsed.success) throw malformed(`cannot be used: ${describeIssue(parsed.error)}`);
+  return parsed.data;
+}
+
+/** The service's HTTP interface, at the pace that it allows. */
+export class ParaswapApi {
+  readonly #config: ParaswapConfig;
+  readonly #clock: Clock;
+  readonly #fetch: typeof fetchBounded;
+  readonly #inOrder = inTurn();
+  #nextAt = Number.NEGATIVE_INFINITY;
+
+  constructor(config: ParaswapConfig, clock: Clock, fetch = fetchBounded) {
+    this.#fetch = fetch;
+    this.#config = config;
+    this.#clock = clock;
+  }
+
+  async ask<Shape extends z.ZodType>(
+    shape: Shape,
+    path: string,
+    query: Record<string, string | number | bigint | boolean>,
+    json?: object,
+  ): Promise<z.output<Shape>> {
+    const url = below(this.#config.url, path);
+    for (const [name, value] of Object.entries(query)) url.searchParams.set(name, `${value}`);
+    let reply = await this.#send(url, json);
+    // Another process may have used this second's request. Neither call has an effect, so one retry is safe.
+    const pauseSeconds = retryAfter(reply) ?? 0;
+    if (reply.status === 429 && pauseSeconds <= LONGEST_RETRY_SECONDS) {
+      this.#nextAt = Math.max(this.#nextAt, this.#clock.elapsed() + pauseSeconds * 1000);
+      reply = await this.#send(url, json);
+    }
+    return readAnswer(shape, reply, this.#config.secrets);
+  }
+
+  #turn(): Promise<void> {
+    const clock = this.#clock;
+    return this.#inOrder(async () => {
+      while (clock.elapsed() < this.#nextAt) await clock.sleep(this.#nextAt - clock.elapsed());
+      this.#nextAt = clock.elapsed() + this.#config.intervalMs;
+    });
+  }
+
+  async #send(url: URL, json: object | undefined): Promise<Fetched> {
+    const { timeoutMs, apiKey } = this.#config;
+    const headers = apiKey === undefined ? undefined : { 'x-api-key': apiKey };
+    await this.#turn();
+    try {
+      return await this.#fetch(url, {
+        trust: 'trusted',
+        json,
+        headers,
+        timeoutMs,
+        maxBytes: MAX_ANSWER_BYTES,
+      });
+    } catch (error) {
+      if (!(error instanceof Unreachable)) throw error;
+      const code = error.code === 'ETIMEDOUT' ? 'swap_service_timeout' : 'swap_service_unavailable';
+      throw failure(code, `The swap service could not be asked: ${error.message}.`);
+    }
+  }
+}

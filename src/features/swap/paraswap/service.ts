@@ -1,0 +1,105 @@
+import * as z from 'zod';
+import type { Clock } from '../../../core/clock.js';
+import { WaybillError } from '../../../core/errors.js';
+import { BaseUnits } from '../../../core/intent.js';
+import type { fetchBounded } from '../../../util/fetch.js';
+import { routerOf } from '../routers.js';
+import {
+  isSameAddress,
+  type RouteRequest,
+  type SwapCall,
+  type SwapRoute,
+  type SwapService,
+  type SwapTerms,
+  tokenOfAsset,
+  unsafeSwap,
+} from '../terms.js';
+import { ParaswapApi, type ParaswapConfig } from './api.js';
+import { boundFor, checkQuote, checkTerms, METHOD, PriceRoute, VERSION } from './checks.js';
+
+const PARTNER = 'waybill';
+
+// Any more, and a quote would be near its 30 seconds by the time that its turn came to be built.
+const MOST_AT_ONCE = 12;
+const MAX_CALLDATA_CHARS = 128 * 1024;
+
+const Built = z.object({
+  to: z.string(),
+  value: BaseUnits,
+  data: z
+    .string()
+    .max(MAX_CALLDATA_CHARS)
+    .regex(/^0x[0-9a-fA-F]*$/),
+  chainId: z.number().optional(),
+});
+
+/** Routes from Paraswap's market API, of whose answers nothing is taken on trust but the price. */
+export function paraswap(
+  config: ParaswapConfig,
+  clock: Clock,
+  readSwap: (call: SwapCall, sender: string) => SwapTerms,
+  fetch?: typeof fetchBounded,
+): SwapService {
+  const api = new ParaswapApi(config, clock, fetch);
+  let inProgress = 0;
+
+  async function build(request: RouteRequest, router: string): Promise<SwapRoute> {
+    const { chainId, srcToken, srcDecimals, destToken, destDecimals, amount, user } = request;
+    const common = { srcToken, srcDecimals, destToken, destDecimals, userAddress: user, partner: PARTNER };
+    const { priceRoute } = await api.ask(z.object({ priceRoute: PriceRoute }), 'prices', {
+      ...common,
+      amount,
+      side: 'SELL',
+      // The parameter was renamed, and a service that misses it quotes for Ethereum.
+      network: chainId,
+      chainId,
+      version: VERSION,
+      includeContractMethods: METHOD,
+      excludeRFQ: true,
+    });
+    checkQuote(priceRoute, request, router);
+    // The service's own checks would refuse any swap whose approval is not mined yet.
+    const built = await api.ask(
+      Built,
+      `transactions/${chainId}`,
+      { ignoreChecks: true },
+      { ...common, srcAmount: `${amount}`, priceRoute, ...boundFor(priceRoute, request) },
+    );
+    if (!isSameAddress(built.to, router))
+      throw unsafeSwap('swap_router_mismatch', 'to', `its transaction does not go to ${router}`);
+    if ((built.chainId ?? chainId) !== chainId)
+      throw unsafeSwap('swap_quote_mismatch', 'chainId', 'its transaction is for another chain');
+    const call = { to: router, data: built.data.toLowerCase(), value: built.value };
+    const terms = readSwap(call, user);
+    checkTerms(terms, request, BigInt(priceRoute.destAmount));
+    return { router, call, estimate: terms.estimate, minimum: terms.minimum, feeBps: terms.feeBps };
+  }
+
+  return {
+    async route(request) {
+      const router = routerOf(`eip155:${request.chainId}`);
+      if (!router) {
+        throw new WaybillError('unsupported_chain', {
+          message: `Waybill knows no swap router on chain ${request.chainId}.`,
+          hint: 'docs/swaps.md lists the chains that have one.',
+        });
+      }
+      if (inProgress >= MOST_AT_ONCE) {
+        throw new WaybillError('too_many_requests', {
+          message: `${MOST_AT_ONCE} swaps are already waiting for the service's rate limit.`,
+          hint: 'Nothing was done. Repeat the call when some have been answered.',
+        });
+      }
+      inProgress++;
+      try {
+        const tokens = {
+          srcToken: tokenOfAsset(request.srcToken),
+          destToken: tokenOfAsset(request.destToken),
+        };
+        return await build({ ...request, ...tokens }, router);
+      } finally {
+        inProgress--;
+      }
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { readFileSync } from 'node:fs';
+import type { Abi } from 'viem';
+import { encodeFunctionData } from 'viem/utils';
+import { CHAIN, type Sandbox } from '../../../cli/sandbox/sandbox.js';
+import { invariant } from '../../../core/errors.js';
+import { routerOf } from '../routers.js';
+import { tokenOfAsset } from '../terms.js';
+import { startQuotes } from './quotes.js';
+
+export interface Contract {
+  abi: Abi;
+  code: string;
+}
+
+/** The build compiles the folder `contracts` into this. */
+const BUILT = new URL('../contracts.json', import.meta.url);
+
+export const TOKEN = {
+  name: 'PLAY',
+  address: '0x1111111111111111111111111111111111111111',
+  decimals: 6,
+  perCoin: 2000n,
+};
+
+/** Puts a token and a router on the sandbox's chain, and points its home to them and to a service that quotes them. */
+export async function openMarket({ anvil: { rpc, url }, fund, useNode }: Sandbox) {
+  const built: Record<'PlainToken' | 'Router', Contract> = JSON.parse(readFileSync(BUILT, 'utf8'));
+  const [from] = (await rpc('eth_accounts')) as string[];
+  async function place({ abi, code }: Contract, to: string) {
+    await rpc('anvil_setCode', to, code);
+    const call = (functionName: string, args: unknown[]) => ({
+      from,
+      to,
+      data: encodeFunctionData({ abi, functionName, args }),
+    });
+    return {
+      send: (name: string, ...args: unknown[]) => rpc('eth_sendTransactionSync', call(name, args)),
+      read: (name: string, ...args: unknown[]) => rpc('eth_call', call(name, args), 'latest'),
+    };
+  }
+
+  const address = routerOf(CHAIN);
+  invariant(address, 'the development chain has a router');
+  const [token, router] = [await place(built.PlainToken, TOKEN.address), await place(built.Router, address)];
+  const unit = 10n ** BigInt(TOKEN.decimals);
+  const [coin, wei, price] = [tokenOfAsset('native'), 10n ** 18n, TOKEN.perCoin * unit];
+  await token.send('setUp', TOKEN.name, TOKEN.decimals);
+  await router.send('setRate', coin, TOKEN.address, price, wei);
+  await router.send('setRate', TOKEN.address, coin, wei, price);
+  await fund(address, 1_000_000n);
+
+  const quotes = await startQuotes({
+    address,
+    abi: built.Router.abi,
+    quote: async (...args) => BigInt(String(await router.read('quote', ...args))),
+  });
+  useNode(url, [
+    `tokens = { ${TOKEN.name} = "${TOKEN.address}" }`,
+    '',
+    "# Waybill's own toy market, in the place of Paraswap.",
+    '[swap]',
+    `api_url = "${quotes.url}"`,
+    'request_interval_seconds = 0',
+    '',
+  ]);
+  return { mint: (to: string, tokens: bigint) => token.send('mint', to, tokens * unit), close: quotes.close };
+}

@@ -1,0 +1,142 @@
+import * as z from 'zod';
+import { mainAddress } from '../../../core/account.js';
+import { parseSecret } from '../../../custody/secret.js';
+import { addAccount, exportAccount } from '../../../engine/admin/accounts.js';
+import { deleteAccount } from '../../../engine/admin/remove-account.js';
+import { accountOf } from '../../../engine/state/lookup.js';
+import { defineCommand, flag, OperatorName } from '../../../tools/commands/command.js';
+import { EXIT } from '../../../tools/commands/exit.js';
+import { accountLines, quoted, table } from '../../../tools/commands/render.js';
+import { Id, Label } from '../../../tools/fields.js';
+import { invoke } from '../../../tools/tool.js';
+import { type AccountView, accountView, createAccount, getAccount, listAccounts } from '../tools/accounts.js';
+
+const label = Label.describe('A name for people.');
+const accountId = Id.describe('From `waybill account list`.');
+
+function linesOf(account: AccountView) {
+  const marked = Object.entries(account.addresses).map(([family, address]) => [
+    family,
+    account.canPayFrom.includes(family) ? address : `${address} (Waybill cannot pay from it)`,
+  ]);
+  return accountLines({ ...account, addresses: Object.fromEntries(marked) });
+}
+
+export const accountCommands = [
+  defineCommand({
+    path: 'account create',
+    summary: 'Make an account, and print its mnemonic once.',
+    example: 'waybill account create --label primary',
+    input: z.strictObject({ label: label.default('wallet') }),
+    async run(cli, input) {
+      const { account, secret } = await createAccount(await cli.open('ignore'), input.label);
+      cli.terminal.err([
+        'Put the mnemonic in an offline backup or a password manager now. Whoever has it has the funds.',
+      ]);
+      const view = accountView(account);
+      return { value: { ...view, mnemonic: secret.value }, lines: [...linesOf(view), '', secret.value] };
+    },
+  }),
+
+  defineCommand({
+    path: 'account import',
+    summary: 'Bring in a mnemonic or an EVM private key, from a hidden prompt or stdin.',
+    example: 'password-manager-command | waybill account import --label imported',
+    input: z.strictObject({
+      label: label.default('imported'),
+      shared: flag('The key is also used elsewhere: adopt the nonces used there without stopping.'),
+    }),
+    async run(cli, input) {
+      const { engine, actor } = await cli.open('ignore');
+      const secret = parseSecret(await cli.terminal.pasted('Mnemonic or private key'));
+      const value = accountView(await addAccount(engine, actor, secret, { ...input, origin: 'imported' }));
+      return { value, lines: linesOf(value) };
+    },
+  }),
+
+  defineCommand({
+    path: 'account list',
+    summary: 'List the accounts.',
+    example: 'waybill account list',
+    input: z.strictObject({}),
+    async run(cli) {
+      const session = await cli.open('ignore');
+      // The operator also sees the keys that are bound to one chain, which the wallet's tools leave out.
+      const accounts = await session.engine.ledger.read((state) =>
+        [...state.accounts.values()].map(accountView),
+      );
+      const value = { ...(await invoke(listAccounts, session, {})), accounts };
+      cli.terminal.err([value.notice]);
+      const rows = value.accounts.map((account) => [
+        account.accountId,
+        mainAddress(account),
+        quoted(account.label),
+      ]);
+      return { value, lines: table([['ACCOUNT', 'ADDRESS', 'LABEL'], ...rows]) };
+    },
+  }),
+
+  defineCommand({
+    path: 'account show',
+    summary: "Show an account's addresses.",
+    example: 'waybill account show <account-id>',
+    input: z.strictObject({ accountId }),
+    positional: ['accountId'],
+    async run(cli, input) {
+      const value = await invoke(getAccount, await cli.open('ignore'), input);
+      return { value, lines: linesOf(value) };
+    },
+  }),
+
+  defineCommand({
+    path: 'account export',
+    summary: "Print an account's mnemonic or private key, to back it up. The export is journalled.",
+    example: 'waybill account export <account-id> | password-manager-command',
+    input: z.strictObject({ accountId, operator: OperatorName }),
+    positional: ['accountId'],
+    async run(cli, input) {
+      const session = await cli.open('ignore');
+      await session.engine.ledger.read((state) => accountOf(state, input.accountId));
+      const operator = await cli.operatorIfAny(session, input.operator);
+      const { account, secret } = await exportAccount(
+        session.engine,
+        session.actor,
+        input.accountId,
+        operator,
+      );
+      const value = {
+        ...accountView(account),
+        [secret.type === 'mnemonic' ? 'mnemonic' : 'privateKey']: secret.value,
+      };
+      return { value, lines: [secret.value] };
+    },
+  }),
+
+  defineCommand({
+    path: 'account delete',
+    summary:
+      'Delete an account and its key. Refused while it has open requests or funds on a configured chain, or if an agent made it and it has never been exported.',
+    example: 'waybill account delete <account-id>',
+    input: z.strictObject({
+      accountId,
+      force: flag('Delete it whatever it holds. Funds are lost unless it was exported.'),
+      yes: flag('Do not ask.'),
+      operator: OperatorName,
+    }),
+    positional: ['accountId'],
+    async run(cli, input) {
+      const session = await cli.open('read');
+      const found = await session.engine.ledger.read((state) => accountOf(state, input.accountId));
+      const account = accountView(found);
+      const shown = [
+        ...linesOf(account),
+        'Tokens that are neither named nor in the policy, and chains that are not configured, are not checked.',
+        found.onlyCopy && 'Its key has never been exported, so the vault has the only copy.',
+      ];
+      if (!(await cli.agrees(input, 'Delete this account and its key?', shown))) return EXIT.failed;
+      const operator = input.force ? await cli.operatorIfAny(session, input.operator) : undefined;
+      await deleteAccount(session.engine, session.actor, input.accountId, input.force, operator);
+      return { value: { ...account, deleted: true }, lines: [`Deleted account ${account.accountId}.`] };
+    },
+  }),
+];

@@ -1,0 +1,82 @@
+import * as z from 'zod';
+import { spell } from '../../../queries/amounts-view.js';
+import { AccountAndChain, chooseLane } from '../../../tools/commands/choose.js';
+import { defineCommand } from '../../../tools/commands/command.js';
+import { fields } from '../../../tools/commands/render.js';
+import { assetNamed } from '../../../tools/commands/units.js';
+import { Asset } from '../../../tools/fields.js';
+import { invoke } from '../../../tools/tool.js';
+import { getBalance } from '../tools/accounts.js';
+import { getWalletCapabilities } from '../tools/capabilities.js';
+
+export const balanceCommands = [
+  defineCommand({
+    path: 'balance',
+    summary: "Read an account's balance.",
+    example: 'waybill balance --account <account-id> --chain eip155:1',
+    input: z.strictObject({
+      ...AccountAndChain,
+      asset: Asset.default('native').describe("The coin's symbol, or a token's name or address."),
+    }),
+    async run(cli, input) {
+      const session = await cli.open('read');
+      const lane = await chooseLane(session.engine, input);
+      const { info } = session.engine.driver(lane.chain);
+      const value = await invoke(getBalance, session, { ...lane, asset: assetNamed(input.asset, info) });
+      const coin = value.asset === 'native' ? info.native.symbol : undefined;
+      return {
+        value,
+        lines: [spell({ ...value, amount: value.balance, assetName: value.assetName ?? coin })],
+      };
+    },
+  }),
+
+  defineCommand({
+    path: 'capabilities',
+    summary: 'Show the chains that are on, their limits, and what is left of the daily ones.',
+    example: 'waybill capabilities',
+    input: z.strictObject({ account: getWalletCapabilities.input.shape.accountId }),
+    async run(cli, { account }) {
+      const value = await invoke(getWalletCapabilities, await cli.open('read'), { accountId: account });
+      const lines = value.chains.flatMap(({ chain, name, nativeSymbol, assets, limits }) => [
+        [chain, name] as const,
+        [
+          '',
+          `assets: ${assets.map(({ asset, ...each }) => each.assetName ?? (asset === 'native' ? nativeSymbol : asset)).join(', ') || 'none'}`,
+        ] as const,
+        ...Object.entries(limits?.assets ?? {}).flatMap(([asset, { perTransaction, perDay, askAbove }]) => {
+          const bounds = [
+            perTransaction && `per_transaction ${perTransaction}`,
+            perDay && `per_day ${perDay}`,
+            askAbove && `ask_above ${askAbove}`,
+          ].filter(Boolean);
+          const unit = asset === 'native' ? nativeSymbol : asset;
+          return bounds.length > 0 ? [['', `${unit}: ${bounds.join(', ')}`] as const] : [];
+        }),
+        ['', limits?.maxFee && `max_fee ${limits.maxFee} ${nativeSymbol}`] as const,
+        ['', limits?.feesPerDay && `fees_per_day ${limits.feesPerDay} ${nativeSymbol}`] as const,
+        ...(limits?.last24Hours ?? []).map(
+          ({
+            accountId: id,
+            asset,
+            assetName = asset === 'native' ? nativeSymbol : asset,
+            spent,
+            remaining,
+          }) => ['', `${id}: ${spent} ${assetName} spent, ${remaining} left`] as const,
+        ),
+        ...(limits?.feesLast24Hours ?? []).map(
+          ({ accountId: id, spent, remaining }) =>
+            ['', `${id}: ${spent} ${nativeSymbol} in fees, ${remaining} left`] as const,
+        ),
+      ]);
+      return {
+        value,
+        lines: [
+          value.frozen && 'The home is frozen.',
+          lines.length === 0 && 'No chain is on. Configure one in config.toml.',
+          ...fields(lines),
+        ],
+      };
+    },
+  }),
+];

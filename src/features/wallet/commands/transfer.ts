@@ -1,0 +1,134 @@
+import * as z from 'zod';
+import type { ChainInfo } from '../../../core/driver.js';
+import { approveByHand, broadcastByHand, signByHand } from '../../../engine/commands/execute.js';
+import { NO_WAIT, status } from '../../../engine/commands/status.js';
+import { AccountAndChain } from '../../../tools/commands/choose.js';
+import { defineCommand, OneRequest } from '../../../tools/commands/command.js';
+import { EXIT } from '../../../tools/commands/exit.js';
+import { awaitOutcome, showRequest, showSent, Wait } from '../../../tools/commands/outcome.js';
+import { reporting, SendFlags, send, simulateWrite, WriteFlags } from '../../../tools/commands/send.js';
+import { assetAndAmount } from '../../../tools/commands/units.js';
+import { Asset, Digest, Hash, IdempotencyKey } from '../../../tools/fields.js';
+import { ToleranceBps } from '../tools/operation.js';
+import { requestRef } from '../tools/transactions.js';
+
+const Payment = z.strictObject({
+  ...AccountAndChain,
+  to: z.string().max(128).describe('The recipient.'),
+  amount: z
+    .string()
+    .max(128)
+    .describe('With its unit, such as 0.25ETH, 30gwei or 12.5USDC. A token with no name takes 12.5tokens.'),
+  asset: Asset.optional().describe("A token's name or address. Needed only when the unit does not name it."),
+  toleranceBps: ToleranceBps.optional().describe(
+    'For a token: how much less may arrive by the time of signing, in basis points.',
+  ),
+  ...WriteFlags,
+});
+
+const paymentOn =
+  ({ to, amount, asset, toleranceBps }: z.infer<typeof Payment>) =>
+  (info: ChainInfo) => ({
+    type: 'transfer',
+    to,
+    ...assetAndAmount(amount, asset, info),
+    ...(toleranceBps !== undefined && { toleranceBps: `${toleranceBps}` }),
+  });
+
+export const transferCommands = [
+  defineCommand({
+    path: 'transfer send',
+    summary: 'Simulate a payment, ask, send it and wait for its outcome.',
+    example:
+      'waybill transfer send --to 0xd8dA6BF26964aF9D7eEd9e03E53415D37aA96045 --amount 0.01ETH --idempotency-key invoice-17',
+    input: Payment.extend(SendFlags),
+    run: (cli, input) => send(cli, input, paymentOn(input)),
+  }),
+
+  defineCommand({
+    path: 'transfer simulate',
+    summary: 'Simulate a payment, and print its request id and digest.',
+    example:
+      'waybill transfer simulate --to 0xd8dA6BF26964aF9D7eEd9e03E53415D37aA96045 --amount 0.01ETH --idempotency-key invoice-17',
+    input: Payment,
+    async run(cli, input) {
+      const session = await cli.open('adopt');
+      const { request, deduplicated } = await simulateWrite(session, input, paymentOn(input));
+      return showRequest(session, request, { deduplicated });
+    },
+  }),
+
+  defineCommand({
+    path: 'transfer status',
+    summary: 'Ask the chain about a request, carry it on, and show where it stands.',
+    example: 'waybill transfer status <request-id> --wait 60',
+    input: z.strictObject({
+      requestId: OneRequest.shape.requestId.optional(),
+      idempotencyKey: IdempotencyKey.optional().describe('Find it by its key instead.'),
+      transactionId: Hash.optional().describe('Find it by the hash of any attempt instead.'),
+      wait: Wait,
+    }),
+    positional: ['requestId'],
+    async run(cli, input) {
+      const ref = requestRef(input);
+      const session = await cli.open('read');
+      const request = await status(session.engine, ref, NO_WAIT);
+      const result =
+        input.wait === undefined
+          ? { ...(await showRequest(session, request)), request }
+          : await awaitOutcome(cli, session, request, input.wait);
+      // An agent's request is not answered by the operator's looking at it.
+      return request.askedBy.kind === 'cli' ? reporting(session, result) : result;
+    },
+  }),
+
+  defineCommand({
+    path: 'transfer approve',
+    summary:
+      "Approve a simulation by its digest, as an agent does, without signing it. This is not an operator's approval.",
+    example: 'waybill transfer approve <request-id> --digest sha256:<digest>',
+    input: OneRequest.extend({ digest: Digest.describe('The digest that the simulation gave.') }),
+    positional: ['requestId'],
+    async run(cli, { requestId, digest }) {
+      const session = await cli.open('adopt');
+      const request = await approveByHand(session.engine, session.actor, requestId, digest);
+      return {
+        ...(await showRequest(session, request)),
+        exit: request.state === 'simulated' ? EXIT.unknown : EXIT.done,
+      };
+    },
+  }),
+
+  defineCommand({
+    path: 'transfer sign',
+    summary:
+      'Revalidate and sign an approved request. It then holds its lane until it is broadcast or expires.',
+    example: 'waybill transfer sign <request-id>',
+    input: OneRequest,
+    positional: ['requestId'],
+    async run(cli, { requestId }) {
+      const session = await cli.open('adopt');
+      const request = await signByHand(session.engine, session.actor, requestId);
+      return {
+        ...(await showRequest(session, request)),
+        exit: request.nonce === undefined ? EXIT.unknown : EXIT.done,
+      };
+    },
+  }),
+
+  defineCommand({
+    path: 'transfer broadcast',
+    summary: 'Send a signed request.',
+    example: 'waybill transfer broadcast <request-id> --wait 60',
+    input: OneRequest.extend({ wait: Wait }),
+    positional: ['requestId'],
+    async run(cli, { requestId, wait }) {
+      const session = await cli.open('adopt');
+      const request = await broadcastByHand(session.engine, session.actor, requestId, {
+        ...NO_WAIT,
+        signal: cli.interrupted,
+      });
+      return reporting(session, await showSent(cli, session, request, wait, 'confirmed'));
+    },
+  }),
+];

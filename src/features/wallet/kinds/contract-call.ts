@@ -1,0 +1,95 @@
+import type { Hex } from 'viem';
+import { parseContract } from '../../../chains/evm/address.js';
+import { type Effects, effects } from '../../../chains/evm/effects.js';
+import { askedOf } from '../../../chains/evm/erc20.js';
+import { later } from '../../../chains/evm/execution.js';
+import type { EvmKind } from '../../../chains/evm/kinds.js';
+import { NATIVE_DECIMALS } from '../../../chains/evm/native.js';
+import { readCode } from '../../../chains/evm/node.js';
+import { asAddress, spellFlow } from '../../../chains/evm/tokens.js';
+import { formatAmount, parseAmount } from '../../../core/amounts.js';
+import { invalidArgument, WaybillError } from '../../../core/errors.js';
+import { LIMITS } from '../../../core/limits.js';
+
+function parseData(text = ''): string {
+  if (text.length > 2 + 2 * LIMITS.calldataBytes)
+    throw invalidArgument(`data is longer than ${LIMITS.calldataBytes} bytes.`);
+  if (!/^0x[0-9a-fA-F]+$/.test(text) || text.length % 2 !== 0)
+    throw invalidArgument('data is not 0x and one or more pairs of hex digits.');
+  return text.toLowerCase();
+}
+
+function parseValue(text = '0') {
+  const baseUnits = parseAmount(text, NATIVE_DECIMALS);
+  return { amount: formatAmount(baseUnits, NATIVE_DECIMALS), amountBaseUnits: `${baseUnits}` };
+}
+
+const bytesIn = (data: string) => (data.length - 2) / 2;
+
+/** The operator's inbox shows only the summary, and calldata tells a person nothing. */
+function consequencesOf({ outflows, inflows, completeness }: Effects): string {
+  const deeds = [
+    ...outflows.map((flow) =>
+      flow.kind === 'allowance'
+        ? `lets ${flow.to} take ${spellFlow(flow)}`
+        : `sends ${spellFlow(flow)} to ${flow.to}`,
+    ),
+    ...inflows.map((flow) => `brings in ${spellFlow(flow)}`),
+  ];
+  if (completeness === 'partial') deeds.push('may move what the simulation cannot show');
+  return `It ${deeds.join('; ') || "moves none of the account's coin or tokens"}.`;
+}
+
+const dryRun: EvmKind['dryRun'] = async (node, signer, call, { listedAssets }) => {
+  const found = await effects(node, signer, [call], { tokens: listedAssets });
+  return { ...found, isBlind: !found.gasUsed, runsCode: true, consequences: consequencesOf(found) };
+};
+
+export const contractCall: EvmKind = {
+  normalise: ({ type, to = '', data, amount, toleranceBps }, { chainId }) => ({
+    type,
+    to: parseContract(to, chainId, 'to'),
+    data: parseData(data),
+    ...parseValue(amount),
+    ...(toleranceBps && { toleranceBps }),
+  }),
+
+  async draft(node, from, { to, data = '', amount, amountBaseUnits = '0' }) {
+    const call = { to: asAddress(to), value: amountBaseUnits, data: data as Hex };
+    const asked = askedOf(from, call);
+    if (asked?.kind === 'transfer' && asked.to === asked.asset) {
+      throw new WaybillError('reserved_recipient', {
+        message: `This sends the token ${to} to its own contract, where it would be lost.`,
+        hint: 'Check the recipient in the calldata.',
+      });
+    }
+    return {
+      call,
+      description: `Call ${to} from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of data that begin ${data.slice(0, 10)}, and ${amount} native asset units.`,
+    };
+  },
+
+  async dryRun(node, signer, call, options) {
+    const running = later(dryRun(node, signer, call, options));
+    if ((await readCode(node, call.to)) !== '0x') return running;
+    throw new WaybillError('simulation_failed', {
+      message: `${call.to} has no code on ${node.network.id}, so a call to it would do nothing.`,
+      hint: 'Nothing was signed. Check the address and the chain.',
+    });
+  },
+};
+
+export const deploy: EvmKind = {
+  normalise({ type, data, amount, gas }) {
+    if (gas !== undefined && !/^[1-9]\d{0,9}$/.test(gas))
+      throw invalidArgument('gas is not a positive whole number.');
+    return { type, data: parseData(data), ...parseValue(amount), ...(gas && { gas }) };
+  },
+
+  draft: async (node, from, { data = '', amount, amountBaseUnits = '0', gas }) => ({
+    call: { value: amountBaseUnits, data: data as Hex, ...(gas && { gas }) },
+    description: `Deploy a contract from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of code and ${amount} native asset units.`,
+  }),
+
+  dryRun,
+};

@@ -1,0 +1,175 @@
+import { parseRecipient } from '../../../chains/evm/address.js';
+import type { CallData } from '../../../chains/evm/codec.js';
+import { erc20 } from '../../../chains/evm/erc20.js';
+import { execute, later } from '../../../chains/evm/execution.js';
+import { UNKNOWN } from '../../../chains/evm/flows.js';
+import type { DryRun, EvmKind } from '../../../chains/evm/kinds.js';
+import { NATIVE, NATIVE_DECIMALS } from '../../../chains/evm/native.js';
+import { isDelegation, type Node, readCode } from '../../../chains/evm/node.js';
+import { Data } from '../../../chains/evm/schemas.js';
+import { askedBy, dryRunTokenCall } from '../../../chains/evm/token-call.js';
+import {
+  type Asset,
+  asAddress,
+  COIN,
+  holdsTooLittle,
+  parseAsset,
+  readAsset,
+  readBalance,
+  spellAsset,
+  spellSum,
+} from '../../../chains/evm/tokens.js';
+import { roundingOf } from '../../../chains/evm/tolerance.js';
+import { formatAmount, parsePositiveAmount, respellAmount, totalOf } from '../../../core/amounts.js';
+import type { SimulationOptions } from '../../../core/driver.js';
+import { WaybillError } from '../../../core/errors.js';
+import type { Concern, Operation, Outflow } from '../../../core/intent.js';
+
+const UNLISTED = 'a contract that the policy does not list';
+
+export function contractRecipient(to: string): WaybillError {
+  return new WaybillError('contract_recipient', {
+    message: `${to} is a contract, and the policy does not list it as a recipient.`,
+    hint: 'Check the recipient. A wallet such as a Safe can be listed under `contract_recipients` in the policy, which shuts out nobody else. Where the home has an operator, they can approve the payment instead.',
+  });
+}
+
+/** What the recipient is says more than how the call ended, so that is judged first. */
+async function recipientOf(node: Node, to: string, { listedRecipients, hasOperator }: SimulationOptions) {
+  const code = await readCode(node, to);
+  if (code === '0x') return undefined;
+  if (isDelegation(code)) return 'an EIP-7702 account';
+  if (listedRecipients.includes(to.toLowerCase())) return 'a listed contract';
+  if (hasOperator) return UNLISTED;
+  throw contractRecipient(to);
+}
+
+const concernsAbout = (recipient: string | undefined): Concern[] =>
+  recipient === UNLISTED ? ['contract_recipient'] : [];
+
+const payment = (from: string, to: string, asset: Asset, amount: bigint | string): Outflow => ({
+  kind: 'transfer',
+  from,
+  to,
+  ...asset,
+  amountBaseUnits: `${amount}`,
+  certainty: 'exact',
+});
+
+async function dryRunCoin(
+  node: Node,
+  signer: string,
+  call: CallData,
+  options: SimulationOptions,
+): Promise<DryRun> {
+  const to = asAddress(call.to);
+  const running = later(execute(node, 'eth_call', Data, signer, call));
+  const recipient = await recipientOf(node, to, options);
+  if ((await running) !== '0x' && !recipient) {
+    throw new WaybillError('reserved_recipient', {
+      message: `${to} has no code and yet answers a call, as a precompile does.`,
+      hint: 'Check the recipient.',
+    });
+  }
+  return {
+    completeness: 'complete',
+    outflows: [payment(signer, to, COIN, call.value)],
+    inflows: [],
+    balances: {},
+    concerns: concernsAbout(recipient),
+    warnings: recipient ? [`The recipient is ${recipient}, so the payment runs its code.`] : [],
+  };
+}
+
+async function dryRunToken(
+  node: Node,
+  signer: string,
+  call: CallData,
+  options: SimulationOptions,
+): Promise<DryRun> {
+  const { asset, to, amountBaseUnits } = askedBy(signer, call);
+  const running = later(dryRunTokenCall(node, signer, call, options));
+  const [recipient, token, balance] = await Promise.all([
+    recipientOf(node, to, options),
+    readAsset(node, asset),
+    readBalance(node, asset, signer),
+  ]);
+  const amount = BigInt(amountBaseUnits);
+  const show = (baseUnits: bigint) => formatAmount(baseUnits, token.decimals);
+  if (balance < amount) throw holdsTooLittle(signer, spellSum(token, balance));
+  const found = await running;
+  // A tax that comes out of the amount is part of the payment. One that comes on top is another outflow.
+  const onTop = totalOf(found.outflows.filter((each) => each.asset === asset)) - amount;
+  const isTaxed = onTop > roundingOf(token);
+  const arrives = BigInt(
+    found.inflows.find((each) => each.to === to && each.asset === asset)?.amountBaseUnits ?? 0,
+  );
+  const kept = found.gasUsed && to !== signer ? amount - arrives : 0n;
+  const isShort = kept > roundingOf(token);
+  return {
+    ...found,
+    outflows: [
+      payment(signer, to, token, amount),
+      ...(isTaxed ? [payment(signer, UNKNOWN, token, onTop)] : []),
+      ...found.outflows.filter((each) => each.asset !== asset),
+    ],
+
+    rounded: onTop > 0n && !isTaxed ? [asset] : found.rounded,
+    concerns: [...concernsAbout(recipient), ...(found.concerns ?? [])],
+    balances: { ...found.balances, [asset]: balance },
+    warnings: [
+      ...found.warnings,
+      ...(recipient === UNLISTED
+        ? [`The recipient is ${UNLISTED}, and may have no way to move the tokens.`]
+        : []),
+      ...(isShort
+        ? [`The token keeps a part: of the ${show(amount)} that is sent, ${show(arrives)} arrives.`]
+        : []),
+    ],
+  };
+}
+
+export const transfer: EvmKind = {
+  normalise({ type, asset: text, to: recipient = '', amount = '', toleranceBps }, network): Operation {
+    const asset = parseAsset(network, text);
+    if (asset === NATIVE) {
+      const baseUnits = parsePositiveAmount(amount, NATIVE_DECIMALS);
+      const to = parseRecipient(recipient, network.chainId);
+      return {
+        type,
+        asset,
+        to,
+        amount: formatAmount(baseUnits, NATIVE_DECIMALS),
+        amountBaseUnits: `${baseUnits}`,
+      };
+    }
+    const to = parseRecipient(recipient, network.chainId);
+    if (to !== asset)
+      return {
+        type,
+        asset,
+        to,
+        amount: respellAmount(amount, parsePositiveAmount),
+        ...(toleranceBps && { toleranceBps }),
+      };
+    throw new WaybillError('reserved_recipient', {
+      message: `${to} is the token's own contract, where its tokens would be lost.`,
+      hint: 'Put the token in `asset`, and whoever is to be paid in `to`.',
+    });
+  },
+
+  async draft(node, from, { asset = NATIVE, to = '', amount = '' }) {
+    const sent = await readAsset(node, asset);
+    const baseUnits = parsePositiveAmount(amount, sent.decimals);
+    return {
+      call:
+        asset === NATIVE
+          ? { to: asAddress(to), value: `${baseUnits}`, data: '0x' }
+          : { to: asAddress(asset), value: '0', data: erc20.transfer(to, baseUnits) },
+      description: `Send ${amount} ${spellAsset(sent)} from ${from} to ${to} on ${node.network.id}.`,
+    };
+  },
+
+  dryRun: (node, signer, call, options) =>
+    (call.data === '0x' ? dryRunCoin : dryRunToken)(node, signer, call, options),
+};

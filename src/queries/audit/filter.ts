@@ -1,0 +1,48 @@
+import * as z from 'zod';
+import { STATES } from '../../machines/lifecycle.js';
+import { Chain, Time } from '../../tools/fields.js';
+
+export const Filter = z.strictObject({
+  account: z.string().optional().describe('An account id or address.'),
+  chain: Chain.optional().describe('CAIP-2, such as eip155:1.'),
+  actor: z
+    .string()
+    .optional()
+    .describe(
+      "mcp, cli, console, library, token or engine; one with its name, such as mcp:my-client or token:bookkeeper; or an operator's name.",
+    ),
+  state: z.enum(STATES).optional(),
+  since: Time.optional().describe('At or after this ISO time.'),
+  until: Time.optional().describe('Before this ISO time.'),
+});
+export type Filter = z.infer<typeof Filter>;
+
+export interface Subject {
+  time: string;
+  actor: string;
+  operator?: string;
+  accountId?: string;
+  address?: string;
+  chain?: string;
+  state?: string;
+}
+
+export function matches({ account, chain, actor, state, since, until }: Filter, subject: Subject): boolean {
+  const among = (wanted: string | undefined, ...actual: (string | undefined)[]) =>
+    wanted === undefined || actual.some((each) => each?.toLowerCase() === wanted.toLowerCase());
+  const time = Date.parse(subject.time);
+  return (
+    among(account, subject.accountId, subject.address) &&
+    among(chain, subject.chain) &&
+    among(
+      actor,
+      subject.actor,
+      subject.actor.split(':')[0],
+      /^(token:.*?) via /.exec(subject.actor)?.[1],
+      subject.operator,
+    ) &&
+    among(state, subject.state) &&
+    (since === undefined || time >= Date.parse(since)) &&
+    (until === undefined || time < Date.parse(until))
+  );
+}

@@ -1,0 +1,35 @@
+import { type ConnectToken, type IssuedConnectToken, standingOf } from '../access/connect-token.js';
+import { formatAmount } from '../core/amounts.js';
+import { pendingOf } from '../engine/state/owners.js';
+import type { State } from '../engine/state/state.js';
+import { dailyLimitView } from './limits-view.js';
+
+export function budgetView(state: State, { name, chain = '', budget }: ConnectToken, nowMs: number) {
+  return (
+    budget &&
+    Object.entries(budget).map(([asset, { name: assetName, decimals, perDay }]) => ({
+      asset,
+      assetName,
+      perDay: formatAmount(perDay, decimals),
+      ...dailyLimitView(state.budgets.spent({ chain, address: name, asset }, nowMs), perDay, decimals),
+    }))
+  );
+}
+
+function connectTokenView(state: State, issued: IssuedConnectToken, nowMs: number) {
+  const { token, createdAt, revokedAt } = issued;
+  return {
+    ...token,
+    status: standingOf(issued, nowMs),
+    createdAt,
+    revokedAt,
+    budget: budgetView(state, token, nowMs),
+    pending: pendingOf(state, token.name, nowMs).length,
+  };
+}
+
+export type ConnectTokenView = ReturnType<typeof connectTokenView>;
+
+/** The latest token of every name, with what is left of its budget. It holds no secret. */
+export const connectTokensView = (state: State, nowMs: number): ConnectTokenView[] =>
+  Array.from(state.tokens.values(), (issued) => connectTokenView(state, issued, nowMs));

@@ -1,0 +1,170 @@
+import { formatAmount } from '../core/amounts.js';
+import { WaybillError } from '../core/errors.js';
+import { feeOf } from '../core/intent.js';
+import { type Point, Scan, type Source } from '../engine/audit/scan.js';
+import { cautionsNow } from '../engine/checks/cautions.js';
+import type { Transition } from '../engine/state/acts.js';
+import type { Request } from '../engine/state/archive.js';
+import { requestNotFound } from '../engine/state/lookup.js';
+import type { State } from '../engine/state/state.js';
+import type { Actor, Entry } from '../journal/line.js';
+import type { StateName } from '../machines/lifecycle.js';
+import type { Verdict } from '../policy/policy.js';
+import { cautionsView, transactionView } from './transaction-view.js';
+
+/** A client chooses its own name, so a token's comes first, after a word that no client can put there. */
+export function actorName({ kind, name, token }: Actor): string {
+  if (token !== undefined) return name === undefined ? `token:${token}` : `token:${token} via ${name}`;
+  return name === undefined ? kind : `${kind}:${name}`;
+}
+
+const ruling = ({ decision, rule, reason }: Verdict) =>
+  `policy: ${decision} (${rule})${reason ? `: ${reason}` : ''}`;
+
+/** One line on what an event says beyond its name. */
+export function describeTransition(event: Transition, request: Request): string {
+  const fee = (baseUnits: string) => formatAmount(baseUnits, feeOf(request.intent).decimals);
+  switch (event.type) {
+    case 'Simulated':
+    case 'OperatorAsked':
+      return ruling(event.verdict);
+    case 'Approved':
+    case 'CeilingApproved':
+      if (event.type === 'Approved' && request.intent.step) return "by its parent's approval";
+      return event.approval.by === 'operator'
+        ? `signed by operator ${event.approval.operator}`
+        : request.intent.owner === undefined
+          ? "by the caller's digest"
+          : "by the digest of a connect token's bearer";
+    case 'Rejected':
+    case 'CeilingRejected':
+      return event.reason;
+    case 'Matched':
+      return `paid by ${event.hash}, which Waybill has no record of signing`;
+    case 'Unmatched':
+      return `not paid by ${event.hashes.join(', ')}${event.forget ? ', nor is any other request' : ''}`;
+    case 'HandedOver':
+      return `looked for until ${event.until}`;
+    case 'Answered':
+      return [event.answer.kind, event.answer.hash, event.answer.text && `(it said "${event.answer.text}")`]
+        .filter(Boolean)
+        .join(' ');
+    case 'Tracked':
+      return event.sent
+        .map(
+          ({ step, hash, stage, inclusion }) =>
+            `transaction ${step + 1} is ${hash}, ${inclusion ? `${inclusion.outcome}, ` : ''}${stage}`,
+        )
+        .join('; ');
+    case 'Accepted':
+      return `queued by the service as ${JSON.stringify(event.ticket)}`;
+    case 'Completed':
+      return JSON.stringify(event.result);
+    case 'Witnessed':
+      return `seen at block ${event.sighting.block.number}`;
+    case 'Tried':
+      return event.transfers
+        .map(({ amountBaseUnits, asset, to }) => `sends ${amountBaseUnits} base units of ${asset} to ${to}`)
+        .join('; ');
+    case 'TrialFailed':
+      return `${event.code}: ${event.quoted ? JSON.stringify(event.message) : event.message}`;
+    case 'CleanupDropped':
+    case 'Declined':
+    case 'Refused':
+      return `${event.code}: ${event.message}`;
+    case 'Signed':
+      return `nonce ${event.nonce}, ${event.attempt.hash}, ${ruling(event.verdict)}${event.held ? ', held' : ''}`;
+    case 'Resigned':
+      return `${event.attempt.purpose}, ${event.attempt.hash}, fee up to ${fee(event.attempt.worstCaseFee)}`;
+    case 'Broadcast':
+      return `${event.hash}, node: ${event.reply.kind}${event.reply.text ? ` (it said "${event.reply.text}")` : ''}`;
+    case 'Dropped':
+      return event.hash;
+    case 'CeilingProposed':
+      return `${fee(event.raise.ceiling)} for a ${event.raise.purpose}, ${ruling(event.verdict)}`;
+    case 'Included':
+    case 'Confirmed':
+    case 'Finalized': {
+      const { hash, block, outcome, feePaid } = event.inclusion;
+      return `${hash} in block ${block.number}, ${outcome}${feePaid ? `, fee ${fee(feePaid)}` : ''}`;
+    }
+    default:
+      return '';
+  }
+}
+
+/** Sealed bytes mean nothing to a reader. */
+function withoutSealed<Event extends { type: string }>(event: Event): object {
+  if ('sealed' in event) return { ...event, sealed: undefined };
+  return 'attempt' in event
+    ? { ...event, attempt: { ...(event.attempt as object), sealed: undefined } }
+    : event;
+}
+
+/** What the operator sees of a request: all that its caller does, and who asked and why. */
+export function operatorView(view: ReturnType<typeof transactionView>, request: Request) {
+  return { ...view, memo: request.intent.memo, askedBy: actorName(request.askedBy) };
+}
+
+/** A request as the journal alone has it. Why it waits, and what to do, depend on the present. */
+export function recordedView(request: Request) {
+  const {
+    waiting: _waiting,
+    next: _next,
+    ...view
+  } = operatorView(transactionView(request, undefined), request);
+  return view;
+}
+
+/** For an operator who is about to decide on it. */
+export function viewToDecide(state: State, request: Request, nowMs: number) {
+  const view = recordedView(request);
+  if (request.state !== 'simulated') return view;
+  return {
+    ...view,
+    preflight: {
+      ...view.preflight,
+      ...cautionsView(request.intent.warnings, cautionsNow(state, request, nowMs)),
+    },
+  };
+}
+
+/** `request` is the line's own, which is a step of the story's subject if `isStep`. */
+export function storyLine(
+  { seq, time, actor, event }: Entry<Transition>,
+  request: Request,
+  { isStep, from, to }: { isStep: boolean; from: StateName | undefined; to: StateName },
+) {
+  return {
+    seq,
+    time,
+    actor: actorName(actor),
+    type: event.type,
+    step: isStep ? request.intent.operation.action : undefined,
+    from,
+    state: to,
+    detail: describeTransition(event, request),
+  };
+}
+
+export async function tellStory(source: Source, requestId: string, until?: Point) {
+  const transitions = [];
+  let latest: Request | undefined;
+  for await (const { entry, request, parent } of new Scan(source, until).lines()) {
+    // The lines of a step move its parent too.
+    const subject = [request, parent].find((each) => each?.id === requestId.toLowerCase());
+    if (entry.request === undefined || !request || !subject) continue;
+    const move = { isStep: subject === parent, from: latest?.state, to: subject.state };
+    transitions.push({ ...storyLine(entry, request, move), event: withoutSealed(entry.event) });
+    latest = subject;
+  }
+  if (!latest && until)
+    throw new WaybillError('request_not_found', {
+      message: 'No such request had begun by then.',
+      hint: 'Replay it without a point in time to see when it did.',
+    });
+  if (!latest) throw requestNotFound();
+  return { ...recordedView(latest), transitions };
+}
+
+export type Story = Awaited<ReturnType<typeof tellStory>>;

@@ -1,0 +1,158 @@
+import { formatAmount } from '../core/amounts.js';
+import { type Caution, feeOf, type Intent, raiseDigest } from '../core/intent.js';
+import { isOurs } from '../core/outcomes.js';
+import { decisiveOf } from '../core/plan.js';
+import type { Engine } from '../engine/engine.js';
+import { type Wait, waitOf } from '../engine/flows/transaction.js';
+import type { Request } from '../engine/state/archive.js';
+import { requestOf } from '../engine/state/lookup.js';
+import { endingOf, isSignedElsewhere } from '../machines/context.js';
+import { assetIn, flowsView, movedView } from './amounts-view.js';
+import { nextStep, WAITS } from './next-step.js';
+import { plannedSteps, stepsView } from './steps-view.js';
+
+/** A first payment to somebody is no fault, so it is a note and not a warning. */
+export function cautionsView(warnings: string[], cautions: Caution[] = []) {
+  const messages = (isNote: boolean) =>
+    cautions.filter(({ kind }) => (kind === 'new_recipient') === isNote).map(({ message }) => message);
+  const notes = messages(true);
+  return { warnings: [...warnings, ...messages(false)], notes: notes.length > 0 ? notes : undefined };
+}
+
+function preflightOf(intent: Intent, intentDigest: string) {
+  return {
+    simulationId: intent.requestId,
+    intentDigest,
+    status: 'succeeded',
+    simulatedAt: intent.simulatedAt,
+    blockReference: `${intent.block.number}`,
+    blockHash: intent.block.hash,
+    blockTimestamp: `${intent.block.timestamp}`,
+    simulationCompleteness: intent.completeness,
+    summary: intent.summary,
+    ...flowsView(intent),
+    steps: plannedSteps(intent),
+    ...cautionsView(intent.warnings, intent.cautions),
+  };
+}
+
+function signingOf(request: Request, fee: (baseUnits: string) => string) {
+  const { revalidation, attempts, inclusion, pendingRaise } = request;
+  if (!revalidation) return undefined;
+  const cancelling = attempts.some(({ purpose }) => purpose === 'cancel');
+  const ending = inclusion && endingOf(request, inclusion);
+  return {
+    revalidatedAt: revalidation.at,
+    revalidationBlockReference: `${revalidation.block.number}`,
+    revalidationBlockHash: revalidation.block.hash,
+    revalidationBlockTimestamp: `${revalidation.block.timestamp}`,
+    transactionId: inclusion && isOurs(inclusion) ? inclusion.hash : request.current,
+    nonce: request.nonce,
+    feeCeiling: fee(request.ceiling),
+    attempts: attempts.map(({ hash, purpose, worstCaseFee, signedAt, reply }) => ({
+      transactionId: hash,
+      purpose,
+      worstCaseFee: fee(worstCaseFee),
+      signedAt,
+      nodeReply: reply?.kind,
+      untrustedNodeText: reply?.text,
+    })),
+    proposedFeeCeiling: pendingRaise && {
+      amount: fee(pendingRaise.ceiling),
+      purpose: pendingRaise.purpose,
+      digest: raiseDigest(pendingRaise),
+      expiresAt: pendingRaise.expiresAt,
+    },
+    cancellation: cancelling ? (ending ? (ending === 'cancelled' ? 'won' : 'lost') : 'pending') : undefined,
+    abandoned: request.abandoned,
+  };
+}
+
+function inclusionOf(request: Request, fee: (baseUnits: string) => string) {
+  const { inclusion, state, settled } = request;
+  if (!inclusion) return undefined;
+  const { depositPaid } = inclusion;
+  return {
+    blockReference: `${inclusion.block.number}`,
+    blockHash: inclusion.block.hash,
+    feePaid: inclusion.feePaid && fee(inclusion.feePaid),
+    feePaidBaseUnits: inclusion.feePaid,
+    depositPaid: depositPaid && fee(depositPaid),
+    moved: inclusion.moved && movedView(request.intent, inclusion.moved),
+    contractAddress: inclusion.details?.contractAddress,
+    replacedBy: inclusion.outcome === 'foreign' ? inclusion.hash : undefined,
+    /** How it will end if its block becomes final. */
+    provisionalState: settled || state === 'confirmed' ? undefined : endingOf(request, inclusion),
+  };
+}
+
+/** For a plan: the other wallet's transaction that decides it, once one is mined. */
+function sentOf({ intent, sent }: Request) {
+  const mined = decisiveOf(intent, sent).flatMap(({ inclusion }) => inclusion ?? []);
+  const inclusion = mined.find(({ outcome }) => outcome === 'succeeded') ?? mined[0];
+  return inclusion && { transactionId: inclusion.hash, blockReference: `${inclusion.block.number}` };
+}
+
+/** A request in mcp-wallet's shape, with more fields. The memo is left out: it is for the operator. */
+export function transactionView(request: Request, wait: Wait | undefined) {
+  const { intent, verdict, stop } = request;
+  // What stopped a series is certain before its last step is final.
+  const failure: Request['failure'] =
+    request.failure ?? (request.settled || stop === 'cancelled' ? undefined : stop);
+  // A contract or a service wrote this, so it stays out of `reason`.
+  const said = failure?.quoted ? failure : undefined;
+  const fee = (baseUnits: string) => formatAmount(baseUnits, feeOf(intent).decimals);
+  return {
+    requestId: request.id,
+    state: request.state,
+    final: request.settled,
+    accountId: intent.accountId,
+    chain: intent.chain,
+    operation: intent.operation,
+    assetName: assetIn(intent, intent.operation.asset)?.assetName,
+    idempotencyKey: intent.idempotencyKey,
+    maxFeeBaseUnits: intent.maxFee ?? feeOf(intent).amountBaseUnits,
+    createdAt: intent.simulatedAt,
+    updatedAt: request.updatedAt,
+    expiresAt: intent.expiresAt,
+    preflight: preflightOf(intent, request.digest),
+    policy: verdict,
+    approver: request.approver,
+    approvedBy:
+      request.approval && (request.approval.by === 'operator' ? request.approval.operator : 'caller'),
+    ...signingOf(request, fee),
+    ...inclusionOf(request, fee),
+    stepOf: intent.step?.of,
+    ...stepsView(request),
+    ...sentOf(request),
+    ...(request.sighting && {
+      transactionId: request.sighting.hash,
+      blockReference: `${request.sighting.block.number}`,
+    }),
+    signedElsewhere: isSignedElsewhere(request) || undefined,
+    untrustedResult: request.completion?.result,
+    failureCode: failure?.code,
+    reason: said
+      ? 'It was refused: untrustedNodeText has the cause.'
+      : (failure?.message ?? request.raiseRejection),
+    untrustedNodeText:
+      said?.message ?? (request.state === 'unknown' ? request.handover?.answer?.text : undefined),
+    waiting: wait && { reason: wait.reason, message: WAITS[wait.reason][0], cause: wait.cause?.toJSON() },
+    next: nextStep(request, wait?.reason),
+  };
+}
+
+export type TransactionView = ReturnType<typeof transactionView>;
+
+/** The request as it stands now, which may be further on than the step that led here left it. */
+export function viewOf(engine: Engine, request: Request): Promise<TransactionView> {
+  return (
+    engine.ledger
+      .read((state) => {
+        const latest = requestOf(state, request.id);
+        return transactionView(latest, waitOf(engine, state, latest));
+      })
+      // What the step returned is on disk. A failed second look must not turn that into an error.
+      .catch(() => transactionView(request, request.settled ? undefined : { reason: 'lane_blocked' }))
+  );
+}

@@ -1,0 +1,70 @@
+import type { Session } from '../../app/session.js';
+import { isAcknowledged } from '../../core/outcomes.js';
+import { isAction } from '../../core/service.js';
+import { awaitsOperator } from '../../engine/commands/execute.js';
+import { hasOutcome, waitFor } from '../../engine/commands/status.js';
+import { transactionOf } from '../../engine/signing/steps.js';
+import type { Request } from '../../engine/state/archive.js';
+import { attemptOf, mayHavePaid, suspectsOf } from '../../machines/context.js';
+import { operatorView } from '../../queries/story.js';
+import { viewOf } from '../../queries/transaction-view.js';
+import type { Cli } from './cli.js';
+import { type Result, Seconds } from './command.js';
+import { EXIT } from './exit.js';
+import { requestLines } from './render.js';
+
+export const Wait = Seconds.optional().describe(
+  'Seconds to wait for the outcome, which then decides the exit code.',
+);
+export const WaitByDefault = Seconds.default(60).describe('Seconds to wait for the outcome.');
+
+export async function showRequest({ engine }: Session, request: Request, extra?: object): Promise<Result> {
+  const value = { ...operatorView(await viewOf(engine, request), request), ...extra };
+  return { value, lines: requestLines(value) };
+}
+
+/** A script must be able to tell "failed" from "may still be mined". */
+function exitFor(request: Request, goal: Request['state']): number {
+  if (request.state === goal) return EXIT.done;
+  if (!hasOutcome(request) || request.state === 'unknown' || mayHavePaid(request)) return EXIT.unknown;
+  return request.state === 'rejected' || request.failure?.code === 'policy_denied'
+    ? EXIT.policy
+    : EXIT.failed;
+}
+
+export async function awaitOutcome(
+  cli: Cli,
+  session: Session,
+  from: Request,
+  seconds: number,
+  goal: Request['state'] = 'confirmed',
+) {
+  const { engine } = session;
+  const signal = cli.interrupted;
+  const request = await waitFor(engine, from, { until: engine.clock.elapsed() + seconds * 1000, signal });
+  if (!hasOutcome(request)) {
+    cli.terminal.err([
+      awaitsOperator(request)
+        ? `It awaits \`waybill requests ${suspectsOf(request).length > 0 ? 'resolve' : 'approve'} ${request.id}\`. To watch it, run:`
+        : `The wait has ended, and the request has not: it may still be ${isAction(request.intent) ? 'done' : 'paid'}. To go on watching, run:`,
+      `  waybill transfer status ${request.id} --wait 600`,
+    ]);
+  }
+  const exit = signal.aborted && !hasOutcome(request) ? EXIT.interrupted : exitFor(request, goal);
+  return { ...(await showRequest(session, request)), exit, request };
+}
+
+/** For a command that sends something: with no wait, it has done its job once a node has the bytes. */
+export async function showSent(
+  cli: Cli,
+  session: Session,
+  request: Request,
+  seconds: number | undefined,
+  goal: Request['state'],
+): Promise<Result> {
+  if (seconds !== undefined || hasOutcome(request))
+    return awaitOutcome(cli, session, request, seconds ?? 0, goal);
+  const flying = await session.engine.ledger.read((state) => transactionOf(state, request));
+  const sent = !flying.pendingRaise && isAcknowledged(attemptOf(flying, flying.current)?.reply);
+  return { ...(await showRequest(session, request)), exit: sent ? EXIT.done : EXIT.unknown };
+}

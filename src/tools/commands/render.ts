@@ -1,0 +1,158 @@
+import { isAction } from '../../core/service.js';
+import { escapeText, excerpt, shownLines } from '../../core/text.js';
+import type { AccountView } from '../../features/wallet/tools/accounts.js';
+import { spell, spellMovement, spellSummary } from '../../queries/amounts-view.js';
+import type { Story } from '../../queries/story.js';
+import type { TransactionView } from '../../queries/transaction-view.js';
+import type { Lines } from './terminal.js';
+import { forPeople } from './wording.js';
+
+// A selector and eight words. `--json` has it all.
+const CALLDATA_SHOWN = 10 + 8 * 64;
+
+type Cell = string | number | undefined | false;
+
+export function table(rows: readonly (readonly Cell[])[]): string[] {
+  const cells = rows.map((row) =>
+    row.map((cell) => escapeText(cell === undefined || cell === false ? '' : `${cell}`)),
+  );
+  const widths: number[] = [];
+  for (const row of cells)
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  return cells.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+/** Names and values, less those with no value. */
+export const fields = (pairs: readonly (readonly [string, Cell])[]): string[] =>
+  table(pairs.filter(([, value]) => value !== undefined && value !== false));
+
+/** Outside text is quoted, so that it cannot pass for ours. */
+export const quoted = (text: string | undefined): string | undefined =>
+  text === undefined ? undefined : JSON.stringify(text);
+
+export function accountLines({ accountId, label, createdAt, addresses }: AccountView): Lines {
+  return fields([
+    ['account', accountId],
+    ['label', quoted(label)],
+    ['created', createdAt],
+    ...Object.entries(addresses),
+  ]);
+}
+
+type Shown = Omit<TransactionView, 'waiting' | 'next'> &
+  Partial<TransactionView> & { memo?: string; askedBy?: string };
+
+const stateOf = ({ state, final, provisionalState }: Pick<Shown, 'state' | 'final' | 'provisionalState'>) =>
+  `${state}${final ? '' : state === 'confirmed' ? ' (not yet final)' : provisionalState ? ` (${provisionalState} once final)` : ''}`;
+
+const VERBS = {
+  transfer: 'pays',
+  allowance: 'allows',
+  tolerance: 'may also pay',
+  storage_deposit: 'deposits at most',
+};
+
+/** A router has what is sold sent straight to the contract that runs the route, which no preflight names. */
+function movedLine({ operation, preflight }: Shown, movement: NonNullable<Shown['moved']>[number]): string {
+  const sold = operation.type === 'swap' && preflight.outflows.find(({ kind }) => kind === 'transfer');
+  const { kind, asset, from, to } = movement;
+  const isRouted =
+    sold && kind === 'transfer' && asset === sold.asset && from === sold.from && to !== sold.to;
+  return `${spellMovement(movement)}${isRouted ? ' (where the router sent it to be traded)' : ''}`;
+}
+
+export function requestLines(view: Shown): Lines {
+  const { preflight, waiting, proposedFeeCeiling: proposal, policy } = view;
+  const mayExpire = !view.final && ((view.nonce === undefined && !view.steps) || waiting?.reason === 'held');
+  const coin = preflight.outflows.find(({ kind }) => kind === 'network_fee')?.assetName ?? 'native';
+  const outflows = preflight.outflows.map((flow) =>
+    flow.kind === 'network_fee'
+      ? (['worst-case fee', `${view.feeCeiling ?? flow.amount} ${coin}`] as const)
+      : ([VERBS[flow.kind], `${spell(flow)} to ${flow.to}`] as const),
+  );
+  const inflows = (preflight.inflows ?? []).map(
+    (flow) =>
+      [
+        flow.certainty === 'minimum' ? 'brings at least' : 'brings',
+        `${spell(flow)} to ${flow.to}${flow.leastAmount ? `, and is not signed for less than ${flow.leastAmount}` : ''}`,
+      ] as const,
+  );
+  const [feePaid, leftover] = [view.totalFeePaid ?? view.feePaid, view.leftoverAllowance];
+  const token = view.operation.asset?.startsWith('0x') && view.operation.asset;
+  return fields([
+    ['request', view.requestId],
+    ['state', stateOf(view)],
+    ['chain', !isAction(view) && view.chain],
+    ['does', view.operation.type !== 'transfer' && spellSummary(preflight)],
+    ['data', view.operation.data && excerpt(view.operation.data, CALLDATA_SHOWN)],
+    ['arguments', view.operation.args],
+    ['files', view.operation.files],
+    ...(view.operation.script ? shownLines(view.operation.script) : []).map(
+      (line) => ['script', `| ${line}`] as const,
+    ),
+    ['from', preflight.outflows[0]?.from],
+    ['token', view.assetName && token],
+    ...outflows,
+    ...inflows,
+    ...(preflight.steps ?? []).map(
+      ({ summary }, index) => [`step ${index + 1}`, spellSummary({ ...preflight, summary })] as const,
+    ),
+    ['step of', view.stepOf],
+    ['proposed fee', proposal && `${proposal.amount} ${coin}, for a ${proposal.purpose}`],
+    ...preflight.warnings.map((warning) => ['warning', warning] as const),
+    ...(preflight.notes ?? []).map((note) => ['note', note] as const),
+    ['asked by', quoted(view.askedBy)],
+    ['memo', quoted(view.memo)],
+    ['key', quoted(view.idempotencyKey)],
+    ['policy', `${policy.decision} (${policy.rule})${policy.reason ? `: ${policy.reason}` : ''}`],
+    ['digest', proposal?.digest ?? preflight.intentDigest],
+    ['expires', proposal?.expiresAt ?? (mayExpire && view.expiresAt)],
+    ...(view.steps ?? []).map(
+      (step) => [`${step.action}`, `${stateOf(step)} ${step.transactionId}`] as const,
+    ),
+    ['transaction', !view.steps && view.transactionId],
+    ['signed by', view.signedElsewhere && 'not on record: this is not a transaction that the journal signed'],
+    ['nonce', view.nonce],
+    ['block', view.blockReference],
+    ['fee paid', feePaid && `${feePaid} ${coin}`],
+    ...(view.moved ?? []).map((movement) => ['moved', movedLine(view, movement)] as const),
+    [
+      'allowance',
+      leftover &&
+        `${leftover.amount} for ${leftover.spender}: ${leftover.status}${leftover.cause ? ` (${leftover.cause})` : ''}`,
+    ],
+    ['contract', view.contractAddress],
+    ['replaced by', view.replacedBy],
+    ['cancellation', view.cancellation],
+    ['result', view.untrustedResult && JSON.stringify(view.untrustedResult)],
+    ['failure', view.failureCode],
+    ['reason', quoted(view.reason)],
+    [
+      isAction(view) ? 'service said' : 'node said',
+      quoted(view.untrustedNodeText ?? view.attempts?.at(-1)?.untrustedNodeText),
+    ],
+    ['waiting', waiting && `${waiting.reason}: ${waiting.message}`],
+    [
+      'cause',
+      waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${forPeople(waiting.cause.hint)}`,
+    ],
+    ['next', (waiting || view.state === 'unknown') && view.next && forPeople(view.next, view.requestId)],
+  ]);
+}
+
+export function transitionLines({ transitions }: Pick<Story, 'transitions'>): string[] {
+  const rows = transitions.map(({ seq, time, actor, step, type, state, detail }) => [
+    seq,
+    time,
+    actor,
+    step ? `${step}: ${type}` : type,
+    state,
+    detail,
+  ]);
+  return table([['LINE', 'TIME', 'ACTOR', 'EVENT', 'STATE', 'DETAIL'], ...rows]);
+}

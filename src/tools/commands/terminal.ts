@@ -1,0 +1,106 @@
+import { Writable } from 'node:stream';
+import { invalidArgument } from '../../core/errors.js';
+import { escapeText } from '../../core/text.js';
+import { readLines, readWhole } from './stdin.js';
+
+/** Each string is one line, so a line break in outside text is shown as such and cannot forge another line. */
+export type Lines = readonly (string | undefined | false)[];
+
+const print = (lines: Lines) =>
+  lines.flatMap((line) => (typeof line === 'string' ? `${escapeText(line)}\n` : [])).join('');
+
+export class Interrupted extends Error {}
+
+/** The only way to the user. Results go to stdout and all else to stderr, and nothing goes unescaped. */
+export class Terminal {
+  readonly isInteractive = process.stdin.isTTY === true;
+  #lines: AsyncIterator<string> | undefined;
+  #progressShownAt = performance.now();
+  #hasProgress = false;
+
+  constructor(readonly json: boolean) {}
+
+  out(lines: Lines): Promise<void> {
+    return this.raw(print(lines));
+  }
+
+  /** For text that its maker has already escaped. Waits for a slow reader, so that a long listing does not pile up. */
+  raw(text: string): Promise<void> {
+    this.#clearProgress();
+    return new Promise((resolve) => process.stdout.write(text, () => resolve()));
+  }
+
+  /** One line a value, for output that streams. */
+  row(value: object, text: string): Promise<void> {
+    return this.out([this.json ? JSON.stringify(value) : text]);
+  }
+
+  err(lines: Lines): void {
+    this.#clearProgress();
+    process.stderr.write(print(lines));
+  }
+
+  /** Quiet for a short run. A log gets a line now and then, where a terminal gets one that is redrawn. */
+  progress = (fraction: number): void => {
+    const { isTTY } = process.stderr;
+    if (performance.now() - this.#progressShownAt < (isTTY ? 500 : 2000)) return;
+    this.#progressShownAt = performance.now();
+    const text = `Reading the journal: ${Math.floor(fraction * 100)}%`;
+    process.stderr.write(isTTY ? `\r${text}` : `${text}\n`);
+    this.#hasProgress = isTTY === true;
+  };
+
+  /** From a hidden prompt or, with no terminal, the next line of stdin. */
+  async secret(name: string): Promise<string> {
+    if (this.isInteractive) {
+      const { default: password } = await import('@inquirer/password');
+      return this.#prompted(password({ message: `${name}:` }, { output: process.stderr }));
+    }
+    this.#lines ??= readLines(process.stdin);
+    const line = await this.#lines.next();
+    if (!line.done) return line.value;
+    throw invalidArgument(
+      `${name} is missing: stdin is not a terminal, and it has no line left.`,
+      'Run the command in a terminal, or give each secret on a line of stdin in the order that --help shows.',
+    );
+  }
+
+  /** A secret that is being chosen. On a terminal it is typed twice, since a slip could not be undone. */
+  async newSecret(name: string, check: (secret: string) => void): Promise<string> {
+    const secret = await this.secret(name);
+    check(secret);
+    if (!this.isInteractive || secret === (await this.secret('Once more'))) return secret;
+    throw invalidArgument('The two entries differ.', 'Nothing was changed. Try again.');
+  }
+
+  /** A secret that may span lines. A prompt that ended at the first would leave the rest to the shell and its history. */
+  async pasted(name: string): Promise<string> {
+    if (!this.isInteractive) return readWhole(process.stdin);
+    this.err([`${name} (hidden; an empty line ends it):`]);
+    const { createInterface } = await import('node:readline');
+    const muted = new Writable({ write: (_chunk, _encoding, done) => done() });
+    const reader = createInterface({ input: process.stdin, output: muted, terminal: true, historySize: 0 });
+    const lines: string[] = [];
+    for await (const line of reader.on('SIGINT', () => reader.close())) {
+      if (line.trim() === '' && lines.length > 0) return lines.join('\n');
+      lines.push(line);
+    }
+    throw new Interrupted();
+  }
+
+  async confirm(question: string): Promise<boolean> {
+    const { default: confirm } = await import('@inquirer/confirm');
+    return this.#prompted(confirm({ message: question, default: false }, { output: process.stderr }));
+  }
+
+  #prompted<T>(prompt: Promise<T>): Promise<T> {
+    return prompt.catch(() => {
+      throw new Interrupted();
+    });
+  }
+
+  #clearProgress(): void {
+    if (this.#hasProgress) process.stderr.write('\r\x1b[K');
+    this.#hasProgress = false;
+  }
+}
