@@ -1,31 +1,42 @@
 import { execFileSync } from 'node:child_process';
-import { rmSync, writeFileSync } from 'node:fs';
-import { type BuildOptions, build } from 'esbuild';
-import { buildCli } from './build-cli.js';
+import { chmodSync, copyFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
 import { compileSolidity, SANDBOX_CONTRACTS } from './solidity.js';
 
 rmSync('dist', { recursive: true, force: true });
 
-const FOR_NODE: BuildOptions = {
+// The command and the library share their chunks. Nothing is minified, and no dependency is altered.
+await build({
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
+  splitting: true,
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
   logLevel: 'warning',
-};
-
-await buildCli(FOR_NODE);
-writeFileSync('dist/contracts.json', JSON.stringify(compileSolidity(SANDBOX_CONTRACTS)));
-
-await build({
-  ...FOR_NODE,
-  entryPoints: ['src/index.ts'],
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
-  splitting: true,
-  // The first two load binaries that lie beside them. The rest are CommonJS, whose `require` of Node's modules an ES bundle cannot serve.
-  external: ['fs-native-extensions', 'tiny-secp256k1', 'pg', 'proper-lockfile', 'write-file-atomic'],
+  // The first two load binaries that lie beside them. The others are large, and few commands need them.
+  external: [
+    'fs-native-extensions',
+    'tiny-secp256k1',
+    'pg',
+    'prom-client',
+    'http-proxy-agent',
+    'https-proxy-agent',
+    'jsonc-parser',
+    '@decimalturn/toml-patch',
+  ],
+  // Dependencies that are CommonJS `require` Node's own modules.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
 });
+copyFileSync('src/cli/waybill.cjs', 'dist/waybill.cjs');
+chmodSync('dist/waybill.cjs', 0o755);
+
+if (existsSync(SANDBOX_CONTRACTS))
+  writeFileSync('dist/contracts.json', JSON.stringify(compileSolidity(SANDBOX_CONTRACTS)));
 
 await build({
   entryPoints: ['index.html', 'icon.svg', 'style.css', 'main.tsx'].map((name) => `src/console/page/${name}`),

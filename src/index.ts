@@ -1,21 +1,22 @@
 import type * as z from 'zod';
+import type { FEATURE_LIST } from './app/features.js';
+import { FEATURES, newHome, REGISTRY } from './app/product.js';
 import { openSession } from './app/session.js';
 import { withMasterKey } from './config/given-key.js';
-import { Home } from './config/home.js';
 import type { Env } from './config/invalid.js';
 import { toWaybillError } from './core/errors.js';
-import type { Expectations } from './engine/audit/verify.js';
-import { WALLET_TOOLS } from './features/wallet/tools/index.js';
-import { SWAP_TOOLS } from './operations/catalogue.js';
+import type { Expectations } from './engine/index.js';
 import { inspectJournal, verifyHome } from './queries/inspection.js';
 import { type Story, tellStory } from './queries/story.js';
 import { invoke, type Tool } from './tools/tool.js';
+import type { WalletKind } from './tools/wallet-kind.js';
 
 export { JsonAccountStore, WalletAccountService } from './app/account-service.js';
 export type { ErrorCode } from './core/error-codes.js';
 export { type ErrorBody, WaybillError } from './core/errors.js';
-export type { AccountView } from './features/wallet/tools/accounts.js';
-export type { StateName } from './machines/lifecycle.js';
+export { machines } from './machines/request.js';
+export type { StateName } from './machines/states.js';
+export type { AccountView } from './queries/accounts-view.js';
 export type { Story } from './queries/story.js';
 export type { TransactionView } from './queries/transaction-view.js';
 
@@ -32,7 +33,19 @@ export interface WaybillOptions {
   report?(message: string): void;
 }
 
-const METHODS = { ...WALLET_TOOLS, ...SWAP_TOOLS };
+type Listed = (typeof FEATURE_LIST)[number];
+type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (
+  all: infer All,
+) => void
+  ? All
+  : never;
+type Methods = Intersection<Awaited<ReturnType<Extract<Listed, { methods: unknown }>['methods']>>>;
+
+/** What `simulateTransaction` can do. */
+export type WalletOperation = z.input<Extract<Listed['kinds'][number], WalletKind>['args']>;
+type Arguments<Input> = Input extends { operation: unknown }
+  ? Omit<Input, 'operation'> & { operation: WalletOperation }
+  : Input;
 
 type Method<O> =
   O extends Tool<infer Input, infer Output>
@@ -41,12 +54,12 @@ type Method<O> =
           ? [input?: z.input<Input>]
           : Input['shape'] extends Record<string, never>
             ? []
-            : [input: z.input<Input>]
+            : [input: Arguments<z.input<Input>>]
       ) => Promise<Output>
     : never;
 
 /** Each tool as a method, with the tool's arguments and result. A failure is a `WaybillError`. */
-export type Tools = { [Name in keyof typeof METHODS]: Method<(typeof METHODS)[Name]> };
+export type Tools = { [Name in keyof Methods]: Method<Methods[Name]> };
 
 export interface Waybill extends Tools {
   replay(requestId: string): Promise<Story>;
@@ -65,15 +78,15 @@ export async function createWaybill(options: WaybillOptions = {}): Promise<Waybi
     watch = true,
     report = (message) => console.error(`waybill: ${message}`),
   } = options;
-  const home = new Home(
+  const home = newHome(
     withMasterKey({ ...env, WAYBILL_HOME: options.home ?? env.WAYBILL_HOME }, options.masterKey),
     report,
   );
   const session = await openSession(home, { kind: 'library' }, 'adopt', { watch }).catch(coded);
-  const methods = Object.entries<Tool>(METHODS).map(([name, tool]) => [
-    name,
-    (input: unknown) => invoke(tool, session, input),
-  ]);
+  const tools = await Promise.all(FEATURES.map(({ methods }) => methods?.(REGISTRY) ?? {}));
+  const methods = tools
+    .flatMap<[string, Tool]>(Object.entries)
+    .map(([name, tool]) => [name, (input: unknown) => invoke(tool, session, input)]);
   return {
     ...(Object.fromEntries(methods) as Tools),
     replay: (requestId) => inspectJournal(home, (source) => tellStory(source, requestId)).catch(coded),

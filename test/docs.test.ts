@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freshPages } from '../scripts/docs/pages.js';
-import { loadToolsets } from '../src/app/toolsets.js';
+import { loadToolsets, servedBy } from '../src/app/toolsets.js';
 import { loadCommands } from '../src/cli/commands/index.js';
 import { fieldsOf } from '../src/cli/program.js';
 import { GNO_TOOLS } from '../src/features/gno/tools/index.js';
@@ -93,7 +93,7 @@ test('the gno.land page lists every gno tool, and no other', () => {
 });
 
 test('the wallet page has a row for every default tool, and no other', async () => {
-  const { tools: operations } = await loadToolsets(['wallet', 'requests']);
+  const { tools: operations } = servedBy(await loadToolsets(['wallet', 'requests']));
   const firstCells = read('docs/wallet.md').match(/^\| `[^|]*/gm);
   const named = firstCells.join().match(/\w+_\w+/g);
   expect(named.sort()).toEqual(operations.map(({ name }) => name).sort());

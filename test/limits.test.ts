@@ -5,12 +5,12 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
 import { expect, onTestFinished, test } from 'vitest';
+import { newHome } from '../src/app/product.js';
 import { openSession } from '../src/app/session.js';
-import { Home } from '../src/config/home.js';
-import { systemClock as clock } from '../src/core/clock.js';
 import { intentDigest } from '../src/core/intent.js';
 import { LIMITS } from '../src/core/limits.js';
 import { FileStore } from '../src/journal/file-store.js';
+import { systemClock as clock } from '../src/util/timers.js';
 import { longPing, nestedPing, request, startWire, toolCall } from './support/fuzz/wire.js';
 import { makeHome } from './support/home.js';
 import { limits } from './support/operator/office.js';
@@ -201,7 +201,11 @@ test('one call too many is refused at once, and all those in progress are answer
 /** Journals copies of the last simulation, which is far quicker than asking a node for each. */
 async function copySimulation(home, count, { areAsked = false } = {}) {
   const { event } = home.entries().findLast(({ event }) => event.type === 'Simulated');
-  const session = await openSession(new Home(home.env, () => {}), { kind: 'library' }, 'ignore');
+  const session = await openSession(
+    newHome(home.env, () => {}),
+    { kind: 'library' },
+    'ignore',
+  );
   // In parts, since a decision that takes 15 seconds counts as a stall.
   for (let start = 0; start < count; start += 500)
     await session.engine.ledger.commit(session.actor, (tx) => {

@@ -2,10 +2,9 @@ import { readdirSync } from 'node:fs';
 import { basename, dirname, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { GNO_VERSION } from '../scripts/go-programs.js';
-import { isErrorCode } from '../src/core/error-codes.js';
-import { STATES } from '../src/machines/lifecycle.js';
-import { ALL_TOOLS } from '../src/operations/catalogue.js';
+import { STATES } from '../src/machines/states.js';
 import { blocksOf, callsOf, read, rowsOf, SKILL_FILES, SKILL_PAGES, spansOf } from './support/skills.js';
+import { ALL_TOOLS, isErrorCode } from './support/tools.js';
 import { approvalOf, startWorld } from './support/world.js';
 
 const toolsNamed = (name) => ALL_TOOLS.filter((tool) => tool.name === name);
@@ -15,7 +14,7 @@ const EXAMPLES = SKILL_FILES.filter((path) => path.endsWith('.gno')).map(read);
 const ARGUMENTS = ALL_TOOLS.flatMap(({ input }) => Object.keys(input.shape));
 
 // Results have no schema, so their fields are looked for in the code that builds them.
-const RESULT_FIELDS = ['src/operations', 'src/operations/gno']
+const RESULT_FIELDS = ['src/queries', 'src/tools', 'src/features/wallet/tools', 'src/features/gno/tools']
   .flatMap((folder) => readdirSync(folder).map((name) => `${folder}/${name}`))
   .filter((path) => path.endsWith('.ts'))
   .flatMap((path) => read(path).match(/\w+(?=:\s)/g) ?? []);

@@ -1,5 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { type Hex, toHex } from 'viem';
+import { REGISTRY } from '../../src/app/product.js';
 import { evmDriver } from '../../src/chains/evm/driver.js';
 import type { Clock } from '../../src/core/clock.js';
 import { Vault } from '../../src/custody/vault.js';
@@ -9,6 +10,7 @@ import { execute } from '../../src/engine/commands/execute.js';
 import { simulate } from '../../src/engine/commands/simulate.js';
 import { Engine } from '../../src/engine/engine.js';
 import { Watcher } from '../../src/engine/watcher.js';
+import { wallet } from '../../src/features/wallet/index.js';
 import { MemoryStore } from '../../src/journal/memory-store.js';
 import { Time } from '../../test/support/simulation/time.js';
 import { NETWORKS, type Network, TimedChain } from './timed-chain.js';
@@ -34,10 +36,16 @@ export async function startServer(network: Network, nodes = [(chain: TimedChain)
     rpcTimeoutMs: 8000,
   };
   const engine = await Engine.open({
+    registry: REGISTRY,
     store: new MemoryStore(clock),
     vault: new Vault(memoryVaultStore(), { existing: () => key, forNewVault: () => key }, ''),
     drivers: [
-      evmDriver(config, clock, (url) => nodes[Number(url.pathname.slice(1))]?.(chain) ?? chain.transport),
+      evmDriver(
+        config,
+        clock,
+        (url) => nodes[Number(url.pathname.slice(1))]?.(chain) ?? chain.transport,
+        wallet.open().evmKinds(),
+      ),
     ],
     clock,
     newId: randomUUID,
@@ -84,7 +92,7 @@ export async function startServer(network: Network, nodes = [(chain: TimedChain)
       const { state } = await until(pay(45_000, asset));
       if (state !== 'confirmed') throw new Error(`The payment is ${state}.`);
     },
-    open: () => until(engine.ledger.read(({ open }) => open.size)),
+    open: () => until(engine.read(({ open }) => open.size)),
     /** What is used in each minute, on average. */
     async rate(minutes: number) {
       const before = { ...chain.used };

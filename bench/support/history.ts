@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileS
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { v7 } from 'uuid';
-import { Home as Files } from '../../src/config/home.js';
+import { newHome } from '../../src/app/product.js';
 import { signerFromSeed } from '../../src/core/ed25519.js';
 import { intentDigest } from '../../src/core/intent.js';
 import type { JournalEntry } from '../../src/engine/state/apply.js';
@@ -61,7 +61,7 @@ async function fill(home: History, chain: Chain, length: number): Promise<void> 
   const [id = '', hash = ''] = payment.flatMap(({ request = '', event }) =>
     event.type === 'Signed' ? [request, event.attempt.hash] : [],
   );
-  const files = new Files(home.env, () => {});
+  const files = newHome(home.env, () => {});
   const signer = await files.use(async (storage) => {
     const vault = files.vault(storage);
     await vault.load();

@@ -2,9 +2,8 @@ import { evmDriver } from '../../src/chains/evm/driver.js';
 import { rulesFor } from '../../src/chains/evm/rules.js';
 import { STABLECOINS } from '../../src/chains/evm/stablecoins.js';
 import { httpTransport } from '../../src/chains/rpc/transport.js';
-import { systemClock } from '../../src/core/clock.js';
-import { depthsOf } from '../../src/policy/depths.js';
-import { OPEN_POLICY } from '../../src/policy/policy.js';
+import { traitsOf } from '../../src/chains/traits.js';
+import { systemClock } from '../../src/util/timers.js';
 import { code, table } from './markdown.js';
 
 const KNOWN_CHAINS = [
@@ -19,7 +18,7 @@ export function chainDefaults(): string {
       chainId === UNKNOWN_CHAIN ? 'any other' : code(info.id),
       info.name,
       info.native.symbol,
-      `${depthsOf(OPEN_POLICY, info.id).finalDepth ?? 'the `finalized` tag'}`,
+      `${traitsOf(info.id).finalDepth ?? 'the `finalized` tag'}`,
       `${info.sendWindow}`,
       `${info.bumpAfterBlocks}`,
     ];

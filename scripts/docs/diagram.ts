@@ -1,53 +1,31 @@
-import type { AnyStateMachine } from 'xstate';
-import { graphOf } from '../../src/machines/graph.js';
-import { allMachines } from '../../src/machines/request.js';
+import { REGISTRY } from '../../src/app/product.js';
+import { arrowsOf, stagesOf } from '../../src/machines/graph.js';
+import { machines } from '../../src/machines/request.js';
 import { code, codeList, fenced, paragraphs, table } from './markdown.js';
-
-type Graph = ReturnType<typeof graphOf>;
-
-function describe(entry: string, states: Graph['states']): string {
-  const labels = (moves: { label: string; to?: string }[], target: string | undefined) =>
-    moves.filter(({ to }) => to === target).map(({ label }) => label);
-  const arrows = states.flatMap(({ from, moves }) =>
-    [...new Set(moves.flatMap(({ to }) => to ?? []))].map(
-      (to) => `  ${from} --> ${to}: ${labels(moves, to).join(', ')}`,
-    ),
+/** Each machine as callers see it, with the kinds of write that run in it. */
+export const diagrams = (): string =>
+  paragraphs(
+    ...Object.entries(machines).flatMap(([flow, machine]) => {
+      const kinds = [...REGISTRY.kinds.values()].filter((kind) => kind.flow === flow).map(({ name }) => name);
+      const arrows = arrowsOf(machine).map(
+        ({ from, to, events }) => `  ${from} --> ${to}: ${events.join(', ')}`,
+      );
+      const stages = [...stagesOf(machine)]
+        .filter(([, { wait }]) => wait)
+        .map(([path, { wait = '', events }]) => [code(path), code(wait), codeList([...events].sort())]);
+      return [
+        `### The ${flow} machine`,
+        `For ${codeList(kinds)}.`,
+        fenced('mermaid', ['stateDiagram-v2', '  [*] --> simulated: Simulated', ...arrows]),
+        table(['Stage', 'Waits for', 'Takes'], stages),
+      ];
+    }),
   );
-  const stays = states
-    .filter(({ moves }) => moves.some(({ to }) => !to))
-    .map(({ from, moves }) => [code(from), codeList(labels(moves, undefined))]);
-  return paragraphs(
-    fenced('mermaid', ['stateDiagram-v2', `  [*] --> ${entry}`, ...arrows]),
-    table(['State', 'Events that it takes without changing'], stays),
-  );
-}
 
-/** Every machine begins alike, so that is drawn once. */
-function beginning(): string {
-  const [{ initial, states }] = allMachines().map(graphOf) as [Graph];
-  return describe(
-    `${initial}: Simulated`,
-    states.filter(({ from }) => from === initial),
-  );
-}
-
-/** From the approval on. Kinds of write that share a lifecycle share a diagram. */
-function diagramsOf(machines: AnyStateMachine[]): string {
-  const kinds = new Map<string, string[]>();
-  for (const machine of machines) {
-    const { initial, states } = graphOf(machine);
-    const diagram = describe(
-      'approved: Approved',
-      states.filter(({ from }) => from !== initial),
-    );
-    kinds.set(diagram, [...(kinds.get(diagram) ?? []), machine.id]);
-  }
-  return paragraphs(...[...kinds].flatMap(([diagram, ids]) => [`For ${codeList(ids)}:`, diagram]));
-}
-
-const signs = ({ states }: AnyStateMachine) => 'signed' in states;
-
+/** The states of an ordinary transaction, without the events. */
 export const stateDiagram = (): string =>
-  paragraphs('Every request begins alike:', beginning(), diagramsOf(allMachines().filter(signs)));
-
-export const errandDiagrams = (): string => diagramsOf(allMachines().filter((each) => !signs(each)));
+  fenced('mermaid', [
+    'stateDiagram-v2',
+    '  [*] --> simulated',
+    ...arrowsOf(machines.transaction).map(({ from, to }) => `  ${from} --> ${to}`),
+  ]);

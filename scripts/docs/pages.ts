@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { chainDefaults, stablecoins } from './defaults.js';
-import { errandDiagrams, stateDiagram } from './diagram.js';
+import { diagrams, stateDiagram } from './diagram.js';
 import { storedEvents } from './events.js';
 import { httpLimits, limits } from './limits.js';
 import { reference } from './reference.js';
 
 const PARTS: Record<string, () => string> = {
   chainDefaults,
-  errandDiagrams,
+  diagrams,
   httpLimits,
   limits,
   reference,

@@ -1,14 +1,15 @@
 import { z } from 'zod';
+import { ALL_ERROR_CODES } from '../../src/app/product.js';
+import { loadToolsets, TOOLSETS } from '../../src/app/toolsets.js';
 import { loadCommands } from '../../src/cli/commands/index.js';
 import { defaultOf, fieldsOf } from '../../src/cli/program.js';
-import { ERROR_CODES } from '../../src/core/error-codes.js';
-import { ALL_TOOLS } from '../../src/operations/catalogue.js';
 import type { Command } from '../../src/tools/commands/command.js';
 import { EXIT } from '../../src/tools/commands/exit.js';
 import type { Tool } from '../../src/tools/tool.js';
 import { code, codeList, fenced, paragraphs, table } from './markdown.js';
 
 const COMMANDS = await loadCommands();
+const LOADED = await loadToolsets(TOOLSETS);
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
@@ -32,7 +33,10 @@ function argumentRows({ properties = {}, required = [] }: Schema, prefix = ''): 
   });
 }
 
-function toolSection({ name, toolset, description, input, listedInput, annotations, errors }: Tool): string {
+function toolSection(
+  toolset: string,
+  { name, description, input, listedInput, annotations, errors }: Tool,
+): string {
   return paragraphs(
     `### ${name}`,
     description,
@@ -63,7 +67,7 @@ function commandSection(command: Command): string {
 }
 
 export function reference(): string {
-  const errors = Object.entries(ERROR_CODES).map(([name, [kind, meaning]]) => [
+  const errors = Object.entries(ALL_ERROR_CODES).map(([name, [kind, meaning]]) => [
     code(name),
     `${EXIT[kind]}`,
     meaning,
@@ -73,7 +77,7 @@ export function reference(): string {
     '[Tools](#tools), [commands](#commands) and [error codes](#error-codes), generated from their declarations.',
     '## Tools',
     'A result is the same JSON as text and as `structuredContent`, and its `next` says what to do. The `gno` reads and writes [answer in text](gno.md#tools) instead, and only some reads have a structure. A failure is `isError` with `{ code, message, hint }`. Unknown arguments are refused. Each tool lists its errors beyond those that any call can give, such as `invalid_arguments` and `lock_timeout`.',
-    ...ALL_TOOLS.map(toolSection),
+    ...TOOLSETS.flatMap((name, index) => LOADED[index]?.tools.map((tool) => toolSection(name, tool)) ?? []),
     '## Commands',
     'Every command takes `--json` and `--help`. [Operating](operating.md#scripts) covers secrets, units and exit codes.',
     ...COMMANDS.map(commandSection),

@@ -1,11 +1,9 @@
 import { formatAmount, totalOf } from '../core/amounts.js';
 import { assetKey } from '../core/intent.js';
 import type { Effects } from '../policy/evaluate.js';
+import type { Risk } from '../policy/kind-rules.js';
 import type { Verdict } from '../policy/policy.js';
 import { type ConnectToken, reaches } from './connect-token.js';
-
-/** Calldata, allowances, deploys and swaps can give away more than their outflows show, so no amount bounds them. */
-const PAYMENTS = ['transfer', 'gno_send'];
 
 export const askForConnectToken = (reason: string, rule = 'token'): Verdict => ({
   decision: 'ask',
@@ -19,13 +17,15 @@ export const isConnectTokenRule = ({ rule }: Verdict): boolean => rule === 'toke
 export function judgeBudget(
   token: ConnectToken | undefined,
   effects: Effects,
+  risk: Risk,
   spent: (asset: string) => bigint,
 ): Verdict {
   if (!token?.budget || !reaches(token, effects))
     return askForConnectToken('It was asked for with a connect token that has no budget for it.');
   const over = (reason: string) => askForConnectToken(reason, 'token.budget');
-  const { operation, outflows } = effects;
-  if (!PAYMENTS.includes(operation.type) || outflows.some(({ kind }) => kind === 'allowance'))
+  const { outflows } = effects;
+  // Any other write can give away more than its outflows show, so no amount bounds it.
+  if (risk !== 'payment' || outflows.some(({ kind }) => kind === 'allowance'))
     return over("A connect token's budget covers plain payments only.");
   for (const { asset, assetName = asset, decimals } of outflows) {
     const bound = token.budget[assetKey(asset)];

@@ -1,22 +1,17 @@
 import { resolve } from 'node:path';
 import { withMasterKey } from '../config/given-key.js';
-import { Home } from '../config/home.js';
 import { locate } from '../config/places.js';
 import { toWaybillError } from '../core/errors.js';
+import { Label } from '../core/fields.js';
 import { parseSecret } from '../custody/secret.js';
-import { addAccount } from '../engine/admin/accounts.js';
-import { deleteAccount } from '../engine/admin/remove-account.js';
-import { accountOf } from '../engine/state/lookup.js';
-import {
-  type AccountView,
-  accountView,
-  createAccount,
-  listAccounts,
-} from '../features/wallet/tools/accounts.js';
-import { Label } from '../tools/fields.js';
-import { type Context, invoke, parseInput } from '../tools/tool.js';
+import { accountOf, addAccount, deleteAccount } from '../engine/index.js';
+import { type AccountView, accountView, wallets } from '../queries/accounts-view.js';
+import { createAccount } from '../tools/accounts.js';
+import type { PolicyMode } from '../tools/session.js';
+import { type Context, parseInput } from '../tools/tool.js';
 import { oneAtATime } from '../util/one-at-a-time.js';
-import { openSession, type PolicyMode } from './session.js';
+import { newHome } from './product.js';
+import { openSession } from './session.js';
 
 /** Names a vault file, as mcp-wallet's class of this name does. */
 export class JsonAccountStore {
@@ -34,11 +29,11 @@ export class WalletAccountService {
   }
 
   listAccounts(): Promise<AccountView[]> {
-    return this.#use(async (context) => (await invoke(listAccounts, context, {})).accounts);
+    return this.#use(({ engine }) => engine.read((state) => wallets(state).map(accountView)));
   }
 
   getAccount(accountId: string): Promise<AccountView> {
-    return this.#use(({ engine }) => engine.ledger.read((state) => accountView(accountOf(state, accountId))));
+    return this.#use(({ engine }) => engine.read((state) => accountView(accountOf(state, accountId))));
   }
 
   /** This is the only time that the mnemonic is returned. */
@@ -81,7 +76,7 @@ export class WalletAccountService {
       const isHomeVault = this.#vaultFile === locate({ WAYBILL_HOME: env.WAYBILL_HOME }).vaultFile;
       const places = locate(env, isHomeVault ? undefined : `${this.#vaultFile}.journal.jsonl`);
       const session = await openSession(
-        new Home(env, (message) => console.error(`waybill: ${message}`), places),
+        newHome(env, (message) => console.error(`waybill: ${message}`), places),
         { kind: 'library' },
         policyMode,
       );

@@ -1,12 +1,18 @@
-import type { Tool } from '../tools/tool.js';
+import type { Toolset } from '../tools/toolset.js';
+import { FEATURES, REGISTRY } from './product.js';
 
-export const TOOLSETS = ['wallet', 'requests', 'gno', 'swap', 'node'] as const;
-export const DEFAULT_TOOLSETS = ['wallet', 'requests'] as const;
+const LOADERS = FEATURES.flatMap(({ toolsets = {} }) => Object.entries(toolsets));
 
-/** What these toolsets serve. The default ones are served without loading the others. */
-export async function loadToolsets(toolsets: readonly string[]) {
-  if (!toolsets.every((name) => DEFAULT_TOOLSETS.some((each) => each === name)))
-    return (await import('../operations/catalogue.js')).catalogueOf(toolsets);
-  const all = Object.values<Tool>((await import('../features/wallet/tools/index.js')).WALLET_TOOLS);
-  return { tools: all.filter(({ toolset }) => toolsets.includes(toolset)), resources: [] };
-}
+export const TOOLSETS = LOADERS.map(([name]) => name);
+export const DEFAULT_TOOLSETS = ['wallet', 'requests'];
+
+/** In the order of the features, whatever the order of `names`. */
+export const loadToolsets = (names: readonly string[]): Promise<Toolset[]> =>
+  Promise.all(LOADERS.filter(([name]) => names.includes(name)).map(([, load]) => load(REGISTRY)));
+
+/** Of two tools with one name, the later stands in for both. */
+export const servedBy = (toolsets: readonly Toolset[]) => ({
+  toolsets,
+  tools: [...new Map(toolsets.flatMap(({ tools }) => tools).map((tool) => [tool.name, tool])).values()],
+  resources: toolsets.flatMap(({ resources = [] }) => resources),
+});

@@ -1,9 +1,5 @@
 import type { WaybillError } from '../core/errors.js';
-import { isAction } from '../core/service.js';
-import { expectedDenial } from '../engine/checks/precheck.js';
-import { inbox } from '../engine/commands/approve.js';
-import type { Engine } from '../engine/engine.js';
-import type { Request } from '../engine/state/archive.js';
+import { type Engine, expectedDenial, inbox, type Request } from '../engine/index.js';
 import { spellSummary } from '../queries/amounts-view.js';
 import { recordedView } from '../queries/story.js';
 import { quoted } from '../tools/commands/render.js';
@@ -33,7 +29,7 @@ function card({ request, denial }: Waiting, nowMs: number): string[] {
   const wants = proposal
     ? `wants a fee ceiling of ${proposal.amount} for a ${proposal.purpose}`
     : request.asked
-      ? `wants to ${isAction(request.intent) ? 'act' : 'pay'}`
+      ? `wants to ${request.uses === 'nothing' ? 'act' : 'pay'}`
       : 'has only simulated';
   return [
     `${requestId}  ${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, '0')} left`,
@@ -44,10 +40,10 @@ function card({ request, denial }: Waiting, nowMs: number): string[] {
   ];
 }
 
-function screen(waiting: Waiting[], frozen: boolean, nowMs: number): string[] {
+function screen(waiting: Waiting[], frozen: boolean, nowMs: number, rows: number): string[] {
   const cards = waiting.map((each) => ['', ...card(each, nowMs)]);
   // The oldest expire first, so those are the ones to keep in view.
-  const shown = cards.slice(0, Math.max(Math.floor(((process.stdout.rows || 24) - 5) / 6), 1));
+  const shown = cards.slice(0, Math.max(Math.floor(((rows || 24) - 5) / 6), 1));
   return [
     `${waiting.length} awaiting an operator${frozen ? '. The home is FROZEN' : ''}.`,
     ...shown.flat(),
@@ -58,12 +54,12 @@ function screen(waiting: Waiting[], frozen: boolean, nowMs: number): string[] {
 }
 
 export async function watchInbox(engine: Engine, terminal: Terminal, stop: AbortSignal): Promise<void> {
-  const redraws = process.stdout.isTTY && !terminal.json;
+  const redraws = terminal.process.stdout.isTTY && !terminal.json;
   let before = new Map<string, string>();
   let drawn = '';
   for (; !stop.aborted; await engine.clock.sleep(REFRESH_MS, { signal: stop })) {
     const now = engine.clock.now();
-    const { waiting, left, frozen } = await engine.ledger.read((state) => {
+    const { waiting, left, frozen } = await engine.read((state) => {
       const requests = inbox(state, now);
       const gone = [...before.keys()].filter((id) => !requests.some((each) => each.id === id));
       return {
@@ -73,7 +69,7 @@ export async function watchInbox(engine: Engine, terminal: Terminal, stop: Abort
       };
     });
     if (redraws) {
-      const lines = screen(waiting, frozen, now);
+      const lines = screen(waiting, frozen, now, terminal.process.stdout.rows);
       if (lines.join('\n') !== drawn) await terminal.raw(CLEAR_SCREEN).then(() => terminal.out(lines));
       drawn = lines.join('\n');
     } else {

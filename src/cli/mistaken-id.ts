@@ -1,8 +1,5 @@
 import { hasCode, WaybillError } from '../core/errors.js';
-import type { Engine } from '../engine/engine.js';
-import { hashLink } from '../engine/state/links.js';
-import { holdersOf, requestNotFound } from '../engine/state/lookup.js';
-import type { State } from '../engine/state/state.js';
+import { type Engine, hashLink, holdersOf, requestNotFound, type State } from '../engine/index.js';
 
 /** Whoever has the command line may see every request, so the keys of connect tokens are searched too. */
 function expectedOf(state: State, text: string): string | undefined {
@@ -18,7 +15,7 @@ function expectedOf(state: State, text: string): string | undefined {
 export async function explainId(error: unknown, text: unknown, engine: Engine | undefined): Promise<unknown> {
   const isUnknown = hasCode(error, 'request_not_found') && error.message === requestNotFound().message;
   if (!isUnknown || typeof text !== 'string') return error;
-  const expected = await engine?.ledger.read((state) => expectedOf(state, text));
+  const expected = await engine?.read((state) => expectedOf(state, text));
   return new WaybillError('request_not_found', {
     message: expected
       ? `That is not a request's id, but ${expected}.`

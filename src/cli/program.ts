@@ -1,30 +1,22 @@
 import { Argument, Command as Commander, Option } from 'commander';
 import * as z from 'zod';
+import { FEATURES } from '../app/product.js';
 import { VERSION } from '../core/version.js';
 import { type Command, flagName } from '../tools/commands/command.js';
+import type { Process } from '../tools/commands/terminal.js';
 import { parseInput } from '../tools/tool.js';
 
 const GROUPS: Record<string, string> = {
   account: 'Make, import, back up and delete accounts',
-  transfer: 'Pay, in one step or stage by stage',
-  swap: 'Swap tokens, from an account or as a plan for another wallet',
   requests: 'List requests, decide on them, and unstick them',
-  faucet: "Let agents ask Citrate's faucet for a deploy's funds",
   policy: 'Read, try and apply the limits on agents',
-  gate: 'Decide which code agents may ask to deploy',
   operator: 'Manage the people whose signature widens authority',
   token: 'Make, list and revoke the connect tokens of other agents',
   journal: 'Check and mend the journal',
   audit: 'Search, export and reconcile history',
   backup: 'Save and restore a home',
   vault: 'Change the master key',
-  'gno profile': "Manage gno.land's profiles",
-  'gno key': 'Manage agent keys, and move coins between them',
-  'gno session': 'Let an agent act as you, within bounds',
-  'gno auth': 'Show the sessions',
-  'gno cla': "Read and sign a chain's contributor agreement",
-  'gno faucet': "Ask a testnet's faucet for coins",
-  'gno audit': "Print gno.land's writes, in gnomcp's format",
+  ...Object.assign({}, ...FEATURES.map(({ commandGroups }) => commandGroups)),
 };
 
 export interface Field {
@@ -79,20 +71,6 @@ function parentOf(program: Commander, { path, example }: Command): Commander {
   );
 }
 
-/** gnomcp is written in Go, whose flags take one dash or two. */
-const GO_FLAG =
-  /^-(config|audit-path|audit-reads|sessions-path|from-gnoweb|rpc|chain-id|master|indexer-url|help)(=|$)/;
-
-function inOurSpelling(word: string): string[] {
-  const flag = GO_FLAG.test(word) ? `-${word}` : word;
-  return flag === '--audit-reads=false' ? [] : [flag === '--audit-reads=true' ? '--audit-reads' : flag];
-}
-
-const withTwoDashes = (argv: readonly string[]) =>
-  argv[0] === 'gno' && /^(-|profile$|audit$|import$)/.test(argv[1] ?? '')
-    ? argv.flatMap(inOurSpelling)
-    : argv;
-
 function declare(
   parent: Commander,
   command: Command,
@@ -124,21 +102,15 @@ function declare(
   });
 }
 
-const leadsTo = (path: string, line: string) => `${line} `.startsWith(`${path} `);
-
 export const namedBy = (commands: readonly Command[], argv: readonly string[]): Command | undefined =>
   commands.findLast(({ path }) => path.split(' ').every((word, index) => word === argv[index]));
 
-/** Declaring a command takes milliseconds. A line that names one needs only those above and below it. */
-function inReach(commands: readonly Command[], argv: readonly string[]): readonly Command[] {
-  const named = namedBy(commands, argv);
-  return named
-    ? commands.filter(({ path }) => leadsTo(path, named.path) || leadsTo(named.path, path))
-    : commands;
-}
-
 /** Returns the chosen command with its checked input. Throws commander's error for help, and for bad usage. */
-export function parseCommandLine(commands: readonly Command[], argv: readonly string[]) {
+export function parseCommandLine(
+  commands: readonly Command[],
+  argv: readonly string[],
+  { stdout, stderr }: Process,
+) {
   let chosen: { command: Command; input: Record<string, unknown> } | undefined;
   const program = new Commander('waybill')
     .description('Lets AI agents move funds at most once, as approved, with a journal that proves it.')
@@ -148,12 +120,19 @@ export function parseCommandLine(commands: readonly Command[], argv: readonly st
     .exitOverride()
     .enablePositionalOptions()
     // Usage errors are printed with a code, and without whatever secret they may quote.
-    .configureOutput({ outputError() {} });
-  for (const command of inReach(commands, argv)) {
+    .configureOutput({
+      outputError() {},
+      writeOut: (text) => stdout.write(text),
+      writeErr: (text) => stderr.write(text),
+    });
+  for (const command of commands) {
     declare(parentOf(program, command), command, (picked, input) => {
       chosen = { command: picked, input };
     });
   }
-  program.parse(withTwoDashes(argv), { from: 'user' });
+  program.parse(
+    FEATURES.reduce((words, { respell }) => respell?.(words) ?? words, argv),
+    { from: 'user' },
+  );
   return chosen;
 }

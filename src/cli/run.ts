@@ -1,13 +1,18 @@
 import { CommanderError } from 'commander';
-import { WaybillError } from '../core/errors.js';
+import { classOf, newHome, otherDrivers } from '../app/product.js';
+import { openSession } from '../app/session.js';
+import { toWaybillError, WaybillError } from '../core/errors.js';
+import { word } from '../core/next-step.js';
 import { scrub } from '../core/text.js';
 import { Cli } from '../tools/commands/cli.js';
 import type { Command } from '../tools/commands/command.js';
 import { EXIT } from '../tools/commands/exit.js';
-import type { Terminal } from '../tools/commands/terminal.js';
+import { Declined, Interrupted, type Process, Terminal } from '../tools/commands/terminal.js';
+import { FOR_TERMINAL } from '../tools/commands/wording.js';
 import { loadCommands } from './commands/index.js';
 import { explainId } from './mistaken-id.js';
 import { namedBy, parseCommandLine } from './program.js';
+import { serve } from './serve.js';
 
 /** Commander quotes what it did not understand, which may be a key or a mnemonic given in the wrong place. */
 function usageError({ code, message }: CommanderError, command: Command | undefined): WaybillError {
@@ -19,9 +24,9 @@ function usageError({ code, message }: CommanderError, command: Command | undefi
 }
 
 /** The command with its input, or the exit code if commander has already answered. */
-function choose(commands: readonly Command[], argv: string[]) {
+function choose(commands: readonly Command[], argv: string[], process: Process) {
   try {
-    return parseCommandLine(commands, argv) ?? EXIT.usage;
+    return parseCommandLine(commands, argv, process) ?? EXIT.usage;
   } catch (thrown) {
     if (!(thrown instanceof CommanderError)) throw thrown;
     if (thrown.exitCode === 0) return EXIT.done;
@@ -31,7 +36,7 @@ function choose(commands: readonly Command[], argv: string[]) {
 }
 
 async function run(cli: Cli, argv: string[]): Promise<number> {
-  const chosen = choose(await loadCommands(argv[0]), argv);
+  const chosen = choose(await loadCommands(argv[0]), argv, cli.terminal.process);
   if (typeof chosen === 'number') return chosen;
   const result = await chosen.command.run(cli, chosen.input).catch(async (error: unknown) => {
     throw await explainId(error, chosen.input.requestId, cli.session?.engine);
@@ -44,13 +49,26 @@ async function run(cli: Cli, argv: string[]): Promise<number> {
   return result.exit ?? EXIT.done;
 }
 
-export async function runCommand(
-  terminal: Terminal,
-  argv: string[],
-  fail: (error: unknown) => number,
-): Promise<number> {
-  const cli = new Cli(terminal, process.env);
-  const code = await run(cli, argv).catch(fail);
+function fail(terminal: Terminal, thrown: unknown): number {
+  if (thrown instanceof Interrupted) return EXIT.interrupted;
+  if (thrown instanceof Declined) return EXIT.failed;
+  const error = toWaybillError(thrown);
+  const details = Object.entries(error.details).flatMap(([name, value]) =>
+    value === undefined || error.message.includes(`${value}`) ? [] : `  ${name}: ${value}`,
+  );
+  terminal.err(
+    terminal.json
+      ? [JSON.stringify(error)]
+      : [`error: ${error.code}: ${error.message}`, ...details, `hint: ${word(error.next, FOR_TERMINAL)}`],
+  );
+  return EXIT[classOf(error)];
+}
+
+/** Runs one command line, and gives its exit code. */
+export async function runCommand(argv: string[], process: Process): Promise<number> {
+  const terminal = new Terminal(argv.includes('--json'), process);
+  const cli = new Cli({ newHome, openSession, otherDrivers, serve }, terminal, process.env);
+  const code = await run(cli, argv).catch((error: unknown) => fail(terminal, error));
   await cli.close();
   return code;
 }

@@ -1,30 +1,32 @@
 import { once } from 'node:events';
-import { loadToolsets } from '../app/toolsets.js';
-import { type CallLogOptions, callLog } from '../features/gno/call-log.js';
-import type { GnoOptions } from '../features/gno/host.js';
-import { assertServiceFiles } from '../features/node/settings.js';
+import { loadToolsets, servedBy } from '../app/toolsets.js';
 import type { Cli } from '../tools/commands/cli.js';
 import { EXIT } from '../tools/commands/exit.js';
+import type { Attached, Toolset } from '../tools/toolset.js';
 
-type Options = GnoOptions & CallLogOptions & { ephemeral?: boolean };
-
-async function open(cli: Cli, toolsets: readonly string[], { ephemeral, ...gno }: Options) {
-  const options = { watch: true, ephemeral, actor: { kind: 'mcp' } } as const;
-  if (toolsets.includes('node')) assertServiceFiles(cli.home.settings().services);
-  const servesGno = toolsets.includes('gno');
-  const session = await (servesGno ? cli.openGno('adopt', gno, options) : cli.open('adopt', options));
-  const onCall = servesGno ? callLog(cli.home, gno) : undefined;
-  return { session, served: { ...(await loadToolsets(toolsets)), onCall } };
+async function open(cli: Cli, toolsets: readonly Toolset[], ephemeral = false) {
+  const prepared = toolsets.flatMap(({ prepare }) => prepare?.(cli.home) ?? []);
+  const session = await cli.open('adopt', { watch: true, ephemeral, actor: { kind: 'mcp' } });
+  const { context, ...hooks }: Attached = Object.assign(
+    {},
+    ...prepared.map((attach) => attach(session.engine)),
+  );
+  return { session: { ...session, ...context }, served: { ...servedBy(toolsets), ...hooks } };
 }
 
+export const streamsOf = ({ terminal: { process } }: Cli) => ({
+  input: process.stdin,
+  output: process.stdout,
+});
+
 /** Serves toolsets on stdio until the client goes. */
-export async function serve(cli: Cli, toolsets: readonly string[], options: Options = {}): Promise<number> {
+export async function serve(cli: Cli, toolsets: readonly Toolset[], ephemeral?: boolean): Promise<number> {
   const stop = cli.interrupted;
   const [{ session, served }, { serveStdio }] = await Promise.all([
-    open(cli, toolsets, options),
+    open(cli, toolsets, ephemeral),
     import('../mcp/stdio.js'),
   ]);
-  await serveStdio(session, served, { input: process.stdin, output: process.stdout }, stop);
+  await serveStdio(session, served, streamsOf(cli), stop);
   return EXIT.done;
 }
 
@@ -36,7 +38,7 @@ export async function serveOnPort(
 ): Promise<number> {
   const { terminal, interrupted: stop } = cli;
   const [{ session, served }, { serveHttp }, { openConsole }] = await Promise.all([
-    open(cli, toolsets, {}),
+    loadToolsets(toolsets).then((loaded) => open(cli, loaded)),
     import('../mcp/http.js'),
     import('../console/index.js'),
   ]);

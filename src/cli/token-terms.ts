@@ -3,16 +3,13 @@ import * as z from 'zod';
 import type { Budget } from '../access/connect-token.js';
 import { parsePositiveAmount } from '../core/amounts.js';
 import { invalidArgument } from '../core/errors.js';
+import { Amount, Chain, Id, Time } from '../core/fields.js';
 import { assetKey } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
-import { readBalance } from '../engine/admin/accounts.js';
-import type { ConnectTokenTerms } from '../engine/admin/connect-tokens.js';
-import type { Engine } from '../engine/engine.js';
-import { accountOf } from '../engine/state/lookup.js';
+import { accountOf, type ConnectTokenTerms, type Engine, readBalance } from '../engine/index.js';
 import { chooseLane } from '../tools/commands/choose.js';
 import { flag } from '../tools/commands/command.js';
 import { assetAndAmount } from '../tools/commands/units.js';
-import { Amount, Chain, Id, Time } from '../tools/fields.js';
 
 const DURATION = /^(\d+(\.\d+)?[smhdw])+$/;
 const LONGEST_MS = 100 * 365 * 86_400_000;
@@ -85,8 +82,7 @@ export async function termsOf(engine: Engine, input: z.output<typeof Terms>): Pr
   const expiresAt = expires === undefined ? undefined : expiryOf(expires, engine.clock.now());
   const lane = budget && (await chooseLane(engine, input));
   const given = lane?.accountId ?? input.account;
-  const account =
-    given === undefined ? undefined : await engine.ledger.read((state) => accountOf(state, given));
+  const account = given === undefined ? undefined : await engine.read((state) => accountOf(state, given));
   return {
     name,
     readOnly,

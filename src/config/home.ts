@@ -1,25 +1,34 @@
 import { chmodSync, existsSync, readdirSync } from 'node:fs';
-import { systemClock } from '../core/clock.js';
+import type { z } from 'zod';
 import { WaybillError } from '../core/errors.js';
 import type { Storage, StorageOptions } from '../core/store.js';
 import { MasterKeys } from '../custody/master-key.js';
 import { Vault } from '../custody/vault.js';
+import type { Registry } from '../engine/index.js';
 import { noJournal } from '../journal/refusals.js';
+import { systemClock } from '../util/timers.js';
 import { readConfigFile } from './config-file.js';
 import { databaseIn } from './database.js';
 import { givenMasterKey } from './given-key.js';
 import type { Env } from './invalid.js';
 import { journalFromVault, locate, type Places } from './places.js';
-import { type Settings, settingsFrom } from './settings.js';
+import type { ConfigFile } from './schema.js';
+import { DEFAULT_LOCK_TIMEOUT_SECONDS, type Settings } from './settings.js';
 import { openStorage } from './storage.js';
 
-export const DEFAULTS = settingsFrom({}, {});
+/** The parts of a home's set-up that depend on the list of features. */
+export interface Product {
+  registry: Registry;
+  configSchema: z.ZodType<ConfigFile>;
+  settingsFrom(config: ConfigFile, env: Env): Settings;
+}
 
 /** Where a home keeps its settings, keys and journal. */
 export class Home {
   readonly places: Places;
 
   constructor(
+    readonly product: Product,
     readonly env: Env,
     readonly report: (message: string) => void,
     places?: Places,
@@ -31,7 +40,7 @@ export class Home {
     return databaseIn(this.env)?.name ?? this.places.journalFile;
   }
 
-  storageOptions(lockTimeoutMs = DEFAULTS.lockTimeoutMs): StorageOptions {
+  storageOptions(lockTimeoutMs = DEFAULT_LOCK_TIMEOUT_SECONDS * 1000): StorageOptions {
     return { clock: systemClock, lockTimeoutMs, report: this.report };
   }
 
@@ -45,8 +54,13 @@ export class Home {
     return work(storage).finally(() => storage.close());
   }
 
+  /** Undefined if there is no such file. */
+  config(path = this.places.configFile): ConfigFile | undefined {
+    return readConfigFile(path, this.product.configSchema);
+  }
+
   settings(): Settings {
-    return settingsFrom(readConfigFile(this.places.configFile) ?? {}, this.env);
+    return this.product.settingsFrom(this.config() ?? {}, this.env);
   }
 
   masterKeys(): MasterKeys {

@@ -17,10 +17,6 @@ export function variable(env: Env, name: string): string | undefined {
   return value;
 }
 
-/** Whether a variable's name has a prefix that Waybill reads. */
-export const isSetting = (name: string): boolean =>
-  /^(WAYBILL|CRYPTO_MCP|PARASWAP|GNOMCP|CITRATE)_/.test(name);
-
 /** A misspelt variable would otherwise be ignored. */
 export function assertNoStray(env: Env, prefix: string, isKnown: (name: string) => boolean): void {
   const stray = Object.keys(env).find(

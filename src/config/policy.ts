@@ -5,7 +5,7 @@ import { namedTokens, parseAsset } from '../chains/evm/tokens.js';
 import { isGnoAddress } from '../chains/gno/address.js';
 import { GNOT_DECIMALS } from '../chains/gno/coins.js';
 import { parseAmount } from '../core/amounts.js';
-import { namespaceOf } from '../core/chain-id.js';
+import { namespaceOf } from '../core/chain.js';
 import { WaybillError } from '../core/errors.js';
 import { assetKey } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';

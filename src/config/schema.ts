@@ -1,6 +1,4 @@
 import * as z from 'zod';
-import { CheckId } from '../core/gate.js';
-import { SERVICE_SECTIONS } from './service-sections.js';
 
 const ChainId = z.string().regex(/^eip155:[1-9]\d{0,14}$/, 'is not a chain id such as "eip155:1"');
 
@@ -18,7 +16,7 @@ const Amount = z.string(
   'must be a decimal string in quotes, such as "0.05", because a number can be rounded',
 );
 const Positive = z.int().positive();
-const Seconds = z.number().positive();
+export const SettingSeconds = z.number().positive();
 
 const TOKEN_NAME = /^[A-Za-z][A-Za-z0-9._-]{0,23}$/;
 const TokenName = z
@@ -47,7 +45,7 @@ const NodeUrl = z.preprocess(
 const Chain = z.strictObject({
   rpc_url: NodeUrl.optional(),
   rpc_urls: z.array(NodeUrl).min(1).max(16).optional(),
-  rpc_timeout_seconds: Seconds.max(30).optional(),
+  rpc_timeout_seconds: SettingSeconds.max(30).optional(),
   fee_mode: FeeMode.optional(),
   native_symbol: z
     .string()
@@ -115,33 +113,18 @@ export type PolicySection = z.infer<typeof PolicySection>;
 
 export const CONFIG_VERSION = 1;
 
+/** The tables that belong to no feature. */
 export const ConfigFile = z.strictObject({
   version: z.literal(CONFIG_VERSION).optional(),
-  lock_timeout_seconds: Seconds.max(600).optional(),
+  lock_timeout_seconds: SettingSeconds.max(600).optional(),
   approval: z
     .strictObject({
-      expiry_seconds: Seconds.max(86_400).optional(),
-      operator_expiry_seconds: Seconds.max(604_800).optional(),
+      expiry_seconds: SettingSeconds.max(86_400).optional(),
+      operator_expiry_seconds: SettingSeconds.max(604_800).optional(),
     })
     .optional(),
   chains: z.record(ChainId, Chain).optional(),
   policy: PolicySection.optional(),
-  swap: z
-    .strictObject({
-      api_url: RpcUrl.optional(),
-      api_key: HeaderValue.optional(),
-      request_interval_seconds: z.number().min(0).max(10).optional(),
-      timeout_seconds: Seconds.max(30).optional(),
-    })
-    .optional(),
-  gate: z.strictObject({ required: z.array(CheckId).min(1) }).optional(),
-  ...SERVICE_SECTIONS,
   webhook: z.strictObject({ url: RpcUrl }).optional(),
-  gno: z
-    .strictObject({
-      testnets: z.array(z.string()).optional(),
-      blocks_on_demand: z.array(z.string()).optional(),
-    })
-    .optional(),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

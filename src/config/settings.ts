@@ -1,8 +1,6 @@
+import type { z } from 'zod';
 import type { EvmChainConfig } from '../chains/evm/config.js';
-import { type CheckId, DEFAULT_CHECKS } from '../core/gate.js';
 import type { Approver } from '../core/intent.js';
-import { type ServiceSettings, serviceSettings } from '../features/node/settings.js';
-import { type SwapSettings, swapSettings } from '../features/swap/settings.js';
 import type { StatedPolicy } from '../policy/policy.js';
 import { CHAIN_VARIABLES, chainConfigs } from './chains.js';
 import { databaseIn } from './database.js';
@@ -10,19 +8,28 @@ import { assertNoStray, type Env } from './invalid.js';
 import { statedPolicy } from './policy.js';
 import type { ConfigFile } from './schema.js';
 
-export interface Settings {
+/** Each feature adds its own fields to this interface. */
+export interface Settings extends SharedSettings {}
+
+export interface SharedSettings {
   chains: EvmChainConfig[];
-  /** Chain ids that the user vouches for as testnets. */
-  gnoTestnets: string[];
-  gnoBlocksOnDemand: string[];
-  swap: SwapSettings;
-  services: ServiceSettings;
   policy: StatedPolicy;
   expiryMs: Record<Approver, number>;
-  requiredChecks: readonly CheckId[];
   lockTimeoutMs: number;
   webhookUrl?: string;
 }
+
+/** A feature's tables of config.toml, and how they and its variables become settings. */
+export interface SettingsSection<Tables extends z.ZodRawShape = z.ZodRawShape> {
+  tables: Tables;
+  read(config: z.infer<z.ZodObject<Tables>>, env: Env, shared: SharedSettings): Partial<Settings>;
+}
+
+export const defineSettings = <Tables extends z.ZodRawShape>(
+  section: SettingsSection<Tables>,
+): SettingsSection => section;
+
+export const DEFAULT_LOCK_TIMEOUT_SECONDS = 10;
 
 const KNOWN = new Set([
   ...CHAIN_VARIABLES,
@@ -35,23 +42,18 @@ function assertHonoured(env: Env): void {
   assertNoStray(env, 'CRYPTO_MCP_', (name) => KNOWN.has(name));
 }
 
-export function settingsFrom(config: ConfigFile, env: Env): Settings {
+export function sharedSettings(config: ConfigFile, env: Env): SharedSettings {
   assertHonoured(env);
   const { expiry_seconds = 300, operator_expiry_seconds = 900 } = config.approval ?? {};
-  const chains = chainConfigs(config.chains ?? {}, env);
+
   return {
-    chains,
-    swap: swapSettings(config, chains, env),
-    services: serviceSettings(config, env),
-    gnoTestnets: config.gno?.testnets ?? [],
-    gnoBlocksOnDemand: config.gno?.blocks_on_demand ?? [],
+    chains: chainConfigs(config.chains ?? {}, env),
     policy: statedPolicy(config, env),
     expiryMs: {
       caller: Math.ceil(expiry_seconds * 1000),
       operator: Math.ceil(operator_expiry_seconds * 1000),
     },
     webhookUrl: config.webhook?.url,
-    requiredChecks: [...new Set(config.gate?.required ?? DEFAULT_CHECKS)],
-    lockTimeoutMs: (config.lock_timeout_seconds ?? 10) * 1000,
+    lockTimeoutMs: (config.lock_timeout_seconds ?? DEFAULT_LOCK_TIMEOUT_SECONDS) * 1000,
   };
 }

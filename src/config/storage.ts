@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { systemCode } from '../core/errors.js';
 import type { Storage, StorageOptions } from '../core/store.js';
 import { parseVault } from '../custody/vault-file.js';
-import { journalMismatch } from '../engine/ledger/vault-link.js';
+import { journalMismatch } from '../engine/index.js';
 import { FileStorage } from '../journal/file-storage.js';
 import { MoveMarker } from '../journal/move-marker.js';
 import type { DatabaseAddress } from '../journal/postgres/connection.js';

@@ -1,29 +1,25 @@
 import * as z from 'zod';
 import type { Home } from '../config/home.js';
-import { revokeConnectToken } from '../engine/admin/connect-tokens.js';
-import { assertReconciled, freeze, unfreeze } from '../engine/admin/freeze.js';
-import { callerOf } from '../engine/checks/admission.js';
-import { assertNotEnded } from '../engine/checks/refusals.js';
+import { Chain, Digest, Hash, Id, Memo } from '../core/fields.js';
 import {
   approve,
-  assertShown,
-  assertSuspectsShown,
+  callerOf,
+  current,
+  type Engine,
+  freeze,
   inbox,
+  NO_WAIT,
+  type Request,
   reject,
-  signAndSend,
-  takesApproval,
-} from '../engine/commands/approve.js';
-import { current, NO_WAIT } from '../engine/commands/status.js';
-import type { Engine } from '../engine/engine.js';
-import { decidableOf } from '../engine/signing/steps.js';
-import type { Request } from '../engine/state/archive.js';
-import type { State } from '../engine/state/state.js';
+  revokeConnectToken,
+  type State,
+  unfreeze,
+} from '../engine/index.js';
 import type { Actor } from '../journal/line.js';
 import { spendingSince } from '../queries/audit/spending.js';
 import { connectTokensView } from '../queries/connect-tokens-view.js';
 import { verifyHome } from '../queries/inspection.js';
 import { stuckRequests } from '../queries/stuck.js';
-import { Chain, Digest, Hash, Id, Memo } from '../tools/fields.js';
 import { parseInput } from '../tools/tool.js';
 import type { ConsoleAuth, OperatorSession } from './auth.js';
 import { accountsView, nativeBalance } from './views/accounts.js';
@@ -107,26 +103,27 @@ function overviewOf({ engine, session, webhook }: CallContext, state: State) {
 export const CALLS = {
   /** Held until the journal has grown past `after`, or for a while, since time alone changes things too. */
   overview: call(z.strictObject({ after: z.int().optional() }), async (context, { after }) => {
-    const { clock, ledger } = context.engine;
+    const engine = context.engine;
+    const { clock } = engine;
     const until = clock.elapsed() + HOLD_MS;
-    const isSame = () => ledger.read((state) => state.head.seq === after);
+    const isSame = () => engine.read((state) => state.head.seq === after);
     while (clock.elapsed() < until && !context.signal.aborted && (await isSame()))
       await clock.sleep(LOOK_MS, { signal: context.signal });
-    return ledger.read((state) => overviewOf(context, state));
+    return engine.read((state) => overviewOf(context, state));
   }),
 
-  history: call(HistoryQuery, ({ engine }, query) => history(engine.ledger, query)),
+  history: call(HistoryQuery, ({ engine }, query) => history(engine, query)),
 
   request: call(OneRequest, async ({ engine }, { requestId }) => {
     const request = await current(engine, requestId);
-    return engine.ledger.read((state) => ({
+    return engine.read((state) => ({
       card: cardOf(engine, state, request),
       version: request.version,
     }));
   }),
 
   timeline: call(OneRequest, async ({ engine }, { requestId }) =>
-    timeline(engine.ledger, await current(engine, requestId)),
+    timeline(engine, await current(engine, requestId)),
   ),
 
   spending: call(Nothing, async ({ engine }) => {
@@ -135,7 +132,7 @@ export const CALLS = {
       new Date(now - (CHART_DAYS - 1 - index) * DAY_MS).toISOString().slice(0, 10),
     );
     const since = `${dates[0]}T00:00:00.000Z`;
-    return { dates, ...(await spendingSince(engine.ledger, since, now)) };
+    return { dates, ...(await spendingSince(engine, since, now)) };
   }),
 
   balance: call(z.strictObject({ accountId: Id, chain: Chain }), ({ engine }, { accountId, chain }) =>
@@ -148,12 +145,9 @@ export const CALLS = {
     async (context, input) => {
       const { engine, actor, auth, session } = context;
       const operator = await auth.unlock(session, input.passphrase);
-      const named = assertNotEnded(await current(engine, input.requestId));
-      let request = await engine.ledger.read((state) => decidableOf(state, named));
-      assertShown(request, input.digest);
-      assertSuspectsShown(request, input.suspects ?? []);
-      if (takesApproval(request)) request = await approve(engine, actor, request, input.digest, operator);
-      return rowOf(await signAndSend(engine, actor, request, { ...NO_WAIT, signal: context.signal }));
+      const { requestId, digest, suspects = [] } = input;
+      const decision = { requestId, shown: { digest, suspects }, confirm: async () => operator };
+      return rowOf(await approve(engine, actor, decision, { ...NO_WAIT, signal: context.signal }));
     },
   ),
 
@@ -171,9 +165,7 @@ export const CALLS = {
     z.strictObject({ passphrase: Passphrase }),
     async ({ engine, actor, auth, session }, input) => {
       const operator = await auth.unlock(session, input.passphrase);
-      const frozen = await engine.ledger.read((state) => state.frozen);
-      if (frozen && frozen.cause !== 'asked') await assertReconciled(engine);
-      await unfreeze(engine, actor, operator);
+      await unfreeze(engine, actor, async () => operator);
       return {};
     },
   ),

@@ -3,9 +3,7 @@ import { ageMs, type Clock, type Moment, moment } from '../core/clock.js';
 import { sha256 } from '../core/digest.js';
 import { hasCode, WaybillError } from '../core/errors.js';
 import { type Operator, openOperator } from '../custody/operator-keys.js';
-import { sealedKeyOf } from '../engine/admin/operators.js';
-import type { Engine } from '../engine/engine.js';
-import { isOperator } from '../engine/state/authority.js';
+import { type Engine, isOperator, sealedKeyOf } from '../engine/index.js';
 import { inTurn } from '../util/in-turn.js';
 
 const SESSION_MS = 12 * 60 * 60_000;
@@ -89,10 +87,11 @@ export class ConsoleAuth {
 
   /** Removing an operator, or replacing their key, ends their visits. */
   async admit(secret: string | undefined): Promise<OperatorSession> {
-    const { clock, ledger } = this.#engine;
+    const engine = this.#engine;
+    const { clock } = engine;
     const session = this.#sessions.get(sha256(secret ?? ''));
     const isFresh = session && ageMs(clock, session.began) < SESSION_MS;
-    if (isFresh && (await ledger.read((state) => isOperator(state, session)))) return session;
+    if (isFresh && (await engine.read((state) => isOperator(state, session)))) return session;
     if (session) this.signOut(session);
     throw new WaybillError('sign_in_required', {
       message: 'The console is for operators, and this tab is not signed in.',

@@ -1,9 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { ERROR_CODES } from '../core/error-codes.js';
+import { classOf } from '../app/product.js';
 import { toWaybillError, WaybillError } from '../core/errors.js';
 import { parseJson } from '../core/json.js';
 import { escapeText } from '../core/text.js';
+import { FOR_CONSOLE } from './wording.js';
 
 const MAX_BODY_BYTES = 16 * 1024;
 
@@ -55,7 +56,11 @@ const STATUS_OF_CODE: Record<string, number> = {
 
 export function sendError(response: ServerResponse, thrown: unknown): void {
   const error = toWaybillError(thrown);
-  sendJson(response, STATUS_OF_CODE[error.code] ?? STATUS_OF_CLASS[ERROR_CODES[error.code][0]], error);
+  sendJson(
+    response,
+    STATUS_OF_CODE[error.code] ?? STATUS_OF_CLASS[classOf(error)],
+    error.worded(FOR_CONSOLE),
+  );
 }
 
 /** Undefined once the request has been refused. No form, and no page of another origin, gets past this. */

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Session } from '../app/session.js';
 import type { Home } from '../config/home.js';
 import { webhookSettings } from '../config/webhook.js';
+import type { Session } from '../tools/session.js';
 import { parseInput } from '../tools/tool.js';
 import { bearerOf, departure } from '../util/http-server.js';
 import { CALLS, type Calls, type Parts, SignIn } from './api.js';

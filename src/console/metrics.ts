@@ -1,8 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { authenticate } from '../engine/admin/connect-tokens.js';
-import { inbox } from '../engine/commands/approve.js';
-import type { State } from '../engine/state/state.js';
-import { STATES } from '../machines/lifecycle.js';
+import { authenticate, inbox, type State } from '../engine/index.js';
+import { STATES } from '../machines/states.js';
 import { rollingDay } from '../queries/audit/rolling-day.js';
 import { stuckRequests } from '../queries/stuck.js';
 import { bearerOf } from '../util/http-server.js';
@@ -72,7 +70,7 @@ export async function serveMetrics(parts: Parts, request: IncomingMessage, respo
 
   const { Counter, Gauge, Registry } = await import('prom-client');
   const registry = new Registry();
-  const metrics = await parts.engine.ledger.read((state) => measure(parts, state));
+  const metrics = await parts.engine.read((state) => measure(parts, state));
   for (const [name, [help, ...samples]] of Object.entries(metrics)) {
     if (samples.length === 0) continue;
     const labelNames = Object.keys(samples[0]?.[1] ?? {});

@@ -1,9 +1,7 @@
 import type { Home } from '../config/home.js';
 import type { WebhookSettings } from '../config/webhook.js';
 import { toWaybillError } from '../core/errors.js';
-import type { Engine } from '../engine/engine.js';
-import { type Line, linesAfter } from '../engine/ledger/history.js';
-import type { JournalEntry } from '../engine/state/apply.js';
+import { type Engine, type JournalEntry, type Line, linesAfter } from '../engine/index.js';
 import { type Notice, stuckNotice, withNotices } from '../queries/notices.js';
 import { stuckRequests } from '../queries/stuck.js';
 import { isPast, SharedCursor } from './webhook-cursor.js';
@@ -34,7 +32,7 @@ export class Webhook {
   static async open(home: Home, engine: Engine, settings: WebhookSettings): Promise<Webhook> {
     const storage = await home.storage();
     const cursor = await SharedCursor.open(storage, () =>
-      engine.ledger.read(({ head, time }) => ({
+      engine.read(({ head, time }) => ({
         seq: head.seq,
         time: new Date(time).toISOString(),
         stuck: [],
@@ -85,17 +83,18 @@ export class Webhook {
   }
 
   async #followJournal(): Promise<void> {
-    const { ledger, clock } = this.engine;
+    const engine = this.engine;
+    const { clock } = engine;
     const { signal } = this.#stopping;
     const cursor = this.cursor.value;
-    const length = () => ledger.read(({ head }) => head.seq);
+    const length = () => engine.read(({ head }) => head.seq);
     const known = await length();
     // A restore or repair can put new lines before the cursor, so the first pass goes by time too.
-    const first = linesAfter(ledger, cursor.seq, Date.parse(cursor.time));
+    const first = linesAfter(engine, cursor.seq, Date.parse(cursor.time));
     let seq = Math.max(known, await this.#takeLines(first, 0));
     this.#faults.delete('journal');
     for (; !signal.aborted; await clock.sleep(FOLLOW_MS, { signal }))
-      if ((await length()) > seq) seq = await this.#takeLines(linesAfter(ledger, seq), seq);
+      if ((await length()) > seq) seq = await this.#takeLines(linesAfter(engine, seq), seq);
   }
 
   /** Takes those after line `seq`, and resolves to the last. */
@@ -104,8 +103,7 @@ export class Webhook {
     for await (const lines of batches) {
       this.#stopping.signal.throwIfAborted();
       const due = lines.filter(({ entry }) => entry.seq > seq && isPast(this.cursor.value, entry));
-      for await (const [entry, notices] of withNotices(this.engine.ledger, due))
-        await this.#take(entry, notices);
+      for await (const [entry, notices] of withNotices(this.engine, due)) await this.#take(entry, notices);
       last = lines.at(-1)?.entry.seq ?? last;
     }
     return last;
@@ -126,7 +124,7 @@ export class Webhook {
   async #reportStuck(): Promise<void> {
     if (!(await this.cursor.lead())) return;
     const { engine } = this;
-    const [stuck, told] = await engine.ledger.read(
+    const [stuck, told] = await engine.read(
       (state) =>
         [stuckRequests(engine, state), this.cursor.value.stuck.filter((id) => state.open.has(id))] as const,
     );

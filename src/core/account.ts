@@ -4,7 +4,7 @@ import type { ChainInfo } from './driver.js';
 export const AccountRecord = z.strictObject({
   accountId: z.string(),
   label: z.string(),
-  /** By family. An imported private key has only `evm`. */
+  /** By family of chains. The first is the one that a wallet signs with. */
   addresses: z.record(z.string(), z.string()),
   /** A key made here has used no nonce, so any that the chain shows is drift. */
   origin: z.enum(['created', 'imported']),
@@ -43,7 +43,7 @@ export function signerOn(
 
 /** The address by which people know an account. */
 export const mainAddress = ({ addresses }: Pick<AccountRecord, 'addresses'>): string | undefined =>
-  addresses.evm ?? Object.values(addresses)[0];
+  Object.values(addresses)[0];
 
 /** Whether a lane is an account's, judged without the chain's driver. */
 export function owns(
@@ -52,5 +52,5 @@ export function owns(
 ): boolean {
   return binding
     ? binding.chain === chain && Object.values(addresses).includes(signer)
-    : addresses.evm === signer;
+    : mainAddress({ addresses }) === signer;
 }

@@ -19,5 +19,5 @@ export interface Codec {
   callHash(call: Call): string | undefined;
   encode(call: Call, fees: Fees, nonce: number): Unsigned;
   /** Whether a call does what an approved step does, on terms that are no worse. */
-  serves?(step: Step, call: Call, signer: string): boolean;
+  serves?(kind: string, step: Step, call: Call, signer: string): boolean;
 }

@@ -1,15 +1,9 @@
-import { GNO_ERROR_CODES } from '../features/gno/errors.js';
-import { NODE_ERROR_CODES } from '../features/node/errors.js';
-import { SWAP_ERROR_CODES } from '../features/swap/errors.js';
-import { CONSOLE_ERROR_CODES } from './codes/console.js';
-import { SERVICE_ERROR_CODES } from './codes/services.js';
-import { SERVING_ERROR_CODES } from './codes/serving.js';
-import { TOKEN_ERROR_CODES } from './codes/tokens.js';
-
 /** What a script should conclude from an error. The CLI's exit code follows from it. */
 export type ErrorClass = 'failed' | 'usage' | 'policy' | 'locked' | 'unknown';
 
-/** Every error code, with its class and meaning. The reference page is made from this table. */
+/** Error codes, each with its class and meaning. The reference page is made from these. */
+export type ErrorTable = Record<string, readonly [ErrorClass, string]>;
+
 export const ERROR_CODES = {
   invalid_arguments: ['usage', 'An argument is missing, unknown or of the wrong shape.'],
   invalid_amount: ['usage', 'An amount is not a plain decimal string that the asset can represent.'],
@@ -96,15 +90,32 @@ export const ERROR_CODES = {
   io_error: ['failed', 'A file could not be read or written.'],
   anvil_unavailable: ['failed', 'The local development chain could not be started.'],
   internal_error: ['failed', 'A fault in Waybill itself.'],
-  ...TOKEN_ERROR_CODES,
-  ...SERVING_ERROR_CODES,
-  ...CONSOLE_ERROR_CODES,
-  ...SWAP_ERROR_CODES,
-  ...GNO_ERROR_CODES,
-  ...SERVICE_ERROR_CODES,
-  ...NODE_ERROR_CODES,
-} as const satisfies Record<string, readonly [ErrorClass, string]>;
+  authentication_required: ['policy', 'There is no usable session for this write.'],
+  session_limit_exceeded: ['policy', "The write costs more than is left of the session's spend limit."],
+  url_forbidden: ['policy', 'A URL from a tool call or a web page leads to a private address.'],
+  deploy_not_ready: ['policy', 'The deploy gate has not marked exactly that code READY. `failing` says why.'],
+  plan_mismatch: ['usage', "A transaction is not one of the plan's."],
+  token_invalid: ['locked', 'The connect token has been revoked or has expired.'],
+  token_forbidden: ['policy', 'The connect token may not do that, or not with that account or chain.'],
+  token_exists: ['failed', 'A live connect token already has that name.'],
+  token_not_found: ['failed', 'No connect token has that name.'],
+  binding_required: [
+    'usage',
+    'There are several accounts or chains, and no connect token says which to use.',
+  ],
+  port_unavailable: ['failed', 'The port is taken, or this user may not listen on it.'],
+  server_unreachable: ['failed', 'The relay found no server. Nothing was sent.'],
+  server_unproven: [
+    'failed',
+    'What listens on the port did not prove that it knows the token. Nothing was sent.',
+  ],
+  sign_in_required: ['locked', 'The console has no session for this tab, or it has ended.'],
+  too_many_guesses: ['locked', 'The console takes no passphrase for a while, after several wrong ones.'],
+} as const satisfies ErrorTable;
 
-export type ErrorCode = keyof typeof ERROR_CODES;
+/** Each feature adds its own table to this interface, so that its codes are checked as these are. */
+export interface ErrorTables {
+  shared: typeof ERROR_CODES;
+}
 
-export const isErrorCode = (code: string): code is ErrorCode => Object.hasOwn(ERROR_CODES, code);
+export type ErrorCode = { [Table in keyof ErrorTables]: keyof ErrorTables[Table] }[keyof ErrorTables];

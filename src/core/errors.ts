@@ -1,4 +1,5 @@
 import type { ErrorCode } from './error-codes.js';
+import { FOR_AGENTS, type NextStep, type Wording, word } from './next-step.js';
 import { scrub } from './text.js';
 
 type Detail = string | readonly string[] | number | boolean | undefined;
@@ -7,46 +8,56 @@ export interface ErrorFields {
   /** What went wrong, as a sentence for people. */
   message: string;
   /** The safe next step. */
-  hint: string;
-  [detail: string]: Detail;
+  hint: string | NextStep;
+  [detail: string]: Detail | NextStep;
 }
 
-export interface ErrorBody extends ErrorFields {
+export interface ErrorBody {
   code: ErrorCode;
+  message: string;
+  hint: string;
+  [detail: string]: Detail;
 }
 
 /** An expected failure. No field may hold a secret: the CLI and MCP show all of them. */
 export class WaybillError extends Error {
   override readonly name = 'WaybillError';
   readonly code: ErrorCode;
+  readonly next: NextStep;
+  /** `next`, worded for an agent. */
   readonly hint: string;
   readonly details: Readonly<Record<string, Detail>>;
 
   constructor(code: ErrorCode, { message, hint, ...details }: ErrorFields) {
     super(message);
     this.code = code;
-    this.hint = hint;
-    this.details = details;
+    this.next = typeof hint === 'string' ? [hint] : hint;
+    this.hint = word(this.next);
+    this.details = details as Record<string, Detail>;
   }
 
   /** The same error with more details, such as the request that it concerns. */
-  with(details: Record<string, Detail>): WaybillError {
+  with(details: Partial<ErrorFields>): WaybillError {
     return new WaybillError(this.code, {
       message: this.message,
-      hint: this.hint,
+      hint: this.next,
       ...this.details,
       ...details,
     });
   }
 
+  worded(wording: Wording): ErrorBody {
+    return { code: this.code, message: this.message, hint: word(this.next, wording), ...this.details };
+  }
+
   toJSON(): ErrorBody {
-    return { code: this.code, message: this.message, hint: this.hint, ...this.details };
+    return this.worded(FOR_AGENTS);
   }
 }
 
 export const invalidArgument = (
   message: string,
-  hint = 'Nothing was done. Correct the arguments and call again.',
+  hint: ErrorFields['hint'] = 'Nothing was done. Correct the arguments and call again.',
 ): WaybillError => new WaybillError('invalid_arguments', { message, hint });
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is WaybillError {

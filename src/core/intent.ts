@@ -90,6 +90,9 @@ export type Caution = z.infer<typeof Caution>;
 const Concern = z.enum(['contract_recipient', 'odd_token']);
 export type Concern = z.infer<typeof Concern>;
 
+/** What the journal stores as the account or the chain of a request that uses none. */
+export const NONE = 'none';
+
 /** Everything that an approval covers. Its digest is the `intentDigest`. */
 export const Intent = z.strictObject({
   requestId: z.string(),

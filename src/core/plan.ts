@@ -1,14 +1,6 @@
 import * as z from 'zod';
-import type { ChainDriver, ChainInfo } from './driver.js';
 import { BaseUnits, Count, type Intent } from './intent.js';
 import { Inclusion } from './outcomes.js';
-import { isAction } from './service.js';
-
-/** The `accountId` of an action, and of a plan: transactions that were built here for another wallet. Neither has a lane. */
-export const NO_ACCOUNT = 'none';
-
-export const isPlan = (intent: Pick<Intent, 'accountId' | 'chain'>): boolean =>
-  intent.accountId === NO_ACCOUNT && !isAction(intent);
 
 /** A plan's `call`. The last transaction decides how it ends, and the others prepare for that one. */
 export const PlanCall = z.strictObject({
@@ -41,54 +33,4 @@ export type Sent = z.infer<typeof Sent>;
 export const decisiveOf = (intent: Pick<Intent, 'call'>, sent: readonly Sent[] = []): Sent[] =>
   sent.filter(({ step }) => step === planOf(intent).transactions.length - 1);
 
-export type Phase = 'approved' | 'broadcast' | 'confirmed.provisional' | 'confirmed.final' | 'failed';
-
-/** How far a plan has come, given what was sent. */
-export function phaseOf(intent: Pick<Intent, 'call'>, sent: readonly Sent[]): Phase {
-  const decisive = decisiveOf(intent, sent);
-  const mined = decisive.filter(({ inclusion }) => inclusion);
-  const paid = mined.filter(({ inclusion }) => inclusion?.outcome === 'succeeded').map(({ stage }) => stage);
-  if (paid.includes('final')) return 'confirmed.final';
-  if (paid.includes('confirmed')) return 'confirmed.provisional';
-  if (mined.length > 0 && mined.every(({ stage }) => stage === 'final')) return 'failed';
-  return decisive.length > 0 ? 'broadcast' : 'approved';
-}
-
 export type PlanDraft = Omit<Intent, 'requestId' | 'accountId' | 'fees' | 'simulatedAt' | 'expiresAt'>;
-
-/** A swap as its caller words it. Decimals that are given are checked against the chain. */
-export interface SwapOrder {
-  chainId: number;
-  srcToken: string;
-  srcDecimals?: number;
-  destToken: string;
-  destDecimals?: number;
-  amount: string;
-  user: string;
-  slippageBps: number;
-}
-
-export interface SwapPlan {
-  draft: PlanDraft;
-  chainName: string;
-  router: string;
-  /** Each `address` is the service's placeholder for the native coin. */
-  src: { address: string; decimals: number };
-  dest: { address: string; decimals: number };
-  amount: bigint;
-  estimate: bigint;
-  minimum: bigint;
-  feeBps: number;
-  /** The router's, before the plan. The native coin needs none. */
-  allowance?: bigint;
-}
-
-/** Makes plans, on chains of its own: no account pays on the word of its nodes. */
-export interface Planner {
-  /** Throws `unsupported_chain` for one on which it makes no plans. */
-  infoOf(chain: string): ChainInfo;
-  planSwap(order: SwapOrder): Promise<SwapPlan>;
-  /** Throws `unsupported_chain` if this process cannot follow the plan. */
-  driverFor(intent: Intent): ChainDriver;
-  close(): void;
-}

@@ -2,22 +2,17 @@ import * as z from 'zod';
 import type { ErrorCode } from './error-codes.js';
 import { type Intent, Json } from './intent.js';
 
-/** The `chain` of an action: a request that a service carries out, with no account, lane or transaction of ours. */
-export const NO_CHAIN = 'none';
-
-export const isAction = ({ chain }: Pick<Intent, 'chain'>): boolean => chain === NO_CHAIN;
-
-/** An action's `call`. */
-export const ActionCall = z.strictObject({
+/** The `call` of a request that only a service carries out, with no account or chain of ours. */
+export const ServiceCall = z.strictObject({
   /** The `id` of the one back end that may carry it out. */
   backEnd: z.string(),
   /** The standing grant that it rests on, in place of an operator's approval. */
   grant: z.string().optional(),
 });
-export type ActionCall = z.infer<typeof ActionCall>;
+export type ServiceCall = z.infer<typeof ServiceCall>;
 
 /** Replay has checked the shape, and the digest fixes it. */
-export const actionOf = ({ call }: Pick<Intent, 'call'>): ActionCall => call as ActionCall;
+export const serviceCallOf = ({ call }: Pick<Intent, 'call'>): ServiceCall => call as ServiceCall;
 
 /** What a service gave back. It is outside text, already bounded and escaped. */
 export const Result = z.record(z.string(), Json);
@@ -29,6 +24,8 @@ export type Result = z.infer<typeof Result>;
  */
 export type Progress =
   | { kind: 'done'; result: Result; secret?: Result }
+  /** Its effect is to be looked for on chain, in the transaction `hash` if the service names one. */
+  | { kind: 'sent'; hash?: string }
   | { kind: 'accepted'; ticket: Result; timeoutMs: number }
   | { kind: 'refused'; code: ErrorCode; message: string; retryAt?: string }
   | { kind: 'unknown'; text: string };

@@ -16,6 +16,7 @@ import {
   type Raise,
   raiseDigest,
 } from '../core/intent.js';
+import { NOTHING_SIGNED } from '../core/next-step.js';
 import { isStepOf } from '../core/steps.js';
 
 /** What has been approved for a request, and what has been done with it. */
@@ -40,7 +41,7 @@ function check(condition: unknown, fault: string): asserts condition {
   if (condition) return;
   throw new WaybillError('approval_invalid', {
     message: `Custody will not sign: ${fault}.`,
-    hint: 'Nothing was signed. Run `waybill journal verify`.',
+    hint: [NOTHING_SIGNED, 'Run `waybill journal verify`.'],
   });
 }
 
@@ -62,7 +63,10 @@ function checkStep({ intent, parent, approval }: Mandate, codec: Codec, clock: C
   const signed = parent.signedSteps?.length ?? 0;
   const step = parent.intent.steps?.[intent.step?.index ?? -1];
   check(step && isStepOf(intent, parent, signed), 'the step is not one that was approved');
-  check(codec.serves?.(step, intent.call, intent.lane.signer), 'the call is not within the approved step');
+  check(
+    codec.serves?.(parent.intent.operation.type, step, intent.call, intent.lane.signer),
+    'the call is not within the approved step',
+  );
   check(parent.approver === 'caller' || approval?.by === 'operator', 'it needs an operator');
   check(signed > 0 || clock.now() < Date.parse(parent.intent.expiresAt), 'the approval has expired');
 }

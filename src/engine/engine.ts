@@ -1,9 +1,8 @@
 import type { Clock } from '../core/clock.js';
 import type { ChainDriver } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
-import type { CheckId } from '../core/gate.js';
-import type { Approver } from '../core/intent.js';
-import type { Planner } from '../core/plan.js';
+import type { Approver, Intent, Operation } from '../core/intent.js';
+import { SHOW_LIMITS } from '../core/next-step.js';
 import type { Service } from '../core/service.js';
 import type { JournalStore } from '../core/store.js';
 import { Custody } from '../custody/custody.js';
@@ -15,26 +14,27 @@ import { Ledger } from './ledger/ledger.js';
 import { Replica } from './ledger/replica.js';
 import { JournalSubscription } from './ledger/subscription.js';
 import { journalMissing, linkVault } from './ledger/vault-link.js';
-import { type LaneRef, laneKey } from './state/state.js';
+import type { Registry } from './registry.js';
+import { type LaneRef, laneKey, type State } from './state/state.js';
 
 /** The outside world, all of which can be injected. */
 export interface EngineParts {
+  registry: Registry;
   store: JournalStore;
   vault: Vault;
   /** Without it, a start reads the whole journal and keeps all of it in memory. */
   index?: IndexParts;
   headMark?: HeadMark;
   drivers: readonly ChainDriver[];
-  /** For transactions that another wallet signs. */
-  planner?: Planner;
-  /** For actions. */
-  serviceClients?: readonly Service[];
+  /** The driver with which to follow a plan. It throws `unsupported_chain` if this process has none. */
+  planDriver?(intent: Intent): ChainDriver;
+  services?: readonly Service[];
   clock: Clock;
   newId(): string;
   /** How long a simulation may wait for its first signature, by who must approve it. */
   expiryMs: Record<Approver, number>;
   /** What the deploy gate requires now, beyond what each of its records did. */
-  requiredChecks?: readonly CheckId[];
+  requiredChecks?: readonly string[];
   /** Tells the user something that is no part of a result. */
   report(message: string): void;
 }
@@ -48,7 +48,7 @@ export class Engine {
   readonly clock: Clock;
   readonly drivers: Map<string, ChainDriver>;
   /** The passes over actions that this process is making, by request. */
-  readonly actionPasses = new Map<string, Promise<void>>();
+  readonly serviceCalls = new Map<string, Promise<void>>();
   /** The ids of the requests that each caller has opened through this process, by connect token. */
   readonly openedBy = new Map<string | undefined, Set<string>>();
   /** The journal's length when this process started. */
@@ -61,7 +61,7 @@ export class Engine {
     this.custody = new Custody(parts.vault, parts.clock);
     const { store, vault, index, clock, report } = parts;
     const indexer = index && new Indexer(index.files, store, vault, report);
-    const newReplica = () => new Replica(store, indexer, index?.everyLines);
+    const newReplica = () => new Replica(parts.registry, store, indexer, index?.everyLines);
     this.ledger = new Ledger(
       store,
       linkVault(vault, this.custody, report, parts.headMark),
@@ -86,13 +86,26 @@ export class Engine {
     }
   }
 
+  /** `look` sees only what is durable. It must not keep the state, which changes; the requests in it do not. */
+  read<T>(look: (state: State) => T): Promise<T> {
+    return this.ledger.read(look);
+  }
+
+  isDevelopment(chain: string): boolean {
+    return this.parts.registry.traitsOf(chain).isDevelopment;
+  }
+
+  gatedCodeOf(operation: Operation): string | undefined {
+    return this.parts.registry.kinds.get(operation.type)?.gatedCode?.(operation);
+  }
+
   driver(chain: string): ChainDriver {
     const driver = this.drivers.get(chain);
     if (driver) return driver;
     const configured = [...this.drivers.keys()].join(', ') || 'none';
     throw new WaybillError('unsupported_chain', {
       message: `${chain} is not configured in this process. Configured: ${configured}.`,
-      hint: 'Use a chain that get_wallet_capabilities lists. The operator adds one in config.toml.',
+      hint: [SHOW_LIMITS, 'The operator adds a chain in config.toml.'],
     });
   }
 
@@ -106,7 +119,7 @@ export class Engine {
     // The ledger first, so that calls cut short by closing are not journalled as a node's faults.
     const closed = this.ledger.close();
     for (const driver of this.drivers.values()) driver.close();
-    this.parts.planner?.close();
+
     await closed;
     this.custody.wipe();
   }

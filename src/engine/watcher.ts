@@ -1,12 +1,8 @@
 import { toWaybillError } from '../core/errors.js';
-import { isPlan } from '../core/plan.js';
 import type { Leases } from '../core/store.js';
-import { isCommitted } from '../machines/context.js';
 import { sweep } from './checks/expiry.js';
 import type { Engine } from './engine.js';
-import { openPlans } from './flows/open-plan.js';
-import { advancePlans } from './flows/plan.js';
-import { actionsUnderway, carryOut } from './flows/service.js';
+import { FLOWS, isUnderway } from './flows/index.js';
 import { advance, awaitsSigning } from './lanes/advance.js';
 import type { LaneMemory } from './lanes/lane-memory.js';
 import { awaitsConfirmations } from './lanes/resting.js';
@@ -18,9 +14,6 @@ const TICK_MS = 250;
 
 // A person may take hours over an errand, and whoever is waiting for it asks for themselves.
 const HANDOVER_POLL_MS = 5000;
-const PLANS: Backoff = { share: 1 / 2, leastMs: 15_000, mostMs: 180_000 };
-const ACTION_POLL_MS = 1000;
-
 // Long enough for another process, which may have a node that works, to take the lease.
 const PAUSE_AFTER_OBSTACLE_MS = 1000;
 
@@ -36,7 +29,7 @@ const stampOf = (requests: Request[]) =>
 function lanesWithWork(state: State): Map<string, Work> {
   const lanes = new Map<string, Work>();
   for (const request of state.openRequests()) {
-    if (isPlan(request.intent) || !(isCommitted(request) || awaitsSigning(request))) continue;
+    if (request.uses !== 'account' || !isUnderway(request)) continue;
     const ref = laneRefOf(request.intent);
     const work = lanes.get(laneKey(ref)) ?? { ref, requests: [], stamp: '' };
     work.requests.push(request);
@@ -69,11 +62,9 @@ export class Watcher {
   readonly #leases: Leases;
   readonly #stopping = new AbortController();
   readonly #paces = new Map<string, Pace>();
-  readonly #plans = new Pace();
+  readonly #flows = Object.entries(FLOWS).map(([name, { watch }]) => ({ name, watch, pace: new Pace() }));
   readonly #loop: Promise<void>;
   #lastFault: string | undefined;
-
-  #actionsDue = 0;
 
   constructor(engine: Engine, leases: Leases) {
     this.#engine = engine;
@@ -113,8 +104,12 @@ export class Watcher {
   async #tick(starting: boolean): Promise<void> {
     const engine = this.#engine;
     const now = () => engine.clock.elapsed();
-    const [lanes, plans] = await engine.ledger.read(
-      (state) => [lanesWithWork(state), stampOf(openPlans(state))] as const,
+    const [lanes, laneless] = await engine.read(
+      (state) =>
+        [
+          lanesWithWork(state),
+          state.openRequests().filter((each) => each.uses !== 'account' && isUnderway(each)),
+        ] as const,
     );
     for (const [key, { isLooking }] of this.#paces) {
       if (lanes.has(key) || isLooking) continue;
@@ -139,18 +134,13 @@ export class Watcher {
       // Not awaited, so that one slow chain does not hold up the others.
       void pace.look(() => this.#watch(key, ref), now);
     }
-    // A fault of the journal's is reported by the tick, which meets it too.
-    if (this.#plans.isDue(plans, PLANS, now()))
-      this.#plans.look(() => advancePlans(engine), now).catch(() => undefined);
-    if (engine.clock.elapsed() >= this.#actionsDue) await this.#watchActions();
+    for (const { name, watch, pace } of this.#flows) {
+      const requests = laneless.filter(({ flow }) => flow === name);
+      // A fault of the journal's is reported by the tick, which meets it too.
+      if (watch && requests.length > 0 && pace.isDue(stampOf(requests), watch.backoff, now()))
+        pace.look(() => watch.run(engine, requests), now).catch(() => undefined);
+    }
     await sweep(engine);
-  }
-
-  async #watchActions(): Promise<void> {
-    const engine = this.#engine;
-    this.#actionsDue = engine.clock.elapsed() + ACTION_POLL_MS;
-    for (const { id } of await engine.ledger.read(actionsUnderway))
-      carryOut(engine, id).catch(() => undefined);
   }
 
   async #watch(key: string, ref: LaneRef): Promise<void> {

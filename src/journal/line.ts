@@ -6,7 +6,6 @@ import { assertNotNewer } from '../core/format.js';
 import { Hex32, Hex64, Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { Damage } from '../core/store.js';
-import { parseWarming } from '../core/warming.js';
 
 /** The format of new lines. Every earlier one is still read. */
 const JOURNAL_VERSION = 2;
@@ -104,7 +103,7 @@ export function decodeLine(bytes: Uint8Array, number: number, publicKey?: string
   const json = parseJson(decoder.decode(bytes));
   if (isRecord(json) && json.v !== JOURNAL_VERSION)
     assertNotNewer(`Line ${number} of the journal`, json.v, JOURNAL_VERSION, { line: number });
-  const line = parseWarming(Line, json);
+  const line = Line.safeParse(json);
   if (line.success) return line.data;
   if (publicKey && isSignedBy(bytes, publicKey)) throw notUnderstood(number);
   const reason =

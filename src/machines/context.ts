@@ -1,18 +1,9 @@
-import {
-  type Approval,
-  type Approver,
-  type Block,
-  feeOf,
-  type Intent,
-  type Outflow,
-  type Raise,
-} from '../core/intent.js';
+import { type Approval, type Approver, type Block, feeOf, type Outflow, type Raise } from '../core/intent.js';
 import { type Inclusion, isInDoubt, type Observation, type Reply } from '../core/outcomes.js';
 import type { Sent } from '../core/plan.js';
 import type { Result } from '../core/service.js';
-import type { Verdict } from '../policy/policy.js';
-import type { Answer, Attempt, Simulated } from './events.js';
-import type { StepState } from './steps.js';
+import type { Answer, Attempt, RequestEvent, Simulated } from './events.js';
+import type { StateName } from './states.js';
 
 export interface TrackedAttempt extends Attempt {
   signedAt: string;
@@ -21,20 +12,50 @@ export interface TrackedAttempt extends Attempt {
   drops: number;
 }
 
-/** All that is known of a request, apart from its state. */
-export interface RequestContext {
-  intent: Intent;
-  digest: string;
-  verdict: Verdict;
+/** A `quoted` message is outside text. */
+export interface Failure {
+  code: string;
+  message: string;
+  quoted?: boolean;
+}
+
+/** A step that has been signed, as its own request now stands. */
+export interface StepState {
+  index: number;
+  requestId: string;
+  state: StateName;
+  settled: boolean;
+  hash?: string;
+  inclusion?: Inclusion;
+  /** How it ends if that inclusion becomes final. */
+  ending?: StateName;
+  failure?: Failure;
+}
+
+/** What a machine starts from: the request's first line, and what its kind says of that. */
+export interface Opening extends Pick<Simulated, 'intent' | 'digest' | 'verdict'> {
+  /** Whether the outflows are ones that its kind may cause. Nothing else can be approved. */
+  isSound: boolean;
+  /** Only a request that uses an account has a lane. */
+  uses: 'account' | 'chain' | 'nothing';
+}
+
+interface Approving {
   approver: Approver;
-  /** The caller asked for it to be executed, and it went to the operator. */
-  asked?: boolean;
+  /** It has been sent to the operator at some time, which a mere simulation has not. */
+  asked?: true;
   approval?: Approval;
-  /** When it was approved. */
-  decidedAt?: string;
-  byHand?: boolean;
+  approvedAt?: string;
+  /** A person has said that the outside transaction in `observation` was its payment. */
+  matched?: true;
+  /** Outside transactions with the same effect, which a person has said were not its payment. */
+  unmatched?: string[];
+}
+
+interface Signing {
   /** The most that any attempt may cost. */
   ceiling: string;
+  /** A higher ceiling that has been proposed, and not yet approved. */
   pendingRaise?: Raise;
   raiseRejection?: string;
   raised?: { raise: Raise; approval: Approval };
@@ -43,36 +64,50 @@ export interface RequestContext {
   attempts: TrackedAttempt[];
   /** The hash of the attempt that is being sent. */
   current?: string;
-  held?: boolean;
+  /** What it is expected to use of a session key's spending limit. */
   draws?: string;
   /** For an intent with `trialFees`: what the simulation of its first signature showed. */
-  trial?: { transfers: Outflow[]; failure?: RequestContext['failure'] };
-  abandoned?: boolean;
+  trial?: { transfers: Outflow[]; failure?: Failure };
+  /** It has been abandoned at some time, so a reorg returns it to that stage. */
+  abandoned?: true;
   inclusion?: Inclusion;
-  /** Set while somebody else may do, or has done, what was asked. */
-  handover?: { until: string; answer?: Answer; ticket?: Result };
-  /** For an action: what its service gave back. */
-  completion?: { result: Result; sealed?: string };
-  retryAt?: string;
-  sighting?: Observation;
-  /** A person has said that the outside transaction in `sighting` was its payment. */
-  matched?: true;
-  /** Outside transactions with the same effect, which a person has said were not. */
-  unmatched?: string[];
-  /** For a plan: the other wallet's transactions. */
-  sent?: Sent[];
-  /** For a write with steps: those that have been signed, in order. */
-  signedSteps?: StepState[];
-  /** Why its remaining steps will not be signed. */
-  stop?: 'cancelled' | { code: string; message: string; mayHavePaid?: true };
-  cleanupFailure?: { code: string; message: string };
-  /** A `quoted` message is outside text. */
-  failure?: { code: string; message: string; quoted?: boolean };
 }
 
-export function initialContext({ intent, digest, verdict }: Simulated): RequestContext {
+interface HandingOver {
+  /** Set once a service, a person or another wallet has been given the request. */
+  handover?: { until: string; answer?: Answer; ticket?: Result };
+  /** What the service gave back. */
+  completion?: { result: Result; sealed?: string };
+  retryAt?: string;
+  observation?: Observation;
+  /** For a plan: the other wallet's transactions. */
+  sent?: Sent[];
+}
+
+interface Stepping {
+  signedSteps?: StepState[];
+  /** Why the remaining steps will not be signed. */
+  stop?: 'cancelled' | (Failure & { mayHavePaid?: true });
+  cleanupFailure?: Failure;
+}
+
+/** The data of a request. Each machine fills the parts that it needs. */
+export interface RequestContext extends Opening, Approving, Signing, HandingOver, Stepping {
+  failure?: Failure;
+}
+
+export function initialContext({ intent, digest, verdict, isSound, uses }: Opening): RequestContext {
   const approver = verdict.decision === 'ask' ? 'operator' : 'caller';
-  return { intent, digest, verdict, approver, ceiling: feeOf(intent).amountBaseUnits, attempts: [] };
+  return {
+    intent,
+    digest,
+    verdict,
+    isSound,
+    uses,
+    approver,
+    ceiling: feeOf(intent).amountBaseUnits,
+    attempts: [],
+  };
 }
 
 /** It, or a step of it, has a signature. */
@@ -108,8 +143,8 @@ export const mayHavePaid = ({
   (signedSteps?.some((step) => step.state === 'failed' && isInDoubt(step.inclusion)) ?? false);
 
 /** For a request that an outside transaction paid, the time of that one's block. */
-export const signedAtOf = ({ revalidation, matched, sighting }: RequestContext): string | undefined =>
-  matched && sighting ? new Date(sighting.block.timestamp * 1000).toISOString() : revalidation?.at;
+export const signedAtOf = ({ revalidation, matched, observation }: RequestContext): string | undefined =>
+  matched && observation ? new Date(observation.block.timestamp * 1000).toISOString() : revalidation?.at;
 
 export const attemptOf = (context: RequestContext, hash: string | undefined): TrackedAttempt | undefined =>
   context.attempts.find((attempt) => attempt.hash === hash);
@@ -131,3 +166,12 @@ export function endingOf(
   if (inclusion.outcome === 'unknown') return 'unknown';
   return inclusion.outcome === 'succeeded' ? 'confirmed' : 'failed';
 }
+
+/** Not stored: it is what each line of a signed step says to its parent. */
+export interface StepChanged {
+  type: 'StepChanged';
+  step: StepState;
+}
+
+/** A machine has no clock, so each event brings the time of its line. */
+export type TimedEvent = (RequestEvent | StepChanged) & { at: string };

@@ -17,7 +17,6 @@ import { Inclusion, Observation, Reply } from '../core/outcomes.js';
 import { Sent } from '../core/plan.js';
 import { Result } from '../core/service.js';
 import { Verdict } from '../policy/policy.js';
-import type { StepState } from './steps.js';
 
 /** One signed transaction at a request's nonce. */
 export const Attempt = z.strictObject({
@@ -121,12 +120,3 @@ export const REQUEST_EVENTS = [
 ] as const;
 
 export type RequestEvent = z.infer<(typeof REQUEST_EVENTS)[number]>;
-
-/** Not stored: it is what each line of a signed step says to its parent. */
-export interface StepChanged {
-  type: 'StepChanged';
-  step: StepState;
-}
-
-/** A machine has no clock, so each event brings the time of its line. */
-export type TimedEvent = (RequestEvent | StepChanged) & { at: string };

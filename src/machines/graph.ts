@@ -1,24 +1,64 @@
 import type { AnyStateMachine, AnyStateNode } from 'xstate';
+import { invariant } from '../core/errors.js';
+import { type Meta, STATES, type StateName } from './states.js';
 
-const leavesOf = (node: AnyStateNode): AnyStateNode[] =>
-  node.type === 'compound' ? Object.values<AnyStateNode>(node.states).flatMap(leavesOf) : [node];
+/** An innermost state of a machine, with all that it inherits from the states above it. */
+export interface Stage extends Meta {
+  state: StateName;
+  tags: ReadonlySet<string>;
+  events: ReadonlySet<string>;
+}
+
+const nodesBelow = (node: AnyStateNode): AnyStateNode[] => [
+  node,
+  ...Object.values<AnyStateNode>(node.states).flatMap(nodesBelow),
+];
+
+const leavesOf = (node: AnyStateNode) => nodesBelow(node).filter(({ type }) => type !== 'compound');
+
+/** Outermost first. A machine that has ended takes no event, so a final state inherits nothing. */
+const lineOf = (node: AnyStateNode): AnyStateNode[] =>
+  node.parent && node.type !== 'final' ? [...lineOf(node.parent), node] : [node];
+
+function stateOf({ path }: AnyStateNode): StateName {
+  const state = STATES.find((name) => path.includes(name));
+  invariant(state, 'every stage is within a state that callers know');
+  return state;
+}
+
+/** By path. */
+export const stagesOf = ({ root }: AnyStateMachine): Map<string, Stage> =>
+  new Map(
+    leavesOf(root).map((leaf) => {
+      const line = lineOf(leaf);
+      const stage: Stage = {
+        ...Object.assign({}, ...line.map(({ meta }) => meta)),
+        state: stateOf(leaf),
+        tags: new Set(line.flatMap(({ tags }) => tags)),
+        events: new Set(line.flatMap(({ transitions }) => [...transitions.keys()])),
+      };
+      return [leaf.path.join('.'), stage];
+    }),
+  );
 
 /** Entering a compound state enters its initial one. */
-function nameOf(node: AnyStateNode): string {
-  const [inner] = node.initial.target;
-  return inner ? nameOf(inner) : node.path.join('_');
-}
+const entryOf = (node: AnyStateNode): AnyStateNode =>
+  node.initial.target[0] ? entryOf(node.initial.target[0]) : node;
 
-function movesOf(state: AnyStateNode) {
-  const transitions = [...(state.always ?? []), ...[...state.transitions.values()].flat()];
-  return transitions.map(({ eventType, guard, target }) => ({
-    label: eventType || `at once if ${String(guard)}`,
-    to: target?.[0] && nameOf(target[0]),
-  }));
+/** The moves between the states that callers see, each with the events that can cause it. */
+export function arrowsOf({ root }: AnyStateMachine) {
+  const arrows = new Map<string, { from: StateName; to: StateName; events: string[] }>();
+  for (const leaf of leavesOf(root)) {
+    for (const { eventType, target: [target] = [] } of lineOf(leaf).flatMap(
+      ({ always = [], transitions }) => [...always, ...[...transitions.values()].flat()],
+    )) {
+      const [from, to] = [stateOf(leaf), stateOf(entryOf(target ?? leaf))];
+      const events = new Set([
+        ...(arrows.get(`${from} ${to}`)?.events ?? []),
+        eventType || 'denied by policy',
+      ]);
+      if (from !== to) arrows.set(`${from} ${to}`, { from, to, events: [...events] });
+    }
+  }
+  return [...arrows.values()];
 }
-
-/** A machine as it is drawn. A move with no `to` leaves the state as it is. */
-export const graphOf = ({ root }: AnyStateMachine) => ({
-  initial: nameOf(root),
-  states: leavesOf(root).map((state) => ({ from: nameOf(state), moves: movesOf(state) })),
-});

@@ -1,57 +1,106 @@
-import { transfersOf } from '../core/intent.js';
-import { isPlan, type Phase, phaseOf, planOf } from '../core/plan.js';
-import type { RequestContext } from './context.js';
-import type { TimedEvent } from './events.js';
-import { actions, lifecycle, SETTLED, whileUnsigned } from './lifecycle.js';
+import { decisiveOf, type Sent } from '../core/plan.js';
+import { base, REVERTED, record, when } from './base.js';
+import { initialContext } from './context.js';
 
-/** Transactions that another wallet signs. Each `Tracked` holds all that is known of them, so a reorg is one too. */
-const definePlanKind = lifecycle((kind) => {
-  const leadsTo =
-    (phase: Phase) =>
-    ({ context, event }: { context: RequestContext; event: TimedEvent }) =>
-      event.type === 'Tracked' &&
-      context.handover !== undefined &&
-      phaseOf(context.intent, event.sent) === phase;
-  const moves = (from: Phase, to: Phase[]) =>
-    to.map(
-      (phase) =>
-        ({
-          guard: leadsTo(phase),
-          target: phase === from ? undefined : `#${kind.name}.${phase}`,
-          actions,
-        }) as const,
-    );
-  const onceSent: Phase[] = ['broadcast', 'confirmed.provisional', 'confirmed.final', 'failed'];
-  const ChainReset = { target: `#${kind.name}.failed`, actions } as const;
+/** A guard on the transactions that decide the plan. There are several if the wallet sent one again at a higher fee. */
+const decisive = (test: (sent: Sent[]) => boolean) =>
+  when('Tracked', ({ intent }, { sent }) => test(decisiveOf(intent, sent)));
 
-  return {
-    approved: {
-      on: {
-        HandedOver: { guard: 'mayHandOver', actions },
-        Tracked: moves('approved', ['approved', ...onceSent]),
-        Lapsed: { guard: 'isHandedOver', target: 'expired' },
-        ...whileUnsigned,
+const succeeded = (stage: Sent['stage']) =>
+  decisive((sent) => sent.some((each) => each.stage === stage && each.inclusion?.outcome === 'succeeded'));
+
+/** Transactions that another wallet signs and sends. Each `Tracked` holds all that is known of them, so it also tells of a reorg. */
+export const plan = base
+  .extend({
+    guards: {
+      isFinalSuccess: succeeded('final'),
+      isConfirmedSuccess: succeeded('confirmed'),
+      isFinalFailure: decisive((sent) => {
+        const mined = sent.filter(({ inclusion }) => inclusion);
+        return mined.length > 0 && mined.every(({ stage }) => stage === 'final');
+      }),
+      isConfirmedFailure: decisive((sent) => sent.some(({ stage }) => stage === 'confirmed')),
+      isInBlock: decisive((sent) => sent.some(({ stage }) => stage === 'included')),
+      isSent: decisive((sent) => sent.length > 0),
+      isUnsent: decisive((sent) => sent.length === 0),
+    },
+    actions: {
+      recordSent: record('Tracked', (_, { sent }) => ({ sent })),
+      recordRevert: record('Tracked', (_, { sent }) => ({ sent, failure: REVERTED })),
+    },
+  })
+  .createMachine({
+    id: 'plan',
+    context: ({ input }) => initialContext(input),
+    initial: 'unsigned',
+    on: { ChainReset: { target: '.failed', actions: 'recordReset' } },
+    states: {
+      unsigned: {
+        tags: 'unsigned',
+        initial: 'simulated',
+        on: {
+          Rejected: { target: 'rejected', actions: 'recordRejection' },
+          Expired: 'expired',
+          Cancelled: 'cancelled',
+          Refused: [
+            { guard: 'mayHavePaid', target: 'unknown', actions: 'recordRefusal' },
+            { target: 'failed', actions: 'recordRefusal' },
+          ],
+        },
+        states: {
+          simulated: {
+            meta: { wait: 'outside_signer' },
+            always: { guard: 'isDenied', target: '#failed', actions: 'recordDenial' },
+            on: { Approved: { guard: 'isValidApproval', target: 'approved', actions: 'recordApproval' } },
+          },
+          approved: {
+            meta: { wait: 'outside_signer' },
+            on: {
+              HandedOver: { guard: 'isUnexpired', target: '#plan.committed', actions: 'recordHandover' },
+            },
+          },
+        },
       },
-    },
-    broadcast: {
-      on: { Tracked: moves('broadcast', onceSent), Lapsed: { target: 'unknown' }, ChainReset },
-    },
-    confirmed: {
-      initial: 'provisional',
-      states: {
-        provisional: { on: { Tracked: moves('confirmed.provisional', onceSent), ChainReset } },
-        final: SETTLED,
+      committed: {
+        tags: 'committed',
+        meta: { refusal: 'another wallet has it, and only that wallet can cancel what it has sent' },
+        initial: 'approved',
+        on: {
+          Tracked: [
+            { guard: 'isFinalSuccess', target: 'confirmed', actions: 'recordSent' },
+            { guard: 'isConfirmedSuccess', target: '.confirmed', actions: 'recordSent' },
+            { guard: 'isFinalFailure', target: 'failed', actions: 'recordRevert' },
+            { guard: 'isConfirmedFailure', target: '.broadcast.unpaid', actions: 'recordSent' },
+            { guard: 'isInBlock', target: '.broadcast.confirming', actions: 'recordSent' },
+            { guard: 'isSent', target: '.broadcast.pending', actions: 'recordSent' },
+          ],
+        },
+        states: {
+          approved: {
+            meta: { wait: 'outside_signer' },
+            on: {
+              Tracked: { guard: 'isUnsent', actions: 'recordSent' },
+              Cancelled: '#cancelled',
+              Lapsed: '#expired',
+            },
+          },
+          broadcast: {
+            initial: 'pending',
+            on: { Lapsed: '#unknown' },
+            states: {
+              pending: { meta: { wait: 'block' } },
+              confirming: { meta: { wait: 'confirmations' } },
+              unpaid: { meta: { wait: 'finality' } },
+            },
+          },
+          confirmed: { meta: { wait: 'finality' } },
+        },
       },
+      confirmed: { id: 'confirmed', type: 'final', tags: 'settled' },
+      rejected: { id: 'rejected', type: 'final', tags: 'settled' },
+      expired: { id: 'expired', type: 'final', tags: 'settled' },
+      cancelled: { id: 'cancelled', type: 'final', tags: 'settled' },
+      failed: { id: 'failed', type: 'final', tags: 'settled' },
+      unknown: { id: 'unknown', type: 'final', tags: 'settled' },
     },
-  };
-});
-
-export const swapPlan = definePlanKind({
-  name: 'swap_plan',
-  isSound: (intent) =>
-    isPlan(intent) &&
-    transfersOf(intent).every(
-      ({ to, amountBaseUnits }) =>
-        to === planOf(intent).transactions.at(-1)?.to && amountBaseUnits === intent.operation.amountBaseUnits,
-    ),
-});
+  });

@@ -5,43 +5,37 @@ import {
   createEmptyActor,
   type StateValue,
 } from 'xstate';
-import { ACTION_MACHINES } from './action.js';
-import { CALL_MACHINES } from './calls.js';
-import type { RequestContext } from './context.js';
-import type { Simulated, TimedEvent } from './events.js';
-import { GNO_MACHINES } from './gno.js';
-import type { StateName } from './lifecycle.js';
-import { swapPlan } from './plan.js';
-import { SWAP_MACHINES } from './swap.js';
-import { transfer } from './transfer.js';
+import { invariant } from '../core/errors.js';
+import type { Opening, RequestContext, TimedEvent } from './context.js';
+import { type Stage, stagesOf } from './graph.js';
+import { manual } from './manual.js';
+import { plan } from './plan.js';
+import { series } from './series.js';
+import { service } from './service.js';
+import type { StateName, Tag } from './states.js';
+import { transaction } from './transaction.js';
 
-const DEFINITIONS = new Map(
-  [transfer, ...CALL_MACHINES, ...SWAP_MACHINES, swapPlan, ...GNO_MACHINES, ...ACTION_MACHINES].map(
-    (definition) => [definition.name, definition],
-  ),
-);
-
-export const machineOf = (kind: string): AnyStateMachine | undefined => DEFINITIONS.get(kind)?.machine();
-
-export const allMachines = (): AnyStateMachine[] =>
-  Array.from(DEFINITIONS.values(), (each) => each.machine());
+/** Every lifecycle, by the name that a kind of write gives as its `flow`. */
+export const machines = { transaction, series, plan, manual, service };
+export type FlowName = keyof typeof machines;
 
 /** A request's machine at one moment. */
-export interface Running {
-  machine: AnyStateMachine;
-  snapshot: AnyMachineSnapshot;
-}
+export type Running = AnyMachineSnapshot;
 
 export interface Status extends RequestContext {
+  flow: FlowName;
+  /** The path of the machine's current state, such as `committed.signed.held.waiting`. */
+  stage: string;
   state: StateName;
-  /** It will never change again. */
   settled: boolean;
 }
 
+const machineOf = (flow: FlowName): AnyStateMachine => machines[flow];
+
 const self = createEmptyActor();
 
-// XState's own `transition()` makes a new actor for each event, which is most of what it costs. These machines
-// only assign, so they can all share one scope that does nothing.
+// XState's `transition()` function makes a new actor for each event, which would make replay several times slower. These
+// machines only assign, so they are given one shared scope that does nothing.
 const INERT: AnyActorScope = {
   self,
   system: self.system,
@@ -54,25 +48,46 @@ const INERT: AnyActorScope = {
   actionExecutor() {},
 };
 
-/** Undefined for a kind of write that this version does not know. */
-export function begin(event: Simulated): Running | undefined {
-  const machine = machineOf(event.intent.operation.type);
-  return machine && { machine, snapshot: machine.getInitialSnapshot(INERT, event) };
-}
+export const begin = (flow: FlowName, opening: Opening): Running =>
+  machineOf(flow).getInitialSnapshot(INERT, opening);
 
 /** The machine that once had this `value` and `context`. */
-export function resume(value: StateValue, context: RequestContext): Running | undefined {
-  const machine = machineOf(context.intent.operation.type);
-  return machine && { machine, snapshot: machine.resolveState({ value, context }) };
+export const resume = (flow: FlowName, value: StateValue, context: RequestContext): Running =>
+  machineOf(flow).resolveState({ value, context });
+
+/** Undefined if the machine does not take the event. */
+export function applyEvent(running: Running, event: TimedEvent): Running | undefined {
+  if (running.status !== 'active') return undefined;
+  const next: Running = running.machine.transition(running, event, INERT);
+  return next !== running || running.can(event) ? next : undefined;
 }
 
-/** Undefined if the machine does not allow the event. */
-export function applyEvent({ machine, snapshot }: Running, event: TimedEvent): Running | undefined {
-  const next: AnyMachineSnapshot = machine.transition(snapshot, event, INERT);
-  return next !== snapshot || snapshot.can(event) ? { machine, snapshot: next } : undefined;
+const pathOf = (value: StateValue): string =>
+  typeof value === 'string'
+    ? value
+    : Object.entries(value)
+        .map(([key, inner = '']) => `${key}.${pathOf(inner)}`)
+        .join();
+
+export function statusOf({ machine, value, context }: Running): Status {
+  const [flow, stage] = [machine.id as FlowName, pathOf(value)];
+  const { state, tags } = stageOf({ flow, stage });
+  return { flow, stage, state, settled: tags.has('settled'), ...(context as RequestContext) };
 }
 
-export function statusOf({ snapshot }: Running): Status {
-  const state: StateName = typeof snapshot.value === 'string' ? (snapshot.value as StateName) : 'confirmed';
-  return { state, settled: snapshot.hasTag('settled'), ...(snapshot.context as RequestContext) };
+type Position = Pick<Status, 'flow' | 'stage'>;
+
+const STAGES = new Map(Object.entries(machines).map(([flow, machine]) => [flow, stagesOf(machine)]));
+
+/** What its machine says of the stage that a request is in. */
+export function stageOf({ flow, stage }: Position): Stage {
+  const found = STAGES.get(flow)?.get(stage);
+  invariant(found, 'a request is in a stage of its machine');
+  return found;
 }
+
+export const hasTag = (request: Position, tag: Tag): boolean => stageOf(request).tags.has(tag);
+
+/** Whether the stage has a transition for this type of event. Its guard still judges the event itself. */
+export const accepts = (request: Position, type: TimedEvent['type']): boolean =>
+  stageOf(request).events.has(type);

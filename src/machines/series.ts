@@ -1,99 +1,158 @@
-import type { RequestContext } from './context.js';
-import type { TimedEvent } from './events.js';
-import { actions, lifecycle, SETTLED, type StateName, whileSuspected, whileUnsigned } from './lifecycle.js';
+import { and, not } from 'xstate';
+import { base, record, when } from './base.js';
+import { initialContext } from './context.js';
+import type { StateName } from './states.js';
 import { conclusionOf, dueStep, isHalted, stepWithRole, withStep } from './steps.js';
 
-type Given = { context: RequestContext; event: TimedEvent };
-
-/** A step that is already known may change. A new one must be the one that is due. */
-const fits = ({ context, event }: Given) =>
-  event.type === 'StepChanged' &&
-  (context.signedSteps?.some(({ requestId }) => requestId === event.step.requestId) ||
-    event.step.index === dueStep(context));
-
-const begins = (given: Given) =>
-  fits(given) && Date.parse(given.event.at) < Date.parse(given.context.intent.expiresAt);
-
-const leavesMain = (confirmed: boolean) => (given: Given) => {
-  const { context, event } = given;
-  if (event.type !== 'StepChanged' || !fits(given)) return false;
-  const main = stepWithRole({ ...context, signedSteps: withStep(context, event.step) }, 'main');
-  return (main?.state === 'confirmed') === confirmed;
-};
-
-const isSent = (given: Given) =>
-  fits(given) && given.event.type === 'StepChanged' && given.event.step.state !== 'signed';
-
-const endsAs =
-  (state: StateName) =>
-  ({ context }: Given) =>
-    conclusionOf(context)?.state === state;
-
-const isRunning = ({ context }: Given) => !isHalted(context);
+const endsAs = (state: StateName) => when('Concluded', (context) => conclusionOf(context)?.state === state);
 
 /**
- * A write that takes several transactions under one approval. Each step is a request of its own, and this
- * machine follows their lines. It has no nonce, and ends only when none of them can change.
+ * Several transactions under one approval. Each step is a request of its own, whose lines reach this machine as
+ * `StepChanged`. A series has no nonce, and ends only when none of its steps can change.
  */
-export const defineSeriesKind = lifecycle((kind) => {
-  const failed = `#${kind.name}.failed`;
-  const underway = {
-    // These stop the steps that are not yet signed. What has been signed is still the chain's to end.
-    Refused: { guard: isRunning, actions },
-    Cancelled: { guard: isRunning, actions },
-    CleanupDropped: { guard: ({ context }: Given) => isHalted(context) && !context.cleanupFailure, actions },
-    ChainReset: { target: failed, actions },
-  } as const;
-  const badEndings = [
-    { guard: endsAs('failed'), target: 'failed', actions },
-    { guard: endsAs('unknown'), target: 'unknown', actions },
-    { guard: endsAs('cancelled'), target: 'cancelled', actions },
-    { guard: endsAs('replaced'), target: 'replaced', actions },
-  ] as const;
-
-  return {
-    approved: {
-      on: {
-        OperatorAsked: { target: 'simulated', actions },
-        StepChanged: { guard: begins, target: 'signed', actions },
-        ...whileUnsigned,
-      },
+export const series = base
+  .extend({
+    guards: {
+      isKnownOrDue: when(
+        'StepChanged',
+        (context, { step }) =>
+          context.signedSteps?.some(({ requestId }) => requestId === step.requestId) ||
+          step.index === dueStep(context),
+      ),
+      isStepSent: when('StepChanged', (_, { step }) => step.state !== 'signed'),
+      isMainConfirmed: when(
+        'StepChanged',
+        (context, { step }) =>
+          stepWithRole({ ...context, signedSteps: withStep(context, step) }, 'main')?.state === 'confirmed',
+      ),
+      isRunning: ({ context }) => !isHalted(context),
+      isCleanupOpen: ({ context }) => isHalted(context) && !context.cleanupFailure,
+      endsConfirmed: endsAs('confirmed'),
+      endsFailed: endsAs('failed'),
+      endsUnknown: endsAs('unknown'),
+      endsCancelled: endsAs('cancelled'),
+      endsReplaced: endsAs('replaced'),
     },
-    signed: {
-      on: {
-        StepChanged: [
-          { guard: isSent, target: 'broadcast', actions },
-          { guard: fits, actions },
-        ],
-        ...underway,
-      },
+    actions: {
+      recordStep: record('StepChanged', (context, { step }) => ({ signedSteps: withStep(context, step) })),
+      stopAsRefused: record('Refused', (_, { code, message, mayHavePaid }) => ({
+        stop: { code, message, mayHavePaid },
+      })),
+      stopAsCancelled: record('Cancelled', () => ({ stop: 'cancelled' })),
+      dropCleanup: record('CleanupDropped', (_, { code, message }) => ({
+        cleanupFailure: { code, message },
+      })),
+      conclude: record('Concluded', (context) => ({ failure: conclusionOf(context)?.failure })),
     },
-    broadcast: {
-      on: {
-        StepChanged: [
-          { guard: leavesMain(true), target: 'confirmed', actions },
-          { guard: fits, actions },
-        ],
-        Concluded: badEndings,
-        ...underway,
-      },
-    },
-    confirmed: {
-      initial: 'provisional',
-      states: {
-        provisional: {
-          on: {
-            StepChanged: [
-              { guard: leavesMain(false), target: `#${kind.name}.broadcast`, actions },
-              { guard: fits, actions },
-            ],
-            Concluded: { guard: endsAs('confirmed'), target: 'final', actions },
-            ChainReset: { target: failed, actions },
+  })
+  .createMachine({
+    id: 'series',
+    context: ({ input }) => initialContext(input),
+    initial: 'unsigned',
+    on: { ChainReset: { target: '.failed', actions: 'recordReset' } },
+    states: {
+      unsigned: {
+        tags: 'unsigned',
+        initial: 'simulated',
+        on: {
+          OperatorAsked: { target: '.simulated', actions: 'askOperator' },
+          Rejected: { target: 'rejected', actions: 'recordRejection' },
+          Expired: 'expired',
+          Cancelled: 'cancelled',
+          Refused: [
+            { guard: 'mayHavePaid', target: 'unknown', actions: 'recordRefusal' },
+            { target: 'failed', actions: 'recordRefusal' },
+          ],
+        },
+        states: {
+          simulated: {
+            initial: 'awaitingExecution',
+            on: {
+              Approved: { guard: 'isValidApproval', target: 'approved', actions: 'recordApproval' },
+              Matched: { target: '#confirmed', actions: 'recordMatch' },
+              Unmatched: { target: '.awaitingExecution', actions: 'dismissSuspects' },
+            },
+            states: {
+              awaitingExecution: {
+                meta: { wait: 'execution' },
+                always: [
+                  { guard: 'isDenied', target: '#failed', actions: 'recordDenial' },
+                  { guard: 'mayBeDuplicate', target: 'possibleDuplicate' },
+                  { guard: 'isWithOperator', target: 'awaitingOperator' },
+                ],
+              },
+              awaitingOperator: { meta: { wait: 'operator' } },
+              possibleDuplicate: { meta: { wait: 'possible_duplicate' } },
+            },
+          },
+          approved: {
+            tags: 'ready',
+            meta: { wait: 'signing' },
+            on: {
+              StepChanged: {
+                guard: and(['isKnownOrDue', 'isUnexpired']),
+                target: '#series.committed',
+                actions: 'recordStep',
+              },
+            },
           },
         },
-        final: SETTLED,
       },
+      committed: {
+        tags: 'committed',
+        meta: { wait: 'finality', refusal: 'it is already signed, so it can only be cancelled' },
+        initial: 'signed',
+        on: { StepChanged: { guard: 'isKnownOrDue', actions: 'recordStep' } },
+        states: {
+          // `Refused` and `Cancelled` stop the steps that are not yet signed. The signed ones are still the chain's to end.
+          signed: {
+            on: {
+              StepChanged: {
+                guard: and(['isKnownOrDue', 'isStepSent']),
+                target: 'broadcast',
+                actions: 'recordStep',
+              },
+              Refused: { guard: 'isRunning', actions: 'stopAsRefused' },
+              Cancelled: { guard: 'isRunning', actions: 'stopAsCancelled' },
+              CleanupDropped: { guard: 'isCleanupOpen', actions: 'dropCleanup' },
+            },
+          },
+          broadcast: {
+            on: {
+              StepChanged: {
+                guard: and(['isKnownOrDue', 'isMainConfirmed']),
+                target: 'confirmed',
+                actions: 'recordStep',
+              },
+              Refused: { guard: 'isRunning', actions: 'stopAsRefused' },
+              Cancelled: { guard: 'isRunning', actions: 'stopAsCancelled' },
+              CleanupDropped: { guard: 'isCleanupOpen', actions: 'dropCleanup' },
+              Concluded: [
+                { guard: 'endsFailed', target: '#failed', actions: 'conclude' },
+                { guard: 'endsUnknown', target: '#unknown', actions: 'conclude' },
+                { guard: 'endsCancelled', target: '#cancelled', actions: 'conclude' },
+                { guard: 'endsReplaced', target: '#replaced', actions: 'conclude' },
+              ],
+            },
+          },
+          confirmed: {
+            on: {
+              StepChanged: {
+                guard: and(['isKnownOrDue', not('isMainConfirmed')]),
+                target: 'broadcast',
+                actions: 'recordStep',
+              },
+              Concluded: { guard: 'endsConfirmed', target: '#confirmed', actions: 'conclude' },
+            },
+          },
+        },
+      },
+      confirmed: { id: 'confirmed', type: 'final', tags: 'settled' },
+      rejected: { id: 'rejected', type: 'final', tags: 'settled' },
+      expired: { id: 'expired', type: 'final', tags: 'settled' },
+      cancelled: { id: 'cancelled', type: 'final', tags: 'settled' },
+      failed: { id: 'failed', type: 'final', tags: 'settled' },
+      replaced: { id: 'replaced', type: 'final', tags: 'settled' },
+      unknown: { id: 'unknown', type: 'final', tags: 'settled' },
     },
-    replaced: SETTLED,
-  };
-}, whileSuspected);
+  });

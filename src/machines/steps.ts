@@ -1,20 +1,5 @@
 import type { Step } from '../core/intent.js';
-import type { Inclusion } from '../core/outcomes.js';
-import type { RequestContext } from './context.js';
-import type { StateName } from './lifecycle.js';
-
-/** A step that has been signed, as its own request now stands. */
-export interface StepState {
-  index: number;
-  requestId: string;
-  state: StateName;
-  settled: boolean;
-  hash?: string;
-  inclusion?: Inclusion;
-  /** How it ends if that inclusion becomes final. */
-  ending?: StateName;
-  failure?: RequestContext['failure'];
-}
+import { isCommitted, type RequestContext, type StepState } from './context.js';
 
 const roleOf = ({ intent }: RequestContext, { index }: StepState) => intent.steps?.[index]?.role;
 
@@ -84,3 +69,10 @@ export function withStep({ signedSteps = [] }: RequestContext, step: StepState):
     ? [...signedSteps, step]
     : signedSteps.map((each) => (each.requestId === step.requestId ? step : each));
 }
+
+export const isCleaningUp = (request: RequestContext): boolean =>
+  request.intent.steps?.[dueStep(request) ?? -1]?.role === 'cleanup';
+
+/** Of an open request: what it is for has no signature yet, and nothing has stopped it from getting one. */
+export const mayYetBeSigned = (request: RequestContext): boolean =>
+  request.signedSteps ? !isHalted(request) && !stepWithRole(request, 'main') : !isCommitted(request);

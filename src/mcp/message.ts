@@ -1,7 +1,6 @@
 import { ErrorCode, type JSONRPCMessage, JSONRPCMessageSchema } from '@modelcontextprotocol/sdk/types.js';
 import { isRecord, parseJson } from '../core/json.js';
 import { LIMITS } from '../core/limits.js';
-import { parseWarming } from '../core/warming.js';
 import { errorReply } from './wire.js';
 
 function isTooDeep(value: unknown): boolean {
@@ -22,6 +21,6 @@ export function readMessage(text: string): { message: JSONRPCMessage } | { refus
     refusal: errorReply(isRecord(json) ? json.id : null, ErrorCode.InvalidRequest, why),
   });
   if (isTooDeep(json)) return invalid(`The message is nested more than ${LIMITS.messageDepth} deep.`);
-  const parsed = parseWarming(JSONRPCMessageSchema, json);
+  const parsed = JSONRPCMessageSchema.safeParse(json);
   return parsed.success ? { message: parsed.data } : invalid('This is not one JSON-RPC 2.0 message.');
 }

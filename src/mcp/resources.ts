@@ -1,5 +1,5 @@
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
-import { ERROR_CODES } from '../core/error-codes.js';
+import { classOf } from '../app/product.js';
 import { toWaybillError } from '../core/errors.js';
 import type { Resource } from '../tools/resource.js';
 import type { Context } from '../tools/tool.js';
@@ -68,7 +68,7 @@ export async function readResource(resources: readonly Resource[], context: Cont
       // A resource has no `isError`, so the coded error travels as the JSON-RPC error's data.
       const error = toWaybillError(thrown);
       throw new McpError(
-        ERROR_CODES[error.code][0] === 'usage' ? ErrorCode.InvalidParams : ErrorCode.InternalError,
+        classOf(error) === 'usage' ? ErrorCode.InvalidParams : ErrorCode.InternalError,
         `${error.code}: ${error.message} ${error.hint}`,
         error.toJSON(),
       );

@@ -13,18 +13,21 @@ import { toWaybillError, WaybillError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import { scrub } from '../core/text.js';
 import { VERSION } from '../core/version.js';
-import { hintedFor } from '../tools/connect-tokens.js';
 import type { Resource } from '../tools/resource.js';
 import { type Context, invoke, type Tool } from '../tools/tool.js';
+import type { EndedCall, Toolset } from '../tools/toolset.js';
 import { instructionsFor } from './instructions.js';
 import { listResources, listTemplates, readResource } from './resources.js';
-import { failureOf, isListed, successOf, toolOf } from './tools.js';
+import { failureOf, hintedFor, successOf, toolOf } from './tools.js';
 
 export interface Served {
   tools: readonly Tool[];
   resources: readonly Resource[];
+  toolsets: readonly Toolset[];
+  /** Present if the list of tools can change. */
+  onToolsChanged?(listener: () => void): void;
   /** Told of each call once it has ended. */
-  onCall?(call: { tool: Tool; input: unknown; value?: object; error?: WaybillError; ms: number }): void;
+  onCall?(call: EndedCall): void;
 }
 
 export interface Connection {
@@ -41,16 +44,17 @@ const unknownTool = () =>
 /** Serves one client. `canPush` says whether the transport carries messages that answer no request. */
 export async function connect(
   context: Context,
-  { tools, resources, onCall }: Served,
+  { tools, resources, toolsets, onCall, onToolsChanged }: Served,
   transport: Transport,
   { canPush }: { canPush: boolean },
 ): Promise<Connection> {
-  const instructions = await instructionsFor(context, tools);
-  const listChanged = canPush && context.gno !== undefined;
+  const instructions = await instructionsFor(context, toolsets);
+  const listChanged = canPush && onToolsChanged !== undefined;
   const capabilities = { tools: listChanged ? { listChanged } : {}, ...(resources[0] && { resources: {} }) };
   const server = new Server({ name: 'waybill', version: VERSION }, { capabilities, instructions });
   const calls = new Map<AbortController, Promise<unknown>>();
   let leaving = false;
+  const isListed = (tool: Tool) => tool.isOffered?.(context) ?? true;
 
   function contextFor(signal: AbortSignal): Context {
     const client = server.getClientVersion()?.name;
@@ -63,7 +67,7 @@ export async function connect(
 
   async function call(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
     const tool = tools.find((each) => each.name === name);
-    if (!tool || !(await isListed(tool, context))) throw unknownTool();
+    if (!tool || !(await isListed(tool))) throw unknownTool();
     if (calls.size >= LIMITS.callsInProgress) {
       throw new WaybillError('too_many_requests', {
         message: `${LIMITS.callsInProgress} calls are already in progress.`,
@@ -105,7 +109,7 @@ export async function connect(
   }
 
   async function list() {
-    const listed = await Promise.all(tools.map((each) => isListed(each, context)));
+    const listed = await Promise.all(tools.map(isListed));
     const shown = tools.filter((_, index) => listed[index]);
     return { tools: await Promise.all(shown.map((each) => toolOf(each, context))) };
   }
@@ -114,7 +118,7 @@ export async function connect(
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
     tracked(
       call(params.name, params.arguments, signal).catch((error: unknown) =>
-        failureOf(hintedFor(context.token, toWaybillError(error))),
+        failureOf(context.token ? hintedFor(tools, toWaybillError(error)) : toWaybillError(error)),
       ),
     ),
   );
@@ -127,7 +131,7 @@ export async function connect(
       tracked(readResource(resources, contextFor(signal), params.uri)),
     );
   }
-  if (listChanged) context.gno?.onChange(() => void server.sendToolListChanged().catch(() => undefined));
+  if (listChanged) onToolsChanged?.(() => void server.sendToolListChanged().catch(() => undefined));
   await server.connect(transport);
 
   return {

@@ -3,28 +3,16 @@ import * as z from 'zod';
 import type { WaybillError } from '../core/errors.js';
 import type { Context, Tool } from '../tools/tool.js';
 
-const profilesFor = ({ profiles }: Tool, { gno }: Pick<Context, 'gno'>) =>
-  profiles &&
-  gno
-    ?.profiles()
-    .filter(profiles.accepts)
-    .map(({ name }) => name);
-
-export async function isListed(tool: Tool, context: Context): Promise<boolean> {
-  if (tool.profiles?.gated && !profilesFor(tool, context)?.length) return false;
-  return tool.isOffered?.(context) ?? true;
-}
-
 export async function toolOf(tool: Tool, context: Context): Promise<McpTool> {
   const { name, description, listedInput, annotations } = tool;
   const { engine } = context;
-  const input = listedInput
-    ? await engine.ledger.read((state) => listedInput({ engine, state }))
-    : tool.input;
+  const input = listedInput ? await engine.read((state) => listedInput({ engine, state })) : tool.input;
   // Some clients refuse a schema that names its dialect.
   const { $schema: _dialect, ...schema } = z.toJSONSchema(input, { io: 'input' });
-  const [profile, names] = [schema.properties?.profile, profilesFor(tool, context)];
-  if (typeof profile === 'object' && names?.length) profile.enum = names;
+  for (const [argument, values] of Object.entries(tool.choices?.(context) ?? {})) {
+    const listed = schema.properties?.[argument];
+    if (typeof listed === 'object' && values.length > 0) listed.enum = values;
+  }
   return { name, description, annotations, inputSchema: schema as McpTool['inputSchema'] };
 }
 
@@ -52,4 +40,17 @@ export function successOf(tool: Tool, value: object): CallToolResult {
 export function failureOf(error: WaybillError): CallToolResult {
   const text = jsonOf(error);
   return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text), isError: true };
+}
+
+/** A hint may name tools that a connect token is not served. */
+export function hintedFor(served: readonly Tool[], error: WaybillError): WaybillError {
+  const named = error.next.flatMap(
+    (advice) => (typeof advice === 'object' && 'tools' in advice && advice.tools) || [],
+  );
+  const barred = named.filter((name) => !served.some((tool) => tool.name === name));
+  return barred.length === 0
+    ? error
+    : error.with({
+        hint: [...error.next, `This connect token cannot call ${barred.join(' or ')}, so ask the operator.`],
+      });
 }

@@ -1,6 +1,12 @@
-import { assumedFinalDepth } from '../chains/stored-rules.js';
-import { depthsOf } from './depths.js';
-import { type AssetRules, asksForScripts, type ChainRules, isChainOn, type Policy } from './policy.js';
+import type { StoredTraits } from '../core/chain.js';
+import {
+  type AssetRules,
+  asksForScripts,
+  type ChainRules,
+  depthsOf,
+  isChainOn,
+  type Policy,
+} from './policy.js';
 
 const raised = (before: string | number | undefined, after: string | number | undefined): boolean =>
   before !== undefined && (after === undefined || BigInt(after) > BigInt(before));
@@ -49,8 +55,8 @@ function looserChain(before: ChainRules, after: ChainRules | undefined): string[
   return rules;
 }
 
-function looserDepths(before: Policy, after: Policy, chain: string): string[] {
-  const depthsIn = (policy: Policy) => depthsOf(policy, chain, assumedFinalDepth);
+function looserDepths(before: Policy, after: Policy, chain: string, stored: StoredTraits): string[] {
+  const depthsIn = (policy: Policy) => depthsOf(policy, chain, stored);
   const [was, is] = [depthsIn(before), depthsIn(after)];
   return named({
     confirmations: is.confirmations < was.confirmations,
@@ -63,14 +69,18 @@ function looserDepths(before: Policy, after: Policy, chain: string): string[] {
 }
 
 /** Each way in which `after` allows what `before` does not. Empty if it is the same or tighter. */
-export function loosenings(before: Policy, after: Policy): string[] {
+export function loosenings(
+  before: Policy,
+  after: Policy,
+  storedOf: (chain: string) => StoredTraits,
+): string[] {
   const found = before.restricted
     .filter((namespace) => !after.restricted.includes(namespace))
     .map((namespace) => `${namespace}: chains without a policy are on`);
   const chains = [before, after].flatMap((policy) => Object.keys({ ...policy.chains, ...policy.depths }));
   for (const chain of new Set(chains)) {
     const earlier = before.chains[chain] ?? { feeDecimals: 0 };
-    const rules = looserDepths(before, after, chain);
+    const rules = looserDepths(before, after, chain, storedOf(chain));
     if (isChainOn(after, chain)) {
       if (isChainOn(before, chain)) rules.push(...looserChain(earlier, after.chains[chain]));
       else rules.push('turned on');

@@ -1,5 +1,4 @@
 import { formatAmount, totalOf } from '../core/amounts.js';
-import { namespaceOf } from '../core/chain-id.js';
 import {
   assetKey,
   type Concern,
@@ -9,16 +8,9 @@ import {
   type Outflow,
   transfersOf,
 } from '../core/intent.js';
-import {
-  consult,
-  isOwnPayee,
-  judgeAllowance,
-  judgeOperation,
-  judgeSpender,
-  speaksForItself,
-} from './calls.js';
 import { FEES, judgeDailyFees, payerOf } from './fees.js';
-import { asksForScripts, type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
+import { consult, judgeAllowance, judgeOperation, judgeSpender, type KindRules } from './kind-rules.js';
+import { type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
 import type { Spent } from './spending.js';
 
 export type Effects = Pick<
@@ -28,9 +20,10 @@ export type Effects = Pick<
 
 /** What a verdict depends on, beside the policy and the write. */
 export interface Circumstances {
+  kind: KindRules;
   spent: Spent;
   hasOperator?: boolean;
-  /** The swap router that is trusted on the chain. */
+  /** The router that is trusted on the chain. */
   router?: string;
   /** The part of the fee ceiling that has been signed for, and so is already in `spent`. */
   feeCounted?: bigint;
@@ -54,10 +47,12 @@ function judgeChain(policy: Policy, chain: string): Verdict | undefined {
 /** A denial that needs no simulation. */
 export function judgeAsked(
   policy: Policy,
+  kind: KindRules,
   { chain, operation }: Pick<Intent, 'chain' | 'operation'>,
   hasOperator: boolean,
 ): Verdict | undefined {
-  const verdict = judgeChain(policy, chain) ?? judgeOperation(policy.chains[chain], operation, hasOperator);
+  const verdict =
+    judgeChain(policy, chain) ?? judgeOperation(kind, policy.chains[chain], operation, hasOperator);
   return verdict?.decision === 'deny' ? verdict : undefined;
 }
 
@@ -68,16 +63,18 @@ export function judgeFee(policy: Policy, chain: string, ceiling: bigint): Verdic
   return deny('max_fee', `A fee of up to ${show(ceiling)} is above the limit of ${show(rules.maxFee)}.`);
 }
 
-function judgeParties(rules: ChainRules, effects: Effects, router?: string): Verdict | undefined {
+function judgeParties(
+  rules: ChainRules,
+  effects: Effects,
+  ownPayee: string | undefined,
+): Verdict | undefined {
   const names = [effects.accountId, effects.lane.signer.toLowerCase()];
   if (rules.accounts && !names.some((name) => rules.accounts?.includes(name))) {
     return deny('accounts', `This account may not spend on ${effects.chain}.`);
   }
   const stranger = transfersOf(effects).find(
     ({ kind, to }) =>
-      kind === 'transfer' &&
-      rules.recipients?.includes(to.toLowerCase()) === false &&
-      !isOwnPayee(rules, effects, to, router),
+      kind === 'transfer' && rules.recipients?.includes(to.toLowerCase()) === false && to !== ownPayee,
   );
   return stranger && deny('recipients', `${stranger.to} is not a listed recipient.`);
 }
@@ -121,21 +118,21 @@ export const strictest = (verdicts: (Verdict | undefined)[], allowed: Verdict): 
 export function evaluate(
   policy: Policy,
   effects: Effects,
-  { spent, hasOperator = true, router, feeCounted = 0n }: Circumstances,
+  { kind, spent, hasOperator = true, router, feeCounted = 0n }: Circumstances,
 ): Verdict {
   const off = judgeChain(policy, effects.chain);
   if (off) return off;
   const rules = policy.chains[effects.chain];
   const transfers = transfersOf(effects);
   const verdicts = [
-    judgeOperation(rules, effects.operation, hasOperator),
+    judgeOperation(kind, rules, effects.operation, hasOperator),
     ...transfers
       .filter(({ kind }) => kind === 'allowance')
       .map(({ to }) => judgeSpender(rules, router, to, hasOperator)),
   ];
   if (rules) {
-    verdicts.push(judgeParties(rules, effects, router));
-    const bought = (effects.operation.type === 'swap' && effects.inflows) || [];
+    verdicts.push(judgeParties(rules, effects, kind.ownPayee?.(effects.operation, rules, router)));
+    const bought = (kind.listsInflows && effects.inflows) || [];
     verdicts.push(...[...transfers, ...bought].map((flow) => judgeListing(rules, flow)));
     for (const { asset, from } of transfers) {
       const amount = totalOf(transfers.filter((other) => other.asset === asset));
@@ -150,8 +147,7 @@ export function evaluate(
   for (const each of transfers)
     if (each.kind === 'allowance') verdicts.push(judgeAllowance(each, hasOperator));
   for (const concern of effects.concerns ?? []) verdicts.push(consult(hasOperator, ...CONCERNS[concern]));
-  const isTrusted = namespaceOf(effects.chain) === 'gno' ? !asksForScripts(rules) : speaksForItself(effects);
-  if (effects.completeness === 'partial' && !isTrusted) {
+  if (effects.completeness === 'partial' && !kind.trustsPartial?.(effects, rules)) {
     verdicts.push({
       decision: 'ask',
       rule: 'completeness',

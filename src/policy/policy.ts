@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { parseAmount } from '../core/amounts.js';
-import { namespaceOf } from '../core/chain-id.js';
+import { namespaceOf } from '../core/chain.js';
+import type { Depths } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
 import { BaseUnits, Count } from '../core/intent.js';
 
@@ -28,7 +29,7 @@ const ChainRules = z.strictObject({
   contracts: z.array(z.string()).optional(),
   allowDeploys: z.literal(true).optional(),
   maxSlippageBps: Count.optional(),
-  /** Lets gno.land scripts run unasked, although no bound sees what they move. */
+  /** Lets scripts run unasked, although no bound sees what they move. */
   allowScripts: z.literal(true).optional(),
 });
 export type ChainRules = z.infer<typeof ChainRules>;
@@ -101,3 +102,18 @@ export function isChainOn(policy: Policy, chain: string): boolean {
 /** A script could pass every bound on amounts and recipients, so where there is one it is the operator's to approve. */
 export const asksForScripts = (rules: ChainRules | undefined): boolean =>
   Boolean(rules?.assets ?? rules?.recipients) && !rules?.allowScripts;
+
+export function depthsOf(
+  policy: Pick<Policy, 'depths'>,
+  chain: string,
+  byDefault: { finalDepth?: number },
+): Depths {
+  const { confirmations = 1, finalDepth = byDefault.finalDepth } = policy.depths[chain] ?? {};
+  return { confirmations, finalDepth };
+}
+
+/** A proposal goes to the operator even where policy would let its caller pay. */
+export const forOperator = (verdict: Verdict): Verdict =>
+  verdict.decision === 'allow'
+    ? { decision: 'ask', rule: 'proposal', reason: 'A proposal always waits for the operator.' }
+    : verdict;

@@ -1,7 +1,6 @@
 import { type ConnectToken, type IssuedConnectToken, standingOf } from '../access/connect-token.js';
 import { formatAmount } from '../core/amounts.js';
-import { pendingOf } from '../engine/state/owners.js';
-import type { State } from '../engine/state/state.js';
+import { pendingOf, type State } from '../engine/index.js';
 import { dailyLimitView } from './limits-view.js';
 
 export function budgetView(state: State, { name, chain = '', budget }: ConnectToken, nowMs: number) {

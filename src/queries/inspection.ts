@@ -1,13 +1,12 @@
 import type { Home } from '../config/home.js';
-import { systemClock } from '../core/clock.js';
 import { hasCode, toWaybillError, WaybillError } from '../core/errors.js';
 import type { Snapshot } from '../core/store.js';
 import { counted } from '../core/text.js';
 import { parseVault } from '../custody/vault-file.js';
-import type { Source } from '../engine/audit/scan.js';
-import { type Expectations, verifyJournal } from '../engine/audit/verify.js';
+import { type Expectations, type Source, verifyJournal } from '../engine/index.js';
 import { withSnapshot } from '../journal/file-snapshot.js';
 import { damageIn, type Head, hashLine, linesLost } from '../journal/line.js';
+import { systemClock } from '../util/timers.js';
 
 export interface Inspection {
   file?: string;
@@ -25,7 +24,7 @@ export async function inspectJournal<T>(
   read: (source: Source & Snapshot) => Promise<T>,
   { file, progress, quiet }: Inspection = {},
 ): Promise<T> {
-  const work = (snapshot: Snapshot) => read({ ...snapshot, progress });
+  const work = (snapshot: Snapshot) => read({ ...snapshot, progress, registry: home.product.registry });
   if (file === undefined) return home.use((storage) => storage.withSnapshot(work));
   return withSnapshot(file, systemClock, (snapshot) => {
     if (snapshot.tornBytes > 0 && !quiet)
@@ -64,7 +63,9 @@ export async function verifyHome(home: Home, expected: Expectations, { file, pro
     const tell = (consequence: string) => (error: unknown) =>
       home.report(`${consequence} ${toWaybillError(error).message}`);
     const report = await storage
-      .withSnapshot((snapshot) => verifyJournal({ ...snapshot, progress }, { ...expected, publicKey }))
+      .withSnapshot((snapshot) =>
+        verifyJournal({ ...snapshot, progress, registry: home.product.registry }, { ...expected, publicKey }),
+      )
       .catch(async (error: unknown) => {
         if (hasCode(error, 'journal_damaged')) {
           await storage

@@ -1,145 +1,158 @@
-import { isPlan } from '../core/plan.js';
-import { isAction } from '../core/service.js';
-import { RESOLVE } from '../engine/checks/duplicates.js';
-import type { WaitReason } from '../engine/flows/transaction.js';
-import type { Request } from '../engine/state/archive.js';
-import { nextForPlan } from '../features/swap/next-step.js';
+import { type Advice, type NextStep, TELL_OPERATOR } from '../core/next-step.js';
+import { type Engine, howToResolve, type Request, type WaitReason } from '../engine/index.js';
 import { isSigned, isSignedElsewhere, mayHavePaid } from '../machines/context.js';
 import { stepWithRole } from '../machines/steps.js';
-import { nextForAction } from './service-next-step.js';
 import { leftoverOf } from './steps-view.js';
 
-const POLL = 'Call get_transaction_status with waitSeconds. Do not pay again under a new key.';
-const SPEED_UP = 'speed_up_transaction or cancel_transaction with a higher maxFee.';
+const FOLLOW = { do: 'follow' } as const;
 
 /** For each reason to wait: why, and what to do next. */
-export const WAITS: Record<WaitReason, [why: string, next: string]> = {
-  execution: [
-    'It is simulated, and nothing is signed.',
-    'Check the preflight, then call execute_transaction with its simulationId and intentDigest before expiresAt.',
-  ],
-  operator: [
-    "It awaits the operator's approval.",
-    `Tell the operator, who runs \`waybill requests approve\` with the requestId. ${POLL}`,
-  ],
+export const WAITS: Record<WaitReason, [why: string, ...next: NextStep]> = {
+  execution: ['It is simulated, and nothing is signed.', { do: 'execute' }],
+  operator: ["It awaits the operator's approval.", { do: 'approve' }, FOLLOW],
   possible_duplicate: [
     'A transaction that the journal has no request for has made the same payment, so a person must decide.',
-    `Tell the operator. ${RESOLVE}`,
+    TELL_OPERATOR,
   ],
-  signing: ['It is approved, and about to be signed.', POLL],
+  signing: ['It is approved, and about to be signed.', FOLLOW],
   signing_by_hand: [
     'It was approved by hand, and is not signed.',
-    'Run `waybill transfer sign`, or call execute_transaction, before expiresAt.',
+    {
+      agent: 'Run `waybill transfer sign`, or call execute_transaction, before expiresAt.',
+      person: 'Run `waybill transfer sign` before it expires.',
+    },
   ],
-  earlier_steps: ['It is approved, and waits for the steps of an earlier swap from this account.', POLL],
+  earlier_steps: ['It is approved, and waits for the steps of an earlier swap from this account.', FOLLOW],
   frozen: [
     'The home is frozen, so nothing new is signed.',
-    'Tell the operator. After `waybill unfreeze`, call execute_transaction again.',
+    TELL_OPERATOR,
+    'An operator runs `waybill unfreeze`.',
+    { do: 'executeAgain' },
   ],
   nonce_drift: [
     'The account has used a nonce that the journal cannot explain.',
-    'Tell the operator, who looks into it with `waybill account sync`.',
+    TELL_OPERATOR,
+    'An operator looks into it with `waybill account sync`.',
   ],
   held: [
     'It was signed by hand, and holds its lane.',
-    'Run `waybill transfer broadcast` before expiresAt, or it will be cancelled on chain.',
+    'Run `waybill transfer broadcast` before it expires, or it will be cancelled on chain.',
   ],
   lane_blocked: [
     'This process cannot advance it now.',
-    `It may still be mined. If this lasts, tell the operator the cause. ${POLL}`,
+    'It may still be mined.',
+    { agent: 'If this lasts, tell the operator the cause.', person: '' },
+    FOLLOW,
   ],
-  queued: ['It is signed, and will be sent after the earlier transactions of this account.', POLL],
+  queued: ['It is signed, and will be sent after the earlier transactions of this account.', FOLLOW],
   send_unconfirmed: [
     'It was sent, and no node has acknowledged it. The same bytes are being sent again.',
-    POLL,
+    FOLLOW,
   ],
   underpriced: [
     'The node finds its fee or its gas too low. That will be raised within the approved ceiling.',
-    POLL,
+    FOLLOW,
   ],
   unfunded: [
     'The node says that the account cannot pay for it. The same bytes are being sent again.',
-    `Fund the account. ${POLL}`,
+    'Fund the account.',
+    FOLLOW,
   ],
-  rival: ['Another transaction holds its nonce in the pool, and either may be mined.', POLL],
-  refused: [
-    'The node refuses it for now. The same bytes are being sent again.',
-    `If this lasts, use cancel_transaction. ${POLL}`,
-  ],
+  rival: ['Another transaction holds its nonce in the pool, and either may be mined.', FOLLOW],
+  refused: ['The node refuses it for now. The same bytes are being sent again.', { do: 'cancel' }, FOLLOW],
   nonce_gap: [
     'The node is waiting for an earlier nonce that no request is offering.',
-    `If this lasts, the operator runs \`waybill account sync\`, after which the next payment takes that nonce. ${POLL}`,
+    'If this lasts, the operator runs `waybill account sync`, after which the next payment takes that nonce.',
+    FOLLOW,
   ],
-  receipt: ['Its nonce has been used, and the node has not yet shown by which transaction.', POLL],
+  receipt: ['Its nonce has been used, and the node has not yet shown by which transaction.', FOLLOW],
   ceiling_reached: [
     'It is not mined, and its fee cannot be raised further within the approved ceiling.',
-    `Wait for fees to fall, or call ${SPEED_UP} Do not pay again under a new key.`,
+    { do: 'raiseFee' },
+    'Do not pay again under a new key.',
   ],
   abandoned: [
     'The operator abandoned it. It can still be mined until another request uses its nonce.',
-    `The next payment takes its nonce. If this one has used up the daily limit, the operator must raise that first. ${POLL}`,
+    'The next payment takes its nonce. If this one has used up the daily limit, the operator must raise that first.',
+    FOLLOW,
   ],
-  block: ['A node has it, and it is waiting for a block.', POLL],
-  confirmations: ['It is in a block that is not yet deep enough.', POLL],
+  block: ['A node has it, and it is waiting for a block.', FOLLOW],
+  confirmations: ['It is in a block that is not yet deep enough.', FOLLOW],
   effect_unseen: [
     'It is in a block, and the node does not yet show whether the token did what was asked.',
-    POLL,
+    FOLLOW,
   ],
-  finality: ['It is in a block that is not yet final, so a reorg could still change the outcome.', POLL],
+  finality: ['It is in a block that is not yet final, so a reorg could still change the outcome.', FOLLOW],
   no_finality: [
     'It is in a block, and the node does not say which blocks are final.',
-    `Tell the operator to set final_depth for this chain. ${POLL}`,
+    TELL_OPERATOR,
+    'This chain needs the setting final_depth.',
+    FOLLOW,
   ],
   outside_signer: [
     'It waits for a person to sign it with their own wallet.',
-    'Give the user the command that was printed for it.',
+    {
+      agent: 'Give the user the command that was printed for it.',
+      person: 'Run the command that was printed for it.',
+    },
   ],
-  service: ['A service was asked to do it, and its effect has not been seen on chain.', POLL],
+  service: ['A service was asked to do it, and its effect has not been seen on chain.', FOLLOW],
   back_end: [
     'It is approved, and waits for a process that is configured with its service.',
-    'If this lasts, the operator starts the server that queued it, before expiresAt.',
+    'If this lasts, the operator starts the server that queued it, before it expires.',
   ],
   service_answer: [
-    'The service has been asked, and has not finished. Citrate Core waits for an approval of its own.',
+    'The service has been asked, and has not finished. It may wait for an approval of its own.',
     'Read the status again. Do not ask for the same under a new key.',
   ],
   nodes_disagree: [
     'The nodes do not agree on the block that holds its nonce.',
-    `If this lasts, tell the operator to check the RPC URLs. ${POLL}`,
+    'If this lasts, the operator should check the RPC URLs.',
+    FOLLOW,
   ],
 };
 
 const NEW_KEY = 'It can never land. To pay, simulate with a new idempotency key.';
 
-export const MAY_HAVE_PAID =
-  'It may have been paid. Do not pay again under any key: ask the operator to check on chain.';
+export const MAY_HAVE_PAID: Advice = {
+  agent: 'It may have been paid. Do not pay again under any key: ask the operator to check on chain.',
+  person: 'It may have been paid. Do not pay again under any key until you have checked on chain.',
+};
+
 export const SIGNED_ELSEWHERE = 'It was paid by a transaction that Waybill has no record of signing.';
+
 const REVOKE = 'Its allowance is still in place: take it back with an approve of "0".';
 
-export function nextStep(request: Request, reason: WaitReason | undefined): string {
-  const advice = adviceOn(request, reason);
-  return leftoverOf(request)?.status === 'remains' ? `${advice} ${REVOKE}` : advice;
+export function nextStep({ parts }: Engine, request: Request, reason: WaitReason | undefined): NextStep {
+  const own = parts.registry.kinds.get(request.intent.operation.type)?.nextStep?.(request);
+  const next =
+    own ?? (request.uses === 'nothing' && !reason ? [afterServiceCall(request)] : adviceOn(request, reason));
+  return leftoverOf(request)?.status === 'remains' ? [...next, REVOKE] : next;
 }
 
-function adviceOn(request: Request, reason: WaitReason | undefined): string {
-  if (isPlan(request.intent)) return nextForPlan(request);
-  if (isAction(request.intent)) return nextForAction(request, reason && WAITS[reason][1]);
+function adviceOn(request: Request, reason: WaitReason | undefined): NextStep {
   const { step } = request.intent;
   if (step && (!reason || request.state === 'confirmed'))
-    return `This is only one step. Read the status of request ${step.of} to learn whether that is paid.`;
-  if (request.sighting && !request.matched) return 'It is done.';
-  if (request.state === 'confirmed') {
-    const lostCancel =
-      request.stop === 'cancelled' || request.attempts.some(({ purpose }) => purpose === 'cancel')
-        ? 'The cancel came too late. '
-        : '';
-    return `${lostCancel}It is paid${request.settled ? '' : ', though its block is not yet final'}. ${isSignedElsewhere(request) ? `${SIGNED_ELSEWHERE} ` : ''}Do not pay again.`;
-  }
+    return [`This is only one step. Read the status of request ${step.of} to learn whether that is paid.`];
+  if (request.state === 'confirmed') return [oncePaid(request)];
+  if (!reason) return [onceUnpaid(request)];
+  const [, ...next] = WAITS[reason];
   if (reason === 'finality' && request.stop && !stepWithRole(request, 'main'))
-    return `It was stopped, and nothing more will be signed. It ends when its steps are final. ${POLL}`;
-  if (reason === 'execution' && request.approver === 'operator')
-    return `${WAITS.execution[1]} It will then await the operator.`;
-  if (reason) return WAITS[reason][1];
+    return ['It was stopped, and nothing more will be signed. It ends when its steps are final.', FOLLOW];
+  if (reason === 'possible_duplicate') return [...next, howToResolve(request.id)];
+  return reason === 'execution' && request.approver === 'operator'
+    ? [...next, { agent: 'It will then await the operator.', person: 'It needs an operator too.' }]
+    : next;
+}
+
+function oncePaid(request: Request): Advice {
+  if (request.observation && !request.matched) return 'It is done.';
+  const lostCancel =
+    request.stop === 'cancelled' || request.attempts.some(({ purpose }) => purpose === 'cancel');
+  return `${lostCancel ? 'The cancel came too late. ' : ''}It is paid${request.settled ? '' : ', though its block is not yet final'}. ${isSignedElsewhere(request) ? `${SIGNED_ELSEWHERE} ` : ''}Do not pay again.`;
+}
+
+function onceUnpaid(request: Request): Advice {
   if (mayHavePaid(request)) return MAY_HAVE_PAID;
   if (request.state === 'unknown')
     return 'Its effect was never seen on chain. Check the balance before asking again.';
@@ -152,4 +165,12 @@ function adviceOn(request: Request, reason: WaitReason | undefined): string {
   if (request.state === 'replaced')
     return `Check that the transaction in replacedBy did not make this payment. ${NEW_KEY}`;
   return NEW_KEY;
+}
+
+function afterServiceCall({ state }: Request): Advice {
+  if (state === 'confirmed') return 'It is done.';
+  if (state === 'rejected') return 'It was rejected. Do not ask for the same under another key.';
+  if (state === 'unknown')
+    return 'The service was asked, and its outcome never came. Check whether it was done before asking under a new key.';
+  return 'Nothing was done. To ask again, repeat the call, with the same idempotency key if it had one.';
 }

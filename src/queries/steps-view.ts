@@ -1,6 +1,6 @@
 import { formatAmount } from '../core/amounts.js';
 import { feeOf, type Intent } from '../core/intent.js';
-import type { Request } from '../engine/state/archive.js';
+import type { Request } from '../engine/index.js';
 import { isHalted, leftSomethingBehind, outlookOf, stepWithRole } from '../machines/steps.js';
 import { movedView } from './amounts-view.js';
 

@@ -1,16 +1,20 @@
 import { formatAmount } from '../core/amounts.js';
 import { WaybillError } from '../core/errors.js';
 import { feeOf } from '../core/intent.js';
-import { type Point, Scan, type Source } from '../engine/audit/scan.js';
-import { cautionsNow } from '../engine/checks/cautions.js';
-import type { Transition } from '../engine/state/acts.js';
-import type { Request } from '../engine/state/archive.js';
-import { requestNotFound } from '../engine/state/lookup.js';
-import type { State } from '../engine/state/state.js';
+import {
+  cautionsNow,
+  type Point,
+  type Request,
+  requestNotFound,
+  Scan,
+  type Source,
+  type State,
+  type Transition,
+} from '../engine/index.js';
 import type { Actor, Entry } from '../journal/line.js';
-import type { StateName } from '../machines/lifecycle.js';
+import type { StateName } from '../machines/states.js';
 import type { Verdict } from '../policy/policy.js';
-import { cautionsView, transactionView } from './transaction-view.js';
+import { cautionsView, requestView } from './transaction-view.js';
 
 /** A client chooses its own name, so a token's comes first, after a word that no client can put there. */
 export function actorName({ kind, name, token }: Actor): string {
@@ -102,19 +106,12 @@ function withoutSealed<Event extends { type: string }>(event: Event): object {
 }
 
 /** What the operator sees of a request: all that its caller does, and who asked and why. */
-export function operatorView(view: ReturnType<typeof transactionView>, request: Request) {
+export function operatorView<View>(view: View, request: Request) {
   return { ...view, memo: request.intent.memo, askedBy: actorName(request.askedBy) };
 }
 
 /** A request as the journal alone has it. Why it waits, and what to do, depend on the present. */
-export function recordedView(request: Request) {
-  const {
-    waiting: _waiting,
-    next: _next,
-    ...view
-  } = operatorView(transactionView(request, undefined), request);
-  return view;
-}
+export const recordedView = (request: Request) => operatorView(requestView(request), request);
 
 /** For an operator who is about to decide on it. */
 export function viewToDecide(state: State, request: Request, nowMs: number) {

@@ -1,8 +1,11 @@
-import { isPlan } from '../core/plan.js';
-import type { Engine } from '../engine/engine.js';
-import { type Wait, type WaitReason, waitOf } from '../engine/flows/transaction.js';
-import type { Request } from '../engine/state/archive.js';
-import type { State } from '../engine/state/state.js';
+import {
+  type Engine,
+  type Request,
+  type State,
+  type Wait,
+  type WaitReason,
+  waitOf,
+} from '../engine/index.js';
 
 const STUCK_AFTER_MS = 5 * 60_000;
 
@@ -27,7 +30,7 @@ const TAKES_ITS_TIME: ReadonlySet<WaitReason> = new Set([
 export function stuckRequests(engine: Engine, state: State): { request: Request; wait: Wait }[] {
   const nowMs = engine.clock.now();
   return state.openRequests().flatMap((request) => {
-    if (request.state === 'simulated' || request.intent.step || isPlan(request.intent)) return [];
+    if (request.state === 'simulated' || request.intent.step || request.flow === 'plan') return [];
     const wait = waitOf(engine, state, request);
     if (!wait || TAKES_ITS_TIME.has(wait.reason)) return [];
     // From the first signature, since resending and bumping would keep a later time fresh for ever.

@@ -1,11 +1,9 @@
 import { formatAmount } from '../core/amounts.js';
 import { type Caution, feeOf, type Intent, raiseDigest } from '../core/intent.js';
+import { FOR_AGENTS, word } from '../core/next-step.js';
 import { isOurs } from '../core/outcomes.js';
 import { decisiveOf } from '../core/plan.js';
-import type { Engine } from '../engine/engine.js';
-import { type Wait, waitOf } from '../engine/flows/transaction.js';
-import type { Request } from '../engine/state/archive.js';
-import { requestOf } from '../engine/state/lookup.js';
+import { type Engine, type Request, requestOf, type State, type Wait, waitOf } from '../engine/index.js';
 import { endingOf, isSignedElsewhere } from '../machines/context.js';
 import { assetIn, flowsView, movedView } from './amounts-view.js';
 import { nextStep, WAITS } from './next-step.js';
@@ -93,8 +91,8 @@ function sentOf({ intent, sent }: Request) {
   return inclusion && { transactionId: inclusion.hash, blockReference: `${inclusion.block.number}` };
 }
 
-/** A request in mcp-wallet's shape, with more fields. The memo is left out: it is for the operator. */
-export function transactionView(request: Request, wait: Wait | undefined) {
+/** A request as the journal has it, in mcp-wallet's shape with more fields. The memo is left out: it is for the operator. */
+export function requestView(request: Request) {
   const { intent, verdict, stop } = request;
   // What stopped a series is certain before its last step is final.
   const failure: Request['failure'] =
@@ -125,9 +123,9 @@ export function transactionView(request: Request, wait: Wait | undefined) {
     stepOf: intent.step?.of,
     ...stepsView(request),
     ...sentOf(request),
-    ...(request.sighting && {
-      transactionId: request.sighting.hash,
-      blockReference: `${request.sighting.block.number}`,
+    ...(request.observation && {
+      transactionId: request.observation.hash,
+      blockReference: `${request.observation.block.number}`,
     }),
     signedElsewhere: isSignedElsewhere(request) || undefined,
     untrustedResult: request.completion?.result,
@@ -137,22 +135,38 @@ export function transactionView(request: Request, wait: Wait | undefined) {
       : (failure?.message ?? request.raiseRejection),
     untrustedNodeText:
       said?.message ?? (request.state === 'unknown' ? request.handover?.answer?.text : undefined),
-    waiting: wait && { reason: wait.reason, message: WAITS[wait.reason][0], cause: wait.cause?.toJSON() },
-    next: nextStep(request, wait?.reason),
+  };
+}
+
+/** With why it waits and what to do next, which depend on the present and on the reader. */
+export function transactionView(
+  engine: Engine,
+  request: Request,
+  wait: Wait | undefined,
+  wording = FOR_AGENTS,
+) {
+  return {
+    ...requestView(request),
+    waiting: wait && {
+      reason: wait.reason,
+      message: WAITS[wait.reason][0],
+      cause: wait.cause?.worded(wording),
+    },
+    next: word(nextStep(engine, request, wait?.reason), wording, request.id),
   };
 }
 
 export type TransactionView = ReturnType<typeof transactionView>;
 
 /** The request as it stands now, which may be further on than the step that led here left it. */
-export function viewOf(engine: Engine, request: Request): Promise<TransactionView> {
-  return (
-    engine.ledger
-      .read((state) => {
-        const latest = requestOf(state, request.id);
-        return transactionView(latest, waitOf(engine, state, latest));
-      })
-      // What the step returned is on disk. A failed second look must not turn that into an error.
-      .catch(() => transactionView(request, request.settled ? undefined : { reason: 'lane_blocked' }))
-  );
+export function latestOf(engine: Engine, request: Request): Promise<[Request, Wait | undefined]> {
+  const look = (state: State): [Request, Wait | undefined] => {
+    const latest = requestOf(state, request.id);
+    return [latest, waitOf(engine, state, latest)];
+  };
+  // What the command returned is on disk. A failed second look must not turn that into an error.
+  return engine.read(look).catch(() => [request, request.settled ? undefined : { reason: 'lane_blocked' }]);
 }
+
+export const viewOf = async (engine: Engine, request: Request): Promise<TransactionView> =>
+  transactionView(engine, ...(await latestOf(engine, request)));

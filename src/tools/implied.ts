@@ -1,6 +1,6 @@
 import { type Account, signerOn } from '../core/account.js';
 import { WaybillError } from '../core/errors.js';
-import { accountOf, addressOn } from '../engine/state/lookup.js';
+import { accountOf, addressOn } from '../engine/index.js';
 import { isChainOn } from '../policy/policy.js';
 import type { Context } from './tool.js';
 
@@ -17,7 +17,7 @@ function sole<T>(all: T[], what: 'account' | 'chain', whenNone: WaybillError): T
 /** The token's chain, or else the only one that wallets can pay on. */
 export async function chainFor({ engine, token }: Context): Promise<string> {
   if (token?.chain !== undefined) return engine.driver(token.chain).info.id;
-  const chains = await engine.ledger.read(({ policy }) =>
+  const chains = await engine.read(({ policy }) =>
     [...engine.drivers.values()].filter(({ info }) => !info.boundKeysOnly && isChainOn(policy, info.id)),
   );
   const none = new WaybillError('unsupported_chain', {
@@ -34,7 +34,7 @@ export async function accountAndChain(
   const { engine, token } = context;
   const chain = await chainFor(context);
   const { info } = engine.driver(chain);
-  const account = await engine.ledger.read((state) => {
+  const account = await engine.read((state) => {
     if (token?.accountId !== undefined) return accountOf(state, token.accountId);
     const none = new WaybillError('account_not_found', {
       message: `This home has no account on ${chain}.`,

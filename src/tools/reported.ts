@@ -1,5 +1,4 @@
-import { outcomeReported } from '../engine/checks/idempotency.js';
-import type { Request } from '../engine/state/archive.js';
+import { outcomeReported, type Request } from '../engine/index.js';
 import type { Context } from './tool.js';
 
 /** A caller who has heard how a request with no key ended means it when they ask for the same again. */

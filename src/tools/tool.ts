@@ -1,19 +1,14 @@
 import type * as z from 'zod';
 import type { ConnectToken } from '../access/connect-token.js';
+import { assertReaches, tokenForbidden, tokenInvalid } from '../access/refusals.js';
+import { namespaceOf } from '../core/chain.js';
 import type { ErrorCode } from '../core/error-codes.js';
 import { toWaybillError, WaybillError } from '../core/errors.js';
 import { describeIssue } from '../core/validation.js';
-import type { Engine } from '../engine/engine.js';
-import type { State } from '../engine/state/state.js';
-import type { GnoContext } from '../features/gno/context.js';
-import type { Profile } from '../features/gno/profiles/profile.js';
-import type { Services } from '../features/node/services/open.js';
-import type { NodeContext } from '../features/node/tools/context.js';
+import { type Engine, liveConnectToken, type State, type WaitOptions } from '../engine/index.js';
 import type { Actor } from '../journal/line.js';
-import { scoped } from './connect-tokens.js';
 
-export type Toolset = 'wallet' | 'requests' | 'gno' | 'swap' | 'node';
-
+/** What a tool runs with. A feature adds its own fields to this interface. */
 export interface Context {
   engine: Engine;
   actor: Actor;
@@ -25,10 +20,6 @@ export interface Context {
   oldWalletFile?: string;
   /** Takes work that must wait until the caller has the result. */
   afterReply?(work: () => Promise<void>): void;
-  /** Present where the `gno` toolset is in use. */
-  gno?: GnoContext;
-  services?: Services;
-  node?: NodeContext;
 }
 
 export interface Presentation {
@@ -44,7 +35,13 @@ export interface Presentation {
 /** A tool, declared once. Its MCP form, library method, validation and reference entry are made from this. */
 export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends object = object> {
   name: string;
-  toolset: Toolset;
+  /**
+   * Which connect tokens may use it: `all` of them, those that are not read-only (`writing`), those that are not bound to one
+   * account (`unbound`), or `none`. A tool that makes or removes keys, or calls a service with no approval, is for `none`.
+   */
+  connectTokens: 'all' | 'writing' | 'unbound' | 'none';
+  /** The CAIP-2 namespace of the chains that it serves, if it serves only one. */
+  namespace?: string;
   description: string;
   input: Input;
   /** What is listed in place of `input`, where that depends on the home. Without one, all that any home lists. */
@@ -57,8 +54,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends ob
   run(context: Context, input: z.output<Input>): Promise<Output>;
   /** For a tool whose original answers in prose. Without it, the text is the result's JSON. */
   present?(output: Output): Presentation;
-  /** For a tool that takes a `profile`: the names that it accepts. A tool that is `gated` is unlisted while there are none. */
-  profiles?: { accepts(profile: Profile): boolean; gated?: boolean };
+  /** The values to list for some arguments, where those depend on the home. */
+  choices?(context: Context): Record<string, string[]>;
 }
 
 export const defineTool = <Input extends z.ZodObject, Output extends object>(tool: Tool<Input, Output>) =>
@@ -103,3 +100,35 @@ export async function invoke<Input extends z.ZodObject, Output extends object>(
     throw toWaybillError(error);
   }
 }
+
+/** For listing and for calling. A caller with no connect token may use every tool. */
+export function mayUse(token: ConnectToken | undefined, { connectTokens, namespace }: Tool): boolean {
+  if (!token) return true;
+  const isAllowed = {
+    all: true,
+    writing: !token.readOnly,
+    unbound: token.accountId === undefined,
+    none: false,
+  }[connectTokens];
+  return (
+    isAllowed === true &&
+    (token.chain === undefined || namespace === undefined || namespace === namespaceOf(token.chain))
+  );
+}
+
+/** The context in which a token's call runs. Whatever the tool, its `accountId` and `chain` must be the token's. */
+async function scoped(context: Context, tool: Tool, input: Record<string, unknown>): Promise<Context> {
+  const { engine, actor, token } = context;
+  if (!token) return context;
+  const live = await engine.read((state) => liveConnectToken(state, token.name, engine.clock.now()));
+  if (live?.id !== token.id) throw tokenInvalid();
+  if (!mayUse(token, tool)) throw tokenForbidden(`This connect token may not call ${tool.name}.`);
+  const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
+  assertReaches(token, { accountId: text(input.accountId)?.toLowerCase(), chain: text(input.chain) });
+  return { ...context, actor: { ...actor, token: token.name }, oldWalletFile: undefined };
+}
+
+export const waitOptionsOf = ({ engine, signal }: Context, waitSeconds = 0): WaitOptions => ({
+  until: engine.clock.elapsed() + waitSeconds * 1000,
+  signal,
+});

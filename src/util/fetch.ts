@@ -54,3 +54,9 @@ export async function fetchBounded(first: URL, options: FetchOptions): Promise<F
     reply = await exchange(next, method, { ...options, headers: undefined, trust: 'outside' }, deadline);
   }
 }
+
+export function below(base: string | URL, path: string): URL {
+  const url = new URL(base);
+  url.pathname = `${url.pathname.replace(/\/+$/, '')}/${path}`;
+  return url;
+}

@@ -1,4 +1,6 @@
 import type { Agent, IncomingHttpHeaders, RequestOptions } from 'node:http';
+import * as http from 'node:http';
+import * as https from 'node:https';
 import type { LookupFunction } from 'node:net';
 import { promisify } from 'node:util';
 import { getProxyForUrl } from 'proxy-from-env';
@@ -47,9 +49,7 @@ const failed = (code: string | undefined, sent: boolean) =>
 const asFailure = (error: unknown, sent: boolean) =>
   error instanceof WaybillError || error instanceof Unreachable ? error : failed(systemCode(error), sent);
 
-/** Loaded by the first request, since TLS alone would add a twentieth to every start. */
-const moduleFor = ({ protocol }: URL) =>
-  protocol === 'https:' ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http');
+const moduleFor = ({ protocol }: URL) => (protocol === 'https:' ? https : http);
 
 function proxyFor(url: URL): URL | undefined {
   const isLocal = namesLoopback(url) || /^(0\.0\.0\.0|\[::\]|.+\.localhost)$/.test(url.hostname);

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
-import { Home } from '../../src/config/home.js';
+import { newHome } from '../../src/app/product.js';
 import { intentDigest } from '../../src/core/intent.js';
 import { budgetView } from '../../src/queries/connect-tokens-view.js';
 import { verifyHome } from '../../src/queries/inspection.js';
@@ -27,7 +27,7 @@ async function startBudgeted(amount, options) {
     payer(await desk.issue(name, { accountId, chain: chain.id, budget }), accountId, chain.id, recipient);
   const agent = await issue('agent', coins(amount));
   const spent = (atMs = Date.now()) =>
-    desk.engine.ledger.read((state) => parseEther(budgetView(state, agent.server.token, atMs)[0].spent));
+    desk.engine.read((state) => parseEther(budgetView(state, agent.server.token, atMs)[0].spent));
   return { ...world, issue, agent, spent };
 }
 
@@ -83,7 +83,12 @@ test('a token pays unasked only inside its budget, which is judged again at sign
   await home.json(['requests', 'approve', id], SIGNED);
   expect(await agent.status(over[0], 25)).toMatchObject({ state: 'confirmed' });
   expect(await spent()).toBe(before);
-  expect(await verifyHome(new Home(home.env, () => {}), {})).toMatchObject({
+  expect(
+    await verifyHome(
+      newHome(home.env, () => {}),
+      {},
+    ),
+  ).toMatchObject({
     transactions: 3,
     operatorApprovals: 1,
   });

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { ALL_TOOLS } from '../../src/operations/catalogue.js';
-import { mayUse } from '../../src/tools/connect-tokens.js';
 import { accountAndChain } from '../../src/tools/implied.js';
+import { mayUse } from '../../src/tools/tool.js';
 import { BUMP, bumps, newKey, startFunded, TESTNET } from '../support/gno/writer.js';
 import { startPlanWorld } from '../support/plan-world.js';
 import { openDesk } from '../support/token-desk.js';
 import { connectToken } from '../support/tokens-connect.js';
+import { ALL_TOOLS } from '../support/tools.js';
 import { approvalOf, payer, startWorld } from '../support/world.js';
 
 const FORBIDDEN = { code: 'token_forbidden' };

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { newHome } from '../../src/app/product.js';
 import { openSession } from '../../src/app/session.js';
-import { Home } from '../../src/config/home.js';
 import { ConsoleAuth } from '../../src/console/auth.js';
 import { makeHome } from '../support/home.js';
 import { PASSPHRASE, SIGNED, typing } from '../support/operator/office.js';
@@ -8,7 +8,11 @@ import { PASSPHRASE, SIGNED, typing } from '../support/operator/office.js';
 test('guesses are slowed without stopping an operator who is inside, and a visit ends', async () => {
   const home = makeHome();
   const { recoveryCode } = await home.json(['operator', 'init'], SIGNED);
-  const { engine, close } = await openSession(new Home(home.env, () => {}), { kind: 'library' }, 'ignore');
+  const { engine, close } = await openSession(
+    newHome(home.env, () => {}),
+    { kind: 'library' },
+    'ignore',
+  );
   vi.useFakeTimers({ toFake: ['Date', 'performance'] });
   onTestFinished(() => close().finally(vi.useRealTimers));
   const auth = new ConsoleAuth(engine);

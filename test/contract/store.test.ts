@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { systemClock as clock } from '../../src/core/clock.js';
 import { FileStorage } from '../../src/journal/file-storage.js';
 import { MemoryStore } from '../../src/journal/memory-store.js';
+import { systemClock as clock } from '../../src/util/timers.js';
 import { tempFolder } from '../support/folders.js';
 import { storeContract } from './contract.js';
 

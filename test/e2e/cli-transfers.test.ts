@@ -1,13 +1,16 @@
 import { parseEther } from 'viem/utils';
-import { expect, onTestFinished, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { newHome } from '../../src/app/product.js';
 import { openSession } from '../../src/app/session.js';
-import { Home } from '../../src/config/home.js';
 import { duplicateOf, outcomeReported } from '../../src/engine/checks/idempotency.js';
 import { status } from '../../src/engine/commands/status.js';
 import { clockAhead } from '../support/clock-ahead.js';
 import { expectNothingSigned } from '../support/evidence.js';
 import { makeHome } from '../support/home.js';
+import { useBinary } from '../support/in-process.js';
 import { approvalOf, startWorld } from '../support/world.js';
+
+beforeEach(useBinary);
 
 const payment = ({ recipient }) => ['--to', recipient, '--amount', '0.01ETH'];
 const send = (world, ...more) => ['transfer', 'send', ...payment(world), '--yes', ...more];
@@ -117,12 +120,16 @@ test('a repeat is deliberate once the outcome has been told, even behind a backl
   await world.chain.automine(false);
   const { requestId } = await world.home.json(send(world, '--wait', '0'), { exit: 5 });
   await world.chain.mine();
-  const session = await openSession(new Home(world.home.env, () => {}), { kind: 'library' }, 'adopt');
+  const session = await openSession(
+    newHome(world.home.env, () => {}),
+    { kind: 'library' },
+    'adopt',
+  );
   onTestFinished(() => session.close());
   const { engine, actor } = session;
   const paid = await status(engine, requestId, { until: engine.clock.elapsed() + 25_000 });
   expect(paid.state).toBe('confirmed');
-  const repeat = () => engine.ledger.read((state) => duplicateOf(state, paid.intent, Date.now())?.id);
+  const repeat = () => engine.read((state) => duplicateOf(state, paid.intent, Date.now())?.id);
   expect(await repeat()).toBe(requestId);
 
   const backlog = Array.from({ length: 150 }, () => engine.ledger.commit(actor, () => {}));

@@ -1,6 +1,9 @@
 import { parseEther } from 'viem/utils';
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
+import { useBinary } from '../support/in-process.js';
 import { startWorld } from '../support/world.js';
+
+beforeEach(useBinary);
 
 test('three servers make 30 payments each from one account at once, and all 90 land once', async () => {
   const world = await startWorld();

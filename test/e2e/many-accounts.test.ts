@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createWaybill, JsonAccountStore, WalletAccountService } from '../../dist/index.js';
+import { newHome } from '../../src/app/product.js';
 import { openSession } from '../../src/app/session.js';
-import { Home } from '../../src/config/home.js';
-import { systemClock } from '../../src/core/clock.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { FileStore } from '../../src/journal/file-store.js';
+import { systemClock } from '../../src/util/timers.js';
 import { newAddress } from '../support/chain.js';
 import { MNEMONIC } from '../support/hd-vector.js';
 import { makeHome } from '../support/home.js';
@@ -21,7 +21,11 @@ const burst = (server, size) =>
 
 /** Stores the accounts in one write, whatever the limit, and gives their ids. */
 async function fill(home, count) {
-  const { engine, actor, close } = await openSession(new Home(home.env, () => {}), { kind: 'cli' }, 'ignore');
+  const { engine, actor, close } = await openSession(
+    newHome(home.env, () => {}),
+    { kind: 'cli' },
+    'ignore',
+  );
   const records = Array.from({ length: count }, () => ({
     accountId: randomUUID(),
     label: 'stored',

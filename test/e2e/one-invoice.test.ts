@@ -1,8 +1,11 @@
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { signIn, startDesk } from '../support/console.js';
 import { BUMP, startFunded, TESTNET } from '../support/gno/writer.js';
+import { useBinary } from '../support/in-process.js';
 import { SIGNED } from '../support/operator/office.js';
 import { startWorld } from '../support/world.js';
+
+beforeEach(useBinary);
 
 const WAIT = { waitSeconds: 25 };
 

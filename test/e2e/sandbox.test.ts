@@ -1,10 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { expect, onTestFinished, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { newAddress } from '../support/chain.js';
 import { makeHome } from '../support/home.js';
+import { useBinary } from '../support/in-process.js';
 import { payer } from '../support/world.js';
+
+beforeEach(useBinary);
 
 /** A user whose own settings would stop a server, and whose temporary folder can be watched. */
 function startSandbox(args) {

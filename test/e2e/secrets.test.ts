@@ -2,9 +2,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { mnemonicToAccount } from 'viem/accounts';
-import { expect, onTestFinished, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { filesUnder } from '../support/evidence.js';
+import { useBinary } from '../support/in-process.js';
 import { startWorld } from '../support/world.js';
+
+beforeEach(useBinary);
 
 const MARKER = 'Mark3r';
 const [USER, PASSWORD, PATH, QUERY] = ['user', 'password', 'path', 'query'].map((part) => MARKER + part);

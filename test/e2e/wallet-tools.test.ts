@@ -1,10 +1,13 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatEther, parseEther } from 'viem/utils';
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { newAddress, startChain } from '../support/chain.js';
 import { makeHome } from '../support/home.js';
+import { useBinary } from '../support/in-process.js';
 import { approvalOf, payer, startWorld } from '../support/world.js';
+
+beforeEach(useBinary);
 
 const WALLET_TOOLS = [
   'create_wallet',

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { split } from 'shlex';
 import { expect, test } from 'vitest';
+import { CONFIG_SCHEMA, settingsFrom } from '../../src/app/product.js';
 import { loadCommands } from '../../src/cli/commands/index.js';
 import { parseCommandLine } from '../../src/cli/program.js';
 import { parseConfig } from '../../src/config/config-file.js';
-import { settingsFrom } from '../../src/config/settings.js';
 import { makeHome } from '../support/home.js';
 import { blocksOf, fencedIn, fill } from '../support/manual.js';
 import { NOT_RUN, whyNotRun } from '../support/not-run.js';
@@ -52,7 +52,7 @@ test('every fenced block of the manual is run, parsed, or listed with a reason',
 });
 
 test.each(SETTINGS)('the settings in $page are accepted', ({ page, body }) => {
-  expect(() => settingsFrom(parseConfig(body, page), { HOME: '/home/reader' })).not.toThrow();
+  expect(() => settingsFrom(parseConfig(body, page, CONFIG_SCHEMA), { HOME: '/home/reader' })).not.toThrow();
 });
 
 test.each(['docs/configuration.md', 'docs/gno.md'])('the policy in %s can be applied', async (page) => {
@@ -96,7 +96,7 @@ test("each of the reference's examples is accepted by the command that it is for
   for (const { path, example } of commands) {
     const [, line] = /waybill ([^|>)]*)/.exec(fill(example, valuesFor(path)).replace(/<([\w-]+)>/g, '$1'));
     expect
-      .soft(() => expect(parseCommandLine(commands, split(line)).command.path).toBe(path), example)
+      .soft(() => expect(parseCommandLine(commands, split(line), process).command.path).toBe(path), example)
       .not.toThrow();
   }
   const examples = commands.map(({ example }) => example);

@@ -2,11 +2,14 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pad, parseEther, toHex } from 'viem/utils';
 import { expect, test } from 'vitest';
-import { loadToolsets } from '../../src/app/toolsets.js';
+import { CONFIG_SCHEMA } from '../../src/app/product.js';
+import { loadToolsets, servedBy } from '../../src/app/toolsets.js';
 import { parseConfig } from '../../src/config/config-file.js';
 import { webhookSettings } from '../../src/config/webhook.js';
+import { FOR_CONSOLE } from '../../src/console/wording.js';
+import { word } from '../../src/core/next-step.js';
 import { WAITS } from '../../src/queries/next-step.js';
-import { forPeople } from '../../src/tools/commands/wording.js';
+import { FOR_TERMINAL } from '../../src/tools/commands/wording.js';
 import { newAddress, startChain } from '../support/chain.js';
 import { gateFixture } from '../support/counter.js';
 import { startGnoweb } from '../support/gno/gnoweb.js';
@@ -18,7 +21,7 @@ import { startParaswap } from '../support/paraswap.js';
 import { COIN, deployRouter, deployToken, sendAs } from '../support/tokens.js';
 import { configFor, payer, startWorld } from '../support/world.js';
 
-const TOOLS = (await loadToolsets(['wallet', 'requests'])).tools.map(({ name }) => name);
+const TOOLS = servedBy(await loadToolsets(['wallet', 'requests'])).tools.map(({ name }) => name);
 const FOR_AGENTS = new RegExp([...TOOLS, 'native asset units', 'waitSeconds', 'expiresAt'].join('|'));
 
 const settingsOn = (page) => blocksOf(page).find(({ language }) => language === 'toml').body;
@@ -36,9 +39,15 @@ test('getting started can be followed from top to bottom, and never speaks to it
   expect(shown.filter((line) => line.endsWith('simulated'))).toHaveLength(2);
 });
 
-test.each(Object.entries(WAITS))('at a terminal, the advice on `%s` names no tool', (_reason, [, next]) => {
-  expect(forPeople(next)).not.toMatch(FOR_AGENTS);
-});
+test.each(Object.entries(WAITS))(
+  'the advice on `%s` names no tool to a person, nor tells an operator to tell the operator',
+  (_reason, [, ...next]) => {
+    for (const wording of [FOR_TERMINAL, FOR_CONSOLE]) {
+      expect(word(next, wording)).not.toMatch(FOR_AGENTS);
+      expect(word(next, wording)).not.toMatch(/(tell|ask) the operator/i);
+    }
+  },
+);
 
 test("the pages on tokens and swaps move what they say, in the coin's own name", async () => {
   const type = reading('docs/tokens.md', 'docs/swaps.md');
@@ -167,7 +176,7 @@ test('the pages for other agents make tokens, serve, grant the faucet and check 
   expect(await type(home, 'gate check', { first })).toMatch(/\bREADY/);
 
   const env = { WAYBILL_WEBHOOK_SECRET: await type(home, 'whsec_') };
-  const { webhook } = parseConfig(settingsOn('docs/console.md'), 'config.toml');
+  const { webhook } = parseConfig(settingsOn('docs/console.md'), 'config.toml', CONFIG_SCHEMA);
   expect(webhookSettings(webhook.url, env).keys[0]).toHaveLength(32);
 });
 

@@ -1,5 +1,8 @@
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { PAID, startCongestedWorld, startFaultyWorld } from '../support/faults/world.js';
+import { useBinary } from '../support/in-process.js';
+
+beforeEach(useBinary);
 
 const around = (act) => [`before ${act}`, `after ${act}`];
 const append = (event) => [...around(`writing ${event}`), ...around(`syncing ${event}`)];

@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { PAID, startFaultyWorld } from '../support/faults/world.js';
+import { useBinary } from '../support/in-process.js';
 import { approvalOf } from '../support/world.js';
+
+beforeEach(useBinary);
 
 const RETRY = { code: 'outcome_unknown', hint: expect.stringContaining('same idempotency key') };
 

@@ -1,9 +1,8 @@
 import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Home } from '../../src/config/home.js';
+import { newHome, REGISTRY } from '../../src/app/product.js';
 import { timeline } from '../../src/console/views/history.js';
-import { systemClock } from '../../src/core/clock.js';
 import { Engine } from '../../src/engine/engine.js';
 import { INDEX_EDITION } from '../../src/engine/ledger/checkpoint.js';
 import { linesAfter, pageOf } from '../../src/engine/ledger/history.js';
@@ -11,6 +10,7 @@ import { keyLink } from '../../src/engine/state/links.js';
 import { indexFolder } from '../../src/journal/index/folder.js';
 import { inspectJournal } from '../../src/queries/inspection.js';
 import { tellStory } from '../../src/queries/story.js';
+import { systemClock } from '../../src/util/timers.js';
 import { FIXTURE, fixtureHome } from '../support/operator/fixture.js';
 import { readLines, writeLines } from '../support/operator/journal-file.js';
 import { addPayments, payment } from '../support/operator/payments.js';
@@ -29,7 +29,7 @@ const change = (file, edit) => writeFileSync(file, edit(readFileSync(file, 'lati
 /** An engine on the home's files, which counts the lines that it reads. */
 async function open(home, { indexed = true, everyLines = 2 } = {}) {
   const opened = { reports: [], linesRead: 0 };
-  const files = new Home(home.env, () => {});
+  const files = newHome(home.env, () => {});
   const store = await files.storage();
   const read = store.read.bind(store);
   store.read = async function* (from, to) {
@@ -39,6 +39,7 @@ async function open(home, { indexed = true, everyLines = 2 } = {}) {
     }
   };
   const engine = await Engine.open({
+    registry: REGISTRY,
     store,
     vault: files.vault(store),
     index: indexed ? { files: indexFolder(rootOf(home), INDEX_EDITION), everyLines } : undefined,
@@ -48,8 +49,9 @@ async function open(home, { indexed = true, everyLines = 2 } = {}) {
   });
   onTestFinished(() => engine.close());
   return Object.assign(opened, {
+    engine,
     ledger: engine.ledger,
-    state: () => engine.ledger.read(snapshotOf),
+    state: () => engine.read(snapshotOf),
     close: () => engine.close(),
   });
 }
@@ -181,24 +183,25 @@ test('an index that cannot be written is reported once, and stops nothing', asyn
 test('searches, timelines and the latest lines are had without a replay', async () => {
   const home = await indexedHome();
   const started = await open(home);
-  const { ledger } = started;
+  const { engine, ledger } = started;
   const rejected = (summary, state) => (summary.state === 'rejected' ? state.request(summary.id) : undefined);
-  const { requests } = await pageOf(ledger, rejected, { size: 5 });
+  const { requests } = await pageOf(engine, rejected, { size: 5 });
   expect(requests.map(({ intent }) => intent.idempotencyKey)).toEqual(['rejected']);
 
   const length = home.entries().length;
   const latest = [];
-  for await (const lines of linesAfter(ledger, length - 3))
+  for await (const lines of linesAfter(engine, length - 3))
     latest.push(...lines.map(({ entry }) => entry.seq));
   expect(latest.slice(-3)).toEqual([length - 2, length - 1, length]);
   expect(started.linesRead).toBeLessThan(70);
 
   for (const key of Object.keys(FIXTURE.states)) {
     const id = FIXTURE.entry(key).request;
-    const { transitions } = await inspectJournal(new Home(home.env, () => {}), (source) =>
-      tellStory(source, id),
+    const { transitions } = await inspectJournal(
+      newHome(home.env, () => {}),
+      (source) => tellStory(source, id),
     );
-    const { lines } = await timeline(ledger, await ledger.read((state) => state.request(id)));
+    const { lines } = await timeline(engine, await ledger.read((state) => state.request(id)));
     expect(lines).toEqual(transitions.map(({ event: _event, ...line }) => line));
   }
 });

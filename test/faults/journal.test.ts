@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createWaybill } from '../../dist/index.js';
 import { PAID, startFaultyWorld } from '../support/faults/world.js';
+import { useBinary } from '../support/in-process.js';
 import { approvalOf, startWorld } from '../support/world.js';
 
 const tornFiles = ({ path }) =>
@@ -57,13 +58,12 @@ describe('a journal that is cut in its last line', () => {
 
 /** What someone without the journal's key can do: make every hash follow again. */
 function rechain(lines) {
-  const isVaultReconciled = [];
+  const mended = [];
   for (const line of lines) {
-    const prev =
-      isVaultReconciled.length > 0 && createHash('sha256').update(isVaultReconciled.at(-1)).digest('hex');
-    isVaultReconciled.push(prev ? line.replace(/"prev":"\w+"/, `"prev":"${prev}"`) : line);
+    const prev = mended.length > 0 && createHash('sha256').update(mended.at(-1)).digest('hex');
+    mended.push(prev ? line.replace(/"prev":"\w+"/, `"prev":"${prev}"`) : line);
   }
-  return isVaultReconciled;
+  return mended;
 }
 
 const edit = (lines, at) => lines.with(at, lines[at].replace('"test-agent"', '"best-agent"'));
@@ -149,6 +149,7 @@ test('an older copy does not lift a stop that journal verify made while a server
 });
 
 test('lines that went are noticed even if others have taken their place', async () => {
+  useBinary();
   const { home, agent } = await startWorld();
   const before = readFileSync(home.journalFile);
   await agent.simulate('rent');

@@ -1,12 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR, MINUTE } from '../support/faults/machine.js';
 import { PAID, SEPOLIA, startFaultyWorld } from '../support/faults/world.js';
+import { useBinary } from '../support/in-process.js';
 import { approvalOf } from '../support/world.js';
 
 const ONE_A_DAY = 'assets.native = { per_day = "0.015" }';
 const OVER_THE_LIMIT = { code: 'policy_denied', rule: expect.stringContaining('per_day') };
 
 test('50 payments that race through two servers stay under the daily limit together', async () => {
+  useBinary();
   const { agent, newAgent, land, payments } = await startFaultyWorld({
     policy: 'assets.native = { per_day = "0.205" }',
   });

@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
 import { MINUTE } from '../support/faults/machine.js';
 import { startFaultyWorld } from '../support/faults/world.js';
+import { useBinary } from '../support/in-process.js';
 import { payer } from '../support/world.js';
 
 const keysOf = ({ transactions }) => transactions.map(({ idempotencyKey }) => idempotencyKey);
 
 test('list_transactions filters by state, account, chain and time, newest first', async () => {
+  useBinary();
   const { server, agent, chain, home, machine, accountId, recipient, pay } = await startFaultyWorld();
   await pay('paid');
   await agent.simulate('expired');

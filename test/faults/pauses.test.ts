@@ -1,8 +1,11 @@
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { MINUTE, resume, untilPaused } from '../support/faults/machine.js';
 import { firstTime, on } from '../support/faults/proxy.js';
 import { PAID, startFaultyWorld } from '../support/faults/world.js';
+import { useBinary } from '../support/in-process.js';
 import { approvalOf } from '../support/world.js';
+
+beforeEach(useBinary);
 
 /** Runs `act` when the next signing has asked the node for the balance, which is answered as it was before. */
 function duringRevalidation({ proxy }, act) {

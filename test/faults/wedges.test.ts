@@ -1,7 +1,8 @@
 import { generatePrivateKey } from 'viem/accounts';
 import { expect, test } from 'vitest';
-import { moment, systemClock } from '../../src/core/clock.js';
+import { moment } from '../../src/core/clock.js';
 import { signerFromSeed } from '../../src/core/ed25519.js';
+import { systemClock } from '../../src/util/timers.js';
 import { on, rpcError } from '../support/faults/proxy.js';
 import { startFaultyWorld } from '../support/faults/world.js';
 import { limits, SIGNED } from '../support/operator/office.js';
@@ -45,7 +46,7 @@ async function startCustody() {
   const world = await startWorld();
   const { engine } = await openDesk(world.home);
   const { requestId } = await world.agent.simulate('invoice');
-  const request = await engine.ledger.read((state) => state.request(requestId));
+  const request = await engine.read((state) => state.request(requestId));
   const driver = engine.driver(world.chain.id);
   await engine.custody.unlock(world.accountId, driver.info);
   const reading = { block: request.intent.block, observedAt: moment(systemClock) };
@@ -76,7 +77,7 @@ test('a key that another process deletes is wiped from this one', async () => {
   const { home, engine, accountId, sign } = await startCustody();
 
   await home.json(['account', 'delete', accountId, '--force']);
-  await engine.ledger.read(() => undefined);
+  await engine.read(() => undefined);
 
   expect(() => sign({ by: 'caller' })).toThrow('was unlocked');
   expect(engine.custody.accountIds()).toEqual([]);

@@ -17,6 +17,7 @@ import {
   USER,
   wordsOf,
 } from '../support/gno/writer.js';
+import { useBinary } from '../support/in-process.js';
 
 const CALL = { ...BUMP, ...SESSION };
 const PROPOSAL = { ...TESTNET, allow_paths: [BOX], spend_limit: '1000000ugnot' };
@@ -37,6 +38,7 @@ async function startGranted(terms) {
 }
 
 test('a proposed session survives a restart, works once the user has run its command, and stops on revocation', async () => {
+  useBinary();
   const { agent: first, newAgent, testnet, home, session } = await startProposed();
   const { session_address } = session;
   const stateOf = async ({ request_id }) => (await home.json(['requests', 'show', request_id])).state;

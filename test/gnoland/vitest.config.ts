@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/gnoland/*.test.ts'],
+    setupFiles: ['test/support/binary-only.ts'],
     globalSetup: 'test/gnoland/node.ts',
     // The tests share one node, and sign with its one public key.
     fileParallelism: false,

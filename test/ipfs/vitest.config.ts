@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/ipfs/*.test.ts'],
+    setupFiles: ['test/support/binary-only.ts'],
     testTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 50 } },
   },

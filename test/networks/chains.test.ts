@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { newAddress } from '../support/chain.js';
 import { on, rpcError, SEND } from '../support/faults/proxy.js';
 import { PAID, startFaultyWorld, waitingFor } from '../support/faults/world.js';
+import { useBinary } from '../support/in-process.js';
 import { placeContract } from '../support/tokens.js';
 import { approvalOf, configFor, startWorld } from '../support/world.js';
 
@@ -246,6 +247,7 @@ describe("a rollup's other fees", () => {
 });
 
 test('a queue that is moving is not bumped after a restart', async () => {
+  useBinary();
   const world = await startFaultyWorld({ chainId: 1, args: ['--gas-limit', '45000', '--order', 'fifo'] });
   const { agent, server, chain, address, newAgent, events, afterSomePasses } = world;
   const requests = await Promise.all(

@@ -4,6 +4,7 @@ import { RECENT_BLOCKS } from '../../src/core/chain-view.js';
 import { startProvider } from '../support/faults/provider.js';
 import { on, rpcError, SEND } from '../support/faults/proxy.js';
 import { PAID, SEPOLIA, startFaultyWorld, startOtherHistory } from '../support/faults/world.js';
+import { useBinary } from '../support/in-process.js';
 import { SIGNED } from '../support/operator/office.js';
 import { initOperator } from '../support/set-up.js';
 import { startTokenWorld, WITHOUT_SIMULATION } from '../support/token-world.js';
@@ -141,6 +142,7 @@ test('a verdict on the request, in any words, is not called an unreachable node'
 });
 
 test('a node whose estimates take no block is asked without one from then on', async () => {
+  useBinary();
   const { proxy, pay } = await startFaultyWorld();
   proxy.use(
     on('eth_estimateGas', (call, next) =>

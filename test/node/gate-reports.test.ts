@@ -2,8 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { concat, keccak256, stringToHex } from 'viem/utils';
 import { expect, test } from 'vitest';
-import { gateFailures } from '../../src/engine/checks/gate.js';
+import { REGISTRY } from '../../src/app/product.js';
 import { memoryArchive } from '../../src/engine/state/archive.js';
+import { gateFailures } from '../../src/engine/state/gate.js';
 import { gateKey, State } from '../../src/engine/state/state.js';
 import { judgeReport, readCode, readReport } from '../../src/features/node/gate/evidence.js';
 import { COUNTER, gateFixture } from '../support/counter.js';
@@ -107,7 +108,7 @@ test("the hashes are Citrate's, and READY does not outlive the chain's history",
   );
 
   const code = { chain: 'eip155:40204', initcodeHash, genesis: '0x01' };
-  const state = new State(memoryArchive());
+  const state = new State(REGISTRY, memoryArchive());
   state.gate.set(gateKey(code), { ...code, required: ['forge_tests'], items: [judge('forge_tests', forge)] });
   expect(gateFailures(state, code)).toEqual([]);
   expect(gateFailures(state, { ...code, genesis: '0x02' })).toMatchObject([{ id: 'chain' }]);

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { keccak256, pad, toFunctionSelector } from 'viem/utils';
 import { expect, test } from 'vitest';
-import { Home } from '../../src/config/home.js';
+import { newHome } from '../../src/app/product.js';
 import { verifyHome } from '../../src/queries/inspection.js';
 import { COUNTER, counterWith, gateFixture, NODE } from '../support/counter.js';
 import { startProxy } from '../support/faults/proxy.js';
@@ -96,7 +96,11 @@ test('only exactly the code that is READY can be proposed, and only while it is'
       readLines(home.journalFile).slice(0, signed.seq - 1),
     ];
     writeLines(file, continued(before, await journalSigner(home), more));
-    await verifyHome(new Home(home.env, () => {}), {}, { file });
+    await verifyHome(
+      newHome(home.env, () => {}),
+      {},
+      { file },
+    );
   };
   await verify(signed);
   await expect(verify(notReady, signed)).rejects.toThrow('signs code that is not READY');

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { newAddress } from '../support/chain.js';
 import { counterWith, NODE } from '../support/counter.js';
 import { on, RESET, SEND, startProxy } from '../support/faults/proxy.js';
+import { useBinary } from '../support/in-process.js';
 import { SIGNED, startOffice } from '../support/operator/office.js';
 import { startServe } from '../support/serve.js';
 import { connectToken } from '../support/tokens-connect.js';
@@ -12,6 +13,7 @@ const approve = (home, { id, lifecycle }, ...flags) =>
   home.run(['requests', 'approve', id, '--digest', lifecycle.intentDigest, ...flags], SIGNED);
 
 test("on stdio a proposal only queues, survives a restart, and is paid once under Citrate's rules", async () => {
+  useBinary();
   const {
     chain,
     home,

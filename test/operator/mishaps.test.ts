@@ -60,12 +60,12 @@ test('a repair that waited for its passphrase does not undo one that finished me
   await expect.poll(() => slow.output.stderr).toContain('is not JSON');
   await home.json(['journal', 'repair'], SIGNED);
   await home.json(['unfreeze'], SIGNED);
-  const isVaultReconciled = readFileSync(home.journalFile, 'utf8');
+  const mended = readFileSync(home.journalFile, 'utf8');
 
   slow.child.stdin.end(`${PASSPHRASE}\n`);
 
   expect(await slow.done).toMatchObject({ code: 1, stderr: expect.stringContaining('journal_mismatch') });
-  expect(readFileSync(home.journalFile, 'utf8')).toBe(isVaultReconciled);
+  expect(readFileSync(home.journalFile, 'utf8')).toBe(mended);
 });
 
 test('a repair that loses a recovery and a new code leaves the old code able to recover', async () => {

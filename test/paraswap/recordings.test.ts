@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { settingsFrom } from '../../src/config/settings.js';
-import { systemClock } from '../../src/core/clock.js';
+import { settingsFrom } from '../../src/app/product.js';
 import { readSwap } from '../../src/features/swap/evm/calldata.js';
 import { paraswap } from '../../src/features/swap/paraswap/service.js';
+import { systemClock } from '../../src/util/timers.js';
 import { newAddress } from '../support/chain.js';
 import { startSite } from '../support/gno/site.js';
 

@@ -6,7 +6,7 @@ import { moveJournal, resumeMove } from '../../src/app/maintenance/move.js';
 import { databaseIn } from '../../src/config/database.js';
 import { locate } from '../../src/config/places.js';
 import { openDatabase, openFiles } from '../../src/config/storage.js';
-import { systemClock as clock } from '../../src/core/clock.js';
+import { systemClock as clock } from '../../src/util/timers.js';
 import { makeHome } from '../support/home.js';
 import { SIGNED, startOffice, typing } from '../support/operator/office.js';
 import { payer } from '../support/world.js';

@@ -3,8 +3,8 @@ import { connect, createServer } from 'node:net';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { sql, startPostgres, startStandby } from '../../scripts/postgres-server.js';
 import { databaseIn } from '../../src/config/database.js';
-import { systemClock } from '../../src/core/clock.js';
 import { PostgresStorage } from '../../src/journal/postgres/storage.js';
+import { systemClock } from '../../src/util/timers.js';
 import { makeHome } from '../support/home.js';
 
 /** One server for the tests of a file. */

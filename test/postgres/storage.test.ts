@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { sql } from '../../scripts/postgres-server.js';
-import { systemClock } from '../../src/core/clock.js';
 import { PostgresStorage } from '../../src/journal/postgres/storage.js';
+import { systemClock } from '../../src/util/timers.js';
 import { append, encode, line, storeContract, texts } from '../contract/contract.js';
 import { commits, open, startWire, usePostgres } from './server.js';
 

@@ -6,11 +6,11 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { sql } from '../../scripts/postgres-server.js';
-import { Home } from '../../src/config/home.js';
-import { systemClock } from '../../src/core/clock.js';
+import { newHome, REGISTRY } from '../../src/app/product.js';
 import { current, waitFor } from '../../src/engine/commands/status.js';
 import { Engine } from '../../src/engine/engine.js';
 import { JOURNAL_LOCK } from '../../src/journal/postgres/schema.js';
+import { systemClock } from '../../src/util/timers.js';
 import { signIn, startDesk, TOOLS } from '../support/console.js';
 import { makeHome, newMasterKey } from '../support/home.js';
 import { PASSPHRASE } from '../support/operator/office.js';
@@ -175,8 +175,9 @@ test('callers who wait on one host are woken by what another writes, and only th
     return systemClock.sleep(ms > 100 ? 1e6 : ms, options);
   };
   const store = open(url);
-  const vault = new Home(home.env, () => {}).vault(store);
+  const vault = newHome(home.env, () => {}).vault(store);
   const engine = await Engine.open({
+    registry: REGISTRY,
     store,
     vault,
     drivers: [],

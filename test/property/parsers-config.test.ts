@@ -4,8 +4,8 @@ import fc from 'fast-check';
 import { stringify } from 'smol-toml';
 import { formatEther, parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
+import { CONFIG_SCHEMA, settingsFrom } from '../../src/app/product.js';
 import { readConfigFile } from '../../src/config/config-file.js';
-import { settingsFrom } from '../../src/config/settings.js';
 import { tempFolder } from '../support/folders.js';
 import { hex, holds, outcome, slipped, slips } from '../support/fuzz/holds.js';
 
@@ -57,7 +57,7 @@ function reader() {
   const file = join(tempFolder(), 'config.toml');
   return (bytes) => {
     writeFileSync(file, bytes);
-    return outcome(() => settingsFrom(readConfigFile(file), {}));
+    return outcome(() => settingsFrom(readConfigFile(file, CONFIG_SCHEMA), {}));
   };
 }
 

@@ -1,8 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { REGISTRY } from '../../src/app/product.js';
+import { storedTraitsOf } from '../../src/chains/stored-rules.js';
+import { traitsOf } from '../../src/chains/traits.js';
 import { loosenings } from '../../src/policy/compare.js';
-import { depthsOf } from '../../src/policy/depths.js';
 import { evaluate } from '../../src/policy/evaluate.js';
+import { depthsOf } from '../../src/policy/policy.js';
 import { Spending } from '../../src/policy/spending.js';
 import { holds } from '../support/fuzz/holds.js';
 
@@ -70,7 +73,11 @@ const payments = fc.record({
 
 const strictness = (policy, payment) =>
   STRICTNESS[
-    evaluate(policy, payment, { spent: () => payment.spent, hasOperator: payment.hasOperator }).decision
+    evaluate(policy, payment, {
+      kind: REGISTRY.kinds.get(payment.operation.type),
+      spent: () => payment.spent,
+      hasOperator: payment.hasOperator,
+    }).decision
   ];
 
 /** Each policy that differs from `policy` in one place, where it has what `donor` has, or nothing. */
@@ -93,10 +100,13 @@ test('a change that is not reported as a loosening never gives a more lenient ve
       fc.array(payments, { minLength: 40, maxLength: 40 }),
       (before, donor, list) => {
         for (const after of [donor, ...edits(before, donor)]) {
-          if (loosenings(before, after).length > 0) continue;
+          if (loosenings(before, after, storedTraitsOf).length > 0) continue;
           const changes = list.map((payment) => strictness(after, payment) - strictness(before, payment));
           for (const chain of CHAINS) {
-            const [was, is] = [depthsOf(before, chain), depthsOf(after, chain)];
+            const [was, is] = [
+              depthsOf(before, chain, traitsOf(chain)),
+              depthsOf(after, chain, traitsOf(chain)),
+            ];
             changes.push(
               is.confirmations - was.confirmations,
               is.finalDepth === was.finalDepth ? 0 : is.finalDepth - was.finalDepth,
@@ -115,7 +125,7 @@ test('a change that is not reported as a loosening never gives a more lenient ve
 test('a policy is no looser than itself, so a restart with the same settings goes ahead', () =>
   holds(
     fc.property(policies, (policy) => {
-      expect(loosenings(policy, structuredClone(policy))).toEqual([]);
+      expect(loosenings(policy, structuredClone(policy), storedTraitsOf)).toEqual([]);
     }),
   ));
 

@@ -3,10 +3,10 @@ import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/core/limits.js';
-import { WALLET_TOOLS } from '../../src/features/wallet/tools/index.js';
 import { anyText, holds, slipped, slips, unshrunk } from '../support/fuzz/holds.js';
 import { longPing, nestedPing, request, startWire, toolCall } from '../support/fuzz/wire.js';
 import { makeHome } from '../support/home.js';
+import { WALLET_TOOLS } from '../support/tools.js';
 import { startWorld } from '../support/world.js';
 
 const { ParseError, InvalidRequest, MethodNotFound } = ErrorCode;

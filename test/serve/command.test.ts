@@ -1,8 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { newAddress, startChain } from '../support/chain.js';
-import { BIN, makeHome } from '../support/home.js';
+import { makeHome } from '../support/home.js';
 import { startServe } from '../support/serve.js';
 import { connectToken } from '../support/tokens-connect.js';
 import { configFor, payer } from '../support/world.js';
@@ -56,10 +55,4 @@ test('a relay with no token is bad usage', async () => {
     stdout: '',
     stderr: expect.stringContaining('WAYBILL_TOKEN is not set'),
   });
-});
-
-test('the relay loads neither the SDK nor the engine', () => {
-  const code = readFileSync(join(dirname(BIN), 'chunks', 'relay.cjs'), 'utf8');
-  expect(code).toContain('// src/mcp/relay-post.ts');
-  expect(code.match(/^\/\/ (src\/engine|.*node_modules).*|require\("(?!node:|@inquirer).*/gm)).toBeNull();
 });

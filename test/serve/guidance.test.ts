@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
+import { gnoHint } from '../../src/chains/gno/errors.js';
 import { WaybillError } from '../../src/core/errors.js';
 import { instructionsFor } from '../../src/mcp/instructions.js';
-import { ALL_TOOLS } from '../../src/operations/catalogue.js';
-import { hintedFor, mayUse } from '../../src/tools/connect-tokens.js';
+import { hintedFor } from '../../src/mcp/tools.js';
+import { mayUse } from '../../src/tools/tool.js';
+import { ALL_TOOLS, ALL_TOOLSETS } from '../support/tools.js';
 
 const tokenWith = (terms) => ({ id: '1', name: 'agent', readOnly: false, ...terms });
 
@@ -11,7 +13,7 @@ test.each([{}, { readOnly: true }, { chain: 'eip155:1' }, { chain: 'gno:dev', ac
   async (terms) => {
     const token = tokenWith(terms);
     const usable = ALL_TOOLS.filter((each) => mayUse(token, each));
-    const words = (await instructionsFor({ token }, usable)).match(/\w+/g);
+    const words = (await instructionsFor({ token, gno: { profiles: () => [] } }, ALL_TOOLSETS)).match(/\w+/g);
     const named = (operations) => [
       ...new Set(operations.map(({ name }) => name).filter((name) => words.includes(name))),
     ];
@@ -23,10 +25,19 @@ test.each([{}, { readOnly: true }, { chain: 'eip155:1' }, { chain: 'gno:dev', ac
 
 test('a hint that names such a tool sends a token to the operator', () => {
   const hint = 'Fund it with gno_faucet_fund.';
-  const error = new WaybillError('insufficient_funds', { message: 'Too poor.', hint, requestId: 'r' });
+  const error = new WaybillError('insufficient_funds', {
+    message: 'Too poor.',
+    hint: gnoHint`Fund it with ${'gno_faucet_fund'}.`,
+    requestId: 'r',
+  });
 
-  expect(hintedFor(undefined, error).hint).toBe(hint);
-  expect(hintedFor(tokenWith(), error).toJSON()).toEqual({
+  expect(hintedFor(ALL_TOOLS, error).hint).toBe(hint);
+  expect(
+    hintedFor(
+      ALL_TOOLS.filter((each) => mayUse(tokenWith(), each)),
+      error,
+    ).toJSON(),
+  ).toEqual({
     ...error.toJSON(),
     hint: `${hint} This connect token cannot call gno_faucet_fund, so ask the operator.`,
   });

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { signIn } from '../support/console.js';
 import { startSite } from '../support/gno/site.js';
 import { makeHome } from '../support/home.js';
+import { useBinary } from '../support/in-process.js';
 import { PASSPHRASE, SIGNED } from '../support/operator/office.js';
 import { startServe } from '../support/serve.js';
 import { actionHome, approve, eventsOf, later, NODE_TOOLS, toolNames } from '../support/services/home.js';
@@ -43,6 +44,7 @@ test('a tool with no back end is unlisted, and an action needs an operator', asy
 });
 
 test('an action outlives its server, and of several processes one carries it out, at the back end that was approved', async () => {
+  useBinary();
   const [kubo, otherKubo] = await Promise.all([startPinner(), startPinner()]);
   const home = await actionHome();
   const start = () => home.server({ ...NODE_TOOLS, env: kubo.env });
@@ -79,6 +81,7 @@ test('an action outlives its server, and of several processes one carries it out
 });
 
 test('a call that is cut off is never made again, and ends by what the service shows', async () => {
+  useBinary();
   const kubo = await startPinner();
   const home = await actionHome({ env: kubo.env });
   const agent = await home.server(NODE_TOOLS);

@@ -2,12 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { linkSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { CONFIG_SCHEMA, settingsFrom } from '../../src/app/product.js';
 import { parseConfig } from '../../src/config/config-file.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { Memory } from '../../src/features/node/services/memory/memory.js';
 import { passagesOf } from '../../src/features/node/services/memory/passages.js';
 import { listShared, readShared } from '../../src/features/node/services/memory/shared-files.js';
-import { assertServiceFiles, serviceSettings } from '../../src/features/node/settings.js';
+import { assertServiceFiles } from '../../src/features/node/settings.js';
 import { tempFolder } from '../support/folders.js';
 import { makeHome } from '../support/home.js';
 import { NODE_TOOLS } from '../support/services/home.js';
@@ -149,7 +150,7 @@ test.for([
   ['[core]\nurl = "http://core.example/mcp"\ntoken_file = "/"', {}, /must be http on 127/],
   ['[core]\nurl = "http://localhost:1/mcp"\ntoken_file = "/"', {}, /not a readable file that holds/],
 ])('the settings %j %j are refused', ([config, env, message]) => {
-  const settings = () => serviceSettings(parseConfig(config, 'config.toml'), env);
+  const settings = () => settingsFrom(parseConfig(config, 'config.toml', CONFIG_SCHEMA), env).services;
   expect(() => assertServiceFiles(settings())).toThrow(message);
 });
 

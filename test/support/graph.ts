@@ -1,5 +1,6 @@
+import { REGISTRY } from '../../src/app/product.js';
 import { raiseDigest } from '../../src/core/intent.js';
-import { ACTION_MACHINES } from '../../src/machines/action.js';
+import { suspectsOf } from '../../src/machines/context.js';
 import { applyEvent, begin, statusOf } from '../../src/machines/request.js';
 
 export const [EARLY, EXPIRY] = ['2030-01-01T00:00:00.000Z', '2030-01-01T00:05:00.000Z'];
@@ -44,9 +45,9 @@ const MORE = {
   swap_plan: { accountId: 'none', chain: 'eip155:1', call: { transactions: [{}, {}] } },
 };
 
-const isActionKind = (type) => ACTION_MACHINES.some(({ name }) => name === type);
-
 export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
+  const kind = REGISTRY.kinds.get(type);
+  const { flow, uses = 'account' } = kind;
   const operation = { type, to: 'payee', asset: 'native', forAsset: 'bought', amountBaseUnits: '5' };
   const fee = { kind: 'network_fee', amountBaseUnits: '100' };
   const intent = {
@@ -55,9 +56,15 @@ export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
     outflows: [...outflows, fee],
     expiresAt: EXPIRY,
     ...MORE[type],
-    ...(isActionKind(type) && { chain: 'none', call: {}, ...(outflows.length === 0 && { outflows }) }),
+    ...(uses === 'nothing' && { chain: 'none', call: {}, ...(outflows.length === 0 && { outflows }) }),
   };
-  return begin({ type: 'Simulated', intent, digest, verdict: verdict(decision) });
+  return begin(flow, {
+    intent,
+    digest,
+    uses,
+    isSound: kind.isSound(intent),
+    verdict: decision === 'duplicate' ? { ...verdict('ask'), duplicateOf: ['outside'] } : verdict(decision),
+  });
 }
 
 export const raise = { intentDigest: digest, ceiling: '200', purpose: 'bump', expiresAt: EXPIRY };
@@ -82,7 +89,7 @@ const signed = { nonce: 0, block, attempt: attempt('original', '100'), verdict: 
 /** Each event, in forms that should pass its guard and forms that should not. */
 const FORMS = {
   OperatorAsked: [{ verdict: verdict('ask') }],
-  Approved: approvalsOf(digest),
+  Approved: [...approvalsOf(digest), { approval: APPROVALS[0], digest, byHand: true }],
   Rejected: [{ reason: 'no' }],
   Expired: [{}],
   Cancelled: [{}],
@@ -103,7 +110,11 @@ const FORMS = {
   Released: [{}, { at: EXPIRY }],
   Tried: [{ transfers: [] }],
   TrialFailed: [{ code: 'realm_panic', message: '' }],
-  Broadcast: ['original', 'stranger'].map((hash) => ({ hash, reply: { kind: 'accepted' } })),
+  Broadcast: [
+    ['original', 'accepted'],
+    ['original', 'known'],
+    ['stranger', 'accepted'],
+  ].map(([hash, kind]) => ({ hash, reply: { kind } })),
   Dropped: [{ hash: 'original' }],
   CeilingProposed: ['allow', 'ask'].map((decision) => ({ raise, verdict: verdict(decision) })),
   CeilingApproved: approvalsOf(raiseDigest(raise)),
@@ -136,7 +147,7 @@ const FORMS = {
 const run = (index, state, settled = false) => ({ index, requestId: `step ${index}`, state, settled });
 
 /** What the steps' own machines can say next: any may be signed, and one that is open may change. */
-function stepEvents({ snapshot: { context } }) {
+function stepEvents({ context }) {
   const signedSteps = (context.intent.steps ?? []).flatMap((_, index) => {
     const known = context.signedSteps?.find((each) => each.index === index);
     if (!known) return run(index, 'signed');
@@ -156,8 +167,9 @@ const EVENTS = Object.entries(FORMS).flatMap(([type, forms]) =>
 );
 
 /** All that a guard reads. The rest, such as a count of drops, would make the graph endless. */
-export function identity({ snapshot: { value, context: facts } }) {
-  const { approver, approval, ceiling, pendingRaise, attempts, held, abandoned, inclusion, handover } = facts;
+export function identity({ value, context: facts }) {
+  const { approver, approval, ceiling, pendingRaise, attempts, asked, abandoned, inclusion, handover } =
+    facts;
   const hashes = attempts.map(({ hash }) => hash).sort();
   return JSON.stringify([
     value,
@@ -166,7 +178,8 @@ export function identity({ snapshot: { value, context: facts } }) {
     ceiling,
     pendingRaise,
     hashes,
-    held,
+    asked,
+    suspectsOf(facts),
     abandoned,
     inclusion,
     handover,
@@ -194,15 +207,16 @@ export function walk(starts) {
 
 export const nodesOf = (node) => Object.values(node.states).flatMap((child) => [child, ...nodesOf(child)]);
 
-export const walkKind = (type) => walk(['allow', 'ask', 'deny'].map((decision) => start(type, decision)));
+export const walkKind = (type) =>
+  walk(['allow', 'ask', 'deny', 'duplicate'].map((decision) => start(type, decision)));
 
 export const distinct = (list, describe) => [...new Set(list.map(describe))].sort();
 
 export function untakenTransitions(machine, edges) {
   const taken = new Set(
-    edges.flatMap(({ running: { snapshot }, event }) => machine.getTransitionData(snapshot, event)),
+    edges.flatMap(({ running: snapshot, event }) => machine.getTransitionData(snapshot, event)),
   );
-  return nodesOf(machine.root)
+  return [machine.root, ...nodesOf(machine.root)]
     .flatMap(({ transitions }) => [...transitions.values()].flat())
     .filter((transition) => !taken.has(transition))
     .map(({ source, eventType }) => `${source.id} on ${eventType}`);

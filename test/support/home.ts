@@ -3,30 +3,48 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { expect, onTestFinished } from 'vitest';
 import { callsOf } from './calls.js';
 import { tempFolder } from './folders.js';
+import { needsProcess, runHere } from './in-process.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/waybill.cjs', import.meta.url));
 
-export const COMPILE_LESS = ['--require', fileURLToPath(new URL('compile-less.cjs', import.meta.url))];
-export const REMEMBER_SCRYPT = fileURLToPath(new URL('operator/remember-scrypt.cjs', import.meta.url));
+const REPOSITORY = process.cwd();
 
 export const newMasterKey = () => randomBytes(32).toString('base64');
 
 const defined = (env) => Object.fromEntries(Object.entries(env).filter(([, value]) => value !== undefined));
 
-/** The built binary as an MCP server, behind the official client. */
-async function startServer(env, { args = ['mcp'], nodeArgs = [] }) {
-  const transport = new StdioClientTransport({
-    command: process.execPath,
-    args: [...COMPILE_LESS, ...nodeArgs, BIN, ...args],
-    env,
-    stderr: 'pipe',
+/** The SDK's transport for a server will serve any pair of streams. */
+function transportHere(args, env) {
+  const { stdin, stdout, stderr, exited } = runHere(args, env);
+  const transport = new StdioServerTransport(stdout, stdin);
+  const ended = exited.then(transport.close.bind(transport));
+  return Object.assign(transport, {
+    stderr,
+    close() {
+      stdin.end();
+      return ended;
+    },
   });
+}
+
+/** An MCP server behind the official client. */
+async function startServer(env, { args = ['mcp'], nodeArgs = [] }) {
+  const transport = needsProcess(args, env, nodeArgs)
+    ? new StdioClientTransport({
+        command: process.execPath,
+        args: [...nodeArgs, BIN, ...args],
+        env,
+        stderr: 'pipe',
+      })
+    : transportHere(args, env);
   const client = new Client({ name: 'test-agent', version: '1.0.0' });
   const closed = new Promise((resolve) => {
     client.onclose = resolve;
@@ -45,11 +63,22 @@ async function startServer(env, { args = ['mcp'], nodeArgs = [] }) {
     pid,
     ...callsOf(client),
     async kill() {
+      expect(pid, 'a test that kills a server calls useBinary()').toBeDefined();
       process.kill(pid, 'SIGKILL');
       await closed;
     },
     close: () => client.close(),
   });
+}
+
+function outputOf(command) {
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    command[name].setEncoding('utf8').on('data', (chunk) => {
+      output[name] += chunk;
+    });
+  }
+  return output;
 }
 
 /** A home in a temporary folder, which also stands in for the user's own. An undefined variable is left unset. */
@@ -73,21 +102,11 @@ export function makeHome({ config, env: extra = {} } = {}) {
   }
   if (config !== undefined) configure(config);
 
-  /** Starts a command. `done` gives its exit code and output. */
+  /** Starts the built binary. `done` gives its exit code and output. */
   function start(args, { stdin = '', env: more, nodeArgs = [] } = {}) {
     const variables = defined({ ...env, ...more });
-    // Another preload may be counting this process's file operations.
-    const preloads = nodeArgs.length > 0 ? nodeArgs : ['--require', REMEMBER_SCRYPT];
-    const child = spawn(process.execPath, [...COMPILE_LESS, ...preloads, BIN, ...args], {
-      env: variables,
-      cwd: root,
-    });
-    const output = { stdout: '', stderr: '' };
-    for (const name of ['stdout', 'stderr']) {
-      child[name].setEncoding('utf8').on('data', (chunk) => {
-        output[name] += chunk;
-      });
-    }
+    const child = spawn(process.execPath, [...nodeArgs, BIN, ...args], { env: variables, cwd: root });
+    const output = outputOf(child);
     child.stdin.on('error', () => {});
     if (stdin !== null) child.stdin.end(stdin);
     const done = once(child, 'close').then(([code, signal]) => ({ code, signal, ...output }));
@@ -98,7 +117,18 @@ export function makeHome({ config, env: extra = {} } = {}) {
     return { child, output, done };
   }
 
-  const run = (args, options) => start(args, options).done;
+  async function run(args, options = {}) {
+    const { stdin = '', nodeArgs = [] } = options;
+    const variables = defined({ ...env, ...options.env });
+    if (needsProcess(args, variables, nodeArgs)) return start(args, options).done;
+    process.chdir(root);
+    const command = runHere(args, variables);
+    const output = outputOf(command);
+    if (stdin !== null) command.stdin.end(stdin);
+    const code = await command.exited.finally(() => process.chdir(REPOSITORY));
+    await setImmediate();
+    return { code, signal: null, ...output };
+  }
 
   return {
     root,

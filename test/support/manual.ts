@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join as shellJoin } from 'shlex';
 import { expect, onTestFinished } from 'vitest';
-import { BIN, COMPILE_LESS, REMEMBER_SCRYPT } from './home.js';
+import { BIN } from './home.js';
 import { whyNotRun } from './not-run.js';
 
 /** The fenced blocks of a page, each with the heading of the second level that it is under. */
@@ -40,7 +40,7 @@ export const fill = (text, values) =>
   );
 
 const MARK = '@@ block';
-const WAYBILL = shellJoin([process.execPath, ...COMPILE_LESS, '--require', REMEMBER_SCRYPT, BIN]);
+const WAYBILL = shellJoin([process.execPath, BIN]);
 
 // Stands in for the reader, who types a passphrase, answers yes, and stops a command that would run on once it has
 // spoken. A command must exit as its comment says.

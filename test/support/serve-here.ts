@@ -3,11 +3,11 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import * as z from 'zod';
+import { newHome } from '../../src/app/product.js';
 import { openSession } from '../../src/app/session.js';
-import { Home } from '../../src/config/home.js';
+import { loadToolsets, servedBy } from '../../src/app/toolsets.js';
 import { createConnectToken, revokeConnectToken } from '../../src/engine/admin/connect-tokens.js';
 import { serveHttp } from '../../src/mcp/http.js';
-import { catalogueOf } from '../../src/operations/catalogue.js';
 import { makeHome } from './home.js';
 
 export const message = (id, method, params) => JSON.stringify({ jsonrpc: '2.0', id, method, params });
@@ -36,7 +36,7 @@ export async function serveHere({ resources = [], ...options } = {}) {
   const home = makeHome();
   const reports = [];
   const session = await openSession(
-    new Home(home.env, (line) => reports.push(line)),
+    newHome(home.env, (line) => reports.push(line)),
     { kind: 'library' },
     'adopt',
   );
@@ -44,7 +44,7 @@ export async function serveHere({ resources = [], ...options } = {}) {
   const waits = [];
   const wait = {
     name: 'wait',
-    toolset: 'node',
+    connectTokens: 'all',
     description: 'Waits.',
     input: z.strictObject({}),
     annotations: { readOnlyHint: true },
@@ -55,7 +55,7 @@ export async function serveHere({ resources = [], ...options } = {}) {
     },
   };
   const absent = { ...wait, name: 'absent', isOffered: async () => false };
-  const served = { tools: [...catalogueOf(['wallet']).tools, wait, absent], resources };
+  const served = servedBy([...(await loadToolsets(['wallet'])), { tools: [wait, absent], resources }]);
   let server = await serveHttp(session, served, { port: 0, ...options });
   onTestFinished(() => server.close());
   const { url } = server;

@@ -1,8 +1,11 @@
+import { randomBytes, scryptSync } from 'node:crypto';
+import { signerFromSeed } from '../../src/core/ed25519.js';
+import { seal } from '../../src/custody/seal.js';
 // What two commands do, through the calls that they make. A test that only needs the result is spared a process.
 
+import { newHome } from '../../src/app/product.js';
 import { openSession } from '../../src/app/session.js';
-import { Home } from '../../src/config/home.js';
-import { newRecoveryCode, openRecoveryCode, sealOperator } from '../../src/custody/operator-keys.js';
+import { newRecoveryCode, openRecoveryCode } from '../../src/custody/operator-keys.js';
 import { parseSecret } from '../../src/custody/secret.js';
 import { addAccount } from '../../src/engine/admin/accounts.js';
 import { foundOperators } from '../../src/engine/admin/operators.js';
@@ -10,7 +13,11 @@ import { foundOperators } from '../../src/engine/admin/operators.js';
 export const PASSPHRASE = 'correct horse battery';
 
 async function within({ env }, act) {
-  const session = await openSession(new Home(env, () => {}), { kind: 'cli', name: env.USER }, 'ignore');
+  const session = await openSession(
+    newHome(env, () => {}),
+    { kind: 'cli', name: env.USER },
+    'ignore',
+  );
   try {
     return await act(session);
   } finally {
@@ -18,13 +25,21 @@ async function within({ env }, act) {
   }
 }
 
-// Sealed once, since stretching a passphrase takes most of a second.
-let sealing: ReturnType<typeof sealOperator> | undefined;
+/** A sealed key carries its own scrypt costs. The real ones would add half a second to each of an operator's commands. */
+function cheaplySealed(name) {
+  const [seed, salt, costs] = [randomBytes(32), randomBytes(16), { N: 2 ** 10, r: 8, p: 1 }];
+  const sealed = seal(scryptSync(PASSPHRASE, salt, 32, costs), `operator:${name}`, seed);
+  return {
+    name,
+    publicKey: signerFromSeed(seed).publicKey,
+    kdf: { name: 'scrypt', ...costs, salt: salt.toString('base64') },
+    sealed,
+  };
+}
 
 /** `waybill operator init` with PASSPHRASE. Gives the recovery code. */
 export async function initOperator(home) {
-  sealing ??= sealOperator('operator', PASSPHRASE);
-  const [key, code] = [await sealing, newRecoveryCode()];
+  const [key, code] = [cheaplySealed('operator'), newRecoveryCode()];
   await within(home, ({ engine, actor }) => foundOperators(engine, actor, key, openRecoveryCode(code)));
   return code;
 }

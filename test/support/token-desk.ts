@@ -1,14 +1,14 @@
 import { expect, onTestFinished } from 'vitest';
+import { newHome } from '../../src/app/product.js';
 import { openSession } from '../../src/app/session.js';
-import { Home } from '../../src/config/home.js';
 import { authenticate, createConnectToken } from '../../src/engine/admin/connect-tokens.js';
 import { GnoHost } from '../../src/features/gno/host.js';
-import { ALL_TOOLS } from '../../src/operations/catalogue.js';
 import { invoke } from '../../src/tools/tool.js';
+import { ALL_TOOLS } from './tools.js';
 
 /** A home's engine in this process, whose tools are called as a server calls them for a token. */
 export async function openDesk({ env }, { gno = false } = {}) {
-  const home = new Home(env, () => {});
+  const home = newHome(env, () => {});
   const session = await openSession(home, { kind: 'mcp', name: 'client' }, 'adopt');
   onTestFinished(session.close);
   const { engine } = session;

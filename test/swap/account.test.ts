@@ -1,6 +1,7 @@
 import { parseEther } from 'viem/utils';
 import { expect, test } from 'vitest';
 import { on } from '../support/faults/proxy.js';
+import { useBinary } from '../support/in-process.js';
 import { SIGNED } from '../support/operator/office.js';
 import { initOperator } from '../support/set-up.js';
 import { actionsOf, startSwapWorld } from '../support/swap-world.js';
@@ -68,6 +69,7 @@ test('the native coin is sold in one step, and can be bought', async () => {
 });
 
 test('a stale quote is rebuilt at the new price, and never below the approved minimum', async () => {
+  useBinary();
   const world = await startSwapWorld();
   const { router, sold, bought, machine } = world;
   const sent = await world.send('trade');

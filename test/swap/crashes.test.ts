@@ -1,5 +1,8 @@
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
+import { useBinary } from '../support/in-process.js';
 import { actionsOf, startSwapWorld } from '../support/swap-world.js';
+
+beforeEach(useBinary);
 
 const STEP = [
   'before writing Signed',

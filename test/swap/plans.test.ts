@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { settingsFrom } from '../../src/config/settings.js';
+import { settingsFrom } from '../../src/app/product.js';
 import { newAddress } from '../support/chain.js';
 import { makeHome } from '../support/home.js';
 import { startPlanWorld } from '../support/plan-world.js';

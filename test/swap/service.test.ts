@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { settingsFrom } from '../../src/config/settings.js';
-import { systemClock } from '../../src/core/clock.js';
+import { settingsFrom } from '../../src/app/product.js';
 import { readSwap } from '../../src/features/swap/evm/calldata.js';
 import { paraswap } from '../../src/features/swap/paraswap/service.js';
+import { systemClock } from '../../src/util/timers.js';
 import { newAddress, startChain } from '../support/chain.js';
 import { startParaswap } from '../support/paraswap.js';
 import { deployRouter, deployToken, sendAs } from '../support/tokens.js';

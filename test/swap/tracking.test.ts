@@ -1,8 +1,7 @@
 import { toHex } from 'viem/utils';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { newHome, settingsFrom } from '../../src/app/product.js';
 import { openSession } from '../../src/app/session.js';
-import { Home } from '../../src/config/home.js';
-import { settingsFrom } from '../../src/config/settings.js';
 import { LIMITS } from '../../src/core/limits.js';
 import { createConnectToken } from '../../src/engine/admin/connect-tokens.js';
 import { handOverPlan } from '../../src/engine/flows/open-plan.js';
@@ -221,23 +220,28 @@ test("a plan for the address of one of the home's accounts leaves that account's
 
 test('past the limit on open plans, the oldest of whoever has most gives way', async () => {
   const { home, order } = await startPlanWorld();
-  const session = await openSession(new Home(home.env, () => {}), { kind: 'library' }, 'adopt', {
-    ephemeral: true,
-  });
+  const session = await openSession(
+    newHome(home.env, () => {}),
+    { kind: 'library' },
+    'adopt',
+    {
+      ephemeral: true,
+    },
+  );
   onTestFinished(session.close);
   const { engine, actor } = session;
   const { token } = await createConnectToken(engine, actor, { name: 'modest', readOnly: false });
   const theirs = await invoke(buildSwapTransaction, { ...session, token }, order());
   const { request_id } = await invoke(buildSwapTransaction, session, order());
-  const first = () => engine.ledger.read((state) => state.request(request_id));
+  const first = () => engine.read((state) => state.request(request_id));
   const { intent } = await first();
 
   await Promise.all(Array.from({ length: LIMITS.openPlans - 2 }, () => handOverPlan(engine, actor, intent)));
   expect((await first()).state).toBe('approved');
   await handOverPlan(engine, actor, intent);
   expect((await first()).state).toBe('expired');
-  expect(await engine.ledger.read((state) => state.request(theirs.request_id).state)).toBe('approved');
-  expect(await engine.ledger.read((state) => state.open.size)).toBe(LIMITS.openPlans);
+  expect(await engine.read((state) => state.request(theirs.request_id).state)).toBe('approved');
+  expect(await engine.read((state) => state.open.size)).toBe(LIMITS.openPlans);
 });
 
 test('a journal that is damaged where a plan was handed over can be repaired', async () => {

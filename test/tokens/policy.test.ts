@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { CONFIG_SCHEMA, REGISTRY, settingsFrom } from '../../src/app/product.js';
+import { storedTraitsOf } from '../../src/chains/stored-rules.js';
 import { parseConfig } from '../../src/config/config-file.js';
-import { settingsFrom } from '../../src/config/settings.js';
 import { wholePolicy } from '../../src/engine/admin/policies.js';
 import { routerOf } from '../../src/features/swap/routers.js';
 import { loosenings } from '../../src/policy/compare.js';
@@ -14,8 +15,11 @@ const [friend, signer] = [newAddress(), newAddress()];
 
 const policyOf = (policy, settings) =>
   wholePolicy(
-    settingsFrom(parseConfig(configFor(chain, 'http://127.0.0.1:1', { policy, settings }), 'config.toml'), {})
-      .policy,
+    REGISTRY,
+    settingsFrom(
+      parseConfig(configFor(chain, 'http://127.0.0.1:1', { policy, settings }), 'config.toml', CONFIG_SCHEMA),
+      {},
+    ).policy,
   );
 
 const swap = {
@@ -42,7 +46,11 @@ test.each([
   [`recipients = ["${friend}"]`, 'ask recipients'],
   [`recipients = ["${friend}"]\nspenders = []\n${BOTH}`, 'allow within_limits'],
 ])('a swap of 200 USDC for the coin under %j gets "%s"', (policy, verdict) => {
-  const { decision, rule } = evaluate(policyOf(policy), swap, { spent: () => 0n, router: routerOf(chain) });
+  const { decision, rule } = evaluate(policyOf(policy), swap, {
+    kind: REGISTRY.kinds.get('swap'),
+    spent: () => 0n,
+    router: routerOf(chain),
+  });
   expect(`${decision} ${rule}`).toBe(verdict);
 });
 
@@ -61,6 +69,7 @@ test.each([
     };
     expect(
       evaluate(policyOf(`contracts = ["${USDC.asset}"]`), call, {
+        kind: REGISTRY.kinds.get('contract_call'),
         spent: () => 0n,
         hasOperator,
         router: routerOf(chain),
@@ -77,7 +86,7 @@ test.each([
   ['assets.USDC = { per_day = "5" }', 'assets.USDC = { per_day = "6" }', 'assets.USDC.per_day'],
   [`recipients = []`, `recipients = []\n${BOTH}`, 'swaps among the assets'],
 ])('from %j to %j loosens %s', (before, after, rule) => {
-  expect(loosenings(policyOf(before), policyOf(after))).toEqual([`${chain}: ${rule}`]);
+  expect(loosenings(policyOf(before), policyOf(after), storedTraitsOf)).toEqual([`${chain}: ${rule}`]);
 });
 
 test.each([

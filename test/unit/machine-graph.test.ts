@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
+import { REGISTRY } from '../../src/app/product.js';
 import { raiseDigest } from '../../src/core/intent.js';
 import { isCommitted } from '../../src/machines/context.js';
 import { REQUEST_EVENTS } from '../../src/machines/events.js';
-import { STATES } from '../../src/machines/lifecycle.js';
-import { allMachines, applyEvent, machineOf, statusOf } from '../../src/machines/request.js';
+import { stagesOf } from '../../src/machines/graph.js';
+import { applyEvent, hasTag, machines, statusOf } from '../../src/machines/request.js';
+import { STATES } from '../../src/machines/states.js';
 import {
   digest,
   distinct,
@@ -17,7 +19,7 @@ import {
   walkKind,
 } from '../support/graph.js';
 
-const KINDS = allMachines().map(({ id }) => id);
+const KINDS = [...REGISTRY.kinds.keys()];
 const walks = new Map(KINDS.map((kind) => [kind, walkKind(kind)]));
 const { situations, edges } = walks.get('transfer');
 const ofType = (type) => edges.filter(({ event }) => event.type === type);
@@ -38,23 +40,40 @@ test('the walks cover every stored event and every state', () => {
   ).toEqual([...STATES].sort());
 });
 
-test.for(KINDS)(
-  '%s reaches each of its states, takes each of its transitions, and has no timer or effect',
-  (kind) => {
-    const [machine, walked] = [machineOf(kind), walks.get(kind)];
-    expect(distinct(walked.situations, (running) => statusOf(running).state)).toEqual(
-      Object.keys(machine.states).sort(),
+test.for(Object.keys(machines))(
+  'the %s machine reaches each of its stages, takes each of its transitions, and has no timer or effect',
+  (flow) => {
+    const machine = machines[flow];
+    const walked = KINDS.filter((kind) => REGISTRY.kinds.get(kind).flow === flow).map((kind) =>
+      walks.get(kind),
     );
-    expect(untakenTransitions(machine, walked.edges)).toEqual([]);
-    // The one transition that needs no event.
-    expect(nodesOf(machine.root).flatMap(({ always = [] }) => always)).toHaveLength(1);
-    expect(statusOf(start(kind, 'deny'))).toMatchObject({
-      state: 'failed',
-      failure: { code: 'policy_denied' },
-    });
+    expect(
+      distinct(
+        walked.flatMap((each) => each.situations),
+        (running) => statusOf(running).stage,
+      ),
+    ).toEqual([...stagesOf(machine).keys()].sort());
+    expect(
+      untakenTransitions(
+        machine,
+        walked.flatMap((each) => each.edges),
+      ),
+    ).toEqual([]);
     expect(nodesOf(machine.root).flatMap(({ after, invoke }) => [...after, ...invoke])).toEqual([]);
   },
 );
+
+test.for(Object.keys(machines))('every stage of the %s machine is settled, or says why it waits', (flow) => {
+  for (const [path, { tags, wait }] of stagesOf(machines[flow]))
+    expect(tags.has('settled'), path).toBe(wait === undefined);
+});
+
+test.for(KINDS)('%s ends at once if policy denies it', (kind) => {
+  expect(statusOf(start(kind, 'deny'))).toMatchObject({
+    state: 'failed',
+    failure: { code: 'policy_denied' },
+  });
+});
 
 // What a step moves is held against its parent, which its own machine cannot see. What gno.land code moves is for policy.
 test.for(KINDS.filter((kind) => !['swap_step', 'gno_run', 'gno_addpkg'].includes(kind)))(
@@ -180,9 +199,12 @@ test('a nonce is given once, after approval and before expiry, and no attempt pa
 });
 
 test('bytes that are held do not leave, and only our own are recorded as sent', () => {
-  expect(distinct(ofType('Broadcast'), ({ from, event }) => `${event.hash}, held: ${from.held}`)).toEqual([
-    'original, held: undefined',
-  ]);
+  expect(
+    distinct(
+      ofType('Broadcast'),
+      ({ from, event }) => `${event.hash} ${event.reply.kind}, held: ${hasTag(from, 'held')}`,
+    ),
+  ).toEqual(['original accepted, held: false', 'original known, held: false', 'original known, held: true']);
 });
 
 test("a swap's steps are signed in order, each after the one before is confirmed, and the first before expiry", () => {

@@ -1,11 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { systemClock } from '../../src/core/clock.js';
+import { REGISTRY } from '../../src/app/product.js';
 import { Scan } from '../../src/engine/audit/scan.js';
 import { verifyJournal } from '../../src/engine/audit/verify.js';
 import { withSnapshot } from '../../src/journal/file-snapshot.js';
 import { stateAt } from '../../src/queries/audit/state-at.js';
+import { systemClock } from '../../src/util/timers.js';
 import { eventShapes } from '../support/event-shapes.js';
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/format-1/${name}`, import.meta.url));
@@ -28,7 +29,11 @@ test('every event of the first format keeps its name and its fields', () => {
     return left.length === 0;
   };
   const today = eventShapes();
-  expect(storedShapes().filter((stored) => !today.some((shape) => isWithin(stored, shape)))).toEqual([]);
+  // The gate's checks were a closed list, and may now have any name.
+  const stored = storedShapes().map((shape) =>
+    shape.replaceAll('forge_tests | slither | aderyn | medusa | fork_dry_run', 'string'),
+  );
+  expect(stored.filter((stored) => !today.some((shape) => isWithin(stored, shape)))).toEqual([]);
 });
 
 test.for([
@@ -67,19 +72,21 @@ test.for([
   'a journal of %s in the first format verifies, and its requests end as they did',
   ([name, hash, endings]) =>
     withSnapshot(fixture(`journals/${name}.jsonl`), systemClock, async (journal) => {
-      expect(await verifyJournal(journal, {})).toMatchObject({ hash });
-      expect((await stateAt(journal, undefined)).view.requestCounts).toEqual(endings);
+      expect(await verifyJournal({ ...journal, registry: REGISTRY }, {})).toMatchObject({ hash });
+      expect((await stateAt({ ...journal, registry: REGISTRY }, undefined)).view.requestCounts).toEqual(
+        endings,
+      );
     }),
 );
 
 test("the odd home's journal verifies, and each of its keys keeps its spaces and its ending", () =>
   withSnapshot(fixture('odd-home/journal.jsonl'), systemClock, async (journal) => {
-    expect(await verifyJournal(journal, {})).toMatchObject({
+    expect(await verifyJournal({ ...journal, registry: REGISTRY }, {})).toMatchObject({
       hash: 'ae9ac99228980f3343934b9bda3fe9a35f47a2169159d46f07c8320a84eb19f8',
     });
 
     const endings = [];
-    for await (const { intent, state, failure } of new Scan(journal).requests())
+    for await (const { intent, state, failure } of new Scan({ ...journal, registry: REGISTRY }).requests())
       endings.push([intent.idempotencyKey, state, failure?.code]);
 
     expect(endings).toEqual([

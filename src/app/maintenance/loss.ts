@@ -1,5 +1,5 @@
 import { parseJson } from '../../core/json.js';
-import type { Source } from '../../engine/audit/scan.js';
+import type { Source } from '../../engine/index.js';
 
 export interface LostRequest {
   requestId: string;

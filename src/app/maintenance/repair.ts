@@ -1,21 +1,25 @@
 import type { Home } from '../../config/home.js';
-import { systemClock } from '../../core/clock.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
 import type { Storage } from '../../core/store.js';
 import { type Operator, operatorKeys } from '../../custody/operator-keys.js';
-import { Scan, type Source } from '../../engine/audit/scan.js';
-import { refuseAsRetired } from '../../engine/checks/refusals.js';
-import type { Commit } from '../../engine/ledger/commit.js';
-import { offlineLines } from '../../engine/ledger/offline.js';
-import { mayYetBeSigned } from '../../engine/signing/steps.js';
-import { authorised } from '../../engine/state/authority.js';
+import {
+  authorised,
+  type Commit,
+  offlineLines,
+  refuseAsRetired,
+  Scan,
+  type Source,
+} from '../../engine/index.js';
 import type { Actor } from '../../journal/line.js';
+import { mayYetBeSigned } from '../../machines/steps.js';
 import { inspectJournal, verifyHome } from '../../queries/inspection.js';
+import { systemClock } from '../../util/timers.js';
+import { REGISTRY } from '../product.js';
 import { assessLoss, type Loss } from './loss.js';
 
 const KEYS_PER_LINE = 1000;
 
-const NO_LINES: Source = { end: 0, tornBytes: 0, async *lines() {} };
+const NO_LINES: Source = { registry: REGISTRY, end: 0, tornBytes: 0, async *lines() {} };
 
 /** Undefined if the journal is sound. Finding damage stops every process. */
 export async function planRepair(home: Home, storage: Storage, progress: Source['progress']) {

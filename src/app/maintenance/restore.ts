@@ -8,14 +8,13 @@ import { openRecoveryCode, wrongRecoveryCode } from '../../custody/operator-keys
 import { randomKey } from '../../custody/seal.js';
 import { unwrapDataKey, Vault, wrapDataKey } from '../../custody/vault.js';
 import { memoryVaultStore, parseVault, printVault, type VaultFile } from '../../custody/vault-file.js';
-import { Scan, type Source } from '../../engine/audit/scan.js';
-import { verifyJournal } from '../../engine/audit/verify.js';
-import { offlineLines } from '../../engine/ledger/offline.js';
+import { offlineLines, Scan, type Source, verifyJournal } from '../../engine/index.js';
 import { readLines } from '../../journal/file-lines.js';
 import type { Actor } from '../../journal/line.js';
 import { occupied } from '../../journal/refusals.js';
 import { firstLines } from '../../journal/staging.js';
 import { readTextIfPresent, writePrivateFile } from '../../util/files.js';
+import { REGISTRY } from '../product.js';
 import { backupDamaged, decodeHeader, type Manifest, openManifest } from './backup-format.js';
 
 export interface RestoreOptions {
@@ -113,6 +112,7 @@ export async function restoreBackup(
       : await unlock(home, header.vault, options);
     const manifest = openManifest(vault, header);
     const source: Source = {
+      registry: REGISTRY,
       end: size,
       tornBytes: 0,
       lines: () => readLines(fd, first?.end ?? 0, size),

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, orUndefined, RpcError } from '../rpc/faults.js';
 import { NOBODY } from './address.js';
-import type { CallData } from './codec.js';
+import type { CallData } from './call.js';
 import { wordOf } from './erc20.js';
 import type { Node } from './node.js';
 import { Data, Log, Quantity, quantity } from './schemas.js';

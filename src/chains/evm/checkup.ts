@@ -2,7 +2,7 @@ import { serializeTransaction } from 'viem/utils';
 import { NodeFault, orUndefined, RpcError } from '../rpc/faults.js';
 import { NOBODY } from './address.js';
 import { coinBalance, runBlock } from './block-run.js';
-import type { CallData } from './codec.js';
+import type { CallData } from './call.js';
 import { execute } from './execution.js';
 import { quoteFees, readGasPrices } from './fees.js';
 import { gasLimit } from './gas.js';

@@ -1,20 +1,12 @@
-import type { Hex, TransactionSerializable } from 'viem';
+import type { TransactionSerializable } from 'viem';
 import { bytesToHex, hexToBytes, keccak256, serializeTransaction } from 'viem/utils';
 import { max, min } from '../../core/amounts.js';
 import type { Codec } from '../../core/codec.js';
 import { sha256 } from '../../core/digest.js';
 import type { Call, Fees } from '../../core/intent.js';
-import { isNoWorseSwap } from '../../features/swap/evm/calldata.js';
+import { evmCall } from './call.js';
 import { askedOf } from './erc20.js';
-
-/** A deploy has no `to`. */
-export type CallData = { to?: Hex; value: string; data: Hex; gas?: string };
-
-/** `cancelGas` is what a cancel needs, where that is less than `gas`. */
-export type EvmCall = CallData & { gas: string; cancelGas?: string };
-
-/** Only this driver writes calls for its chain, and the digest fixes them from then on. */
-export const evmCall = (call: Call): EvmCall => call as EvmCall;
+import type { SeriesKind } from './kinds.js';
 
 /** A legacy transaction is one whose tip is its cap. `surcharge` is what a rollup adds to gas. */
 export interface Price {
@@ -61,7 +53,10 @@ export function evmCallHash({
   return isRevocation ? undefined : sha256(`${to?.toLowerCase()} ${value} ${data}`);
 }
 
-export function evmCodec(chainId: number): Codec {
+export function evmCodec(
+  chainId: number,
+  isNoWorse?: (kind: string) => SeriesKind['isNoWorse'] | undefined,
+): Codec {
   return {
     worstCaseFee(call, fees) {
       const { cap, surcharge } = toPrice(fees);
@@ -100,14 +95,15 @@ export function evmCodec(chainId: number): Codec {
       return { to: signer, value: '0', data: '0x', gas: cancelGas };
     },
 
-    serves(step, call, signer) {
+    serves(kind, step, call, signer) {
       const [approved, given] = [evmCall(step.call), evmCall(call)];
       if (!given.to || given.to !== approved.to || given.value !== approved.value) return false;
       const { to, value } = given;
       return (
         given.data === approved.data ||
         (step.role === 'main' &&
-          isNoWorseSwap({ to, value, data: given.data }, { to, value, data: approved.data }, signer))
+          isNoWorse?.(kind)?.({ to, value, data: given.data }, { to, value, data: approved.data }, signer) ===
+            true)
       );
     },
 

@@ -1,9 +1,9 @@
-import { isDevelopment } from '../../core/chain-id.js';
 import type { Clock } from '../../core/clock.js';
 import type { NamedToken } from '../../core/driver.js';
 import { secretsOf } from '../../util/url-secrets.js';
 import { Endpoint, type EndpointOptions } from '../rpc/endpoint.js';
 import type { Connect } from '../rpc/transport.js';
+import { isDevelopment } from '../traits.js';
 import { NOBODY } from './address.js';
 
 export interface EvmChainConfig {

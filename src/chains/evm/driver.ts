@@ -1,23 +1,20 @@
 import { bytesToHex } from 'viem/utils';
 import { max } from '../../core/amounts.js';
-import { isDevelopment } from '../../core/chain-id.js';
 import type { Clock } from '../../core/clock.js';
 import type { ChainDriver, KnownHistory } from '../../core/driver.js';
+import { invariant } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
 import type { Reply } from '../../core/outcomes.js';
-import { normaliseSwap, SWAP, type SwapParts, simulateSwap } from '../../features/swap/evm/simulate.js';
-import { planSwapStep } from '../../features/swap/evm/steps.js';
-import { routerOf } from '../../features/swap/routers.js';
-import type { SwapService } from '../../features/swap/terms.js';
 import { BATCH_SIZE } from '../rpc/batch-limit.js';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
 import { lostReply, Pool } from '../rpc/pool.js';
 import type { Connect } from '../rpc/transport.js';
+import { isDevelopment } from '../traits.js';
 import { evmCodec } from './codec.js';
 import { type EvmChainConfig, endpointsOf, makesBlocksOnDemand } from './config.js';
 import { later } from './execution.js';
-import { KINDS, kindOf } from './kinds.js';
+import { type DriverParts, type EvmKinds, kindOf } from './kinds.js';
 import { LeastTip } from './least-tip.js';
 import { NATIVE_DECIMALS } from './native.js';
 import { assertCommonGenesis, identify, isFollowing, type Network, type Node, readHeader } from './node.js';
@@ -40,7 +37,7 @@ export function evmDriver(
   config: EvmChainConfig,
   clock: Clock,
   connect: Connect,
-  swapService?: SwapService,
+  kinds: EvmKinds = {},
 ): ChainDriver {
   const { chainId, rpcUrls, genesis } = config;
   const id = `eip155:${chainId}`;
@@ -60,7 +57,11 @@ export function evmDriver(
   };
   const endpoints = endpointsOf(config, clock, connect);
   const pool = new Pool(id, endpoints, clock);
-  const codec = evmCodec(chainId);
+  const seriesKind = (name: string) => {
+    const kind = kinds[name];
+    return kind && 'planStep' in kind ? kind : undefined;
+  };
+  const codec = evmCodec(chainId, (name) => seriesKind(name)?.isNoWorse);
   const search = new NonceSearch();
   const identified = new Map<Endpoint, Node>();
 
@@ -130,14 +131,11 @@ export function evmDriver(
   }
 
   /** A simulation may be what binds a new lane to this node's first block. */
-  const useToSimulate: SwapParts['use'] = ({ history }, work) =>
+  const useToSimulate: DriverParts['use'] = ({ history }, work) =>
     use(history, async (node) => {
       if (!history.genesis) await assertCommonGenesis(node, endpoints);
       return work(node);
     });
-
-  const swaps: SwapParts | undefined =
-    swapService && routerOf(id) ? { network, codec, service: swapService, use: useToSimulate } : undefined;
 
   return {
     info: {
@@ -146,7 +144,7 @@ export function evmDriver(
       name: rules.name,
       native: { symbol: config.nativeSymbol ?? rules.symbol, decimals: NATIVE_DECIMALS },
       tokens,
-      operationTypes: [...KINDS.keys(), ...(swaps ? [SWAP] : [])],
+      operationTypes: Object.keys(kinds),
       sendWindow: config.sendWindow ?? rules.sendWindow,
       sendsAtOnce: BATCH_SIZE,
       bumpAfterBlocks:
@@ -156,29 +154,32 @@ export function evmDriver(
         rules.blockMs > 0 ? Math.min(Math.max(rules.blockMs / 2, FASTEST_POLL_MS), SLOWEST_POLL_MS) : 100,
     },
     codec,
-    normalise: (operation) =>
-      swaps && operation.type === SWAP
-        ? normaliseSwap(operation, network)
-        : kindOf(operation).normalise(operation, network),
-    simulate: (signer, operation, options, feeBudget) =>
-      swaps && operation.type === SWAP
-        ? simulateSwap(swaps, signer, operation, options, feeBudget)
-        : useToSimulate(options, (node) => simulate(node, codec, { signer, operation, options, feeBudget })),
+    normalise: (operation) => kindOf(kinds, operation).normalise(operation, network),
+    simulate(signer, operation, options, feeBudget) {
+      const kind = kindOf(kinds, operation);
+      return 'simulate' in kind
+        ? kind.simulate({ network, codec, use: useToSimulate }, signer, operation, options, feeBudget)
+        : useToSimulate(options, (node) =>
+            simulate(node, codec, kind, { signer, operation, options, feeBudget }),
+          );
+    },
     revalidate: (intent, options) =>
       useAtOnce(options.history, async (node) => {
+        const kind = kindOf(kinds, intent.operation);
+        invariant('dryRun' in kind, 'a series is signed step by step');
         await assertHasBlock(node, intent.block, options.history);
-        return revalidate(node, codec, intent, options);
+        return revalidate(node, codec, kind, intent, options);
       }),
-    planStep:
-      swaps &&
-      ((intent, order, options) => {
-        const onItsChain: SwapParts['use'] = ({ history }, work) =>
-          use(history, async (node) => {
-            await assertHasBlock(node, order.after ?? intent.block, history);
-            return work(node);
-          });
-        return planSwapStep({ ...swaps, use: onItsChain }, intent, order, options);
-      }),
+    async planStep(intent, order, options) {
+      const kind = seriesKind(intent.operation.type);
+      invariant(kind, 'a process that signs a step has its kind');
+      const onItsChain: DriverParts['use'] = ({ history }, work) =>
+        use(history, async (node) => {
+          await assertHasBlock(node, order.after ?? intent.block, history);
+          return work(node);
+        });
+      return kind.planStep({ network, codec, use: onItsChain }, intent, order, options);
+    },
     observe: (history, read) => use(history, async (node) => read(await viewOf(node, history))),
     // A development chain may be reset at any time, which only identifying its node shows.
     quickCheck: isDevelopment(id)

@@ -2,8 +2,9 @@ import { getAddress } from 'viem/utils';
 import { WaybillError } from '../../core/errors.js';
 import { type Inflow, type Intent, NEW_CONTRACT, type Outflow } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import { coinBalance, type Read, runBlock } from './block-run.js';
-import type { CallData } from './codec.js';
+import type { CallData } from './call.js';
 import {
   askedOf,
   erc20,
@@ -66,7 +67,7 @@ const valuesOf = (steps: readonly CallData[]): Leaving[] =>
 function answersFalse({ asset }: TokenMovement): WaybillError {
   return new WaybillError('asset_refused', {
     message: `The token ${asset} answers with false, so it would do nothing.`,
-    hint: 'Nothing was signed. The token may be paused, or may block one of the addresses.',
+    hint: [NOTHING_SIGNED, 'The token may be paused, or may block one of the addresses.'],
   });
 }
 
@@ -74,7 +75,7 @@ function answersFalse({ asset }: TokenMovement): WaybillError {
 function logsNothing(asked: TokenMovement): WaybillError {
   return new WaybillError('asset_refused', {
     message: `The token ${asked.asset} logs no ${asked.kind} when it is asked for one, so no receipt could show that it happened.`,
-    hint: 'Nothing was signed. Check the address: the token may be paused, or may not be an ERC-20 token.',
+    hint: [NOTHING_SIGNED, 'Check the address: the token may be paused, or may not be an ERC-20 token.'],
   });
 }
 
@@ -169,7 +170,7 @@ export async function effects(
   if (logged.length > LIMITS.movementsPerCall) {
     throw new WaybillError('simulation_failed', {
       message: `This makes more than ${LIMITS.movementsPerCall} transfers and approvals, which is too many to show.`,
-      hint: 'Nothing was signed. Split it into smaller calls.',
+      hint: [NOTHING_SIGNED, 'Split it into smaller calls.'],
     });
   }
   // Only the logs tell which other tokens and spenders to look at.

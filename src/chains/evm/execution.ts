@@ -2,11 +2,12 @@ import type { Hex } from 'viem';
 import { decodeErrorResult } from 'viem/utils';
 import type * as z from 'zod';
 import { WaybillError } from '../../core/errors.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import { scrub } from '../../core/text.js';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, RpcError } from '../rpc/faults.js';
 import { NOBODY } from './address.js';
-import type { CallData } from './codec.js';
+import type { CallData } from './call.js';
 import type { Node } from './node.js';
 import { Quantity, quantity } from './schemas.js';
 
@@ -26,7 +27,10 @@ export function later<T>(read: Promise<T>): Promise<T> {
 function failed(untrustedNodeText: string): WaybillError {
   return new WaybillError('simulation_failed', {
     message: 'The transaction fails when the node runs it.',
-    hint: 'Nothing was signed. Check that the recipient or contract accepts it: untrustedNodeText has the cause.',
+    hint: [
+      NOTHING_SIGNED,
+      'Check that the recipient or contract accepts it: untrustedNodeText has the cause.',
+    ],
     untrustedNodeText,
   });
 }

@@ -4,7 +4,6 @@ import { type BlockRun, coinBalance, type Read } from './block-run.js';
 import { erc20, type TokenMovement } from './erc20.js';
 import { NATIVE } from './native.js';
 import type { Asset } from './tokens.js';
-import { roundingOf } from './tolerance.js';
 
 /** In the place of a recipient that no log names. */
 export const UNKNOWN = 'unknown';
@@ -91,3 +90,7 @@ export function hasActed(run: BlockRun, asked: TokenMovement): boolean {
   );
   return sender < 0n && recipient > 0n;
 }
+
+/** How far a balance can be out where a token keeps shares and rounds them. Coarse units are too dear to overlook. */
+export const roundingOf = ({ asset, decimals }: Asset): bigint =>
+  asset !== NATIVE && decimals >= 6 ? 2n : 0n;

@@ -1,7 +1,8 @@
 import type { Hex } from 'viem';
 import { max, min } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
-import type { CallData, EvmCall } from './codec.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
+import type { CallData, EvmCall } from './call.js';
 import { askedOf } from './erc20.js';
 import { estimateIfAble, execute } from './execution.js';
 import type { Node } from './node.js';
@@ -47,7 +48,7 @@ export async function gasLimit(node: Node, signer: string, step: CallData): Prom
     return min(step.gas ? BigInt(step.gas) : padded(max(estimate, emptied)), cap);
   throw new WaybillError('simulation_failed', {
     message: `The node's estimate of ${estimate} gas is not one that this chain accepts.`,
-    hint: 'Nothing was signed. Check the recipient and the node.',
+    hint: [NOTHING_SIGNED, 'Check the recipient and the node.'],
   });
 }
 

@@ -1,10 +1,9 @@
-import type { SimulationOptions } from '../../core/driver.js';
+import type { Codec } from '../../core/codec.js';
+import type { Simulation, SimulationOptions, StepOrder, StepPlan } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
-import type { Concern, Operation } from '../../core/intent.js';
-import { approve } from '../../features/wallet/kinds/approve.js';
-import { contractCall, deploy } from '../../features/wallet/kinds/contract-call.js';
-import { transfer } from '../../features/wallet/kinds/transfer.js';
-import type { CallData } from './codec.js';
+import type { Concern, Intent, Operation } from '../../core/intent.js';
+import { SHOW_LIMITS } from '../../core/next-step.js';
+import type { CallData } from './call.js';
 import type { Effects } from './effects.js';
 import type { Network, Node } from './node.js';
 
@@ -26,26 +25,54 @@ export interface DryRun
   runsCode?: boolean;
 }
 
-/** How one kind of write becomes an EVM transaction. */
-export interface EvmKind {
+/** How a kind of write becomes one EVM transaction. */
+export interface CallKind {
+  /** Checks and respells the arguments, with no node. The result is what the journal stores. */
   normalise(operation: Operation, network: Network): Operation;
+  /** Builds the call, and the sentence that the approver reads. */
   draft(node: Node, signer: string, operation: Operation): Promise<Draft>;
   /** Runs the call at the node's head, and throws if it is not fit to sign. */
   dryRun(node: Node, signer: string, call: CallData, options: SimulationOptions): Promise<DryRun>;
 }
 
-export const KINDS: ReadonlyMap<string, EvmKind> = new Map([
-  ['transfer', transfer],
-  ['approve', approve],
-  ['contract_call', contractCall],
-  ['deploy', deploy],
-]);
+/** What a kind of several transactions may use of its driver. */
+export interface DriverParts {
+  network: Network;
+  codec: Codec;
+  use<T>(options: SimulationOptions, work: (node: Node) => Promise<T>): Promise<T>;
+}
 
-export function kindOf(operation: Operation): EvmKind {
-  const kind = KINDS.get(operation.type);
+/** How a kind of write becomes several transactions under one approval. */
+export interface SeriesKind extends Pick<CallKind, 'normalise'> {
+  simulate(
+    parts: DriverParts,
+    signer: string,
+    operation: Operation,
+    options: SimulationOptions,
+    feeBudget: bigint | undefined,
+  ): Promise<Simulation>;
+  planStep(
+    parts: DriverParts,
+    intent: Intent,
+    order: StepOrder,
+    options: SimulationOptions,
+  ): Promise<StepPlan>;
+  /** Whether a main call that was built afresh does what the approved one does, on terms that are no worse. */
+  isNoWorse(
+    call: Required<Omit<CallData, 'gas'>>,
+    approved: Required<Omit<CallData, 'gas'>>,
+    signer: string,
+  ): boolean;
+}
+
+export type EvmKind = CallKind | SeriesKind;
+export type EvmKinds = Readonly<Record<string, EvmKind>>;
+
+export function kindOf(kinds: EvmKinds, { type }: Operation): EvmKind {
+  const kind = Object.hasOwn(kinds, type) ? kinds[type] : undefined;
   if (kind) return kind;
   throw new WaybillError('invalid_arguments', {
     message: 'That type of operation is not offered on this chain.',
-    hint: 'See get_wallet_capabilities.',
+    hint: [SHOW_LIMITS],
   });
 }

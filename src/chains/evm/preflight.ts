@@ -4,11 +4,11 @@ import type { Reading, Revalidation, Simulation, SimulationOptions } from '../..
 import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
 import { feeOf, type Intent, type Operation } from '../../core/intent.js';
-import { evmCall } from './codec.js';
+import { evmCall } from './call.js';
 import { later } from './execution.js';
 import { quoteFees, readGasPrices, SURCHARGE_WARNING } from './fees.js';
 import { callWithGas, cancelGasFor, gasLimit, raisedGas } from './gas.js';
-import { kindOf } from './kinds.js';
+import type { CallKind } from './kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
 import { type Node, readCounts, readHeader } from './node.js';
 import { blockOf } from './schemas.js';
@@ -32,6 +32,7 @@ export async function readAccount(node: Node, signer: string, value: string): Pr
 export async function simulate(
   node: Node,
   codec: Codec,
+  kind: CallKind,
   {
     signer,
     operation,
@@ -41,7 +42,7 @@ export async function simulate(
 ): Promise<Simulation> {
   const { network, head } = node;
   assertFreshBlock(network, head, network.clock.now());
-  const kind = kindOf(operation);
+
   const { call: step, description } = await kind.draft(node, signer, operation);
   const dryRunResult = later(kind.dryRun(node, signer, step, options));
   const gas = later(gasLimit(node, signer, step));
@@ -76,6 +77,7 @@ export async function simulate(
 export async function revalidate(
   node: Node,
   codec: Codec,
+  kind: CallKind,
   intent: Intent,
   options: SimulationOptions,
 ): Promise<Revalidation> {
@@ -83,7 +85,7 @@ export async function revalidate(
   const { signer } = intent.lane;
   const call = evmCall(intent.call);
   const dryRun = (gas: bigint | string) =>
-    later(kindOf(intent.operation).dryRun(node, signer, { ...call, gas: `${gas}` }, options));
+    later(kind.dryRun(node, signer, { ...call, gas: `${gas}` }, options));
   const quote = (gas?: bigint) =>
     later(
       quoteFees(

@@ -3,7 +3,7 @@ import type { ExpectedEffects } from '../../core/chain-view.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Inclusion, Movement } from '../../core/outcomes.js';
 import { orUndefined } from '../rpc/faults.js';
-import { evmCall } from './codec.js';
+import { evmCall } from './call.js';
 import { askedOf, erc20, isLogged, movementsIn, type TokenMovement, withoutValue, wordOf } from './erc20.js';
 import { UNKNOWN } from './flows.js';
 import { logsOf } from './logs.js';

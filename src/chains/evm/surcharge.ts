@@ -3,7 +3,7 @@ import { encodeFunctionData, parseAbi } from 'viem/utils';
 import { sum } from '../../core/amounts.js';
 import { lazy } from '../../util/lazy.js';
 import { RpcError } from '../rpc/faults.js';
-import type { EvmCall } from './codec.js';
+import type { EvmCall } from './call.js';
 import { wordOf } from './erc20.js';
 import { run } from './execution.js';
 import type { Node } from './node.js';

@@ -1,6 +1,6 @@
 import type { SimulationOptions } from '../../core/driver.js';
 import { invariant, WaybillError } from '../../core/errors.js';
-import type { CallData } from './codec.js';
+import type { CallData } from './call.js';
 import { effects, ODD_TOKEN_HINT } from './effects.js';
 import { askedOf, type TokenMovement } from './erc20.js';
 import type { DryRun } from './kinds.js';

@@ -3,6 +3,7 @@ import { formatAmount, UNLIMITED } from '../../core/amounts.js';
 import type { NamedToken } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Outflow } from '../../core/intent.js';
+import { SHOW_LIMITS } from '../../core/next-step.js';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { RpcError } from '../rpc/faults.js';
 import { NOBODY, parseAddress } from './address.js';
@@ -105,7 +106,11 @@ export const isPlaceholder = async (endpoint: Endpoint, balance: bigint): Promis
 export function holdsTooLittle(owner: string, holding: string): WaybillError {
   return new WaybillError('insufficient_funds', {
     message: `${owner} holds ${holding}, which is less than the amount.`,
-    hint: 'First check that the amount is in whole units, not base units, and within the limits that get_wallet_capabilities shows. If it is, fund the account, then simulate again with the same idempotency key.',
+    hint: [
+      'First check that the amount is in whole units, not base units, and within the limits.',
+      SHOW_LIMITS,
+      'If it is, fund the account, then simulate again with the same idempotency key.',
+    ],
   });
 }
 

@@ -1,16 +1,12 @@
 import { pad, toHex } from 'viem/utils';
 import { max, totalOf } from '../../core/amounts.js';
 import { DEFAULT_TOLERANCE_BPS, type Inflow, type Operation, type Outflow } from '../../core/intent.js';
-import type { CallData } from './codec.js';
+import type { CallData } from './call.js';
+import { roundingOf } from './flows.js';
 import type { DryRun } from './kinds.js';
 import { NATIVE } from './native.js';
-import type { Asset } from './tokens.js';
 
 // Interest accrues with every block, so what is signed never moves quite what was simulated.
-
-/** How far a balance can be out where a token keeps shares and rounds them. Coarse units are too dear to overlook. */
-export const roundingOf = ({ asset, decimals }: Asset): bigint =>
-  asset !== NATIVE && decimals >= 6 ? 2n : 0n;
 
 const slackOf = (flow: Inflow | Outflow, bps: bigint) =>
   bps === 0n ? 0n : max((BigInt(flow.amountBaseUnits) * bps) / 10_000n, roundingOf(flow));

@@ -1,6 +1,5 @@
 import { getAddress } from 'viem/utils';
 import * as z from 'zod';
-import { isDevelopment } from '../../core/chain-id.js';
 import {
   type BlockStatus,
   type ChainView,
@@ -14,8 +13,9 @@ import type { Inclusion } from '../../core/outcomes.js';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
 import type { Pool } from '../rpc/pool.js';
+import { isDevelopment } from '../traits.js';
 import { type Testimony, weigh } from './block-status.js';
-import { evmCall } from './codec.js';
+import { evmCall } from './call.js';
 import { movementsIn, withoutValue } from './erc20.js';
 import { quoteFees, readGasPrices } from './fees.js';
 import { raisedGas } from './gas.js';

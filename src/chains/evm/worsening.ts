@@ -1,7 +1,7 @@
 import { formatAmount, totalOf } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Intent, Outflow } from '../../core/intent.js';
-import { contractRecipient } from '../../features/wallet/kinds/transfer.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import { NodeFault } from '../rpc/faults.js';
 import { UNKNOWN } from './flows.js';
 import type { DryRun } from './kinds.js';
@@ -17,7 +17,7 @@ const amountIn = (flows: readonly (Inflow | Outflow)[], like: Inflow | Outflow) 
 function changed(what: string): WaybillError {
   return new WaybillError('effects_changed', {
     message: `The transaction no longer does what was approved: ${what}.`,
-    hint: 'Nothing was signed. Simulate again with the same idempotency key, and read the new preflight.',
+    hint: [NOTHING_SIGNED, 'Simulate again with the same idempotency key, and read the new preflight.'],
   });
 }
 
@@ -45,4 +45,11 @@ export function assertNoWorse(approved: Intent, now: DryRun): void {
     ];
     if (is < was) throw changed(`${inflow.to} gets ${compared(inflow, is, was)}`);
   }
+}
+
+export function contractRecipient(to: string): WaybillError {
+  return new WaybillError('contract_recipient', {
+    message: `${to} is a contract, and the policy does not list it as a recipient.`,
+    hint: 'Check the recipient. A wallet such as a Safe can be listed under `contract_recipients` in the policy, which shuts out nobody else. Where the home has an operator, they can approve the payment instead.',
+  });
 }

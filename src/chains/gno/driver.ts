@@ -1,24 +1,20 @@
 import type { Clock } from '../../core/clock.js';
 import type { ChainDriver, KnownHistory } from '../../core/driver.js';
 import { hasCode } from '../../core/errors.js';
+import type { Operation } from '../../core/intent.js';
 import type { Reply } from '../../core/outcomes.js';
-import { ERRANDS, simulateErrand } from '../../features/gno/kinds/handovers.js';
 import { NodeFault, RpcError } from '../rpc/faults.js';
 import { lostReply } from '../rpc/pool.js';
 import { gnoCodec } from './codec.js';
 import { GNOT_DECIMALS } from './coins.js';
 import type { NodeConnection } from './connection.js';
 import { replyOf } from './failures.js';
-import { notOffered, SIGNED_KINDS } from './messages.js';
+import type { GnoKinds } from './kinds.js';
+import { notOffered } from './messages.js';
 import { identify, type Node } from './node.js';
-import { revalidate, simulate } from './preflight.js';
+import { revalidate, simulate, simulateHandover } from './preflight.js';
 import { trial } from './trial.js';
 import { GnoView } from './view.js';
-
-const normalise: ChainDriver['normalise'] = (operation) => {
-  if (SIGNED_KINDS.includes(operation.type) || ERRANDS.has(operation.type)) return operation;
-  throw notOffered();
-};
 
 /** `routes` holds the nodes of this chain's profiles by `routeOf`, and may grow. */
 export function gnoDriver(
@@ -26,8 +22,15 @@ export function gnoDriver(
   routes: ReadonlyMap<string, NodeConnection>,
   clock: Clock,
   blocksOnDemand: boolean,
+  kinds: GnoKinds,
 ): ChainDriver {
   const codec = gnoCodec(chainId);
+
+  function kindOf({ type }: Operation) {
+    const kind = kinds.get(type);
+    if (!kind) throw notOffered();
+    return kind;
+  }
 
   /** Two development chains share an id, so a lane keeps to its own node. Without it, any on its history will do. */
   async function use<T>(
@@ -73,7 +76,7 @@ export function gnoDriver(
       boundKeysOnly: true,
       name: `gno.land ${chainId}`,
       native: { symbol: 'GNOT', decimals: GNOT_DECIMALS },
-      operationTypes: SIGNED_KINDS,
+      operationTypes: [...kinds].flatMap(([name, kind]) => ('build' in kind ? name : [])),
       sendWindow: 64,
       sendsAtOnce: 1,
       // The pool is first come, first served.
@@ -82,17 +85,20 @@ export function gnoDriver(
       pollMs: chainId === 'dev' ? 200 : 1000,
     },
     codec,
-    normalise,
+    normalise: (operation) => kindOf(operation) && operation,
     simulate: (signer, operation, options, feeBudget) =>
       use(options.history, (node) => {
-        const handover = ERRANDS.get(operation.type);
-        return handover
-          ? simulateErrand(node, signer, handover)
-          : simulate(node, codec, { signer, operation, options, feeBudget });
+        const kind = kindOf(operation);
+        return 'build' in kind
+          ? simulate(node, codec, kind, { signer, operation, options, feeBudget })
+          : simulateHandover(node, signer, kind);
       }),
-    revalidate: (intent, options) => use(options.history, (node) => revalidate(node, intent)),
+    async revalidate(intent, options) {
+      if (!('build' in kindOf(intent.operation))) throw notOffered();
+      return use(options.history, (node) => revalidate(node, intent));
+    },
     trial: (history, request, bytes) => use(history, (node) => trial(node, request, bytes)),
-    observe: (history, read) => use(history, (node) => read(new GnoView(node))),
+    observe: (history, read) => use(history, (node) => read(new GnoView(node, kinds))),
     send: (history, { bytes, hash }) =>
       use(history, (node) => broadcast(node, bytes, hash), []).catch(lostReply),
     close() {

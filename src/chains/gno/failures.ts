@@ -1,9 +1,11 @@
 import { sum } from '../../core/amounts.js';
 import type { ErrorCode } from '../../core/error-codes.js';
 import { WaybillError } from '../../core/errors.js';
+import { type NextStep, SHOW_LIMITS } from '../../core/next-step.js';
 import type { Reply } from '../../core/outcomes.js';
 import { excerpt, scrub } from '../../core/text.js';
 import { ugnot } from './coins.js';
+import { gnoHint } from './errors.js';
 import { causeOf, type Outcome } from './results.js';
 
 type Failed = Pick<Outcome, 'error' | 'log'>;
@@ -27,16 +29,15 @@ const CODES: [type: RegExp, cause: RegExp | undefined, ErrorCode][] = [
   [/std\.Unauthorized/, /code_submitters/, 'deploy_not_permitted'],
 ];
 
-const HINTS: Partial<Record<ErrorCode, string>> = {
+const HINTS: Partial<Record<ErrorCode, string | NextStep>> = {
   out_of_gas: 'Do less in one transaction. If the state changed under it, try again.',
   script_not_permitted:
     'This chain lets only listed addresses run scripts. Use gno_call, or deploy the code as a realm.',
   deploy_not_permitted:
     'This chain lets only listed addresses deploy. Use another chain, or ask its governance.',
-  policy_denied: 'get_wallet_capabilities shows the limits, and only the operator can raise them.',
+  policy_denied: [SHOW_LIMITS, 'Only the operator can raise a limit.'],
   fee_above_ceiling: 'Do less in one transaction, or fund the account: the ceiling follows its balance.',
-  insufficient_funds:
-    'First check that the amount is in ugnot, a millionth of a GNOT, and within the limits. If it is, fund the account, for example with gno_faucet_fund, and try again.',
+  insufficient_funds: gnoHint`First check that the amount is in ugnot, a millionth of a GNOT, and within the limits. If it is, fund the account, for example with ${'gno_faucet_fund'}, and try again.`,
   realm_panic: 'Read the cause, and the realm with gno_read. The same call will panic again.',
   type_check_failed:
     'Correct the code. If it imports a package that was just deployed, check that it is not parked.',
@@ -44,7 +45,7 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
   cla_unsigned: 'Show the user gno_cla_info, and call gno_cla_sign only if they agree.',
   session_limit_exceeded: 'Propose a session with a higher spend_limit.',
   scope_mismatch: 'Propose a session that covers it.',
-  authentication_required: 'Propose a session with gno_session_propose.',
+  authentication_required: gnoHint`Propose a session with ${'gno_session_propose'}.`,
 };
 
 // All that a node says when a call names a realm that it does not have.
@@ -57,10 +58,13 @@ export function failureOf(failed: Failed): { code: ErrorCode; message: string } 
   return { code, message: excerpt(cause) };
 }
 
-export function hintFor(code: string, cause = ''): string {
-  if (code !== 'deposit_too_low') return HINTS[code as ErrorCode] ?? 'Read the cause, and correct the call.';
+export function hintFor(code: string, cause = ''): NextStep {
+  if (code !== 'deposit_too_low')
+    return [HINTS[code as ErrorCode] ?? 'Read the cause, and correct the call.'].flat();
   const needed = sum([...cause.matchAll(/requires (\d{1,19})ugnot/g)].map(([, amount = '0']) => amount));
-  return `The deposit is above its cap${needed > 0n ? `: it is at least ${ugnot(needed)}` : ''}. If that is acceptable, pass a max_deposit that covers it.`;
+  return [
+    `The deposit is above its cap${needed > 0n ? `: it is at least ${ugnot(needed)}` : ''}. If that is acceptable, pass a max_deposit that covers it.`,
+  ];
 }
 
 /** The node says this of a wrong chain id, key or sequence, and of a signature that is only a placeholder. */

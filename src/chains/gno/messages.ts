@@ -1,68 +1,10 @@
 import { WaybillError } from '../../core/errors.js';
-import type { Operation, Outflow } from '../../core/intent.js';
+import type { Outflow } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import { isGnoAddress } from './address.js';
 import { type Coins, GNOT_DECIMALS, parseCoins, UGNOT } from './coins.js';
 import { type Execution, TRANSFER_EVENT } from './results.js';
-import type { MemPackage, Message } from './wire.js';
-
-interface Parts {
-  owner: string;
-  maxDeposit: string;
-  /** A script's source, or a package's files as JSON. */
-  attachment: string;
-}
-
-/** How each kind of write becomes a message. The operations that make them have checked their fields. */
-const KINDS: Record<string, (operation: Operation, parts: Parts) => { message: Message; does: string }> = {
-  gno_call({ to = '', func = '', args = '[]', send = '' }, { owner, maxDeposit }) {
-    const list = JSON.parse(args) as string[];
-    return {
-      message: {
-        '@type': '/vm.m_call',
-        caller: owner,
-        send,
-        max_deposit: maxDeposit,
-        pkg_path: to,
-        func,
-        ...(list.length > 0 && { args: list }),
-      },
-      does: `Call ${func} of ${to} with ${list.length} argument(s)${send && ` and ${send}`}`,
-    };
-  },
-  gno_run: ({ source }, { owner, maxDeposit, attachment }) => ({
-    message: {
-      '@type': '/vm.m_run',
-      caller: owner,
-      send: '',
-      max_deposit: maxDeposit,
-      package: { name: 'main', path: '', files: [{ name: 'main.gno', body: attachment }] },
-    },
-    does: `Run the script with SHA-256 ${source}`,
-  }),
-  gno_addpkg: ({ to = '', source }, { owner, maxDeposit, attachment }) => ({
-    message: {
-      '@type': '/vm.m_addpkg',
-      creator: owner,
-      package: JSON.parse(attachment) as MemPackage,
-      send: '',
-      max_deposit: maxDeposit,
-    },
-    does: `Deploy ${to}, whose files have SHA-256 ${source},`,
-  }),
-  gno_send: ({ to = '', send = '' }, { owner }) => ({
-    message: { '@type': '/bank.MsgSend', from_address: owner, to_address: to, amount: send },
-    does: `Send ${send} to ${to}`,
-  }),
-};
-
-export const SIGNED_KINDS = [...Object.keys(KINDS), 'gno_sweep'];
-
-export function messageOf(operation: Operation, parts: Parts): { message: Message; does: string } {
-  const build = Object.hasOwn(KINDS, operation.type) ? KINDS[operation.type] : undefined;
-  if (build) return build(operation, parts);
-  throw notOffered();
-}
+import type { Message } from './wire.js';
 
 export function notOffered(): WaybillError {
   return new WaybillError('invalid_arguments', {

@@ -3,6 +3,7 @@ import { type Clock, type Moment, moment } from '../../core/clock.js';
 import type { KnownHistory } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import { scrub } from '../../core/text.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
 import type { GnoClient } from './client.js';
@@ -22,7 +23,7 @@ export interface Node {
 export function otherChain(declared: string, reported: string): WaybillError {
   return new WaybillError('chain_id_mismatch', {
     message: `The node reports another chain id than ${declared}.`,
-    hint: "Nothing was signed. Correct the profile's chain id or its RPC URL.",
+    hint: [NOTHING_SIGNED, "Correct the profile's chain id or its RPC URL."],
     declared,
     reported: scrub(reported),
   });

@@ -3,15 +3,18 @@ import type { Reading, Revalidation, Simulation, SimulationOptions } from '../..
 import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
 import type { Fees, Intent, Operation, Outflow } from '../../core/intent.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import type { Details } from '../../core/outcomes.js';
 import { excerpt } from '../../core/text.js';
 import { publicKeyOf } from './address.js';
 import { DEFAULT_MAX_DEPOSIT, estimated, measured } from './bounds.js';
 import { bodyOf, feesOf, type GnoCall, gnoCall, LIGHT_GAS } from './codec.js';
-import { type Coins, formatCoins, UGNOT, ugnot } from './coins.js';
+import { type Coins, UGNOT, ugnot } from './coins.js';
+import { gnoHint } from './errors.js';
 import { isUnverified, refusal } from './failures.js';
 import { depositOf, mostGasOf, quote } from './gas.js';
-import { assetOf, carriesCode, messageOf, notOffered, SIGNED_KINDS, sentBy } from './messages.js';
+import type { HandoverKind, SignedKind } from './kinds.js';
+import { assetOf, carriesCode, sentBy } from './messages.js';
 import { type BlockStatus, type Node, readSigner } from './node.js';
 import { parkedError, termsFor } from './permissions.js';
 import type { Execution } from './results.js';
@@ -77,32 +80,22 @@ function unknownSigner(signer: string): WaybillError {
   if (session)
     return new WaybillError('authentication_required', {
       message: 'The session is not on chain.',
-      hint: 'Propose one with gno_session_propose.',
+      hint: gnoHint`Propose one with ${'gno_session_propose'}.`,
     });
   return new WaybillError('insufficient_funds', {
     message: `${owner} has never received coins on this chain.`,
-    hint: 'Fund it, for example with gno_faucet_fund.',
+    hint: gnoHint`Fund it, for example with ${'gno_faucet_fund'}.`,
     address: owner,
-  });
-}
-
-/** A sweep is a send of everything but its own fee. */
-function asSend({ to = '' }: Operation, coins: Coins, fee: bigint): Operation {
-  const left = (coins.get(UGNOT) ?? 0n) - fee;
-  const swept = new Map([...coins, [UGNOT, left] as const].filter(([denom]) => denom !== UGNOT || left > 0n));
-  if (left >= 0n && swept.size > 0) return { type: 'gno_send', to, send: formatCoins(swept) };
-  throw new WaybillError('insufficient_funds', {
-    message: `The key holds no more than the fee of ${ugnot(fee)} for sweeping it.`,
-    hint: 'Delete it with force.',
   });
 }
 
 export async function simulate(
   node: Node,
   codec: Codec,
+  kind: SignedKind,
   asked: { signer: string; operation: Operation; options: SimulationOptions; feeBudget?: bigint },
 ): Promise<Simulation> {
-  const { signer, options, feeBudget } = asked;
+  const { signer, operation, options, feeBudget } = asked;
   const { owner, session } = partsOf(signer);
   const [{ accountNumber, coins, ...reading }, price, blockGas] = await Promise.all([
     readAccount(node, signer),
@@ -114,13 +107,11 @@ export async function simulate(
     const { floor, market } = quote(gasWanted, price);
     return feeBudget === undefined ? market : codec.fit({}, floor, market, feeBudget);
   };
-  const isSweep = asked.operation.type === 'gno_sweep';
-  const operation = isSweep
-    ? asSend(asked.operation, coins, codec.worstCaseFee({}, priced(LIGHT_GAS)))
-    : asked.operation;
   const draft = (maxDeposit: bigint) => {
-    const { message, does } = messageOf(operation, {
+    const { message, does } = kind.build(operation, {
       owner,
+      coins,
+      sendFee: codec.worstCaseFee({}, priced(LIGHT_GAS)),
       maxDeposit: ugnot(maxDeposit),
       attachment: options.attachment ?? '',
     });
@@ -157,7 +148,7 @@ export async function simulate(
   const fees = priced(runsCode ? gas : LIGHT_GAS);
   // The fee counts against a session's limit, and the first run paid next to none.
   if (session && ran) await dryRun(node, call, fees);
-  const isScript = operation.type === 'gno_run';
+  const isScript = rough.message['@type'] === '/vm.m_run';
   const deposit: Outflow = {
     kind: 'storage_deposit',
     from: owner,
@@ -171,7 +162,7 @@ export async function simulate(
     call,
     fees,
     trialFees: ran ? undefined : trialFees,
-    fixedFee: isSweep,
+    fixedFee: kind.fixedFee,
     transfers: [...transfers, ...(runsCode ? [deposit] : [])],
     completeness: isScript ? 'partial' : 'complete',
     warnings: isScript ? [...warnings, SCRIPT_WARNING] : warnings,
@@ -183,7 +174,6 @@ export async function simulate(
 }
 
 export async function revalidate(node: Node, intent: Intent): Promise<Revalidation> {
-  if (!SIGNED_KINDS.includes(intent.operation.type)) throw notOffered();
   const call = gnoCall(intent.call);
   const { trialFees, fees, lane } = intent;
   const [ran, { accountNumber, coins: _coins, remaining, ...reading }, price] = await Promise.all([
@@ -196,7 +186,7 @@ export async function revalidate(node: Node, intent: Intent): Promise<Revalidati
   if (!ran && !trialFees) {
     throw new WaybillError('effects_changed', {
       message: 'The node no longer runs this without a signature.',
-      hint: 'Nothing was signed. Repeat the call with the same idempotency_key.',
+      hint: [NOTHING_SIGNED, 'Repeat the call with the same idempotency_key.'],
     });
   }
   // Until its trial has told more, it must at least be able to pay for a cancel.
@@ -207,5 +197,20 @@ export async function revalidate(node: Node, intent: Intent): Promise<Revalidati
     ...reading,
     allowance: remaining === undefined ? undefined : { remaining, draws },
     minimumFee: BigInt(quote(BigInt(least.gasWanted ?? 0), price).floor.gasFee ?? 0),
+  };
+}
+
+/** What is handed over costs this account nothing. Its simulation notes how things stand beforehand. */
+export async function simulateHandover(node: Node, signer: string, kind: HandoverKind): Promise<Simulation> {
+  const { accountNumber: _number, coins, ...reading } = await readAccount(node, signer);
+  const { owner, session } = partsOf(signer);
+  return {
+    ...reading,
+    call: { balanceBefore: `${coins.get(UGNOT) ?? 0n}` },
+    fees: {},
+    transfers: [],
+    completeness: 'complete',
+    warnings: [],
+    description: `${kind.describe(owner, session)} on ${node.chain}.`,
   };
 }

@@ -9,7 +9,6 @@ import { sha256 } from '../../core/digest.js';
 import type { Block, Call, Fees, Intent } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Inclusion, OutsideTransaction } from '../../core/outcomes.js';
-import { ERRANDS } from '../../features/gno/kinds/handovers.js';
 import { firstHeight } from '../bisect.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
 import { gnoCall } from './codec.js';
@@ -17,6 +16,7 @@ import { UGNOT } from './coins.js';
 import { failureOf } from './failures.js';
 import { depositOf, quote } from './gas.js';
 import { inspect, messageHash } from './inspect.js';
+import type { GnoKinds } from './kinds.js';
 import { assetOf, carriesCode, transfersFrom } from './messages.js';
 import { type Node, readSigner } from './node.js';
 import { detailsOf } from './preflight.js';
@@ -30,7 +30,10 @@ export class GnoView implements ChainView {
   readonly genesis: string | undefined;
   readonly #node: Node;
 
-  constructor(node: Node) {
+  constructor(
+    node: Node,
+    private readonly kinds: GnoKinds,
+  ) {
     this.head = node.head;
     this.genesis = node.genesis;
     this.#node = node;
@@ -202,7 +205,8 @@ export class GnoView implements ChainView {
   }
 
   async witness(intent: Intent, hash: string | undefined) {
-    const seen = await ERRANDS.get(intent.operation.type)?.witness(this.#node, intent, hash);
+    const kind = this.kinds.get(intent.operation.type);
+    const seen = kind && 'witness' in kind ? await kind.witness(this.#node, intent, hash) : undefined;
     return seen && { ...seen, block: this.head };
   }
 

@@ -2,7 +2,6 @@ import * as z from 'zod';
 import type { Clock } from '../../core/clock.js';
 import { systemCode } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
-import { parseWarming } from '../../core/warming.js';
 import { retryAfterMs } from '../../util/http-client.js';
 import { NodeFault, RpcError } from './faults.js';
 import type { Transport } from './transport.js';
@@ -71,7 +70,7 @@ export class Connection {
     }));
     const reply = await this.#post(JSON.stringify(calls.length === 1 ? messages[0] : messages));
     if (reply instanceof NodeFault) return calls.map(() => reply);
-    const answers = [parseJson(reply.body)].flat().flatMap((each) => parseWarming(Answer, each).data ?? []);
+    const answers = [parseJson(reply.body)].flat().flatMap((each) => Answer.safeParse(each).data ?? []);
     return calls.map(({ method }, index) => {
       // An error about the whole request comes with no id.
       const { result, error } =

@@ -1,6 +1,5 @@
 import { setImmediate as endOfTick } from 'node:timers/promises';
 import type * as z from 'zod';
-import { parseWarming } from '../../core/warming.js';
 import { BatchLimit } from './batch-limit.js';
 import { Connection, type ConnectionOptions, type Message, Unresponsive } from './connection.js';
 import { NodeFault, RpcError } from './faults.js';
@@ -60,7 +59,7 @@ export class Endpoint {
     const checked =
       shared ??
       call.answer.then((answer) => {
-        const result = parseWarming(schema, answer);
+        const result = schema.safeParse(answer);
         if (!result.success) throw new NodeFault(`a malformed answer to ${method}`);
         return result.data;
       });

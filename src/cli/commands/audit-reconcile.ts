@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import { otherDrivers } from '../../app/product.js';
 import { driversOf } from '../../app/session.js';
-import { namespaceOf } from '../../core/chain-id.js';
+import { namespaceOf } from '../../core/chain.js';
 import { counted } from '../../core/text.js';
-import { reconcile, survey, type Tally } from '../../engine/audit/reconcile.js';
-import { Scan } from '../../engine/audit/scan.js';
+import { reconcile, Scan, survey, type Tally } from '../../engine/index.js';
+import { usedChains } from '../../queries/accounts-view.js';
 import { inspectJournal } from '../../queries/inspection.js';
-import { usesGno } from '../../tools/commands/cli.js';
 import { defineCommand, JournalFile } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import type { Lines } from '../../tools/commands/terminal.js';
@@ -54,7 +54,7 @@ export const auditReconcile = defineCommand({
       ...inspection,
       quiet: true,
     });
-    if (usesGno(state)) drivers.push(...((await cli.gnoIfLoadable())?.drivers ?? []));
+    drivers.push(...(await otherDrivers(cli.home, usedChains(state))));
     const lanes = await survey(state, drivers);
     const tally = { checked: 0, pending: 0, adopted: 0, unseen: 0, beforeReset: 0 };
     let found = 0;

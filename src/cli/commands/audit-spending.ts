@@ -1,8 +1,8 @@
-import { systemClock } from '../../core/clock.js';
 import { sumSpending } from '../../queries/audit/spending.js';
 import { inspectJournal } from '../../queries/inspection.js';
 import { defineCommand } from '../../tools/commands/command.js';
 import { table } from '../../tools/commands/render.js';
+import { systemClock } from '../../util/timers.js';
 import { Selection } from './audit.js';
 
 type Day = Awaited<ReturnType<typeof sumSpending>>['days'][number];

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { invalidArgument } from '../../core/errors.js';
-import { Scan } from '../../engine/audit/scan.js';
+import { Scan } from '../../engine/index.js';
 import { type AuditEntry, auditEntry } from '../../queries/audit/entries.js';
 import { Filter, matches } from '../../queries/audit/filter.js';
 import { inspectJournal } from '../../queries/inspection.js';

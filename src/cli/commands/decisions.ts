@@ -1,25 +1,21 @@
 import * as z from 'zod';
-import { sealedKeyOf } from '../../engine/admin/operators.js';
-import { assertApprovable } from '../../engine/checks/precheck.js';
-import { assertNotEnded, assertNotFrozen } from '../../engine/checks/refusals.js';
+import { Digest, Memo } from '../../core/fields.js';
 import {
   approve,
-  assertShown,
-  digestToApprove,
+  current,
+  isCancelling,
+  NO_WAIT,
+  type Request,
   reject,
-  signAndSend,
-  takesApproval,
-} from '../../engine/commands/approve.js';
-import { current, NO_WAIT } from '../../engine/commands/status.js';
-import { isCancelling } from '../../engine/signing/re-sign.js';
-import { decidableOf } from '../../engine/signing/steps.js';
+  sealedKeyOf,
+} from '../../engine/index.js';
 import { suspectsOf } from '../../machines/context.js';
 import { viewToDecide } from '../../queries/story.js';
 import { defineCommand, flag, OneRequest, OperatorName } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import { awaitOutcome, showRequest, WaitByDefault } from '../../tools/commands/outcome.js';
 import { requestLines } from '../../tools/commands/render.js';
-import { Digest, Memo } from '../../tools/fields.js';
+import { Declined } from '../../tools/commands/terminal.js';
 import { watchInbox } from '../inbox.js';
 
 export const decisionCommands = [
@@ -38,32 +34,31 @@ export const decisionCommands = [
     async run(cli, input) {
       const session = await cli.open('adopt');
       const { engine, actor } = session;
-      const named = assertNotEnded(await current(engine, input.requestId));
-      let request = await engine.ledger.read((state) => decidableOf(state, named));
-      const digest = digestToApprove(request);
-      if (input.digest !== undefined) assertShown(request, input.digest);
-
-      if (takesApproval(request)) {
+      async function confirm(request: Request) {
         const key = await sealedKeyOf(engine, input.operator);
-        if (request.pendingRaise?.purpose !== 'cancel') await engine.ledger.read(assertNotFrozen);
-        await engine.ledger.read((state) => assertApprovable(state, request.id, engine.clock.now()));
-        const previewed = request.state === 'simulated' && !request.asked;
         cli.terminal.err([
-          ...requestLines(
-            await engine.ledger.read((state) => viewToDecide(state, request, engine.clock.now())),
-          ),
+          ...requestLines(await engine.read((state) => viewToDecide(state, request, engine.clock.now()))),
           suspectsOf(request).length > 0 &&
             `To approve is to pay again. If that transaction was this payment, run \`waybill requests resolve ${request.id} --paid\`.`,
-          previewed && 'Its caller has only simulated this, and has not asked for it to be executed.',
+          request.state === 'simulated' &&
+            !request.asked &&
+            'Its caller has only simulated this, and has not asked for it to be executed.',
           '',
         ]);
         if (!(await cli.agrees(input, 'Approve it?'))) {
           cli.terminal.err(['Not approved. It still waits: `waybill requests reject` refuses it.']);
-          return EXIT.failed;
+          throw new Declined();
         }
-        request = await approve(engine, actor, request, digest, await cli.unlock(key));
+        return cli.unlock(key);
       }
-      request = await signAndSend(engine, actor, request, { ...NO_WAIT, signal: cli.interrupted });
+      const decision = { requestId: input.requestId, shown: { digest: input.digest }, confirm };
+      // Ctrl-C is taken over only once the prompts are done.
+      const request = await approve(engine, actor, decision, {
+        ...NO_WAIT,
+        get signal() {
+          return cli.interrupted;
+        },
+      });
       const goal = isCancelling(request) ? 'cancelled' : 'confirmed';
       const whole = await current(engine, request.intent.step?.of ?? request.id);
       return awaitOutcome(cli, session, whole, input.wait, goal);

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { examineHome } from '../../app/maintenance/doctor/examine.js';
-import { GnoHost } from '../../features/gno/host.js';
 import { defineCommand } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import { table } from '../../tools/commands/render.js';
@@ -15,7 +14,6 @@ export const doctor = defineCommand({
     const findings = await examineHome(home, {
       actor,
       progress: terminal.progress,
-      loadGno: () => new GnoHost(home),
     });
     const ok = findings.every(({ status }) => status !== 'failed');
     const rows = findings.flatMap(({ status, check, message, hint }) => [

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import { assertReconciled, freeze, unfreeze } from '../../engine/admin/freeze.js';
+import { Memo } from '../../core/fields.js';
+import { freeze, unfreeze } from '../../engine/index.js';
 import { defineCommand, flag, OperatorName } from '../../tools/commands/command.js';
-import { Memo } from '../../tools/fields.js';
 
 export const freezeCommands = [
   defineCommand({
@@ -22,7 +22,7 @@ export const freezeCommands = [
       // This must work even when an agent has broken config.toml.
       const { engine, actor } = await cli.open('ignore');
       await freeze(engine, actor, reason, { lost });
-      const [signed, unguarded] = await engine.ledger.read(
+      const [signed, unguarded] = await engine.read(
         (state) =>
           [
             state
@@ -54,12 +54,9 @@ export const freezeCommands = [
     input: z.strictObject({ force: flag('Skip the check against the chains.'), operator: OperatorName }),
     async run(cli, input) {
       const session = await cli.open('read');
-      const { engine, actor } = session;
-      const frozen = await engine.ledger.read((state) => state.frozen);
-      if (!frozen) return { value: { frozen: false }, lines: ['The home was not frozen.'] };
-      if (frozen.cause !== 'asked' && !input.force) await assertReconciled(engine);
-      await unfreeze(engine, actor, await cli.operatorIfAny(session, input.operator));
-      return { value: { frozen: false }, lines: ['Unfrozen.'] };
+      const unlock = () => cli.operatorIfAny(session, input.operator);
+      const wasFrozen = await unfreeze(session.engine, session.actor, unlock, input);
+      return { value: { frozen: false }, lines: [wasFrozen ? 'Unfrozen.' : 'The home was not frozen.'] };
     },
   }),
 ];

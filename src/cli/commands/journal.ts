@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { verifyJournal } from '../../engine/audit/verify.js';
+import { verifyJournal } from '../../engine/index.js';
 import { inspectJournal, unfinishedLine, verifyHome } from '../../queries/inspection.js';
 import { defineCommand, JournalFile } from '../../tools/commands/command.js';
 import { fields } from '../../tools/commands/render.js';

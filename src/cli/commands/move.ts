@@ -1,12 +1,13 @@
 import * as z from 'zod';
 import { moveJournal, resumeMove } from '../../app/maintenance/move.js';
+import { newHome } from '../../app/product.js';
 import { openSession } from '../../app/session.js';
 import { DATABASE_URL, databaseIn } from '../../config/database.js';
-import { Home } from '../../config/home.js';
+import type { Home } from '../../config/home.js';
 import { invalidConfig } from '../../config/invalid.js';
 import { journalFromVault } from '../../config/places.js';
 import { openDatabase, openFiles } from '../../config/storage.js';
-import { authorised } from '../../engine/state/authority.js';
+import { recordMove } from '../../engine/index.js';
 import { verifyHome } from '../../queries/inspection.js';
 import type { Cli } from '../../tools/commands/cli.js';
 import { defineCommand, OperatorName } from '../../tools/commands/command.js';
@@ -22,10 +23,7 @@ const Input = z.strictObject({
 async function record(cli: Cli, origin: Home, { to, operator: name }: z.infer<typeof Input>): Promise<void> {
   const session = await openSession(origin, cli.actor, 'ignore');
   try {
-    const operator = await cli.operatorIfAny(session, name);
-    await session.engine.ledger.commit(cli.actor, (commit) =>
-      commit.act(authorised(commit.state, { type: 'JournalMoved', to }, operator)),
-    );
+    await recordMove(session.engine, cli.actor, to, await cli.operatorIfAny(session, name));
   } finally {
     await session.close();
   }
@@ -46,7 +44,7 @@ export const journalMove = defineCommand({
     const unset = isLeaving
       ? { [DATABASE_URL]: undefined }
       : { CRYPTO_MCP_WALLET_FILE: undefined, CRYPTO_MCP_TRANSFER_FILE: undefined };
-    const origin = new Home({ ...env, ...unset }, report, places);
+    const origin = newHome({ ...env, ...unset }, report, places);
     const files = openFiles(places, home.storageOptions());
     const database = await openDatabase(address, home.storageOptions());
     const [source, target] = isLeaving ? [files, database] : [database, files];

@@ -20,7 +20,7 @@ import {
   recoverOperator,
   removeOperator,
   sealedKeyOf,
-} from '../../engine/admin/operators.js';
+} from '../../engine/index.js';
 import type { Cli } from '../../tools/commands/cli.js';
 import { defineCommand, OperatorName } from '../../tools/commands/command.js';
 import { fields, table } from '../../tools/commands/render.js';
@@ -56,7 +56,7 @@ export const operatorCommands = [
     positional: ['name'],
     async run(cli, { name }) {
       const { engine, actor } = await cli.open('ignore');
-      await engine.ledger.read(assertNotFounded);
+      await engine.read(assertNotFounded);
       const [key, recoveryCode] = [await newKey(cli, name), newRecoveryCode()];
       await foundOperators(engine, actor, key, openRecoveryCode(recoveryCode));
       cli.terminal.err([KEEP_THE_CODE]);
@@ -79,7 +79,7 @@ export const operatorCommands = [
     positional: ['name'],
     async run(cli, { name, operator }) {
       const session = await cli.open('ignore');
-      await session.engine.ledger.read((state) => assertNameFree(state, name));
+      await session.engine.read((state) => assertNameFree(state, name));
       const [by, key] = [await cli.unlockOperator(session, operator), await newKey(cli, name)];
       await addOperator(session.engine, session.actor, key, by);
       return described(key);
@@ -95,7 +95,7 @@ export const operatorCommands = [
     positional: ['name'],
     async run(cli, { name, operator }) {
       const session = await cli.open('ignore');
-      await session.engine.ledger.read((state) => assertRemovable(state, name));
+      await session.engine.read((state) => assertRemovable(state, name));
       await removeOperator(session.engine, session.actor, name, await cli.unlockOperator(session, operator));
       return { value: { name, removed: true }, lines: [`Removed operator ${name}.`] };
     },
@@ -108,7 +108,7 @@ export const operatorCommands = [
     input: z.strictObject({}),
     async run(cli) {
       const { engine } = await cli.open('ignore');
-      const operators = await engine.ledger.read((state) => [...state.operators]);
+      const operators = await engine.read((state) => [...state.operators]);
       return {
         value: { operators: operators.map(([name, publicKey]) => ({ name, publicKey })) },
         lines: table([['OPERATOR', 'PUBLIC KEY'], ...operators]),
@@ -144,9 +144,9 @@ export const operatorCommands = [
     positional: ['name'],
     async run(cli, input) {
       const { engine, actor } = await cli.open('ignore');
-      const [name] = await engine.ledger.read((state) => chooseOperator(state.operators, input.name));
+      const [name] = await engine.read((state) => chooseOperator(state.operators, input.name));
       const recovery = openRecoveryCode(await cli.terminal.secret('Recovery code'));
-      await engine.ledger.read((state) => assertRecoveryCode(state, recovery));
+      await engine.read((state) => assertRecoveryCode(state, recovery));
       const key = await newKey(cli, name);
       await recoverOperator(engine, actor, key, recovery);
       return described(key);

@@ -1,15 +1,14 @@
 import * as z from 'zod';
+import { REGISTRY, settingsFrom } from '../../app/product.js';
 import { driversOf } from '../../app/session.js';
-import { readConfigFile } from '../../config/config-file.js';
+import { storedTraitsOf } from '../../chains/stored-rules.js';
 import type { Home } from '../../config/home.js';
 import { invalidConfig } from '../../config/invalid.js';
 import { statedPolicy } from '../../config/policy.js';
 import type { ConfigFile } from '../../config/schema.js';
-import { type Settings, settingsFrom } from '../../config/settings.js';
+import type { Settings } from '../../config/settings.js';
 import { counted } from '../../core/text.js';
-import { pinTokens } from '../../engine/admin/pinning.js';
-import { applyPolicy, wholePolicy } from '../../engine/admin/policies.js';
-import { replayUnderPolicy } from '../../engine/audit/replay-under-policy.js';
+import { applyPolicy, pinTokens, replayUnderPolicy, wholePolicy } from '../../engine/index.js';
 import { loosenings } from '../../policy/compare.js';
 import type { Policy } from '../../policy/policy.js';
 import { inspectJournal } from '../../queries/inspection.js';
@@ -23,19 +22,19 @@ import { streamResult } from '../stream.js';
 async function pinned(settings: Settings): Promise<Policy> {
   const drivers = driversOf(settings);
   try {
-    return wholePolicy(await pinTokens(settings.policy, drivers));
+    return wholePolicy(REGISTRY, await pinTokens(settings.policy, drivers));
   } finally {
     for (const driver of drivers) driver.close();
   }
 }
 
 /** A file that has only a policy takes its tokens' names from the home, whose nodes give their decimals. */
-function proposal(file: ConfigFile, home: Home): Settings {
+function settingsToTry(file: ConfigFile, home: Home): Settings {
   const hasTokens = Object.values(file.policy ?? {}).some(({ assets = {} }) =>
     Object.keys(assets).some((key) => key !== 'native'),
   );
   if (!hasTokens) return { ...settingsFrom({}, {}), policy: statedPolicy(file, {}) };
-  const own = Object.entries(readConfigFile(home.places.configFile)?.chains ?? {});
+  const own = Object.entries(home.config()?.chains ?? {});
   const chains = Object.fromEntries(own.map(([chain, { tokens }]) => [chain, { tokens }]));
   return { ...home.settings(), policy: statedPolicy({ chains, ...file }, {}) };
 }
@@ -48,9 +47,7 @@ export const policyCommands = [
     input: z.strictObject({}),
     async run(cli) {
       const { engine } = await cli.open('ignore');
-      const [policy, applied] = await engine.ledger.read(
-        (state) => [state.policy, state.appliedPolicy] as const,
-      );
+      const [policy, applied] = await engine.read((state) => [state.policy, state.appliedPolicy] as const);
       return {
         value: { ...policyView(policy), appliedAt: applied?.time, line: applied?.seq },
         lines: [
@@ -72,7 +69,7 @@ export const policyCommands = [
     async run(cli, input) {
       const policy = await pinned(cli.home.settings());
       const session = await cli.open('ignore');
-      const loosened = await session.engine.ledger.read((state) => loosenings(state.policy, policy));
+      const loosened = await session.engine.read((state) => loosenings(state.policy, policy, storedTraitsOf));
       // An agent may have edited the file, so the operator sees what they sign.
       if (loosened.length > 0)
         cli.terminal.err([
@@ -101,10 +98,10 @@ export const policyCommands = [
         .describe('A file in the format of config.toml, in place of the configured policy.'),
     }),
     async run({ home, terminal }, { file }) {
-      const proposed = file === undefined ? undefined : readConfigFile(file);
+      const proposed = file === undefined ? undefined : home.config(file);
       if (file !== undefined && !proposed)
         throw invalidConfig(`There is no file at ${file}.`, 'Check the path.');
-      const policy = await pinned(proposed ? proposal(proposed, home) : home.settings());
+      const policy = await pinned(proposed ? settingsToTry(proposed, home) : home.settings());
       const tally = { requests: 0, changed: 0 };
       await inspectJournal(
         home,

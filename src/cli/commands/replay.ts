@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { mainAddress } from '../../core/account.js';
-import type { Point } from '../../engine/audit/scan.js';
+import { Id, Time } from '../../core/fields.js';
+import type { Point } from '../../engine/index.js';
 import { stateAt } from '../../queries/audit/state-at.js';
 import { inspectJournal } from '../../queries/inspection.js';
 import { tellStory } from '../../queries/story.js';
 import { defineCommand, JournalFile } from '../../tools/commands/command.js';
 import { fields, quoted, requestLines, table, transitionLines } from '../../tools/commands/render.js';
 import type { Lines } from '../../tools/commands/terminal.js';
-import { Id, Time } from '../../tools/fields.js';
 import { policyLines } from '../render-policy.js';
 
 const SEQUENCE = /^\d{1,15}$/;

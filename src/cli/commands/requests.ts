@@ -1,17 +1,14 @@
 import * as z from 'zod';
-import type { Session } from '../../app/session.js';
-import { abandon, cancel } from '../../engine/commands/cancel.js';
-import { assertReplaceable, speedUp } from '../../engine/commands/speed-up.js';
-import { current, NO_WAIT } from '../../engine/commands/status.js';
-import { transactionOf } from '../../engine/signing/steps.js';
-import { cancelTransaction, listTransactions } from '../../features/wallet/tools/requests.js';
+import { abandon, cancel, current, NO_WAIT, type Request, speedUp } from '../../engine/index.js';
 import { isSigned } from '../../machines/context.js';
 import { spell } from '../../queries/amounts-view.js';
 import { defineCommand, flag, OneRequest, OperatorName } from '../../tools/commands/command.js';
-import { EXIT } from '../../tools/commands/exit.js';
 import { showRequest, showSent, Wait } from '../../tools/commands/outcome.js';
 import { quoted, table } from '../../tools/commands/render.js';
+import { Declined } from '../../tools/commands/terminal.js';
 import { inWholeUnits } from '../../tools/commands/units.js';
+import { cancelTransaction, listTransactions } from '../../tools/requests.js';
+import type { Session } from '../../tools/session.js';
 import { invoke } from '../../tools/tool.js';
 
 const { accountId, ...filters } = listTransactions.input.shape;
@@ -128,14 +125,13 @@ export const requestsCommands = [
     positional: ['requestId'],
     async run(cli, input) {
       const session = await cli.open('read');
-      const request = await current(session.engine, input.requestId);
-      const transaction = await session.engine.ledger.read((state) => transactionOf(state, request));
-      if (!transaction.abandoned) assertReplaceable(transaction);
-      const { lines } = await showRequest(session, request);
-      const question = 'Abandon it? It can still be paid until another request uses its nonce.';
-      if (!(await cli.agrees(input, question, lines))) return EXIT.failed;
-      const operator = await cli.operatorIfAny(session, input.operator);
-      return showRequest(session, await abandon(session.engine, session.actor, request.id, operator));
+      async function confirm(request: Request) {
+        const question = 'Abandon it? It can still be paid until another request uses its nonce.';
+        if (!(await cli.agrees(input, question, (await showRequest(session, request)).lines)))
+          throw new Declined();
+        return cli.operatorIfAny(session, input.operator);
+      }
+      return showRequest(session, await abandon(session.engine, session.actor, input.requestId, confirm));
     },
   }),
 ];

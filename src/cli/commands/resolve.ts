@@ -1,19 +1,20 @@
 import { invalidArgument } from '../../core/errors.js';
-import { assertNotEnded } from '../../engine/checks/refusals.js';
+import { Hash } from '../../core/fields.js';
 import {
+  assertNotEnded,
   assertSuspected,
   chooseSuspect,
+  current,
   finalPayment,
   markPaid,
+  NO_WAIT,
   payAgain,
-} from '../../engine/commands/resolve.js';
-import { current, NO_WAIT } from '../../engine/commands/status.js';
+} from '../../engine/index.js';
 import { viewToDecide } from '../../queries/story.js';
 import { defineCommand, flag, OneRequest, OperatorName } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import { awaitOutcome, showRequest, WaitByDefault } from '../../tools/commands/outcome.js';
 import { requestLines } from '../../tools/commands/render.js';
-import { Hash } from '../../tools/fields.js';
 
 export const requestsResolve = defineCommand({
   path: 'requests resolve',
@@ -40,7 +41,7 @@ export const requestsResolve = defineCommand({
     const { engine, actor } = session;
     const request = assertSuspected(assertNotEnded(await current(engine, input.requestId)));
     const shown = requestLines(
-      await engine.ledger.read((state) => viewToDecide(state, request, engine.clock.now())),
+      await engine.read((state) => viewToDecide(state, request, engine.clock.now())),
     );
     if (!paid) {
       if (!(await cli.agrees(input, 'Pay it again?', shown))) return EXIT.failed;
@@ -54,7 +55,7 @@ export const requestsResolve = defineCommand({
       );
       return awaitOutcome(cli, session, sent, input.wait);
     }
-    const hash = await engine.ledger.read((state) => chooseSuspect(state, request, transaction));
+    const hash = await engine.read((state) => chooseSuspect(state, request, transaction));
     const payment = await finalPayment(engine, request, hash);
     const minedAt = new Date(payment.block.timestamp * 1000).toISOString();
     if (!(await cli.agrees(input, `Count ${hash}, mined at ${minedAt}, as its payment?`, shown)))

@@ -1,18 +1,19 @@
 import * as z from 'zod';
-import { DEFAULT_TOOLSETS, TOOLSETS } from '../../app/toolsets.js';
+import { DEFAULT_TOOLSETS, loadToolsets, TOOLSETS } from '../../app/toolsets.js';
 import { DEFAULT_PORT, HTTP_LIMITS } from '../../config/http-limits.js';
-import { portIn } from '../../config/serving.js';
+import { portIn, relaySettings } from '../../config/serving.js';
 import { invalidArgument } from '../../core/errors.js';
 import { defineCommand, flag } from '../../tools/commands/command.js';
-import { serve, serveOnPort } from '../serve.js';
+import { EXIT } from '../../tools/commands/exit.js';
+import { serve, serveOnPort, streamsOf } from '../serve.js';
 
-const names = (list: string) => list.split(',').map((name) => name.trim());
+export const toolsetNames = (list: string) => list.split(',').map((name) => name.trim());
 
 export const toolsFlag = (byDefault: readonly string[]) =>
   z
     .string()
     .refine(
-      (list) => names(list).every((name) => TOOLSETS.some((known) => known === name)),
+      (list) => toolsetNames(list).every((name) => TOOLSETS.some((known) => known === name)),
       `must be among ${TOOLSETS.join(', ')}`,
     )
     .default(byDefault.join(','))
@@ -28,13 +29,14 @@ export const serveCommands = [
       ephemeral: flag('With --tools swap: open no vault and write no files. Plans are forgotten at exit.'),
     }),
     async run(cli, { tools, ephemeral }) {
-      if (ephemeral && names(tools).some((name) => name !== 'swap')) {
+      const toolsets = await loadToolsets(toolsetNames(tools));
+      if (ephemeral && !toolsets.every(({ mayBeEphemeral }) => mayBeEphemeral)) {
         throw invalidArgument(
           '--ephemeral serves only --tools swap: any other toolset would lose keys and payments at exit.',
           'Add --tools swap, or leave out --ephemeral.',
         );
       }
-      return serve(cli, names(tools), { ephemeral });
+      return serve(cli, toolsets, ephemeral);
     },
   }),
 
@@ -58,7 +60,7 @@ export const serveCommands = [
         .describe('Requests a minute, for each token.'),
     }),
     run: (cli, { port, tools, rateLimit }) =>
-      serveOnPort(cli, names(tools), { port: port ?? portIn(cli.env), requestsPerMinute: rateLimit }),
+      serveOnPort(cli, toolsetNames(tools), { port: port ?? portIn(cli.env), requestsPerMinute: rateLimit }),
   }),
 
   defineCommand({
@@ -66,7 +68,10 @@ export const serveCommands = [
     summary: 'Connect a stdio client to `waybill serve` at WAYBILL_URL, with the token in WAYBILL_TOKEN.',
     example: 'waybill relay',
     input: z.strictObject({}),
-    run: async ({ env }) => (await import('../relay.js')).runRelay(env),
+    async run(cli) {
+      await (await import('../../mcp/relay.js')).relay(relaySettings(cli.env), streamsOf(cli));
+      return EXIT.done;
+    },
   }),
 
   defineCommand({

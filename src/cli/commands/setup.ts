@@ -1,21 +1,21 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { DEFAULT_TOOLSETS } from '../../app/toolsets.js';
-import { Home } from '../../config/home.js';
+import { newHome } from '../../app/product.js';
+import { DEFAULT_TOOLSETS, loadToolsets } from '../../app/toolsets.js';
 import type { Env } from '../../config/invalid.js';
 import { WaybillError } from '../../core/errors.js';
-import { policyAtStart } from '../../engine/admin/policies.js';
+import { policyAtStart } from '../../engine/index.js';
 import type { Cli } from '../../tools/commands/cli.js';
 import { defineCommand, flag } from '../../tools/commands/command.js';
 import { CLIENTS, type Client, type ClientName } from '../setup/clients.js';
 import { variablesFor } from '../setup/variables.js';
-import { toolsFlag } from './serve.js';
+import { toolsetNames, toolsFlag } from './serve.js';
 
 /** A client hides why a server stopped. And a value that is not a setting may be a misplaced secret. */
-async function assertStarts(cli: Cli, carried: Env, servesGno: boolean): Promise<void> {
+async function assertStarts(cli: Cli, carried: Env, toolsets: readonly string[]): Promise<void> {
   const { home } = cli;
   const { policy } = home.settings();
-  const server = new Home(carried, home.report, home.places);
+  const server = newHome(carried, home.report, home.places);
   try {
     server.settings();
   } catch (error) {
@@ -25,11 +25,11 @@ async function assertStarts(cli: Cli, carried: Env, servesGno: boolean): Promise
       hint: `Move their URLs to ${home.places.configFile}.`,
     });
   }
-  if (servesGno) new (await import('../../features/gno/host.js')).GnoHost(server);
+  for (const { prepare } of await loadToolsets(toolsets)) prepare?.(server);
   if (!carried.CRYPTO_MCP_TRANSFER_POLICY || !(await home.use((storage) => storage.hasJournal()))) return;
-  // With options, no chain of gno.land is attached.
+  // With options, only the chains of config.toml are reached.
   const { engine } = await cli.open('read', {});
-  await engine.ledger.read((state) => policyAtStart(state, policy));
+  await engine.read((state) => policyAtStart(state, policy));
 }
 
 export const setup = defineCommand({
@@ -56,7 +56,7 @@ export const setup = defineCommand({
     ]);
     const client: Client = CLIENTS[clientName];
     const { carried, omitted } = variablesFor(env, home.places);
-    await assertStarts(cli, carried, tools.includes('gno'));
+    await assertStarts(cli, carried, toolsetNames(tools));
     const file = resolve(client.file(env));
     // A client that is started from a desktop has not the shell's PATH, and would find neither program.
     const args = [resolve(process.argv[1] ?? ''), 'mcp', '--tools', tools];

@@ -1,12 +1,18 @@
 import * as z from 'zod';
+import { Id } from '../../core/fields.js';
 import { joined, sizeOf, spellRanges } from '../../core/ranges.js';
-import { describeOutside } from '../../engine/audit/reconcile.js';
-import { adoptDrift, closeGap, confirmReset, inspectLane, readUnknown } from '../../engine/lanes/sync.js';
+import {
+  adoptDrift,
+  closeGap,
+  confirmReset,
+  describeOutside,
+  inspectLane,
+  readUnknown,
+} from '../../engine/index.js';
 import { AccountAndChain, chooseLane } from '../../tools/commands/choose.js';
 import { defineCommand, flag, OperatorName } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import { fields } from '../../tools/commands/render.js';
-import { Id } from '../../tools/fields.js';
 
 export const accountSync = defineCommand({
   path: 'account sync',

@@ -4,7 +4,7 @@ import { DEFAULT_PORT, mcpUrl } from '../../config/http-limits.js';
 import { portIn } from '../../config/serving.js';
 import { invariant } from '../../core/errors.js';
 import { counted } from '../../core/text.js';
-import { assertIssuable, createConnectToken, revokeConnectToken } from '../../engine/admin/connect-tokens.js';
+import { assertIssuable, createConnectToken, revokeConnectToken } from '../../engine/index.js';
 import { type ConnectTokenView, connectTokensView } from '../../queries/connect-tokens-view.js';
 import { defineCommand, flag, OperatorName } from '../../tools/commands/command.js';
 import { table } from '../../tools/commands/render.js';
@@ -49,10 +49,10 @@ export const tokenCommands = [
       const { engine, actor } = session;
       const url = mcpUrl(input.port ?? portIn(cli.env));
       const terms = await termsOf(engine, input);
-      await engine.ledger.read((state) => assertIssuable(engine, state, terms, engine.clock.now()));
+      await engine.read((state) => assertIssuable(engine, state, terms, engine.clock.now()));
       const operator = await cli.operatorIfAny(session, input.operator);
       const { bearer: token } = await createConnectToken(engine, actor, terms, operator);
-      const all = await engine.ledger.read((state) => connectTokensView(state, engine.clock.now()));
+      const all = await engine.read((state) => connectTokensView(state, engine.clock.now()));
       const view = all.find(({ name }) => name === terms.name);
       invariant(view, 'a token that was made is listed');
       cli.terminal.err([
@@ -84,9 +84,9 @@ export const tokenCommands = [
     input: z.strictObject({ all: flag('Include revoked ones.') }),
     async run(cli, { all }) {
       const { engine } = await cli.open('ignore');
-      const tokens = (
-        await engine.ledger.read((state) => connectTokensView(state, engine.clock.now()))
-      ).filter(({ status }) => all || status !== 'revoked');
+      const tokens = (await engine.read((state) => connectTokensView(state, engine.clock.now()))).filter(
+        ({ status }) => all || status !== 'revoked',
+      );
       const rows = tokens.map((each) => [
         each.name,
         each.status,

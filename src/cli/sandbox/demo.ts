@@ -1,11 +1,11 @@
 import { dirname } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { Home } from '../../config/home.js';
+import { newHome } from '../../app/product.js';
 import { formatAmount } from '../../core/amounts.js';
 import { invariant } from '../../core/errors.js';
 import { VERSION } from '../../core/version.js';
-import type { AccountView } from '../../features/wallet/tools/accounts.js';
+import type { AccountView } from '../../queries/accounts-view.js';
 import { inspectJournal } from '../../queries/inspection.js';
 import { tellStory } from '../../queries/story.js';
 import type { TransactionView } from '../../queries/transaction-view.js';
@@ -13,7 +13,7 @@ import type { Cli } from '../../tools/commands/cli.js';
 import type { Result } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import { table } from '../../tools/commands/render.js';
-import { CHAIN, type Sandbox, withSandbox } from './sandbox.js';
+import { CHAIN, type Sandbox, withSandbox } from '../../tools/sandbox.js';
 import { startTripwire } from './tripwire.js';
 
 const PAYMENT = {
@@ -94,8 +94,9 @@ export function runDemo({ terminal, interrupted }: Cli): Promise<Result | number
       BigInt(String(await sandbox.anvil.rpc('eth_getBalance', PAYMENT.to, 'latest'))),
       18,
     );
-    const story = await inspectJournal(new Home(sandbox.server.env, () => undefined), (source) =>
-      tellStory(source, requestId),
+    const story = await inspectJournal(
+      newHome(sandbox.server.env, () => undefined),
+      (source) => tellStory(source, requestId),
     );
     const rows = story.transitions.map(({ seq, time, actor, type, state }) => [
       '  ',

@@ -1,23 +1,21 @@
 import { once } from 'node:events';
 import { quote } from 'shlex';
-import { openSession, type Session } from '../../app/session.js';
-import { Home } from '../../config/home.js';
-import { isSetting } from '../../config/invalid.js';
+import { FEATURES, isSetting, newHome } from '../../app/product.js';
+import { openSession } from '../../app/session.js';
 import { newMnemonic } from '../../custody/secret.js';
-import { addAccount } from '../../engine/admin/accounts.js';
-import { openMarket, TOKEN } from '../../features/swap/sandbox/market.js';
-import { type AccountView, accountView } from '../../features/wallet/tools/accounts.js';
+import { addAccount } from '../../engine/index.js';
+import { type AccountView, accountView } from '../../queries/accounts-view.js';
 import type { Cli } from '../../tools/commands/cli.js';
 import { EXIT } from '../../tools/commands/exit.js';
-import { CHAIN, type Sandbox, withSandbox } from './sandbox.js';
+import { CHAIN, type Sandbox, withSandbox } from '../../tools/sandbox.js';
+import type { Session } from '../../tools/session.js';
 
 const COINS = 100n;
-const TOKENS = 10_000n;
-
 async function announce(
   { terminal, env }: Cli,
   { anvil, server }: Sandbox,
   account: AccountView,
+  extras: string[],
 ): Promise<void> {
   const configuration = { mcpServers: { waybill: server } };
   // The user's own would outrank the sandbox's home, or turn real chains on in it.
@@ -26,8 +24,8 @@ async function announce(
   const unset = others.length > 0 ? `; unset ${others.map(quote).join(' ')}` : '';
   terminal.err([
     `A development chain (${CHAIN}) is running at ${anvil.url}.`,
-    `Account ${account.accountId} holds ${COINS} ETH and ${TOKENS} ${TOKEN.name}, a practice token, at ${account.addresses.evm}.`,
-    `Swaps go to Waybill's own toy market, and not to Paraswap. There 1 ETH is always ${TOKEN.perCoin} ${TOKEN.name}.`,
+    `Account ${account.accountId} holds ${COINS} ETH at ${account.addresses.evm}.`,
+    ...extras,
     'Give your MCP client this configuration, and ask your agent to pay someone:',
     '',
   ]);
@@ -49,21 +47,21 @@ async function announce(
 export function runDev(cli: Cli): Promise<number> {
   const { terminal, actor, interrupted } = cli;
   return withSandbox(async (sandbox) => {
-    const market = await openMarket(sandbox);
-    const home = new Home(sandbox.server.env, (message) => terminal.err([message]));
+    const extras = await Promise.all(FEATURES.flatMap((feature) => feature.sandbox?.(sandbox) ?? []));
+    const home = newHome(sandbox.server.env, (message) => terminal.err([message]));
     let session: Session | undefined;
     try {
       session = await openSession(home, actor, 'adopt', { watch: true });
       const details = { label: 'dev', origin: 'created', shared: false } as const;
       const account = accountView(await addAccount(session.engine, actor, newMnemonic(), details));
       await sandbox.fund(account.addresses.evm ?? '', COINS);
-      await market.mint(account.addresses.evm ?? '', TOKENS);
-      await announce(cli, sandbox, account);
+      const said = await Promise.all(extras.map(({ equip }) => equip(account.addresses.evm ?? '')));
+      await announce(cli, sandbox, account, said.flat());
       if (!interrupted.aborted) await once(interrupted, 'abort');
       return EXIT.done;
     } finally {
       await session?.close();
-      market.close();
+      for (const extra of extras) extra.close();
     }
   });
 }

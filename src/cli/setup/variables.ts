@@ -1,23 +1,22 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { FEATURES, isSetting } from '../../app/product.js';
 import { givenMasterKey } from '../../config/given-key.js';
-import { type Env, invalidConfig, isSetting, variable } from '../../config/invalid.js';
+import { type Env, invalidConfig, variable } from '../../config/invalid.js';
 import { type Places, pathIn } from '../../config/places.js';
-import { MAX_KEYS, maxKeysIn } from '../../features/gno/profiles/max-keys.js';
+
+const VARIABLES = FEATURES.flatMap(({ variables }) => variables ?? []);
 
 const PATHS = [
   'WAYBILL_MASTER_KEY_FILE',
   'WAYBILL_MARKS_DIR',
   'CRYPTO_MCP_WALLET_FILE',
   'CRYPTO_MCP_TRANSFER_FILE',
-  'GNOMCP_CONFIG',
-  'GNOMCP_AUDIT_PATH',
-  'GNOMCP_AGENT_KEYS_PATH',
-  'GNOMCP_SESSIONS_PATH',
+  ...VARIABLES.flatMap(({ paths = [] }) => paths),
 ];
 
 /** A server that lacked these would be allowed more than the user meant. */
-const BOUNDS = ['CRYPTO_MCP_TRANSFER_POLICY', 'PARASWAP_ALLOWED_CHAINS', MAX_KEYS];
+const BOUNDS = ['CRYPTO_MCP_TRANSFER_POLICY', ...VARIABLES.flatMap(({ bounds = [] }) => bounds)];
 
 const PROXY = /^(https?|all|no)_proxy$/i;
 
@@ -37,9 +36,7 @@ function checkedPath(env: Env, name: string): string | undefined {
 export function variablesFor(env: Env, { home }: Places) {
   // Throws if the key itself was put where its path belongs.
   givenMasterKey(env);
-  maxKeysIn(env, (fault) => {
-    throw invalidConfig(`${fault}.`, 'Correct it, or unset it.');
-  });
+  for (const { check } of VARIABLES) check?.(env);
   const values = [
     ['WAYBILL_HOME', checkedPath(env, 'WAYBILL_HOME') ?? home],
     // Generated master keys lie under it.

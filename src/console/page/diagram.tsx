@@ -1,4 +1,4 @@
-import type { StateName } from '../../machines/lifecycle.js';
+import type { StateName } from '../../machines/states.js';
 import type { Answer } from './client.js';
 import { toneOf } from './parts.js';
 

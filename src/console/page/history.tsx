@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { StateName } from '../../machines/lifecycle.js';
+import type { StateName } from '../../machines/states.js';
 import { type Overview, useAnswer } from './client.js';
 import { ENDINGS, PATH } from './diagram.js';
 import { Asker, Empty, Gist, Heading, StateBadge, Trouble, When } from './parts.js';

@@ -1,9 +1,7 @@
 import { mainAddress, owns, signerOn } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import { toWaybillError } from '../../core/errors.js';
-import { readBalance } from '../../engine/admin/accounts.js';
-import type { Engine } from '../../engine/engine.js';
-import type { State } from '../../engine/state/state.js';
+import { type Engine, readBalance, type State } from '../../engine/index.js';
 
 /** Each account on each chain that it has used or can use. */
 export function accountsView(engine: Engine, state: State) {

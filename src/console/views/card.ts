@@ -1,17 +1,20 @@
 import { mainAddress } from '../../core/account.js';
-import { isAction } from '../../core/service.js';
 import { shownLines } from '../../core/text.js';
-import { acquaintance, cautionsNow } from '../../engine/checks/cautions.js';
-import { expectedDenial } from '../../engine/checks/precheck.js';
-import { digestToApprove } from '../../engine/commands/approve.js';
-import { awaitsOperator } from '../../engine/commands/execute.js';
-import type { Engine } from '../../engine/engine.js';
-import { waitOf } from '../../engine/flows/transaction.js';
-import type { Request } from '../../engine/state/archive.js';
-import type { State } from '../../engine/state/state.js';
+import {
+  acquaintance,
+  awaitsOperator,
+  cautionsNow,
+  digestToApprove,
+  type Engine,
+  expectedDenial,
+  type Request,
+  type State,
+  waitOf,
+} from '../../engine/index.js';
 import { suspectsOf } from '../../machines/context.js';
 import { flowsView, spell, spellMovement, spellSummary } from '../../queries/amounts-view.js';
 import { cautionsView, transactionView } from '../../queries/transaction-view.js';
+import { FOR_CONSOLE } from '../wording.js';
 
 /** The card shows these in places of their own. */
 const SHOWN_ELSEWHERE = new Set(['type', 'amount']);
@@ -40,7 +43,7 @@ export const rowOf = (request: Request) => ({
   createdAt: request.intent.simulatedAt,
   state: request.state,
   final: request.settled,
-  chain: isAction(request.intent) ? undefined : request.intent.chain,
+  chain: request.uses === 'nothing' ? undefined : request.intent.chain,
   summary: spellSummary(request.intent),
   payment: paymentOf(request),
   asker: askerOf(request),
@@ -54,14 +57,14 @@ function decisionOf(state: State, request: Request, nowMs: number) {
     expiresAt: (pendingRaise ?? request.intent).expiresAt,
     suspects: suspectsOf(request),
     isAsked: pendingRaise !== undefined || request.asked === true,
-    denial: expectedDenial(state, request.id, nowMs)?.toJSON(),
+    denial: expectedDenial(state, request.id, nowMs)?.worded(FOR_CONSOLE),
   };
 }
 
 /** All that an operator needs to decide on a request. `decision.digest` covers what is shown. */
 export function cardOf(engine: Engine, state: State, request: Request) {
   const { intent } = request;
-  const view = transactionView(request, waitOf(engine, state, request));
+  const view = transactionView(engine, request, waitOf(engine, state, request), FOR_CONSOLE);
   const { outflows, inflows = [], steps, simulationCompleteness } = view.preflight;
   const fee = outflows.find(({ kind }) => kind === 'network_fee');
   const inCoin = (amount: string | undefined) => fee && amount && spell({ ...fee, amount });

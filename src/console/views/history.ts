@@ -1,10 +1,14 @@
 import * as z from 'zod';
-import { linesOf, pageOf } from '../../engine/ledger/history.js';
-import type { Ledger } from '../../engine/ledger/ledger.js';
-import type { Request, RequestSummary } from '../../engine/state/archive.js';
-import type { State } from '../../engine/state/state.js';
-import { graphOf } from '../../machines/graph.js';
-import { machineOf } from '../../machines/request.js';
+import {
+  type Engine,
+  linesOf,
+  pageOf,
+  type Request,
+  type RequestSummary,
+  type State,
+} from '../../engine/index.js';
+import { arrowsOf } from '../../machines/graph.js';
+import { machines } from '../../machines/request.js';
 import { Filter, matches } from '../../queries/audit/filter.js';
 import { actorName, storyLine } from '../../queries/story.js';
 import { rowOf } from './card.js';
@@ -31,7 +35,7 @@ const wordsOf = ({ id, intent, attempts }: Request) =>
 
 /** Newest first. `before` in the answer asks for the next page. */
 export async function history(
-  ledger: Ledger,
+  engine: Engine,
   { token, text, before, ...filter }: z.infer<typeof HistoryQuery>,
 ) {
   const needle = text?.trim().toLowerCase();
@@ -42,17 +46,14 @@ export async function history(
     const request = state.request(summary.id);
     return request && (!needle || wordsOf(request).includes(needle)) ? request : undefined;
   };
-  const page = await pageOf(ledger, pick, { before, size: PAGE });
+  const page = await pageOf(engine, pick, { before, size: PAGE });
   return { rows: page.requests.map(rowOf), before: page.before };
 }
 
-/** Callers see both halves of `confirmed` as one state. */
-const outer = (name: string) => name.replace(/^confirmed_.*/, 'confirmed');
-
 /** A request's lines, with the arrows of the machine that took them. */
-export async function timeline(ledger: Ledger, subject: Request) {
-  const entries = await linesOf(ledger, subject);
-  const lines = await ledger.read((state) =>
+export async function timeline(engine: Engine, subject: Request) {
+  const entries = await linesOf(engine, subject);
+  const lines = await engine.read((state) =>
     entries.flatMap((entry, index) => {
       const request = state.request(entry.request);
       const [from, to] = [subject.trail[index - 1]?.[1], subject.trail[index]?.[1]];
@@ -60,13 +61,5 @@ export async function timeline(ledger: Ledger, subject: Request) {
       return storyLine(entry, request, { isStep: request.id !== subject.id, from, to });
     }),
   );
-  const machine = machineOf(subject.intent.operation.type);
-  const arrows = new Map<string, { from: string; to: string }>();
-  for (const state of machine ? graphOf(machine).states : []) {
-    for (const move of state.moves) {
-      const [from, to] = [outer(state.from), outer(move.to ?? state.from)];
-      if (from !== to) arrows.set(`${from} ${to}`, { from, to });
-    }
-  }
-  return { arrows: [...arrows.values()], lines };
+  return { arrows: arrowsOf(machines[subject.flow]), lines };
 }

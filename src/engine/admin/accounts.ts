@@ -1,5 +1,4 @@
 import { type Account, type AccountRecord, mainAddress } from '../../core/account.js';
-import { isDevelopment } from '../../core/chain-id.js';
 import { WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Operator } from '../../custody/operator-keys.js';
@@ -31,7 +30,7 @@ export async function addAccount(
 ): Promise<Account> {
   // Deriving within the turn leaves the lock free for other processes between two accounts.
   return oneAtATime(engine, async () => {
-    await engine.ledger.read((state) => assertRoom(state, actor));
+    await engine.read((state) => assertRoom(state, actor));
     const addresses = await (await import('../../custody/derive.js')).deriveAddresses(secret);
     return commitAccount(engine, actor, secret, { ...about, addresses });
   });
@@ -74,13 +73,14 @@ function commitAccount(
 
 export async function readBalance(engine: Engine, accountId: string, chain: string, asset: string) {
   const driver = engine.driver(chain);
-  const { address, history } = await engine.ledger.read((state) => {
+  const { address, history } = await engine.read((state) => {
     const signer = addressOn(accountOf(state, accountId), driver.info);
     return { address: signer, history: settingOf(state, { chain, signer }).history };
   });
   // A development chain may have been reset, and a balance is no reason to end its requests.
-  const balance = await driver.observe(isDevelopment(chain) ? { route: history.route } : history, (view) =>
-    view.balance(address, asset),
+  const balance = await driver.observe(
+    engine.isDevelopment(chain) ? { route: history.route } : history,
+    (view) => view.balance(address, asset),
   );
   return { address, ...balance };
 }

@@ -10,7 +10,7 @@ import { accountOf, addressOn } from '../state/lookup.js';
 import { assertNoConnectToken, pendingOf } from '../state/owners.js';
 import type { State } from '../state/state.js';
 
-// Citrate's, so that what recognises its tokens recognises ours.
+// Clients and secret scanners recognise a connect token by this.
 const PREFIX = 'cnmcp_';
 
 const REVOKED = 'Its connect token was revoked.';
@@ -42,7 +42,7 @@ export async function proofKeys(engine: Engine): Promise<Uint8Array[]> {
 }
 
 export const liveConnectTokens = (engine: Engine): Promise<ConnectToken[]> =>
-  engine.ledger.read((state) => liveIn(state, engine.clock.now()).map(({ token }) => token));
+  engine.read((state) => liveIn(state, engine.clock.now()).map(({ token }) => token));
 
 /** Throws what `createConnectToken` would, so that a command can fail before it asks for a passphrase. */
 export function assertIssuable(engine: Engine, state: State, terms: ConnectTokenTerms, nowMs: number): void {

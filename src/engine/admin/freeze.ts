@@ -25,9 +25,9 @@ export function freeze(
 async function faultOf(engine: Engine, accountId: string, chain: string): Promise<string | undefined> {
   const drift = await inspectLane(engine, accountId, chain);
   const { drifted, journalCount, chainCount } = drift;
-  if (await engine.ledger.read((state) => hasPublicKey(state, drift))) return undefined;
+  if (await engine.read((state) => hasPublicKey(state, drift))) return undefined;
   if (drifted) return `has used ${counted(chainCount, 'nonce')}, and the journal explains ${journalCount}`;
-  return engine.ledger.read((state) => {
+  return engine.read((state) => {
     const { unseen = [], unseenAt = '' } = state.lane(drift) ?? {};
     const isBlind = unseen.length > 0 && Date.parse(unseenAt) >= state.lostAt;
     return isBlind
@@ -37,8 +37,8 @@ async function faultOf(engine: Engine, accountId: string, chain: string): Promis
 }
 
 /** A journal that has lost lines may have lost payments, so every lane must first agree with its chain. */
-export async function assertReconciled(engine: Engine): Promise<void> {
-  const pairs = await engine.ledger.read((state) =>
+async function assertReconciled(engine: Engine): Promise<void> {
+  const pairs = await engine.read((state) =>
     [...state.accounts.values()].flatMap((account) => {
       const { accountId } = account;
       const used = [...state.lanes.values()].filter((lane) => owns(account, lane));
@@ -59,8 +59,26 @@ export async function assertReconciled(engine: Engine): Promise<void> {
   }
 }
 
-export function unfreeze(engine: Engine, actor: Actor, operator: Operator | undefined): Promise<void> {
-  return engine.ledger.commit(actor, (commit) => {
-    if (commit.state.frozen) commit.act(authorised(commit.state, { type: 'Unfrozen' }, operator));
+/** A home that has lost lines must first agree with its chains, unless that is forced. False if it was not frozen. */
+export async function unfreeze(
+  engine: Engine,
+  actor: Actor,
+  unlock: () => Promise<Operator | undefined>,
+  { force = false } = {},
+): Promise<boolean> {
+  const { frozen, isRecovering, lostAt } = await engine.read(({ frozen, isRecovering, lostAt }) => ({
+    frozen,
+    isRecovering,
+    lostAt,
+  }));
+  if (!frozen) return false;
+  if (isRecovering && !force) await assertReconciled(engine);
+  const operator = await unlock();
+  const isDone = await engine.ledger.commit(actor, ({ state, act }) => {
+    // Lines may have been found missing since the check.
+    if (state.lostAt !== lostAt) return false;
+    if (state.frozen) act(authorised(state, { type: 'Unfrozen' }, operator));
+    return true;
   });
+  return isDone || unfreeze(engine, actor, async () => operator, { force });
 }

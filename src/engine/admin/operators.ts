@@ -1,3 +1,4 @@
+import { operatorRequired } from '../../access/refusals.js';
 import { WaybillError } from '../../core/errors.js';
 import {
   type Operator,
@@ -10,7 +11,7 @@ import { unwrapDataKey, type Vault } from '../../custody/vault.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
-import { authorised, isOperator, operatorRequired } from '../state/authority.js';
+import { authorised, isOperator } from '../state/authority.js';
 import type { State } from '../state/state.js';
 
 const notFound = (message: string, hint: string) => new WaybillError('operator_not_found', { message, hint });
@@ -62,7 +63,7 @@ export function sealedKeyIn(
 }
 
 export async function sealedKeyOf(engine: Engine, name: string | undefined): Promise<SealedOperator> {
-  const operators = await engine.ledger.read((state) => new Map(state.operators));
+  const operators = await engine.read((state) => new Map(state.operators));
   await engine.vault.load();
   return sealedKeyIn(engine.vault, operators, name);
 }

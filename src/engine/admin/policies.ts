@@ -6,13 +6,14 @@ import { loosenings } from '../../policy/compare.js';
 import { withFeeLimits } from '../../policy/fees.js';
 import { OPEN_POLICY, type Policy, type StatedPolicy } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
+import type { Registry } from '../registry.js';
 import { authorised } from '../state/authority.js';
 import type { State } from '../state/state.js';
 import { pinTokens } from './pinning.js';
 
 const isInForce = (state: State, policy: Policy) => canonicalJson(policy) === canonicalJson(state.policy);
 
-function atStart({ policy }: State, { rules = policy, depths }: StatedPolicy): Policy {
+function atStart({ policy, registry }: State, { rules = policy, depths }: StatedPolicy): Policy {
   const merged = Object.entries(depths).map(
     ([chain, stated]) => [chain, { ...policy.depths[chain], ...stated }] as const,
   );
@@ -22,19 +23,20 @@ function atStart({ policy }: State, { rules = policy, depths }: StatedPolicy): P
       chains: rules.chains,
       depths: { ...policy.depths, ...Object.fromEntries(merged) },
     },
+    registry.traitsOf,
     policy,
   );
 }
 
 /** The settings as the whole policy, so that what they leave out is lifted. */
-export const wholePolicy = ({ rules = OPEN_POLICY, depths }: StatedPolicy): Policy =>
-  withFeeLimits({ ...rules, depths });
+export const wholePolicy = ({ traitsOf }: Registry, { rules = OPEN_POLICY, depths }: StatedPolicy): Policy =>
+  withFeeLimits({ ...rules, depths }, traitsOf);
 
 /** A start applies a first or tighter policy, and stops at a looser one. */
 export function policyAtStart(state: State, stated: StatedPolicy): Policy {
   const policy = atStart(state, stated);
   const isFirst = !state.appliedPolicy && state.operators.size === 0;
-  const looser = isFirst ? [] : loosenings(state.policy, policy);
+  const looser = isFirst ? [] : loosenings(state.policy, policy, state.registry.storedTraitsOf);
   if (looser.length === 0) return policy;
   throw new WaybillError('policy_looser', {
     message: `The configured policy is looser than the one in force (${looser.join('; ')}).`,
@@ -46,9 +48,9 @@ export async function adoptPolicy(engine: Engine, actor: Actor, settings: Stated
   const stated = await pinTokens(
     settings,
     engine.drivers.values(),
-    await engine.ledger.read((state) => state.policy),
+    await engine.read((state) => state.policy),
   );
-  if (await engine.ledger.read((state) => isInForce(state, atStart(state, stated)))) return;
+  if (await engine.read((state) => isInForce(state, atStart(state, stated)))) return;
   await engine.ledger.commit(actor, ({ state, act }) => {
     const policy = policyAtStart(state, stated);
     if (!isInForce(state, policy)) act({ type: 'PolicyApplied', policy });

@@ -37,14 +37,14 @@ function assertNothingIncoming(state: State, accountId: string, since: number): 
 
 /** Call before reading the balance of an account that is to be removed, and give `removeAccount` the result. */
 export function beforeCounting(engine: Engine, accountId: string): Promise<number> {
-  return engine.ledger.read((state) => {
+  return engine.read((state) => {
     assertNothingIncoming(state, accountId, Infinity);
     return state.head.seq;
   });
 }
 
 async function assertEmpty(engine: Engine, account: Account): Promise<void> {
-  const known = await engine.ledger.read(({ lanes }) => [
+  const known = await engine.read(({ lanes }) => [
     ...[...lanes.values()].filter((lane) => owns(account, lane)).map(({ chain }) => chain),
     ...(account.binding ? [account.binding.chain] : []),
   ]);
@@ -54,9 +54,7 @@ async function assertEmpty(engine: Engine, account: Account): Promise<void> {
     throw inUse(`${unseen} is not configured here, so the account's funds there cannot be checked.`);
   for (const { info } of engine.drivers.values()) {
     if (signerOn(account, info) === undefined) continue;
-    const listed = await engine.ledger.read(({ policy }) =>
-      Object.keys(policy.chains[info.id]?.assets ?? {}),
-    );
+    const listed = await engine.read(({ policy }) => Object.keys(policy.chains[info.id]?.assets ?? {}));
     const assets = new Set([
       'native',
       ...(info.tokens ?? []).map(({ address }) => assetKey(address)),
@@ -82,7 +80,7 @@ export async function deleteAccount(
   force: boolean,
   operator?: Operator,
 ): Promise<Account> {
-  const account = await engine.ledger.read((state) => accountOf(state, id));
+  const account = await engine.read((state) => accountOf(state, id));
   const since = force ? undefined : await beforeCounting(engine, account.accountId);
   if (!force) await assertEmpty(engine, account);
   await removeAccount(engine, actor, account.accountId, { force, since, operator, sparesOnlyCopy: !force });

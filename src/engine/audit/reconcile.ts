@@ -13,9 +13,6 @@ import { Scan, type Source } from './scan.js';
 
 const BATCH = 25;
 const STRANGERS_NAMED = 20;
-// Format 1 took the address that logs the coin's movements for a token's.
-const COIN_AS_TOKEN = /^0xf{39}e$/i;
-
 export interface Discrepancy extends LaneRef {
   kind: 'unchecked' | 'missing' | 'block' | 'outcome' | 'sender' | 'amount' | 'fee' | 'unexplained_nonce';
   message: string;
@@ -45,7 +42,11 @@ interface Surveyed extends LaneRef {
   sinceMs?: number;
 }
 
-function differences(request: Request, found: MinedTransaction | undefined): [Discrepancy['kind'], string][] {
+function differences(
+  request: Request,
+  found: MinedTransaction | undefined,
+  coinLog: RegExp,
+): [Discrepancy['kind'], string][] {
   const { inclusion, intent, nonce } = request;
   if (!found || !inclusion)
     return [
@@ -66,7 +67,7 @@ function differences(request: Request, found: MinedTransaction | undefined): [Di
   // Coin that arrived may have been read from balances, which a node forgets.
   const logged = ({ moved = [] }: Inclusion) =>
     moved.filter(
-      ({ asset, to }) => !COIN_AS_TOKEN.test(asset) && !(asset === 'native' && to === intent.lane.signer),
+      ({ asset, to }) => !coinLog.test(asset) && !(asset === 'native' && to === intent.lane.signer),
     );
   const ours = {
     outcome: [inclusion.outcome, found.outcome],
@@ -107,6 +108,7 @@ const unchecked = ({ chain, signer }: LaneRef, why: string): Discrepancy => ({
 async function checkRequest(
   { driver, laneOptions, chain, signer }: Surveyed,
   request: Request,
+  coinLog: RegExp,
 ): Promise<Discrepancy[]> {
   const about = { requestId: request.id, nonce: request.nonce, transactionId: request.inclusion?.hash };
   try {
@@ -117,7 +119,13 @@ async function checkRequest(
         request.inclusion?.block,
       ),
     );
-    return differences(request, found).map(([kind, message]) => ({ kind, chain, signer, ...about, message }));
+    return differences(request, found, coinLog).map(([kind, message]) => ({
+      kind,
+      chain,
+      signer,
+      ...about,
+      message,
+    }));
   } catch (error) {
     const { message, details } = toWaybillError(error);
     const why = details.untrustedNodeText
@@ -225,7 +233,11 @@ export async function* reconcile(
     if (epoch < lane.laneOptions.epoch) tally.beforeReset++;
     if (epoch !== lane.laneOptions.epoch) continue;
     tally[request.inclusion ? 'checked' : 'pending']++;
-    if (request.inclusion && batch.push(checkRequest(lane, request)) >= BATCH) {
+    if (
+      request.inclusion &&
+      batch.push(checkRequest(lane, request, source.registry.storedTraitsOf(lane.chain).format1CoinLog)) >=
+        BATCH
+    ) {
       yield* (await Promise.all(batch)).flat();
       batch = [];
     }

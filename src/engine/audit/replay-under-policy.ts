@@ -1,7 +1,5 @@
 import { askForConnectToken, isConnectTokenRule } from '../../access/budget.js';
-import { NO_ACCOUNT } from '../../core/plan.js';
 import { ceilingOfSteps } from '../../core/steps.js';
-import { routerOf } from '../../features/swap/routers.js';
 import { evaluate } from '../../policy/evaluate.js';
 import type { Policy, Verdict } from '../../policy/policy.js';
 import { limitTime } from '../../policy/spending.js';
@@ -28,14 +26,14 @@ function withBudget(byPolicy: Verdict, was: Verdict): Verdict {
  * limits count what was really signed, less what it would have denied.
  */
 export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncGenerator<VerdictComparison> {
-  const recount = new Recount();
+  const [scan, recount] = [new Scan(source), new Recount()];
   const unsigned = new Map<string, VerdictComparison>();
 
   let guarded = false;
-  for await (const line of new Scan(source).lines()) {
+  for await (const line of scan.lines()) {
     const { entry, request, parent } = line;
     guarded ||= entry.event.type === 'OperatorsFounded';
-    if (!request || request.intent.accountId === NO_ACCOUNT) continue;
+    if (request?.uses !== 'account') continue;
     const { event } = entry;
 
     const subject = parent ?? request;
@@ -49,7 +47,8 @@ export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncG
       const byPolicy = evaluate(policy, intent, {
         spent: recount.spending.on(intent.chain, at),
         hasOperator: guarded,
-        router: routerOf(intent.chain),
+        kind: scan.state.kindOf(intent.operation),
+        router: source.registry.routerOf(intent.chain),
         feeCounted: ceilingOfSteps(intent, request.intent.step?.index ?? 0),
       });
       const would = intent.owner === undefined ? byPolicy : withBudget(byPolicy, event.verdict);

@@ -2,6 +2,7 @@ import { hasCode } from '../../core/errors.js';
 import type { Snapshot } from '../../core/store.js';
 import { firstForgedLine } from '../../journal/chain.js';
 import { damaged, decodeLine } from '../../journal/line.js';
+import type { Registry } from '../registry.js';
 import type { JournalEntry } from '../state/apply.js';
 import { parentOf } from '../state/apply-step.js';
 import { type Archive, NO_ARCHIVE, type Request } from '../state/archive.js';
@@ -27,6 +28,7 @@ export function judgedBy({ request, parent }: ScannedLine): Request | undefined 
 export type Point = { seq: number } | { timeMs: number };
 
 export interface Source extends Omit<Snapshot, 'later'> {
+  registry: Registry;
   /** Told the fraction that has been read. */
   progress?(fraction: number): void;
 }
@@ -42,7 +44,7 @@ export class Scan {
     this.#until = until;
     // A step shows its request even when that line settled it.
     let latest: Request | undefined;
-    this.replayer = new Replayer({
+    this.replayer = new Replayer(source.registry, {
       ...archive,
       get: (id) => (latest?.id === id ? latest : archive.get(id)),
       settled(request) {

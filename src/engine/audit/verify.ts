@@ -1,4 +1,3 @@
-import { format1Router } from '../../chains/stored-rules.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Block } from '../../core/intent.js';
 import { ceilingOfSteps } from '../../core/steps.js';
@@ -8,6 +7,7 @@ import { FEES, payerOf } from '../../policy/fees.js';
 import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import { limitTime, type Spending } from '../../policy/spending.js';
 import type { Request } from '../state/archive.js';
+import type { State } from '../state/state.js';
 import { KeyReuse } from './key-reuse.js';
 import { Recount } from './recount.js';
 import { judgedBy, Scan, type ScannedLine, type Source } from './scan.js';
@@ -27,7 +27,13 @@ function mismatch(line: number, reason: string): WaybillError {
 }
 
 /** The recorded verdict is only the writer's word, and the writer holds no operator's key, so it is judged again. */
-function isAllowed(line: ScannedLine, request: Request, policy: Policy, spending: Spending): boolean {
+function isAllowed(
+  line: ScannedLine,
+  request: Request,
+  policy: Policy,
+  spending: Spending,
+  state: State,
+): boolean {
   const { event, time, v } = line.entry;
   const { chain } = request.intent;
   const spentAt = (block: Block) => spending.on(chain, limitTime(Date.parse(time), block));
@@ -43,8 +49,9 @@ function isAllowed(line: ScannedLine, request: Request, policy: Policy, spending
   const judged = judgedBy(line);
   if (event.type !== 'Signed' || !judged) return true;
   const { decision } = evaluate(policy, judged.intent, {
+    kind: state.kindOf(judged.intent.operation),
     spent: spentAt(event.block),
-    router: v === 1 ? format1Router(chain) : event.router,
+    router: v === 1 ? state.registry.storedTraitsOf(chain).format1Router : event.router,
     feeCounted: ceilingOfSteps(judged.intent, request.intent.step?.index ?? 0),
   });
   return decision === 'allow' || (decision === 'ask' && request.approval?.by === 'operator');
@@ -55,7 +62,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
   let policy = OPEN_POLICY;
   let guarded = false;
   const [recount, keys] = [new Recount(), new KeyReuse()];
-  const swapRouters = new Set<string>();
+  const routers = new Set<string>();
   let headLine: number | undefined;
   const counts = { requests: 0, transactions: 0, operatorApprovals: 0 };
   for await (const line of scan.lines()) {
@@ -80,7 +87,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     if (!request) continue;
 
     recount.follow(request, guarded);
-    if (!isAllowed(line, request, policy, recount.spending)) {
+    if (!isAllowed(line, request, policy, recount.spending, scan.state)) {
       throw damaged({
         line: seq,
         reason: 'signs what the policy then in force denied, or without the approval that it demanded',
@@ -88,7 +95,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     }
     if (event.type !== 'Signed') continue;
     recount.signed(request, limitTime(Date.parse(entry.time), event.block));
-    if (event.router) swapRouters.add(event.router);
+    if (event.router) routers.add(event.router);
   }
   await keys.assertLawful(source);
   const { head, publicKey, operators } = scan.state;
@@ -107,7 +114,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     hash: head.hash,
     ...counts,
     operators: Object.fromEntries(operators),
-    swapRouters: [...swapRouters],
+    swapRouters: [...routers],
     expectedHeadLine: headLine,
     unfinishedTailBytes: source.tornBytes,
   };

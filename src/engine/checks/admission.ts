@@ -1,3 +1,4 @@
+import type { Place } from '../../access/connect-token.js';
 import { WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Actor } from '../../journal/line.js';
@@ -7,7 +8,7 @@ import type { Commit } from '../ledger/commit.js';
 import type { Request } from '../state/archive.js';
 import { trimKey } from '../state/links.js';
 import { holdersOf } from '../state/lookup.js';
-import { admit } from '../state/owners.js';
+import { assertMayAsk, pendingOf } from '../state/owners.js';
 import { expireIfLapsed, expireLapsed } from './expiry.js';
 import { type Asked, precedent } from './idempotency.js';
 
@@ -55,11 +56,11 @@ function makeRoom(commit: Commit): void {
  * Makes way for a new request, and gives its id and its key as it is stored. The call must have no duplicate, so that
  * an open request under its key has lapsed, or is giving way to a fuller simulation.
  */
-export function admitRequest(engine: Engine, commit: Commit, asked: Asked) {
+export function admitRequest(engine: Engine, commit: Commit, asked: Asked, place: Place = asked) {
   const { idempotencyKey: key, owner } = asked;
   const earlier = key === undefined ? [precedent(commit.state, asked)] : holdersOf(commit.state, key, owner);
   for (const lapsed of earlier) if (lapsed && !lapsed.settled) commit.record(lapsed.id, { type: 'Expired' });
-  admit(commit, owner, asked);
+  admitOwner(commit, owner, place);
   // Clients choose their own names, so a caller is a connect token or else this server's one client.
   const opened = commit.actor.kind === 'mcp' ? (engine.openedBy.get(owner) ?? new Set<string>()) : undefined;
   if (opened) assertWithinShare(commit, opened);
@@ -67,4 +68,14 @@ export function admitRequest(engine: Engine, commit: Commit, asked: Asked) {
   const requestId = engine.parts.newId();
   if (opened) engine.openedBy.set(owner, opened.add(requestId));
   return { requestId, idempotencyKey: key && trimKey(key) };
+}
+
+/** Call it in the commit that opens a request, whose intent must then have `actor.token` as its `owner`. */
+function admitOwner({ state, now }: Commit, owner: string | undefined, place: Place): void {
+  assertMayAsk(state, owner, place, now);
+  if (owner === undefined || pendingOf(state, owner, now).length < LIMITS.pendingPerToken) return;
+  throw new WaybillError('too_many_requests', {
+    message: `This connect token already has ${LIMITS.pendingPerToken} pending requests.`,
+    hint: 'Nothing was queued. Repeat the call once some are decided, cancelled or expired.',
+  });
 }

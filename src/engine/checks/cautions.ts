@@ -57,7 +57,7 @@ function sameTransfer(
     if (!state.isExpired(request, nowMs)) unsigned = request;
   }
   const paid = state.request(state.archive.lastPaid(chain, flow, owner));
-  const isLate = paid && nowMs - Date.parse(paid.updatedAt) < LATELY_MS && !isOfPastEpoch(state, paid.intent);
+  const isLate = paid && nowMs - Date.parse(paid.updatedAt) < LATELY_MS && !isOfPastEpoch(state, paid);
   return isLate ? paid : unsigned;
 }
 

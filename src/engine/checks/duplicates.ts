@@ -1,16 +1,17 @@
 import type { Counts } from '../../core/chain-view.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
 import type { Intent } from '../../core/intent.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import { sizeOf } from '../../core/ranges.js';
 import { counted } from '../../core/text.js';
 import { type RequestContext, suspectsOf } from '../../machines/context.js';
+import { isCleaningUp } from '../../machines/steps.js';
 import type { Verdict } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
 import { enterLane, hasPublicKey } from '../lanes/lanes.js';
 import { assertRead, onReadLane } from '../lanes/look-back.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
-import { isCleaningUp } from '../signing/steps.js';
 import type { Request } from '../state/archive.js';
 import { accountOf } from '../state/lookup.js';
 import { sameEffect, sentTo } from '../state/outside.js';
@@ -49,8 +50,8 @@ export function possibleDuplicate(hashes: string[], byPolicy: Verdict): Verdict 
   return { decision: 'ask', rule: 'possible_duplicate', reason, duplicateOf: hashes };
 }
 
-export const RESOLVE =
-  'Do not use another key. A person checks that transaction, and runs `waybill requests resolve <request-id>` with --paid or --pay-again.';
+export const howToResolve = (requestId: string): string =>
+  `Do not use another key. A person checks that transaction, and runs \`waybill requests resolve ${requestId}\` with --paid or --pay-again.`;
 
 /** With no operator to wait for, its caller is told so. The request stays open for `waybill requests resolve`. */
 export function assertDecidable(state: State, request: Request): void {
@@ -58,7 +59,7 @@ export function assertDecidable(state: State, request: Request): void {
   if (request.settled || suspects.length === 0 || state.operators.size > 0) return;
   throw new WaybillError('possible_duplicate', {
     message: describe(suspects),
-    hint: `Nothing was signed. ${RESOLVE.replace('<request-id>', request.id)}`,
+    hint: [NOTHING_SIGNED, howToResolve(request.id)],
     requestId: request.id,
     duplicateOf: suspects,
   });
@@ -116,6 +117,9 @@ export async function withOutsideNamed(
   });
   if (hashes.length === 0) return error;
   return error.with({
-    hint: `This may be paid already: the account has paid that recipient in ${hashes.slice(0, NAMED).join(', ')}, which the journal has no request for. Pay from no other account and under no other key until a person has checked that. ${error.hint}`,
+    hint: [
+      `This may be paid already: the account has paid that recipient in ${hashes.slice(0, NAMED).join(', ')}, which the journal has no request for. Pay from no other account and under no other key until a person has checked that.`,
+      ...error.next,
+    ],
   });
 }

@@ -1,3 +1,4 @@
+import { accepts } from '../../machines/request.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
@@ -8,7 +9,7 @@ import { assertNotEnded } from './refusals.js';
 
 /** It has expired unsigned, although no line says so yet. */
 export const isLapsed = (state: State, request: Request, nowMs: number): boolean =>
-  request.nonce === undefined && state.isExpired(request, nowMs);
+  accepts(request, 'Expired') && state.isExpired(request, nowMs);
 
 /** The request as it stands once its expiry, if that has come, is on record. */
 export function expireIfLapsed(commit: Commit, request: Request): Request {
@@ -28,7 +29,7 @@ export function expireLapsed(commit: Commit): void {
 /** Takes the lock only if there is something to record. */
 export async function sweep(engine: Engine): Promise<void> {
   const now = engine.clock.now();
-  const due = await engine.ledger.read((state) =>
+  const due = await engine.read((state) =>
     state.openRequests().some((request) => isLapsed(state, request, now)),
   );
   if (due) await engine.ledger.commit(ENGINE, expireLapsed);

@@ -2,6 +2,7 @@ import { formatAmount, max, min, sum } from '../../core/amounts.js';
 import type { ChainDriver, Simulation } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Outflow } from '../../core/intent.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import type { Asked } from './idempotency.js';
 
 /** The ceiling leaves room for fees to double, unless the caller or the policy allows less. */
@@ -19,7 +20,7 @@ export function priceOf(
   if (asked.maxFee !== undefined && worstCase > BigInt(asked.maxFee)) {
     throw new WaybillError('fee_above_max', {
       message: `The network fee needs up to ${formatAmount(worstCase, decimals)}, which is above maxFee.`,
-      hint: 'Nothing was signed. Simulate again when fees are lower, or with a higher maxFee.',
+      hint: [NOTHING_SIGNED, 'Simulate again when fees are lower, or with a higher maxFee.'],
     });
   }
   const ceiling = fixedFee ? worstCase : max(worstCase, min(2n * worstCase, budget));

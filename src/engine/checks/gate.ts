@@ -1,5 +1,6 @@
 import { WaybillError } from '../../core/errors.js';
-import { type CheckId, DEFAULT_CHECKS, failuresOf, type GateRecord, isReady } from '../../core/gate.js';
+import { failuresOf, type GateRecord, isReady } from '../../core/gate.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
@@ -7,38 +8,17 @@ import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import type { Request } from '../state/archive.js';
 import { authorised } from '../state/authority.js';
-import { gateKey, laneRefOf, type State } from '../state/state.js';
+import { type Gated, type GateFailure, gatedOf, gateFailures } from '../state/gate.js';
+import type { State } from '../state/state.js';
 import { refuse } from './refusals.js';
 
-export interface Gated {
-  chain: string;
-  initcodeHash: string;
-  /** Of the chain that it would go on, once that is known. */
-  genesis?: string;
-}
-
-interface Failure {
-  id: string;
-  reason: string;
-}
-
-/** Why some code may not go on a chain. None if it is READY. Replay passes no `required`, since settings change. */
-export function gateFailures(state: State, code: Gated, required?: readonly CheckId[]): Failure[] {
-  const record = state.gate.get(gateKey(code));
-  if (!record)
-    return (required ?? DEFAULT_CHECKS).map((id) => ({
-      id,
-      reason: 'It has not been run on exactly this code.',
-    }));
-  if (record.genesis && code.genesis && record.genesis !== code.genesis)
-    return [{ id: 'chain', reason: 'The code was checked on a chain with another first block.' }];
-  return failuresOf(record, required);
-}
-
-function notReady({ initcodeHash }: Gated, failures: Failure[]): WaybillError {
+function notReady({ initcodeHash }: Gated, failures: GateFailure[]): WaybillError {
   return new WaybillError('deploy_not_ready', {
     message: `The deploy gate has not marked ${initcodeHash} READY. ${failures.map(({ id, reason }) => `${id}: ${reason}`).join(' ')}`,
-    hint: 'Nothing was signed. The operator runs `waybill gate check` on this bytecode with these constructor arguments.',
+    hint: [
+      NOTHING_SIGNED,
+      'The operator runs `waybill gate check` on this bytecode with these constructor arguments.',
+    ],
     initcodeHash,
     failing: failures.map(({ id }) => id),
   });
@@ -54,11 +34,6 @@ export function assertStillReady(engine: Engine, commit: Commit, request: Reques
   const code = gatedOf(commit.state, request);
   const failures = code ? gateFailures(commit.state, code, engine.parts.requiredChecks) : [];
   if (code && failures.length > 0) refuse(commit, request, notReady(code, failures));
-}
-
-export function gatedOf(state: State, { intent }: Pick<Request, 'intent'>): Gated | undefined {
-  const { chain, initcodeHash } = intent;
-  return initcodeHash ? { chain, initcodeHash, genesis: state.lane(laneRefOf(intent))?.genesis } : undefined;
 }
 
 /** The latest record is the one that counts. Returns the waiting requests that it ended. */

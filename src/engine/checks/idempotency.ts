@@ -64,7 +64,7 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
   if (asked.idempotencyKey !== undefined && state.retiredKeys.has(trimKey(asked.idempotencyKey)))
     throw keyRetired();
   const earlier = precedent(state, asked);
-  if (!earlier || isOfPastEpoch(state, earlier.intent)) return undefined;
+  if (!earlier || isOfPastEpoch(state, earlier)) return undefined;
   const spent = hasGivenUpKey(state, earlier) || isLapsed(state, earlier, nowMs);
   if (asked.idempotencyKey === undefined) {
     const longAgo = earlier.settled && nowMs - endedAt(earlier) > UNREPORTED_MS;
@@ -101,7 +101,7 @@ export async function outcomeReported(engine: Engine, actor: Actor, request: Req
   if (request.intent.idempotencyKey !== undefined || !(request.settled || request.state === 'confirmed'))
     return;
   const print = fingerprint(request.intent);
-  await engine.ledger.note(actor, (commit) => {
+  await engine.ledger.commit(actor, (commit) => {
     if (commit.state.archive.resolve(unreportedLink(print)) === request.id)
       commit.act({ type: 'OutcomeReported', fingerprint: print });
   });

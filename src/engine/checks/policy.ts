@@ -1,16 +1,15 @@
 import type { Block, Intent } from '../../core/intent.js';
 import { ceilingOfSteps } from '../../core/steps.js';
-import { routerOf } from '../../features/swap/routers.js';
+import { mayYetBeSigned } from '../../machines/steps.js';
 import { type Circumstances, type Effects, evaluate } from '../../policy/evaluate.js';
 import { FEES, payerOf } from '../../policy/fees.js';
 import type { Verdict } from '../../policy/policy.js';
 import { limitTime } from '../../policy/spending.js';
 import type { Commit } from '../ledger/commit.js';
-import { mayYetBeSigned } from '../signing/steps.js';
 import { judgeOwned } from '../state/owners.js';
 import type { State } from '../state/state.js';
 
-/** The fees that swaps under way still need, so that no other request takes them. `own` is left out. */
+/** The fees that series under way still need, so that no other request takes them. `own` is left out. */
 function reservedFees(state: State, chain: string, payer: string, own: string | undefined): bigint {
   let reserved = 0n;
   for (const { request } of state.open.values()) {
@@ -27,19 +26,25 @@ function reservedFees(state: State, chain: string, payer: string, own: string | 
   return reserved;
 }
 
-export function circumstancesOf(state: State, chain: string, atMs: number, own?: string): Circumstances {
+export function circumstancesOf(
+  state: State,
+  { chain, operation }: Pick<Intent, 'chain' | 'operation'>,
+  atMs: number,
+  own?: string,
+): Circumstances {
   const counted = state.spending.on(chain, atMs);
   return {
     spent: (address, asset) =>
       counted(address, asset) + (asset === FEES ? reservedFees(state, chain, address, own) : 0n),
     hasOperator: state.operators.size > 0,
-    router: routerOf(chain),
+    kind: state.kindOf(operation),
+    router: state.registry.routerOf(chain),
   };
 }
 
 /** What a `Signed` records of today's tables, so that its verdict can be checked without them. */
-export const routerReliedOn = ({ chain, outflows }: Intent): string | undefined =>
-  outflows.find(({ to }) => to === routerOf(chain))?.to;
+export const routerReliedOn = ({ registry }: State, { chain, outflows }: Intent): string | undefined =>
+  outflows.find(({ to }) => to === registry.routerOf(chain))?.to;
 
 /** The policy in force, and then the owner's budget, on effects that are not yet counted as spent, as of a block just read. */
 export function judge(
@@ -50,7 +55,7 @@ export function judge(
 ): Verdict {
   const at = limitTime(now, block);
   const verdict = evaluate(state.policy, effects, {
-    ...circumstancesOf(state, effects.chain, at, effects.requestId),
+    ...circumstancesOf(state, effects, at, effects.requestId),
     feeCounted,
   });
   const { owner } = effects;

@@ -1,5 +1,4 @@
 import type { WaybillError } from '../../core/errors.js';
-import { NO_ACCOUNT } from '../../core/plan.js';
 import { evaluate } from '../../policy/evaluate.js';
 import { judgeRaise, raiseDenied } from '../signing/raise-ceiling.js';
 import type { State } from '../state/state.js';
@@ -16,12 +15,12 @@ const LATER = 'To pay it later, let it expire: its caller can ask again with the
  */
 export function expectedDenial(state: State, requestId: string, nowMs: number): WaybillError | undefined {
   const request = state.request(requestId);
-  if (!request || request.intent.accountId === NO_ACCOUNT) return undefined;
+  if (request?.uses !== 'account') return undefined;
   const { intent, pendingRaise } = request;
   if (!pendingRaise && request.state !== 'simulated') return undefined;
   const verdict = pendingRaise
     ? judgeRaise({ state, now: nowMs }, request, pendingRaise)
-    : evaluate(state.policy, intent, circumstancesOf(state, intent.chain, nowMs));
+    : evaluate(state.policy, intent, circumstancesOf(state, intent, nowMs));
   if (verdict.decision !== 'deny') return undefined;
   return pendingRaise
     ? raiseDenied(verdict, requestId).with({ hint: LOOSEN })

@@ -1,7 +1,9 @@
-import { type ErrorCode, isErrorCode } from '../../core/error-codes.js';
+import type { ErrorCode } from '../../core/error-codes.js';
 import { WaybillError } from '../../core/errors.js';
-import { isAction } from '../../core/service.js';
+import { NOTHING_SIGNED, SHOW_LIMITS, TELL_OPERATOR } from '../../core/next-step.js';
 import { isCommitted } from '../../machines/context.js';
+import type { RequestEvent } from '../../machines/events.js';
+import { accepts, stageOf } from '../../machines/request.js';
 import { isHalted } from '../../machines/steps.js';
 import type { Verdict } from '../../policy/policy.js';
 import type { Commit } from '../ledger/commit.js';
@@ -17,7 +19,7 @@ export function denial(
 ): WaybillError {
   return new WaybillError(code, {
     message: `Policy refuses this. ${reason}`,
-    hint: 'Nothing was signed. get_wallet_capabilities shows the limits, and only the operator can raise them.',
+    hint: [NOTHING_SIGNED, SHOW_LIMITS, 'Only the operator can raise a limit.'],
     rule,
     requestId,
   });
@@ -26,7 +28,10 @@ export function denial(
 export function keyRetired(requestId?: string): WaybillError {
   return new WaybillError('idempotency_key_retired', {
     message: 'The account paid something that the journal does not know of, and it may have been this.',
-    hint: 'Ask the operator to check on chain whether it was paid. Use a new key only if it was not.',
+    hint: [
+      TELL_OPERATOR,
+      'A person must check on chain whether it was paid. Use a new key only if it was not.',
+    ],
     requestId,
   });
 }
@@ -37,8 +42,8 @@ export function refuseAsRetired(commit: Commit, { id }: Request): void {
 }
 
 /** Why a request that ended unsigned cannot go on. */
-function ended({ id: requestId, state, failure, verdict, intent }: Request): WaybillError {
-  const hint = isAction(intent) ? 'Nothing was done. Its caller can ask again.' : SIMULATE_AGAIN;
+function ended({ id: requestId, state, failure, verdict, intent, uses }: Request): WaybillError {
+  const hint = uses === 'nothing' ? 'Nothing was done. Its caller can ask again.' : SIMULATE_AGAIN;
   if (state === 'expired') {
     const message = `The simulation has expired: it was good until ${intent.expiresAt}.`;
     return new WaybillError('simulation_expired', { message, hint, requestId });
@@ -46,7 +51,7 @@ function ended({ id: requestId, state, failure, verdict, intent }: Request): Way
   if (state === 'rejected') {
     return new WaybillError('request_rejected', {
       message: 'The operator rejected this request.',
-      hint: 'Nothing was signed. Do not ask for the same payment under another key.',
+      hint: [NOTHING_SIGNED, 'Do not ask for the same payment under another key.'],
       reason: failure?.message,
       requestId,
     });
@@ -60,8 +65,8 @@ function ended({ id: requestId, state, failure, verdict, intent }: Request): Way
   }
   if (failure.code === 'policy_denied') return denial(verdict, requestId);
   if (failure.code === 'idempotency_key_retired') return keyRetired(requestId);
-  const code = isErrorCode(failure.code) ? failure.code : 'simulation_failed';
-  return new WaybillError(code, { message: failure.message, hint, requestId });
+  // Only Waybill's own errors end a request that is unsigned.
+  return new WaybillError(failure.code as ErrorCode, { message: failure.message, hint, requestId });
 }
 
 /** Ends the request unsigned, which frees its key for another simulation. Of a series under way, it ends what is left. */
@@ -90,6 +95,11 @@ export function notPending({ id, state }: Request, why = `it is ${state}`): Wayb
   });
 }
 
+/** Asks the request's machine, which also gives the reason for a refusal. */
+export function assertAccepts(request: Request, type: RequestEvent['type']): void {
+  if (!accepts(request, type)) throw notPending(request, stageOf(request).refusal);
+}
+
 export function assertDigest(expected: string, given: string, requestId: string): void {
   if (given === expected) return;
   throw new WaybillError('digest_mismatch', {
@@ -103,6 +113,6 @@ export function assertNotFrozen({ frozen }: State): void {
   if (!frozen) return;
   throw new WaybillError('frozen', {
     message: `The home has been frozen since ${frozen.time}, so nothing new is signed.`,
-    hint: 'Tell the operator, who lifts it with `waybill unfreeze`. Then repeat the same call.',
+    hint: [TELL_OPERATOR, 'An operator lifts it with `waybill unfreeze`. Then repeat the same call.'],
   });
 }

@@ -1,19 +1,27 @@
+import { operatorRequired } from '../../access/refusals.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
 import { type Approval, raiseDigest } from '../../core/intent.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import { isSigned, suspectsOf } from '../../machines/context.js';
+import { accepts } from '../../machines/request.js';
 import { expireIfLapsed, liveRequest } from '../checks/expiry.js';
 import { assertStillReady } from '../checks/gate.js';
 import { assertApprovable } from '../checks/precheck.js';
-import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from '../checks/refusals.js';
+import {
+  assertAccepts,
+  assertDigest,
+  assertNotEnded,
+  assertNotFrozen,
+  notPending,
+} from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import { judgeRaise, raiseDenied } from '../signing/raise-ceiling.js';
 import { resign } from '../signing/re-sign.js';
 import { sign } from '../signing/sign.js';
 import { decidableOf } from '../signing/steps.js';
 import type { Request } from '../state/archive.js';
-import { isOperator, operatorRequired, signAs } from '../state/authority.js';
+import { isOperator, signAs } from '../state/authority.js';
 import { requestOf } from '../state/lookup.js';
 import type { State } from '../state/state.js';
 import { awaitsOperator } from './execute.js';
@@ -35,14 +43,14 @@ export function assertSuspectsShown(request: Request, shown: readonly string[]):
 }
 
 /** The digest of a ceiling that is already approved passes too, as a repeat, unless a newer proposal waits. */
-export function assertShown(request: Request, digest: string): void {
+function assertShown(request: Request, digest: string): void {
   const { pendingRaise, raised } = request;
   if (pendingRaise || !raised || raiseDigest(raised.raise) !== digest)
     assertDigest(digestToApprove(request), digest, request.id);
 }
 
-export const takesApproval = (request: Request): boolean =>
-  request.state === 'simulated' || request.pendingRaise !== undefined;
+const takesApproval = (request: Request): boolean =>
+  accepts(request, 'Approved') || request.pendingRaise !== undefined;
 
 /** What is waiting for an operator, oldest first. */
 export function inbox(state: State, nowMs: number): Request[] {
@@ -98,7 +106,7 @@ async function approveRaise(
 }
 
 /** Signs `digest`, which is the one that the operator was shown. Approving twice changes nothing. */
-export async function approve(
+export async function recordApproval(
   engine: Engine,
   actor: Actor,
   shown: Request,
@@ -109,7 +117,7 @@ export async function approve(
   return engine.ledger.commit(actor, (commit) => {
     const request = liveRequest(commit, shown.id);
     assertDigest(request.digest, digest, request.id);
-    if (request.state !== 'simulated') return request;
+    if (!accepts(request, 'Approved')) return request;
     assertSuspectsShown(request, suspectsOf(shown));
     assertNotFrozen(commit.state);
     assertStillReady(engine, commit, request);
@@ -138,6 +146,40 @@ export async function signAndSend(
   return isSigned(request) ? deliver(engine, request, waitOptions) : status(engine, request.id, waitOptions);
 }
 
+export interface Decision {
+  requestId: string;
+  /** The digest and the possible duplicates that the operator has already been shown. */
+  shown?: { digest?: string; suspects?: readonly string[] };
+  /** Shows the request to an operator and unlocks their key. It is called only if there is something that they can approve. */
+  confirm(request: Request): Promise<Operator>;
+}
+
+/** An operator approves a request, or a higher fee ceiling for it, and it goes on to the chain. It is safe to repeat. */
+export async function approve(
+  engine: Engine,
+  actor: Actor,
+  { requestId, shown = {}, confirm }: Decision,
+  waitOptions: WaitOptions,
+): Promise<Request> {
+  const named = assertNotEnded(await current(engine, requestId));
+  const request = await engine.read((state) => decidableOf(state, named));
+  if (shown.digest !== undefined) assertShown(request, shown.digest);
+  if (shown.suspects) assertSuspectsShown(request, shown.suspects);
+  if (!takesApproval(request)) return signAndSend(engine, actor, request, waitOptions);
+  await engine.read((state) => {
+    if (request.pendingRaise?.purpose !== 'cancel') assertNotFrozen(state);
+    assertApprovable(state, request.id, engine.clock.now());
+  });
+  const approved = await recordApproval(
+    engine,
+    actor,
+    request,
+    digestToApprove(request),
+    await confirm(request),
+  );
+  return signAndSend(engine, actor, approved, waitOptions);
+}
+
 /** Refusing widens nothing, so it needs no signature. */
 export function reject(engine: Engine, actor: Actor, requestId: string, reason: string): Promise<Request> {
   return engine.ledger.commit(actor, (commit) => {
@@ -145,8 +187,7 @@ export function reject(engine: Engine, actor: Actor, requestId: string, reason: 
     if (request.state === 'rejected') return request;
     if (request.pendingRaise && !request.settled)
       return commit.record(request.id, { type: 'CeilingRejected', reason });
-    if (request.settled || request.handover) throw notPending(request);
-    if (isSigned(request)) throw notPending(request, 'it is already signed, so it can only be cancelled');
+    assertAccepts(request, 'Rejected');
     return commit.record(request.id, { type: 'Rejected', reason });
   });
 }

@@ -1,21 +1,21 @@
 import { hasCode } from '../../core/errors.js';
-import { isPlan } from '../../core/plan.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import { isSigned } from '../../machines/context.js';
-import { isHalted, stepWithRole } from '../../machines/steps.js';
+import { accepts } from '../../machines/request.js';
+import { isHalted, mayYetBeSigned, stepWithRole } from '../../machines/steps.js';
 import { expireIfLapsed } from '../checks/expiry.js';
-import { notPending } from '../checks/refusals.js';
+import { assertAccepts, notPending } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
-import { mayYetBeSigned, transactionOf } from '../signing/steps.js';
+import { transactionOf } from '../signing/steps.js';
 import { parentOf } from '../state/apply-step.js';
 import type { Request } from '../state/archive.js';
 import { authorised } from '../state/authority.js';
 import { requestOf } from '../state/lookup.js';
 import { mayBePaidOutside } from '../state/outside.js';
-import { assertReplaceable, type FeeChange, pendingTransaction, replace } from './speed-up.js';
-import { NO_WAIT, status, type WaitOptions } from './status.js';
+import { type FeeChange, pendingTransaction, replace } from './speed-up.js';
+import { current, NO_WAIT, status, type WaitOptions } from './status.js';
 
 /** To call it cancelled would invite a new key, which is wrong if lost lines have carried it out. */
 function stopSeries(commit: Commit, series: Request): void {
@@ -44,9 +44,7 @@ async function cancelSeries(
       throw notPending(series, main?.inclusion && 'its last step is already in a block');
     if (!isHalted(series)) stopSeries(commit, series);
     const step = transactionOf(commit.state, series);
-    return step.nonce === undefined || step.inclusion || step.abandoned || stepWithRole(series, 'cleanup')
-      ? undefined
-      : step;
+    return accepts(step, 'Resigned') && !stepWithRole(series, 'cleanup') ? step : undefined;
   });
   const raced =
     racing &&
@@ -68,15 +66,13 @@ export async function cancel(
 ): Promise<Request> {
   const request = await engine.ledger.commit(actor, (commit) => {
     const found = expireIfLapsed(commit, requestOf(commit.state, input.requestId));
-    if (isPlan(found.intent) && !found.settled && found.state !== 'approved')
-      throw notPending(found, 'another wallet has sent it, and only that wallet can cancel it');
-    if (found.handover && found.state === 'broadcast')
-      throw notPending(found, 'the service has already been asked');
-    return found.settled || isSigned(found) ? found : commit.record(found.id, { type: 'Cancelled' });
+    if (found.settled || isSigned(found)) return found;
+    assertAccepts(found, 'Cancelled');
+    return commit.record(found.id, { type: 'Cancelled' });
   });
   if (request.signedSteps) return cancelSeries(engine, actor, input, waitOptions);
   // If only the step were raced, and it won, those after it would still be signed.
-  const series = await engine.ledger.read((state) => parentOf(state, request));
+  const series = await engine.read((state) => parentOf(state, request));
   if (series && mayYetBeSigned(series))
     return cancelSeries(engine, actor, { ...input, requestId: series.id }, waitOptions);
   return request.nonce === undefined ? request : replace(engine, actor, 'cancel', input, waitOptions);
@@ -87,14 +83,16 @@ export async function abandon(
   engine: Engine,
   actor: Actor,
   requestId: string,
-  operator?: Operator,
+  confirm: (request: Request) => Promise<Operator | undefined>,
 ): Promise<Request> {
+  const seen = await engine.read((state) => transactionOf(state, requestOf(state, requestId)));
+  if (!seen.abandoned) assertAccepts(seen, 'Abandoned');
+  const operator = await confirm(await current(engine, requestId));
   const { id } = await pendingTransaction(engine, requestId);
   return engine.ledger.commit(actor, (commit) => {
     const request = requestOf(commit.state, id);
     if (request.abandoned && !request.settled) return requestOf(commit.state, requestId);
-    assertReplaceable(request);
-    if (request.held) throw notPending(request, 'it has not been broadcast, so it can be cancelled');
+    assertAccepts(request, 'Abandoned');
     const abandoned = authorised(commit.state, { type: 'Abandoned' }, operator, id);
     // An abandoned step can still be mined, and no other may then follow it.
     const series = parentOf(commit.state, request);

@@ -1,6 +1,6 @@
-import { NO_ACCOUNT } from '../../core/plan.js';
 import type { Actor } from '../../journal/line.js';
 import { isCommitted, isSigned } from '../../machines/context.js';
+import { accepts } from '../../machines/request.js';
 import { assertDecidable } from '../checks/duplicates.js';
 import { liveRequest } from '../checks/expiry.js';
 import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from '../checks/refusals.js';
@@ -31,13 +31,13 @@ export async function execute(
 ): Promise<Request> {
   let request = await current(engine, requestId);
   assertDigest(request.digest, digest, request.id);
-  if (isCommitted(assertNotEnded(request)) || request.intent.accountId === NO_ACCOUNT)
+  if (isCommitted(assertNotEnded(request)) || request.uses !== 'account')
     return status(engine, request.id, waitOptions);
   if (awaitsOperator(request))
     request = await engine.ledger.commit(actor, (commit) => askOperator(commit, requestId));
   else request = await sign(engine, actor, request, { approve: true });
   if (isSigned(request)) return deliver(engine, request, waitOptions);
-  await engine.ledger.read((state) => assertDecidable(state, request));
+  await engine.read((state) => assertDecidable(state, request));
   return request.state === 'approved' ? waitFor(engine, request, waitOptions) : request;
 }
 
@@ -58,18 +58,18 @@ export function approveByHand(
     assertOneStep(requestOf(commit.state, requestId));
     const request = askOperator(commit, requestId);
     assertDecidable(commit.state, request);
-    if (request.state !== 'simulated' || awaitsOperator(request)) return request;
+    if (!accepts(request, 'Approved') || awaitsOperator(request)) return request;
     return commit.record(request.id, { type: 'Approved', digest, approval: { by: 'caller' }, byHand: true });
   });
 }
 
 export async function signByHand(engine: Engine, actor: Actor, requestId: string): Promise<Request> {
   const request = assertNotEnded(await current(engine, requestId));
-  if (request.handover || request.intent.accountId === NO_ACCOUNT)
+  if (request.handover || request.uses !== 'account')
     throw notPending(request, 'somebody else carries it out');
   assertOneStep(request);
   if (request.state === 'simulated') throw notPending(request, 'it has not been approved');
-  return request.state === 'approved' ? sign(engine, actor, request, { hold: true }) : request;
+  return accepts(request, 'Signed') ? sign(engine, actor, request, { hold: true }) : request;
 }
 
 export async function broadcastByHand(
@@ -82,7 +82,7 @@ export async function broadcastByHand(
     const signed = liveRequest(commit, requestId);
     if (!isSigned(signed)) throw notPending(signed, 'it has not been signed');
     // One that has expired is cancelled on chain by the pass that follows.
-    if (!signed.held || commit.state.isExpired(signed, commit.now)) return signed;
+    if (!accepts(signed, 'Released') || commit.state.isExpired(signed, commit.now)) return signed;
     assertNotFrozen(commit.state);
     return commit.record(signed.id, { type: 'Released' });
   });

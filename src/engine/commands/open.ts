@@ -1,7 +1,7 @@
 import type { Simulation } from '../../core/driver.js';
 import { type Intent, intentDigest } from '../../core/intent.js';
 import { isSigned } from '../../machines/context.js';
-import { forOperator } from '../../policy/proposals.js';
+import { forOperator } from '../../policy/policy.js';
 import { admitRequest } from '../checks/admission.js';
 import { cautionsOn } from '../checks/cautions.js';
 import { possibleDuplicate, suspectsFor, unseenWarnings } from '../checks/duplicates.js';
@@ -30,7 +30,7 @@ export interface Opened {
 /** A reset frees a key only for a call that began after it was signed for, since a new chain may replay the old. */
 function assertNoTwinAcrossReset({ state }: Commit, asked: Asked, earlier: Request | undefined): void {
   const holder = asked.idempotencyKey === undefined ? undefined : precedent(state, asked);
-  if (!holder || !isSigned(holder) || !isOfPastEpoch(state, holder.intent)) return;
+  if (!holder || !isSigned(holder) || !isOfPastEpoch(state, holder)) return;
   if (earlier?.id !== holder.id || !isSigned(earlier)) throw historyChanged(holder.intent.chain);
 }
 

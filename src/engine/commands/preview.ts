@@ -12,7 +12,7 @@ export async function preview(engine: Engine, input: SimulateInput, owner?: stri
   const { chain, route, attachment } = input;
   const driver = engine.driver(chain);
   const operation = driver.normalise(input.operation);
-  const [account, policyFee] = await engine.ledger.read((state) => {
+  const [account, policyFee] = await engine.read((state) => {
     assertMayAsk(state, owner, input, engine.clock.now());
     return [accountOf(state, input.accountId), state.policy.chains[chain]?.maxFee] as const;
   });
@@ -37,7 +37,7 @@ export async function preview(engine: Engine, input: SimulateInput, owner?: stri
     inflows: simulation.inflows,
     completeness: simulation.completeness,
   };
-  const judged = await engine.ledger.read((state) => {
+  const judged = await engine.read((state) => {
     const lane = state.lane({ chain, signer }) ?? {
       signer,
       signed: new Map(),

@@ -1,6 +1,5 @@
-import { gatedCodeOf } from '../../core/gate.js';
 import type { Actor } from '../../journal/line.js';
-import { forOperator } from '../../policy/proposals.js';
+import { forOperator } from '../../policy/policy.js';
 import { assertDecidable } from '../checks/duplicates.js';
 import { liveRequest } from '../checks/expiry.js';
 import { assertReady } from '../checks/gate.js';
@@ -21,9 +20,9 @@ export async function propose(
   if (request.state !== 'simulated') return { request, deduplicated };
   // Its key may be that of a deploy which was simulated where the gate does not bind.
   const { chain, operation, initcodeHash: gated } = request.intent;
-  const initcodeHash = gated ? undefined : gatedCodeOf(operation);
-  if (initcodeHash) await engine.ledger.read((state) => assertReady(engine, state, { chain, initcodeHash }));
-  await engine.ledger.read((state) => assertDecidable(state, request));
+  const initcodeHash = gated ? undefined : engine.gatedCodeOf(operation);
+  if (initcodeHash) await engine.read((state) => assertReady(engine, state, { chain, initcodeHash }));
+  await engine.read((state) => assertDecidable(state, request));
   if (request.asked) return { request, deduplicated };
   if (request.intent.owner !== undefined)
     return { request: await execute(engine, actor, request.id, request.digest, waitOptions), deduplicated };

@@ -1,18 +1,18 @@
 import { WaybillError } from '../../core/errors.js';
-import { type Intent, intentDigest, type Operation } from '../../core/intent.js';
-import { NO_ACCOUNT } from '../../core/plan.js';
-import { type ActionCall, NO_CHAIN } from '../../core/service.js';
+import { type Intent, intentDigest, NONE, type Operation } from '../../core/intent.js';
+import type { ServiceCall } from '../../core/service.js';
 import type { Actor } from '../../journal/line.js';
 import type { Verdict } from '../../policy/policy.js';
 import { admitRequest } from '../checks/admission.js';
 import { type Asked, duplicateOf } from '../checks/idempotency.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
+import type { State } from '../state/state.js';
 import type { Opened } from './open.js';
 
-export interface ActionDraft {
+export interface CallDraft {
   operation: Operation;
-  call: ActionCall;
+  call: ServiceCall;
   summary: string;
   warnings?: string[];
   idempotencyKey?: string;
@@ -25,16 +25,16 @@ const GRANTED: Verdict = {
   reason: 'It is within what an operator granted.',
 };
 
-export const askedFor = (actor: Actor, { operation, idempotencyKey }: ActionDraft): Asked => ({
-  accountId: NO_ACCOUNT,
-  chain: NO_CHAIN,
+export const askedFor = (actor: Actor, { operation, idempotencyKey }: CallDraft): Asked => ({
+  accountId: NONE,
+  chain: NONE,
   operation,
   idempotencyKey,
   owner: actor.token,
 });
 
 /** Under the lock. One that rests on a grant is approved at once, and any other awaits an operator. */
-export function openAction(engine: Engine, commit: Commit, actor: Actor, draft: ActionDraft): Opened {
+function openCall(engine: Engine, commit: Commit, actor: Actor, draft: CallDraft): Opened {
   const asked = askedFor(actor, draft);
   const duplicate = duplicateOf(commit.state, asked, commit.now);
   if (duplicate) return { request: duplicate, deduplicated: true };
@@ -45,12 +45,12 @@ export function openAction(engine: Engine, commit: Commit, actor: Actor, draft: 
       hint: 'Nothing was queued. The user becomes the operator with `waybill operator init`.',
     });
   }
-  const { requestId, idempotencyKey } = admitRequest(engine, commit, asked);
+  const { requestId, idempotencyKey } = admitRequest(engine, commit, asked, {});
   const intent: Intent = {
     ...asked,
     requestId,
     idempotencyKey,
-    lane: { signer: NO_ACCOUNT, epoch: 0 },
+    lane: { signer: NONE, epoch: 0 },
     call,
     fees: {},
     outflows: [],
@@ -72,5 +72,15 @@ export function openAction(engine: Engine, commit: Commit, actor: Actor, draft: 
   return { request, deduplicated: false };
 }
 
-export const queueAction = (engine: Engine, actor: Actor, draft: ActionDraft): Promise<Opened> =>
-  engine.ledger.commit(actor, (commit) => openAction(engine, commit, actor, draft));
+/** `objection` runs under the lock. If it gives anything, that is returned and nothing is opened. */
+export function queueCall<Objection = never>(
+  engine: Engine,
+  actor: Actor,
+  draft: CallDraft,
+  objection?: (state: State, nowMs: number) => Objection | undefined,
+): Promise<Opened | Objection> {
+  return engine.ledger.commit(
+    actor,
+    (commit) => objection?.(commit.state, commit.now) ?? openCall(engine, commit, actor, draft),
+  );
+}

@@ -3,7 +3,6 @@ import type { Inclusion } from '../../core/outcomes.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import { suspectsOf } from '../../machines/context.js';
-import { depthsOf } from '../../policy/depths.js';
 import { liveRequest } from '../checks/expiry.js';
 import { assertApprovable } from '../checks/precheck.js';
 import { assertNotFrozen, notPending } from '../checks/refusals.js';
@@ -15,7 +14,7 @@ import type { Request } from '../state/archive.js';
 import { authorised } from '../state/authority.js';
 import { hashLink } from '../state/links.js';
 import { laneRefOf, type State } from '../state/state.js';
-import { approve, assertSuspectsShown, signAndSend } from './approve.js';
+import { assertSuspectsShown, recordApproval, signAndSend } from './approve.js';
 import { execute } from './execute.js';
 import type { WaitOptions } from './status.js';
 
@@ -47,8 +46,8 @@ export async function finalPayment(
   { id, intent }: Request,
   hash: string,
 ): Promise<Inclusion> {
-  const [{ history }, depths] = await engine.ledger.read(
-    (state) => [settingOf(state, laneRefOf(intent)), depthsOf(state.policy, intent.chain)] as const,
+  const [{ history }, depths] = await engine.read(
+    (state) => [settingOf(state, laneRefOf(intent)), state.depthsOn(intent.chain)] as const,
   );
   const paid = await engine.driver(intent.chain).observe(history, async (view) => {
     const finalHeight = depths.finalDepth === undefined ? await view.finalHeight() : undefined;
@@ -105,5 +104,10 @@ export async function payAgain(
     );
   });
   if (!operator) return execute(engine, actor, id, digest, waitOptions);
-  return signAndSend(engine, actor, await approve(engine, actor, request, digest, operator), waitOptions);
+  return signAndSend(
+    engine,
+    actor,
+    await recordApproval(engine, actor, request, digest, operator),
+    waitOptions,
+  );
 }

@@ -1,7 +1,5 @@
 import { min, parsePositiveAmount } from '../../core/amounts.js';
-import { isDevelopment } from '../../core/chain-id.js';
 import { WaybillError } from '../../core/errors.js';
-import { gatedCodeOf } from '../../core/gate.js';
 import type { Operation } from '../../core/intent.js';
 import type { Actor } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
@@ -79,7 +77,7 @@ function prepare(engine: Engine, state: State, asked: Asked, initcodeHash?: stri
     laneOptions: settingOf(state, ref, route),
     policyFee: state.policy.chains[chain]?.maxFee,
     publicKey: account.binding?.publicKey,
-    refusal: judgeAsked(state.policy, asked, state.operators.size > 0),
+    refusal: judgeAsked(state.policy, state.kindOf(asked.operation), asked, state.operators.size > 0),
     unwatched: looksUnwatched(state, ref, engine.clock.now()),
     prepared: preparedAssets(state, ref),
   };
@@ -103,9 +101,9 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     owner: actor.token,
   };
 
-  const initcodeHash = proposed || asked.owner !== undefined ? gatedCodeOf(operation) : undefined;
+  const initcodeHash = proposed || asked.owner !== undefined ? engine.gatedCodeOf(operation) : undefined;
   const look = (state: State) => prepare(engine, state, asked, initcodeHash, route);
-  const [earlier, fresh] = await engine.ledger.read((state) => {
+  const [earlier, fresh] = await engine.read((state) => {
     assertMayAsk(state, asked.owner, asked, engine.clock.now());
     const found = precedent(state, asked);
     return [found, found ? undefined : look(state)] as const;
@@ -120,15 +118,15 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     }
     // A retry deserves the latest word on its payment, and a reset chain frees its key.
     const underway = isCommitted(earlier) && !earlier.settled;
-    if (underway || isDevelopment(earlier.intent.chain)) await refresh(engine, lane);
-    const request = await engine.ledger.read((state) => duplicateOf(state, asked, engine.clock.now()));
+    if (underway || engine.isDevelopment(earlier.intent.chain)) await refresh(engine, lane);
+    const request = await engine.read((state) => duplicateOf(state, asked, engine.clock.now()));
     if (request && !wasPartial(request)) return { request, deduplicated: true };
   }
 
-  const initial = fresh ?? (await engine.ledger.read(look));
+  const initial = fresh ?? (await engine.read(look));
   if (initial.refusal) await denyOutright(engine, actor, asked, initial.refusal);
   const inputs = initial.unwatched
-    ? await refresh(engine, initial.ref).then(() => engine.ledger.read(look))
+    ? await refresh(engine, initial.ref).then(() => engine.read(look))
     : initial;
   const { ref, policyFee, publicKey, prepared } = inputs;
   const { signer } = ref;
@@ -161,7 +159,7 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     return await onReadLane(engine, { ...ref, route }, open, inputs.laneOptions);
   } catch (error) {
     // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.
-    const twin = await engine.ledger
+    const twin = await engine
       .read((state) => duplicateOf(state, asked, engine.clock.now()))
       .catch(() => undefined);
     if (twin) return { request: twin, deduplicated: true };

@@ -2,7 +2,8 @@ import { min, parsePositiveAmount } from '../../core/amounts.js';
 import { feeOf } from '../../core/intent.js';
 import type { Actor } from '../../journal/line.js';
 import { awaitsTrial } from '../../machines/context.js';
-import { assertNotFrozen, notPending } from '../checks/refusals.js';
+import { hasTag } from '../../machines/request.js';
+import { assertAccepts, assertNotFrozen, notPending } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import { settingOf } from '../lanes/lanes.js';
 import { judgeHigherFees, raiseCeiling } from '../signing/raise-ceiling.js';
@@ -33,12 +34,6 @@ export interface FeeChange {
 const isSameKey = (stored: string | undefined, key: string) =>
   stored !== undefined && trimKey(stored) === trimKey(key);
 
-export function assertReplaceable(request: Request): void {
-  if (request.settled || request.nonce === undefined) throw notPending(request);
-  if (request.inclusion) throw notPending(request, 'its nonce is already used in a block');
-  if (request.abandoned) throw notPending(request, 'it was abandoned');
-}
-
 /** Unlocks the key and asks the price. A node that does not answer must not keep a cancel from being signed. */
 export async function prepareReplacement(
   engine: Engine,
@@ -48,7 +43,7 @@ export async function prepareReplacement(
   const { intent } = request;
   const driver = engine.driver(intent.chain);
   await unlockFor(engine, request);
-  const { history } = await engine.ledger.read((state) => settingOf(state, laneRefOf(intent)));
+  const { history } = await engine.read((state) => settingOf(state, laneRefOf(intent)));
   return driver
     .observe(history, (view) => readMarket(view, driver.codec, request, purpose))
     .catch(() => undefined);
@@ -56,7 +51,7 @@ export async function prepareReplacement(
 
 export async function pendingTransaction(engine: Engine, requestId: string): Promise<Request> {
   const request = await status(engine, requestId, NO_WAIT);
-  return request.signedSteps ? engine.ledger.read((state) => transactionOf(state, request)) : request;
+  return request.signedSteps ? engine.read((state) => transactionOf(state, request)) : request;
 }
 
 export async function replace(
@@ -83,14 +78,14 @@ export async function replace(
       isCancelling(request) &&
       (request.inclusion !== undefined || maxFee === undefined || maxFee <= BigInt(request.ceiling)));
   if (isRepeat(seen)) return deliver(engine, seen, waitOptions);
-  assertReplaceable(seen);
+  assertAccepts(seen, 'Resigned');
 
   const market = await prepareReplacement(engine, seen, isCancelling(seen) ? 'cancel' : goal);
   const request = await engine.ledger.commit(actor, (commit) => {
     let latest = requestOf(commit.state, seen.id);
     if (isRepeat(latest)) return latest;
-    assertReplaceable(latest);
-    if (goal === 'bump' && (latest.held || awaitsTrial(latest)))
+    assertAccepts(latest, 'Resigned');
+    if (goal === 'bump' && (hasTag(latest, 'held') || awaitsTrial(latest)))
       throw notPending(latest, 'it has not been broadcast');
     // Speeding up a request that is being cancelled speeds up the cancel.
     const wanted: Replacement = {
@@ -130,7 +125,7 @@ export async function speedUp(
   const { requestId, idempotencyKey } = input;
   const { signedSteps } = await current(engine, requestId);
   if (!signedSteps) return replace(engine, actor, 'bump', input, waitOptions);
-  const attempts = await engine.ledger.read((state) =>
+  const attempts = await engine.read((state) =>
     signedSteps.flatMap((step) => requestOf(state, step.requestId).attempts),
   );
   const isRepeat =

@@ -1,13 +1,10 @@
-import { atMost } from '../../core/clock.js';
 import { WaybillError } from '../../core/errors.js';
-import { isPlan } from '../../core/plan.js';
-import { isAction } from '../../core/service.js';
-import { attemptOf, isCommitted } from '../../machines/context.js';
+import { attemptOf } from '../../machines/context.js';
+import { accepts, hasTag } from '../../machines/request.js';
+import { atMost } from '../../util/timers.js';
 import { expireIfLapsed, isLapsed } from '../checks/expiry.js';
 import type { Engine } from '../engine.js';
-import { advancePlan } from '../flows/plan.js';
-import { carryOut } from '../flows/service.js';
-import { awaitsSigning, refresh } from '../lanes/advance.js';
+import { FLOWS, isUnderway } from '../flows/index.js';
 import { flush } from '../lanes/send.js';
 import { ENGINE } from '../ledger/ledger.js';
 import type { Request } from '../state/archive.js';
@@ -34,11 +31,9 @@ export const NO_WAIT: WaitOptions = { until: 0 };
 
 export const hasOutcome = (request: Request): boolean => request.settled || request.state === 'confirmed';
 
-const isUnderway = (request: Request) => !request.settled && (isCommitted(request) || awaitsSigning(request));
-
 /** The request as the journal has it now, with its expiry recorded if that has come. */
 export async function current(engine: Engine, ref: RequestRef): Promise<Request> {
-  const [request, lapsed] = await engine.ledger.read((state) => {
+  const [request, lapsed] = await engine.read((state) => {
     const found = requestOf(state, ref);
     return [found, isLapsed(state, found, engine.clock.now())] as const;
   });
@@ -54,10 +49,8 @@ async function poll(
   signal: AbortSignal | undefined,
   shared?: Promise<void>,
 ): Promise<Request> {
-  if (!isUnderway(request)) return current(engine, request.id);
-  if (isAction(request.intent)) await atMost(engine.clock, LOOK_MS, carryOut(engine, request.id), signal);
-  else if (isPlan(request.intent)) await atMost(engine.clock, LOOK_MS, advancePlan(engine, request), signal);
-  else await refresh(engine, laneRefOf(request.intent), signal, shared);
+  if (isUnderway(request))
+    await atMost(engine.clock, LOOK_MS, FLOWS[request.flow].advance(engine, request, shared), signal);
   return current(engine, request.id);
 }
 
@@ -102,7 +95,9 @@ const hasLeft = (request: Request) =>
   !isUnderway(request) ||
   (request.signedSteps !== undefined && request.state !== 'signed') ||
   Boolean(
-    request.held || request.abandoned || request.inclusion || attemptOf(request, request.current)?.reply,
+    hasTag(request, 'held') ||
+      (!accepts(request, 'Resigned') && !request.signedSteps) ||
+      attemptOf(request, request.current)?.reply,
   );
 
 /** Returns once the bytes of a signed request have left or, if earlier nonces hold them up, after a short wait. */

@@ -1,7 +1,6 @@
-import { invariant } from '../../core/errors.js';
-import { type Intent, intentDigest } from '../../core/intent.js';
+import { type Intent, intentDigest, NONE } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
-import { isPlan, NO_ACCOUNT, type PlanDraft, type Planner } from '../../core/plan.js';
+import type { PlanDraft } from '../../core/plan.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
@@ -9,7 +8,7 @@ import type { Request } from '../state/archive.js';
 import { assertMayAsk } from '../state/owners.js';
 import type { State } from '../state/state.js';
 
-// The router has no deadline, and a person may take hours to sign.
+// A person may take hours to sign.
 const OPEN_MS = 24 * 60 * 60_000;
 
 const VERDICT = {
@@ -18,13 +17,7 @@ const VERDICT = {
   reason: 'Another wallet decides whether to sign it.',
 } as const;
 
-export function plannerOf({ parts: { planner } }: Engine): Planner {
-  invariant(planner, 'an engine that serves plans has a planner');
-  return planner;
-}
-
-export const openPlans = (state: State): Request[] =>
-  state.openRequests().filter(({ intent }) => isPlan(intent));
+const openPlans = (state: State): Request[] => state.openRequests().filter(({ flow }) => flow === 'plan');
 
 /**
  * Plans must not use up the room that payments need. One that is closed early can still be tracked.
@@ -51,7 +44,7 @@ export function recordPlan(
   const intent: Intent = {
     ...draft,
     requestId,
-    accountId: NO_ACCOUNT,
+    accountId: NONE,
     fees: {},
     simulatedAt: after(0),
     expiresAt: after(engine.parts.expiryMs.caller),

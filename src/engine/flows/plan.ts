@@ -1,10 +1,8 @@
-import { isDevelopment } from '../../core/chain-id.js';
 import { canonicalJson } from '../../core/digest.js';
-import { hasCode, WaybillError } from '../../core/errors.js';
+import { hasCode, invariant, WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
-import { decisiveOf, isPlan, planOf, type Sent } from '../../core/plan.js';
+import { decisiveOf, planOf, type Sent } from '../../core/plan.js';
 import type { Actor } from '../../journal/line.js';
-import { depthsOf } from '../../policy/depths.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
@@ -14,7 +12,8 @@ import { resumedLink } from '../state/links.js';
 import { requestOf } from '../state/lookup.js';
 import type { State } from '../state/state.js';
 import { examinePlan, type PlanFindings } from './examine-plan.js';
-import { openPlans, plannerOf, recordPlan } from './open-plan.js';
+import type { Flow } from './flow.js';
+import { recordPlan } from './open-plan.js';
 
 export interface Tracking extends PlanFindings {
   request: Request;
@@ -41,9 +40,10 @@ const isMoving = ({ sent = [], settled, state }: Request) =>
 async function look(engine: Engine, request: Request, hashes: readonly string[]): Promise<PlanFindings> {
   const { intent } = request;
   if (hashes.length === 0 && !isMoving(request)) return { sent: request.sent ?? [], unseen: [] };
-  const depths = await engine.ledger.read((state) => depthsOf(state.policy, intent.chain));
-  const findings = await plannerOf(engine)
-    .driverFor(intent)
+  const depths = await engine.read((state) => state.depthsOn(intent.chain));
+  invariant(engine.parts.planDriver, 'a feature that opens plans gives their driver');
+  const findings = await engine.parts
+    .planDriver(intent)
     .observe({ genesis: planOf(intent).genesis }, (view) => examinePlan(view, depths, request, hashes));
   if (findings.sent.length <= LIMITS.attemptsPerRequest) return findings;
   throw new WaybillError('too_many_requests', {
@@ -77,14 +77,14 @@ export async function trackPlan(
   requestId: string,
   hashes: readonly string[] = [],
 ): Promise<Tracking> {
-  const [request, successor] = await engine.ledger.read((state) => {
+  const [request, successor] = await engine.read((state) => {
     const found = requestOf(state, requestId);
     return [found, successorOf(state, found)] as const;
   });
-  if (!isPlan(request.intent)) {
+  if (request.flow !== 'plan') {
     throw new WaybillError('request_not_found', {
       message: 'That request is not a plan for another wallet.',
-      hint: 'Read it with get_transaction_status.',
+      hint: [{ do: 'readStatus' }],
     });
   }
   if (successor) return trackPlan(engine, actor, successor.id, hashes);
@@ -105,19 +105,25 @@ export async function trackPlan(
 }
 
 /** Carries an open plan on while nobody tracks it. It never throws: `trackPlan` is what says why it is held up. */
-export async function advancePlan(engine: Engine, open: Request): Promise<void> {
+async function advancePlan(engine: Engine, open: Request): Promise<void> {
   const isDue = engine.clock.now() >= Date.parse(open.handover?.until ?? '');
   try {
     const { request } = await trackPlan(engine, ENGINE, open.id);
     const isMined = decisiveOf(request.intent, request.sent).some(({ inclusion }) => inclusion);
     if (isDue && !request.settled && !isMined) await recordUnlessMoved(engine, request, { type: 'Lapsed' });
   } catch (error) {
-    if (hasCode(error, 'history_mismatch') && isDevelopment(open.intent.chain))
+    if (hasCode(error, 'history_mismatch') && engine.isDevelopment(open.intent.chain))
       await recordUnlessMoved(engine, open, { type: 'ChainReset' }).catch(() => undefined);
   }
 }
 
-export async function advancePlans(engine: Engine): Promise<void> {
-  // One at a time, since a public node may be behind them all.
-  for (const request of await engine.ledger.read(openPlans)) await advancePlan(engine, request);
-}
+export const planFlow: Flow = {
+  advance: advancePlan,
+  watch: {
+    backoff: { share: 1 / 2, leastMs: 15_000, mostMs: 180_000 },
+    // One at a time, since a public node may be behind them all.
+    run: async (engine, requests) => {
+      for (const request of requests) await advancePlan(engine, request);
+    },
+  },
+};

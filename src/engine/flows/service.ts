@@ -1,4 +1,6 @@
-import { actionOf, isAction, type Progress, Result, type Service } from '../../core/service.js';
+import { type Progress, Result, type Service, serviceCallOf } from '../../core/service.js';
+import type { Actor } from '../../journal/line.js';
+import { accepts } from '../../machines/request.js';
 import { expireIfLapsed } from '../checks/expiry.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
@@ -7,7 +9,8 @@ import { recordUnlessMoved } from '../ledger/record.js';
 import type { Request } from '../state/archive.js';
 import { isOperator } from '../state/authority.js';
 import { requestOf } from '../state/lookup.js';
-import type { State } from '../state/state.js';
+import type { Flow } from './flow.js';
+import { manualFlow } from './lane.js';
 
 // Time for the process that made the call to record the answer.
 const MARGIN_MS = 30_000;
@@ -26,25 +29,27 @@ export function secretOf({ vault }: Engine, { id, completion }: Request): Result
 }
 
 /** True for the one caller that may now make the call. */
-function handOver(commit: Commit, id: string, backEnd: Service): boolean {
-  const { state, approval, intent, verdict } = expireIfLapsed(commit, requestOf(commit.state, id));
-  if (state !== 'approved' || commit.state.frozen) return false;
+function handOverTo(service: Service, commit: Commit, id: string): boolean {
+  const request = expireIfLapsed(commit, requestOf(commit.state, id));
+  const { approval, intent, verdict } = request;
+  if (!accepts(request, 'HandedOver') || commit.state.frozen) return false;
   if (approval?.by === 'operator' && !isOperator(commit.state, approval)) {
     commit.record(id, { type: 'OperatorAsked', verdict });
     return false;
   }
-  const { grant } = actionOf(intent);
+  const { grant } = serviceCallOf(intent);
   if (grant !== undefined && !commit.state.grants.has(grant)) {
     commit.record(id, { type: 'Rejected', reason: 'Its grant was revoked.' });
     return false;
   }
-  commit.record(id, { type: 'HandedOver', until: iso(commit.now + backEnd.longestMs + MARGIN_MS) });
+  commit.record(id, { type: 'HandedOver', until: iso(commit.now + service.longestMs + MARGIN_MS) });
   return true;
 }
 
 function record(engine: Engine, commit: Commit, id: string, progress: Progress): void {
   // Another process may have seen the outcome first.
-  if (requestOf(commit.state, id).settled) return;
+  const { settled, uses } = requestOf(commit.state, id);
+  if (settled) return;
   switch (progress.kind) {
     case 'done': {
       const { result, secret } = progress;
@@ -52,6 +57,9 @@ function record(engine: Engine, commit: Commit, id: string, progress: Progress):
       commit.record(id, { type: 'Completed', result, sealed });
       return;
     }
+    case 'sent':
+      commit.record(id, { type: 'Answered', answer: { kind: 'granted', hash: progress.hash } });
+      return;
     case 'accepted':
       commit.record(id, {
         type: 'Accepted',
@@ -66,43 +74,71 @@ function record(engine: Engine, commit: Commit, id: string, progress: Progress):
     }
     case 'unknown':
       commit.record(id, { type: 'Answered', answer: { kind: 'unknown', text: progress.text } });
-      commit.record(id, { type: 'Lapsed' });
+      // An effect on chain can still be seen.
+      if (uses === 'nothing') commit.record(id, { type: 'Lapsed' });
   }
-}
-
-async function pass(engine: Engine, id: string): Promise<void> {
-  const { ledger } = engine;
-  const [request, frozen] = await ledger.read((state) => [requestOf(state, id), state.frozen] as const);
-  const { intent, state, handover } = request;
-  const backEnd = engine.parts.serviceClients?.find((each) => each.id === actionOf(intent).backEnd);
-  const learn = (progress: Progress) =>
-    ledger.commit(ENGINE, (commit) => record(engine, commit, id, progress));
-  if (state === 'approved') {
-    if (backEnd && !frozen && (await ledger.commit(ENGINE, (commit) => handOver(commit, id, backEnd))))
-      await learn(await backEnd.perform(intent));
-    return;
-  }
-  if (state !== 'broadcast' || !handover) return;
-  const isDue = engine.clock.now() >= Date.parse(handover.until) + (backEnd ? 0 : UNATTENDED_MS);
-  const progress = await backEnd?.look?.(intent, handover.ticket);
-  if (progress) return learn(progress);
-  if (isDue) await recordUnlessMoved(engine, request, { type: 'Lapsed' });
 }
 
 /**
- * Makes an approved action's call, or asks what became of it. Any number of processes may do this at once:
- * only the one that records the handing over goes on to the service.
+ * The one way in which a service is called. `handOver` runs under the lock, and is true only for the caller that recorded
+ * `HandedOver`. That line is on disk before the call, so neither a retry nor another process asks twice.
  */
-export function carryOut(engine: Engine, id: string): Promise<void> {
+export async function callOnce(
+  engine: Engine,
+  actor: Actor,
+  id: string,
+  handOver: (commit: Commit) => boolean,
+  call?: () => Promise<Progress>,
+): Promise<void> {
+  if (!(await engine.ledger.commit(actor, handOver)) || !call) return;
+  const progress = await call();
+  await engine.ledger.commit(actor, (commit) => record(engine, commit, id, progress));
+}
+
+async function pass(engine: Engine, id: string): Promise<void> {
+  const [request, frozen] = await engine.read((state) => [requestOf(state, id), state.frozen] as const);
+  const { intent, handover } = request;
+  const service = engine.parts.services?.find((each) => each.id === serviceCallOf(intent).backEnd);
+  if (service && !frozen && accepts(request, 'HandedOver'))
+    return callOnce(
+      engine,
+      ENGINE,
+      id,
+      (commit) => handOverTo(service, commit, id),
+      () => service.perform(intent),
+    );
+  if (!handover || request.settled) return;
+  const isDue = engine.clock.now() >= Date.parse(handover.until) + (service ? 0 : UNATTENDED_MS);
+  const progress = await service?.look?.(intent, handover.ticket);
+  if (progress) await engine.ledger.commit(ENGINE, (commit) => record(engine, commit, id, progress));
+  else if (isDue) await recordUnlessMoved(engine, request, { type: 'Lapsed' });
+}
+
+/** Makes an approved request's call, or asks what became of it. */
+function callService(engine: Engine, id: string): Promise<void> {
   const running =
-    engine.actionPasses.get(id) ?? pass(engine, id).finally(() => engine.actionPasses.delete(id));
-  engine.actionPasses.set(id, running);
+    engine.serviceCalls.get(id) ?? pass(engine, id).finally(() => engine.serviceCalls.delete(id));
+  engine.serviceCalls.set(id, running);
   return running;
 }
 
-export const actionsUnderway = (state: State): Request[] =>
-  state.openRequests().filter(({ intent, approval }) => isAction(intent) && approval);
-
 /** A call that is cut off ends `unknown`, so a process that can afford to waits for its own. */
-export const actionsAtRest = (engine: Engine): Promise<unknown> =>
-  Promise.allSettled(engine.actionPasses.values());
+export const serviceCallsEnded = (engine: Engine): Promise<unknown> =>
+  Promise.allSettled(engine.serviceCalls.values());
+
+/** A call whose effect shows on chain is made by its caller, and then looked for as what a person signs is. */
+export const serviceFlow: Flow = {
+  advance: (engine, request, pass) =>
+    request.uses === 'account' ? manualFlow.advance(engine, request, pass) : callService(engine, request.id),
+  explain(engine, state, request, wait) {
+    if (request.uses === 'account') return manualFlow.explain?.(engine, state, request, wait);
+    return state.frozen && !request.handover ? { reason: 'frozen' } : undefined;
+  },
+  watch: {
+    backoff: { share: 0, leastMs: 1000, mostMs: 1000 },
+    // Not awaited, so that a slow service holds up no other.
+    run: async (engine, requests) => {
+      for (const { id } of requests) callService(engine, id).catch(() => undefined);
+    },
+  },
+};

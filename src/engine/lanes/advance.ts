@@ -1,9 +1,9 @@
-import { atMost } from '../../core/clock.js';
 import { toWaybillError, type WaybillError } from '../../core/errors.js';
 import { attemptOf } from '../../machines/context.js';
+import { accepts, hasTag } from '../../machines/request.js';
 import { dueStep } from '../../machines/steps.js';
-import { depthsOf } from '../../policy/depths.js';
 import { coalesce } from '../../util/coalesce.js';
+import { atMost } from '../../util/timers.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
@@ -13,7 +13,7 @@ import type { Request } from '../state/archive.js';
 import { hashLink } from '../state/links.js';
 import type { LaneRef } from '../state/state.js';
 import { autoBump } from './auto-bump.js';
-import { type Examination, examine, isOffered } from './examine.js';
+import { type Examination, examine, isNonceOffered } from './examine.js';
 import { observeHandovers } from './handovers.js';
 import { noteDrift, onLane } from './lanes.js';
 import { readOutside } from './look-back.js';
@@ -29,7 +29,7 @@ const REFRESH_MS = 5000;
 export const awaitsSigning = (request: Request): boolean =>
   request.signedSteps
     ? !request.settled && dueStep(request) !== undefined
-    : request.state === 'approved' && !request.byHand && !request.handover && !request.intent.step;
+    : hasTag(request, 'ready') && !accepts(request, 'HandedOver') && !request.intent.step;
 
 const isDrop = (request: Request) =>
   !request.inclusion && (attemptOf(request, request.current)?.drops ?? 0) < DROPS_JOURNALLED;
@@ -55,14 +55,14 @@ function record(
 async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
   const memory = engine.memory(ref);
   return onLane(engine, ref, async ({ history, epoch }) => {
-    const { requests, depths, nextNonce } = await engine.ledger.read((state) => ({
+    const { requests, depths, nextNonce } = await engine.read((state) => ({
       requests: state.signedRequests(ref),
-      depths: depthsOf(state.policy, ref.chain),
+      depths: state.depthsOn(ref.chain),
       nextNonce: state.lane(ref)?.nextNonce ?? Infinity,
     }));
     const elapsed = engine.clock.elapsed();
     const isJournalled = (hash: string) =>
-      engine.ledger.read((state) => state.archive.resolve(hashLink(hash)) !== undefined);
+      engine.read((state) => state.archive.resolve(hashLink(hash)) !== undefined);
     const driver = engine.driver(ref.chain);
     const { codec } = driver;
     const seen = await driver.observe(history, (view) =>
@@ -80,7 +80,8 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
 
     memory.saw(counts, epoch, seen.height);
     // The requests were read before the counts, so one that has just settled does not pass for a gap.
-    memory.gap = counts.mined < nextNonce && !isOffered(requests, counts.mined) ? counts.mined : undefined;
+    memory.gap =
+      counts.mined < nextNonce && !isNonceOffered(requests, counts.mined) ? counts.mined : undefined;
     memory.lacksFinality = seen.lacksFinality;
     Object.assign(memory, {
       verified: complete ? seen.verified : new Set(),
@@ -108,7 +109,7 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
     if (seen) await autoBump(engine, ref, seen, forOne);
     await observeHandovers(engine, ref);
     await concludeSeries(engine, ref);
-    const approved = await engine.ledger.read((state) =>
+    const approved = await engine.read((state) =>
       state.frozen ? [] : state.openRequests(ref).filter(awaitsSigning),
     );
     await Promise.all(approved.map((request) => forOne(request, sign(engine, ENGINE, request))));
@@ -120,7 +121,7 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
   } catch (error) {
     memory.obstacle = toWaybillError(error);
   }
-  memory.isStalled = await engine.ledger
+  memory.isStalled = await engine
     .read((state) => isStalled(memory, state.signedRequests(ref)))
     .catch(() => true);
 }
@@ -139,11 +140,5 @@ export function advance(engine: Engine, ref: LaneRef): Promise<void> {
 }
 
 /** A pass for a caller who is waiting, and who gets what the journal knows if the node is slow. */
-export function refresh(
-  engine: Engine,
-  ref: LaneRef,
-  signal?: AbortSignal,
-  joined = advance(engine, ref),
-): Promise<void> {
-  return atMost(engine.clock, REFRESH_MS, joined, signal);
-}
+export const refresh = (engine: Engine, ref: LaneRef): Promise<void> =>
+  atMost(engine.clock, REFRESH_MS, advance(engine, ref));

@@ -2,6 +2,7 @@ import type { ChainInfo } from '../../core/driver.js';
 import { LIMITS } from '../../core/limits.js';
 import { isAcknowledged } from '../../core/outcomes.js';
 import { attemptOf } from '../../machines/context.js';
+import { accepts, hasTag } from '../../machines/request.js';
 import type { Engine } from '../engine.js';
 import { ENGINE } from '../ledger/ledger.js';
 import { isCancelling, price, type Replacement, readMarket, resign, unlockFor } from '../signing/re-sign.js';
@@ -31,8 +32,10 @@ function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen)
   const now = engine.clock.now();
   const signed = state.signedRequests(ref);
   const waiting = signed.filter(
-    ({ nonce = 0, inclusion, abandoned, intent }) =>
-      nonce >= seen.counts.mined && !inclusion && !abandoned && signingAccount(state, intent),
+    (each) =>
+      (each.nonce ?? 0) >= seen.counts.mined &&
+      accepts(each, 'Resigned') &&
+      signingAccount(state, each.intent),
   );
   // Behind a gap, or a transaction that is stuck for another reason, a higher fee buys nothing.
   const [first] = waiting;
@@ -64,7 +67,7 @@ export async function autoBump(
   forOne: (request: Request, work: Promise<unknown>) => Promise<unknown>,
 ): Promise<void> {
   const driver = engine.driver(ref.chain);
-  const [due, { history }] = await engine.ledger.read(
+  const [due, { history }] = await engine.read(
     (state) => [dueReplacements(engine, state, ref, seen), settingOf(state, ref)] as const,
   );
   if (due.length === 0) return;
@@ -75,7 +78,7 @@ export async function autoBump(
     await unlockFor(engine, request);
     await engine.ledger.commit(ENGINE, (commit) => {
       // Another process may have got there first, and two bumps for one delay would waste the ceiling.
-      if (commit.state.isUnchanged(request) && (request.held || !commit.state.frozen))
+      if (commit.state.isUnchanged(request) && (hasTag(request, 'held') || !commit.state.frozen))
         resign(engine, commit, request, wanted);
     });
   };

@@ -6,7 +6,7 @@ import type { Request } from '../state/archive.js';
 import { depthOf } from './depth.js';
 import type { LaneMemory } from './lane-memory.js';
 import { isUsed, locate, type Pass } from './locate.js';
-import { rests, type VerifiedInclusions, verifiedAfter } from './resting.js';
+import { type Finding, rests, type VerifiedInclusions, verifiedAfter } from './resting.js';
 
 // A search reads whole blocks, and the usual reason for one is a receipt that is merely late.
 const SEARCHES_PER_PASS = 4;
@@ -15,13 +15,6 @@ const PROBE_INTERVAL_MS = 2000;
 
 // A node's logs can come well after its receipts.
 const KEEP_LOOKING_MS = 30_000;
-
-export interface Finding {
-  request: Request;
-  events: RequestEvent[];
-  /** The nodes did not all vouch for its block, or show what it did, so the next pass must look again. */
-  doubt?: 'unknown' | 'disputed';
-}
 
 export interface Examination {
   counts: Counts;
@@ -35,7 +28,7 @@ export interface Examination {
   lacksFinality: boolean;
 }
 
-export const isOffered = (requests: Request[], nonce: number): boolean =>
+export const isNonceOffered = (requests: Request[], nonce: number): boolean =>
   requests.some((request) => request.nonce === nonce && !request.abandoned);
 
 function progress(

@@ -1,5 +1,4 @@
 import { type Account, owns } from '../../core/account.js';
-import { isDevelopment } from '../../core/chain-id.js';
 import type { Counts } from '../../core/chain-view.js';
 import type { Reading, SimulationOptions } from '../../core/driver.js';
 import { hasCode, invariant, WaybillError } from '../../core/errors.js';
@@ -57,7 +56,7 @@ export async function resetLane(
 
 /** Another node with the same chain id is no reset while the lane's own still runs, with all that was paid on it. */
 async function assertOwnNodeGone(engine: Engine, ref: LaneRef, chosen: LaneSetting): Promise<void> {
-  const { history } = await engine.ledger.read((state) => settingOf(state, ref));
+  const { history } = await engine.read((state) => settingOf(state, ref));
   if (history.route === chosen.history.route) return;
   const runs = engine.driver(ref.chain).observe(history, async () => true);
   if (!(await runs.catch(() => false))) return;
@@ -74,20 +73,21 @@ export async function onLane<T>(
   work: (laneOptions: LaneSetting) => Promise<T>,
   justRead?: LaneSetting,
 ): Promise<T> {
-  const laneOptions = justRead ?? (await engine.ledger.read((state) => settingOf(state, ref, ref.route)));
+  const laneOptions = justRead ?? (await engine.read((state) => settingOf(state, ref, ref.route)));
   try {
     return await work(laneOptions);
   } catch (error) {
-    if (!(hasCode(error, 'history_mismatch') && error.details.reset && isDevelopment(ref.chain))) throw error;
+    if (!(hasCode(error, 'history_mismatch') && error.details.reset && engine.isDevelopment(ref.chain)))
+      throw error;
     await assertOwnNodeGone(engine, ref, laneOptions);
     await resetLane(engine, ENGINE, ref, laneOptions);
-    return work(await engine.ledger.read((state) => settingOf(state, ref, ref.route)));
+    return work(await engine.read((state) => settingOf(state, ref, ref.route)));
   }
 }
 
 /** Everybody has this key, so its transactions say nothing of this home's. */
 export const hasPublicKey = (state: State, ref: LaneRef): boolean =>
-  isDevelopment(ref.chain) &&
+  state.registry.traitsOf(ref.chain).isDevelopment &&
   [...state.accounts.values()].some((account) => account.shared && account.binding && owns(account, ref));
 
 /**

@@ -2,6 +2,7 @@ import { type Counts, RECENT_BLOCKS } from '../../core/chain-view.js';
 import type { ChainDriver, KnownHistory } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import type { OutsideTransaction } from '../../core/outcomes.js';
 import { highest, joined, type Range, rangeOf, without } from '../../core/ranges.js';
 import { coalesce } from '../../util/coalesce.js';
@@ -58,7 +59,7 @@ const unreadOf = ({ unread, vacated }: Lane, usedBelow: number): Range[] => [
 
 async function read(engine: Engine, ref: LaneRef): Promise<void> {
   const [driver, memory] = [engine.driver(ref.chain), engine.memory(ref)];
-  const { unread, claims, isFirstUse, usedBelow, history, epoch } = await engine.ledger.read((state) => {
+  const { unread, claims, isFirstUse, usedBelow, history, epoch } = await engine.read((state) => {
     const lane = hasPublicKey(state, ref) ? undefined : state.lane(ref);
     const { usedBelow } = memory.claims;
     return {
@@ -114,7 +115,7 @@ export function assertRead(engine: Engine, state: State, lane: Lane, { mined }: 
     return;
   throw new Unread('lane_busy', {
     message: 'This account has transactions that Waybill did not sign, and they could not all be read yet.',
-    hint: 'Nothing was signed. Repeat the same call. If it lasts, the operator runs `waybill account sync`.',
+    hint: [NOTHING_SIGNED, 'Repeat the same call. If it lasts, the operator runs `waybill account sync`.'],
   });
 }
 

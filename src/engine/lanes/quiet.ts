@@ -1,6 +1,5 @@
 import { isAcknowledged, isInDoubt } from '../../core/outcomes.js';
 import { attemptOf } from '../../machines/context.js';
-import { depthsOf } from '../../policy/depths.js';
 import type { Engine } from '../engine.js';
 import type { Request } from '../state/archive.js';
 import type { LaneRef } from '../state/state.js';
@@ -34,8 +33,8 @@ export function isStalled({ obstacle, faults, counts, disputed }: LaneMemory, re
 export async function isQuiet(engine: Engine, ref: LaneRef): Promise<boolean> {
   const [driver, memory] = [engine.driver(ref.chain), engine.memory(ref)];
   if (!driver.quickCheck) return false;
-  const [requests, depths] = await engine.ledger.read(
-    (state) => [state.signedRequests(ref), depthsOf(state.policy, ref.chain)] as const,
+  const [requests, depths] = await engine.read(
+    (state) => [state.signedRequests(ref), state.depthsOn(ref.chain)] as const,
   );
   const first = firstPending(requests);
   const included = requests.filter(({ inclusion }) => inclusion);

@@ -1,5 +1,6 @@
 import { isAcknowledged, type Reply } from '../../core/outcomes.js';
 import { attemptOf } from '../../machines/context.js';
+import { accepts } from '../../machines/request.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
@@ -15,7 +16,7 @@ interface Answered {
 /** A reply is journalled when it is news, so a node that goes on refusing does not fill the journal. */
 function recordReply(commit: Commit, { requestId, hash, reply }: Answered): void {
   const request = commit.state.request(requestId);
-  if (request?.state !== 'signed' && request?.state !== 'broadcast') return;
+  if (!request || !accepts(request, 'Broadcast')) return;
   const known = attemptOf(request, hash)?.reply;
   if (!isAcknowledged(known) && known?.kind !== reply.kind)
     commit.record(requestId, { type: 'Broadcast', hash, reply });

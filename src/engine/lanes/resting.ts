@@ -1,14 +1,21 @@
 import type { Depths } from '../../core/driver.js';
 import { type Inclusion, isInDoubt } from '../../core/outcomes.js';
 import { endingOf } from '../../machines/context.js';
+import type { RequestEvent } from '../../machines/events.js';
 import type { Request } from '../state/archive.js';
 import { depthOf } from './depth.js';
-import type { Finding } from './examine.js';
 
 /** The inclusions that the last pass left in no doubt. */
 export type VerifiedInclusions = ReadonlySet<string>;
 
 const placeOf = ({ hash, block }: Inclusion) => `${hash} ${block.hash}`;
+
+export interface Finding {
+  request: Request;
+  events: RequestEvent[];
+  /** The nodes did not all vouch for its block, or show what it did, so the next pass must look again. */
+  doubt?: 'unknown' | 'disputed';
+}
 
 export function verifiedAfter(requests: Request[], findings: Finding[]): VerifiedInclusions {
   const found = new Map(findings.map((finding) => [finding.request, finding]));

@@ -1,6 +1,7 @@
 import type { Counts } from '../../core/chain-view.js';
 import { isAcknowledged, type Reply } from '../../core/outcomes.js';
 import { attemptOf, awaitsTrial } from '../../machines/context.js';
+import { hasTag } from '../../machines/request.js';
 import { coalesce } from '../../util/coalesce.js';
 import type { Engine } from '../engine.js';
 import type { Request } from '../state/archive.js';
@@ -23,7 +24,7 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
   const driver = engine.driver(ref.chain);
   const memory = engine.memory(ref);
   // Read through the ledger, so every signature here is already durable.
-  const [requests, { history }] = await engine.ledger.read(
+  const [requests, { history }] = await engine.read(
     (state) => [state.signedRequests(ref), settingOf(state, ref)] as const,
   );
   memory.retain(new Set(requests.map(({ current }) => current)));
@@ -53,7 +54,7 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
     const { counts } = memory;
     const attempt = attemptOf(request, request.current);
     const nonce = request.nonce ?? 0;
-    if (replies.failure || !counts || request.held || nonce >= counts.mined + window) break;
+    if (replies.failure || !counts || hasTag(request, 'held') || nonce >= counts.mined + window) break;
     if (!attempt || request.abandoned) continue;
     if (awaitsTrial(request)) break;
     const { hash } = attempt;

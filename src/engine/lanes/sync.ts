@@ -1,12 +1,11 @@
-import { isDevelopment } from '../../core/chain-id.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import { joined, type Range } from '../../core/ranges.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
+import { mayYetBeSigned } from '../../machines/steps.js';
 import { refuseAsRetired } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
-import { mayYetBeSigned } from '../signing/steps.js';
 import { authorised } from '../state/authority.js';
 import { accountOf, addressOn } from '../state/lookup.js';
 import type { Lane, LaneRef } from '../state/state.js';
@@ -45,7 +44,7 @@ function withoutGap(lane: Lane, mined: number): { nextNonce: number; nonces: num
 }
 
 const laneRef = (engine: Engine, accountId: string, chain: string): Promise<LaneRef> =>
-  engine.ledger.read((state) => ({
+  engine.read((state) => ({
     chain,
     signer: addressOn(accountOf(state, accountId), engine.driver(chain).info),
   }));
@@ -56,7 +55,7 @@ export async function inspectLane(engine: Engine, accountId: string, chain: stri
     const [genesis, { mined }] = await engine
       .driver(chain)
       .observe(history, async (view) => [view.genesis, await view.counts(ref.signer)] as const);
-    return engine.ledger.read((state) => {
+    return engine.read((state) => {
       const [account, lane] = [accountOf(state, accountId), state.lane(ref)];
       const journalCount = lane?.nextNonce ?? firstNonce(state, ref, account, mined);
       const gap = lane !== undefined && withoutGap(lane, mined) !== undefined;
@@ -78,7 +77,7 @@ export async function inspectLane(engine: Engine, accountId: string, chain: stri
 
 /** Reads as far back as the limits allow. It writes nothing. */
 export async function readUnknown(engine: Engine, drift: Drift): Promise<Found[]> {
-  const { history } = await engine.ledger.read((state) => settingOf(state, drift));
+  const { history } = await engine.read((state) => settingOf(state, drift));
   const bounds = { most: LIMITS.lookBack, blocks: LIMITS.syncBlocks };
   const found: Found[] = [];
   for await (const some of lookBack(engine.driver(drift.chain), history, {
@@ -145,7 +144,7 @@ export async function confirmReset(
   operator?: Operator,
 ): Promise<void> {
   const ref = await laneRef(engine, accountId, chain);
-  const laneOptions = await engine.ledger.read((state) => settingOf(state, ref));
+  const laneOptions = await engine.read((state) => settingOf(state, ref));
   const differs = await engine
     .driver(chain)
     .observe(laneOptions.history, async () => false)
@@ -154,7 +153,7 @@ export async function confirmReset(
       throw error;
     });
   // A development chain can be rewound to a snapshot, which keeps its first block.
-  if (!differs && !isDevelopment(chain)) {
+  if (!differs && !engine.isDevelopment(chain)) {
     throw new WaybillError('invalid_arguments', {
       message: `The node of ${chain} shows the history that this account is on, so there is no reset to confirm.`,
       hint: 'Run the command without --reset.',

@@ -4,6 +4,7 @@ import { hasCode } from '../../core/errors.js';
 import { assetKey, type Outflow, transfersOf } from '../../core/intent.js';
 import { awaitsTrial } from '../../machines/context.js';
 import type { RequestEvent } from '../../machines/events.js';
+import { accepts } from '../../machines/request.js';
 import { evaluate } from '../../policy/evaluate.js';
 import { limitTime } from '../../policy/spending.js';
 import { circumstancesOf } from '../checks/policy.js';
@@ -22,11 +23,7 @@ const ANSWER_WITHIN_MS = 60_000;
 function objection({ state, now }: Commit, request: Request, transfers: Outflow[]): string | undefined {
   if (transfers.length === 0) return undefined;
   const { intent, ceiling, approval, revalidation } = request;
-  const circumstances = circumstancesOf(
-    state,
-    intent.chain,
-    limitTime(now, revalidation?.block ?? intent.block),
-  );
+  const circumstances = circumstancesOf(state, intent, limitTime(now, revalidation?.block ?? intent.block));
   const counted = (asset: string) =>
     totalOf(transfersOf(intent).filter((each) => assetKey(each.asset) === asset));
   const { decision, reason } = evaluate(
@@ -63,9 +60,8 @@ export async function runTrial(
   const memory = engine.memory(ref);
   const next = memory.counts?.mined;
   if (!driver.trial) return;
-  const [request, { history }] = await engine.ledger.read((state) => {
-    const isDue = (each: Request) =>
-      each.nonce === next && awaitsTrial(each) && !each.held && !each.abandoned;
+  const [request, { history }] = await engine.read((state) => {
+    const isDue = (each: Request) => each.nonce === next && awaitsTrial(each) && accepts(each, 'Tried');
     return [state.frozen ? undefined : state.signedRequests(ref).find(isDue), settingOf(state, ref)] as const;
   });
   const attempt = request?.attempts[0];

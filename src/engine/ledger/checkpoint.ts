@@ -1,7 +1,6 @@
 import { deserialize, serialize } from 'node:v8';
 import type { StateValue } from 'xstate';
 import { sha256 } from '../../core/digest.js';
-import { invariant } from '../../core/errors.js';
 import type { Position } from '../../core/store.js';
 import { VERSION } from '../../core/version.js';
 import type { Vault } from '../../custody/vault.js';
@@ -13,7 +12,7 @@ import { Spending } from '../../policy/spending.js';
 import type { State } from '../state/state.js';
 
 /** Raise the number with any change to what replay derives or refuses. Each release has its own anyway. */
-export const INDEX_EDITION = `3-${VERSION}`;
+export const INDEX_EDITION = `4-${VERSION}`;
 
 const LABEL = `index:${INDEX_EDITION}`;
 
@@ -52,12 +51,12 @@ export function openCheckpoint(bytes: Uint8Array, vault: Sealer): Checkpoint | u
 }
 
 /** Every field is taken, so that a new one cannot be forgotten. */
-function plainOf({ archive: _archive, open, spending, budgets, ...fields }: State) {
+function plainOf({ registry: _registry, archive: _archive, open, spending, budgets, ...fields }: State) {
   return {
     fields,
     spending: spending.tallies,
     budgets: budgets.tallies,
-    open: Array.from(open.values(), ({ request, running: { snapshot } }) => ({
+    open: Array.from(open.values(), ({ request, running: snapshot }) => ({
       request,
       value: snapshot.value as StateValue,
       context: snapshot.context as RequestContext,
@@ -71,9 +70,6 @@ export const packState = (state: State): Uint8Array => serialize(plainOf(state))
 export function unpackState(state: State, packed: Uint8Array): void {
   const { fields, spending, budgets, open }: ReturnType<typeof plainOf> = deserialize(packed);
   Object.assign(state, fields, { spending: new Spending(spending), budgets: new Spending(budgets) });
-  for (const { request, value, context } of open) {
-    const running = resume(value, context);
-    invariant(running, 'an edition knows the kinds of write in its own checkpoints');
-    state.open.set(request.id, { request, running });
-  }
+  for (const { request, value, context } of open)
+    state.open.set(request.id, { request, running: resume(request.flow, value, context) });
 }

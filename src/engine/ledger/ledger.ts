@@ -55,7 +55,6 @@ export class Ledger {
     this.#reader = new Reader(store, newReplica);
   }
 
-  /** `look` must not keep the state, which changes. The requests in it do not. */
   read<T>(look: (state: State) => T): Promise<T> {
     return this.#queue.add(undefined, (commit) => look(commit.state));
   }
@@ -63,11 +62,6 @@ export class Ledger {
   /** `decide` runs under the lock, so it may touch the vault and must not call a chain. */
   commit<T>(actor: Actor, decide: (commit: Commit) => T | Promise<T>): Promise<T> {
     return this.#queue.add(actor, decide);
-  }
-
-  /** For a record that its cause does not wait for. No later read passes it, as one may pass a `commit`. */
-  note(actor: Actor, record: (commit: Commit) => void): Promise<void> {
-    return this.#queue.add(actor, record, true);
   }
 
   /** The stored lines to the present end, from the nearest mark before a line and a time. */

@@ -1,6 +1,6 @@
-import { systemClock } from '../../core/clock.js';
 import type { Vault } from '../../custody/vault.js';
 import type { Actor } from '../../journal/line.js';
+import { systemClock } from '../../util/timers.js';
 import type { Scan } from '../audit/scan.js';
 import { type Commit, Draft } from './commit.js';
 import { restoreOperators } from './vault-link.js';

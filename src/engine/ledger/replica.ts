@@ -1,7 +1,7 @@
 import type { JournalStore, Position } from '../../core/store.js';
-
 import { Table } from '../../journal/index/table.js';
 import { type Head, hashLine, NO_HASH } from '../../journal/line.js';
+import type { Registry } from '../registry.js';
 import { archiveIn, descending } from '../state/archive.js';
 import { Replayer } from '../state/replayer.js';
 import type { State } from '../state/state.js';
@@ -31,7 +31,7 @@ export class IndexAhead extends Error {}
 /** One process's state of the journal, from a checkpoint on. It is thrown away whole once it is in doubt. */
 export class Replica {
   readonly table = new Table();
-  readonly replayer = new Replayer(archiveIn(this.table));
+  readonly replayer: Replayer;
   position: Position = 0;
   /** The position before the latest line, or before the append that held it. */
   #approach: Position = 0;
@@ -40,10 +40,12 @@ export class Replica {
   #saving: Promise<unknown> | undefined;
 
   constructor(
+    registry: Registry,
     private readonly store: JournalStore,
     readonly indexer?: Indexer,
     private readonly everyLines = SAVED_EVERY_LINES,
   ) {
+    this.replayer = new Replayer(registry, archiveIn(this.table));
     this.table.line = () => this.state.head.seq + 1;
   }
 

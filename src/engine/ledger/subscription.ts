@@ -1,6 +1,7 @@
-import { atMost, type Clock } from '../../core/clock.js';
+import type { Clock } from '../../core/clock.js';
 import type { JournalStore } from '../../core/store.js';
 import { coalesce } from '../../util/coalesce.js';
+import { atMost } from '../../util/timers.js';
 import type { State } from '../state/state.js';
 import type { Ledger } from './ledger.js';
 

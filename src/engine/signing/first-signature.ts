@@ -3,13 +3,14 @@ import { canonicalJson } from '../../core/digest.js';
 import type { ChainDriver, Revalidation, StepPlan } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { type Fees, feeOf, type Intent } from '../../core/intent.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import type { Verdict } from '../../policy/policy.js';
 import { routerReliedOn } from '../checks/policy.js';
 import { refuse } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import type { Request } from '../state/archive.js';
-import { overdraft, shortfall, vacantNonces } from '../state/commitments.js';
+import { attemptFeesOf, overdraft, requestsAtNonce, shortfall, vacantNonces } from '../state/commitments.js';
 import type { Lane, State } from '../state/state.js';
 import { draftStep } from './steps.js';
 
@@ -23,7 +24,7 @@ function assertLaneFree(state: State, { held, nextNonce }: Lane, intent: Intent,
     message: held
       ? `${nameFor(intent, state.request(held))} was signed by hand, and holds this account's lane until it is broadcast or expires.`
       : 'A transaction that Waybill did not sign is pending from this account.',
-    hint: 'Nothing was signed. Repeat the same call once that transaction is out of the way.',
+    hint: [NOTHING_SIGNED, 'Repeat the same call once that transaction is out of the way.'],
   });
 }
 
@@ -47,18 +48,9 @@ function assertNoGrantPending(
   if (!grant) return;
   throw new WaybillError('lane_busy', {
     message: `${nameFor(intent, grant)} may grant an allowance and is not yet mined, so what this call would move is not known.`,
-    hint: 'Nothing was signed. Repeat the same call once that request is confirmed.',
+    hint: [NOTHING_SIGNED, 'Repeat the same call once that request is confirmed.'],
   });
 }
-
-const ownersOf = (state: State, lane: Lane, nonce: number | undefined): Request[] =>
-  lane.abandoned.size > 0 ? state.signedRequests(lane).filter((each) => each.nonce === nonce) : [];
-
-const feesOf = (owners: Request[]): Fees[] =>
-  owners.flatMap(({ attempts }) => attempts.map(({ fees }) => fees));
-
-export const feesAtNonce = (state: State, lane: Lane, nonce: number | undefined): Fees[] =>
-  feesOf(ownersOf(state, lane, nonce));
 
 /** A request that takes an abandoned nonce must outbid what was signed there, and never repeat its bytes. */
 function openingFees(
@@ -69,10 +61,12 @@ function openingFees(
   owners: Request[],
 ): Fees | undefined {
   if (owners.length === 0) return wanted;
-  const outbidding = codec.fit(call, codec.outbid(feesOf(owners)), wanted, ceiling);
+  const outbidding = codec.fit(call, codec.outbid(attemptFeesOf(owners)), wanted, ceiling);
   if (codec.worstCaseFee(call, outbidding) <= ceiling) return outbidding;
   const twins = owners.filter((owner) => canonicalJson(owner.intent.call) === canonicalJson(call));
-  return feesOf(twins).some((fees) => canonicalJson(fees) === canonicalJson(wanted)) ? undefined : wanted;
+  return attemptFeesOf(twins).some((fees) => canonicalJson(fees) === canonicalJson(wanted))
+    ? undefined
+    : wanted;
 }
 
 export interface Signing {
@@ -106,10 +100,10 @@ export function signOriginal(
   if (unfunded) refuse(commit, request, unfunded);
   const nonce = vacantNonces(state, lane).find((vacant) => vacant >= reading.counts.mined) ?? lane.nextNonce;
   const wanted = intent.trialFees ?? reading.raisedFees ?? intent.fees;
-  const fees = openingFees(driver, intent, wanted, BigInt(ceiling), ownersOf(state, lane, nonce));
+  const fees = openingFees(driver, intent, wanted, BigInt(ceiling), requestsAtNonce(state, lane, nonce));
   if (!fees || reading.minimumFee > BigInt(ceiling)) {
     const message = `The fee that is needed now is above the approved ceiling of ${formatAmount(ceiling, decimals)}.`;
-    const hint = 'Nothing was signed. Simulate again with the same idempotency key.';
+    const hint = [NOTHING_SIGNED, 'Simulate again with the same idempotency key.'];
     refuse(commit, request, new WaybillError('fee_above_ceiling', { message, hint }));
   }
 
@@ -140,6 +134,6 @@ export function signOriginal(
     verdict,
     held: hold || undefined,
     draws: reading.allowance?.draws.toString(),
-    router: routerReliedOn(request.intent),
+    router: routerReliedOn(state, request.intent),
   });
 }

@@ -1,7 +1,6 @@
 import { askForConnectToken } from '../../access/budget.js';
 import type { WaybillError } from '../../core/errors.js';
 import { type Raise, raiseDigest } from '../../core/intent.js';
-import { routerOf } from '../../features/swap/routers.js';
 import { evaluate, judgeFee, strictest } from '../../policy/evaluate.js';
 import { FEES, judgeDailyFees, payerOf } from '../../policy/fees.js';
 import type { Verdict } from '../../policy/policy.js';
@@ -21,7 +20,7 @@ export function judgeHigherFees(
   higher: bigint,
 ): Verdict | undefined {
   const at = limitTime(now, revalidation?.block ?? intent.block);
-  const counted = circumstancesOf(state, intent.chain, at).spent(payerOf(intent), FEES);
+  const counted = circumstancesOf(state, intent, at).spent(payerOf(intent), FEES);
   const rules = state.policy.chains[intent.chain];
   return judgeDailyFees(rules, higher - BigInt(ceiling), counted, state.operators.size > 0);
 }
@@ -44,8 +43,9 @@ export function judgeRaise(
       onFee,
       purpose === 'bump' && !intent.step
         ? evaluate(state.policy, intent, {
+            kind: state.kindOf(intent.operation),
             spent: () => 0n,
-            router: routerOf(intent.chain),
+            router: state.registry.routerOf(intent.chain),
             feeCounted: BigInt(ceiling),
           })
         : undefined,

@@ -6,13 +6,14 @@ import { WaybillError } from '../../core/errors.js';
 import type { Fees, Intent } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import { attemptOf } from '../../machines/context.js';
+import { hasTag } from '../../machines/request.js';
 import { assertNotFrozen } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import type { Request } from '../state/archive.js';
+import { feesAtNonce } from '../state/commitments.js';
 import { accountOf, signingAccount } from '../state/lookup.js';
 import { laneRefOf, type State } from '../state/state.js';
-import { feesAtNonce } from './first-signature.js';
 
 /** What the chain charges now. Without it a replacement offers the least that a node takes. */
 export interface Market {
@@ -69,7 +70,8 @@ export function price(
     ({ purpose }) => (purpose === 'cancel') === (wanted.purpose === 'cancel'),
   );
   // Held bytes never left, so there is nothing to outbid.
-  const floor = wanted.least ?? ((request.held && earlier.at(-1)) || codec.outbid(earlier, sameCall?.fees));
+  const floor =
+    wanted.least ?? ((hasTag(request, 'held') && earlier.at(-1)) || codec.outbid(earlier, sameCall?.fees));
   const ceiling = BigInt(request.ceiling);
   const budget = min(ceiling, wanted.maxFee);
   const cancelAfter = (fees: Fees) => codec.worstCaseFee(cancellation, codec.outbid([fees]));
@@ -112,7 +114,7 @@ const signerOf = (state: State, intent: Intent) =>
   (signingAccount(state, intent) ?? accountOf(state, intent.accountId)).accountId;
 
 export async function unlockFor(engine: Engine, { intent }: Request): Promise<void> {
-  const accountId = await engine.ledger.read((state) => signerOf(state, intent));
+  const accountId = await engine.read((state) => signerOf(state, intent));
   await engine.custody.unlock(accountId, engine.driver(intent.chain).info);
 }
 

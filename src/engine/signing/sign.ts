@@ -9,7 +9,7 @@ import { hasCode, invariant, WaybillError } from '../../core/errors.js';
 import { ceilingOfSteps } from '../../core/steps.js';
 import type { Actor } from '../../journal/line.js';
 import { isSigned } from '../../machines/context.js';
-import { dueStep } from '../../machines/steps.js';
+import { dueStep, isCleaningUp } from '../../machines/steps.js';
 import type { Verdict } from '../../policy/policy.js';
 import { holdIfSuspected } from '../checks/duplicates.js';
 import { liveRequest } from '../checks/expiry.js';
@@ -25,7 +25,7 @@ import { isOperator } from '../state/authority.js';
 import { accountOf, requestOf } from '../state/lookup.js';
 import { laneRefOf } from '../state/state.js';
 import { signOriginal } from './first-signature.js';
-import { ceilingOfStep, isCleaningUp, seriesAhead } from './steps.js';
+import { ceilingOfStep, seriesAhead } from './steps.js';
 
 export interface SignOptions {
   /** The caller has shown the digest, which is the approval unless the operator's is needed. */
@@ -186,7 +186,7 @@ export async function sign(
     if (hasCode(error, 'lock_timeout', 'database_unavailable', 'outcome_unknown'))
       throw error.with({ requestId: request.id });
     // A twin of this call may have signed meanwhile, and an error would then hide a payment.
-    const latest = await engine.ledger.read((state) => requestOf(state, request.id));
+    const latest = await engine.read((state) => requestOf(state, request.id));
     if (isSigned(latest) && !isDue(latest, request)) return latest;
     throw error instanceof WaybillError ? error.with({ requestId: request.id }) : error;
   }

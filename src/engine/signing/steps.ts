@@ -4,25 +4,27 @@ import { invariant } from '../../core/errors.js';
 import { MAX_READING_AGE_MS } from '../../core/freshness.js';
 import { feeOf, type Intent, intentDigest } from '../../core/intent.js';
 import { stepCeiling, stepTransfers } from '../../core/steps.js';
-import { isCommitted, isSigned } from '../../machines/context.js';
-import { conclusionOf, dueStep, isHalted, pendingStep, stepWithRole } from '../../machines/steps.js';
+import { isSigned } from '../../machines/context.js';
+import { accepts } from '../../machines/request.js';
+import {
+  conclusionOf,
+  dueStep,
+  isCleaningUp,
+  isHalted,
+  mayYetBeSigned,
+  pendingStep,
+  stepWithRole,
+} from '../../machines/steps.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
 import type { Request } from '../state/archive.js';
 import { type LaneRef, laneRefOf, type State } from '../state/state.js';
 
-export const isCleaningUp = (request: Request): boolean =>
-  request.intent.steps?.[dueStep(request) ?? -1]?.role === 'cleanup';
-
-/** Of an open request: what it is for has no signature yet, and nothing has stopped it from getting one. */
-export const mayYetBeSigned = (request: Request): boolean =>
-  request.signedSteps ? !isHalted(request) && !stepWithRole(request, 'main') : !isCommitted(request);
-
 /** Ends what is not yet signed of a request whose key is going. */
 export function cancelUnsigned(commit: Commit, request: Request): void {
   const { id } = request;
-  if (mayYetBeSigned(request) || (request.handover && request.state === 'approved'))
+  if (mayYetBeSigned(request) || (request.handover && accepts(request, 'Cancelled')))
     commit.record(id, { type: 'Cancelled' });
   const left = commit.state.open.get(id)?.request;
   if (!left?.signedSteps || left.state === 'confirmed' || left.cleanupFailure) return;
@@ -130,7 +132,7 @@ export async function concludeSeries(engine: Engine, ref: LaneRef): Promise<void
     state
       .openRequests(ref)
       .filter((each) => isCleaningUp(each) && !state.accounts.has(each.intent.accountId));
-  if (await engine.ledger.read((state) => finished(state).length + keyless(state).length === 0)) return;
+  if (await engine.read((state) => finished(state).length + keyless(state).length === 0)) return;
   await engine.ledger.commit(ENGINE, (commit) => {
     for (const request of keyless(commit.state)) cancelUnsigned(commit, request);
     for (const { id } of finished(commit.state)) commit.record(id, { type: 'Concluded' });

@@ -1,13 +1,12 @@
-import { reaches } from '../../access/connect-token.js';
+import { type Place, reaches } from '../../access/connect-token.js';
 import type { Intent } from '../../core/intent.js';
-import { isPlan } from '../../core/plan.js';
 import type { Actor, Entry } from '../../journal/line.js';
 import type { RequestEvent } from '../../machines/events.js';
 import { limitTime } from '../../policy/spending.js';
 import type { Act } from './acts.js';
 import type { Request } from './archive.js';
 import { assertLegal } from './illegal.js';
-import { judgeOwned, liveConnectToken, placeOf } from './owners.js';
+import { judgeOwned, liveConnectToken } from './owners.js';
 import type { State } from './state.js';
 
 type TokenAct = Extract<Act, { type: 'TokenCreated' | 'TokenRevoked' }>;
@@ -37,14 +36,12 @@ export function revokeAll(state: State, time: string): void {
   for (const [name, issued] of state.tokens) state.tokens.set(name, { revokedAt: time, ...issued });
 }
 
-/** A step, or the sequel of a plan, has the owner of the request that it continues, whoever records it. */
-export function checkOwner(state: State, intent: Intent, actor: Actor, time: string): void {
-  if (intent.step || (isPlan(intent) && intent.call.resumes)) return;
+export function checkOwner(state: State, intent: Intent, place: Place, actor: Actor, time: string): void {
   assertLegal(intent.owner === actor.token, 'has an owner other than the connect token that asked');
   if (intent.owner === undefined) return;
   const token = liveConnectToken(state, intent.owner, Date.parse(time));
   assertLegal(
-    token && !token.readOnly && reaches(token, placeOf(intent)),
+    token && !token.readOnly && reaches(token, place),
     'opens a request that its connect token may not make',
   );
 }

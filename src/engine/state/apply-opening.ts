@@ -1,16 +1,15 @@
-import { gatedCodeOf } from '../../core/gate.js';
 import { fingerprint, type Intent, intentDigest } from '../../core/intent.js';
-import { isPlan, PlanCall } from '../../core/plan.js';
-import { ActionCall, isAction } from '../../core/service.js';
+import { PlanCall } from '../../core/plan.js';
+import { ServiceCall } from '../../core/service.js';
 import type { Entry } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
 import type { Simulated } from '../../machines/events.js';
 import { begin, type Running, statusOf } from '../../machines/request.js';
 import { checkOwner } from './apply-connect-token.js';
 import type { Request } from './archive.js';
-import { assertLegal, Unrecognised } from './illegal.js';
+import { assertLegal } from './illegal.js';
 import {
-  actionLink,
+  callLink,
   grantLink,
   keyLink,
   latestLink,
@@ -19,24 +18,25 @@ import {
   trimKey,
   unreportedLink,
 } from './links.js';
+import { placeOf } from './owners.js';
 import { laneRefOf, type State } from './state.js';
 
-export type Line<Event> = Entry<Event> & { request: string };
+export type RequestLine<Event> = Entry<Event> & { request: string };
 
-export const isOfPastEpoch = (state: State, intent: Intent): boolean =>
-  !isAction(intent) && state.lane(laneRefOf(intent))?.epoch !== intent.lane.epoch;
+export const isOfPastEpoch = (state: State, request: Request): boolean =>
+  request.uses === 'account' && laneOf(state, request)?.epoch !== request.intent.lane.epoch;
 
 /** Whether a request's idempotency key may go to another: it can never pay, or paid on a chain that is gone. */
 export function hasGivenUpKey(state: State, request: Request): boolean {
-  if (isOfPastEpoch(state, request.intent)) return true;
+  if (isOfPastEpoch(state, request)) return true;
   return (
     request.settled && !isCommitted(request) && request.state !== 'rejected' && request.state !== 'unknown'
   );
 }
 
 /** A plan has none, even if its wallet's key is also here. */
-export const laneOf = (state: State, intent: Intent) =>
-  isPlan(intent) ? undefined : state.lane(laneRefOf(intent));
+export const laneOf = (state: State, { intent, uses }: Pick<Request, 'intent' | 'uses'>) =>
+  uses === 'account' ? state.lane(laneRefOf(intent)) : undefined;
 
 /** Files a request as a line has left it: among the open ones, or in the archive. */
 export function keep(state: State, running: Running, request: Request): void {
@@ -55,38 +55,43 @@ function noteSpelling({ archive }: State, { idempotencyKey: key, owner }: Intent
   archive.link(spellingsLink(key, owner), [...new Set([...spellings, key])].join('\n'));
 }
 
-export function applyOpening(state: State, { request: id, event, seq, time, actor }: Line<Simulated>): void {
+export function applyOpening(
+  state: State,
+  { request: id, event, seq, time, actor }: RequestLine<Simulated>,
+): void {
   const { intent } = event;
-  const running = begin(event);
-  if (!running) throw new Unrecognised('is for an unknown kind of write');
+  const kind = state.kindOf(intent.operation);
+  const { flow, uses = 'account' } = kind;
   assertLegal(intent.requestId === id && !state.request(id), "reuses or misstates a request's id");
-  const action = isAction(intent) ? ActionCall.safeParse(intent.call).data : undefined;
+  const call = uses === 'nothing' ? ServiceCall.safeParse(intent.call).data : undefined;
   assertLegal(
-    (action && intent.outflows.length === 0) || intent.outflows.some(({ kind }) => kind === 'network_fee'),
+    (call && intent.outflows.length === 0) || intent.outflows.some(({ kind }) => kind === 'network_fee'),
     'has no fee ceiling',
   );
   assertLegal(intentDigest(intent) === event.digest, 'has a digest that is not that of its intent');
-  const plan = isPlan(intent) ? PlanCall.safeParse(intent.call).data : undefined;
-  const lane = laneOf(state, intent);
-  assertLegal(plan || action || lane?.epoch === intent.lane.epoch, 'is not on an open lane');
+  const plan = flow === 'plan' ? PlanCall.safeParse(intent.call).data : undefined;
+  const lane = laneOf(state, { intent, uses });
+  assertLegal(plan || call || lane?.epoch === intent.lane.epoch, 'is not on an open lane');
   const link = intent.idempotencyKey === undefined ? undefined : keyLink(intent.idempotencyKey, intent.owner);
   const holder = link === undefined ? undefined : state.request(state.archive.resolve(link));
   assertLegal(!holder || hasGivenUpKey(state, holder), 'reuses an idempotency key');
-  checkOwner(state, intent, actor, time);
+  // A step, or the successor of a plan, has the owner of the request that it continues, whoever records it.
+  if (!intent.step && !plan?.resumes) checkOwner(state, intent, placeOf({ intent, uses }), actor, time);
   assertLegal(
     (intent.owner ?? intent.initcodeHash) === undefined ||
-      intent.initcodeHash === gatedCodeOf(intent.operation),
+      intent.initcodeHash === kind.gatedCode?.(intent.operation),
     'hides its code from the deploy gate',
   );
 
+  const running = begin(flow, { ...event, uses, isSound: kind.isSound(intent) });
   const status = statusOf(running);
   const trail = [[seq, status.state] as const];
   const request: Request = { id, seq, version: seq, trail, updatedAt: time, askedBy: actor, ...status };
   state.archive.opened(request);
   keep(state, running, request);
   if (plan?.resumes) state.archive.link(resumedLink(plan.resumes), id);
-  if (action?.grant) state.archive.link(grantLink(action.grant), id);
-  if (action) state.archive.link(actionLink(intent.operation.type, seq), id);
+  if (call?.grant) state.archive.link(grantLink(call.grant), id);
+  if (call) state.archive.link(callLink(intent.operation.type, seq), id);
   if (plan) return;
   if (lane) lane.route = intent.lane.route;
   // A call that policy refused outright takes no key, like any other refused call.

@@ -1,9 +1,8 @@
 import { canonicalJson } from '../../core/digest.js';
 import { isOurs } from '../../core/outcomes.js';
 import { isStepOf } from '../../core/steps.js';
-import { endingOf } from '../../machines/context.js';
+import { endingOf, type StepState } from '../../machines/context.js';
 import { applyEvent, type Running, statusOf } from '../../machines/request.js';
-import type { StepState } from '../../machines/steps.js';
 import type { Request } from './archive.js';
 import { assertLegal } from './illegal.js';
 import type { State } from './state.js';

@@ -1,14 +1,13 @@
 import { fingerprint } from '../../core/intent.js';
-import { actionOf, isAction } from '../../core/service.js';
+import { serviceCallOf } from '../../core/service.js';
 import { isCommitted, suspectsOf } from '../../machines/context.js';
 import type { RequestEvent } from '../../machines/events.js';
-import { applyEvent } from '../../machines/request.js';
+import { applyEvent, hasTag } from '../../machines/request.js';
+import { isCleaningUp } from '../../machines/steps.js';
 import { limitTime } from '../../policy/spending.js';
-import { gatedOf, gateFailures } from '../checks/gate.js';
-import { isCleaningUp } from '../signing/steps.js';
 import type { Transition } from './acts.js';
 import { checkBudget } from './apply-connect-token.js';
-import { applyOpening, keep, type Line, laneOf } from './apply-opening.js';
+import { applyOpening, keep, laneOf, type RequestLine } from './apply-opening.js';
 import { checkStep, moved, parentAfter, parentOf } from './apply-step.js';
 import type { Request } from './archive.js';
 import { isOperator, isSignedByOperator } from './authority.js';
@@ -21,6 +20,7 @@ import {
   countSigned,
   countTried,
 } from './counting.js';
+import { gatedOf, gateFailures } from './gate.js';
 import { assertLegal } from './illegal.js';
 import { hashLink, unreportedLink } from './links.js';
 import { noteOutside } from './outside.js';
@@ -29,7 +29,7 @@ import type { Lane, State } from './state.js';
 const RECENT_KEPT = 64;
 
 function checkHandOver(state: State, { intent, approval }: Request): void {
-  const { grant } = actionOf(intent);
+  const { grant } = serviceCallOf(intent);
   assertLegal(!state.frozen, 'carries out an action while the home is frozen');
   assertLegal(
     approval?.by === 'operator'
@@ -55,7 +55,7 @@ function check(state: State, lane: Lane | undefined, request: Request, event: Re
       'counts as its payment a transaction that is not its own',
     );
   }
-  if (event.type === 'HandedOver' && isAction(request.intent)) checkHandOver(state, request);
+  if (event.type === 'HandedOver' && request.uses === 'nothing') checkHandOver(state, request);
   if (event.type === 'Signed') {
     assertLegal(lane, 'signs on no lane');
     if (request.intent.step) checkStep(state, request);
@@ -94,7 +94,7 @@ function account(state: State, lane: Lane, request: Request, event: RequestEvent
     lane.signed.set(id, commitmentOf(request, nonce));
   if (event.type === 'Tried') countTried(state.spending, request);
   if (event.type === 'Abandoned') lane.abandoned.add(id);
-  if (request.held && !request.settled) lane.held = id;
+  if (hasTag(request, 'held')) lane.held = id;
   else if (lane.held === id) lane.held = undefined;
   if (event.type === 'Signed') {
     lane.nextNonce = Math.max(lane.nextNonce, nonce + 1);
@@ -116,7 +116,7 @@ function account(state: State, lane: Lane, request: Request, event: RequestEvent
   budgetSettled(state.budgets, request);
 }
 
-export function applyTransition(state: State, line: Line<Transition>): void {
+export function applyTransition(state: State, line: RequestLine<Transition>): void {
   const { event, seq, time } = line;
   if (event.type === 'Simulated') {
     applyOpening(state, { ...line, event });
@@ -124,7 +124,7 @@ export function applyTransition(state: State, line: Line<Transition>): void {
   }
   const current = state.open.get(line.request);
   assertLegal(current, `has ${event.type} for a request that is not open`);
-  const lane = laneOf(state, current.request.intent);
+  const lane = laneOf(state, current.request);
   check(state, lane, current.request, event);
   checkBudget(state, current.request, event, time);
   const running = applyEvent(current.running, { at: time, ...event });

@@ -1,6 +1,7 @@
+import { z } from 'zod';
 import { MAX_CLOCK_SKEW_MS } from '../../core/freshness.js';
-import { parseWarming } from '../../core/warming.js';
 import type { Entry } from '../../journal/line.js';
+import { lazy } from '../../util/lazy.js';
 import { type Act, ActSchema, type Transition, TransitionSchema } from './acts.js';
 import { applyAct } from './apply-act.js';
 import { applyTransition } from './apply-transition.js';
@@ -9,6 +10,9 @@ import { assertLegal, Unrecognised } from './illegal.js';
 import type { State } from './state.js';
 
 export type JournalEntry = (Entry<Act> & { request?: undefined }) | (Entry<Transition> & { request: string });
+
+// Most lines are transitions, and a compiled schema reads them several times faster.
+const compiledTransition = lazy(() => z.compile(TransitionSchema));
 
 function recognised<Event>({ data }: { data?: Event }): Event {
   if (data === undefined) throw new Unrecognised('holds an event that is not one of ours');
@@ -20,7 +24,7 @@ export function parseEntry(decoded: Entry): JournalEntry {
   const { v, seq, time, actor, request } = decoded;
   if (request === undefined)
     return { v, seq, time, actor, event: recognised(ActSchema.safeParse(decoded.event)) };
-  return { v, seq, time, actor, request, event: recognised(parseWarming(TransitionSchema, decoded.event)) };
+  return { v, seq, time, actor, request, event: recognised(compiledTransition().safeParse(decoded.event)) };
 }
 
 /** The one way in which state changes, live or in replay. Throws `Illegal` before it has changed anything. */

@@ -2,8 +2,8 @@ import { type Outflow, transfersOf } from '../../core/intent.js';
 import { Table } from '../../journal/index/table.js';
 import type { Actor } from '../../journal/line.js';
 import { signedAtOf } from '../../machines/context.js';
-import type { StateName } from '../../machines/lifecycle.js';
 import type { Status } from '../../machines/request.js';
+import type { StateName } from '../../machines/states.js';
 
 /** A request as the journal has it. Never changed: each line makes a new one. */
 export interface Request extends Status {

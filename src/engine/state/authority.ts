@@ -1,7 +1,6 @@
-import { resetsUnasked } from '../../chains/stored-rules.js';
+import { operatorRequired } from '../../access/refusals.js';
 import { digestOf } from '../../core/digest.js';
 import { verifySignature } from '../../core/ed25519.js';
-import { WaybillError } from '../../core/errors.js';
 import { isReady } from '../../core/gate.js';
 import type { OperatorSignature } from '../../core/intent.js';
 import { type Operator, RECOVERY_NAME } from '../../custody/operator-keys.js';
@@ -16,13 +15,13 @@ function needsOperator(state: State, event: Event): boolean {
   if (state.operators.size === 0) return false;
   switch (event.type) {
     case 'PolicyApplied':
-      return loosenings(state.policy, event.policy).length > 0;
+      return loosenings(state.policy, event.policy, state.registry.storedTraitsOf).length > 0;
     case 'GateChecked':
       return isReady(event.record);
     case 'AccountDeleted':
       return event.forced;
     case 'LaneReset':
-      return !resetsUnasked(event.chain);
+      return !state.registry.storedTraitsOf(event.chain).resetsUnasked;
     case 'AccountExported':
     case 'LaneSynced':
     case 'NoncesVacated':
@@ -91,13 +90,6 @@ export function isAuthorised(state: State, event: Event, request: string | undef
     mayAuthorise(state, event, authorization) &&
     verifySignature(publicKey, actDigest(state, event, request), signature)
   );
-}
-
-export function operatorRequired(): WaybillError {
-  return new WaybillError('operator_required', {
-    message: "This needs the signature of one of the home's operators.",
-    hint: 'An operator runs the command in a terminal and gives their passphrase.',
-  });
 }
 
 /** Adds the operator's signature to an event that needs it. */

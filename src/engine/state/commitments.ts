@@ -1,7 +1,8 @@
 import { formatAmount } from '../../core/amounts.js';
 import type { Reading, Revalidation } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
-import type { Intent } from '../../core/intent.js';
+import type { Fees, Intent } from '../../core/intent.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
 import type { Request } from './archive.js';
 import type { Commitment, Lane, State } from './state.js';
 
@@ -59,7 +60,7 @@ export function overdraft(lane: Lane, { allowance, counts }: Revalidation): Wayb
   if (allowance.draws + reserved <= allowance.remaining) return undefined;
   return new WaybillError('session_limit_exceeded', {
     message: `This needs ${allowance.draws} base units of the session's limit, which has ${allowance.remaining} left and ${reserved} in flight.`,
-    hint: 'Nothing was signed. Ask the user for a session with a higher limit.',
+    hint: [NOTHING_SIGNED, 'Ask the user for a session with a higher limit.'],
   });
 }
 
@@ -89,3 +90,12 @@ export function shortfall(
   }
   return undefined;
 }
+
+export const requestsAtNonce = (state: State, lane: Lane, nonce: number | undefined): Request[] =>
+  lane.abandoned.size > 0 ? state.signedRequests(lane).filter((each) => each.nonce === nonce) : [];
+
+export const attemptFeesOf = (owners: Request[]): Fees[] =>
+  owners.flatMap(({ attempts }) => attempts.map(({ fees }) => fees));
+
+export const feesAtNonce = (state: State, lane: Lane, nonce: number | undefined): Fees[] =>
+  attemptFeesOf(requestsAtNonce(state, lane, nonce));

@@ -11,7 +11,7 @@ export const grantLink = (grant: string): string => `grant ${grant}`;
 /** The latest request with a fingerprint and no idempotency key, until its outcome is reported. */
 export const unreportedLink = (fingerprint: string): string => `unreported ${fingerprint}`;
 /** Each action of a kind, newest first. With no `seq`, what all their names begin with. */
-export const actionLink = (kind: string, seq?: number): string =>
+export const callLink = (kind: string, seq?: number): string =>
   `action ${kind} ${seq === undefined ? '' : descending(seq)}`;
 
 export const hashLink = (hash: string): string => `hash ${hash}`;

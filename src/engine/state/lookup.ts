@@ -15,7 +15,7 @@ export function accountOf(state: State, accountId: string): Account {
   if (account) return account;
   throw new WaybillError('account_not_found', {
     message: 'No account has that id.',
-    hint: 'See list_accounts, or `waybill account list`.',
+    hint: [{ do: 'listAccounts' }],
   });
 }
 
@@ -24,7 +24,7 @@ export function addressOn(account: Account, info: ChainInfo): string {
   if (address !== undefined) return address;
   throw new WaybillError('unsupported_chain', {
     message: `This account has no key for ${info.id}.`,
-    hint: 'A wallet pays on EVM chains, and the gno tools have their own keys.',
+    hint: 'Some chains take only keys of their own, which their own tools make and use.',
   });
 }
 

@@ -1,5 +1,6 @@
 import { HashChain } from '../../journal/chain.js';
 import { damaged, notUnderstood } from '../../journal/line.js';
+import type { Registry } from '../registry.js';
 import { apply, type JournalEntry, parseEntry } from './apply.js';
 import type { Archive } from './archive.js';
 import { Illegal, Unrecognised } from './illegal.js';
@@ -10,8 +11,8 @@ export class Replayer {
   readonly chain = new HashChain();
   readonly state: State;
 
-  constructor(archive: Archive) {
-    this.state = new State(archive);
+  constructor(registry: Registry, archive: Archive) {
+    this.state = new State(registry, archive);
   }
 
   /** `chain.vouch()` must follow before anything acts on the state. */

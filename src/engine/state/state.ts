@@ -1,18 +1,18 @@
 import type { IssuedConnectToken } from '../../access/connect-token.js';
 import type { Account } from '../../core/account.js';
-import type { KnownHistory } from '../../core/driver.js';
+import type { Depths, KnownHistory } from '../../core/driver.js';
 import { MAX_CLOCK_SKEW_MS } from '../../core/freshness.js';
 import type { GateRecord } from '../../core/gate.js';
-import type { Block, Intent, Raise } from '../../core/intent.js';
-import { isPlan } from '../../core/plan.js';
+import type { Block, Intent, Operation, Raise } from '../../core/intent.js';
 import type { Range } from '../../core/ranges.js';
 import { type Head, NO_HASH } from '../../journal/line.js';
-import { isCommitted } from '../../machines/context.js';
-import type { Running } from '../../machines/request.js';
-import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
+import { hasTag, type Running } from '../../machines/request.js';
+import { depthsOf, OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import { Spending } from '../../policy/spending.js';
+import type { Kind, Registry } from '../registry.js';
 import type { FreezeCause } from './acts.js';
 import { type Archive, type Request, type RequestSummary, summaryOf } from './archive.js';
+import { Unrecognised } from './illegal.js';
 
 export interface LaneRef {
   chain: string;
@@ -102,7 +102,20 @@ export class State {
 
   readonly retiredKeys = new Set<string>();
 
-  constructor(readonly archive: Archive) {}
+  constructor(
+    readonly registry: Registry,
+    readonly archive: Archive,
+  ) {}
+
+  kindOf({ type }: Operation): Kind {
+    const kind = this.registry.kinds.get(type);
+    if (!kind) throw new Unrecognised('is for an unknown kind of write');
+    return kind;
+  }
+
+  depthsOn(chain: string): Depths {
+    return depthsOf(this.policy, chain, this.registry.traitsOf(chain));
+  }
 
   get policy(): Policy {
     return this.appliedPolicy?.policy ?? OPEN_POLICY;
@@ -138,7 +151,8 @@ export class State {
     const all = Array.from(this.open.values(), ({ request }) => request);
     return ref
       ? all.filter(
-          ({ intent }) => !isPlan(intent) && intent.chain === ref.chain && intent.lane.signer === ref.signer,
+          ({ intent, uses }) =>
+            uses === 'account' && intent.chain === ref.chain && intent.lane.signer === ref.signer,
         )
       : all;
   }
@@ -167,7 +181,7 @@ export class State {
 
   /** Whether a request that is waiting for its signature, or held after it, has waited too long. */
   isExpired(request: Request, nowMs: number): boolean {
-    const waiting = !request.settled && (!isCommitted(request) || request.held === true);
+    const waiting = hasTag(request, 'unsigned') || hasTag(request, 'held');
     return waiting && this.#hasLapsed(request.intent.expiresAt, request.seq, nowMs);
   }
 }

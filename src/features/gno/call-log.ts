@@ -5,7 +5,7 @@ import { pathIn } from '../../config/places.js';
 import { toWaybillError } from '../../core/errors.js';
 import { isRecord } from '../../core/json.js';
 import { escapeText, scrub } from '../../core/text.js';
-import type { Served } from '../../mcp/server.js';
+import type { Attached } from '../../tools/toolset.js';
 import { makePrivateFolder } from '../../util/files.js';
 
 // Any other argument may be a secret pasted in the wrong place, or a whole source file.
@@ -36,7 +36,7 @@ export function callLogPath(
 }
 
 /** gnomcp's log of tool calls, for those who ask for it. It is a convenience: the journal is the record. */
-export function callLog(home: Home, { auditPath, auditReads }: CallLogOptions): Served['onCall'] {
+export function callLog(home: Home, { auditPath, auditReads }: CallLogOptions): Attached['onCall'] {
   const { path, isNamed } = callLogPath(home, auditPath);
   if (!isNamed && !auditReads) return undefined;
   const append = (text: string) => appendFileSync(path, text, { mode: 0o600 });
@@ -45,7 +45,7 @@ export function callLog(home: Home, { auditPath, auditReads }: CallLogOptions): 
   append('');
   return ({ tool, input, value, error, ms }) => {
     // The home's own file holds reads only, since `gno audit` takes the writes from the journal.
-    if (tool.toolset !== 'gno' || !(tool.annotations.readOnlyHint ? auditReads : isNamed)) return;
+    if (tool.namespace !== 'gno' || !(tool.annotations.readOnlyHint ? auditReads : isNamed)) return;
     const { profile, ...args } = isRecord(input) ? input : {};
     const summary = Object.entries(args).map(
       ([name, value]) => `${name}=${LOGGED.has(name) ? String(value) : '[redacted]'}`,

@@ -36,3 +36,15 @@ export const ProfileName = z
   .max(64)
   .optional()
   .describe('Default: a local dev node that answers, or else "testnet".');
+
+export const ProfilesFlag = z
+  .string()
+  .optional()
+  .describe('A profiles.toml that overrides all others. Default: GNOMCP_CONFIG.');
+
+declare module '../../tools/tool.js' {
+  interface Context {
+    /** Present where the `gno` toolset is in use. */
+    gno?: GnoContext;
+  }
+}

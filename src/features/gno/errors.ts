@@ -1,5 +1,9 @@
+import { GNO_CHAIN_ERROR_CODES } from '../../chains/gno/errors.js';
+import { ERROR_CODES, type ErrorCode } from '../../core/error-codes.js';
+
 /** The codes of the `gno` toolset. Those that gnomcp has keep its names. */
 export const GNO_ERROR_CODES = {
+  ...GNO_CHAIN_ERROR_CODES,
   unknown_profile: ['usage', 'No profile has that name, or that profile cannot do this.'],
   invalid_profile_name: ['usage', "The profile's name is malformed."],
   profile_reserved: ['usage', "The profile's name is reserved."],
@@ -10,7 +14,6 @@ export const GNO_ERROR_CODES = {
   ],
   invalid_rpc_url: ['usage', 'The RPC URL is malformed.'],
   invalid_indexer_url: ['usage', 'The indexer URL is malformed.'],
-  url_forbidden: ['policy', 'A URL from a tool call or a web page leads to a private address.'],
   chain_id_malformed: ['usage', 'The chain id is malformed.'],
   chain_forbidden: ['policy', 'The chain id is not that of a development chain or a known testnet.'],
   gnoweb_discovery_failed: ['failed', 'The page could not be read, or does not name its chain.'],
@@ -33,30 +36,23 @@ export const GNO_ERROR_CODES = {
   same_account: ['usage', 'Both key names give one address.'],
   invalid_send: ['usage', '`send` is not a list of coins.'],
   key_ignored_for_session: ['usage', '`key` was given with `identity=session`.'],
-  authentication_required: ['policy', 'There is no usable session for this write.'],
-  scope_mismatch: ['policy', 'No usable session covers this write.'],
-  session_limit_exceeded: ['policy', "The write costs more than is left of the session's spend limit."],
-  session_ended: ['failed', 'The session was revoked or expired before its transaction was included.'],
   session_unmanaged: ['failed', 'This home has no record of that session.'],
   no_master_address: ['usage', 'Neither the profile nor the call names a master address.'],
   invalid_master_address: ['usage', 'The master address is not a gno.land address.'],
-  cla_unsigned: ['failed', 'The chain wants its contributor agreement signed before a deploy.'],
   hash_required: ['usage', "The agreement's hash is empty."],
   cla_hash_not_found: ['failed', "The agreement's page shows no hash."],
-  realm_panic: ['failed', 'The realm or script panicked.'],
-  out_of_gas: ['failed', 'The transaction ran out of gas.'],
-  type_check_failed: ['failed', 'The code does not compile.'],
-  package_exists: ['failed', 'The path to deploy to is taken.'],
-  package_parked: ['failed', 'The package was submitted, and waits for an approver to enable it.'],
-  script_not_permitted: ['failed', 'The chain lets only listed addresses run scripts.'],
-  deploy_not_permitted: ['failed', 'The chain lets only listed addresses deploy.'],
-  deposit_too_low: ['failed', 'The storage deposit is above its cap.'],
-  invalid_call: [
-    'failed',
-    'The chain refused the message: an unknown function, wrong arguments or a bad path.',
-  ],
   transaction_replaced: ['failed', "Another transaction used the write's sequence."],
   faucet_refused: ['failed', 'The faucet refused the grant.'],
   faucet_rate_limited: ['failed', 'The faucet will grant nothing more for now.'],
   import_failed: ['failed', "One of gnomcp's key or session files could not be read."],
 } as const;
+
+/** For a code that the journal holds as text. */
+export const isKnownCode = (code: string): code is ErrorCode =>
+  Object.hasOwn(GNO_ERROR_CODES, code) || Object.hasOwn(ERROR_CODES, code);
+
+declare module '../../core/error-codes.js' {
+  interface ErrorTables {
+    gno: typeof GNO_ERROR_CODES;
+  }
+}

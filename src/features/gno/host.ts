@@ -6,13 +6,16 @@ import { otherChain } from '../../chains/gno/node.js';
 import { httpTransport } from '../../chains/rpc/transport.js';
 import type { Home } from '../../config/home.js';
 import { pathIn } from '../../config/places.js';
-import { atMost, systemClock } from '../../core/clock.js';
 import type { ChainDriver } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
-import type { Engine } from '../../engine/engine.js';
+import type { Engine } from '../../engine/index.js';
+import type { Cli } from '../../tools/commands/cli.js';
+import type { PolicyMode } from '../../tools/session.js';
+import { atMost, systemClock } from '../../util/timers.js';
 import { lookupFor, resolveOutside, trustOf } from '../../util/url-policy.js';
 import type { GnoContext } from './context.js';
 import { findOldFiles, type OldFile } from './import/old-files.js';
+import { DRIVER_KINDS } from './kinds/index.js';
 import { assertAllowedChainId } from './profiles/chain-ids.js';
 import { loadProfiles } from './profiles/load.js';
 import { maxKeysIn } from './profiles/max-keys.js';
@@ -130,9 +133,7 @@ export class GnoHost implements GnoContext {
 
   async oldKeysNotice(only?: Profile): Promise<string | undefined> {
     const held =
-      (await this.#engine?.ledger.read((state) =>
-        [...state.accounts.values()].map(({ binding }) => binding),
-      )) ?? [];
+      (await this.#engine?.read((state) => [...state.accounts.values()].map(({ binding }) => binding))) ?? [];
     const missing = this.oldFiles().filter(({ profile: profileName, name }) => {
       const profile = this.#profiles.get(profileName);
       if (only && only.name !== profileName) return false;
@@ -165,7 +166,13 @@ export class GnoHost implements GnoContext {
     if (routes.size === 0)
       this.#chains.set(profile.chainId, {
         routes,
-        driver: gnoDriver(profile.chainId, routes, systemClock, this.makesBlocksOnDemand(profile)),
+        driver: gnoDriver(
+          profile.chainId,
+          routes,
+          systemClock,
+          this.makesBlocksOnDemand(profile),
+          DRIVER_KINDS,
+        ),
       });
     routes.set(routeOf(profile.rpcUrl), route);
     this.#profiles.set(profile.name, profile);
@@ -184,4 +191,11 @@ export class GnoHost implements GnoContext {
     const answering = locals.filter((profile) => live.has(profile));
     return (answering.find(({ source }) => source !== 'project') ?? answering[0])?.name ?? 'testnet';
   }
+}
+
+/** A session for a command that runs the gno tools. Their profiles are checked before the home is touched. */
+export async function openGno(cli: Cli, policyMode: PolicyMode, options: GnoOptions) {
+  const host = new GnoHost(cli.home, options);
+  const session = await cli.open(policyMode, {});
+  return { ...session, gno: host.attach(session.engine) };
 }

@@ -1,13 +1,15 @@
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { z } from 'zod';
 import { type Env, invalidConfig, variable } from '../../config/invalid.js';
 import { withHome } from '../../config/places.js';
-import type { ConfigFile } from '../../config/schema.js';
+import { defineSettings } from '../../config/settings.js';
 import { urlOf } from '../../config/url.js';
 import { systemCode } from '../../core/errors.js';
 import { namesLoopback } from '../../util/addresses.js';
 import { readTextIfPresent } from '../../util/files.js';
 import { secretsOf } from '../../util/url-secrets.js';
+import { CheckId, DEFAULT_CHECKS } from './gate/checks.js';
 import { CITRATE } from './reader/types.js';
 import type { CoreConfig } from './services/citrate-core.js';
 import type { FaucetConfig } from './services/citrate-faucet.js';
@@ -16,6 +18,30 @@ import type { KuboConfig } from './services/kubo.js';
 const CITRATE_FAUCET = { url: 'https://faucet.citrate.ai', chain: CITRATE };
 const DEFAULT_PIN_TIMEOUT_SECONDS = 60;
 const TOKEN_FILE_BYTES = 1024;
+
+const Text = z.string().trim().min(1);
+
+const Tenant = z
+  .string()
+  .regex(
+    /^[a-z][a-z0-9_-]{0,63}$/,
+    'must be a lower-case letter and up to 63 more, digits, dashes or underscores',
+  );
+
+const TABLES = {
+  gate: z.strictObject({ required: z.array(CheckId).min(1) }).optional(),
+  ipfs: z
+    .strictObject({
+      api_url: Text.optional(),
+      pin_timeout_seconds: z.number().positive().max(3600).optional(),
+    })
+    .optional(),
+  faucet: z.strictObject({ url: Text.optional() }).optional(),
+  memory: z.strictObject({ shared: z.record(Tenant, Text) }).optional(),
+  core: z.strictObject({ url: Text, token_file: Text }).optional(),
+};
+
+type Tables = z.infer<z.ZodObject<typeof TABLES>>;
 
 export interface ServiceSettings {
   kubo?: KuboConfig;
@@ -44,7 +70,7 @@ function pathOf(key: string, text: string): string {
   throw invalidConfig(`${key} is not an absolute path.`, 'Begin it with / or ~/.');
 }
 
-function faucetFrom(config: ConfigFile, env: Env): ServiceSettings['faucet'] {
+function faucetFrom(config: Tables, env: Env): ServiceSettings['faucet'] {
   const stated = statedUrl(env, 'CITRATE_FAUCET_URL', 'faucet.url', config.faucet?.url);
   if (!stated) return { url: new URL(CITRATE_FAUCET.url), secrets: [], chain: CITRATE_FAUCET.chain };
   if (stated.url.protocol === 'https:' || namesLoopback(stated.url)) return stated;
@@ -66,7 +92,7 @@ function tokenIn(file: string): string | undefined {
   return /^cnmcp_[0-9a-f]{64}$/.exec(readTextIfPresent(file)?.trim() ?? '')?.[0];
 }
 
-function coreFrom(section: NonNullable<ConfigFile['core']>): ServiceSettings['core'] {
+function coreFrom(section: NonNullable<Tables['core']>): ServiceSettings['core'] {
   const url = urlOf('core.url', section.url);
   if (url.protocol !== 'http:' || !namesLoopback(url) || url.username || url.password)
     throw invalidConfig('core.url must be http on 127.0.0.1, localhost or [::1], with no user or password.');
@@ -88,7 +114,7 @@ function sharedFrom(folders: Record<string, string>): ServiceSettings['shared'] 
   );
 }
 
-export function serviceSettings(config: ConfigFile, env: Env): ServiceSettings {
+function serviceSettings(config: Tables, env: Env): ServiceSettings {
   const kubo = statedUrl(env, 'CITRATE_KUBO_API', 'ipfs.api_url', config.ipfs?.api_url);
   const timeoutMs = (config.ipfs?.pin_timeout_seconds ?? DEFAULT_PIN_TIMEOUT_SECONDS) * 1000;
   return {
@@ -98,6 +124,14 @@ export function serviceSettings(config: ConfigFile, env: Env): ServiceSettings {
     shared: sharedFrom(config.memory?.shared ?? {}),
   };
 }
+
+export const nodeSettings = defineSettings({
+  tables: TABLES,
+  read: (config, env) => ({
+    services: serviceSettings(config, env),
+    requiredChecks: [...new Set(config.gate?.required ?? DEFAULT_CHECKS)],
+  }),
+});
 
 /** Only for a server of the `node` toolset: a disk that is not mounted must not hold up payments. */
 export function assertServiceFiles({ core, shared }: ServiceSettings): void {
@@ -110,5 +144,12 @@ export function assertServiceFiles({ core, shared }: ServiceSettings): void {
   for (const [tenant, folder] of Object.entries(shared)) {
     if (!ifReadable(() => statSync(folder).isDirectory()))
       throw invalidConfig(`memory.shared.${tenant} is not a folder.`, 'Correct the path, or remove it.');
+  }
+}
+
+declare module '../../config/settings.js' {
+  interface Settings {
+    services: ServiceSettings;
+    requiredChecks: readonly CheckId[];
   }
 }

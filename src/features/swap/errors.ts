@@ -1,7 +1,6 @@
 /** The codes of swaps, whoever signs them. */
 export const SWAP_ERROR_CODES = {
   decimals_mismatch: ['usage', "The decimals given are not the token's own."],
-  plan_mismatch: ['usage', "A transaction is not one of the plan's."],
   swap_no_route: ['failed', 'The swap service knows no way to make that trade.'],
   swap_price_impact: ['failed', 'The trade would move the price too far.'],
   swap_price_moved: ['failed', 'The price no longer gives the approved minimum.'],
@@ -19,3 +18,9 @@ export const SWAP_ERROR_CODES = {
 export const SWAP_SERVICE_ERRORS = (
   Object.keys(SWAP_ERROR_CODES) as (keyof typeof SWAP_ERROR_CODES)[]
 ).filter((code) => code.startsWith('swap_'));
+
+declare module '../../core/error-codes.js' {
+  interface ErrorTables {
+    swap: typeof SWAP_ERROR_CODES;
+  }
+}

@@ -1,7 +1,9 @@
+import { z } from 'zod';
 import type { EvmChainConfig } from '../../chains/evm/config.js';
 import { DEFAULT_RPC_TIMEOUT_SECONDS } from '../../config/chains.js';
 import { assertNoStray, type Env, invalidConfig, variable } from '../../config/invalid.js';
-import { type ConfigFile, HeaderValue } from '../../config/schema.js';
+import { HeaderValue, RpcUrl, SettingSeconds } from '../../config/schema.js';
+import { defineSettings } from '../../config/settings.js';
 import { urlOf } from '../../config/url.js';
 import { secretsOf } from '../../util/url-secrets.js';
 import type { PlanChain } from './evm/planner.js';
@@ -24,6 +26,17 @@ const PUBLIC_NODES: Record<number, string> = {
 const CHAIN_ID = /^[1-9]\d{0,14}$/;
 const KNOWN = /^PARASWAP_(API_URL|API_KEY|ALLOWED_CHAINS|RPC_URLS_[1-9]\d{0,14})$/;
 
+const TABLES = {
+  swap: z
+    .strictObject({
+      api_url: RpcUrl.optional(),
+      api_key: HeaderValue.optional(),
+      request_interval_seconds: z.number().min(0).max(10).optional(),
+      timeout_seconds: SettingSeconds.max(30).optional(),
+    })
+    .optional(),
+};
+
 export interface SwapSettings {
   service: ParaswapConfig;
   /** The default service knows no development chain. */
@@ -34,7 +47,7 @@ export interface SwapSettings {
 
 const items = (list: string) => [...new Set(list.split(',').map((item) => item.trim()))];
 
-function serviceFrom(section: ConfigFile['swap'] = {}, env: Env): ParaswapConfig {
+function serviceFrom(section: z.infer<typeof TABLES.swap> = {}, env: Env): ParaswapConfig {
   const stated = variable(env, 'PARASWAP_API_URL');
   if (stated && section.api_url && stated !== section.api_url)
     throw invalidConfig('PARASWAP_API_URL and swap.api_url differ.', 'Remove one of them.');
@@ -87,14 +100,20 @@ function planChain(chainId: number, configured: EvmChainConfig | undefined, env:
   };
 }
 
-export function swapSettings(config: ConfigFile, chains: readonly EvmChainConfig[], env: Env): SwapSettings {
-  // A misspelt URL variable would otherwise send the user's addresses to a public node.
-  assertNoStray(env, 'PARASWAP_', (name) => KNOWN.test(name));
-  const configured = (id: number) => chains.find(({ chainId }) => chainId === id);
-  const service = serviceFrom(config.swap, env);
-  return {
-    service,
-    servesDevelopment: service.url.origin !== DEFAULT_API_URL,
-    planChains: allowedChains(env).map((id) => planChain(id, configured(id), env)),
-  };
+export const swapSettings = defineSettings({
+  tables: TABLES,
+  read(config, env, { chains }) {
+    // A misspelt URL variable would otherwise send the user's addresses to a public node.
+    assertNoStray(env, 'PARASWAP_', (name) => KNOWN.test(name));
+    const configured = (id: number) => chains.find(({ chainId }) => chainId === id);
+    const service = serviceFrom(config.swap, env);
+    const planChains = allowedChains(env).map((id) => planChain(id, configured(id), env));
+    return { swap: { service, servesDevelopment: service.url.origin !== DEFAULT_API_URL, planChains } };
+  },
+});
+
+declare module '../../config/settings.js' {
+  interface Settings {
+    swap: SwapSettings;
+  }
 }

@@ -1,4 +1,5 @@
 import { WaybillError } from '../../core/errors.js';
+import type { PlanDraft } from '../../core/plan.js';
 
 /** What Paraswap calls the native coin, in the one spelling that it takes. */
 const COIN_PLACEHOLDER = '0xEeeeeEeeeEeEeeEeEeEeeEEEeeeeEeeeeeeeEEeE';
@@ -87,4 +88,31 @@ export function unsafeSwap(
     hint: 'Nothing was built from it. Ask once more, and if it is refused again have the operator check the service.',
     field,
   });
+}
+
+/** A swap as its caller words it. Decimals that are given are checked against the chain. */
+export interface SwapOrder {
+  chainId: number;
+  srcToken: string;
+  srcDecimals?: number;
+  destToken: string;
+  destDecimals?: number;
+  amount: string;
+  user: string;
+  slippageBps: number;
+}
+
+export interface SwapPlan {
+  draft: PlanDraft;
+  chainName: string;
+  router: string;
+  /** Each `address` is the service's placeholder for the native coin. */
+  src: { address: string; decimals: number };
+  dest: { address: string; decimals: number };
+  amount: bigint;
+  estimate: bigint;
+  minimum: bigint;
+  feeBps: number;
+  /** The router's, before the plan. The native coin needs none. */
+  allowance?: bigint;
 }

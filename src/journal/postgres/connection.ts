@@ -1,8 +1,9 @@
 import pg from 'pg';
-import { atMost, type Clock } from '../../core/clock.js';
+import type { Clock } from '../../core/clock.js';
 import { systemCode } from '../../core/errors.js';
 import { scrub } from '../../core/text.js';
 import { inTurn } from '../../util/in-turn.js';
+import { atMost } from '../../util/timers.js';
 import { connectBound } from './channel-binding.js';
 import { assertOwnSession, examineServer } from './fitness.js';
 import { REMEDIES, remedyForConnecting, Unfit } from './unfit.js';

@@ -1,4 +1,5 @@
 import { WaybillError } from '../../core/errors.js';
+import { TELL_OPERATOR } from '../../core/next-step.js';
 import type { StorageOptions } from '../../core/store.js';
 import { Connection, type ConnectionOptions, type DatabaseAddress, reasonOf } from './connection.js';
 import { remedyFor, sqlState, Unfit } from './unfit.js';
@@ -103,7 +104,11 @@ export class Database {
     // A call may already have signed, and must not read as "not paid".
     return new WaybillError('database_unavailable', {
       message: `Waybill can no longer use ${name}: ${reasonOf(error)}.`,
-      hint: `Waiting will not mend this: tell the operator. ${remedy} A new URL or password needs a restart. Then repeat the same call with the same idempotency key. A new key could pay twice.`,
+      hint: [
+        'Waiting will not mend this.',
+        TELL_OPERATOR,
+        `${remedy} A new URL or password needs a restart. Then repeat the same call with the same idempotency key. A new key could pay twice.`,
+      ],
     });
   }
 

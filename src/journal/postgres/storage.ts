@@ -1,6 +1,6 @@
-import { atMost } from '../../core/clock.js';
 import type { Position, Snapshot, Storage, StoredLine } from '../../core/store.js';
 import { inTurn } from '../../util/in-turn.js';
+import { atMost } from '../../util/timers.js';
 import { damaged } from '../line.js';
 import { noJournal } from '../refusals.js';
 import { type Connection, literal } from './connection.js';

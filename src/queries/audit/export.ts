@@ -1,7 +1,6 @@
 import { formatAmount } from '../../core/amounts.js';
 import { NEW_CONTRACT } from '../../core/intent.js';
-import { Scan, type Source } from '../../engine/audit/scan.js';
-import type { Request } from '../../engine/state/archive.js';
+import { type Request, Scan, type Source } from '../../engine/index.js';
 import { assetIn, spellMovement } from '../amounts-view.js';
 import { recordedView } from '../story.js';
 import { type Filter, matches } from './filter.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { STATES } from '../../machines/lifecycle.js';
-import { Chain, Time } from '../../tools/fields.js';
+import { Chain, Time } from '../../core/fields.js';
+import { STATES } from '../../machines/states.js';
 
 export const Filter = z.strictObject({
   account: z.string().optional().describe('An account id or address.'),

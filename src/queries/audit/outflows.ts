@@ -1,7 +1,7 @@
 import { totalOf } from '../../core/amounts.js';
 import { type Intent, type Outflow, transfersOf } from '../../core/intent.js';
 import { type Inclusion, isInDoubt } from '../../core/outcomes.js';
-import type { Request } from '../../engine/state/archive.js';
+import type { Request } from '../../engine/index.js';
 import { stepWithRole } from '../../machines/steps.js';
 import { payerOf } from '../../policy/fees.js';
 import { assetIn } from '../amounts-view.js';

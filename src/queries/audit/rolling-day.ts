@@ -1,7 +1,7 @@
 import { partsOf } from '../../chains/gno/signer.js';
 import { owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
-import type { State } from '../../engine/state/state.js';
+import type { State } from '../../engine/index.js';
 import { FEES } from '../../policy/fees.js';
 import type { AssetRules } from '../../policy/policy.js';
 import { dailyLimitView } from '../limits-view.js';

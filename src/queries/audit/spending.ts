@@ -1,9 +1,6 @@
 import { formatAmount } from '../../core/amounts.js';
 import { assetKey, feeOf } from '../../core/intent.js';
-import { Scan, type Source } from '../../engine/audit/scan.js';
-import { search } from '../../engine/ledger/history.js';
-import type { Ledger } from '../../engine/ledger/ledger.js';
-import type { Request } from '../../engine/state/archive.js';
+import { type Engine, type Request, Scan, type Source, search } from '../../engine/index.js';
 import { signedAtOf } from '../../machines/context.js';
 import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import { assetIn } from '../amounts-view.js';
@@ -132,11 +129,11 @@ export async function sumSpending(source: Source, filter: Filter, nowMs: number)
 }
 
 /** From a running engine, which reads only the requests that were signed since then. No day has a `perDay`. */
-export async function spendingSince(ledger: Ledger, since: string, nowMs: number) {
+export async function spendingSince(engine: Engine, since: string, nowMs: number) {
   const sinceMs = Date.parse(since);
-  const requests = search(ledger, ({ id, signedAt }, state) =>
+  const requests = search(engine, ({ id, signedAt }, state) =>
     signedAt && Date.parse(signedAt) >= sinceMs ? state.request(id) : undefined,
   );
   const days = await sumDays(requests, {}, () => OPEN_POLICY);
-  return { days, ...(await ledger.read((state) => rollingDay(state, {}, nowMs))) };
+  return { days, ...(await engine.read((state) => rollingDay(state, {}, nowMs))) };
 }

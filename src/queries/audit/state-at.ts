@@ -1,7 +1,6 @@
-import { type Point, Scan, type Source } from '../../engine/audit/scan.js';
-import type { Request } from '../../engine/state/archive.js';
-import { accountView } from '../../features/wallet/tools/accounts.js';
-import type { StateName } from '../../machines/lifecycle.js';
+import { type Point, type Request, Scan, type Source } from '../../engine/index.js';
+import type { StateName } from '../../machines/states.js';
+import { accountView } from '../accounts-view.js';
 import { connectTokensView } from '../connect-tokens-view.js';
 import { policyView } from '../limits-view.js';
 import { recordedView } from '../story.js';

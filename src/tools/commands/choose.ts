@@ -1,8 +1,8 @@
 import type * as z from 'zod';
 import { WaybillError } from '../../core/errors.js';
-import type { Engine } from '../../engine/engine.js';
-import { wallets } from '../../features/wallet/tools/accounts.js';
-import { Chain, Id } from '../fields.js';
+import { Chain, Id } from '../../core/fields.js';
+import type { Engine } from '../../engine/index.js';
+import { wallets } from '../../queries/accounts-view.js';
 
 export const AccountAndChain = {
   account: Id.optional().describe('The account id. Needed only when there are several.'),
@@ -24,11 +24,11 @@ export async function chooseLane(engine: Engine, input: z.infer<z.ZodObject<type
   const accountId =
     input.account ??
     theOnly(
-      await engine.ledger.read((state) => wallets(state).map((each) => each.accountId)),
+      await engine.read((state) => wallets(state).map((each) => each.accountId)),
       'account',
       'Make one with `waybill account create`.',
     );
-  const bound = await engine.ledger.read((state) => state.accounts.get(accountId)?.binding?.chain);
+  const bound = await engine.read((state) => state.accounts.get(accountId)?.binding?.chain);
   const chains = [...engine.drivers.values()].flatMap(({ info }) => (info.boundKeysOnly ? [] : info.id));
   return {
     accountId,

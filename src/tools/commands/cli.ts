@@ -1,21 +1,25 @@
-import { openSession, type PolicyMode, type Session } from '../../app/session.js';
-import { Home } from '../../config/home.js';
+import type { Home } from '../../config/home.js';
 import type { Env } from '../../config/invalid.js';
-import { namespaceOf } from '../../core/chain-id.js';
-import { toWaybillError, WaybillError } from '../../core/errors.js';
+import type { ChainDriver } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
 import type { Storage } from '../../core/store.js';
 import { type Operator, openOperator, type SealedOperator } from '../../custody/operator-keys.js';
-import { sealedKeyOf } from '../../engine/admin/operators.js';
-import type { State } from '../../engine/state/state.js';
-import type { GnoHost, GnoOptions } from '../../features/gno/host.js';
+import { sealedKeyOf } from '../../engine/index.js';
 import type { Actor } from '../../journal/line.js';
+import { usedChains } from '../../queries/accounts-view.js';
+import type { PolicyMode, Session, SessionOptions } from '../session.js';
+import type { Toolset } from '../toolset.js';
 import { EXIT } from './exit.js';
 import type { Lines, Terminal } from './terminal.js';
 
-export const usesGno = ({ accounts, lanes }: State): boolean =>
-  [...lanes.values(), ...[...accounts.values()].flatMap(({ binding }) => binding ?? [])].some(
-    ({ chain }) => namespaceOf(chain) === 'gno',
-  );
+/** What the commands need of the layers above them. */
+export interface App {
+  newHome(env: Env, report: (message: string) => void): Home;
+  openSession(home: Home, actor: Actor, policyMode: PolicyMode, options?: SessionOptions): Promise<Session>;
+  /** The drivers of the chains that features reach with no entry in config.toml, if the home has used any. */
+  otherDrivers(home: Home, usedChains: readonly string[]): Promise<ChainDriver[]>;
+  serve(cli: Cli, toolsets: readonly Toolset[]): Promise<number>;
+}
 
 /** What a command has to work with. Whatever it opens is closed when it returns. */
 export class Cli {
@@ -26,6 +30,7 @@ export class Cli {
   #storage: Storage | undefined;
 
   constructor(
+    readonly app: App,
     readonly terminal: Terminal,
     readonly env: Env,
   ) {
@@ -33,7 +38,7 @@ export class Cli {
   }
 
   get home(): Home {
-    this.#home ??= new Home(this.env, (message) => this.terminal.err([`waybill: ${message}`]));
+    this.#home ??= this.app.newHome(this.env, (message) => this.terminal.err([`waybill: ${message}`]));
     return this.#home;
   }
 
@@ -46,20 +51,20 @@ export class Cli {
   get interrupted(): AbortSignal {
     // Not `once`: proper-lockfile's handler kills the process when it finds no other listening.
     for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-      if (!process.listeners(signal).includes(this.#abort)) process.on(signal, this.#abort);
+      if (!this.terminal.process.listeners(signal).includes(this.#abort))
+        this.terminal.process.on(signal, this.#abort);
     }
     return this.#interrupt.signal;
   }
 
-  async open(
-    policyMode: PolicyMode,
-    options?: { watch?: boolean; ephemeral?: boolean; actor?: Actor },
-  ): Promise<Session> {
-    const session = await openSession(this.home, options?.actor ?? this.actor, policyMode, options);
+  /** With no `options` it is for an operator's command, which may concern any chain that the home has used. */
+  async open(policyMode: PolicyMode, options?: SessionOptions & { actor?: Actor }): Promise<Session> {
+    const session = await this.app.openSession(this.home, options?.actor ?? this.actor, policyMode, options);
     this.#session = session;
-    // An operator's commands reach gno.land only in a home that has used it.
-    if (!options && policyMode !== 'ignore' && (await session.engine.ledger.read(usesGno)))
-      (await this.gnoIfLoadable())?.attach(session.engine);
+    if (options || policyMode === 'ignore') return session;
+    const { engine } = session;
+    for (const driver of await this.app.otherDrivers(this.home, await engine.read(usedChains)))
+      engine.drivers.set(driver.info.id, driver);
     return session;
   }
 
@@ -67,29 +72,6 @@ export class Cli {
   async storage(): Promise<Storage> {
     this.#storage ??= await this.home.storage();
     return this.#storage;
-  }
-
-  /** A fault in gno.land's profiles must not stop a command that may have nothing to do with them. */
-  async gnoIfLoadable(): Promise<GnoHost | undefined> {
-    const { GnoHost } = await import('../../features/gno/host.js');
-    try {
-      return new GnoHost(this.home);
-    } catch (error) {
-      this.home.report(`gno.land's chains cannot be reached: ${toWaybillError(error).message}`);
-      return undefined;
-    }
-  }
-
-  /** A session for the gno tools. Their profiles are checked before the home is touched. */
-  async openGno(
-    policyMode: PolicyMode,
-    gno: GnoOptions,
-    options: { watch?: boolean; actor?: Actor } = {},
-  ): Promise<Session & { gno: GnoHost }> {
-    const { GnoHost } = await import('../../features/gno/host.js');
-    const host = new GnoHost(this.home, gno);
-    const session = await this.open(policyMode, options);
-    return { ...session, gno: host.attach(session.engine) };
   }
 
   async unlockOperator({ engine }: Session, name: string | undefined): Promise<Operator> {
@@ -102,7 +84,7 @@ export class Cli {
 
   /** Until a home has an operator, whoever holds the master key may do everything. */
   async operatorIfAny(session: Session, name: string | undefined): Promise<Operator | undefined> {
-    const any = await session.engine.ledger.read((state) => state.operators.size > 0);
+    const any = await session.engine.read((state) => state.operators.size > 0);
     return any ? this.unlockOperator(session, name) : undefined;
   }
 

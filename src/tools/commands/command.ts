@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Id } from '../fields.js';
+import { Id } from '../../core/fields.js';
 import type { Cli } from './cli.js';
 import type { Lines } from './terminal.js';
 
@@ -43,10 +43,11 @@ export const JournalFile = z
   .optional()
   .describe("A copy of a journal, in place of the home's. It needs no vault or key.");
 
-export const ProfilesFile = z
-  .string()
-  .optional()
-  .describe('A profiles.toml that overrides all others. Default: GNOMCP_CONFIG.');
-
 export const flagName = (field: string): string =>
   field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`).replaceAll('_', '-');
+
+/** Commands that are loaded together, once the first word of the command line is one of `words`. */
+export interface CommandFile {
+  words: readonly string[];
+  load(): Promise<Command | readonly Command[]>;
+}

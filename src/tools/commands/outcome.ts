@@ -1,17 +1,15 @@
-import type { Session } from '../../app/session.js';
+import { FOR_AGENTS, type Wording } from '../../core/next-step.js';
 import { isAcknowledged } from '../../core/outcomes.js';
-import { isAction } from '../../core/service.js';
-import { awaitsOperator } from '../../engine/commands/execute.js';
-import { hasOutcome, waitFor } from '../../engine/commands/status.js';
-import { transactionOf } from '../../engine/signing/steps.js';
-import type { Request } from '../../engine/state/archive.js';
+import { awaitsOperator, hasOutcome, type Request, transactionOf, waitFor } from '../../engine/index.js';
 import { attemptOf, mayHavePaid, suspectsOf } from '../../machines/context.js';
 import { operatorView } from '../../queries/story.js';
-import { viewOf } from '../../queries/transaction-view.js';
+import { latestOf, transactionView } from '../../queries/transaction-view.js';
+import type { Session } from '../session.js';
 import type { Cli } from './cli.js';
 import { type Result, Seconds } from './command.js';
 import { EXIT } from './exit.js';
 import { requestLines } from './render.js';
+import { FOR_TERMINAL } from './wording.js';
 
 export const Wait = Seconds.optional().describe(
   'Seconds to wait for the outcome, which then decides the exit code.',
@@ -19,8 +17,9 @@ export const Wait = Seconds.optional().describe(
 export const WaitByDefault = Seconds.default(60).describe('Seconds to wait for the outcome.');
 
 export async function showRequest({ engine }: Session, request: Request, extra?: object): Promise<Result> {
-  const value = { ...operatorView(await viewOf(engine, request), request), ...extra };
-  return { value, lines: requestLines(value) };
+  const latest = await latestOf(engine, request);
+  const view = (wording: Wording) => operatorView(transactionView(engine, ...latest, wording), request);
+  return { value: { ...view(FOR_AGENTS), ...extra }, lines: requestLines(view(FOR_TERMINAL)) };
 }
 
 /** A script must be able to tell "failed" from "may still be mined". */
@@ -46,7 +45,7 @@ export async function awaitOutcome(
     cli.terminal.err([
       awaitsOperator(request)
         ? `It awaits \`waybill requests ${suspectsOf(request).length > 0 ? 'resolve' : 'approve'} ${request.id}\`. To watch it, run:`
-        : `The wait has ended, and the request has not: it may still be ${isAction(request.intent) ? 'done' : 'paid'}. To go on watching, run:`,
+        : `The wait has ended, and the request has not: it may still be ${request.uses === 'nothing' ? 'done' : 'paid'}. To go on watching, run:`,
       `  waybill transfer status ${request.id} --wait 600`,
     ]);
   }
@@ -64,7 +63,7 @@ export async function showSent(
 ): Promise<Result> {
   if (seconds !== undefined || hasOutcome(request))
     return awaitOutcome(cli, session, request, seconds ?? 0, goal);
-  const flying = await session.engine.ledger.read((state) => transactionOf(state, request));
+  const flying = await session.engine.read((state) => transactionOf(state, request));
   const sent = !flying.pendingRaise && isAcknowledged(attemptOf(flying, flying.current)?.reply);
   return { ...(await showRequest(session, request)), exit: sent ? EXIT.done : EXIT.unknown };
 }

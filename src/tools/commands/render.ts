@@ -1,11 +1,10 @@
-import { isAction } from '../../core/service.js';
+import { NONE } from '../../core/intent.js';
 import { escapeText, excerpt, shownLines } from '../../core/text.js';
-import type { AccountView } from '../../features/wallet/tools/accounts.js';
+import type { AccountView } from '../../queries/accounts-view.js';
 import { spell, spellMovement, spellSummary } from '../../queries/amounts-view.js';
 import type { Story } from '../../queries/story.js';
 import type { TransactionView } from '../../queries/transaction-view.js';
 import type { Lines } from './terminal.js';
-import { forPeople } from './wording.js';
 
 // A selector and eight words. `--json` has it all.
 const CALLDATA_SHOWN = 10 + 8 * 64;
@@ -59,7 +58,7 @@ const VERBS = {
 
 /** A router has what is sold sent straight to the contract that runs the route, which no preflight names. */
 function movedLine({ operation, preflight }: Shown, movement: NonNullable<Shown['moved']>[number]): string {
-  const sold = operation.type === 'swap' && preflight.outflows.find(({ kind }) => kind === 'transfer');
+  const sold = operation.forAsset !== undefined && preflight.outflows.find(({ kind }) => kind === 'transfer');
   const { kind, asset, from, to } = movement;
   const isRouted =
     sold && kind === 'transfer' && asset === sold.asset && from === sold.from && to !== sold.to;
@@ -87,7 +86,7 @@ export function requestLines(view: Shown): Lines {
   return fields([
     ['request', view.requestId],
     ['state', stateOf(view)],
-    ['chain', !isAction(view) && view.chain],
+    ['chain', view.chain !== NONE && view.chain],
     ['does', view.operation.type !== 'transfer' && spellSummary(preflight)],
     ['data', view.operation.data && excerpt(view.operation.data, CALLDATA_SHOWN)],
     ['arguments', view.operation.args],
@@ -133,15 +132,12 @@ export function requestLines(view: Shown): Lines {
     ['failure', view.failureCode],
     ['reason', quoted(view.reason)],
     [
-      isAction(view) ? 'service said' : 'node said',
+      view.chain === NONE ? 'service said' : 'node said',
       quoted(view.untrustedNodeText ?? view.attempts?.at(-1)?.untrustedNodeText),
     ],
     ['waiting', waiting && `${waiting.reason}: ${waiting.message}`],
-    [
-      'cause',
-      waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${forPeople(waiting.cause.hint)}`,
-    ],
-    ['next', (waiting || view.state === 'unknown') && view.next && forPeople(view.next, view.requestId)],
+    ['cause', waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${waiting.cause.hint}`],
+    ['next', (waiting || view.state === 'unknown') && view.next],
   ]);
 }
 

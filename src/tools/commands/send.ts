@@ -1,17 +1,20 @@
 import * as z from 'zod';
-import type { Session } from '../../app/session.js';
 import type { ChainInfo } from '../../core/driver.js';
+import { IdempotencyKey, Memo } from '../../core/fields.js';
 import type { Operation } from '../../core/intent.js';
-import { isWithdrawn, outcomeReported } from '../../engine/checks/idempotency.js';
-import { cancel } from '../../engine/commands/cancel.js';
-import { execute } from '../../engine/commands/execute.js';
-import { simulate } from '../../engine/commands/simulate.js';
-import { NO_WAIT } from '../../engine/commands/status.js';
-import type { Request } from '../../engine/state/archive.js';
+import {
+  cancel,
+  execute,
+  isWithdrawn,
+  NO_WAIT,
+  outcomeReported,
+  type Request,
+  simulate,
+} from '../../engine/index.js';
 import { isSigned } from '../../machines/context.js';
 import { spellSummary } from '../../queries/amounts-view.js';
 import { recordedView } from '../../queries/story.js';
-import { IdempotencyKey, Memo } from '../fields.js';
+import type { Session } from '../session.js';
 import { AccountAndChain, chooseLane } from './choose.js';
 import type { Cli } from './cli.js';
 import { flag, type Result } from './command.js';

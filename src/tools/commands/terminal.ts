@@ -11,14 +11,24 @@ const print = (lines: Lines) =>
 
 export class Interrupted extends Error {}
 
+/** The person said no, and has been told what follows from that. */
+export class Declined extends Error {}
+
+export type Process = Pick<NodeJS.Process, 'stdin' | 'stdout' | 'stderr' | 'env' | 'on' | 'listeners'>;
+
 /** The only way to the user. Results go to stdout and all else to stderr, and nothing goes unescaped. */
 export class Terminal {
-  readonly isInteractive = process.stdin.isTTY === true;
+  readonly isInteractive: boolean;
   #lines: AsyncIterator<string> | undefined;
   #progressShownAt = performance.now();
   #hasProgress = false;
 
-  constructor(readonly json: boolean) {}
+  constructor(
+    readonly json: boolean,
+    readonly process: Process,
+  ) {
+    this.isInteractive = process.stdin.isTTY === true;
+  }
 
   out(lines: Lines): Promise<void> {
     return this.raw(print(lines));
@@ -27,7 +37,7 @@ export class Terminal {
   /** For text that its maker has already escaped. Waits for a slow reader, so that a long listing does not pile up. */
   raw(text: string): Promise<void> {
     this.#clearProgress();
-    return new Promise((resolve) => process.stdout.write(text, () => resolve()));
+    return new Promise((resolve) => this.process.stdout.write(text, () => resolve()));
   }
 
   /** One line a value, for output that streams. */
@@ -37,16 +47,16 @@ export class Terminal {
 
   err(lines: Lines): void {
     this.#clearProgress();
-    process.stderr.write(print(lines));
+    this.process.stderr.write(print(lines));
   }
 
   /** Quiet for a short run. A log gets a line now and then, where a terminal gets one that is redrawn. */
   progress = (fraction: number): void => {
-    const { isTTY } = process.stderr;
+    const { isTTY } = this.process.stderr;
     if (performance.now() - this.#progressShownAt < (isTTY ? 500 : 2000)) return;
     this.#progressShownAt = performance.now();
     const text = `Reading the journal: ${Math.floor(fraction * 100)}%`;
-    process.stderr.write(isTTY ? `\r${text}` : `${text}\n`);
+    this.process.stderr.write(isTTY ? `\r${text}` : `${text}\n`);
     this.#hasProgress = isTTY === true;
   };
 
@@ -54,9 +64,9 @@ export class Terminal {
   async secret(name: string): Promise<string> {
     if (this.isInteractive) {
       const { default: password } = await import('@inquirer/password');
-      return this.#prompted(password({ message: `${name}:` }, { output: process.stderr }));
+      return this.#prompted(password({ message: `${name}:` }, { output: this.process.stderr }));
     }
-    this.#lines ??= readLines(process.stdin);
+    this.#lines ??= readLines(this.process.stdin);
     const line = await this.#lines.next();
     if (!line.done) return line.value;
     throw invalidArgument(
@@ -75,11 +85,16 @@ export class Terminal {
 
   /** A secret that may span lines. A prompt that ended at the first would leave the rest to the shell and its history. */
   async pasted(name: string): Promise<string> {
-    if (!this.isInteractive) return readWhole(process.stdin);
+    if (!this.isInteractive) return readWhole(this.process.stdin);
     this.err([`${name} (hidden; an empty line ends it):`]);
     const { createInterface } = await import('node:readline');
     const muted = new Writable({ write: (_chunk, _encoding, done) => done() });
-    const reader = createInterface({ input: process.stdin, output: muted, terminal: true, historySize: 0 });
+    const reader = createInterface({
+      input: this.process.stdin,
+      output: muted,
+      terminal: true,
+      historySize: 0,
+    });
     const lines: string[] = [];
     for await (const line of reader.on('SIGINT', () => reader.close())) {
       if (line.trim() === '' && lines.length > 0) return lines.join('\n');
@@ -90,7 +105,7 @@ export class Terminal {
 
   async confirm(question: string): Promise<boolean> {
     const { default: confirm } = await import('@inquirer/confirm');
-    return this.#prompted(confirm({ message: question, default: false }, { output: process.stderr }));
+    return this.#prompted(confirm({ message: question, default: false }, { output: this.process.stderr }));
   }
 
   #prompted<T>(prompt: Promise<T>): Promise<T> {
@@ -100,7 +115,7 @@ export class Terminal {
   }
 
   #clearProgress(): void {
-    if (this.#hasProgress) process.stderr.write('\r\x1b[K');
+    if (this.#hasProgress) this.process.stderr.write('\r\x1b[K');
     this.#hasProgress = false;
   }
 }

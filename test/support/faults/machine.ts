@@ -3,6 +3,7 @@ import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { tempFolder } from '../folders.js';
+import { isUsingBinary } from '../in-process.js';
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -11,11 +12,15 @@ export const HOUR = 60 * MINUTE;
 export function faultyMachine() {
   const folder = tempFolder();
   function set(name, value) {
+    expect(isUsingBinary(), 'a test that makes the machine fail calls useBinary()').toBe(true);
     writeFileSync(join(folder, 'draft'), JSON.stringify(value));
     renameSync(join(folder, 'draft'), join(folder, name));
   }
   return {
-    env: { NODE_OPTIONS: `--import ${new URL('preload.js', import.meta.url)}`, FAULTY_MACHINE: folder },
+    env: isUsingBinary() && {
+      NODE_OPTIONS: `--import ${new URL('preload.js', import.meta.url)}`,
+      FAULTY_MACHINE: folder,
+    },
     killAt: ({ pid }, step) => set('trap', { pid, step, signal: 'SIGKILL' }),
     pauseAt: ({ pid }, step) => set('trap', { pid, step, signal: 'SIGSTOP' }),
     /** `fault` is 'full' or 'sync'. With `only`, it strikes just the appends that end in that event. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, onTestFailed } from 'vitest';
-import { ERROR_CODES } from '../../../src/core/error-codes.js';
+import { ALL_ERROR_CODES } from '../../../src/app/product.js';
 import { WaybillError } from '../../../src/core/errors.js';
 
 const seed = Number(process.env.FUZZ_SEED ?? 1);
@@ -25,7 +25,7 @@ export function outcome(work) {
     return { value: work() };
   } catch (error) {
     if (!(error instanceof WaybillError)) throw error;
-    expect(ERROR_CODES).toHaveProperty(error.code);
+    expect(ALL_ERROR_CODES).toHaveProperty(error.code);
     return { error: error.toJSON() };
   }
 }

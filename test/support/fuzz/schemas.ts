@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { TOOLSETS } from '../../../src/app/toolsets.js';
-import { ALL_TOOLS } from '../../../src/operations/catalogue.js';
+import { ALL_TOOLS } from '../tools.js';
 import { anyText } from './holds.js';
 
 /** The gno tools have their own test, since their built-in profiles must give way to stand-ins. */

@@ -11,7 +11,7 @@ const ED25519 = '/tm.PubKeyEd25519';
 
 // Fields in order, as `name:type`. Text has no type, `[]` marks a list, and `?` a field that JSON omits when empty.
 const TYPES = {
-  Commit: 'msg:any[] fee:Fee signatures:Signature[] memo',
+  Tx: 'msg:any[] fee:Fee signatures:Signature[] memo',
   Any: 'type value:bytes',
   Fee: 'gas_wanted:int gas_fee',
   Signature: 'pub_key:any signature:bytes session_addr',

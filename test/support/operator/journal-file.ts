@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { Home } from '../../../src/config/home.js';
+import { newHome } from '../../../src/app/product.js';
 import { encodeLine, hashLine } from '../../../src/journal/line.js';
 
 export const readLines = (file) => readFileSync(file, 'utf8').split('\n').slice(0, -1);
@@ -10,15 +10,15 @@ export const hashOf = (line) => hashLine(Buffer.from(line));
 
 /** Makes each line follow from the one before again, which takes no key. */
 export function mendHashes(lines) {
-  const isVaultReconciled = lines.slice(0, 1);
+  const mended = lines.slice(0, 1);
   for (const line of lines.slice(1))
-    isVaultReconciled.push(line.replace(/"prev":"\w{64}"/, `"prev":"${hashOf(isVaultReconciled.at(-1))}"`));
-  return isVaultReconciled;
+    mended.push(line.replace(/"prev":"\w{64}"/, `"prev":"${hashOf(mended.at(-1))}"`));
+  return mended;
 }
 
 /** The journal's own key, which anyone who has the master key can use. */
 export function journalSigner({ env }) {
-  const home = new Home(env, () => {});
+  const home = newHome(env, () => {});
   return home.use(async (storage) => {
     const vault = home.vault(storage);
     await vault.load();

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { formatAmount, max } from '../../../src/core/amounts.js';
 import { toWaybillError } from '../../../src/core/errors.js';
-import { WALLET_TOOLS } from '../../../src/features/wallet/tools/index.js';
 import { invoke } from '../../../src/tools/tool.js';
+import { WALLET_TOOLS } from '../tools.js';
 import { BOUGHT, SOLD } from './market.js';
 
 const RETRY_MS = 500;

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { REGISTRY } from '../../../src/app/product.js';
 import { max } from '../../../src/core/amounts.js';
 import { MAX_READING_AGE_MS } from '../../../src/core/freshness.js';
 import { memoryArchive } from '../../../src/engine/state/archive.js';
@@ -47,7 +48,7 @@ export class Audit {
   /** The requests that have been signed, by idempotency key. */
   signed = new Map();
   #world;
-  #replayer = new Replayer(memoryArchive());
+  #replayer = new Replayer(REGISTRY, memoryArchive());
   #snapshots = [];
   #stages = new Set();
   #owners = new Map();
@@ -83,7 +84,7 @@ export class Audit {
 
   /** The journal is put back to its first lines. */
   rewind(lines) {
-    this.#replayer = new Replayer(memoryArchive());
+    this.#replayer = new Replayer(REGISTRY, memoryArchive());
     for (const line of lines) this.#replayer.take(line);
     const attempts = (id) => this.state.request(id)?.attempts ?? [];
     const kept = (map, isKept) => new Map([...map].filter(([key, id]) => isKept(id, key)));

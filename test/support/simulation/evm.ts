@@ -3,7 +3,9 @@ import { getAddress } from 'viem/utils';
 import { evmDriver } from '../../../src/chains/evm/driver.js';
 import { sha256 } from '../../../src/core/digest.js';
 import { readSwap } from '../../../src/features/swap/evm/calldata.js';
+import { evmSwap } from '../../../src/features/swap/index.js';
 import { paraswap } from '../../../src/features/swap/paraswap/service.js';
+import { wallet } from '../../../src/features/wallet/index.js';
 import type { SimulatedChain } from './chain.js';
 import { BASE_FEE, EvmBlocks, GAS, TIP } from './evm-blocks.js';
 import { EvmNode, LIES } from './evm-node.js';
@@ -41,12 +43,10 @@ export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy, allo
     usualCeiling: 2n * GAS * (2n * BASE_FEE + TIP),
     recipient: (index) => addressOf(`recipient ${index}`),
     driver: (process) =>
-      evmDriver(
-        config,
-        process.clock,
-        ({ href }) => nodes[urls.indexOf(href)].transport(process),
-        paraswap(SERVICE, process.clock, readSwap, market.fetch(process)),
-      ),
+      evmDriver(config, process.clock, ({ href }) => nodes[urls.indexOf(href)].transport(process), {
+        ...wallet.open().evmKinds(),
+        swap: evmSwap(paraswap(SERVICE, process.clock, readSwap, market.fetch(process))),
+      }),
     market,
     soldPerDay: SOLD_PER_DAY,
     tokens: {

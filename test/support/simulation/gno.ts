@@ -2,6 +2,7 @@ import { NodeConnection, routeOf } from '../../../src/chains/gno/connection.js';
 import { gnoDriver } from '../../../src/chains/gno/driver.js';
 import { parseAmount } from '../../../src/core/amounts.js';
 import { simulate } from '../../../src/engine/commands/simulate.js';
+import { DRIVER_KINDS } from '../../../src/features/gno/kinds/index.js';
 import { addKey } from '../../../src/features/gno/tools/signers.js';
 import { inputOf } from '../../../src/features/gno/tools/write.js';
 import { viewOf } from '../../../src/queries/transaction-view.js';
@@ -56,6 +57,7 @@ export function simulatedGno(world): SimulatedChain {
         new Map([[routeOf(PROFILE.rpcUrl), route]]),
         process.clock,
         CHAIN_ID === 'dev',
+        DRIVER_KINDS,
       );
     },
     mined: () => chain.mined(),

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
+import { REGISTRY } from '../../../src/app/product.js';
 import { verifyJournal } from '../../../src/engine/audit/verify.js';
-import { waitOf } from '../../../src/engine/flows/transaction.js';
+import { waitOf } from '../../../src/engine/flows/index.js';
 import { laneRefOf } from '../../../src/engine/state/state.js';
 import { suspectsOf } from '../../../src/machines/context.js';
 import { transactionView } from '../../../src/queries/transaction-view.js';
@@ -17,9 +18,11 @@ const FIRST_SPARE_KEY = 100;
 /** Reads one server's state as any caller would, and compares it with a replay of the disk. */
 async function look({ agents, audit, check }, server) {
   const { result } = await agents.ask(server, 'look', ({ engine }) =>
-    engine.ledger.read((state) => ({
+    engine.read((state) => ({
       snapshot: snapshotOf(state),
-      views: state.openRequests().map((request) => transactionView(request, waitOf(engine, state, request))),
+      views: state
+        .openRequests()
+        .map((request) => transactionView(engine, request, waitOf(engine, state, request))),
     })),
   );
   if (!result) return;
@@ -44,7 +47,7 @@ function hasGap({ audit, chain }) {
 const hasDriftedMidway = ({ audit: { state } }) =>
   state
     .openRequests()
-    .some((request) => request.runs && state.lane(laneRefOf(request.intent)).drift !== undefined);
+    .some((request) => request.signedSteps && state.lane(laneRefOf(request.intent)).drift !== undefined);
 
 const needsRecovery = ({ audit: { state } }) =>
   state.frozen || state.openRequests().some((request) => suspectsOf(request).length > 0);
@@ -107,7 +110,10 @@ export async function runScenario(simulatedChain, { setup, steps }) {
     world.calm();
     await finish(world);
     world.audit.ended();
-    await verifyJournal({ end: disk.durable, tornBytes: 0, lines: () => disk.batches() }, {});
+    await verifyJournal(
+      { registry: REGISTRY, end: disk.durable, tornBytes: 0, lines: () => disk.batches() },
+      {},
+    );
     assertNoSecret(disk.vault, chain.secrets);
     return world;
   } catch (cause) {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { assertReconciled, unfreeze } from '../../../src/engine/admin/freeze.js';
+import { unfreeze } from '../../../src/engine/admin/freeze.js';
 import { abandon, cancel } from '../../../src/engine/commands/cancel.js';
 import { finalPayment, markPaid } from '../../../src/engine/commands/resolve.js';
 import { NO_WAIT } from '../../../src/engine/commands/status.js';
@@ -88,8 +88,7 @@ export async function recover(world, step) {
   const { agents, audit, chain } = world;
   await sync(world, step);
   await agents.ask(step.server, 'unfreeze', async (context) => {
-    await assertReconciled(context.engine);
-    await unfreeze(context.engine, context.actor);
+    await unfreeze(context.engine, context.actor, async () => undefined);
     await world.issueTokens(context);
   });
   for (const request of audit.state.openRequests().filter((each) => suspectsOf(each).length > 0)) {
@@ -138,7 +137,9 @@ const PAYMENT_STEPS = {
     2,
     { server, nth },
     onRequest((agents, step, { requestId }) =>
-      agents.ask(step.server, 'abandon', ({ engine, actor }) => abandon(engine, actor, requestId)),
+      agents.ask(step.server, 'abandon', ({ engine, actor }) =>
+        abandon(engine, actor, requestId, async () => undefined),
+      ),
     ),
   ],
 

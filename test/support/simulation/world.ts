@@ -1,3 +1,4 @@
+import { REGISTRY } from '../../../src/app/product.js';
 // The engine loads these on first use, which takes real time while simulated time would run on.
 
 import { createConnectToken } from '../../../src/engine/admin/connect-tokens.js';
@@ -152,7 +153,7 @@ export class World {
       this.#index.checkpoints.length = 0;
     }
     if (how === 'from a backup') {
-      const replayer = new Replayer(memoryArchive());
+      const replayer = new Replayer(REGISTRY, memoryArchive());
       for (const line of lines) replayer.take(line);
       const draft = new Draft(replayer, this.#signer);
       draft
@@ -233,6 +234,7 @@ export class World {
 
   async #boot(process, watches) {
     const engine = await Engine.open({
+      registry: REGISTRY,
       store: this.disk.journalStore(process),
       vault: new Vault(this.disk.vaultStore(process), MASTER_KEYS, 'journal.jsonl'),
       index: { files: this.#index.of(process), everyLines: INDEXED_EVERY_LINES },

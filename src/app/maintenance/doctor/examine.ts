@@ -1,16 +1,17 @@
 import { givenMasterKey } from '../../../config/given-key.js';
 import type { Home } from '../../../config/home.js';
 import type { Settings } from '../../../config/settings.js';
-import { systemClock } from '../../../core/clock.js';
 import type { Storage } from '../../../core/store.js';
 import { counted } from '../../../core/text.js';
-import type { GnoContext } from '../../../features/gno/context.js';
 import type { Actor } from '../../../journal/line.js';
 import { type Inspection, verifyHome } from '../../../queries/inspection.js';
+import type { UsedLane } from '../../../tools/probe.js';
+import { systemClock } from '../../../util/timers.js';
+import { FEATURES } from '../../product.js';
 import { openSession } from '../../session.js';
 import { type Check, type Finding, failure, ok, skipped } from './finding.js';
 import { checkModes } from './modes.js';
-import { checkNodes, type Used } from './nodes.js';
+import { checkNodes } from './nodes.js';
 import { checkPolicy, checkWithoutOperator } from './policy.js';
 import { checkClock, checkRequests } from './state.js';
 import { checkVariables } from './variables.js';
@@ -19,13 +20,12 @@ const ON_THE_JOURNAL: Check[] = ['master_key', 'lock', 'journal', 'policy', 'clo
 
 export interface Examiner extends Pick<Inspection, 'progress'> {
   actor: Actor;
-  loadGno(): GnoContext;
 }
 
 /** A check that fails stops only those that depend on it. */
 class Examination {
   readonly findings: Finding[] = [];
-  lanes: Used[] = [];
+  lanes: UsedLane[] = [];
 
   constructor(
     readonly home: Home,
@@ -96,7 +96,7 @@ class Examination {
         this.findings.push(await checkPolicy(engine, settings.policy)),
       );
     await this.attempt('requests', () =>
-      engine.ledger.read((state) => {
+      engine.read((state) => {
         this.lanes = Array.from(state.lanes.values(), ({ chain, genesis, route }) => ({
           chain,
           genesis,
@@ -118,7 +118,9 @@ export async function examineHome(home: Home, examiner: Examiner): Promise<Findi
     () => home.settings(),
     () => 'They can be honoured.',
   );
-  const gno = settings && (await examination.attempt('settings', examiner.loadGno));
+  const probes = await Promise.all(
+    FEATURES.map(({ probes }) => settings && examination.attempt('settings', () => probes?.(home))),
+  );
   findings.push(...checkVariables(home.env));
   // Before the home is opened, which tightens some of them.
   findings.push(...((await examination.attempt('file_modes', () => checkModes(home))) ?? []));
@@ -133,7 +135,11 @@ export async function examineHome(home: Home, examiner: Examiner): Promise<Findi
     ...findings,
     ...missed.map((check) => skipped(check, why)),
     ...(settings
-      ? await checkNodes(settings, gno, examination.lanes)
+      ? await checkNodes(
+          settings,
+          probes.flatMap((each) => each?.(examination.lanes) ?? []),
+          examination.lanes,
+        )
       : [skipped('node', 'The settings are in the way.')]),
   ];
 }

@@ -1,17 +1,13 @@
-import { namespaceOf } from '../../../core/chain-id.js';
-import { pinTokens } from '../../../engine/admin/pinning.js';
-import { policyAtStart } from '../../../engine/admin/policies.js';
-import type { Engine } from '../../../engine/engine.js';
-import { routerOf } from '../../../features/swap/routers.js';
-import { asksForScripts, type ChainRules, type StatedPolicy } from '../../../policy/policy.js';
+import { type Engine, pinTokens, policyAtStart } from '../../../engine/index.js';
+import type { ChainRules, StatedPolicy } from '../../../policy/policy.js';
+import { FEATURES } from '../../product.js';
 import { type Finding, ok, warning } from './finding.js';
 
 function askedOn(chain: string, rules: ChainRules): string[] {
   const asked = Object.entries(rules.assets ?? {})
     .filter(([, { askAbove }]) => askAbove !== undefined)
     .map(([key, { name = key }]) => `payments above assets.${name}.ask_above`);
-  if (routerOf(chain) && rules.recipients && !rules.assets) asked.push('swaps');
-  if (namespaceOf(chain) === 'gno' && asksForScripts(rules)) asked.push('scripts');
+  asked.push(...FEATURES.flatMap(({ leftToOperator }) => leftToOperator?.(chain, rules) || []));
   return asked.map((what) => `${what} on ${chain}`);
 }
 
@@ -32,9 +28,13 @@ export function checkWithoutOperator({ rules, unpinned = [] }: Omit<StatedPolicy
 }
 
 /** Throws what would stop a server's start, and applies nothing. */
-export async function checkPolicy({ ledger, drivers }: Engine, settings: StatedPolicy): Promise<Finding> {
-  const stated = await pinTokens(settings, drivers.values(), await ledger.read((state) => state.policy));
-  const [rules, hasOperator] = await ledger.read(
+export async function checkPolicy(engine: Engine, settings: StatedPolicy): Promise<Finding> {
+  const stated = await pinTokens(
+    settings,
+    engine.drivers.values(),
+    await engine.read((state) => state.policy),
+  );
+  const [rules, hasOperator] = await engine.read(
     (state) => [policyAtStart(state, stated), state.operators.size > 0] as const,
   );
   const unattended = hasOperator ? undefined : checkWithoutOperator({ rules, unpinned: stated.unpinned });

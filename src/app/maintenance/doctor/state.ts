@@ -1,6 +1,5 @@
 import { MAX_CLOCK_SKEW_MS } from '../../../core/freshness.js';
-import type { Engine } from '../../../engine/engine.js';
-import type { State } from '../../../engine/state/state.js';
+import type { Engine, State } from '../../../engine/index.js';
 import { WAITS } from '../../../queries/next-step.js';
 import { stuckRequests } from '../../../queries/stuck.js';
 import { type Finding, failed, ok, warning } from './finding.js';

@@ -1,8 +1,7 @@
 import { partsOf } from '../../../chains/gno/signer.js';
 import type { AccountRecord } from '../../../core/account.js';
-import { namespaceOf } from '../../../core/chain-id.js';
-import { Scan, type Source } from '../../../engine/audit/scan.js';
-import type { Request } from '../../../engine/state/archive.js';
+import { namespaceOf } from '../../../core/chain.js';
+import { type Request, Scan, type Source } from '../../../engine/index.js';
 import { recordedView } from '../../../queries/story.js';
 
 const TOOLS: Record<string, string> = {

@@ -1,16 +1,18 @@
 import { createReadStream, statSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import * as z from 'zod';
-import { serve } from '../../../cli/serve.js';
 import { hasCode } from '../../../core/errors.js';
 import { VERSION } from '../../../core/version.js';
 import { inspectJournal } from '../../../queries/inspection.js';
 import type { Cli } from '../../../tools/commands/cli.js';
-import { defineCommand, flag, ProfilesFile } from '../../../tools/commands/command.js';
+import { defineCommand, flag } from '../../../tools/commands/command.js';
 import { EXIT } from '../../../tools/commands/exit.js';
 import { quoted, table } from '../../../tools/commands/render.js';
 import { callLogPath } from '../call-log.js';
+import { ProfilesFlag } from '../context.js';
+import { openGno } from '../host.js';
 import { type Imported, importOldFile } from '../import/import.js';
+import { gnoToolset } from '../tools/index.js';
 import { gnoAuditEntries } from './audit.js';
 
 const sessionsPath = z
@@ -44,12 +46,12 @@ export const gnoCommands = [
     summary: "Serve the gno.land tools on stdio, in gnomcp's place. Its flags take one dash or two.",
     example: 'waybill gno -config profiles.toml',
     input: z.strictObject({
-      config: ProfilesFile,
+      config: ProfilesFlag,
       auditPath,
       auditReads: flag('Log reads too.'),
       sessionsPath,
     }),
-    run: (cli, options) => serve(cli, ['gno'], options),
+    run: (cli, options) => cli.app.serve(cli, [gnoToolset(options)]),
   }),
 
   defineCommand({
@@ -65,9 +67,9 @@ export const gnoCommands = [
     summary:
       "Bring gnomcp's key and session files into the vault, leaving them unchanged. Reads: their passphrase, if it is not in GNOMCP_SESSION_PASSPHRASE.",
     example: 'waybill gno import',
-    input: z.strictObject({ config: ProfilesFile, sessionsPath }),
+    input: z.strictObject({ config: ProfilesFlag, sessionsPath }),
     async run(cli, options) {
-      const session = await cli.openGno('read', options);
+      const session = await openGno(cli, 'read', options);
       let passphrase = cli.env.GNOMCP_SESSION_PASSPHRASE || undefined;
       const files: Imported[] = [];
       for (const file of session.gno.oldFiles()) {

@@ -6,11 +6,13 @@ import { invalidArgument } from '../../../core/errors.js';
 import { isRecord } from '../../../core/json.js';
 import { LIMITS } from '../../../core/limits.js';
 import { shownLines } from '../../../core/text.js';
-import { type Command, defineCommand, flagName, ProfilesFile } from '../../../tools/commands/command.js';
+import { type Command, defineCommand, flagName } from '../../../tools/commands/command.js';
 import { EXIT } from '../../../tools/commands/exit.js';
 import { NO_IDEMPOTENCY_KEY } from '../../../tools/commands/wording.js';
 import { invoke, type Tool } from '../../../tools/tool.js';
 import { readBounded } from '../../../util/files.js';
+import { ProfilesFlag } from '../context.js';
+import { openGno } from '../host.js';
 import { GNO_TOOLS } from '../tools/index.js';
 import { KeyName } from '../tools/signers.js';
 
@@ -60,11 +62,11 @@ function commandOf(tool: Tool): Command {
       ...shape,
       ...(isWrite && 'key' in shape && { key: SigningKey }),
       ...(takesFiles && { files: Files }),
-      config: ProfilesFile,
+      config: ProfilesFlag,
     }),
     async run(cli, { config, ...given }) {
       const input = takesFiles ? { ...given, files: Files.parse(given.files).map(readSource) } : given;
-      const session = await cli.openGno(tool.annotations.readOnlyHint ? 'read' : 'adopt', { config });
+      const session = await openGno(cli, tool.annotations.readOnlyHint ? 'read' : 'adopt', { config });
       const afterReply: (() => Promise<void>)[] = [];
       const afterwards = async () => void (await Promise.all(afterReply.map((work) => work())));
       const context = {
@@ -82,7 +84,7 @@ function commandOf(tool: Tool): Command {
       if (isWrite && !('idempotency_key' in given) && !('simulate' in given))
         terminal.err([NO_IDEMPOTENCY_KEY]);
       // Source that is saved to a file must be the chain's exact bytes.
-      if (resource && !terminal.json && !process.stdout.isTTY)
+      if (resource && !terminal.json && !terminal.process.stdout.isTTY)
         return terminal.raw(text).then(() => EXIT.done);
       const undecided =
         isRecord(value) && value.request_id !== undefined && UNDECIDED.includes(String(value.state));

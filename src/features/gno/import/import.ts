@@ -3,8 +3,7 @@ import type { ErrorCode } from '../../../core/error-codes.js';
 import { hasCode, toWaybillError } from '../../../core/errors.js';
 import { derivePublicKey } from '../../../custody/derive.js';
 import { ed25519Secret, parseSecret } from '../../../custody/secret.js';
-import { retireAccount } from '../../../engine/admin/accounts.js';
-import type { State } from '../../../engine/state/state.js';
+import { retireAccount, type State } from '../../../engine/index.js';
 import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
 import { isTestnet, type Profile } from '../profiles/profile.js';
@@ -58,7 +57,7 @@ async function importSession(
     await addKey(context, profile, { secret: ed25519Secret(old.seed), as, origin: 'imported' });
   } finally {
     // Also when it was there already, since an earlier import may have died between the two steps.
-    const key = await context.engine.ledger.read((state) =>
+    const key = await context.engine.read((state) =>
       keysOn(state, profile, 'session').find(({ name }) => name === old.sessionAddress),
     );
     if (key && old.state === 'revoked') await retireAccount(context.engine, context.actor, key.accountId);

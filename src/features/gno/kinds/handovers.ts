@@ -1,28 +1,17 @@
 import { UGNOT } from '../../../chains/gno/coins.js';
 import { inspect } from '../../../chains/gno/inspect.js';
+import type { HandoverKind } from '../../../chains/gno/kinds.js';
 import type { Node } from '../../../chains/gno/node.js';
-import { readAccount } from '../../../chains/gno/preflight.js';
 import { partsOf } from '../../../chains/gno/signer.js';
 import { orUndefined } from '../../../chains/rpc/faults.js';
-import type { Simulation } from '../../../core/driver.js';
 import type { Intent } from '../../../core/intent.js';
-import type { Observation } from '../../../core/outcomes.js';
-
-interface ErrandKind {
-  describe(owner: string, session: string | undefined): string;
-  witness(
-    node: Node,
-    intent: Intent,
-    hash: string | undefined,
-  ): Promise<Omit<Observation, 'block'> | undefined>;
-}
 
 async function sessionOf({ client }: Node, intent: Intent) {
   const { owner, session = '' } = partsOf(intent.lane.signer);
   return client.session(owner, session);
 }
 
-const grant: ErrandKind = {
+export const grant: HandoverKind = {
   describe: (owner, session) => `${owner} grants session ${session}`,
   async witness(node, intent) {
     const session = await sessionOf(node, intent);
@@ -39,13 +28,13 @@ const grant: ErrandKind = {
   },
 };
 
-const revocation: ErrandKind = {
+export const revocation: HandoverKind = {
   describe: (owner, session) => `${owner} revokes session ${session}`,
   witness: async (node, intent) =>
     node.head.number >= intent.block.number && !(await sessionOf(node, intent)) ? {} : undefined,
 };
 
-const faucet: ErrandKind = {
+export const faucet: HandoverKind = {
   describe: (owner) => `A faucet funds ${owner}`,
   async witness(node, { lane: { signer }, call, block }, hash) {
     const found = hash === undefined ? undefined : await orUndefined(node.client.transaction(hash));
@@ -61,24 +50,3 @@ const faucet: ErrandKind = {
     return rise > 0n ? { details: { amount: `${rise}` } } : undefined;
   },
 };
-
-export const ERRANDS: ReadonlyMap<string, ErrandKind> = new Map([
-  ['gno_session_grant', grant],
-  ['gno_session_revoke', revocation],
-  ['gno_faucet', faucet],
-]);
-
-/** An errand costs this account nothing. Its simulation notes how things stand beforehand. */
-export async function simulateErrand(node: Node, signer: string, kind: ErrandKind): Promise<Simulation> {
-  const { accountNumber: _number, coins, ...reading } = await readAccount(node, signer);
-  const { owner, session } = partsOf(signer);
-  return {
-    ...reading,
-    call: { balanceBefore: `${coins.get(UGNOT) ?? 0n}` },
-    fees: {},
-    transfers: [],
-    completeness: 'complete',
-    warnings: [],
-    description: `${kind.describe(owner, session)} on ${node.chain}.`,
-  };
-}

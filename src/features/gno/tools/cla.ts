@@ -21,6 +21,7 @@ export const gnoClaInfo = defineGnoTool({
     'Say whether the chain wants its contributor agreement signed before a deploy, and give its hash and link.',
   input: {},
   annotations: READS_WORLD,
+  connectTokens: 'all',
   errors: [...NODE_ERRORS, 'cla_hash_not_found', 'query_failed'],
   async run(
     context,
@@ -79,6 +80,7 @@ export const gnoClaSign = defineGnoTool({
     idempotency_key: RetryKey,
   },
   annotations: WRITES,
+  connectTokens: 'writing',
   errors: [...CODE_ERRORS, 'hash_required'],
   async run(context, profile, { hash, key, idempotency_key }) {
     if (hash === '')

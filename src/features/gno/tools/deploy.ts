@@ -91,6 +91,7 @@ export const gnoAddpkg = defineGnoTool({
     ...CodeWrite,
   },
   annotations: WRITES,
+  connectTokens: 'writing',
   errors: [...CODE_ERRORS, 'type_check_failed', 'package_exists', 'cla_unsigned', 'deploy_not_permitted'],
   async run(context, profile, input) {
     const key = await agentKey(context, profile, input.key);

@@ -1,11 +1,10 @@
-import { isErrorCode } from '../../../core/error-codes.js';
 import { WaybillError } from '../../../core/errors.js';
-import { commission, type Errand } from '../../../engine/commands/hand-over.js';
-import { waitFor } from '../../../engine/commands/status.js';
+import { type Handover, handOver, waitFor } from '../../../engine/index.js';
 import { MAKES } from '../../../tools/annotations.js';
-import { waitOptionsOf } from '../../../tools/fields.js';
 import { noteReported } from '../../../tools/reported.js';
+import { waitOptionsOf } from '../../../tools/tool.js';
 import { trustOf } from '../../../util/url-policy.js';
+import { isKnownCode } from '../errors.js';
 import { isTestnet } from '../profiles/profile.js';
 import { requestGrant } from '../services/faucet.js';
 import { agentKey, KeyName } from './signers.js';
@@ -26,6 +25,7 @@ export const gnoFaucetFund = defineGnoTool({
   input: { key: KeyName, idempotency_key: RetryKey },
   profiles: { accepts: isTestnet, gated: true },
   annotations: MAKES,
+  connectTokens: 'none',
   errors: [
     ...NODE_ERRORS,
     'agent_identity_unavailable',
@@ -54,12 +54,14 @@ export const gnoFaucetFund = defineGnoTool({
     }
 
     let retryAfter: number | undefined;
-    const handover: Errand = {
+    const handover: Handover = {
       until: engine.clock.now() + LOOKED_FOR_MS,
-      async perform() {
+      async call() {
         const grant = await requestGrant({ url: new URL(url), trust: trustOf(source), address, chainId });
-        if (grant.kind === 'refused') retryAfter = grant.retryAfterSeconds;
-        return grant.kind === 'granted' ? { kind: 'granted', hash: grant.hash } : grant;
+        if (grant.kind !== 'refused')
+          return grant.kind === 'granted' ? { kind: 'sent', hash: grant.hash } : grant;
+        retryAfter = grant.retryAfterSeconds;
+        return { kind: 'refused', code: grant.code, message: grant.text };
       },
     };
     const asked = inputOf(profile, {
@@ -67,12 +69,12 @@ export const gnoFaucetFund = defineGnoTool({
       operation: { type: 'gno_faucet' },
       idempotencyKey: input.idempotency_key,
     });
-    const { request: commissioned, deduplicated } = await commission(engine, actor, asked, handover);
-    const request = await waitFor(engine, commissioned, waitOptions);
+    const { request: handedOver, deduplicated } = await handOver(engine, actor, asked, handover);
+    const request = await waitFor(engine, handedOver, waitOptions);
     noteReported(context, request);
-    const { id: request_id, state, failure, sighting } = request;
+    const { id: request_id, state, failure, observation } = request;
     if (failure) {
-      throw new WaybillError(isErrorCode(failure.code) ? failure.code : 'faucet_refused', {
+      throw new WaybillError(isKnownCode(failure.code) ? failure.code : 'faucet_refused', {
         message: 'The faucet made no grant.',
         hint: faucetUrl
           ? `Try later, or ask the user to open ${faucetUrl}.`
@@ -87,8 +89,8 @@ export const gnoFaucetFund = defineGnoTool({
       request_id,
       state,
       address,
-      tx_hash: sighting ? sighting.hash : request.handover?.answer?.hash,
-      amount_ugnot: sighting && Number(sighting.details?.amount),
+      tx_hash: observation ? observation.hash : request.handover?.answer?.hash,
+      amount_ugnot: observation && Number(observation.details?.amount),
       deduplicated,
       next:
         NEXT[state] ??

@@ -1,4 +1,8 @@
 import type { Tool } from '../../../tools/tool.js';
+import { onlyFor, type Toolset } from '../../../tools/toolset.js';
+import { type CallLogOptions, callLog } from '../call-log.js';
+import { gnoOf } from '../context.js';
+import { GnoHost, type GnoOptions } from '../host.js';
 import { gnoClaInfo, gnoClaSign } from './cla.js';
 import { gnoAddpkg } from './deploy.js';
 import { gnoFaucetFund } from './faucet.js';
@@ -43,3 +47,34 @@ export const GNO_TOOLS: readonly Tool[] = [
   gnoKeyDelete,
   gnoFaucetFund,
 ];
+
+const GUIDE = [
+  'Read gno.land with gno_render, gno_read and gno_eval. Write with gno_call, gno_run or gno_addpkg.',
+  'Give each write an idempotency_key, and retry with the same one after any error or time-out.',
+];
+
+const SET_UP = [
+  'Before writing on a testnet: gno_key_generate, then gno_faucet_fund. A dev chain needs no set-up.',
+  'To act as the user: gno_session_propose, have them run its command, then write with identity=session. Never ask for a mnemonic.',
+];
+
+export const gnoToolset = (options: GnoOptions & CallLogOptions = {}): Toolset => ({
+  tools: onlyFor('gno', GNO_TOOLS),
+  guide: ({ token }) => [...GUIDE, ...(token ? [] : SET_UP)],
+  async notes(context) {
+    const gno = gnoOf(context);
+    // The bearer of a connect token hears nothing of the user's files.
+    const notice = context.token ? undefined : await gno.oldKeysNotice();
+    if (notice) context.engine.parts.report(notice);
+    const profiles = gno.profiles().map(({ name, chainId }) => `${name} (${chainId})`);
+    return [...(notice ? [notice] : []), `Profiles: ${profiles.join(', ')}.`];
+  },
+  prepare(home) {
+    const host = new GnoHost(home, options);
+    return (engine) => ({
+      context: { gno: host.attach(engine) },
+      onCall: callLog(home, options),
+      onToolsChanged: (listener) => host.onChange(listener),
+    });
+  },
+});

@@ -1,3 +1,4 @@
+import { gnoHint } from '../../../chains/gno/errors.js';
 import { WaybillError } from '../../../core/errors.js';
 import { READS_WORLD } from '../../../tools/annotations.js';
 import type { Context } from '../../../tools/tool.js';
@@ -15,6 +16,7 @@ const hasIndexer = (profile: Profile) => Boolean(profile.indexerUrl);
 
 export const common = {
   annotations: READS_WORLD,
+  connectTokens: 'all',
   errors: ['unknown_profile', 'indexer_failed', 'url_forbidden'],
   profiles: { accepts: hasIndexer, gated: true },
 } as const;
@@ -23,7 +25,7 @@ export async function connect(context: Context, profile: Profile) {
   if (!profile.indexerUrl) {
     throw new WaybillError('unknown_profile', {
       message: `Profile "${profile.name}" has no indexer.`,
-      hint: 'Name a profile for which gno_profile_list shows a tx_indexer_url, or add one with gno_profile_add.',
+      hint: gnoHint`Name a profile for which ${'gno_profile_list'} shows a tx_indexer_url, or add one with ${'gno_profile_add'}.`,
     });
   }
   const indexer = new Indexer(profile.indexerUrl, { trust: trustOf(profile.source), signal: context.signal });

@@ -4,11 +4,14 @@ import { routeOf } from '../../../chains/gno/connection.js';
 import { hasCode, WaybillError } from '../../../core/errors.js';
 import { assertFreshBlock } from '../../../core/freshness.js';
 import { transfersOf } from '../../../core/intent.js';
-import { beforeCounting, removeAccount } from '../../../engine/admin/remove-account.js';
-import { assertNotFrozen } from '../../../engine/checks/refusals.js';
-import { refresh } from '../../../engine/lanes/advance.js';
-import { settingOf } from '../../../engine/lanes/lanes.js';
-import { latestLink } from '../../../engine/state/links.js';
+import {
+  assertNotFrozen,
+  beforeCounting,
+  latestLink,
+  refresh,
+  removeAccount,
+  settingOf,
+} from '../../../engine/index.js';
 import { WRITES } from '../../../tools/annotations.js';
 import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
@@ -26,7 +29,7 @@ async function holdingsOf(context: Context, profile: Profile, key: BoundKey) {
     .filter(({ chainId, source }) => chainId === profile.chainId && source !== 'tool');
   const balances = await Promise.all(
     [profile, ...(profile.source === 'tool' ? usersOwn : [])].map(async (each) => {
-      const { history } = await engine.ledger.read((state) => settingOf(state, key, routeOf(each.rpcUrl)));
+      const { history } = await engine.read((state) => settingOf(state, key, routeOf(each.rpcUrl)));
       await engine
         .driver(key.chain)
         .observe(history, async ({ head }) =>
@@ -42,7 +45,7 @@ async function holdingsOf(context: Context, profile: Profile, key: BoundKey) {
 
 /** What the key's latest sweep moved, if that is confirmed. It may be an earlier call's. */
 function sweptFrom({ engine }: Context, { accountId }: BoundKey) {
-  return engine.ledger.read((state) => {
+  return engine.read((state) => {
     const sweep = state.request(state.archive.resolve(latestLink(accountId, 'gno_sweep')));
     if (sweep?.state !== 'confirmed') return undefined;
     const swept = transfersOf(sweep.intent).find(({ asset }) => asset === 'native')?.amountBaseUnits;
@@ -69,6 +72,7 @@ export const gnoKeyDelete = defineGnoTool({
   },
   profiles: { accepts: isTestnet },
   annotations: WRITES,
+  connectTokens: 'none',
   errors: [
     ...WRITE_ERRORS,
     'key_deletion_unsupported',
@@ -106,7 +110,7 @@ export const gnoKeyDelete = defineGnoTool({
     }
     const balance = Number(coins.get(UGNOT) ?? 0n);
     if (coins.size > 0 && (target || !force)) {
-      const others = await context.engine.ledger.read((state) =>
+      const others = await context.engine.read((state) =>
         keysOn(state, profile, 'agent').filter((other) => other.name !== name),
       );
       const details = {
@@ -123,7 +127,7 @@ export const gnoKeyDelete = defineGnoTool({
     }
     const abandons = coins.size > 0 && !target;
     // A freeze takes away the sweep, and must not leave an agent only the way that destroys.
-    if (abandons) await context.engine.ledger.read(assertNotFrozen);
+    if (abandons) await context.engine.read(assertNotFrozen);
     const outcome = abandons ? { abandoned_balance_ugnot: balance } : await sweptFrom(context, key);
     await removeAccount(context.engine, context.actor, key.accountId, { force: abandons, since }).catch(
       (error: unknown) => {

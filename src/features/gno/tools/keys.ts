@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { assertReaches } from '../../../access/refusals.js';
 import { ugnot } from '../../../chains/gno/coins.js';
+import { gnoHint } from '../../../chains/gno/errors.js';
 import { WaybillError } from '../../../core/errors.js';
 import { newMnemonic } from '../../../custody/secret.js';
-import { assertReaches } from '../../../engine/state/owners.js';
 import { MAKES_AT_HOME, READS_HOME, WRITES } from '../../../tools/annotations.js';
 import { gnoOf } from '../context.js';
 import { isTestnet } from '../profiles/profile.js';
@@ -20,6 +21,7 @@ export const gnoKeyAddress = defineGnoTool({
     "Give an agent key's address. On a development chain every name means the public test1 account.",
   input: { key: KeyName },
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: ['unknown_profile', 'agent_identity_unavailable', 'invalid_key_name'],
   async run(context, profile, input) {
     const { accountId, signer } = await agentKey(context, profile, input.key);
@@ -33,10 +35,11 @@ export const gnoKeyList = defineGnoTool({
   description: "List the agent keys of the profile's chain.",
   input: {},
   annotations: READS_HOME,
+  connectTokens: 'unbound',
   errors: ['unknown_profile'],
   async run(context, profile) {
     const keys = isTestnet(profile)
-      ? await context.engine.ledger.read((state) => keysOn(state, profile, 'agent'))
+      ? await context.engine.read((state) => keysOn(state, profile, 'agent'))
       : [await agentKey(context, profile, undefined)];
     const listed = keys
       .map(({ name, signer }) => ({ name, address: signer }))
@@ -52,6 +55,7 @@ export const gnoKeyGenerate = defineGnoTool({
   input: { key: KeyName },
   profiles: TESTNETS,
   annotations: MAKES_AT_HOME,
+  connectTokens: 'none',
   errors: [
     'unknown_profile',
     'key_generation_unsupported',
@@ -89,7 +93,7 @@ export const gnoKeyGenerate = defineGnoTool({
         if (keys.length < gno.maxKeys) return;
         throw new WaybillError('key_cap_reached', {
           message: `This chain already has ${keys.length} agent keys.`,
-          hint: 'Use one of them, or delete one with gno_key_delete.',
+          hint: gnoHint`Use one of them, or delete one with ${'gno_key_delete'}.`,
         });
       },
     });
@@ -108,6 +112,7 @@ export const gnoKeySend = defineGnoTool({
   },
   profiles: TESTNETS,
   annotations: WRITES,
+  connectTokens: 'writing',
   errors: [...WRITE_ERRORS, 'invalid_amount', 'same_account', 'account_not_found'],
   async run(context, profile, { amount, ...input }) {
     if (amount <= 0)

@@ -62,18 +62,17 @@ export const profileView = (profile: Profile) => ({
 
 export const gnoProfileList = defineTool({
   name: 'gno_profile_list',
-  toolset: 'gno',
   description:
     "List the profiles, with each one's chain id, URLs and source: built-in, the user's global file, the project's file, the explicit file, or a tool call. Dials nothing.",
   input: z.strictObject({}),
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: [],
   run: async (context) => ({ profiles: gnoOf(context).profiles().map(profileView) }),
 });
 
 export const gnoConnect = defineTool({
   name: 'gno_connect',
-  toolset: 'gno',
   description:
     "Read a chain's id and RPC URL from a gnoweb page, and return the command with which the user saves them as a profile. Changes nothing and does not dial the node. To use the chain now, call gno_profile_add.",
   input: z.strictObject({
@@ -81,6 +80,7 @@ export const gnoConnect = defineTool({
     name: optional("The profile's name in the command. Default: the chain id."),
   }),
   annotations: READS_WORLD,
+  connectTokens: 'none',
   errors: CHAIN_ERRORS,
   async run(context, input) {
     if (input.name) assertNewProfileName(input.name);
@@ -103,7 +103,6 @@ export const gnoConnect = defineTool({
 
 export const gnoProfileAdd = defineTool({
   name: 'gno_profile_add',
-  toolset: 'gno',
   description:
     'Add a profile for a development chain or testnet until this server ends. Give either rpc_url with chain_id, or gnoweb_url. The node must report that chain id. It can replace a profile that this tool added, and no other.',
   input: z.strictObject({
@@ -116,6 +115,7 @@ export const gnoProfileAdd = defineTool({
     faucet_url: optional('A faucet page for the user to visit.'),
   }),
   annotations: MAKES_ONCE,
+  connectTokens: 'none',
   errors: [
     ...CHAIN_ERRORS,
     'profile_immutable',

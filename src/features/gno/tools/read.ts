@@ -112,6 +112,7 @@ export const gnoRead = defineGnoTool({
     cursor: Cursor,
   },
   annotations: READS_WORLD,
+  connectTokens: 'all',
   errors: [...QUERY_ERRORS, 'symbol_not_found'],
   async run(context, profile, { path, file, symbols, full, cursor }) {
     if (symbols?.length && (file || full)) {

@@ -27,6 +27,7 @@ export const gnoRender = defineGnoTool({
     cursor: Cursor,
   },
   annotations: READS_WORLD,
+  connectTokens: 'all',
   errors: QUERY_ERRORS,
   async run(context, profile, { realm, path = '', cursor }) {
     const text = await gnoOf(context).query(profile, (node) =>
@@ -57,6 +58,7 @@ export const gnoEval = defineGnoTool({
     cursor: Cursor,
   },
   annotations: READS_WORLD,
+  connectTokens: 'all',
   errors: QUERY_ERRORS,
   async run(context, profile, { path, expr, cursor }) {
     const text = await gnoOf(context).query(profile, (node) =>
@@ -95,6 +97,7 @@ export const gnoPackages = defineGnoTool({
     cursor: Cursor,
   },
   annotations: READS_WORLD,
+  connectTokens: 'all',
   errors: [...READ_ERRORS, 'query_failed'],
   async run(context, profile, { path, cursor, ...input }) {
     const limit = Math.min(input.limit || DEFAULT_PATHS, MOST_PATHS);
@@ -137,6 +140,7 @@ export const gnoAccount = defineGnoTool({
     cursor: Cursor,
   },
   annotations: READS_WORLD,
+  connectTokens: 'all',
   errors: [...READ_ERRORS, 'invalid_address'],
   async run(context, profile, { address, cursor }) {
     if (!isGnoAddress(address)) {

@@ -1,13 +1,17 @@
 import { gnoCodec } from '../../../chains/gno/codec.js';
-import { isDevelopment } from '../../../core/chain-id.js';
+import { isDevelopment } from '../../../chains/traits.js';
 import { WaybillError } from '../../../core/errors.js';
-import { differingFields, duplicateOf, precedent } from '../../../engine/checks/idempotency.js';
-import type { SimulateInput } from '../../../engine/commands/simulate.js';
-import { refresh } from '../../../engine/lanes/advance.js';
-import { isOfPastEpoch } from '../../../engine/state/apply-opening.js';
-import type { Request } from '../../../engine/state/archive.js';
-import { assertMayAsk } from '../../../engine/state/owners.js';
-import { laneRefOf } from '../../../engine/state/state.js';
+import {
+  assertMayAsk,
+  differingFields,
+  duplicateOf,
+  isOfPastEpoch,
+  laneRefOf,
+  precedent,
+  type Request,
+  refresh,
+  type SimulateInput,
+} from '../../../engine/index.js';
 import { isSigned } from '../../../machines/context.js';
 import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
@@ -41,13 +45,13 @@ export async function repeatedWrite(
   const { engine, actor } = context;
   if (input.idempotencyKey === undefined || !isDevelopment(input.chain)) return undefined;
   const asked = { ...input, owner: actor.token };
-  const known = await engine.ledger.read((state) => precedent(state, asked));
+  const known = await engine.read((state) => precedent(state, asked));
   if (known?.intent.chain !== input.chain || !isSigned(known)) return undefined;
   await refresh(engine, laneRefOf(known.intent));
-  const { earlier, holder } = await engine.ledger.read((state) => {
+  const { earlier, holder } = await engine.read((state) => {
     const now = engine.clock.now();
     assertMayAsk(state, asked.owner, asked, now);
-    if (isOfPastEpoch(state, known.intent)) return { earlier: state.request(known.id) };
+    if (isOfPastEpoch(state, known)) return { earlier: state.request(known.id) };
     // Answered now, since the engine would look at the chain again, and a reload might come first.
     return { holder: input.route === known.intent.lane.route ? duplicateOf(state, asked, now) : undefined };
   });

@@ -1,11 +1,9 @@
 import * as z from 'zod';
 import { ugnot } from '../../../chains/gno/coins.js';
+import { gnoHint } from '../../../chains/gno/errors.js';
 import { WaybillError } from '../../../core/errors.js';
 import { ed25519Secret } from '../../../custody/secret.js';
-import { removeAccount } from '../../../engine/admin/remove-account.js';
-import { commission } from '../../../engine/commands/hand-over.js';
-import { holdersOf } from '../../../engine/state/lookup.js';
-import type { State } from '../../../engine/state/state.js';
+import { handOver, holdersOf, removeAccount, type State } from '../../../engine/index.js';
 import { MAKES } from '../../../tools/annotations.js';
 import { RealmPath } from './paths.js';
 import { gpub, sessionCommand, writeFee } from './session-commands.js';
@@ -31,7 +29,7 @@ function assertFewPending(state: State): void {
     return;
   throw new WaybillError('too_many_requests', {
     message: `${MOST_PENDING} proposed sessions are already waiting for the user.`,
-    hint: 'Have the user authorise one, or withdraw some with gno_session_revoke.',
+    hint: gnoHint`Have the user authorise one, or withdraw some with ${'gno_session_revoke'}.`,
   });
 }
 
@@ -60,6 +58,7 @@ export const gnoSessionPropose = defineGnoTool({
     idempotency_key: RetryKey,
   },
   annotations: MAKES,
+  connectTokens: 'none',
   errors: [
     ...NODE_ERRORS,
     'no_master_address',
@@ -77,7 +76,7 @@ export const gnoSessionPropose = defineGnoTool({
     const terms = { allowPaths: JSON.stringify([...entries].sort()), spendLimit: `${spendLimit}` };
 
     const proposedBefore = () =>
-      engine.ledger.read((state) => {
+      engine.read((state) => {
         const [earlier] = idempotencyKey === undefined ? [] : holdersOf(state, idempotencyKey);
         return earlier?.intent.operation.type === 'gno_session_grant'
           ? keyOf(state, earlier.intent.accountId)
@@ -85,7 +84,7 @@ export const gnoSessionPropose = defineGnoTool({
       });
     const propose = async (key: BoundKey) => {
       const operation = { type: 'gno_session_grant', master, ...terms, lifetime: `${seconds}` };
-      const { request } = await commission(
+      const { request } = await handOver(
         engine,
         actor,
         inputOf(profile, { key, operation, idempotencyKey }),

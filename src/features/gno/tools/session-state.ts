@@ -1,12 +1,10 @@
 import { reaches } from '../../../access/connect-token.js';
 import type { GnoSession } from '../../../chains/gno/client.js';
+import { gnoHint } from '../../../chains/gno/errors.js';
 import { partsOf } from '../../../chains/gno/signer.js';
 import { WaybillError } from '../../../core/errors.js';
 import type { Operation } from '../../../core/intent.js';
-import { duplicateOf } from '../../../engine/checks/idempotency.js';
-import { latestLink } from '../../../engine/state/links.js';
-import { holdersOf } from '../../../engine/state/lookup.js';
-import type { State } from '../../../engine/state/state.js';
+import { duplicateOf, holdersOf, latestLink, type State } from '../../../engine/index.js';
 import { isCommitted } from '../../../machines/context.js';
 import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
@@ -68,7 +66,7 @@ function sessionFrom(
 /** This home's sessions on a chain, newest first, as the chain has them now. */
 export async function readSessions(context: Context, profile: Profile): Promise<Session[]> {
   const { engine } = context;
-  const known = await engine.ledger.read((state) =>
+  const known = await engine.read((state) =>
     keysOn(state, profile, 'session')
       .reverse()
       .slice(0, SESSIONS_LOOKED_AT)
@@ -107,7 +105,7 @@ export async function sessionFor(
 ): Promise<BoundKey> {
   const realm = operation.to;
   const owner = context.actor.token;
-  const signedBefore = await context.engine.ledger.read((state) => {
+  const signedBefore = await context.engine.read((state) => {
     const isRetryOn = ({ accountId, chain }: BoundKey) => {
       const earlier = duplicateOf(state, { accountId, chain, operation, owner }, context.engine.clock.now());
       return earlier && isCommitted(earlier);
@@ -126,13 +124,13 @@ export async function sessionFor(
   if (realm !== undefined && paths.length > 0) {
     throw new WaybillError('scope_mismatch', {
       message: `No active session covers ${realm}.`,
-      hint: 'Propose one that does with gno_session_propose.',
+      hint: gnoHint`Propose one that does with ${'gno_session_propose'}.`,
       realm,
       available_paths: paths,
     });
   }
   throw new WaybillError('authentication_required', {
     message: `There is no active session${realm === undefined ? ' that allows scripts' : ''} on ${profile.chainId}.`,
-    hint: 'Propose one with gno_session_propose, and have the user run the command that it prints. gno_auth_status shows whether they have.',
+    hint: gnoHint`Propose one with ${'gno_session_propose'}, and have the user run the command that it prints. ${'gno_auth_status'} shows whether they have.`,
   });
 }

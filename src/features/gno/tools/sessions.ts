@@ -1,13 +1,18 @@
 import * as z from 'zod';
 import { isGnoAddress } from '../../../chains/gno/address.js';
 import { ugnot } from '../../../chains/gno/coins.js';
+import { gnoHint } from '../../../chains/gno/errors.js';
 import { partsOf } from '../../../chains/gno/signer.js';
 import { toWaybillError, WaybillError } from '../../../core/errors.js';
-import { retireAccount } from '../../../engine/admin/accounts.js';
-import { commission } from '../../../engine/commands/hand-over.js';
-import { refresh } from '../../../engine/lanes/advance.js';
-import { latestLink } from '../../../engine/state/links.js';
-import { laneRefOf } from '../../../engine/state/state.js';
+import {
+  cancel,
+  handOver,
+  laneRefOf,
+  latestLink,
+  NO_WAIT,
+  refresh,
+  retireAccount,
+} from '../../../engine/index.js';
 import { READS_WORLD, WRITES_ONCE } from '../../../tools/annotations.js';
 import { gpub, sessionCommand, writeFee } from './session-commands.js';
 import { covers, readSessions, realmsIn } from './session-state.js';
@@ -25,16 +30,17 @@ export const gnoSessionRevoke = defineGnoTool({
     'Stop signing with a session at once, and return the gnokey command with which the user revokes it on chain.',
   input: { session_address: z.string().max(128) },
   annotations: WRITES_ONCE,
+  connectTokens: 'none',
   errors: ['unknown_profile', 'session_unmanaged'],
   async run(context, profile, { session_address }) {
     const { engine, actor } = context;
-    const key = await engine.ledger.read((state) =>
+    const key = await engine.read((state) =>
       keysOn(state, profile, 'session').find(({ name }) => name === session_address),
     );
     if (!key) {
       throw new WaybillError('session_unmanaged', {
         message: 'This home has no such session on this chain.',
-        hint: "See gno_auth_status. The user can revoke any session with manual_command, given the session's public key.",
+        hint: gnoHint`See ${'gno_auth_status'}. The user can revoke any session with manual_command, given the session's public key.`,
         session_address: isGnoAddress(session_address) ? session_address : undefined,
         manual_command: sessionCommand('revoke', 'SESSION_GPUB', [], USUAL_FEE, profile),
       });
@@ -42,21 +48,15 @@ export const gnoSessionRevoke = defineGnoTool({
     // First, and whatever else fails: a revocation must never wait for a node or a policy.
     await retireAccount(engine, actor, key.accountId);
     const latest = (kind: string) =>
-      engine.ledger.read((state) => state.request(state.archive.resolve(latestLink(key.accountId, kind))));
+      engine.read((state) => state.request(state.archive.resolve(latestLink(key.accountId, kind))));
     const [grant, earlier] = [await latest('gno_session_grant'), await latest('gno_session_revoke')];
     const track = async () => {
       await refresh(engine, key);
-      if (grant)
-        await engine.ledger.commit(
-          actor,
-          (commit) =>
-            commit.state.request(grant.id)?.settled || commit.record(grant.id, { type: 'Cancelled' }),
-        );
+      if (grant) await cancel(engine, actor, { requestId: grant.id }, NO_WAIT);
       if (earlier?.state === 'confirmed') return earlier;
       const asked = inputOf(profile, { key, operation: { type: 'gno_session_revoke' } });
-      return (
-        await commission(engine, actor, asked, { until: engine.clock.now() + REVOCATION_LOOKED_FOR_MS })
-      ).request;
+      return (await handOver(engine, actor, asked, { until: engine.clock.now() + REVOCATION_LOOKED_FOR_MS }))
+        .request;
     };
     const [request, fee] = await Promise.all([
       track().catch(toWaybillError),
@@ -84,10 +84,11 @@ export const gnoAuthStatus = defineGnoTool({
     "List this home's sessions on the profile's chain, with the state, scope and remaining limit that the chain shows.",
   input: {},
   annotations: READS_WORLD,
+  connectTokens: 'unbound',
   errors: NODE_ERRORS,
   async run(context, profile) {
     const { engine } = context;
-    const waiting = await engine.ledger.read((state) => {
+    const waiting = await engine.read((state) => {
       const ids = keysOn(state, profile, 'session').map(({ accountId }) => accountId);
       return state
         .openRequests()

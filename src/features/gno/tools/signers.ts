@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { addressOf, publicKeyOf } from '../../../chains/gno/address.js';
+import { gnoHint } from '../../../chains/gno/errors.js';
 import { sessionSigner } from '../../../chains/gno/signer.js';
 import type { Account, AccountRecord } from '../../../core/account.js';
 import { hasCode, WaybillError } from '../../../core/errors.js';
 import { derivePublicKey } from '../../../custody/derive.js';
 import type { Secret } from '../../../custody/secret.js';
-import { storeAccount } from '../../../engine/admin/accounts.js';
-import type { State } from '../../../engine/state/state.js';
+import { type State, storeAccount } from '../../../engine/index.js';
 import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
 import { chainOf, isTestnet, type Profile } from '../profiles/profile.js';
@@ -112,7 +112,7 @@ export async function agentKey(
   const name = (isTestnet(profile) && given) || DEFAULT_KEY;
   assertKeyName(name);
   const find = () =>
-    context.engine.ledger.read((state) => keysOn(state, profile, 'agent').find((key) => key.name === name));
+    context.engine.read((state) => keysOn(state, profile, 'agent').find((key) => key.name === name));
   let key = await find();
   if (!key && !isTestnet(profile) && !context.token) {
     key = await addKey(context, profile, {
@@ -131,7 +131,7 @@ export async function agentKey(
     hint: context.token
       ? 'A connect token cannot add a key. Ask the operator to.'
       : ((await gnoOf(context).oldKeysNotice(profile)) ??
-        'Make it with gno_key_generate, then fund it with gno_faucet_fund.'),
+        gnoHint`Make it with ${'gno_key_generate'}, then fund it with ${'gno_faucet_fund'}.`),
     key: name,
   });
 }

@@ -52,6 +52,7 @@ export const gnoStatus = defineGnoTool({
     "Check a profile: its node's chain id, height and block time, and its faucet's limits. A node or faucet that does not answer is reported, and is not an error.",
   input: {},
   annotations: READS_WORLD,
+  connectTokens: 'all',
   errors: ['unknown_profile'],
   async run(context, profile) {
     const [node, faucet] = await Promise.all([nodeStatus(gnoOf(context), profile), faucetStatus(profile)]);

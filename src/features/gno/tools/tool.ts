@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { assertReaches } from '../../../access/refusals.js';
 import { toWaybillError } from '../../../core/errors.js';
-import { assertReaches } from '../../../engine/state/owners.js';
-import { IdempotencyKey } from '../../../tools/fields.js';
+import { IdempotencyKey } from '../../../core/fields.js';
 import { type Context, defineTool, type Tool } from '../../../tools/tool.js';
 import { gnoOf, ProfileName } from '../context.js';
 import { chainOf, type Profile } from '../profiles/profile.js';
@@ -46,9 +46,11 @@ export const WRITE_ERRORS = [
 
 type Declared<Shape extends z.ZodRawShape, Output extends object> = Omit<
   Tool<z.ZodObject, Output>,
-  'toolset' | 'input' | 'run'
+  'input' | 'run'
 > & {
   input: Shape;
+  /** The profiles that it takes. A tool that is `gated` is not listed while there are none. */
+  profiles?: { accepts(profile: Profile): boolean; gated?: boolean };
   run(context: Context, profile: Profile, input: z.output<z.ZodObject<Shape>>): Promise<Output>;
 };
 
@@ -56,10 +58,16 @@ type Declared<Shape extends z.ZodRawShape, Output extends object> = Omit<
 export function defineGnoTool<Shape extends z.ZodRawShape, Output extends object>(
   tool: Declared<Shape, Output>,
 ): Tool<z.ZodObject, Output> {
+  const { accepts = () => true, gated } = tool.profiles ?? {};
+  const namesIn = (context: Context) =>
+    gnoOf(context)
+      .profiles()
+      .filter(accepts)
+      .map(({ name }) => name);
   return defineTool({
-    profiles: { accepts: () => true },
     ...tool,
-    toolset: 'gno',
+    isOffered: (context) => !gated || namesIn(context).length > 0,
+    choices: (context) => ({ profile: namesIn(context) }),
     input: z.strictObject({ profile: ProfileName, ...tool.input }) as z.ZodObject,
     async run(context, input) {
       const profile = await gnoOf(context).profile(input.profile as string | undefined);

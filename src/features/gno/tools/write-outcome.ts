@@ -1,10 +1,10 @@
 import { hintFor } from '../../../chains/gno/failures.js';
 import { partsOf } from '../../../chains/gno/signer.js';
-import { isErrorCode } from '../../../core/error-codes.js';
 import { WaybillError } from '../../../core/errors.js';
 import { isOurs } from '../../../core/outcomes.js';
-import type { Request } from '../../../engine/state/archive.js';
+import type { Request } from '../../../engine/index.js';
 import { isSignedElsewhere } from '../../../machines/context.js';
+import { isKnownCode } from '../errors.js';
 import type { BoundKey } from './signers.js';
 
 export function identityOf({ signer }: BoundKey) {
@@ -17,13 +17,13 @@ export function identityOf({ signer }: BoundKey) {
 }
 
 export function receiptOf(request: Request) {
-  const { id, state, inclusion, sighting, current: sent } = request;
+  const { id, state, inclusion, observation, current: sent } = request;
   const mined = inclusion && isOurs(inclusion) ? inclusion : undefined;
   return {
     request_id: id,
     state: state as string,
-    tx_hash: (mined ?? sighting)?.hash ?? sent ?? '',
-    height: (mined ?? sighting)?.block.number ?? 0,
+    tx_hash: (mined ?? observation)?.hash ?? sent ?? '',
+    height: (mined ?? observation)?.block.number ?? 0,
     signed_elsewhere: isSignedElsewhere(request) || undefined,
     gas_used: Number(mined?.details?.gasUsed ?? 0),
     fee_ugnot: Number(mined?.feePaid ?? 0),
@@ -46,7 +46,7 @@ export function failureOf({ state, failure, inclusion }: Request): WaybillError 
       replaced_by: inclusion?.hash,
     });
   }
-  const code = failure && isErrorCode(failure.code) ? failure.code : 'invalid_call';
+  const code = failure && isKnownCode(failure.code) ? failure.code : 'invalid_call';
   if (code === 'chain_reset')
     return new WaybillError(code, {
       message: failure?.message ?? '',
@@ -57,13 +57,13 @@ export function failureOf({ state, failure, inclusion }: Request): WaybillError 
   if (state === 'cancelled') {
     return new WaybillError(code, {
       message: `Once signed it was simulated, and then cancelled (${code}). Only the cancel's fee was paid.${failure?.quoted ? '' : ` ${failure?.message}`}`,
-      hint: `${hintFor(code, failure?.message)} ${again}`,
+      hint: [...hintFor(code, failure?.message), again],
       untrustedNodeText: failure?.quoted ? failure.message : undefined,
     });
   }
   return new WaybillError(code, {
     message: `The transaction was included in block ${inclusion.block.number} and failed (${code}). Its fee was paid, and nothing else changed.`,
-    hint: `${hintFor(code, failure?.message)} ${again}`,
+    hint: [...hintFor(code, failure?.message), again],
     untrustedNodeText: failure?.message,
   });
 }

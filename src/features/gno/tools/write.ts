@@ -2,21 +2,23 @@ import { UNCHECKED_WARNING } from '../../../chains/gno/bounds.js';
 import { gnoCall } from '../../../chains/gno/codec.js';
 import { routeOf } from '../../../chains/gno/connection.js';
 import { partsOf } from '../../../chains/gno/signer.js';
-import { isDevelopment } from '../../../core/chain-id.js';
+import { isDevelopment } from '../../../chains/traits.js';
 import { hasCode, toWaybillError } from '../../../core/errors.js';
 import type { Operation } from '../../../core/intent.js';
-import { assertNotEnded } from '../../../engine/checks/refusals.js';
-import { execute } from '../../../engine/commands/execute.js';
-import { preview } from '../../../engine/commands/preview.js';
-import { type SimulateInput, simulate } from '../../../engine/commands/simulate.js';
-import { current } from '../../../engine/commands/status.js';
-import type { Request } from '../../../engine/state/archive.js';
+import {
+  assertNotEnded,
+  current,
+  execute,
+  preview,
+  type Request,
+  type SimulateInput,
+  simulate,
+} from '../../../engine/index.js';
 import { isSignedElsewhere } from '../../../machines/context.js';
 import { SIGNED_ELSEWHERE } from '../../../queries/next-step.js';
 import { cautionsView, viewOf } from '../../../queries/transaction-view.js';
-import { waitOptionsOf } from '../../../tools/fields.js';
 import { noteReported } from '../../../tools/reported.js';
-import type { Context } from '../../../tools/tool.js';
+import { type Context, waitOptionsOf } from '../../../tools/tool.js';
 import { chainOf, type Profile } from '../profiles/profile.js';
 import { commandFor } from './gnokey.js';
 import { repeatedWrite } from './reload.js';
@@ -155,7 +157,10 @@ export async function write(context: Context, profile: Profile, asked: Write) {
       ...identity,
       requestId: undefined,
       ...(isCapCounted && {
-        hint: `${error.hint} The amount includes an estimated cap on the storage deposit, which max_deposit replaces.`,
+        hint: [
+          ...error.next,
+          'The amount includes an estimated cap on the storage deposit, which max_deposit replaces.',
+        ],
       }),
       ...(requestId && { request_id: requestId }),
       ...(error.code === 'insufficient_funds' && { address: partsOf(asked.key.signer).owner }),

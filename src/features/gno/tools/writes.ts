@@ -104,6 +104,7 @@ export const gnoCallTool = defineGnoTool({
     ...CodeWrite,
   },
   annotations: WRITES,
+  connectTokens: 'writing',
   errors: [...CODE_ERRORS, ...SESSION_ERRORS, 'invalid_send', 'package_parked'],
   async run(context, profile, input) {
     const { realm, func, args = [], simulate } = input;
@@ -140,6 +141,7 @@ export const gnoRun = defineGnoTool({
     ...CodeWrite,
   },
   annotations: WRITES,
+  connectTokens: 'writing',
   errors: [...CODE_ERRORS, ...SESSION_ERRORS, 'type_check_failed', 'script_not_permitted'],
   async run(context, profile, input) {
     const { code, simulate } = input;

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { giveGrant, revokeGrants } from '../../../engine/admin/grants.js';
-import { accountOf, addressOn } from '../../../engine/state/lookup.js';
+import { accountOf, addressOn, giveGrant, revokeGrants } from '../../../engine/index.js';
 import { AccountAndChain, chooseLane } from '../../../tools/commands/choose.js';
 import { defineCommand, OperatorName } from '../../../tools/commands/command.js';
 import { table } from '../../../tools/commands/render.js';
@@ -23,7 +22,7 @@ export const faucetCommands = [
       const { engine, actor } = session;
       const { accountId, chain } = await chooseLane(engine, input);
       const { info } = engine.driver(chain);
-      const address = await engine.ledger.read((state) => addressOn(accountOf(state, accountId), info));
+      const address = await engine.read((state) => addressOn(accountOf(state, accountId), info));
       await giveGrant(
         engine,
         actor,
@@ -52,7 +51,7 @@ export const faucetCommands = [
     async run(cli, { account, chain }) {
       // This must work even when config.toml is broken.
       const { engine, actor } = await cli.open('ignore');
-      const owned = await engine.ledger.read((state) =>
+      const owned = await engine.read((state) =>
         account === undefined ? undefined : Object.values(accountOf(state, account).addresses),
       );
       const grants = await revokeGrants(engine, actor, (grant) => {
@@ -73,7 +72,7 @@ export const faucetCommands = [
     input: z.strictObject({}),
     async run(cli) {
       const { engine } = await cli.open('ignore');
-      const grants = await engine.ledger.read((state) =>
+      const grants = await engine.read((state) =>
         [...state.grants].map((grant) => {
           const at = nextEligibleAt(state, grant, engine.clock.now());
           return { ...partsOf(grant), nextEligibleAt: at === undefined ? null : new Date(at).toISOString() };

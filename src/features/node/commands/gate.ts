@@ -1,15 +1,16 @@
 import * as z from 'zod';
-import type { Session } from '../../../app/session.js';
 import { EvmView } from '../../../chains/evm/view.js';
 import { signerOn } from '../../../core/account.js';
 import { invariant } from '../../../core/errors.js';
-import { CheckId, DEFAULT_CHECKS, failuresOf, type GateRecord, isReady } from '../../../core/gate.js';
-import { recordGate } from '../../../engine/checks/gate.js';
+import { Chain } from '../../../core/fields.js';
+import { failuresOf, type GateRecord, isReady } from '../../../core/gate.js';
+import { recordGate } from '../../../engine/index.js';
 import { defineCommand, OperatorName } from '../../../tools/commands/command.js';
 import { EXIT } from '../../../tools/commands/exit.js';
 import { fields, table } from '../../../tools/commands/render.js';
-import { Chain } from '../../../tools/fields.js';
 import { chainFor } from '../../../tools/implied.js';
+import type { Session } from '../../../tools/session.js';
+import { CheckId, DEFAULT_CHECKS } from '../gate/checks.js';
 import { readerOf } from '../tools/context.js';
 import { Address, Wei } from '../tools/fields.js';
 
@@ -19,7 +20,7 @@ const NOBODY = `0x${'d1'.repeat(20)}`;
 const report = (what: string) => z.string().optional().describe(`A file that holds ${what}.`);
 
 /** Against the checks that are required now, which may be more than when it was made. */
-function recordView<Record extends GateRecord>(record: Record, required: readonly CheckId[] | undefined) {
+function recordView<Record extends GateRecord>(record: Record, required: readonly string[] | undefined) {
   const failures = failuresOf(record, required);
   const missing = failures.filter(({ id }) => !record.items.some((item) => item.id === id));
   return {
@@ -48,7 +49,7 @@ async function nodeOf(session: Session, chain: string) {
 }
 
 const firstSigner = ({ engine }: Session, chain: string) =>
-  engine.ledger.read(({ accounts }) =>
+  engine.read(({ accounts }) =>
     [...accounts.values()].map((account) => signerOn(account, engine.driver(chain).info)).find(Boolean),
   );
 
@@ -107,7 +108,7 @@ export const gateCommands = [
 
       const view = recordView(record, required);
       // The operator sees what they vouch for before they are asked to sign it.
-      const asks = isReady(record) && (await engine.ledger.read(({ operators }) => operators.size > 0));
+      const asks = isReady(record) && (await engine.read(({ operators }) => operators.size > 0));
       const isShown = asks && cli.terminal.isInteractive;
       if (isShown) cli.terminal.err(recordLines(view));
       const operator = asks ? await cli.unlockOperator(session, input.operator) : undefined;
@@ -131,7 +132,7 @@ export const gateCommands = [
     input: z.strictObject({}),
     async run(cli) {
       const { engine } = await cli.open('read');
-      const records = await engine.ledger.read(({ gate }) =>
+      const records = await engine.read(({ gate }) =>
         [...gate.values()]
           .toSorted((one, other) => other.evaluatedAtMs - one.evaluatedAtMs)
           .map((record) => recordView(record, engine.parts.requiredChecks)),

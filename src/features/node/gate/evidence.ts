@@ -1,12 +1,14 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import * as z from 'zod';
+import { initcodeHashOf, keccakOf } from '../../../chains/evm/initcode.js';
 import { sha256 } from '../../../core/digest.js';
 import { systemCode, WaybillError } from '../../../core/errors.js';
-import { type CheckId, type GateItem, initcodeHashOf, keccakOf } from '../../../core/gate.js';
+import type { GateItem } from '../../../core/gate.js';
 import { parseJson } from '../../../core/json.js';
 import { LIMITS } from '../../../core/limits.js';
 import { decodeSaved } from '../../../core/text.js';
+import type { CheckId } from './checks.js';
 import { judgeDryRun } from './dry-run.js';
 import { type Finding, fail, judgeAderyn, judgeForge, judgeMedusa, judgeSlither } from './reports.js';
 

@@ -5,7 +5,7 @@ import { blockOf, type Header, SmallQuantity } from '../../../chains/evm/schemas
 import type { Endpoint } from '../../../chains/rpc/endpoint.js';
 import { NodeFault, orUndefined, RpcError } from '../../../chains/rpc/faults.js';
 import type { Connect } from '../../../chains/rpc/transport.js';
-import { isDevelopment } from '../../../core/chain-id.js';
+import { isDevelopment } from '../../../chains/traits.js';
 import type { Clock } from '../../../core/clock.js';
 import { WaybillError } from '../../../core/errors.js';
 import { MAX_BLOCK_AGE_MS } from '../../../core/freshness.js';

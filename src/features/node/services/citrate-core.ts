@@ -4,8 +4,8 @@ import type { Intent } from '../../../core/intent.js';
 import { LIMITS } from '../../../core/limits.js';
 import type { Progress, Result, Service } from '../../../core/service.js';
 import { escapeText, excerpt, scrub } from '../../../core/text.js';
-import { afterFault, refusedBy, serviceId, unavailable } from '../../../tools/service-client.js';
 import { coreClient, LONGEST_CALL_MS } from './citrate-core-client.js';
+import { afterFault, refusedBy, serviceId, unavailable } from './faults.js';
 
 const NAME = 'Citrate Core';
 

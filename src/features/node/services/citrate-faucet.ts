@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { parseJson } from '../../../core/json.js';
 import type { Progress, Service } from '../../../core/service.js';
 import { scrub } from '../../../core/text.js';
-import { afterFault, below, serviceId } from '../../../tools/service-client.js';
-import { type Fetched, fetchBounded } from '../../../util/fetch.js';
+import { below, type Fetched, fetchBounded } from '../../../util/fetch.js';
+import { afterFault, serviceId } from './faults.js';
 
 const TIMEOUT_MS = 20_000;
 const REPLY_BYTES = 64 * 1024;

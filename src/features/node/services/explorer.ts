@@ -2,8 +2,7 @@ import * as z from 'zod';
 import { WaybillError } from '../../../core/errors.js';
 import { parseJson } from '../../../core/json.js';
 import { scrub } from '../../../core/text.js';
-import { below } from '../../../tools/service-client.js';
-import { fetchBounded } from '../../../util/fetch.js';
+import { below, fetchBounded } from '../../../util/fetch.js';
 import { Unreachable } from '../../../util/http-client.js';
 
 const TIMEOUT_MS = 20_000;

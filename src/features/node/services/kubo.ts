@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { parseJson } from '../../../core/json.js';
 import type { Progress, Service } from '../../../core/service.js';
 import { scrub } from '../../../core/text.js';
-import { afterFault, below, refusedBy, serviceId, unavailable } from '../../../tools/service-client.js';
-import { type Fetched, fetchBounded } from '../../../util/fetch.js';
+import { below, type Fetched, fetchBounded } from '../../../util/fetch.js';
 import { Unreachable } from '../../../util/http-client.js';
+import { afterFault, refusedBy, serviceId, unavailable } from './faults.js';
 
 const READ_TIMEOUT_MS = 10_000;
 const REPLY_BYTES = 64 * 1024;

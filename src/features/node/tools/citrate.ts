@@ -41,7 +41,7 @@ const PRECOMPILES = [
 const THROUGH_A_CONTRACT =
   "Citrate's nodes may answer a precompile only when contract code calls it. Use chain_call on a contract that does.";
 
-const ON_CITRATE = { toolset: 'node', annotations: READS_HOME, isOffered: isOnCitrate } as const;
+const ON_CITRATE = { connectTokens: 'all', annotations: READS_HOME, isOffered: isOnCitrate } as const;
 
 export const dagStats = defineTool({
   ...ON_CITRATE,

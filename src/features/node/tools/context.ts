@@ -1,4 +1,4 @@
-import { isDevelopment } from '../../../core/chain-id.js';
+import { isDevelopment } from '../../../chains/traits.js';
 import { WaybillError } from '../../../core/errors.js';
 import { isChainOn } from '../../../policy/policy.js';
 import { chainFor } from '../../../tools/implied.js';
@@ -14,7 +14,7 @@ export async function readerOf(
   chain: string,
 ): Promise<{ reader: NodeReader; genesis: string | undefined }> {
   const reader = node?.get(chain);
-  const [isOn, lanes] = await engine.ledger.read(
+  const [isOn, lanes] = await engine.read(
     (state) => [isChainOn(state.policy, chain), [...state.lanes.values()]] as const,
   );
   if (!reader || !isOn) {

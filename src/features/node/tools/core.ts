@@ -3,7 +3,7 @@ import { isPrintable } from '../../../core/text.js';
 import { READS_HOME, WRITES } from '../../../tools/annotations.js';
 import { type Context, defineTool, type Tool } from '../../../tools/tool.js';
 import { configured } from '../services/open.js';
-import { ACTION_ERRORS, Cid, idempotency_key, queue } from './queue.js';
+import { Cid, idempotency_key, QUEUED_CALL_ERRORS, queue } from './queue.js';
 
 const group = z
   .string()
@@ -26,10 +26,10 @@ const isOffered = ({ services }: Context) => services?.core !== undefined;
 const read = (name: string, description: string, shape: z.ZodRawShape = {}): Tool =>
   defineTool({
     name,
-    toolset: 'node',
     description: `${description} The answer is Citrate Core's.`,
     input: z.strictObject(shape),
     annotations: READS_HOME,
+    connectTokens: 'all',
     errors: ['service_unavailable', 'service_unproven', 'service_refused', 'result_too_large'],
     isOffered,
     async run({ services }, input) {
@@ -49,11 +49,11 @@ function write<Field extends string>(
   const fields = Object.keys(shape) as Field[];
   return {
     name,
-    toolset: 'node',
     description: `Ask to ${purpose}. It only queues a request, which the operator approves here and then in Citrate Core: follow it with request_status.`,
     input: z.strictObject({ ...shape, idempotency_key }),
     annotations: WRITES,
-    errors: ACTION_ERRORS,
+    connectTokens: 'writing',
+    errors: QUEUED_CALL_ERRORS,
     isOffered,
     run(context, input) {
       const each = (spell: (value: unknown) => string) =>

@@ -1,16 +1,18 @@
 import * as z from 'zod';
-import { lastUseOf } from '../../../engine/admin/grants.js';
-import { gateFailures } from '../../../engine/checks/gate.js';
-import { duplicateOf } from '../../../engine/checks/idempotency.js';
-import { assertNotFrozen } from '../../../engine/checks/refusals.js';
-import { askedFor, openAction } from '../../../engine/commands/queue-call.js';
-import { status } from '../../../engine/commands/status.js';
-import type { Request } from '../../../engine/state/archive.js';
-import type { State } from '../../../engine/state/state.js';
+import {
+  askedFor,
+  assertNotFrozen,
+  duplicateOf,
+  gateFailures,
+  lastUseOf,
+  queueCall,
+  type Request,
+  type State,
+  status,
+} from '../../../engine/index.js';
 import { MAKES } from '../../../tools/annotations.js';
-import { waitOptionsOf } from '../../../tools/fields.js';
 import { accountAndChain, chainFor } from '../../../tools/implied.js';
-import { type Context, defineTool } from '../../../tools/tool.js';
+import { type Context, defineTool, waitOptionsOf } from '../../../tools/tool.js';
 import { configured } from '../services/open.js';
 import { readOn } from './context.js';
 import { idempotency_key } from './queue.js';
@@ -29,7 +31,7 @@ export function nextEligibleAt(state: State, grant: string, nowMs: number): numb
   if (!last) return undefined;
   const usesWindow = last.handover || !(last.settled || state.isExpired(last, nowMs));
   const at = usesWindow
-    ? Date.parse(last.decidedAt ?? last.updatedAt) + WINDOW_MS
+    ? Date.parse(last.approvedAt ?? last.updatedAt) + WINDOW_MS
     : Date.parse(last.retryAt ?? '');
   return at > nowMs ? at : undefined;
 }
@@ -96,7 +98,7 @@ async function decide(
     const failures = gateFailures(state, { chain, initcodeHash, genesis }, engine.parts.requiredChecks);
     return failures.length > 0 ? { state: 'no_pending_deploy', gate: 'NOT_READY' } : undefined;
   };
-  const early = await engine.ledger.read((state) => decided(state, engine.clock.now()));
+  const early = await engine.read((state) => decided(state, engine.clock.now()));
   if (early) return early;
 
   const funds = await readOn(context, chain, async (reads) => {
@@ -105,18 +107,18 @@ async function decide(
   });
   const found = { gate: 'READY', funds } as const;
   if (funds.balance >= funds.need) return { ...found, state: 'not_needed' };
-  return engine.ledger.commit(actor, (commit): Decision => {
-    const late = decided(commit.state, commit.now);
+  const opened = await queueCall(engine, actor, draft, (state, nowMs): Decision | undefined => {
+    const late = decided(state, nowMs);
     if (late) return late;
-    if (nextEligibleAt(commit.state, grant, commit.now)) return { ...found, state: 'waiting' };
-    assertNotFrozen(commit.state);
-    return { ...found, state: 'requested', request: openAction(engine, commit, actor, draft).request };
+    if (nextEligibleAt(state, grant, nowMs)) return { ...found, state: 'waiting' };
+    assertNotFrozen(state);
+    return undefined;
   });
+  return 'deduplicated' in opened ? { ...found, state: 'requested', request: opened.request } : opened;
 }
 
 export const faucetRequest = defineTool({
   name: 'faucet_request',
-  toolset: 'node',
   description:
     "Ask the faucet to fund the wallet for a deploy that is READY and that it cannot pay for. It runs at once, under the operator's grant, at most once in 24 hours. Read `state`, and then `outcome`.",
   input: z.strictObject({
@@ -127,6 +129,7 @@ export const faucetRequest = defineTool({
     idempotency_key,
   }),
   annotations: MAKES,
+  connectTokens: 'writing',
   errors: ['frozen', 'idempotency_conflict', 'binding_required', 'account_not_found', 'chain_unreachable'],
   isOffered: (context) =>
     chainFor(context).then(
@@ -143,7 +146,7 @@ export const faucetRequest = defineTool({
     const request =
       decision.request && (await status(engine, decision.request.id, waitOptionsOf(context, WAIT_SECONDS)));
     const outcome = request && outcomeOf(request);
-    const next = await engine.ledger.read((now) =>
+    const next = await engine.read((now) =>
       nextEligibleAt(now, faucetGrant(chain, address), engine.clock.now()),
     );
     const { completion, failure, handover } = request ?? {};

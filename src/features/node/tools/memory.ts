@@ -45,11 +45,11 @@ async function search({ services }: Context, { query, limit, ...input }: z.outpu
 
 export const memorySearch = defineTool({
   name: 'memory_search',
-  toolset: 'node',
   description:
     'Keyword search, not by meaning, of the folders that the operator has shared. Each hit is a passage, cited by file and lines.',
   input: Search,
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: ['memory_too_large'],
   isOffered,
   run: search,
@@ -58,7 +58,6 @@ export const memorySearch = defineTool({
 export const memoryResource: Resource = {
   uri: 'citrate://memory/{tenant}/search?q={query}',
   name: 'memory_search',
-  toolset: 'node',
   description: 'What memory_search gives for that tenant and query.',
   isOffered,
   read: async (context, parts) => search(context, parseInput(Search, parts)),

@@ -1,12 +1,10 @@
 import * as z from 'zod';
 import { LIMITS } from '../../../core/limits.js';
-import type { Request } from '../../../engine/state/archive.js';
-import { actionLink } from '../../../engine/state/links.js';
-import type { State } from '../../../engine/state/state.js';
+import { callLink, type Request, type State } from '../../../engine/index.js';
 import { READS_HOME, WRITES } from '../../../tools/annotations.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
 import { configured } from '../services/open.js';
-import { ACTION_ERRORS, Cid, idempotency_key, queue } from './queue.js';
+import { Cid, idempotency_key, QUEUED_CALL_ERRORS, queue } from './queue.js';
 
 // Each size is a call to Kubo.
 const SIZES_AT_ONCE = 10;
@@ -14,7 +12,7 @@ const SIZES_AT_ONCE = 10;
 const isOffered = ({ services }: Context) => services?.kubo !== undefined;
 
 const pinRequests = (state: State): Request[] =>
-  [...state.archive.linked(actionLink('pin_add'))].flatMap((id) => state.request(id) ?? []);
+  [...state.archive.linked(callLink('pin_add'))].flatMap((id) => state.request(id) ?? []);
 
 /** Kubo keeps no dates, so only a pin that was asked for here has one: that of the first time. */
 const pinnedAt = (requests: Request[], owner: string | undefined) =>
@@ -26,10 +24,10 @@ const pinnedAt = (requests: Request[], owner: string | undefined) =>
 
 export const pinsList = defineTool({
   name: 'pins_list',
-  toolset: 'node',
   description: `List what the operator's IPFS node has pinned, ${LIMITS.pageSize} at a time.`,
   input: z.strictObject({ cursor: Cid.optional().describe('The nextCursor of the page before.') }),
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: ['service_unavailable', 'service_refused'],
   isOffered,
   async run({ engine, actor, services }, { cursor = '' }) {
@@ -42,7 +40,7 @@ export const pinsList = defineTool({
       sizes.push(
         ...(await Promise.all(page.slice(sizes.length, sizes.length + SIZES_AT_ONCE).map(kubo.sizeOf))),
       );
-    const times = await engine.ledger.read((state) => pinnedAt(pinRequests(state), actor.token));
+    const times = await engine.read((state) => pinnedAt(pinRequests(state), actor.token));
     return {
       pins: page.map((cid, index) => ({
         cid,
@@ -59,12 +57,12 @@ export const pinsList = defineTool({
 
 export const pinAdd = defineTool({
   name: 'pin_add',
-  toolset: 'node',
   description:
     'Ask the operator to pin content on their IPFS node. It only queues a request: follow it with request_status.',
   input: z.strictObject({ cid: Cid, idempotency_key }),
   annotations: WRITES,
-  errors: ACTION_ERRORS,
+  connectTokens: 'writing',
+  errors: QUEUED_CALL_ERRORS,
   isOffered,
   run: (context, { cid, idempotency_key: idempotencyKey }) =>
     queue(context, configured(context.services?.kubo), {

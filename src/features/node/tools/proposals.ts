@@ -1,15 +1,13 @@
 import * as z from 'zod';
 import { formatAmount } from '../../../core/amounts.js';
+import { Id, IdempotencyKey, WaitSeconds } from '../../../core/fields.js';
 import type { Operation } from '../../../core/intent.js';
 import { LIMITS } from '../../../core/limits.js';
-import { propose } from '../../../engine/commands/propose.js';
-import { status } from '../../../engine/commands/status.js';
-import type { Request } from '../../../engine/state/archive.js';
+import { propose, type Request, status } from '../../../engine/index.js';
 import { READS_HOME, WRITES } from '../../../tools/annotations.js';
-import { visibleRequest } from '../../../tools/connect-tokens.js';
-import { Id, IdempotencyKey, WaitSeconds, waitOptionsOf } from '../../../tools/fields.js';
 import { accountAndChain } from '../../../tools/implied.js';
-import { type Context, defineTool } from '../../../tools/tool.js';
+import { type Context, defineTool, waitOptionsOf } from '../../../tools/tool.js';
+import { visibleRequest } from '../../../tools/visibility.js';
 import { readOn } from './context.js';
 import { Calldata, CHAIN_ERRORS, exactly, optional, Wei } from './fields.js';
 import { report } from './report.js';
@@ -55,11 +53,11 @@ async function queue(
 
 export const txPropose = defineTool({
   name: 'tx_propose',
-  toolset: 'node',
   description:
     "Queue a payment or a contract call for the operator, and return a requestId for request_status. Nothing is signed until they approve it, unless it is inside this token's budget. After any error or lost reply, retry with the same idempotency_key.",
   input: z.strictObject({ to: exactly(20), data: optional(Calldata, 'Calldata, in hex.'), ...common }),
   annotations: WRITES,
+  connectTokens: 'writing',
   errors: [
     ...QUEUE_ERRORS,
     'invalid_address',
@@ -78,7 +76,6 @@ export const txPropose = defineTool({
 
 export const deployPropose = defineTool({
   name: 'deploy_propose',
-  toolset: 'node',
   description:
     'Queue a deploy for the operator, as tx_propose does a call. It is refused at once, naming the failing checks, unless the deploy gate has marked exactly this bytecode with these arguments READY.',
   input: z
@@ -97,6 +94,7 @@ export const deployPropose = defineTool({
       },
     ),
   annotations: WRITES,
+  connectTokens: 'writing',
   errors: ['deploy_not_ready', ...QUEUE_ERRORS],
   run: (context, { bytecode, constructor_args = '0x', gas, ...input }) =>
     queue(context, input, {
@@ -119,7 +117,6 @@ async function withGasUsed(context: Context, { intent, inclusion }: Request, vie
 
 export const requestStatus = defineTool({
   name: 'request_status',
-  toolset: 'node',
   description:
     'Read where one of your requests stands. For a transaction, state "approved" means sent: it has taken effect once confirmation.state is "included".',
   input: z.strictObject({
@@ -127,6 +124,7 @@ export const requestStatus = defineTool({
     wait_seconds: WaitSeconds,
   }),
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: ['request_not_found'],
   async run(context, { id, wait_seconds }) {
     const own = await visibleRequest(context, id);

@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import { IdempotencyKey } from '../../../core/fields.js';
 import type { Service } from '../../../core/service.js';
-import { type ActionDraft, queueAction } from '../../../engine/commands/queue-call.js';
-import { IdempotencyKey } from '../../../tools/fields.js';
+import { type CallDraft, queueCall } from '../../../engine/index.js';
 import type { Context } from '../../../tools/tool.js';
 import { report } from './report.js';
 
-export const ACTION_ERRORS = ['operator_required', 'idempotency_conflict', 'too_many_requests'] as const;
+export const QUEUED_CALL_ERRORS = ['operator_required', 'idempotency_conflict', 'too_many_requests'] as const;
 
 export const Cid = z
   .string()
@@ -17,9 +17,9 @@ export const idempotency_key = IdempotencyKey.optional().describe(
 );
 
 /** Puts an action in the operator's inbox, and calls no service. */
-export async function queue(context: Context, backEnd: Service, draft: Omit<ActionDraft, 'call'>) {
+export async function queue(context: Context, backEnd: Service, draft: Omit<CallDraft, 'call'>) {
   const { engine, actor } = context;
-  const { request, deduplicated } = await queueAction(engine, actor, {
+  const { request, deduplicated } = await queueCall(engine, actor, {
     ...draft,
     call: { backEnd: backEnd.id },
   });

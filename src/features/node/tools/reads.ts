@@ -11,11 +11,11 @@ const LOG_BLOCKS = 5000;
 
 export const nodeStatus = defineTool({
   name: 'node_status',
-  toolset: 'node',
   description:
     "Read the local node's state, peers, height and how far it has synced. It never asks the fallback.",
   input: z.strictObject({}),
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: CHAIN_ERRORS,
   async run(context) {
     const chain = await chainFor(context);
@@ -35,11 +35,11 @@ export const nodeStatus = defineTool({
 
 export const chainHead = defineTool({
   name: 'chain_head',
-  toolset: 'node',
   description:
     'Read the chain id and the latest block. `source` says whether the local node or its fallback answered.',
   input: z.strictObject({}),
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: READ_ERRORS,
   run: (context) =>
     readChain(context, async ({ head }, chain) => ({
@@ -64,10 +64,10 @@ const messageOf = ({ value_wei, ...message }: z.infer<typeof Call>): Message => 
 
 export const chainCall = defineTool({
   name: 'chain_call',
-  toolset: 'node',
   description: 'Run a call at the latest block and return its bytes. Nothing is sent.',
   input: Call,
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: [...READ_ERRORS, 'result_too_large'],
   run: (context, input) =>
     readChain(context, async (reads) => ({ result: await reads.call(messageOf(input)) })),
@@ -75,10 +75,10 @@ export const chainCall = defineTool({
 
 export const estimateGas = defineTool({
   name: 'estimate_gas',
-  toolset: 'node',
   description: 'Ask how much gas a transaction would use. Nothing is sent.',
   input: Call,
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: READ_ERRORS,
   run: (context, input) =>
     readChain(context, async (reads) => ({ gas: Number(await reads.estimateGas(messageOf(input))) })),
@@ -86,7 +86,6 @@ export const estimateGas = defineTool({
 
 export const getLogs = defineTool({
   name: 'get_logs',
-  toolset: 'node',
   description: `Read one contract's logs over at most ${LOG_BLOCKS} blocks, both ends included.`,
   input: z
     .strictObject({
@@ -103,6 +102,7 @@ export const getLogs = defineTool({
       error: `must be from_block or up to ${LOG_BLOCKS - 1} blocks after it`,
     }),
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: [...READ_ERRORS, 'result_too_large'],
   run: (context, { from_block: fromBlock, to_block, ...filter }) =>
     readChain(context, async (reads) => {

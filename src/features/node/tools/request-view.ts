@@ -1,11 +1,8 @@
 import { formatAmount } from '../../../core/amounts.js';
 import { feeOf } from '../../../core/intent.js';
+import { word } from '../../../core/next-step.js';
 import { type Inclusion, isAcknowledged, isOurs } from '../../../core/outcomes.js';
-import { isAction } from '../../../core/service.js';
-import type { Engine } from '../../../engine/engine.js';
-import { type Wait, waitOf } from '../../../engine/flows/transaction.js';
-import type { Request } from '../../../engine/state/archive.js';
-import { requestOf } from '../../../engine/state/lookup.js';
+import type { Engine, Request, Wait } from '../../../engine/index.js';
 import {
   attemptOf,
   endingOf,
@@ -14,7 +11,7 @@ import {
   mayHavePaid,
 } from '../../../machines/context.js';
 import { MAY_HAVE_PAID, SIGNED_ELSEWHERE, WAITS } from '../../../queries/next-step.js';
-import { transactionView } from '../../../queries/transaction-view.js';
+import { latestOf, transactionView } from '../../../queries/transaction-view.js';
 
 type CitrateState =
   'pending' | 'running' | 'approved' | 'rejected' | 'failed' | 'outcome_unknown' | 'expired';
@@ -51,7 +48,7 @@ function nextOf(request: Request, state: CitrateState, wait: Wait | undefined): 
   if (request.state === 'confirmed')
     return `It is done${request.settled ? '' : ', though its block is not yet final'}. ${isSignedElsewhere(request) ? `${SIGNED_ELSEWHERE} ` : ''}Do not ask again.`;
   if (!request.settled) return `${wait ? WAITS[wait.reason][0] : 'It is under way.'} ${POLL}`;
-  if (mayHavePaid(request)) return MAY_HAVE_PAID;
+  if (mayHavePaid(request)) return word([MAY_HAVE_PAID]);
   if (request.state === 'unknown') return 'It may have taken effect. Check before you ask again.';
   if (request.state === 'rejected')
     return 'It was rejected. Do not ask for the same thing under another key.';
@@ -64,10 +61,10 @@ function nextOf(request: Request, state: CitrateState, wait: Wait | undefined): 
 }
 
 function transactionOf(request: Request, txHash: string) {
-  const { inclusion, sighting } = request;
-  const matched: Inclusion | undefined = sighting && {
+  const { inclusion, observation } = request;
+  const matched: Inclusion | undefined = observation && {
     hash: txHash,
-    block: sighting.block,
+    block: observation.block,
     outcome: 'succeeded',
   };
   const mined = inclusion && isMined(request) ? inclusion : matched;
@@ -91,18 +88,18 @@ function originOf({ askedBy: { kind, name, token } }: Request): string {
 }
 
 /** A request under Citrate's names, with our own account of it as `lifecycle`. */
-function requestView(request: Request, wait: Wait | undefined) {
-  const { intent, inclusion, decidedAt, settled, updatedAt } = request;
-  const ours = transactionView(request, wait);
+function citrateView(engine: Engine, request: Request, wait: Wait | undefined) {
+  const { intent, inclusion, approvedAt, settled, updatedAt } = request;
+  const ours = transactionView(engine, request, wait);
   const state = citrateState(request);
   const txHash =
     inclusion && isOurs(inclusion)
       ? inclusion.hash
       : request.matched
-        ? request.sighting?.hash
+        ? request.observation?.hash
         : request.current;
   const cause = ours.reason ?? `It was ${request.state}.`;
-  const decided = state === 'pending' ? undefined : (decidedAt ?? (settled ? updatedAt : undefined));
+  const decided = state === 'pending' ? undefined : (approvedAt ?? (settled ? updatedAt : undefined));
   const fee = feeOf(intent);
   return {
     id: request.id,
@@ -122,7 +119,7 @@ function requestView(request: Request, wait: Wait | undefined) {
     lifecycle: {
       state: request.state,
       final: settled,
-      ...(!isAction(intent) && { chain: intent.chain, accountId: intent.accountId }),
+      ...(request.uses === 'account' && { chain: intent.chain, accountId: intent.accountId }),
       idempotencyKey: intent.idempotencyKey,
       intentDigest: request.digest,
       expiresAt: intent.expiresAt,
@@ -143,13 +140,7 @@ function requestView(request: Request, wait: Wait | undefined) {
   };
 }
 
-export type RequestView = ReturnType<typeof requestView>;
+export type RequestView = ReturnType<typeof citrateView>;
 
-/** The request as it stands now. A failed second look must not turn what is on disk into an error. */
-export const requestViewOf = (engine: Engine, request: Request): Promise<RequestView> =>
-  engine.ledger
-    .read((state) => {
-      const latest = requestOf(state, request.id);
-      return requestView(latest, waitOf(engine, state, latest));
-    })
-    .catch(() => requestView(request, undefined));
+export const requestViewOf = async (engine: Engine, request: Request): Promise<RequestView> =>
+  citrateView(engine, ...(await latestOf(engine, request)));

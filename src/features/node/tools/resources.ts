@@ -8,10 +8,9 @@ import { Address, chainIfAny } from './fields.js';
 import { chainHead, nodeStatus } from './reads.js';
 import { addressBook, walletInfo } from './wallet.js';
 
-const mirror = (path: string, { name, toolset, description, isOffered, run }: Tool): Resource => ({
+const mirror = (path: string, { name, description, isOffered, run }: Tool): Resource => ({
   uri: `citrate://${path}`,
   name,
-  toolset,
   description,
   isOffered,
   read: (context) => run(context, {}),
@@ -29,7 +28,6 @@ export const CHAIN_RESOURCES: readonly Resource[] = [
   {
     uri: 'citrate://contract/{address}/abi',
     name: 'contract_abi',
-    toolset: 'node',
     description: "A contract's ABI from the explorer, with how well its source was verified.",
     isOffered: async (context) => (await explorerOf(context)) !== undefined,
     async read(context, parts) {

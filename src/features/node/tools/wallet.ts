@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { chainIdOf } from '../../../config/tokens.js';
 import { formatAmount } from '../../../core/amounts.js';
 import { hasCode, invalidArgument } from '../../../core/errors.js';
+import { Asset, Chain, Id } from '../../../core/fields.js';
+import { getBalance } from '../../../tools/accounts.js';
 import { READS_HOME } from '../../../tools/annotations.js';
-import { Asset, Chain, Id } from '../../../tools/fields.js';
 import { accountAndChain, chainFor } from '../../../tools/implied.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
-import { getBalance } from '../../wallet/tools/accounts.js';
 import { readerOf, readOn } from './context.js';
 import { Address, CHAIN_ERRORS, optional, READ_ERRORS } from './fields.js';
 
@@ -49,7 +49,6 @@ async function ofAccount(context: Context, input: z.output<typeof getBalance.inp
 
 export const getAnyBalance = defineTool({
   name: 'get_balance',
-  toolset: 'node',
   description:
     "Read a balance at the latest block: the coin of any address, or an asset of one of the home's accounts. Give address or accountId.",
   input: z.strictObject({
@@ -59,6 +58,7 @@ export const getAnyBalance = defineTool({
     asset: Asset.default('native').describe("With accountId: or a token's name or address."),
   }),
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: [...new Set([...READ_ERRORS, ...getBalance.errors])],
   async run(context, { address, accountId, chain, asset }) {
     if (address === undefined && accountId !== undefined)
@@ -74,10 +74,10 @@ export const getAnyBalance = defineTool({
 
 export const walletInfo = defineTool({
   name: 'wallet_info',
-  toolset: 'node',
   description: 'Read the address and balance of the account from which tx_propose and deploy_propose pay.',
   input: z.strictObject({}),
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: [...READ_ERRORS, 'account_not_found'],
   async run(context) {
     const { accountId, address, chain } = await accountAndChain(context);
@@ -88,11 +88,11 @@ export const walletInfo = defineTool({
 
 export const addressBook = defineTool({
   name: 'address_book',
-  toolset: 'node',
   description:
     "Read the contracts and tokens that the operator has named on this chain, and its first block's hash.",
   input: z.strictObject({}),
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: CHAIN_ERRORS,
   async run(context) {
     const chain = await chainFor(context);

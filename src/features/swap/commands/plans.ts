@@ -2,13 +2,12 @@ import * as z from 'zod';
 import { chainIdOf } from '../../../config/tokens.js';
 import type { ChainInfo } from '../../../core/driver.js';
 import { WaybillError } from '../../../core/errors.js';
-import { plannerOf } from '../../../engine/flows/open-plan.js';
+import { Chain } from '../../../core/fields.js';
 import { defineCommand, Seconds } from '../../../tools/commands/command.js';
 import { EXIT } from '../../../tools/commands/exit.js';
-import { forPeople } from '../../../tools/commands/wording.js';
-import { Chain } from '../../../tools/fields.js';
+import { FOR_TERMINAL } from '../../../tools/commands/wording.js';
 import { buildSwap } from '../tools/build.js';
-import { followSwap, trackSwap } from '../tools/track.js';
+import { followSwap, trackingView, trackSwap } from '../tools/track.js';
 import { Trade, tradeOn } from './trade.js';
 
 /** A plan names its tokens by address. */
@@ -34,7 +33,7 @@ export const swapPlanCommands = [
     }),
     async run(cli, input) {
       const session = await cli.open('read');
-      const info = plannerOf(session.engine).infoOf(input.chain);
+      const info = session.planner.infoOf(input.chain);
       const { asset, amount, forAsset } = tradeOn(info, input);
       const value = await buildSwap(session, {
         chain_id: chainIdOf(info.id),
@@ -81,15 +80,18 @@ export const swapPlanCommands = [
     positional: ['requestId'],
     async run(cli, { requestId, hash = [], wait }) {
       const signal = cli.interrupted;
-      const value = await followSwap(
+      const tracking = await followSwap(
         { ...(await cli.open('read')), signal },
         { request_id: requestId, transaction_hashes: hash, wait_seconds: wait },
       );
-      const { request_id, state, final, summary, transactions, dest_amount_received, next } = value;
+      const { request_id, state, final, summary, transactions, dest_amount_received, next } = trackingView(
+        tracking,
+        FOR_TERMINAL,
+      );
       // Whatever else its state, the other wallet may yet send it.
       const undecided = signal.aborted ? EXIT.interrupted : EXIT.unknown;
       return {
-        value,
+        value: trackingView(tracking),
         lines: [
           `Plan ${request_id}: ${state}${state === 'confirmed' && !final ? ', not yet final' : ''}`,
           summary,
@@ -97,7 +99,7 @@ export const swapPlanCommands = [
             `  ${each}  ${status}  ${purpose}`.trimEnd(),
           ),
           dest_amount_received !== undefined && `Received ${dest_amount_received}.`,
-          forPeople(next),
+          next,
         ],
         exit: state === 'confirmed' ? EXIT.done : state === 'failed' ? EXIT.failed : undecided,
       };

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ChainInfo } from '../../../core/driver.js';
+import { Asset } from '../../../core/fields.js';
 import { assetAndAmount, assetNamed } from '../../../tools/commands/units.js';
-import { Asset } from '../../../tools/fields.js';
 import { DEFAULT_SLIPPAGE_BPS, MAX_SLIPPAGE_BPS } from '../terms.js';
 
 /** What is sold for what, whoever signs the swap. */

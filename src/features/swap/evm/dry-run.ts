@@ -1,4 +1,4 @@
-import type { CallData } from '../../../chains/evm/codec.js';
+import type { CallData } from '../../../chains/evm/call.js';
 import { type Effects, effects } from '../../../chains/evm/effects.js';
 import { later } from '../../../chains/evm/execution.js';
 import { NATIVE } from '../../../chains/evm/native.js';
@@ -9,6 +9,7 @@ import { totalOf } from '../../../core/amounts.js';
 import type { Reading, SimulationOptions } from '../../../core/driver.js';
 import { WaybillError } from '../../../core/errors.js';
 import type { Inflow, Outflow } from '../../../core/intent.js';
+import { NOTHING_SIGNED } from '../../../core/next-step.js';
 import type { Bargain } from './trade.js';
 
 const total = (flows: readonly (Outflow | Inflow)[], asset: string) =>
@@ -45,7 +46,7 @@ export async function dryRunSwap(
   if (code === '0x') {
     throw new WaybillError('unsupported_chain', {
       message: `The swap router ${sold.to} has no code on ${node.network.id}.`,
-      hint: 'Nothing was signed. Check that the node is on the right chain.',
+      hint: [NOTHING_SIGNED, 'Check that the node is on the right chain.'],
     });
   }
   if (held !== undefined && held < BigInt(sold.amountBaseUnits))

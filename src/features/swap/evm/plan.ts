@@ -1,5 +1,5 @@
 import { parseAddress, parseRecipient } from '../../../chains/evm/address.js';
-import type { CallData } from '../../../chains/evm/codec.js';
+import type { CallData } from '../../../chains/evm/call.js';
 import { effects } from '../../../chains/evm/effects.js';
 import { erc20 } from '../../../chains/evm/erc20.js';
 import { NATIVE } from '../../../chains/evm/native.js';
@@ -15,8 +15,8 @@ import {
 } from '../../../chains/evm/tokens.js';
 import { formatAmount, parsePositiveAmount } from '../../../core/amounts.js';
 import { hasCode, invalidArgument, WaybillError } from '../../../core/errors.js';
-import type { PlanCall, SwapOrder, SwapPlan } from '../../../core/plan.js';
-import { assetOfToken, type SwapRoute, tokenOfAsset } from '../terms.js';
+import type { PlanCall } from '../../../core/plan.js';
+import { assetOfToken, type SwapOrder, type SwapPlan, type SwapRoute, tokenOfAsset } from '../terms.js';
 import { breachOf } from './dry-run.js';
 import { type Bargain, bargainFor, type Trade } from './trade.js';
 

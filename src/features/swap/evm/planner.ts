@@ -1,10 +1,11 @@
 import type { EvmChainConfig } from '../../../chains/evm/config.js';
 import type { Node } from '../../../chains/evm/node.js';
 import { EvmView } from '../../../chains/evm/view.js';
-import type { ChainDriver } from '../../../core/driver.js';
+import type { ChainDriver, ChainInfo } from '../../../core/driver.js';
 import { invariant, WaybillError } from '../../../core/errors.js';
-import { type Planner, planOf } from '../../../core/plan.js';
-import type { SwapService } from '../terms.js';
+import type { Intent } from '../../../core/intent.js';
+import { planOf } from '../../../core/plan.js';
+import type { SwapOrder, SwapPlan, SwapService } from '../terms.js';
 import { draftSwap, readTrade } from './plan.js';
 import { routeRequest } from './trade.js';
 
@@ -60,4 +61,14 @@ export function evmPlanner(
       for (const { driver } of served.values()) driver.close();
     },
   };
+}
+
+/** Makes plans, on chains of its own: no account pays on the word of its nodes. */
+export interface Planner {
+  /** Throws `unsupported_chain` for one on which it makes no plans. */
+  infoOf(chain: string): ChainInfo;
+  planSwap(order: SwapOrder): Promise<SwapPlan>;
+  /** Throws `unsupported_chain` if this process cannot follow the plan. */
+  driverFor(intent: Intent): ChainDriver;
+  close(): void;
 }

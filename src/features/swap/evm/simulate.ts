@@ -1,19 +1,19 @@
-import { type CallData, type EvmCall, evmCall } from '../../../chains/evm/codec.js';
+import { type CallData, type EvmCall, evmCall } from '../../../chains/evm/call.js';
 import { erc20 } from '../../../chains/evm/erc20.js';
 import { later } from '../../../chains/evm/execution.js';
 import { quoteFees, readGasPrices, SURCHARGE_WARNING } from '../../../chains/evm/fees.js';
 import { gasCap } from '../../../chains/evm/gas.js';
+import type { DriverParts } from '../../../chains/evm/kinds.js';
 import { NATIVE } from '../../../chains/evm/native.js';
 import type { Network, Node } from '../../../chains/evm/node.js';
 import { asAddress, parseAsset, readAllowance, readAsset, spellFlow } from '../../../chains/evm/tokens.js';
 import { formatAmount, min, parsePositiveAmount, respellAmount, sum } from '../../../core/amounts.js';
-import type { Codec } from '../../../core/codec.js';
 import type { Simulation, SimulationOptions } from '../../../core/driver.js';
 import { WaybillError } from '../../../core/errors.js';
 import { assertFreshBlock } from '../../../core/freshness.js';
 import type { Operation } from '../../../core/intent.js';
 import { routerOf } from '../routers.js';
-import type { SwapService } from '../terms.js';
+import { DEFAULT_SLIPPAGE_BPS, type SwapService } from '../terms.js';
 import { dryRunSwap } from './dry-run.js';
 import { type Bargain, bargainFor, routeRequest } from './trade.js';
 
@@ -23,15 +23,12 @@ export const SWAP = 'swap';
 const BLIND_GAS = { allowance: 100_000n, swap: 800_000n };
 
 /** What a swap needs of its driver. The service is asked between two uses of a node, so that no reading ages. */
-export interface SwapParts {
-  network: Network;
-  codec: Codec;
+export interface SwapParts extends DriverParts {
   service: SwapService;
-  use<T>(options: SimulationOptions, work: (node: Node) => Promise<T>): Promise<T>;
 }
 
 export function normaliseSwap(operation: Operation, network: Network): Operation {
-  const { amount = '', slippageBps = '' } = operation;
+  const { amount = '', slippageBps = `${DEFAULT_SLIPPAGE_BPS}` } = operation;
   const asset = parseAsset(network, operation.asset);
   const forAsset = parseAsset(network, operation.forAsset, 'forAsset');
   if (asset === forAsset) {

@@ -1,4 +1,4 @@
-import { type CallData, evmCall } from '../../../chains/evm/codec.js';
+import { type CallData, evmCall } from '../../../chains/evm/call.js';
 import { later } from '../../../chains/evm/execution.js';
 import { quoteFees, readGasPrices } from '../../../chains/evm/fees.js';
 import { callWithGas, cancelGasFor, gasLimit } from '../../../chains/evm/gas.js';

@@ -5,8 +5,7 @@ import { WaybillError } from '../../../core/errors.js';
 import { isRecord, parseJson } from '../../../core/json.js';
 import { scrub } from '../../../core/text.js';
 import { describeIssue } from '../../../core/validation.js';
-import { below } from '../../../tools/service-client.js';
-import { type Fetched, fetchBounded } from '../../../util/fetch.js';
+import { below, type Fetched, fetchBounded } from '../../../util/fetch.js';
 import { Unreachable } from '../../../util/http-client.js';
 import { inTurn } from '../../../util/in-turn.js';
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import type { Abi } from 'viem';
 import { encodeFunctionData } from 'viem/utils';
-import { CHAIN, type Sandbox } from '../../../cli/sandbox/sandbox.js';
 import { invariant } from '../../../core/errors.js';
+import { CHAIN, type Sandbox, type SandboxExtra } from '../../../tools/sandbox.js';
 import { routerOf } from '../routers.js';
 import { tokenOfAsset } from '../terms.js';
 import { startQuotes } from './quotes.js';
@@ -15,6 +15,8 @@ export interface Contract {
 /** The build compiles the folder `contracts` into this. */
 const BUILT = new URL('../contracts.json', import.meta.url);
 
+const TOKENS = 10_000n;
+
 export const TOKEN = {
   name: 'PLAY',
   address: '0x1111111111111111111111111111111111111111',
@@ -23,7 +25,12 @@ export const TOKEN = {
 };
 
 /** Puts a token and a router on the sandbox's chain, and points its home to them and to a service that quotes them. */
-export async function openMarket({ anvil: { rpc, url }, fund, useNode }: Sandbox) {
+export async function openMarket({
+  anvil: { rpc, url },
+  fund,
+  useNode,
+  server,
+}: Sandbox): Promise<SandboxExtra> {
   const built: Record<'PlainToken' | 'Router', Contract> = JSON.parse(readFileSync(BUILT, 'utf8'));
   const [from] = (await rpc('eth_accounts')) as string[];
   async function place({ abi, code }: Contract, to: string) {
@@ -63,5 +70,16 @@ export async function openMarket({ anvil: { rpc, url }, fund, useNode }: Sandbox
     'request_interval_seconds = 0',
     '',
   ]);
-  return { mint: (to: string, tokens: bigint) => token.send('mint', to, tokens * unit), close: quotes.close };
+  // Plans would otherwise be for real chains, and read from their public nodes.
+  server.env.PARASWAP_ALLOWED_CHAINS = '31337';
+  return {
+    async equip(account) {
+      await token.send('mint', account, TOKENS * unit);
+      return [
+        `It also holds ${TOKENS} ${TOKEN.name}, a practice token.`,
+        `Swaps go to Waybill's own toy market, and not to Paraswap. There 1 ETH is always ${TOKEN.perCoin} ${TOKEN.name}.`,
+      ];
+    },
+    close: quotes.close,
+  };
 }

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { formatAmount } from '../../../core/amounts.js';
+import { Amount } from '../../../core/fields.js';
 import { planOf } from '../../../core/plan.js';
 import { isPrintable } from '../../../core/text.js';
-import { handOverPlan, plannerOf } from '../../../engine/flows/open-plan.js';
+import { handOverPlan } from '../../../engine/index.js';
 import { READS_WORLD } from '../../../tools/annotations.js';
-import { Amount } from '../../../tools/fields.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
 import { SEND_IN_ORDER } from '../next-step.js';
 
@@ -36,9 +36,9 @@ const Order = z.strictObject({
 /** A person has no reason to look up what the chain can say. */
 const LooseOrder = Order.partial({ src_decimals: true, dest_decimals: true });
 
-export async function buildSwap({ engine, actor }: Context, input: z.output<typeof LooseOrder>) {
+export async function buildSwap({ engine, actor, planner }: Context, input: z.output<typeof LooseOrder>) {
   const { chain_id, slippage_bps } = input;
-  const plan = await plannerOf(engine).planSwap({
+  const plan = await planner.planSwap({
     chainId: chain_id,
     srcToken: input.src_token,
     srcDecimals: input.src_decimals,
@@ -84,11 +84,11 @@ export async function buildSwap({ engine, actor }: Context, input: z.output<type
 
 export const buildSwapTransaction = defineTool({
   name: 'build_swap_transaction',
-  toolset: 'swap',
   description:
     'Quote a swap on Paraswap, and return the unsigned transactions that another wallet must send, in order. An exact approval comes first if one is needed. Nothing is signed or sent, and each call makes a new plan.',
   input: Order,
   annotations: { ...READS_WORLD, idempotentHint: false },
+  connectTokens: 'writing',
   errors: [
     'unsupported_chain',
     'unsupported_asset',

@@ -1,16 +1,14 @@
 import * as z from 'zod';
 import { formatAmount, totalOf } from '../../../core/amounts.js';
+import { Id, WaitSeconds } from '../../../core/fields.js';
 import { feeOf, type Intent } from '../../../core/intent.js';
 import { LIMITS } from '../../../core/limits.js';
+import { FOR_AGENTS, word } from '../../../core/next-step.js';
 import { decisiveOf, planOf, type Sent } from '../../../core/plan.js';
-import { hasOutcome } from '../../../engine/commands/status.js';
-import { plannerOf } from '../../../engine/flows/open-plan.js';
-import { type Tracking, trackPlan } from '../../../engine/flows/plan.js';
-import type { Request } from '../../../engine/state/archive.js';
+import { hasOutcome, type Request, type Tracking, trackPlan } from '../../../engine/index.js';
 import { READS_WORLD } from '../../../tools/annotations.js';
-import { assertVisible } from '../../../tools/connect-tokens.js';
-import { Id, WaitSeconds, waitOptionsOf } from '../../../tools/fields.js';
-import { type Context, defineTool } from '../../../tools/tool.js';
+import { type Context, defineTool, waitOptionsOf } from '../../../tools/tool.js';
+import { assertVisible } from '../../../tools/visibility.js';
 import { nextForPlan } from '../next-step.js';
 
 const Input = z.strictObject({
@@ -45,7 +43,7 @@ function received({ intent }: Request, sent: readonly Sent[]): string | undefine
   return formatAmount(totalOf(arrivals), wanted.decimals);
 }
 
-function trackingView({ request, sent, unseen }: Tracking) {
+export function trackingView({ request, sent, unseen }: Tracking, wording = FOR_AGENTS) {
   const { id, state, settled, intent } = request;
   const unchecked = unseen.filter((hash) => !sent.some((each) => each.hash === hash));
   const rows: (Partial<ReturnType<typeof rowOf>> & { hash: string })[] = [
@@ -60,7 +58,7 @@ function trackingView({ request, sent, unseen }: Tracking) {
     summary: intent.summary,
     transactions: rows,
     dest_amount_received: received(request, sent),
-    next: nextForPlan(request, sent, unseen),
+    next: word(nextForPlan(request, sent, unseen), wording),
   };
 }
 
@@ -79,19 +77,19 @@ export async function followSwap(context: Context, input: z.output<typeof Input>
   for (;;) {
     const tracking = await trackPlan(engine, actor, input.request_id, hashes);
     const leftMs = until - engine.clock.elapsed();
-    if (isAtRest(tracking) || leftMs <= 0 || signal?.aborted) return trackingView(tracking);
-    const { pollMs } = plannerOf(engine).driverFor(tracking.request.intent).info;
+    if (isAtRest(tracking) || leftMs <= 0 || signal?.aborted) return tracking;
+    const { pollMs } = context.planner.driverFor(tracking.request.intent).info;
     await engine.clock.sleep(Math.min(pollMs, leftMs), { signal });
   }
 }
 
 export const trackSwap = defineTool({
   name: 'track_swap',
-  toolset: 'swap',
   description:
     "Check that the transactions which the wallet sent are the plan's, and follow them to their receipts. The swap has succeeded only when state is confirmed.",
   input: Input,
   annotations: READS_WORLD,
+  connectTokens: 'writing',
   errors: [
     'request_not_found',
     'plan_mismatch',
@@ -101,5 +99,5 @@ export const trackSwap = defineTool({
     'too_many_requests',
     'chain_unreachable',
   ],
-  run: followSwap,
+  run: async (context, input) => trackingView(await followSwap(context, input)),
 });

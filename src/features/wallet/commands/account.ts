@@ -1,15 +1,15 @@
 import * as z from 'zod';
 import { mainAddress } from '../../../core/account.js';
+import { Id, Label } from '../../../core/fields.js';
 import { parseSecret } from '../../../custody/secret.js';
-import { addAccount, exportAccount } from '../../../engine/admin/accounts.js';
-import { deleteAccount } from '../../../engine/admin/remove-account.js';
-import { accountOf } from '../../../engine/state/lookup.js';
+import { accountOf, addAccount, deleteAccount, exportAccount } from '../../../engine/index.js';
+import { type AccountView, accountView } from '../../../queries/accounts-view.js';
+import { createAccount } from '../../../tools/accounts.js';
 import { defineCommand, flag, OperatorName } from '../../../tools/commands/command.js';
 import { EXIT } from '../../../tools/commands/exit.js';
 import { accountLines, quoted, table } from '../../../tools/commands/render.js';
-import { Id, Label } from '../../../tools/fields.js';
 import { invoke } from '../../../tools/tool.js';
-import { type AccountView, accountView, createAccount, getAccount, listAccounts } from '../tools/accounts.js';
+import { getAccount, listAccounts } from '../tools/accounts.js';
 
 const label = Label.describe('A name for people.');
 const accountId = Id.describe('From `waybill account list`.');
@@ -62,9 +62,7 @@ export const accountCommands = [
     async run(cli) {
       const session = await cli.open('ignore');
       // The operator also sees the keys that are bound to one chain, which the wallet's tools leave out.
-      const accounts = await session.engine.ledger.read((state) =>
-        [...state.accounts.values()].map(accountView),
-      );
+      const accounts = await session.engine.read((state) => [...state.accounts.values()].map(accountView));
       const value = { ...(await invoke(listAccounts, session, {})), accounts };
       cli.terminal.err([value.notice]);
       const rows = value.accounts.map((account) => [
@@ -96,7 +94,7 @@ export const accountCommands = [
     positional: ['accountId'],
     async run(cli, input) {
       const session = await cli.open('ignore');
-      await session.engine.ledger.read((state) => accountOf(state, input.accountId));
+      await session.engine.read((state) => accountOf(state, input.accountId));
       const operator = await cli.operatorIfAny(session, input.operator);
       const { account, secret } = await exportAccount(
         session.engine,
@@ -126,7 +124,7 @@ export const accountCommands = [
     positional: ['accountId'],
     async run(cli, input) {
       const session = await cli.open('read');
-      const found = await session.engine.ledger.read((state) => accountOf(state, input.accountId));
+      const found = await session.engine.read((state) => accountOf(state, input.accountId));
       const account = accountView(found);
       const shown = [
         ...linesOf(account),

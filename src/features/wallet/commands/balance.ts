@@ -1,12 +1,12 @@
 import * as z from 'zod';
+import { Asset } from '../../../core/fields.js';
 import { spell } from '../../../queries/amounts-view.js';
+import { getBalance } from '../../../tools/accounts.js';
 import { AccountAndChain, chooseLane } from '../../../tools/commands/choose.js';
 import { defineCommand } from '../../../tools/commands/command.js';
 import { fields } from '../../../tools/commands/render.js';
 import { assetNamed } from '../../../tools/commands/units.js';
-import { Asset } from '../../../tools/fields.js';
 import { invoke } from '../../../tools/tool.js';
-import { getBalance } from '../tools/accounts.js';
 import { getWalletCapabilities } from '../tools/capabilities.js';
 
 export const balanceCommands = [

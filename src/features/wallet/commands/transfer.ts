@@ -1,15 +1,14 @@
 import * as z from 'zod';
 import type { ChainInfo } from '../../../core/driver.js';
-import { approveByHand, broadcastByHand, signByHand } from '../../../engine/commands/execute.js';
-import { NO_WAIT, status } from '../../../engine/commands/status.js';
+import { Asset, Digest, Hash, IdempotencyKey } from '../../../core/fields.js';
+import { approveByHand, broadcastByHand, NO_WAIT, signByHand, status } from '../../../engine/index.js';
 import { AccountAndChain } from '../../../tools/commands/choose.js';
 import { defineCommand, OneRequest } from '../../../tools/commands/command.js';
 import { EXIT } from '../../../tools/commands/exit.js';
 import { awaitOutcome, showRequest, showSent, Wait } from '../../../tools/commands/outcome.js';
 import { reporting, SendFlags, send, simulateWrite, WriteFlags } from '../../../tools/commands/send.js';
 import { assetAndAmount } from '../../../tools/commands/units.js';
-import { Asset, Digest, Hash, IdempotencyKey } from '../../../tools/fields.js';
-import { ToleranceBps } from '../tools/operation.js';
+import { ToleranceBps } from '../kinds/shared.js';
 import { requestRef } from '../tools/transactions.js';
 
 const Payment = z.strictObject({

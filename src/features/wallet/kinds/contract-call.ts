@@ -1,15 +1,23 @@
 import type { Hex } from 'viem';
+import { z } from 'zod';
 import { parseContract } from '../../../chains/evm/address.js';
 import { type Effects, effects } from '../../../chains/evm/effects.js';
 import { askedOf } from '../../../chains/evm/erc20.js';
 import { later } from '../../../chains/evm/execution.js';
-import type { EvmKind } from '../../../chains/evm/kinds.js';
+import { initcodeHashOf } from '../../../chains/evm/initcode.js';
+import type { CallKind } from '../../../chains/evm/kinds.js';
 import { NATIVE_DECIMALS } from '../../../chains/evm/native.js';
 import { readCode } from '../../../chains/evm/node.js';
 import { asAddress, spellFlow } from '../../../chains/evm/tokens.js';
 import { formatAmount, parseAmount } from '../../../core/amounts.js';
 import { invalidArgument, WaybillError } from '../../../core/errors.js';
+import { type Intent, NEW_CONTRACT, transfersOf } from '../../../core/intent.js';
 import { LIMITS } from '../../../core/limits.js';
+import { NOTHING_SIGNED } from '../../../core/next-step.js';
+import { consult } from '../../../policy/kind-rules.js';
+import type { ChainRules } from '../../../policy/policy.js';
+import { AmountArgument, defineEvmKind } from '../../../tools/wallet-kind.js';
+import { AddressArgument, hasOnlyNamedAssets, toleranceBps } from './shared.js';
 
 function parseData(text = ''): string {
   if (text.length > 2 + 2 * LIMITS.calldataBytes)
@@ -40,56 +48,116 @@ function consequencesOf({ outflows, inflows, completeness }: Effects): string {
   return `It ${deeds.join('; ') || "moves none of the account's coin or tokens"}.`;
 }
 
-const dryRun: EvmKind['dryRun'] = async (node, signer, call, { listedAssets }) => {
+const dryRun: CallKind['dryRun'] = async (node, signer, call, { listedAssets }) => {
   const found = await effects(node, signer, [call], { tokens: listedAssets });
   return { ...found, isBlind: !found.gasUsed, runsCode: true, consequences: consequencesOf(found) };
 };
 
-export const contractCall: EvmKind = {
-  normalise: ({ type, to = '', data, amount, toleranceBps }, { chainId }) => ({
-    type,
-    to: parseContract(to, chainId, 'to'),
-    data: parseData(data),
-    ...parseValue(amount),
-    ...(toleranceBps && { toleranceBps }),
-  }),
+/** Code may move anything of the signer's, so these are bounded by policy. The coin that is sent must be listed. */
+function listsItsValue(intent: Intent): boolean {
+  const outflows = transfersOf(intent);
+  const { amountBaseUnits, to } = intent.operation;
+  return (
+    outflows.every(({ from }) => from === intent.lane.signer) &&
+    (amountBaseUnits === '0' ||
+      to === intent.lane.signer ||
+      outflows.some(
+        (each) =>
+          each.asset === 'native' &&
+          each.amountBaseUnits === amountBaseUnits &&
+          each.to === (to ?? NEW_CONTRACT),
+      ))
+  );
+}
 
-  async draft(node, from, { to, data = '', amount, amountBaseUnits = '0' }) {
-    const call = { to: asAddress(to), value: amountBaseUnits, data: data as Hex };
-    const asked = askedOf(from, call);
-    if (asked?.kind === 'transfer' && asked.to === asked.asset) {
-      throw new WaybillError('reserved_recipient', {
-        message: `This sends the token ${to} to its own contract, where it would be lost.`,
-        hint: 'Check the recipient in the calldata.',
+const isListed = (contract: string, rules: ChainRules | undefined) =>
+  rules?.contracts?.includes(contract.toLowerCase());
+
+const Data = z
+  .string()
+  .max(2 + 2 * LIMITS.calldataBytes)
+  .describe(
+    'Hex: the calldata of a contract_call, or the creation code of a deploy. Their amount is native.',
+  );
+
+export const contractCall = defineEvmKind({
+  name: 'contract_call',
+  args: z.strictObject({
+    type: z.literal('contract_call'),
+    to: AddressArgument,
+    data: Data,
+    amount: AmountArgument.optional(),
+    toleranceBps,
+  }),
+  risk: 'arbitrary',
+  judge: ({ to = '' }, rules, hasOperator) =>
+    isListed(to, rules) ? undefined : consult(hasOperator, 'contracts', `${to} is not a listed contract.`),
+  isAllowable: ({ contracts = [] }) => contracts.length > 0,
+  ownPayee: ({ to = '' }, rules) => (isListed(to, rules) ? to : undefined),
+  isSound: listsItsValue,
+  evm: {
+    normalise: ({ type, to = '', data, amount, toleranceBps }, { chainId }) => ({
+      type,
+      to: parseContract(to, chainId, 'to'),
+      data: parseData(data),
+      ...parseValue(amount),
+      ...(toleranceBps && { toleranceBps }),
+    }),
+
+    async draft(node, from, { to, data = '', amount, amountBaseUnits = '0' }) {
+      const call = { to: asAddress(to), value: amountBaseUnits, data: data as Hex };
+      const asked = askedOf(from, call);
+      if (asked?.kind === 'transfer' && asked.to === asked.asset) {
+        throw new WaybillError('reserved_recipient', {
+          message: `This sends the token ${to} to its own contract, where it would be lost.`,
+          hint: 'Check the recipient in the calldata.',
+        });
+      }
+      return {
+        call,
+        description: `Call ${to} from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of data that begin ${data.slice(0, 10)}, and ${amount} native asset units.`,
+      };
+    },
+
+    async dryRun(node, signer, call, options) {
+      const running = later(dryRun(node, signer, call, options));
+      if ((await readCode(node, call.to)) !== '0x') return running;
+      throw new WaybillError('simulation_failed', {
+        message: `${call.to} has no code on ${node.network.id}, so a call to it would do nothing.`,
+        hint: [NOTHING_SIGNED, 'Check the address and the chain.'],
       });
-    }
-    return {
-      call,
-      description: `Call ${to} from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of data that begin ${data.slice(0, 10)}, and ${amount} native asset units.`,
-    };
+    },
   },
+});
 
-  async dryRun(node, signer, call, options) {
-    const running = later(dryRun(node, signer, call, options));
-    if ((await readCode(node, call.to)) !== '0x') return running;
-    throw new WaybillError('simulation_failed', {
-      message: `${call.to} has no code on ${node.network.id}, so a call to it would do nothing.`,
-      hint: 'Nothing was signed. Check the address and the chain.',
-    });
-  },
-};
-
-export const deploy: EvmKind = {
-  normalise({ type, data, amount, gas }) {
-    if (gas !== undefined && !/^[1-9]\d{0,9}$/.test(gas))
-      throw invalidArgument('gas is not a positive whole number.');
-    return { type, data: parseData(data), ...parseValue(amount), ...(gas && { gas }) };
-  },
-
-  draft: async (node, from, { data = '', amount, amountBaseUnits = '0', gas }) => ({
-    call: { value: amountBaseUnits, data: data as Hex, ...(gas && { gas }) },
-    description: `Deploy a contract from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of code and ${amount} native asset units.`,
+export const deploy = defineEvmKind({
+  name: 'deploy',
+  args: z.strictObject({
+    type: z.literal('deploy'),
+    data: Data,
+    amount: AmountArgument.optional(),
+    gas: z.string().max(10).optional().describe('For deploy: a gas limit in place of the estimate.'),
   }),
+  risk: 'arbitrary',
+  judge: (_, rules, hasOperator) =>
+    rules?.allowDeploys ? undefined : consult(hasOperator, 'allow_deploys', 'No rule allows a deploy.'),
+  isAllowable: ({ allowDeploys }) => allowDeploys === true,
+  // A new contract holds no allowance, so it can take only the coin that it is sent.
+  trustsPartial: hasOnlyNamedAssets,
+  isSound: listsItsValue,
+  gatedCode: ({ data = '' }) => (/^0x([0-9a-f]{2})+$/.test(data) ? initcodeHashOf(data) : undefined),
+  evm: {
+    normalise({ type, data, amount, gas }) {
+      if (gas !== undefined && !/^[1-9]\d{0,9}$/.test(gas))
+        throw invalidArgument('gas is not a positive whole number.');
+      return { type, data: parseData(data), ...parseValue(amount), ...(gas && { gas }) };
+    },
 
-  dryRun,
-};
+    draft: async (node, from, { data = '', amount, amountBaseUnits = '0', gas }) => ({
+      call: { value: amountBaseUnits, data: data as Hex, ...(gas && { gas }) },
+      description: `Deploy a contract from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of code and ${amount} native asset units.`,
+    }),
+
+    dryRun,
+  },
+});

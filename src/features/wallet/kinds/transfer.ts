@@ -1,9 +1,10 @@
+import { z } from 'zod';
 import { parseRecipient } from '../../../chains/evm/address.js';
-import type { CallData } from '../../../chains/evm/codec.js';
+import type { CallData } from '../../../chains/evm/call.js';
 import { erc20 } from '../../../chains/evm/erc20.js';
 import { execute, later } from '../../../chains/evm/execution.js';
-import { UNKNOWN } from '../../../chains/evm/flows.js';
-import type { DryRun, EvmKind } from '../../../chains/evm/kinds.js';
+import { roundingOf, UNKNOWN } from '../../../chains/evm/flows.js';
+import type { DryRun } from '../../../chains/evm/kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from '../../../chains/evm/native.js';
 import { isDelegation, type Node, readCode } from '../../../chains/evm/node.js';
 import { Data } from '../../../chains/evm/schemas.js';
@@ -19,20 +20,15 @@ import {
   spellAsset,
   spellSum,
 } from '../../../chains/evm/tokens.js';
-import { roundingOf } from '../../../chains/evm/tolerance.js';
+import { contractRecipient } from '../../../chains/evm/worsening.js';
 import { formatAmount, parsePositiveAmount, respellAmount, totalOf } from '../../../core/amounts.js';
 import type { SimulationOptions } from '../../../core/driver.js';
 import { WaybillError } from '../../../core/errors.js';
-import type { Concern, Operation, Outflow } from '../../../core/intent.js';
+import { type Concern, type Operation, type Outflow, transfersOf } from '../../../core/intent.js';
+import { AmountArgument, AssetArgument, defineEvmKind } from '../../../tools/wallet-kind.js';
+import { AddressArgument, hasOnlyNamedAssets, toleranceBps } from './shared.js';
 
 const UNLISTED = 'a contract that the policy does not list';
-
-export function contractRecipient(to: string): WaybillError {
-  return new WaybillError('contract_recipient', {
-    message: `${to} is a contract, and the policy does not list it as a recipient.`,
-    hint: 'Check the recipient. A wallet such as a Safe can be listed under `contract_recipients` in the policy, which shuts out nobody else. Where the home has an operator, they can approve the payment instead.',
-  });
-}
 
 /** What the recipient is says more than how the call ended, so that is judged first. */
 async function recipientOf(node: Node, to: string, { listedRecipients, hasOperator }: SimulationOptions) {
@@ -129,47 +125,80 @@ async function dryRunToken(
   };
 }
 
-export const transfer: EvmKind = {
-  normalise({ type, asset: text, to: recipient = '', amount = '', toleranceBps }, network): Operation {
-    const asset = parseAsset(network, text);
-    if (asset === NATIVE) {
-      const baseUnits = parsePositiveAmount(amount, NATIVE_DECIMALS);
+export const transfer = defineEvmKind({
+  name: 'transfer',
+  args: z.strictObject({
+    type: z.literal('transfer'),
+    asset: AssetArgument,
+    to: AddressArgument,
+    amount: AmountArgument,
+    toleranceBps,
+  }),
+  risk: 'payment',
+  trustsPartial: hasOnlyNamedAssets,
+  isSound(intent) {
+    const [outflow, ...others] = transfersOf(intent);
+    const { to, asset, amount, amountBaseUnits } = intent.operation;
+    return (
+      outflow?.kind === 'transfer' &&
+      // A token may charge a tax on top of the amount, or round it. Only an odd one may move another asset.
+      others.every(
+        (other) =>
+          asset !== 'native' &&
+          (other.asset === asset || intent.concerns?.includes('odd_token')) &&
+          (other.kind === 'transfer' || other.kind === 'tolerance'),
+      ) &&
+      outflow.from === intent.lane.signer &&
+      outflow.to === to &&
+      outflow.asset === asset &&
+      // A token's operation has no base units, since its decimals come from the chain.
+      (amountBaseUnits === undefined
+        ? formatAmount(outflow.amountBaseUnits, outflow.decimals) === amount
+        : outflow.amountBaseUnits === amountBaseUnits)
+    );
+  },
+  evm: {
+    normalise({ type, asset: text, to: recipient = '', amount = '', toleranceBps }, network): Operation {
+      const asset = parseAsset(network, text);
+      if (asset === NATIVE) {
+        const baseUnits = parsePositiveAmount(amount, NATIVE_DECIMALS);
+        const to = parseRecipient(recipient, network.chainId);
+        return {
+          type,
+          asset,
+          to,
+          amount: formatAmount(baseUnits, NATIVE_DECIMALS),
+          amountBaseUnits: `${baseUnits}`,
+        };
+      }
       const to = parseRecipient(recipient, network.chainId);
-      return {
-        type,
-        asset,
-        to,
-        amount: formatAmount(baseUnits, NATIVE_DECIMALS),
-        amountBaseUnits: `${baseUnits}`,
-      };
-    }
-    const to = parseRecipient(recipient, network.chainId);
-    if (to !== asset)
-      return {
-        type,
-        asset,
-        to,
-        amount: respellAmount(amount, parsePositiveAmount),
-        ...(toleranceBps && { toleranceBps }),
-      };
-    throw new WaybillError('reserved_recipient', {
-      message: `${to} is the token's own contract, where its tokens would be lost.`,
-      hint: 'Put the token in `asset`, and whoever is to be paid in `to`.',
-    });
-  },
+      if (to !== asset)
+        return {
+          type,
+          asset,
+          to,
+          amount: respellAmount(amount, parsePositiveAmount),
+          ...(toleranceBps && { toleranceBps }),
+        };
+      throw new WaybillError('reserved_recipient', {
+        message: `${to} is the token's own contract, where its tokens would be lost.`,
+        hint: 'Put the token in `asset`, and whoever is to be paid in `to`.',
+      });
+    },
 
-  async draft(node, from, { asset = NATIVE, to = '', amount = '' }) {
-    const sent = await readAsset(node, asset);
-    const baseUnits = parsePositiveAmount(amount, sent.decimals);
-    return {
-      call:
-        asset === NATIVE
-          ? { to: asAddress(to), value: `${baseUnits}`, data: '0x' }
-          : { to: asAddress(asset), value: '0', data: erc20.transfer(to, baseUnits) },
-      description: `Send ${amount} ${spellAsset(sent)} from ${from} to ${to} on ${node.network.id}.`,
-    };
-  },
+    async draft(node, from, { asset = NATIVE, to = '', amount = '' }) {
+      const sent = await readAsset(node, asset);
+      const baseUnits = parsePositiveAmount(amount, sent.decimals);
+      return {
+        call:
+          asset === NATIVE
+            ? { to: asAddress(to), value: `${baseUnits}`, data: '0x' }
+            : { to: asAddress(asset), value: '0', data: erc20.transfer(to, baseUnits) },
+        description: `Send ${amount} ${spellAsset(sent)} from ${from} to ${to} on ${node.network.id}.`,
+      };
+    },
 
-  dryRun: (node, signer, call, options) =>
-    (call.data === '0x' ? dryRunCoin : dryRunToken)(node, signer, call, options),
-};
+    dryRun: (node, signer, call, options) =>
+      (call.data === '0x' ? dryRunCoin : dryRunToken)(node, signer, call, options),
+  },
+});

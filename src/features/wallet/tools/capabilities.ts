@@ -2,17 +2,15 @@ import * as z from 'zod';
 import { reaches } from '../../../access/connect-token.js';
 import { type Account, signerOn } from '../../../core/account.js';
 import type { ChainInfo } from '../../../core/driver.js';
+import { Id } from '../../../core/fields.js';
 import { assetKey } from '../../../core/intent.js';
 import { LIMITS } from '../../../core/limits.js';
-import { accountOf } from '../../../engine/state/lookup.js';
-import type { State } from '../../../engine/state/state.js';
-import { depthsOf } from '../../../policy/depths.js';
+import { accountOf, type State } from '../../../engine/index.js';
 import { FEES } from '../../../policy/fees.js';
 import { type ChainRules, isChainOn } from '../../../policy/policy.js';
 import { budgetView } from '../../../queries/connect-tokens-view.js';
 import { dailyLimitView, rulesView } from '../../../queries/limits-view.js';
 import { READS_HOME } from '../../../tools/annotations.js';
-import { Id } from '../../../tools/fields.js';
 import { defineTool } from '../../../tools/tool.js';
 import { typesOn } from './operation.js';
 
@@ -72,7 +70,7 @@ function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: nu
       rules?.recipients?.length || rules?.contractRecipients?.length || state.operators.size,
     ),
     preflight: { required: true, completeness: 'complete', executionRevalidation: true },
-    confirmations: depthsOf(state.policy, info.id).confirmations,
+    confirmations: state.depthsOn(info.id).confirmations,
     limits: rules && {
       ...rulesView(rules),
       last24Hours: today(state, info, rules, accounts, nowMs),
@@ -83,7 +81,6 @@ function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: nu
 
 export const getWalletCapabilities = defineTool({
   name: 'get_wallet_capabilities',
-  toolset: 'wallet',
   description:
     "List the chains, assets and operations on offer, with the policy's limits and what is left of them. Anything not listed is refused.",
   input: z.strictObject({
@@ -92,9 +89,10 @@ export const getWalletCapabilities = defineTool({
     ),
   }),
   annotations: READS_HOME,
+  connectTokens: 'all',
   errors: ['account_not_found'],
   run: ({ engine, token }, { accountId = token?.accountId }) =>
-    engine.ledger.read((state) => {
+    engine.read((state) => {
       const accounts =
         accountId === undefined
           ? [...state.accounts.values()].slice(0, LIMITS.pageSize)

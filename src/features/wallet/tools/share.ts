@@ -1,6 +1,6 @@
 import { WaybillError } from '../../../core/errors.js';
 import { LIMITS } from '../../../core/limits.js';
-import type { Engine } from '../../../engine/engine.js';
+import type { Engine } from '../../../engine/index.js';
 import type { Context } from '../../../tools/tool.js';
 
 /** By process, since a client can change its name at will, and no connect token may make wallets. */

@@ -1,26 +1,13 @@
 import * as z from 'zod';
 import { invalidArgument } from '../../../core/errors.js';
-import { execute } from '../../../engine/commands/execute.js';
-import { simulate } from '../../../engine/commands/simulate.js';
-import { status } from '../../../engine/commands/status.js';
-import type { RequestRef } from '../../../engine/state/lookup.js';
+import { Amount, Chain, Digest, Hash, Id, IdempotencyKey, Memo, WaitSeconds } from '../../../core/fields.js';
+import { execute, type RequestRef, simulate, status } from '../../../engine/index.js';
 import { viewOf } from '../../../queries/transaction-view.js';
 import { MAKES_ONCE, READS_WORLD, WRITES_ONCE } from '../../../tools/annotations.js';
-import { assertVisible, visibleRequest } from '../../../tools/connect-tokens.js';
-import {
-  Amount,
-  Chain,
-  Digest,
-  Hash,
-  Id,
-  IdempotencyKey,
-  Memo,
-  WaitSeconds,
-  waitOptionsOf,
-} from '../../../tools/fields.js';
-import { defineTool } from '../../../tools/tool.js';
-import { SWAP_SERVICE_ERRORS } from '../../swap/errors.js';
-import { listedOperation, toOperation, typesOn, WalletOperation } from './operation.js';
+import { defineTool, waitOptionsOf } from '../../../tools/tool.js';
+import { assertVisible, visibleRequest } from '../../../tools/visibility.js';
+import type { WalletKind } from '../../../tools/wallet-kind.js';
+import { listedOperation, operationOf, toOperation, typesOn } from './operation.js';
 
 const PREFLIGHT_ERRORS = [
   'contract_recipient',
@@ -35,85 +22,92 @@ const PREFLIGHT_ERRORS = [
   'chain_id_mismatch',
   'history_mismatch',
   'chain_unreachable',
-  ...SWAP_SERVICE_ERRORS,
 ] as const;
 
-const SimulateArguments = z.strictObject({
-  accountId: Id,
-  chain: Chain.describe('CAIP-2, such as eip155:1.'),
-  operation: WalletOperation,
-  maxFee: Amount.optional().describe('Most to spend on the network fee, in whole native units.'),
-  idempotencyKey: IdempotencyKey.describe(
-    'Names what is being paid, such as an invoice id. One key pays at most once.',
-  ),
-  memo: Memo.optional().describe('Why, for the operator. It does not go on chain.'),
-});
+const simulateArguments = <Operation extends z.ZodType>(operation: Operation) =>
+  z.strictObject({
+    accountId: Id,
+    chain: Chain.describe('CAIP-2, such as eip155:1.'),
+    operation,
+    maxFee: Amount.optional().describe('Most to spend on the network fee, in whole native units.'),
+    idempotencyKey: IdempotencyKey.describe(
+      'Names what is being paid, such as an invoice id. One key pays at most once.',
+    ),
+    memo: Memo.optional().describe('Why, for the operator. It does not go on chain.'),
+  });
 
-export const simulateTransaction = defineTool({
-  name: 'simulate_transaction',
-  toolset: 'wallet',
-  description:
-    'Prepare a payment and return its preflight: exact outflows, worst-case fee and intentDigest. Nothing is signed. Repeating the call with the same idempotencyKey returns the same request, so after any error or lost reply, retry with the same key.',
-  input: SimulateArguments,
-  listedInput(home) {
-    const offered =
-      home && [...home.engine.drivers.values()].flatMap(({ info }) => typesOn(home.state, info));
-    return SimulateArguments.extend({
-      operation: listedOperation((type) => type === 'transfer' || (offered?.includes(type) ?? true)),
-    });
-  },
-  annotations: MAKES_ONCE,
-  errors: [
-    'account_not_found',
-    'unsupported_chain',
-    'unsupported_asset',
-    'invalid_amount',
-    'invalid_address',
-    'reserved_recipient',
-    'idempotency_conflict',
-    'fee_above_max',
-    'too_many_requests',
-    ...PREFLIGHT_ERRORS,
-  ],
-  async run({ engine, actor }, input) {
-    const { request } = await simulate(engine, actor, { ...input, operation: toOperation(input.operation) });
-    return viewOf(engine, request);
-  },
-});
+export const simulateTransaction = (kinds: readonly WalletKind[]) =>
+  defineTool({
+    name: 'simulate_transaction',
+    description:
+      'Prepare a payment and return its preflight: exact outflows, worst-case fee and intentDigest. Nothing is signed. Repeating the call with the same idempotencyKey returns the same request, so after any error or lost reply, retry with the same key.',
+    input: simulateArguments(operationOf(kinds)),
+    listedInput(home) {
+      const offered =
+        home && [...home.engine.drivers.values()].flatMap(({ info }) => typesOn(home.state, info));
+      return simulateArguments(
+        listedOperation(kinds.filter(({ name }) => name === 'transfer' || (offered?.includes(name) ?? true))),
+      );
+    },
+    annotations: MAKES_ONCE,
+    connectTokens: 'writing',
+    errors: [
+      'account_not_found',
+      'unsupported_chain',
+      'unsupported_asset',
+      'invalid_amount',
+      'invalid_address',
+      'reserved_recipient',
+      'idempotency_conflict',
+      'fee_above_max',
+      'too_many_requests',
+      ...PREFLIGHT_ERRORS,
+      ...kinds.flatMap(({ errors = [] }) => errors),
+    ],
+    async run({ engine, actor }, input) {
+      const { request } = await simulate(engine, actor, {
+        ...input,
+        operation: toOperation(input.operation),
+      });
+      return viewOf(engine, request);
+    },
+  });
 
-export const executeTransaction = defineTool({
-  name: 'execute_transaction',
-  toolset: 'wallet',
-  description:
-    'Approve a simulation by its digest, check it again against the chain, sign it and send it. Returns once it is sent, or at once if it awaits the operator. Safe to repeat: it never pays twice. Only state "confirmed" means paid.',
-  input: z.strictObject({ simulationId: Id, intentDigest: Digest, waitSeconds: WaitSeconds }),
-  annotations: WRITES_ONCE,
-  errors: [
-    'request_not_found',
-    'account_not_found',
-    'unsupported_chain',
-    'reserved_recipient',
-    'digest_mismatch',
-    'simulation_expired',
-    'request_rejected',
-    'request_cancelled',
-    'chain_reset',
-    'frozen',
-    'possible_duplicate',
-    'fee_above_ceiling',
-    'effects_changed',
-    'revalidation_stale',
-    ...PREFLIGHT_ERRORS,
-  ],
-  async run(context, { simulationId, intentDigest, waitSeconds }) {
-    const { engine, actor } = context;
-    await assertVisible(context, simulationId);
-    return viewOf(
-      engine,
-      await execute(engine, actor, simulationId, intentDigest, waitOptionsOf(context, waitSeconds)),
-    );
-  },
-});
+export const executeTransaction = (kinds: readonly WalletKind[]) =>
+  defineTool({
+    name: 'execute_transaction',
+    description:
+      'Approve a simulation by its digest, check it again against the chain, sign it and send it. Returns once it is sent, or at once if it awaits the operator. Safe to repeat: it never pays twice. Only state "confirmed" means paid.',
+    input: z.strictObject({ simulationId: Id, intentDigest: Digest, waitSeconds: WaitSeconds }),
+    annotations: WRITES_ONCE,
+    connectTokens: 'writing',
+    errors: [
+      'request_not_found',
+      'account_not_found',
+      'unsupported_chain',
+      'reserved_recipient',
+      'digest_mismatch',
+      'simulation_expired',
+      'request_rejected',
+      'request_cancelled',
+      'chain_reset',
+      'frozen',
+      'possible_duplicate',
+      'fee_above_ceiling',
+      'effects_changed',
+      'revalidation_stale',
+      ...PREFLIGHT_ERRORS,
+      ...kinds.flatMap(({ errors = [] }) => errors),
+    ],
+    async run(context, { simulationId, intentDigest, waitSeconds }) {
+      const { engine, actor } = context;
+      await assertVisible(context, simulationId);
+      return viewOf(
+        engine,
+        await execute(engine, actor, simulationId, intentDigest, waitOptionsOf(context, waitSeconds)),
+      );
+    },
+  });
 
 const Lookup = z.strictObject({
   requestId: Id.optional(),
@@ -133,11 +127,11 @@ export function requestRef({ requestId, idempotencyKey, transactionId }: z.infer
 
 export const getTransactionStatus = defineTool({
   name: 'get_transaction_status',
-  toolset: 'wallet',
   description:
     'Read where a request stands, why it waits and what to do next. Give one of requestId, idempotencyKey and transactionId.',
   input: Lookup.extend({ waitSeconds: WaitSeconds }),
   annotations: READS_WORLD,
+  connectTokens: 'all',
   errors: ['request_not_found'],
   async run(context, input) {
     const { engine, token } = context;

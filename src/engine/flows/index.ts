@@ -1,0 +1,27 @@
+import { type FlowName, hasTag, stageOf } from '../../machines/request.js';
+import type { Engine } from '../engine.js';
+import type { Request } from '../state/archive.js';
+import type { State } from '../state/state.js';
+import type { Flow, Wait } from './flow.js';
+import { manualFlow, seriesFlow, transactionFlow } from './lane.js';
+import { planFlow } from './plan.js';
+import { serviceFlow } from './service.js';
+
+/** Each machine with the I/O that drives it. */
+export const FLOWS: Record<FlowName, Flow> = {
+  transaction: transactionFlow,
+  series: seriesFlow,
+  plan: planFlow,
+  manual: manualFlow,
+  service: serviceFlow,
+};
+
+/** The engine carries it on without being asked. */
+export const isUnderway = (request: Request): boolean =>
+  hasTag(request, 'committed') || (hasTag(request, 'ready') && !request.intent.step);
+
+/** Why a request that is not settled is waiting, as far as this process knows. */
+export function waitOf(engine: Engine, state: State, request: Request): Wait | undefined {
+  const { wait } = stageOf(request);
+  return wait && (FLOWS[request.flow].explain?.(engine, state, request, wait) ?? { reason: wait });
+}

@@ -1,0 +1,101 @@
+import { NOTHING_SIGNED } from '../../core/next-step.js';
+import { isAcknowledged } from '../../core/outcomes.js';
+import { attemptOf, awaitsTrial, isSigned } from '../../machines/context.js';
+import { hasTag, stageOf } from '../../machines/request.js';
+import type { StageWait } from '../../machines/states.js';
+import { dueStep, pendingStep } from '../../machines/steps.js';
+import type { Engine } from '../engine.js';
+import { advance } from '../lanes/advance.js';
+import { isNonceOffered } from '../lanes/examine.js';
+import { isCancelling, price } from '../signing/re-sign.js';
+import { seriesAhead } from '../signing/steps.js';
+import type { Request } from '../state/archive.js';
+import { laneRefOf, type State } from '../state/state.js';
+import type { Flow, Wait, WaitReason } from './flow.js';
+
+function whyUnmined(engine: Engine, state: State, request: Request): WaitReason {
+  const ref = laneRefOf(request.intent);
+  const { nonce = 0 } = request;
+  const { counts, gap, probed } = engine.memory(ref);
+  const mined = counts?.mined;
+  const reply = attemptOf(request, request.current)?.reply;
+  if ((mined !== undefined && nonce < mined) || reply?.kind === 'nonce_used') return 'receipt';
+  if (gap !== undefined && gap === mined && nonce > gap && !isNonceOffered(state.signedRequests(ref), gap))
+    return 'nonce_gap';
+  if (!reply) return state.frozen && awaitsTrial(request) ? 'frozen' : 'queued';
+  const outOfRoom = () =>
+    engine.drivers.has(ref.chain) &&
+    'needs' in
+      price(engine, state, request, {
+        purpose: isCancelling(request) ? 'cancel' : 'bump',
+        sparesCancel: true,
+      });
+  const waited = probed.height - (request.attempts[0]?.height ?? 0);
+  const overdue =
+    request.attempts.length > 1 ||
+    waited >= (engine.drivers.get(ref.chain)?.info.bumpAfterBlocks ?? Infinity);
+  if (isAcknowledged(reply)) return overdue && outOfRoom() ? 'ceiling_reached' : 'block';
+  if (reply.kind === 'underpriced') return outOfRoom() ? 'ceiling_reached' : 'underpriced';
+  return reply.kind === 'unfunded' || reply.kind === 'rival' || reply.kind === 'refused'
+    ? reply.kind
+    : 'send_unconfirmed';
+}
+
+/** What stopped this process's last pass over the request's lane, if anything did. */
+export function blockageOf(engine: Engine, request: Request): Wait | undefined {
+  const memory = engine.memory(laneRefOf(request.intent));
+  const fault = memory.obstacle ?? memory.faults.get(request.id);
+  if (!fault) return undefined;
+  // The fault may come from another request's call, which signed nothing although this one is signed.
+  const hint = fault.next.filter((advice) => advice !== NOTHING_SIGNED || !isSigned(request));
+  return { reason: 'lane_blocked', cause: fault.with({ requestId: undefined, hint }) };
+}
+
+export function whyUnsigned(
+  engine: Engine,
+  state: State,
+  request: Request,
+  wait: StageWait,
+): Wait | undefined {
+  if (state.frozen) return { reason: 'frozen' };
+  if (state.lane(laneRefOf(request.intent))?.drift !== undefined) return { reason: 'nonce_drift' };
+  if (wait !== 'signing') return undefined;
+  return seriesAhead(state, request) ? { reason: 'earlier_steps' } : blockageOf(engine, request);
+}
+
+export const transactionFlow = {
+  advance: (engine, { intent }, pass) => pass ?? advance(engine, laneRefOf(intent)),
+  explain(engine, state, request, wait) {
+    if (hasTag(request, 'unsigned')) return whyUnsigned(engine, state, request, wait);
+    if (state.pendingRaiseOf(request, engine.clock.now())) return { reason: 'operator' };
+    const { disputed, lacksFinality } = engine.memory(laneRefOf(request.intent));
+    const blockage = blockageOf(engine, request);
+    if (blockage) return blockage;
+    if (disputed.has(request.id)) return { reason: 'nodes_disagree' };
+    if (wait === 'finality' && lacksFinality) return { reason: 'no_finality' };
+    return wait === 'queued' || wait === 'block' ? { reason: whyUnmined(engine, state, request) } : undefined;
+  },
+} satisfies Flow;
+
+/** Each step is a transaction on the same lane, so a series waits for whatever its open step does. */
+export const seriesFlow: Flow = {
+  advance: transactionFlow.advance,
+  explain(engine, state, request, wait) {
+    const { signedSteps } = request;
+    if (!signedSteps) return whyUnsigned(engine, state, request, wait);
+    if (dueStep(request) !== undefined)
+      return whyUnsigned(engine, state, request, 'signing') ?? { reason: 'signing' };
+    const step = state.request(
+      (pendingStep(request) ?? signedSteps.findLast(({ settled }) => !settled))?.requestId,
+    );
+    const reason = step && stageOf(step).wait;
+    return reason && (transactionFlow.explain(engine, state, step, reason) ?? { reason });
+  },
+};
+
+/** A pass over the lane looks for the effect of what the person signs. */
+export const manualFlow: Flow = {
+  advance: transactionFlow.advance,
+  explain: (engine, state, request, wait) =>
+    request.handover ? blockageOf(engine, request) : whyUnsigned(engine, state, request, wait),
+};

@@ -1,0 +1,13 @@
+/** gnomcp is written in Go, whose flags take one dash or two. */
+const GO_FLAG =
+  /^-(config|audit-path|audit-reads|sessions-path|from-gnoweb|rpc|chain-id|master|indexer-url|help)(=|$)/;
+
+function inOurSpelling(word: string): string[] {
+  const flag = GO_FLAG.test(word) ? `-${word}` : word;
+  return flag === '--audit-reads=false' ? [] : [flag === '--audit-reads=true' ? '--audit-reads' : flag];
+}
+
+export const withTwoDashes = (argv: readonly string[]) =>
+  argv[0] === 'gno' && /^(-|profile$|audit$|import$)/.test(argv[1] ?? '')
+    ? argv.flatMap(inOurSpelling)
+    : argv;

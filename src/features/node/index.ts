@@ -1,0 +1,60 @@
+import { httpTransport } from '../../chains/rpc/transport.js';
+import type { Home } from '../../config/home.js';
+import { pathIn } from '../../config/places.js';
+import { systemClock } from '../../util/timers.js';
+import type { Feature, OpenFeature } from '../feature.js';
+import { NODE_ERROR_CODES } from './errors.js';
+import { NODE_KINDS } from './kinds.js';
+import { evmReader } from './reader/reader.js';
+import { openServices, type Services } from './services/open.js';
+import { nodeSettings } from './settings.js';
+import type { NodeContext } from './tools/context.js';
+
+/** These are never shared with a search, whichever folder they are in. */
+function ownFiles({ env, places }: Home): string[] {
+  const keyFile = env.WAYBILL_MASTER_KEY_FILE && pathIn(env, 'WAYBILL_MASTER_KEY_FILE');
+  return [...Object.values(places), keyFile].filter(Boolean);
+}
+
+/** Chain reads, proposals, the deploy gate and the services beside a node. It replaces Citrate's node server. */
+export const node = {
+  kinds: NODE_KINDS,
+  errors: NODE_ERROR_CODES,
+  settings: nodeSettings,
+  variables: { prefix: 'CITRATE_' },
+  open(home, settings, policyMode): OpenFeature {
+    const services = openServices(settings.services, systemClock, ownFiles(home));
+    const readers = new Map(
+      settings.chains.map((chain) => [
+        `eip155:${chain.chainId}`,
+        evmReader(chain, systemClock, httpTransport),
+      ]),
+    );
+    return {
+      ...(policyMode !== 'ignore' && {
+        services: services.serviceClients,
+        requiredChecks: settings.requiredChecks,
+      }),
+      context: { services, node: readers },
+      close() {
+        for (const reader of readers.values()) reader.close();
+      },
+    };
+  },
+  toolsets: { node: async () => (await import('./tools/index.js')).nodeToolset },
+  commands: [
+    { words: ['faucet'], load: async () => (await import('./commands/faucet.js')).faucetCommands },
+    { words: ['gate'], load: async () => (await import('./commands/gate.js')).gateCommands },
+  ],
+  commandGroups: {
+    faucet: "Let agents ask Citrate's faucet for a deploy's funds",
+    gate: 'Decide which code agents may ask to deploy',
+  },
+} satisfies Feature;
+
+declare module '../../tools/tool.js' {
+  interface Context {
+    services?: Services;
+    node?: NodeContext;
+  }
+}

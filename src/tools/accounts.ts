@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import type { Account } from '../core/account.js';
+import { formatAmount } from '../core/amounts.js';
+import { WaybillError } from '../core/errors.js';
+import { Asset, Chain, Id } from '../core/fields.js';
+import { SHOW_LIMITS } from '../core/next-step.js';
+import type { Secret } from '../custody/secret.js';
+import { addAccount, readBalance } from '../engine/index.js';
+import { isChainOn } from '../policy/policy.js';
+import { wallets } from '../queries/accounts-view.js';
+import { READS_WORLD } from './annotations.js';
+import { type Context, defineTool } from './tool.js';
+
+/** Someone who has just switched servers would otherwise fund a new wallet and wonder where the old one went. */
+export async function oldWalletNotice({ engine, oldWalletFile }: Context): Promise<string | undefined> {
+  if (!oldWalletFile || (await engine.read((state) => wallets(state).length > 0))) return undefined;
+  return `mcp-wallet's wallet file exists at ${oldWalletFile}, and its accounts are not in this vault. Its format cannot be read: the operator brings each one over by giving its mnemonic to \`waybill account import\`.`;
+}
+
+export async function createAccount(
+  context: Context,
+  label = 'wallet',
+  onlyCopy?: true,
+): Promise<{ account: Account; secret: Secret; notice?: string }> {
+  const notice = await oldWalletNotice(context);
+  if (notice) context.engine.parts.report(notice);
+  const secret = (await import('../custody/secret.js')).newMnemonic();
+  return {
+    account: await addAccount(context.engine, context.actor, secret, {
+      label,
+      origin: 'created',
+      shared: false,
+      onlyCopy,
+    }),
+    secret,
+    notice,
+  };
+}
+
+export const getBalance = defineTool({
+  name: 'get_balance',
+  description: "Read an account's balance at the latest block of a chain.",
+  input: z.strictObject({
+    accountId: Id,
+    chain: Chain.describe('CAIP-2, such as eip155:1.'),
+    asset: Asset.default('native').describe("Or a token's name or address."),
+  }),
+  annotations: READS_WORLD,
+  connectTokens: 'all',
+  errors: [
+    'account_not_found',
+    'unsupported_chain',
+    'unsupported_asset',
+    'invalid_address',
+    'chain_unreachable',
+    'chain_id_mismatch',
+    'history_mismatch',
+  ],
+  async run({ engine }, { accountId, chain, asset }) {
+    if (!(await engine.read((state) => isChainOn(state.policy, chain)))) {
+      throw new WaybillError('unsupported_chain', {
+        message: `${chain} has no policy while other chains do, so it is off.`,
+        hint: [SHOW_LIMITS],
+      });
+    }
+    const { address, baseUnits, decimals, ...named } = await readBalance(engine, accountId, chain, asset);
+    return {
+      accountId,
+      chain,
+      asset: named.asset ?? asset,
+      assetName: named.assetName,
+      address,
+      balance: formatAmount(baseUnits, decimals),
+      balanceBaseUnits: `${baseUnits}`,
+      decimals,
+      next:
+        baseUnits > 0n ? 'To pay, call simulate_transaction.' : 'Fund this address before paying from it.',
+    };
+  },
+});

@@ -1,0 +1,147 @@
+import * as z from 'zod';
+import { Amount, Chain, Id, IdempotencyKey, Time, WaitSeconds } from '../core/fields.js';
+import { LIMITS } from '../core/limits.js';
+import { cancel, pageOf, type RequestSummary, speedUp, sweep, waitOf } from '../engine/index.js';
+import { STATES } from '../machines/states.js';
+import { type TransactionView, transactionView, viewOf } from '../queries/transaction-view.js';
+import { READS_HOME, WRITES, WRITES_ONCE } from './annotations.js';
+import { defineTool, waitOptionsOf } from './tool.js';
+import { assertVisible, maySee } from './visibility.js';
+
+const Listing = z.strictObject({
+  accountId: Id.optional(),
+  chain: Chain.optional(),
+  state: z.enum(STATES).optional(),
+  open: z.boolean().optional().describe('True: only those that can still change.'),
+  since: Time.optional().describe('Created at or after this ISO time.'),
+  until: Time.optional().describe('Created before this ISO time.'),
+  limit: z.int().min(1).max(LIMITS.pageSize).default(20),
+  cursor: z
+    .string()
+    .regex(/^\d{1,15}$/, 'is not a nextCursor')
+    .optional()
+    .describe('The nextCursor of the page before.'),
+});
+
+function matches(filter: z.infer<typeof Listing>, summary: RequestSummary): boolean {
+  const { accountId, chain, state, open, since, until } = filter;
+  return (
+    // A step is shown as part of its parent.
+    !summary.isStep &&
+    (accountId === undefined || accountId.toLowerCase() === summary.accountId) &&
+    (chain === undefined || chain === summary.chain) &&
+    (state === undefined || state === summary.state) &&
+    (open === undefined || open !== summary.settled) &&
+    (since === undefined || Date.parse(summary.simulatedAt) >= Date.parse(since)) &&
+    (until === undefined || Date.parse(summary.simulatedAt) < Date.parse(until))
+  );
+}
+
+function rowOf({
+  requestId,
+  state,
+  final,
+  accountId,
+  chain,
+  operation,
+  assetName,
+  idempotencyKey,
+  createdAt,
+  transactionId,
+  failureCode,
+  waiting,
+}: TransactionView) {
+  return {
+    requestId,
+    state,
+    final,
+    accountId,
+    chain,
+    operation,
+    assetName,
+    idempotencyKey,
+    createdAt,
+    transactionId,
+    failureCode,
+    waiting: waiting?.reason,
+  };
+}
+
+export const listTransactions = defineTool({
+  name: 'list_transactions',
+  description:
+    'List requests, newest first, as the journal has them. It contacts no node: get_transaction_status does.',
+  input: Listing,
+  annotations: READS_HOME,
+  connectTokens: 'all',
+  errors: [],
+  async run({ engine, token }, filter) {
+    await sweep(engine);
+    const { requests, before } = await pageOf(
+      engine,
+      (summary, state) =>
+        maySee(token, summary) && matches(filter, summary) ? state.request(summary.id) : undefined,
+      { before: Number(filter.cursor ?? Infinity), size: filter.limit, onlyOpen: filter.open },
+    );
+    const nextCursor = before?.toString();
+    return engine.read((state) => ({
+      transactions: requests.map((request) =>
+        rowOf(transactionView(engine, request, waitOf(engine, state, request))),
+      ),
+      nextCursor,
+      next: nextCursor
+        ? 'Pass nextCursor as cursor for older requests.'
+        : 'Pass a requestId to get_transaction_status for its details.',
+    }));
+  },
+});
+
+const FeeChange = z.strictObject({
+  requestId: Id,
+  maxFee: Amount.optional().describe(
+    'In whole native units. Above the approved ceiling it is a new approval, which policy or the operator may refuse.',
+  ),
+  idempotencyKey: IdempotencyKey.optional().describe('Makes a retry of this call sign nothing more.'),
+  waitSeconds: WaitSeconds,
+});
+
+const FEE_CHANGE_ERRORS = [
+  'request_not_found',
+  'request_not_pending',
+  'account_not_found',
+  'unsupported_chain',
+  'invalid_amount',
+  'fee_above_ceiling',
+  'fee_above_policy',
+  'too_many_requests',
+] as const;
+
+export const speedUpTransaction = defineTool({
+  name: 'speed_up_transaction',
+  description:
+    'Sign a pending transaction again with the same nonce and a higher fee. Either attempt may be the one mined, never both.',
+  input: FeeChange,
+  annotations: WRITES,
+  connectTokens: 'writing',
+  errors: [...FEE_CHANGE_ERRORS, 'policy_denied', 'frozen'],
+  async run(context, input) {
+    const { engine, actor } = context;
+    await assertVisible(context, input.requestId);
+    return viewOf(engine, await speedUp(engine, actor, input, waitOptionsOf(context, input.waitSeconds)));
+  },
+});
+
+export const cancelTransaction = defineTool({
+  name: 'cancel_transaction',
+  description:
+    'Cancel a request. Before signing this is free and certain. After, it sends a zero-value rival that costs a fee and can lose: only state "cancelled" means unpaid.',
+  input: FeeChange,
+  annotations: WRITES_ONCE,
+  connectTokens: 'writing',
+  errors: FEE_CHANGE_ERRORS,
+  async run(context, input) {
+    const { engine, actor } = context;
+    await assertVisible(context, input.requestId);
+    return viewOf(engine, await cancel(engine, actor, input, waitOptionsOf(context, input.waitSeconds)));
+  },
+});

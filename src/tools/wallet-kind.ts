@@ -1,0 +1,21 @@
+import type { z } from 'zod';
+import type { CallKind } from '../chains/evm/kinds.js';
+import type { ErrorCode } from '../core/error-codes.js';
+import { Amount, Asset } from '../core/fields.js';
+import type { Kind } from '../engine/index.js';
+
+/** A kind of write that `simulate_transaction` takes. */
+export interface WalletKind<Args extends z.ZodObject = z.ZodObject> extends Kind {
+  /** Its `operation` argument, whose `type` is the kind's name. A field must mean the same in every kind, since they are listed as one object. */
+  args: Args;
+  /** Beyond those of any write. */
+  errors?: readonly ErrorCode[];
+}
+
+/** A wallet's kind that is one call on an EVM chain. */
+export const defineEvmKind = <Args extends z.ZodObject>(
+  kind: Omit<WalletKind<Args>, 'flow'> & { evm: CallKind },
+) => ({ ...kind, flow: 'transaction' as const });
+
+export const AssetArgument = Asset.describe('"native", or a token\'s name or address.');
+export const AmountArgument = Amount.describe('Decimal string in whole units, such as "0.25".');
