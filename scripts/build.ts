@@ -16,10 +16,11 @@ await build({
   platform: 'node',
   target: 'node20.19',
   logLevel: 'warning',
-  // The first two load binaries that lie beside them. The others are large, and few commands need them.
+  // The first three need to know where their own files lie. The others are large, and few commands need them.
   external: [
     'fs-native-extensions',
     'tiny-secp256k1',
+    'write-file-atomic',
     'pg',
     'prom-client',
     'http-proxy-agent',

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { storedTraitsOf } from '../chains/stored-rules.js';
 import { traitsOf } from '../chains/traits.js';
 import { Home } from '../config/home.js';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { assertNotNewer } from '../core/format.js';
 import { describeIssue } from '../core/validation.js';
 import { invalidConfig } from './invalid.js';

@@ -1,5 +1,5 @@
 import { chmodSync, existsSync, readdirSync } from 'node:fs';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { WaybillError } from '../core/errors.js';
 import type { Storage, StorageOptions } from '../core/store.js';
 import { MasterKeys } from '../custody/master-key.js';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { EvmChainConfig } from '../chains/evm/config.js';
 import type { Approver } from '../core/intent.js';
 import type { StatedPolicy } from '../policy/policy.js';

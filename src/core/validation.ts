@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { scrub } from './text.js';
 
 /** A URL written in the place of a name may hold a key. */
@@ -7,7 +8,7 @@ const withoutUrl = (key: PropertyKey) => (typeof key === 'string' ? key.replace(
 /** Names the first fault and where it is. It never quotes a value, which may be a misplaced secret. */
 export function describeIssue(
   { issues: [issue] }: z.ZodError,
-  name = (path: PropertyKey[]) => z.core.toDotPath(path),
+  name = (path: PropertyKey[]) => toDotPath(path),
 ): string {
   if (!issue) return 'is not valid';
   const place = (path: PropertyKey[]) => scrub(name(path.map(withoutUrl)));

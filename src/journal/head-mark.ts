@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync, readdirSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { sha256 } from '../core/digest.js';
 import { parseJson } from '../core/json.js';
 import { makePrivateFolder } from '../util/files.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Account } from '../core/account.js';
 import { formatAmount } from '../core/amounts.js';
 import { WaybillError } from '../core/errors.js';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { CallKind } from '../chains/evm/kinds.js';
 import type { ErrorCode } from '../core/error-codes.js';
 import { Amount, Asset } from '../core/fields.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { MAX_CLOCK_SKEW_MS } from '../../core/freshness.js';
 import type { Entry } from '../../journal/line.js';
 import { lazy } from '../../util/lazy.js';

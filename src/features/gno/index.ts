@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Home } from '../../config/home.js';
 import { invalidConfig } from '../../config/invalid.js';
 import { defineSettings } from '../../config/settings.js';

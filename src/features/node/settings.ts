@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Env, invalidConfig, variable } from '../../config/invalid.js';
 import { withHome } from '../../config/places.js';
 import { defineSettings } from '../../config/settings.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { sum } from '../../core/amounts.js';
 import { Asset } from '../../core/fields.js';
 import { feeOf, transfersOf } from '../../core/intent.js';

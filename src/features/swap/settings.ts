@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { EvmChainConfig } from '../../chains/evm/config.js';
 import { DEFAULT_RPC_TIMEOUT_SECONDS } from '../../config/chains.js';
 import { assertNoStray, type Env, invalidConfig, variable } from '../../config/invalid.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseContract } from '../../../chains/evm/address.js';
 import { erc20 } from '../../../chains/evm/erc20.js';
 import { later } from '../../../chains/evm/execution.js';

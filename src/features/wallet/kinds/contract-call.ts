@@ -1,5 +1,5 @@
 import type { Hex } from 'viem';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseContract } from '../../../chains/evm/address.js';
 import { type Effects, effects } from '../../../chains/evm/effects.js';
 import { askedOf } from '../../../chains/evm/erc20.js';

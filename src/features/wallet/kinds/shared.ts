@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_TOLERANCE_BPS } from '../../../core/intent.js';
 import type { Kind } from '../../../engine/index.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseRecipient } from '../../../chains/evm/address.js';
 import type { CallData } from '../../../chains/evm/call.js';
 import { erc20 } from '../../../chains/evm/erc20.js';

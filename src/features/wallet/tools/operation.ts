@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ChainInfo } from '../../../core/driver.js';
 import { invariant } from '../../../core/errors.js';
 import { Operation } from '../../../core/intent.js';
