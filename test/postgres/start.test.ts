@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sql } from '../../scripts/postgres-server.js';
-import { append, line, texts } from '../contract/contract.js';
+import { append, line, texts } from '../journal/contract.js';
 import { clockAhead } from '../support/clock-ahead.js';
 import { tempFolder } from '../support/folders.js';
 import { makeHome } from '../support/home.js';

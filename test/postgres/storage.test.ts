@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { sql } from '../../scripts/postgres-server.js';
 import { PostgresStorage } from '../../src/journal/postgres/storage.js';
 import { systemClock } from '../../src/util/timers.js';
-import { append, encode, line, storeContract, texts } from '../contract/contract.js';
+import { append, encode, line, storeContract, texts } from '../journal/contract.js';
 import { commits, open, startWire, usePostgres } from './server.js';
 
 const postgres = usePostgres();
