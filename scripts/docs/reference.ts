@@ -74,7 +74,7 @@ export function reference(): string {
   ]);
   return paragraphs(
     '# Reference',
-    '[Tools](#tools), [commands](#commands) and [error codes](#error-codes), generated from their declarations.',
+    '[Tools](#tools), [commands](#commands), [error codes](#error-codes) and [machines](#machines), generated from their declarations, and the [stored formats](#stored-formats).',
     '## Tools',
     'A result is the same JSON as text and as `structuredContent`, and its `next` says what to do. The `gno` reads and writes [answer in text](gno.md#tools) instead, and only some reads have a structure. A failure is `isError` with `{ code, message, hint }`. Unknown arguments are refused. Each tool lists its errors beyond those that any call can give, such as `invalid_arguments` and `lock_timeout`.',
     ...TOOLSETS.flatMap((name, index) => LOADED[index]?.tools.map((tool) => toolSection(name, tool)) ?? []),

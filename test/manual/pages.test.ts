@@ -104,6 +104,11 @@ test('the files that the contributing page names exist', () => {
   expect(paths.filter((path) => !existsSync(path))).toEqual([]);
 });
 
+test('the files that the architecture page names exist', () => {
+const paths = read('docs/architecture.md').match(/(?<=`)[\w/-]+\.ts/g);
+expect(paths.filter((path) => !existsSync(join('src', path)))).toEqual([]);
+});
+
 test('each command is among those that its first word loads', async () => {
   for (const command of COMMANDS) {
     const loaded = await loadCommands(command.path.split(' ')[0]);
