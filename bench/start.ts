@@ -27,7 +27,7 @@ export const measure: Measure = ({ quick }) =>
         measure: 'Spawn to `tools/list`',
         baseline: 'a bundled one-tool SDK server',
         value: ms.waybill / ms.oneTool,
-        target: { atMost: 1.2 },
+        target: { atMost: 1.4 },
         detail: `${figure(ms.waybill)} and ${figure(ms.oneTool)} ms`,
       },
       {

@@ -99,7 +99,7 @@ test('the layers that replay runs use no I/O, clock or randomness, and no librar
   const isPure = (file) => /^(core|policy|access|machines)\//.test(file);
   const packages = specifiers.filter(({ file, specifier }) => isPure(file) && !specifier.startsWith('.'));
   expect(new Set(packages.map(({ specifier }) => specifier))).toEqual(
-    new Set(['node:crypto', 'safe-stable-stringify', 'xstate', 'zod']),
+    new Set(['node:crypto', 'safe-stable-stringify', 'xstate', 'zod', 'zod/v4/core']),
   );
   expect(crossing.filter(({ from, to }) => isPure(from) && !isPure(to))).toEqual([]);
   const impure = /Date\.now|new Date\(\)|Math\.random|randomBytes|performance\.|\bprocess\.\w|setTimeout/;

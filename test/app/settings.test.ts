@@ -1,13 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { beforeEach, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { newAddress, startChain } from '../support/chain.js';
 import { modeOf } from '../support/evidence.js';
 import { makeHome, newMasterKey } from '../support/home.js';
-import { useBinary } from '../support/in-process.js';
 import { configFor, payer } from '../support/world.js';
-
-beforeEach(useBinary);
 
 const FOREIGN = { version: 1, accounts: [{ id: 'one', ciphertext: 'AAAA' }] };
 

@@ -142,7 +142,6 @@ test('a verdict on the request, in any words, is not called an unreachable node'
 });
 
 test('a node whose estimates take no block is asked without one from then on', async () => {
-  useBinary();
   const { proxy, pay } = await startFaultyWorld();
   proxy.use(
     on('eth_estimateGas', (call, next) =>
@@ -201,6 +200,7 @@ describe('a node that has pruned', () => {
   });
 
   test('its receipts too settles an old payment of the coin, and reconcile says what it could not check', async () => {
+    useBinary();
     const { proxy, chain, agent, server, newAgent, until, home } = await startFaultyWorld();
     const sent = await agent.send('invoice');
     await server.kill();
@@ -225,6 +225,7 @@ describe('a node that has pruned', () => {
   });
 
   test('its receipts does not vouch for a payment to an address that may have had code', async () => {
+    useBinary();
     const { proxy, chain, agent, server, newAgent, until, recipient } = await startFaultyWorld();
     const sent = await agent.send('invoice');
     await server.kill();
@@ -236,6 +237,7 @@ describe('a node that has pruned', () => {
   });
 
   test('nothing, and only fails to show receipts for a while, settles nothing meanwhile', async () => {
+    useBinary();
     const { proxy, chain, agent, server, newAgent, until } = await startFaultyWorld();
     const sent = await agent.send('invoice');
     await server.kill();

@@ -4,6 +4,7 @@ import { MINUTE } from '../support/faults/machine.js';
 import { stuckAt } from '../support/faults/nodes.js';
 import { firstTime, httpError, on, RESET, rpcError, SEND, SILENCE } from '../support/faults/proxy.js';
 import { PAID, SEPOLIA, startFaultyWorld, startOtherHistory, waitingFor } from '../support/faults/world.js';
+import { useBinary } from '../support/in-process.js';
 
 describe('when the first URL', () => {
   test.each([
@@ -38,6 +39,7 @@ describe('when the first URL', () => {
   });
 
   test('has stopped following the chain, the second one sees the payment through', async () => {
+    useBinary();
     const { agent, chain, machine, proxies, until } = await startFaultyWorld({
       urls: 2,
       chainId: SEPOLIA,

@@ -8,14 +8,11 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { beforeEach, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/core/limits.js';
 import { filesUnder, modeOf } from '../support/evidence.js';
 import { tempFolder } from '../support/folders.js';
 import { makeHome, newMasterKey } from '../support/home.js';
-import { useBinary } from '../support/in-process.js';
-
-beforeEach(useBinary);
 
 const CREATE = ['account', 'create'];
 const LIST = ['account', 'list'];

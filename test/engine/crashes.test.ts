@@ -17,11 +17,11 @@ const PAYMENT = [
 
 test('a payment takes just the steps below, and its signature is synced before it is sent', async () => {
   const { server, machine, pay } = await startFaultyWorld();
-  const earlier = machine.lines(server).length;
+  const earlier = machine.steps(server).length;
 
   await pay('invoice');
 
-  expect(machine.lines(server).slice(earlier)).toEqual(PAYMENT);
+  expect(machine.steps(server).slice(earlier)).toEqual(PAYMENT);
 });
 
 test.each(PAYMENT)('killed %s, a restart finishes what was signed, and a retry pays once', async (step) => {
@@ -31,7 +31,7 @@ test.each(PAYMENT)('killed %s, a restart finishes what was signed, and a retry p
   const calling = agent.send('invoice').then(() => chain.mine());
   await Promise.allSettled([calling, server.closed]);
   const signed = events().includes('Signed');
-  expect(machine.lines(server).at(-1)).toBe(step);
+  expect(machine.steps(server).at(-1)).toBe(step);
   expect(signed).toBe(PAYMENT.indexOf(step) >= PAYMENT.indexOf('after writing Signed'));
 
   const restarted = await newAgent();
@@ -55,8 +55,8 @@ test('a restart syncs a signature that was only written before it sends it', asy
 
   const restarted = await newAgent();
 
-  await expect.poll(() => machine.lines(restarted.server)).toContain('before sending');
-  expect(machine.lines(restarted.server).slice(0, 2)).toEqual(around('syncing what it found'));
+  await expect.poll(() => machine.steps(restarted.server)).toContain('before sending');
+  expect(machine.steps(restarted.server).slice(0, 2)).toEqual(around('syncing what it found'));
 });
 
 test('a server that is already running finishes the payment of one that died', async () => {

@@ -55,7 +55,7 @@ describe('a process paused with the lock', () => {
       resume(server);
     });
     const executing = server.refusal('execute_transaction', approvalOf(simulated));
-    await expect.poll(() => machine.lines(server).at(-1)).toBe('before syncing what it found');
+    await expect.poll(() => machine.steps(server).at(-1)).toBe('before syncing what it found');
     await untilPaused(server);
 
     machine.setClock(6 * MINUTE);

@@ -1,9 +1,12 @@
 import { toHex } from 'viem/utils';
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { startChain } from '../support/chain.js';
 import { httpError } from '../support/faults/proxy.js';
 import { PAID, SEPOLIA, startFaultyWorld } from '../support/faults/world.js';
+import { useBinary } from '../support/in-process.js';
 import { approvalOf, configFor } from '../support/world.js';
+
+beforeEach(useBinary);
 
 const MONTH_MS = 30 * 86_400_000;
 

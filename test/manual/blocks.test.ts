@@ -32,7 +32,7 @@ const PROGRAMS = are('js', 'docs/library.md');
 const REFERENCE = are('sh', 'docs/reference.md');
 
 test('every fenced block of the manual is run, parsed, or listed with a reason', () => {
-  const walks = ['test/examples/shell.test.ts', 'test/postgres/manual.test.ts'].map((path) =>
+  const walks = ['test/manual/shell.test.ts', 'test/postgres/manual.test.ts'].map((path) =>
     readFileSync(path, 'utf8'),
   );
   const typedOn = walks.join().match(/(?<=\breading\([^)]*)docs\/[\w-]+\.md/g);
@@ -41,7 +41,7 @@ test('every fenced block of the manual is run, parsed, or listed with a reason',
     ...typedOn.flatMap((page) => are('sh', page)),
     ...['sh', 'text'].flatMap((language) => are(language, 'docs/getting-started.md')),
     // These are drawn from the machines.
-    ...are('mermaid', 'docs/architecture.md'),
+    ...['architecture', 'reference'].flatMap((page) => are('mermaid', `docs/${page}.md`)),
   ];
   expect(BLOCKS.filter((block) => !checked.includes(block))).toEqual([]);
 

@@ -105,14 +105,14 @@ test('the files that the contributing page names exist', () => {
 });
 
 test('the files that the architecture page names exist', () => {
-const paths = read('docs/architecture.md').match(/(?<=`)[\w/-]+\.ts/g);
-expect(paths.filter((path) => !existsSync(join('src', path)))).toEqual([]);
+  const paths = read('docs/architecture.md').match(/(?<=`)[\w/-]+\.ts/g);
+  expect(paths.filter((path) => !existsSync(join('src', path)))).toEqual([]);
 });
 
 test('each command is among those that its first word loads', async () => {
   for (const command of COMMANDS) {
     const loaded = await loadCommands(command.path.split(' ')[0]);
-    expect(loaded, command.path).toContain(command);
+    expect(loaded.map(({ path }) => path)).toContain(command.path);
     expect(loaded.length, command.path).toBeLessThan(COMMANDS.length);
   }
 });

@@ -8,7 +8,6 @@ const ONE_A_DAY = 'assets.native = { per_day = "0.015" }';
 const OVER_THE_LIMIT = { code: 'policy_denied', rule: expect.stringContaining('per_day') };
 
 test('50 payments that race through two servers stay under the daily limit together', async () => {
-  useBinary();
   const { agent, newAgent, land, payments } = await startFaultyWorld({
     policy: 'assets.native = { per_day = "0.205" }',
   });
@@ -26,6 +25,7 @@ test('50 payments that race through two servers stay under the daily limit toget
 
 describe('when the clock jumps', () => {
   test('forward by days, the daily limit is not reset, nor after it returns', async () => {
+    useBinary();
     const { server, agent, machine, newAgent, pay } = await startFaultyWorld({ policy: ONE_A_DAY });
     await pay('first');
     const another = (asked) => asked.refusal('simulate_transaction', agent.input('second'));
@@ -39,6 +39,7 @@ describe('when the clock jumps', () => {
   });
 
   test('back as a payment is recorded, it still counts for a day from its block', async () => {
+    useBinary();
     const { server, agent, machine, land } = await startFaultyWorld({ policy: ONE_A_DAY });
     const sent = await agent.send('first');
 
@@ -50,6 +51,7 @@ describe('when the clock jumps', () => {
   });
 
   test('with the chain, a day has passed and the limit is free again', async () => {
+    useBinary();
     const { chain, machine, pay } = await startFaultyWorld({ policy: ONE_A_DAY });
     await pay('first');
 
@@ -61,6 +63,7 @@ describe('when the clock jumps', () => {
   });
 
   test('either way on a real chain, nothing is signed until it is right', async () => {
+    useBinary();
     const { server, agent, machine, pay } = await startFaultyWorld({ chainId: SEPOLIA });
 
     for (const offset of [HOUR, -HOUR]) {
@@ -75,6 +78,7 @@ describe('when the clock jumps', () => {
   });
 
   test('forward and back, an approval that expired in between does not revive', async () => {
+    useBinary();
     const { server, agent, machine, home, proxy } = await startFaultyWorld();
     const simulated = await agent.simulate('invoice');
     await home.json([
@@ -96,6 +100,7 @@ describe('when the clock jumps', () => {
   });
 
   test('back after an expiry that no process saw, a later journal line still proves it', async () => {
+    useBinary();
     const { server, agent, machine, home, newAgent } = await startFaultyWorld();
     const simulated = await agent.simulate('invoice');
     await server.close();
@@ -126,6 +131,7 @@ describe('when the clock jumps', () => {
   });
 
   test('forward past the expiry of a signed request, only the chain ends it', async () => {
+    useBinary();
     const { agent, machine, afterSomePasses, land } = await startFaultyWorld();
     const sent = await agent.send('invoice');
 

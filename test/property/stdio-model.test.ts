@@ -7,6 +7,7 @@ import { holds, unshrunk } from '../support/fuzz/holds.js';
 import { breaking, declaredOutcome } from '../support/fuzz/schemas.js';
 import { POLICY, WalletModel } from '../support/fuzz/wallet-model.js';
 import { makeHome } from '../support/home.js';
+import { useBinary } from '../support/in-process.js';
 import { configFor, payer } from '../support/world.js';
 
 const WAIT = 45;
@@ -184,6 +185,7 @@ async function reconcile({ chain, home, server, model, payees }) {
 }
 
 test('any run of calls, mistakes and restarts gives the results and the balances that the model predicts', async () => {
+  useBinary();
   const chain = await startChain();
   const { tools } = await (await makeHome().server()).client.listTools();
 

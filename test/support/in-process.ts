@@ -24,7 +24,7 @@ export const needsProcess = (args, env, nodeArgs) =>
   nodeArgs.length > 0 ||
   !env.WAYBILL_HOME ||
   !env.WAYBILL_MASTER_KEY ||
-  ['setup', 'demo', 'dev', 'relay'].includes(args[0]) ||
+  ['setup', 'demo', 'dev', 'relay', 'vault'].includes(args[0]) ||
   Object.keys(env).some((name) => OF_THE_PROCESS.test(name));
 
 /** Runs a command line in this process, on streams of its own. `exited` gives its exit code. */

@@ -11,6 +11,7 @@ import {
   startFunded,
   TESTNET,
 } from '../../support/gno/writer.js';
+import { useBinary } from '../../support/in-process.js';
 
 const namesOf = async (agent, profile = 'testnet') =>
   (await agent.call('gno_key_list', { profile })).keys.map(({ name }) => name);
@@ -92,6 +93,7 @@ test.each([
 ])(
   'a sweep that is killed %s the node gets it keeps the key, and a retry finishes it',
   async (_when, arrives) => {
+    useBinary();
     const world = await startFunded();
     const { agent, testnet, address, newAgent } = world;
     const old = await newKey(world, 'old', 1_000_000n);
@@ -176,6 +178,7 @@ test.each([
 });
 
 test('neither an old balance nor a faucet that names an old transfer counts as a grant', async () => {
+  useBinary();
   const { agent, faucet } = await startWithFaucet(startAgentFaucet, { pays: false, ...IMPATIENT });
   const call = agent.call('gno_faucet_fund', TESTNET);
   await expect.poll(() => faucet.grants).toHaveLength(1);

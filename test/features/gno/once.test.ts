@@ -15,6 +15,7 @@ import {
   TESTNET,
   USER,
 } from '../../support/gno/writer.js';
+import { useBinary } from '../../support/in-process.js';
 
 const KEYED = { ...BUMP, idempotency_key: 'bump-1' };
 const bytesSent = (node) => new Set(node.asked('broadcast_tx_sync').map(({ params }) => params.tx));
@@ -78,6 +79,7 @@ test.each([
   ['with no key, after the node got it', BUMP, true],
   ['with no key, before the node got it', BUMP, false],
 ])('a write lands once when the server is killed and asked again: %s', async (_when, input, arrives) => {
+  useBinary();
   const { agent, newAgent, dev } = await startGnoWorld();
   await killedAtBroadcast({ agent, node: dev, arrives }, 'gno_call', input);
 
@@ -88,6 +90,7 @@ test.each([
 });
 
 test('when the wait runs out the caller gets the hash, and asking again goes on waiting', async () => {
+  useBinary();
   const { agent, dev } = await startGnoWorld(IMPATIENT);
   dev.pause();
   const call = agent.call('gno_call', BUMP);

@@ -159,6 +159,7 @@ test.each([
 });
 
 test('a retry after a kill goes to the session that signed, though a newer one has been granted', async () => {
+  useBinary();
   const { agent, newAgent, testnet, session } = await startGranted();
   const newer = await agent.call('gno_session_propose', PROPOSAL);
   await killedAtBroadcast({ agent, node: testnet }, 'gno_call', CALL);

@@ -6,6 +6,7 @@ import { REGISTRY } from '../../../src/app/product.js';
 import { memoryArchive } from '../../../src/engine/state/archive.js';
 import { gateFailures } from '../../../src/engine/state/gate.js';
 import { gateKey, State } from '../../../src/engine/state/state.js';
+import { DEFAULT_CHECKS } from '../../../src/features/node/gate/checks.js';
 import { judgeReport, readCode, readReport } from '../../../src/features/node/gate/evidence.js';
 import { COUNTER, gateFixture } from '../../support/counter.js';
 import { tempFolder } from '../../support/folders.js';
@@ -112,5 +113,5 @@ test("the hashes are Citrate's, and READY does not outlive the chain's history",
   state.gate.set(gateKey(code), { ...code, required: ['forge_tests'], items: [judge('forge_tests', forge)] });
   expect(gateFailures(state, code)).toEqual([]);
   expect(gateFailures(state, { ...code, genesis: '0x02' })).toMatchObject([{ id: 'chain' }]);
-  expect(gateFailures(state, { ...code, chain: 'eip155:1' })).toHaveLength(2);
+  expect(gateFailures(state, { ...code, chain: 'eip155:1' }, DEFAULT_CHECKS)).toHaveLength(2);
 });

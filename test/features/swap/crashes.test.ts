@@ -21,7 +21,7 @@ test.for(STEP)('killed %s in each of reset, approve and swap, each is mined once
     machine.killAt(world.server, point);
     await (sent === 1 ? world.execute(simulated).catch(() => {}) : chain.mine());
     await world.server.closed;
-    expect(machine.lines(world.server).at(-1)).toBe(point);
+    expect(machine.steps(world.server).at(-1)).toBe(point);
     world.server = await home.server();
     // Only a swap with nothing signed needs its caller again.
     if (sent === 1 && point === STEP[0]) await world.send('trade');

@@ -1,13 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { parseEther } from 'viem/utils';
-import { beforeEach, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { newAddress } from '../../support/chain.js';
 import { clockAhead } from '../../support/clock-ahead.js';
 import { expectNothingSigned } from '../../support/evidence.js';
-import { useBinary } from '../../support/in-process.js';
 import { approvalOf, startWorld } from '../../support/world.js';
-
-beforeEach(useBinary);
 
 const CHECKSUMMED = '0xd8dA6BF26964aF9D7eEd9e03E53415D37aA96045';
 

@@ -1,5 +1,5 @@
 import { parseEther } from 'viem/utils';
-import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { newHome } from '../../../src/app/product.js';
 import { openSession } from '../../../src/app/session.js';
 import { duplicateOf, outcomeReported } from '../../../src/engine/checks/idempotency.js';
@@ -7,10 +7,7 @@ import { status } from '../../../src/engine/commands/status.js';
 import { clockAhead } from '../../support/clock-ahead.js';
 import { expectNothingSigned } from '../../support/evidence.js';
 import { makeHome } from '../../support/home.js';
-import { useBinary } from '../../support/in-process.js';
 import { approvalOf, startWorld } from '../../support/world.js';
-
-beforeEach(useBinary);
 
 const payment = ({ recipient }) => ['--to', recipient, '--amount', '0.01ETH'];
 const send = (world, ...more) => ['transfer', 'send', ...payment(world), '--yes', ...more];
