@@ -3,8 +3,8 @@ import { type Engine, hashLink, holdersOf, requestNotFound, type State } from '.
 
 /** Whoever has the command line may see every request, so the keys of connect tokens are searched too. */
 function expectedOf(state: State, text: string): string | undefined {
-  const { archive, tokens } = state;
-  const owners = [undefined, ...tokens.keys()];
+  const { archive, connectTokens } = state;
+  const owners = [undefined, ...connectTokens.keys()];
   const keyed = owners.flatMap((owner) => holdersOf(state, text, owner)[0]?.id ?? []);
   if (keyed.length > 0) return `the idempotency key of request ${keyed.join(', and of ')}`;
   const mined = archive.resolve(hashLink(text.toLowerCase()));

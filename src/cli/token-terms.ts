@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Budget } from '../access/connect-token.js';
 import { parsePositiveAmount } from '../core/amounts.js';
 import { invalidArgument } from '../core/errors.js';
-import { Amount, Chain, Id, Time } from '../core/fields.js';
+import { Amount, Chain, Id, TimeArgument } from '../core/fields.js';
 import { assetKey } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import { accountOf, type ConnectTokenTerms, type Engine, readBalance } from '../engine/index.js';
@@ -41,7 +41,7 @@ export const Terms = z.strictObject({
 function expiryOf(text: string, nowMs: number): string {
   const at = DURATION.test(text)
     ? nowMs + (parseDuration(text) ?? Number.NaN)
-    : Date.parse(Time.safeParse(text).data ?? '');
+    : Date.parse(TimeArgument.safeParse(text).data ?? '');
   if (at > nowMs && at - nowMs <= LONGEST_MS) return new Date(at).toISOString();
   throw invalidArgument(
     '--expires is not a time in the next 100 years.',

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Home } from '../config/home.js';
-import { Chain, Digest, Hash, Id, Memo } from '../core/fields.js';
+import { Chain, DigestArgument, Hash, Id, Memo } from '../core/fields.js';
 import {
   approve,
   callerOf,
@@ -141,7 +141,7 @@ export const CALLS = {
 
   /** `digest` is the one on the card that the operator saw. A second click finds it done, and changes nothing. */
   approve: call(
-    OneRequest.extend({ digest: Digest, suspects: z.array(Hash).optional(), passphrase: Passphrase }),
+    OneRequest.extend({ digest: DigestArgument, suspects: z.array(Hash).optional(), passphrase: Passphrase }),
     async (context, input) => {
       const { engine, actor, auth, session } = context;
       const operator = await auth.unlock(session, input.passphrase);

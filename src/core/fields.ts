@@ -14,7 +14,7 @@ export const Amount = z
   .max(LIMITS.amountChars, `is longer than ${LIMITS.amountChars} characters`);
 export const Label = printable(LIMITS.labelChars);
 export const IdempotencyKey = printable(LIMITS.idempotencyKeyChars);
-export const Digest = z.string().max(128);
+export const DigestArgument = z.string().max(128);
 export const Hash = z.string().max(128);
 export const Memo = z
   .string()
@@ -25,7 +25,7 @@ const IsoTime = z.iso
   .or(z.iso.datetime({ offset: true, precision: -1 }))
   .or(z.iso.date());
 /** A date alone is midnight UTC. A time with no zone is refused, since it could mean any of several. */
-export const Time = z
+export const TimeArgument = z
   .string()
   .max(40)
   .refine(

@@ -75,19 +75,19 @@ export function statusOf({ machine, value, context }: Running): Status {
   return { flow, stage, state, settled: tags.has('settled'), ...(context as RequestContext) };
 }
 
-type Position = Pick<Status, 'flow' | 'stage'>;
+type Staged = Pick<Status, 'flow' | 'stage'>;
 
 const STAGES = new Map(Object.entries(machines).map(([flow, machine]) => [flow, stagesOf(machine)]));
 
 /** What its machine says of the stage that a request is in. */
-export function stageOf({ flow, stage }: Position): Stage {
+export function stageOf({ flow, stage }: Staged): Stage {
   const found = STAGES.get(flow)?.get(stage);
   invariant(found, 'a request is in a stage of its machine');
   return found;
 }
 
-export const hasTag = (request: Position, tag: Tag): boolean => stageOf(request).tags.has(tag);
+export const hasTag = (request: Staged, tag: Tag): boolean => stageOf(request).tags.has(tag);
 
 /** Whether the stage has a transition for this type of event. Its guard still judges the event itself. */
-export const accepts = (request: Position, type: TimedEvent['type']): boolean =>
+export const accepts = (request: Staged, type: TimedEvent['type']): boolean =>
   stageOf(request).events.has(type);

@@ -31,4 +31,4 @@ export type ConnectTokenView = ReturnType<typeof connectTokenView>;
 
 /** The latest token of every name, with what is left of its budget. It holds no secret. */
 export const connectTokensView = (state: State, nowMs: number): ConnectTokenView[] =>
-  Array.from(state.tokens.values(), (issued) => connectTokenView(state, issued, nowMs));
+  Array.from(state.connectTokens.values(), (issued) => connectTokenView(state, issued, nowMs));

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Amount, Chain, Id, IdempotencyKey, Time, WaitSeconds } from '../core/fields.js';
+import { Amount, Chain, Id, IdempotencyKey, TimeArgument, WaitSeconds } from '../core/fields.js';
 import { LIMITS } from '../core/limits.js';
 import { cancel, pageOf, type RequestSummary, speedUp, sweep, waitOf } from '../engine/index.js';
 import { STATES } from '../machines/states.js';
@@ -13,8 +13,8 @@ const Listing = z.strictObject({
   chain: Chain.optional(),
   state: z.enum(STATES).optional(),
   open: z.boolean().optional().describe('True: only those that can still change.'),
-  since: Time.optional().describe('Created at or after this ISO time.'),
-  until: Time.optional().describe('Created before this ISO time.'),
+  since: TimeArgument.optional().describe('Created at or after this ISO time.'),
+  until: TimeArgument.optional().describe('Created before this ISO time.'),
   limit: z.int().min(1).max(LIMITS.pageSize).default(20),
   cursor: z
     .string()

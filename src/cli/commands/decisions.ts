@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Digest, Memo } from '../../core/fields.js';
+import { DigestArgument, Memo } from '../../core/fields.js';
 import {
   approve,
   current,
@@ -25,7 +25,7 @@ export const decisionCommands = [
       "Show a request, sign its digest as an operator, and carry it through to the chain. Reads: the operator's passphrase.",
     example: 'waybill requests approve <request-id>',
     input: OneRequest.extend({
-      digest: Digest.optional().describe('Approve only if this is the digest.'),
+      digest: DigestArgument.optional().describe('Approve only if this is the digest.'),
       yes: flag('Ask for the passphrase only.'),
       operator: OperatorName,
       wait: WaitByDefault,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { mainAddress } from '../../core/account.js';
-import { Id, Time } from '../../core/fields.js';
+import { Id, TimeArgument } from '../../core/fields.js';
 import type { Point } from '../../engine/index.js';
 import { stateAt } from '../../queries/audit/state-at.js';
 import { inspectJournal } from '../../queries/inspection.js';
@@ -74,7 +74,7 @@ export const replay = defineCommand({
     at: z
       .string()
       .refine(
-        (at) => SEQUENCE.test(at) || Time.safeParse(at).success,
+        (at) => SEQUENCE.test(at) || TimeArgument.safeParse(at).success,
         'is neither a line number nor an ISO time with its zone',
       )
       .optional()

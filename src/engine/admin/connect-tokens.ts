@@ -22,7 +22,7 @@ const hashOf = (bearer: string): Uint8Array => createHash('sha256').update(beare
 const labelOf = ({ id }: ConnectToken) => `token:${id}`;
 
 const liveIn = (state: State, nowMs: number): IssuedConnectToken[] =>
-  [...state.tokens.values()].filter((issued) => standingOf(issued, nowMs) === 'live');
+  [...state.connectTokens.values()].filter((issued) => standingOf(issued, nowMs) === 'live');
 
 async function liveHashes({ ledger, clock, vault }: Engine) {
   const live = await ledger.read((state) => liveIn(state, clock.now()));
@@ -55,7 +55,7 @@ export function assertIssuable(engine: Engine, state: State, terms: ConnectToken
     });
   }
   // A slip of the shift key would make a new name, which could pay the old one's invoices again.
-  const twin = [...state.tokens.keys()].find(
+  const twin = [...state.connectTokens.keys()].find(
     (old) => old !== name && old.toLowerCase() === name.toLowerCase(),
   );
   if (twin !== undefined) {
@@ -101,7 +101,7 @@ export function revokeConnectToken(
 ): Promise<{ rejected: string[]; underway: string[] }> {
   return engine.ledger.commit(actor, (commit) => {
     assertNoConnectToken(actor);
-    const issued = commit.state.tokens.get(name);
+    const issued = commit.state.connectTokens.get(name);
     if (!issued) {
       // The name is not echoed: it may be the token itself.
       throw new WaybillError('token_not_found', {

@@ -14,9 +14,9 @@ type TokenAct = Extract<Act, { type: 'TokenCreated' | 'TokenRevoked' }>;
 export function applyConnectTokenAct(state: State, { event, time, actor }: Entry<TokenAct>): void {
   assertLegal(actor.token === undefined, 'has a connect token make or revoke a token');
   if (event.type === 'TokenRevoked') {
-    const issued = state.tokens.get(event.name);
+    const issued = state.connectTokens.get(event.name);
     assertLegal(issued && !issued.revokedAt, 'revokes a connect token that does not exist');
-    state.tokens.set(event.name, { ...issued, revokedAt: time });
+    state.connectTokens.set(event.name, { ...issued, revokedAt: time });
     return;
   }
   const { token, sealedHash } = event;
@@ -28,12 +28,13 @@ export function applyConnectTokenAct(state: State, { event, time, actor }: Entry
     !token.budget || (token.chain && !token.readOnly),
     'gives a budget to a token that cannot have one',
   );
-  state.tokens.set(token.name, { token, sealedHash, createdAt: time });
+  state.connectTokens.set(token.name, { token, sealedHash, createdAt: time });
 }
 
 /** For a journal that has lost lines, any of which may have been a revocation. */
 export function revokeAll(state: State, time: string): void {
-  for (const [name, issued] of state.tokens) state.tokens.set(name, { revokedAt: time, ...issued });
+  for (const [name, issued] of state.connectTokens)
+    state.connectTokens.set(name, { revokedAt: time, ...issued });
 }
 
 export function checkOwner(state: State, intent: Intent, place: Place, actor: Actor, time: string): void {

@@ -12,7 +12,7 @@ import type { State } from './state.js';
 // The rules for requests that a connect token owns. They are applied under the lock, and again by replay.
 
 export function liveConnectToken(state: State, name: string, nowMs: number): ConnectToken | undefined {
-  const issued = state.tokens.get(name);
+  const issued = state.connectTokens.get(name);
   return issued && standingOf(issued, nowMs) === 'live' ? issued.token : undefined;
 }
 

@@ -83,7 +83,7 @@ export class State {
   readonly operators = new Map<string, string>();
   recoveryKey: string | undefined;
   /** By name, revoked and expired ones too. */
-  readonly tokens = new Map<string, IssuedConnectToken>();
+  readonly connectTokens = new Map<string, IssuedConnectToken>();
   /** The standing grants that are in force. */
   readonly grants = new Set<string>();
   /** The last line that changed who may do what. */

@@ -32,7 +32,7 @@ export const node = {
     );
     return {
       ...(policyMode !== 'ignore' && {
-        services: services.serviceClients,
+        services: services.clients,
         requiredChecks: settings.requiredChecks,
       }),
       context: { services, node: readers },

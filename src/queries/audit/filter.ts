@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Chain, Time } from '../../core/fields.js';
+import { Chain, TimeArgument } from '../../core/fields.js';
 import { STATES } from '../../machines/states.js';
 
 export const Filter = z.strictObject({
@@ -12,8 +12,8 @@ export const Filter = z.strictObject({
       "mcp, cli, console, library, token or engine; one with its name, such as mcp:my-client or token:bookkeeper; or an operator's name.",
     ),
   state: z.enum(STATES).optional(),
-  since: Time.optional().describe('At or after this ISO time.'),
-  until: Time.optional().describe('Before this ISO time.'),
+  since: TimeArgument.optional().describe('At or after this ISO time.'),
+  until: TimeArgument.optional().describe('Before this ISO time.'),
 });
 export type Filter = z.infer<typeof Filter>;
 

@@ -59,7 +59,7 @@ export class Agents {
   /** With an `owner`, the call is made with that connect token. */
   async #tool(server, owner, name, input, run = (...args) => invoke(WALLET_TOOLS[name], ...args)) {
     const { audit, check } = this.#world;
-    const token = audit.state.tokens.get(owner)?.token;
+    const token = audit.state.connectTokens.get(owner)?.token;
     if (owner && !token) return {};
     const as = (context) => (token ? { ...context, token, actor: { kind: 'mcp', token: owner } } : context);
     const { result: view, error } = await this.ask(server, name, (context) => run(as(context), input));

@@ -273,7 +273,7 @@ export class Audit {
     );
     assertWithin(limits.perDay, coins, 'The daily limit');
     const ownerOf = ({ signedAs }) => this.state.request(this.ownerOf(signedAs)).intent.owner;
-    for (const name of this.state.tokens.keys())
+    for (const name of this.state.connectTokens.keys())
       assertWithin(
         limits.budget,
         coins.filter((each) => ownerOf(each) === name),

@@ -15,7 +15,7 @@ export interface Services {
   faucetOn(chain: string): Faucet | undefined;
   /** By tenant. The search library is loaded by the first search. */
   memories: ReadonlyMap<string, () => Promise<Memory>>;
-  serviceClients: Service[];
+  clients: Service[];
 }
 
 export function openServices(settings: ServiceSettings, clock: Clock, ownFiles: readonly string[]): Services {
@@ -33,7 +33,7 @@ export function openServices(settings: ServiceSettings, clock: Clock, ownFiles: 
     core,
     faucetOn: (chain) => ((settings.faucet.chain ?? chain) === chain ? faucet : undefined),
     memories: new Map(memories),
-    serviceClients: [ipfs, core, faucet].filter((each) => each !== undefined),
+    clients: [ipfs, core, faucet].filter((each) => each !== undefined),
   };
 }
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { ChainInfo } from '../../../core/driver.js';
-import { Asset, Digest, Hash, IdempotencyKey } from '../../../core/fields.js';
+import { Asset, DigestArgument, Hash, IdempotencyKey } from '../../../core/fields.js';
 import { approveByHand, broadcastByHand, NO_WAIT, signByHand, status } from '../../../engine/index.js';
 import { AccountAndChain } from '../../../tools/commands/choose.js';
 import { defineCommand, OneRequest } from '../../../tools/commands/command.js';
@@ -86,7 +86,7 @@ export const transferCommands = [
     summary:
       "Approve a simulation by its digest, as an agent does, without signing it. This is not an operator's approval.",
     example: 'waybill transfer approve <request-id> --digest sha256:<digest>',
-    input: OneRequest.extend({ digest: Digest.describe('The digest that the simulation gave.') }),
+    input: OneRequest.extend({ digest: DigestArgument.describe('The digest that the simulation gave.') }),
     positional: ['requestId'],
     async run(cli, { requestId, digest }) {
       const session = await cli.open('adopt');

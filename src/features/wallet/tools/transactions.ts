@@ -1,6 +1,15 @@
 import * as z from 'zod';
 import { invalidArgument } from '../../../core/errors.js';
-import { Amount, Chain, Digest, Hash, Id, IdempotencyKey, Memo, WaitSeconds } from '../../../core/fields.js';
+import {
+  Amount,
+  Chain,
+  DigestArgument,
+  Hash,
+  Id,
+  IdempotencyKey,
+  Memo,
+  WaitSeconds,
+} from '../../../core/fields.js';
 import { execute, type RequestRef, simulate, status } from '../../../engine/index.js';
 import { viewOf } from '../../../queries/transaction-view.js';
 import { MAKES_ONCE, READS_WORLD, WRITES_ONCE } from '../../../tools/annotations.js';
@@ -78,7 +87,7 @@ export const executeTransaction = (kinds: readonly WalletKind[]) =>
     name: 'execute_transaction',
     description:
       'Approve a simulation by its digest, check it again against the chain, sign it and send it. Returns once it is sent, or at once if it awaits the operator. Safe to repeat: it never pays twice. Only state "confirmed" means paid.',
-    input: z.strictObject({ simulationId: Id, intentDigest: Digest, waitSeconds: WaitSeconds }),
+    input: z.strictObject({ simulationId: Id, intentDigest: DigestArgument, waitSeconds: WaitSeconds }),
     annotations: WRITES_ONCE,
     connectTokens: 'writing',
     errors: [
