@@ -155,3 +155,8 @@ test("a token's gno.land writes wait for the operator, but for sends inside its 
     code: 'agent_identity_unavailable',
   });
 });
+
+test('a tool that does not say which connect tokens may use it is closed to them all', () => {
+  expect(mayUse({ readOnly: false }, { name: 'novel', annotations: { readOnlyHint: true } })).toBe(false);
+  expect(ALL_TOOLS.filter(({ connectTokens }) => connectTokens === undefined)).toEqual([]);
+});

@@ -2,7 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEther } from 'viem/utils';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { createActor } from 'xstate';
 import { createWaybill, JsonAccountStore, WalletAccountService, WaybillError } from '../../dist/index.js';
+import { machines } from '../../src/index.js';
 import { newAddress, startChain } from '../support/chain.js';
 import { ADDRESSES, MNEMONIC } from '../support/hd-vector.js';
 import { makeHome, newMasterKey } from '../support/home.js';
@@ -91,4 +93,15 @@ test("the account service deletes an agent's wallet only once its key has been e
   await service.deleteAccount(accountId);
 
   expect(await service.listAccounts()).toEqual([]);
+});
+
+test('the exported machines run in XState as they are', () => {
+  const intent = { outflows: [], expiresAt: '2030-01-01T00:05:00Z' };
+  const input = { intent, digest: 'digest', verdict: { decision: 'allow' }, isSound: true, uses: 'account' };
+  const actor = createActor(machines.transaction, { input }).start();
+
+  actor.send({ type: 'Approved', digest: 'digest', approval: { by: 'caller' }, at: '2030-01-01T00:00:00Z' });
+
+  expect(actor.getSnapshot().matches({ unsigned: 'approved' })).toBe(true);
+  expect(Object.keys(machines)).toEqual(['transaction', 'series', 'plan', 'manual', 'service']);
 });

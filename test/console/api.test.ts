@@ -111,3 +111,19 @@ test('only the page of a signed-in operator decides, once, on what it showed', a
   await call('signOut');
   expect((await attempt('overview')).status).toBe(401);
 });
+
+test('the console words next steps for the operator, where the agent is told to call its tools', async () => {
+  const { served, guest, home } = await startDesk({ policy: limits() });
+  const { call, attempt } = await signIn(served.origin);
+  const rent = await guest.send('rent', { amount: '0.5' });
+  expect(rent.next).toMatch(/^Tell the operator.*get_transaction_status/);
+
+  const [card] = (await call('overview')).inbox;
+  expect(card.waiting).toMatchObject({ reason: 'operator', next: 'Approve it or reject it.' });
+
+  await home.json(['freeze']);
+  expect((await attempt('approve', approvalOf(card))).body).toMatchObject({
+    code: 'frozen',
+    hint: 'An operator lifts it with `waybill unfreeze`. Then repeat the same call.',
+  });
+});

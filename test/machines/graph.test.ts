@@ -248,3 +248,14 @@ test('a swap ends only after all its steps, as its main step did, and never with
       expect(cleanup ?? cleanupFailure).toBeDefined();
   }
 });
+
+test("a transaction's stage says that it is in a block only if an inclusion is on record", () => {
+  const open = situations.map(statusOf).filter(({ settled }) => !settled);
+  const isInBlock = ({ stage }) => /included|nonceTaken|confirmed/.test(stage);
+  expect(
+    distinct(
+      open.filter((each) => isInBlock(each) !== (each.inclusion !== undefined)),
+      ({ stage }) => stage,
+    ),
+  ).toEqual([]);
+});

@@ -33,6 +33,13 @@ console.log(account?.label, outcome);
 export async function misuse(library: Waybill) {
   // @ts-expect-error An amount is a string.
   await library.simulateTransaction({ ...payment, operation: { ...operation, amount: 0.25 } });
+  await library.simulateTransaction({
+    ...payment,
+    operation: { type: 'swap', asset: 'native', amount: '1', forAsset: 'USDC' },
+  });
+  ['swap_no_route', 'realm_panic'] satisfies ErrorCode[];
+  // @ts-expect-error No feature has this code.
+  'no_such_code' satisfies ErrorCode;
   // @ts-expect-error No tool returns a mnemonic.
   return (await library.createWallet()).mnemonic;
 }

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { judgeBudget } from '../../src/access/budget.js';
 import { CONFIG_SCHEMA, REGISTRY, settingsFrom } from '../../src/app/product.js';
 import { storedTraitsOf } from '../../src/chains/stored-rules.js';
 import { parseConfig } from '../../src/config/config-file.js';
@@ -6,6 +7,8 @@ import { wholePolicy } from '../../src/engine/admin/policies.js';
 import { routerOf } from '../../src/features/swap/routers.js';
 import { loosenings } from '../../src/policy/compare.js';
 import { evaluate } from '../../src/policy/evaluate.js';
+import { isOffered } from '../../src/policy/kind-rules.js';
+import { OPEN_POLICY } from '../../src/policy/policy.js';
 import { newAddress } from '../support/chain.js';
 import { configFor } from '../support/world.js';
 
@@ -100,5 +103,40 @@ test.each([
 ])('%j with %j stops the start', (policy, settings, message) => {
   expect(() => policyOf(policy, settings)).toThrow(
     expect.objectContaining({ code: 'invalid_config', message: expect.stringMatching(message) }),
+  );
+});
+
+describe('a kind that declares no rule of its own', () => {
+  const write = { ...swap, operation: { type: 'novel' } };
+  const token = { budget: { native: { name: 'ETH', decimals: 18, perDay: `${10n ** 30n}` } } };
+
+  test.each([
+    ['payment', 'allow', 'allow'],
+    ['grant', 'ask', 'deny'],
+    ['arbitrary', 'ask', 'deny'],
+    [undefined, 'ask', 'deny'],
+  ])(
+    'and the risk %s gets "%s" with an operator and "%s" without, even where there is no policy',
+    (risk, ...decisions) => {
+      const kind = { name: 'novel', risk };
+      const decide = (hasOperator) =>
+        evaluate(OPEN_POLICY, write, { kind, spent: () => 0n, hasOperator }).decision;
+
+      expect([decide(true), decide(false)]).toEqual(decisions);
+      expect(isOffered(kind, undefined, false)).toBe(risk === 'payment');
+    },
+  );
+
+  test.each(['payment', 'grant', 'arbitrary', 'none'])(
+    "and the risk %s can use a connect token's budget only as a payment",
+    (risk) => {
+      const coinOnly = {
+        ...write,
+        outflows: [{ kind: 'transfer', asset: 'native', decimals: 18, amountBaseUnits: '1' }],
+      };
+      expect(judgeBudget(token, coinOnly, risk, () => 0n).decision).toBe(
+        risk === 'payment' ? 'allow' : 'ask',
+      );
+    },
   );
 });
