@@ -62,12 +62,8 @@ export class Engine {
     const { store, vault, index, clock, report } = parts;
     const indexer = index && new Indexer(index.files, store, vault, report);
     const newReplica = () => new Replica(parts.registry, store, indexer, index?.everyLines);
-    this.ledger = new Ledger(
-      store,
-      linkVault(vault, this.custody, report, parts.headMark),
-      clock,
-      newReplica,
-    );
+    const vaultLink = linkVault(vault, this.custody, report, parts.headMark);
+    this.ledger = new Ledger(store, vaultLink, clock, newReplica);
     this.subscription = new JournalSubscription(store, this.ledger, clock);
     this.drivers = new Map(parts.drivers.map((driver) => [driver.info.id, driver]));
   }

@@ -28,8 +28,7 @@ export {
   sealedKeyIn,
   sealedKeyOf,
 } from './admin/operators.js';
-export { pinTokens } from './admin/pinning.js';
-export { adoptPolicy, applyPolicy, policyAtStart, wholePolicy } from './admin/policies.js';
+export { adoptPolicy, applyPolicy, pinTokens, policyAtStart, wholePolicy } from './admin/policies.js';
 export { beforeCounting, deleteAccount, removeAccount } from './admin/remove-account.js';
 export { recordMove, rotateMasterKey } from './admin/storage.js';
 // Reading the journal again.

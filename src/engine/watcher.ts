@@ -58,17 +58,16 @@ const isBlocked = ({ obstacle, faults }: LaneMemory) => obstacle !== undefined |
 
 /** Carries open requests to their end while nobody asks about them. */
 export class Watcher {
-  readonly #engine: Engine;
-  readonly #leases: Leases;
   readonly #stopping = new AbortController();
   readonly #paces = new Map<string, Pace>();
   readonly #flows = Object.entries(FLOWS).map(([name, { watch }]) => ({ name, watch, pace: new Pace() }));
   readonly #loop: Promise<void>;
   #lastFault: string | undefined;
 
-  constructor(engine: Engine, leases: Leases) {
-    this.#engine = engine;
-    this.#leases = leases;
+  constructor(
+    private readonly engine: Engine,
+    private readonly leases: Leases,
+  ) {
     this.#loop = this.#run();
   }
 
@@ -79,7 +78,7 @@ export class Watcher {
   }
 
   async #releaseAll(): Promise<void> {
-    await Promise.all([...this.#paces.keys()].map((key) => this.#leases.release(key)));
+    await Promise.all([...this.#paces.keys()].map((key) => this.leases.release(key)));
   }
 
   async #run(): Promise<void> {
@@ -92,45 +91,35 @@ export class Watcher {
       } catch (error) {
         const { code, message } = toWaybillError(error);
         if (message !== this.#lastFault && !signal.aborted)
-          this.#engine.parts.report(`The watcher is held up (${code}): ${message}`);
+          this.engine.parts.report(`The watcher is held up (${code}): ${message}`);
         this.#lastFault = message;
         // The fault may be this process's alone, and last until it is restarted.
         await this.#releaseAll();
       }
-      await this.#engine.clock.sleep(TICK_MS, { signal, ref: false });
+      await this.engine.clock.sleep(TICK_MS, { signal, ref: false });
     }
   }
 
   async #tick(starting: boolean): Promise<void> {
-    const engine = this.#engine;
+    const engine = this.engine;
     const now = () => engine.clock.elapsed();
-    const [lanes, laneless] = await engine.read(
-      (state) =>
-        [
-          lanesWithWork(state),
-          state.openRequests().filter((each) => each.uses !== 'account' && isUnderway(each)),
-        ] as const,
-    );
+    const { lanes, laneless } = await engine.read((state) => ({
+      lanes: lanesWithWork(state),
+      laneless: state.openRequests().filter((each) => each.uses !== 'account' && isUnderway(each)),
+    }));
     for (const [key, { isLooking }] of this.#paces) {
       if (lanes.has(key) || isLooking) continue;
       this.#paces.delete(key);
-      await this.#leases.release(key);
+      await this.leases.release(key);
     }
     for (const [key, { ref, requests, stamp }] of lanes) {
       const [driver, memory] = [engine.drivers.get(ref.chain), engine.memory(ref)];
       const pace = this.#paces.get(key) ?? new Pace();
       this.#paces.set(key, pace);
-      if (
-        !driver ||
-        !pace.isDue(
-          stamp,
-          backoffFor(requests, driver.info.pollMs, isBlocked(memory)),
-          now(),
-          memory.lookedAt,
-        )
-      )
-        continue;
-      if (!starting && !(await this.#leases.acquire(key))) continue;
+      if (!driver) continue;
+      const backoff = backoffFor(requests, driver.info.pollMs, isBlocked(memory));
+      if (!pace.isDue(stamp, backoff, now(), memory.lookedAt)) continue;
+      if (!starting && !(await this.leases.acquire(key))) continue;
       // Not awaited, so that one slow chain does not hold up the others.
       void pace.look(() => this.#watch(key, ref), now);
     }
@@ -144,7 +133,7 @@ export class Watcher {
   }
 
   async #watch(key: string, ref: LaneRef): Promise<void> {
-    await advance(this.#engine, ref);
-    if (isBlocked(this.#engine.memory(ref))) await this.#leases.release(key);
+    await advance(this.engine, ref);
+    if (isBlocked(this.engine.memory(ref))) await this.leases.release(key);
   }
 }

@@ -36,7 +36,7 @@ export async function addAccount(
   });
 }
 
-const reachOf = ({ addresses, binding }: Omit<AccountRecord, 'accountId'>) =>
+const identityOf = ({ addresses, binding }: Omit<AccountRecord, 'accountId'>) =>
   `${binding?.chain} ${mainAddress({ addresses })}`;
 
 /** Each account rewrites and syncs the vault, so a burst that went in one commit would hold the lock for seconds. */
@@ -55,12 +55,14 @@ function commitAccount(
   return engine.ledger.commit(actor, async (commit) => {
     assertNoConnectToken(actor);
     admit?.(commit.state);
-    const twin = [...commit.state.accounts.values()].find((other) => reachOf(other) === reachOf(record));
-    if (twin) {
+    const existing = [...commit.state.accounts.values()].find(
+      (other) => identityOf(other) === identityOf(record),
+    );
+    if (existing) {
       throw new WaybillError('account_exists', {
-        message: `That key is already account ${twin.accountId}.`,
+        message: `That key is already account ${existing.accountId}.`,
         hint: 'Use that account.',
-        accountId: twin.accountId,
+        accountId: existing.accountId,
       });
     }
     assertRoom(commit.state, actor);
@@ -78,10 +80,8 @@ export async function readBalance(engine: Engine, accountId: string, chain: stri
     return { address: signer, history: settingOf(state, { chain, signer }).history };
   });
   // A development chain may have been reset, and a balance is no reason to end its requests.
-  const balance = await driver.observe(
-    engine.isDevelopment(chain) ? { route: history.route } : history,
-    (view) => view.balance(address, asset),
-  );
+  const expected = engine.isDevelopment(chain) ? { route: history.route } : history;
+  const balance = await driver.observe(expected, (view) => view.balance(address, asset));
   return { address, ...balance };
 }
 

@@ -1,6 +1,6 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { type ConnectToken, type IssuedConnectToken, standingOf } from '../../access/connect-token.js';
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument, WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
@@ -55,14 +55,13 @@ export function assertIssuable(engine: Engine, state: State, terms: ConnectToken
     });
   }
   // A slip of the shift key would make a new name, which could pay the old one's invoices again.
-  const twin = [...state.connectTokens.keys()].find(
-    (old) => old !== name && old.toLowerCase() === name.toLowerCase(),
-  );
-  if (twin !== undefined) {
-    throw new WaybillError('invalid_arguments', {
-      message: `That name differs only in case from ${twin}.`,
-      hint: 'Spell it the same to issue that token again, or choose another name.',
-    });
+  const names = [...state.connectTokens.keys()];
+  const similar = names.find((old) => old !== name && old.toLowerCase() === name.toLowerCase());
+  if (similar !== undefined) {
+    throw invalidArgument(
+      `That name differs only in case from ${similar}.`,
+      'Spell it the same to issue that token again, or choose another name.',
+    );
   }
   if (live.length >= LIMITS.liveTokens) {
     throw new WaybillError('too_many_requests', {

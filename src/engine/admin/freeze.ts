@@ -29,10 +29,9 @@ async function faultOf(engine: Engine, accountId: string, chain: string): Promis
   if (drifted) return `has used ${counted(chainCount, 'nonce')}, and the journal explains ${journalCount}`;
   return engine.read((state) => {
     const { unseen = [], unseenAt = '' } = state.lane(drift) ?? {};
-    const isBlind = unseen.length > 0 && Date.parse(unseenAt) >= state.lostAt;
-    return isBlind
-      ? `has ${counted(sizeOf(unseen), 'transaction')} that the node cannot show, so a retried key could be paid again. Sync it through a node that keeps its history`
-      : undefined;
+    const isUnseenSinceLoss = unseen.length > 0 && Date.parse(unseenAt) >= state.lostAt;
+    if (!isUnseenSinceLoss) return undefined;
+    return `has ${counted(sizeOf(unseen), 'transaction')} that the node cannot show, so a retried key could be paid again. Sync it through a node that keeps its history`;
   });
 }
 
@@ -66,17 +65,13 @@ export async function unfreeze(
   unlock: () => Promise<Operator | undefined>,
   { force = false } = {},
 ): Promise<boolean> {
-  const { frozen, isRecovering, lostAt } = await engine.read(({ frozen, isRecovering, lostAt }) => ({
-    frozen,
-    isRecovering,
-    lostAt,
-  }));
-  if (!frozen) return false;
-  if (isRecovering && !force) await assertReconciled(engine);
+  const seen = await engine.read(({ frozen, isRecovering, lostAt }) => ({ frozen, isRecovering, lostAt }));
+  if (!seen.frozen) return false;
+  if (seen.isRecovering && !force) await assertReconciled(engine);
   const operator = await unlock();
   const isDone = await engine.ledger.commit(actor, ({ state, act }) => {
     // Lines may have been found missing since the check.
-    if (state.lostAt !== lostAt) return false;
+    if (state.lostAt !== seen.lostAt) return false;
     if (state.frozen) act(authorised(state, { type: 'Unfrozen' }, operator));
     return true;
   });

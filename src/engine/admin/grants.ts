@@ -13,9 +13,8 @@ export function giveGrant(
   grant: string,
   operator: Operator | undefined,
 ): Promise<void> {
-  return engine.ledger.commit(actor, (commit) => {
-    if (!commit.state.grants.has(grant))
-      commit.act(authorised(commit.state, { type: 'GrantGiven', grant }, operator));
+  return engine.ledger.commit(actor, ({ state, act }) => {
+    if (!state.grants.has(grant)) act(authorised(state, { type: 'GrantGiven', grant }, operator));
   });
 }
 

@@ -54,12 +54,11 @@ export function sealedKeyIn(
   name: string | undefined,
 ): SealedOperator {
   const key = operatorKeys(vault).get(chooseOperator(operators, name)[1]);
-  if (!key)
-    throw notFound(
-      "That operator's key is not in the vault.",
-      'The recovery code can stand in: see docs/operating.md.',
-    );
-  return key;
+  if (key) return key;
+  throw notFound(
+    "That operator's key is not in the vault.",
+    'The recovery code can stand in: see docs/operating.md.',
+  );
 }
 
 export async function sealedKeyOf(engine: Engine, name: string | undefined): Promise<SealedOperator> {
@@ -69,7 +68,7 @@ export async function sealedKeyOf(engine: Engine, name: string | undefined): Pro
 }
 
 /** A key is stored before the journal names it, and dropped only once the journal no longer does. */
-function dropUnnamedKeys({ vault }: Engine, commit: Commit): void {
+function dropUnusedKeys({ vault }: Engine, commit: Commit): void {
   commit.afterCommit(async () => {
     await vault.load();
     const keys = operatorKeys(vault);
@@ -93,19 +92,16 @@ export function foundOperators(
       operators: [{ name: key.name, publicKey: key.publicKey }],
       recoveryKey: recovery.operator.publicKey,
     });
-    dropUnnamedKeys(engine, commit);
+    dropUnusedKeys(engine, commit);
   });
 }
 
 async function putOperator(engine: Engine, commit: Commit, key: SealedOperator, by: Operator): Promise<void> {
-  const added = authorised(
-    commit.state,
-    { type: 'OperatorAdded', name: key.name, publicKey: key.publicKey },
-    by,
-  );
+  const { name, publicKey } = key;
+  const added = authorised(commit.state, { type: 'OperatorAdded', name, publicKey }, by);
   await operatorKeys(engine.vault).put(key);
   commit.act(added);
-  dropUnnamedKeys(engine, commit);
+  dropUnusedKeys(engine, commit);
 }
 
 export function addOperator(engine: Engine, actor: Actor, key: SealedOperator, by: Operator): Promise<void> {
@@ -133,9 +129,8 @@ export function recoverOperator(
     // one is still heard if no operator that the journal names has a key, since nothing else could then sign.
     await engine.vault.load();
     const isRetired = !unwrapDataKey(recovery.wrappingKey, engine.vault.file.dataKey.recovery ?? '');
-    const hasOperator = [...commit.state.operators.values()].some((publicKey) =>
-      operatorKeys(engine.vault).get(publicKey),
-    );
+    const keys = operatorKeys(engine.vault);
+    const hasOperator = [...commit.state.operators.values()].some((publicKey) => keys.get(publicKey));
     if (isRetired && hasOperator) throw wrongRecoveryCode();
     return putOperator(engine, commit, key, recovery.operator);
   });
@@ -154,7 +149,7 @@ export function removeOperator(engine: Engine, actor: Actor, name: string, by: O
   return engine.ledger.commit(actor, (commit) => {
     assertRemovable(commit.state, name);
     commit.act(authorised(commit.state, { type: 'OperatorRemoved', name }, by));
-    dropUnnamedKeys(engine, commit);
+    dropUnusedKeys(engine, commit);
   });
 }
 
@@ -174,9 +169,8 @@ export function changeRecoveryCode(
   by: Operator,
 ): Promise<void> {
   return engine.ledger.commit(actor, (commit) => {
-    commit.act(
-      authorised(commit.state, { type: 'RecoveryCodeChanged', recoveryKey: recovery.operator.publicKey }, by),
-    );
+    const recoveryKey = recovery.operator.publicKey;
+    commit.act(authorised(commit.state, { type: 'RecoveryCodeChanged', recoveryKey }, by));
     // Last, so that after a crash new backups still open with a code that somebody has.
     commit.afterCommit(() => engine.vault.setRecoveryKey(recovery.wrappingKey));
   });

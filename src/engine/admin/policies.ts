@@ -1,31 +1,73 @@
 import { canonicalJson } from '../../core/digest.js';
-import { WaybillError } from '../../core/errors.js';
+import type { ChainDriver } from '../../core/driver.js';
+import { toWaybillError, WaybillError } from '../../core/errors.js';
+import { assetKey } from '../../core/intent.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import { loosenings } from '../../policy/compare.js';
 import { withFeeLimits } from '../../policy/fees.js';
-import { OPEN_POLICY, type Policy, type StatedPolicy } from '../../policy/policy.js';
+import {
+  assetRules,
+  OPEN_POLICY,
+  type Policy,
+  type StatedPolicy,
+  type UnpinnedToken,
+} from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
 import type { Registry } from '../registry.js';
 import { authorised } from '../state/authority.js';
 import type { State } from '../state/state.js';
-import { pinTokens } from './pinning.js';
+
+async function readDecimals(drivers: ChainDriver[], token: UnpinnedToken): Promise<number> {
+  const { chain, address, field } = token;
+  const driver = drivers.find(({ info }) => info.id === chain);
+  const decimals = await driver
+    ?.observe({}, async (view) => view.decimals?.(address))
+    .catch((fault: unknown) => {
+      const { code, message, hint, details } = toWaybillError(fault);
+      const isToken = code !== 'unsupported_asset';
+      throw new WaybillError(isToken ? code : 'invalid_config', {
+        ...details,
+        message: `${field} needs its token's decimals. ${message}`,
+        hint: isToken ? 'Check the RPC URLs. A start reads them only the first time.' : hint,
+      });
+    });
+  if (decimals !== undefined) return decimals;
+  throw new WaybillError('invalid_config', {
+    message: `${field} needs its token's decimals, and ${chain} has no RPC URL here.`,
+    hint: 'Give the chain an rpc_url.',
+  });
+}
+
+/** Gives each token that our table lacks its decimals: those that `earlier` has pinned, or else the chain's. */
+export async function pinTokens(
+  stated: StatedPolicy,
+  drivers: Iterable<ChainDriver>,
+  earlier?: Policy,
+): Promise<StatedPolicy> {
+  const { depths, unpinned = [] } = stated;
+  const [rules, all] = [structuredClone(stated.rules), [...drivers]];
+  await Promise.all(
+    unpinned.map(async (token) => {
+      const key = assetKey(token.address);
+      const decimals =
+        earlier?.chains[token.chain]?.assets?.[key]?.decimals ?? (await readDecimals(all, token));
+      const assets = rules?.chains[token.chain]?.assets;
+      if (assets) assets[key] = assetRules(token, decimals);
+    }),
+  );
+  return { rules, depths };
+}
 
 const isInForce = (state: State, policy: Policy) => canonicalJson(policy) === canonicalJson(state.policy);
 
-function atStart({ policy, registry }: State, { rules = policy, depths }: StatedPolicy): Policy {
+function mergedPolicy({ policy, registry }: State, { rules = policy, depths }: StatedPolicy): Policy {
   const merged = Object.entries(depths).map(
     ([chain, stated]) => [chain, { ...policy.depths[chain], ...stated }] as const,
   );
-  return withFeeLimits(
-    {
-      restricted: rules.restricted,
-      chains: rules.chains,
-      depths: { ...policy.depths, ...Object.fromEntries(merged) },
-    },
-    registry.traitsOf,
-    policy,
-  );
+  const { restricted, chains } = rules;
+  const allDepths = { ...policy.depths, ...Object.fromEntries(merged) };
+  return withFeeLimits({ restricted, chains, depths: allDepths }, registry.traitsOf, policy);
 }
 
 /** The settings as the whole policy, so that what they leave out is lifted. */
@@ -34,7 +76,7 @@ export const wholePolicy = ({ traitsOf }: Registry, { rules = OPEN_POLICY, depth
 
 /** A start applies a first or tighter policy, and stops at a looser one. */
 export function policyAtStart(state: State, stated: StatedPolicy): Policy {
-  const policy = atStart(state, stated);
+  const policy = mergedPolicy(state, stated);
   const isFirst = !state.appliedPolicy && state.operators.size === 0;
   const looser = isFirst ? [] : loosenings(state.policy, policy, state.registry.storedTraitsOf);
   if (looser.length === 0) return policy;
@@ -45,12 +87,9 @@ export function policyAtStart(state: State, stated: StatedPolicy): Policy {
 }
 
 export async function adoptPolicy(engine: Engine, actor: Actor, settings: StatedPolicy): Promise<void> {
-  const stated = await pinTokens(
-    settings,
-    engine.drivers.values(),
-    await engine.read((state) => state.policy),
-  );
-  if (await engine.read((state) => isInForce(state, atStart(state, stated)))) return;
+  const inForce = await engine.read((state) => state.policy);
+  const stated = await pinTokens(settings, engine.drivers.values(), inForce);
+  if (await engine.read((state) => isInForce(state, mergedPolicy(state, stated)))) return;
   await engine.ledger.commit(actor, ({ state, act }) => {
     const policy = policyAtStart(state, stated);
     if (!isInForce(state, policy)) act({ type: 'PolicyApplied', policy });

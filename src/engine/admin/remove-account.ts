@@ -7,6 +7,7 @@ import type { Actor } from '../../journal/line.js';
 import { expireLapsed } from '../checks/expiry.js';
 import type { Engine } from '../engine.js';
 import { cancelUnsigned } from '../signing/steps.js';
+import type { Request } from '../state/archive.js';
 import { authorised } from '../state/authority.js';
 import { accountOf } from '../state/lookup.js';
 import { assertNoConnectToken } from '../state/owners.js';
@@ -29,9 +30,8 @@ function assertNothingIncoming(state: State, accountId: string, since: number): 
     if (!request || request.seq <= since) break;
     requests.push(request);
   }
-  const incoming = requests.find(({ intent }) =>
-    transfersOf(intent).some(({ to }) => addresses.includes(to)),
-  );
+  const paysAccount = ({ intent }: Request) => transfersOf(intent).some(({ to }) => addresses.includes(to));
+  const incoming = requests.find(paysAccount);
   if (incoming) throw inUse(`Request ${incoming.id} pays this account.`);
 }
 
@@ -49,17 +49,14 @@ async function assertEmpty(engine: Engine, account: Account): Promise<void> {
     ...(account.binding ? [account.binding.chain] : []),
   ]);
   // A server's chains may be set in its client's configuration, which this process does not see.
-  const unseen = known.find((chain) => !engine.drivers.has(chain));
-  if (unseen)
-    throw inUse(`${unseen} is not configured here, so the account's funds there cannot be checked.`);
+  const unconfigured = known.find((chain) => !engine.drivers.has(chain));
+  if (unconfigured)
+    throw inUse(`${unconfigured} is not configured here, so the account's funds there cannot be checked.`);
   for (const { info } of engine.drivers.values()) {
     if (signerOn(account, info) === undefined) continue;
     const listed = await engine.read(({ policy }) => Object.keys(policy.chains[info.id]?.assets ?? {}));
-    const assets = new Set([
-      'native',
-      ...(info.tokens ?? []).map(({ address }) => assetKey(address)),
-      ...listed,
-    ]);
+    const builtIn = (info.tokens ?? []).map(({ address }) => assetKey(address));
+    const assets = new Set(['native', ...builtIn, ...listed]);
     const balances = await Promise.all(
       [...assets].map((asset) =>
         readBalance(engine, account.accountId, info.id, asset).catch((error: unknown) => {

@@ -6,14 +6,17 @@ import { toWaybillError } from '../../core/errors.js';
 import type { Inclusion, OutsideTransaction } from '../../core/outcomes.js';
 import { highest, sizeOf } from '../../core/ranges.js';
 import { attemptOf } from '../../machines/context.js';
-import { hasPublicKey, settingOf } from '../lanes/lanes.js';
+import { hasPublicKey, type LaneOptions, settingOf } from '../lanes/lanes.js';
 import type { Request } from '../state/archive.js';
 import { type LaneRef, laneKey, laneRefOf, type State } from '../state/state.js';
 import { Scan, type Source } from './scan.js';
 
 const BATCH = 25;
-const STRANGERS_NAMED = 20;
-export interface Discrepancy extends LaneRef {
+const OUTSIDE_LISTED = 20;
+const MISSING =
+  'The chain does not have this transaction, in the block that the journal names or in its index.';
+
+interface Discrepancy extends LaneRef {
   kind: 'unchecked' | 'missing' | 'block' | 'outcome' | 'sender' | 'amount' | 'fee' | 'unexplained_nonce';
   message: string;
   requestId?: string;
@@ -34,12 +37,15 @@ export interface Tally {
   beforeReset: number;
 }
 
-interface Surveyed extends LaneRef {
-  driver: ChainDriver;
-  laneOptions: ReturnType<typeof settingOf>;
-  mined: number;
-  /** Earlier transactions are none of the journal's business. */
+interface LaneToCheck extends LaneRef {
+  /** The journal need not explain transactions from before this time. */
   sinceMs?: number;
+}
+
+interface Surveyed extends LaneToCheck {
+  driver: ChainDriver;
+  laneOptions: LaneOptions;
+  mined: number;
 }
 
 function differences(
@@ -48,20 +54,12 @@ function differences(
   coinLog: RegExp,
 ): [Discrepancy['kind'], string][] {
   const { inclusion, intent, nonce } = request;
-  if (!found || !inclusion)
-    return [
-      [
-        'missing',
-        'The chain does not have this transaction, in the block that the journal names or in its index.',
-      ],
-    ];
-  if (
-    found.outcome === 'unknown' &&
-    inclusion.outcome !== 'unknown' &&
-    found.block.hash === inclusion.block.hash
-  )
+  if (!found || !inclusion) return [['missing', MISSING]];
+  const isSameBlock = found.block.hash === inclusion.block.hash;
+  if (isSameBlock && found.outcome === 'unknown' && inclusion.outcome !== 'unknown')
     return [['unchecked', 'It is in its block, and the node can no longer show what it did.']];
-  const attempt = attemptOf(request, inclusion.hash);
+  const isCancel = attemptOf(request, inclusion.hash)?.purpose === 'cancel';
+  const expected = isCancel ? [] : intent.outflows.filter(({ kind }) => kind === 'transfer');
   const spell = (transfers: MinedTransaction['transfers']) =>
     transfers.map(({ amountBaseUnits, asset, to }) => `${amountBaseUnits} ${asset} to ${to}`);
   // Coin that arrived may have been read from balances, which a node forgets.
@@ -75,14 +73,7 @@ function differences(
       [intent.lane.signer, nonce],
       [found.signer, found.nonce ?? nonce],
     ],
-    amount: inclusion.moved
-      ? [logged(inclusion), logged(found)]
-      : [
-          attempt?.purpose === 'cancel'
-            ? []
-            : spell(intent.outflows.filter(({ kind }) => kind === 'transfer')),
-          spell(found.transfers),
-        ],
+    amount: inclusion.moved ? [logged(inclusion), logged(found)] : [spell(expected), spell(found.transfers)],
     // The journal has none where the receipt was gone.
     fee: [inclusion.feePaid ?? found.feePaid ?? null, found.feePaid ?? null],
   };
@@ -92,9 +83,8 @@ function differences(
   });
   return pairs.flatMap(([kind, [journal, chain]]) => {
     const [said, seen] = [canonicalJson(journal), canonicalJson(chain)];
-    return said === seen
-      ? []
-      : [[kind as Discrepancy['kind'], `The journal has ${said}, and the chain ${seen}.`]];
+    if (said === seen) return [];
+    return [[kind as Discrepancy['kind'], `The journal has ${said}, and the chain ${seen}.`]];
   });
 }
 
@@ -110,28 +100,17 @@ async function checkRequest(
   request: Request,
   coinLog: RegExp,
 ): Promise<Discrepancy[]> {
-  const about = { requestId: request.id, nonce: request.nonce, transactionId: request.inclusion?.hash };
+  const { id, nonce, inclusion, intent } = request;
+  const about = { chain, signer, requestId: id, nonce, transactionId: inclusion?.hash };
   try {
     const found = await driver.observe(laneOptions.history, (view) =>
-      view.transaction(
-        about.transactionId ?? '',
-        request.inclusion?.moved && request.intent,
-        request.inclusion?.block,
-      ),
+      view.transaction(inclusion?.hash ?? '', inclusion?.moved && intent, inclusion?.block),
     );
-    return differences(request, found, coinLog).map(([kind, message]) => ({
-      kind,
-      chain,
-      signer,
-      ...about,
-      message,
-    }));
+    return differences(request, found, coinLog).map(([kind, message]) => ({ kind, ...about, message }));
   } catch (error) {
     const { message, details } = toWaybillError(error);
-    const why = details.untrustedNodeText
-      ? `${message} ${JSON.stringify(details.untrustedNodeText)}`
-      : message;
-    return [{ ...unchecked({ chain, signer }, why), ...about }];
+    const nodeText = details.untrustedNodeText ? ` ${JSON.stringify(details.untrustedNodeText)}` : '';
+    return [{ ...unchecked(about, message + nodeText), ...about }];
   }
 }
 
@@ -140,12 +119,12 @@ export const describeOutside = ({ transfers, to }: OutsideTransaction): string =
     .map((each) => `It sent ${each.amountBaseUnits} base units of ${each.asset} to ${each.to}.`)
     .join(' ') || `It moved no funds that could be read${to ? `, and called ${to}` : ''}.`;
 
-async function nameStrangers(
+async function listOutside(
   view: ChainView,
   { chain, signer, mined, sinceMs }: Surveyed,
   from: number,
 ): Promise<Discrepancy[]> {
-  const nonces = highest([[from, mined]], STRANGERS_NAMED).reverse();
+  const nonces = highest([[from, mined]], OUTSIDE_LISTED).reverse();
   const found = await view.transactionsAt(signer, nonces, RECENT_BLOCKS);
   const which = mined - from === 1 ? `Nonce ${from} is` : `Nonces ${from} to ${mined - 1} are`;
   return nonces.flatMap((nonce) => {
@@ -160,20 +139,14 @@ async function nameStrangers(
  * Every lane, and every place where an account could have been used without one. What an imported key did before
  * its import is not the journal's to explain, unless the journal is known to have lost lines.
  */
-function lanesToCheck(
-  state: State,
-  drivers: readonly ChainDriver[],
-): Map<string, LaneRef & { sinceMs?: number }> {
+function lanesToCheck(state: State, drivers: readonly ChainDriver[]): Map<string, LaneToCheck> {
   const possible = drivers.flatMap(({ info }) =>
     [...state.accounts.values()].flatMap((account) => {
       const signer = signerOn(account, info);
-      const sinceMs =
-        account.origin === 'imported' && state.lostAt === 0
-          ? Date.parse(account.createdAt) - 1000
-          : undefined;
-      return signer === undefined || hasPublicKey(state, { chain: info.id, signer })
-        ? []
-        : { chain: info.id, signer, sinceMs };
+      if (signer === undefined || hasPublicKey(state, { chain: info.id, signer })) return [];
+      const skipsEarlier = account.origin === 'imported' && state.lostAt === 0;
+      const sinceMs = skipsEarlier ? Date.parse(account.createdAt) - 1000 : undefined;
+      return { chain: info.id, signer, sinceMs };
     }),
   );
   const used = [...state.lanes.values()].map(({ chain, signer }) => ({ chain, signer }));
@@ -192,13 +165,10 @@ export async function survey(earlier: State, drivers: readonly ChainDriver[]) {
     const laneOptions = settingOf(earlier, ref);
     try {
       if (!driver) unreachable.push(unchecked(ref, 'the chain is not configured here.'));
-      else
-        lanes.set(key, {
-          ...ref,
-          driver,
-          laneOptions,
-          mined: (await driver.observe(laneOptions.history, (view) => view.counts(ref.signer))).mined,
-        });
+      else {
+        const { mined } = await driver.observe(laneOptions.history, (view) => view.counts(ref.signer));
+        lanes.set(key, { ...ref, driver, laneOptions, mined });
+      }
     } catch (error) {
       unreachable.push(unchecked(ref, toWaybillError(error).message));
     }
@@ -233,11 +203,9 @@ export async function* reconcile(
     if (epoch < lane.laneOptions.epoch) tally.beforeReset++;
     if (epoch !== lane.laneOptions.epoch) continue;
     tally[request.inclusion ? 'checked' : 'pending']++;
-    if (
-      request.inclusion &&
-      batch.push(checkRequest(lane, request, source.registry.storedTraitsOf(lane.chain).format1CoinLog)) >=
-        BATCH
-    ) {
+    if (!request.inclusion) continue;
+    batch.push(checkRequest(lane, request, source.registry.storedTraitsOf(lane.chain).format1CoinLog));
+    if (batch.length >= BATCH) {
       yield* (await Promise.all(batch)).flat();
       batch = [];
     }
@@ -247,6 +215,6 @@ export async function* reconcile(
     tally.unseen += sizeOf(scan.state.lane(lane)?.unseen ?? []);
     const from = explained.get(key) ?? 0;
     if (lane.mined > from)
-      yield* await lane.driver.observe(lane.laneOptions.history, (view) => nameStrangers(view, lane, from));
+      yield* await lane.driver.observe(lane.laneOptions.history, (view) => listOutside(view, lane, from));
   }
 }

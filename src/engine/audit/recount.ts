@@ -14,14 +14,14 @@ export class Recount {
   }
 
   /** Takes a request as any line has left it. */
-  follow(request: Request, guarded: boolean): void {
+  follow(request: Request, hasOperator: boolean): void {
     const before = this.#counted.get(request.id);
     if (!before) return;
     if (before.ceiling !== request.ceiling) countRaised(this.spending, request, before.ceiling);
     if (!before.trial) countTried(this.spending, request);
     this.#counted.set(request.id, request);
     if (!request.settled) return;
-    countSettled(this.spending, request, guarded);
+    countSettled(this.spending, request, hasOperator);
     this.#counted.delete(request.id);
   }
 }

@@ -7,7 +7,7 @@ import type { Request } from '../state/archive.js';
 import { Recount } from './recount.js';
 import { judgedBy, Scan, type Source } from './scan.js';
 
-export interface VerdictComparison {
+interface VerdictComparison {
   request: Request;
   was: Verdict;
   would: Verdict;
@@ -29,10 +29,10 @@ export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncG
   const [scan, recount] = [new Scan(source), new Recount()];
   const unsigned = new Map<string, VerdictComparison>();
 
-  let guarded = false;
+  let hasOperator = false;
   for await (const line of scan.lines()) {
     const { entry, request, parent } = line;
-    guarded ||= entry.event.type === 'OperatorsFounded';
+    hasOperator ||= entry.event.type === 'OperatorsFounded';
     if (request?.uses !== 'account') continue;
     const { event } = entry;
 
@@ -46,7 +46,7 @@ export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncG
       const at = limitTime(Date.parse(entry.time), block);
       const byPolicy = evaluate(policy, intent, {
         spent: recount.spending.on(intent.chain, at),
-        hasOperator: guarded,
+        hasOperator,
         kind: scan.state.kindOf(intent.operation),
         router: source.registry.routerOf(intent.chain),
         feeCounted: ceilingOfSteps(intent, request.intent.step?.index ?? 0),
@@ -60,7 +60,7 @@ export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncG
       unsigned.delete(id);
       yield comparison;
     }
-    recount.follow(request, guarded);
+    recount.follow(request, hasOperator);
   }
   yield* unsigned.values();
 }

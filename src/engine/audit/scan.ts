@@ -35,13 +35,13 @@ export interface Source extends Omit<Snapshot, 'later'> {
 
 /** Replays a journal through the real machines. It contacts nothing, writes nothing and keeps no settled request. */
 export class Scan {
-  readonly #source: Source;
-  readonly #until: Point | undefined;
   readonly replayer: Replayer;
 
-  constructor(source: Source, until?: Point, archive: Archive = NO_ARCHIVE) {
-    this.#source = source;
-    this.#until = until;
+  constructor(
+    private readonly source: Source,
+    private readonly until?: Point,
+    archive: Archive = NO_ARCHIVE,
+  ) {
     // A step shows its request even when that line settled it.
     let latest: Request | undefined;
     this.replayer = new Replayer(source.registry, {
@@ -59,7 +59,7 @@ export class Scan {
   }
 
   /** A step is given out only once a signature vouches for it. */
-  async *lines(batches = this.#source.lines()): AsyncGenerator<ScannedLine> {
+  async *lines(batches = this.source.lines()): AsyncGenerator<ScannedLine> {
     const { chain } = this.replayer;
     try {
       for await (const batch of batches) {
@@ -71,7 +71,7 @@ export class Scan {
         chain.verifySignature();
         yield* lines;
         if (lines.length < batch.length) return;
-        this.#source.progress?.((batch.at(-1)?.end ?? 0) / this.#source.end);
+        this.source.progress?.((batch.at(-1)?.end ?? 0) / this.source.end);
       }
     } catch (error) {
       // Whoever altered a line may have mended the hashes after it, which only moves the point of discovery.
@@ -79,7 +79,7 @@ export class Scan {
         hasCode(error, 'journal_damaged') &&
         chain.publicKey &&
         chain.head.seq > 0 &&
-        (await firstForgedLine(this.#source.lines(), chain.publicKey, chain.head.seq));
+        (await firstForgedLine(this.source.lines(), chain.publicKey, chain.head.seq));
       throw forged ? damaged(forged) : error;
     }
   }
@@ -100,7 +100,7 @@ export class Scan {
   }
 
   #isPast(bytes: Uint8Array): boolean {
-    const [until, next] = [this.#until, this.state.head.seq + 1];
+    const [until, next] = [this.until, this.state.head.seq + 1];
     if (!until) return false;
     return 'seq' in until
       ? next > until.seq

@@ -1,14 +1,15 @@
+import { sha256 } from '../../core/digest.js';
 import { WaybillError } from '../../core/errors.js';
-import type { Block } from '../../core/intent.js';
+import type { Block, Intent } from '../../core/intent.js';
 import { ceilingOfSteps } from '../../core/steps.js';
 import { damaged } from '../../journal/line.js';
 import { evaluate } from '../../policy/evaluate.js';
 import { FEES, payerOf } from '../../policy/fees.js';
 import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import { limitTime, type Spending } from '../../policy/spending.js';
-import type { Request } from '../state/archive.js';
+import { type Archive, checkedBlockOf, memoryArchive, type Request } from '../state/archive.js';
+import { keyLink } from '../state/links.js';
 import type { State } from '../state/state.js';
-import { KeyReuse } from './key-reuse.js';
 import { Recount } from './recount.js';
 import { judgedBy, Scan, type ScannedLine, type Source } from './scan.js';
 
@@ -16,6 +17,49 @@ export interface Expectations {
   publicKey?: string;
   /** The hash of a line that the journal once ended with. */
   head?: string;
+}
+
+const shortHash = (name: string) => Number.parseInt(sha256(name).slice(0, 13), 16);
+
+const namesOf = ({ requestId, idempotencyKey, owner }: Intent) => [
+  requestId,
+  ...(idempotencyKey === undefined ? [] : [keyLink(idempotencyKey, owner)]),
+];
+
+/**
+ * A scan forgets settled requests, so it cannot see an id or an idempotency key come back. This keeps eight
+ * bytes for each, and only if two are equal replays the journal again, remembering the requests concerned.
+ */
+class KeyReuse {
+  #hashes = new Float64Array(1024);
+  #count = 0;
+
+  note(intent: Intent): void {
+    for (const name of namesOf(intent)) {
+      if (this.#count === this.#hashes.length) {
+        const grown = new Float64Array(2 * this.#count);
+        grown.set(this.#hashes);
+        this.#hashes = grown;
+      }
+      this.#hashes[this.#count++] = shortHash(name);
+    }
+  }
+
+  /** Throws `journal_damaged` at the first line that reuses one unlawfully. */
+  async assertNone(source: Source): Promise<void> {
+    const sorted = this.#hashes.subarray(0, this.#count).sort();
+    const repeated = new Set(sorted.filter((hash, index) => hash === sorted[index - 1]));
+    if (repeated.size === 0) return;
+    const isRepeated = (name: string) => repeated.has(shortHash(name));
+    const kept = memoryArchive();
+    const archive: Archive = {
+      ...kept,
+      opened() {},
+      settled: (request) => namesOf(request.intent).some(isRepeated) && kept.settled(request),
+      link: (name, id) => isRepeated(name) && kept.link(name, id),
+    };
+    await new Scan(source, undefined, archive).finish();
+  }
 }
 
 function mismatch(line: number, reason: string): WaybillError {
@@ -40,10 +84,7 @@ function isAllowed(
   if (event.type === 'CeilingApproved') {
     if (event.approval.by === 'operator' || request.raised?.raise.purpose === 'cancel') return true;
     const { feesPerDay } = policy.chains[chain] ?? {};
-    const counted = spentAt(request.revalidation?.block ?? request.intent.block)(
-      payerOf(request.intent),
-      FEES,
-    );
+    const counted = spentAt(checkedBlockOf(request))(payerOf(request.intent), FEES);
     return feesPerDay === undefined || counted <= BigInt(feesPerDay);
   }
   const judged = judgedBy(line);
@@ -60,8 +101,8 @@ function isAllowed(
 export async function verifyJournal(source: Source, expected: Expectations) {
   const scan = new Scan(source);
   let policy = OPEN_POLICY;
-  let guarded = false;
-  const [recount, keys] = [new Recount(), new KeyReuse()];
+  let hasOperator = false;
+  const [recount, reuse] = [new Recount(), new KeyReuse()];
   const routers = new Set<string>();
   let headLine: number | undefined;
   const counts = { requests: 0, transactions: 0, operatorApprovals: 0 };
@@ -70,42 +111,38 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     const { event, seq } = entry;
     if (hash === expected.head) headLine = seq;
     if (event.type === 'JournalOpened' && (expected.publicKey ?? event.publicKey) !== event.publicKey) {
-      throw mismatch(
-        1,
-        'holds another public key than the expected one, so this is another journal or a rewritten one',
-      );
+      const reason =
+        'holds another public key than the expected one, so this is another journal or a rewritten one';
+      throw mismatch(1, reason);
     }
-    guarded ||= event.type === 'OperatorsFounded';
+    hasOperator ||= event.type === 'OperatorsFounded';
     if (event.type === 'PolicyApplied') policy = event.policy;
     if (event.type === 'Simulated') {
       counts.requests++;
-      keys.note(event.intent);
+      reuse.note(event.intent);
     }
     if (event.type === 'Signed' || event.type === 'Resigned') counts.transactions++;
     const isRepeat = event.type === 'Approved' && request?.intent.step;
     if ('approval' in event && event.approval.by === 'operator' && !isRepeat) counts.operatorApprovals++;
     if (!request) continue;
 
-    recount.follow(request, guarded);
+    recount.follow(request, hasOperator);
     if (!isAllowed(line, request, policy, recount.spending, scan.state)) {
-      throw damaged({
-        line: seq,
-        reason: 'signs what the policy then in force denied, or without the approval that it demanded',
-      });
+      const reason = 'signs what the policy then in force denied, or without the approval that it demanded';
+      throw damaged({ line: seq, reason });
     }
     if (event.type !== 'Signed') continue;
     recount.signed(request, limitTime(Date.parse(entry.time), event.block));
     if (event.router) routers.add(event.router);
   }
-  await keys.assertLawful(source);
+  await reuse.assertNone(source);
   const { head, publicKey, operators } = scan.state;
   if (publicKey === undefined)
     throw new WaybillError('journal_missing', { message: 'The journal is empty.', hint: 'Check the path.' });
   if (expected.head !== undefined && headLine === undefined) {
-    throw mismatch(
-      head.seq,
-      'is its last, and no line has the expected hash, so the journal was cut short or rewritten',
-    );
+    const reason =
+      'is its last, and no line has the expected hash, so the journal was cut short or rewritten';
+    throw mismatch(head.seq, reason);
   }
   return {
     ok: true,

@@ -23,7 +23,7 @@ const tooMany = (message: string) =>
   });
 
 /** `opened` holds the ids of a caller's requests, and is rid of all but the unsigned ones when it grows large. */
-function assertWithinShare(commit: Commit, opened: Set<string>): void {
+function assertWithinQuota(commit: Commit, opened: Set<string>): void {
   const { state, actor } = commit;
   for (const id of opened.size < LIMITS.unsignedPerCaller ? [] : opened) {
     const open = state.open.get(id)?.request;
@@ -34,10 +34,8 @@ function assertWithinShare(commit: Commit, opened: Set<string>): void {
   if (state.open.size < LIMITS.openPerCaller) return;
   // This share goes by the journal, so that it outlasts a restart.
   const isOwn = ({ askedBy }: Request) => askedBy.kind === 'mcp' && callerOf(askedBy) === callerOf(actor);
-  if (
-    state.openRequests().filter((each) => isOwn(each) && !state.isExpired(each, commit.now)).length >=
-    LIMITS.openPerCaller
-  )
+  const own = state.openRequests().filter((each) => isOwn(each) && !state.isExpired(each, commit.now));
+  if (own.length >= LIMITS.openPerCaller)
     throw tooMany(`This caller already has ${LIMITS.openPerCaller} open requests.`);
 }
 
@@ -63,7 +61,7 @@ export function admitRequest(engine: Engine, commit: Commit, asked: Asked, place
   admitOwner(commit, owner, place);
   // Clients choose their own names, so a caller is a connect token or else this server's one client.
   const opened = commit.actor.kind === 'mcp' ? (engine.openedBy.get(owner) ?? new Set<string>()) : undefined;
-  if (opened) assertWithinShare(commit, opened);
+  if (opened) assertWithinQuota(commit, opened);
   makeRoom(commit);
   const requestId = engine.parts.newId();
   if (opened) engine.openedBy.set(owner, opened.add(requestId));

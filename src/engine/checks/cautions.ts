@@ -12,7 +12,7 @@ import { isOfPastEpoch } from '../state/apply-opening.js';
 import type { Payee, Request } from '../state/archive.js';
 import type { State } from '../state/state.js';
 
-const LATELY_MS = 7 * 24 * 60 * 60_000;
+const RECENT_MS = 7 * 24 * 60 * 60_000;
 const SHOWN_OF_A_KIND = 3;
 
 type Payment = Pick<Intent, 'chain' | 'outflows'> & { requestId?: string };
@@ -45,20 +45,14 @@ function sameTransfer(
     const { id, intent } = request;
     const isVisible = owner === undefined || intent.owner === owner;
     // A step repeats its parent.
-    if (
-      !intent.outflows.some(isSame) ||
-      intent.chain !== chain ||
-      id === requestId ||
-      intent.step ||
-      !isVisible
-    )
-      continue;
+    if (intent.step || id === requestId || !isVisible) continue;
+    if (intent.chain !== chain || !intent.outflows.some(isSame)) continue;
     if (isCommitted(request)) return request;
     if (!state.isExpired(request, nowMs)) unsigned = request;
   }
   const paid = state.request(state.archive.lastPaid(chain, flow, owner));
-  const isLate = paid && nowMs - Date.parse(paid.updatedAt) < LATELY_MS && !isOfPastEpoch(state, paid);
-  return isLate ? paid : unsigned;
+  const isRecent = paid && nowMs - Date.parse(paid.updatedAt) < RECENT_MS && !isOfPastEpoch(state, paid);
+  return isRecent ? paid : unsigned;
 }
 
 function repeatOf(flow: Outflow, other: Request | undefined) {
@@ -82,10 +76,9 @@ export function cautionsOn(
   const repeats = flows
     .filter(({ kind }) => kind === 'transfer')
     .flatMap((flow) => repeatOf(flow, sameTransfer(state, payment, flow, owner, nowMs)));
-  const payees = [...new Set(flows.map(({ to }) => to))].map((to) => ({
-    to,
-    ...acquaintance(state, chain, to, owner),
-  }));
+  const recipients = [...new Set(flows.map(({ to }) => to))];
+  const payees = recipients.map((to) => ({ to, ...acquaintance(state, chain, to, owner) }));
+  const scope = owner === undefined ? '' : ' with this connect token';
   const messages = {
     repeat: repeats,
     look_alike: payees.flatMap(({ to, resembles }) =>
@@ -94,9 +87,7 @@ export function cautionsOn(
         : [],
     ),
     new_recipient: payees.flatMap(({ to, paid }) =>
-      paid
-        ? []
-        : `${to} is a new recipient: no payment to it${owner === undefined ? '' : ' with this connect token'} is final yet.`,
+      paid ? [] : `${to} is a new recipient: no payment to it${scope} is final yet.`,
     ),
   };
   return (['repeat', 'look_alike', 'new_recipient'] as const).flatMap((kind) =>

@@ -19,17 +19,16 @@ import type { Lane, LaneRef, State } from '../state/state.js';
 import type { Asked } from './idempotency.js';
 
 const WARNED_MS = 7 * 24 * 60 * 60_000;
-const NAMED = 3;
+const HASHES_SHOWN = 3;
+
+type Payment = Pick<Intent, 'call' | 'outflows' | 'lane'> & Pick<RequestContext, 'unmatched'>;
 
 /** The outside transactions that may have been this payment, less those that a person has said were not. */
 export function suspectsFor(
   engine: Engine,
   state: State,
   lane: Lane,
-  {
-    unmatched = [],
-    ...intent
-  }: Pick<Intent, 'call' | 'outflows' | 'lane'> & Pick<RequestContext, 'unmatched'>,
+  { unmatched = [], ...intent }: Payment,
   counts: Counts,
 ): string[] {
   assertRead(engine, state, lane, counts);
@@ -39,8 +38,8 @@ export function suspectsFor(
 }
 
 function describe(hashes: string[]): string {
-  const more = hashes.length > NAMED ? ` and ${hashes.length - NAMED} more` : '';
-  return `This may be paid already. The account has made the same payment in a transaction that the journal has no request for: ${hashes.slice(0, NAMED).join(', ')}${more}.`;
+  const more = hashes.length > HASHES_SHOWN ? ` and ${hashes.length - HASHES_SHOWN} more` : '';
+  return `This may be paid already. The account has made the same payment in a transaction that the journal has no request for: ${hashes.slice(0, HASHES_SHOWN).join(', ')}${more}.`;
 }
 
 /** Whoever chooses to pay again must also see any other reason to ask. */
@@ -77,13 +76,9 @@ export function holdIfSuspected(
   const { id, intent, unmatched, asked } = request;
   const suspects = suspectsFor(engine, commit.state, lane, { ...intent, unmatched }, counts);
   if (suspects.length === 0) return false;
+  const message = describe(suspects);
   if (request.signedSteps)
-    commit.record(id, {
-      type: 'Refused',
-      code: 'possible_duplicate',
-      message: describe(suspects),
-      mayHavePaid: true,
-    });
+    commit.record(id, { type: 'Refused', code: 'possible_duplicate', message, mayHavePaid: true });
   else if (!asked || `${suspects}` !== `${suspectsOf(request)}`)
     commit.record(id, { type: 'OperatorAsked', verdict: possibleDuplicate(suspects, request.verdict) });
   return true;
@@ -116,10 +111,6 @@ export async function withOutsideNamed(
     });
   });
   if (hashes.length === 0) return error;
-  return error.with({
-    hint: [
-      `This may be paid already: the account has paid that recipient in ${hashes.slice(0, NAMED).join(', ')}, which the journal has no request for. Pay from no other account and under no other key until a person has checked that.`,
-      ...error.next,
-    ],
-  });
+  const warning = `This may be paid already: the account has paid that recipient in ${hashes.slice(0, HASHES_SHOWN).join(', ')}, which the journal has no request for. Pay from no other account and under no other key until a person has checked that.`;
+  return error.with({ hint: [warning, ...error.next] });
 }

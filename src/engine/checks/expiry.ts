@@ -13,9 +13,8 @@ export const isLapsed = (state: State, request: Request, nowMs: number): boolean
 
 /** The request as it stands once its expiry, if that has come, is on record. */
 export function expireIfLapsed(commit: Commit, request: Request): Request {
-  return isLapsed(commit.state, request, commit.now)
-    ? commit.record(request.id, { type: 'Expired' })
-    : request;
+  if (!isLapsed(commit.state, request, commit.now)) return request;
+  return commit.record(request.id, { type: 'Expired' });
 }
 
 /** The request, unless it has ended unsigned. */
@@ -29,8 +28,6 @@ export function expireLapsed(commit: Commit): void {
 /** Takes the lock only if there is something to record. */
 export async function sweep(engine: Engine): Promise<void> {
   const now = engine.clock.now();
-  const due = await engine.read((state) =>
-    state.openRequests().some((request) => isLapsed(state, request, now)),
-  );
+  const due = await engine.read((state) => state.openRequests().some((each) => isLapsed(state, each, now)));
   if (due) await engine.ledger.commit(ENGINE, expireLapsed);
 }

@@ -34,7 +34,7 @@ export function priceOf(
     amountBaseUnits: ceiling.toString(),
     certainty: 'maximum',
   };
-  const tight =
+  const leavesNoRoom =
     worstCase > 0n && total((each) => costOf({ call: each.call, fees: codec.outbid([each.fees]) })) > ceiling;
   return {
     fee,
@@ -43,7 +43,7 @@ export function priceOf(
       ceiling: `${(ceiling * costOf({ ...step, fees })) / max(worstCase, 1n)}`,
     })),
     sentence: `Maximum network fee: ${formatAmount(ceiling, decimals)} native asset units.`,
-    warnings: tight
+    warnings: leavesNoRoom
       ? ['The fee ceiling leaves no room to speed this up or cancel it without a new approval.']
       : [],
   };

@@ -37,22 +37,19 @@ export function precedent(state: State, asked: Asked): Request | undefined {
 export const isWithdrawn = (request: Request): boolean =>
   request.askedBy.kind === 'cli' && request.state === 'cancelled' && !isCommitted(request);
 
-/** A memo only describes a payment, and a model that retries may well word it anew. */
+/** The memo is left out: it only describes a payment, and a model that retries may reword it. */
+function fieldsOf({ accountId, chain, maxFee, operation }: Asked): Record<string, string | undefined> {
+  return { ...operation, accountId, chain, maxFee };
+}
+
 export function differingFields(earlier: Asked, asked: Asked): string[] {
-  const [a, b] = [earlier, asked].map(
-    ({ accountId, chain, maxFee, operation }): Record<string, string | undefined> => ({
-      ...operation,
-      accountId,
-      chain,
-      maxFee,
-    }),
-  );
-  const differing = Object.keys({ ...a, ...b }).filter((name) => a?.[name] !== b?.[name]);
+  const [a, b] = [fieldsOf(earlier), fieldsOf(asked)];
+  const differing = Object.keys({ ...a, ...b }).filter((name) => a[name] !== b[name]);
   return [...new Set(differing.map((name) => name.replace(/BaseUnits$/, '')))];
 }
 
-function conflictHint(earlier: Request, spent: boolean): string {
-  if (spent)
+function conflictHint(earlier: Request, isKeyFree: boolean): string {
+  if (isKeyFree)
     return 'That request ended with nothing signed, and can never pay. Repeat its fields or, to correct them, use a new key.';
   if (earlier.askedBy.kind === 'cli' && earlier.state === 'simulated')
     return `It is not signed yet. If it is wrong, \`waybill requests cancel ${earlier.id}\` frees the key for the correction.`;
@@ -65,22 +62,22 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
     throw keyRetired();
   const earlier = precedent(state, asked);
   if (!earlier || isOfPastEpoch(state, earlier)) return undefined;
-  const spent = hasGivenUpKey(state, earlier) || isLapsed(state, earlier, nowMs);
+  const isKeyFree = hasGivenUpKey(state, earlier) || isLapsed(state, earlier, nowMs);
   if (asked.idempotencyKey === undefined) {
     const longAgo = earlier.settled && nowMs - endedAt(earlier) > UNREPORTED_MS;
-    return spent || longAgo ? undefined : earlier;
+    return isKeyFree || longAgo ? undefined : earlier;
   }
   const syncedAt = state.lane(laneRefOf(earlier.intent))?.syncedAt ?? 0;
   if (!isCommitted(earlier) && earlier.seq < syncedAt) throw keyRetired(earlier.id);
   const isInDoubt = !isCommitted(earlier) && mayBePaidOutside(state, earlier);
   if (isWithdrawn(earlier) && !isInDoubt) return undefined;
   // It is the same payment whatever its fee may be, and a higher bound may be just what it lacked.
-  const maxFee = spent ? earlier.intent.maxFee : asked.maxFee;
+  const maxFee = isKeyFree ? earlier.intent.maxFee : asked.maxFee;
   // Likewise a write that one session could not make may be made by its successor.
   const inSessions = [earlier.intent, asked].every(
     ({ accountId }) => state.accounts.get(accountId)?.binding?.role === 'session',
   );
-  const { accountId } = spent && inSessions ? earlier.intent : asked;
+  const { accountId } = isKeyFree && inSessions ? earlier.intent : asked;
   const fields = differingFields(earlier.intent, { ...asked, maxFee, accountId });
   if (fields.length > 0) {
     throw new WaybillError('idempotency_conflict', {
@@ -88,12 +85,12 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
       fields,
       hint: isInDoubt
         ? 'A transaction that the journal lacks may have paid that request. Repeat its fields, and use no new key.'
-        : conflictHint(earlier, spent),
+        : conflictHint(earlier, isKeyFree),
       requestId: earlier.id,
       state: earlier.state,
     });
   }
-  return spent ? undefined : earlier;
+  return isKeyFree ? undefined : earlier;
 }
 
 /** From now on the same call with no key is a deliberate repeat. Call it after the caller has been told. */

@@ -14,13 +14,8 @@ function reservedFees(state: State, chain: string, payer: string, own: string | 
   let reserved = 0n;
   for (const { request } of state.open.values()) {
     const { id, intent, signedSteps, ceiling } = request;
-    if (
-      signedSteps &&
-      id !== own &&
-      intent.chain === chain &&
-      payerOf(intent) === payer &&
-      mayYetBeSigned(request)
-    )
+    if (!signedSteps || id === own || intent.chain !== chain) continue;
+    if (payerOf(intent) === payer && mayYetBeSigned(request))
       reserved += BigInt(ceiling) - ceilingOfSteps(intent, signedSteps.length);
   }
   return reserved;
@@ -54,12 +49,9 @@ export function judge(
   feeCounted?: bigint,
 ): Verdict {
   const at = limitTime(now, block);
-  const verdict = evaluate(state.policy, effects, {
-    ...circumstancesOf(state, effects, at, effects.requestId),
-    feeCounted,
-  });
+  const circumstances = circumstancesOf(state, effects, at, effects.requestId);
+  const verdict = evaluate(state.policy, effects, { ...circumstances, feeCounted });
   const { owner } = effects;
-  return owner === undefined || verdict.decision !== 'allow'
-    ? verdict
-    : judgeOwned(state, { ...effects, owner }, now, at);
+  if (owner === undefined || verdict.decision !== 'allow') return verdict;
+  return judgeOwned(state, { ...effects, owner }, now, at);
 }

@@ -42,7 +42,7 @@ export function refuseAsRetired(commit: Commit, { id }: Request): void {
 }
 
 /** Why a request that ended unsigned cannot go on. */
-function ended({ id: requestId, state, failure, verdict, intent, uses }: Request): WaybillError {
+function endedError({ id: requestId, state, failure, verdict, intent, uses }: Request): WaybillError {
   const hint = uses === 'nothing' ? 'Nothing was done. Its caller can ask again.' : SIMULATE_AGAIN;
   if (state === 'expired') {
     const message = `The simulation has expired: it was good until ${intent.expiresAt}.`;
@@ -56,13 +56,8 @@ function ended({ id: requestId, state, failure, verdict, intent, uses }: Request
       requestId,
     });
   }
-  if (!failure) {
-    return new WaybillError('request_cancelled', {
-      message: 'The request was cancelled.',
-      hint,
-      requestId,
-    });
-  }
+  if (!failure)
+    return new WaybillError('request_cancelled', { message: 'The request was cancelled.', hint, requestId });
   if (failure.code === 'policy_denied') return denial(verdict, requestId);
   if (failure.code === 'idempotency_key_retired') return keyRetired(requestId);
   // Only Waybill's own errors end a request that is unsigned.
@@ -72,17 +67,13 @@ function ended({ id: requestId, state, failure, verdict, intent, uses }: Request
 /** Ends the request unsigned, which frees its key for another simulation. Of a series under way, it ends what is left. */
 export function refuse(commit: Commit, request: Request, error: WaybillError, verdict?: Verdict): never {
   const { code, message } = error;
-  commit.record(
-    request.id,
-    isHalted(request)
-      ? { type: 'CleanupDropped', code, message }
-      : { type: 'Refused', code, message, verdict },
-  );
+  if (isHalted(request)) commit.record(request.id, { type: 'CleanupDropped', code, message });
+  else commit.record(request.id, { type: 'Refused', code, message, verdict });
   throw error;
 }
 
 export function assertNotEnded(request: Request): Request {
-  if (request.settled && !isCommitted(request)) throw ended(request);
+  if (request.settled && !isCommitted(request)) throw endedError(request);
   return request;
 }
 

@@ -49,17 +49,11 @@ function assertShown(request: Request, digest: string): void {
     assertDigest(digestToApprove(request), digest, request.id);
 }
 
-const takesApproval = (request: Request): boolean =>
-  accepts(request, 'Approved') || request.pendingRaise !== undefined;
-
 /** What is waiting for an operator, oldest first. */
 export function inbox(state: State, nowMs: number): Request[] {
-  return state
-    .openRequests()
-    .filter(
-      (request) =>
-        state.pendingRaiseOf(request, nowMs) || (awaitsOperator(request) && !state.isExpired(request, nowMs)),
-    );
+  const isWaiting = (request: Request) =>
+    state.pendingRaiseOf(request, nowMs) || (awaitsOperator(request) && !state.isExpired(request, nowMs));
+  return state.openRequests().filter(isWaiting);
 }
 
 function approvalBy(state: State, operator: Operator, digest: string): Approval {
@@ -89,19 +83,13 @@ async function approveRaise(
         requestId: id,
       });
     }
-    if (pendingRaise.purpose === 'bump') assertNotFrozen(commit.state);
+    const { purpose, idempotencyKey } = pendingRaise;
+    if (purpose === 'bump') assertNotFrozen(commit.state);
     const verdict = judgeRaise(commit, request, pendingRaise);
     if (verdict.decision === 'deny') throw raiseDenied(verdict, id);
-    const approved = commit.record(id, {
-      type: 'CeilingApproved',
-      digest,
-      approval: approvalBy(commit.state, operator, digest),
-    });
-    return resign(engine, commit, approved, {
-      purpose: pendingRaise.purpose,
-      market,
-      idempotencyKey: pendingRaise.idempotencyKey,
-    });
+    const approval = approvalBy(commit.state, operator, digest);
+    const approved = commit.record(id, { type: 'CeilingApproved', digest, approval });
+    return resign(engine, commit, approved, { purpose, market, idempotencyKey });
   });
 }
 
@@ -122,11 +110,8 @@ export async function recordApproval(
     assertNotFrozen(commit.state);
     assertStillReady(engine, commit, request);
     assertApprovable(commit.state, request.id, commit.now);
-    return commit.record(request.id, {
-      type: 'Approved',
-      digest,
-      approval: approvalBy(commit.state, operator, digest),
-    });
+    const approval = approvalBy(commit.state, operator, digest);
+    return commit.record(request.id, { type: 'Approved', digest, approval });
   });
 }
 
@@ -165,18 +150,14 @@ export async function approve(
   const request = await engine.read((state) => decidableOf(state, named));
   if (shown.digest !== undefined) assertShown(request, shown.digest);
   if (shown.suspects) assertSuspectsShown(request, shown.suspects);
-  if (!takesApproval(request)) return signAndSend(engine, actor, request, waitOptions);
+  if (!accepts(request, 'Approved') && !request.pendingRaise)
+    return signAndSend(engine, actor, request, waitOptions);
   await engine.read((state) => {
     if (request.pendingRaise?.purpose !== 'cancel') assertNotFrozen(state);
     assertApprovable(state, request.id, engine.clock.now());
   });
-  const approved = await recordApproval(
-    engine,
-    actor,
-    request,
-    digestToApprove(request),
-    await confirm(request),
-  );
+  const operator = await confirm(request);
+  const approved = await recordApproval(engine, actor, request, digestToApprove(request), operator);
   return signAndSend(engine, actor, approved, waitOptions);
 }
 

@@ -20,13 +20,9 @@ import { current, NO_WAIT, status, type WaitOptions } from './status.js';
 /** To call it cancelled would invite a new key, which is wrong if lost lines have carried it out. */
 function stopSeries(commit: Commit, series: Request): void {
   const message = 'It was stopped, and a transaction that the journal lacks may have completed it.';
-  const isInDoubt = !stepWithRole(series, 'main') && mayBePaidOutside(commit.state, series);
-  commit.record(
-    series.id,
-    isInDoubt
-      ? { type: 'Refused', code: 'possible_duplicate', message, mayHavePaid: true }
-      : { type: 'Cancelled' },
-  );
+  if (!stepWithRole(series, 'main') && mayBePaidOutside(commit.state, series))
+    commit.record(series.id, { type: 'Refused', code: 'possible_duplicate', message, mayHavePaid: true });
+  else commit.record(series.id, { type: 'Cancelled' });
 }
 
 /** Stops the steps that are ahead, and races the one in flight. A clean-up is left to land. */
@@ -46,14 +42,12 @@ async function cancelSeries(
     const step = transactionOf(commit.state, series);
     return accepts(step, 'Resigned') && !stepWithRole(series, 'cleanup') ? step : undefined;
   });
-  const raced =
-    racing &&
-    (await replace(engine, actor, 'cancel', { ...input, requestId: racing.id }, NO_WAIT).catch(
-      (error: unknown) => {
-        // It was mined meanwhile, and the status says what follows from that.
-        if (!hasCode(error, 'request_not_pending')) throw error;
-      },
-    ));
+  if (!racing) return status(engine, input.requestId, waitOptions);
+  const change = { ...input, requestId: racing.id };
+  const raced = await replace(engine, actor, 'cancel', change, NO_WAIT).catch((error: unknown) => {
+    // It was mined meanwhile, and the status says what follows from that.
+    if (!hasCode(error, 'request_not_pending')) throw error;
+  });
   return raced?.pendingRaise ? raced : status(engine, input.requestId, waitOptions);
 }
 

@@ -11,7 +11,7 @@ import { type Asked, duplicateOf, precedent } from '../checks/idempotency.js';
 import { judge } from '../checks/policy.js';
 import { denial } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
-import { enterLane, historyChanged, type LaneSetting } from '../lanes/lanes.js';
+import { enterLane, historyChanged, type LaneOptions } from '../lanes/lanes.js';
 import type { Commit } from '../ledger/commit.js';
 import { isOfPastEpoch } from '../state/apply-opening.js';
 import type { Request } from '../state/archive.js';
@@ -28,7 +28,7 @@ export interface Opened {
 }
 
 /** A reset frees a key only for a call that began after it was signed for, since a new chain may replay the old. */
-function assertNoTwinAcrossReset({ state }: Commit, asked: Asked, earlier: Request | undefined): void {
+function assertNoDuplicateAcrossReset({ state }: Commit, asked: Asked, earlier: Request | undefined): void {
   const holder = asked.idempotencyKey === undefined ? undefined : precedent(state, asked);
   if (!holder || !isSigned(holder) || !isOfPastEpoch(state, holder)) return;
   if (earlier?.id !== holder.id || !isSigned(earlier)) throw historyChanged(holder.intent.chain);
@@ -40,13 +40,13 @@ export const wasPartial = ({ state, verdict }: Request): boolean =>
 
 interface Findings {
   asked: Asked;
-  /** Its precedent, as it was when the call began. */
+  /** The earlier request under its key, as it was when the call began. */
   earlier: Request | undefined;
   proposed: boolean | undefined;
   isHandedOver: boolean | undefined;
   initcodeHash: string | undefined;
   signer: string;
-  laneOptions: LaneSetting;
+  laneOptions: LaneOptions;
   simulation: Simulation;
   price: ReturnType<typeof priceOf>;
 }
@@ -58,7 +58,7 @@ export function openRequest(engine: Engine, commit: Commit, findings: Findings):
   const duplicate = duplicateOf(commit.state, asked, commit.now);
   if (duplicate && !(wasPartial(duplicate) && simulation.completeness === 'complete'))
     return { request: duplicate, deduplicated: true };
-  assertNoTwinAcrossReset(commit, asked, earlier);
+  assertNoDuplicateAcrossReset(commit, asked, earlier);
   const admitted = admitRequest(engine, commit, asked);
   const account = accountOf(commit.state, asked.accountId);
   const lane = enterLane(commit, { chain: asked.chain, signer }, account, laneOptions.epoch, simulation);
@@ -90,6 +90,7 @@ export function openRequest(engine: Engine, commit: Commit, findings: Findings):
   );
   const cautions =
     price.steps || isHandedOver ? [] : cautionsOn(commit.state, effects, asked.owner, commit.now);
+  const unseen = isHandedOver ? [] : unseenWarnings(lane, commit.now);
   const intent: Intent = {
     ...effects,
     ...admitted,
@@ -99,22 +100,14 @@ export function openRequest(engine: Engine, commit: Commit, findings: Findings):
     steps: price.steps,
     initcodeHash,
     block,
-    warnings: [
-      ...simulation.warnings,
-      ...price.warnings,
-      ...(isHandedOver ? [] : unseenWarnings(lane, commit.now)),
-    ],
+    warnings: [...simulation.warnings, ...price.warnings, ...unseen],
     cautions: cautions.length > 0 ? cautions : undefined,
     summary: `${simulation.description} ${price.sentence}${initcodeHash ? ` Its code, ${initcodeHash}, passed the deploy gate.` : ''}`,
     simulatedAt: new Date(commit.now).toISOString(),
     expiresAt: new Date(commit.now + lifeMs).toISOString(),
   };
-  const request = commit.record(intent.requestId, {
-    type: 'Simulated',
-    intent,
-    digest: intentDigest(intent),
-    verdict,
-  });
+  const digest = intentDigest(intent);
+  const request = commit.record(intent.requestId, { type: 'Simulated', intent, digest, verdict });
   if (verdict.decision === 'deny') throw denial(verdict, request.id);
   return { request, deduplicated: false };
 }

@@ -18,12 +18,8 @@ export async function preview(engine: Engine, input: SimulateInput, owner?: stri
   });
   const signer = addressOn(account, driver.info);
   const budget = policyFee === undefined ? undefined : BigInt(policyFee);
-  const laneOptions = {
-    history: { route },
-    listedRecipients: [],
-    attachment,
-    publicKey: account.binding?.publicKey,
-  };
+  const publicKey = account.binding?.publicKey;
+  const laneOptions = { history: { route }, listedRecipients: [], attachment, publicKey };
   const simulation = await driver.simulate(signer, operation, laneOptions, budget);
   const { accountId } = account;
   const { fee } = priceOf(driver, signer, { accountId, chain, operation }, simulation, budget);
@@ -38,13 +34,8 @@ export async function preview(engine: Engine, input: SimulateInput, owner?: stri
     completeness: simulation.completeness,
   };
   const judged = await engine.read((state) => {
-    const lane = state.lane({ chain, signer }) ?? {
-      signer,
-      signed: new Map(),
-      abandoned: new Set<string>(),
-      recent: [],
-    };
-    const unfunded = shortfall(lane, effects, simulation);
+    const unusedLane = { signer, signed: new Map(), abandoned: new Set<string>(), recent: [] };
+    const unfunded = shortfall(state.lane({ chain, signer }) ?? unusedLane, effects, simulation);
     if (unfunded) throw unfunded;
     const now = engine.clock.now();
     return {

@@ -34,8 +34,8 @@ export const askedFor = (actor: Actor, { operation, idempotencyKey }: CallDraft)
 });
 
 /** Under the lock. One that rests on a grant is approved at once, and any other awaits an operator. */
-function openCall(engine: Engine, commit: Commit, actor: Actor, draft: CallDraft): Opened {
-  const asked = askedFor(actor, draft);
+function openCall(engine: Engine, commit: Commit, draft: CallDraft): Opened {
+  const asked = askedFor(commit.actor, draft);
   const duplicate = duplicateOf(commit.state, asked, commit.now);
   if (duplicate) return { request: duplicate, deduplicated: true };
   const { call, summary, warnings = [] } = draft;
@@ -63,12 +63,9 @@ function openCall(engine: Engine, commit: Commit, actor: Actor, draft: CallDraft
   };
   const digest = intentDigest(intent);
   commit.record(requestId, { type: 'Simulated', intent, digest, verdict: call.grant ? GRANTED : ASK });
-  const request = commit.record(
-    requestId,
-    call.grant
-      ? { type: 'Approved', digest, approval: { by: 'caller' } }
-      : { type: 'OperatorAsked', verdict: ASK },
-  );
+  const request = call.grant
+    ? commit.record(requestId, { type: 'Approved', digest, approval: { by: 'caller' } })
+    : commit.record(requestId, { type: 'OperatorAsked', verdict: ASK });
   return { request, deduplicated: false };
 }
 
@@ -81,6 +78,6 @@ export function queueCall<Objection = never>(
 ): Promise<Opened | Objection> {
   return engine.ledger.commit(
     actor,
-    (commit) => objection?.(commit.state, commit.now) ?? openCall(engine, commit, actor, draft),
+    (commit) => objection?.(commit.state, commit.now) ?? openCall(engine, commit, draft),
   );
 }

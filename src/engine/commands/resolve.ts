@@ -41,11 +41,8 @@ export function chooseSuspect(state: State, request: Request, wanted: string | u
 }
 
 /** The request ends for good, so the payment must be one that no reorg can undo. */
-export async function finalPayment(
-  engine: Engine,
-  { id, intent }: Request,
-  hash: string,
-): Promise<Inclusion> {
+export async function finalPayment(engine: Engine, request: Request, hash: string): Promise<Inclusion> {
+  const { id, intent } = request;
   const [{ history }, depths] = await engine.read(
     (state) => [settingOf(state, laneRefOf(intent)), state.depthsOn(intent.chain)] as const,
   );
@@ -54,9 +51,8 @@ export async function finalPayment(
     const inclusion = await view.inclusion(hash);
     if (inclusion?.outcome !== 'succeeded') return undefined;
     const { deep, final } = depthOf(inclusion.block, view.head, depths, finalHeight);
-    return deep && final && (await view.standing(inclusion.block, intent.block)) === 'canonical'
-      ? inclusion
-      : undefined;
+    const isFinal = deep && final && (await view.standing(inclusion.block, intent.block)) === 'canonical';
+    return isFinal ? inclusion : undefined;
   });
   if (paid) return paid;
   throw new WaybillError('request_not_pending', {
@@ -77,10 +73,8 @@ export function markPaid(
   return engine.ledger.commit(actor, (commit) => {
     const request = suspected(commit, shown);
     chooseSuspect(commit.state, request, hash);
-    return commit.record(
-      request.id,
-      authorised(commit.state, { type: 'Matched', hash, block }, operator, request.id),
-    );
+    const matched = authorised(commit.state, { type: 'Matched', hash, block }, operator, request.id);
+    return commit.record(request.id, matched);
   });
 }
 
@@ -98,16 +92,10 @@ export async function payAgain(
     assertSuspectsShown(suspected(commit, shown), hashes);
     assertNotFrozen(commit.state);
     assertApprovable(commit.state, id, commit.now);
-    return commit.record(
-      id,
-      authorised(commit.state, { type: 'Unmatched', hashes, forget: dismiss || undefined }, operator, id),
-    );
+    const forget = dismiss || undefined;
+    return commit.record(id, authorised(commit.state, { type: 'Unmatched', hashes, forget }, operator, id));
   });
   if (!operator) return execute(engine, actor, id, digest, waitOptions);
-  return signAndSend(
-    engine,
-    actor,
-    await recordApproval(engine, actor, request, digest, operator),
-    waitOptions,
-  );
+  const approved = await recordApproval(engine, actor, request, digest, operator);
+  return signAndSend(engine, actor, approved, waitOptions);
 }

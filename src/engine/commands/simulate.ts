@@ -12,7 +12,7 @@ import { type Asked, duplicateOf, precedent } from '../checks/idempotency.js';
 import { denial } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import { refresh } from '../lanes/advance.js';
-import { type LaneSetting, onLane, settingOf } from '../lanes/lanes.js';
+import { type LaneOptions, onLane, settingOf } from '../lanes/lanes.js';
 import { onReadLane } from '../lanes/look-back.js';
 import { preparedAssets } from '../signing/steps.js';
 import { accountOf, addressOn } from '../state/lookup.js';
@@ -87,10 +87,9 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
   const { chain, idempotencyKey, memo, route, attachment, proposed, isHandedOver } = input;
   const driver = engine.driver(chain);
   const operation = driver.normalise(input.operation);
+  const { decimals } = driver.info.native;
   const maxFee =
-    input.maxFee === undefined
-      ? undefined
-      : parsePositiveAmount(input.maxFee, driver.info.native.decimals, 'maxFee');
+    input.maxFee === undefined ? undefined : parsePositiveAmount(input.maxFee, decimals, 'maxFee');
   const asked: Asked = {
     accountId: input.accountId.toLowerCase(),
     chain,
@@ -103,6 +102,7 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
 
   const initcodeHash = proposed || asked.owner !== undefined ? engine.gatedCodeOf(operation) : undefined;
   const look = (state: State) => prepare(engine, state, asked, initcodeHash, route);
+  const findDuplicate = () => engine.read((state) => duplicateOf(state, asked, engine.clock.now()));
   const [earlier, fresh] = await engine.read((state) => {
     assertMayAsk(state, asked.owner, asked, engine.clock.now());
     const found = precedent(state, asked);
@@ -119,52 +119,34 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     // A retry deserves the latest word on its payment, and a reset chain frees its key.
     const underway = isCommitted(earlier) && !earlier.settled;
     if (underway || engine.isDevelopment(earlier.intent.chain)) await refresh(engine, lane);
-    const request = await engine.read((state) => duplicateOf(state, asked, engine.clock.now()));
+    const request = await findDuplicate();
     if (request && !wasPartial(request)) return { request, deduplicated: true };
   }
 
   const initial = fresh ?? (await engine.read(look));
   if (initial.refusal) await denyOutright(engine, actor, asked, initial.refusal);
-  const inputs = initial.unwatched
-    ? await refresh(engine, initial.ref).then(() => engine.read(look))
-    : initial;
+  if (initial.unwatched) await refresh(engine, initial.ref);
+  const inputs = initial.unwatched ? await engine.read(look) : initial;
   const { ref, policyFee, publicKey, prepared } = inputs;
   const { signer } = ref;
   const budget = policyFee === undefined ? maxFee : min(BigInt(policyFee), maxFee);
-  const open = async (laneOptions: LaneSetting) => {
-    const simulation = await driver.simulate(
-      signer,
-      operation,
-      { ...laneOptions, attachment, preparedAssets: prepared, publicKey },
-      budget,
-    );
+  const known = { asked, earlier, proposed, isHandedOver, initcodeHash, signer };
+  const open = async (laneOptions: LaneOptions) => {
+    const options = { ...laneOptions, attachment, preparedAssets: prepared, publicKey };
+    const simulation = await driver.simulate(signer, operation, options, budget);
     const price = priceOf(driver, signer, asked, simulation, budget);
     return engine.ledger.commit(actor, (commit) => {
       if (input.payee) accountOf(commit.state, input.payee);
-      const findings = {
-        asked,
-        earlier,
-        proposed,
-        isHandedOver,
-        initcodeHash,
-        signer,
-        laneOptions,
-        simulation,
-        price,
-      };
-      return openRequest(engine, commit, findings);
+      return openRequest(engine, commit, { ...known, laneOptions, simulation, price });
     });
   };
   try {
     return await onReadLane(engine, { ...ref, route }, open, inputs.laneOptions);
   } catch (error) {
     // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.
-    const twin = await engine
-      .read((state) => duplicateOf(state, asked, engine.clock.now()))
-      .catch(() => undefined);
-    if (twin) return { request: twin, deduplicated: true };
-    throw error instanceof WaybillError
-      ? await withOutsideNamed(engine, { ...ref, route }, asked, error)
-      : error;
+    const duplicate = await findDuplicate().catch(() => undefined);
+    if (duplicate) return { request: duplicate, deduplicated: true };
+    if (!(error instanceof WaybillError)) throw error;
+    throw await withOutsideNamed(engine, { ...ref, route }, asked, error);
   }
 }

@@ -2,6 +2,7 @@ import { min, parsePositiveAmount } from '../../core/amounts.js';
 import { feeOf } from '../../core/intent.js';
 import type { Actor } from '../../journal/line.js';
 import { awaitsTrial } from '../../machines/context.js';
+import type { Attempt } from '../../machines/events.js';
 import { hasTag } from '../../machines/request.js';
 import { assertAccepts, assertNotFrozen, notPending } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
@@ -31,8 +32,8 @@ export interface FeeChange {
   idempotencyKey?: string;
 }
 
-const isSameKey = (stored: string | undefined, key: string) =>
-  stored !== undefined && trimKey(stored) === trimKey(key);
+const hasKey = ({ idempotencyKey: stored }: Attempt, key: string | undefined) =>
+  key !== undefined && stored !== undefined && trimKey(stored) === trimKey(key);
 
 /** Unlocks the key and asks the price. A node that does not answer must not keep a cancel from being signed. */
 export async function prepareReplacement(
@@ -63,17 +64,13 @@ export async function replace(
 ): Promise<Request> {
   const { idempotencyKey } = input;
   const seen = await pendingTransaction(engine, input.requestId);
+  const { decimals } = feeOf(seen.intent);
   const maxFee =
-    input.maxFee === undefined
-      ? undefined
-      : parsePositiveAmount(input.maxFee, feeOf(seen.intent).decimals, 'maxFee');
+    input.maxFee === undefined ? undefined : parsePositiveAmount(input.maxFee, decimals, 'maxFee');
+  const isSameCall = (attempt: Attempt) =>
+    hasKey(attempt, idempotencyKey) && (goal === 'bump' || attempt.purpose === 'cancel');
   const isRepeat = (request: Request) =>
-    (idempotencyKey !== undefined &&
-      request.attempts.some(
-        (attempt) =>
-          isSameKey(attempt.idempotencyKey, idempotencyKey) &&
-          (goal === 'bump' || attempt.purpose === 'cancel'),
-      )) ||
+    request.attempts.some(isSameCall) ||
     (goal === 'cancel' &&
       isCancelling(request) &&
       (request.inclusion !== undefined || maxFee === undefined || maxFee <= BigInt(request.ceiling)));
@@ -88,17 +85,12 @@ export async function replace(
     if (goal === 'bump' && (hasTag(latest, 'held') || awaitsTrial(latest)))
       throw notPending(latest, 'it has not been broadcast');
     // Speeding up a request that is being cancelled speeds up the cancel.
-    const wanted: Replacement = {
-      purpose: isCancelling(latest) ? 'cancel' : goal,
-      market,
-      maxFee,
-      idempotencyKey,
-    };
-    if (wanted.purpose === 'bump') assertNotFrozen(commit.state);
+    const purpose = isCancelling(latest) ? 'cancel' : goal;
+    const wanted: Replacement = { purpose, market, maxFee, idempotencyKey };
+    if (purpose === 'bump') assertNotFrozen(commit.state);
     const paysMarket = paysMarketToCancel(engine, latest, market);
-    const mayCancel =
-      wanted.purpose === 'cancel' && !paysMarket && (market !== undefined || !isCancelling(latest));
-    if (maxFee !== undefined && wanted.purpose === 'cancel' && judgeHigherFees(commit, latest, maxFee)) {
+    const mayCancel = purpose === 'cancel' && !paysMarket && (market !== undefined || !isCancelling(latest));
+    if (maxFee !== undefined && purpose === 'cancel' && judgeHigherFees(commit, latest, maxFee)) {
       // A cancel is never blocked. Past the day's fees it gets the market's price and no more, or repeats could burn the rest.
       if (mayCancel) wanted.maxFee = min(maxFee, marketCeiling(engine, commit.state, latest, wanted));
       else if (goal === 'cancel' && paysMarket && commit.state.operators.size === 0) return latest;
@@ -110,9 +102,8 @@ export async function replace(
     return resign(engine, commit, latest, wanted);
   });
   // An attempt within the old ceiling must leave, although a higher one still awaits the operator.
-  return request.pendingRaise && request.current === seen.current
-    ? request
-    : deliver(engine, request, waitOptions);
+  if (request.pendingRaise && request.current === seen.current) return request;
+  return deliver(engine, request, waitOptions);
 }
 
 /** Of a series, it speeds up the step in flight. The answer is the series, since a step that is mined pays nothing. */
@@ -128,8 +119,7 @@ export async function speedUp(
   const attempts = await engine.read((state) =>
     signedSteps.flatMap((step) => requestOf(state, step.requestId).attempts),
   );
-  const isRepeat =
-    idempotencyKey !== undefined && attempts.some((each) => isSameKey(each.idempotencyKey, idempotencyKey));
+  const isRepeat = attempts.some((attempt) => hasKey(attempt, idempotencyKey));
   const step = isRepeat ? undefined : await replace(engine, actor, 'bump', input, NO_WAIT);
   return step?.pendingRaise ? step : status(engine, requestId, waitOptions);
 }

@@ -1,5 +1,4 @@
 import { WaybillError } from '../../core/errors.js';
-import { attemptOf } from '../../machines/context.js';
 import { accepts, hasTag } from '../../machines/request.js';
 import { atMost } from '../../util/timers.js';
 import { expireIfLapsed, isLapsed } from '../checks/expiry.js';
@@ -7,7 +6,7 @@ import type { Engine } from '../engine.js';
 import { FLOWS, isUnderway } from '../flows/index.js';
 import { flush } from '../lanes/send.js';
 import { ENGINE } from '../ledger/ledger.js';
-import type { Request } from '../state/archive.js';
+import { currentAttempt, type Request } from '../state/archive.js';
 import { type RequestRef, requestOf } from '../state/lookup.js';
 import { laneRefOf, type State } from '../state/state.js';
 
@@ -77,12 +76,8 @@ export async function waitFor(
     const isReady = (state: State) => isDone(requestOf(state, id));
     if (await engine.subscription.sleep(sleepMs, isReady, signal)) return current(engine, id);
     // A pass that began meanwhile serves this caller too, so the node is asked no more for many than for one.
-    request = await poll(
-      engine,
-      request,
-      signal,
-      memory.latestPass === before ? undefined : memory.latestPass,
-    );
+    const newPass = memory.latestPass === before ? undefined : memory.latestPass;
+    request = await poll(engine, request, signal, newPass);
   }
   return request;
 }
@@ -91,34 +86,29 @@ export async function status(engine: Engine, ref: RequestRef, waitOptions: WaitO
   return waitFor(engine, await poll(engine, await current(engine, ref), waitOptions.signal), waitOptions);
 }
 
-const hasLeft = (request: Request) =>
+const needsNoSending = (request: Request) =>
   !isUnderway(request) ||
   (request.signedSteps !== undefined && request.state !== 'signed') ||
-  Boolean(
-    hasTag(request, 'held') ||
-      (!accepts(request, 'Resigned') && !request.signedSteps) ||
-      attemptOf(request, request.current)?.reply,
-  );
+  hasTag(request, 'held') ||
+  (!accepts(request, 'Resigned') && !request.signedSteps) ||
+  currentAttempt(request)?.reply !== undefined;
 
 /** Returns once the bytes of a signed request have left or, if earlier nonces hold them up, after a short wait. */
 export async function deliver(engine: Engine, signed: Request, waitOptions: WaitOptions): Promise<Request> {
   const { id, intent } = signed;
   const { signal } = waitOptions;
+  const ref = laneRefOf(intent);
   try {
     // A process that has not yet read the lane cannot know its window, nor that its chain is still the same.
-    if (engine.memory(laneRefOf(intent)).counts)
-      await atMost(engine.clock, FLUSH_MS, flush(engine, laneRefOf(intent)));
+    if (engine.memory(ref).counts) await atMost(engine.clock, FLUSH_MS, flush(engine, ref));
     const until = engine.clock.elapsed() + QUEUE_MS;
-    return await waitFor(
-      engine,
-      await waitFor(engine, await current(engine, id), { until, signal }, hasLeft),
-      waitOptions,
-    );
+    const sent = await waitFor(engine, await current(engine, id), { until, signal }, needsNoSending);
+    return await waitFor(engine, sent, waitOptions);
   } catch (error) {
     // The signature is on disk, so whatever went wrong here must not read as "not paid".
+    const cause = error instanceof WaybillError ? ` The cause was ${error.code}.` : '';
     throw new WaybillError('outcome_unknown', {
-      message:
-        `The transaction is signed and may have been sent, but its progress could not be recorded. ${error instanceof WaybillError ? `The cause was ${error.code}.` : ''}`.trim(),
+      message: `The transaction is signed and may have been sent, but its progress could not be recorded.${cause}`,
       hint: 'Retry with the same idempotency key, or read the status. A new key could pay twice.',
       requestId: id,
     });

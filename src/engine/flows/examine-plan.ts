@@ -42,9 +42,8 @@ async function inclusionOf(
   const { transactions } = planOf(intent);
   const inflows = step === transactions.length - 1 ? intent.inflows : undefined;
   const inclusion = await view.inclusion(hash, { ...intent, call: transactions[step] ?? {}, inflows });
-  return inclusion && (await view.standing(inclusion.block, intent.block)) === 'canonical'
-    ? inclusion
-    : undefined;
+  if (!inclusion) return undefined;
+  return (await view.standing(inclusion.block, intent.block)) === 'canonical' ? inclusion : undefined;
 }
 
 /** Reads what the chain says of a plan's known transactions, and of further hashes. It has no effects. */
@@ -57,26 +56,26 @@ export async function examinePlan(
   // Finality is read before any block is checked against the chain, so a reorg in between cannot pass as final.
   const finalHeight = depths.finalDepth === undefined ? await view.finalHeight() : undefined;
 
-  async function examine(hash: string): Promise<{ hash: string; sent?: Sent; isHeld: boolean }> {
+  async function examine(hash: string): Promise<{ hash: string; sent?: Sent; isOnNode: boolean }> {
     const earlier = known.find((each) => each.hash === hash);
-    if (earlier?.stage === 'final') return { hash, sent: earlier, isHeld: true };
-    const isHeld = await view.holds(hash);
-    if (!earlier && !isHeld) return { hash, isHeld };
+    if (earlier?.stage === 'final') return { hash, sent: earlier, isOnNode: true };
+    const isOnNode = await view.holds(hash);
+    if (!earlier && !isOnNode) return { hash, isOnNode };
     const step = earlier?.step ?? (await stepOf(view, intent, hash));
     const inclusion = await inclusionOf(view, intent, { hash, step }, earlier?.inclusion);
-    if (inclusion === 'doubtful') return { hash, sent: earlier, isHeld: true };
-    if (!inclusion) return { hash, sent: { step, hash, stage: 'pending' }, isHeld };
+    if (inclusion === 'doubtful') return { hash, sent: earlier, isOnNode: true };
+    if (!inclusion) return { hash, sent: { step, hash, stage: 'pending' }, isOnNode };
     // An approval of the same amount has the same bytes, whichever plan it was for.
     if (!earlier && inclusion.block.number <= intent.block.number)
       throw mismatch(intent, hash, 'was mined before the plan was made');
     const { deep, final } = depthOf(inclusion.block, view.head, depths, finalHeight);
     const stage = deep ? (final ? 'final' : 'confirmed') : 'included';
-    return { hash, sent: { step, hash, stage, inclusion }, isHeld: true };
+    return { hash, sent: { step, hash, stage, inclusion }, isOnNode: true };
   }
 
   const all = await Promise.all([...new Set([...known.map(({ hash }) => hash), ...hashes])].map(examine));
   return {
     sent: all.flatMap(({ sent }) => sent ?? []).sort((one, other) => one.step - other.step),
-    unseen: all.filter(({ isHeld }) => !isHeld).map(({ hash }) => hash),
+    unseen: all.filter(({ isOnNode }) => !isOnNode).map(({ hash }) => hash),
   };
 }

@@ -1,6 +1,6 @@
 import { NOTHING_SIGNED } from '../../core/next-step.js';
 import { isAcknowledged } from '../../core/outcomes.js';
-import { attemptOf, awaitsTrial, isSigned } from '../../machines/context.js';
+import { awaitsTrial, isSigned } from '../../machines/context.js';
 import { hasTag, stageOf } from '../../machines/request.js';
 import type { StageWait } from '../../machines/states.js';
 import { dueStep, pendingStep } from '../../machines/steps.js';
@@ -9,7 +9,7 @@ import { advance } from '../lanes/advance.js';
 import { isNonceOffered } from '../lanes/examine.js';
 import { isCancelling, price } from '../signing/re-sign.js';
 import { seriesAhead } from '../signing/steps.js';
-import type { Request } from '../state/archive.js';
+import { currentAttempt, type Request } from '../state/archive.js';
 import { laneRefOf, type State } from '../state/state.js';
 import type { Flow, Wait, WaitReason } from './flow.js';
 
@@ -18,31 +18,24 @@ function whyUnmined(engine: Engine, state: State, request: Request): WaitReason 
   const { nonce = 0 } = request;
   const { counts, gap, probed } = engine.memory(ref);
   const mined = counts?.mined;
-  const reply = attemptOf(request, request.current)?.reply;
+  const reply = currentAttempt(request)?.reply;
   if ((mined !== undefined && nonce < mined) || reply?.kind === 'nonce_used') return 'receipt';
   if (gap !== undefined && gap === mined && nonce > gap && !isNonceOffered(state.signedRequests(ref), gap))
     return 'nonce_gap';
   if (!reply) return state.frozen && awaitsTrial(request) ? 'frozen' : 'queued';
-  const outOfRoom = () =>
-    engine.drivers.has(ref.chain) &&
-    'needs' in
-      price(engine, state, request, {
-        purpose: isCancelling(request) ? 'cancel' : 'bump',
-        sparesCancel: true,
-      });
+  const driver = engine.drivers.get(ref.chain);
+  const purpose = isCancelling(request) ? 'cancel' : 'bump';
+  const outOfRoom = () => driver && 'needs' in price(engine, state, request, { purpose, sparesCancel: true });
   const waited = probed.height - (request.attempts[0]?.height ?? 0);
-  const overdue =
-    request.attempts.length > 1 ||
-    waited >= (engine.drivers.get(ref.chain)?.info.bumpAfterBlocks ?? Infinity);
+  const overdue = request.attempts.length > 1 || waited >= (driver?.info.bumpAfterBlocks ?? Infinity);
   if (isAcknowledged(reply)) return overdue && outOfRoom() ? 'ceiling_reached' : 'block';
   if (reply.kind === 'underpriced') return outOfRoom() ? 'ceiling_reached' : 'underpriced';
-  return reply.kind === 'unfunded' || reply.kind === 'rival' || reply.kind === 'refused'
-    ? reply.kind
-    : 'send_unconfirmed';
+  const { kind } = reply;
+  return kind === 'unfunded' || kind === 'rival' || kind === 'refused' ? kind : 'send_unconfirmed';
 }
 
 /** What stopped this process's last pass over the request's lane, if anything did. */
-export function blockageOf(engine: Engine, request: Request): Wait | undefined {
+function blockageOf(engine: Engine, request: Request): Wait | undefined {
   const memory = engine.memory(laneRefOf(request.intent));
   const fault = memory.obstacle ?? memory.faults.get(request.id);
   if (!fault) return undefined;
@@ -51,12 +44,7 @@ export function blockageOf(engine: Engine, request: Request): Wait | undefined {
   return { reason: 'lane_blocked', cause: fault.with({ requestId: undefined, hint }) };
 }
 
-export function whyUnsigned(
-  engine: Engine,
-  state: State,
-  request: Request,
-  wait: StageWait,
-): Wait | undefined {
+function whyUnsigned(engine: Engine, state: State, request: Request, wait: StageWait): Wait | undefined {
   if (state.frozen) return { reason: 'frozen' };
   if (state.lane(laneRefOf(request.intent))?.drift !== undefined) return { reason: 'nonce_drift' };
   if (wait !== 'signing') return undefined;
@@ -85,9 +73,8 @@ export const seriesFlow: Flow = {
     if (!signedSteps) return whyUnsigned(engine, state, request, wait);
     if (dueStep(request) !== undefined)
       return whyUnsigned(engine, state, request, 'signing') ?? { reason: 'signing' };
-    const step = state.request(
-      (pendingStep(request) ?? signedSteps.findLast(({ settled }) => !settled))?.requestId,
-    );
+    const open = pendingStep(request) ?? signedSteps.findLast(({ settled }) => !settled);
+    const step = state.request(open?.requestId);
     const reason = step && stageOf(step).wait;
     return reason && (transactionFlow.explain(engine, state, step, reason) ?? { reason });
   },

@@ -2,29 +2,27 @@ import { type Intent, intentDigest, NONE } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import type { PlanDraft } from '../../core/plan.js';
 import type { Actor } from '../../journal/line.js';
+import type { Verdict } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import type { Request } from '../state/archive.js';
 import { assertMayAsk } from '../state/owners.js';
-import type { State } from '../state/state.js';
 
 // A person may take hours to sign.
 const OPEN_MS = 24 * 60 * 60_000;
 
-const VERDICT = {
+const VERDICT: Verdict = {
   decision: 'allow',
   rule: 'plan',
   reason: 'Another wallet decides whether to sign it.',
-} as const;
-
-const openPlans = (state: State): Request[] => state.openRequests().filter(({ flow }) => flow === 'plan');
+};
 
 /**
  * Plans must not use up the room that payments need. One that is closed early can still be tracked.
  * Whoever has most gives one up, so that a token's flood closes only its own.
  */
 function makeRoom(commit: Commit): void {
-  const open = openPlans(commit.state);
+  const open = commit.state.openRequests().filter(({ flow }) => flow === 'plan');
   if (open.length < LIMITS.openPlans) return;
   const unsent = open.filter(({ state, handover }) => state === 'approved' && handover);
   const [oldest] = [...new Set(unsent.map(({ intent }) => intent.owner))]

@@ -6,7 +6,6 @@ import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
-import { recordUnlessMoved } from '../ledger/record.js';
 import type { Request } from '../state/archive.js';
 import { resumedLink } from '../state/links.js';
 import { requestOf } from '../state/lookup.js';
@@ -22,7 +21,7 @@ export interface Tracking extends PlanFindings {
 const successorOf = (state: State, { id }: Request) => state.request(state.archive.resolve(resumedLink(id)));
 
 /** Whether the wallet has done the deed in a way of which a request that has ended knows nothing. */
-function outlives(request: Request, sent: readonly Sent[]): boolean {
+function needsSuccessor(request: Request, sent: readonly Sent[]): boolean {
   const recorded = (hash: string) => request.sent?.find((each) => each.hash === hash);
   return decisiveOf(request.intent, sent).some(({ hash, inclusion }) => {
     // A duplicate that reverts must not make a swap that was done read as one to try again.
@@ -32,12 +31,12 @@ function outlives(request: Request, sent: readonly Sent[]): boolean {
 }
 
 const hasChanged = (request: Request, sent: readonly Sent[]) =>
-  request.settled ? outlives(request, sent) : canonicalJson(sent) !== canonicalJson(request.sent ?? []);
+  request.settled ? needsSuccessor(request, sent) : canonicalJson(sent) !== canonicalJson(request.sent ?? []);
 
 const isMoving = ({ sent = [], settled, state }: Request) =>
   !(settled && state === 'confirmed') && sent.some(({ stage }) => stage !== 'final');
 
-async function look(engine: Engine, request: Request, hashes: readonly string[]): Promise<PlanFindings> {
+async function readPlan(engine: Engine, request: Request, hashes: readonly string[]): Promise<PlanFindings> {
   const { intent } = request;
   if (hashes.length === 0 && !isMoving(request)) return { sent: request.sent ?? [], unseen: [] };
   const depths = await engine.read((state) => state.depthsOn(intent.chain));
@@ -62,10 +61,8 @@ function record(engine: Engine, commit: Commit, request: Request, sent: Sent[]):
   const { intent } = request;
   const mined = decisiveOf(intent, request.sent).filter(({ inclusion }) => inclusion);
   const spent = [...(planOf(intent).spent ?? []), ...mined.map(({ hash }) => hash)];
-  const successor = recordPlan(engine, commit, {
-    ...intent,
-    call: { ...intent.call, resumes: request.id, spent },
-  });
+  const call = { ...intent.call, resumes: request.id, spent };
+  const successor = recordPlan(engine, commit, { ...intent, call });
   const rest = sent.filter(({ hash }) => !spent.includes(hash));
   return commit.record(successor.id, { type: 'Tracked', sent: rest });
 }
@@ -89,11 +86,8 @@ export async function trackPlan(
   }
   if (successor) return trackPlan(engine, actor, successor.id, hashes);
   const { spent = [] } = planOf(request.intent);
-  const findings = await look(
-    engine,
-    request,
-    hashes.filter((hash) => !spent.includes(hash)),
-  );
+  const fresh = hashes.filter((hash) => !spent.includes(hash));
+  const findings = await readPlan(engine, request, fresh);
   if (!hasChanged(request, findings.sent)) return { request, ...findings };
   const recorded = await engine.ledger.commit(actor, (commit) => {
     const isCurrent = commit.state.isUnchanged(request) && !successorOf(commit.state, request);
@@ -110,10 +104,11 @@ async function advancePlan(engine: Engine, open: Request): Promise<void> {
   try {
     const { request } = await trackPlan(engine, ENGINE, open.id);
     const isMined = decisiveOf(request.intent, request.sent).some(({ inclusion }) => inclusion);
-    if (isDue && !request.settled && !isMined) await recordUnlessMoved(engine, request, { type: 'Lapsed' });
+    if (isDue && !request.settled && !isMined)
+      await engine.ledger.recordIfUnchanged(request, { type: 'Lapsed' });
   } catch (error) {
     if (hasCode(error, 'history_mismatch') && engine.isDevelopment(open.intent.chain))
-      await recordUnlessMoved(engine, open, { type: 'ChainReset' }).catch(() => undefined);
+      await engine.ledger.recordIfUnchanged(open, { type: 'ChainReset' }).catch(() => undefined);
   }
 }
 

@@ -5,7 +5,6 @@ import { expireIfLapsed } from '../checks/expiry.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
-import { recordUnlessMoved } from '../ledger/record.js';
 import type { Request } from '../state/archive.js';
 import { isOperator } from '../state/authority.js';
 import { requestOf } from '../state/lookup.js';
@@ -60,13 +59,11 @@ function record(engine: Engine, commit: Commit, id: string, progress: Progress):
     case 'sent':
       commit.record(id, { type: 'Answered', answer: { kind: 'granted', hash: progress.hash } });
       return;
-    case 'accepted':
-      commit.record(id, {
-        type: 'Accepted',
-        ticket: progress.ticket,
-        until: iso(commit.now + progress.timeoutMs),
-      });
+    case 'accepted': {
+      const { ticket, timeoutMs } = progress;
+      commit.record(id, { type: 'Accepted', ticket, until: iso(commit.now + timeoutMs) });
       return;
+    }
     case 'refused': {
       const { code, message, retryAt } = progress;
       commit.record(id, { type: 'Declined', code, message, retryAt });
@@ -99,19 +96,15 @@ async function pass(engine: Engine, id: string): Promise<void> {
   const [request, frozen] = await engine.read((state) => [requestOf(state, id), state.frozen] as const);
   const { intent, handover } = request;
   const service = engine.parts.services?.find((each) => each.id === serviceCallOf(intent).backEnd);
-  if (service && !frozen && accepts(request, 'HandedOver'))
-    return callOnce(
-      engine,
-      ENGINE,
-      id,
-      (commit) => handOverTo(service, commit, id),
-      () => service.perform(intent),
-    );
+  if (service && !frozen && accepts(request, 'HandedOver')) {
+    const handOver = (commit: Commit) => handOverTo(service, commit, id);
+    return callOnce(engine, ENGINE, id, handOver, () => service.perform(intent));
+  }
   if (!handover || request.settled) return;
   const isDue = engine.clock.now() >= Date.parse(handover.until) + (service ? 0 : UNATTENDED_MS);
   const progress = await service?.look?.(intent, handover.ticket);
   if (progress) await engine.ledger.commit(ENGINE, (commit) => record(engine, commit, id, progress));
-  else if (isDue) await recordUnlessMoved(engine, request, { type: 'Lapsed' });
+  else if (isDue) await engine.ledger.recordIfUnchanged(request, { type: 'Lapsed' });
 }
 
 /** Makes an approved request's call, or asks what became of it. */

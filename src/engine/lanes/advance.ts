@@ -1,5 +1,5 @@
 import { toWaybillError, type WaybillError } from '../../core/errors.js';
-import { attemptOf } from '../../machines/context.js';
+import type { RequestEvent } from '../../machines/events.js';
 import { accepts, hasTag } from '../../machines/request.js';
 import { dueStep } from '../../machines/steps.js';
 import { coalesce } from '../../util/coalesce.js';
@@ -9,13 +9,12 @@ import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
 import { sign } from '../signing/sign.js';
 import { concludeSeries } from '../signing/steps.js';
-import type { Request } from '../state/archive.js';
+import { currentAttempt, type Request } from '../state/archive.js';
 import { hashLink } from '../state/links.js';
 import type { LaneRef } from '../state/state.js';
 import { autoBump } from './auto-bump.js';
 import { type Examination, examine, isNonceOffered } from './examine.js';
-import { observeHandovers } from './handovers.js';
-import { noteDrift, onLane } from './lanes.js';
+import { noteDrift, onLane, settingOf } from './lanes.js';
 import { readOutside } from './look-back.js';
 import { isQuiet, isStalled } from './quiet.js';
 import { flush } from './send.js';
@@ -31,22 +30,18 @@ export const awaitsSigning = (request: Request): boolean =>
     ? !request.settled && dueStep(request) !== undefined
     : hasTag(request, 'ready') && !accepts(request, 'HandedOver') && !request.intent.step;
 
-const isDrop = (request: Request) =>
-  !request.inclusion && (attemptOf(request, request.current)?.drops ?? 0) < DROPS_JOURNALLED;
+const shouldRecordDrop = (request: Request) =>
+  !request.inclusion && (currentAttempt(request)?.drops ?? 0) < DROPS_JOURNALLED;
 
 /** False if a request had changed since it was examined, so that a finding about it was left for the next pass. */
-function record(
-  commit: Commit,
-  ref: LaneRef,
-  epoch: number,
-  { findings, missing, counts }: Examination,
-): boolean {
+function record(commit: Commit, ref: LaneRef, epoch: number, seen: Examination): boolean {
+  const { findings, missing, counts } = seen;
   const lane = commit.state.lane(ref);
   if (lane?.epoch !== epoch) return false;
   const isCurrent = (request: Request) => commit.state.isUnchanged(request);
   const current = findings.filter(({ request }) => isCurrent(request));
   for (const { request, events } of current) for (const event of events) commit.record(request.id, event);
-  for (const request of missing.filter(isCurrent).filter(isDrop))
+  for (const request of missing.filter(isCurrent).filter(shouldRecordDrop))
     commit.record(request.id, { type: 'Dropped', hash: request.current ?? '' });
   noteDrift(commit, lane, counts);
   return current.length === findings.length;
@@ -64,17 +59,15 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
     const isJournalled = (hash: string) =>
       engine.read((state) => state.archive.resolve(hashLink(hash)) !== undefined);
     const driver = engine.driver(ref.chain);
-    const { codec } = driver;
+    const lane = { signer: ref.signer, requests, depths, memory, codec: driver.codec, isJournalled };
     const seen = await driver.observe(history, (view) =>
-      examine(
-        view,
-        { signer: ref.signer, requests, depths, memory, codec, isJournalled, nowMs: engine.clock.now() },
-        elapsed,
-      ),
+      examine(view, { ...lane, nowMs: engine.clock.now() }, elapsed),
     );
     const { findings, missing, counts } = seen;
     const hasChanged =
-      findings.some(({ events }) => events.length > 0) || missing.some(isDrop) || counts.mined > nextNonce;
+      findings.some(({ events }) => events.length > 0) ||
+      missing.some(shouldRecordDrop) ||
+      counts.mined > nextNonce;
     const complete =
       !hasChanged || (await engine.ledger.commit(ENGINE, (commit) => record(commit, ref, epoch, seen)));
 
@@ -83,18 +76,38 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
     memory.gap =
       counts.mined < nextNonce && !isNonceOffered(requests, counts.mined) ? counts.mined : undefined;
     memory.lacksFinality = seen.lacksFinality;
-    Object.assign(memory, {
-      verified: complete ? seen.verified : new Set(),
-      sendWindow: seen.sendWindow,
-      countedAt: elapsed,
-    });
-    memory.disputed = new Set(
-      findings.filter(({ doubt }) => doubt === 'disputed').map(({ request }) => request.id),
-    );
+    memory.verified = complete ? seen.verified : new Set();
+    memory.sendWindow = seen.sendWindow;
+    memory.countedAt = elapsed;
+    const disputed = findings.filter(({ doubt }) => doubt === 'disputed');
+    memory.disputed = new Set(disputed.map(({ request }) => request.id));
     if (seen.probed) memory.probed = { height: seen.height, elapsed };
     for (const { current = '' } of missing) memory.forgotten.add(current);
     return seen;
   });
+}
+
+/** Looks on chain for the effect of each errand on a lane. One lapses only after a last look has found nothing. */
+async function observeHandovers(engine: Engine, ref: LaneRef): Promise<void> {
+  const [handovers, { history }] = await engine.read(
+    (state) => [state.openRequests(ref).filter(({ handover }) => handover), settingOf(state, ref)] as const,
+  );
+
+  if (handovers.length === 0) return;
+  const lookedAt = engine.clock.now();
+  const observations = await engine
+    .driver(ref.chain)
+    .observe(history, (view) =>
+      Promise.all(handovers.map(({ intent, handover }) => view.witness?.(intent, handover?.answer?.hash))),
+    );
+  for (const [index, request] of handovers.entries()) {
+    const observation = observations[index];
+    if (!observation && lookedAt < Date.parse(request.handover?.until ?? '')) continue;
+    const event: RequestEvent = observation
+      ? { type: 'Witnessed', sighting: observation }
+      : { type: 'Lapsed' };
+    await engine.ledger.recordIfUnchanged(request, event);
+  }
 }
 
 async function pass(engine: Engine, ref: LaneRef): Promise<void> {
@@ -104,16 +117,16 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
     const seen = (await isQuiet(engine, ref)) ? undefined : await track(engine, ref);
     await flush(engine, ref);
     const faults = new Map<string, WaybillError>();
-    const forOne = (request: Request, work: Promise<unknown>) =>
+    const catchFault = (request: Request, work: Promise<unknown>) =>
       work.catch((error: unknown) => faults.set(request.id, toWaybillError(error)));
-    if (seen) await autoBump(engine, ref, seen, forOne);
+    if (seen) await autoBump(engine, ref, seen, catchFault);
     await observeHandovers(engine, ref);
     await concludeSeries(engine, ref);
     const approved = await engine.read((state) =>
       state.frozen ? [] : state.openRequests(ref).filter(awaitsSigning),
     );
-    await Promise.all(approved.map((request) => forOne(request, sign(engine, ENGINE, request))));
-    await runTrial(engine, ref, forOne);
+    await Promise.all(approved.map((request) => catchFault(request, sign(engine, ENGINE, request))));
+    await runTrial(engine, ref, catchFault);
     await flush(engine, ref);
     Object.assign(memory, { faults, obstacle: undefined });
     // Now, while any node still shows them. A failure here is met again by the next request.

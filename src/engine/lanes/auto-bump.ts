@@ -1,12 +1,11 @@
 import type { ChainInfo } from '../../core/driver.js';
 import { LIMITS } from '../../core/limits.js';
 import { isAcknowledged } from '../../core/outcomes.js';
-import { attemptOf } from '../../machines/context.js';
 import { accepts, hasTag } from '../../machines/request.js';
 import type { Engine } from '../engine.js';
 import { ENGINE } from '../ledger/ledger.js';
 import { isCancelling, price, type Replacement, readMarket, resign, unlockFor } from '../signing/re-sign.js';
-import type { Request } from '../state/archive.js';
+import { currentAttempt, type Request } from '../state/archive.js';
 import { signingAccount } from '../state/lookup.js';
 import type { LaneRef, State } from '../state/state.js';
 import type { Examination } from './examine.js';
@@ -18,7 +17,7 @@ type Seen = Pick<Examination, 'counts' | 'height'>;
 
 /** Only where the fee can be the cause. Outbidding a stranger's transaction is never done unasked. */
 function isSlow(request: Request, info: ChainInfo, { height, counts }: Seen, nowMs: number): boolean {
-  const [attempt, latest] = [attemptOf(request, request.current), request.attempts.at(-1)];
+  const [attempt, latest] = [currentAttempt(request), request.attempts.at(-1)];
   if (!attempt || !latest || request.attempts.length >= LIMITS.attemptsPerRequest - 1) return false;
   const hasWaited = nowMs - Date.parse(latest.signedAt) >= PAUSE_MS;
   const isStranded = counts.jammed === true && request.nonce === counts.pending && hasWaited;
@@ -31,12 +30,8 @@ function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen)
   const { info } = engine.driver(ref.chain);
   const now = engine.clock.now();
   const signed = state.signedRequests(ref);
-  const waiting = signed.filter(
-    (each) =>
-      (each.nonce ?? 0) >= seen.counts.mined &&
-      accepts(each, 'Resigned') &&
-      signingAccount(state, each.intent),
-  );
+  const isReplaceable = (each: Request) => accepts(each, 'Resigned') && signingAccount(state, each.intent);
+  const waiting = signed.filter((each) => (each.nonce ?? 0) >= seen.counts.mined && isReplaceable(each));
   // Behind a gap, or a transaction that is stuck for another reason, a higher fee buys nothing.
   const [first] = waiting;
   // Nor is a queue slow while its front is being mined, however long ago the rest of it was signed.
@@ -48,12 +43,12 @@ function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen)
     sinceMoved >= 0 &&
     sinceMoved < info.bumpAfterBlocks &&
     !seen.counts.jammed &&
-    isAcknowledged(first && attemptOf(first, first.current)?.reply);
-  const feesHold =
+    isAcknowledged(first && currentAttempt(first)?.reply);
+  const isHeldUpByFees =
     !state.frozen && !isMoving && first?.nonce === seen.counts.mined && isSlow(first, info, seen, now);
   const due = waiting.flatMap((request): [Request, Replacement][] => {
     if (state.isExpired(request, now)) return [[request, { purpose: 'cancel' }]];
-    if (!feesHold || !isSlow(request, info, seen, now)) return [];
+    if (!isHeldUpByFees || !isSlow(request, info, seen, now)) return [];
     return [[request, { purpose: isCancelling(request) ? 'cancel' : 'bump', sparesCancel: true }]];
   });
   return due.filter(([request, wanted]) => 'fees' in price(engine, state, request, wanted));
@@ -64,7 +59,7 @@ export async function autoBump(
   engine: Engine,
   ref: LaneRef,
   seen: Seen,
-  forOne: (request: Request, work: Promise<unknown>) => Promise<unknown>,
+  catchFault: (request: Request, work: Promise<unknown>) => Promise<unknown>,
 ): Promise<void> {
   const driver = engine.driver(ref.chain);
   const [due, { history }] = await engine.read(
@@ -84,7 +79,7 @@ export async function autoBump(
   };
   await Promise.all(
     due.map(([request, wanted], index) =>
-      forOne(request, replace(request, { ...wanted, market: markets[index] })),
+      catchFault(request, replace(request, { ...wanted, market: markets[index] })),
     ),
   );
 }

@@ -1,12 +1,12 @@
 import type { ChainView, Counts } from '../../core/chain-view.js';
 import { type Inclusion, isAcknowledged, isInDoubt, isOurs } from '../../core/outcomes.js';
-import { attemptOf, endingOf } from '../../machines/context.js';
+import { endingOf } from '../../machines/context.js';
 import type { RequestEvent } from '../../machines/events.js';
-import type { Request } from '../state/archive.js';
+import { checkedBlockOf, currentAttempt, type Request } from '../state/archive.js';
 import { depthOf } from './depth.js';
 import type { LaneMemory } from './lane-memory.js';
 import { isUsed, locate, type Pass } from './locate.js';
-import { type Finding, rests, type VerifiedInclusions, verifiedAfter } from './resting.js';
+import { type Finding, isResting, type VerifiedInclusions, verifiedAfter } from './resting.js';
 
 // A search reads whole blocks, and the usual reason for one is a receipt that is merely late.
 const SEARCHES_PER_PASS = 4;
@@ -46,8 +46,6 @@ function progress(
   return isNew ? [{ type: 'Included', inclusion }] : [];
 }
 
-const witnessOf = ({ revalidation, intent }: Request) => revalidation?.block ?? intent.block;
-
 const findingOf = (request: Request, inclusion: Inclusion, events: RequestEvent[]): Finding => ({
   request,
   events,
@@ -62,18 +60,15 @@ async function lookAgain(pass: Pass, request: Request, known: Inclusion): Promis
     read?.block.hash === known.block.hash
       ? { ...read, twin: known.twin, twinOf: known.twinOf }
       : { ...known, outcome: 'unknown' };
-  return findingOf(
-    request,
-    inclusion,
-    progress(pass, request, inclusion, inclusion.outcome !== known.outcome || !isInDoubt(inclusion)),
-  );
+  const isNew = inclusion.outcome !== known.outcome || !isInDoubt(inclusion);
+  return findingOf(request, inclusion, progress(pass, request, inclusion, isNew));
 }
 
 async function follow(pass: Pass, request: Request): Promise<Finding> {
-  const witness = witnessOf(request);
+  const checkedBlock = checkedBlockOf(request);
   const events: RequestEvent[] = [];
   if (request.inclusion) {
-    const standing = await pass.view.standing(request.inclusion.block, witness);
+    const standing = await pass.view.standing(request.inclusion.block, checkedBlock);
     if (standing === 'canonical') return lookAgain(pass, request, request.inclusion);
     // A node that has not reached the block may only be lagging. Another block in its place is a reorg.
     if (standing !== 'orphaned') return { request, events, doubt: standing };
@@ -81,16 +76,13 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
   }
   const inclusion = await locate(pass, request);
   if (!inclusion) return { request, events };
-  const standing = await pass.view.standing(inclusion.block, witness);
+  const standing = await pass.view.standing(inclusion.block, checkedBlock);
   if (standing !== 'canonical')
     return { request, events, doubt: standing === 'unknown' ? standing : 'disputed' };
   if (request.state === 'signed' && isOurs(inclusion)) {
     // Its sender died before it could say so.
-    events.push({
-      type: 'Broadcast',
-      hash: inclusion.twin ? (request.current ?? '') : inclusion.hash,
-      reply: { kind: 'known' },
-    });
+    const hash = inclusion.twin ? (request.current ?? '') : inclusion.hash;
+    events.push({ type: 'Broadcast', hash, reply: { kind: 'known' } });
   }
   return findingOf(request, inclusion, [...events, ...progress(pass, request, inclusion, true)]);
 }
@@ -99,18 +91,14 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
 async function followIfReorged(pass: Pass, resting: Request[]): Promise<Finding[]> {
   const highest = resting.at(-1);
   if (!highest?.inclusion) return [];
-  const stands = (await pass.view.standing(highest.inclusion.block, witnessOf(highest))) === 'canonical';
+  const stands = (await pass.view.standing(highest.inclusion.block, checkedBlockOf(highest))) === 'canonical';
   return stands ? [] : Promise.all(resting.map((request) => follow(pass, request)));
 }
 
 /** Two look-ups say whether anything is missing, however many requests wait. */
 async function findMissing({ view, counts }: Pass, requests: Request[]): Promise<Request[]> {
-  const sent = requests.filter(
-    (each) =>
-      !each.abandoned &&
-      !isUsed(each, counts) &&
-      (each.inclusion || isAcknowledged(attemptOf(each, each.current)?.reply)),
-  );
+  const wasTaken = (each: Request) => each.inclusion || isAcknowledged(currentAttempt(each)?.reply);
+  const sent = requests.filter((each) => !each.abandoned && !isUsed(each, counts) && wasTaken(each));
   const lacking = async (some: (Request | undefined)[]) => {
     const candidates = [...new Set(some)].flatMap((each) => each ?? []);
     const held = await Promise.all(candidates.map(({ current = '' }) => view.holds(current)));
@@ -139,9 +127,9 @@ export async function examine(
   const pass: Pass = { ...lane, view, finalHeight, counts, searchesLeft: SEARCHES_PER_PASS };
   // The count may lag, so the first request that it calls unmined is looked up too.
   const next = requests.find((each) => !each.inclusion && !each.abandoned && !isUsed(each, counts));
-  const isResting = (each: Request) => rests(each, memory.verified, view.head.number, depths, finalHeight);
+  const canSkip = (each: Request) => isResting(each, memory.verified, view.head.number, depths, finalHeight);
   const moving = requests.filter((each) =>
-    each.inclusion ? !isResting(each) : isUsed(each, counts) || each === next || counts.closed,
+    each.inclusion ? !canSkip(each) : isUsed(each, counts) || each === next || counts.closed,
   );
   const probed =
     view.head.number !== memory.probed.height || elapsed - memory.probed.elapsed >= PROBE_INTERVAL_MS;
@@ -149,10 +137,10 @@ export async function examine(
     Promise.all(moving.map((request) => follow(pass, request))),
     probed ? findMissing(pass, requests) : [],
   ]);
-  const findings = [...found, ...(await followIfReorged(pass, requests.filter(isResting)))];
+  const findings = [...found, ...(await followIfReorged(pass, requests.filter(canSkip)))];
   // That a node has let some go, or refused them, may be all that shows a narrower window.
   const isHeldBack =
-    missing.length > 0 || requests.some((each) => attemptOf(each, each.current)?.reply?.kind === 'refused');
+    missing.length > 0 || requests.some((each) => currentAttempt(each)?.reply?.kind === 'refused');
   const sendWindow = isHeldBack ? await view.sendWindow?.(signer) : next && memory.sendWindow;
   const lacksFinality = usesTag && finalHeight === undefined;
   const verified = verifiedAfter(requests, findings);

@@ -59,10 +59,8 @@ export class LaneMemory {
 
   backOff(hash: string, elapsed: number): void {
     const count = this.#retries.get(hash)?.count ?? 0;
-    this.#retries.set(hash, {
-      count: count + 1,
-      at: elapsed + Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS),
-    });
+    const at = elapsed + Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS);
+    this.#retries.set(hash, { count: count + 1, at });
   }
 
   /** Keeps memory bounded by the attempts that are still being sent. */

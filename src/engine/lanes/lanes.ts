@@ -11,13 +11,13 @@ import { isShared } from '../state/apply-act.js';
 import { authorised } from '../state/authority.js';
 import type { Lane, LaneRef, State } from '../state/state.js';
 
-export interface LaneSetting extends SimulationOptions {
+export interface LaneOptions extends SimulationOptions {
   /** What was read of the chain holds only while the lane is still in this epoch. */
   epoch: number;
 }
 
 /** A lane keeps to the node of its latest request, unless `chosen` names another. */
-export function settingOf(state: State, ref: LaneRef, chosen?: string): LaneSetting {
+export function settingOf(state: State, ref: LaneRef, chosen?: string): LaneOptions {
   const { genesis, checkpoint, route, epoch = 0 } = state.lane(ref) ?? {};
   const { recipients = [], contractRecipients = [], assets = {} } = state.policy.chains[ref.chain] ?? {};
   return {
@@ -34,7 +34,7 @@ export async function resetLane(
   engine: Engine,
   actor: Actor,
   ref: LaneRef,
-  { epoch, history: { route } }: LaneSetting,
+  { epoch, history: { route } }: LaneOptions,
   operator?: Operator,
 ): Promise<void> {
   const { chain, signer } = ref;
@@ -43,11 +43,8 @@ export async function resetLane(
     .observe({ route }, async (view) => [view.genesis, await view.counts(signer)] as const);
   await engine.ledger.commit(actor, (commit) => {
     if (commit.state.lane(ref)?.epoch !== epoch) return;
-    const reset = authorised(
-      commit.state,
-      { type: 'LaneReset', chain, signer, genesis, nextNonce: mined },
-      operator,
-    );
+    const event = { type: 'LaneReset', chain, signer, genesis, nextNonce: mined } as const;
+    const reset = authorised(commit.state, event, operator);
     for (const { id } of commit.state.openRequests(ref)) commit.record(id, { type: 'ChainReset' });
     commit.act(reset);
   });
@@ -55,7 +52,7 @@ export async function resetLane(
 }
 
 /** Another node with the same chain id is no reset while the lane's own still runs, with all that was paid on it. */
-async function assertOwnNodeGone(engine: Engine, ref: LaneRef, chosen: LaneSetting): Promise<void> {
+async function assertOwnNodeGone(engine: Engine, ref: LaneRef, chosen: LaneOptions): Promise<void> {
   const { history } = await engine.read((state) => settingOf(state, ref));
   if (history.route === chosen.history.route) return;
   const runs = engine.driver(ref.chain).observe(history, async () => true);
@@ -70,8 +67,8 @@ async function assertOwnNodeGone(engine: Engine, ref: LaneRef, chosen: LaneSetti
 export async function onLane<T>(
   engine: Engine,
   ref: LaneRef & { route?: string },
-  work: (laneOptions: LaneSetting) => Promise<T>,
-  justRead?: LaneSetting,
+  work: (laneOptions: LaneOptions) => Promise<T>,
+  justRead?: LaneOptions,
 ): Promise<T> {
   const laneOptions = justRead ?? (await engine.read((state) => settingOf(state, ref, ref.route)));
   try {
@@ -94,26 +91,23 @@ export const hasPublicKey = (state: State, ref: LaneRef): boolean =>
  * After a loss, a nonce that would pass for another wallet's may be a payment of ours, which an operator must see. A key
  * whose import was lost too can come back at any later time, so a lane's first nonces are always shown from then on.
  */
-function takesUnasked(state: State, ref: LaneRef): boolean {
+function mayAdoptNonces(state: State, ref: LaneRef): boolean {
   const isInDoubt = state.isRecovering || (state.lostAt > 0 && !state.lane(ref)?.nextNonce);
   return !isInDoubt || hasPublicKey(state, ref);
 }
 
 /** Where a lane that has not been used begins. */
 export const firstNonce = (state: State, ref: LaneRef, { origin }: Account, mined: number): number =>
-  origin === 'imported' && takesUnasked(state, ref) ? mined : 0;
+  origin === 'imported' && mayAdoptNonces(state, ref) ? mined : 0;
 
 /**
  * Our own transactions are journalled before they leave, and the counts were read before the lock was taken,
  * so a count above the lane's nonce is a stranger's doing. A lower one is only a lagging node.
  */
-export function noteDrift(
-  commit: Commit,
-  { chain, signer, nextNonce, drift }: Lane,
-  { mined }: Counts,
-): void {
+export function noteDrift(commit: Commit, lane: Lane, { mined }: Counts): void {
+  const { chain, signer, nextNonce, drift } = lane;
   if (mined <= nextNonce) return;
-  if (takesUnasked(commit.state, { chain, signer }) && isShared(commit.state, { chain, signer }))
+  if (mayAdoptNonces(commit.state, lane) && isShared(commit.state, lane))
     commit.act({ type: 'NoncesAdopted', chain, signer, nextNonce: mined });
   else if (drift === undefined) commit.act({ type: 'DriftDetected', chain, signer, count: mined });
 }

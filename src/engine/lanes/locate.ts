@@ -3,7 +3,7 @@ import type { Codec } from '../../core/codec.js';
 import type { Depths } from '../../core/driver.js';
 import type { Inclusion } from '../../core/outcomes.js';
 import { attemptOf } from '../../machines/context.js';
-import type { Request } from '../state/archive.js';
+import { checkedBlockOf, type Request } from '../state/archive.js';
 
 /** What one pass over a lane knows as it looks at each request. */
 export interface Pass {
@@ -34,26 +34,19 @@ async function originalOf({ view, signer, codec }: Pass, { intent, attempts }: R
 
 /** Any attempt may be the one that was mined, so all are looked for. */
 export async function locate(pass: Pass, request: Request): Promise<Inclusion | undefined> {
-  const { view, signer } = pass;
+  const { view, signer, counts } = pass;
+  const { attempts, revalidation, nonce = 0 } = request;
   const expectedOf = (hash?: string) =>
     attemptOf(request, hash)?.purpose === 'cancel' ? undefined : request.intent;
-  const ours = (
-    await Promise.all(request.attempts.map(({ hash }) => view.inclusion(hash, expectedOf(hash))))
-  ).find(Boolean);
-  const { revalidation } = request;
-  // A node from before the signature could only be lagging behind the grant of that authority.
-  const isVoid =
-    pass.counts.closed &&
-    !isUsed(request, pass.counts) &&
-    view.head.number > (revalidation?.block.number ?? Infinity);
-  if (ours || !(isVoid || isUsed(request, pass.counts)) || pass.searchesLeft-- <= 0) return ours;
-  const user = await view.userOfNonce(
-    signer,
-    request.nonce ?? 0,
-    request.revalidation?.block ?? request.intent.block,
-  );
+  const inclusions = await Promise.all(attempts.map(({ hash }) => view.inclusion(hash, expectedOf(hash))));
+  const ours = inclusions.find(Boolean);
+  // A node that is not past the signing block may just not have seen the signer get its authority yet.
+  const isPastSigning = view.head.number > (revalidation?.block.number ?? Infinity);
+  const isVoid = counts.closed && !isUsed(request, counts) && isPastSigning;
+  if (ours || !(isVoid || isUsed(request, counts)) || pass.searchesLeft-- <= 0) return ours;
+  const user = await view.userOfNonce(signer, nonce, checkedBlockOf(request));
   if (user === 'unused')
-    return isVoid ? { hash: '', block: view.head, outcome: 'void', failure: pass.counts.closed } : undefined;
+    return isVoid ? { hash: '', block: view.head, outcome: 'void', failure: counts.closed } : undefined;
   if (!user) return undefined;
   if (attemptOf(request, user.hash)) return view.inclusion(user.hash, expectedOf(user.hash), user.block);
   // To call this "replaced" would invite the caller to pay again. One transaction pays one request, though.

@@ -1,4 +1,4 @@
-import { type Counts, RECENT_BLOCKS } from '../../core/chain-view.js';
+import { type ChainView, type Counts, RECENT_BLOCKS } from '../../core/chain-view.js';
 import type { ChainDriver, KnownHistory } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
@@ -11,12 +11,43 @@ import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
 import { isShared } from '../state/apply-act.js';
 import type { Lane, LaneRef, State } from '../state/state.js';
-import { uncheckedClaims } from './claims.js';
-import { hasPublicKey, type LaneSetting, onLane, settingOf } from './lanes.js';
+import { hasPublicKey, type LaneOptions, onLane, settingOf } from './lanes.js';
 
 const NONCES_AT_ONCE = 50;
 // A shared key may be used again while its earlier transactions are being read.
 const TRIES = 3;
+
+/** What the journal says used a nonce. Until that is final, lines that have been lost may have given it to a payment. */
+interface Claim {
+  nonce: number;
+  holds(view: ChainView): Promise<boolean>;
+}
+
+/** Those that earlier processes left, on nonces that are used, and that this process has yet to check. */
+function uncheckedClaims(engine: Engine, state: State, lane: Lane): Claim[] {
+  const { checkedBelow, usedBelow } = engine.memory(lane).claims;
+  const isOld = (id: string | undefined) => (state.request(id)?.seq ?? Infinity) <= engine.startedAt;
+  // The first is the oldest, so a long queue of this process's own costs nothing here.
+  const requests = isOld(lane.signed.keys().next().value)
+    ? state.signedRequests(lane).filter(({ id }) => isOld(id))
+    : [];
+  const signed = requests.map(
+    ({ nonce = 0, attempts }): Claim => ({
+      nonce,
+      holds: async (view) =>
+        (await Promise.all(attempts.map(({ hash }) => view.inclusion(hash)))).some(Boolean),
+    }),
+  );
+  const outside = lane.latestOutside.map(
+    ({ nonce, block }): Claim => ({
+      nonce,
+      holds: async (view) => (await view.standing(block, view.head)) === 'canonical',
+    }),
+  );
+  return [...signed, ...outside].filter(
+    ({ nonce }) => nonce >= Math.max(checkedBelow, lane.finalBelow) && nonce < usedBelow,
+  );
+}
 
 export interface Found {
   transactions: OutsideTransaction[];
@@ -41,11 +72,8 @@ export async function* lookBack(
   }
 }
 
-export function recordFound(
-  commit: Commit,
-  { chain, signer }: LaneRef,
-  { transactions, unseen }: Found,
-): void {
+export function recordFound(commit: Commit, { chain, signer }: LaneRef, found: Found): void {
+  const { transactions, unseen } = found;
   // After a loss they are most likely payments of Waybill's own.
   const counted = commit.state.isRecovering || undefined;
   commit.act({ type: 'NoncesRead', chain, signer, transactions, unseen, counted });
@@ -70,27 +98,21 @@ async function read(engine: Engine, ref: LaneRef): Promise<void> {
       ...settingOf(state, ref),
     };
   });
-  const hold =
+  const stillHolds =
     claims.length > 0
       ? await driver.observe(history, (view) => Promise.all(claims.map(({ holds }) => holds(view))))
       : [];
-  let doubted = joined(claims.filter((_, index) => !hold[index]).map(({ nonce }) => rangeOf(nonce)));
+  let doubted = joined(claims.filter((_, index) => !stillHolds[index]).map(({ nonce }) => rangeOf(nonce)));
   const most = history.checkpoint ? LIMITS.lookBack : LIMITS.lookBackAtFirstUse;
   const blocks = isFirstUse ? RECENT_BLOCKS : LIMITS.lookBackBlocks;
-  for await (const found of lookBack(driver, history, {
-    ...ref,
-    nonces: joined([...unread, ...doubted]),
-    most,
-    blocks,
-  })) {
+  const nonces = joined([...unread, ...doubted]);
+  for await (const found of lookBack(driver, history, { ...ref, nonces, most, blocks })) {
     await engine.ledger.commit(
       ENGINE,
       (commit) => commit.state.lane(ref)?.epoch === epoch && recordFound(commit, ref, found),
     );
-    doubted = [...found.unseen, ...found.transactions.map(({ nonce }) => rangeOf(nonce))].reduce(
-      without,
-      doubted,
-    );
+    const covered = [...found.unseen, ...found.transactions.map(({ nonce }) => rangeOf(nonce))];
+    doubted = covered.reduce(without, doubted);
   }
   // A node that lags leaves some unread.
   memory.claims.checkedBelow = Math.max(memory.claims.checkedBelow, doubted[0]?.[0] ?? usedBelow);
@@ -108,11 +130,8 @@ class Unread extends WaybillError {}
 /** For a decision under `onReadLane`. */
 export function assertRead(engine: Engine, state: State, lane: Lane, { mined }: Counts): void {
   engine.memory(lane).claims.usedBelow = mined;
-  if (
-    (unreadOf(lane, mined).length === 0 && uncheckedClaims(engine, state, lane).length === 0) ||
-    hasPublicKey(state, lane)
-  )
-    return;
+  const isRead = unreadOf(lane, mined).length === 0 && uncheckedClaims(engine, state, lane).length === 0;
+  if (isRead || hasPublicKey(state, lane)) return;
   throw new Unread('lane_busy', {
     message: 'This account has transactions that Waybill did not sign, and they could not all be read yet.',
     hint: [NOTHING_SIGNED, 'Repeat the same call. If it lasts, the operator runs `waybill account sync`.'],
@@ -123,8 +142,8 @@ export function assertRead(engine: Engine, state: State, lane: Lane, { mined }: 
 export async function onReadLane<T>(
   engine: Engine,
   ref: LaneRef & { route?: string },
-  work: (laneOptions: LaneSetting) => Promise<T>,
-  justRead?: LaneSetting,
+  work: (laneOptions: LaneOptions) => Promise<T>,
+  justRead?: LaneOptions,
 ): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {

@@ -1,10 +1,9 @@
 import { isAcknowledged, isInDoubt } from '../../core/outcomes.js';
-import { attemptOf } from '../../machines/context.js';
 import type { Engine } from '../engine.js';
-import type { Request } from '../state/archive.js';
+import { currentAttempt, type Request } from '../state/archive.js';
 import type { LaneRef } from '../state/state.js';
 import type { LaneMemory } from './lane-memory.js';
-import { rests } from './resting.js';
+import { isResting } from './resting.js';
 
 // A node that has stopped shows no change either, and only a full pass moves on to another.
 const TRUSTED_MS = { whilePending: 60_000, whileIncluded: 30 * 60_000 };
@@ -15,18 +14,11 @@ const firstPending = (requests: Request[]) => requests.find(({ inclusion }) => !
 
 /** Something other than the chain's own pace holds the lane up. `requests` are its signed ones. */
 export function isStalled({ obstacle, faults, counts, disputed }: LaneMemory, requests: Request[]): boolean {
-  if (
-    obstacle ||
-    faults.size > 0 ||
-    disputed.size > 0 ||
-    requests.some(({ inclusion }) => isInDoubt(inclusion))
-  )
-    return true;
+  if (obstacle || faults.size > 0 || disputed.size > 0) return true;
+  if (requests.some(({ inclusion }) => isInDoubt(inclusion))) return true;
   const first = firstPending(requests);
-  return (
-    first !== undefined &&
-    (first.nonce !== counts?.mined || !isAcknowledged(attemptOf(first, first.current)?.reply))
-  );
+  if (!first) return false;
+  return first.nonce !== counts?.mined || !isAcknowledged(currentAttempt(first)?.reply);
 }
 
 /** Whether a pass would find nothing new. Providers bill by the call, and this takes two where a pass takes eight. */
@@ -40,7 +32,7 @@ export async function isQuiet(engine: Engine, ref: LaneRef): Promise<boolean> {
   const included = requests.filter(({ inclusion }) => inclusion);
   const { verified, probed } = memory;
   const allRest = (height: number, finalHeight?: number) =>
-    included.every((each) => rests(each, verified, height, depths, finalHeight));
+    included.every((each) => isResting(each, verified, height, depths, finalHeight));
   const isOld =
     engine.clock.elapsed() - memory.countedAt >= TRUSTED_MS[first ? 'whilePending' : 'whileIncluded'];
   if (requests.length === 0 || isOld || isStalled(memory, requests) || !allRest(0)) return false;

@@ -34,7 +34,7 @@ export const awaitsConfirmations = (request: Request): boolean =>
   endingOf(request, request.inclusion) === 'confirmed';
 
 /** It is in a block that has been checked, and the chain has not grown enough to change its state. */
-export function rests(
+export function isResting(
   request: Request,
   verified: VerifiedInclusions,
   height: number,

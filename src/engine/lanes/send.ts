@@ -1,17 +1,68 @@
 import type { Counts } from '../../core/chain-view.js';
 import { isAcknowledged, type Reply } from '../../core/outcomes.js';
 import { attemptOf, awaitsTrial } from '../../machines/context.js';
-import { hasTag } from '../../machines/request.js';
+import { accepts, hasTag } from '../../machines/request.js';
 import { coalesce } from '../../util/coalesce.js';
 import type { Engine } from '../engine.js';
-import type { Request } from '../state/archive.js';
+import type { Commit } from '../ledger/commit.js';
+import { ENGINE } from '../ledger/ledger.js';
+import { currentAttempt, type Request } from '../state/archive.js';
 import type { LaneRef } from '../state/state.js';
 import { settingOf } from './lanes.js';
-import { Replies } from './replies.js';
 
 // A fault in a run of sends befalls them all, so they go singly until this many in a row have gone well.
-const TRIAL_SENDS = 2;
-const RUN_GROWTH = 4;
+const SINGLE_SENDS = 2;
+const BATCH_GROWTH = 4;
+
+const GATHER_MS = 50;
+
+interface Answered {
+  requestId: string;
+  hash: string;
+  reply: Reply;
+}
+
+/** A reply is journalled when it is news, so a node that goes on refusing does not fill the journal. */
+function recordReply(commit: Commit, { requestId, hash, reply }: Answered): void {
+  const request = commit.state.request(requestId);
+  if (!request || !accepts(request, 'Broadcast')) return;
+  const known = attemptOf(request, hash)?.reply;
+  if (!isAcknowledged(known) && known?.kind !== reply.kind)
+    commit.record(requestId, { type: 'Broadcast', hash, reply });
+}
+
+/** Gathers a node's replies to a run of sends, so that they share a sync. One that a crash loses costs a resend. */
+class Replies {
+  /** Set once one could not be journalled. */
+  failure: { error: unknown } | undefined;
+  readonly #gathered: Answered[] = [];
+  readonly #recordings: Promise<void>[] = [];
+
+  constructor(private readonly engine: Engine) {}
+
+  add(answered: Answered): void {
+    if (this.#gathered.push(answered) === 1)
+      void this.engine.clock.sleep(GATHER_MS, { ref: false }).then(() => this.#record());
+  }
+
+  /** Resolves once every reply is on disk. */
+  async close(): Promise<void> {
+    this.#record();
+    await Promise.all(this.#recordings);
+    if (this.failure) throw this.failure.error;
+  }
+
+  #record(): void {
+    for (const answered of this.#gathered.splice(0)) {
+      const recording = this.engine.ledger.commit(ENGINE, (commit) => recordReply(commit, answered));
+      this.#recordings.push(
+        recording.catch((error: unknown) => {
+          this.failure ??= { error };
+        }),
+      );
+    }
+  }
+}
 
 /** Another process may have sent the same bytes first, and they may be mined already. */
 const wentWell = (reply: Reply | undefined) => isAcknowledged(reply) || reply?.kind === 'nonce_used';
@@ -30,15 +81,16 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
   memory.retain(new Set(requests.map(({ current }) => current)));
   const replies = new Replies(engine);
   const window = Math.min(driver.info.sendWindow, memory.sendWindow ?? Infinity);
-  const run: { request: Request; hash: string; bytes: Uint8Array }[] = [];
+  const batch: { request: Request; hash: string; bytes: Uint8Array }[] = [];
   let streak = 0;
-  const runLength = () => (streak < TRIAL_SENDS ? 1 : Math.min(streak * RUN_GROWTH, driver.info.sendsAtOnce));
+  const batchSize = () =>
+    streak < SINGLE_SENDS ? 1 : Math.min(streak * BATCH_GROWTH, driver.info.sendsAtOnce);
 
   /** False if it left a gap. */
-  async function sendRun(): Promise<boolean> {
+  async function sendBatch(): Promise<boolean> {
     const { counts } = memory;
     const sent = await Promise.all(
-      run.splice(0).map(async ({ request, hash, bytes }) => {
+      batch.splice(0).map(async ({ request, hash, bytes }) => {
         const reply = await driver.send(history, { hash, bytes, signer: ref.signer });
         if (isAcknowledged(reply)) memory.forgotten.delete(hash);
         memory.backOff(hash, engine.clock.elapsed());
@@ -52,7 +104,7 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
 
   for (const request of requests) {
     const { counts } = memory;
-    const attempt = attemptOf(request, request.current);
+    const attempt = currentAttempt(request);
     const nonce = request.nonce ?? 0;
     if (replies.failure || !counts || hasTag(request, 'held') || nonce >= counts.mined + window) break;
     if (!attempt || request.abandoned) continue;
@@ -60,16 +112,16 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
     const { hash } = attempt;
     const used = nonce < counts.mined || request.inclusion !== undefined;
     // Bytes that have never left go out whatever the count says: a node that overstates it must not strand them.
-    const settledWithNode =
+    const needsNoResend =
       isAcknowledged(attempt.reply) || (used && attempt.reply !== undefined) || request.inclusion;
-    if (settledWithNode && !memory.forgotten.has(hash)) continue;
+    if (needsNoResend && !memory.forgotten.has(hash)) continue;
 
     if (memory.isDue(hash, engine.clock.elapsed())) {
-      run.push({ request, hash, bytes: engine.custody.signedBytes(request.id, attempt) });
-      if (run.length >= runLength() && !(await sendRun())) break;
+      batch.push({ request, hash, bytes: engine.custody.signedBytes(request.id, attempt) });
+      if (batch.length >= batchSize() && !(await sendBatch())) break;
     } else if (!fillsNonce(request, attempt.reply, counts)) break;
   }
-  await sendRun();
+  await sendBatch();
   await replies.close();
 }
 

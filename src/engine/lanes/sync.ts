@@ -1,4 +1,4 @@
-import { hasCode, WaybillError } from '../../core/errors.js';
+import { hasCode, invalidArgument } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import { joined, type Range } from '../../core/ranges.js';
 import type { Operator } from '../../custody/operator-keys.js';
@@ -12,7 +12,7 @@ import type { Lane, LaneRef } from '../state/state.js';
 import { firstNonce, onLane, openLane, resetLane, settingOf } from './lanes.js';
 import { type Found, lookBack, recordFound } from './look-back.js';
 
-export interface Drift extends LaneRef {
+interface Drift extends LaneRef {
   accountId: string;
   genesis: string | undefined;
   epoch: number;
@@ -36,10 +36,8 @@ function withoutGap(lane: Lane, mined: number): { nextNonce: number; nonces: num
   if (mined < lane.finalBelow || mined >= lane.nextNonce || ours.has(mined) || lane.vacated.has(mined))
     return undefined;
   const nextNonce = [...ours].reduce((high, nonce) => Math.max(high, nonce + 1), mined);
-  const below = Array.from(
-    { length: Math.min(nextNonce - mined, VACATED_AT_ONCE) },
-    (_, index) => mined + index,
-  );
+  const length = Math.min(nextNonce - mined, VACATED_AT_ONCE);
+  const below = Array.from({ length }, (_, index) => mined + index);
   return { nextNonce, nonces: below.filter((nonce) => !ours.has(nonce)) };
 }
 
@@ -78,14 +76,10 @@ export async function inspectLane(engine: Engine, accountId: string, chain: stri
 /** Reads as far back as the limits allow. It writes nothing. */
 export async function readUnknown(engine: Engine, drift: Drift): Promise<Found[]> {
   const { history } = await engine.read((state) => settingOf(state, drift));
-  const bounds = { most: LIMITS.lookBack, blocks: LIMITS.syncBlocks };
+  const { chain, signer, unknown: nonces } = drift;
+  const range = { signer, nonces, most: LIMITS.lookBack, blocks: LIMITS.syncBlocks };
   const found: Found[] = [];
-  for await (const some of lookBack(engine.driver(drift.chain), history, {
-    signer: drift.signer,
-    nonces: drift.unknown,
-    ...bounds,
-  }))
-    found.push(some);
+  for await (const some of lookBack(engine.driver(chain), history, range)) found.push(some);
   return found;
 }
 
@@ -105,16 +99,14 @@ export function adoptDrift(
     const counts = { mined: chainCount, pending: chainCount };
     const lane = openLane(commit, drift, accountOf(commit.state, drift.accountId), { genesis, counts });
     if (lane.epoch !== drift.epoch) return [];
-    const isBlind =
+    const hasUnseen =
       drift.drifted && found.some(({ unseen }) => unseen.some(([, to]) => to > drift.journalCount));
-    const unsigned = isBlind ? commit.state.openRequests(drift).filter(mayYetBeSigned) : [];
+    const unsigned = hasUnseen ? commit.state.openRequests(drift).filter(mayYetBeSigned) : [];
     if (drift.drifted) {
       const nextNonce = Math.max(lane.nextNonce, chainCount);
-      const synced = authorised(
-        commit.state,
-        { type: 'LaneSynced', chain, signer, nextNonce, retiresKeys: isBlind || undefined },
-        operator,
-      );
+      const retiresKeys = hasUnseen || undefined;
+      const event = { type: 'LaneSynced', chain, signer, nextNonce, retiresKeys } as const;
+      const synced = authorised(commit.state, event, operator);
       // These end first, so that a crash cannot leave one of them free to be signed on an open lane.
       for (const request of unsigned) refuseAsRetired(commit, request);
       commit.act(synced);
@@ -154,10 +146,10 @@ export async function confirmReset(
     });
   // A development chain can be rewound to a snapshot, which keeps its first block.
   if (!differs && !engine.isDevelopment(chain)) {
-    throw new WaybillError('invalid_arguments', {
-      message: `The node of ${chain} shows the history that this account is on, so there is no reset to confirm.`,
-      hint: 'Run the command without --reset.',
-    });
+    throw invalidArgument(
+      `The node of ${chain} shows the history that this account is on, so there is no reset to confirm.`,
+      'Run the command without --reset.',
+    );
   }
   await resetLane(engine, actor, ref, laneOptions, operator);
 }

@@ -12,7 +12,7 @@ import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
 import { readMarket, resign, unlockFor } from '../signing/re-sign.js';
-import type { Request } from '../state/archive.js';
+import { checkedBlockOf, type Request } from '../state/archive.js';
 import type { LaneRef } from '../state/state.js';
 import { settingOf } from './lanes.js';
 
@@ -22,19 +22,16 @@ const ANSWER_WITHIN_MS = 60_000;
 /** Undefined if policy allows the request with these transfers too, given the approval that it has. */
 function objection({ state, now }: Commit, request: Request, transfers: Outflow[]): string | undefined {
   if (transfers.length === 0) return undefined;
-  const { intent, ceiling, approval, revalidation } = request;
-  const circumstances = circumstancesOf(state, intent, limitTime(now, revalidation?.block ?? intent.block));
+  const { intent, ceiling, approval } = request;
+  const circumstances = circumstancesOf(state, intent, limitTime(now, checkedBlockOf(request)));
   const counted = (asset: string) =>
     totalOf(transfersOf(intent).filter((each) => assetKey(each.asset) === asset));
-  const { decision, reason } = evaluate(
-    state.policy,
-    { ...intent, outflows: [...transfers, ...intent.outflows] },
-    {
-      ...circumstances,
-      spent: (address, asset) => circumstances.spent(address, asset) - counted(asset),
-      feeCounted: BigInt(ceiling),
-    },
-  );
+  const withTransfers = { ...intent, outflows: [...transfers, ...intent.outflows] };
+  const { decision, reason } = evaluate(state.policy, withTransfers, {
+    ...circumstances,
+    spent: (address, asset) => circumstances.spent(address, asset) - counted(asset),
+    feeCounted: BigInt(ceiling),
+  });
   const isAllowed = decision === 'allow' || (decision === 'ask' && approval?.by === 'operator');
   return isAllowed ? undefined : `Policy refuses what its simulation showed. ${reason}`;
 }
@@ -54,7 +51,7 @@ function eventOf(commit: Commit, request: Request, trial: Trial): RequestEvent {
 export async function runTrial(
   engine: Engine,
   ref: LaneRef,
-  forOne: (request: Request, work: Promise<unknown>) => Promise<unknown>,
+  catchFault: (request: Request, work: Promise<unknown>) => Promise<unknown>,
 ): Promise<void> {
   const driver = engine.driver(ref.chain);
   const memory = engine.memory(ref);
@@ -90,13 +87,11 @@ export async function runTrial(
       const tried = request.trial ? request : commit.record(request.id, eventOf(commit, request, trial));
       if ('failure' in trial || tried.trial?.failure)
         resign(engine, commit, tried, { purpose: 'cancel', market: toCancel });
-      else
-        resign(engine, commit, tried, {
-          purpose: 'bump',
-          market: { ...toCancel, fees: trial.market },
-          least: trial.floor,
-        });
+      else {
+        const market = { ...toCancel, fees: trial.market };
+        resign(engine, commit, tried, { purpose: 'bump', market, least: trial.floor });
+      }
     });
   };
-  await forOne(request, work());
+  await catchFault(request, work());
 }

@@ -23,13 +23,11 @@ export interface Commit {
 /** The lines of one append, as the decisions that share it make them. */
 export class Draft {
   readonly lines: Uint8Array[] = [];
-  readonly #replayer: Replayer;
-  readonly #signer: Signer;
 
-  constructor(replayer: Replayer, signer: Signer) {
-    this.#replayer = replayer;
-    this.#signer = signer;
-  }
+  constructor(
+    private readonly replayer: Replayer,
+    private readonly signer: Signer,
+  ) {}
 
   /** `touched` is told of each line, with its request if it has one. */
   begin(
@@ -38,16 +36,11 @@ export class Draft {
     touched: (requestId?: string) => void,
     afterCommit: Commit['afterCommit'],
   ): Commit {
-    const { state, chain } = this.#replayer;
+    const { state, chain } = this.replayer;
     const write = (event: Act | Transition, request?: string) => {
-      const entry = parseEntry({
-        seq: state.head.seq + 1,
-        time: new Date(now).toISOString(),
-        request,
-        actor,
-        event,
-      });
-      this.lines.push(chain.extend(entry, this.#signer, (hash) => apply(state, entry, hash)));
+      const time = new Date(now).toISOString();
+      const entry = parseEntry({ seq: state.head.seq + 1, time, request, actor, event });
+      this.lines.push(chain.extend(entry, this.signer, (hash) => apply(state, entry, hash)));
       touched(state.request(request)?.intent.step?.of ?? request);
     };
     return {

@@ -17,12 +17,10 @@ export interface Line {
   hash: string;
 }
 
-const openSummaries = (state: State, before: number) =>
-  state
-    .openRequests()
-    .filter(({ seq }) => seq < before)
-    .reverse()
-    .map(summaryOf);
+function openSummaries(state: State, before: number): RequestSummary[] {
+  const earlier = state.openRequests().filter(({ seq }) => seq < before);
+  return earlier.reverse().map(summaryOf);
+}
 
 /** What `pick` makes of each request that began before a line, newest first, until it has `limit` of them. */
 export async function* search<Found>(

@@ -24,6 +24,9 @@ export interface IndexParts {
   everyLines?: number;
 }
 
+/** A checkpoint whose segments are yet to be written. */
+type Unsaved = Omit<Checkpoint, 'segments'>;
+
 interface Found {
   checkpoint: Checkpoint;
   segments: Segment[];
@@ -68,7 +71,7 @@ export class Indexer {
     try {
       if (this.stray && !this.#read()) this.files.remove(CHECKPOINT);
     } catch (error) {
-      this.#complain(error);
+      this.#reportFault(error);
     }
     this.stray = undefined;
   }
@@ -86,7 +89,7 @@ export class Indexer {
     try {
       this.files.remove(segment);
     } catch (error) {
-      this.#complain(error);
+      this.#reportFault(error);
     }
   }
 
@@ -94,11 +97,7 @@ export class Indexer {
    * Moves the table's changes to disk, under a checkpoint of the state that they belong to. Resolves to the line
    * of another process's checkpoint, if that is further on.
    */
-  async save(
-    table: Table,
-    now: Omit<Checkpoint, 'segments'>,
-    leastLines: number,
-  ): Promise<number | undefined> {
+  async save(table: Table, now: Unsaved, leastLines: number): Promise<number | undefined> {
     if (this.#rebuilds >= MOST_REBUILDS) return undefined;
     const changes = table.changes();
     let ahead: number | undefined;
@@ -115,18 +114,15 @@ export class Indexer {
         await this.#restoreSegments(table);
         await this.#publish(table, now, table.segments, changes());
         const due = dueForMerging(table.segments);
-        if (due.length > 0)
-          await this.#publish(
-            table,
-            now,
-            table.segments.slice(0, -due.length),
-            merged(due.map((segment) => segment.from(''))),
-          );
+        if (due.length > 0) {
+          const rows = merged(due.map((segment) => segment.from('')));
+          await this.#publish(table, now, table.segments.slice(0, -due.length), rows);
+        }
         this.#sweep(table.segments.map(({ ref }) => ref));
         this.#fault = undefined;
       });
     } catch (error) {
-      if (!(table.noted(error) instanceof CorruptSegment)) this.#complain(error);
+      if (!(table.noted(error) instanceof CorruptSegment)) this.#reportFault(error);
     }
     return ahead;
   }
@@ -145,7 +141,7 @@ export class Indexer {
       const segments = checkpoint && this.#open(checkpoint.segments, []);
       return checkpoint && segments && { checkpoint, segments };
     } catch (error) {
-      this.#complain(error);
+      this.#reportFault(error);
       return undefined;
     }
   }
@@ -208,12 +204,7 @@ export class Indexer {
     return new Segment(ref, file, this.#cache);
   }
 
-  async #publish(
-    table: Table,
-    now: Omit<Checkpoint, 'segments'>,
-    kept: readonly Segment[],
-    rows: Iterable<Row>,
-  ) {
+  async #publish(table: Table, now: Unsaved, kept: readonly Segment[], rows: Iterable<Row>) {
     table.rebase([...kept, await this.#write(rows)], now.seq);
     const segments = table.segments.map(({ ref }) => ref);
     await this.files.write(CHECKPOINT, sealCheckpoint({ ...now, segments }, this.vault));
@@ -225,7 +216,7 @@ export class Indexer {
       if (name !== CHECKPOINT && !wanted.some((ref) => ref.name === name)) this.files.remove(name);
   }
 
-  #complain(error: unknown): void {
+  #reportFault(error: unknown): void {
     const fault = systemCode(error) ?? 'unknown cause';
     if (fault !== this.#fault)
       this.report(

@@ -1,10 +1,12 @@
 import { setImmediate as endOfTick } from 'node:timers/promises';
 import { ageMs, type Clock, moment } from '../../core/clock.js';
 import type { Signer } from '../../core/ed25519.js';
-import { systemCode, WaybillError } from '../../core/errors.js';
+import { invalidArgument, systemCode, WaybillError } from '../../core/errors.js';
 import { MAX_READING_AGE_MS, stalled } from '../../core/freshness.js';
 import type { JournalStore, LockedStore } from '../../core/store.js';
 import type { Actor } from '../../journal/line.js';
+import type { RequestEvent } from '../../machines/events.js';
+import type { Request } from '../state/archive.js';
 import type { State } from '../state/state.js';
 import { type Commit, Draft } from './commit.js';
 import { attempt, type Job, JobQueue, type Settle } from './queue.js';
@@ -38,9 +40,6 @@ function indexCorrupt(): WaybillError {
  * the decisions, so nobody sees a line, or acts on one, before it is durable.
  */
 export class Ledger {
-  readonly #store: JournalStore;
-  readonly #binding: VaultLink;
-  readonly #clock: Clock;
   readonly #reader: Reader;
   readonly #queue = new JobQueue((group) => this.#answer(group));
   #signer: Signer | undefined;
@@ -48,10 +47,12 @@ export class Ledger {
   /** The last group was served to its end, so the state is that of durable lines. */
   #isCaughtUp = false;
 
-  constructor(store: JournalStore, binding: VaultLink, clock: Clock, newReplica: () => Replica) {
-    this.#store = store;
-    this.#binding = binding;
-    this.#clock = clock;
+  constructor(
+    private readonly store: JournalStore,
+    private readonly vaultLink: VaultLink,
+    private readonly clock: Clock,
+    newReplica: () => Replica,
+  ) {
     this.#reader = new Reader(store, newReplica);
   }
 
@@ -64,26 +65,28 @@ export class Ledger {
     return this.#queue.add(actor, decide);
   }
 
+  /** Records what was found outside the lock. If the request has changed since, the next pass looks again. */
+  recordIfUnchanged(seen: Request, event: RequestEvent): Promise<void> {
+    return this.commit(ENGINE, (commit) => {
+      if (commit.state.isUnchanged(seen)) commit.record(seen.id, event);
+    });
+  }
+
   /** The stored lines to the present end, from the nearest mark before a line and a time. */
   reread(seq: number, timeMs: number) {
     return this.read(({ publicKey }) => {
       const { replica } = this.#reader;
       const mark = replica.markBefore(seq, timeMs);
-      return { mark, publicKey, batches: this.#store.read(mark.position, replica.position) };
+      return { mark, publicKey, batches: this.store.read(mark.position, replica.position) };
     });
   }
 
   async close(): Promise<void> {
-    this.#reader.refuseAll(
-      new WaybillError('invalid_arguments', {
-        message: 'This Waybill has been closed.',
-        hint: 'Open a new one.',
-      }),
-    );
+    this.#reader.refuseAll(invalidArgument('This Waybill has been closed.', 'Open a new one.'));
     await this.#queue.drained();
     if (this.#isCaughtUp) await this.#reader.replica.saveOnClose();
     await this.#reader.replica.close();
-    await this.#store.close();
+    await this.store.close();
   }
 
   async #answer(group: Job[]): Promise<void> {
@@ -106,18 +109,18 @@ export class Ledger {
   async #serve(group: Job[]): Promise<Settle[]> {
     this.#reader.assertSound();
     const { replica } = this.#reader;
-    if (group.every(({ actor }) => !actor) && (await this.#store.endsAt(replica.position))) {
+    if (group.every(({ actor }) => !actor) && (await this.store.endsAt(replica.position))) {
       const { state } = replica;
       const settlers = await Promise.all(group.map((job) => attempt(job, { state } as Commit)));
       replica.assertSound();
       return settlers;
     }
     if (replica.position === 0) await this.#reader.readHistory();
-    return this.#store.withLock(async (locked) => {
+    return this.store.withLock(async (locked) => {
       await this.#reader.catchUp(locked);
-      this.#signer ??= await this.#binding.open(replica.state);
+      this.#signer ??= await this.vaultLink.open(replica.state);
       if (!this.#isVaultReconciled) await this.#reconcileVault(locked, this.#signer);
-      await this.#binding.caughtUp(replica.state);
+      await this.vaultLink.caughtUp(replica.state);
       return this.#decide(locked, this.#signer, group);
     });
   }
@@ -134,7 +137,7 @@ export class Ledger {
     let failure: { error: unknown } | undefined;
     const job: Job = {
       actor: ENGINE,
-      run: (commit) => this.#binding.reconcileVault(commit, this.#reader.replica),
+      run: (commit) => this.vaultLink.reconcileVault(commit, this.#reader.replica),
       resolve() {},
       reject(error) {
         failure = { error };
@@ -146,7 +149,7 @@ export class Ledger {
   }
 
   async #decide(locked: LockedStore, signer: Signer, group: Job[]): Promise<Settle[]> {
-    const began = moment(this.#clock);
+    const began = moment(this.clock);
     const { replica } = this.#reader;
     const draft = new Draft(replica.replayer, signer);
     const hooks: [Job, () => Promise<void>][] = [];
@@ -160,14 +163,13 @@ export class Ledger {
       const touched = (requestId?: string) => {
         job.wrote = { requestId: requestId ?? job.wrote?.requestId };
       };
-      const commit = draft.begin(job.actor ?? ENGINE, locked.now(), touched, (work) =>
-        hooks.push([job, work]),
-      );
+      const afterCommit = (work: () => Promise<void>) => hooks.push([job, work]);
+      const commit = draft.begin(job.actor ?? ENGINE, locked.now(), touched, afterCommit);
       settlers.set(job, await attempt(job, commit));
       replica.assertSound();
     }
     if (draft.lines.length > 0) {
-      const paused = ageMs(this.#clock, began) > MAX_READING_AGE_MS;
+      const paused = ageMs(this.clock, began) > MAX_READING_AGE_MS;
       try {
         if (paused) throw stalled();
         this.#reader.appended(await locked.append(draft.lines, replica.position));
@@ -181,7 +183,7 @@ export class Ledger {
     for (const [job, work] of hooks)
       await work().catch((error: unknown) => settlers.set(job, () => job.reject(error)));
     // The lines stand whether or not the vault can be told of them now. The next append or start tells it.
-    if (draft.lines.length > 0) await this.#binding.appended(replica.state).catch(() => undefined);
+    if (draft.lines.length > 0) await this.vaultLink.appended(replica.state).catch(() => undefined);
     return [...settlers.values()];
   }
 }

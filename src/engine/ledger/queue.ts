@@ -4,11 +4,11 @@ import type { Commit } from './commit.js';
 
 // Signing happens under the lock, so a group is capped to keep others from waiting long.
 const GROUP_SIZE = 100;
+
 /** A read or a decision, and the caller who waits for it. */
 export interface Job {
   /** Undefined for a read. */
   actor?: Actor;
-
   run(commit: Commit): unknown;
   resolve(value: unknown): void;
   reject(error: unknown): void;

@@ -19,7 +19,7 @@ const ON_CLOSE_FACTOR = 1 / 10;
 const ANNOUNCED_EVERY_LINES = 50_000;
 const MARKED_EVERY_LINES = 64;
 
-export interface TimedMark extends Mark {
+interface TimedMark extends Mark {
   time: number;
 }
 
@@ -146,14 +146,9 @@ export class Replica {
     const { state, position } = this;
     this.#triedAt = state.head.seq;
     // A segment cannot be empty, and this row is in each.
-    this.table.set(`mark ${descending(state.head.seq)}`, { ...state.head, position, time: state.time });
-    const now = {
-      ...state.head,
-      position,
-      time: state.time,
-      approach: this.#approach,
-      state: packState(state),
-    };
+    const mark: TimedMark = { ...state.head, position, time: state.time };
+    this.table.set(`mark ${descending(mark.seq)}`, mark);
+    const now = { ...mark, approach: this.#approach, state: packState(state) };
     const saving = this.indexer?.save(this.table, now, (factor * this.everyLines) / 2).finally(() => {
       this.#saving = undefined;
     });

@@ -33,13 +33,13 @@ export class JournalSubscription {
       subscriber.wake = resolve;
     });
     this.#subscribers.add(subscriber);
-    this.store.listen(this.#heard);
+    this.store.listen(this.#onAppend);
     if (this.#isUnread) void this.#look();
     await atMost(this.clock, ms, woken, signal);
     return !this.#subscribers.delete(subscriber);
   }
 
-  readonly #heard = (): void => {
+  readonly #onAppend = (): void => {
     this.#isUnread = true;
     void this.#look();
   };

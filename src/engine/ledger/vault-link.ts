@@ -35,19 +35,16 @@ export function journalMismatch(): WaybillError {
 
 /** Whether the journal lacks the last change of authority that the vault saw. */
 function isRolledBack({ authority }: State, { anchor }: Vault): boolean {
-  return (
-    anchor !== undefined &&
-    (anchor.seq === authority.seq ? anchor.hash !== authority.hash : anchor.seq > authority.seq)
-  );
+  if (!anchor) return false;
+  return anchor.seq === authority.seq ? anchor.hash !== authority.hash : anchor.seq > authority.seq;
 }
 
 /** Cutting a journal to before its first operator must not leave a home that anyone can unfreeze. */
 export function restoreOperators(commit: Commit, vault: Vault): void {
-  const recoveryKey = operatorKeys(vault).recoveryKey();
+  const keys = operatorKeys(vault);
+  const recoveryKey = keys.recoveryKey();
   if (commit.state.operators.size > 0 || !recoveryKey) return;
-  const operators = operatorKeys(vault)
-    .all()
-    .map(({ name, publicKey }) => ({ name, publicKey }));
+  const operators = keys.all().map(({ name, publicKey }) => ({ name, publicKey }));
   commit.act({ type: 'OperatorsFounded', operators, recoveryKey });
 }
 

@@ -32,19 +32,10 @@ const mayGrant = ({ outflows, completeness, step }: Intent) =>
   step !== undefined || completeness === 'partial' || outflows.some(({ kind }) => kind === 'allowance');
 
 /** A simulation does not see our own pending transactions, so it would miss what their allowances let it take. */
-function assertNoGrantPending(
-  state: State,
-  lane: Lane,
-  intent: Intent,
-  { counts, runsCode }: Revalidation,
-): void {
-  if (!runsCode) return;
-  const grant = state
-    .signedRequests(lane)
-    .find(
-      ({ id, nonce = 0, intent: other }) =>
-        nonce >= counts.mined && !lane.abandoned.has(id) && mayGrant(other),
-    );
+function assertNoGrantPending(state: State, lane: Lane, intent: Intent, reading: Revalidation): void {
+  if (!reading.runsCode) return;
+  const isPending = ({ id, nonce = 0 }: Request) => nonce >= reading.counts.mined && !lane.abandoned.has(id);
+  const grant = state.signedRequests(lane).find((other) => isPending(other) && mayGrant(other.intent));
   if (!grant) return;
   throw new WaybillError('lane_busy', {
     message: `${nameFor(intent, grant)} may grant an allowance and is not yet mined, so what this call would move is not known.`,
@@ -58,18 +49,17 @@ function openingFees(
   { call }: Intent,
   wanted: Fees,
   ceiling: bigint,
-  owners: Request[],
+  abandoned: Request[],
 ): Fees | undefined {
-  if (owners.length === 0) return wanted;
-  const outbidding = codec.fit(call, codec.outbid(attemptFeesOf(owners)), wanted, ceiling);
+  if (abandoned.length === 0) return wanted;
+  const outbidding = codec.fit(call, codec.outbid(attemptFeesOf(abandoned)), wanted, ceiling);
   if (codec.worstCaseFee(call, outbidding) <= ceiling) return outbidding;
-  const twins = owners.filter((owner) => canonicalJson(owner.intent.call) === canonicalJson(call));
-  return attemptFeesOf(twins).some((fees) => canonicalJson(fees) === canonicalJson(wanted))
-    ? undefined
-    : wanted;
+  const sameCall = abandoned.filter((other) => canonicalJson(other.intent.call) === canonicalJson(call));
+  const repeatsBytes = attemptFeesOf(sameCall).some((fees) => canonicalJson(fees) === canonicalJson(wanted));
+  return repeatsBytes ? undefined : wanted;
 }
 
-export interface Signing {
+interface Signing {
   request: Request;
   lane: Lane;
   reading: Revalidation | StepPlan;
@@ -78,17 +68,12 @@ export interface Signing {
 }
 
 /** Gives an approved request, or the step of it that is due, its nonce and first signature. */
-export function signOriginal(
-  engine: Engine,
-  commit: Commit,
-  { request, lane, reading, verdict, hold }: Signing,
-): void {
+export function signOriginal(engine: Engine, commit: Commit, signing: Signing): void {
+  const { request, lane, reading, verdict, hold } = signing;
   const { state } = commit;
   const driver = engine.driver(request.intent.chain);
-  const step =
-    request.intent.steps && 'call' in reading
-      ? draftStep(engine, commit, request, reading, driver)
-      : undefined;
+  const isStep = request.intent.steps && 'call' in reading;
+  const step = isStep ? draftStep(engine, commit, request, reading, driver) : undefined;
   const { intent, digest } = step ?? request;
   const { amountBaseUnits: ceiling, decimals } = feeOf(intent);
 
@@ -114,13 +99,9 @@ export function signOriginal(
     { purpose: 'original', fees, nonce, reading },
     driver,
   );
+  const byHand = hold || undefined;
   if (!request.approval)
-    commit.record(request.id, {
-      type: 'Approved',
-      digest: request.digest,
-      approval,
-      byHand: hold || undefined,
-    });
+    commit.record(request.id, { type: 'Approved', digest: request.digest, approval, byHand });
   if (step) {
     commit.record(intent.requestId, { type: 'Simulated', intent, digest, verdict });
     commit.record(intent.requestId, { type: 'Approved', digest, approval });

@@ -9,17 +9,18 @@ import { circumstancesOf } from '../checks/policy.js';
 import { denial } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
-import type { Request } from '../state/archive.js';
+import { checkedBlockOf, type Request } from '../state/archive.js';
 import type { Replacement } from './re-sign.js';
 import { ceilingOfOtherSteps } from './steps.js';
 
 /** Undefined if the day's fees have room for the higher ceiling. */
 export function judgeHigherFees(
   { state, now }: Pick<Commit, 'state' | 'now'>,
-  { intent, ceiling, revalidation }: Request,
+  request: Request,
   higher: bigint,
 ): Verdict | undefined {
-  const at = limitTime(now, revalidation?.block ?? intent.block);
+  const { intent, ceiling } = request;
+  const at = limitTime(now, checkedBlockOf(request));
   const counted = circumstancesOf(state, intent, at).spent(payerOf(intent), FEES);
   const rules = state.policy.chains[intent.chain];
   return judgeDailyFees(rules, higher - BigInt(ceiling), counted, state.operators.size > 0);
@@ -38,32 +39,25 @@ export function judgeRaise(
   const { state } = commit;
   const { intent } = request;
   const onFee = judgeFee(state.policy, intent.chain, BigInt(ceiling) + ceilingOfOtherSteps(state, request));
-  const verdict = strictest(
-    [
-      onFee,
-      purpose === 'bump' && !intent.step
-        ? evaluate(state.policy, intent, {
-            kind: state.kindOf(intent.operation),
-            spent: () => 0n,
-            router: state.registry.routerOf(intent.chain),
-            feeCounted: BigInt(ceiling),
-          })
-        : undefined,
-      isNeededToCancel ? undefined : judgeHigherFees(commit, request, BigInt(ceiling)),
-    ],
-    onFee,
-  );
+  const circumstances = {
+    kind: state.kindOf(intent.operation),
+    spent: () => 0n,
+    router: state.registry.routerOf(intent.chain),
+    feeCounted: BigInt(ceiling),
+  };
+  const onEffects =
+    purpose === 'bump' && !intent.step ? evaluate(state.policy, intent, circumstances) : undefined;
+  const onDailyFees = isNeededToCancel ? undefined : judgeHigherFees(commit, request, BigInt(ceiling));
+  const verdict = strictest([onFee, onEffects, onDailyFees], onFee);
   return intent.owner !== undefined && verdict.decision === 'allow'
     ? askForConnectToken("Only the operator lifts the fee ceiling of a connect token's request.")
     : verdict;
 }
 
-export const raiseDenied = (verdict: Verdict, requestId: string): WaybillError =>
-  denial(
-    verdict,
-    requestId,
-    ['max_fee', 'fees_per_day'].includes(verdict.rule) ? 'fee_above_policy' : 'policy_denied',
-  );
+export function raiseDenied(verdict: Verdict, requestId: string): WaybillError {
+  const isOverFeeLimit = verdict.rule === 'max_fee' || verdict.rule === 'fees_per_day';
+  return denial(verdict, requestId, isOverFeeLimit ? 'fee_above_policy' : 'policy_denied');
+}
 
 /** Over stdio the caller's `maxFee` is the new approval, unless the request is the operator's to approve. */
 export function raiseCeiling(
@@ -74,25 +68,16 @@ export function raiseCeiling(
   ceiling: bigint,
   isNeededToCancel: boolean,
 ): Request {
-  const { id } = request;
+  const { id, digest: intentDigest } = request;
   const pendingRaise = commit.state.pendingRaiseOf(request, commit.now);
-  const standing = pendingRaise?.ceiling === `${ceiling}` && pendingRaise.purpose === purpose;
-  if (standing && request.approver === 'operator') return request;
+  const isProposed = pendingRaise?.ceiling === `${ceiling}` && pendingRaise.purpose === purpose;
+  if (isProposed && request.approver === 'operator') return request;
   const expiresAt = new Date(commit.now + engine.parts.expiryMs.operator).toISOString();
-  const raise: Raise = {
-    intentDigest: request.digest,
-    ceiling: `${ceiling}`,
-    purpose,
-    idempotencyKey,
-    expiresAt,
-  };
+  const raise: Raise = { intentDigest, ceiling: `${ceiling}`, purpose, idempotencyKey, expiresAt };
   const verdict = judgeRaise(commit, request, raise, isNeededToCancel);
   const proposed = commit.record(id, { type: 'CeilingProposed', raise, verdict });
   if (verdict.decision === 'deny') throw raiseDenied(verdict, id);
   if (proposed.approver === 'operator') return proposed;
-  return commit.record(id, {
-    type: 'CeilingApproved',
-    digest: raiseDigest(raise),
-    approval: { by: 'caller' },
-  });
+  const digest = raiseDigest(raise);
+  return commit.record(id, { type: 'CeilingApproved', digest, approval: { by: 'caller' } });
 }

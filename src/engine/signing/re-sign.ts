@@ -5,13 +5,12 @@ import { canonicalJson } from '../../core/digest.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Fees, Intent } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
-import { attemptOf } from '../../machines/context.js';
 import { hasTag } from '../../machines/request.js';
 import { assertNotFrozen } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
-import type { Request } from '../state/archive.js';
-import { feesAtNonce } from '../state/commitments.js';
+import { currentAttempt, type Request } from '../state/archive.js';
+import { attemptFeesOf, requestsAtNonce } from '../state/commitments.js';
 import { accountOf, signingAccount } from '../state/lookup.js';
 import { laneRefOf, type State } from '../state/state.js';
 
@@ -61,14 +60,11 @@ export function price(
   const { codec } = engine.driver(intent.chain);
   const lane = state.lane(laneRefOf(intent));
   const cancellation = codec.cancellation(intent.call, intent.lane.signer);
-  const call = wanted.purpose === 'cancel' ? cancellation : intent.call;
-  const earlier = [
-    ...(lane ? feesAtNonce(state, lane, request.nonce) : []),
-    ...attempts.map(({ fees }) => fees),
-  ];
-  const sameCall = attempts.findLast(
-    ({ purpose }) => (purpose === 'cancel') === (wanted.purpose === 'cancel'),
-  );
+  const isCancel = wanted.purpose === 'cancel';
+  const call = isCancel ? cancellation : intent.call;
+  const atNonce = lane ? requestsAtNonce(state, lane, request.nonce) : [];
+  const earlier = attemptFeesOf([...atNonce, request]);
+  const sameCall = attempts.findLast(({ purpose }) => (purpose === 'cancel') === isCancel);
   // Held bytes never left, so there is nothing to outbid.
   const floor =
     wanted.least ?? ((hasTag(request, 'held') && earlier.at(-1)) || codec.outbid(earlier, sameCall?.fees));
@@ -90,7 +86,7 @@ export function price(
 
 /** Whether a cancel is on its way that offers what the chain charges now. */
 export function paysMarketToCancel(engine: Engine, request: Request, market: Market | undefined): boolean {
-  const attempt = attemptOf(request, request.current);
+  const attempt = currentAttempt(request);
   if (attempt?.purpose !== 'cancel') return false;
   const { call, chain, lane } = request.intent;
   const { codec } = engine.driver(chain);
@@ -105,9 +101,8 @@ export function marketCeiling(engine: Engine, state: State, request: Request, wa
   const { call, chain, lane } = request.intent;
   const { codec } = engine.driver(chain);
   const priced = price(engine, state, { ...request, ceiling: `${wanted.maxFee}` }, wanted);
-  return 'needs' in priced
-    ? priced.needs
-    : codec.worstCaseFee(codec.cancellation(call, lane.signer), priced.fees);
+  if ('needs' in priced) return priced.needs;
+  return codec.worstCaseFee(codec.cancellation(call, lane.signer), priced.fees);
 }
 
 const signerOf = (state: State, intent: Intent) =>
@@ -121,10 +116,11 @@ export async function unlockFor(engine: Engine, { intent }: Request): Promise<vo
 /** Signs another attempt at the request's nonce. Its key must be unlocked. */
 export function resign(engine: Engine, commit: Commit, request: Request, wanted: Replacement): Request {
   const { id, intent, attempts } = request;
+  const { purpose, idempotencyKey } = wanted;
   const driver = engine.driver(intent.chain);
-  if (wanted.purpose === 'bump') assertNotFrozen(commit.state);
-  // The last place is kept for a cancel.
-  if (attempts.length >= LIMITS.attemptsPerRequest - (wanted.purpose === 'bump' ? 1 : 0)) {
+  if (purpose === 'bump') assertNotFrozen(commit.state);
+  // The last attempt is reserved for a cancel.
+  if (attempts.length >= LIMITS.attemptsPerRequest - (purpose === 'bump' ? 1 : 0)) {
     throw new WaybillError('too_many_requests', {
       message: `This request has already been signed ${attempts.length} times.`,
       hint: 'Wait for one of its attempts to be mined.',
@@ -141,15 +137,8 @@ export function resign(engine: Engine, commit: Commit, request: Request, wanted:
       minimumFee: show(priced.needs),
     });
   }
-  const signed = engine.custody.sign(
-    request,
-    { purpose: wanted.purpose, fees: priced.fees },
-    driver,
-    signerOf(commit.state, intent),
-  );
+  const accountId = signerOf(commit.state, intent);
+  const signed = engine.custody.sign(request, { purpose, fees: priced.fees }, driver, accountId);
   const height = wanted.market?.height ?? attempts.at(-1)?.height ?? 0;
-  return commit.record(id, {
-    type: 'Resigned',
-    attempt: { ...signed, height, idempotencyKey: wanted.idempotencyKey },
-  });
+  return commit.record(id, { type: 'Resigned', attempt: { ...signed, height, idempotencyKey } });
 }

@@ -17,7 +17,7 @@ import { assertStillReady } from '../checks/gate.js';
 import { judge } from '../checks/policy.js';
 import { assertNotFrozen, denial, notPending, refuse } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
-import { enterLane, type LaneSetting } from '../lanes/lanes.js';
+import { enterLane, type LaneOptions } from '../lanes/lanes.js';
 import { onReadLane } from '../lanes/look-back.js';
 import type { Commit } from '../ledger/commit.js';
 import type { Request } from '../state/archive.js';
@@ -27,7 +27,7 @@ import { laneRefOf } from '../state/state.js';
 import { signOriginal } from './first-signature.js';
 import { ceilingOfStep, seriesAhead } from './steps.js';
 
-export interface SignOptions {
+interface SignOptions {
   /** The caller has shown the digest, which is the approval unless the operator's is needed. */
   approve?: boolean;
   /** Keep the bytes from leaving until they are released by hand. */
@@ -74,11 +74,8 @@ function decide(
   const account = accountOf(commit.state, intent.accountId);
   if (account.retired) {
     const message = 'The key of this request has been retired.';
-    refuse(
-      commit,
-      request,
-      new WaybillError('authentication_required', { message, hint: 'Nothing was signed. Use another.' }),
-    );
+    const hint = 'Nothing was signed. Use another.';
+    refuse(commit, request, new WaybillError('authentication_required', { message, hint }));
   }
   const lane = enterLane(commit, laneRefOf(intent), account, epoch, reading);
   if (holdIfSuspected(engine, commit, lane, request, reading.counts)) return;
@@ -98,11 +95,8 @@ function revalidate(
   if (index === undefined) return driver.revalidate(request.intent, laneOptions);
   invariant(driver.planStep, 'a chain that makes steps can plan them');
   const after = request.signedSteps?.findLast(({ inclusion }) => inclusion)?.inclusion?.block;
-  return driver.planStep(
-    request.intent,
-    { index, feeBudget: ceilingOfStep(request, index), after },
-    laneOptions,
-  );
+  const feeBudget = ceilingOfStep(request, index);
+  return driver.planStep(request.intent, { index, feeBudget, after }, laneOptions);
 }
 
 /** What makes a payment fail now may be that it has been made, by a transaction that the journal lacks. */
@@ -110,7 +104,7 @@ async function refuseUnlessPaid(
   engine: Engine,
   actor: Actor,
   seen: Request,
-  { history, epoch }: LaneSetting,
+  { history, epoch }: LaneOptions,
   cause: WaybillError,
 ): Promise<Request> {
   const ref = laneRefOf(seen.intent);

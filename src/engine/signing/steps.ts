@@ -29,11 +29,8 @@ export function cancelUnsigned(commit: Commit, request: Request): void {
   const left = commit.state.open.get(id)?.request;
   if (!left?.signedSteps || left.state === 'confirmed' || left.cleanupFailure) return;
   if (!isHalted(left)) commit.record(id, { type: 'Cancelled' });
-  commit.record(id, {
-    type: 'CleanupDropped',
-    code: 'account_not_found',
-    message: 'The account was deleted.',
-  });
+  const message = 'The account was deleted.';
+  commit.record(id, { type: 'CleanupDropped', code: 'account_not_found', message });
 }
 
 /** The transaction to act on when a caller names this request: its own, or that of the step in flight. */
@@ -46,14 +43,14 @@ export function decidableOf(state: State, request: Request): Request {
   return step.pendingRaise ? step : request;
 }
 
-const isUnderway = (request: Request) =>
+const isSeriesRunning = (request: Request) =>
   request.signedSteps !== undefined && (pendingStep(request) !== undefined || dueStep(request) !== undefined);
 
 /** The assets of series under way that made preparations, which they will use up or undo. */
 export const preparedAssets = (state: State, ref: LaneRef): string[] =>
   state
     .openRequests(ref)
-    .filter((other) => isUnderway(other) && stepWithRole(other, 'prepare'))
+    .filter((other) => isSeriesRunning(other) && stepWithRole(other, 'prepare'))
     .flatMap(({ intent }) => intent.operation.asset ?? []);
 
 /**
@@ -64,7 +61,7 @@ export function seriesAhead(state: State, request: Request): Request | undefined
   if (!request.intent.steps || isSigned(request)) return undefined;
   return state
     .openRequests(laneRefOf(request.intent))
-    .find((other) => isUnderway(other) && !transactionOf(state, other).abandoned);
+    .find((other) => isSeriesRunning(other) && !transactionOf(state, other).abandoned);
 }
 
 export const ceilingOfStep = ({ intent, signedSteps = [] }: Request, index: number): bigint =>
@@ -96,6 +93,7 @@ export function draftStep(
   const roomy = 2n * codec.worstCaseFee(call, fees);
   const allowed = ceilingOfStep(parent, index);
   const ceiling = step.role === 'cleanup' && roomy > 0n ? min(allowed, roomy) : allowed;
+  const fee = { ...feeOf(parent.intent), amountBaseUnits: `${ceiling}` };
   const intent: Intent = {
     requestId: engine.parts.newId(),
     step: { of: parent.id, digest: parent.digest, index },
@@ -107,10 +105,7 @@ export function draftStep(
     operation: step.operation,
     call,
     fees,
-    outflows: [
-      ...stepTransfers(parent.intent, step),
-      { ...feeOf(parent.intent), amountBaseUnits: `${ceiling}` },
-    ],
+    outflows: [...stepTransfers(parent.intent, step), fee],
     inflows: step.role === 'main' ? inflows : undefined,
     completeness,
     warnings: plan.warnings,

@@ -5,7 +5,7 @@ import type { Act } from './acts.js';
 import { applyConnectTokenAct, revokeAll } from './apply-connect-token.js';
 import { assertLegal } from './illegal.js';
 import { trimKey, unreportedLink } from './links.js';
-import { applyRead, explain } from './outside.js';
+import { applyRead, markExplained } from './outside.js';
 import { gateKey, type Lane, type LaneRef, laneKey, type State } from './state.js';
 
 function laneOf(state: State, ref: LaneRef): Lane {
@@ -80,10 +80,8 @@ export function applyAct(state: State, { v, event, seq, time, actor }: Entry<Act
     case 'LaneSynced': {
       const lane = laneOf(state, event);
       assertLegal(event.nextNonce >= lane.nextNonce, "lowers a lane's nonce");
-      assertLegal(
-        event.type === 'LaneSynced' || isShared(state, event),
-        'adopts nonces for an account that is not shared',
-      );
+      const mayAdopt = event.type === 'LaneSynced' || isShared(state, event);
+      assertLegal(mayAdopt, 'adopts nonces for an account that is not shared');
       lane.unread = joined([...lane.unread, [lane.nextNonce, event.nextNonce]]);
       lane.nextNonce = event.nextNonce;
       lane.drift = undefined;
@@ -104,7 +102,7 @@ export function applyAct(state: State, { v, event, seq, time, actor }: Entry<Act
       lane.nextNonce = event.nextNonce;
       lane.vacated = new Set(event.nonces);
       for (const range of [...event.nonces.map(rangeOf), [event.nextNonce, Infinity] as Range])
-        explain(lane, range);
+        markExplained(lane, range);
       return;
     }
     case 'OutcomeReported':

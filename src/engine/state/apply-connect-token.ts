@@ -9,9 +9,9 @@ import { assertLegal } from './illegal.js';
 import { judgeOwned, liveConnectToken } from './owners.js';
 import type { State } from './state.js';
 
-type TokenAct = Extract<Act, { type: 'TokenCreated' | 'TokenRevoked' }>;
+type ConnectTokenAct = Extract<Act, { type: 'TokenCreated' | 'TokenRevoked' }>;
 
-export function applyConnectTokenAct(state: State, { event, time, actor }: Entry<TokenAct>): void {
+export function applyConnectTokenAct(state: State, { event, time, actor }: Entry<ConnectTokenAct>): void {
   assertLegal(actor.token === undefined, 'has a connect token make or revoke a token');
   if (event.type === 'TokenRevoked') {
     const issued = state.connectTokens.get(event.name);
@@ -20,14 +20,10 @@ export function applyConnectTokenAct(state: State, { event, time, actor }: Entry
     return;
   }
   const { token, sealedHash } = event;
-  assertLegal(
-    !liveConnectToken(state, token.name, Date.parse(time)),
-    'makes a second live connect token of one name',
-  );
-  assertLegal(
-    !token.budget || (token.chain && !token.readOnly),
-    'gives a budget to a token that cannot have one',
-  );
+  const live = liveConnectToken(state, token.name, Date.parse(time));
+  assertLegal(!live, 'makes a second live connect token of one name');
+  const mayHaveBudget = token.chain && !token.readOnly;
+  assertLegal(!token.budget || mayHaveBudget, 'gives a budget to a token that cannot have one');
   state.connectTokens.set(token.name, { token, sealedHash, createdAt: time });
 }
 
@@ -41,10 +37,8 @@ export function checkOwner(state: State, intent: Intent, place: Place, actor: Ac
   assertLegal(intent.owner === actor.token, 'has an owner other than the connect token that asked');
   if (intent.owner === undefined) return;
   const token = liveConnectToken(state, intent.owner, Date.parse(time));
-  assertLegal(
-    token && !token.readOnly && reaches(token, place),
-    'opens a request that its connect token may not make',
-  );
+  const mayAsk = token && !token.readOnly && reaches(token, place);
+  assertLegal(mayAsk, 'opens a request that its connect token may not make');
 }
 
 /** The recorded verdict is only the writer's word, so the budget is judged again. */

@@ -4,7 +4,7 @@ import { ServiceCall } from '../../core/service.js';
 import type { Entry } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
 import type { Simulated } from '../../machines/events.js';
-import { begin, type Running, statusOf } from '../../machines/request.js';
+import { begin, statusOf } from '../../machines/request.js';
 import { checkOwner } from './apply-connect-token.js';
 import type { Request } from './archive.js';
 import { assertLegal } from './illegal.js';
@@ -19,7 +19,7 @@ import {
   unreportedLink,
 } from './links.js';
 import { placeOf } from './owners.js';
-import { laneRefOf, type State } from './state.js';
+import { laneRefOf, type RequestWithMachine, type State } from './state.js';
 
 export type RequestLine<Event> = Entry<Event> & { request: string };
 
@@ -29,9 +29,8 @@ export const isOfPastEpoch = (state: State, request: Request): boolean =>
 /** Whether a request's idempotency key may go to another: it can never pay, or paid on a chain that is gone. */
 export function hasGivenUpKey(state: State, request: Request): boolean {
   if (isOfPastEpoch(state, request)) return true;
-  return (
-    request.settled && !isCommitted(request) && request.state !== 'rejected' && request.state !== 'unknown'
-  );
+  const endedUnsigned = request.settled && !isCommitted(request);
+  return endedUnsigned && request.state !== 'rejected' && request.state !== 'unknown';
 }
 
 /** A plan has none, even if its wallet's key is also here. */
@@ -39,7 +38,7 @@ export const laneOf = (state: State, { intent, uses }: Pick<Request, 'intent' | 
   uses === 'account' ? state.lane(laneRefOf(intent)) : undefined;
 
 /** Files a request as a line has left it: among the open ones, or in the archive. */
-export function keep(state: State, running: Running, request: Request): void {
+export function storeRequest(state: State, { running, request }: RequestWithMachine): void {
   if (request.settled) {
     state.open.delete(request.id);
     state.archive.settled(request);
@@ -55,19 +54,15 @@ function noteSpelling({ archive }: State, { idempotencyKey: key, owner }: Intent
   archive.link(spellingsLink(key, owner), [...new Set([...spellings, key])].join('\n'));
 }
 
-export function applyOpening(
-  state: State,
-  { request: id, event, seq, time, actor }: RequestLine<Simulated>,
-): void {
+export function applyOpening(state: State, line: RequestLine<Simulated>): void {
+  const { request: id, event, seq, time, actor } = line;
   const { intent } = event;
   const kind = state.kindOf(intent.operation);
   const { flow, uses = 'account' } = kind;
   assertLegal(intent.requestId === id && !state.request(id), "reuses or misstates a request's id");
   const call = uses === 'nothing' ? ServiceCall.safeParse(intent.call).data : undefined;
-  assertLegal(
-    (call && intent.outflows.length === 0) || intent.outflows.some(({ kind }) => kind === 'network_fee'),
-    'has no fee ceiling',
-  );
+  const hasCeiling = intent.outflows.some(({ kind }) => kind === 'network_fee');
+  assertLegal(hasCeiling || (call && intent.outflows.length === 0), 'has no fee ceiling');
   assertLegal(intentDigest(intent) === event.digest, 'has a digest that is not that of its intent');
   const plan = flow === 'plan' ? PlanCall.safeParse(intent.call).data : undefined;
   const lane = laneOf(state, { intent, uses });
@@ -88,7 +83,7 @@ export function applyOpening(
   const trail = [[seq, status.state] as const];
   const request: Request = { id, seq, version: seq, trail, updatedAt: time, askedBy: actor, ...status };
   state.archive.opened(request);
-  keep(state, running, request);
+  storeRequest(state, { running, request });
   if (plan?.resumes) state.archive.link(resumedLink(plan.resumes), id);
   if (call?.grant) state.archive.link(grantLink(call.grant), id);
   if (call) state.archive.link(callLink(intent.operation.type, seq), id);

@@ -5,7 +5,7 @@ import { endingOf, type StepState } from '../../machines/context.js';
 import { applyEvent, type Running, statusOf } from '../../machines/request.js';
 import type { Request } from './archive.js';
 import { assertLegal } from './illegal.js';
-import type { State } from './state.js';
+import type { RequestWithMachine, State } from './state.js';
 
 function stepStateOf(child: Request): StepState {
   const { id, intent, state, settled, current, inclusion, failure } = child;
@@ -37,18 +37,12 @@ export function moved(request: Request, running: Running, version: number, updat
 }
 
 /** The parent as a line of its step leaves it. One line moves both, so no crash can come between them. */
-export function parentAfter(
-  state: State,
-  child: Request,
-): { running: Running; request: Request } | undefined {
+export function parentAfter(state: State, child: Request): RequestWithMachine | undefined {
   const parent = child.intent.step && state.open.get(child.intent.step.of);
   if (!parent || child.nonce === undefined) return undefined;
   const { version, updatedAt } = child;
-  const running = applyEvent(parent.running, {
-    type: 'StepChanged',
-    step: stepStateOf(child),
-    at: updatedAt,
-  });
+  const step = stepStateOf(child);
+  const running = applyEvent(parent.running, { type: 'StepChanged', step, at: updatedAt });
   assertLegal(running, 'signs a step out of its turn');
   return { running, request: moved(parent.request, running, version, updatedAt) };
 }

@@ -7,7 +7,7 @@ import { isCleaningUp } from '../../machines/steps.js';
 import { limitTime } from '../../policy/spending.js';
 import type { Transition } from './acts.js';
 import { checkBudget } from './apply-connect-token.js';
-import { applyOpening, keep, laneOf, type RequestLine } from './apply-opening.js';
+import { applyOpening, laneOf, type RequestLine, storeRequest } from './apply-opening.js';
 import { checkStep, moved, parentAfter, parentOf } from './apply-step.js';
 import type { Request } from './archive.js';
 import { isOperator, isSignedByOperator } from './authority.js';
@@ -31,12 +31,9 @@ const RECENT_KEPT = 64;
 function checkHandOver(state: State, { intent, approval }: Request): void {
   const { grant } = serviceCallOf(intent);
   assertLegal(!state.frozen, 'carries out an action while the home is frozen');
-  assertLegal(
-    approval?.by === 'operator'
-      ? isOperator(state, approval)
-      : grant !== undefined && state.grants.has(grant),
-    "carries out an action with neither an operator's approval nor a grant",
-  );
+  const isGranted = grant !== undefined && state.grants.has(grant);
+  const isApproved = approval?.by === 'operator' ? isOperator(state, approval) : isGranted;
+  assertLegal(isApproved, "carries out an action with neither an operator's approval nor a grant");
 }
 
 /** The rules that span requests, which one request's machine cannot see. */
@@ -44,47 +41,36 @@ function check(state: State, lane: Lane | undefined, request: Request, event: Re
   // A step repeats its parent's approval, which was checked on the parent's line.
   const isApproval = event.type === 'CeilingApproved' || (event.type === 'Approved' && !request.intent.step);
   if (isApproval && event.approval.by === 'operator') {
-    assertLegal(
-      isSignedByOperator(state, event.approval, event.digest),
-      'holds an approval that no operator signed for this request',
-    );
+    const isGenuine = isSignedByOperator(state, event.approval, event.digest);
+    assertLegal(isGenuine, 'holds an approval that no operator signed for this request');
   }
   if (event.type === 'Matched') {
-    assertLegal(
-      suspectsOf(request).includes(event.hash) && !state.archive.resolve(hashLink(event.hash)),
-      'counts as its payment a transaction that is not its own',
-    );
+    const isUnclaimed =
+      suspectsOf(request).includes(event.hash) && !state.archive.resolve(hashLink(event.hash));
+    assertLegal(isUnclaimed, 'counts as its payment a transaction that is not its own');
   }
   if (event.type === 'HandedOver' && request.uses === 'nothing') checkHandOver(state, request);
   if (event.type === 'Signed') {
     assertLegal(lane, 'signs on no lane');
     if (request.intent.step) checkStep(state, request);
     const parent = parentOf(state, request);
-    assertLegal(
-      request.approval?.by !== 'operator' ||
-        isOperator(state, request.approval) ||
-        (parent && isCleaningUp(parent)),
-      'rests on a removed operator',
-    );
+    const isApprovalLive = request.approval?.by !== 'operator' || isOperator(state, request.approval);
+    assertLegal(isApprovalLive || (parent && isCleaningUp(parent)), 'rests on a removed operator');
     assertLegal(!state.accounts.get(request.intent.accountId)?.retired, 'signs with a retired key');
     const gated = gatedOf(state, request);
     assertLegal(!gated || gateFailures(state, gated).length === 0, 'signs code that is not READY');
     assertLegal(lane.drift === undefined, 'signs on a lane that has drifted');
-    assertLegal(
-      suspectsOf(parent ?? request).length === 0,
-      'signs a possible duplicate on which no person has decided',
-    );
-    assertLegal(
-      event.nonce === lane.nextNonce || vacantNonces(state, lane).includes(event.nonce),
-      'skips or reuses a nonce',
-    );
+    const suspects = suspectsOf(parent ?? request);
+    assertLegal(suspects.length === 0, 'signs a possible duplicate on which no person has decided');
+    const isNonceFree = event.nonce === lane.nextNonce || vacantNonces(state, lane).includes(event.nonce);
+    assertLegal(isNonceFree, 'skips or reuses a nonce');
   }
   if (event.type === 'Signed' || event.type === 'Resigned') {
     assertLegal(!state.frozen || event.attempt.purpose === 'cancel', 'signs while the home is frozen');
   }
 }
 
-function account(state: State, lane: Lane, request: Request, event: RequestEvent, time: string): void {
+function updateLane(state: State, lane: Lane, request: Request, event: RequestEvent, time: string): void {
   const { id, nonce, inclusion } = request;
   if (nonce === undefined) return;
   if (event.type === 'Signed' || event.type === 'Resigned')
@@ -136,11 +122,11 @@ export function applyTransition(state: State, line: RequestLine<Transition>): vo
   const request = moved(current.request, running, seq, time);
   if (event.type === 'CeilingProposed' && event.verdict.decision !== 'deny') request.raiseProposedAt = seq;
   const parent = parentAfter(state, request);
-  keep(state, running, request);
-  if (parent) keep(state, parent.running, parent.request);
+  storeRequest(state, { running, request });
+  if (parent) storeRequest(state, parent);
   if (request.settled && !isCommitted(request) && request.intent.idempotencyKey === undefined)
     state.archive.link(unreportedLink(fingerprint(request.intent)), undefined);
   if (event.type === 'CeilingApproved') countRaised(state.spending, request, current.request.ceiling);
   if (lane) noteOutside(state, lane, current.request, event);
-  if (lane) account(state, lane, request, event, time);
+  if (lane) updateLane(state, lane, request, event, time);
 }

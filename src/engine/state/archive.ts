@@ -1,7 +1,7 @@
 import { type Outflow, transfersOf } from '../../core/intent.js';
 import { Table } from '../../journal/index/table.js';
 import type { Actor } from '../../journal/line.js';
-import { signedAtOf } from '../../machines/context.js';
+import { attemptOf, signedAtOf } from '../../machines/context.js';
 import type { Status } from '../../machines/request.js';
 import type { StateName } from '../../machines/states.js';
 
@@ -19,6 +19,12 @@ export interface Request extends Status {
   updatedAt: string;
   askedBy: Actor;
 }
+
+/** The attempt that is being sent. */
+export const currentAttempt = (request: Request) => attemptOf(request, request.current);
+
+/** The block that it was last simulated on: just before signing, or else when it was opened. */
+export const checkedBlockOf = ({ revalidation, intent }: Request) => revalidation?.block ?? intent.block;
 
 /** What a search goes by, at a tenth of a request's size. */
 export function summaryOf(request: Request) {
@@ -73,7 +79,7 @@ const scope = (chain: string, owner?: string) =>
   owner === undefined ? chain : `${chain}/${JSON.stringify(owner)}`;
 
 /** The ends are what a glance takes in of an address, and so what a forger matches. */
-const alike = (chain: string, address: string, owner?: string) =>
+const payeeRow = (chain: string, address: string, owner?: string) =>
   `payee ${scope(chain, owner)} ${`${address.slice(0, 6)}${address.slice(-4)}`.toLowerCase()}`;
 
 const paidRow = (chain: string, { to, asset, amountBaseUnits }: Outflow, owner?: string) =>
@@ -88,7 +94,7 @@ function countPayees(
   for (const flow of paid) if (flow.kind === 'transfer') table.set(paidRow(intent.chain, flow, owner), id);
   if (state !== 'confirmed') return;
   for (const to of new Set(paid.map(({ to }) => to))) {
-    const key = alike(intent.chain, to, owner);
+    const key = payeeRow(intent.chain, to, owner);
     const payees = table.get<Payee[]>(key) ?? [];
     const known = payees.find(({ address }) => address.toLowerCase() === to.toLowerCase());
     const { address = to, payments = 0, approved = 0, lastAt = '' } = known ?? {};
@@ -118,7 +124,7 @@ export function archiveIn(table: Table): Archive {
     resolve: (name) => table.get<string | null>(`link ${name}`) ?? undefined,
     linked: (prefix) => table.values(`link ${prefix}`),
     newestFirst: (beforeSeq) => table.values('brief ', descending(beforeSeq - 1)),
-    payeesLike: (...payee) => table.get(alike(...payee)) ?? [],
+    payeesLike: (...payee) => table.get(payeeRow(...payee)) ?? [],
     lastPaid: (...transfer) => table.get(paidRow(...transfer)),
   };
 }

@@ -7,7 +7,7 @@ import type { Request } from './archive.js';
 import type { Commitment, Lane, State } from './state.js';
 
 type Costs = Pick<Intent, 'outflows'>;
-type Flight = Pick<Lane, 'signer' | 'signed' | 'abandoned' | 'recent'>;
+type LaneFunds = Pick<Lane, 'signer' | 'signed' | 'abandoned' | 'recent'>;
 
 function amountsOf({ outflows }: Costs, ceiling?: string): Map<string, bigint> {
   const amounts = new Map<string, bigint>();
@@ -40,7 +40,7 @@ export function vacantNonces(state: State, lane: Lane): number[] {
 
 /** What our own transactions will still take from a balance that was read when `mined` nonces were used. */
 function inFlight(
-  lane: Flight,
+  lane: LaneFunds,
   mined: number,
   amountOf: (commitment: Commitment) => bigint | undefined,
 ): bigint {
@@ -65,22 +65,13 @@ export function overdraft(lane: Lane, { allowance, counts }: Revalidation): Wayb
 }
 
 /** The error to give if the balance, less what is in flight, does not cover the outflows. */
-export function shortfall(
-  lane: Flight,
-  costs: Costs,
-  { balances, counts }: Reading,
-): WaybillError | undefined {
+export function shortfall(lane: LaneFunds, costs: Costs, reading: Reading): WaybillError | undefined {
   for (const [asset, needed] of amountsOf(costs)) {
-    const [balance, reserved] = [
-      balances[asset] ?? 0n,
-      inFlight(lane, counts.mined, ({ amounts }) => amounts.get(asset)),
-    ];
+    const balance = reading.balances[asset] ?? 0n;
+    const reserved = inFlight(lane, reading.counts.mined, ({ amounts }) => amounts.get(asset));
     if (needed + reserved <= balance) continue;
-    const {
-      kind,
-      decimals = 0,
-      assetName = asset,
-    } = costs.outflows.findLast((outflow) => outflow.asset === asset) ?? {};
+    const outflow = costs.outflows.findLast((each) => each.asset === asset);
+    const { kind, decimals = 0, assetName = asset } = outflow ?? {};
     const show = (amount: bigint) => formatAmount(amount, decimals);
     const flying = reserved > 0n ? `, of which ${show(reserved)} is in flight` : '';
     return new WaybillError('insufficient_funds', {
@@ -94,8 +85,5 @@ export function shortfall(
 export const requestsAtNonce = (state: State, lane: Lane, nonce: number | undefined): Request[] =>
   lane.abandoned.size > 0 ? state.signedRequests(lane).filter((each) => each.nonce === nonce) : [];
 
-export const attemptFeesOf = (owners: Request[]): Fees[] =>
-  owners.flatMap(({ attempts }) => attempts.map(({ fees }) => fees));
-
-export const feesAtNonce = (state: State, lane: Lane, nonce: number | undefined): Fees[] =>
-  attemptFeesOf(requestsAtNonce(state, lane, nonce));
+export const attemptFeesOf = (requests: Request[]): Fees[] =>
+  requests.flatMap(({ attempts }) => attempts.map(({ fees }) => fees));

@@ -53,7 +53,7 @@ const feesOf = ({ intent }: Request, amount: bigint | string): Spend => ({
   amount: BigInt(amount),
 });
 
-const dearestOf = ({ attempts }: Request) =>
+const highestFeeOf = ({ attempts }: Request) =>
   max(0n, ...attempts.map(({ worstCaseFee }) => BigInt(worstCaseFee)));
 
 /** Until a request settles its fee counts at the ceiling, up to which it may be raised unasked. */
@@ -73,27 +73,28 @@ export function countRaised(spending: Spending, request: Request, from: string):
 }
 
 /** In a `guarded` home it is the most that was signed, so that no node's word refills the limit. */
-function feeCounted(request: Request, guarded: boolean): bigint {
+function feeCounted(request: Request, hasOperator: boolean): bigint {
   const { inclusion } = request;
   if (!inclusion) return 0n;
   const paid = inclusion.feePaid === undefined ? undefined : BigInt(inclusion.feePaid);
-  if (guarded) return max(dearestOf(request), paid);
-  return paid ?? (isOurs(inclusion) ? dearestOf(request) : 0n);
+  if (hasOperator) return max(highestFeeOf(request), paid);
+  return paid ?? (isOurs(inclusion) ? highestFeeOf(request) : 0n);
 }
 
 /**
  * For a request that `countSigned` has counted. In a `guarded` home, one with an operator, it counts however it
  * ended: whoever can edit an RPC URL could stage a bad ending, and still send the bytes to the real chain.
  */
-export function countSettled(spending: Spending, request: Request, guarded: boolean): void {
+export function countSettled(spending: Spending, request: Request, hasOperator: boolean): void {
   const { state, inclusion } = request;
   const paidAt = paidAtOf(request);
   for (const spend of spendsOf(request)) {
-    if (state === 'confirmed' || isInDoubt(inclusion) || (guarded && inclusion)) spending.paid(spend, paidAt);
+    if (state === 'confirmed' || isInDoubt(inclusion) || (hasOperator && inclusion))
+      spending.paid(spend, paidAt);
     else spending.released(spend);
   }
   spending.released(feesOf(request, request.ceiling));
-  for (const spend of [...excessOf(request), feesOf(request, feeCounted(request, guarded))]) {
+  for (const spend of [...excessOf(request), feesOf(request, feeCounted(request, hasOperator))]) {
     spending.signed(spend);
     spending.paid(spend, paidAt);
   }
@@ -122,7 +123,7 @@ export function budgetSettled(budgets: Spending, request: Request): void {
   const address = budgetHolder(request);
   if (address === undefined) return;
   const ceiling = feeSpend(request, address);
-  const late = [{ ...ceiling, amount: min(ceiling.amount, dearestOf(request)) }, ...excessOf(request)];
+  const late = [{ ...ceiling, amount: min(ceiling.amount, highestFeeOf(request)) }, ...excessOf(request)];
   budgets.released(ceiling);
   for (const spend of late) budgets.signed({ ...spend, address });
   for (const spend of [...spendsOf(request), ...late]) budgets.paid({ ...spend, address }, paidAtOf(request));

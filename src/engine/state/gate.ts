@@ -17,11 +17,10 @@ export interface GateFailure {
 /** Why some code may not go on a chain. None if it is READY. Replay passes no `required`, since settings change. */
 export function gateFailures(state: State, code: Gated, required?: readonly string[]): GateFailure[] {
   const record = state.gate.get(gateKey(code));
-  if (!record)
-    return (required ?? ['gate']).map((id) => ({
-      id,
-      reason: 'It has not been run on exactly this code.',
-    }));
+  if (!record) {
+    const reason = 'It has not been run on exactly this code.';
+    return (required ?? ['gate']).map((id) => ({ id, reason }));
+  }
   if (record.genesis && code.genesis && record.genesis !== code.genesis)
     return [{ id: 'chain', reason: 'The code was checked on a chain with another first block.' }];
   return failuresOf(record, required);

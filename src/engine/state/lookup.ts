@@ -40,26 +40,23 @@ export type RequestRef = string | { idempotencyKey: string } | { hash: string };
 /** The requests under each spelling of a key. The first answers for it: one that may pay, and the exact one among those. */
 export function holdersOf(state: State, key: string, owner?: string): Request[] {
   const { archive } = state;
-  const spellings = new Set([
-    key,
-    trimKey(key),
-    ...(archive.resolve(spellingsLink(key, owner))?.split('\n') ?? []),
-  ]);
-  const rank = (request: Request) =>
-    hasGivenUpKey(state, request) ? 3 : request.state === 'confirmed' ? 0 : isCommitted(request) ? 1 : 2;
-  return [...spellings]
+  const untrimmed = archive.resolve(spellingsLink(key, owner))?.split('\n') ?? [];
+  const rank = (request: Request) => {
+    if (hasGivenUpKey(state, request)) return 3;
+    if (request.state === 'confirmed') return 0;
+    return isCommitted(request) ? 1 : 2;
+  };
+  return [...new Set([key, trimKey(key), ...untrimmed])]
     .flatMap((spelling) => state.request(archive.resolve(keyLink(spelling, owner))) ?? [])
     .sort((a, b) => rank(a) - rank(b));
 }
 
 /** `owner` says whose idempotency keys to look among. */
 export function requestOf(state: State, ref: RequestRef, owner?: string): Request {
-  const request =
-    typeof ref === 'string'
-      ? state.request(ref.toLowerCase())
-      : 'hash' in ref
-        ? state.request(state.archive.resolve(hashLink(ref.hash)))
-        : holdersOf(state, ref.idempotencyKey, owner)[0];
+  let request: Request | undefined;
+  if (typeof ref === 'string') request = state.request(ref.toLowerCase());
+  else if ('hash' in ref) request = state.request(state.archive.resolve(hashLink(ref.hash)));
+  else request = holdersOf(state, ref.idempotencyKey, owner)[0];
   if (!request) throw requestNotFound();
   return request;
 }

@@ -31,14 +31,11 @@ function effectsOf({ to, callHash, transfers }: OutsideTransaction): string[] {
   for (const { asset, amountBaseUnits } of transfers)
     totals.set(asset, (totals.get(asset) ?? 0n) + BigInt(amountBaseUnits));
   const sums = to ? [...totals].map(([asset, total]) => ({ to, asset, amountBaseUnits: `${total}` })) : [];
-  return [
-    ...(callHash ? [callHash] : []),
-    ...[...transfers, ...sums].map(spell),
-    ...transfers.map((each) => toPayee(each.to)),
-  ];
+  const payees = transfers.map((each) => toPayee(each.to));
+  return [...(callHash ? [callHash] : []), ...[...transfers, ...sums].map(spell), ...payees];
 }
 
-export function explain(lane: Lane, range: Range): void {
+export function markExplained(lane: Lane, range: Range): void {
   lane.unread = without(lane.unread, range);
   lane.unseen = without(lane.unseen, range);
 }
@@ -56,19 +53,15 @@ export function applyRead(
     lane.latestOutside = [...lane.latestOutside.filter((each) => each.nonce !== nonce), { nonce, block }]
       .sort((a, b) => b.nonce - a.nonce)
       .slice(0, LATEST_KEPT);
-    explain(lane, rangeOf(nonce));
+    markExplained(lane, rangeOf(nonce));
     for (const effect of effectsOf(transaction))
       state.archive.link(effectLink(lane, payer, effect) + hash, hash);
     // Two processes may have read it at once.
     if (state.archive.resolve(outsideLink(hash)) || state.archive.resolve(hashLink(hash))) continue;
     state.archive.link(outsideLink(hash), 'read');
     for (const { from, asset, amountBaseUnits } of counted ? transfers : []) {
-      const spend = {
-        chain: lane.chain,
-        address: from,
-        asset: assetKey(asset),
-        amount: BigInt(amountBaseUnits),
-      };
+      const amount = BigInt(amountBaseUnits);
+      const spend = { chain: lane.chain, address: from, asset: assetKey(asset), amount };
       state.spending.signed(spend);
       state.spending.paid(spend, block.timestamp * 1000);
     }
@@ -92,7 +85,7 @@ export function noteOutside(state: State, lane: Lane, before: Request, event: Re
   if (event.type === 'Matched') archive.link(hashLink(event.hash), id);
   if (event.type === 'Unmatched' && event.forget)
     for (const hash of event.hashes) archive.link(outsideLink(hash), 'dismissed');
-  if (event.type === 'Reorged' && inclusion?.outcome === 'foreign') explain(lane, rangeOf(nonce));
+  if (event.type === 'Reorged' && inclusion?.outcome === 'foreign') markExplained(lane, rangeOf(nonce));
   if (!('inclusion' in event)) return;
   const { hash, outcome, twin } = event.inclusion;
   if (event.type === 'Finalized' && twin) archive.link(hashLink(hash), id);
@@ -115,10 +108,8 @@ export function sameEffect(
   callHash?: string,
 ): string[] {
   const having = (effect: string) => unclaimed(state, effectLink(lane, payerOf(intent), effect));
-  const [first = [], ...others] = intent.outflows
-    .filter(({ kind }) => kind === 'transfer')
-    .map(spell)
-    .map(having);
+  const transfers = intent.outflows.filter(({ kind }) => kind === 'transfer');
+  const [first = [], ...others] = transfers.map(spell).map(having);
   const paying = first.filter((hash) => others.every((hashes) => hashes.includes(hash)));
   return [...new Set([...(callHash ? having(callHash) : []), ...paying])];
 }
@@ -131,8 +122,8 @@ export const sentTo = (state: State, lane: Lane, to: string): string[] =>
 export function mayBePaidOutside(state: State, request: Request): boolean {
   const lane = state.lane(laneRefOf(request.intent));
   if (!lane) return false;
-  const suspects = sameEffect(state, lane, request.intent).filter(
+  const hasSuspect = sameEffect(state, lane, request.intent).some(
     (hash) => !request.unmatched?.includes(hash),
   );
-  return state.isRecovering || suspects.length > 0;
+  return state.isRecovering || hasSuspect;
 }

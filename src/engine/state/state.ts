@@ -55,12 +55,19 @@ export interface Lane extends LaneRef, KnownHistory {
   recent: Commitment[];
 }
 
+/** A request with its machine. */
+export interface RequestWithMachine {
+  running: Running;
+  request: Request;
+}
+
 export const laneKey = ({ chain, signer }: LaneRef): string => `${chain} ${signer}`;
 
 export const laneRefOf = (intent: Intent): LaneRef => ({ chain: intent.chain, signer: intent.lane.signer });
 
 export const gateKey = (code: Pick<GateRecord, 'chain' | 'initcodeHash'>): string =>
   `${code.chain} ${code.initcodeHash}`;
+
 /** All that the journal implies. Only `apply` changes it. */
 export class State {
   head: Head = { seq: 0, hash: NO_HASH };
@@ -96,7 +103,7 @@ export class State {
   readonly spending = new Spending();
   /** What connect tokens have spent unasked, with a token's name in place of an address. */
   readonly budgets = new Spending();
-  readonly open = new Map<string, { running: Running; request: Request }>();
+  readonly open = new Map<string, RequestWithMachine>();
   /** How many requests have settled in each state. Steps are not counted. */
   readonly endings = new Map<string, number>();
 
@@ -149,12 +156,11 @@ export class State {
 
   openRequests(ref?: LaneRef): Request[] {
     const all = Array.from(this.open.values(), ({ request }) => request);
-    return ref
-      ? all.filter(
-          ({ intent, uses }) =>
-            uses === 'account' && intent.chain === ref.chain && intent.lane.signer === ref.signer,
-        )
-      : all;
+    if (!ref) return all;
+    return all.filter(
+      ({ intent, uses }) =>
+        uses === 'account' && intent.chain === ref.chain && intent.lane.signer === ref.signer,
+    );
   }
 
   /** In nonce order. */
@@ -167,16 +173,14 @@ export class State {
 
   /** A clock that was set back cannot say how old an approval is, so all from before then have lapsed. */
   #hasLapsed(expiresAt: string, since: number, nowMs: number): boolean {
-    return (
-      nowMs >= Date.parse(expiresAt) || nowMs < this.time - MAX_CLOCK_SKEW_MS || since < this.clockSetBackAt
-    );
+    const isClockSetBack = nowMs < this.time - MAX_CLOCK_SKEW_MS || since < this.clockSetBackAt;
+    return nowMs >= Date.parse(expiresAt) || isClockSetBack;
   }
 
   /** The higher ceiling that is proposed for a request, unless that has lapsed. */
   pendingRaiseOf({ pendingRaise, raiseProposedAt = 0, settled }: Request, nowMs: number): Raise | undefined {
-    return pendingRaise && !settled && !this.#hasLapsed(pendingRaise.expiresAt, raiseProposedAt, nowMs)
-      ? pendingRaise
-      : undefined;
+    if (!pendingRaise || settled) return undefined;
+    return this.#hasLapsed(pendingRaise.expiresAt, raiseProposedAt, nowMs) ? undefined : pendingRaise;
   }
 
   /** Whether a request that is waiting for its signature, or held after it, has waited too long. */
