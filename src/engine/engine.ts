@@ -35,11 +35,11 @@ export interface EngineParts {
   expiryMs: Record<Approver, number>;
   /** What the deploy gate requires now, beyond what each of its records did. */
   requiredChecks?: readonly string[];
-  /** Tells the user something that is no part of a result. */
+  /** Shows the user a notice that is not part of any result. */
   report(message: string): void;
 }
 
-/** What every step of the engine works with. The steps themselves are the functions in this folder. */
+/** The context that the functions in this folder take as their first argument. */
 export class Engine {
   readonly ledger: Ledger;
   readonly subscription: JournalSubscription;
@@ -47,7 +47,7 @@ export class Engine {
   readonly vault: Vault;
   readonly clock: Clock;
   readonly drivers: Map<string, ChainDriver>;
-  /** The passes over actions that this process is making, by request. */
+  /** The service calls and polls that this process has in progress, by request id. */
   readonly serviceCalls = new Map<string, Promise<void>>();
   /** The ids of the requests that each caller has opened through this process, by connect token. */
   readonly openedBy = new Map<string | undefined, Set<string>>();
@@ -82,7 +82,7 @@ export class Engine {
     }
   }
 
-  /** `look` sees only what is durable. It must not keep the state, which changes; the requests in it do not. */
+  /** `look` sees only what is durable. It must not keep the state, which is mutable. Requests are safe to keep. */
   read<T>(look: (state: State) => T): Promise<T> {
     return this.ledger.read(look);
   }

@@ -12,7 +12,7 @@ import { type LaneRef, laneKey, laneRefOf, type State } from './state/state.js';
 
 const TICK_MS = 250;
 
-// A person may take hours over an errand, and whoever is waiting for it asks for themselves.
+// A person may take hours over a handover, and a caller who waits for it polls the lane anyway.
 const HANDOVER_POLL_MS = 5000;
 // Long enough for another process, which may have a node that works, to take the lease.
 const PAUSE_AFTER_OBSTACLE_MS = 1000;
@@ -40,7 +40,7 @@ function lanesWithWork(state: State): Map<string, Work> {
   return lanes;
 }
 
-/** Finality takes many minutes and costs nobody anything to hear of late. A caller who asks has the lane looked at anyway. */
+/** Finality takes minutes and is not urgent, so it is polled slowly. A caller who asks triggers a pass anyway. */
 function backoffFor(requests: Request[], pollMs: number, isBlocked: boolean): Backoff {
   const awaitsFinality = (each: Request) =>
     each.signedSteps ? !awaitsSigning(each) : each.inclusion && !awaitsConfirmations(each);
@@ -125,7 +125,7 @@ export class Watcher {
     }
     for (const { name, watch, pace } of this.#flows) {
       const requests = laneless.filter(({ flow }) => flow === name);
-      // A fault of the journal's is reported by the tick, which meets it too.
+      // A journal error is ignored here, since the tick gets it too and reports it.
       if (watch && requests.length > 0 && pace.isDue(stampOf(requests), watch.backoff, now()))
         pace.look(() => watch.run(engine, requests), now).catch(() => undefined);
     }

@@ -114,7 +114,7 @@ export function initialContext({ intent, digest, verdict, isSound, uses }: Openi
 export const isSigned = (context: RequestContext): boolean =>
   context.nonce !== undefined || context.signedSteps !== undefined;
 
-/** Whether it may take effect with no further word from us: it is signed, was handed to somebody else, or has. */
+/** Whether it may take effect with nothing more from us: it is signed, handed over or matched to a payment. */
 export const isCommitted = (context: RequestContext): boolean =>
   isSigned(context) || context.handover !== undefined || context.matched === true;
 
@@ -167,7 +167,7 @@ export function endingOf(
   return inclusion.outcome === 'succeeded' ? 'confirmed' : 'failed';
 }
 
-/** Not stored: it is what each line of a signed step says to its parent. */
+/** Not stored: each line of a signed step also sends this event to its parent. */
 export interface StepChanged {
   type: 'StepChanged';
   step: StepState;

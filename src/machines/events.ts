@@ -69,7 +69,7 @@ export const REQUEST_EVENTS = [
     forget: z.literal(true).optional(),
     authorization: OperatorSignature.optional(),
   }),
-  /** `held` keeps the bytes from leaving until `Released`. */
+  /** `held` keeps it from being broadcast until `Released`. */
   event('Signed', {
     nonce: Count,
     attempt: Attempt,
@@ -78,7 +78,7 @@ export const REQUEST_EVENTS = [
     held: z.literal(true).optional(),
     /** What it is expected to use of its signer's allowance. */
     draws: BaseUnits.optional(),
-    /** The swap router that policy trusted, where the request pays it or grants it an allowance. */
+    /** The router that policy trusted, where the request pays it or grants it an allowance. */
     router: z.string().optional(),
   }),
   event('Released', {}),
@@ -99,13 +99,13 @@ export const REQUEST_EVENTS = [
   event('Finalized', { inclusion: Inclusion }),
   event('Reorged', {}),
   event('ChainReset', {}),
-  /** An errand is about to be given to whoever does it. It is looked for on chain until `until`. */
+  /** The request is about to go to a service, a person or another wallet. Its outcome is awaited until `until`. */
   event('HandedOver', { until: Time }),
   /** The service took it, or its answer was lost. */
   event('Answered', { answer: Answer }),
   /** The service will refuse again before `retryAt`. */
   event('Declined', { code: z.string(), message: z.string(), retryAt: Time.optional() }),
-  /** The service has queued an action. It is asked about `ticket` until `until`. */
+  /** The service has queued the call. It is polled with `ticket` until `until`. */
   event('Accepted', { ticket: Result, until: Time }),
   /** The service has done it. `sealed` holds the fields of the result that are for its caller alone. */
   event('Completed', { result: Result, sealed: z.string().optional() }),

@@ -17,8 +17,8 @@ const nodesBelow = (node: AnyStateNode): AnyStateNode[] => [
 const leavesOf = (node: AnyStateNode) => nodesBelow(node).filter(({ type }) => type !== 'compound');
 
 /** Outermost first. A machine that has ended takes no event, so a final state inherits nothing. */
-const lineOf = (node: AnyStateNode): AnyStateNode[] =>
-  node.parent && node.type !== 'final' ? [...lineOf(node.parent), node] : [node];
+const ancestryOf = (node: AnyStateNode): AnyStateNode[] =>
+  node.parent && node.type !== 'final' ? [...ancestryOf(node.parent), node] : [node];
 
 function stateOf({ path }: AnyStateNode): StateName {
   const state = STATES.find((name) => path.includes(name));
@@ -30,12 +30,12 @@ function stateOf({ path }: AnyStateNode): StateName {
 export const stagesOf = ({ root }: AnyStateMachine): Map<string, Stage> =>
   new Map(
     leavesOf(root).map((leaf) => {
-      const line = lineOf(leaf);
+      const ancestry = ancestryOf(leaf);
       const stage: Stage = {
-        ...Object.assign({}, ...line.map(({ meta }) => meta)),
+        ...Object.assign({}, ...ancestry.map(({ meta }) => meta)),
         state: stateOf(leaf),
-        tags: new Set(line.flatMap(({ tags }) => tags)),
-        events: new Set(line.flatMap(({ transitions }) => [...transitions.keys()])),
+        tags: new Set(ancestry.flatMap(({ tags }) => tags)),
+        events: new Set(ancestry.flatMap(({ transitions }) => [...transitions.keys()])),
       };
       return [leaf.path.join('.'), stage];
     }),
@@ -49,7 +49,7 @@ const entryOf = (node: AnyStateNode): AnyStateNode =>
 export function arrowsOf({ root }: AnyStateMachine) {
   const arrows = new Map<string, { from: StateName; to: StateName; events: string[] }>();
   for (const leaf of leavesOf(root)) {
-    for (const { eventType, target: [target] = [] } of lineOf(leaf).flatMap(
+    for (const { eventType, target: [target] = [] } of ancestryOf(leaf).flatMap(
       ({ always = [], transitions }) => [...always, ...[...transitions.values()].flat()],
     )) {
       const [from, to] = [stateOf(leaf), stateOf(entryOf(target ?? leaf))];

@@ -104,7 +104,7 @@ export const series = base
         initial: 'signed',
         on: { StepChanged: { guard: 'isKnownOrDue', actions: 'recordStep' } },
         states: {
-          // `Refused` and `Cancelled` stop the steps that are not yet signed. The signed ones are still the chain's to end.
+          // `Refused` and `Cancelled` stop the steps that are not yet signed. Only the chain can end the signed ones.
           signed: {
             on: {
               StepChanged: {

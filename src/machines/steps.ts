@@ -16,7 +16,7 @@ export const pendingStep = ({ signedSteps }: RequestContext): StepState | undefi
 export const isHalted = (context: RequestContext): boolean =>
   context.stop !== undefined || (context.signedSteps?.some(endedBadly) ?? false);
 
-/** The last step before the main one is what a clean-up undoes. */
+/** Whether the step before the main one took effect and the main one did not, so a clean-up must undo it. */
 export function leftSomethingBehind(context: RequestContext): boolean {
   const main = context.intent.steps?.findIndex(({ role }) => role === 'main') ?? 0;
   const granted = context.signedSteps?.[main - 1]?.state;
@@ -73,6 +73,6 @@ export function withStep({ signedSteps = [] }: RequestContext, step: StepState):
 export const isCleaningUp = (request: RequestContext): boolean =>
   request.intent.steps?.[dueStep(request) ?? -1]?.role === 'cleanup';
 
-/** Of an open request: what it is for has no signature yet, and nothing has stopped it from getting one. */
+/** For an open request: its main transaction is not signed yet, and nothing has stopped it from being signed. */
 export const mayYetBeSigned = (request: RequestContext): boolean =>
   request.signedSteps ? !isHalted(request) && !stepWithRole(request, 'main') : !isCommitted(request);

@@ -93,7 +93,7 @@ export const transactionSetup = base.extend({
     reverted: (given) => endingBy(given) === 'failed',
     mayOrMayNotHavePaid: (given) => endingBy(given) === 'unknown',
     cancelWon: (given) => endingBy(given) === 'cancelled',
-    strangerWon: (given) => endingBy(given) === 'replaced',
+    outsideWon: (given) => endingBy(given) === 'replaced',
     signerLostAuthority: when('Finalized', (_, { inclusion }) => inclusion.outcome === 'void'),
   },
   actions: {

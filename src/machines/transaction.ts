@@ -78,7 +78,7 @@ export const transaction = transactionSetup.createMachine({
           initial: 'released',
           on: {
             Finalized: [
-              { guard: 'strangerWon', target: '#replaced', actions: 'recordOutcome' },
+              { guard: 'outsideWon', target: '#replaced', actions: 'recordOutcome' },
               { guard: 'signerLostAuthority', target: '#failed', actions: 'recordOutcome' },
             ],
           },
@@ -94,7 +94,7 @@ export const transaction = transactionSetup.createMachine({
                   target: '#broadcast',
                   actions: 'recordReply',
                 },
-                Included: { guard: 'strangerWon', target: '.nonceTaken', actions: 'recordInclusion' },
+                Included: { guard: 'outsideWon', target: '.nonceTaken', actions: 'recordInclusion' },
               },
               states: {
                 waiting: {
@@ -119,7 +119,7 @@ export const transaction = transactionSetup.createMachine({
               initial: 'queued',
               on: {
                 Broadcast: { guard: 'isOurAttempt', target: '#broadcast', actions: 'recordReply' },
-                Included: { guard: 'strangerWon', target: '.nonceTaken', actions: 'recordInclusion' },
+                Included: { guard: 'outsideWon', target: '.nonceTaken', actions: 'recordInclusion' },
               },
               states: {
                 queued: {
@@ -155,7 +155,7 @@ export const transaction = transactionSetup.createMachine({
               { guard: 'reverted', target: '#failed', actions: 'recordOutcome' },
               { guard: 'mayOrMayNotHavePaid', target: '#unknown', actions: 'recordOutcome' },
               { guard: 'cancelWon', target: '#cancelled', actions: 'recordOutcome' },
-              { guard: 'strangerWon', target: '#replaced', actions: 'recordOutcome' },
+              { guard: 'outsideWon', target: '#replaced', actions: 'recordOutcome' },
             ],
           },
           states: {

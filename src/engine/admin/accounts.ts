@@ -12,7 +12,7 @@ import { accountOf, addressOn } from '../state/lookup.js';
 import { assertNoConnectToken } from '../state/owners.js';
 import type { State } from '../state/state.js';
 
-/** One caller's worth of the limit is kept for the CLI, so that agents cannot leave the operator no room. */
+/** Part of the account limit is reserved for the CLI, so that agents cannot use it all and lock the operator out. */
 function assertRoom({ accounts }: State, actor: Actor): void {
   const most = LIMITS.accounts - (actor.kind === 'cli' ? 0 : LIMITS.walletsPerCaller);
   if (accounts.size < most) return;
@@ -28,7 +28,7 @@ export async function addAccount(
   secret: Secret,
   about: Pick<AccountRecord, 'label' | 'origin' | 'shared' | 'onlyCopy'>,
 ): Promise<Account> {
-  // Deriving within the turn leaves the lock free for other processes between two accounts.
+  // Deriving inside `oneAtATime` leaves the journal's lock free for other processes between two accounts.
   return oneAtATime(engine, async () => {
     await engine.read((state) => assertRoom(state, actor));
     const addresses = await (await import('../../custody/derive.js')).deriveAddresses(secret);
@@ -79,7 +79,7 @@ export async function readBalance(engine: Engine, accountId: string, chain: stri
     const signer = addressOn(accountOf(state, accountId), driver.info);
     return { address: signer, history: settingOf(state, { chain, signer }).history };
   });
-  // A development chain may have been reset, and a balance is no reason to end its requests.
+  // A development chain may have been reset. Reading a balance skips that check, which would end its requests.
   const expected = engine.isDevelopment(chain) ? { route: history.route } : history;
   const balance = await driver.observe(expected, (view) => view.balance(address, asset));
   return { address, ...balance };
@@ -93,7 +93,7 @@ export function retireAccount(engine: Engine, actor: Actor, accountId: string): 
   });
 }
 
-/** The export is on record before the secret is read. */
+/** The export is journalled before the secret is read. */
 export async function exportAccount(
   engine: Engine,
   actor: Actor,

@@ -29,14 +29,14 @@ async function liveHashes({ ledger, clock, vault }: Engine) {
   return live.map(({ token, sealedHash }) => ({ token, hash: vault.unseal(labelOf(token), sealedHash) }));
 }
 
-/** Undefined unless the token is live as the journal now stands, so a revocation binds every process at once. */
+/** Checks the journal on every call, so a revocation applies to every process at once. */
 export async function authenticate(engine: Engine, bearer: string): Promise<ConnectToken | undefined> {
   const given = hashOf(bearer);
   // Every one is compared, so that the time taken does not say which matched.
   return (await liveHashes(engine)).filter(({ hash }) => timingSafeEqual(hash, given))[0]?.token;
 }
 
-/** The SHA-256 of each live token. Whoever has one can pass for this server, so they are secrets. */
+/** The SHA-256 of each live connect token. Whoever has one can impersonate this server, so they are secrets. */
 export async function proofKeys(engine: Engine): Promise<Uint8Array[]> {
   return (await liveHashes(engine)).map(({ hash }) => hash);
 }
@@ -54,7 +54,7 @@ export function assertIssuable(engine: Engine, state: State, terms: ConnectToken
       hint: 'To issue it again, revoke it first with `waybill token revoke`. The name keeps its requests and keys.',
     });
   }
-  // A slip of the shift key would make a new name, which could pay the old one's invoices again.
+  // A name that differs only in case would have its own idempotency keys, so it could pay old invoices again.
   const names = [...state.connectTokens.keys()];
   const similar = names.find((old) => old !== name && old.toLowerCase() === name.toLowerCase());
   if (similar !== undefined) {
@@ -92,7 +92,7 @@ export function createConnectToken(
   });
 }
 
-/** It widens nothing, so it needs no signature. Gives the ids of the requests that it rejected, and of those that carry on. */
+/** Revoking needs no operator's signature. Returns the requests that it rejected, and those that carry on. */
 export function revokeConnectToken(
   engine: Engine,
   actor: Actor,
@@ -102,7 +102,7 @@ export function revokeConnectToken(
     assertNoConnectToken(actor);
     const issued = commit.state.connectTokens.get(name);
     if (!issued) {
-      // The name is not echoed: it may be the token itself.
+      // The name is not echoed: the user may have pasted the secret in its place.
       throw new WaybillError('token_not_found', {
         message: 'No connect token has that name.',
         hint: 'See `waybill token list`.',

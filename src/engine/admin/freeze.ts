@@ -9,7 +9,7 @@ import { hasPublicKey } from '../lanes/lanes.js';
 import { inspectLane } from '../lanes/sync.js';
 import { authorised } from '../state/authority.js';
 
-/** Every signature is decided under the lock after reading the journal, so this binds all processes at once. */
+/** Signing always reads the journal under the lock first, so a freeze applies to all processes at once. */
 export function freeze(
   engine: Engine,
   actor: Actor,

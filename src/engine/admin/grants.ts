@@ -6,7 +6,7 @@ import { authorised } from '../state/authority.js';
 import { grantLink } from '../state/links.js';
 import type { State } from '../state/state.js';
 
-/** Lets actions that name the grant run with no further approval. Giving it twice changes nothing. */
+/** Lets service calls that name the grant run with no further approval. Giving it twice changes nothing. */
 export function giveGrant(
   engine: Engine,
   actor: Actor,
@@ -18,7 +18,7 @@ export function giveGrant(
   });
 }
 
-/** Revoking widens nothing, so it needs no signature. It gives those that were in force. */
+/** Revoking adds no authority, so it needs no operator's signature. Returns the grants that it revoked. */
 export function revokeGrants(
   engine: Engine,
   actor: Actor,
@@ -31,6 +31,6 @@ export function revokeGrants(
   });
 }
 
-/** The latest action under a grant, whoever asked for it. Revoking and granting again does not forget it. */
+/** The latest service call under a grant, whoever asked for it. Revoking and granting again does not reset it. */
 export const lastUseOf = (state: State, grant: string): Request | undefined =>
   state.request(state.archive.resolve(grantLink(grant)));

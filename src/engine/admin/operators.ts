@@ -125,8 +125,8 @@ export function recoverOperator(
 ): Promise<void> {
   return engine.ledger.commit(actor, async (commit) => {
     assertRecoveryCode(commit.state, recovery);
-    // A journal that was cut back names a retired code again, and the vault knows only the latest. The retired
-    // one is still heard if no operator that the journal names has a key, since nothing else could then sign.
+    // A truncated journal can name an old recovery code, while the vault knows only the latest. The old code is accepted
+    // only if the vault has no key for any of the journal's operators, since nothing else could then sign.
     await engine.vault.load();
     const isRetired = !unwrapDataKey(recovery.wrappingKey, engine.vault.file.dataKey.recovery ?? '');
     const keys = operatorKeys(engine.vault);

@@ -39,7 +39,7 @@ async function readDecimals(drivers: ChainDriver[], token: UnpinnedToken): Promi
   });
 }
 
-/** Gives each token that our table lacks its decimals: those that `earlier` has pinned, or else the chain's. */
+/** Fills in the decimals of tokens that are not built in, from the `earlier` policy or else from the chain. */
 export async function pinTokens(
   stated: StatedPolicy,
   drivers: Iterable<ChainDriver>,
@@ -74,7 +74,7 @@ function mergedPolicy({ policy, registry }: State, { rules = policy, depths }: S
 export const wholePolicy = ({ traitsOf }: Registry, { rules = OPEN_POLICY, depths }: StatedPolicy): Policy =>
   withFeeLimits({ ...rules, depths }, traitsOf);
 
-/** A start applies a first or tighter policy, and stops at a looser one. */
+/** At startup, a first or tighter policy is applied, and a looser one is an error. */
 export function policyAtStart(state: State, stated: StatedPolicy): Policy {
   const policy = mergedPolicy(state, stated);
   const isFirst = !state.appliedPolicy && state.operators.size === 0;

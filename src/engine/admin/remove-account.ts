@@ -21,7 +21,7 @@ function inUse(message: string): WaybillError {
   });
 }
 
-/** A balance does not show a payment of ours to the account that is open, or that began after line `since`. */
+/** Refuses if one of our requests pays the account and is open or began after line `since`: its balance may miss it. */
 function assertNothingIncoming(state: State, accountId: string, since: number): void {
   const addresses = Object.values(accountOf(state, accountId).addresses);
   const requests = state.openRequests();
@@ -104,7 +104,7 @@ export function removeAccount(
     if (!force) assertNothingIncoming(commit.state, accountId, since);
     const open = commit.state.openRequests().filter(({ intent }) => intent.accountId === accountId);
     if (open.length > 0 && !force) throw inUse(`The account has ${counted(open.length, 'open request')}.`);
-    // Empty balances prove little: the key may hold what is never read, on this chain or another.
+    // Empty balances prove little: the key may hold assets that Waybill never reads, on this chain or another.
     if (onlyCopy && sparesOnlyCopy) {
       throw new WaybillError('account_in_use', {
         message: 'The vault has the only copy of its key, and it may hold funds that Waybill cannot see.',

@@ -3,7 +3,7 @@ import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
 import { authorised } from '../state/authority.js';
 
-/** The new key is already on disk, and the vault changes in one rename, so after a kill one of the two keys opens it. */
+/** The new key is already on disk and the vault changes in one rename, so after a crash one of the keys opens it. */
 export function rotateMasterKey(engine: Engine, actor: Actor, key: Uint8Array): Promise<void> {
   return engine.ledger.commit(actor, async (commit) => {
     await engine.vault.setMasterKey(key);

@@ -25,13 +25,13 @@ interface Discrepancy extends LaneRef {
 }
 
 export interface Tally {
-  /** Mined transactions that were held against their receipts. */
+  /** Mined transactions that were compared with their receipts. */
   checked: number;
   /** Signed requests that the journal does not yet have in a block. */
   pending: number;
-  /** Nonces of strangers that the journal has adopted. */
+  /** Nonces of outside transactions that the journal has adopted. */
   adopted: number;
-  /** Those of them, and of an imported key's earlier ones, that no node could show. */
+  /** Outside transactions that no node could show, including those from before a key was imported. */
   unseen: number;
   /** Signed requests of a chain that has since been reset, which no node can show. */
   beforeReset: number;
@@ -62,7 +62,7 @@ function differences(
   const expected = isCancel ? [] : intent.outflows.filter(({ kind }) => kind === 'transfer');
   const spell = (transfers: MinedTransaction['transfers']) =>
     transfers.map(({ amountBaseUnits, asset, to }) => `${amountBaseUnits} ${asset} to ${to}`);
-  // Coin that arrived may have been read from balances, which a node forgets.
+  // Incoming native coin may have been read from old balances, which nodes prune, so it is not compared.
   const logged = ({ moved = [] }: Inclusion) =>
     moved.filter(
       ({ asset, to }) => !coinLog.test(asset) && !(asset === 'native' && to === intent.lane.signer),
@@ -154,8 +154,8 @@ function lanesToCheck(state: State, drivers: readonly ChainDriver[]): Map<string
 }
 
 /**
- * Reads each lane's count. This comes before the journal is read for `reconcile`, so that a payment made
- * meanwhile does not look like a stranger's.
+ * Reads each lane's transaction count. Call it before reading the journal for `reconcile`, so that a payment made in
+ * between does not look like an outside transaction.
  */
 export async function survey(earlier: State, drivers: readonly ChainDriver[]) {
   const lanes = new Map<string, Surveyed>();
@@ -176,7 +176,7 @@ export async function survey(earlier: State, drivers: readonly ChainDriver[]) {
   return { lanes, unreachable };
 }
 
-/** Holds the journal against the chains. It writes nothing. */
+/** Compares the journal with the chains. It writes nothing. */
 export async function* reconcile(
   source: Source,
   { lanes, unreachable }: Awaited<ReturnType<typeof survey>>,

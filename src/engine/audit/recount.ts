@@ -2,7 +2,7 @@ import { Spending } from '../../policy/spending.js';
 import type { Request } from '../state/archive.js';
 import { countRaised, countSettled, countSigned, countTried } from '../state/counting.js';
 
-/** An audit's own tally of spending. A scan's state has moved on by the time that a line is given out. */
+/** An audit's own tally of spending. A scan applies a whole batch before it yields, so its state is too far ahead. */
 export class Recount {
   readonly spending = new Spending();
   /** Each open request, as it was last counted. */
@@ -13,7 +13,7 @@ export class Recount {
     this.#counted.set(request.id, request);
   }
 
-  /** Takes a request as any line has left it. */
+  /** Call it with the request after each of its lines. */
   follow(request: Request, hasOperator: boolean): void {
     const before = this.#counted.get(request.id);
     if (!before) return;

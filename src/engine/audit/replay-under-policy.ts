@@ -13,7 +13,7 @@ interface VerdictComparison {
   would: Verdict;
 }
 
-/** A policy does not change a budget. Where the old one decided first, the budget's answer is not on record. */
+/** Budgets are not part of policy. If the old policy asked or denied, the budget's verdict was never recorded. */
 function withBudget(byPolicy: Verdict, was: Verdict): Verdict {
   if (byPolicy.decision !== 'allow') return byPolicy;
   return isConnectTokenRule(was)

@@ -42,7 +42,7 @@ export class Scan {
     private readonly until?: Point,
     archive: Archive = NO_ARCHIVE,
   ) {
-    // A step shows its request even when that line settled it.
+    // Keeps the last settled request, so that the line that settled it can still be yielded with it.
     let latest: Request | undefined;
     this.replayer = new Replayer(source.registry, {
       ...archive,
@@ -58,7 +58,7 @@ export class Scan {
     return this.replayer.state;
   }
 
-  /** A step is given out only once a signature vouches for it. */
+  /** A line is yielded only after a signature that covers it has been verified. */
   async *lines(batches = this.source.lines()): AsyncGenerator<ScannedLine> {
     const { chain } = this.replayer;
     try {
@@ -74,7 +74,7 @@ export class Scan {
         this.source.progress?.((batch.at(-1)?.end ?? 0) / this.source.end);
       }
     } catch (error) {
-      // Whoever altered a line may have mended the hashes after it, which only moves the point of discovery.
+      // Whoever altered a line may have recomputed the hashes after it, so look for an earlier bad signature.
       const forged =
         hasCode(error, 'journal_damaged') &&
         chain.publicKey &&

@@ -45,7 +45,7 @@ class KeyReuse {
     }
   }
 
-  /** Throws `journal_damaged` at the first line that reuses one unlawfully. */
+  /** Throws `journal_damaged` at the first line that reuses an id, or a key that was not free. */
   async assertNone(source: Source): Promise<void> {
     const sorted = this.#hashes.subarray(0, this.#count).sort();
     const repeated = new Set(sorted.filter((hash, index) => hash === sorted[index - 1]));
@@ -70,7 +70,7 @@ function mismatch(line: number, reason: string): WaybillError {
   });
 }
 
-/** The recorded verdict is only the writer's word, and the writer holds no operator's key, so it is judged again. */
+/** Evaluates policy again, since whoever can write the journal could record a false verdict with no operator's key. */
 function isAllowed(
   line: ScannedLine,
   request: Request,

@@ -12,7 +12,7 @@ import { assertMayAsk, pendingOf } from '../state/owners.js';
 import { expireIfLapsed, expireLapsed } from './expiry.js';
 import { type Asked, precedent } from './idempotency.js';
 
-/** A connect token, or else what a client calls itself. */
+/** Identifies a caller by its connect token, or else by the name that its client reports. */
 export const callerOf = ({ token, name }: Actor): string =>
   token === undefined ? `name ${name}` : `token ${token}`;
 
@@ -22,7 +22,7 @@ const tooMany = (message: string) =>
     hint: 'Execute or cancel any that are yours, or wait for some to settle or expire.',
   });
 
-/** `opened` holds the ids of a caller's requests, and is rid of all but the unsigned ones when it grows large. */
+/** `opened` holds the ids of a caller's requests. At the limit, those that are committed or ended are pruned. */
 function assertWithinQuota(commit: Commit, opened: Set<string>): void {
   const { state, actor } = commit;
   for (const id of opened.size < LIMITS.unsignedPerCaller ? [] : opened) {
@@ -32,14 +32,14 @@ function assertWithinQuota(commit: Commit, opened: Set<string>): void {
   if (opened.size >= LIMITS.unsignedPerCaller)
     throw tooMany(`This caller already has ${LIMITS.unsignedPerCaller} requests that are not signed.`);
   if (state.open.size < LIMITS.openPerCaller) return;
-  // This share goes by the journal, so that it outlasts a restart.
+  // This quota is counted from the journal, so that it survives a restart.
   const isOwn = ({ askedBy }: Request) => askedBy.kind === 'mcp' && callerOf(askedBy) === callerOf(actor);
   const own = state.openRequests().filter((each) => isOwn(each) && !state.isExpired(each, commit.now));
   if (own.length >= LIMITS.openPerCaller)
     throw tooMany(`This caller already has ${LIMITS.openPerCaller} open requests.`);
 }
 
-/** A simulation that nobody has asked to execute costs its caller one call to make again. */
+/** When too many requests are open, drops the oldest simulation that was never executed: it is cheap to repeat. */
 function makeRoom(commit: Commit): void {
   const isFull = () => commit.state.open.size >= LIMITS.openRequests;
   if (isFull()) expireLapsed(commit);
@@ -51,8 +51,8 @@ function makeRoom(commit: Commit): void {
 }
 
 /**
- * Makes way for a new request, and gives its id and its key as it is stored. The call must have no duplicate, so that
- * an open request under its key has lapsed, or is giving way to a fuller simulation.
+ * Checks the quotas for a new request, and returns its id and trimmed key. The caller has already ruled out a duplicate,
+ * so any open request under the key has expired or was only partly simulated, and is ended here.
  */
 export function admitRequest(engine: Engine, commit: Commit, asked: Asked, place: Place = asked) {
   const { idempotencyKey: key, owner } = asked;

@@ -17,7 +17,7 @@ const SHOWN_OF_A_KIND = 3;
 
 type Payment = Pick<Intent, 'chain' | 'outflows'> & { requestId?: string };
 
-/** What was paid to an address before and, unless an operator approved that, a paid address that looks like it. */
+/** Earlier payments to an address and, unless an operator approved one, a paid address that looks like it. */
 export function acquaintance(
   { archive }: State,
   chain: string,
@@ -29,7 +29,7 @@ export function acquaintance(
   return { paid, resembles: paid?.approved ? undefined : alike.find((each) => each !== paid)?.address };
 }
 
-/** Another request with this transfer: one that is signed, or else was paid lately, or else is not yet signed. */
+/** Another request with the same transfer. A signed one comes first, then a recently paid one, then an unsigned one. */
 function sameTransfer(
   state: State,
   { chain, requestId }: Payment,
@@ -61,7 +61,7 @@ function repeatOf(flow: Outflow, other: Request | undefined) {
   return `Request ${other.id}, made at ${other.intent.simulatedAt} and now ${other.state}, also sends ${sum} to ${flow.to}. Check that this is not the same invoice under another key.`;
 }
 
-/** With an `owner` they rest on that connect token's requests alone, so that it learns nothing of another's. */
+/** With an `owner`, only that connect token's requests are compared, so that it learns nothing of another's. */
 export function cautionsOn(
   state: State,
   payment: Payment,

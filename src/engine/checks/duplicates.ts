@@ -52,7 +52,7 @@ export function possibleDuplicate(hashes: string[], byPolicy: Verdict): Verdict 
 export const howToResolve = (requestId: string): string =>
   `Do not use another key. A person checks that transaction, and runs \`waybill requests resolve ${requestId}\` with --paid or --pay-again.`;
 
-/** With no operator to wait for, its caller is told so. The request stays open for `waybill requests resolve`. */
+/** Throws for a possible duplicate if no operator exists to decide. It stays open for `waybill requests resolve`. */
 export function assertDecidable(state: State, request: Request): void {
   const suspects = suspectsOf(request);
   if (request.settled || suspects.length === 0 || state.operators.size > 0) return;
@@ -64,7 +64,7 @@ export function assertDecidable(state: State, request: Request): void {
   });
 }
 
-/** Before signing. True if the request now waits for a person. Of a series under way, it ends what is left. */
+/** Holds a possible duplicate for a person to decide, or stops a series that has begun. True if it did either. */
 export function holdIfSuspected(
   engine: Engine,
   commit: Commit,
@@ -91,7 +91,7 @@ export function unseenWarnings({ unseen, unseenAt = '' }: Lane, nowMs: number): 
   ];
 }
 
-/** A payment may fail in simulation just because it has been made, and then there is no request to hold. */
+/** A simulation can fail because an outside transaction has already paid, so the error names any that may have. */
 export async function withOutsideNamed(
   engine: Engine,
   ref: LaneRef & { route?: string },

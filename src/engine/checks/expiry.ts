@@ -11,13 +11,13 @@ import { assertNotEnded } from './refusals.js';
 export const isLapsed = (state: State, request: Request, nowMs: number): boolean =>
   accepts(request, 'Expired') && state.isExpired(request, nowMs);
 
-/** The request as it stands once its expiry, if that has come, is on record. */
+/** Records the request's expiry if that is due, and returns the request. */
 export function expireIfLapsed(commit: Commit, request: Request): Request {
   if (!isLapsed(commit.state, request, commit.now)) return request;
   return commit.record(request.id, { type: 'Expired' });
 }
 
-/** The request, unless it has ended unsigned. */
+/** Throws if the request has ended unsigned. */
 export const liveRequest = (commit: Commit, requestId: string): Request =>
   assertNotEnded(expireIfLapsed(commit, requestOf(commit.state, requestId)));
 

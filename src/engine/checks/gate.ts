@@ -46,7 +46,7 @@ export function recordGate(
   return engine.ledger.commit(actor, (commit) => {
     commit.act(authorised(commit.state, { type: 'GateChecked', record }, operator));
     if (isReady(record)) return [];
-    // Refused and not rejected, so that the same key works again once the code passes.
+    // `Refused` frees the idempotency key and `Rejected` does not, so the same key works once the code passes.
     const { code, message } = notReady(record, failuresOf(record));
     return commit.state
       .openRequests()

@@ -16,7 +16,7 @@ const UNREPORTED_MS = 10 * 60_000;
 
 const LONGEST_FINALITY_MS = 20 * 60_000;
 
-/** With no process running, the journal learns of an ending long after the chain has made it. */
+/** If no process was running, the journal records an ending late, so the block's time bounds it. */
 const endedAt = ({ updatedAt, inclusion }: Request) =>
   Math.min(Date.parse(updatedAt), (inclusion?.block.timestamp ?? Infinity) * 1000 + LONGEST_FINALITY_MS);
 
@@ -33,7 +33,7 @@ export function precedent(state: State, asked: Asked): Request | undefined {
     : holdersOf(state, idempotencyKey, asked.owner)[0];
 }
 
-/** A person who takes back what they typed may correct it. An agent's other fields under one key are a mistake to report. */
+/** A CLI request that was cancelled unsigned frees its key for corrected fields. An agent's does not. */
 export const isWithdrawn = (request: Request): boolean =>
   request.askedBy.kind === 'cli' && request.state === 'cancelled' && !isCommitted(request);
 
@@ -56,7 +56,7 @@ function conflictHint(earlier: Request, isKeyFree: boolean): string {
   return 'Check that request first: if it was this payment, a new key would be a second one.';
 }
 
-/** The request that answers this call, or undefined if a new one may be made. */
+/** The earlier request that this call is a retry of, or undefined if a new one may be opened. */
 export function duplicateOf(state: State, asked: Asked, nowMs: number): Request | undefined {
   if (asked.idempotencyKey !== undefined && state.retiredKeys.has(trimKey(asked.idempotencyKey)))
     throw keyRetired();
@@ -71,9 +71,9 @@ export function duplicateOf(state: State, asked: Asked, nowMs: number): Request 
   if (!isCommitted(earlier) && earlier.seq < syncedAt) throw keyRetired(earlier.id);
   const isInDoubt = !isCommitted(earlier) && mayBePaidOutside(state, earlier);
   if (isWithdrawn(earlier) && !isInDoubt) return undefined;
-  // It is the same payment whatever its fee may be, and a higher bound may be just what it lacked.
+  // If the earlier request ended unsigned, a retry may change `maxFee`, which may be why it failed.
   const maxFee = isKeyFree ? earlier.intent.maxFee : asked.maxFee;
-  // Likewise a write that one session could not make may be made by its successor.
+  // It may also move from one session key to another.
   const inSessions = [earlier.intent, asked].every(
     ({ accountId }) => state.accounts.get(accountId)?.binding?.role === 'session',
   );

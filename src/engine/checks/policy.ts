@@ -37,11 +37,11 @@ export function circumstancesOf(
   };
 }
 
-/** What a `Signed` records of today's tables, so that its verdict can be checked without them. */
+/** The trusted router, if the intent pays it. `Signed` records it, so an audit needs no current list of routers. */
 export const routerReliedOn = ({ registry }: State, { chain, outflows }: Intent): string | undefined =>
   outflows.find(({ to }) => to === registry.routerOf(chain))?.to;
 
-/** The policy in force, and then the owner's budget, on effects that are not yet counted as spent, as of a block just read. */
+/** Judges effects that are not yet counted as spent: by policy first, then by the connect token's budget. */
 export function judge(
   { state, now }: Pick<Commit, 'state' | 'now'>,
   effects: Effects & Partial<Pick<Intent, 'owner' | 'requestId'>>,

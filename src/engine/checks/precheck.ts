@@ -10,8 +10,8 @@ const LOOSEN =
 const LATER = 'To pay it later, let it expire: its caller can ask again with the same idempotency key.';
 
 /**
- * The denial that approving would meet now, and which at signing would end the request. It goes by the clock alone,
- * which a chain can only hold back, so it refuses nothing that signing would allow.
+ * The denial that signing would meet now, so that an approval does not just end the request. It uses the local clock.
+ * Signing uses that or an earlier block time, so this never refuses what signing would allow.
  */
 export function expectedDenial(state: State, requestId: string, nowMs: number): WaybillError | undefined {
   const request = state.request(requestId);

@@ -64,7 +64,7 @@ function endedError({ id: requestId, state, failure, verdict, intent, uses }: Re
   return new WaybillError(failure.code as ErrorCode, { message: failure.message, hint, requestId });
 }
 
-/** Ends the request unsigned, which frees its key for another simulation. Of a series under way, it ends what is left. */
+/** Ends an unsigned request, which frees its key, or the remaining steps of a series. Then throws `error`. */
 export function refuse(commit: Commit, request: Request, error: WaybillError, verdict?: Verdict): never {
   const { code, message } = error;
   if (isHalted(request)) commit.record(request.id, { type: 'CleanupDropped', code, message });

@@ -32,7 +32,7 @@ import { current, deliver, status, type WaitOptions } from './status.js';
 export const digestToApprove = ({ pendingRaise, digest }: Request): string =>
   pendingRaise ? raiseDigest(pendingRaise) : digest;
 
-/** The digest does not cover what was found after the simulation, and to approve a possible duplicate pays it again. */
+/** Approving a possible duplicate pays again, and the digest does not cover suspects found after the simulation. */
 export function assertSuspectsShown(request: Request, shown: readonly string[]): void {
   if (suspectsOf(request).every((hash) => shown.includes(hash))) return;
   throw new WaybillError('possible_duplicate', {
@@ -42,7 +42,7 @@ export function assertSuspectsShown(request: Request, shown: readonly string[]):
   });
 }
 
-/** The digest of a ceiling that is already approved passes too, as a repeat, unless a newer proposal waits. */
+/** A retry may give the digest of a ceiling that is already approved, unless a newer proposal is waiting. */
 function assertShown(request: Request, digest: string): void {
   const { pendingRaise, raised } = request;
   if (pendingRaise || !raised || raiseDigest(raised.raise) !== digest)
@@ -161,7 +161,7 @@ export async function approve(
   return signAndSend(engine, actor, approved, waitOptions);
 }
 
-/** Refusing widens nothing, so it needs no signature. */
+/** Rejecting adds no authority, so it needs no operator's signature. */
 export function reject(engine: Engine, actor: Actor, requestId: string, reason: string): Promise<Request> {
   return engine.ledger.commit(actor, (commit) => {
     const request = decidableOf(commit.state, expireIfLapsed(commit, requestOf(commit.state, requestId)));

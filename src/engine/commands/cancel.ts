@@ -17,7 +17,7 @@ import { mayBePaidOutside } from '../state/outside.js';
 import { type FeeChange, pendingTransaction, replace } from './speed-up.js';
 import { current, NO_WAIT, status, type WaitOptions } from './status.js';
 
-/** To call it cancelled would invite a new key, which is wrong if lost lines have carried it out. */
+/** If lost journal lines may have completed the series, it ends `unknown`: `cancelled` would invite a second payment. */
 function stopSeries(commit: Commit, series: Request): void {
   const message = 'It was stopped, and a transaction that the journal lacks may have completed it.';
   if (!stepWithRole(series, 'main') && mayBePaidOutside(commit.state, series))
@@ -25,7 +25,7 @@ function stopSeries(commit: Commit, series: Request): void {
   else commit.record(series.id, { type: 'Cancelled' });
 }
 
-/** Stops the steps that are ahead, and races the one in flight. A clean-up is left to land. */
+/** Stops the unsigned steps, and tries to cancel the pending one on chain. A clean-up step is left to be mined. */
 async function cancelSeries(
   engine: Engine,
   actor: Actor,
@@ -65,7 +65,7 @@ export async function cancel(
     return commit.record(found.id, { type: 'Cancelled' });
   });
   if (request.signedSteps) return cancelSeries(engine, actor, input, waitOptions);
-  // If only the step were raced, and it won, those after it would still be signed.
+  // Cancelling a step stops its whole series. Otherwise the step could be mined first, and later steps be signed.
   const series = await engine.read((state) => parentOf(state, request));
   if (series && mayYetBeSigned(series))
     return cancelSeries(engine, actor, { ...input, requestId: series.id }, waitOptions);

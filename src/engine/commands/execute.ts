@@ -81,7 +81,7 @@ export async function broadcastByHand(
   const request = await engine.ledger.commit(actor, (commit) => {
     const signed = liveRequest(commit, requestId);
     if (!isSigned(signed)) throw notPending(signed, 'it has not been signed');
-    // One that has expired is cancelled on chain by the pass that follows.
+    // If it has expired, the next pass cancels it on chain.
     if (!accepts(signed, 'Released') || commit.state.isExpired(signed, commit.now)) return signed;
     assertNotFrozen(commit.state);
     return commit.record(signed.id, { type: 'Released' });

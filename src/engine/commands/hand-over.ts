@@ -15,7 +15,7 @@ export interface Handover {
   call?(): Promise<Progress>;
 }
 
-/** Opens a request on a lane whose effect a person or a service brings about, and gives it to them. */
+/** Opens a request on a lane, and hands it over to the person or service that will carry it out. */
 export async function handOver(
   engine: Engine,
   actor: Actor,

@@ -27,14 +27,14 @@ export interface Opened {
   deduplicated: boolean;
 }
 
-/** A reset frees a key only for a call that began after it was signed for, since a new chain may replay the old. */
+/** A new chain may replay old transactions, so a reset frees a signed request's key only for calls begun after signing. */
 function assertNoDuplicateAcrossReset({ state }: Commit, asked: Asked, earlier: Request | undefined): void {
   const holder = asked.idempotencyKey === undefined ? undefined : precedent(state, asked);
   if (!holder || !isSigned(holder) || !isOfPastEpoch(state, holder)) return;
   if (earlier?.id !== holder.id || !isSigned(earlier)) throw historyChanged(holder.intent.chain);
 }
 
-/** The node's failure to show all of it may have been a passing one, so a retry simulates it again. */
+/** The node could not show all effects. That may have been temporary, so a retry simulates again. */
 export const wasPartial = ({ state, verdict }: Request): boolean =>
   state === 'simulated' && verdict.rule === 'completeness';
 
@@ -51,7 +51,7 @@ interface Findings {
   price: ReturnType<typeof priceOf>;
 }
 
-/** Under the lock: what was read of the chain becomes a request, unless its twin has got there first. */
+/** Under the lock: turns a simulation into a request, unless a concurrent call with the same key opened one first. */
 export function openRequest(engine: Engine, commit: Commit, findings: Findings): Opened {
   const { asked, earlier, proposed, isHandedOver, initcodeHash, signer, laneOptions, simulation, price } =
     findings;
@@ -78,7 +78,7 @@ export function openRequest(engine: Engine, commit: Commit, findings: Findings):
     ? []
     : suspectsFor(engine, commit.state, lane, { ...effects, call }, simulation.counts);
   const byPolicy = judge(commit, effects, block);
-  // Its own payment may be what has used up the limit, so even a denial leaves it open for a person.
+  // A possible duplicate waits for a person even if policy denies it: its own payment may have used up the limit.
   const judged = suspects.length > 0 ? possibleDuplicate(suspects, byPolicy) : byPolicy;
   const verdict = proposed && asked.owner === undefined ? forOperator(judged) : judged;
   const unfunded =

@@ -9,7 +9,7 @@ import type { Opened } from './open.js';
 import { type SimulateInput, simulate } from './simulate.js';
 import type { WaitOptions } from './status.js';
 
-/** Queues a request for the operator. Only a token's budget can stand in for them, and then it is signed at once. */
+/** Queues a request for the operator. If a connect token's budget covers it, it is signed at once instead. */
 export async function propose(
   engine: Engine,
   actor: Actor,
@@ -18,7 +18,7 @@ export async function propose(
 ): Promise<Opened> {
   const { request, deduplicated } = await simulate(engine, actor, { ...input, proposed: true });
   if (request.state !== 'simulated') return { request, deduplicated };
-  // Its key may be that of a deploy which was simulated where the gate does not bind.
+  // The key may belong to an earlier simulation that skipped the deploy gate, so check the gate here.
   const { chain, operation, initcodeHash: gated } = request.intent;
   const initcodeHash = gated ? undefined : engine.gatedCodeOf(operation);
   if (initcodeHash) await engine.read((state) => assertReady(engine, state, { chain, initcodeHash }));
@@ -26,7 +26,7 @@ export async function propose(
   if (request.asked) return { request, deduplicated };
   if (request.intent.owner !== undefined)
     return { request: await execute(engine, actor, request.id, request.digest, waitOptions), deduplicated };
-  // Its key may be that of a simulation which the caller could have approved, and a proposal approves nothing.
+  // The key may belong to a simulation that the caller could approve. A proposal still goes to the operator.
   const queued = await engine.ledger.commit(actor, (commit) => {
     const live = liveRequest(commit, request.id);
     if (live.state !== 'simulated' || live.asked) return live;

@@ -33,7 +33,7 @@ export const askedFor = (actor: Actor, { operation, idempotencyKey }: CallDraft)
   owner: actor.token,
 });
 
-/** Under the lock. One that rests on a grant is approved at once, and any other awaits an operator. */
+/** Under the lock. A call that names a grant is approved at once, and any other awaits an operator. */
 function openCall(engine: Engine, commit: Commit, draft: CallDraft): Opened {
   const asked = askedFor(commit.actor, draft);
   const duplicate = duplicateOf(commit.state, asked, commit.now);

@@ -40,7 +40,7 @@ export function chooseSuspect(state: State, request: Request, wanted: string | u
     : notPending(request, 'each transaction that it names already counts as the payment of another request');
 }
 
-/** The request ends for good, so the payment must be one that no reorg can undo. */
+/** Marking a request as paid cannot be undone, so the transaction must be in a final block. */
 export async function finalPayment(engine: Engine, request: Request, hash: string): Promise<Inclusion> {
   const { id, intent } = request;
   const [{ history }, depths] = await engine.read(

@@ -36,13 +36,13 @@ export interface SimulateInput {
   attachment?: string;
   /** An account of ours that is to be paid, and so must not have been deleted meanwhile. */
   payee?: string;
-  /** The caller may only ask, so the operator decides and the deploy gate binds, as for any token. */
+  /** The operator must approve it and the deploy gate applies, as for a connect token's request. */
   proposed?: boolean;
   /** Somebody else is to carry it out. */
   isHandedOver?: boolean;
 }
 
-/** Comes before the simulation, or an unfunded account would be told to get funds for what it can never do. */
+/** Runs before the simulation, or an unfunded account would be told to get funds for a call that policy forbids. */
 async function denyOutright(
   engine: Engine,
   actor: Actor,
@@ -56,8 +56,8 @@ async function denyOutright(
 }
 
 /**
- * An amount counts against the daily limit until its request settles, and one signed by hand holds the lane until it is
- * cancelled. Both need a pass that no watcher may be making.
+ * Whether the lane needs a pass because no watcher seems to be running. Until a pass, old requests still count against
+ * the daily limit, and an expired one that was signed by hand still blocks the lane.
  */
 function looksUnwatched(state: State, ref: LaneRef, now: number): boolean {
   const lane = state.lane(ref);
@@ -110,13 +110,13 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
   });
   if (earlier) {
     const lane = laneRefOf(earlier.intent);
-    // What was paid on one node says nothing of a namesake on another.
+    // Another node with the same chain id may have another history, in which the earlier request never paid.
     if (lane.chain === chain && route !== undefined && route !== earlier.intent.lane.route) {
       await onLane(engine, { ...lane, route }, ({ history }) =>
         driver.observe(history, async () => undefined),
       );
     }
-    // A retry deserves the latest word on its payment, and a reset chain frees its key.
+    // Refresh, so that a retry gets the current status, and a reset development chain frees the key.
     const underway = isCommitted(earlier) && !earlier.settled;
     if (underway || engine.isDevelopment(earlier.intent.chain)) await refresh(engine, lane);
     const request = await findDuplicate();
@@ -143,7 +143,7 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
   try {
     return await onReadLane(engine, { ...ref, route }, open, inputs.laneOptions);
   } catch (error) {
-    // A twin of this call may have paid meanwhile, and "insufficient funds" would then be a lie.
+    // A concurrent call with the same key may have paid meanwhile, and "insufficient funds" would then mislead.
     const duplicate = await findDuplicate().catch(() => undefined);
     if (duplicate) return { request: duplicate, deduplicated: true };
     if (!(error instanceof WaybillError)) throw error;

@@ -91,7 +91,7 @@ export async function replace(
     const paysMarket = paysMarketToCancel(engine, latest, market);
     const mayCancel = purpose === 'cancel' && !paysMarket && (market !== undefined || !isCancelling(latest));
     if (maxFee !== undefined && purpose === 'cancel' && judgeHigherFees(commit, latest, maxFee)) {
-      // A cancel is never blocked. Past the day's fees it gets the market's price and no more, or repeats could burn the rest.
+      // The daily fee limit never blocks a cancel, but caps it at the market price, or repeats could drain the account.
       if (mayCancel) wanted.maxFee = min(maxFee, marketCeiling(engine, commit.state, latest, wanted));
       else if (goal === 'cancel' && paysMarket && commit.state.operators.size === 0) return latest;
     }
@@ -101,12 +101,12 @@ export async function replace(
     }
     return resign(engine, commit, latest, wanted);
   });
-  // An attempt within the old ceiling must leave, although a higher one still awaits the operator.
+  // A new attempt within the old ceiling is still broadcast while a higher ceiling awaits the operator.
   if (request.pendingRaise && request.current === seen.current) return request;
   return deliver(engine, request, waitOptions);
 }
 
-/** Of a series, it speeds up the step in flight. The answer is the series, since a step that is mined pays nothing. */
+/** For a series, speeds up the pending step but returns the series, since one mined step does not mean it is done. */
 export async function speedUp(
   engine: Engine,
   actor: Actor,

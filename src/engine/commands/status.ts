@@ -67,7 +67,7 @@ export async function waitFor(
     const memory = engine.memory(laneRefOf(request.intent));
     const longest =
       isUnderway(request) && memory.isStalled ? Math.min(pollMs * STALLED_POLLS, STALLED_POLL_MS) : pollMs;
-    // Callers keep step with whoever looked last, or the news of a block could wait for two of their pauses.
+    // Sleep until one interval after the lane's last pass, or a new block could go unnoticed for two intervals.
     const untilNextLook = memory.lookedAt + longest - clock.elapsed();
     const sleepMs = Math.min(pauseMs, untilNextLook > 0 ? untilNextLook : longest, until - clock.elapsed());
     pauseMs = Math.min(Math.max(pauseMs * 2, pollMs / 4), longest);
@@ -93,13 +93,13 @@ const needsNoSending = (request: Request) =>
   (!accepts(request, 'Resigned') && !request.signedSteps) ||
   currentAttempt(request)?.reply !== undefined;
 
-/** Returns once the bytes of a signed request have left or, if earlier nonces hold them up, after a short wait. */
+/** Returns once a signed request has been broadcast or, if earlier nonces hold it up, after a short wait. */
 export async function deliver(engine: Engine, signed: Request, waitOptions: WaitOptions): Promise<Request> {
   const { id, intent } = signed;
   const { signal } = waitOptions;
   const ref = laneRefOf(intent);
   try {
-    // A process that has not yet read the lane cannot know its window, nor that its chain is still the same.
+    // Until this process has read the lane, it knows neither the send window nor whether the chain was reset.
     if (engine.memory(ref).counts) await atMost(engine.clock, FLUSH_MS, flush(engine, ref));
     const until = engine.clock.elapsed() + QUEUE_MS;
     const sent = await waitFor(engine, await current(engine, id), { until, signal }, needsNoSending);

@@ -30,7 +30,7 @@ export interface Wait {
 
 /** The I/O that drives one machine. */
 export interface Flow {
-  /** Does what is due for a request, outside the lock. `pass` is one over its lane that has only just begun. */
+  /** Does what is due for a request, outside the lock. `pass` is a pass over its lane that has just begun, to reuse. */
   advance(engine: Engine, request: Request, pass?: Promise<void>): Promise<void>;
   /** A more exact reason than its stage's `wait`, if there is one. */
   explain?(engine: Engine, state: State, request: Request, wait: StageWait): Wait | undefined;

@@ -16,7 +16,7 @@ export const FLOWS: Record<FlowName, Flow> = {
   service: serviceFlow,
 };
 
-/** The engine carries it on without being asked. */
+/** Whether the engine advances the request with no further call. */
 export const isUnderway = (request: Request): boolean =>
   hasTag(request, 'committed') || (hasTag(request, 'ready') && !request.intent.step);
 

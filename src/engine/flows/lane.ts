@@ -39,7 +39,7 @@ function blockageOf(engine: Engine, request: Request): Wait | undefined {
   const memory = engine.memory(laneRefOf(request.intent));
   const fault = memory.obstacle ?? memory.faults.get(request.id);
   if (!fault) return undefined;
-  // The fault may come from another request's call, which signed nothing although this one is signed.
+  // The fault may come from another request's call, so drop its "Nothing was signed" if this one is signed.
   const hint = fault.next.filter((advice) => advice !== NOTHING_SIGNED || !isSigned(request));
   return { reason: 'lane_blocked', cause: fault.with({ requestId: undefined, hint }) };
 }

@@ -18,8 +18,8 @@ const VERDICT: Verdict = {
 };
 
 /**
- * Plans must not use up the room that payments need. One that is closed early can still be tracked.
- * Whoever has most gives one up, so that a token's flood closes only its own.
+ * Open plans are capped, to leave room for payments. At the cap, the owner with the most unsent plans loses its oldest,
+ * so one connect token cannot push out another's. A plan that is closed early can still be tracked.
  */
 function makeRoom(commit: Commit): void {
   const open = commit.state.openRequests().filter(({ flow }) => flow === 'plan');

@@ -20,11 +20,11 @@ export interface Tracking extends PlanFindings {
 
 const successorOf = (state: State, { id }: Request) => state.request(state.archive.resolve(resumedLink(id)));
 
-/** Whether the wallet has done the deed in a way of which a request that has ended knows nothing. */
+/** Whether the wallet has sent or mined a main transaction that the settled request does not have. */
 function needsSuccessor(request: Request, sent: readonly Sent[]): boolean {
   const recorded = (hash: string) => request.sent?.find((each) => each.hash === hash);
   return decisiveOf(request.intent, sent).some(({ hash, inclusion }) => {
-    // A duplicate that reverts must not make a swap that was done read as one to try again.
+    // If the plan succeeded, a duplicate that reverts must not make it look failed, which would invite a retry.
     if (request.state === 'confirmed' && inclusion?.outcome !== 'succeeded') return false;
     return !recorded(hash) || (inclusion && !recorded(hash)?.inclusion);
   });
@@ -51,7 +51,7 @@ async function readPlan(engine: Engine, request: Request, hashes: readonly strin
   });
 }
 
-/** A request that has ended never changes, and its transactions can still be sent. That opens its sequel. */
+/** A settled plan never changes, but the wallet can still send its transactions. Those go to a new, successor request. */
 function record(engine: Engine, commit: Commit, request: Request, sent: Sent[]): Request {
   if (!request.settled) {
     if (request.handover) return commit.record(request.id, { type: 'Tracked', sent });
@@ -67,7 +67,7 @@ function record(engine: Engine, commit: Commit, request: Request, sent: Sent[]):
   return commit.record(successor.id, { type: 'Tracked', sent: rest });
 }
 
-/** One look at a plan's transactions, among them any `hashes` that are new. */
+/** Checks a plan's transactions on chain once, including any new `hashes`. */
 export async function trackPlan(
   engine: Engine,
   actor: Actor,
@@ -98,7 +98,7 @@ export async function trackPlan(
   return { request: recorded, sent: recorded.sent ?? [], unseen: findings.unseen };
 }
 
-/** Carries an open plan on while nobody tracks it. It never throws: `trackPlan` is what says why it is held up. */
+/** Advances an open plan in the background. It never throws: a caller sees any fault through `trackPlan`. */
 async function advancePlan(engine: Engine, open: Request): Promise<void> {
   const isDue = engine.clock.now() >= Date.parse(open.handover?.until ?? '');
   try {
@@ -116,7 +116,7 @@ export const planFlow: Flow = {
   advance: advancePlan,
   watch: {
     backoff: { share: 1 / 2, leastMs: 15_000, mostMs: 180_000 },
-    // One at a time, since a public node may be behind them all.
+    // One at a time, since they may all use one public node.
     run: async (engine, requests) => {
       for (const request of requests) await advancePlan(engine, request);
     },

@@ -14,14 +14,14 @@ import { manualFlow } from './lane.js';
 // Time for the process that made the call to record the answer.
 const MARGIN_MS = 30_000;
 
-// A process without the back end cannot take a last look, so it leaves that to others for this long.
+// A process that lacks the service cannot make the last poll, so it leaves that to other processes for this long.
 const UNATTENDED_MS = 24 * 60 * 60_000;
 
 const secretLabel = (requestId: string) => `result:${requestId}`;
 
 const iso = (ms: number) => new Date(ms).toISOString();
 
-/** The part of an action's result that the journal holds only sealed. */
+/** The part of a service's result that the journal holds only sealed. */
 export function secretOf({ vault }: Engine, { id, completion }: Request): Result | undefined {
   if (!completion?.sealed) return undefined;
   return Result.parse(JSON.parse(Buffer.from(vault.unseal(secretLabel(id), completion.sealed)).toString()));
@@ -115,11 +115,11 @@ function callService(engine: Engine, id: string): Promise<void> {
   return running;
 }
 
-/** A call that is cut off ends `unknown`, so a process that can afford to waits for its own. */
+/** A call that is cut off ends `unknown`, so a process waits for its own calls before it exits, if it can. */
 export const serviceCallsEnded = (engine: Engine): Promise<unknown> =>
   Promise.allSettled(engine.serviceCalls.values());
 
-/** A call whose effect shows on chain is made by its caller, and then looked for as what a person signs is. */
+/** A call with an effect on chain is made by the request's caller. The effect is then looked for as in `manualFlow`. */
 export const serviceFlow: Flow = {
   advance: (engine, request, pass) =>
     request.uses === 'account' ? manualFlow.advance(engine, request, pass) : callService(engine, request.id),

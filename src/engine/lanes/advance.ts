@@ -20,11 +20,11 @@ import { isQuiet, isStalled } from './quiet.js';
 import { flush } from './send.js';
 import { runTrial } from './trial.js';
 
-// A node that takes a transaction and loses it at every block must not fill the journal.
+// A node may accept a transaction and drop it at every block, so only the first few drops are journalled.
 const DROPS_JOURNALLED = 3;
 const REFRESH_MS = 5000;
 
-/** It has a step due, or was approved and left to the engine, as by an operator whose own attempt to sign failed. */
+/** It has a step due, or is approved and still unsigned, as when the operator's own process failed to sign it. */
 export const awaitsSigning = (request: Request): boolean =>
   request.signedSteps
     ? !request.settled && dueStep(request) !== undefined
@@ -87,7 +87,7 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
   });
 }
 
-/** Looks on chain for the effect of each errand on a lane. One lapses only after a last look has found nothing. */
+/** Looks on chain for the effect of each handover on a lane. One expires only after a last check finds nothing. */
 async function observeHandovers(engine: Engine, ref: LaneRef): Promise<void> {
   const [handovers, { history }] = await engine.read(
     (state) => [state.openRequests(ref).filter(({ handover }) => handover), settingOf(state, ref)] as const,
@@ -129,7 +129,7 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
     await runTrial(engine, ref, catchFault);
     await flush(engine, ref);
     Object.assign(memory, { faults, obstacle: undefined });
-    // Now, while any node still shows them. A failure here is met again by the next request.
+    // Read outside transactions now, before nodes prune them. If this fails, the next request tries again.
     await readOutside(engine, ref).catch(() => undefined);
   } catch (error) {
     memory.obstacle = toWaybillError(error);

@@ -15,7 +15,7 @@ const PAUSE_MS = 2000;
 
 type Seen = Pick<Examination, 'counts' | 'height'>;
 
-/** Only where the fee can be the cause. Outbidding a stranger's transaction is never done unasked. */
+/** True only if a low fee can be the cause. An outside transaction at the same nonce is never outbid automatically. */
 function isSlow(request: Request, info: ChainInfo, { height, counts }: Seen, nowMs: number): boolean {
   const [attempt, latest] = [currentAttempt(request), request.attempts.at(-1)];
   if (!attempt || !latest || request.attempts.length >= LIMITS.attemptsPerRequest - 1) return false;
@@ -34,7 +34,7 @@ function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen)
   const waiting = signed.filter((each) => (each.nonce ?? 0) >= seen.counts.mined && isReplaceable(each));
   // Behind a gap, or a transaction that is stuck for another reason, a higher fee buys nothing.
   const [first] = waiting;
-  // Nor is a queue slow while its front is being mined, however long ago the rest of it was signed.
+  // While the front of the queue is being mined, the rest is not slow, however long ago it was signed.
   const lastMined =
     signed.findLast(({ inclusion }) => inclusion)?.inclusion?.block ?? state.lane(ref)?.checkpoint;
   const sinceMoved =

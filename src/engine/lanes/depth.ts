@@ -1,7 +1,7 @@
 import type { Depths } from '../../core/driver.js';
 import type { Block } from '../../core/intent.js';
 
-/** Whether a block has its confirmations, and whether it is final. `finalHeight` is the node's word on that. */
+/** Whether a block has its confirmations, and whether it is final. `finalHeight` is the node's finalized height. */
 export function depthOf(
   block: Block,
   head: Pick<Block, 'number'>,

@@ -80,14 +80,14 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
   if (standing !== 'canonical')
     return { request, events, doubt: standing === 'unknown' ? standing : 'disputed' };
   if (request.state === 'signed' && isOurs(inclusion)) {
-    // Its sender died before it could say so.
+    // The process that sent it died before it recorded `Broadcast`.
     const hash = inclusion.twin ? (request.current ?? '') : inclusion.hash;
     events.push({ type: 'Broadcast', hash, reply: { kind: 'known' } });
   }
   return findingOf(request, inclusion, [...events, ...progress(pass, request, inclusion, true)]);
 }
 
-/** While the highest of their blocks stands, so do all below it. Each is checked by itself before it is called final. */
+/** If the highest of their blocks is canonical, so are all below it. Each is still checked before it is finalized. */
 async function followIfReorged(pass: Pass, resting: Request[]): Promise<Finding[]> {
   const highest = resting.at(-1);
   if (!highest?.inclusion) return [];
@@ -138,7 +138,7 @@ export async function examine(
     probed ? findMissing(pass, requests) : [],
   ]);
   const findings = [...found, ...(await followIfReorged(pass, requests.filter(canSkip)))];
-  // That a node has let some go, or refused them, may be all that shows a narrower window.
+  // Dropped or refused transactions may be the only sign that the node keeps fewer for this signer.
   const isHeldBack =
     missing.length > 0 || requests.some((each) => currentAttempt(each)?.reply?.kind === 'refused');
   const sendWindow = isHeldBack ? await view.sendWindow?.(signer) : next && memory.sendWindow;

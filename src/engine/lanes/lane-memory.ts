@@ -10,13 +10,13 @@ export class LaneMemory {
   counts: Counts | undefined;
   /** The nonce that the chain wanted next at the last pass, if no request was offering it. */
   gap: number | undefined;
-  /** The highest count that a pass has seen rise, and the height at which it did. */
+  /** The mined count when a pass last saw it rise, and the height at that time. */
   moved: { epoch: number; mined: number; height: number } | undefined;
   /** Why the last pass over the lane failed. */
   obstacle: WaybillError | undefined;
-  /** Why the last pass could not sign for a request, by its id. These may name amounts, so each is for its own. */
+  /** Why the last pass could not sign, by request id. A fault may name amounts, so only its own request shows it. */
   faults = new Map<string, WaybillError>();
-  /** How far nonces were last seen to be used, and how far the journal's word on what used them has been checked. */
+  /** The last mined count, and the nonce below which the journal's claims have been checked on chain. */
   readonly claims = { usedBelow: 0, checkedBelow: 0 };
 
   verified: VerifiedInclusions = new Set();
@@ -25,7 +25,7 @@ export class LaneMemory {
   /** When the last pass began, and when the counts were last read from an identified node, by the `elapsed` clock. */
   lookedAt = -Infinity;
   countedAt = -Infinity;
-  /** The height, final if the node tells it, that glances have shown since then. */
+  /** The height that quick checks last showed (the finalized one, if known), and when it last changed. */
   quickChecked = { mark: -1, since: -Infinity };
   /** When the node was last asked whether it holds what we sent, by height and by the `elapsed` clock. */
   probed = { height: -1, elapsed: -Infinity };

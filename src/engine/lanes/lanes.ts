@@ -51,7 +51,7 @@ export async function resetLane(
   engine.memory(ref).counts = undefined;
 }
 
-/** Another node with the same chain id is no reset while the lane's own still runs, with all that was paid on it. */
+/** A second node with the same chain id is not a reset if the lane's own node still runs: its payments still stand. */
 async function assertOwnNodeGone(engine: Engine, ref: LaneRef, chosen: LaneOptions): Promise<void> {
   const { history } = await engine.read((state) => settingOf(state, ref));
   if (history.route === chosen.history.route) return;
@@ -82,14 +82,14 @@ export async function onLane<T>(
   }
 }
 
-/** Everybody has this key, so its transactions say nothing of this home's. */
+/** Whether the signer is a well-known development key. Anyone can use it, so its transactions are not compared. */
 export const hasPublicKey = (state: State, ref: LaneRef): boolean =>
   state.registry.traitsOf(ref.chain).isDevelopment &&
   [...state.accounts.values()].some((account) => account.shared && account.binding && owns(account, ref));
 
 /**
- * After a loss, a nonce that would pass for another wallet's may be a payment of ours, which an operator must see. A key
- * whose import was lost too can come back at any later time, so a lane's first nonces are always shown from then on.
+ * Whether used nonces may be adopted without an operator. After the journal has lost lines, they may be our own
+ * payments. A lost key can be imported again at any time, so from then on a lane's first nonces always need one.
  */
 function mayAdoptNonces(state: State, ref: LaneRef): boolean {
   const isInDoubt = state.isRecovering || (state.lostAt > 0 && !state.lane(ref)?.nextNonce);
@@ -101,8 +101,8 @@ export const firstNonce = (state: State, ref: LaneRef, { origin }: Account, mine
   origin === 'imported' && mayAdoptNonces(state, ref) ? mined : 0;
 
 /**
- * Our own transactions are journalled before they leave, and the counts were read before the lock was taken,
- * so a count above the lane's nonce is a stranger's doing. A lower one is only a lagging node.
+ * We journal our transactions before sending them, and the counts were read before the lock was taken. So a count above
+ * the lane's nonce means an outside transaction, and a lower one only a lagging node.
  */
 export function noteDrift(commit: Commit, lane: Lane, { mined }: Counts): void {
   const { chain, signer, nextNonce, drift } = lane;
@@ -141,7 +141,7 @@ export function historyChanged(chain: string): WaybillError {
   });
 }
 
-/** The lane on which a decision may rest, given what was read of the chain in `epoch`. */
+/** Opens the lane if needed. Throws if it has drifted, or was reset since the chain was read in `epoch`. */
 export function enterLane(
   commit: Commit,
   ref: LaneRef,

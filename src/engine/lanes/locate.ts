@@ -21,7 +21,7 @@ export interface Pass {
 
 export const isUsed = ({ nonce = 0 }: Request, { mined }: Counts) => nonce < mined;
 
-/** No two attempts at a nonce have the same call and fees, so those tell which one was encoded afresh. */
+/** Which attempt a re-encoded transaction copies. No two attempts at a nonce have the same call and fees. */
 async function originalOf({ view, signer, codec }: Pass, { intent, attempts }: Request, hash: string) {
   const carried = await Promise.all(
     attempts.map(({ purpose, fees }) => {
@@ -49,7 +49,8 @@ export async function locate(pass: Pass, request: Request): Promise<Inclusion | 
     return isVoid ? { hash: '', block: view.head, outcome: 'void', failure: counts.closed } : undefined;
   if (!user) return undefined;
   if (attemptOf(request, user.hash)) return view.inclusion(user.hash, expectedOf(user.hash), user.block);
-  // To call this "replaced" would invite the caller to pay again. One transaction pays one request, though.
+  // A transaction that makes the same call counts as this payment, unless it is another request's. Reporting `replaced`
+  // would invite the caller to pay again.
   const rivals = pass.requests.filter((other) => other !== request && other.nonce === request.nonce);
   const [twinOf, ...ofRivals] = await Promise.all(
     [request, ...rivals].map((each) => originalOf(pass, each, user.hash)),

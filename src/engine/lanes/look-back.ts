@@ -17,13 +17,13 @@ const NONCES_AT_ONCE = 50;
 // A shared key may be used again while its earlier transactions are being read.
 const TRIES = 3;
 
-/** What the journal says used a nonce. Until that is final, lines that have been lost may have given it to a payment. */
+/** The journal's record of what used a nonce. Before finality, a reorg and lost lines may have given it to a payment. */
 interface Claim {
   nonce: number;
   holds(view: ChainView): Promise<boolean>;
 }
 
-/** Those that earlier processes left, on nonces that are used, and that this process has yet to check. */
+/** The claims that earlier processes left on used nonces, and that this process has yet to check. */
 function uncheckedClaims(engine: Engine, state: State, lane: Lane): Claim[] {
   const { checkedBelow, usedBelow } = engine.memory(lane).claims;
   const isOld = (id: string | undefined) => (state.request(id)?.seq ?? Infinity) <= engine.startedAt;
@@ -127,7 +127,7 @@ export function readOutside(engine: Engine, ref: LaneRef): Promise<void> {
 
 class Unread extends WaybillError {}
 
-/** For a decision under `onReadLane`. */
+/** Throws if the lane has outside transactions that are not yet read. `onReadLane` then reads them and retries. */
 export function assertRead(engine: Engine, state: State, lane: Lane, { mined }: Counts): void {
   engine.memory(lane).claims.usedBelow = mined;
   const isRead = unreadOf(lane, mined).length === 0 && uncheckedClaims(engine, state, lane).length === 0;

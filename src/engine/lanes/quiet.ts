@@ -5,9 +5,9 @@ import type { LaneRef } from '../state/state.js';
 import type { LaneMemory } from './lane-memory.js';
 import { isResting } from './resting.js';
 
-// A node that has stopped shows no change either, and only a full pass moves on to another.
+// A stuck node also shows no change, and only a full pass fails over, so quick checks are trusted only this long.
 const TRUSTED_MS = { whilePending: 60_000, whileIncluded: 30 * 60_000 };
-// Finality moves once an epoch, which is 6.4 minutes on Ethereum.
+// Finality can take 6.4 minutes to advance, so only a longer standstill is suspect.
 const LONGEST_STANDSTILL_MS = 8 * 60_000;
 
 const firstPending = (requests: Request[]) => requests.find(({ inclusion }) => !inclusion);

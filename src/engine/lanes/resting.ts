@@ -13,7 +13,7 @@ const placeOf = ({ hash, block }: Inclusion) => `${hash} ${block.hash}`;
 export interface Finding {
   request: Request;
   events: RequestEvent[];
-  /** The nodes did not all vouch for its block, or show what it did, so the next pass must look again. */
+  /** The nodes did not all confirm its block, or show what it did, so the next pass must look again. */
   doubt?: 'unknown' | 'disputed';
 }
 

@@ -10,7 +10,7 @@ import { currentAttempt, type Request } from '../state/archive.js';
 import type { LaneRef } from '../state/state.js';
 import { settingOf } from './lanes.js';
 
-// A fault in a run of sends befalls them all, so they go singly until this many in a row have gone well.
+// One fault fails a whole batch, so transactions are sent singly until this many in a row have succeeded.
 const SINGLE_SENDS = 2;
 const BATCH_GROWTH = 4;
 
@@ -22,7 +22,7 @@ interface Answered {
   reply: Reply;
 }
 
-/** A reply is journalled when it is news, so a node that goes on refusing does not fill the journal. */
+/** A reply is journalled only when it changes, so a node that goes on refusing does not fill the journal. */
 function recordReply(commit: Commit, { requestId, hash, reply }: Answered): void {
   const request = commit.state.request(requestId);
   if (!request || !accepts(request, 'Broadcast')) return;
@@ -31,7 +31,7 @@ function recordReply(commit: Commit, { requestId, hash, reply }: Answered): void
     commit.record(requestId, { type: 'Broadcast', hash, reply });
 }
 
-/** Gathers a node's replies to a run of sends, so that they share a sync. One that a crash loses costs a resend. */
+/** Buffers a node's replies so that they share one disk sync. A reply that a crash loses only causes a resend. */
 class Replies {
   /** Set once one could not be journalled. */
   failure: { error: unknown } | undefined;
@@ -67,7 +67,7 @@ class Replies {
 /** Another process may have sent the same bytes first, and they may be mined already. */
 const wentWell = (reply: Reply | undefined) => isAcknowledged(reply) || reply?.kind === 'nonce_used';
 
-/** Higher nonces would only queue behind a gap, or be refused for it. */
+/** Whether the node has some transaction at this nonce. If not, higher nonces would only queue or be refused. */
 const fillsNonce = ({ nonce = 0 }: Request, reply: Reply | undefined, counts: Counts | undefined) =>
   wentWell(reply) || reply?.kind === 'rival' || nonce < (counts?.pending ?? 0);
 
@@ -111,7 +111,7 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
     if (awaitsTrial(request)) break;
     const { hash } = attempt;
     const used = nonce < counts.mined || request.inclusion !== undefined;
-    // Bytes that have never left go out whatever the count says: a node that overstates it must not strand them.
+    // Bytes that were never sent go out even if the nonce looks used, since the node's count may be wrong.
     const needsNoResend =
       isAcknowledged(attempt.reply) || (used && attempt.reply !== undefined) || request.inclusion;
     if (needsNoResend && !memory.forgotten.has(hash)) continue;

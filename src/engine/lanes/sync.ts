@@ -21,7 +21,7 @@ interface Drift extends LaneRef {
   chainCount: number;
   /** The lane is stopped, or would be at its next use. */
   drifted: boolean;
-  /** The chain is waiting for a nonce that was adopted from a stranger and that nobody is offering. */
+  /** The chain is waiting for a nonce that was adopted from an outside transaction, and nothing is pending at it. */
   gap: boolean;
   /** The nonces whose transactions the journal does not have, adopted or not. */
   unknown: Range[];
@@ -116,7 +116,7 @@ export function adoptDrift(
   });
 }
 
-/** If the stranger's transaction returns after all, the request that took its nonce is replaced, and nothing is paid twice. */
+/** Frees the nonces of a gap. If the outside transaction returns, the request that took its nonce is just replaced. */
 export function closeGap(engine: Engine, actor: Actor, drift: Drift, operator?: Operator): Promise<void> {
   const { chain, signer } = drift;
   return engine.ledger.commit(actor, (commit) => {
@@ -127,7 +127,7 @@ export function closeGap(engine: Engine, actor: Actor, drift: Drift, operator?: 
   });
 }
 
-/** Ending signed requests is honest only if their chain is gone, so the node must show another history. */
+/** A reset ends signed requests, which is safe only if their chain is gone, so the node must show another history. */
 export async function confirmReset(
   engine: Engine,
   actor: Actor,

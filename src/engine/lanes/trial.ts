@@ -45,8 +45,8 @@ function eventOf(commit: Commit, request: Request, trial: Trial): RequestEvent {
 }
 
 /**
- * Has the node simulate the request whose turn has come, and signs what is to be broadcast: the request with the gas
- * that it needs, or else a cancel. The node has seen a valid signature by then, so only the chain can end it.
+ * Has the node simulate the next request's first signature, then signs what to broadcast: the request with the fee that
+ * it needs, or else a cancel. The node has seen a valid signature by then, so only the chain can end it.
  */
 export async function runTrial(
   engine: Engine,

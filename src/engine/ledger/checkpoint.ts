@@ -16,7 +16,7 @@ export const INDEX_EDITION = `4-${VERSION}`;
 
 const LABEL = `index:${INDEX_EDITION}`;
 
-/** Just after a line. */
+/** A position in the journal, just after a line. */
 export interface Mark extends Head {
   position: Position;
 }

@@ -15,7 +15,7 @@ import { type Checkpoint, openCheckpoint, type Sealer, sealCheckpoint } from './
 
 const CHECKPOINT = 'checkpoint';
 const CACHED_BLOCKS = 1024;
-// A disk that spoils all that is written to it must not keep a process rebuilding for ever.
+// A disk that corrupts every write must not keep a process rebuilding for ever.
 const MOST_REBUILDS = 3;
 
 export interface IndexParts {
@@ -38,7 +38,7 @@ interface Found {
  */
 export class Indexer {
   readonly #cache = new BlockCache(CACHED_BLOCKS);
-  /** The names of spoiled segments, and the hashes of lines that the journal turned out not to have. */
+  /** The names of corrupt segments, and the hashes of lines that the journal turned out not to have. */
   readonly #refused = new Set<string>();
   /** A checkpoint that was found at the start, of a line that the journal does not have. */
   stray: Checkpoint | undefined;
@@ -66,7 +66,7 @@ export class Indexer {
     }
   }
 
-  /** Once the journal has recorded its loss, the evidence must not freeze the home a second time. */
+  /** Removes the stray checkpoint once the loss is journalled, so that it does not freeze the home again. */
   forgetStray(): void {
     try {
       if (this.stray && !this.#read()) this.files.remove(CHECKPOINT);

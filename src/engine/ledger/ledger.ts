@@ -125,7 +125,7 @@ export class Ledger {
     });
   }
 
-  /** Drops the state. Whoever only looked at it looks again, and those who wrote on the strength of it are returned. */
+  /** Drops the state. Jobs that only read it are queued again, and those that wrote are returned. */
   async #startOver(group: Job[]): Promise<Job[]> {
     this.#isVaultReconciled = false;
     await this.#reader.startOver();

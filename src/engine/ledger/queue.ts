@@ -18,7 +18,7 @@ export interface Job {
 /** Tells a job's caller how it ended. */
 export type Settle = () => void;
 
-/** Runs a job now. Its caller hears nothing until that is allowed. */
+/** Runs a job now, and returns the function that gives its caller the result, for use once that is durable. */
 export async function attempt(job: Job, commit: Commit): Promise<Settle> {
   try {
     const value = await job.run(commit);

@@ -68,7 +68,7 @@ export class Reader {
     this.#furthest = { position: this.replica.position, head: this.replica.state.head };
   }
 
-  /** Its finder may have read less than this process, and a copy that lacks the rest must not lift the stop. */
+  /** Adds how far this process has read to the damage marker, so that restoring a shorter copy does not clear it. */
   async #addToMark(damage: Damage): Promise<void> {
     const { head } = this.#furthest;
     if (head && head.seq > (damage.seen?.seq ?? 0))

@@ -97,7 +97,7 @@ export class Replica {
     this.table.set(`mark ${descending(head.seq)}`, { ...head, position, time } satisfies TimedMark);
   }
 
-  /** Throws if anything that was asked of the index got no trustworthy answer. */
+  /** Throws if any index lookup met a corrupt segment. */
   assertSound(): void {
     if (this.table.corrupt) throw this.table.corrupt;
   }
@@ -119,7 +119,7 @@ export class Replica {
     return false;
   }
 
-  /** Saves in the background. Call it only while the state is that of durable lines, all vouched for. */
+  /** Saves in the background. Call it only while every line in the state is durable and its signature verified. */
   saveIfDue(): void {
     if (!this.#saving && !this.table.corrupt && this.#isDue(1)) void this.#save();
   }

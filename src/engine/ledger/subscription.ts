@@ -47,7 +47,7 @@ export class JournalSubscription {
   async #wakeSome(): Promise<void> {
     if (!this.#isUnread || this.#subscribers.size === 0) return;
     this.#isUnread = false;
-    // Each caller meets a fault of the journal's at its own next poll.
+    // A journal error is ignored here, since each caller gets it at its own next poll.
     const due = await this.ledger
       .read((state) => [...this.#subscribers].filter(({ isReady }) => isReady(state)))
       .catch(() => []);

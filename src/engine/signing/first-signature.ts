@@ -79,7 +79,7 @@ export function signOriginal(engine: Engine, commit: Commit, signing: Signing): 
 
   assertLaneFree(state, lane, intent, reading.counts.pending);
   assertNoGrantPending(state, lane, intent, reading);
-  // The first step is not worth its fee unless all of them can be paid for.
+  // Before a series' first step, the balance must cover all the steps, or that step's fee would be wasted.
   const unfunded =
     shortfall(lane, request.signedSteps ? intent : request.intent, reading) ?? overdraft(lane, reading);
   if (unfunded) refuse(commit, request, unfunded);

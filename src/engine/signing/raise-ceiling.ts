@@ -27,8 +27,8 @@ export function judgeHigherFees(
 }
 
 /**
- * The amount already counts as spent, so its daily limit has no say. A step answers to the limits on fees alone,
- * and a cancel only to `max_fee`, unless it is to be sped up past the market's price.
+ * Judges a higher fee ceiling. The amount already counts as spent, so its daily limit is skipped. A step is checked only
+ * against the fee limits, and a cancel only against `max_fee`, unless it offers more than the market price.
  */
 export function judgeRaise(
   commit: Pick<Commit, 'state' | 'now'>,

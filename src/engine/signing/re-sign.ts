@@ -37,7 +37,7 @@ export async function readMarket(
 export interface Replacement {
   purpose: 'bump' | 'cancel';
   market?: Market;
-  /** In place of outbidding the earlier attempts, where they were never broadcast. */
+  /** The minimum fees, used in place of outbidding earlier attempts that were never broadcast. */
   least?: Fees;
   /** A bound for this attempt, below the ceiling. */
   maxFee?: bigint;
@@ -65,7 +65,7 @@ export function price(
   const atNonce = lane ? requestsAtNonce(state, lane, request.nonce) : [];
   const earlier = attemptFeesOf([...atNonce, request]);
   const sameCall = attempts.findLast(({ purpose }) => (purpose === 'cancel') === isCancel);
-  // Held bytes never left, so there is nothing to outbid.
+  // Held bytes were never broadcast, so there is nothing to outbid.
   const floor =
     wanted.least ?? ((hasTag(request, 'held') && earlier.at(-1)) || codec.outbid(earlier, sameCall?.fees));
   const ceiling = BigInt(request.ceiling);

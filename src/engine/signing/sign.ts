@@ -30,11 +30,11 @@ import { ceilingOfStep, seriesAhead } from './steps.js';
 interface SignOptions {
   /** The caller has shown the digest, which is the approval unless the operator's is needed. */
   approve?: boolean;
-  /** Keep the bytes from leaving until they are released by hand. */
+  /** Do not broadcast it until it is released by hand. */
   hold?: boolean;
 }
 
-// Taking back what was granted widens nothing, so no limit stands in its way.
+// A clean-up step only revokes an allowance, so no limit applies to it.
 const CLEANUP: Verdict = { decision: 'allow', rule: 'cleanup' };
 
 /** Whether the signature that was prepared for `seen` is still the one that the request needs. */
@@ -99,7 +99,7 @@ function revalidate(
   return driver.planStep(request.intent, { index, feeBudget, after }, laneOptions);
 }
 
-/** What makes a payment fail now may be that it has been made, by a transaction that the journal lacks. */
+/** Revalidation failed, perhaps because an outside transaction already paid. If so the request is held, not refused. */
 async function refuseUnlessPaid(
   engine: Engine,
   actor: Actor,
@@ -148,7 +148,7 @@ async function revalidateAndSign(
   });
 }
 
-/** What a series would find on chain means nothing until the one ahead of it has run, so it is only approved. */
+/** A series that waits behind another is only approved for now, since the first will change what it finds on chain. */
 function queue(commit: Commit, id: string, options: SignOptions): Request | undefined {
   const request = liveRequest(commit, id);
   if (!seriesAhead(commit.state, request)) return undefined;
@@ -179,7 +179,7 @@ export async function sign(
   } catch (error) {
     if (hasCode(error, 'lock_timeout', 'database_unavailable', 'outcome_unknown'))
       throw error.with({ requestId: request.id });
-    // A twin of this call may have signed meanwhile, and an error would then hide a payment.
+    // A concurrent call may have signed meanwhile, and an error would then hide a payment.
     const latest = await engine.read((state) => requestOf(state, request.id));
     if (isSigned(latest) && !isDue(latest, request)) return latest;
     throw error instanceof WaybillError ? error.with({ requestId: request.id }) : error;

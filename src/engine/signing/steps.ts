@@ -21,7 +21,7 @@ import { ENGINE } from '../ledger/ledger.js';
 import type { Request } from '../state/archive.js';
 import { type LaneRef, laneRefOf, type State } from '../state/state.js';
 
-/** Ends what is not yet signed of a request whose key is going. */
+/** Ends the unsigned part of a request whose account is being deleted. */
 export function cancelUnsigned(commit: Commit, request: Request): void {
   const { id } = request;
   if (mayYetBeSigned(request) || (request.handover && accepts(request, 'Cancelled')))
@@ -46,7 +46,7 @@ export function decidableOf(state: State, request: Request): Request {
 const isSeriesRunning = (request: Request) =>
   request.signedSteps !== undefined && (pendingStep(request) !== undefined || dueStep(request) !== undefined);
 
-/** The assets of series under way that made preparations, which they will use up or undo. */
+/** The assets for which a running series has granted an allowance, which it will use up or revoke. */
 export const preparedAssets = (state: State, ref: LaneRef): string[] =>
   state
     .openRequests(ref)

@@ -45,7 +45,7 @@ const ACTS = [
     unseen: z.array(z.tuple([Count, Count])),
     counted: z.literal(true).optional(),
   }),
-  /** Nonces adopted from a stranger that the chain no longer shows as used. Later requests take them. */
+  /** Nonces adopted from outside transactions that the chain no longer shows as used. Later requests take them. */
   event('NoncesVacated', { ...lane, nextNonce: Count, nonces: z.array(Count), ...signed }),
   /** The caller of a request with no idempotency key has been told how it ended. */
   event('OutcomeReported', { fingerprint: z.string() }),
@@ -59,7 +59,7 @@ const ACTS = [
   event('RecoveryCodeChanged', { recoveryKey: Hex32, ...signed }),
   event('TokenCreated', { token: ConnectToken, sealedHash: z.string(), ...signed }),
   event('TokenRevoked', { name: z.string() }),
-  /** Actions that name the grant need no further approval. */
+  /** Service calls that name the grant need no further approval. */
   event('GrantGiven', { grant: z.string(), ...signed }),
   event('GrantRevoked', { grant: z.string() }),
   event('PassphraseChanged', { name: z.string() }),

@@ -41,7 +41,7 @@ export function checkOwner(state: State, intent: Intent, place: Place, actor: Ac
   assertLegal(mayAsk, 'opens a request that its connect token may not make');
 }
 
-/** The recorded verdict is only the writer's word, so the budget is judged again. */
+/** Judges the budget again, since whoever wrote the line could have recorded a false verdict. */
 export function checkBudget(state: State, request: Request, event: RequestEvent, time: string): void {
   const { intent, approval } = request;
   const { owner } = intent;

@@ -33,7 +33,7 @@ export function hasGivenUpKey(state: State, request: Request): boolean {
   return endedUnsigned && request.state !== 'rejected' && request.state !== 'unknown';
 }
 
-/** A plan has none, even if its wallet's key is also here. */
+/** A plan has no lane, even if this home also holds its wallet's key. */
 export const laneOf = (state: State, { intent, uses }: Pick<Request, 'intent' | 'uses'>) =>
   uses === 'account' ? state.lane(laneRefOf(intent)) : undefined;
 

@@ -26,7 +26,7 @@ export const currentAttempt = (request: Request) => attemptOf(request, request.c
 /** The block that it was last simulated on: just before signing, or else when it was opened. */
 export const checkedBlockOf = ({ revalidation, intent }: Request) => revalidation?.block ?? intent.block;
 
-/** What a search goes by, at a tenth of a request's size. */
+/** The fields that searches filter on, at a tenth of a request's size. */
 export function summaryOf(request: Request) {
   const { id, seq, state, settled, askedBy, intent } = request;
   const { accountId, chain, owner, simulatedAt } = intent;
@@ -66,7 +66,7 @@ export interface Archive {
   linked(prefix: string): Iterable<string>;
   /** All requests that began before a line. An open one is as it began: `State.newestFirst` has it as it is. */
   newestFirst(beforeSeq: number): Iterable<RequestSummary>;
-  /** Those paid on a chain whose addresses look like this one, itself included. With an `owner`, by that token alone. */
+  /** Addresses paid on a chain that look like this one, itself included. With an `owner`, by that connect token alone. */
   payeesLike(chain: string, address: string, owner?: string): readonly Payee[];
   /** The id of the latest settled request that made, or may have made, this transfer. */
   lastPaid(chain: string, transfer: Outflow, owner?: string): string | undefined;
@@ -78,7 +78,7 @@ export const descending = (seq: number): string => `${9e15 - Math.min(seq, 8e15)
 const scope = (chain: string, owner?: string) =>
   owner === undefined ? chain : `${chain}/${JSON.stringify(owner)}`;
 
-/** The ends are what a glance takes in of an address, and so what a forger matches. */
+/** People check only the two ends of an address, so address poisoning matches those. */
 const payeeRow = (chain: string, address: string, owner?: string) =>
   `payee ${scope(chain, owner)} ${`${address.slice(0, 6)}${address.slice(-4)}`.toLowerCase()}`;
 

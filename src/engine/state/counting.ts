@@ -15,7 +15,7 @@ const spendsOf = (request: Request, outflows = outflowsOf(request)): Spend[] =>
     amount: BigInt(amountBaseUnits),
   }));
 
-/** The last for each token and spender. One beside a transfer of that token is taken to be what is left of an old one. */
+/** The last allowance for each token and spender. If the token was also transferred, it is an old one's remainder. */
 function grantsAmong(allowances: Movement[], transfers: Movement[]): Movement[] {
   const granted = allowances.filter(({ asset }) => !transfers.some((transfer) => transfer.asset === asset));
   return [...new Map(granted.map((each) => [`${each.asset} ${each.to}`, each])).values()];
@@ -72,7 +72,7 @@ export function countRaised(spending: Spending, request: Request, from: string):
   spending.signed(feesOf(request, BigInt(request.ceiling) - BigInt(from)));
 }
 
-/** In a `guarded` home it is the most that was signed, so that no node's word refills the limit. */
+/** With an operator, the highest signed fee counts, so that a lying node cannot refill the limit. */
 function feeCounted(request: Request, hasOperator: boolean): bigint {
   const { inclusion } = request;
   if (!inclusion) return 0n;
@@ -82,8 +82,8 @@ function feeCounted(request: Request, hasOperator: boolean): bigint {
 }
 
 /**
- * For a request that `countSigned` has counted. In a `guarded` home, one with an operator, it counts however it
- * ended: whoever can edit an RPC URL could stage a bad ending, and still send the bytes to the real chain.
+ * For a request that `countSigned` has counted. With an operator, it counts however it ended on chain: whoever can edit
+ * an RPC URL could fake a failure, and still send the bytes to the real chain.
  */
 export function countSettled(spending: Spending, request: Request, hasOperator: boolean): void {
   const { state, inclusion } = request;
@@ -100,7 +100,7 @@ export function countSettled(spending: Spending, request: Request, hasOperator: 
   }
 }
 
-/** What the operator approved takes nothing from a token's budget. */
+/** What the operator approved takes nothing from a connect token's budget. */
 const budgetHolder = ({ intent, approval }: Request) =>
   approval?.by === 'caller' ? intent.owner : undefined;
 
@@ -108,7 +108,7 @@ function feeSpend({ intent }: Request, address: string): Spend {
   return { chain: intent.chain, address, asset: 'native', amount: BigInt(feeOf(intent).amountBaseUnits) };
 }
 
-/** Fees count too, or a token could burn an account's coins on payments of dust. */
+/** Fees count too, or a connect token could burn an account's coins on payments of dust. */
 export function budgetSigned(budgets: Spending, request: Request, atMs: number): void {
   const address = budgetHolder(request);
   if (address === undefined) return;
@@ -118,7 +118,7 @@ export function budgetSigned(budgets: Spending, request: Request, atMs: number):
   }
 }
 
-/** It counts however it ended, and its fee is the most that was signed, so that no node's word refills a budget. */
+/** It counts however it ended, at the highest signed fee, so that a lying node cannot refill a budget. */
 export function budgetSettled(budgets: Spending, request: Request): void {
   const address = budgetHolder(request);
   if (address === undefined) return;

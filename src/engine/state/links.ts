@@ -6,11 +6,11 @@ export const keyLink = (idempotencyKey: string, owner?: string): string =>
 /** An account's latest request of a kind. */
 export const latestLink = (accountId: string, kind: string): string => `latest ${accountId} ${kind}`;
 export const resumedLink = (requestId: string): string => `resumed ${requestId}`;
-/** The latest action under a grant. */
+/** The latest service call under a grant. */
 export const grantLink = (grant: string): string => `grant ${grant}`;
 /** The latest request with a fingerprint and no idempotency key, until its outcome is reported. */
 export const unreportedLink = (fingerprint: string): string => `unreported ${fingerprint}`;
-/** Each action of a kind, newest first. With no `seq`, what all their names begin with. */
+/** Each service call of a kind, newest first. With no `seq`, the prefix of all their names. */
 export const callLink = (kind: string, seq?: number): string =>
   `action ${kind} ${seq === undefined ? '' : descending(seq)}`;
 

@@ -37,7 +37,7 @@ export function requestNotFound(): WaybillError {
 
 export type RequestRef = string | { idempotencyKey: string } | { hash: string };
 
-/** The requests under each spelling of a key. The first answers for it: one that may pay, and the exact one among those. */
+/** The requests under each spelling of a key. One that paid or may pay comes first, and then the exact spelling. */
 export function holdersOf(state: State, key: string, owner?: string): Request[] {
   const { archive } = state;
   const untrimmed = archive.resolve(spellingsLink(key, owner))?.split('\n') ?? [];

@@ -25,7 +25,7 @@ function effectLink({ chain, signer, epoch, genesis }: Lane, payer: string, effe
 
 const toPayee = (to: string) => `to ${to.toLowerCase()}`;
 
-/** A request for a swap names the router, while the logs name whoever the router passed the tokens to. */
+/** A request may name a router as its recipient, while the logs name whoever the router passed the tokens to. */
 function effectsOf({ to, callHash, transfers }: OutsideTransaction): string[] {
   const totals = new Map<string, bigint>();
   for (const { asset, amountBaseUnits } of transfers)
@@ -118,7 +118,7 @@ export function sameEffect(
 export const sentTo = (state: State, lane: Lane, to: string): string[] =>
   unclaimed(state, effectLink(lane, lane.signer, toPayee(to)));
 
-/** Whether a request that was never signed to its end may have been, in lines that were lost. */
+/** Whether a request that is not fully signed here may have been signed and paid in lines that were lost. */
 export function mayBePaidOutside(state: State, request: Request): boolean {
   const lane = state.lane(laneRefOf(request.intent));
   if (!lane) return false;

@@ -21,11 +21,11 @@ export function assertNoConnectToken(actor: Actor): void {
     throw tokenForbidden('A connect token cannot make or remove keys or tokens.');
 }
 
-/** A request with no account uses none of the home's funds, so no binding is in its way. */
+/** A request with no account uses none of the home's funds, so a connect token's account limit does not apply. */
 export const placeOf = ({ intent: { accountId, chain }, uses }: Pick<Request, 'intent' | 'uses'>): Place =>
   ({ account: { accountId, chain }, chain: { chain }, nothing: {} })[uses];
 
-/** Those of a name that are not yet signed or handed over. */
+/** A connect token's requests that are not yet signed or handed over. */
 export const pendingOf = (state: State, name: string, nowMs: number): Request[] =>
   state
     .openRequests()

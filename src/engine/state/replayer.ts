@@ -15,7 +15,7 @@ export class Replayer {
     this.state = new State(registry, archive);
   }
 
-  /** `chain.vouch()` must follow before anything acts on the state. */
+  /** `chain.verifySignature()` must follow before anything acts on the state. */
   take(bytes: Uint8Array): JournalEntry {
     const decoded = this.chain.follow(bytes);
     try {

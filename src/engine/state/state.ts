@@ -101,7 +101,7 @@ export class State {
 
   readonly lanes = new Map<string, Lane>();
   readonly spending = new Spending();
-  /** What connect tokens have spent unasked, with a token's name in place of an address. */
+  /** What connect tokens have spent without an operator's approval, by their names in place of addresses. */
   readonly budgets = new Spending();
   readonly open = new Map<string, RequestWithMachine>();
   /** How many requests have settled in each state. Steps are not counted. */
