@@ -29,10 +29,8 @@ export interface IssuedConnectToken {
   revokedAt?: string;
 }
 
-export function standingOf(
-  { token, revokedAt }: IssuedConnectToken,
-  nowMs: number,
-): 'live' | 'expired' | 'revoked' {
+export function standingOf(issued: IssuedConnectToken, nowMs: number): 'live' | 'expired' | 'revoked' {
+  const { token, revokedAt } = issued;
   if (revokedAt !== undefined) return 'revoked';
   return token.expiresAt !== undefined && nowMs >= Date.parse(token.expiresAt) ? 'expired' : 'live';
 }

@@ -115,6 +115,14 @@ export interface SimulationOptions {
   attachment?: string;
 }
 
+/** The arguments of `ChainDriver.simulate`. */
+export type ToSimulate = {
+  signer: string;
+  operation: Operation;
+  options: SimulationOptions;
+  feeBudget?: bigint;
+};
+
 /** What the node made of a signed transaction that it ran and did not keep. */
 export type Trial =
   | { failure: { code: string; message: string; quoted?: true } }

@@ -30,9 +30,8 @@ export function failuresOf(
   { items, required }: GateRecord,
   alsoRequired: readonly string[] = [],
 ): Pick<GateItem, 'id' | 'reason'>[] {
-  const missing = [...new Set([...required, ...alsoRequired])].filter(
-    (id) => !items.some((item) => item.id === id),
-  );
+  const given = new Set(items.map(({ id }) => id));
+  const missing = [...new Set([...required, ...alsoRequired])].filter((id) => !given.has(id));
   return [
     ...items.filter(({ pass }) => !pass),
     ...missing.map((id) => ({ id, reason: 'It is required, and no report was given.' })),

@@ -1,5 +1,5 @@
 /** Something to do that an agent, a terminal and the console each do in their own way. */
-export type Action =
+type Action =
   | 'execute'
   | 'executeAgain'
   | 'approve'
@@ -51,7 +51,9 @@ export const SHOW_LIMITS = { do: 'showLimits' } as const;
 export const NOTHING_SIGNED = 'Nothing was signed.';
 
 export function word(next: NextStep, { reader, actions } = FOR_AGENTS, requestId = '<request-id>'): string {
-  const textOf = (advice: Advice) =>
-    typeof advice === 'string' ? advice : 'do' in advice ? actions(requestId)[advice.do] : advice[reader];
+  const textOf = (advice: Advice) => {
+    if (typeof advice === 'string') return advice;
+    return 'do' in advice ? actions(requestId)[advice.do] : advice[reader];
+  };
   return next.map(textOf).filter(Boolean).join(' ');
 }

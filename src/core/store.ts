@@ -49,7 +49,7 @@ export interface JournalStore {
   close(): Promise<void>;
 }
 
-export interface TextStore {
+interface TextStore {
   load(): Promise<string | undefined>;
   /** Replaces the whole text, atomically and durably. */
   save(text: string): Promise<void>;

@@ -22,16 +22,14 @@ export function scrub(text: string, secrets: readonly string[] = []): string {
     clean = clean.replace(new RegExp(secret.replace(/\W/g, '\\$&'), 'gi'), '[redacted]');
   }
   clean = clean.replace(LONG_RUN, '[redacted]').replace(/\s+/g, ' ').trim();
-  return escapeText(
-    clean.length > LIMITS.outsideTextChars ? `${clean.slice(0, LIMITS.outsideTextChars)}…` : clean,
-  );
+  const most = LIMITS.outsideTextChars;
+  return escapeText(clean.length > most ? `${clean.slice(0, most)}…` : clean);
 }
 
 /** For text that holds no secret and is worth more than a line. It is cut, and says so. */
 export function excerpt(text: string, most: number = LIMITS.chainResultChars): string {
-  return (
-    text.length > most ? `${text.slice(0, most)}… (${text.length - most} more characters)` : text
-  ).toWellFormed();
+  if (text.length <= most) return text.toWellFormed();
+  return `${text.slice(0, most)}… (${text.length - most} more characters)`.toWellFormed();
 }
 
 export const counted = (count: number, one: string, many = `${one}s`): string =>

@@ -56,8 +56,7 @@ function looserChain(before: ChainRules, after: ChainRules | undefined): string[
 }
 
 function looserDepths(before: Policy, after: Policy, chain: string, stored: StoredTraits): string[] {
-  const depthsIn = (policy: Policy) => depthsOf(policy, chain, stored);
-  const [was, is] = [depthsIn(before), depthsIn(after)];
+  const [was, is] = [depthsOf(before, chain, stored), depthsOf(after, chain, stored)];
   return named({
     confirmations: is.confirmations < was.confirmations,
     // A depth and the node's own finality cannot be compared, so a change between them counts as looser.

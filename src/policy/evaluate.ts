@@ -63,11 +63,7 @@ export function judgeFee(policy: Policy, chain: string, ceiling: bigint): Verdic
   return deny('max_fee', `A fee of up to ${show(ceiling)} is above the limit of ${show(rules.maxFee)}.`);
 }
 
-function judgeParties(
-  rules: ChainRules,
-  effects: Effects,
-  ownPayee: string | undefined,
-): Verdict | undefined {
+function judgeParties(rules: ChainRules, effects: Effects, ownPayee?: string): Verdict | undefined {
   const names = [effects.accountId, effects.lane.signer.toLowerCase()];
   if (rules.accounts && !names.some((name) => rules.accounts?.includes(name))) {
     return deny('accounts', `This account may not spend on ${effects.chain}.`);
@@ -79,10 +75,8 @@ function judgeParties(
   return stranger && deny('recipients', `${stranger.to} is not a listed recipient.`);
 }
 
-function judgeListing(
-  { assets }: ChainRules,
-  { asset, assetName, decimals }: Inflow | Outflow,
-): Verdict | undefined {
+function judgeListing({ assets }: ChainRules, flow: Inflow | Outflow): Verdict | undefined {
+  const { asset, assetName, decimals } = flow;
   if (!assets) return undefined;
   const bounds = assets[assetKey(asset)];
   if (!bounds) return deny('assets', `The asset ${assetName ?? asset} is not listed.`);
@@ -148,11 +142,8 @@ export function evaluate(
     if (each.kind === 'allowance') verdicts.push(judgeAllowance(each, hasOperator));
   for (const concern of effects.concerns ?? []) verdicts.push(consult(hasOperator, ...CONCERNS[concern]));
   if (effects.completeness === 'partial' && !kind.trustsPartial?.(effects, rules)) {
-    verdicts.push({
-      decision: 'ask',
-      rule: 'completeness',
-      reason: 'The simulation cannot show all that this moves.',
-    });
+    const reason = 'The simulation cannot show all that this moves.';
+    verdicts.push({ decision: 'ask', rule: 'completeness', reason });
   }
   return strictest(verdicts, { decision: 'allow', rule: rules ? 'within_limits' : 'no_policy' });
 }

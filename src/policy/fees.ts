@@ -44,9 +44,6 @@ export function judgeDailyFees(
   if (rules?.feesPerDay === undefined || more <= 0n || counted + more <= BigInt(rules.feesPerDay))
     return undefined;
   const show = (baseUnits: bigint | string) => formatAmount(baseUnits, rules.feeDecimals);
-  return consult(
-    hasOperator,
-    'fees_per_day',
-    `A fee of up to ${show(more)} on top of ${show(counted)} already counted is above the limit of ${show(rules.feesPerDay)} for fees in 24 hours.`,
-  );
+  const reason = `A fee of up to ${show(more)} on top of ${show(counted)} already counted is above the limit of ${show(rules.feesPerDay)} for fees in 24 hours.`;
+  return consult(hasOperator, 'fees_per_day', reason);
 }

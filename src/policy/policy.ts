@@ -48,7 +48,7 @@ export const Policy = z.strictObject({
 export type Policy = z.infer<typeof Policy>;
 
 /** An asset's bounds in whole units, as the setting `field` has them. */
-export interface StatedBounds {
+interface StatedBounds {
   field: string;
   name?: string;
   bounds: { per_transaction?: string; per_day?: string; ask_above?: string };

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
-export type AddressClass = 'public' | 'loopback' | 'special';
+type AddressClass = 'public' | 'loopback' | 'special';
 
 const GLOBAL_UNICAST = '2000::/3';
 const NAT64 = '64:ff9b::/96';

@@ -1,7 +1,7 @@
 import { HttpClient, type HttpRequest, type HttpResponse, Unreachable } from './http-client.js';
 import { assertMayReach, lookupFor, type Resolver, type Trust } from './url-policy.js';
 
-export interface FetchOptions {
+interface FetchOptions {
   trust: Trust;
   /** Default: POST if there is `json`, or else GET. */
   method?: 'GET' | 'POST';
@@ -33,10 +33,8 @@ async function exchange(
   const client = new HttpClient(url, lookupFor(url, trust, resolver));
   const body = json === undefined ? undefined : JSON.stringify(json);
   const timeoutMs = Math.max(deadline - performance.now(), 0);
-  return {
-    ...(await client.send({ ...options, method, body, timeoutMs }).finally(() => client.close())),
-    url,
-  };
+  const response = await client.send({ ...options, method, body, timeoutMs }).finally(() => client.close());
+  return { ...response, url };
 }
 
 /** Rejects with `url_forbidden` or `Unreachable`. A POST follows no redirect, since it may already have acted. */

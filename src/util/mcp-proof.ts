@@ -5,7 +5,7 @@ import type { Socket } from 'node:net';
  * Before a connect token is sent, the server shows that it knows the token's hash. The client posts a fresh
  * challenge with no token, and the server answers with one HMAC of it for each live token.
  */
-export interface ProofForm {
+interface ProofForm {
   challengeHeader: string;
   answerHeader: string;
   /** `ends` names the connection, as `endsOf` writes it. */

@@ -1,4 +1,5 @@
 import type { LookupAddress } from 'node:dns';
+import { lookup } from 'node:dns/promises';
 import type { LookupFunction } from 'node:net';
 import { WaybillError } from '../core/errors.js';
 import { scrub } from '../core/text.js';
@@ -9,8 +10,7 @@ export type Trust = 'trusted' | 'outside';
 
 export type Resolver = (hostname: string) => Promise<LookupAddress[]>;
 
-const systemResolver: Resolver = async (hostname) =>
-  (await import('node:dns/promises')).lookup(hostname, { all: true });
+const systemResolver: Resolver = (hostname) => lookup(hostname, { all: true });
 
 export const trustOf = (source: string): Trust => (source === 'tool' ? 'outside' : 'trusted');
 

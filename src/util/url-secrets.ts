@@ -29,9 +29,6 @@ export function secretsOf(url: URL, headers: Record<string, string> = {}): strin
     ...url.pathname.split('/'),
     ...values.flatMap((value) => value.split(/[ =:;,"]/)),
   ];
-  return spellings(url, [
-    url.pathname + url.search,
-    ...values,
-    ...parts.filter((part) => part.length >= SHORTEST_PART),
-  ]);
+  const longParts = parts.filter((part) => part.length >= SHORTEST_PART);
+  return spellings(url, [url.pathname + url.search, ...values, ...longParts]);
 }

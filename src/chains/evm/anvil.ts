@@ -23,11 +23,8 @@ function binaryPath(): string {
   try {
     const wrapper = createRequire(import.meta.url).resolve('@foundry-rs/anvil/package.json');
     const platform = `${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
-    return join(
-      dirname(createRequire(wrapper).resolve(`@foundry-rs/anvil-${platform}/package.json`)),
-      'bin',
-      'anvil',
-    );
+    const manifest = createRequire(wrapper).resolve(`@foundry-rs/anvil-${platform}/package.json`);
+    return join(dirname(manifest), 'bin', 'anvil');
   } catch {
     throw unavailable('@foundry-rs/anvil is not installed for this platform.');
   }
@@ -59,11 +56,8 @@ export async function startAnvil(options: readonly string[] = [], env = process.
     url,
     async rpc(method, ...params) {
       const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
-      const response = await fetch(url, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json' },
-        body,
-      });
+      const headers = { 'content-type': 'application/json' };
+      const response = await fetch(url, { method: 'POST', headers, body });
       const { result, error } = (await response.json()) as { result?: unknown; error?: { message: string } };
       if (error) throw new Error(`anvil refused ${method}: ${error.message}`);
       return result;

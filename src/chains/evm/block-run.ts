@@ -6,6 +6,7 @@ import { NodeFault, orUndefined, RpcError } from '../rpc/faults.js';
 import { NOBODY } from './address.js';
 import type { CallData } from './call.js';
 import { wordOf } from './erc20.js';
+import { messageOf } from './execution.js';
 import type { Node } from './node.js';
 import { Data, Log, Quantity, quantity } from './schemas.js';
 
@@ -81,20 +82,13 @@ export async function runBlock(
 ): Promise<BlockRun | undefined> {
   const reads = [...new Map(wanted.map((read) => [keyOf(read), read])).values()];
   // Reads come from nobody, so that they use none of the sender's nonces.
-  const look = (read: Read) => ({ from: NOBODY, ...read, gas: quantity(READ_GAS) });
-  const looks = reads.map(look);
-  const acts = steps.map(({ to, value, data, gas }) => ({
-    from: sender,
-    to,
-    data,
-    value: quantity(value),
-    gas: gas && quantity(gas),
-  }));
-  const calls = [...looks, ...acts, ...looks];
+  const readCall = (read: Read) => ({ from: NOBODY, ...read, gas: quantity(READ_GAS) });
+  const readCalls = reads.map(readCall);
+  const calls = [...readCalls, ...steps.map((step) => messageOf(sender, step)), ...readCalls];
   const block = { stateOverrides: { [COIN_READER]: { code: COIN_READER_CODE } }, calls };
   const next = {
     blockOverrides: { time: quantity(node.head.timestamp + DAY_SECONDS) },
-    calls: wantedLater.map(look),
+    calls: wantedLater.map(readCall),
   };
   const answer = await simulateBlocks(node, block, next);
   if (answer === undefined) return undefined;

@@ -16,17 +16,11 @@ import { Data } from './schemas.js';
  * does not. The made-up signature is that of an address for which nobody has a key, and nobody has so much coin.
  */
 async function assertTakesSends({ endpoint, network: { chainId } }: Node): Promise<void> {
-  const fields = {
-    chainId,
-    to: NOBODY,
-    value: 2n ** 200n,
-    gas: 21_000n,
-    gasPrice: 1n,
-    type: 'legacy',
-  } as const;
+  const fields = { chainId, to: NOBODY, value: 2n ** 200n, gas: 21_000n, gasPrice: 1n } as const;
   const half = `0x${'2'.repeat(64)}` as const;
+  const unfunded = serializeTransaction({ ...fields, type: 'legacy' }, { r: half, s: half, v: 27n });
   const refusals: RpcError[] = [];
-  for (const bytes of ['0x00', serializeTransaction(fields, { r: half, s: half, v: 27n })]) {
+  for (const bytes of ['0x00', unfunded]) {
     const fault = await endpoint.write('eth_sendRawTransaction', [bytes]).catch((thrown: unknown) => thrown);
     if (!(fault instanceof NodeFault)) return;
     if (!(fault instanceof RpcError) || fault.lacksMethod) throw fault;
@@ -54,13 +48,11 @@ export async function checkUp(node: Node): Promise<{ simulates: boolean; tellsFi
     needs('price a transaction', priced()),
   ]);
   await needs('take a transaction', assertTakesSends(node));
-  await needs(
-    'follow a transaction',
-    assertServesReceipts(node).catch((fault: unknown) => {
-      // geth says this of an unknown hash while it builds its index, and shows new receipts meanwhile.
-      if (!(fault instanceof RpcError && fault.says(/indexing/))) throw fault;
-    }),
-  );
+  const receipts = assertServesReceipts(node).catch((fault: unknown) => {
+    // geth says this of an unknown hash while it builds its index, and shows new receipts meanwhile.
+    if (!(fault instanceof RpcError && fault.says(/indexing/))) throw fault;
+  });
+  await needs('follow a transaction', receipts);
   const [run, final] = await Promise.all([
     runBlock(node, NOBODY, [], [coinBalance(NOBODY)]),
     orUndefined(readHeader(endpoint, 'finalized')),

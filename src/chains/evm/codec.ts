@@ -1,10 +1,10 @@
-import type { TransactionSerializable } from 'viem';
+import type { Hex, TransactionSerializable } from 'viem';
 import { bytesToHex, hexToBytes, keccak256, serializeTransaction } from 'viem/utils';
 import { max, min } from '../../core/amounts.js';
 import type { Codec } from '../../core/codec.js';
 import { sha256 } from '../../core/digest.js';
 import type { Call, Fees } from '../../core/intent.js';
-import { evmCall } from './call.js';
+import { type CallData, evmCall } from './call.js';
 import { askedOf } from './erc20.js';
 import type { SeriesKind } from './kinds.js';
 
@@ -39,24 +39,13 @@ const gasOf = (call: Call, fees: Fees | undefined) => max(BigInt(evmCall(call).g
 // geth wants both figures 10% higher and strictly higher. An eighth, rounded up, clears every client.
 const bump = (perGas: bigint) => perGas + max((perGas + 7n) / 8n, 1n);
 
-export function evmCallHash({
-  to,
-  value,
-  data,
-}: {
-  to?: string;
-  value: string;
-  data: string;
-}): string | undefined {
+export function evmCallHash({ to, value, data }: CallData): string | undefined {
   const asked = askedOf('', { to, data });
   const isRevocation = asked?.kind === 'allowance' && asked.amountBaseUnits === '0';
   return isRevocation ? undefined : sha256(`${to?.toLowerCase()} ${value} ${data}`);
 }
 
-export function evmCodec(
-  chainId: number,
-  isNoWorse?: (kind: string) => SeriesKind['isNoWorse'] | undefined,
-): Codec {
+export function evmCodec(chainId: number, seriesKind: (name: string) => SeriesKind | undefined): Codec {
   return {
     worstCaseFee(call, fees) {
       const { cap, surcharge } = toPrice(fees);
@@ -97,14 +86,12 @@ export function evmCodec(
 
     serves(kind, step, call, signer) {
       const [approved, given] = [evmCall(step.call), evmCall(call)];
-      if (!given.to || given.to !== approved.to || given.value !== approved.value) return false;
       const { to, value } = given;
-      return (
-        given.data === approved.data ||
-        (step.role === 'main' &&
-          isNoWorse?.(kind)?.({ to, value, data: given.data }, { to, value, data: approved.data }, signer) ===
-            true)
-      );
+      if (!to || to !== approved.to || value !== approved.value) return false;
+      if (given.data === approved.data) return true;
+      const withData = (data: Hex) => ({ to, value, data });
+      const isNoWorse = step.role === 'main' ? seriesKind(kind)?.isNoWorse : undefined;
+      return isNoWorse?.(withData(given.data), withData(approved.data), signer) === true;
     },
 
     callHash: (call) => evmCallHash(evmCall(call)),
@@ -120,12 +107,8 @@ export function evmCodec(
         message: keccak256(serializeTransaction(transaction), 'bytes'),
         assemble({ compact, recovery }) {
           const [r, s] = [bytesToHex(compact.subarray(0, 32)), bytesToHex(compact.subarray(32))];
-          const signed = serializeTransaction(transaction, {
-            r,
-            s,
-            v: BigInt(27 + recovery),
-            yParity: recovery,
-          });
+          const signature = { r, s, v: BigInt(27 + recovery), yParity: recovery };
+          const signed = serializeTransaction(transaction, signature);
           return { bytes: hexToBytes(signed), hash: keccak256(signed) };
         },
       };

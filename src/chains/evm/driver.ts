@@ -17,10 +17,17 @@ import { later } from './execution.js';
 import { type DriverParts, type EvmKinds, kindOf } from './kinds.js';
 import { LeastTip } from './least-tip.js';
 import { NATIVE_DECIMALS } from './native.js';
-import { assertCommonGenesis, identify, isFollowing, type Network, type Node, readHeader } from './node.js';
+import {
+  assertCommonGenesis,
+  identify,
+  isFollowing,
+  type Network,
+  type Node,
+  quickCheck,
+  readHeader,
+} from './node.js';
 import { NonceSearch } from './nonce-search.js';
 import { revalidate, simulate } from './preflight.js';
-import { quickCheck } from './quick-check.js';
 import { rulesFor } from './rules.js';
 import { type Sending, sendRaw } from './send.js';
 import { namedTokens } from './tokens.js';
@@ -61,7 +68,7 @@ export function evmDriver(
     const kind = kinds[name];
     return kind && 'planStep' in kind ? kind : undefined;
   };
-  const codec = evmCodec(chainId, (name) => seriesKind(name)?.isNoWorse);
+  const codec = evmCodec(chainId, seriesKind);
   const search = new NonceSearch();
   const identified = new Map<Endpoint, Node>();
 
@@ -157,11 +164,11 @@ export function evmDriver(
     normalise: (operation) => kindOf(kinds, operation).normalise(operation, network),
     simulate(signer, operation, options, feeBudget) {
       const kind = kindOf(kinds, operation);
-      return 'simulate' in kind
-        ? kind.simulate({ network, codec, use: useToSimulate }, signer, operation, options, feeBudget)
-        : useToSimulate(options, (node) =>
-            simulate(node, codec, kind, { signer, operation, options, feeBudget }),
-          );
+      if ('simulate' in kind)
+        return kind.simulate({ network, codec, use: useToSimulate }, signer, operation, options, feeBudget);
+      return useToSimulate(options, (node) =>
+        simulate(node, codec, kind, { signer, operation, options, feeBudget }),
+      );
     },
     revalidate: (intent, options) =>
       useAtOnce(options.history, async (node) => {

@@ -11,6 +11,7 @@ import {
   isLogged,
   isRefusal,
   movementsIn,
+  movesOtherProperty,
   type TokenMovement,
   withoutValue,
 } from './erc20.js';
@@ -29,11 +30,10 @@ import {
 } from './flows.js';
 import { NATIVE } from './native.js';
 import { type Node, readCode } from './node.js';
-import { movesOtherProperty } from './other-property.js';
 import { Data } from './schemas.js';
 import { type Asset, COIN, readWord, tokenOf } from './tokens.js';
 
-export interface Watch {
+interface Watch {
   /** Watched whatever the logs say. Those that are called or that log a movement are watched anyway. */
   tokens?: readonly string[];
   /** Another address whose gains are wanted among the inflows. */
@@ -87,32 +87,26 @@ async function declared(
   tokens: string[],
 ): Promise<Effects> {
   const asked = steps.flatMap((step) => askedOf(sender, step) ?? []);
-  const [held] = await Promise.all([
-    Promise.all(
-      tokens.map(async (address) => {
-        const [decimals, balance] = await Promise.all([
-          readWord(node, address, erc20.decimals()),
-          readWord(node, address, erc20.balanceOf(sender)),
-        ]);
-        const token = tokenOf(node.network, address, decimals);
-        return token && balance !== undefined ? [{ token, balance }] : [];
-      }),
-    ).then((found) => found.flat()),
-    ...steps.slice(0, 1).map(async (step) => {
-      const [own, returned] = [askedOf(sender, step), await execute(node, 'eth_call', Data, sender, step)];
-      if (own && isRefusal(returned)) throw answersFalse(own);
-    }),
-  ]);
-  const ofToken = (token: Asset) =>
-    outflowsOf(
-      sender,
-      token,
-      asked.filter(({ asset }) => asset === token.asset),
-    );
+  const readHolding = async (address: string) => {
+    const [decimals, balance] = await Promise.all([
+      readWord(node, address, erc20.decimals()),
+      readWord(node, address, erc20.balanceOf(sender)),
+    ]);
+    const token = tokenOf(node.network, address, decimals);
+    return token && balance !== undefined ? [{ token, balance }] : [];
+  };
+  const tryCall = async (step: CallData) => {
+    const [own, returned] = [askedOf(sender, step), await execute(node, 'eth_call', Data, sender, step)];
+    if (own && isRefusal(returned)) throw answersFalse(own);
+  };
+  const [holdings] = await Promise.all([Promise.all(tokens.map(readHolding)), steps[0] && tryCall(steps[0])]);
+  const held = holdings.flat();
+  const askedIn = (token: Asset) => asked.filter(({ asset }) => asset === token.asset);
+  const tokenOutflows = held.flatMap(({ token }) => outflowsOf(sender, token, askedIn(token)));
   return {
     completeness: 'partial',
     gasUsed: undefined,
-    outflows: [...outflowsOf(sender, COIN, valuesOf(steps)), ...held.flatMap(({ token }) => ofToken(token))],
+    outflows: [...outflowsOf(sender, COIN, valuesOf(steps)), ...tokenOutflows],
     inflows: [],
     balances: Object.fromEntries(held.map(({ token, balance }) => [token.asset, balance])),
     warnings: [
@@ -141,15 +135,11 @@ export async function effects(
     ]),
     ...[...asked, ...logged].filter(({ kind }) => kind === 'allowance').map(allowanceRead),
   ];
+  const runWith = (logged: TokenMovement[]) => {
+    const laterReads = tokensWith(logged).map((token) => balanceRead(token, sender));
+    return runBlock(node, sender, steps, readsWith(logged), laterReads);
+  };
 
-  const runWith = (logged: TokenMovement[]) =>
-    runBlock(
-      node,
-      sender,
-      steps,
-      readsWith(logged),
-      tokensWith(logged).map((token) => balanceRead(token, sender)),
-    );
   const [first, code] = await Promise.all([runWith([]), readCode(node, sender)]);
   if (!first) return declared(node, sender, steps, tokensWith([]));
   const oddities: string[] = [];
@@ -184,7 +174,7 @@ export async function effects(
     ...grantsIn(run, asked, logged),
   ];
   const coins = [...valuesOf(steps), ...leaving.filter(({ asset }) => asset === NATIVE)];
-  const coin = flowsOf(run, sender, COIN, coins, undefined);
+  const coin = flowsOf(run, sender, COIN, coins);
   // Only an account with code can lose more coin than it sends. Otherwise that is a rollup's fee.
   const flows = [{ ...coin, outflows: coin.outflows.filter(({ to }) => to !== UNKNOWN || code !== '0x') }];
   const balances: Effects['balances'] = {};

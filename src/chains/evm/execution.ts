@@ -70,7 +70,7 @@ export async function run<T>(
 }
 
 /** Fee fields are left out because balance and fees are checked apart, with clearer errors. */
-const messageOf = (from: string, { to, value, data, gas }: CallData) => ({
+export const messageOf = (from: string, { to, value, data, gas }: CallData) => ({
   from,
   to,
   data,

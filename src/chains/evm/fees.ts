@@ -3,7 +3,7 @@ import { WaybillError } from '../../core/errors.js';
 import type { Fees } from '../../core/intent.js';
 import { orUndefined } from '../rpc/faults.js';
 import type { EvmCall } from './call.js';
-import { type Price, toFees } from './codec.js';
+import { toFees } from './codec.js';
 import type { Node } from './node.js';
 import { Quantity } from './schemas.js';
 import { readSurcharge } from './surcharge.js';
@@ -19,12 +19,10 @@ export interface Quote {
   hasSurcharge: boolean;
 }
 
-export type GasPrices = Awaited<ReturnType<typeof readGasPrices>>;
+type GasPrices = Awaited<ReturnType<typeof readGasPrices>>;
 
-export async function readGasPrices(
-  { endpoint, head, network }: Node,
-  leastTip = network.tips.forNewRequest,
-) {
+export async function readGasPrices(node: Node, leastTip = node.network.tips.forNewRequest) {
+  const { endpoint, head, network } = node;
   const baseFee = head.baseFeePerGas ?? undefined;
   if (network.feeMode === 'eip1559' && baseFee === undefined) {
     throw new WaybillError('invalid_config', {
@@ -51,7 +49,7 @@ export async function quoteFees(
   gas?: bigint,
 ): Promise<Quote> {
   const surcharge = await readSurcharge(node, { ...call, gas: `${gas ?? call.gas}` });
-  const at = (cap: Price['cap']) => toFees({ legacy, cap, tip, surcharge, gas });
+  const at = (cap: bigint) => toFees({ legacy, cap, tip, surcharge, gas });
   // The base fee can rise by an eighth a block. A legacy transaction pays all of its price, so it gets less room.
   const next = base + (base + 7n) / 8n + tip;
   return { market: at(legacy ? next : 2n * base + tip), floor: at(base + tip), hasSurcharge: surcharge > 0n };

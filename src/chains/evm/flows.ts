@@ -37,29 +37,21 @@ export function changeIn(run: BlockRun, read: Read): bigint | undefined {
 }
 
 /** Logs name the recipients, and the balance has the last word on the amount. */
-export function flowsOf(
-  run: BlockRun,
-  sender: string,
-  asset: Asset,
-  named: Leaving[],
-  payee: string | undefined,
-) {
+export function flowsOf(run: BlockRun, sender: string, asset: Asset, named: Leaving[], payee?: string) {
+  const held = balanceRead(asset.asset, sender);
   const outflows = outflowsOf(sender, asset, named);
   const sent = totalOf(outflows.filter(({ kind }) => kind === 'transfer'));
-  const unlogged = (changeIn(run, balanceRead(asset.asset, sender)) ?? -sent) + sent;
+  const unlogged = (changeIn(run, held) ?? -sent) + sent;
   const isRounded = sent > 0n && unlogged !== 0n && max(unlogged, -unlogged) <= roundingOf(asset);
   const gained = isRounded ? 0n : unlogged;
-  if (gained < 0n)
-    outflows.push(
-      ...outflowsOf(sender, asset, [{ kind: 'transfer', to: UNKNOWN, amountBaseUnits: `${-gained}` }]),
-    );
+  const unexplained: Leaving = { kind: 'transfer', to: UNKNOWN, amountBaseUnits: `${-gained}` };
+  if (gained < 0n) outflows.push(...outflowsOf(sender, asset, [unexplained]));
   const gains: [string, bigint][] = [[sender, gained]];
   if (payee && payee !== sender) gains.push([payee, changeIn(run, balanceRead(asset.asset, payee)) ?? 0n]);
   const inflows = gains.flatMap(([to, amount]): Inflow[] =>
     amount > 0n ? [{ to, ...asset, amountBaseUnits: `${amount}`, certainty: 'estimate' }] : [],
   );
   // A balance that grows by itself is one of shares, although this transfer may happen to come out even.
-  const held = balanceRead(asset.asset, sender);
   const accrues = run.later(held) !== undefined && run.later(held) !== run.after(held);
   return { outflows, inflows, rounded: isRounded || accrues ? [asset.asset] : [] };
 }

@@ -21,12 +21,10 @@ const NEW_BALANCE_GAS = 20_000n;
 export function gasCap({ head, network }: Node, estimate: bigint): bigint {
   const known = head.blockAccessListHash ? undefined : network.rules.gasCap;
   const shown = estimate <= OSAKA_GAS_CAP ? OSAKA_GAS_CAP : (estimate * 11n) / 10n;
+  const { gasLimit: limit } = head;
   // A block's limit moves by up to a 1,024th each time.
-  return min(
-    shown,
-    known,
-    head.gasLimit ? max(head.gasLimit - head.gasLimit / 128n, min(estimate, head.gasLimit)) : undefined,
-  );
+  const fitsBlock = limit ? max(limit - limit / 128n, min(estimate, limit)) : undefined;
+  return min(shown, known, fitsBlock);
 }
 
 /** More than the intrinsic gas means that code runs or that an L1 cost is folded in, and both can move. */

@@ -1,16 +1,13 @@
 import type { Codec } from '../../core/codec.js';
 import type { Simulation, SimulationOptions, StepOrder, StepPlan } from '../../core/driver.js';
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument } from '../../core/errors.js';
 import type { Concern, Intent, Operation } from '../../core/intent.js';
 import { SHOW_LIMITS } from '../../core/next-step.js';
 import type { CallData } from './call.js';
 import type { Effects } from './effects.js';
 import type { Network, Node } from './node.js';
 
-interface Draft {
-  call: CallData;
-  description: string;
-}
+type ContractCall = Required<Omit<CallData, 'gas'>>;
 
 export interface DryRun
   extends Pick<Effects, 'completeness' | 'outflows' | 'inflows' | 'balances' | 'warnings' | 'rounded'> {
@@ -30,7 +27,7 @@ export interface CallKind {
   /** Checks and respells the arguments, with no node. The result is what the journal stores. */
   normalise(operation: Operation, network: Network): Operation;
   /** Builds the call, and the sentence that the approver reads. */
-  draft(node: Node, signer: string, operation: Operation): Promise<Draft>;
+  draft(node: Node, signer: string, operation: Operation): Promise<{ call: CallData; description: string }>;
   /** Runs the call at the node's head, and throws if it is not fit to sign. */
   dryRun(node: Node, signer: string, call: CallData, options: SimulationOptions): Promise<DryRun>;
 }
@@ -58,21 +55,14 @@ export interface SeriesKind extends Pick<CallKind, 'normalise'> {
     options: SimulationOptions,
   ): Promise<StepPlan>;
   /** Whether a main call that was built afresh does what the approved one does, on terms that are no worse. */
-  isNoWorse(
-    call: Required<Omit<CallData, 'gas'>>,
-    approved: Required<Omit<CallData, 'gas'>>,
-    signer: string,
-  ): boolean;
+  isNoWorse(call: ContractCall, approved: ContractCall, signer: string): boolean;
 }
 
-export type EvmKind = CallKind | SeriesKind;
+type EvmKind = CallKind | SeriesKind;
 export type EvmKinds = Readonly<Record<string, EvmKind>>;
 
 export function kindOf(kinds: EvmKinds, { type }: Operation): EvmKind {
   const kind = Object.hasOwn(kinds, type) ? kinds[type] : undefined;
   if (kind) return kind;
-  throw new WaybillError('invalid_arguments', {
-    message: 'That type of operation is not offered on this chain.',
-    hint: [SHOW_LIMITS],
-  });
+  throw invalidArgument('That type of operation is not offered on this chain.', [SHOW_LIMITS]);
 }

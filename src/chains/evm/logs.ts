@@ -22,11 +22,8 @@ const ReceiptOrNull = Receipt.nullable();
 const Receipts = z.array(z.looseObject({ transactionHash: Hash })).nullable();
 
 /** A node that has pruned its index of transactions still has the receipts of a block, if it is told which. */
-export async function findReceipt(
-  { endpoint }: Node,
-  hash: string,
-  block?: Block,
-): Promise<Receipt | undefined> {
+export async function findReceipt(node: Node, hash: string, block?: Block): Promise<Receipt | undefined> {
+  const { endpoint } = node;
   // An error here is geth still indexing, and proves as little as null does.
   const indexed = await orUndefined(endpoint.read(ReceiptOrNull, 'eth_getTransactionReceipt', hash));
   if (indexed || !block) return indexed ?? undefined;

@@ -1,14 +1,14 @@
 import type { Hex } from 'viem';
 import type { Counts } from '../../core/chain-view.js';
 import { type Clock, type Moment, moment } from '../../core/clock.js';
-import type { KnownHistory, NamedToken } from '../../core/driver.js';
+import type { KnownHistory, NamedToken, Questions, QuickCheck } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { MAX_BLOCK_AGE_MS } from '../../core/freshness.js';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
 import type { LeastTip } from './least-tip.js';
 import type { Rules } from './rules.js';
-import { Data, Header, quantity, SmallQuantity } from './schemas.js';
+import { Data, FullBlock, Header, quantity, SmallQuantity } from './schemas.js';
 
 export interface Network {
   /** CAIP-2. */
@@ -49,6 +49,13 @@ export async function readHeader(
     throw new NodeFault('a malformed answer to eth_getBlockByNumber');
   return header;
 }
+
+export const readFullBlock = ({ endpoint }: Node, height: number) =>
+  endpoint.read(FullBlock.nullable(), 'eth_getBlockByNumber', quantity(height), true);
+
+/** How many nonces were used at a height. Undefined if the node no longer has that state. */
+export const readCountAt = ({ endpoint }: Node, signer: string, height: number) =>
+  orUndefined(endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, quantity(height)));
 
 function otherHistory(chain: string, reset: boolean): WaybillError {
   return new WaybillError('history_mismatch', {
@@ -101,11 +108,8 @@ export const isFollowing = ({ network, head }: Node): boolean =>
 
 /** A new lane is bound to this node's first block, so it must be the one that most show, or in a tie the first listed. */
 export async function assertCommonGenesis(node: Node, all: readonly Endpoint[]): Promise<void> {
-  const nodes = await Promise.all(
-    all.map((each) =>
-      each === node.endpoint ? node : identify(node.network, each, {}).catch(() => undefined),
-    ),
-  );
+  const identifyOther = (other: Endpoint) => identify(node.network, other, {}).catch(() => undefined);
+  const nodes = await Promise.all(all.map((each) => (each === node.endpoint ? node : identifyOther(each))));
   const shown = nodes.flatMap((each) => each?.genesis ?? []);
   const votes = (hash: string) => shown.filter((each) => each === hash).length;
   const [common] = shown.toSorted((one, other) => votes(other) - votes(one));
@@ -125,3 +129,14 @@ export const readCode = ({ endpoint, at }: Node, address: string | undefined): P
 
 /** EIP-7702: somebody's wallet that has pointed its code at a contract. */
 export const isDelegation = (code: string): boolean => /^0xef0100[0-9a-f]{40}$/.test(code);
+
+export async function quickCheck(endpoint: Endpoint, asked: Questions): Promise<QuickCheck> {
+  const { minedBy, hashAt } = asked;
+  const [height, mined, there, final] = await Promise.all([
+    asked.height ? endpoint.read(SmallQuantity, 'eth_blockNumber') : undefined,
+    minedBy ? endpoint.read(SmallQuantity, 'eth_getTransactionCount', minedBy, 'latest') : undefined,
+    hashAt === undefined ? undefined : readHeader(endpoint, hashAt),
+    asked.finalHeight ? orUndefined(readHeader(endpoint, 'finalized')) : undefined,
+  ]);
+  return { height, mined, hash: there?.hash, finalHeight: final?.number };
+}

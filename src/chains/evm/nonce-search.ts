@@ -1,9 +1,8 @@
 import { recoverAuthorizationAddress, toHex } from 'viem/utils';
 import type { Block } from '../../core/intent.js';
 import { firstHeight } from '../bisect.js';
-import { orUndefined } from '../rpc/faults.js';
-import type { Node } from './node.js';
-import { blockOf, FullBlock, quantity, SmallQuantity, type Transaction } from './schemas.js';
+import { type Node, readCountAt, readFullBlock } from './node.js';
+import { blockOf, type Transaction } from './schemas.js';
 
 const BLOCKS_PER_SCAN = 32;
 
@@ -13,17 +12,10 @@ const REORG_MARGIN = 64;
 type Found = { hash: string; block: Block } | undefined;
 
 /** The first height at which the nonce is used. Where old state is pruned, it is only a guess. */
-async function bisect(
-  { endpoint, head }: Node,
-  signer: string,
-  nonce: number,
-  since: number,
-): Promise<number> {
-  const usedAt = async (height: number) =>
-    ((await orUndefined(endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, quantity(height)))) ??
-      0) > nonce;
-  const low = since < head.number && !(await usedAt(since)) ? since + 1 : 0;
-  return firstHeight(low, head.number, usedAt);
+async function bisect(node: Node, signer: string, nonce: number, since: number): Promise<number> {
+  const usedAt = async (height: number) => ((await readCountAt(node, signer, height)) ?? 0) > nonce;
+  const low = since < node.head.number && !(await usedAt(since)) ? since + 1 : 0;
+  return firstHeight(low, node.head.number, usedAt);
 }
 
 /** EIP-7702: an authorization uses up its signer's nonce inside somebody else's transaction. */
@@ -52,19 +44,6 @@ export async function userIn(
   return undefined;
 }
 
-async function searchBlock(
-  { endpoint }: Node,
-  signer: string,
-  nonce: number,
-  height: number,
-  usedHere: boolean,
-): Promise<Found> {
-  const block = await endpoint.read(FullBlock.nullable(), 'eth_getBlockByNumber', quantity(height), true);
-  if (!block) return undefined;
-  const user = await userIn(block, signer, nonce, usedHere);
-  return user && { hash: user.hash, block: blockOf(block) };
-}
-
 /** A count and a missing receipt prove nothing, so a request is replaced only by a transaction that was found. */
 export class NonceSearch {
   /** Where the scan for each nonce has got to. */
@@ -73,16 +52,20 @@ export class NonceSearch {
   async find(node: Node, address: string, nonce: number, since: Block): Promise<Found> {
     const signer = address.toLowerCase();
     const key = `${signer} ${nonce}`;
+    const searchBlock = async (height: number, usedHere: boolean): Promise<Found> => {
+      const block = await readFullBlock(node, height);
+      if (!block) return undefined;
+      const user = await userIn(block, signer, nonce, usedHere);
+      return user && { hash: user.hash, block: blockOf(block) };
+    };
     let found = node.network.rules.latestStateOnly
       ? undefined
-      : await searchBlock(node, signer, nonce, await bisect(node, signer, nonce, since.number), true);
+      : await searchBlock(await bisect(node, signer, nonce, since.number), true);
     if (!found) {
       const from = this.#cursors.get(key) ?? since.number;
       const to = Math.min(from + BLOCKS_PER_SCAN - 1, node.head.number);
       const heights = Array.from({ length: Math.max(to - from + 1, 0) }, (_, index) => from + index);
-      found = (
-        await Promise.all(heights.map((height) => searchBlock(node, signer, nonce, height, false)))
-      ).find(Boolean);
+      found = (await Promise.all(heights.map((height) => searchBlock(height, false)))).find(Boolean);
       this.#cursors.set(key, to < node.head.number ? to + 1 : Math.max(since.number - REORG_MARGIN, 0));
     }
     if (found) this.#cursors.delete(key);

@@ -8,9 +8,9 @@ import { evmCallHash } from './codec.js';
 import { askedOf, isLogged, movementsIn, withoutValue } from './erc20.js';
 import { findReceipt, logsOf } from './logs.js';
 import { NATIVE } from './native.js';
-import type { Node } from './node.js';
+import { type Node, readCountAt, readFullBlock } from './node.js';
 import { userIn } from './nonce-search.js';
-import { blockOf, FullBlock, quantity, SmallQuantity, type Transaction } from './schemas.js';
+import { blockOf, type Transaction } from './schemas.js';
 
 const BLOCKS_AT_ONCE = 16;
 // An error may be a passing one in unfamiliar words, so what was not found is sought once more.
@@ -22,20 +22,15 @@ function assertNotRecent({ head }: Node, height: number, what: string): void {
 }
 
 /** Where each nonce was used. Where the node has no state for that block, the height is too high. */
-function bisect({ endpoint, head }: Node, signer: string, nonces: number[]): Promise<number[]> {
+function bisect(node: Node, signer: string, nonces: number[]): Promise<number[]> {
   const counts = new Map<number, Promise<number | undefined>>();
-  const countAt = (height: number) => {
-    const count =
-      counts.get(height) ??
-      orUndefined(endpoint.read(SmallQuantity, 'eth_getTransactionCount', signer, quantity(height)));
-    counts.set(height, count);
-    return count;
+  const countAt = async (height: number) => {
+    if (!counts.has(height)) counts.set(height, readCountAt(node, signer, height));
+    return (await counts.get(height)) ?? 0;
   };
-  return Promise.all(
-    nonces.map((nonce) =>
-      firstHeight(0, head.number, async (height) => ((await countAt(height)) ?? 0) > nonce),
-    ),
-  );
+  const heightOf = (nonce: number) =>
+    firstHeight(0, node.head.number, async (height) => (await countAt(height)) > nonce);
+  return Promise.all(nonces.map(heightOf));
 }
 
 async function locate(
@@ -44,20 +39,20 @@ async function locate(
   nonces: readonly number[],
   blocks: number,
 ): Promise<Mined[]> {
-  const { endpoint, head, network } = node;
+  const { head, network } = node;
   const missing = new Set(nonces);
   const found: Mined[] = [];
   async function search(height: number, usedHere: number[] = []): Promise<boolean> {
-    const block = await orUndefined(
-      endpoint.read(FullBlock.nullable(), 'eth_getBlockByNumber', quantity(height), true),
-    );
-    if (!block) assertNotRecent(node, height, 'a recent block');
-    for (const nonce of block ? [...missing] : []) {
-      const transaction =
-        block && (await userIn(block, signer.toLowerCase(), nonce, usedHere.includes(nonce)));
+    const block = await orUndefined(readFullBlock(node, height));
+    if (!block) {
+      assertNotRecent(node, height, 'a recent block');
+      return false;
+    }
+    for (const nonce of [...missing]) {
+      const transaction = await userIn(block, signer.toLowerCase(), nonce, usedHere.includes(nonce));
       if (transaction && missing.delete(nonce)) found.push({ nonce, block: blockOf(block), transaction });
     }
-    return Boolean(block);
+    return true;
   }
 
   let highest = head.number;
@@ -71,21 +66,16 @@ async function locate(
   }
   const lowest = Math.max(head.number - blocks + 1, 0);
   for (let top = highest; top >= lowest && missing.size > 0; top -= BLOCKS_AT_ONCE) {
-    const heights = Array.from(
-      { length: Math.min(BLOCKS_AT_ONCE, top - lowest + 1) },
-      (_, back) => top - back,
-    );
+    const length = Math.min(BLOCKS_AT_ONCE, top - lowest + 1);
+    const heights = Array.from({ length }, (_, back) => top - back);
     if (!(await Promise.all(heights.map((height) => search(height)))).includes(true)) break;
   }
   return found;
 }
 
 /** With no receipt it is taken to have done what its call asks. */
-async function describe(
-  node: Node,
-  signer: string,
-  { transaction, ...place }: Mined,
-): Promise<OutsideTransaction> {
+async function describe(node: Node, signer: string, mined: Mined): Promise<OutsideTransaction> {
+  const { transaction, ...place } = mined;
   const { hash, from, value } = transaction;
   const call = { to: transaction.to ?? undefined, value: `${value ?? 0n}`, data: transaction.input ?? '0x' };
   const to = call.to && getAddress(call.to);

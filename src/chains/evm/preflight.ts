@@ -1,9 +1,9 @@
 import { formatAmount } from '../../core/amounts.js';
 import type { Codec } from '../../core/codec.js';
-import type { Reading, Revalidation, Simulation, SimulationOptions } from '../../core/driver.js';
+import type { Reading, Revalidation, Simulation, SimulationOptions, ToSimulate } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
-import { feeOf, type Intent, type Operation } from '../../core/intent.js';
+import { feeOf, type Intent } from '../../core/intent.js';
 import { evmCall } from './call.js';
 import { later } from './execution.js';
 import { quoteFees, readGasPrices, SURCHARGE_WARNING } from './fees.js';
@@ -33,23 +33,18 @@ export async function simulate(
   node: Node,
   codec: Codec,
   kind: CallKind,
-  {
-    signer,
-    operation,
-    options,
-    feeBudget,
-  }: { signer: string; operation: Operation; options: SimulationOptions; feeBudget?: bigint },
+  { signer, operation, options, feeBudget }: ToSimulate,
 ): Promise<Simulation> {
   const { network, head } = node;
   assertFreshBlock(network, head, network.clock.now());
 
   const { call: step, description } = await kind.draft(node, signer, operation);
-  const dryRunResult = later(kind.dryRun(node, signer, step, options));
+  const running = later(kind.dryRun(node, signer, step, options));
   const gas = later(gasLimit(node, signer, step));
   const cancelling = step.data === '0x' ? undefined : later(cancelGasFor(node, signer));
   const prices = later(readGasPrices(node));
   const reading = await readAccount(node, signer, step.value);
-  const found = await dryRunResult;
+  const found = await running;
   const { completeness, balances, warnings, concerns, consequences } = found;
   const call = callWithGas(step, await gas, await cancelling);
   const { market, floor, hasSurcharge } = await quoteFees(node, call, await prices);
@@ -86,21 +81,14 @@ export async function revalidate(
   const call = evmCall(intent.call);
   const dryRun = (gas: bigint | string) =>
     later(kind.dryRun(node, signer, { ...call, gas: `${gas}` }, options));
-  const quote = (gas?: bigint) =>
-    later(
-      quoteFees(
-        node,
-        call,
-        { legacy: 'gasPrice' in intent.fees, base: node.head.baseFeePerGas ?? 0n, tip: 0n },
-        gas,
-      ),
-    );
-  const [dryRunResult, quoted, raising] = [dryRun(call.gas), quote(), later(raisedGas(node, signer, call))];
+  const lowestPrices = { legacy: 'gasPrice' in intent.fees, base: node.head.baseFeePerGas ?? 0n, tip: 0n };
+  const quote = (gas?: bigint) => later(quoteFees(node, call, lowestPrices, gas));
+  const [running, quoting, raising] = [dryRun(call.gas), quote(), later(raisedGas(node, signer, call))];
   // Last in the batch, so that the nonces are read after the call has been run again.
   const reading = await readAccount(node, signer, call.value);
   const gas = await raising;
   // A contract can act on how much gas it has, so it is run with what will be signed.
-  const [found, { floor }] = await Promise.all(gas ? [dryRun(gas), quote(gas)] : [dryRunResult, quoted]);
+  const [found, { floor }] = await Promise.all(gas ? [dryRun(gas), quote(gas)] : [running, quoting]);
   assertNoWorse(intent, found);
   const ceiling = BigInt(feeOf(intent).amountBaseUnits);
   return {

@@ -45,6 +45,15 @@ export const Receipt = z.object({
 });
 export type Receipt = z.infer<typeof Receipt>;
 
+const Authorization = z.object({
+  chainId: Quantity,
+  address: Address,
+  nonce: Quantity,
+  r: Quantity,
+  s: Quantity,
+  yParity: Quantity,
+});
+
 export const Transaction = z.object({
   hash: Hash,
   from: Address,
@@ -53,19 +62,7 @@ export const Transaction = z.object({
   value: Quantity.nullish(),
   input: Data.nullish(),
   gasPrice: Quantity.nullish(),
-  authorizationList: z
-    .array(
-      z.object({
-        chainId: Quantity,
-        address: Address,
-        nonce: Quantity,
-        r: Quantity,
-        s: Quantity,
-        yParity: Quantity,
-      }),
-    )
-    .nullish()
-    .catch(undefined),
+  authorizationList: z.array(Authorization).nullish().catch(undefined),
 });
 export type Transaction = z.infer<typeof Transaction>;
 

@@ -5,7 +5,25 @@ import { NodeFault, RpcError } from '../rpc/faults.js';
 import { estimateIfAble } from './execution.js';
 import type { Offer } from './least-tip.js';
 import type { Node } from './node.js';
-import { interpret } from './replies.js';
+
+// The words of geth, reth, Erigon, Besu, Nethermind and anvil. The first match counts, since one
+// client's "replacement transaction underpriced" contains another meaning's word.
+const MEANINGS: [Reply['kind'], RegExp][] = [
+  ['known', /already ?known|existing txn with same hash|\bknown transaction|already imported/i],
+  ['nonce_used', /nonce too low|oldnonce/i],
+  ['rival', /replacement transaction underpriced|could not replace existing|replacementnotallowed/i],
+  ['unfunded', /insufficient ?(funds|balance)|exceeds account balance/i],
+  [
+    'underpriced',
+    /underpriced|(fee|tip|price).{0,40}(too ?low|below|less than|lower than|minimum)|minimum.{0,20}(fee|tip|price)/i,
+  ],
+];
+
+/** Words that mean nothing here are a refusal all the same. */
+function interpret(error: RpcError): Reply {
+  const [kind = 'refused'] = MEANINGS.find(([, pattern]) => error.says(pattern)) ?? [];
+  return { kind, text: error.message };
+}
 
 export interface Sending {
   raw: Hex;
@@ -16,19 +34,13 @@ export interface Sending {
 /** Where an L1 cost is folded into gas, a transaction can come to need more than it offers. */
 async function lacksGas(node: Node, { raw, signer }: Sending): Promise<boolean> {
   const { to, value = 0n, data = '0x', gas = 0n } = parseTransaction(raw);
-
   const step = { to: to ?? undefined, value: `${value}`, data };
   return ((await estimateIfAble({ ...node, at: 'latest' }, signer, step).catch(() => undefined)) ?? 0n) > gas;
 }
 
 function offerOf(raw: Hex): Offer {
-  const {
-    gas = 1n,
-    gasPrice = 0n,
-    maxFeePerGas = gasPrice,
-    maxPriorityFeePerGas = gasPrice,
-  } = parseTransaction(raw);
-  return { tip: maxPriorityFeePerGas, cap: maxFeePerGas, gas };
+  const { gas = 1n, gasPrice = 0n, maxFeePerGas, maxPriorityFeePerGas } = parseTransaction(raw);
+  return { tip: maxPriorityFeePerGas ?? gasPrice, cap: maxFeePerGas ?? gasPrice, gas };
 }
 
 /** Throws a `NodeFault` if the node neither took it nor refused it. */

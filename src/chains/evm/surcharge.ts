@@ -1,7 +1,6 @@
 import type { Hex } from 'viem';
 import { encodeFunctionData, parseAbi } from 'viem/utils';
 import { sum } from '../../core/amounts.js';
-import { lazy } from '../../util/lazy.js';
 import { RpcError } from '../rpc/faults.js';
 import type { EvmCall } from './call.js';
 import { wordOf } from './erc20.js';
@@ -16,13 +15,11 @@ const SCROLL_ORACLE = '0x5300000000000000000000000000000000000002';
 // More than a transaction takes apart from its calldata, without and with its signature.
 const [ENVELOPE_BYTES, SIGNED_ENVELOPE_BYTES] = [96, 164];
 
-const abi = lazy(() =>
-  parseAbi([
-    'function getL1FeeUpperBound(uint256 size) view returns (uint256)',
-    'function getOperatorFee(uint256 gas) view returns (uint256)',
-    'function getL1Fee(bytes data) view returns (uint256)',
-  ]),
-);
+const abi = parseAbi([
+  'function getL1FeeUpperBound(uint256 size) view returns (uint256)',
+  'function getOperatorFee(uint256 gas) view returns (uint256)',
+  'function getL1Fee(bytes data) view returns (uint256)',
+]);
 
 /** An address with no code answers with no data, so there is no such fee. Undefined if an older oracle lacks the function. */
 async function ask(node: Node, to: string, data: Hex): Promise<bigint | undefined> {
@@ -35,21 +32,18 @@ async function ask(node: Node, to: string, data: Hex): Promise<bigint | undefine
 
 export async function readSurcharge(node: Node, { data, gas }: EvmCall): Promise<bigint> {
   const byNumber = (functionName: 'getL1FeeUpperBound' | 'getOperatorFee', argument: bigint) =>
-    ask(node, OP_ORACLE, encodeFunctionData({ abi: abi(), functionName, args: [argument] }));
+    ask(node, OP_ORACLE, encodeFunctionData({ abi, functionName, args: [argument] }));
   const byBytes = (oracle: string) => {
     const bytes: Hex = `${data}${'ff'.repeat(SIGNED_ENVELOPE_BYTES)}`;
-    return ask(node, oracle, encodeFunctionData({ abi: abi(), functionName: 'getL1Fee', args: [bytes] }));
+    return ask(node, oracle, encodeFunctionData({ abi, functionName: 'getL1Fee', args: [bytes] }));
   };
   const size = BigInt(ENVELOPE_BYTES + (data.length - 2) / 2);
+  const opFees = () => [
+    byNumber('getL1FeeUpperBound', size).then((fee) => fee ?? byBytes(OP_ORACLE)),
+    byNumber('getOperatorFee', BigInt(gas)),
+  ];
   const fees = await Promise.all(
-    node.network.rules.oracles.flatMap((oracle) =>
-      oracle === 'scroll'
-        ? [byBytes(SCROLL_ORACLE)]
-        : [
-            byNumber('getL1FeeUpperBound', size).then((fee) => fee ?? byBytes(OP_ORACLE)),
-            byNumber('getOperatorFee', BigInt(gas)),
-          ],
-    ),
+    node.network.rules.oracles.flatMap((oracle) => (oracle === 'op' ? opFees() : [byBytes(SCROLL_ORACLE)])),
   );
   // No field of the transaction caps these, so leave room for them to rise.
   return (sum(fees.map((fee) => fee ?? 0n)) * 3n) / 2n;
@@ -59,9 +53,6 @@ export function surchargePaid(receipt: Receipt): bigint {
   const scaled = receipt.gasUsed * (receipt.operatorFeeScalar ?? 0n);
   // The OP Stack's Jovian upgrade changed the scale, and gave receipts this field.
   const isJovian = (receipt.daFootprintGasScalar ?? undefined) !== undefined;
-  return (
-    (receipt.l1Fee ?? 0n) +
-    (isJovian ? scaled * 100n : scaled / 1_000_000n) +
-    (receipt.operatorFeeConstant ?? 0n)
-  );
+  const operatorFee = isJovian ? scaled * 100n : scaled / 1_000_000n;
+  return (receipt.l1Fee ?? 0n) + operatorFee + (receipt.operatorFeeConstant ?? 0n);
 }

@@ -61,19 +61,14 @@ function notAToken(address: string, why: string): WaybillError {
 }
 
 /** Undefined if that is no token's number of decimals. */
-export function tokenOf(
-  { tokens }: Network,
-  address: string,
-  decimals: bigint | undefined,
-): Asset | undefined {
+export function tokenOf({ tokens }: Network, address: string, decimals?: bigint): Asset | undefined {
   if (decimals === undefined || decimals > MOST_DECIMALS) return undefined;
   const named = tokens.find((token) => token.address === address);
   // A node that could move the decimal point could turn 1 into a million.
-  if (named?.decimals !== undefined && BigInt(named.decimals) !== decimals)
-    throw notAToken(
-      address,
-      `the node gives it ${decimals} decimals, and ${named.name} has ${named.decimals}`,
-    );
+  if (named?.decimals !== undefined && BigInt(named.decimals) !== decimals) {
+    const why = `the node gives it ${decimals} decimals, and ${named.name} has ${named.decimals}`;
+    throw notAToken(address, why);
+  }
   return { asset: address, ...(named && { assetName: named.name }), decimals: Number(decimals) };
 }
 
@@ -126,8 +121,10 @@ export async function readAllowance(
 }
 
 /** For a summary. The address is always there, since a name is only what this home calls it. */
-export const spellAsset = ({ asset, assetName }: Asset): string =>
-  asset === NATIVE ? 'native asset units' : assetName ? `${assetName} (${asset})` : `of the token ${asset}`;
+export function spellAsset({ asset, assetName }: Asset): string {
+  if (asset === NATIVE) return 'native asset units';
+  return assetName ? `${assetName} (${asset})` : `of the token ${asset}`;
+}
 
 export const spellSum = (asset: Asset, amount: bigint | string): string =>
   `${formatAmount(amount, asset.decimals)} ${spellAsset(asset)}`;

@@ -14,18 +14,27 @@ import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
 import type { Pool } from '../rpc/pool.js';
 import { isDevelopment } from '../traits.js';
-import { type Testimony, weigh } from './block-status.js';
+import { countVotes, type Vote } from './block-status.js';
 import { evmCall } from './call.js';
 import { movementsIn, withoutValue } from './erc20.js';
 import { quoteFees, readGasPrices } from './fees.js';
 import { raisedGas } from './gas.js';
 import { assertServesReceipts, findReceipt } from './logs.js';
 import { NATIVE } from './native.js';
-import { identify, isDelegation, isFollowing, type Node, readCode, readCounts, readHeader } from './node.js';
+import {
+  identify,
+  isDelegation,
+  isFollowing,
+  type Node,
+  readCode,
+  readCounts,
+  readFullBlock,
+  readHeader,
+} from './node.js';
 import type { NonceSearch } from './nonce-search.js';
 import { transactionsAt } from './outside.js';
 import { readReceipt, readWithoutReceipt } from './receipt.js';
-import { blockOf, FullBlock, type Header, Quantity, quantity, type Receipt, Transaction } from './schemas.js';
+import { blockOf, type Header, Quantity, type Receipt, Transaction } from './schemas.js';
 import { surchargePaid } from './surcharge.js';
 import { isPlaceholder, parseAsset, readAsset, readBalance } from './tokens.js';
 
@@ -33,35 +42,30 @@ const TransactionOrNull = Transaction.nullable();
 const Anything = z.unknown();
 const PoolStatus = z.object({ pending: Quantity, queued: Quantity });
 
+type ReadHeader = (height: number) => Promise<Header | null | undefined>;
+
 export class EvmView implements ChainView {
   readonly head: Block;
   readonly genesis: string | undefined;
-  readonly #node: Node;
-  readonly #pool: Pool;
-  readonly #history: KnownHistory;
-  readonly #search: NonceSearch;
   readonly #headers = new Map<number, Promise<Header | null | undefined>>();
 
-  constructor(node: Node, pool: Pool, history: KnownHistory, search: NonceSearch) {
+  constructor(
+    readonly node: Node,
+    private readonly pool: Pool,
+    private readonly history: KnownHistory,
+    private readonly search: NonceSearch,
+  ) {
     this.head = blockOf(node.head);
     this.genesis = node.genesis;
-    this.#node = node;
-    this.#pool = pool;
-    this.#history = history;
-    this.#search = search;
-  }
-
-  get node(): Node {
-    return this.#node;
   }
 
   async counts(signer: string) {
-    const [counts, jammed] = await Promise.all([readCounts(this.#node, signer), this.#isJammed()]);
+    const [counts, jammed] = await Promise.all([readCounts(this.node, signer), this.#isJammed()]);
     return { ...counts, jammed };
   }
 
   async balance(address: string, name: string) {
-    const node = this.#node;
+    const { node } = this;
     const asset = parseAsset(node.network, name);
     const [described, baseUnits] = await Promise.all([
       readAsset(node, asset),
@@ -72,22 +76,22 @@ export class EvmView implements ChainView {
   }
 
   async decimals(name: string) {
-    return (await readAsset(this.#node, parseAsset(this.#node.network, name))).decimals;
+    return (await readAsset(this.node, parseAsset(this.node.network, name))).decimals;
   }
 
   async finalHeight() {
-    return (await orUndefined(readHeader(this.#node.endpoint, 'finalized')))?.number;
+    return (await orUndefined(readHeader(this.node.endpoint, 'finalized')))?.number;
   }
 
   async inclusion(hash: string, expected?: ExpectedEffects, block?: Block): Promise<Inclusion | undefined> {
-    const receipt = await findReceipt(this.#node, hash, block);
+    const receipt = await findReceipt(this.node, hash, block);
     if (receipt) return this.#read(hash, receipt, expected);
     if (!block || this.head.number - block.number < RECENT_BLOCKS) return undefined;
     const elsewhere = (await this.#askOthers((other) => findReceipt(other, hash, block))).find(Boolean);
     if (elsewhere) return this.#read(hash, elsewhere, expected);
     // An outage must not pass for pruning, since what follows is final.
-    if (!(await orUndefined(assertServesReceipts(this.#node)))) return undefined;
-    return { hash, block, ...(await readWithoutReceipt(this.#node, expected)) };
+    if (!(await orUndefined(assertServesReceipts(this.node)))) return undefined;
+    return { hash, block, ...(await readWithoutReceipt(this.node, expected)) };
   }
 
   async transaction(
@@ -96,7 +100,7 @@ export class EvmView implements ChainView {
     block?: Block,
   ): Promise<MinedTransaction | undefined> {
     const [receipt, indexed] = await Promise.all([
-      findReceipt(this.#node, hash, block),
+      findReceipt(this.node, hash, block),
       this.#transaction(hash),
     ]);
     const inclusion = receipt && (await this.#read(hash, receipt, expected));
@@ -117,19 +121,19 @@ export class EvmView implements ChainView {
 
   /** Nodes keep one transaction at a time from an account that has delegated its code. */
   async sendWindow(signer: string) {
-    return isDelegation(await readCode(this.#node, signer)) ? 1 : undefined;
+    return isDelegation(await readCode(this.node, signer)) ? 1 : undefined;
   }
 
   async holds(hash: string) {
-    return (await orUndefined(this.#node.endpoint.read(Anything, 'eth_getTransactionByHash', hash))) !== null;
+    return (await orUndefined(this.node.endpoint.read(Anything, 'eth_getTransactionByHash', hash))) !== null;
   }
 
   userOfNonce(signer: string, nonce: number, since: Block) {
-    return this.#search.find(this.#node, signer, nonce, since);
+    return this.search.find(this.node, signer, nonce, since);
   }
 
   transactionsAt(signer: string, nonces: readonly number[], blocks: number) {
-    return transactionsAt(this.#node, signer, nonces, blocks);
+    return transactionsAt(this.node, signer, nonces, blocks);
   }
 
   async makes(hash: string, signer: string, call: Call, block?: Block) {
@@ -143,37 +147,28 @@ export class EvmView implements ChainView {
   }
 
   async standing(block: Block, witness: Block): Promise<BlockStatus> {
-    const testify = async (
-      endpoint: Endpoint,
-      read: (height: number) => Promise<Header | null | undefined>,
-    ): Promise<Testimony[]> => {
+    const voteOf = async (endpoint: Endpoint, read: ReadHeader): Promise<Vote[]> => {
       const [there, then] = await Promise.all([read(block.number), read(witness.number)]);
-      return there
-        ? [
-            {
-              agrees: there.hash === block.hash,
-              hasWitness: then?.hash === witness.hash,
-              rank: this.#pool.rankOf(endpoint),
-            },
-          ]
-        : [];
+      if (!there) return [];
+      const rank = this.pool.rankOf(endpoint);
+      return [{ agrees: there.hash === block.hash, hasWitness: then?.hash === witness.hash, rank }];
     };
     const askOther = async (endpoint: Endpoint) => {
-      const node = await identify(this.#node.network, endpoint, this.#history);
-      const said = await testify(endpoint, (height) => orUndefined(readHeader(endpoint, height)));
+      const node = await identify(this.node.network, endpoint, this.history);
+      const said = await voteOf(endpoint, (height) => orUndefined(readHeader(endpoint, height)));
       return { said, isAwaited: said.length === 0 && isFollowing(node) };
     };
-    const others = await this.#pool.askOthers(this.#node.endpoint, askOther);
+    const others = await this.pool.askOthers(this.node.endpoint, askOther);
     if (!others.alone) {
-      const own = await testify(this.#node.endpoint, (height) => this.#header(height));
-      const testimonies = [...own, ...others.answers.flatMap(({ said }) => said)];
-      // A fork may simply be longer than the real chain, so one node's word waits for a second.
-      if (testimonies.length === 1 && others.answers.some(({ isAwaited }) => isAwaited)) return 'unknown';
-      const standing = weigh(testimonies);
-      // All else that this view has read, the counts too, is then of another history.
-      if (own.some(({ agrees }) => standing === (agrees ? 'orphaned' : 'canonical')))
+      const own = await voteOf(this.node.endpoint, (height) => this.#header(height));
+      const votes = [...own, ...others.answers.flatMap(({ said }) => said)];
+      // A fork may simply be longer than the real chain, so one node's vote waits for a second.
+      if (votes.length === 1 && others.answers.some(({ isAwaited }) => isAwaited)) return 'unknown';
+      const status = countVotes(votes);
+      // If this node is outvoted, all else that this view has read, the nonce counts too, is from a fork.
+      if (own.some(({ agrees }) => status === (agrees ? 'orphaned' : 'canonical')))
         throw new NodeFault('other nodes show another block');
-      return standing;
+      return status;
     }
     const header = await this.#header(block.number);
     if (!header) return 'unknown';
@@ -181,7 +176,7 @@ export class EvmView implements ChainView {
   }
 
   async marketFees(call: Call, _fees: Fees, signer: string) {
-    const node = this.#node;
+    const { node } = this;
     const [prices, gas] = await Promise.all([
       readGasPrices(node, node.network.tips.forReplacement),
       raisedGas(node, signer, evmCall(call)),
@@ -189,11 +184,7 @@ export class EvmView implements ChainView {
     return (await quoteFees(node, evmCall(call), prices, gas)).market;
   }
 
-  async #read(
-    hash: string,
-    receipt: Receipt,
-    expected: ExpectedEffects | undefined,
-  ): Promise<Inclusion | undefined> {
+  async #read(hash: string, receipt: Receipt, expected?: ExpectedEffects): Promise<Inclusion | undefined> {
     if (receipt.transactionHash !== hash || receipt.blockNumber === null) return undefined;
     // A receipt can outlive its block, or come before it as a preconfirmation.
     const header = await this.#header(receipt.blockNumber);
@@ -201,7 +192,7 @@ export class EvmView implements ChainView {
     const price = receipt.effectiveGasPrice ?? (await this.#transaction(hash))?.gasPrice ?? undefined;
     const feePaid = price === undefined ? undefined : `${receipt.gasUsed * price + surchargePaid(receipt)}`;
     const mined = { hash, block: blockOf(header), feePaid };
-    const read = await readReceipt(this.#node, receipt, mined, expected);
+    const read = await readReceipt(this.node, receipt, mined, expected);
     if (read.outcome !== 'unknown') return { ...mined, ...read };
     // Another node may have the logs or the old state that this one lacks.
     const answers = await this.#askOthers(async (other) => {
@@ -212,36 +203,31 @@ export class EvmView implements ChainView {
   }
 
   async #askOthers<T>(work: (other: Node) => Promise<T>): Promise<T[]> {
-    const { network, endpoint } = this.#node;
-    const ask = async (other: Endpoint) => work(await identify(network, other, this.#history));
-    return (await this.#pool.askOthers(endpoint, ask)).answers;
+    const { network, endpoint } = this.node;
+    const ask = async (other: Endpoint) => work(await identify(network, other, this.history));
+    return (await this.pool.askOthers(endpoint, ask)).answers;
   }
 
   /** Undefined if the chain's block at that height does not hold it. */
   async #transactionIn({ number }: Block, hash: string) {
-    const block = await this.#node.endpoint.read(
-      FullBlock.nullable(),
-      'eth_getBlockByNumber',
-      quantity(number),
-      true,
-    );
+    const block = await readFullBlock(this.node, number);
     if (!block) throw new NodeFault(`it does not show block ${number}`);
     return block.transactions.find((each) => each.hash === hash);
   }
 
   /** When a send races its mining, anvil can leave the next nonce queued for good. Real nodes promote it. */
   async #isJammed(): Promise<boolean> {
-    if (!isDevelopment(this.#node.network.id)) return false;
-    const pool = await this.#node.endpoint.read(PoolStatus, 'txpool_status').catch(() => undefined);
+    if (!isDevelopment(this.node.network.id)) return false;
+    const pool = await this.node.endpoint.read(PoolStatus, 'txpool_status').catch(() => undefined);
     return pool?.pending === 0n && pool.queued > 0n;
   }
 
   #transaction(hash: string) {
-    return orUndefined(this.#node.endpoint.read(TransactionOrNull, 'eth_getTransactionByHash', hash));
+    return orUndefined(this.node.endpoint.read(TransactionOrNull, 'eth_getTransactionByHash', hash));
   }
 
   #header(height: number) {
-    const header = this.#headers.get(height) ?? orUndefined(readHeader(this.#node.endpoint, height));
+    const header = this.#headers.get(height) ?? orUndefined(readHeader(this.node.endpoint, height));
     this.#headers.set(height, header);
     return header;
   }

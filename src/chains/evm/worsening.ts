@@ -39,10 +39,8 @@ export function assertNoWorse(approved: Intent, now: DryRun): void {
   }
   // Only a full run shows what arrives.
   for (const inflow of (now.gasUsed && approved.inflows) || []) {
-    const [is, was] = [
-      amountIn(now.inflows, inflow),
-      BigInt(inflow.leastBaseUnits ?? inflow.amountBaseUnits),
-    ];
+    const is = amountIn(now.inflows, inflow);
+    const was = BigInt(inflow.leastBaseUnits ?? inflow.amountBaseUnits);
     if (is < was) throw changed(`${inflow.to} gets ${compared(inflow, is, was)}`);
   }
 }

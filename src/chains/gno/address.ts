@@ -18,10 +18,8 @@ export function publicKeyOf(bytes: Uint8Array): PublicKey {
 
 export function addressOf(key: PublicKey): string {
   const hash = sha256(Buffer.from(key.value, 'base64'));
-  return bech32.encode(
-    'g',
-    bech32.toWords(key['@type'] === '/tm.PubKeyEd25519' ? hash.subarray(0, 20) : ripemd160(hash)),
-  );
+  const bytes = key['@type'] === '/tm.PubKeyEd25519' ? hash.subarray(0, 20) : ripemd160(hash);
+  return bech32.encode('g', bech32.toWords(bytes));
 }
 
 /** The `gpub1…` form, which is longer than bech32 usually allows. */

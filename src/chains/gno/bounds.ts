@@ -1,7 +1,7 @@
 import { max, min, totalOf } from '../../core/amounts.js';
 import type { Outflow } from '../../core/intent.js';
 import type { GnoClient } from './client.js';
-import { LIGHT_GAS } from './codec.js';
+import { gasFeeOf, LIGHT_GAS } from './codec.js';
 import { ugnot } from './coins.js';
 import { depositOf, type GasPrice, gasFor, quote } from './gas.js';
 import { carriesCode, sentBy, transfersFrom } from './messages.js';
@@ -54,17 +54,11 @@ function depositFor(message: Message): bigint {
 export async function estimated(
   client: GnoClient,
   message: Message,
-  {
-    owner,
-    mostGas,
-    givenDeposit,
-    balance,
-    price,
-    feeBudget,
-  }: Given & { balance: bigint; price: GasPrice; feeBudget?: bigint },
+  { owner, mostGas, givenDeposit }: Given,
+  { balance, price, feeBudget }: { balance: bigint; price: GasPrice; feeBudget?: bigint },
 ): Promise<Bounds> {
   const terms = await termsFor(client, message, owner);
-  const ceilingOf = (gas: bigint) => 2n * BigInt(quote(gas, price).market.gasFee ?? 0);
+  const ceilingOf = (gas: bigint) => 2n * gasFeeOf(quote(gas, price).market);
   const spare = balance - totalOf(terms.charges.filter(({ asset }) => asset === 'native'));
   const forFees = min(spare / 4n, spare - (givenDeposit ?? 0n), feeBudget);
   const gas = min(max((UNSEEN_GAS * forFees) / ceilingOf(UNSEEN_GAS), LIGHT_GAS), UNSEEN_GAS, mostGas);

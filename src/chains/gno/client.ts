@@ -22,7 +22,7 @@ import {
   Status,
 } from './schemas.js';
 
-export interface GnoAccount {
+interface GnoAccount {
   coins: Coins;
   accountNumber: bigint;
   sequence: number;
@@ -65,52 +65,36 @@ export class GnoClient {
     data: string | Uint8Array = '',
     height = 0,
   ): Promise<Outcome & { value: Buffer }> {
-    const { response } = await this.endpoint.ask(QueryAnswer, 'abci_query', {
-      path,
-      data: base64(data),
-      height: `${height}`,
-      prove: false,
-    });
+    const params = { path, data: base64(data), height: `${height}`, prove: false };
+    const { response } = await this.endpoint.ask(QueryAnswer, 'abci_query', params);
     return { ...response.ResponseBase, value: response.Value };
   }
 
   /** Undefined for an address that has never received coins. */
   async account(address: string, height?: number): Promise<GnoAccount | undefined> {
     const account = (await this.#json(Account.nullable(), `auth/accounts/${address}`, height))?.BaseAccount;
-    return (
-      account && { coins: account.coins, accountNumber: account.account_number, sequence: account.sequence }
-    );
+    if (!account) return undefined;
+    return { coins: account.coins, accountNumber: account.account_number, sequence: account.sequence };
   }
 
   /** Undefined if it was never granted, or was revoked. An expired one is still there. */
   async session(master: string, address: string, height?: number): Promise<GnoSession | undefined> {
-    const found = await this.#json(
-      Session,
-      `auth/accounts/${master}/session/${address}`,
-      height,
-      /SessionNotFound|UnknownAddress/,
-    );
+    const path = `auth/accounts/${master}/session/${address}`;
+    const found = await this.#json(Session, path, height, /SessionNotFound|UnknownAddress/);
     if (!found) return undefined;
-    const {
-      BaseAccount: account,
-      expires_at,
-      spend_limit,
-      spend_used,
-      spend_period,
-      spend_reset,
-    } = found.BaseSessionAccount;
-    const spendLimit = ugnotIn(spend_limit);
+    const { BaseAccount: account, ...grant } = found.BaseSessionAccount;
+    const spendLimit = ugnotIn(grant.spend_limit);
     return {
       accountNumber: account.account_number,
       sequence: account.sequence,
       allowPaths: found.allow_paths ?? [],
-      expiresAt: expires_at,
+      expiresAt: grant.expires_at,
       spendLimit,
       // The chain restarts a lapsed period only at the next spend, so its figure can be stale.
       remaining: (timestamp) =>
-        spend_period > 0 && timestamp >= spend_reset + spend_period
+        grant.spend_period > 0 && timestamp >= grant.spend_reset + grant.spend_period
           ? spendLimit
-          : spendLimit - ugnotIn(spend_used),
+          : spendLimit - ugnotIn(grant.spend_used),
     };
   }
 
@@ -146,11 +130,8 @@ export class GnoClient {
       ? { ...answer, gasWanted: 0n, gasUsed: 0n }
       : decodeSimulation(answer.value);
     // Code that panics has been given its gas by then. An internal error before that is the node's own.
-    if (
-      execution.error?.type === '/std.InternalError' &&
-      execution.gasUsed === 0n &&
-      !/recovered/.test(execution.log)
-    )
+    const { error, gasUsed, log } = execution;
+    if (error?.type === '/std.InternalError' && gasUsed === 0n && !/recovered/.test(log))
       throw new NodeFault(scrub(causeOf(execution)));
     return execution;
   }
@@ -158,9 +139,8 @@ export class GnoClient {
   /** Undefined if it was never sent, is pending or was dropped: the node says the same of all three. */
   async transaction(hash: string): Promise<{ height: number; result: Execution; bytes: Buffer } | undefined> {
     try {
-      const found = await this.endpoint.ask(MinedTransaction, 'tx', {
-        hash: base64(Buffer.from(hash, 'hex')),
-      });
+      const params = { hash: base64(Buffer.from(hash, 'hex')) };
+      const found = await this.endpoint.ask(MinedTransaction, 'tx', params);
       if (found.hash !== hash) throw new NodeFault('a malformed answer to tx');
       return { height: found.height, result: found.tx_result, bytes: found.tx };
     } catch (fault) {
@@ -183,12 +163,10 @@ export class GnoClient {
   /** Those of the transactions that ran before the first block, each with the time of the block that it came from. */
   async genesisSignatures(): Promise<{ signature: Buffer; timestamp: number }[]> {
     const { txs } = (await this.endpoint.ask(Genesis, 'genesis', {})).genesis.app_state;
-    return (txs ?? []).flatMap(({ tx, metadata }) =>
-      (tx.signatures ?? []).map(({ signature }) => ({
-        signature,
-        timestamp: Number(metadata?.timestamp ?? 0),
-      })),
-    );
+    return (txs ?? []).flatMap(({ tx, metadata }) => {
+      const timestamp = Number(metadata?.timestamp ?? 0);
+      return (tx.signatures ?? []).map(({ signature }) => ({ signature, timestamp }));
+    });
   }
 
   /** `complete` is false if the pool holds more than the node lists. */
@@ -199,19 +177,13 @@ export class GnoClient {
 
   /** No error means that it is in the mempool, and nothing more. */
   async broadcast(transaction: Uint8Array): Promise<Pick<Outcome, 'error' | 'log'> & { hash: string }> {
-    const answer = BroadcastAnswer.safeParse(
-      await this.endpoint.write('broadcast_tx_sync', { tx: base64(transaction) }),
-    );
+    const reply = await this.endpoint.write('broadcast_tx_sync', { tx: base64(transaction) });
+    const answer = BroadcastAnswer.safeParse(reply);
     if (!answer.success) throw new NodeFault('a malformed answer to a broadcast');
     return answer.data;
   }
 
-  async #json<T>(
-    schema: z.ZodType<T>,
-    path: string,
-    height?: number,
-    absent?: RegExp,
-  ): Promise<T | undefined> {
+  async #json<T>(schema: z.ZodType<T>, path: string, height?: number, absent?: RegExp) {
     const { error, data } = await this.query(path, '', height);
     if (error && absent?.test(error.type)) return undefined;
     const parsed = schema.safeParse(error ? undefined : parseJson(data.toString()));

@@ -35,7 +35,7 @@ export const feesOf = (gasWanted: bigint | string, gasFee: bigint): Fees => ({
 /** The gas of one call varies with state, and this much is cheap. */
 export const LIGHT_GAS = 10_000_000n;
 
-const gasFeeOf = (fees: Fees | undefined) => BigInt(fees?.gasFee ?? 0);
+export const gasFeeOf = (fees: Fees | undefined): bigint => BigInt(fees?.gasFee ?? 0);
 
 export const bodyOf = (message: Message, fees: Fees): Body => ({
   msgs: [message],
@@ -89,11 +89,8 @@ export function gnoCodec(chainId: string): Codec {
     encode(call, fees, nonce) {
       const { message, accountNumber, publicKey, sessionAddress } = gnoCall(call);
       const body = bodyOf(message, fees);
-      const signed = signBytes(body, {
-        chain_id: chainId,
-        account_number: accountNumber,
-        sequence: `${nonce}`,
-      });
+      const signer = { chain_id: chainId, account_number: accountNumber, sequence: `${nonce}` };
+      const signed = signBytes(body, signer);
       return {
         message: publicKey['@type'] === '/tm.PubKeyEd25519' ? signed : sha256(signed),
         assemble({ compact }) {

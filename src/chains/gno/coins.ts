@@ -26,6 +26,9 @@ export function formatCoins(coins: Coins): string {
     .join(',');
 }
 
-export const ugnotIn = (coins: string | undefined): bigint => parseCoins(coins ?? '')?.get(UGNOT) ?? 0n;
+/** Empty if the text is not a list of coins. */
+export const coinsIn = (text = ''): Coins => parseCoins(text) ?? new Map();
+
+export const ugnotIn = (text: string | undefined): bigint => coinsIn(text).get(UGNOT) ?? 0n;
 
 export const ugnot = (amount: bigint | string): string => `${amount}${UGNOT}`;

@@ -26,10 +26,9 @@ export class NodeConnection {
     transport: Transport,
     clock: Clock,
   ) {
-    this.#client = new GnoClient(
-      new Endpoint({ transport, secrets: [], clock, timeoutMs: RPC_TIMEOUT_MS, controlFor }),
-    );
-    this.#pool = new Pool(`gno:${chainId}`, [this.#client.endpoint], clock);
+    const endpoint = new Endpoint({ transport, secrets: [], clock, timeoutMs: RPC_TIMEOUT_MS, controlFor });
+    this.#client = new GnoClient(endpoint);
+    this.#pool = new Pool(`gno:${chainId}`, [endpoint], clock);
   }
 
   use<T>(work: (client: GnoClient) => Promise<T>, pausesMs?: number[]): Promise<T> {

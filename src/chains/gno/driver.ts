@@ -1,20 +1,23 @@
 import type { Clock } from '../../core/clock.js';
 import type { ChainDriver, KnownHistory } from '../../core/driver.js';
-import { hasCode } from '../../core/errors.js';
+import { hasCode, invalidArgument } from '../../core/errors.js';
 import type { Operation } from '../../core/intent.js';
 import type { Reply } from '../../core/outcomes.js';
 import { NodeFault, RpcError } from '../rpc/faults.js';
 import { lostReply } from '../rpc/pool.js';
+import type { GnoClient } from './client.js';
 import { gnoCodec } from './codec.js';
 import { GNOT_DECIMALS } from './coins.js';
 import type { NodeConnection } from './connection.js';
 import { replyOf } from './failures.js';
 import type { GnoKinds } from './kinds.js';
-import { notOffered } from './messages.js';
 import { identify, type Node } from './node.js';
 import { revalidate, simulate, simulateHandover } from './preflight.js';
 import { trial } from './trial.js';
 import { GnoView } from './view.js';
+
+const notOffered = () =>
+  invalidArgument('That cannot be done to a gno.land chain with this tool.', 'Use the gno tools.');
 
 /** `routes` holds the nodes of this chain's profiles by `routeOf`, and may grow. */
 export function gnoDriver(
@@ -25,6 +28,7 @@ export function gnoDriver(
   kinds: GnoKinds,
 ): ChainDriver {
   const codec = gnoCodec(chainId);
+  const network = { chainId, clock, blocksOnDemand };
 
   function kindOf({ type }: Operation) {
     const kind = kinds.get(type);
@@ -33,20 +37,14 @@ export function gnoDriver(
   }
 
   /** Two development chains share an id, so a lane keeps to its own node. Without it, any on its history will do. */
-  async function use<T>(
-    history: KnownHistory,
-    work: (node: Node) => Promise<T>,
-    pausesMs?: number[],
-  ): Promise<T> {
+  async function use<T>(history: KnownHistory, work: (node: Node) => Promise<T>, pausesMs?: number[]) {
     const chosen = routes.get(history.route ?? '');
     let failure: unknown;
     for (const route of chosen ? [chosen] : routes.values()) {
+      const ask = async (client: GnoClient) =>
+        work(await identify(client, network, history, route === chosen));
       try {
-        return await route.use(
-          async (client) =>
-            work(await identify(client, { chainId, clock, blocksOnDemand }, history, route === chosen)),
-          pausesMs,
-        );
+        return await route.use(ask, pausesMs);
       } catch (error) {
         if (!hasCode(error, 'chain_unreachable', 'chain_id_mismatch', 'history_mismatch')) throw error;
         failure ??= error;

@@ -71,14 +71,12 @@ export function hintFor(code: string, cause = ''): NextStep {
 export const isUnverified = ({ error, log }: Failed): boolean =>
   /std\.Unauthorized/.test(error?.type ?? '') && /signature verification/.test(log);
 
-export const lacksRealm = (failed: Failed): boolean => NO_REALM.test(causeOf(failed));
-
 /** The realm wrote the cause, so it stays out of the message. */
 export function refusal(failed: Failed): WaybillError {
   const { code, message } = failureOf(failed);
   return new WaybillError(code, {
     message: `The chain refuses this write in simulation (${code}), so nothing was signed.`,
-    hint: lacksRealm(failed)
+    hint: NO_REALM.test(causeOf(failed))
       ? 'There may be no such realm on this chain. Check its path and the profile: gno_packages lists what is there.'
       : hintFor(code, message),
     untrustedNodeText: message,
@@ -86,13 +84,12 @@ export function refusal(failed: Failed): WaybillError {
 }
 
 export function replyOf(failed: Failed): Reply {
-  const type = failed.error?.type ?? '';
-  if (/InsufficientFee/.test(type)) return { kind: 'underpriced', text: scrub(causeOf(failed)) };
-  if (/InsufficientFunds|UnknownAddress/.test(type))
-    return { kind: 'unfunded', text: scrub(causeOf(failed)) };
+  const [type, cause] = [failed.error?.type ?? '', causeOf(failed)];
+  if (/InsufficientFee/.test(type)) return { kind: 'underpriced', text: scrub(cause) };
+  if (/InsufficientFunds|UnknownAddress/.test(type)) return { kind: 'unfunded', text: scrub(cause) };
   // We have checked the chain id and the key.
   const text = isUnverified(failed)
     ? 'Its sequence is not the next one: it is used, or an earlier one has not arrived.'
-    : causeOf(failed);
+    : cause;
   return { kind: 'refused', text: scrub(text) };
 }

@@ -1,7 +1,7 @@
-import { max, min } from '../../core/amounts.js';
+import { max, min, sum } from '../../core/amounts.js';
 import type { Fees } from '../../core/intent.js';
 import type { GnoClient } from './client.js';
-import { feesOf, LIGHT_GAS } from './codec.js';
+import { feesOf, gasFeeOf, LIGHT_GAS } from './codec.js';
 import { ugnotIn } from './coins.js';
 import { DEPOSIT_EVENT, type Execution } from './results.js';
 
@@ -16,13 +16,10 @@ export function quote(gasWanted: bigint, { price, gas }: GasPrice): { floor: Fee
   return { floor: feesOf(gasWanted, least), market: feesOf(gasWanted, max(2n * least, LEAST_FEE)) };
 }
 
-export const lightFee = (price: GasPrice): bigint => BigInt(quote(LIGHT_GAS, price).market.gasFee ?? 0);
+export const lightFee = (price: GasPrice): bigint => gasFeeOf(quote(LIGHT_GAS, price).market);
 
 export const depositOf = ({ events }: Execution): bigint =>
-  events.reduce(
-    (sum, { type, attributes }) => (type === DEPOSIT_EVENT ? sum + ugnotIn(attributes.coins) : sum),
-    0n,
-  );
+  sum(events.filter(({ type }) => type === DEPOSIT_EVENT).map(({ attributes }) => ugnotIn(attributes.coins)));
 
 /** `blockGas` is negative on a chain with no limit. */
 export const mostGasOf = (blockGas: bigint): bigint =>

@@ -1,6 +1,6 @@
 import { sha256 } from '../../core/digest.js';
 import type { Outflow } from '../../core/intent.js';
-import { parseCoins, ugnotIn } from './coins.js';
+import { coinsIn, ugnotIn } from './coins.js';
 import { coinOutflows } from './messages.js';
 import { sessionSigner } from './signer.js';
 import { Decoded } from './wire.js';
@@ -8,7 +8,7 @@ import { Decoded } from './wire.js';
 // What Go writes for "no session".
 const ZERO_ADDRESS = 'g1qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqluuxe';
 
-export interface Inspected {
+interface Inspected {
   /** Of its first message. */
   signer: string;
   fee: bigint;
@@ -20,7 +20,7 @@ function transfersIn(any: Decoded): Outflow[] {
   const fields = any.child(2);
   const [to, coins] = { '/bank.MsgSend': [2, 3], '/vm.m_call': [4, 2] }[any.text(1)] ?? [];
   if (to === undefined || coins === undefined || fields.text(to) === fields.text(1)) return [];
-  return coinOutflows(fields.text(1), fields.text(to), parseCoins(fields.text(coins)) ?? new Map());
+  return coinOutflows(fields.text(1), fields.text(to), coinsIn(fields.text(coins)));
 }
 
 // The field of each message that holds its deposit's cap, which follows the simulation and not the caller.

@@ -4,7 +4,7 @@ import type { Coins } from './coins.js';
 import type { Node } from './node.js';
 import type { Message } from './wire.js';
 
-export interface MessageParts {
+interface MessageParts {
   owner: string;
   maxDeposit: string;
   /** A script's source, or a package's files as JSON. */
@@ -24,11 +24,7 @@ export interface SignedKind {
 /** A write that a person or a service carries out, and how to see that they have. */
 export interface HandoverKind {
   describe(owner: string, session: string | undefined): string;
-  witness(
-    node: Node,
-    intent: Intent,
-    hash: string | undefined,
-  ): Promise<Omit<Observation, 'block'> | undefined>;
+  witness(node: Node, intent: Intent, hash?: string): Promise<Omit<Observation, 'block'> | undefined>;
 }
 
 export type GnoKinds = ReadonlyMap<string, SignedKind | HandoverKind>;

@@ -1,17 +1,9 @@
-import { WaybillError } from '../../core/errors.js';
 import type { Outflow } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import { isGnoAddress } from './address.js';
-import { type Coins, GNOT_DECIMALS, parseCoins, UGNOT } from './coins.js';
+import { type Coins, coinsIn, GNOT_DECIMALS, UGNOT } from './coins.js';
 import { type Execution, TRANSFER_EVENT } from './results.js';
 import type { Message } from './wire.js';
-
-export function notOffered(): WaybillError {
-  return new WaybillError('invalid_arguments', {
-    message: 'That cannot be done to a gno.land chain with this tool.',
-    hint: 'Use the gno tools.',
-  });
-}
 
 /** ugnot is the chain's `native` asset. Other coins go by their denomination, and have no decimals. */
 export const assetOf = (denom: string) =>
@@ -31,10 +23,9 @@ export function coinOutflows(from: string, to: string, coins: Coins): Outflow[] 
 /** The coins that a message itself names. */
 export function sentBy(message: Message, owner: string): Outflow[] {
   if (message['@type'] === '/bank.MsgSend')
-    return coinOutflows(owner, message.to_address, parseCoins(message.amount) ?? new Map());
-  return message['@type'] === '/vm.m_call'
-    ? coinOutflows(owner, message.pkg_path, parseCoins(message.send) ?? new Map())
-    : [];
+    return coinOutflows(owner, message.to_address, coinsIn(message.amount));
+  if (message['@type'] === '/vm.m_call') return coinOutflows(owner, message.pkg_path, coinsIn(message.send));
+  return [];
 }
 
 /** A deploy or a script. Nodes simulate these only with a real signature. */
@@ -50,8 +41,7 @@ export function transfersFrom(owner: string, { events }: Pick<Execution, 'events
     const recipient =
       isGnoAddress(to) && (sums.has(to) || sums.size < LIMITS.movementsPerCall) ? to : 'unknown';
     const sum = sums.get(recipient) ?? new Map<string, bigint>();
-    for (const [denom, amount] of parseCoins(attributes.coins ?? '') ?? [])
-      sum.set(denom, (sum.get(denom) ?? 0n) + amount);
+    for (const [denom, amount] of coinsIn(attributes.coins)) sum.set(denom, (sum.get(denom) ?? 0n) + amount);
     sums.set(recipient, sum);
   }
   return [...sums].flatMap(([to, coins]) => coinOutflows(owner, to, coins));

@@ -29,12 +29,12 @@ export function otherChain(declared: string, reported: string): WaybillError {
   });
 }
 
-/** `isLanes` is false for a node that the lane did not choose, whose other history is no sign of a reset. */
+/** `isLanesOwn` is false for a node that the lane did not choose, whose other history is no sign of a reset. */
 export async function identify(
   client: GnoClient,
   { chainId, clock, blocksOnDemand }: { chainId: string; clock: Clock; blocksOnDemand: boolean },
   history: KnownHistory,
-  isLanes: boolean,
+  isLanesOwn: boolean,
 ): Promise<Node> {
   const observedAt = moment(clock);
   const [status, first] = await Promise.all([client.status(), orUndefined(client.block(1))]);
@@ -47,13 +47,13 @@ export async function identify(
     throw new WaybillError('history_mismatch', {
       message: `The node of ${chain} shows another first block than the one that this key signed on, so the chain may have been reset.`,
       hint: 'Check the RPC URL. If it was reset, the operator confirms that with `waybill account sync <account-id> --reset`.',
-      reset: isLanes,
+      reset: isLanesOwn,
     });
   }
   return { chain, client, clock, blocksOnDemand, head: status.head, genesis: first?.hash, observedAt };
 }
 
-export interface BlockStatus {
+export interface SignerState {
   counts: Counts;
   /** Undefined if the chain does not know the signer. */
   accountNumber: bigint | undefined;
@@ -62,11 +62,8 @@ export interface BlockStatus {
 }
 
 /** Account queries ignore the pool, so nothing of a stranger's is seen until it is in a block. */
-export async function readSigner(
-  { client, head }: Node,
-  signer: string,
-  height?: number,
-): Promise<BlockStatus> {
+export async function readSigner(node: Node, signer: string, height?: number): Promise<SignerState> {
+  const { client, head } = node;
   const { owner, session: address } = partsOf(signer);
   const session = address ? await client.session(owner, address, height) : undefined;
   const account = address ? session : await client.account(owner, height);

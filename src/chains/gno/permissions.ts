@@ -4,7 +4,7 @@ import { WaybillError } from '../../core/errors.js';
 import type { Outflow } from '../../core/intent.js';
 import { isGnoAddress } from './address.js';
 import type { GnoClient } from './client.js';
-import { parseCoins } from './coins.js';
+import { coinsIn } from './coins.js';
 import { hintFor } from './failures.js';
 import { coinOutflows } from './messages.js';
 import type { Message } from './wire.js';
@@ -60,10 +60,7 @@ export async function termsFor(client: GnoClient, message: Message, owner: strin
   if (taken) throw refused('package_exists', `There is already a package at ${path}`);
   if (unsigned) throw refused('cla_unsigned', `${owner} has not signed the chain's contributor agreement`);
   const parks = policy === 'inert';
-  return {
-    parks,
-    charges: parks && collector ? coinOutflows(owner, collector, parseCoins(charge) ?? new Map()) : [],
-  };
+  return { parks, charges: parks && collector ? coinOutflows(owner, collector, coinsIn(charge)) : [] };
 }
 
 /** Undefined unless the package is parked. */

@@ -1,21 +1,21 @@
 import type { Codec } from '../../core/codec.js';
-import type { Reading, Revalidation, Simulation, SimulationOptions } from '../../core/driver.js';
-import { WaybillError } from '../../core/errors.js';
+import type { Reading, Revalidation, Simulation, ToSimulate } from '../../core/driver.js';
+import { invalidArgument, WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
-import type { Fees, Intent, Operation, Outflow } from '../../core/intent.js';
+import type { Fees, Intent, Outflow } from '../../core/intent.js';
 import { NOTHING_SIGNED } from '../../core/next-step.js';
 import type { Details } from '../../core/outcomes.js';
 import { excerpt } from '../../core/text.js';
 import { publicKeyOf } from './address.js';
 import { DEFAULT_MAX_DEPOSIT, estimated, measured } from './bounds.js';
-import { bodyOf, feesOf, type GnoCall, gnoCall, LIGHT_GAS } from './codec.js';
+import { bodyOf, feesOf, type GnoCall, gasFeeOf, gnoCall, LIGHT_GAS } from './codec.js';
 import { type Coins, UGNOT, ugnot } from './coins.js';
 import { gnoHint } from './errors.js';
 import { isUnverified, refusal } from './failures.js';
 import { depositOf, mostGasOf, quote } from './gas.js';
 import type { HandoverKind, SignedKind } from './kinds.js';
 import { assetOf, carriesCode, sentBy } from './messages.js';
-import { type BlockStatus, type Node, readSigner } from './node.js';
+import { type Node, readSigner, type SignerState } from './node.js';
 import { parkedError, termsFor } from './permissions.js';
 import type { Execution } from './results.js';
 import { partsOf } from './signer.js';
@@ -26,42 +26,27 @@ const SCRIPT_WARNING =
 // Half as much again in base64 is the most that a node takes in one request.
 const MAX_TRANSACTION_BYTES = 740_000;
 
-export async function readAccount(
-  node: Node,
-  signer: string,
-): Promise<Reading & BlockStatus & { coins: Coins }> {
-  assertFreshBlock({ id: node.chain, blocksOnDemand: node.blocksOnDemand }, node.head, node.clock.now());
-  const [standing, coins] = await Promise.all([
+async function readAccount(node: Node, signer: string): Promise<Reading & SignerState & { coins: Coins }> {
+  const { chain, blocksOnDemand, head, observedAt, genesis, client } = node;
+  assertFreshBlock({ id: chain, blocksOnDemand }, head, node.clock.now());
+  const [state, coins] = await Promise.all([
     readSigner(node, signer),
-    node.client.balances(partsOf(signer).owner),
+    client.balances(partsOf(signer).owner),
   ]);
   const balances = Object.fromEntries([...coins].map(([denom, amount]) => [assetOf(denom).asset, amount]));
-  return {
-    block: node.head,
-    observedAt: node.observedAt,
-    genesis: node.genesis,
-    ...standing,
-    balances,
-    coins,
-  };
+  return { block: head, observedAt, genesis, ...state, balances, coins };
 }
 
 /** It carries no signature, so nothing that could be broadcast leaves before approval. Undefined if the node wants one. */
-async function dryRun(
-  { client }: Node,
-  { message, publicKey, sessionAddress }: GnoCall,
-  fees: Fees,
-): Promise<Execution | undefined> {
-  const bytes = encodeTransaction(bodyOf(message, fees), {
-    publicKey,
-    signature: new Uint8Array(64),
-    sessionAddress,
-  });
+async function dryRun({ client }: Node, call: GnoCall, fees: Fees): Promise<Execution | undefined> {
+  const { message, publicKey, sessionAddress } = call;
+  const placeholder = { publicKey, signature: new Uint8Array(64), sessionAddress };
+  const bytes = encodeTransaction(bodyOf(message, fees), placeholder);
   if (bytes.length > MAX_TRANSACTION_BYTES) {
-    throw new WaybillError('invalid_arguments', {
-      message: `The transaction would be ${bytes.length} bytes, and a node takes ${MAX_TRANSACTION_BYTES}.`,
-      hint: 'Split it into smaller packages or calls.',
-    });
+    throw invalidArgument(
+      `The transaction would be ${bytes.length} bytes, and a node takes ${MAX_TRANSACTION_BYTES}.`,
+      'Split it into smaller packages or calls.',
+    );
   }
   const execution = await client.simulate(bytes);
   if (!execution.error) return execution;
@@ -70,8 +55,7 @@ async function dryRun(
   throw parked || refusal(execution);
 }
 
-export function detailsOf(execution: Execution): Details {
-  const { data, gasUsed, events } = execution;
+export function detailsOf({ data, gasUsed, events }: Execution): Details {
   return { result: excerpt(data.toString()), gasUsed: `${gasUsed}`, events: excerpt(JSON.stringify(events)) };
 }
 
@@ -93,9 +77,8 @@ export async function simulate(
   node: Node,
   codec: Codec,
   kind: SignedKind,
-  asked: { signer: string; operation: Operation; options: SimulationOptions; feeBudget?: bigint },
+  { signer, operation, options, feeBudget }: ToSimulate,
 ): Promise<Simulation> {
-  const { signer, operation, options, feeBudget } = asked;
   const { owner, session } = partsOf(signer);
   const [{ accountNumber, coins, ...reading }, price, blockGas] = await Promise.all([
     readAccount(node, signer),
@@ -116,15 +99,8 @@ export async function simulate(
       attachment: options.attachment ?? '',
     });
     const publicKey = publicKeyOf(Buffer.from(options.publicKey ?? '', 'hex'));
-    return {
-      does,
-      call: {
-        accountNumber: `${accountNumber}`,
-        publicKey,
-        ...(session && { sessionAddress: session }),
-        message,
-      },
-    };
+    const asSession = session && { sessionAddress: session };
+    return { does, call: { accountNumber: `${accountNumber}`, publicKey, ...asSession, message } };
   };
 
   const givenDeposit = operation.maxDeposit === undefined ? undefined : BigInt(operation.maxDeposit);
@@ -134,15 +110,13 @@ export async function simulate(
   const rough = draft(givenDeposit ?? DEFAULT_MAX_DEPOSIT).call;
   const ran = await dryRun(node, rough, trialFees);
   const runsCode = rough.message['@type'] !== '/bank.MsgSend';
+  const given = { owner, mostGas, givenDeposit };
   const { gas, maxDeposit, transfers, warnings } = ran
-    ? measured(ran, rough.message, { owner, mostGas, givenDeposit })
-    : await estimated(node.client, rough.message, {
-        owner,
-        mostGas,
-        givenDeposit,
+    ? measured(ran, rough.message, given)
+    : await estimated(node.client, rough.message, given, {
+        balance: coins.get(UGNOT) ?? 0n,
         price,
         feeBudget,
-        balance: coins.get(UGNOT) ?? 0n,
       });
   const { call, does } = draft(maxDeposit);
   const fees = priced(runsCode ? gas : LIGHT_GAS);
@@ -192,11 +166,11 @@ export async function revalidate(node: Node, intent: Intent): Promise<Revalidati
   // Until its trial has told more, it must at least be able to pay for a cancel.
   const least = trialFees ? quote(LIGHT_GAS, price).market : fees;
   const sent = sentBy(call.message, '').find(({ asset }) => asset === 'native')?.amountBaseUnits;
-  const draws = BigInt(least.gasFee ?? 0) + BigInt(sent ?? 0) + (ran ? depositOf(ran) : 0n);
+  const draws = gasFeeOf(least) + BigInt(sent ?? 0) + (ran ? depositOf(ran) : 0n);
   return {
     ...reading,
     allowance: remaining === undefined ? undefined : { remaining, draws },
-    minimumFee: BigInt(quote(BigInt(least.gasWanted ?? 0), price).floor.gasFee ?? 0),
+    minimumFee: gasFeeOf(quote(BigInt(least.gasWanted ?? 0), price).floor),
   };
 }
 

@@ -16,7 +16,7 @@ export const AbciError = z
   .nullish()
   .transform((error) => (error ? { type: error['@type'], value: error.value } : undefined));
 
-export interface GnoEvent {
+interface GnoEvent {
   type: string;
   pkgPath: string;
   attributes: Record<string, string>;
@@ -57,11 +57,7 @@ const JsonEvent = z
       const coins = fee_delta ?? fee_refund;
       // A realm chooses its own events' types, so ours are told apart by their kind and never by that.
       if (kind !== '/tm.Event') return { type: kind, pkgPath: pkg_path, attributes: coins ? { coins } : {} };
-      return realmEvent(
-        type,
-        pkg_path,
-        (attrs ?? []).map(({ key, value }) => [key, value]),
-      );
+      return realmEvent(type, pkg_path, attrs ?? []);
     },
   );
 
@@ -69,8 +65,9 @@ function transferEvent({ from = '', to = '', coins = '' }): GnoEvent {
   return { type: TRANSFER_EVENT, pkgPath: '', attributes: { from, to, coins } };
 }
 
-function realmEvent(type: string, pkgPath: string, attributes: [string, string][]): GnoEvent {
-  return { type: type.replace(/^\/+/, ''), pkgPath, attributes: Object.fromEntries(attributes) };
+function realmEvent(type: string, pkgPath: string, pairs: { key: string; value: string }[]): GnoEvent {
+  const attributes = Object.fromEntries(pairs.map(({ key, value }) => [key, value]));
+  return { type: type.replace(/^\/+/, ''), pkgPath, attributes };
 }
 
 export const ResponseBase = z
@@ -84,22 +81,16 @@ export const ResponseBase = z
     ({ Error: error, Data, Log, Events }): Outcome => ({ error, data: Data, log: Log, events: Events ?? [] }),
   );
 
-export const JsonExecution = z.object({ ResponseBase, GasWanted: Integer, GasUsed: Integer }).transform(
-  ({ ResponseBase: outcome, GasWanted, GasUsed }): Execution => ({
-    ...outcome,
-    gasWanted: GasWanted,
-    gasUsed: GasUsed,
-  }),
-);
+export const JsonExecution = z
+  .object({ ResponseBase, GasWanted: Integer, GasUsed: Integer })
+  .transform(
+    (json): Execution => ({ ...json.ResponseBase, gasWanted: json.GasWanted, gasUsed: json.GasUsed }),
+  );
 
 function decodeEvent(any: Decoded): GnoEvent {
   const [kind, event] = [any.text(1), any.child(2)];
-  if (kind === '/tm.Event')
-    return realmEvent(
-      event.text(1),
-      event.text(3),
-      event.children(2).map((pair) => [pair.text(1), pair.text(2)]),
-    );
+  const pairOf = (pair: Decoded) => ({ key: pair.text(1), value: pair.text(2) });
+  if (kind === '/tm.Event') return realmEvent(event.text(1), event.text(3), event.children(2).map(pairOf));
   if (kind === TRANSFER_EVENT)
     return transferEvent({ from: event.text(1), to: event.text(2), coins: event.text(3) });
   if (kind !== DEPOSIT_EVENT && kind !== REFUND_EVENT) return { type: kind, pkgPath: '', attributes: {} };
@@ -125,10 +116,6 @@ export function decodeExecution(bytes: Uint8Array): Execution {
 /** The one line of an error that says what went wrong, without the Go stack that follows. */
 export function causeOf({ error, log }: Pick<Outcome, 'error' | 'log'>): string {
   const traced = /Msg Traces:\s+0\s+\S+ - (.*(?:\n(?!Stack ?[Tt]race:|\s+\d+ {2}).+){0,8})/.exec(log)?.[1];
-  return (
-    error?.value ??
-    traced ??
-    (log.replace(/^msg:\d+,success:false,log:/, '').split(/\n(?:stack|Stack)/)[0] || error?.type) ??
-    ''
-  );
+  const logged = log.replace(/^msg:\d+,success:false,log:/, '').split(/\n(?:stack|Stack)/)[0];
+  return error?.value ?? traced ?? (logged || error?.type) ?? '';
 }

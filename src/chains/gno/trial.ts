@@ -2,6 +2,7 @@ import { totalOf } from '../../core/amounts.js';
 import type { Trial } from '../../core/driver.js';
 import type { Intent, Outflow } from '../../core/intent.js';
 import { NodeFault } from '../rpc/faults.js';
+import { gasFeeOf } from './codec.js';
 import { UGNOT, ugnot } from './coins.js';
 import { failureOf, isUnverified } from './failures.js';
 import { depositOf, gasFor, quote } from './gas.js';
@@ -35,14 +36,14 @@ export async function trial(
   }
   const transfers = transfersFrom(owner, execution);
   const { floor, market } = quote(gasFor(execution, BigInt(intent.trialFees?.gasWanted ?? 0)), price);
-  const leastFee = BigInt(floor.gasFee ?? 0);
+  const leastFee = gasFeeOf(floor);
   if (leastFee > BigInt(ceiling)) {
     const message = `It needs a fee of ${ugnot(leastFee)}, which is above the approved ceiling of ${ugnot(ceiling)}.`;
     return { failure: { code: 'fee_above_ceiling', message } };
   }
   // The simulation paid next to no fee, and the real one counts against the balance and a session's limit.
   const sent = totalOf(transfers.filter(({ asset }) => asset === 'native'));
-  const draws = BigInt(market.gasFee ?? 0) + depositOf(execution) + sent;
+  const draws = gasFeeOf(market) + depositOf(execution) + sent;
   if (remaining !== undefined && draws > remaining) {
     const message = `It needs ${ugnot(draws)} of the session's limit, which has ${ugnot(remaining)} left.`;
     return { failure: { code: 'session_limit_exceeded', message } };

@@ -6,7 +6,7 @@ import {
   RECENT_BLOCKS,
 } from '../../core/chain-view.js';
 import { sha256 } from '../../core/digest.js';
-import type { Block, Call, Fees, Intent } from '../../core/intent.js';
+import type { Block, Call, Fees, Intent, Outflow } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Inclusion, OutsideTransaction } from '../../core/outcomes.js';
 import { firstHeight } from '../bisect.js';
@@ -25,27 +25,30 @@ import { encodeMessage } from './wire.js';
 
 const headerOf = ({ number, hash, timestamp }: Block): Block => ({ number, hash, timestamp });
 
+const hasHash = (transactions: Buffer[], hash: string) =>
+  transactions.some((bytes) => sha256(bytes) === hash);
+
+const movementOf = ({ from, to, asset, amountBaseUnits }: Outflow) => ({ from, to, asset, amountBaseUnits });
+
 export class GnoView implements ChainView {
   readonly head: Block;
   readonly genesis: string | undefined;
-  readonly #node: Node;
 
   constructor(
-    node: Node,
+    private readonly node: Node,
     private readonly kinds: GnoKinds,
   ) {
     this.head = node.head;
     this.genesis = node.genesis;
-    this.#node = node;
   }
 
   async counts(signer: string) {
-    return (await readSigner(this.#node, signer)).counts;
+    return (await readSigner(this.node, signer)).counts;
   }
 
   async balance(signer: string, asset: string) {
     const denom = asset === 'native' ? UGNOT : asset;
-    const coins = await this.#node.client.balances(partsOf(signer).owner);
+    const coins = await this.node.client.balances(partsOf(signer).owner);
     return { baseUnits: coins.get(denom) ?? 0n, decimals: assetOf(denom).decimals };
   }
 
@@ -55,12 +58,10 @@ export class GnoView implements ChainView {
   }
 
   async inclusion(hash: string, expected?: ExpectedEffects): Promise<Inclusion | undefined> {
-    const {
-      signer: _signer,
-      transfers: _transfers,
-      ...inclusion
-    } = (await this.transaction(hash, expected)) ?? {};
-    return 'hash' in inclusion ? inclusion : undefined;
+    const mined = await this.transaction(hash, expected);
+    if (!mined) return undefined;
+    const { signer: _signer, transfers: _transfers, ...inclusion } = mined;
+    return inclusion;
   }
 
   async transaction(
@@ -68,13 +69,9 @@ export class GnoView implements ChainView {
     expected?: ExpectedEffects,
     block?: Block,
   ): Promise<MinedTransaction | undefined> {
-    const { client } = this.#node;
+    const { client } = this.node;
     const found = await client.transaction(hash);
-    if (
-      !found &&
-      block &&
-      (await client.block(block.number)).transactions.some((bytes) => sha256(bytes) === hash)
-    )
+    if (!found && block && hasHash((await client.block(block.number)).transactions, hash))
       throw new NodeFault('it has the transaction in its block, and not its result');
     // One that failed before its messages ran has used no sequence, and the same bytes can still succeed.
     if (!found || found.result.gasWanted === 0n) return undefined;
@@ -92,13 +89,7 @@ export class GnoView implements ChainView {
       failure: result.error && failureOf(result),
       feePaid: `${fee}`,
       depositPaid: `${result.error ? 0n : depositOf(result)}`,
-      moved: moved?.map(({ from, to, asset, amountBaseUnits }) => ({
-        kind: 'transfer',
-        from,
-        to,
-        asset,
-        amountBaseUnits,
-      })),
+      moved: moved?.map((each) => ({ kind: 'transfer', ...movementOf(each) })),
       details: detailsOf(result),
       signer,
       transfers,
@@ -107,17 +98,13 @@ export class GnoView implements ChainView {
 
   async holds(hash: string) {
     // In this order, since a transaction moves from the pool to a block.
-    const { transactions, complete } = await this.#node.client.pool();
-    return (
-      !complete ||
-      transactions.some((bytes) => sha256(bytes) === hash) ||
-      (await this.transaction(hash)) !== undefined
-    );
+    const { transactions, complete } = await this.node.client.pool();
+    return !complete || hasHash(transactions, hash) || (await this.transaction(hash)) !== undefined;
   }
 
   /** A transaction does not show its sequence, so this finds the block where it moved and counts from there. */
   async userOfNonce(signer: string, nonce: number, since: Block) {
-    const node = this.#node;
+    const node = this.node;
     const sequenceAt = async (height: number) => {
       if (height < 1) return 0;
       const { counts, accountNumber } = await readSigner(node, signer, height);
@@ -154,7 +141,7 @@ export class GnoView implements ChainView {
     const missing = nonces.filter((_, index) => !found[index]);
     if (missing.length > 0) {
       const height = Math.max(this.head.number - RECENT_BLOCKS, 1);
-      const earlier = await orUndefined(readSigner(this.#node, signer, height));
+      const earlier = await orUndefined(readSigner(this.node, signer, height));
       // A node that lacks even that state may be pruned, unless the chain is too young for it.
       const usedBefore = earlier?.counts.mined ?? (height > 1 ? Infinity : 0);
       if (Math.max(...missing) >= usedBefore) throw new NodeFault('it does not show a recent transaction');
@@ -164,7 +151,7 @@ export class GnoView implements ChainView {
 
   async #transactionAt(signer: string, nonce: number): Promise<OutsideTransaction | undefined> {
     const user = await this.userOfNonce(signer, nonce, this.head);
-    const found = typeof user === 'object' && (await this.#node.client.transaction(user.hash));
+    const found = typeof user === 'object' && (await this.node.client.transaction(user.hash));
     if (!found) return undefined;
     const { messages: [message] = [], transfers = [] } = (!found.result.error && inspect(found.bytes)) || {};
     return {
@@ -172,9 +159,7 @@ export class GnoView implements ChainView {
       ...user,
       payer: partsOf(signer).session && partsOf(signer).owner,
       callHash: message && messageHash(message),
-      transfers: transfers
-        .slice(0, LIMITS.movementsPerCall)
-        .map(({ from, to, asset, amountBaseUnits }) => ({ from, to, asset, amountBaseUnits })),
+      transfers: transfers.slice(0, LIMITS.movementsPerCall).map(movementOf),
     };
   }
 
@@ -194,24 +179,24 @@ export class GnoView implements ChainView {
   }
 
   async standing(block: Block): Promise<BlockStatus> {
-    const there = await orUndefined(this.#node.client.block(block.number));
+    const there = await orUndefined(this.node.client.block(block.number));
     if (!there) return 'unknown';
     return there.hash === block.hash ? 'canonical' : 'orphaned';
   }
 
   async marketFees(call: Call, fees: Fees) {
-    return quote(BigInt(gnoCall(call).gasWanted ?? fees.gasWanted ?? 0), await this.#node.client.gasPrice())
-      .market;
+    const gasWanted = BigInt(gnoCall(call).gasWanted ?? fees.gasWanted ?? 0);
+    return quote(gasWanted, await this.node.client.gasPrice()).market;
   }
 
   async witness(intent: Intent, hash: string | undefined) {
     const kind = this.kinds.get(intent.operation.type);
-    const seen = kind && 'witness' in kind ? await kind.witness(this.#node, intent, hash) : undefined;
+    const seen = kind && 'witness' in kind ? await kind.witness(this.node, intent, hash) : undefined;
     return seen && { ...seen, block: this.head };
   }
 
   async #inspectMined(hash: string) {
-    const found = await this.#node.client.transaction(hash);
+    const found = await this.node.client.transaction(hash);
     if (!found) throw new NodeFault('it does not show a transaction that is in one of its blocks');
     return inspect(found.bytes);
   }

@@ -49,26 +49,17 @@ function encode(...fields: Field[]): Uint8Array {
   return writer.finish();
 }
 
-const encodePackage = ({ name, path, files }: MemPackage) =>
-  encode(
-    name,
-    path,
-    files.map((file) => encode(file.name, file.body)),
-  );
+const encodeFile = ({ name, body }: MemPackage['files'][number]) => encode(name, body);
+const encodePackage = ({ name, path, files }: MemPackage) => encode(name, path, files.map(encodeFile));
 
 function encodeFields(message: Message): Uint8Array {
   switch (message['@type']) {
     case '/bank.MsgSend':
       return encode(message.from_address, message.to_address, message.amount);
-    case '/vm.m_call':
-      return encode(
-        message.caller,
-        message.send,
-        message.max_deposit,
-        message.pkg_path,
-        message.func,
-        message.args,
-      );
+    case '/vm.m_call': {
+      const { caller, send, max_deposit, pkg_path, func, args } = message;
+      return encode(caller, send, max_deposit, pkg_path, func, args);
+    }
     case '/vm.m_run':
       return encode(message.caller, message.send, message.max_deposit, encodePackage(message.package));
     case '/vm.m_addpkg':
@@ -82,10 +73,8 @@ export const encodeMessage = (message: Message): Uint8Array =>
 export const encodePublicKey = (key: PublicKey): Uint8Array =>
   encode(key['@type'], encode(Buffer.from(key.value, 'base64')));
 
-export function encodeTransaction(
-  { msgs, fee, memo }: Body,
-  { publicKey, signature, sessionAddress }: Signature,
-): Uint8Array {
+export function encodeTransaction({ msgs, fee, memo }: Body, signer: Signature): Uint8Array {
+  const { publicKey, signature, sessionAddress } = signer;
   const signed = encode(publicKey && encodePublicKey(publicKey), signature, sessionAddress);
   return encode(msgs.map(encodeMessage), encode(BigInt(fee.gas_wanted), fee.gas_fee), [signed], memo);
 }

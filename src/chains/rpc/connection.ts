@@ -62,19 +62,14 @@ export class Connection {
 
   /** Each call's result, or a `NodeFault` in its place. More than one call go as a batch. */
   async exchange(calls: readonly Message[]): Promise<unknown[]> {
-    const messages = calls.map(({ method, params }, index) => ({
-      jsonrpc: '2.0',
-      id: index + 1,
-      method,
-      params,
-    }));
+    const messages = calls.map(({ method, params }, at) => ({ jsonrpc: '2.0', id: at + 1, method, params }));
     const reply = await this.#post(JSON.stringify(calls.length === 1 ? messages[0] : messages));
     if (reply instanceof NodeFault) return calls.map(() => reply);
     const answers = [parseJson(reply.body)].flat().flatMap((each) => Answer.safeParse(each).data ?? []);
-    return calls.map(({ method }, index) => {
+    return calls.map(({ method }, at) => {
       // An error about the whole request comes with no id.
       const { result, error } =
-        answers.find(({ id }) => id === index + 1) ?? answers.find(({ id, error }) => error && !id) ?? {};
+        answers.find(({ id }) => id === at + 1) ?? answers.find(({ id, error }) => error && !id) ?? {};
       if (error) {
         const refusal = new RpcError(error.text, error.code, this.options.secrets);
         return isBusy(refusal, method) ? new NodeFault(refusal.message) : refusal;

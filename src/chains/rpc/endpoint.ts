@@ -55,16 +55,13 @@ export class Endpoint {
     const call = this.#waiting.get(key) ?? newCall(method, params);
     if (this.#waiting.size === 0) void endOfTick().then(() => this.#flush());
     this.#waiting.set(key, call);
-    const shared = call.checked.get(schema) as Promise<T> | undefined;
-    const checked =
-      shared ??
-      call.answer.then((answer) => {
-        const result = schema.safeParse(answer);
-        if (!result.success) throw new NodeFault(`a malformed answer to ${method}`);
-        return result.data;
-      });
-    call.checked.set(schema, checked);
-    return checked;
+    const check = (answer: unknown) => {
+      const result = schema.safeParse(answer);
+      if (!result.success) throw new NodeFault(`a malformed answer to ${method}`);
+      return result.data;
+    };
+    if (!call.checked.has(schema)) call.checked.set(schema, call.answer.then(check));
+    return call.checked.get(schema) as Promise<T>;
   }
 
   /** Goes out alone and at once, since a node may run a batch in any order. */
@@ -111,11 +108,8 @@ export class Endpoint {
     for (let first = failed.shift(); first; first = failed.shift()) {
       const { call, fault } = first;
       const mayBeTheBatch = calls.length > 1 && !(fault instanceof Unresponsive);
-      const outcome = await this.#confirm(
-        call,
-        mayBeTheBatch ? await this.#alone(call) : fault,
-        mayBeTheBatch,
-      );
+      const ownOutcome = mayBeTheBatch ? await this.#alone(call) : fault;
+      const outcome = await this.#confirm(call, ownOutcome, mayBeTheBatch);
       call.settle(outcome);
       if (calls.length > 1 && (!(outcome instanceof NodeFault) || outcome instanceof Unresponsive))
         this.#limit.refused(calls.length);

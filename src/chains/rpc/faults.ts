@@ -2,6 +2,7 @@ import { scrub } from '../../core/text.js';
 
 const REVERTED = 3;
 const NO_SUCH_METHOD = -32601;
+const LACKS_METHOD = /method.{0,40}(not (exist|found|supported))|unsupported method/i;
 
 /** The node gave no usable answer. The message is safe to show. */
 export class NodeFault extends Error {
@@ -34,10 +35,7 @@ export class RpcError extends NodeFault {
   }
 
   get lacksMethod(): boolean {
-    return (
-      this.code === NO_SUCH_METHOD ||
-      this.says(/method.{0,40}(not (exist|found|supported))|unsupported method/i)
-    );
+    return this.code === NO_SUCH_METHOD || this.says(LACKS_METHOD);
   }
 }
 

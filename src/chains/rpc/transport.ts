@@ -2,15 +2,12 @@ import type { LookupFunction } from 'node:net';
 import { LIMITS } from '../../core/limits.js';
 import { HttpClient, Unreachable } from '../../util/http-client.js';
 
-export interface HttpReply {
-  status: number;
-  retryAfter: string | undefined;
-  body: string;
-}
-
 /** The way to one node. A rejection carries a `code`, which is all that is ever shown of it. */
 export interface Transport {
-  post(body: string, timeoutMs: number): Promise<HttpReply>;
+  post(
+    body: string,
+    timeoutMs: number,
+  ): Promise<{ status: number; retryAfter: string | undefined; body: string }>;
   close(): void;
 }
 
