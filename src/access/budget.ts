@@ -13,7 +13,7 @@ export const askForConnectToken = (reason: string, rule = 'token'): Verdict => (
 
 export const isConnectTokenRule = ({ rule }: Verdict): boolean => rule === 'token' || rule === 'token.budget';
 
-/** Whether a token's write can do without the operator. `token` is undefined once it is revoked or expired. */
+/** Whether a connect token's budget covers a write. `token` is undefined once it is revoked or expired. */
 export function judgeBudget(
   token: ConnectToken | undefined,
   effects: Effects,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { BaseUnits, Count, Time } from '../core/intent.js';
 
-/** What a token may spend unasked in any 24 hours, on its own chain. Keyed by `assetKey`, and fees count as `native`. */
+/** What it may spend on its chain in any 24 hours with no operator. Keyed by `assetKey`; fees count as `native`. */
 export const Budget = z.record(
   z.string(),
   z.strictObject({ name: z.string(), decimals: Count, perDay: BaseUnits }),
@@ -10,7 +10,7 @@ export type Budget = z.infer<typeof Budget>;
 
 /** What the bearer of a connect token may do. Requests, idempotency keys and spending belong to its `name`. */
 export const ConnectToken = z.strictObject({
-  /** Of this issue of the name. It is no secret. */
+  /** Tells apart connect tokens that were issued under one name. It is not a secret. */
   id: z.string(),
   name: z.string(),
   readOnly: z.boolean(),
@@ -21,7 +21,7 @@ export const ConnectToken = z.strictObject({
 });
 export type ConnectToken = z.infer<typeof ConnectToken>;
 
-/** The latest token of a name, as the journal has it. */
+/** The latest connect token of a name, as the journal has it. */
 export interface IssuedConnectToken {
   token: ConnectToken;
   sealedHash: string;
@@ -35,7 +35,7 @@ export function standingOf(issued: IssuedConnectToken, nowMs: number): 'live' | 
   return token.expiresAt !== undefined && nowMs >= Date.parse(token.expiresAt) ? 'expired' : 'live';
 }
 
-/** What is left out is not asked about. */
+/** An account and a chain to check access to. An omitted field is not checked. */
 export interface Place {
   accountId?: string;
   chain?: string;

@@ -8,9 +8,9 @@ export const AccountRecord = z.strictObject({
   addresses: z.record(z.string(), z.string()),
   /** A key made here has used no nonce, so any that the chain shows is drift. */
   origin: z.enum(['created', 'imported']),
-  /** The key is also used elsewhere, so nonces that strangers use are adopted without a word. */
+  /** The key is also used elsewhere, so outside transactions are expected and do not count as drift. */
   shared: z.boolean(),
-  /** Its secret was shown to nobody, so until it is exported the vault has the only copy. */
+  /** Its secret has never been shown, so the vault has the only copy until it is exported. */
   onlyCopy: z.literal(true).optional(),
   /** For a key that may sign on one chain only, where it is known by `name`. */
   binding: z

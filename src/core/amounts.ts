@@ -45,7 +45,7 @@ export function formatAmount(baseUnits: bigint | string, decimals: number): stri
   return fraction === '' ? digits.slice(0, point) : `${digits.slice(0, point)}.${fraction}`;
 }
 
-/** Checks and respells an amount of an asset whose decimals are not yet known. */
+/** Checks and normalises an amount of an asset whose decimals are not yet known. */
 export function respellAmount(text: string, parse = parseAmount, field = 'amount'): string {
   const decimals = text.split('.')[1]?.replace(/0+$/, '').length ?? 0;
   return formatAmount(parse(text, decimals, field), decimals);
@@ -54,7 +54,7 @@ export function respellAmount(text: string, parse = parseAmount, field = 'amount
 export const sum = (amounts: readonly (bigint | string)[]): bigint =>
   amounts.reduce<bigint>((total, amount) => total + BigInt(amount), 0n);
 
-/** The caller has chosen flows of one asset. */
+/** The flows must all be of one asset. */
 export const totalOf = (flows: readonly { amountBaseUnits: string }[]): bigint =>
   sum(flows.map(({ amountBaseUnits }) => amountBaseUnits));
 

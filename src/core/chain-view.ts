@@ -1,17 +1,17 @@
 import type { Block, Call, Fees, Intent, Outflow } from './intent.js';
 import type { Inclusion, Observation, OutsideTransaction } from './outcomes.js';
 
-/** Every node has the state and the receipts of this many blocks, so a failure to show those will pass. */
+/** Every node keeps the state and receipts of this many blocks, so a failure to read those is transient. */
 export const RECENT_BLOCKS = 128;
 
-/** What a transaction was meant to do, against which its receipt is read. */
+/** What a transaction should do. Its receipt is compared with this. */
 export type ExpectedEffects = Pick<Intent, 'lane' | 'operation' | 'call' | 'outflows' | 'inflows'>;
 
 /** How many of an address's nonces are used: in the pinned block, and with the node's pool. */
 export interface Counts {
   mined: number;
   pending: number;
-  /** The pool holds transactions and will mine none of them. One whose turn has come needs replacing. */
+  /** The node's pool is stuck and will mine nothing. The transaction with the next nonce must be replaced. */
   jammed?: boolean;
   /** Why the signer's authority has ended, if it has. No further nonce of its will be used. */
   closed?: Inclusion['failure'];
@@ -22,7 +22,7 @@ export type BlockStatus = 'canonical' | 'orphaned' | 'unknown' | 'disputed';
 
 export interface MinedTransaction extends Inclusion {
   signer: string;
-  /** Where a transaction shows it. */
+  /** Absent on a chain whose transactions do not contain their nonce. */
   nonce?: number;
   /** What it moves if it succeeds. */
   transfers: Pick<Outflow, 'to' | 'asset' | 'amountBaseUnits'>[];
@@ -33,7 +33,7 @@ export interface ChainView {
   head: Block;
   genesis: string | undefined;
   counts(signer: string): Promise<Counts>;
-  /** Where an asset has several spellings, the answer has the one that outflows use. */
+  /** If an asset has several names, the result has the one that outflows use. */
   balance(
     address: string,
     asset: string,
@@ -42,15 +42,15 @@ export interface ChainView {
   decimals?(asset: string): Promise<number>;
   /** Undefined when the node does not say. */
   finalHeight(): Promise<number | undefined>;
-  /** A cancel is given no `expected`. `block` is known to hold it, which serves a node that has pruned its index. */
+  /** A cancel has no `expected`. `block`, if known to hold it, lets a node with a pruned index find it. */
   inclusion(hash: string, expected?: ExpectedEffects, block?: Block): Promise<Inclusion | undefined>;
-  /** `block` is where it is thought to be. With it, undefined means that it is not there, and a node that cannot say throws. */
+  /** If `block` is given, undefined means that it is not in that block, and a node that cannot tell throws. */
   transaction(hash: string, expected?: ExpectedEffects, block?: Block): Promise<MinedTransaction | undefined>;
   /** Fewer than the chain's `sendWindow`, if nodes keep fewer of this signer's transactions. */
   sendWindow?(signer: string): Promise<number | undefined>;
   /** Whether the node has the transaction, mined or not. */
   holds(hash: string): Promise<boolean>;
-  /** Finds the transaction that used a nonce. It may need several calls to get there. `unused` is proof of none. */
+  /** Finds the transaction that used a nonce, perhaps only after several calls. `unused` proves that none did. */
   userOfNonce(
     signer: string,
     nonce: number,
@@ -65,10 +65,10 @@ export interface ChainView {
   makes(hash: string, signer: string, call: Call, block?: Block): Promise<boolean>;
   /** Whether it also offers exactly these fees. For a chain on which anyone can encode a transaction afresh. */
   carries?(hash: string, signer: string, call: Call, fees: Fees): Promise<boolean>;
-  /** Whether a block is on the chain on which `witness` was seen. */
+  /** Whether a block is canonical. If nodes disagree, those that also have the block `witness` decide. */
   standing(block: Block, witness: Block): Promise<BlockStatus>;
   /** What the call needs now, gas included. `fees` are those of the latest attempt. */
   marketFees(call: Call, fees: Fees, signer: string): Promise<Fees>;
-  /** Looks for the effect of an errand. `hash` is the transaction that a service said it had sent. */
+  /** Looks for the effect of a handover. `hash` is the transaction that a service said it had sent. */
   witness?(intent: Intent, hash: string | undefined): Promise<Observation | undefined>;
 }

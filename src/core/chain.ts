@@ -3,7 +3,7 @@ export const namespaceOf = (chain: string): string => chain.slice(0, chain.index
 
 /** What is known of a chain from its id alone, with no driver and no settings. */
 export interface ChainTraits {
-  /** A development chain may stand idle, and may be reset without a word from the operator. */
+  /** A development chain may make no blocks for a while, and may be reset without the operator's approval. */
   isDevelopment: boolean;
   /** The default. Without one, the node says which block is final. */
   finalDepth?: number;
@@ -11,9 +11,9 @@ export interface ChainTraits {
   feesPerDay: string;
 }
 
-/** What stored lines are judged by. Unlike `ChainTraits` it must never change, or old journals would get new verdicts. */
+/** Used by replay. Unlike `ChainTraits` it must never change, or old journals would get new verdicts. */
 export interface StoredTraits {
-  /** Whether a `LaneReset` does without an operator. */
+  /** Whether a `LaneReset` needs no operator's signature. */
   resetsUnasked: boolean;
   /** What a stated `final_depth` is compared with, to tell whether a `PolicyApplied` is looser. */
   finalDepth?: number;

@@ -7,7 +7,7 @@ export interface Clock {
   sleep(ms: number, options?: { signal?: AbortSignal; ref?: boolean }): Promise<void>;
 }
 
-/** A reading of both clocks, since a suspended machine stops one and a person can set the other. */
+/** A reading of both clocks, because suspending the machine stops `elapsed` and a person can set `now`. */
 export interface Moment {
   now: number;
   elapsed: number;

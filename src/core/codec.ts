@@ -9,7 +9,7 @@ export interface Unsigned {
 /** The pure half of a driver, which custody relies on. */
 export interface Codec {
   worstCaseFee(call: Call, fees: Fees): bigint;
-  /** The least that a node takes in place of all of these. It keeps the gas that `sameCall`, an attempt at this call, had. */
+  /** The lowest fees that replace all earlier attempts. It keeps the gas of `sameCall`, an attempt at this call. */
   outbid(earlier: readonly Fees[], sameCall?: Fees): Fees;
   /** As near to `market` as `budget` allows, and never below `floor`. */
   fit(call: Call, floor: Fees, market: Fees | undefined, budget: bigint): Fees;

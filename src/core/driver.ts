@@ -40,11 +40,11 @@ export interface ChainInfo {
   operationTypes: readonly string[];
   /** How far past the account's count a node will take a nonce. */
   sendWindow: number;
-  /** How many sends may await their replies together. One, unless a node keeps a nonce that comes early. */
+  /** How many broadcasts may be in flight at once. One, unless nodes queue nonces that arrive out of order. */
   sendsAtOnce: number;
   bumpAfterBlocks: number;
   blocksOnDemand: boolean;
-  /** How often a caller who waits has the node asked. */
+  /** How often the node is polled while a caller waits. */
   pollMs: number;
 }
 
@@ -69,7 +69,7 @@ export interface Simulation extends Reading {
   completeness: Intent['completeness'];
   warnings: string[];
   concerns?: Concern[];
-  /** The node runs this only once it is signed, so it is first signed with these fees and tried. */
+  /** For a call that nodes simulate only once it is signed: the fees of its trial. */
   trialFees?: Fees;
   /** The summary, less its sentence on the fee. */
   description: string;
@@ -101,13 +101,13 @@ export interface StepOrder {
 
 export interface SimulationOptions {
   history: KnownHistory;
-  /** Contracts among them may receive coins. */
+  /** The recipients that may receive coins even if they are contracts. */
   listedRecipients: readonly string[];
-  /** Without one, what only an operator may approve is refused. */
+  /** If the home has no operator, whatever would need one is refused. */
   hasOperator?: boolean;
   /** The assets that policy bounds. A simulation watches their balances, whatever the logs say. */
   listedAssets?: readonly string[];
-  /** For a simulation: assets whose allowance is that of a swap under way, and will be gone after it. */
+  /** For a simulation: assets whose allowance belongs to a series in progress, and will be gone after it. */
   preparedAssets?: readonly string[];
   /** For a simulation: the signer's, if it is a bound key. */
   publicKey?: string;
@@ -123,7 +123,7 @@ export type ToSimulate = {
   feeBudget?: bigint;
 };
 
-/** What the node made of a signed transaction that it ran and did not keep. */
+/** The result of simulating a signed transaction, which is not broadcast. */
 export type Trial =
   | { failure: { code: string; message: string; quoted?: true } }
   /** `transfers` are those that its intent does not list. The fees are for the gas that it used. */
@@ -144,7 +144,7 @@ export interface QuickCheck {
   hash?: string;
 }
 
-/** Errors that speak of the node. Any other from a driver is a verdict on the request. */
+/** Errors that are about the node. Any other error from a driver is about the request. */
 export const NODE_TROUBLE = [
   'chain_unreachable',
   'chain_id_mismatch',
@@ -161,7 +161,7 @@ export const NODE_TROUBLE = [
 export interface ChainDriver {
   readonly info: ChainInfo;
   readonly codec: Codec;
-  /** Checks and respells an operation without contacting a node. */
+  /** Checks and normalises an operation without contacting a node. */
   normalise(operation: Operation): Operation;
   /** Fees stay within `feeBudget` if the chain can take them there. */
   simulate(
@@ -175,7 +175,7 @@ export interface ChainDriver {
   planStep?(intent: Intent, order: StepOrder, options: SimulationOptions): Promise<StepPlan>;
   /** `read` may be run again on another node, so it must have no effects. */
   observe<T>(history: KnownHistory, read: (view: ChainView) => Promise<T>): Promise<T>;
-  /** One request to the node last used, which is not identified again. So it only says when to `observe`. */
+  /** One request to the last node used, without checking its chain again. So it only tells when to `observe`. */
   quickCheck?(questions: Questions): Promise<QuickCheck | undefined>;
   /** For an intent with `trialFees`, once its nonce is the next. */
   trial?(

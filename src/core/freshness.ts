@@ -4,10 +4,10 @@ import type { Block } from './intent.js';
 export const MAX_BLOCK_AGE_MS = 120_000;
 export const MAX_CLOCK_SKEW_MS = 15_000;
 
-/** The longest that may pass between reading the chain and signing on the strength of it. */
+/** The longest that may pass between reading the chain and a signature that relies on that reading. */
 export const MAX_READING_AGE_MS = 15_000;
 
-/** A chain that makes blocks on demand may stand idle, and gives each block a later time however quickly they come. */
+/** If blocks are made on demand, their timestamps may be far behind or ahead of the clock, so go unchecked. */
 export interface Timed {
   id: string;
   blocksOnDemand: boolean;

@@ -6,13 +6,13 @@ const Keccak = z.string().regex(/^0x[0-9a-f]{64}$/);
 export const GateItem = z.strictObject({
   id: z.string(),
   pass: z.boolean(),
-  /** Our own words. Nothing in a report is quoted, since agents read this. */
+  /** Written by Waybill. It never quotes a report, because agents read it and a report is untrusted. */
   reason: z.string(),
   evidence: z.strictObject({ counts: z.record(z.string(), Count), outputSha256: Hex32.optional() }),
 });
 export type GateItem = z.infer<typeof GateItem>;
 
-/** What the checks found of one init code, for one history of one chain. */
+/** The results of the deploy gate's checks on one init code, for one chain and genesis. */
 export const GateRecord = z.strictObject({
   chain: z.string(),
   genesis: z.string().optional(),

@@ -79,7 +79,7 @@ export const Step = z.strictObject({
 });
 export type Step = z.infer<typeof Step>;
 
-/** What earlier requests suggest about a payment. */
+/** A warning about a payment, drawn from earlier requests. */
 const Caution = z.strictObject({
   kind: z.enum(['repeat', 'look_alike', 'new_recipient']),
   message: z.string(),
@@ -107,7 +107,7 @@ export const Intent = z.strictObject({
   operation: Operation,
   call: Call,
   fees: Fees,
-  /** Of its first signature, which is simulated and never broadcast. */
+  /** The fees of its trial: a first signature that is simulated and never broadcast. */
   trialFees: Fees.optional(),
   maxFee: BaseUnits.optional(),
   /** The `network_fee` among them is the approved ceiling. */
@@ -115,7 +115,7 @@ export const Intent = z.strictObject({
   inflows: z.array(Inflow).optional(),
   /** In the order in which they are signed. `call` is then the main one's. */
   steps: z.array(Step).optional(),
-  /** Which step of which request this is. That request's approval is its own. */
+  /** For a step: its parent request and its place there. The parent's approval covers it. */
   step: z.strictObject({ of: z.string(), digest: Digest, index: Count }).optional(),
   /** For a deploy that the gate binds: the code that must be READY when it is signed. */
   initcodeHash: z.string().optional(),
@@ -146,7 +146,7 @@ export const Raise = z.strictObject({
   intentDigest: Digest,
   ceiling: BaseUnits,
   purpose: z.enum(['bump', 'cancel']),
-  /** Of the call that proposed it. */
+  /** The key of the call that proposed the raise. */
   idempotencyKey: z.string().optional(),
   expiresAt: Time,
 });
@@ -167,7 +167,7 @@ export function fingerprint(
   return digestOf('request', { accountId, chain, operation, maxFee, memo, owner });
 }
 
-/** How policy and spending spell an asset: an address has no case, and any other name keeps its own. */
+/** An asset's key in policy and spending: an address in lower case, or any other name unchanged. */
 export const assetKey = (asset: string): string => (asset.startsWith('0x') ? asset.toLowerCase() : asset);
 
 /** All that leaves, or may be taken under an allowance, but the fee. */
@@ -184,7 +184,7 @@ const NO_FEE: Outflow = {
   certainty: 'exact',
 };
 
-/** Only an action has no outflows, not even a fee. */
+/** Only a call to a service has no outflows, not even a fee. */
 export function feeOf(intent: Pick<Intent, 'outflows'>): Outflow {
   if (intent.outflows.length === 0) return NO_FEE;
   const fee = intent.outflows.find((outflow) => outflow.kind === 'network_fee');

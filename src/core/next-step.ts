@@ -18,7 +18,7 @@ export type Advice =
   /** For a feature's own tools. An agent that lacks one of `tools` is told so. */
   | { agent: string; person: string; tools?: readonly string[] };
 
-/** What to do next, as data. Each surface turns it into words with its own `Wording`. */
+/** What to do next, as data. MCP, the CLI and the console each turn it into words with their own `Wording`. */
 export type NextStep = readonly Advice[];
 
 export interface Wording {

@@ -22,7 +22,7 @@ export const isAcknowledged = (reply: Reply | undefined): boolean =>
 export const Details = z.record(z.string(), z.string());
 export type Details = z.infer<typeof Details>;
 
-/** The effect of an errand, as it was seen on chain. */
+/** The effect of a handover, as it was seen on chain. */
 export const Observation = z.strictObject({
   block: Block,
   hash: z.string().optional(),
@@ -60,7 +60,7 @@ export const Inclusion = z.strictObject({
   moved: z.array(Movement).optional(),
   details: Details.optional(),
   feePaid: BaseUnits.optional(),
-  /** None of the attempts, yet the very call at the same nonce: a bump that a restore lost, or one made elsewhere. */
+  /** It is none of our attempts, but makes the same call at that nonce: a fee bump lost in a restore, or made elsewhere. */
   twin: z.literal(true).optional(),
   /** The attempt of which this twin is another encoding. */
   twinOf: z.string().optional(),

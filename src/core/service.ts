@@ -4,9 +4,9 @@ import { type Intent, Json } from './intent.js';
 
 /** The `call` of a request that only a service carries out, with no account or chain of ours. */
 export const ServiceCall = z.strictObject({
-  /** The `id` of the one back end that may carry it out. */
+  /** The `id` of the only service that may carry it out. */
   backEnd: z.string(),
-  /** The standing grant that it rests on, in place of an operator's approval. */
+  /** The earlier grant that authorises it, in place of an operator's approval. */
   grant: z.string().optional(),
 });
 export type ServiceCall = z.infer<typeof ServiceCall>;
@@ -30,13 +30,13 @@ export type Progress =
   | { kind: 'refused'; code: ErrorCode; message: string; retryAt?: string }
   | { kind: 'unknown'; text: string };
 
-/** A service that carries out actions. Neither method throws. */
+/** An external service that requests are handed over to. Neither method throws. */
 export interface Service {
   /** The kind of service and a hash of its URL, so that an approval holds for that one service. */
   id: string;
   /** The longest that `perform` takes. */
   longestMs: number;
   perform(intent: Intent): Promise<Progress>;
-  /** Asks what became of it, and changes nothing. Undefined if there is no news. */
+  /** Asks what became of a request, and changes nothing. Undefined if nothing new is known. */
   look?(intent: Intent, ticket: Result | undefined): Promise<Progress | undefined>;
 }

@@ -2,7 +2,7 @@ import { sum } from './amounts.js';
 import { canonicalJson } from './digest.js';
 import { feeOf, type Intent, type Outflow, type Step, transfersOf } from './intent.js';
 
-/** The clean-up may also spend what the steps that were never signed have left. */
+/** A step's share of the fee ceiling. The clean-up may also use the shares of steps that were never signed. */
 export function stepCeiling(parent: Intent, index: number, signed: number): bigint {
   const step = parent.steps?.[index];
   if (step?.role !== 'cleanup') return BigInt(step?.ceiling ?? 0);

@@ -14,7 +14,7 @@ export interface StoredLine {
 export interface Damage {
   line: number;
   reason: string;
-  /** The furthest line that a process had read. A journal that lacks it may be sound, and is still not the whole. */
+  /** The furthest line that a process had read. A journal without it is incomplete, even if it verifies. */
   seen?: { seq: number; hash: string };
 }
 
@@ -58,7 +58,7 @@ interface TextStore {
 /** Holds the sealed vault. It is written only under the journal's lock. */
 export type VaultStore = TextStore;
 
-/** Picks one process to do work that is safe, only wasteful, to do twice. */
+/** Picks one process for work that would be wasteful, though safe, to do twice. */
 export interface Leases {
   /** True while this process holds the lease. */
   acquire(name: string): Promise<boolean>;
@@ -75,7 +75,7 @@ export interface Snapshot {
   later(stop: AbortSignal): AsyncIterable<StoredLine[]>;
 }
 
-/** A storage's part in the move with this id. One that has a part does not sign. */
+/** Marks a storage as the source or target of a journal's move. Nothing is signed while it is marked. */
 export interface Move {
   side: 'left' | 'arriving';
   id: string;

@@ -98,7 +98,7 @@ export class Custody {
     else key.bytes.fill(0);
   }
 
-  /** Returns the signed bytes sealed, so that they can leave only by way of the journal. */
+  /** Returns the signed bytes encrypted, so that they can be broadcast only after they are in the journal. */
   sign(
     mandate: Mandate,
     order: Order,

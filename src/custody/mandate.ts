@@ -57,7 +57,7 @@ function ceilingOf({ intent, digest, raised, approval }: Mandate): bigint {
   return BigInt(raised.raise.ceiling);
 }
 
-/** An approval lapses for the first step only: one that has been begun is carried to its end. */
+/** Expiry is checked for the first step only, so that a series that has begun can finish. */
 function checkStep({ intent, parent, approval }: Mandate, codec: Codec, clock: Clock): void {
   check(parent && intentDigest(parent.intent) === parent.digest, 'the step has no parent');
   const signed = parent.signedSteps?.length ?? 0;
@@ -88,7 +88,7 @@ export function authorise(
   check(!intent.steps, 'only its steps can be signed');
   const call = order.purpose === 'cancel' ? codec.cancellation(intent.call, intent.lane.signer) : intent.call;
   check(codec.worstCaseFee(call, order.fees) <= ceilingOf(mandate), 'the fee is above the approved ceiling');
-  // A cancel or a clean-up only takes back what was begun, so it outlasts the operator who approved that.
+  // A cancel or clean-up only undoes earlier work, so it is signed even if the approving operator was removed.
   const isUndoing =
     order.purpose === 'cancel' ||
     mandate.parent?.intent.steps?.[intent.step?.index ?? -1]?.role === 'cleanup';

@@ -50,7 +50,7 @@ export class MasterKeys {
     return this.#options.given ?? this.generate().key;
   }
 
-  /** The file is named for its key, so the old and new can lie side by side while a vault changes over. */
+  /** The file is named after its key, so that the old and new files can both exist during a rotation. */
   generate(): { key: Uint8Array; file: string } {
     const { home, keyFolder, report } = this.#options;
     const way = relative(home, keyFolder);

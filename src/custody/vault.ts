@@ -82,7 +82,7 @@ export class Vault {
     return this.put(JOURNAL, { ...this.#journalSecret(), anchor });
   }
 
-  /** Follows a journal that has been moved. */
+  /** Updates the stored path after the journal has been moved. */
   async noteJournalFile(): Promise<void> {
     if (this.file.journalFile !== this.#journalFile)
       await this.#update((file) => ({ ...file, journalFile: this.#journalFile }));

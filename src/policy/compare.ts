@@ -35,7 +35,7 @@ function looserChain(before: ChainRules, after: ChainRules | undefined): string[
     accounts: widened(before.accounts, after?.accounts),
     recipients: widened(before.recipients, after?.recipients),
     assets: widened(before.assets && Object.keys(before.assets), after?.assets && Object.keys(after.assets)),
-    // With recipients and no assets, a swap is the operator's to approve.
+    // With recipients and no assets, exchanging one asset for another needs the operator.
     'swaps among the assets':
       Boolean(before.recipients && !before.assets) && Object.keys(after?.assets ?? {}).length > 1,
     // Without the list, an allowance to a stranger is no longer denied outright.

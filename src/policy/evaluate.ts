@@ -39,7 +39,6 @@ const deny = (rule: string, reason: string): Verdict => ({ decision: 'deny', rul
 const exceeds = (amount: bigint, bound: string | undefined): bound is string =>
   bound !== undefined && amount > BigInt(bound);
 
-/** The denial of a chain that is off. */
 function judgeChain(policy: Policy, chain: string): Verdict | undefined {
   return isChainOn(policy, chain) ? undefined : deny('chains', `${chain} has no policy, so it is off.`);
 }
@@ -103,7 +102,7 @@ function judgeAmount(rules: ChainRules, key: string, amount: bigint, spent: bigi
   return { decision: 'ask', rule: `assets.${asset}.ask_above`, reason };
 }
 
-/** A denial outranks a question, and a question outranks leave. */
+/** `deny` outranks `ask`, which outranks `allow`. */
 export const strictest = (verdicts: (Verdict | undefined)[], allowed: Verdict): Verdict =>
   verdicts.find((verdict) => verdict?.decision === 'deny') ??
   verdicts.find((verdict) => verdict?.decision === 'ask') ??

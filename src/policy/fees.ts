@@ -9,7 +9,7 @@ export const FEES = 'network fees';
 
 function defaultFeesPerDay(traits: ChainTraits, { maxFee, recipients, assets, feeDecimals }: ChainRules) {
   if ((maxFee ?? recipients ?? assets) === undefined) return undefined;
-  // A limit of nothing is for an account that pays only tokens, and those need fees too.
+  // A limit of zero on the coin is for an account that pays only tokens, and those need fees too.
   return BigInt(assets?.native?.perDay ?? 0) || parseAmount(traits.feesPerDay, feeDecimals);
 }
 

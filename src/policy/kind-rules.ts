@@ -64,7 +64,7 @@ export function judgeSpender(
   return consult(hasOperator, 'spenders', reason);
 }
 
-/** Calldata must not be a way to grant an allowance that has no limit. */
+/** An unlimited allowance needs the operator, even if it is granted through raw calldata. */
 export function judgeAllowance({ to, amountBaseUnits }: Outflow, hasOperator: boolean): Verdict | undefined {
   if (BigInt(amountBaseUnits) < UNLIMITED) return undefined;
   return consult(hasOperator, 'spenders', `The allowance for ${to} would have no limit.`);

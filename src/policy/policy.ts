@@ -23,13 +23,13 @@ const ChainRules = z.strictObject({
   accounts: z.array(z.string()).optional(),
   recipients: z.array(z.string()).optional(),
   assets: z.record(z.string(), AssetRules).optional(),
-  /** These four grant, so to omit one grants nothing. */
+  /** These four are permissions, so omitting one permits nothing. */
   contractRecipients: z.array(z.string()).optional(),
   spenders: z.array(z.string()).optional(),
   contracts: z.array(z.string()).optional(),
   allowDeploys: z.literal(true).optional(),
   maxSlippageBps: Count.optional(),
-  /** Lets scripts run unasked, although no bound sees what they move. */
+  /** Lets scripts run without the operator, although no limit sees what they move. */
   allowScripts: z.literal(true).optional(),
 });
 export type ChainRules = z.infer<typeof ChainRules>;
@@ -54,7 +54,7 @@ interface StatedBounds {
   bounds: { per_transaction?: string; per_day?: string; ask_above?: string };
 }
 
-/** A token whose decimals only the chain knows. Until it is pinned it is not listed, and so is denied. */
+/** A token whose decimals must be read from the chain. Until they are stored it is unlisted, and so denied. */
 export type UnpinnedToken = StatedBounds & { chain: string; address: string };
 
 export function assetRules({ field, name, bounds }: StatedBounds, decimals: number): AssetRules {
@@ -99,7 +99,7 @@ export function isChainOn(policy: Policy, chain: string): boolean {
   return policy.chains[chain] !== undefined || !policy.restricted.includes(namespaceOf(chain));
 }
 
-/** A script could pass every bound on amounts and recipients, so where there is one it is the operator's to approve. */
+/** A script could evade limits on amounts and recipients, so if there are any it needs the operator. */
 export const asksForScripts = (rules: ChainRules | undefined): boolean =>
   Boolean(rules?.assets ?? rules?.recipients) && !rules?.allowScripts;
 

@@ -30,6 +30,6 @@ export function literalClassOf(url: URL): AddressClass | undefined {
   return isIP(host) ? classifyAddress(host) : undefined;
 }
 
-/** Whether the URL asks for this machine in so many words. */
+/** Whether the URL names this machine explicitly, as `localhost` or a loopback address. */
 export const namesLoopback = (url: URL): boolean =>
   url.hostname === 'localhost' || literalClassOf(url) === 'loopback';

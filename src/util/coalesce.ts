@@ -1,4 +1,4 @@
-/** Runs `work` once at a time. Callers that arrive during a run share the next, so each sees its own effects. */
+/** Never runs `work` twice at once. Callers who arrive during a run share the next, which sees their changes. */
 export function coalesce(work: () => Promise<void>): () => Promise<void> {
   let running: Promise<void> | undefined;
   let next: Promise<void> | undefined;

@@ -29,7 +29,7 @@ async function exchange(
   { trust, resolver, json, ...options }: FetchOptions,
   deadline: number,
 ): Promise<Fetched> {
-  // A connection of its own: only then is it certain that nothing left before it opened.
+  // A new connection each time, so that a failure to connect proves that nothing was sent.
   const client = new HttpClient(url, lookupFor(url, trust, resolver));
   const body = json === undefined ? undefined : JSON.stringify(json);
   const timeoutMs = Math.max(deadline - performance.now(), 0);

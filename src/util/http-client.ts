@@ -65,7 +65,7 @@ export function retryAfterMs(header: string | undefined = '', nowMs: number): nu
 }
 
 /**
- * The way to one URL, through the proxy that the environment names for it. It follows no redirect and repeats
+ * A client for one URL, through the proxy that the environment names for it. It follows no redirect and retries
  * nothing. `lookup` decides which addresses the URL may lead to.
  */
 export class HttpClient {
@@ -96,7 +96,7 @@ export class HttpClient {
     this.#agent ??= this.#newAgent();
     const { agent, isProxied } = await this.#agent;
     if (!isProxied || !this.lookup) return { agent };
-    // A proxy would resolve the name again, so it is given the address that was judged.
+    // A proxy would resolve the name again, so it is given the address that was checked.
     return { agent, hostname: `${await promisify(this.lookup)(hostOf(this.url), {})}` };
   }
 

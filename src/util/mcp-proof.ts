@@ -37,7 +37,7 @@ export function endsOf(socket: Socket, side: 'client' | 'server'): string {
 
 const keyOf = (token: string) => createHash('sha256').update(token).digest();
 
-/** The header that puts a fresh challenge, and the test of the header that answers it. */
+/** The header that carries a fresh challenge, and a check of the header that answers it. */
 export function challengeFor(form: ProofForm, token: string) {
   const challenge = randomBytes(32);
   return {

@@ -39,8 +39,8 @@ export async function resolveOutside(url: URL, resolver = systemResolver): Promi
 }
 
 /**
- * The socket connects to the very addresses that were judged, so a name cannot change its answer in between.
- * Node looks up no literal, which is why those are judged here and now.
+ * The socket connects to the addresses that were checked, which prevents DNS rebinding.
+ * Node does not call `lookup` for an IP address, so those are checked at once.
  */
 export function lookupFor(url: URL, trust: Trust, resolver?: Resolver): LookupFunction | undefined {
   if (trust === 'trusted') return undefined;

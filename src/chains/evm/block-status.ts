@@ -1,6 +1,6 @@
 import type { BlockStatus } from '../../core/chain-view.js';
 
-/** One node's word on a block, and whether it also has the block at which the request was signed. */
+/** Whether one node has a block, and whether it has the witness: the block at which the request was signed. */
 export interface Vote {
   agrees: boolean;
   hasWitness: boolean;
@@ -8,7 +8,7 @@ export interface Vote {
   rank: number;
 }
 
-/** A majority decides. Failing one, only nodes on the chain that the request was signed on are heard. */
+/** A majority decides. Without one, only nodes that have the witness count. */
 export function countVotes(votes: readonly Vote[]): BlockStatus {
   if (votes.length === 0) return 'unknown';
   const agreeing = votes.filter(({ agrees }) => agrees).length;

@@ -12,7 +12,7 @@ import { readAccount } from './preflight.js';
 import { Data } from './schemas.js';
 
 /**
- * Offers two things that no chain could accept. A node finds a different fault in each, and a gateway that bars sending
+ * Sends two transactions that no chain could accept. A node gives each a different error, and a gateway that bars sending
  * does not. The made-up signature is that of an address for which nobody has a key, and nobody has so much coin.
  */
 async function assertTakesSends({ endpoint, network: { chainId } }: Node): Promise<void> {

@@ -29,7 +29,7 @@ export interface EvmChainConfig {
 export const makesBlocksOnDemand = ({ chainId, blocksOnDemand }: EvmChainConfig): boolean =>
   blocksOnDemand ?? isDevelopment(`eip155:${chainId}`);
 
-/** The same method where it can be, since a provider may limit each by itself. */
+/** The control call uses the same method where it can, since a provider may rate-limit each method separately. */
 const controlFor: EndpointOptions['controlFor'] = ({ method, params }) => {
   const [first, second] = params as unknown[];
   if (method === 'eth_sendRawTransaction') return undefined;

@@ -33,7 +33,7 @@ import { type Sending, sendRaw } from './send.js';
 import { namedTokens } from './tokens.js';
 import { EvmView } from './view.js';
 
-// What follows this soon on a read need not wait for the node to be identified again.
+// For this long after a node is identified, a call need not wait for it to be identified again.
 const IDENTITY_LASTS_MS = 2000;
 const BUMP_AFTER_MS = 30_000;
 // Within a second, and within the 100 requests a minute that HyperEVM's public node allows.
@@ -91,7 +91,7 @@ export function evmDriver(
     return node && clock.elapsed() - node.observedAt.elapsed < IDENTITY_LASTS_MS ? node : undefined;
   };
 
-  /** Saves a round trip: reads at the block last seen travel with the identification, and stand if it is still the latest. */
+  /** Saves a round trip: `work` starts at the last block seen while the node is identified, and reruns if that is stale. */
   const useAtOnce = <T>(history: KnownHistory, work: (node: Node) => Promise<T>) =>
     pool.use(async (endpoint) => {
       const last = recently(endpoint);

@@ -38,7 +38,7 @@ interface Watch {
   tokens?: readonly string[];
   /** Another address whose gains are wanted among the inflows. */
   payee?: string;
-  /** A token that does what is asked, and answers or logs amiss, is then reported and not refused. */
+  /** If set, a token that does what is asked but returns false or logs nothing is reported and not refused. */
   acceptsOddities?: boolean;
 }
 
@@ -79,7 +79,7 @@ function logsNothing(asked: TokenMovement): WaybillError {
   });
 }
 
-/** Without `eth_simulateV1`, all that is known is what the calls say of themselves. */
+/** Without `eth_simulateV1`, the effects can only be taken from each call's value and calldata. */
 async function declared(
   node: Node,
   sender: string,

@@ -11,14 +11,14 @@ import type { CallData } from './call.js';
 import type { Node } from './node.js';
 import { Quantity, quantity } from './schemas.js';
 
-// These only save a second look: `run` tells the call's fault from the node's in any words.
+// Only a shortcut: for other wordings, `run` makes a second call to tell whether the call or the node failed.
 const CALLS_FAULT =
   /out ?of ?(gas|funds)|invalid ?(fe)?opcode|invalid jump|evm error|insufficient funds|gas required exceeds/i;
 const NODES_FAULT = /(header|block).{0,80}not found|unknown block|missing trie/i;
 
 const takesNoBlock = new WeakSet<Endpoint>();
 
-/** Every read is started at once, to share a batch, and then judged in the order that gives the clearest error. */
+/** Lets a read be awaited later with no unhandled rejection. Reads then share a batch, and fail in a chosen order. */
 export function later<T>(read: Promise<T>): Promise<T> {
   read.catch(() => undefined);
   return read;
@@ -44,7 +44,7 @@ export function failedRun(data: Hex, said = 'execution failed'): WaybillError {
   }
 }
 
-/** The answer, or the node's verdict on the call. An error is a verdict if a call that cannot fail has none. */
+/** The result, or the call's own error. An error is the call's own if the node can run a trivial call. */
 export async function run<T>(
   node: Node,
   method: 'eth_call' | 'eth_estimateGas',

@@ -36,7 +36,7 @@ export function changeIn(run: BlockRun, read: Read): bigint | undefined {
   return before === undefined || after === undefined ? undefined : after - before;
 }
 
-/** Logs name the recipients, and the balance has the last word on the amount. */
+/** Recipients come from the logs, and the total from the change in balance. */
 export function flowsOf(run: BlockRun, sender: string, asset: Asset, named: Leaving[], payee?: string) {
   const held = balanceRead(asset.asset, sender);
   const outflows = outflowsOf(sender, asset, named);
@@ -51,7 +51,7 @@ export function flowsOf(run: BlockRun, sender: string, asset: Asset, named: Leav
   const inflows = gains.flatMap(([to, amount]): Inflow[] =>
     amount > 0n ? [{ to, ...asset, amountBaseUnits: `${amount}`, certainty: 'estimate' }] : [],
   );
-  // A balance that grows by itself is one of shares, although this transfer may happen to come out even.
+  // A balance that grows by itself is kept in shares and can round, even if this transfer did not.
   const accrues = run.later(held) !== undefined && run.later(held) !== run.after(held);
   return { outflows, inflows, rounded: isRounded || accrues ? [asset.asset] : [] };
 }
@@ -83,6 +83,6 @@ export function hasActed(run: BlockRun, asked: TokenMovement): boolean {
   return sender < 0n && recipient > 0n;
 }
 
-/** How far a balance can be out where a token keeps shares and rounds them. Coarse units are too dear to overlook. */
+/** How far a share-based token can round a balance. With few decimals, a unit is worth too much to ignore. */
 export const roundingOf = ({ asset, decimals }: Asset): bigint =>
   asset !== NATIVE && decimals >= 6 ? 2n : 0n;

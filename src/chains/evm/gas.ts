@@ -17,7 +17,7 @@ const STRANGER = '5d1c7e93b48a26f1c39e74d2a85b61f7e4c9d328';
 // What a token pays for a balance that was zero, where the node cannot be asked.
 const NEW_BALANCE_GAS = 20_000n;
 
-/** The most to sign for. A node's estimate keeps to its chain's cap, so only a higher one shows that Osaka's is gone. */
+/** The most gas to sign for. Osaka's cap is assumed unless the node's estimate is above it. */
 export function gasCap({ head, network }: Node, estimate: bigint): bigint {
   const known = head.blockAccessListHash ? undefined : network.rules.gasCap;
   const shown = estimate <= OSAKA_GAS_CAP ? OSAKA_GAS_CAP : (estimate * 11n) / 10n;

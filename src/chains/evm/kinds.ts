@@ -16,7 +16,7 @@ export interface DryRun
   gasUsed?: Effects['gasUsed'];
   /** For the summary, where the operation does not itself say what moves. */
   consequences?: string;
-  /** The node could not show what the call does, and the token's name does not vouch for it either. */
+  /** The node could not show what the call does, and the token is not a named one that could be trusted. */
   isBlind?: boolean;
   /** The calldata is the caller's, and not Waybill's own. */
   runsCode?: boolean;
@@ -24,7 +24,7 @@ export interface DryRun
 
 /** How a kind of write becomes one EVM transaction. */
 export interface CallKind {
-  /** Checks and respells the arguments, with no node. The result is what the journal stores. */
+  /** Checks and normalises the arguments, with no node. The result is what the journal stores. */
   normalise(operation: Operation, network: Network): Operation;
   /** Builds the call, and the sentence that the approver reads. */
   draft(node: Node, signer: string, operation: Operation): Promise<{ call: CallData; description: string }>;

@@ -11,7 +11,7 @@ export interface Offer {
   gas: bigint;
 }
 
-/** The lowest reading of a refusal's figures that is above the offer. A figure may be a price, or a whole fee. */
+/** Guesses the minimum price from the numbers in a refusal. Each may be a price or a whole fee. */
 function demandIn(text: string, { tip, cap, gas }: Offer): bigint | undefined {
   const figures = [...text.matchAll(FIGURE)].map(([, figure = '', gwei]) =>
     gwei ? parseGwei(figure) : BigInt(figure.replace(/\..*/, '')),

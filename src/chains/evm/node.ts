@@ -19,7 +19,7 @@ export interface Network {
   /** The first block that the settings pin. */
   genesis?: string;
   feeMode: 'eip1559' | 'legacy' | undefined;
-  /** With one URL a rewritten past is a reorg. With several it marks a node that is somewhere else. */
+  /** With one URL, a changed checkpoint block is a reorg. With several, it shows that a node is on a fork. */
   checksCheckpoint: boolean;
   blocksOnDemand: boolean;
   tips: LeastTip;

@@ -44,7 +44,7 @@ export async function userIn(
   return undefined;
 }
 
-/** A count and a missing receipt prove nothing, so a request is replaced only by a transaction that was found. */
+/** A lagging node also shows a used nonce and no receipt, so `replaced` needs the other transaction to be found. */
 export class NonceSearch {
   /** Where the scan for each nonce has got to. */
   readonly #cursors = new Map<string, number>();

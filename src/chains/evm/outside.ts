@@ -13,7 +13,7 @@ import { userIn } from './nonce-search.js';
 import { blockOf, type Transaction } from './schemas.js';
 
 const BLOCKS_AT_ONCE = 16;
-// An error may be a passing one in unfamiliar words, so what was not found is sought once more.
+// A transient error can look like pruned state, so a nonce that was not found is searched for once more.
 const BISECTIONS = 2;
 type Mined = Pick<OutsideTransaction, 'nonce' | 'block'> & { transaction: Transaction };
 

@@ -19,7 +19,7 @@ const MEANINGS: [Reply['kind'], RegExp][] = [
   ],
 ];
 
-/** Words that mean nothing here are a refusal all the same. */
+/** An error that matches none of these counts as `refused`. */
 function interpret(error: RpcError): Reply {
   const [kind = 'refused'] = MEANINGS.find(([, pattern]) => error.says(pattern)) ?? [];
   return { kind, text: error.message };

@@ -11,7 +11,7 @@ import { NATIVE } from './native.js';
 const slackOf = (flow: Inflow | Outflow, bps: bigint) =>
   bps === 0n ? 0n : max((BigInt(flow.amountBaseUnits) * bps) / 10_000n, roundingOf(flow));
 
-/** The flows of a rehearsal, with the least that may arrive and the most that may leave. */
+/** The flows of a dry run, with the least that may arrive and the most that may leave. */
 export function withTolerance(found: DryRun, operation: Operation, { data }: CallData) {
   const bps = BigInt(operation.toleranceBps ?? DEFAULT_TOLERANCE_BPS);
   const transfers = found.outflows.filter(({ kind, asset }) => kind === 'transfer' && asset !== NATIVE);

@@ -89,7 +89,7 @@ export class EvmView implements ChainView {
     if (!block || this.head.number - block.number < RECENT_BLOCKS) return undefined;
     const elsewhere = (await this.#askOthers((other) => findReceipt(other, hash, block))).find(Boolean);
     if (elsewhere) return this.#read(hash, elsewhere, expected);
-    // An outage must not pass for pruning, since what follows is final.
+    // An outage must not be mistaken for pruning, because the outcome below is final.
     if (!(await orUndefined(assertServesReceipts(this.node)))) return undefined;
     return { hash, block, ...(await readWithoutReceipt(this.node, expected)) };
   }

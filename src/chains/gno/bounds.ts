@@ -50,7 +50,7 @@ function depositFor(message: Message): bigint {
   return min(DEPOSIT.deploy + DEPOSIT.perSourceByte * BigInt(bytes), DEPOSIT.most);
 }
 
-/** For what the node will not run until it is signed. Both bounds give way to a small balance, and the fee to policy. */
+/** For a write that cannot be simulated unsigned. A small balance lowers both bounds, and policy lowers the fee. */
 export async function estimated(
   client: GnoClient,
   message: Message,
@@ -63,7 +63,7 @@ export async function estimated(
   const forFees = min(spare / 4n, spare - (givenDeposit ?? 0n), feeBudget);
   const gas = min(max((UNSEEN_GAS * forFees) / ceilingOf(UNSEEN_GAS), LIGHT_GAS), UNSEEN_GAS, mostGas);
   const wanted = depositFor(message);
-  // A cap that is too low for a parked package would show only at the approver's, after the fee was paid.
+  // If a parked package's cap is too low, that shows only when an approver enables it, after the fee is paid.
   const maxDeposit = givenDeposit ?? (terms.parks ? wanted : max(min(wanted, spare - ceilingOf(gas)), 1n));
   const warnings = [UNCHECKED_WARNING];
   if (terms.parks) {

@@ -9,7 +9,7 @@ import { Decoded } from './wire.js';
 const ZERO_ADDRESS = 'g1qqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqluuxe';
 
 interface Inspected {
-  /** Of its first message. */
+  /** The signer of its first message. */
   signer: string;
   fee: bigint;
   messages: Uint8Array[];

@@ -29,7 +29,7 @@ export function otherChain(declared: string, reported: string): WaybillError {
   });
 }
 
-/** `isLanesOwn` is false for a node that the lane did not choose, whose other history is no sign of a reset. */
+/** `isLanesOwn` is false for a node that the lane did not choose. Another history there is no sign of a reset. */
 export async function identify(
   client: GnoClient,
   { chainId, clock, blocksOnDemand }: { chainId: string; clock: Clock; blocksOnDemand: boolean },
@@ -61,7 +61,7 @@ export interface SignerState {
   remaining?: bigint;
 }
 
-/** Account queries ignore the pool, so nothing of a stranger's is seen until it is in a block. */
+/** Account queries ignore the pool, so an outside transaction is not seen until it is in a block. */
 export async function readSigner(node: Node, signer: string, height?: number): Promise<SignerState> {
   const { client, head } = node;
   const { owner, session: address } = partsOf(signer);

@@ -174,7 +174,7 @@ export async function revalidate(node: Node, intent: Intent): Promise<Revalidati
   };
 }
 
-/** What is handed over costs this account nothing. Its simulation notes how things stand beforehand. */
+/** A handover costs this account nothing. Its simulation only records the balance beforehand. */
 export async function simulateHandover(node: Node, signer: string, kind: HandoverKind): Promise<Simulation> {
   const { accountNumber: _number, coins, ...reading } = await readAccount(node, signer);
   const { owner, session } = partsOf(signer);

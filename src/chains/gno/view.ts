@@ -128,7 +128,7 @@ export class GnoView implements ChainView {
     const users = hashes.filter(
       (_, index) => results[index]?.height === height && results[index].result.gasWanted > 0n,
     );
-    // With one result missing, the count would fall on a neighbour, and a write that paid would pass for unpaid.
+    // With one result missing, counting would pick the wrong transaction, and a write that paid would look unpaid.
     const isComplete = after === Infinity ? results.every(Boolean) : users.length === after - before;
     if (!isComplete) return undefined;
     const hash = users[nonce - before];

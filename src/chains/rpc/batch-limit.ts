@@ -1,7 +1,7 @@
 import type { Clock } from '../../core/clock.js';
 
 export const BATCH_SIZE = 50;
-// A refusal may have been a passing one, and a provider's plan can change.
+// The limit is forgotten after this long: a refusal may have been transient, and a provider's plan can change.
 const REMEMBERED_MS = 10 * 60_000;
 
 /** How many calls one URL takes in a batch, as far as its answers have shown. */
@@ -23,7 +23,7 @@ export class BatchLimit {
     this.#largestTaken = Math.max(this.#largestTaken, size);
   }
 
-  /** Where as many calls have been answered before, their number was probably not the cause. */
+  /** Halves the size, but not below one that has worked before: size was then probably not the cause. */
   refused(size: number): void {
     this.#size = Math.min(this.#size, Math.max(Math.ceil(size / 2), this.#largestTaken));
     this.#forgetAt = Math.min(this.#forgetAt, this.clock.elapsed() + REMEMBERED_MS);

@@ -9,7 +9,7 @@ import type { Transport } from './transport.js';
 const LONGEST_RETRY_AFTER_MS = 5 * 60_000;
 const LIMIT_EXCEEDED = -32005;
 
-// These only save asking again. A node that is busy in other words is found out by `Endpoint`.
+// Only a shortcut. If a busy node uses other words, `Endpoint` finds out with a control call.
 const BUSY =
   /rate.?limit|too many requests|per (second|minute)|capacity|quota|credits|time[d ]*out|busy|overload|throttl|try again (later|in|after)/i;
 

@@ -93,7 +93,7 @@ export class Endpoint {
       void this.#send(calls.slice(start, start + size));
   }
 
-  /** A refusal of a batch can take any form. What shows it is that a call that failed there succeeds alone. */
+  /** Nodes reject a batch in many ways. The only sure sign is that a call that failed in it succeeds alone. */
   async #send(calls: Call[]): Promise<void> {
     const outcomes = await this.#connection.exchange(calls);
     // One error for all may be about the batch, whatever it says.
@@ -117,7 +117,7 @@ export class Endpoint {
         const rest = failed.map((each) => each.call);
         return this.#dispatch(rest, Math.ceil(calls.length / 2));
       }
-      // A node in trouble is not asked for the rest, nor one that has just refused their like.
+      // Skip the remaining calls if the node is failing, and any that got the error that it has just confirmed.
       failed = failed.filter((each) => {
         if (!(outcome instanceof RpcError)) each.call.settle(outcome);
         else if (kindOf(each.call, each.fault) === kindOf(call, outcome)) each.call.settle(each.fault);
@@ -137,7 +137,7 @@ export class Endpoint {
     return isProven || fault.isRevert || fault.lacksMethod;
   }
 
-  /** An error is a refusal only if it comes again both before and after the node answers the control. */
+  /** An error is a refusal only if it repeats both before and after a control call that succeeds. */
   async #confirm(call: Message, outcome: unknown, isRepeat: boolean): Promise<unknown> {
     const isInDoubt = (each: unknown): each is RpcError =>
       each instanceof RpcError && !this.#isRefusal(call, each);

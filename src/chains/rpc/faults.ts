@@ -12,7 +12,7 @@ export class NodeFault extends Error {
   }
 }
 
-/** The node is in working order, and refuses this call. An error that may pass is a plain `NodeFault`. */
+/** The node is working, and refuses this call. A transient error is a plain `NodeFault`. */
 export class RpcError extends NodeFault {
   readonly #raw: string;
 
@@ -39,7 +39,7 @@ export class RpcError extends NodeFault {
   }
 }
 
-/** For a read that a node may lack. A fault that may pass is still thrown. */
+/** For a read that a node may not support. A transient fault is still thrown. */
 export function orUndefined<T>(read: Promise<T>): Promise<T | undefined> {
   return read.catch((fault: unknown) => {
     if (fault instanceof RpcError) return undefined;

@@ -118,7 +118,7 @@ export class Pool {
     const histories = all.filter((fault) => hasCode(fault, 'history_mismatch'));
     const [first] = all;
     if (first instanceof WaybillError && all.every(isElsewhere)) {
-      // One node that may be on the lane's history is reason enough not to speak of a reset.
+      // Report a reset only if every node with another history also has another first block.
       return histories.find((fault) => !fault.details.reset) ?? histories[0] ?? first;
     }
     const stale = all.find((fault) => hasCode(fault, 'stale_block'));

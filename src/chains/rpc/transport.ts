@@ -2,7 +2,7 @@ import type { LookupFunction } from 'node:net';
 import { LIMITS } from '../../core/limits.js';
 import { HttpClient, Unreachable } from '../../util/http-client.js';
 
-/** The way to one node. A rejection carries a `code`, which is all that is ever shown of it. */
+/** Posts to one node. A rejection carries a `code`, which is all that is ever shown of it. */
 export interface Transport {
   post(
     body: string,
