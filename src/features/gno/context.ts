@@ -4,7 +4,7 @@ import { invariant } from '../../core/errors.js';
 import type { Context } from '../../tools/tool.js';
 import type { Profile } from './profiles/profile.js';
 
-/** The profiles of one process, and the way to each one's node. */
+/** The profiles of one process, and their node connections. */
 export interface GnoContext {
   /** Sorted by name. */
   profiles(): Profile[];
@@ -30,12 +30,6 @@ export function gnoOf({ gno }: Context): GnoContext {
   invariant(gno, 'the gno toolset runs with its profiles loaded');
   return gno;
 }
-
-export const ProfileName = z
-  .string()
-  .max(64)
-  .optional()
-  .describe('Default: a local dev node that answers, or else "testnet".');
 
 export const ProfilesFlag = z
   .string()

@@ -47,7 +47,7 @@ export const GNO_ERROR_CODES = {
   import_failed: ['failed', "One of gnomcp's key or session files could not be read."],
 } as const;
 
-/** For a code that the journal holds as text. */
+/** The journal stores a failure's code as a plain string. */
 export const isKnownCode = (code: string): code is ErrorCode =>
   Object.hasOwn(GNO_ERROR_CODES, code) || Object.hasOwn(ERROR_CODES, code);
 

@@ -17,19 +17,19 @@ import type { GnoContext } from './context.js';
 import { findOldFiles, type OldFile } from './import/old-files.js';
 import { DRIVER_KINDS } from './kinds/index.js';
 import { assertAllowedChainId } from './profiles/chain-ids.js';
-import { loadProfiles } from './profiles/load.js';
+import { loadProfiles, profilePlaces } from './profiles/load.js';
 import { maxKeysIn } from './profiles/max-keys.js';
 import { chainOf, isTestnet, type Profile } from './profiles/profile.js';
 
 const PROBE_MS = 2000;
-const MOST_PROFILES = 64;
+const MAX_PROFILES = 64;
 
 export interface GnoOptions {
   config?: string;
   sessionsPath?: string;
 }
 
-/** Wires gno.land's profiles to drivers. Nothing is dialled until a tool asks. */
+/** Wires gno.land's profiles to drivers. No node is contacted until a tool needs it. */
 export class GnoHost implements GnoContext {
   readonly testnets: readonly string[];
   readonly maxKeys: number;
@@ -52,14 +52,8 @@ export class GnoHost implements GnoContext {
     );
     for (const id of this.testnets) assertAllowedChainId(id, this.testnets);
     const explicitFile = options.config ?? pathIn(home.env, 'GNOMCP_CONFIG');
-    const places = {
-      explicitFile,
-      cwd: process.cwd(),
-      userHome: homedir(),
-      waybillHome: home.places.home,
-      testnets: this.testnets,
-    };
-    for (const profile of loadProfiles(places)) this.#register(profile, this.#connect(profile));
+    const profiles = loadProfiles({ ...profilePlaces(home, this.testnets), explicitFile });
+    for (const profile of profiles) this.#register(profile, this.#connect(profile));
   }
 
   get drivers(): ChainDriver[] {
@@ -82,11 +76,10 @@ export class GnoHost implements GnoContext {
     if (!name) this.#default ??= this.#findDefault();
     const profile = this.#profiles.get(name || (await this.#default) || '');
     if (profile) return profile;
+    const names = this.profiles().map((each) => each.name);
     throw new WaybillError('unknown_profile', {
       message: 'No profile has that name.',
-      hint: `Use one of: ${this.profiles()
-        .map((each) => each.name)
-        .join(', ')}.`,
+      hint: `Use one of: ${names.join(', ')}.`,
     });
   }
 
@@ -96,13 +89,13 @@ export class GnoHost implements GnoContext {
 
   async add(profile: Profile): Promise<void> {
     assertAllowedChainId(profile.chainId, this.testnets);
-    if (this.#profiles.size >= MOST_PROFILES && !this.#profiles.has(profile.name)) {
+    if (this.#profiles.size >= MAX_PROFILES && !this.#profiles.has(profile.name)) {
       throw new WaybillError('too_many_requests', {
-        message: `There are already ${MOST_PROFILES} profiles.`,
+        message: `There are already ${MAX_PROFILES} profiles.`,
         hint: 'Replace one that a tool added.',
       });
     }
-    // Every connection is checked too, but only this can say why one was refused.
+    // Each connection checks the address too, but only this check can report why it is forbidden.
     await resolveOutside(new URL(profile.rpcUrl)).catch((error: unknown) => {
       if (error instanceof WaybillError) throw error;
     });
@@ -118,11 +111,8 @@ export class GnoHost implements GnoContext {
   }
 
   oldFiles(): OldFile[] {
-    return findOldFiles({
-      env: this.#home.env,
-      userHome: homedir(),
-      sessionsPath: this.#options.sessionsPath,
-    });
+    const { sessionsPath } = this.#options;
+    return findOldFiles({ env: this.#home.env, userHome: homedir(), sessionsPath });
   }
 
   hasOldKey(profile: Profile, name: string): boolean {
@@ -150,30 +140,20 @@ export class GnoHost implements GnoContext {
   }
 
   #connect({ chainId, rpcUrl, source }: Profile): NodeConnection {
+    const known = this.#chains.get(chainId)?.routes.get(routeOf(rpcUrl));
+    if (known) return known;
     const url = new URL(rpcUrl);
-    return (
-      this.#chains.get(chainId)?.routes.get(routeOf(rpcUrl)) ??
-      new NodeConnection(
-        chainId,
-        httpTransport(url, { lookup: lookupFor(url, trustOf(source)) }),
-        systemClock,
-      )
-    );
+    const transport = httpTransport(url, { lookup: lookupFor(url, trustOf(source)) });
+    return new NodeConnection(chainId, transport, systemClock);
   }
 
   #register(profile: Profile, route: NodeConnection): void {
     const routes = this.#chains.get(profile.chainId)?.routes ?? new Map<string, NodeConnection>();
-    if (routes.size === 0)
-      this.#chains.set(profile.chainId, {
-        routes,
-        driver: gnoDriver(
-          profile.chainId,
-          routes,
-          systemClock,
-          this.makesBlocksOnDemand(profile),
-          DRIVER_KINDS,
-        ),
-      });
+    if (routes.size === 0) {
+      const onDemand = this.makesBlocksOnDemand(profile);
+      const driver = gnoDriver(profile.chainId, routes, systemClock, onDemand, DRIVER_KINDS);
+      this.#chains.set(profile.chainId, { routes, driver });
+    }
     routes.set(routeOf(profile.rpcUrl), route);
     this.#profiles.set(profile.name, profile);
     if (this.#engine) this.attach(this.#engine);

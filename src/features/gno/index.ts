@@ -11,6 +11,8 @@ import { GNO_ERROR_CODES } from './errors.js';
 import { GNO_KINDS } from './kinds/index.js';
 import { MAX_KEYS, maxKeysIn } from './profiles/max-keys.js';
 
+const ChainIds = z.array(z.string()).optional();
+
 const loadHost = async (home: Home) => new (await import('./host.js')).GnoHost(home);
 
 /** Reads, writes, keys and sessions on gno.land. It replaces gnomcp. */
@@ -18,14 +20,7 @@ export const gno = {
   kinds: GNO_KINDS,
   errors: GNO_ERROR_CODES,
   settings: defineSettings({
-    tables: {
-      gno: z
-        .strictObject({
-          testnets: z.array(z.string()).optional(),
-          blocks_on_demand: z.array(z.string()).optional(),
-        })
-        .optional(),
-    },
+    tables: { gno: z.strictObject({ testnets: ChainIds, blocks_on_demand: ChainIds }).optional() },
     read: ({ gno }) => ({ gnoTestnets: gno?.testnets ?? [], gnoBlocksOnDemand: gno?.blocks_on_demand ?? [] }),
   }),
   variables: {

@@ -13,7 +13,8 @@ const TOOLS: Record<string, string> = {
 
 function resultOf({ state, settled, nonce }: Request): string {
   if (!settled) return 'pending';
-  return state === 'confirmed' ? 'ok' : nonce === undefined ? 'tool_err' : 'broadcast_err';
+  if (state === 'confirmed') return 'ok';
+  return nonce === undefined ? 'tool_err' : 'broadcast_err';
 }
 
 function requestEntry(request: Request) {
@@ -37,28 +38,22 @@ function requestEntry(request: Request) {
   };
 }
 
-function keyEntry(time: string, tool: string, { binding, addresses }: AccountRecord, how: string) {
-  const args_summary = `key=${binding?.name} ${how}`.trim();
+function keyEntry(time: string, tool: string, { binding, addresses }: AccountRecord, flags = '') {
+  const args_summary = `key=${binding?.name} ${flags}`.trim();
   return { time, tool, chain: binding?.chain ?? '', args_summary, result: 'ok', address: addresses.gno };
 }
 
-/** An entry for each request and each change of keys in the journal, with the fields of gnomcp's audit log and those that it lacked. */
+/** An entry for each request and each change of keys in the journal, in gnomcp's audit format with some extra fields. */
 async function* entriesOf(source: Source) {
   const scan = new Scan(source);
   const keys = new Map<string, AccountRecord>();
-  for await (const {
-    entry: { event, time },
-    request,
-  } of scan.lines()) {
+  for await (const { entry, request } of scan.lines()) {
+    const { event, time } = entry;
     if (request?.settled) yield requestEntry(request);
     if (event.type === 'AccountAdded' && event.account.binding?.role === 'agent') {
       keys.set(event.account.accountId, event.account);
-      yield keyEntry(
-        time,
-        event.account.origin === 'created' ? 'gno_key_generate' : 'import',
-        event.account,
-        '',
-      );
+      const tool = event.account.origin === 'created' ? 'gno_key_generate' : 'import';
+      yield keyEntry(time, tool, event.account);
     }
     const deleted = event.type === 'AccountDeleted' && keys.get(event.accountId);
     if (deleted) yield keyEntry(time, 'gno_key_delete', deleted, event.forced ? 'force' : '');

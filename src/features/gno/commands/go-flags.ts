@@ -2,12 +2,13 @@
 const GO_FLAG =
   /^-(config|audit-path|audit-reads|sessions-path|from-gnoweb|rpc|chain-id|master|indexer-url|help)(=|$)/;
 
-function inOurSpelling(word: string): string[] {
+function normaliseFlag(word: string): string[] {
   const flag = GO_FLAG.test(word) ? `-${word}` : word;
-  return flag === '--audit-reads=false' ? [] : [flag === '--audit-reads=true' ? '--audit-reads' : flag];
+  if (flag === '--audit-reads=false') return [];
+  return [flag === '--audit-reads=true' ? '--audit-reads' : flag];
 }
 
 export const withTwoDashes = (argv: readonly string[]) =>
   argv[0] === 'gno' && /^(-|profile$|audit$|import$)/.test(argv[1] ?? '')
-    ? argv.flatMap(inOurSpelling)
+    ? argv.flatMap(normaliseFlag)
     : argv;

@@ -2,16 +2,16 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { isGnoAddress } from '../../../chains/gno/address.js';
+import type { Home } from '../../../config/home.js';
 import { pathIn } from '../../../config/places.js';
 import { WaybillError } from '../../../core/errors.js';
 import { scrub } from '../../../core/text.js';
-import type { Cli } from '../../../tools/commands/cli.js';
 import { defineCommand } from '../../../tools/commands/command.js';
 import { table } from '../../../tools/commands/render.js';
 import { findChain } from '../profiles/discover.js';
 import { editProfilesFile } from '../profiles/edit.js';
 import { assertNewProfileName, assertPlainUrl } from '../profiles/fields.js';
-import { loadProfiles, type ProfilePlaces, trustProjectFile } from '../profiles/load.js';
+import { loadProfiles, profilePlaces, trustProjectFile } from '../profiles/load.js';
 import { globalProfilesFile } from '../profiles/profiles-file.js';
 import { profileView } from '../tools/profiles.js';
 
@@ -22,12 +22,7 @@ const fileToEdit = optional('The file to change. Default: ~/.config/gnomcp/profi
 
 const pathToEdit = (config: string | undefined) => resolve(config ?? globalProfilesFile(homedir()));
 
-const placesOf = ({ home }: Cli): ProfilePlaces => ({
-  cwd: process.cwd(),
-  userHome: homedir(),
-  waybillHome: home.places.home,
-  testnets: home.settings().gnoTestnets,
-});
+const placesOf = (home: Home) => profilePlaces(home, home.settings().gnoTestnets);
 
 function assertMaster(address: string | undefined): void {
   if (address === undefined || isGnoAddress(address)) return;
@@ -63,7 +58,7 @@ export const gnoProfileCommands = [
       assertPlainUrl(input.faucetUrl, 'faucet');
       const { rpcUrl, chainId } = await findChain(
         { gnowebUrl: input.fromGnoweb, rpcUrl: input.rpc, chainId: input.chainId },
-        { testnets: placesOf(cli).testnets, trust: 'trusted' },
+        { testnets: cli.home.settings().gnoTestnets, trust: 'trusted' },
       );
       const path = pathToEdit(input.config);
       const replaced = editProfilesFile(path, input.name, {
@@ -93,7 +88,7 @@ export const gnoProfileCommands = [
     }),
     async run(cli, { config }) {
       const explicitFile = config ?? pathIn(cli.env, 'GNOMCP_CONFIG');
-      const profiles = loadProfiles({ ...placesOf(cli), explicitFile }).map(profileView);
+      const profiles = loadProfiles({ ...placesOf(cli.home), explicitFile }).map(profileView);
       const rows = profiles.map((each) => [
         each.name,
         each.chain_id,
@@ -111,18 +106,15 @@ export const gnoProfileCommands = [
     example: 'waybill gno profile remove mychain',
     input: z.strictObject({ name, config: fileToEdit }),
     positional: ['name'],
-    async run(_cli, input) {
-      const path = pathToEdit(input.config);
-      if (!editProfilesFile(path, input.name)) {
+    async run(_cli, { name, config }) {
+      const path = pathToEdit(config);
+      if (!editProfilesFile(path, name)) {
         throw new WaybillError('unknown_profile', {
-          message: `${path} has no profile "${scrub(input.name)}".`,
+          message: `${path} has no profile "${scrub(name)}".`,
           hint: '`waybill gno profile list` shows where each comes from. A built-in one cannot be removed.',
         });
       }
-      return {
-        value: { name: input.name, path, removed: true },
-        lines: [`Removed profile "${input.name}" from ${path}.`],
-      };
+      return { value: { name, path, removed: true }, lines: [`Removed profile "${name}" from ${path}.`] };
     },
   }),
 
@@ -132,11 +124,9 @@ export const gnoProfileCommands = [
     example: 'waybill gno profile trust',
     input: z.strictObject({}),
     async run(cli) {
-      const value = trustProjectFile(placesOf(cli));
-      return {
-        value,
-        lines: [`Trusted ${value.path} as it now reads.`, ...value.allows.map((liberty) => `  ${liberty}`)],
-      };
+      const value = trustProjectFile(placesOf(cli.home));
+      const allowed = value.allows.map((privilege) => `  ${privilege}`);
+      return { value, lines: [`Trusted ${value.path} as it now reads.`, ...allowed] };
     },
   }),
 ];

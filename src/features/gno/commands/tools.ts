@@ -14,10 +14,10 @@ import { readBounded } from '../../../util/files.js';
 import { ProfilesFlag } from '../context.js';
 import { openGno } from '../host.js';
 import { GNO_TOOLS } from '../tools/index.js';
-import { KeyName } from '../tools/signers.js';
+import { KeyName } from '../tools/tool.js';
 
-// These two have gnomcp's own verbs, `gno profile add` and `gno profile list`.
-const HAVE_VERBS = ['gno_profile_add', 'gno_profile_list'];
+// These two have hand-written commands, as in gnomcp: `gno profile add` and `gno profile list`.
+const HAND_WRITTEN = ['gno_profile_add', 'gno_profile_list'];
 
 const UNDECIDED = ['simulated', 'approved', 'signed', 'broadcast', 'unknown'];
 
@@ -27,7 +27,7 @@ const SigningKey = KeyName.describe(
   'Which agent key to use, by name. It is not --idempotency-key, and does not stop a repeat. Default: "default".',
 );
 
-/** A deploy is for good, so a byte that is not UTF-8 is refused, where a decoder would put another in its place. */
+/** A deploy is permanent, so invalid UTF-8 is refused. A decoder would silently replace the bad bytes. */
 function readSource(path: string) {
   if (statSync(path).isDirectory()) {
     throw invalidArgument(
@@ -67,13 +67,10 @@ function commandOf(tool: Tool): Command {
     async run(cli, { config, ...given }) {
       const input = takesFiles ? { ...given, files: Files.parse(given.files).map(readSource) } : given;
       const session = await openGno(cli, tool.annotations.readOnlyHint ? 'read' : 'adopt', { config });
-      const afterReply: (() => Promise<void>)[] = [];
-      const afterwards = async () => void (await Promise.all(afterReply.map((work) => work())));
-      const context = {
-        ...session,
-        signal: cli.interrupted,
-        afterReply: (work: () => Promise<void>) => afterReply.push(work),
-      };
+      const deferred: (() => Promise<void>)[] = [];
+      const afterReply = (work: () => Promise<void>) => deferred.push(work);
+      const afterwards = async () => void (await Promise.all(deferred.map((work) => work())));
+      const context = { ...session, signal: cli.interrupted, afterReply };
       const value = await invoke(tool, context, input).catch(async (error: unknown) => {
         await afterwards();
         throw error;
@@ -88,16 +85,11 @@ function commandOf(tool: Tool): Command {
         return terminal.raw(text).then(() => EXIT.done);
       const undecided =
         isRecord(value) && value.request_id !== undefined && UNDECIDED.includes(String(value.state));
-
-      return {
-        value,
-        lines: shownLines(text),
-        exit: undecided ? (cli.interrupted.aborted ? EXIT.interrupted : EXIT.unknown) : EXIT.done,
-        afterwards,
-      };
+      const undecidedExit = cli.interrupted.aborted ? EXIT.interrupted : EXIT.unknown;
+      return { value, lines: shownLines(text), exit: undecided ? undecidedExit : EXIT.done, afterwards };
     },
   });
 }
 
 /** Every gno tool as a command, made from its declaration. */
-export const gnoToolCommands = GNO_TOOLS.filter(({ name }) => !HAVE_VERBS.includes(name)).map(commandOf);
+export const gnoToolCommands = GNO_TOOLS.filter(({ name }) => !HAND_WRITTEN.includes(name)).map(commandOf);

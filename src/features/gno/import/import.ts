@@ -8,8 +8,8 @@ import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
 import { isTestnet, type Profile } from '../profiles/profile.js';
 import { masterOf } from '../tools/session-scope.js';
-import { EXEC_SCOPE, RUN_SCOPE } from '../tools/session-state.js';
-import { addKey, assertKeyName, keyExists, keysOn } from '../tools/signers.js';
+import { scopeEntries } from '../tools/session-state.js';
+import { addKey, assertKeyName, findKey, keyExists, keysOn } from '../tools/signers.js';
 import type { OldFile } from './old-files.js';
 import { readOldKey, readOldSession } from './old-secrets.js';
 
@@ -20,12 +20,7 @@ export interface Imported extends OldFile {
   why?: string;
 }
 
-async function importKey(
-  context: Context,
-  profile: Profile,
-  { name, path }: OldFile,
-  passphrase?: string,
-): Promise<void> {
+async function importKey(context: Context, profile: Profile, { name, path }: OldFile, passphrase?: string) {
   assertKeyName(name);
   const secret = parseSecret(await readOldKey(path, passphrase));
   const publicKey = await derivePublicKey(secret, 'gno');
@@ -36,18 +31,10 @@ async function importKey(
   await addKey(context, profile, { secret, as: { name }, origin: 'imported', admit });
 }
 
-async function importSession(
-  context: Context,
-  profile: Profile,
-  { path }: OldFile,
-  passphrase?: string,
-): Promise<void> {
+async function importSession(context: Context, profile: Profile, { path }: OldFile, passphrase?: string) {
   const old = await readOldSession(path, passphrase);
   const details = {
-    allowPaths: JSON.stringify([
-      ...old.allowPaths.map((realm) => EXEC_SCOPE + realm),
-      ...(old.allowRun ? [RUN_SCOPE] : []),
-    ]),
+    allowPaths: JSON.stringify(scopeEntries(old.allowPaths, old.allowRun)),
     spendLimit: `${ugnotIn(old.spendLimit)}`,
     expiresAt: `${old.expiresAt ?? 0}`,
     granted: `${old.state !== 'pending'}`,
@@ -56,15 +43,13 @@ async function importSession(
   try {
     await addKey(context, profile, { secret: ed25519Secret(old.seed), as, origin: 'imported' });
   } finally {
-    // Also when it was there already, since an earlier import may have died between the two steps.
-    const key = await context.engine.read((state) =>
-      keysOn(state, profile, 'session').find(({ name }) => name === old.sessionAddress),
-    );
+    // Runs even if the key was already imported, since that import may have crashed before retiring it.
+    const key = await findKey(context, profile, 'session', old.sessionAddress);
     if (key && old.state === 'revoked') await retireAccount(context.engine, context.actor, key.accountId);
   }
 }
 
-/** gnomcp files its keys by profile. Each is bound to the chain that the profile of that name has now. */
+/** gnomcp stores its keys by profile name. Each is bound to the chain that the profile of that name has now. */
 export async function importOldFile(context: Context, file: OldFile, passphrase?: string): Promise<Imported> {
   const profile = gnoOf(context)
     .profiles()
@@ -80,11 +65,7 @@ export async function importOldFile(context: Context, file: OldFile, passphrase?
   } catch (error) {
     if (hasCode(error, 'account_exists')) return { ...about, result: 'present' };
     const { code, message, hint } = toWaybillError(error);
-    return {
-      ...about,
-      result: 'failed',
-      code,
-      why: `${message} ${code === 'key_already_exists' ? 'Delete that key, or rename the file.' : hint}`,
-    };
+    const advice = code === 'key_already_exists' ? 'Delete that key, or rename the file.' : hint;
+    return { ...about, result: 'failed', code, why: `${message} ${advice}` };
   }
 }

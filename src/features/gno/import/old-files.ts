@@ -27,7 +27,7 @@ const isKeyFile = (path: string) =>
 function filesIn(root: string, kind: OldFile['kind']): OldFile[] {
   return namesIn(root).flatMap((entry): OldFile[] => {
     const path = join(root, entry);
-    // Early versions kept one key a profile, as `<profile>.key`.
+    // Early versions kept one key per profile, as `<profile>.key`.
     if (kind === 'key' && isKeyFile(path))
       return [{ kind, profile: basename(entry, '.key'), name: 'default', path }];
     return namesIn(path)
@@ -36,12 +36,8 @@ function filesIn(root: string, kind: OldFile['kind']): OldFile[] {
   });
 }
 
-/** Opens none of them. */
-export function findOldFiles(places: {
-  env: Env;
-  userHome: string;
-  sessionsPath?: string | undefined;
-}): OldFile[] {
+/** Lists gnomcp's key and session files without opening them. */
+export function findOldFiles(places: { env: Env; userHome: string; sessionsPath?: string }): OldFile[] {
   const { env, userHome, sessionsPath } = places;
   const data = join(userHome, '.local', 'share', 'gnomcp');
   return [

@@ -31,20 +31,6 @@ const SessionFile = z.object({
   expires_at: z.int().optional(),
 });
 
-export interface OldSession {
-  seed: Uint8Array;
-  sessionAddress: string;
-  /** Empty where the file leaves it to its profile. */
-  masterAddress: string;
-  state: z.infer<typeof SessionFile>['state'];
-  /** The scope that was last seen. The chain's is the one that counts. */
-  allowPaths: string[];
-  allowRun: boolean;
-  spendLimit: string | undefined;
-  /** Unix seconds. */
-  expiresAt: number | undefined;
-}
-
 const unreadable = (path: string, why: string) =>
   new WaybillError('import_failed', {
     message: `${path} ${why}.`,
@@ -74,9 +60,8 @@ function decrypt(blob: Buffer, path: string, passphrase: string | undefined): Bu
   if (!passphrase) throw locked('no passphrase was given');
   const key = scryptSync(passphrase, blob.subarray(SALT_AT, NONCE_AT), 32, SCRYPT);
   try {
-    return Buffer.from(
-      gcm(key, blob.subarray(NONCE_AT, CIPHERTEXT_AT)).decrypt(blob.subarray(CIPHERTEXT_AT)),
-    );
+    const cipher = gcm(key, blob.subarray(NONCE_AT, CIPHERTEXT_AT));
+    return Buffer.from(cipher.decrypt(blob.subarray(CIPHERTEXT_AT)));
   } catch {
     throw locked('the passphrase does not open it');
   }
@@ -95,23 +80,26 @@ export async function readOldKey(path: string, passphrase?: string): Promise<str
   throw unreadable(path, 'holds no valid mnemonic');
 }
 
-export async function readOldSession(path: string, passphrase?: string): Promise<OldSession> {
+export async function readOldSession(path: string, passphrase?: string) {
   const file = SessionFile.safeParse(parseJson((await bytesOf(path)).toString())).data;
   if (!file) throw unreadable(path, 'is not a gnomcp session of format version 1');
   const stored = Buffer.from(file.privkey, 'base64');
   const pair = file.encrypted ? decrypt(stored, path, passphrase) : stored;
-  // Go keeps an Ed25519 key as its seed followed by its public half.
+  // Go keeps an Ed25519 key as its seed followed by its public key.
   const seed = Uint8Array.from(pair.subarray(0, 32));
   if (pair.length !== 64 || addressOf(publicKeyOf(ed25519.getPublicKey(seed))) !== file.session_address)
     throw unreadable(path, "holds a key that is not its session's");
   return {
     seed,
     sessionAddress: file.session_address,
+    /** Empty if the profile's master address applies. */
     masterAddress: file.master_address ?? '',
     state: file.state,
+    /** The scope that gnomcp last saw. The chain's is the one that counts. */
     allowPaths: file.allow_paths ?? [],
     allowRun: file.allow_run ?? false,
     spendLimit: file.spend_limit || undefined,
+    /** Unix seconds. */
     expiresAt: file.expires_at || undefined,
   };
 }

@@ -8,7 +8,7 @@ import * as messages from './messages.js';
 const paysOnlyItsTarget = (intent: Intent) =>
   intent.outflows.every(({ kind, to }) => kind !== 'transfer' || to === intent.operation.to);
 
-/** With no cap, the chain would take up to its own default. */
+/** Without a cap on the storage deposit, the chain would apply its own, far higher default. */
 const capsDeposit = (intent: Intent) =>
   intent.outflows.some(({ kind, amountBaseUnits }) => kind === 'storage_deposit' && amountBaseUnits !== '0');
 

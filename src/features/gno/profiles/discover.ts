@@ -6,9 +6,9 @@ import { assertAllowedChainId } from './chain-ids.js';
 import { assertPlainUrl, isPlainUrl } from './fields.js';
 import type { Profile } from './profile.js';
 
-export type ChainRoute = Pick<Profile, 'chainId' | 'rpcUrl' | 'gnowebUrl'>;
+type ChainRoute = Pick<Profile, 'chainId' | 'rpcUrl' | 'gnowebUrl'>;
 
-/** The name is resolved now, without dialling it, because once it is saved in the user's file it is trusted. */
+/** The RPC host is resolved and checked now, without connecting, because a URL in the user's file is trusted later. */
 export async function acceptAdvertised(
   { rpc, chainId, page }: Advertised,
   testnets: readonly string[],
@@ -31,15 +31,9 @@ export async function acceptAdvertised(
   return { chainId, rpcUrl: rpc, gnowebUrl: isPlainUrl(page.origin) ? page.origin : undefined };
 }
 
-interface Asked {
-  gnowebUrl?: string | undefined;
-  rpcUrl?: string | undefined;
-  chainId?: string | undefined;
-}
-
-/** The chain that was named outright or by a gnoweb page. Every new profile comes through here. */
+/** The chain, given directly or read from a gnoweb page. Every new profile comes through here. */
 export async function findChain(
-  { gnowebUrl, rpcUrl, chainId }: Asked,
+  { gnowebUrl, rpcUrl, chainId }: Partial<ChainRoute>,
   { testnets, trust, signal }: { testnets: readonly string[]; trust: Trust; signal?: AbortSignal },
 ): Promise<ChainRoute> {
   if (gnowebUrl && !rpcUrl && !chainId)

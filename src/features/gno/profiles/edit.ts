@@ -9,14 +9,11 @@ type Fields = Record<string, string | undefined>;
 
 const HEADER = /^\s*\[\s*["']?([^"'\]]*?)["']?\s*\]\s*(#.*)?$/;
 
-/** Only the table's own lines are swapped. A TOML patcher would drop the comments above a table that it removes. */
-function swapTable(text: string, name: string, fields: Fields | undefined): string {
+/** Only the table's own lines are replaced. A TOML patcher would drop the comments above a table that it removes. */
+function replaceTable(text: string, name: string, fields: Fields | undefined): string {
   const eol = text.includes('\r\n') ? '\r\n' : '\n';
-  const table = fields
-    ? stringify({ [name]: fields })
-        .trimEnd()
-        .split('\n')
-    : [];
+  const toml = fields && stringify({ [name]: fields });
+  const table = toml?.trimEnd().split('\n') ?? [];
   const lines = text.trim() === '' ? [] : text.trimEnd().split(/\r?\n/);
   const start = lines.findIndex((line) => HEADER.exec(line)?.[1] === name);
   if (start === -1) lines.push(...(lines.length > 0 ? ['', ...table] : table));
@@ -28,7 +25,7 @@ function swapTable(text: string, name: string, fields: Fields | undefined): stri
   return `${lines.join(eol).trimEnd()}${eol}`;
 }
 
-function reads(text: string, expected: object): boolean {
+function parsesAs(text: string, expected: object): boolean {
   try {
     return isDeepStrictEqual(parse(text), parse(stringify(expected)));
   } catch {
@@ -38,15 +35,15 @@ function reads(text: string, expected: object): boolean {
 
 /**
  * Sets a profile, or with no `fields` removes it, and says whether the file had one of that name.
- * The other profiles need not be valid, so that one which stops the start can be removed.
+ * The other profiles need not be valid, so that one which breaks startup can be removed.
  */
 export function editProfilesFile(path: string, name: string, fields?: Fields): boolean {
   const text = readProfilesText(path) ?? '';
   const tables = parseToml(text, path);
   const existed = Object.hasOwn(tables, name);
   if (!existed && !fields) return false;
-  const edited = swapTable(text, name, fields);
-  if (!reads(edited, { ...tables, [name]: fields })) {
+  const edited = replaceTable(text, name, fields);
+  if (!parsesAs(edited, { ...tables, [name]: fields })) {
     throw invalidConfig(
       `In ${path}, that profile is not written as a plain table, so it cannot be changed without rewriting the rest.`,
       'Nothing was changed. Edit the file by hand.',

@@ -14,6 +14,8 @@ export const isPlainUrl = (text: string): boolean =>
   text.length <= URL_CHARS && PLAIN_URL.test(text) && URL.canParse(text);
 
 const isWebUrl = (text: string): boolean => /^https?:\/\/[!-~]+$/i.test(text) && URL.canParse(text);
+const isCoin = (text: string): boolean => /^\d+[a-z]+$/.test(text);
+const isLifetime = (text: string): boolean => (parseGoDuration(text) ?? 0) > 0;
 
 const URL_CODES = {
   RPC: 'invalid_rpc_url',
@@ -68,14 +70,8 @@ const Entry = z
     'faucet-url': WebUrl,
     'faucet-service-url': WebUrl,
     'gnoweb-url': WebUrl,
-    'default-spend-limit': optionalText(
-      (text) => /^\d+[a-z]+$/.test(text),
-      'is not coins, such as "100000ugnot"',
-    ),
-    'default-expires-in': optionalText(
-      (text) => (parseGoDuration(text) ?? 0) > 0,
-      'is not a positive duration, such as "90m" or "48h"',
-    ),
+    'default-spend-limit': optionalText(isCoin, 'is not coins, such as "100000ugnot"'),
+    'default-expires-in': optionalText(isLifetime, 'is not a positive duration, such as "90m" or "48h"'),
     'bypass-hard-limits': z.boolean().optional(),
     sunset: z.boolean().optional(),
   })
@@ -85,7 +81,7 @@ const Entry = z
   });
 export type Entry = z.output<typeof Entry>;
 
-// Looser than the rule for a new name, as gnomcp checks none in a file. Names are shown to the model, so it is not prose.
+// Looser than the rule for a new name, as gnomcp checks none in a file. The model sees names, so they cannot hold prose.
 const NameInFile = z
   .string()
   .regex(/^[\w.-]{1,64}$/, 'is not a name of up to 64 letters, digits, ".", "-" and "_"');

@@ -1,10 +1,12 @@
+import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { Home } from '../../../config/home.js';
 import { invalidConfig } from '../../../config/invalid.js';
 import type { Profile } from './profile.js';
 import { globalProfilesFile, parseProfiles, readProfilesText } from './profiles-file.js';
-import { assertTrusted, libertiesOf, type ProjectFile, recordTrust } from './project-trust.js';
+import { assertTrusted, type ProjectFile, privilegesOf, recordTrust } from './project-trust.js';
 
-export interface ProfilePlaces {
+interface ProfilePlaces {
   /** From `-config` or `GNOMCP_CONFIG`. */
   explicitFile?: string | undefined;
   cwd: string;
@@ -12,6 +14,13 @@ export interface ProfilePlaces {
   waybillHome: string;
   testnets: readonly string[];
 }
+
+export const profilePlaces = (home: Home, testnets: readonly string[]): ProfilePlaces => ({
+  cwd: process.cwd(),
+  userHome: homedir(),
+  waybillHome: home.places.home,
+  testnets,
+});
 
 const TESTNET_HOST = 'onyx.testnets.gno.land';
 
@@ -26,7 +35,7 @@ const BUILT_IN_PROFILES: readonly Profile[] = [
   },
 ];
 
-/** The built-ins and the global file, and the project's file that lies over them. */
+/** `own` holds the built-in and global profiles. The project's file overrides them. */
 function lowerLayers({ cwd, userHome, testnets }: ProfilePlaces): { own: Profile[]; project?: ProjectFile } {
   const globalFile = globalProfilesFile(userHome);
   const global = parseProfiles(readProfilesText(globalFile) ?? '', globalFile, 'global', testnets);
@@ -50,7 +59,7 @@ export function loadProfiles(places: ProfilePlaces): Profile[] {
   const layered = [...own, ...(project?.profiles ?? []), ...explicitLayer(places)];
   const profiles = [...new Map(layered.map((profile) => [profile.name, profile])).values()];
   const fromProject = profiles.filter(({ source }) => source === 'project');
-  if (project) assertTrusted(project, libertiesOf(fromProject, own), places.waybillHome);
+  if (project) assertTrusted(project, privilegesOf(fromProject, own), places.waybillHome);
   return profiles.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
@@ -63,5 +72,5 @@ export function trustProjectFile(places: ProfilePlaces) {
       "Run this in the project's folder.",
     );
   const sha256 = recordTrust(project, places.waybillHome);
-  return { path: project.path, sha256, allows: libertiesOf(project.profiles, own) };
+  return { path: project.path, sha256, allows: privilegesOf(project.profiles, own) };
 }

@@ -21,12 +21,10 @@ export interface ProjectFile {
   profiles: Profile[];
 }
 
-const recordIn = (waybillHome: string) => join(waybillHome, 'trusted-profiles.json');
-
-const hashOf = ({ text }: ProjectFile) => sha256(text);
+const trustFileIn = (waybillHome: string) => join(waybillHome, 'trusted-profiles.json');
 
 function trustedFiles(waybillHome: string): Record<string, string> {
-  const path = recordIn(waybillHome);
+  const path = trustFileIn(waybillHome);
   const text = readTextIfPresent(path);
   if (text === undefined) return {};
   const json = parseJson(text);
@@ -39,8 +37,8 @@ function trustedFiles(waybillHome: string): Record<string, string> {
   );
 }
 
-/** What a project's profiles do that `gno_profile_add` could not. */
-export function libertiesOf(profiles: readonly Profile[], lower: readonly Profile[]): string[] {
+/** What a project's profiles do beyond what `gno_profile_add` may. Any of it needs the user's trust. */
+export function privilegesOf(profiles: readonly Profile[], lower: readonly Profile[]): string[] {
   return profiles.flatMap((profile) => {
     const overridden = lower.findLast(({ name }) => name === profile.name);
     const urls = [profile.rpcUrl, profile.indexerUrl, profile.faucetServiceUrl];
@@ -53,18 +51,18 @@ export function libertiesOf(profiles: readonly Profile[], lower: readonly Profil
       profile.defaultSpendLimit && 'sets default-spend-limit',
       profile.defaultExpiresInMs && 'sets default-expires-in',
       urls.some((url) => url && literalClassOf(new URL(url)) === 'special') && 'names a private address',
-    ].flatMap((liberty) => (liberty ? `"${profile.name}" ${liberty}` : []));
+    ].flatMap((privilege) => (privilege ? `"${profile.name}" ${privilege}` : []));
   });
 }
 
-export function assertTrusted(file: ProjectFile, liberties: readonly string[], waybillHome: string): void {
-  if (liberties.length === 0) return;
+export function assertTrusted(file: ProjectFile, privileges: readonly string[], waybillHome: string): void {
+  if (privileges.length === 0) return;
   const recorded = trustedFiles(waybillHome)[realpathSync(file.path)];
-  if (recorded === hashOf(file)) return;
-  const standing = recorded ? 'has changed since it was trusted' : 'has not been trusted';
-  const more = liberties.length > 5 ? `, and ${liberties.length - 5} more` : '';
+  if (recorded === sha256(file.text)) return;
+  const status = recorded ? 'has changed since it was trusted' : 'has not been trusted';
+  const more = privileges.length > 5 ? `, and ${privileges.length - 5} more` : '';
   throw new WaybillError('profile_untrusted', {
-    message: `${file.path} ${standing}, and in it ${liberties.slice(0, 5).join(', ')}${more}.`,
+    message: `${file.path} ${status}, and in it ${privileges.slice(0, 5).join(', ')}${more}.`,
     hint: 'Read the file. If it is what you want, run `waybill gno profile trust` in its folder.',
     path: file.path,
   });
@@ -72,7 +70,7 @@ export function assertTrusted(file: ProjectFile, liberties: readonly string[], w
 
 /** Returns the hash that was recorded. */
 export function recordTrust(file: ProjectFile, waybillHome: string): string {
-  const files = { ...trustedFiles(waybillHome), [realpathSync(file.path)]: hashOf(file) };
-  writePrivateFile(recordIn(waybillHome), `${JSON.stringify({ version: VERSION, files }, null, 2)}\n`);
-  return hashOf(file);
+  const files = { ...trustedFiles(waybillHome), [realpathSync(file.path)]: sha256(file.text) };
+  writePrivateFile(trustFileIn(waybillHome), `${JSON.stringify({ version: VERSION, files }, null, 2)}\n`);
+  return sha256(file.text);
 }

@@ -11,7 +11,7 @@ const GRANT_TIMEOUT_MS = 30_000;
 const LIMITS_TIMEOUT_MS = 5000;
 const REPLY_BYTES = 4096;
 
-export interface GrantRequest {
+interface GrantRequest {
   url: string | URL;
   trust: Trust;
   address: string;
@@ -19,7 +19,7 @@ export interface GrantRequest {
 }
 
 /** `refused` means that no grant was made. Whatever leaves that in doubt is `unknown`. */
-export type Grant =
+type Grant =
   | { kind: 'granted'; hash?: string; amount?: bigint }
   | {
       kind: 'refused';
@@ -42,6 +42,8 @@ const Dripped = z.object({ result: z.string() });
 // JSON-RPC's own errors come before the transfer. The faucet's -32000 may be a broadcast that timed out.
 const DRIP_REFUSALS = new Set([-32700, -32600, -32601, -32602]);
 
+const refused = (text: string): Grant => ({ kind: 'refused', code: 'faucet_refused', text });
+
 const lacksRoute = ({ status }: Fetched) => status === 404 || status === 405;
 
 /** Undefined if the faucet publishes none. Rejects with `url_forbidden` or `Unreachable`. */
@@ -54,33 +56,33 @@ export async function faucetLimits(url: string | URL, trust: Trust): Promise<Fau
   throw new Unreachable(`its answer (HTTP ${reply.status}) holds no limits`, true);
 }
 
-/** Undefined for what no node could look up. */
+/** Undefined unless it is a 32-byte hash in base64 or hex. */
 function hexHash(hash: string): string | undefined {
   if (/^[A-Za-z0-9+/]{43}=$/.test(hash)) return Buffer.from(hash, 'base64').toString('hex');
   return /^(?:0x)?([0-9a-f]{64})$/.exec(hash.toLowerCase())?.[1];
 }
 
 /** A faucet's error may quote the request, and so a credential in its URL. */
-const said = ({ url }: Fetched, text: string) => scrub(text, credentialsOf(url));
+const scrubbed = ({ url }: Fetched, text: string) => scrub(text, credentialsOf(url));
 
 /** Any answer but a grant. */
 function otherAnswer(reply: Fetched): Grant {
   const { status, headers, body } = reply;
-  const text = said(reply, `HTTP ${status} ${body}`);
+  const text = scrubbed(reply, `HTTP ${status} ${body}`);
   if (status === 429) {
     const limited = Limited.safeParse(parseJson(body)).data;
     const header = /^\d{1,9}$/.exec(headers['retry-after'] ?? '');
     return {
       kind: 'refused',
       code: 'faucet_rate_limited',
-      text: limited?.error ? said(reply, limited.error) : text,
+      text: limited?.error ? scrubbed(reply, limited.error) : text,
       retryAfterSeconds: limited?.retry_after_seconds ?? (header ? Number(header[0]) : undefined),
     };
   }
-  // A 303 follows an act. A 503 is the faucet's own only if it speaks of its wallet: a proxy's may come after a grant.
-  const turnedAway =
+  // A 303 means that the POST was processed. A 503 that does not mention the wallet may be a proxy's, sent after a grant.
+  const isRefusal =
     (status >= 300 && status < 500 && status !== 303) || (status === 503 && /wallet/i.test(body));
-  return turnedAway ? { kind: 'refused', code: 'faucet_refused', text } : { kind: 'unknown', text };
+  return isRefusal ? refused(text) : { kind: 'unknown', text };
 }
 
 function fundAnswer(reply: Fetched): Grant {
@@ -94,25 +96,22 @@ function dripAnswer(reply: Fetched): Grant {
   const json = reply.status === 200 ? parseJson(reply.body) : undefined;
   const error = DripError.safeParse(json).data?.error;
   if (!error) return Dripped.safeParse(json).success ? { kind: 'granted' } : otherAnswer(reply);
-  const text = said(reply, error.message);
-  return DRIP_REFUSALS.has(error.code)
-    ? { kind: 'refused', code: 'faucet_refused', text }
-    : { kind: 'unknown', text };
+  const text = scrubbed(reply, error.message);
+  return DRIP_REFUSALS.has(error.code) ? refused(text) : { kind: 'unknown', text };
 }
 
-/** Never throws. It asks as agentfaucet wants, and only a server with no such route is asked again, as gnolang/faucet wants. */
+/** Never throws. It tries agentfaucet's API, and falls back to gnolang/faucet's only if that route is missing. */
 export async function requestGrant({ url, trust, address, chainId }: GrantRequest): Promise<Grant> {
   const post = (to: URL, json: object) =>
     fetchBounded(to, { trust, json, timeoutMs: GRANT_TIMEOUT_MS, maxBytes: REPLY_BYTES });
-  if (!URL.canParse(String(url)))
-    return { kind: 'refused', code: 'faucet_refused', text: 'its URL is malformed' };
+  if (!URL.canParse(String(url))) return refused('its URL is malformed');
   try {
     const reply = await post(below(url, 'fund'), { address, chain_id: chainId });
     if (!lacksRoute(reply)) return fundAnswer(reply);
     return dripAnswer(await post(new URL(url), { jsonrpc: '2.0', id: 1, method: 'drip', params: [address] }));
   } catch (error) {
     if (hasCode(error, 'url_forbidden') || (error instanceof Unreachable && !error.sent))
-      return { kind: 'refused', code: 'faucet_refused', text: error.message };
+      return refused(error.message);
     return { kind: 'unknown', text: error instanceof Unreachable ? error.message : 'the request failed' };
   }
 }

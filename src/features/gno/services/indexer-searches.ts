@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Indexer } from './indexer.js';
-import { Placed, type Range, scan } from './indexer-scan.js';
+import { Located, type Range, scan } from './indexer-scan.js';
 
-/** After this long, a search of history gives what it has and where to go on from. */
-const STUCK_AFTER_MS = 20_000;
+/** After this long, a search of history returns what it has found, with a position to resume from. */
+const TIME_LIMIT_MS = 20_000;
 
 const HISTORY = `query History($where: FilterTransaction!) {
   getTransactions(where: $where, order: {heightAndIndex: DESC}) {
@@ -34,7 +34,7 @@ const Text = z
   .nullish()
   .transform((text) => text ?? '');
 
-// One shape for every kind, so that a kind that is new to us is passed over and breaks nothing.
+// One shape for every kind, so that an unknown kind is skipped and breaks nothing.
 const Message = z.object({
   __typename: z.string(),
   caller: Text,
@@ -47,12 +47,12 @@ const Message = z.object({
 type Message = z.infer<typeof Message>;
 
 const Messages = z.array(z.object({ value: Message.nullish() }).nullable());
-const Deploying = Placed.extend({ success: z.boolean(), messages: Messages });
+const Deploying = Located.extend({ success: z.boolean(), messages: Messages });
 const Transaction = Deploying.extend({ hash: Hash, response: z.object({ error: Text }).nullish() });
 
 export type Position = [height: number, index: number, message: number];
 
-export interface Entry {
+interface Entry {
   position: Position;
   hash: string;
   success: boolean;
@@ -65,25 +65,25 @@ export interface Entry {
   inferred: boolean;
 }
 
-export interface HistoryQuery {
+interface HistoryQuery {
   realm: string;
   deploys: boolean;
   heights: Range;
   /** Only what comes before this. */
   before?: Position;
-  most: number;
+  limit: number;
 }
 
-const literal = (text: string) => text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
+const escapeRegex = (text: string) => text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
 const anyMessage = (value: object) => ({ messages: { value } });
 const isBefore = (a: Position, b: Position) => (a[0] - b[0] || a[1] - b[1] || a[2] - b[2]) < 0;
 
 /** Newest first. `rest` is where the older entries start, if there may be any. */
 export async function findHistory(
   indexer: Indexer,
-  { realm, deploys, heights, before, most }: HistoryQuery,
+  { realm, deploys, heights, before, limit }: HistoryQuery,
 ): Promise<{ entries: Entry[]; rest?: Position }> {
-  const quoted = `["\`]${literal(realm)}["\`]`;
+  const quoted = `["\`]${escapeRegex(realm)}["\`]`;
   const where = {
     _or: [
       anyMessage({ MsgCall: { pkg_path: { eq: realm } } }),
@@ -100,25 +100,25 @@ export async function findHistory(
   const entries: Entry[] = [];
   const started = performance.now();
   const range = { from: heights.from, to: Math.min(heights.to, before?.[0] ?? Infinity) };
-  for await (const { rows, floor } of scan(indexer, { query: HISTORY, row: Transaction, where }, range)) {
+  for await (const { rows, floor } of scan({ indexer, query: HISTORY, row: Transaction, where }, range)) {
     for (const { block_height, index, messages, hash, success, response } of rows) {
       for (const [at, message] of [...messages.entries()].reverse()) {
         const position: Position = [block_height, index, at];
         if (!message?.value || !concerns(message.value) || (before && !isBefore(position, before))) continue;
-        if (entries.length === most) return { entries, rest: entries.at(-1)?.position };
+        if (entries.length === limit) return { entries, rest: entries.at(-1)?.position };
         const { __typename: kind, caller, creator, func, send } = message.value;
         const outcome = { hash, success, error: response?.error ?? '' };
         const inferred = kind === 'MsgRun';
         entries.push({ position, ...outcome, kind, caller: caller || creator, func, send, inferred });
       }
     }
-    if (floor > range.from && performance.now() - started > STUCK_AFTER_MS)
+    if (floor > range.from && performance.now() - started > TIME_LIMIT_MS)
       return { entries, rest: [floor, 0, 0] };
   }
   return { entries };
 }
 
-export interface Deployed {
+interface Deployed {
   path: string;
   creator: string;
   height: number;
@@ -128,11 +128,11 @@ export interface Deployed {
 export async function findRealms(indexer: Indexer, prefix: string, latest: number): Promise<Deployed[]> {
   const where = {
     success: { eq: true },
-    ...anyMessage({ MsgAddPackage: { package: { path: { like: `^${literal(prefix)}` } } } }),
+    ...anyMessage({ MsgAddPackage: { package: { path: { like: `^${escapeRegex(prefix)}` } } } }),
   };
   const realms = new Map<string, Deployed>();
-  const search = { query: DEPLOYS, row: Deploying, where };
-  for await (const { rows } of scan(indexer, search, { from: 0, to: latest })) {
+  const search = { indexer, query: DEPLOYS, row: Deploying, where };
+  for await (const { rows } of scan(search, { from: 0, to: latest })) {
     for (const { block_height: height, messages } of rows.filter(({ success }) => success)) {
       for (const { package: code, creator } of messages.flatMap((message) => message?.value ?? [])) {
         if (code?.path.startsWith(prefix) && !realms.has(code.path))

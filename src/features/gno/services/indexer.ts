@@ -10,7 +10,7 @@ import { credentialsOf } from '../../../util/url-secrets.js';
 const TIMEOUT_MS = 10_000;
 const REPLY_BYTES = 4 * 1024 * 1024;
 /** With the time-out, this bounds a call whatever the indexer answers. */
-const MOST_QUERIES = 300;
+const MAX_QUERIES = 300;
 const PROBES = 16;
 
 export const Height = z.int().nonnegative();
@@ -22,13 +22,6 @@ const Reply = z.object({
 
 const Blocks = z.array(z.object({ height: Height, time: z.string().transform(Date.parse).pipe(z.number()) }));
 
-export interface Answer<T> {
-  /** Undefined only with `overflow`. */
-  data?: T;
-  /** There was more than the indexer sends, or than we read. */
-  overflow: boolean;
-}
-
 export function indexerFailed(why: string, untrustedServiceText?: string): WaybillError {
   return new WaybillError('indexer_failed', {
     message: `The indexer gave no usable answer: ${why}.`,
@@ -37,7 +30,7 @@ export function indexerFailed(why: string, untrustedServiceText?: string): Waybi
   });
 }
 
-/** A tx-indexer, for the length of one call: a development chain can be reset under a longer-lived cache. */
+/** A tx-indexer client for one tool call. A longer-lived cache would go stale when a development chain is reset. */
 export class Indexer {
   readonly #url: URL;
   readonly #options: { trust: Trust; signal?: AbortSignal };
@@ -49,9 +42,12 @@ export class Indexer {
     this.#options = options;
   }
 
-  /** Values travel only as `variables`. */
-  async ask<T>(schema: z.ZodType<T>, query: string, variables: object = {}): Promise<Answer<T>> {
-    if (++this.#queries > MOST_QUERIES) throw indexerFailed(`${MOST_QUERIES} queries were not enough`);
+  /**
+   * Values are sent only as `variables`. `overflow` means that the indexer or our size limit cut the reply short,
+   * and only then can `data` be missing.
+   */
+  async ask<T>(schema: z.ZodType<T>, query: string, variables: object = {}) {
+    if (++this.#queries > MAX_QUERIES) throw indexerFailed(`${MAX_QUERIES} queries were not enough`);
     const { status, body, truncated } = await fetchBounded(this.#url, {
       ...this.#options,
       json: { query, variables },

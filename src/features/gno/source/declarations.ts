@@ -21,7 +21,7 @@ export interface Declaration {
   mentions?: Set<string>;
 }
 
-export interface ParsedFile {
+interface ParsedFile {
   clause: string;
   packageDoc: string;
   imports: Import[];
@@ -56,7 +56,7 @@ class Reader {
 
   constructor(source: string, comments: Span[]) {
     this.#source = source;
-    // At most one line ending: a blank line parts a comment from what follows.
+    // At most one line ending: a blank line separates a comment from what follows.
     const gap = /[ \t\r]*\n?[ \t]*/y;
     for (const comment of comments) {
       gap.lastIndex = comment.to;

@@ -1,14 +1,6 @@
 import { isGno, type SourceFile } from './archive.js';
 import { type Declaration, type Import, parseFile } from './declarations.js';
 
-export interface Selection {
-  files: SourceFile[];
-  missing: string[];
-  /** Every name that could have been asked for, those outside tests first. */
-  declared: string[];
-  unparsed: string[];
-}
-
 const isTest = (name: string) => /_(file)?test\.gno$/.test(name);
 
 const namesIn = (declarations: Declaration[]) =>
@@ -23,7 +15,7 @@ function annotated({ names, text, mentions }: Declaration, visible: string[], im
   return `// deps: ${list(deps)}\n// imports: ${list(paths)}\n${text}`;
 }
 
-export function selectSymbols(sources: SourceFile[], wanted: string[]): Selection {
+export function selectSymbols(sources: SourceFile[], wanted: string[]) {
   const files = sources
     .filter(isGno)
     .sort((a, b) => Number(isTest(a.name)) - Number(isTest(b.name)))
@@ -40,6 +32,7 @@ export function selectSymbols(sources: SourceFile[], wanted: string[]): Selectio
       return { name, body: found.map((each) => annotated(each, visible, parsed.imports)).join('\n\n') };
     }),
     missing: wanted.filter((name) => !declared.has(name)),
+    /** Every name that could have been asked for, those outside tests first. */
     declared: [...declared],
     unparsed: files.filter(({ parsed }) => !parsed).map(({ name }) => name),
   };

@@ -6,12 +6,6 @@ export interface Span {
   to: number;
 }
 
-export interface Syntax {
-  top: SyntaxNode;
-  /** In order. The tree holds none. */
-  comments: Span[];
-}
-
 // Error recovery could hide a declaration inside its neighbour, and an outline must not omit one silently.
 const strictParser = parser.configure({ strict: true });
 
@@ -20,16 +14,19 @@ const TOKEN =
 
 const blank = (text: string) => text.replace(/[^\n]/g, ' ');
 
-/** A token of the same length that means the same to an outline, for those that the grammar gets wrong. */
+/** Replaces a token that the grammar misparses with one of the same length that gives the same outline. */
 function standIn(token: string): string {
-  // It ends no statement after these, or after a block comment, and takes `_1` for a number.
+  // The grammar inserts no semicolon after these, or after a block comment, and takes `_1` for a number.
   if (/^(true|false|nil)$|^_+\d/.test(token)) return 'x'.repeat(token.length);
   if (/^\/[/*]|^\uFEFF/.test(token)) return blank(token);
   return /^for\s/.test(token) ? 'for'.padEnd(token.length) : token;
 }
 
-/** Undefined if it is not Go's syntax. Positions are those of `source`, from which all text must be taken. */
-export function parseSyntax(source: string): Syntax | undefined {
+/**
+ * Undefined if it is not Go's syntax. The tree holds no comments, so they are listed beside it, in order.
+ * Positions are those of `source`, from which all text must be taken.
+ */
+export function parseSyntax(source: string): { top: SyntaxNode; comments: Span[] } | undefined {
   const comments: Span[] = [];
   // JavaScript ends a line at these too, and Go does not.
   const masked = source.replace(/[\r\u2028\u2029]/g, ' ').replace(TOKEN, (token, from: number) => {

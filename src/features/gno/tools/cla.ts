@@ -4,10 +4,9 @@ import { READS_WORLD, WRITES } from '../../../tools/annotations.js';
 import { gnoOf } from '../context.js';
 import { envelope } from './envelope.js';
 import { lines } from './pages.js';
-import { agentKey, KeyName } from './signers.js';
-import { defineGnoTool, NODE_ERRORS, RetryKey } from './tool.js';
-import { write } from './write.js';
-import { writtenText } from './write-text.js';
+import { agentKey } from './signers.js';
+import { defineGnoTool, KeyName, NODE_ERRORS, RetryKey } from './tool.js';
+import { presentWrite, write } from './write.js';
 import { CODE_ERRORS, sendFields } from './writes.js';
 
 export const CLA_REALM = 'gno.land/r/sys/cla';
@@ -23,16 +22,7 @@ export const gnoClaInfo = defineGnoTool({
   annotations: READS_WORLD,
   connectTokens: 'all',
   errors: [...NODE_ERRORS, 'cla_hash_not_found', 'query_failed'],
-  async run(
-    context,
-    profile,
-  ): Promise<{
-    enabled: boolean;
-    hash?: string;
-    cla_url?: string;
-    action_required?: string;
-    untrusted_fields?: string[];
-  }> {
+  async run(context, profile) {
     const { error, data } = await gnoOf(context).query(profile, (client) =>
       client.query('vm/qrender', `${CLA_REALM}:`),
     );
@@ -82,25 +72,17 @@ export const gnoClaSign = defineGnoTool({
   annotations: WRITES,
   connectTokens: 'writing',
   errors: [...CODE_ERRORS, 'hash_required'],
-  async run(context, profile, { hash, key, idempotency_key }) {
+  async run(context, profile, { hash, key: name, idempotency_key: idempotencyKey }) {
     if (hash === '')
       throw new WaybillError('hash_required', {
         message: 'hash is empty.',
         hint: 'Take it from gno_cla_info.',
       });
-    const operation = {
-      type: 'gno_call',
-      to: CLA_REALM,
-      func: 'Sign',
-      args: JSON.stringify([hash]),
-      ...sendFields(''),
-    };
-    const { written } = await write(context, profile, {
-      key: await agentKey(context, profile, key),
-      operation,
-      idempotencyKey: idempotency_key,
-    });
+    const args = JSON.stringify([hash]);
+    const operation = { type: 'gno_call', to: CLA_REALM, func: 'Sign', args, ...sendFields('') };
+    const key = await agentKey(context, profile, name);
+    const { written } = await write(context, profile, { key, operation, idempotencyKey });
     return { ...written, hash_signed: hash };
   },
-  present: (result) => ({ text: writtenText(result), structured: true }),
+  present: (result) => presentWrite(result),
 });

@@ -8,14 +8,12 @@ import { excerpt } from '../../../core/text.js';
 import { WRITES } from '../../../tools/annotations.js';
 import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
-import type { Profile } from '../profiles/profile.js';
+import { gnowebLink, type Profile } from '../profiles/profile.js';
 import { CLA_REALM } from './cla.js';
 import { envelope } from './envelope.js';
-import { gnowebLink } from './links.js';
 import { agentKey } from './signers.js';
 import { defineGnoTool, Text } from './tool.js';
-import { write } from './write.js';
-import { writtenText } from './write-text.js';
+import { presentWrite, write } from './write.js';
 import { CODE_ERRORS, CodeWrite, depositField } from './writes.js';
 
 const MODULE_FILE = 'gnomod.toml';
@@ -39,15 +37,8 @@ function packageOf(deployPath: string, signer: string, given: MemPackage['files'
     .map(({ name, body }) => ({ name, body }))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
   // A version is part of a package's path, and not of its name.
-  return {
-    name:
-      path
-        .replace(/\/v\d+$/, '')
-        .split('/')
-        .at(-1) ?? '',
-    path,
-    files,
-  };
+  const unversioned = path.replace(/\/v\d+$/, '');
+  return { name: unversioned.split('/').at(-1) ?? '', path, files };
 }
 
 const PARKED =
@@ -55,7 +46,7 @@ const PARKED =
 const NOT_LIVE =
   'The deploy was included, and the chain does not show the package. An approver may have rejected it.';
 
-/** Undefined if the node does not say. A failed look must not hide that the deploy was paid. */
+/** Undefined if the node does not say. A failed read must not hide that the deploy was paid for. */
 async function statusAfterDeploy(context: Context, profile: Profile, path: string) {
   const read = async (client: GnoClient): Promise<PackageStatus> =>
     (await client.packageStatus(path)) ?? {
@@ -93,7 +84,7 @@ export const gnoAddpkg = defineGnoTool({
   annotations: WRITES,
   connectTokens: 'writing',
   errors: [...CODE_ERRORS, 'type_check_failed', 'package_exists', 'cla_unsigned', 'deploy_not_permitted'],
-  async run(context, profile, input) {
+  async run(context, profile, { simulate, idempotency_key: idempotencyKey, ...input }) {
     const key = await agentKey(context, profile, input.key);
     const content = packageOf(input.deploy_path, key.signer, input.files);
     const { path } = content;
@@ -105,13 +96,7 @@ export const gnoAddpkg = defineGnoTool({
       files: excerpt(content.files.map(({ name }) => name).join(' ')),
       ...depositField(input.max_deposit),
     };
-    const asked = {
-      key,
-      operation,
-      attachment,
-      simulate: input.simulate,
-      idempotencyKey: input.idempotency_key,
-    };
+    const asked = { key, operation, attachment, simulate, idempotencyKey };
     const { written, events } = await write(context, profile, asked).catch((error: unknown) => {
       throw hasCode(error, 'cla_unsigned')
         ? error.with({ sign_realm: CLA_REALM, sign_tool: 'gno_cla_sign' })
@@ -119,6 +104,7 @@ export const gnoAddpkg = defineGnoTool({
     });
     const found = written.state === 'confirmed' ? await statusAfterDeploy(context, profile, path) : undefined;
     const live = found && found.status === 'live' && !found.pending;
+    const whyNotLive = found?.status === 'absent' ? NOT_LIVE : PARKED;
     return {
       ...written,
       events,
@@ -128,15 +114,13 @@ export const gnoAddpkg = defineGnoTool({
       status: found?.status,
       status_reason: found?.reason,
       gnoweb_url: live ? gnowebLink(profile, path) : undefined,
-      next: live === false ? (found?.status === 'absent' ? NOT_LIVE : PARKED) : written.next,
+      next: live === false ? whyNotLive : written.next,
     };
   },
-  present: (result) => ({
-    text: writtenText(result, undefined, [
+  present: (result) =>
+    presentWrite(result, [
       `Package: ${result.path}${result.status ? ` (${result.status})` : ''}`,
-      result.status_reason ? envelope('status', result.path, result.status_reason) : '',
-      result.gnoweb_url ? `View: ${result.gnoweb_url}` : '',
+      result.status_reason && envelope('status', result.path, result.status_reason),
+      result.gnoweb_url && `View: ${result.gnoweb_url}`,
     ]),
-    structured: true,
-  }),
 });

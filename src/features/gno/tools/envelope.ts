@@ -10,7 +10,7 @@ const attribute = (value: string) => escapeText(value).replace(/[&<>"]/g, (char)
 /** Keeps outside text from opening or closing an envelope, and changes nothing else. */
 export const neutralise = (text: string): string => text.replace(TAG, '&lt;');
 
-/** Marks `body` as written by strangers. */
+/** Wraps `body` in a tag that tells the model that it is untrusted. */
 export function envelope(kind: string, source: string, body: string): string {
   return `<untrusted_content kind="${attribute(kind)}" source="${attribute(source)}">\n${neutralise(body)}\n</untrusted_content>`;
 }

@@ -7,11 +7,11 @@ import { trustOf } from '../../../util/url-policy.js';
 import { isKnownCode } from '../errors.js';
 import { isTestnet } from '../profiles/profile.js';
 import { requestGrant } from '../services/faucet.js';
-import { agentKey, KeyName } from './signers.js';
-import { defineGnoTool, NODE_ERRORS, RetryKey } from './tool.js';
+import { agentKey } from './signers.js';
+import { defineGnoTool, KEY_ERRORS, KeyName, LANE_ERRORS, REQUEST_ERRORS, RetryKey } from './tool.js';
 import { inputOf, WAIT_SECONDS } from './write.js';
 
-const LOOKED_FOR_MS = 2 * 60_000;
+const WATCH_GRANT_MS = 2 * 60_000;
 
 const NEXT: Record<string, string> = {
   confirmed: 'The grant is on chain.',
@@ -26,21 +26,11 @@ export const gnoFaucetFund = defineGnoTool({
   profiles: { accepts: isTestnet, gated: true },
   annotations: MAKES,
   connectTokens: 'none',
-  errors: [
-    ...NODE_ERRORS,
-    'agent_identity_unavailable',
-    'invalid_key_name',
-    'faucet_refused',
-    'faucet_rate_limited',
-    'policy_denied',
-    'idempotency_conflict',
-    'nonce_drift',
-    'chain_reset',
-  ],
-  async run(context, profile, input): Promise<object> {
+  errors: [...REQUEST_ERRORS, ...KEY_ERRORS, ...LANE_ERRORS, 'faucet_refused', 'faucet_rate_limited'],
+  async run(context, profile, { key: name, idempotency_key: idempotencyKey }): Promise<object> {
     const { engine, actor } = context;
     const waitOptions = waitOptionsOf(context, WAIT_SECONDS);
-    const key = await agentKey(context, profile, input.key);
+    const key = await agentKey(context, profile, name);
     const { faucetServiceUrl: url, faucetUrl, chainId, source } = profile;
     const address = key.signer;
     if (url === undefined) {
@@ -55,7 +45,7 @@ export const gnoFaucetFund = defineGnoTool({
 
     let retryAfter: number | undefined;
     const handover: Handover = {
-      until: engine.clock.now() + LOOKED_FOR_MS,
+      until: engine.clock.now() + WATCH_GRANT_MS,
       async call() {
         const grant = await requestGrant({ url: new URL(url), trust: trustOf(source), address, chainId });
         if (grant.kind !== 'refused')
@@ -64,11 +54,7 @@ export const gnoFaucetFund = defineGnoTool({
         return { kind: 'refused', code: grant.code, message: grant.text };
       },
     };
-    const asked = inputOf(profile, {
-      key,
-      operation: { type: 'gno_faucet' },
-      idempotencyKey: input.idempotency_key,
-    });
+    const asked = inputOf(profile, { key, operation: { type: 'gno_faucet' }, idempotencyKey });
     const { request: handedOver, deduplicated } = await handOver(engine, actor, asked, handover);
     const request = await waitFor(engine, handedOver, waitOptions);
     noteReported(context, request);

@@ -63,7 +63,7 @@ export const gnoToolset = (options: GnoOptions & CallLogOptions = {}): Toolset =
   guide: ({ token }) => [...GUIDE, ...(token ? [] : SET_UP)],
   async notes(context) {
     const gno = gnoOf(context);
-    // The bearer of a connect token hears nothing of the user's files.
+    // A caller with a connect token is not told about the user's files.
     const notice = context.token ? undefined : await gno.oldKeysNotice();
     if (notice) context.engine.parts.report(notice);
     const profiles = gno.profiles().map(({ name, chainId }) => `${name} (${chainId})`);

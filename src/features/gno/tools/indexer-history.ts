@@ -3,11 +3,9 @@ import { invalidArgument } from '../../../core/errors.js';
 import type { Context } from '../../../tools/tool.js';
 import type { Profile } from '../profiles/profile.js';
 import { findHistory, type Position } from '../services/indexer-searches.js';
-import { common, connect, MOST_ROWS } from './indexer.js';
-import { clipped, countFitting, presentRows } from './indexer-rows.js';
+import { clipped, connect, countFitting, INDEXER_TOOL, MAX_ROWS, presentRows } from './indexer.js';
 import { cursorSchema } from './pages.js';
-import { RealmPath } from './paths.js';
-import { defineGnoTool } from './tool.js';
+import { defineGnoTool, RealmPath } from './tool.js';
 
 const Rfc3339 = z.iso.datetime({ offset: true });
 const Time = z
@@ -34,9 +32,7 @@ type ActivityInput = z.output<z.ZodObject<typeof ActivityInput>>;
 async function history(context: Context, profile: Profile, input: ActivityInput, deploys: boolean) {
   const since = input.since ? Date.parse(input.since) : -Infinity;
   const until = input.until ? Date.parse(input.until) : Infinity;
-  if (since > until) {
-    throw invalidArgument('since: is after `until`.', 'Swap them.');
-  }
+  if (since > until) throw invalidArgument('since: is after `until`.', 'Swap them.');
   const { indexer, latest, heights } = await connect(context, profile);
   const from = input.since ? (await indexer.heightsAround(since, latest)).before + 1 : 0;
   const to = input.until ? (await indexer.heightsAround(until + 1, latest)).after - 1 : latest;
@@ -45,15 +41,15 @@ async function history(context: Context, profile: Profile, input: ActivityInput,
     deploys,
     heights: { from, to },
     before: input.cursor ? (input.cursor.split('-').map(Number) as Position) : undefined,
-    most: MOST_ROWS,
+    limit: MAX_ROWS,
   });
   const times = await indexer.times(entries.map(({ position: [height] }) => height));
   // Where the indexer lacks blocks, the range of heights is wider than the range of times.
-  const timely = entries.filter(({ position: [height] }) => {
+  const inRange = entries.filter(({ position: [height] }) => {
     const time = times.get(height);
     return time === undefined || (time >= since && time <= until);
   });
-  const rows = timely.map(({ position: [height, , message], ...entry }) => {
+  const rows = inRange.map(({ position: [height, , message], ...entry }) => {
     const time = times.get(height);
     return {
       height,
@@ -74,13 +70,13 @@ async function history(context: Context, profile: Profile, input: ActivityInput,
     profile: profile.name,
     realm: input.realm,
     untrusted_rows: rows.slice(0, count).reverse(),
-    next_cursor: (count < rows.length ? timely[count - 1]?.position : rest)?.join('-'),
+    next_cursor: (count < rows.length ? inRange[count - 1]?.position : rest)?.join('-'),
     ...heights,
   };
 }
 
 export const gnoHistory = defineGnoTool({
-  ...common,
+  ...INDEXER_TOOL,
   name: 'gno_history',
   description:
     "List a realm's deploys and calls, failed ones too, and the scripts that import it: one message a line, oldest first. The first page holds the newest 4 KiB, and its cursor leads back in time. Calls that come through another realm are not shown.",
@@ -90,7 +86,7 @@ export const gnoHistory = defineGnoTool({
 });
 
 export const gnoActivity = defineGnoTool({
-  ...common,
+  ...INDEXER_TOOL,
   name: 'gno_activity',
   description:
     "List a realm's calls and the scripts that import it, between two times if they are given. It is gno_history without deploys, and is paged in the same way.",

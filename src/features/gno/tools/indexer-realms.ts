@@ -6,11 +6,9 @@ import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
 import type { Profile } from '../profiles/profile.js';
 import { findRealms } from '../services/indexer-searches.js';
-import { common, connect, MOST_ROWS } from './indexer.js';
-import { clipped, countFitting, presentRows } from './indexer-rows.js';
+import { clipped, connect, countFitting, INDEXER_TOOL, MAX_ROWS, presentRows } from './indexer.js';
 import { cursorSchema, orEmpty } from './pages.js';
-import { RealmPath } from './paths.js';
-import { defineGnoTool } from './tool.js';
+import { defineGnoTool, optionalString, RealmPath } from './tool.js';
 
 const REALMS = 'gno.land/r/';
 
@@ -26,7 +24,7 @@ async function describe(node: GnoClient, path: string) {
   };
 }
 
-/** The list stands without them. */
+/** If the node does not answer, the list is returned without descriptions. */
 const descriptions = (context: Context, profile: Profile, paths: string[]) =>
   gnoOf(context)
     .query(profile, (node) => Promise.all(paths.map((path) => describe(node, path))))
@@ -35,10 +33,10 @@ const descriptions = (context: Context, profile: Profile, paths: string[]) =>
       throw error;
     });
 
-const Unsupported = z.string().max(256).optional().describe('Refused: the chain records no such thing.');
+const Unsupported = optionalString(256).describe('Refused: the chain records no such thing.');
 
 export const gnoList = defineGnoTool({
-  ...common,
+  ...INDEXER_TOOL,
   name: 'gno_list',
   description:
     "List the realms that the indexer has seen deployed, by path, with each one's creator, height, status and package comment, 4 KiB a page.",
@@ -50,7 +48,7 @@ export const gnoList = defineGnoTool({
     category: Unsupported,
     cursor: cursorSchema(/^gno\.land\/r\/\S*$/),
   },
-  errors: [...common.errors, 'filter_unsupported'],
+  errors: [...INDEXER_TOOL.errors, 'filter_unsupported'],
   async run(context, profile, { namespace = '', cursor = '', ...input }) {
     if (input.tag || input.category) {
       throw new WaybillError('filter_unsupported', {
@@ -63,14 +61,10 @@ export const gnoList = defineGnoTool({
     const realms = (await findRealms(indexer, prefix, latest)).filter(
       ({ path }) => path > cursor && RealmPath.safeParse(path).success,
     );
-    const first = realms.slice(0, MOST_ROWS);
+    const first = realms.slice(0, MAX_ROWS);
     const paths = heights.node_height === undefined ? [] : first.map(({ path }) => path);
     const described = await descriptions(context, profile, paths);
-    const rows = first.map((realm, at) => ({
-      ...realm,
-      creator: clipped(realm.creator),
-      ...described[at],
-    }));
+    const rows = first.map((realm, at) => ({ ...realm, creator: clipped(realm.creator), ...described[at] }));
     const shown = rows.slice(0, countFitting(rows));
     return {
       profile: profile.name,

@@ -17,10 +17,13 @@ import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
 import { isTestnet, type Profile } from '../profiles/profile.js';
 import { agentKey, type BoundKey, keysOn } from './signers.js';
-import { defineGnoTool, WRITE_ERRORS } from './tool.js';
+import { defineGnoTool, optionalString, WRITE_ERRORS } from './tool.js';
 import { write } from './write.js';
 
-/** An empty balance is believed only of nodes that are in sync and on the key's history, the user's own among them. */
+/**
+ * A node's empty balance counts only if it is in sync and on the key's chain history. If a tool added the profile,
+ * the user's own nodes must agree.
+ */
 async function holdingsOf(context: Context, profile: Profile, key: BoundKey) {
   const { engine } = context;
   const gno = gnoOf(context);
@@ -30,15 +33,14 @@ async function holdingsOf(context: Context, profile: Profile, key: BoundKey) {
   const balances = await Promise.all(
     [profile, ...(profile.source === 'tool' ? usersOwn : [])].map(async (each) => {
       const { history } = await engine.read((state) => settingOf(state, key, routeOf(each.rpcUrl)));
-      await engine
-        .driver(key.chain)
-        .observe(history, async ({ head }) =>
-          assertFreshBlock(engine.driver(key.chain).info, head, engine.clock.now()),
-        );
+      const driver = engine.driver(key.chain);
+      await driver.observe(history, async ({ head }) =>
+        assertFreshBlock(driver.info, head, engine.clock.now()),
+      );
       return gno.query(each, (client) => client.balances(key.signer));
     }),
   );
-  // An earlier call's sweep may be why it is empty, so the journal catches up afterwards.
+  // An earlier call's sweep may have emptied it, so the journal is brought up to date after the read.
   await refresh(engine, key);
   return balances.find((coins) => coins.size > 0) ?? new Map<string, bigint>();
 }
@@ -64,7 +66,7 @@ export const gnoKeyDelete = defineGnoTool({
     'Delete an agent key. If it holds funds, sweep them to another key, or abandon them with force. The key goes only once its sweep is confirmed.',
   input: {
     key: z.string().min(1).max(64),
-    sweep_to: z.string().max(64).optional().describe('The name of the key that receives the funds.'),
+    sweep_to: optionalString(64).describe('The name of the key that receives the funds.'),
     force: z
       .boolean()
       .optional()
@@ -99,11 +101,8 @@ export const gnoKeyDelete = defineGnoTool({
     const since = force && !target ? undefined : await beforeCounting(context.engine, key.accountId);
     let coins = await holdingsOf(context, profile, key);
     if (coins.size > 0 && target) {
-      const { written: sweep } = await write(context, profile, {
-        key,
-        payee: target,
-        operation: { type: 'gno_sweep', to: target.signer },
-      });
+      const operation = { type: 'gno_sweep', to: target.signer };
+      const { written: sweep } = await write(context, profile, { key, payee: target, operation });
       if (sweep.state !== 'confirmed') return { ...sweep, deleted: false };
       // More may have arrived while the sweep was pending.
       coins = await holdingsOf(context, profile, key);
@@ -113,20 +112,17 @@ export const gnoKeyDelete = defineGnoTool({
       const others = await context.engine.read((state) =>
         keysOn(state, profile, 'agent').filter((other) => other.name !== name),
       );
-      const details = {
+      throw new WaybillError('key_has_funds', {
+        message: `The key holds ${balance}ugnot.`,
+        hint: 'Give sweep_to to move them to another key, or force to abandon them.',
         key: name,
         address: key.signer,
         balance_ugnot: balance,
         sweep_target: others[0]?.name,
-      };
-      throw new WaybillError('key_has_funds', {
-        message: `The key holds ${balance}ugnot.`,
-        hint: 'Give sweep_to to move them to another key, or force to abandon them.',
-        ...details,
       });
     }
     const abandons = coins.size > 0 && !target;
-    // A freeze takes away the sweep, and must not leave an agent only the way that destroys.
+    // A frozen home cannot sweep. Abandoning is refused too, or it would be an agent's only option.
     if (abandons) await context.engine.read(assertNotFrozen);
     const outcome = abandons ? { abandoned_balance_ugnot: balance } : await sweptFrom(context, key);
     await removeAccount(context.engine, context.actor, key.accountId, { force: abandons, since }).catch(

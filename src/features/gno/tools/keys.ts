@@ -7,10 +7,9 @@ import { newMnemonic } from '../../../custody/secret.js';
 import { MAKES_AT_HOME, READS_HOME, WRITES } from '../../../tools/annotations.js';
 import { gnoOf } from '../context.js';
 import { isTestnet } from '../profiles/profile.js';
-import { addKey, agentKey, assertKeyName, DEFAULT_KEY, KeyName, keyExists, keysOn } from './signers.js';
-import { defineGnoTool, RetryKey, WRITE_ERRORS } from './tool.js';
-import { write } from './write.js';
-import { writtenText } from './write-text.js';
+import { addKey, agentKey, assertKeyName, DEFAULT_KEY, keyExists, keysOn } from './signers.js';
+import { defineGnoTool, KEY_ERRORS, KeyName, RetryKey, WRITE_ERRORS } from './tool.js';
+import { presentWrite, write } from './write.js';
 import { sendFields } from './writes.js';
 
 const TESTNETS = { accepts: isTestnet };
@@ -22,7 +21,7 @@ export const gnoKeyAddress = defineGnoTool({
   input: { key: KeyName },
   annotations: READS_HOME,
   connectTokens: 'all',
-  errors: ['unknown_profile', 'agent_identity_unavailable', 'invalid_key_name'],
+  errors: ['unknown_profile', ...KEY_ERRORS],
   async run(context, profile, input) {
     const { accountId, signer } = await agentKey(context, profile, input.key);
     assertReaches(context.token, { accountId });
@@ -40,7 +39,7 @@ export const gnoKeyList = defineGnoTool({
   async run(context, profile) {
     const keys = isTestnet(profile)
       ? await context.engine.read((state) => keysOn(state, profile, 'agent'))
-      : [await agentKey(context, profile, undefined)];
+      : [await agentKey(context, profile)];
     const listed = keys
       .map(({ name, signer }) => ({ name, address: signer }))
       .sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -75,7 +74,7 @@ export const gnoKeyGenerate = defineGnoTool({
     const gno = gnoOf(context);
     const notice = await gno.oldKeysNotice(profile);
     if (notice) context.engine.parts.report(notice);
-    // A namesake would hide the old key, and with it whatever that holds.
+    // A new key of the same name would hide gnomcp's key, and so its funds.
     if (notice && gno.hasOldKey(profile, name)) {
       throw new WaybillError('key_already_exists', {
         message: `gnomcp already has a key named ${name} for this profile.`,
@@ -114,16 +113,14 @@ export const gnoKeySend = defineGnoTool({
   annotations: WRITES,
   connectTokens: 'writing',
   errors: [...WRITE_ERRORS, 'invalid_amount', 'same_account', 'account_not_found'],
-  async run(context, profile, { amount, ...input }) {
+  async run(context, profile, { amount, idempotency_key: idempotencyKey, ...input }) {
     if (amount <= 0)
       throw new WaybillError('invalid_amount', {
         message: 'amount is not above zero.',
         hint: 'Give a whole number of ugnot.',
       });
-    const [key, payee] = [
-      await agentKey(context, profile, input.from),
-      await agentKey(context, profile, input.to),
-    ];
+    const key = await agentKey(context, profile, input.from);
+    const payee = await agentKey(context, profile, input.to);
     const to = payee.signer;
     if (key.signer === to)
       throw new WaybillError('same_account', {
@@ -132,16 +129,8 @@ export const gnoKeySend = defineGnoTool({
         address: to,
       });
     const operation = { type: 'gno_send', to, ...sendFields(ugnot(`${amount}`)) };
-    const { written } = await write(context, profile, {
-      key,
-      payee,
-      operation,
-      idempotencyKey: input.idempotency_key,
-    });
+    const { written } = await write(context, profile, { key, payee, operation, idempotencyKey });
     return { ...written, from_address: key.signer, to_address: to, amount_ugnot: amount };
   },
-  present: (result) => ({
-    text: writtenText(result, undefined, [`Amount: ${result.amount_ugnot}ugnot to ${result.to_address}`]),
-    structured: true,
-  }),
+  present: (result) => presentWrite(result, [`Amount: ${result.amount_ugnot}ugnot to ${result.to_address}`]),
 });

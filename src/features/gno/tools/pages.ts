@@ -4,7 +4,7 @@ import { invalidArgument } from '../../../core/errors.js';
 import type { Presentation } from '../../../tools/tool.js';
 import { envelope } from './envelope.js';
 
-/** gnomcp's budgets, in bytes of body. */
+/** gnomcp's page sizes, in bytes of body. */
 export const BUDGET = { document: 65_536, small: 4096 } as const;
 
 const NEWLINE = 0x0a;
@@ -25,7 +25,7 @@ export const cursorSchema = (pattern: RegExp) =>
 /** A byte offset, and a digest of the text that it points into. */
 export const Cursor = cursorSchema(/^\d{1,9}-[0-9a-f]{8}$/);
 
-export interface Page {
+interface Page {
   untrusted_text: string;
   offset: number;
   total_bytes: number;
@@ -71,7 +71,7 @@ export function pageOf(text: string, budget: number, cursor?: string, separator 
 
 export const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n');
 
-/** Empty for a text that came whole. */
+/** Empty if the text fits in one page. */
 export function pageNote(page: Page & { gnoweb_url?: string }): string {
   const { offset, total_bytes, next_cursor, gnoweb_url } = page;
   const span = `Bytes ${offset + 1} to ${offset + Buffer.byteLength(page.untrusted_text)} of ${total_bytes}.`;

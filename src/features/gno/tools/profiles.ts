@@ -43,7 +43,7 @@ function persistCommand(profile: Omit<Profile, 'source'>): string {
 }
 
 /** In a file, a service's URL may carry a credential before its host or in its query. */
-const shown = (url: string | undefined) =>
+const redacted = (url: string | undefined) =>
   url?.replace(/\/\/[^/?#]*@/, '//[redacted]@').replace(/\?.*/, '?[redacted]');
 
 export const profileView = (profile: Profile) => ({
@@ -53,10 +53,10 @@ export const profileView = (profile: Profile) => ({
   sunset: profile.sunset ?? false,
   source: profile.source,
   rpc_url: profile.rpcUrl,
-  gnoweb_url: shown(profile.gnowebUrl),
-  tx_indexer_url: shown(profile.indexerUrl),
-  faucet_service_url: shown(profile.faucetServiceUrl),
-  faucet_url: shown(profile.faucetUrl),
+  gnoweb_url: redacted(profile.gnowebUrl),
+  tx_indexer_url: redacted(profile.indexerUrl),
+  faucet_service_url: redacted(profile.faucetServiceUrl),
+  faucet_url: redacted(profile.faucetUrl),
   master_address: profile.masterAddress,
 });
 
@@ -84,11 +84,8 @@ export const gnoConnect = defineTool({
   errors: CHAIN_ERRORS,
   async run(context, input) {
     if (input.name) assertNewProfileName(input.name);
-    const { testnets } = gnoOf(context);
-    const chain = await findChain(
-      { gnowebUrl: input.gnoweb_url },
-      { testnets, trust: 'outside', signal: context.signal },
-    );
+    const options = { testnets: gnoOf(context).testnets, trust: 'outside', signal: context.signal } as const;
+    const chain = await findChain({ gnowebUrl: input.gnoweb_url }, options);
     const name = input.name ?? chain.chainId.replaceAll('.', '-');
     return {
       rpc: chain.rpcUrl,

@@ -4,18 +4,12 @@ import { causeOf } from '../../../chains/gno/results.js';
 import { WaybillError } from '../../../core/errors.js';
 import { excerpt } from '../../../core/text.js';
 import { neutralise } from './envelope.js';
-
-export const READ_ERRORS = ['unknown_profile', 'chain_unreachable'] as const;
+import { READ_ERRORS } from './tool.js';
 
 export const QUERY_ERRORS = [...READ_ERRORS, 'package_not_found', 'package_parked', 'query_failed'] as const;
 
 /** The text of a VM query. `subject` is the path that an error names. */
-export async function queryText(
-  client: GnoClient,
-  query: string,
-  data: string,
-  subject: string,
-): Promise<string> {
+export async function queryText(client: GnoClient, query: string, data: string, subject: string) {
   const answer = await client.query(query, data);
   if (!answer.error) return answer.data.toString();
   const { type } = answer.error;

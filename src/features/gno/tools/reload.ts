@@ -17,16 +17,16 @@ import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
 import type { Profile } from '../profiles/profile.js';
 
-/** A genesis shows no hashes, so each of its signatures is tried on the request's own transactions. */
+/** A genesis lists no transaction hashes, so each of its signatures is tried on the request's own transactions. */
 async function isInGenesis(context: Context, profile: Profile, request: Request) {
   const { intent, attempts, inclusion, revalidation, nonce = 0 } = request;
   // Sequences begin again at each reload, so two requests can have the same bytes. Their times tell them apart.
-  const signatures = (await gnoOf(context).query(profile, (client) => client.genesisSignatures())).filter(
-    ({ timestamp }) =>
-      inclusion
-        ? timestamp === inclusion.block.timestamp
-        : timestamp >= (revalidation ?? intent).block.timestamp,
-  );
+  const hasItsTime = (timestamp: number) =>
+    inclusion
+      ? timestamp === inclusion.block.timestamp
+      : timestamp >= (revalidation ?? intent).block.timestamp;
+  const all = await gnoOf(context).query(profile, (client) => client.genesisSignatures());
+  const signatures = all.filter(({ timestamp }) => hasItsTime(timestamp));
   return attempts.some(({ fees, hash }) => {
     const { assemble } = gnoCodec(profile.chainId).encode(intent.call, fees, nonce);
     return signatures.some(({ signature }) => assemble({ compact: signature, recovery: 0 }).hash === hash);
@@ -35,7 +35,7 @@ async function isInGenesis(context: Context, profile: Profile, request: Request)
 
 /**
  * gnodev reloads by beginning a new chain, whose genesis replays the old one's transactions. The engine sees a reset
- * and frees their keys, though they have taken effect there too. This gives the signed request that still answers a key.
+ * and frees their idempotency keys, though the writes took effect again. This finds the signed request that a retry repeats.
  */
 export async function repeatedWrite(
   context: Context,
@@ -52,7 +52,7 @@ export async function repeatedWrite(
     const now = engine.clock.now();
     assertMayAsk(state, asked.owner, asked, now);
     if (isOfPastEpoch(state, known)) return { earlier: state.request(known.id) };
-    // Answered now, since the engine would look at the chain again, and a reload might come first.
+    // The duplicate is found here, because the engine would read the chain again and a reload might come first.
     return { holder: input.route === known.intent.lane.route ? duplicateOf(state, asked, now) : undefined };
   });
   if (!earlier || !(await isInGenesis(context, profile, earlier))) return holder;

@@ -5,15 +5,14 @@ import { WaybillError } from '../../../core/errors.js';
 import { ed25519Secret } from '../../../custody/secret.js';
 import { handOver, holdersOf, removeAccount, type State } from '../../../engine/index.js';
 import { MAKES } from '../../../tools/annotations.js';
-import { RealmPath } from './paths.js';
-import { gpub, sessionCommand, writeFee } from './session-commands.js';
+import { sessionCommand } from './gnokey.js';
 import { goDuration, masterOf, scopeOf } from './session-scope.js';
-import { readSessions } from './session-state.js';
-import { addKey, type BoundKey, keyOf } from './signers.js';
-import { defineGnoTool, NODE_ERRORS, RetryKey } from './tool.js';
+import { readSessions, writeFee } from './session-state.js';
+import { addKey, type BoundKey, gpub, keyOf } from './signers.js';
+import { defineGnoTool, optionalString, REQUEST_ERRORS, RealmPath, RetryKey } from './tool.js';
 import { inputOf } from './write.js';
 
-const MOST_PENDING = 32;
+const MAX_PENDING = 32;
 
 const AFTER_PROPOSING: Record<string, string> = {
   pending:
@@ -22,13 +21,10 @@ const AFTER_PROPOSING: Record<string, string> = {
 };
 
 function assertFewPending(state: State): void {
-  if (
-    state.openRequests().filter(({ intent }) => intent.operation.type === 'gno_session_grant').length <
-    MOST_PENDING
-  )
-    return;
+  const pending = state.openRequests().filter(({ intent }) => intent.operation.type === 'gno_session_grant');
+  if (pending.length < MAX_PENDING) return;
   throw new WaybillError('too_many_requests', {
-    message: `${MOST_PENDING} proposed sessions are already waiting for the user.`,
+    message: `${MAX_PENDING} proposed sessions are already waiting for the user.`,
     hint: gnoHint`Have the user authorise one, or withdraw some with ${'gno_session_revoke'}.`,
   });
 }
@@ -44,29 +40,16 @@ export const gnoSessionPropose = defineGnoTool({
       .optional()
       .describe('Realms that it may call, each with those below it.'),
     allow_run: z.boolean().optional().describe('Allow gno_run, which reaches every realm.'),
-    spend_limit: z
-      .string()
-      .max(64)
-      .optional()
-      .describe('In ugnot, such as "1000000ugnot". It counts fees, coins sent and deposits.'),
-    expires_in: z.string().max(64).optional().describe('Such as "90m" or "24h". Default: 1h.'),
-    master_address: z
-      .string()
-      .max(1024)
-      .optional()
-      .describe("The user's public g1… address. Default: the profile's."),
+    spend_limit: optionalString(64).describe(
+      'In ugnot, such as "1000000ugnot". It counts fees, coins sent and deposits.',
+    ),
+    expires_in: optionalString(64).describe('Such as "90m" or "24h". Default: 1h.'),
+    master_address: optionalString(1024).describe("The user's public g1… address. Default: the profile's."),
     idempotency_key: RetryKey,
   },
   annotations: MAKES,
   connectTokens: 'none',
-  errors: [
-    ...NODE_ERRORS,
-    'no_master_address',
-    'invalid_master_address',
-    'policy_denied',
-    'idempotency_conflict',
-    'too_many_requests',
-  ],
+  errors: [...REQUEST_ERRORS, 'no_master_address', 'invalid_master_address', 'too_many_requests'],
   async run(context, profile, input) {
     const { engine, actor } = context;
     const { idempotency_key: idempotencyKey } = input;
@@ -84,12 +67,10 @@ export const gnoSessionPropose = defineGnoTool({
       });
     const propose = async (key: BoundKey) => {
       const operation = { type: 'gno_session_grant', master, ...terms, lifetime: `${seconds}` };
-      const { request } = await handOver(
-        engine,
-        actor,
-        inputOf(profile, { key, operation, idempotencyKey }),
-        { until: Number(key.details?.expiresAt) * 1000 },
-      );
+      const asked = inputOf(profile, { key, operation, idempotencyKey });
+      const { request } = await handOver(engine, actor, asked, {
+        until: Number(key.details?.expiresAt) * 1000,
+      });
       return { key, request };
     };
     const proposeNew = async () => {
@@ -101,10 +82,10 @@ export const gnoSessionPropose = defineGnoTool({
         admit: assertFewPending,
       });
       return propose(key).catch(async (error: unknown) => {
-        // Nobody has been shown this key.
+        // Nobody has been shown this key, so it is safe to remove.
         await removeAccount(engine, actor, key.accountId).catch(() => undefined);
-        const twin = await proposedBefore();
-        if (twin) return propose(twin);
+        const concurrent = await proposedBefore();
+        if (concurrent) return propose(concurrent);
         throw error;
       });
     };
@@ -114,11 +95,12 @@ export const gnoSessionPropose = defineGnoTool({
     const known =
       before && (await readSessions(context, profile)).find((session) => session.key.name === key.name);
     const state = known?.state ?? (request.settled ? 'expired' : 'pending');
-    const flags: [string, string][] = [
-      ...entries.map((entry): [string, string] => ['allow-paths', entry]),
-      ['spend-limit', ugnot(spendLimit)],
-      ['expires-at', key.details?.expiresAt ?? ''],
-    ];
+    const flags = {
+      pubkey: gpub(key),
+      'allow-paths': entries,
+      'spend-limit': ugnot(spendLimit),
+      'expires-at': key.details?.expiresAt ?? '',
+    };
     return {
       state,
       profile: profile.name,
@@ -132,8 +114,7 @@ export const gnoSessionPropose = defineGnoTool({
         spend_limit: ugnot(spendLimit),
         expires_in: goDuration(seconds),
       },
-      auth_command:
-        state === 'pending' ? sessionCommand('create', gpub(key), flags, fee, profile) : undefined,
+      auth_command: state === 'pending' ? sessionCommand('create', flags, fee, profile) : undefined,
       clamp_warnings: warnings,
       per_write_fee_ugnot: Number(fee),
       writes_budget: Number(spendLimit / fee),

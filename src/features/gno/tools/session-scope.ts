@@ -1,24 +1,24 @@
 import { isGnoAddress } from '../../../chains/gno/address.js';
-import { parseCoins, UGNOT, ugnot } from '../../../chains/gno/coins.js';
+import { ugnot } from '../../../chains/gno/coins.js';
 import { invalidArgument, WaybillError } from '../../../core/errors.js';
 import { parseGoDuration } from '../profiles/duration.js';
 import { isTestnet, type Profile } from '../profiles/profile.js';
-import { EXEC_SCOPE, RUN_SCOPE } from './session-state.js';
+import { scopeEntries } from './session-state.js';
+import { parseUgnot } from './tool.js';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
-const MOST_SPEND = 100_000_000n;
+const MAX_SPEND = 100_000_000n;
 const DEFAULT_WRITES = 10n;
 // The chain's own bounds, which no profile can lift.
 const CHAIN_SCOPE_ENTRIES = 8;
 const CHAIN_LIFETIME_MS = 1460 * DAY_MS;
 
-export interface Asked {
+interface ScopeArguments {
   allow_paths?: string[];
   allow_run?: boolean;
   spend_limit?: string;
   expires_in?: string;
-  master_address?: string;
 }
 
 /** The argument is never echoed: people paste mnemonics here. */
@@ -48,9 +48,7 @@ function lifetimeOf(profile: Profile, text: string | undefined): number {
 
 function limitOf(profile: Profile, given: string | undefined, writeFee: bigint): bigint {
   const text = given || profile.defaultSpendLimit;
-  const coins = text === undefined ? undefined : parseCoins(text);
-  const limit =
-    text === undefined ? DEFAULT_WRITES * writeFee : coins?.size === 1 ? coins.get(UGNOT) : undefined;
+  const limit = text === undefined ? DEFAULT_WRITES * writeFee : parseUgnot(text);
   if (limit !== undefined && limit >= writeFee) return limit;
   throw invalidArgument(
     `The spend limit must be in ugnot and cover one write's fee of ${ugnot(writeFee)}.`,
@@ -58,8 +56,8 @@ function limitOf(profile: Profile, given: string | undefined, writeFee: bigint):
   );
 }
 
-/** Excess is cut down to the caps, and each cut is said. */
-export function scopeOf(profile: Profile, asked: Asked, writeFee: bigint) {
+/** A value above its cap is reduced to the cap, with a warning. */
+export function scopeOf(profile: Profile, asked: ScopeArguments, writeFee: bigint) {
   const allowRun = asked.allow_run ?? false;
   const wanted = [...new Set(asked.allow_paths?.map((path) => path.replace(/\/+$/, '')))];
   if (wanted.length === 0 && !allowRun)
@@ -73,28 +71,19 @@ export function scopeOf(profile: Profile, asked: Asked, writeFee: bigint) {
   const capped = !profile.bypassHardLimits;
   const longest = capped ? (isTestnet(profile) ? 7 : 30) * DAY_MS : CHAIN_LIFETIME_MS;
   const limit = limitOf(profile, asked.spend_limit, writeFee);
-  const paths = wanted.slice(
-    0,
-    clamp(
-      wanted.length,
-      CHAIN_SCOPE_ENTRIES - Number(allowRun),
-      (most) => `allow_paths was cut to its first ${most}, which is all that the chain takes.`,
-    ),
+  const count = clamp(
+    wanted.length,
+    CHAIN_SCOPE_ENTRIES - Number(allowRun),
+    (most) => `allow_paths was cut to its first ${most}, which is all that the chain takes.`,
   );
-  return {
-    paths,
-    allowRun,
-    entries: [...paths.map((path) => EXEC_SCOPE + path), ...(allowRun ? [RUN_SCOPE] : [])],
-    spendLimit: capped ? clamp(limit, MOST_SPEND, (most) => `spend_limit was cut to ${ugnot(most)}.`) : limit,
-    seconds: Math.floor(
-      clamp(
-        lifetimeOf(profile, asked.expires_in),
-        longest,
-        (most) => `expires_in was cut to ${most / HOUR_MS}h.`,
-      ) / 1000,
-    ),
-    warnings,
-  };
+  const paths = wanted.slice(0, count);
+  const spendLimit = capped
+    ? clamp(limit, MAX_SPEND, (most) => `spend_limit was cut to ${ugnot(most)}.`)
+    : limit;
+  const lifetime = lifetimeOf(profile, asked.expires_in);
+  const ms = clamp(lifetime, longest, (most) => `expires_in was cut to ${most / HOUR_MS}h.`);
+  const entries = scopeEntries(paths, allowRun);
+  return { paths, allowRun, entries, spendLimit, seconds: Math.floor(ms / 1000), warnings };
 }
 
 /** As Go writes a duration. */

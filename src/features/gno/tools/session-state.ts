@@ -1,6 +1,7 @@
 import { reaches } from '../../../access/connect-token.js';
 import type { GnoSession } from '../../../chains/gno/client.js';
 import { gnoHint } from '../../../chains/gno/errors.js';
+import { lightFee } from '../../../chains/gno/gas.js';
 import { partsOf } from '../../../chains/gno/signer.js';
 import { WaybillError } from '../../../core/errors.js';
 import type { Operation } from '../../../core/intent.js';
@@ -11,13 +12,13 @@ import { gnoOf } from '../context.js';
 import type { Profile } from '../profiles/profile.js';
 import { type BoundKey, keyOf, keysOn } from './signers.js';
 
-// A master can have 16 on chain. Older ones than this are long dead.
-const SESSIONS_LOOKED_AT = 64;
+// Only this many of the newest are read. A master can have 16 on chain, so older ones have long ended.
+const MAX_SESSIONS = 64;
 
-export const RUN_SCOPE = 'vm/run';
-export const EXEC_SCOPE = 'vm/exec:';
+const RUN_SCOPE = 'vm/run';
+const EXEC_SCOPE = 'vm/exec:';
 
-export interface Session {
+interface Session {
   key: BoundKey;
   state: 'pending' | 'active' | 'expired' | 'revoked' | 'revoke_pending';
   /** The chain's entries once it has the session, and until then the proposed ones. */
@@ -32,35 +33,24 @@ function historyOf(state: State, key: BoundKey): { key: BoundKey; granted: boole
   const grant = state.request(state.archive.resolve(latestLink(key.accountId, 'gno_session_grant')))?.state;
   const granted =
     grant === 'confirmed' || key.details?.granted === 'true' || Boolean(state.lane(key)?.nextNonce);
-  // The user can still run the command of a proposal that was withdrawn. That grant is not one to sign under.
+  // The user can still run the command of a withdrawn proposal. Such a session must not be used to sign.
   return { key: { ...key, retired: key.retired || grant === 'cancelled' }, granted };
 }
 
-function sessionFrom(
-  key: BoundKey,
-  granted: boolean,
-  onChain: GnoSession | undefined,
-  time: number,
-): Session {
-  const { allowPaths = '[]', spendLimit = '0', expiresAt = '0' } = key.details ?? {};
-  const terms = onChain ?? {
-    allowPaths: JSON.parse(allowPaths) as string[],
-    spendLimit: BigInt(spendLimit),
-    expiresAt: Number(expiresAt),
-  };
-  const lapsed = terms.expiresAt > 0 && time >= terms.expiresAt;
-  const live = key.retired ? 'revoke_pending' : lapsed ? 'expired' : 'active';
-  const absent = granted || key.retired ? 'revoked' : lapsed ? 'expired' : 'pending';
-  const state = onChain ? live : absent;
-  const remaining = onChain?.remaining(time) ?? (state === 'pending' ? terms.spendLimit : 0n);
-  return {
-    key,
-    state,
-    scope: terms.allowPaths,
-    spendLimit: terms.spendLimit,
-    remaining,
-    expiresAt: terms.expiresAt,
-  };
+function proposedTerms({ details }: BoundKey): Pick<GnoSession, 'allowPaths' | 'spendLimit' | 'expiresAt'> {
+  const { allowPaths = '[]', spendLimit = '0', expiresAt = '0' } = details ?? {};
+  return { allowPaths: JSON.parse(allowPaths), spendLimit: BigInt(spendLimit), expiresAt: Number(expiresAt) };
+}
+
+function sessionFrom(key: BoundKey, granted: boolean, onChain: GnoSession | undefined, time: number) {
+  const { allowPaths: scope, spendLimit, expiresAt } = onChain ?? proposedTerms(key);
+  const lapsed = expiresAt > 0 && time >= expiresAt;
+  const unlessLapsed = (state: Session['state']) => (lapsed ? 'expired' : state);
+  const ifOnChain = key.retired ? 'revoke_pending' : unlessLapsed('active');
+  const ifAbsent = granted || key.retired ? 'revoked' : unlessLapsed('pending');
+  const state = onChain ? ifOnChain : ifAbsent;
+  const remaining = onChain?.remaining(time) ?? (state === 'pending' ? spendLimit : 0n);
+  return { key, state, scope, spendLimit, remaining, expiresAt };
 }
 
 /** This home's sessions on a chain, newest first, as the chain has them now. */
@@ -69,7 +59,7 @@ export async function readSessions(context: Context, profile: Profile): Promise<
   const known = await engine.read((state) =>
     keysOn(state, profile, 'session')
       .reverse()
-      .slice(0, SESSIONS_LOOKED_AT)
+      .slice(0, MAX_SESSIONS)
       .map((key) => historyOf(state, key)),
   );
   if (known.length === 0) return [];
@@ -82,6 +72,14 @@ export async function readSessions(context: Context, profile: Profile): Promise<
     ),
   );
 }
+
+export const writeFee = async (context: Context, profile: Profile) =>
+  lightFee(await gnoOf(context).query(profile, (client) => client.gasPrice()));
+
+export const scopeEntries = (realms: readonly string[], allowRun: boolean): string[] => [
+  ...realms.map((realm) => EXEC_SCOPE + realm),
+  ...(allowRun ? [RUN_SCOPE] : []),
+];
 
 export const realmsIn = (scope: readonly string[]): string[] =>
   scope.flatMap((entry) => (entry.startsWith(EXEC_SCOPE) ? entry.slice(EXEC_SCOPE.length) : []));

@@ -14,13 +14,13 @@ import {
   retireAccount,
 } from '../../../engine/index.js';
 import { READS_WORLD, WRITES_ONCE } from '../../../tools/annotations.js';
-import { gpub, sessionCommand, writeFee } from './session-commands.js';
-import { covers, readSessions, realmsIn } from './session-state.js';
-import { keysOn } from './signers.js';
+import { sessionCommand } from './gnokey.js';
+import { covers, readSessions, realmsIn, writeFee } from './session-state.js';
+import { findKey, gpub, keysOn } from './signers.js';
 import { defineGnoTool, NODE_ERRORS } from './tool.js';
 import { inputOf } from './write.js';
 
-const REVOCATION_LOOKED_FOR_MS = 7 * 24 * 3_600_000;
+const WATCH_REVOCATION_MS = 7 * 24 * 3_600_000;
 // What a light write costs at the usual price, for when the node cannot be asked.
 const USUAL_FEE = 20_000n;
 
@@ -34,18 +34,16 @@ export const gnoSessionRevoke = defineGnoTool({
   errors: ['unknown_profile', 'session_unmanaged'],
   async run(context, profile, { session_address }) {
     const { engine, actor } = context;
-    const key = await engine.read((state) =>
-      keysOn(state, profile, 'session').find(({ name }) => name === session_address),
-    );
+    const key = await findKey(context, profile, 'session', session_address);
     if (!key) {
       throw new WaybillError('session_unmanaged', {
         message: 'This home has no such session on this chain.',
         hint: gnoHint`See ${'gno_auth_status'}. The user can revoke any session with manual_command, given the session's public key.`,
         session_address: isGnoAddress(session_address) ? session_address : undefined,
-        manual_command: sessionCommand('revoke', 'SESSION_GPUB', [], USUAL_FEE, profile),
+        manual_command: sessionCommand('revoke', { pubkey: 'SESSION_GPUB' }, USUAL_FEE, profile),
       });
     }
-    // First, and whatever else fails: a revocation must never wait for a node or a policy.
+    // The key is retired first, whatever fails later: a revocation must never wait for a node or a policy.
     await retireAccount(engine, actor, key.accountId);
     const latest = (kind: string) =>
       engine.read((state) => state.request(state.archive.resolve(latestLink(key.accountId, kind))));
@@ -55,24 +53,22 @@ export const gnoSessionRevoke = defineGnoTool({
       if (grant) await cancel(engine, actor, { requestId: grant.id }, NO_WAIT);
       if (earlier?.state === 'confirmed') return earlier;
       const asked = inputOf(profile, { key, operation: { type: 'gno_session_revoke' } });
-      return (await handOver(engine, actor, asked, { until: engine.clock.now() + REVOCATION_LOOKED_FOR_MS }))
-        .request;
+      const until = engine.clock.now() + WATCH_REVOCATION_MS;
+      return (await handOver(engine, actor, asked, { until })).request;
     };
     const [request, fee] = await Promise.all([
       track().catch(toWaybillError),
       writeFee(context, profile).catch(() => USUAL_FEE),
     ]);
-    const untracked =
-      request instanceof WaybillError
-        ? ` The revocation could not be journalled as a request (${request.code}).`
-        : '';
+    const failed = request instanceof WaybillError;
+    const untracked = failed ? ` The revocation could not be journalled as a request (${request.code}).` : '';
     return {
       state: 'revoke_pending',
       profile: profile.name,
-      request_id: request instanceof WaybillError ? undefined : request.id,
+      request_id: failed ? undefined : request.id,
       session_address,
       session_pubkey: gpub(key),
-      revoke_command: sessionCommand('revoke', gpub(key), [], fee, profile),
+      revoke_command: sessionCommand('revoke', { pubkey: gpub(key) }, fee, profile),
       next: `This home signs nothing more with it. Give the user revoke_command, to end it on chain too.${untracked}`,
     };
   },

@@ -1,5 +1,4 @@
-import * as z from 'zod';
-import { addressOf, publicKeyOf } from '../../../chains/gno/address.js';
+import { addressOf, gpubOf, publicKeyOf } from '../../../chains/gno/address.js';
 import { gnoHint } from '../../../chains/gno/errors.js';
 import { sessionSigner } from '../../../chains/gno/signer.js';
 import type { Account, AccountRecord } from '../../../core/account.js';
@@ -20,16 +19,10 @@ const TEST1: Secret = {
 
 export const DEFAULT_KEY = 'default';
 
-export const KeyName = z
-  .string()
-  .max(64)
-  .optional()
-  .describe('The name of an agent key. Default: "default".');
+type Binding = NonNullable<AccountRecord['binding']>;
 
-type VaultLink = NonNullable<AccountRecord['binding']>;
-
-/** A key that signs on one gno.land chain. `signer` is its lane's. */
-export interface BoundKey extends VaultLink {
+/** A key that signs on one gno.land chain. `signer` is the signer of its lane. */
+export interface BoundKey extends Binding {
   accountId: string;
   signer: string;
   retired: boolean;
@@ -39,14 +32,19 @@ const boundKey = ({ accountId, addresses, binding, retired = false }: Account): 
   binding ? [{ ...binding, accountId, signer: addresses.gno ?? '', retired }] : [];
 
 /** Oldest first. */
-export function keysOn(state: State, profile: Profile, role: VaultLink['role']): BoundKey[] {
+export function keysOn(state: State, profile: Profile, role: Binding['role']): BoundKey[] {
   return [...state.accounts.values()]
     .flatMap(boundKey)
     .filter((key) => key.chain === chainOf(profile) && key.role === role);
 }
 
-export const publicKeyFrom = ({ publicKey }: Pick<VaultLink, 'publicKey'>) =>
+export const findKey = ({ engine }: Context, profile: Profile, role: Binding['role'], name: string) =>
+  engine.read((state) => keysOn(state, profile, role).find((key) => key.name === name));
+
+const publicKeyFrom = ({ publicKey }: Pick<Binding, 'publicKey'>) =>
   publicKeyOf(Buffer.from(publicKey, 'hex'));
+
+export const gpub = (key: BoundKey) => gpubOf(publicKeyFrom(key));
 
 interface NewKey extends Pick<AccountRecord, 'origin'> {
   secret: Secret;
@@ -64,26 +62,15 @@ export async function addKey(
   const publicKey = await derivePublicKey(secret, 'gno');
   const address = addressOf(publicKeyFrom({ publicKey }));
   const about = { chain: chainOf(profile), publicKey };
-  const binding: VaultLink =
+  const binding: Binding =
     'name' in as
       ? { ...about, role: 'agent', name: as.name }
       : { ...about, role: 'session', name: address, details: as.details };
   const signer = 'name' in as ? address : sessionSigner(as.master, address);
   const label = `${binding.chain} ${binding.role} ${binding.name}`;
-  const { accountId } = await storeAccount(
-    engine,
-    actor,
-    secret,
-    {
-      label,
-      origin,
-      shared,
-      onlyCopy: (origin === 'created' && 'name' in as) || undefined,
-      addresses: { gno: signer },
-      binding,
-    },
-    admit,
-  );
+  const onlyCopy = (origin === 'created' && 'name' in as) || undefined;
+  const account = { label, origin, shared, onlyCopy, addresses: { gno: signer }, binding };
+  const { accountId } = await storeAccount(engine, actor, secret, account, admit);
   return { ...binding, accountId, signer, retired: false };
 }
 
@@ -104,23 +91,14 @@ export function keyExists(name: string): WaybillError {
 }
 
 /** On a development chain every name means test1, which other tools use too. */
-export async function agentKey(
-  context: Context,
-  profile: Profile,
-  given: string | undefined,
-): Promise<BoundKey> {
+export async function agentKey(context: Context, profile: Profile, given?: string): Promise<BoundKey> {
   const name = (isTestnet(profile) && given) || DEFAULT_KEY;
   assertKeyName(name);
-  const find = () =>
-    context.engine.read((state) => keysOn(state, profile, 'agent').find((key) => key.name === name));
+  const find = () => findKey(context, profile, 'agent', name);
   let key = await find();
   if (!key && !isTestnet(profile) && !context.token) {
-    key = await addKey(context, profile, {
-      secret: TEST1,
-      as: { name },
-      origin: 'imported',
-      shared: true,
-    }).catch((error: unknown) => {
+    const test1: NewKey = { secret: TEST1, as: { name }, origin: 'imported', shared: true };
+    key = await addKey(context, profile, test1).catch((error: unknown) => {
       if (hasCode(error, 'account_exists')) return find();
       throw error;
     });
@@ -136,8 +114,7 @@ export async function agentKey(
   });
 }
 
-/** The key under which an idempotency key was first used, so that a retry goes to the same one. */
-export function keyOf(state: State, accountId: string | undefined): BoundKey | undefined {
-  const account = state.accounts.get(accountId ?? '');
+export function keyOf(state: State, accountId: string): BoundKey | undefined {
+  const account = state.accounts.get(accountId);
   return account && boundKey(account)[0];
 }

@@ -10,17 +10,8 @@ import { envelope } from './envelope.js';
 import { lines } from './pages.js';
 import { defineGnoTool } from './tool.js';
 
-interface NodeStatus {
-  node_chain_id?: string;
-  chain_id_mismatch?: boolean;
-  height?: number;
-  block_time?: string;
-  height_error?: string;
-  hint?: string;
-}
-
-/** A node that does not answer is a finding, and no failure. */
-export async function nodeStatus(gno: GnoContext, profile: Profile): Promise<NodeStatus> {
+/** A node that does not answer is reported in the result, and is not an error. */
+export async function nodeStatus(gno: GnoContext, profile: Profile) {
   try {
     const { chainId, head, time } = await gno.query(profile, (node) => node.status());
     return {

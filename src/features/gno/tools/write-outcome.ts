@@ -31,7 +31,7 @@ export function receiptOf(request: Request) {
   };
 }
 
-/** For a write that was signed and has ended unpaid. */
+/** The error for a signed write that has settled without taking effect. */
 export function failureOf({ state, failure, inclusion }: Request): WaybillError {
   const again = 'It can never land. To try again, use a new idempotency_key or none.';
   if (state === 'cancelled' && !failure)

@@ -21,6 +21,7 @@ import { noteReported } from '../../../tools/reported.js';
 import { type Context, waitOptionsOf } from '../../../tools/tool.js';
 import { chainOf, type Profile } from '../profiles/profile.js';
 import { commandFor } from './gnokey.js';
+import { lines } from './pages.js';
 import { repeatedWrite } from './reload.js';
 import type { BoundKey } from './signers.js';
 import { failureOf, identityOf, receiptOf } from './write-outcome.js';
@@ -28,7 +29,10 @@ import { failureOf, identityOf, receiptOf } from './write-outcome.js';
 // Well inside the minute after which MCP clients give up on a call.
 export const WAIT_SECONDS = 25;
 
-export interface Write {
+const CAP_IS_COUNTED =
+  'The amount includes an estimated cap on the storage deposit, which max_deposit replaces.';
+
+interface Write {
   key: BoundKey;
   operation: Operation;
   attachment?: string;
@@ -37,10 +41,8 @@ export interface Write {
   simulate?: boolean;
 }
 
-export function inputOf(
-  profile: Profile,
-  { key, operation, attachment, idempotencyKey, payee }: Write,
-): SimulateInput {
+export function inputOf(profile: Profile, write: Write): SimulateInput {
+  const { key, operation, attachment, idempotencyKey, payee } = write;
   return {
     accountId: key.accountId,
     chain: chainOf(profile),
@@ -104,22 +106,16 @@ async function send(context: Context, profile: Profile, write: Write) {
     waiting?.reason === 'possible_duplicate' ? 'resolve' : waiting?.reason === 'operator' && 'approve';
   const cause = waiting?.cause ? ` ${waiting.cause.message}` : '';
   const asks = verb ? ` Tell the operator, who runs \`waybill requests ${verb} ${id}\`.` : '';
+  const hasRun = request.trial || request.inclusion;
+  const warnings = intent.warnings.filter((warning) => !hasRun || warning !== UNCHECKED_WARNING);
+  const fees = (request.trial && request.attempts[1]?.fees) || intent.fees;
   return {
     ...receiptOf(request),
     simulated: false,
     deduplicated,
     policy: request.verdict,
-    ...cautionsView(
-      intent.warnings.filter(
-        (warning) => !(request.trial || request.inclusion) || warning !== UNCHECKED_WARNING,
-      ),
-      intent.cautions,
-    ),
-    gnokey_command: commandFor(
-      gnoCall(intent.call).message,
-      (request.trial && request.attempts[1]?.fees) || intent.fees,
-      profile,
-    ),
+    ...cautionsView(warnings, intent.cautions),
+    gnokey_command: commandFor(gnoCall(intent.call).message, fees, profile),
     details: request.inclusion?.details,
     next:
       request.state === 'confirmed'
@@ -156,16 +152,32 @@ export async function write(context: Context, profile: Profile, asked: Write) {
     throw error.with({
       ...identity,
       requestId: undefined,
-      ...(isCapCounted && {
-        hint: [
-          ...error.next,
-          'The amount includes an estimated cap on the storage deposit, which max_deposit replaces.',
-        ],
-      }),
+      ...(isCapCounted && { hint: [...error.next, CAP_IS_COUNTED] }),
       ...(requestId && { request_id: requestId }),
       ...(error.code === 'insufficient_funds' && { address: partsOf(asked.key.signer).owner }),
     });
   }
 }
 
-export type Written = Awaited<ReturnType<typeof write>>['written'];
+type Written = Awaited<ReturnType<typeof write>>['written'];
+
+/** The result in gnomcp's prose. `chainText` is what the realm returned, in its envelope. */
+export function presentWrite(result: Written, more: (string | undefined)[] = [], chainText?: string) {
+  const { identity, signer_address, master_address, simulated } = result;
+  const signs = simulated || result.tx_hash === '' ? 'Would be signed by' : 'Signed by';
+  const text = lines(
+    `${signs}: ${identity} ${signer_address}${master_address ? ` on behalf of ${master_address}` : ''}`,
+    result.deduplicated && 'This is an earlier request for the same write. Nothing new was sent.',
+    result.request_id && `Request: ${result.request_id} (${result.state})`,
+    result.tx_hash && `TxHash: ${result.tx_hash}`,
+    result.height > 0 && `Height: ${result.height}`,
+    (simulated || result.height > 0) &&
+      `GasUsed: ${result.gas_used}\nFee: ${result.fee_ugnot}ugnot\nStorage deposit: ${result.storage_deposit_ugnot}ugnot`,
+    ...more,
+    ...result.warnings.map((warning) => `Warning: ${warning}`),
+    ...(result.notes ?? []).map((note) => `Note: ${note}`),
+    chainText,
+    result.next,
+  );
+  return { text, structured: true };
+}

@@ -8,23 +8,27 @@ import { excerpt } from '../../../core/text.js';
 import { WRITES } from '../../../tools/annotations.js';
 import type { Context } from '../../../tools/tool.js';
 import type { Profile } from '../profiles/profile.js';
-import { RealmPath } from './paths.js';
+import { envelope } from './envelope.js';
 import { sessionFor } from './session-state.js';
-import { agentKey, KeyName } from './signers.js';
-import { defineGnoTool, RetryKey, Text, WRITE_ERRORS } from './tool.js';
-import { write } from './write.js';
-import { writtenText } from './write-text.js';
+import { agentKey } from './signers.js';
+import {
+  defineGnoTool,
+  KeyName,
+  optionalString,
+  parseUgnot,
+  RealmPath,
+  RetryKey,
+  Text,
+  WRITE_ERRORS,
+} from './tool.js';
+import { presentWrite, write } from './write.js';
 
 export const CodeWrite = {
   simulate: z.boolean().optional().describe('Check it as far as the node allows, and sign nothing.'),
   key: KeyName,
-  max_deposit: z
-    .string()
-    .max(64)
-    .optional()
-    .describe(
-      'The most to lock for storage, such as "500000ugnot". Default: twice the simulated deposit, up to 10 GNOT, or for code an estimate.',
-    ),
+  max_deposit: optionalString(64).describe(
+    'The most to lock for storage, such as "500000ugnot". Default: twice the simulated deposit, up to 10 GNOT, or for code an estimate.',
+  ),
   idempotency_key: RetryKey,
 };
 
@@ -44,8 +48,7 @@ const SESSION_ERRORS = [
 
 export function depositField(text: string | undefined): { maxDeposit?: string } {
   if (text === undefined) return {};
-  const coins = parseCoins(text);
-  const amount = coins?.size === 1 ? coins.get(UGNOT) : undefined;
+  const amount = parseUgnot(text);
   if (amount !== undefined) return { maxDeposit: `${amount}` };
   // To the chain, zero means its own default, which is far higher.
   throw new WaybillError('invalid_amount', {
@@ -99,7 +102,7 @@ export const gnoCallTool = defineGnoTool({
       .max(256)
       .optional()
       .describe('Without `cur`. Each is a string: a number in decimal, true or false, or base64 for bytes.'),
-    send: z.string().max(1024).optional().describe('Coins to attach, such as "1000ugnot".'),
+    send: optionalString(1024).describe('Coins to attach, such as "1000ugnot".'),
     identity: Identity,
     ...CodeWrite,
   },
@@ -107,7 +110,7 @@ export const gnoCallTool = defineGnoTool({
   connectTokens: 'writing',
   errors: [...CODE_ERRORS, ...SESSION_ERRORS, 'invalid_send', 'package_parked'],
   async run(context, profile, input) {
-    const { realm, func, args = [], simulate } = input;
+    const { realm, func, args = [], simulate, idempotency_key: idempotencyKey } = input;
     const operation = {
       type: 'gno_call',
       to: realm,
@@ -117,18 +120,11 @@ export const gnoCallTool = defineGnoTool({
       ...depositField(input.max_deposit),
     };
     const key = await signerFor(context, profile, operation, input);
-    const { written, text, events } = await write(context, profile, {
-      key,
-      operation,
-      simulate,
-      idempotencyKey: input.idempotency_key,
-    });
+    const asked = { key, operation, simulate, idempotencyKey };
+    const { written, text, events } = await write(context, profile, asked);
     return { ...written, events, realm, result: text, untrusted_fields: ['result', 'events'] };
   },
-  present: (result) => ({
-    text: writtenText(result, { kind: 'call_result', source: result.realm, body: result.result }),
-    structured: true,
-  }),
+  present: (call) => presentWrite(call, [], call.result && envelope('call_result', call.realm, call.result)),
 });
 
 export const gnoRun = defineGnoTool({
@@ -144,7 +140,7 @@ export const gnoRun = defineGnoTool({
   connectTokens: 'writing',
   errors: [...CODE_ERRORS, ...SESSION_ERRORS, 'type_check_failed', 'script_not_permitted'],
   async run(context, profile, input) {
-    const { code, simulate } = input;
+    const { code, simulate, idempotency_key: idempotencyKey } = input;
     const operation = {
       type: 'gno_run',
       source: sha256(code),
@@ -152,23 +148,9 @@ export const gnoRun = defineGnoTool({
       ...depositField(input.max_deposit),
     };
     const key = await signerFor(context, profile, operation, input);
-    const { written, text, events } = await write(context, profile, {
-      key,
-      operation,
-      attachment: code,
-      simulate,
-      idempotencyKey: input.idempotency_key,
-    });
-    return {
-      ...written,
-      events,
-      profile: profile.name,
-      output: text,
-      untrusted_fields: ['output', 'events'],
-    };
+    const asked = { key, operation, attachment: code, simulate, idempotencyKey };
+    const { written, text: output, events } = await write(context, profile, asked);
+    return { ...written, events, profile: profile.name, output, untrusted_fields: ['output', 'events'] };
   },
-  present: (result) => ({
-    text: writtenText(result, { kind: 'run_output', source: result.profile, body: result.output }),
-    structured: true,
-  }),
+  present: (run) => presentWrite(run, [], run.output && envelope('run_output', run.profile, run.output)),
 });
