@@ -65,11 +65,7 @@ export const accountCommands = [
       const accounts = await session.engine.read((state) => [...state.accounts.values()].map(accountView));
       const value = { ...(await invoke(listAccounts, session, {})), accounts };
       cli.terminal.err([value.notice]);
-      const rows = value.accounts.map((account) => [
-        account.accountId,
-        mainAddress(account),
-        quoted(account.label),
-      ]);
+      const rows = accounts.map((each) => [each.accountId, mainAddress(each), quoted(each.label)]);
       return { value, lines: table([['ACCOUNT', 'ADDRESS', 'LABEL'], ...rows]) };
     },
   }),
@@ -96,17 +92,10 @@ export const accountCommands = [
       const session = await cli.open('ignore');
       await session.engine.read((state) => accountOf(state, input.accountId));
       const operator = await cli.operatorIfAny(session, input.operator);
-      const { account, secret } = await exportAccount(
-        session.engine,
-        session.actor,
-        input.accountId,
-        operator,
-      );
-      const value = {
-        ...accountView(account),
-        [secret.type === 'mnemonic' ? 'mnemonic' : 'privateKey']: secret.value,
-      };
-      return { value, lines: [secret.value] };
+      const { engine, actor } = session;
+      const { account, secret } = await exportAccount(engine, actor, input.accountId, operator);
+      const field = secret.type === 'mnemonic' ? 'mnemonic' : 'privateKey';
+      return { value: { ...accountView(account), [field]: secret.value }, lines: [secret.value] };
     },
   }),
 

@@ -7,7 +7,34 @@ import { defineCommand } from '../../../tools/commands/command.js';
 import { fields } from '../../../tools/commands/render.js';
 import { assetNamed } from '../../../tools/commands/units.js';
 import { invoke } from '../../../tools/tool.js';
-import { getWalletCapabilities } from '../tools/capabilities.js';
+import { type ChainView, getWalletCapabilities } from '../tools/capabilities.js';
+
+function chainRows({ chain, name, nativeSymbol, assets, limits }: ChainView) {
+  const unitOf = (asset: string, assetName?: string) =>
+    assetName ?? (asset === 'native' ? nativeSymbol : asset);
+  const details = [
+    `assets: ${assets.map(({ asset, assetName }) => unitOf(asset, assetName)).join(', ') || 'none'}`,
+    ...Object.entries(limits?.assets ?? {}).map(([asset, { perTransaction, perDay, askAbove }]) => {
+      const bounds = [
+        perTransaction && `per_transaction ${perTransaction}`,
+        perDay && `per_day ${perDay}`,
+        askAbove && `ask_above ${askAbove}`,
+      ].filter(Boolean);
+      return bounds.length > 0 && `${unitOf(asset)}: ${bounds.join(', ')}`;
+    }),
+    limits?.maxFee && `max_fee ${limits.maxFee} ${nativeSymbol}`,
+    limits?.feesPerDay && `fees_per_day ${limits.feesPerDay} ${nativeSymbol}`,
+    ...(limits?.last24Hours ?? []).map(
+      ({ accountId, asset, assetName, spent, remaining }) =>
+        `${accountId}: ${spent} ${unitOf(asset, assetName)} spent, ${remaining} left`,
+    ),
+    ...(limits?.feesLast24Hours ?? []).map(
+      ({ accountId, spent, remaining }) =>
+        `${accountId}: ${spent} ${nativeSymbol} in fees, ${remaining} left`,
+    ),
+  ];
+  return [[chain, name] as const, ...details.map((detail) => ['', detail] as const)];
+}
 
 export const balanceCommands = [
   defineCommand({
@@ -24,10 +51,8 @@ export const balanceCommands = [
       const { info } = session.engine.driver(lane.chain);
       const value = await invoke(getBalance, session, { ...lane, asset: assetNamed(input.asset, info) });
       const coin = value.asset === 'native' ? info.native.symbol : undefined;
-      return {
-        value,
-        lines: [spell({ ...value, amount: value.balance, assetName: value.assetName ?? coin })],
-      };
+      const assetName = value.assetName ?? coin;
+      return { value, lines: [spell({ ...value, amount: value.balance, assetName })] };
     },
   }),
 
@@ -38,37 +63,7 @@ export const balanceCommands = [
     input: z.strictObject({ account: getWalletCapabilities.input.shape.accountId }),
     async run(cli, { account }) {
       const value = await invoke(getWalletCapabilities, await cli.open('read'), { accountId: account });
-      const lines = value.chains.flatMap(({ chain, name, nativeSymbol, assets, limits }) => [
-        [chain, name] as const,
-        [
-          '',
-          `assets: ${assets.map(({ asset, ...each }) => each.assetName ?? (asset === 'native' ? nativeSymbol : asset)).join(', ') || 'none'}`,
-        ] as const,
-        ...Object.entries(limits?.assets ?? {}).flatMap(([asset, { perTransaction, perDay, askAbove }]) => {
-          const bounds = [
-            perTransaction && `per_transaction ${perTransaction}`,
-            perDay && `per_day ${perDay}`,
-            askAbove && `ask_above ${askAbove}`,
-          ].filter(Boolean);
-          const unit = asset === 'native' ? nativeSymbol : asset;
-          return bounds.length > 0 ? [['', `${unit}: ${bounds.join(', ')}`] as const] : [];
-        }),
-        ['', limits?.maxFee && `max_fee ${limits.maxFee} ${nativeSymbol}`] as const,
-        ['', limits?.feesPerDay && `fees_per_day ${limits.feesPerDay} ${nativeSymbol}`] as const,
-        ...(limits?.last24Hours ?? []).map(
-          ({
-            accountId: id,
-            asset,
-            assetName = asset === 'native' ? nativeSymbol : asset,
-            spent,
-            remaining,
-          }) => ['', `${id}: ${spent} ${assetName} spent, ${remaining} left`] as const,
-        ),
-        ...(limits?.feesLast24Hours ?? []).map(
-          ({ accountId: id, spent, remaining }) =>
-            ['', `${id}: ${spent} ${nativeSymbol} in fees, ${remaining} left`] as const,
-        ),
-      ]);
+      const lines = value.chains.flatMap(chainRows);
       return {
         value,
         lines: [

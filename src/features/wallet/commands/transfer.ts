@@ -76,7 +76,7 @@ export const transferCommands = [
         input.wait === undefined
           ? { ...(await showRequest(session, request)), request }
           : await awaitOutcome(cli, session, request, input.wait);
-      // An agent's request is not answered by the operator's looking at it.
+      // An operator who looks at an agent's request must not mark its outcome as reported to that agent.
       return request.askedBy.kind === 'cli' ? reporting(session, result) : result;
     },
   }),
@@ -91,10 +91,8 @@ export const transferCommands = [
     async run(cli, { requestId, digest }) {
       const session = await cli.open('adopt');
       const request = await approveByHand(session.engine, session.actor, requestId, digest);
-      return {
-        ...(await showRequest(session, request)),
-        exit: request.state === 'simulated' ? EXIT.unknown : EXIT.done,
-      };
+      const exit = request.state === 'simulated' ? EXIT.unknown : EXIT.done;
+      return { ...(await showRequest(session, request)), exit };
     },
   }),
 
@@ -108,10 +106,8 @@ export const transferCommands = [
     async run(cli, { requestId }) {
       const session = await cli.open('adopt');
       const request = await signByHand(session.engine, session.actor, requestId);
-      return {
-        ...(await showRequest(session, request)),
-        exit: request.nonce === undefined ? EXIT.unknown : EXIT.done,
-      };
+      const exit = request.nonce === undefined ? EXIT.unknown : EXIT.done;
+      return { ...(await showRequest(session, request)), exit };
     },
   }),
 
@@ -123,10 +119,8 @@ export const transferCommands = [
     positional: ['requestId'],
     async run(cli, { requestId, wait }) {
       const session = await cli.open('adopt');
-      const request = await broadcastByHand(session.engine, session.actor, requestId, {
-        ...NO_WAIT,
-        signal: cli.interrupted,
-      });
+      const waitOptions = { ...NO_WAIT, signal: cli.interrupted };
+      const request = await broadcastByHand(session.engine, session.actor, requestId, waitOptions);
       return reporting(session, await showSent(cli, session, request, wait, 'confirmed'));
     },
   }),

@@ -7,7 +7,7 @@ import { readCode } from '../../../chains/evm/node.js';
 import { askedBy, dryRunTokenCall } from '../../../chains/evm/token-call.js';
 import { asAddress, parseAsset, readAllowance, readAsset, spellAsset } from '../../../chains/evm/tokens.js';
 import { formatAmount, parseAmount, respellAmount, UNLIMITED } from '../../../core/amounts.js';
-import { WaybillError } from '../../../core/errors.js';
+import { hasCode, WaybillError } from '../../../core/errors.js';
 import { type Intent, type Outflow, transfersOf } from '../../../core/intent.js';
 import { NOTHING_SIGNED } from '../../../core/next-step.js';
 import { consult } from '../../../policy/kind-rules.js';
@@ -44,14 +44,14 @@ export const approve = defineEvmKind({
     amount: AmountArgument,
   }),
   risk: 'grant',
-  // Which spender is allowed is judged with the outflows, as it is for any kind.
+  // Whether this spender is allowed is checked with the outflows, as for any kind.
   judge: (_, rules, hasOperator) =>
     hasOperator || rules?.spenders?.length ? undefined : consult(false, 'spenders', 'No spender is listed.'),
   isAllowable: ({ spenders = [] }) => spenders.length > 0,
   trustsPartial: hasOnlyNamedAssets,
   isSound: grantsWhatIsAsked,
   evm: {
-    normalise({ type, asset: text, spender = '', amount = '' }, network) {
+    normalise({ type, asset: text, spender: given = '', amount = '' }, network) {
       const asset = parseAsset(network, text);
       if (asset === NATIVE) {
         throw new WaybillError('unsupported_asset', {
@@ -59,12 +59,8 @@ export const approve = defineEvmKind({
           hint: "Give a token's name or address.",
         });
       }
-      return {
-        type,
-        asset,
-        spender: parseContract(spender, network.chainId, 'spender'),
-        amount: respellAmount(amount),
-      };
+      const spender = parseContract(given, network.chainId, 'spender');
+      return { type, asset, spender, amount: respellAmount(amount) };
     },
 
     async draft(node, from, { asset = '', spender = '', amount = '' }) {
@@ -89,15 +85,9 @@ export const approve = defineEvmKind({
       const grants = amountBaseUnits !== '0';
       const replaces = grants && inPlace > 0n;
       const found = await running.catch((error: unknown) => {
-        if (!(replaces && error instanceof WaybillError && error.code === 'simulation_failed')) throw error;
-        throw new WaybillError(error.code, {
-          ...error.details,
-          message: error.message,
-          hint: [
-            NOTHING_SIGNED,
-            'An allowance is in place, and tokens such as USDT need it set to "0" first.',
-          ],
-        });
+        if (!replaces || !hasCode(error, 'simulation_failed')) throw error;
+        const advice = 'An allowance is in place, and tokens such as USDT need it set to "0" first.';
+        throw error.with({ hint: [NOTHING_SIGNED, advice] });
       });
       const isAsked = (each: Outflow) =>
         each.kind === 'allowance' &&
@@ -110,15 +100,13 @@ export const approve = defineEvmKind({
           hint: [NOTHING_SIGNED, 'Some tokens read a very large amount as having no limit.'],
         });
       }
-      const warnings = [
-        ...found.warnings,
-        ...(replaces
-          ? ['An allowance is already in place. The spender can use it before this one replaces it.']
-          : []),
-        ...(grants && code === '0x'
-          ? ['The spender is not a contract: whoever has its key can take the tokens.']
-          : []),
-      ];
+      const warnings = [...found.warnings];
+      if (replaces)
+        warnings.push(
+          'An allowance is already in place. The spender can use it before this one replaces it.',
+        );
+      if (grants && code === '0x')
+        warnings.push('The spender is not a contract: whoever has its key can take the tokens.');
       return { ...found, warnings };
     },
   },

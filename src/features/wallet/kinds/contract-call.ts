@@ -11,7 +11,7 @@ import { readCode } from '../../../chains/evm/node.js';
 import { asAddress, spellFlow } from '../../../chains/evm/tokens.js';
 import { formatAmount, parseAmount } from '../../../core/amounts.js';
 import { invalidArgument, WaybillError } from '../../../core/errors.js';
-import { type Intent, NEW_CONTRACT, transfersOf } from '../../../core/intent.js';
+import { type Intent, NEW_CONTRACT, type Outflow, transfersOf } from '../../../core/intent.js';
 import { LIMITS } from '../../../core/limits.js';
 import { NOTHING_SIGNED } from '../../../core/next-step.js';
 import { consult } from '../../../policy/kind-rules.js';
@@ -36,7 +36,7 @@ const bytesIn = (data: string) => (data.length - 2) / 2;
 
 /** The operator's inbox shows only the summary, and calldata tells a person nothing. */
 function consequencesOf({ outflows, inflows, completeness }: Effects): string {
-  const deeds = [
+  const clauses = [
     ...outflows.map((flow) =>
       flow.kind === 'allowance'
         ? `lets ${flow.to} take ${spellFlow(flow)}`
@@ -44,8 +44,8 @@ function consequencesOf({ outflows, inflows, completeness }: Effects): string {
     ),
     ...inflows.map((flow) => `brings in ${spellFlow(flow)}`),
   ];
-  if (completeness === 'partial') deeds.push('may move what the simulation cannot show');
-  return `It ${deeds.join('; ') || "moves none of the account's coin or tokens"}.`;
+  if (completeness === 'partial') clauses.push('may move what the simulation cannot show');
+  return `It ${clauses.join('; ') || "moves none of the account's coin or tokens"}.`;
 }
 
 const dryRun: CallKind['dryRun'] = async (node, signer, call, { listedAssets }) => {
@@ -53,20 +53,15 @@ const dryRun: CallKind['dryRun'] = async (node, signer, call, { listedAssets }) 
   return { ...found, isBlind: !found.gasUsed, runsCode: true, consequences: consequencesOf(found) };
 };
 
-/** Code may move anything of the signer's, so these are bounded by policy. The coin that is sent must be listed. */
+/** Code may move any of the signer's assets, so only policy bounds the outflows. They must include the native value sent. */
 function listsItsValue(intent: Intent): boolean {
   const outflows = transfersOf(intent);
   const { amountBaseUnits, to } = intent.operation;
+  const isValue = (each: Outflow) =>
+    each.asset === 'native' && each.amountBaseUnits === amountBaseUnits && each.to === (to ?? NEW_CONTRACT);
   return (
     outflows.every(({ from }) => from === intent.lane.signer) &&
-    (amountBaseUnits === '0' ||
-      to === intent.lane.signer ||
-      outflows.some(
-        (each) =>
-          each.asset === 'native' &&
-          each.amountBaseUnits === amountBaseUnits &&
-          each.to === (to ?? NEW_CONTRACT),
-      ))
+    (amountBaseUnits === '0' || to === intent.lane.signer || outflows.some(isValue))
   );
 }
 

@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { parseRecipient } from '../../../chains/evm/address.js';
-import type { CallData } from '../../../chains/evm/call.js';
 import { erc20 } from '../../../chains/evm/erc20.js';
 import { execute, later } from '../../../chains/evm/execution.js';
 import { roundingOf, UNKNOWN } from '../../../chains/evm/flows.js';
-import type { DryRun } from '../../../chains/evm/kinds.js';
+import type { CallKind } from '../../../chains/evm/kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from '../../../chains/evm/native.js';
 import { isDelegation, type Node, readCode } from '../../../chains/evm/node.js';
 import { Data } from '../../../chains/evm/schemas.js';
@@ -30,7 +29,7 @@ import { AddressArgument, hasOnlyNamedAssets, toleranceBps } from './shared.js';
 
 const UNLISTED = 'a contract that the policy does not list';
 
-/** What the recipient is says more than how the call ended, so that is judged first. */
+/** Describes a recipient that has code. It is checked before the call's result, because its error is the more useful. */
 async function recipientOf(node: Node, to: string, { listedRecipients, hasOperator }: SimulationOptions) {
   const code = await readCode(node, to);
   if (code === '0x') return undefined;
@@ -52,12 +51,7 @@ const payment = (from: string, to: string, asset: Asset, amount: bigint | string
   certainty: 'exact',
 });
 
-async function dryRunCoin(
-  node: Node,
-  signer: string,
-  call: CallData,
-  options: SimulationOptions,
-): Promise<DryRun> {
+const dryRunCoin: CallKind['dryRun'] = async (node, signer, call, options) => {
   const to = asAddress(call.to);
   const running = later(execute(node, 'eth_call', Data, signer, call));
   const recipient = await recipientOf(node, to, options);
@@ -75,14 +69,9 @@ async function dryRunCoin(
     concerns: concernsAbout(recipient),
     warnings: recipient ? [`The recipient is ${recipient}, so the payment runs its code.`] : [],
   };
-}
+};
 
-async function dryRunToken(
-  node: Node,
-  signer: string,
-  call: CallData,
-  options: SimulationOptions,
-): Promise<DryRun> {
+const dryRunToken: CallKind['dryRun'] = async (node, signer, call, options) => {
   const { asset, to, amountBaseUnits } = askedBy(signer, call);
   const running = later(dryRunTokenCall(node, signer, call, options));
   const [recipient, token, balance] = await Promise.all([
@@ -101,7 +90,11 @@ async function dryRunToken(
     found.inflows.find((each) => each.to === to && each.asset === asset)?.amountBaseUnits ?? 0,
   );
   const kept = found.gasUsed && to !== signer ? amount - arrives : 0n;
-  const isShort = kept > roundingOf(token);
+  const warnings = [...found.warnings];
+  if (recipient === UNLISTED)
+    warnings.push(`The recipient is ${UNLISTED}, and may have no way to move the tokens.`);
+  if (kept > roundingOf(token))
+    warnings.push(`The token keeps a part: of the ${show(amount)} that is sent, ${show(arrives)} arrives.`);
   return {
     ...found,
     outflows: [
@@ -109,21 +102,12 @@ async function dryRunToken(
       ...(isTaxed ? [payment(signer, UNKNOWN, token, onTop)] : []),
       ...found.outflows.filter((each) => each.asset !== asset),
     ],
-
     rounded: onTop > 0n && !isTaxed ? [asset] : found.rounded,
     concerns: [...concernsAbout(recipient), ...(found.concerns ?? [])],
     balances: { ...found.balances, [asset]: balance },
-    warnings: [
-      ...found.warnings,
-      ...(recipient === UNLISTED
-        ? [`The recipient is ${UNLISTED}, and may have no way to move the tokens.`]
-        : []),
-      ...(isShort
-        ? [`The token keeps a part: of the ${show(amount)} that is sent, ${show(arrives)} arrives.`]
-        : []),
-    ],
+    warnings,
   };
-}
+};
 
 export const transfer = defineEvmKind({
   name: 'transfer',
@@ -141,7 +125,7 @@ export const transfer = defineEvmKind({
     const { to, asset, amount, amountBaseUnits } = intent.operation;
     return (
       outflow?.kind === 'transfer' &&
-      // A token may charge a tax on top of the amount, or round it. Only an odd one may move another asset.
+      // A token may charge a tax on top of the amount, or round it. Only one flagged `odd_token` may move another asset.
       others.every(
         (other) =>
           asset !== 'native' &&
@@ -158,32 +142,26 @@ export const transfer = defineEvmKind({
     );
   },
   evm: {
-    normalise({ type, asset: text, to: recipient = '', amount = '', toleranceBps }, network): Operation {
+    normalise(
+      { type, asset: text, to: recipient = '', amount: given = '', toleranceBps },
+      network,
+    ): Operation {
       const asset = parseAsset(network, text);
       if (asset === NATIVE) {
-        const baseUnits = parsePositiveAmount(amount, NATIVE_DECIMALS);
+        const baseUnits = parsePositiveAmount(given, NATIVE_DECIMALS);
         const to = parseRecipient(recipient, network.chainId);
-        return {
-          type,
-          asset,
-          to,
-          amount: formatAmount(baseUnits, NATIVE_DECIMALS),
-          amountBaseUnits: `${baseUnits}`,
-        };
+        const amount = formatAmount(baseUnits, NATIVE_DECIMALS);
+        return { type, asset, to, amount, amountBaseUnits: `${baseUnits}` };
       }
       const to = parseRecipient(recipient, network.chainId);
-      if (to !== asset)
-        return {
-          type,
-          asset,
-          to,
-          amount: respellAmount(amount, parsePositiveAmount),
-          ...(toleranceBps && { toleranceBps }),
-        };
-      throw new WaybillError('reserved_recipient', {
-        message: `${to} is the token's own contract, where its tokens would be lost.`,
-        hint: 'Put the token in `asset`, and whoever is to be paid in `to`.',
-      });
+      if (to === asset) {
+        throw new WaybillError('reserved_recipient', {
+          message: `${to} is the token's own contract, where its tokens would be lost.`,
+          hint: 'Put the token in `asset`, and whoever is to be paid in `to`.',
+        });
+      }
+      const amount = respellAmount(given, parsePositiveAmount);
+      return { type, asset, to, amount, ...(toleranceBps && { toleranceBps }) };
     },
 
     async draft(node, from, { asset = NATIVE, to = '', amount = '' }) {

@@ -1,15 +1,35 @@
 import * as z from 'zod';
 import { reaches } from '../../../access/connect-token.js';
 import type { Account } from '../../../core/account.js';
-import { invalidArgument } from '../../../core/errors.js';
+import { invalidArgument, WaybillError } from '../../../core/errors.js';
 import { Id, Label } from '../../../core/fields.js';
 import { LIMITS } from '../../../core/limits.js';
-import { accountOf } from '../../../engine/index.js';
+import { accountOf, type Engine } from '../../../engine/index.js';
 import { accountView, wallets } from '../../../queries/accounts-view.js';
 import { createAccount, oldWalletNotice } from '../../../tools/accounts.js';
 import { MAKES_AT_HOME, READS_HOME } from '../../../tools/annotations.js';
-import { defineTool } from '../../../tools/tool.js';
-import { withinShare } from './share.js';
+import { type Context, defineTool } from '../../../tools/tool.js';
+
+/** Counted per process, since a client can change its name at will, and no connect token may make wallets. */
+const walletsMade = new WeakMap<Engine, number>();
+
+/** Runs `create`, unless an MCP caller has used up its quota of new wallets. */
+async function withinQuota<T>({ engine, actor }: Context, create: () => Promise<T>): Promise<T> {
+  if (actor.kind !== 'mcp') return create();
+  const count = () => walletsMade.get(engine) ?? 0;
+  if (count() >= LIMITS.walletsPerCaller) {
+    throw new WaybillError('too_many_requests', {
+      message: `This caller has used its share of ${LIMITS.walletsPerCaller} new wallets.`,
+      hint: 'Nothing was added. Use a wallet from list_accounts, or ask the operator to run `waybill account create`.',
+    });
+  }
+  // Counted before it is made, so that the rest of a burst is refused without waiting.
+  walletsMade.set(engine, count() + 1);
+  return create().catch((error: unknown) => {
+    walletsMade.set(engine, count() - 1);
+    throw error;
+  });
+}
 
 const fundingAdvice = ({ binding }: Account): string =>
   binding
@@ -25,7 +45,7 @@ export const createWallet = defineTool({
   connectTokens: 'none',
   errors: ['too_many_requests'],
   async run(context, { label }) {
-    const { account, notice } = await withinShare(context, () => createAccount(context, label, true));
+    const { account, notice } = await withinQuota(context, () => createAccount(context, label, true));
     return {
       ...accountView(account),
       notice,
@@ -56,17 +76,13 @@ export const listAccounts = defineTool({
         'cursor is not a nextCursor, or the account that began its page has been deleted.',
         'List again with no cursor.',
       );
-    // A program that asks for no page would take the first one for the whole list.
+    // Outside MCP there is no default limit, since a program would take the first page for the whole list.
     const end = start + (limit ?? (context.actor.kind === 'mcp' ? LIMITS.pageSize : Infinity));
     const accounts = all.slice(start, end).map(accountView);
     const nextCursor = all[end]?.accountId;
-    const next = nextCursor
-      ? 'Pass nextCursor as cursor for newer accounts.'
-      : accounts.length > 0
-        ? 'Pass an accountId to get_balance or simulate_transaction.'
-        : context.token
-          ? 'Ask the operator for an account.'
-          : 'Make an account with create_wallet.';
+    let next = context.token ? 'Ask the operator for an account.' : 'Make an account with create_wallet.';
+    if (nextCursor) next = 'Pass nextCursor as cursor for newer accounts.';
+    else if (accounts.length > 0) next = 'Pass an accountId to get_balance or simulate_transaction.';
     return { accounts, nextCursor, notice: await oldWalletNotice(context), next };
   },
 });

@@ -14,7 +14,7 @@ import { READS_HOME } from '../../../tools/annotations.js';
 import { defineTool } from '../../../tools/tool.js';
 import { typesOn } from './operation.js';
 
-function today(state: State, info: ChainInfo, rules: ChainRules, accounts: Account[], nowMs: number) {
+function spentToday(state: State, info: ChainInfo, rules: ChainRules, accounts: Account[], nowMs: number) {
   return Object.entries(rules.assets ?? {}).flatMap(([asset, { name, perDay, decimals }]) =>
     accounts.flatMap((account) => {
       const [{ accountId }, address] = [account, signerOn(account, info)];
@@ -73,11 +73,13 @@ function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: nu
     confirmations: state.depthsOn(info.id).confirmations,
     limits: rules && {
       ...rulesView(rules),
-      last24Hours: today(state, info, rules, accounts, nowMs),
+      last24Hours: spentToday(state, info, rules, accounts, nowMs),
       feesLast24Hours: feesToday(state, info, rules, accounts, nowMs),
     },
   };
 }
+
+export type ChainView = ReturnType<typeof chainView>;
 
 export const getWalletCapabilities = defineTool({
   name: 'get_wallet_capabilities',

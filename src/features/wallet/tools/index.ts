@@ -13,7 +13,7 @@ const GUIDE = [
   'Give each payment one idempotencyKey that names what is paid. After any error, time-out or restart, retry with that same key: a new key is a second payment.',
 ];
 
-/** mcp-wallet's nine, by their names in the library. */
+/** mcp-wallet's nine tools, by their names in the library. */
 const walletTools = (registry: Registry) => ({
   createWallet,
   listAccounts,
@@ -34,7 +34,7 @@ export const walletToolset = (registry: Registry): Toolset => ({
   tools: Object.values<Tool>(walletTools(registry)),
   guide: () => GUIDE,
   async notes(context) {
-    // The bearer of a connect token hears nothing of the user's files.
+    // A caller with a connect token is not told about the user's files.
     const notice = context.token ? undefined : await oldWalletNotice(context);
     if (notice) context.engine.parts.report(notice);
     return notice ? [notice] : [];

@@ -9,10 +9,10 @@ import type { WalletKind } from '../../../tools/wallet-kind.js';
 
 const isWalletKind = (kind: Kind): kind is WalletKind => 'args' in kind;
 
-/** Those of every feature. */
+/** The kinds that simulate_transaction takes, from every feature. */
 export const walletKinds = ({ kinds }: Registry): WalletKind[] => [...kinds.values()].filter(isWalletKind);
 
-/** An operation of any of these kinds.  */
+/** The schema of an operation of any of these kinds. */
 export function operationOf(kinds: readonly WalletKind[]) {
   const [first, ...others] = kinds.map(({ args }) => args);
   invariant(first, 'the wallet has a kind of write');
@@ -27,7 +27,7 @@ export const toOperation = (given: object) =>
     ),
   );
 
-/** Those of a chain's types that its policy or an operator could allow. */
+/** The operation types on a chain that its policy or an operator could allow. */
 export const typesOn = (state: State, { id, operationTypes }: ChainInfo): string[] =>
   operationTypes.filter(
     (type) =>

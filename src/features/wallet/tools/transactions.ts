@@ -19,6 +19,9 @@ import type { WalletKind } from '../../../tools/wallet-kind.js';
 import { listedOperation, operationOf, toOperation, typesOn } from './operation.js';
 
 const PREFLIGHT_ERRORS = [
+  'account_not_found',
+  'unsupported_chain',
+  'reserved_recipient',
   'contract_recipient',
   'simulation_failed',
   'asset_refused',
@@ -61,12 +64,9 @@ export const simulateTransaction = (kinds: readonly WalletKind[]) =>
     annotations: MAKES_ONCE,
     connectTokens: 'writing',
     errors: [
-      'account_not_found',
-      'unsupported_chain',
       'unsupported_asset',
       'invalid_amount',
       'invalid_address',
-      'reserved_recipient',
       'idempotency_conflict',
       'fee_above_max',
       'too_many_requests',
@@ -74,10 +74,8 @@ export const simulateTransaction = (kinds: readonly WalletKind[]) =>
       ...kinds.flatMap(({ errors = [] }) => errors),
     ],
     async run({ engine, actor }, input) {
-      const { request } = await simulate(engine, actor, {
-        ...input,
-        operation: toOperation(input.operation),
-      });
+      const operation = toOperation(input.operation);
+      const { request } = await simulate(engine, actor, { ...input, operation });
       return viewOf(engine, request);
     },
   });
@@ -92,9 +90,6 @@ export const executeTransaction = (kinds: readonly WalletKind[]) =>
     connectTokens: 'writing',
     errors: [
       'request_not_found',
-      'account_not_found',
-      'unsupported_chain',
-      'reserved_recipient',
       'digest_mismatch',
       'simulation_expired',
       'request_rejected',
@@ -111,10 +106,8 @@ export const executeTransaction = (kinds: readonly WalletKind[]) =>
     async run(context, { simulationId, intentDigest, waitSeconds }) {
       const { engine, actor } = context;
       await assertVisible(context, simulationId);
-      return viewOf(
-        engine,
-        await execute(engine, actor, simulationId, intentDigest, waitOptionsOf(context, waitSeconds)),
-      );
+      const waitOptions = waitOptionsOf(context, waitSeconds);
+      return viewOf(engine, await execute(engine, actor, simulationId, intentDigest, waitOptions));
     },
   });
 
@@ -125,7 +118,7 @@ const Lookup = z.strictObject({
 });
 
 export function requestRef({ requestId, idempotencyKey, transactionId }: z.infer<typeof Lookup>): RequestRef {
-  // Hex has no case, and other spellings of a hash do.
+  // Only a hex hash is lower-cased: other encodings are case-sensitive.
   const hash = transactionId?.replace(/^0x[0-9a-f]+$/i, (hex) => hex.toLowerCase());
   const [ref, ...others] = [requestId, idempotencyKey && { idempotencyKey }, hash && { hash }].filter(
     (each) => each !== undefined,
