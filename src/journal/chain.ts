@@ -20,7 +20,7 @@ export class HashChain {
   publicKey: string | undefined;
   #unchecked: Uint8Array | undefined;
 
-  /** Goes on from a line that is already vouched for. */
+  /** Continues from a line that has already been verified. */
   resume({ seq, hash }: Head, publicKey: string | undefined): void {
     this.head = { seq, hash };
     this.publicKey = publicKey;
@@ -44,7 +44,7 @@ export class HashChain {
     return line;
   }
 
-  /** Each line holds the hash of the one before, so the last signature vouches for them all. */
+  /** Each line holds the hash of the one before, so the last signature authenticates them all. */
   verifySignature(): void {
     if (this.#unchecked && !(this.publicKey && isSignedBy(this.#unchecked, this.publicKey))) {
       throw damaged({ line: this.head.seq, reason: FORGED });
@@ -71,7 +71,7 @@ export class HashChain {
 }
 
 /**
- * The first line, up to `last`, that the key did not sign. A sound line vouches for all before it, so the
+ * The first line, up to `last`, that the key did not sign. A valid signature covers all earlier lines, so the
  * search checks one line in `STRIDE` and then bisects the stretch that it has kept.
  */
 export async function firstForgedLine(

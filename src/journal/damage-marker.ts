@@ -24,7 +24,7 @@ export class DamageMarker {
     return marker.data ?? { line: 0, reason: 'was marked as damaged' };
   }
 
-  /** A process that had read past the damage meets it at a later line than one that checks them all, so the earlier stands. */
+  /** The earliest damaged line is kept: a process that had already read past the damage reports a later one. */
   set(found: Damage): void {
     const known = this.read();
     const { line, reason, seen } =

@@ -28,7 +28,7 @@ export class FileLeases implements Leases {
       this.#held.set(name, release);
       return true;
     } catch (error) {
-      // Only another holder is a reason not to watch. A full disk is not.
+      // Any other failure, such as a full disk, counts as acquired, so that requests are still watched.
       return systemCode(error) !== 'ELOCKED';
     }
   }

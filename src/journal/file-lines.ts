@@ -35,13 +35,9 @@ export function endOfWholeLines(fd: number, size: number): number {
 /** Refuses another program's file before its content can be mistaken for a torn line. */
 export function assertJournalFormat(fd: number, path: string): void {
   const start = withoutBom(readRange(fd, 0, 4096)).toString();
-  // A crash can leave zeros where the first line was to be. Damage further on is for the hash chain to name.
-  if (
-    start.startsWith(LINE_START) ||
-    LINE_START.startsWith(start) ||
-    /^\0+$|"prev":"[0-9a-f]{64}"/.test(start)
-  )
-    return;
+  // A crash can leave zeros where the first line was to be. The hash chain reports any later damage.
+  const isOurs = start.startsWith(LINE_START) || LINE_START.startsWith(start);
+  if (isOurs || /^\0+$|"prev":"[0-9a-f]{64}"/.test(start)) return;
   throw new WaybillError('foreign_format', {
     message: `${path} is not a Waybill journal in UTF-8. If it is mcp-wallet's transfer file, that format cannot be read.`,
     hint: 'It was left untouched. Let its transfers finish under the old server, then name a new file.',

@@ -8,7 +8,7 @@ import { noJournal } from './refusals.js';
 const LOCK_WAIT_MS = 1000;
 const FOLLOW_MS = 250;
 
-/** The lock keeps out lines that a writer may yet take back. A paused writer must not stop an audit. */
+/** The lock excludes lines that a writer may still truncate. It is optional, so that a paused writer cannot block an audit. */
 async function measure(fd: number, clock: Clock): Promise<{ end: Position; tornBytes: number }> {
   const locked = await acquireLock(fd, clock, LOCK_WAIT_MS, true);
   const { size } = fstatSync(fd);

@@ -32,7 +32,7 @@ export class FileStore implements JournalStore {
   #fd: number | undefined;
   #inode = 0;
   #synced: Position = 0;
-  /** The kernel's lock belongs to the open file, so it does not part two callers in this process. */
+  /** The kernel's lock belongs to the open file, so it does not exclude another caller in this process. */
   readonly #inOrder = inTurn();
 
   constructor(path: string, options: StorageOptions) {
@@ -105,7 +105,7 @@ export class FileStore implements JournalStore {
     }
   }
 
-  /** Sets a torn tail aside, and syncs what a process that then died may have only written. */
+  /** Sets a torn last line aside, and syncs lines that a crashed process may have written without syncing. */
   #settle(fd: number): Position {
     const stats = statSync(this.#path, { throwIfNoEntry: false });
     if (stats?.ino !== this.#inode) {
@@ -145,7 +145,7 @@ export class FileStore implements JournalStore {
       for (let written = 0; written < bytes.length; ) written += writeSync(fd, bytes, written);
       fdatasyncSync(fd);
     } catch (error) {
-      // After a failed sync the kernel forgets that the pages are dirty, so a later sync would vouch for
+      // After a failed sync the kernel forgets that the pages are dirty, so a later sync would succeed for
       // lines that never reached the disk. Nobody has read them yet, as we still hold the lock.
       ftruncateSync(fd, expectedEnd);
       throw error;

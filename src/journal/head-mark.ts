@@ -8,10 +8,10 @@ import { makePrivateFolder } from '../util/files.js';
 const Seen = z.object({ seq: z.number(), hash: z.string(), time: z.number() });
 type Seen = z.infer<typeof Seen>;
 
-// Each write covers the whole of the one before.
+// Marks are padded to this width, so that each overwrites the whole of the last.
 const WIDTH = 256;
 
-/** The last line that this machine wrote to a journal. It is kept outside the home, so an older copy does not bring its own. */
+/** The last line that this machine wrote to a journal. It is kept outside the home, so restoring an older copy does not roll it back. */
 export interface HeadMark {
   read(publicKey: string): Seen[];
   write(publicKey: string, seen: Seen): void;
@@ -19,7 +19,7 @@ export interface HeadMark {
 
 /**
  * A journal has a mark for each place where it was written, so that a trial restore elsewhere does not freeze the live
- * home. In a new place it answers to them all. Marks are only evidence: a machine that cannot keep them does without.
+ * home. In a new place it is checked against them all. Marks are only evidence: a machine that cannot keep them does without.
  */
 export function headMarkIn(folder: string, place: string): HeadMark {
   const own = sha256(place);

@@ -48,7 +48,7 @@ const Line = z.strictObject({
   prev: Hex32,
   sig: Hex64,
 });
-export type Line = z.infer<typeof Line>;
+type Line = z.infer<typeof Line>;
 
 // A line ends in `,"sig":"<hex>"}`, and the signature covers every byte before that.
 const SIGNATURE_TAIL = /^,"sig":"([0-9a-f]{128})"}$/;
@@ -65,7 +65,7 @@ export function damaged({ line, reason }: Damage): WaybillError {
   });
 }
 
-/** For a line that the journal's key signed. Only a later version can have written it, so it is no damage. */
+/** For a line that the journal's key signed. Only a later version can have written it, so it is not damage. */
 export function notUnderstood(line: number): WaybillError {
   return new WaybillError('newer_format', {
     message: `Line ${line} of the journal is soundly signed, and holds something that this Waybill does not know.`,
@@ -98,7 +98,7 @@ export function encodeLine(entry: Entry, prev: string, signer: Signer): Uint8Arr
   return Buffer.concat([body, Buffer.from(`,"sig":"${signer.sign(body)}"}`)]);
 }
 
-/** Checks the shape alone. `number` is the line's place in the file, and `publicKey` tells a later shape from damage. */
+/** Checks the shape alone. `number` is the line's place in the file, and `publicKey` tells a newer format from damage. */
 export function decodeLine(bytes: Uint8Array, number: number, publicKey?: string): Line {
   const json = parseJson(decoder.decode(bytes));
   if (isRecord(json) && json.v !== JOURNAL_VERSION)
@@ -106,9 +106,8 @@ export function decodeLine(bytes: Uint8Array, number: number, publicKey?: string
   const line = Line.safeParse(json);
   if (line.success) return line.data;
   if (publicKey && isSignedBy(bytes, publicKey)) throw notUnderstood(number);
-  const reason =
-    bytes.length === 0 ? 'is empty' : json === undefined ? 'is not JSON' : 'is not a journal entry';
-  throw damaged({ line: number, reason });
+  if (bytes.length === 0) throw damaged({ line: number, reason: 'is empty' });
+  throw damaged({ line: number, reason: json === undefined ? 'is not JSON' : 'is not a journal entry' });
 }
 
 export const hashLine = (bytes: Uint8Array): string => sha256(bytes);

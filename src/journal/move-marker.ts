@@ -6,7 +6,7 @@ import { readTextIfPresent, removeDurably, writePrivateFile } from '../util/file
 
 const Marker = z.object({ version: z.literal(1), side: z.enum(['left', 'arriving']), id: z.string() });
 
-/** A file beside the journal, which says that this is not the copy that may sign. */
+/** A file beside the journal, which says that this copy must not sign: the journal has moved away, or is still arriving. */
 export class MoveMarker {
   readonly path: string;
 

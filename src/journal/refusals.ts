@@ -8,7 +8,7 @@ export function noJournal(where: string): WaybillError {
   });
 }
 
-/** Refuses a storage that a move has left, or has not yet reached. `hint` is the way to the journal. */
+/** Refuses a storage that a move has left, or has not yet reached. `hint` says how to reach the journal. */
 export function assertAtHome(name: string, move: Move | undefined, hint: string): void {
   if (!move) return;
   throw new WaybillError(

@@ -13,6 +13,6 @@ export interface IndexFiles {
   /** The file takes its name only once it is whole. */
   write(name: string, chunks: Iterable<Uint8Array>): Promise<void>;
   remove(name: string): void;
-  /** Does nothing if another process is at such work. It never waits for one. */
+  /** Does nothing if another process holds the index's lock. It never waits for one. */
   exclusively(work: () => Promise<void>): Promise<void>;
 }

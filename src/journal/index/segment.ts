@@ -105,7 +105,7 @@ export class BlockCache {
 
 /**
  * Sorted rows in a file that never changes, as a tree in which each block holds the hashes of those below.
- * Every block is checked as it is read, so the root vouches for what is absent as well as for what is there.
+ * Every block is checked as it is read, so the root hash proves a key's absence as well as its presence.
  */
 export class Segment {
   #isClosed = false;
@@ -129,7 +129,7 @@ export class Segment {
     return undefined;
   }
 
-  /** The rows from `key` on. A long walk would only empty the cache, so it does without. */
+  /** The rows from `key` on. It bypasses the cache, which a long scan would only flush. */
   *from(key: string): Generator<Row> {
     for (const leaf of this.#leaves(key, this.ref.root, this.ref.height)) {
       for (let place = 0; place < leaf.length; place += 2) {

@@ -10,7 +10,7 @@ const escaped = (key: string) => JSON.stringify(key).slice(1, -1);
 
 const byKey = ([a]: readonly [string, unknown], [b]: readonly [string, unknown]) => (a < b ? -1 : 1);
 
-/** The rows of sorted sources, in order. Of equal keys, that of the last source stands. */
+/** The rows of sorted sources, in order. Of equal keys, the last source's wins. */
 export function* merged(sources: Iterable<Row>[]): Generator<Row> {
   const heads = sources.map((source) => {
     const rest: Iterator<Row, undefined> = source[Symbol.iterator]();
@@ -25,7 +25,7 @@ export function* merged(sources: Iterable<Row>[]): Generator<Row> {
   }
 }
 
-/** The newest segments, if it is time that they were made one. */
+/** The newest segments, if they are due to be merged into one. */
 export function dueForMerging(segments: readonly Segment[]): Segment[] {
   let [bytes, largest, due] = [0, 0, 0];
   for (const [index, { ref }] of segments.toReversed().entries()) {
@@ -74,11 +74,9 @@ export class Table {
     const unsaved: Row[] = [];
     for (const key of this.#unsaved.keys())
       if (key >= first && key.startsWith(family)) unsaved.push([key, '']);
+    const sources = [...this.segments.map((segment) => segment.from(first)), unsaved.sort(byKey)];
     try {
-      for (const [key, json] of merged([
-        ...this.segments.map((segment) => segment.from(first)),
-        unsaved.sort(byKey),
-      ])) {
+      for (const [key, json] of merged(sources)) {
         if (!key.startsWith(family)) return;
         yield json ? JSON.parse(json) : (this.#unsaved.get(key)?.value as Value);
       }

@@ -13,7 +13,7 @@ export interface DatabaseAddress {
   url: string;
   name: string;
   channelBinding?: 'require' | 'prefer' | 'disable';
-  /** The operator vouches that its commits are durable although it runs with fsync off. */
+  /** The operator has declared that its commits are durable although it runs with fsync off. */
   isDurable?: boolean;
 }
 
@@ -39,12 +39,11 @@ const SETTINGS = {
   tcp_user_timeout: 10_000,
 };
 
-/** Neither the server's words nor the socket's hold the password. */
-export const reasonOf = (error: unknown): string =>
-  scrub((error instanceof Error && error.message) || (systemCode(error) ?? 'unknown cause')).replace(
-    /\.$/,
-    '',
-  );
+/** Neither the server's error messages nor the socket's hold the password. */
+export function reasonOf(error: unknown): string {
+  const text = (error instanceof Error && error.message) || (systemCode(error) ?? 'unknown cause');
+  return scrub(text).replace(/\.$/, '');
+}
 
 export const literal = (value: string | undefined): string =>
   value === undefined ? 'NULL' : pg.escapeLiteral(value);
@@ -84,7 +83,7 @@ export class Connection {
     try {
       const server = await examineServer(connection, address.isDurable);
       connection.#pid = server.pid;
-      // A pooler greets with a process id of its own. Our settings must not reach a session that others share.
+      // A pooler announces a process id of its own. Our settings must not reach a session that others share.
       if (probesPooler && server.pid !== Reflect.get(connection.#client, 'processID')) {
         const other = await Connection.#connect(address, options);
         await assertOwnSession(connection, other).finally(() => other.close());
@@ -102,7 +101,7 @@ export class Connection {
     try {
       connection = new Connection(address, options);
     } catch (error) {
-      // The driver reads the URL and its certificate files here, and its words could quote either.
+      // The driver reads the URL and its certificate files here, and its error could quote either.
       throw new Unfit(`its URL cannot be used (${systemCode(error) ?? 'it is malformed'})`, REMEDIES.url);
     }
     const client = connection.#client;
@@ -129,7 +128,7 @@ export class Connection {
     return this.#inOrder(() => this.#run<Row>(query));
   }
 
-  /** Shows the server that this process is running, until the result is called. */
+  /** Sends a heartbeat query until the returned function is called. */
   keepBeating(everyMs: number): () => void {
     const timer = setInterval(() => this.query('SELECT').catch(() => clearInterval(timer)), everyMs).unref();
     return () => clearInterval(timer);

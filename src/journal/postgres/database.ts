@@ -13,7 +13,7 @@ const ANSWER_MS = 3000;
 const LOCK_NOT_AVAILABLE = '55P03';
 const UNDEFINED_TABLE = '42P01';
 /** A lost connection, a session that timed out, too many clients, or a server that is stopping or starting. */
-const PASSING = /^(08|25P03|53300|57)/;
+const TRANSIENT = /^(08|25P03|53300|57)/;
 
 function unavailable({ name }: DatabaseAddress, why: string): WaybillError {
   return new WaybillError('database_unavailable', {
@@ -29,12 +29,12 @@ export interface Link {
   close(): Promise<void>;
 }
 
-/** The way to one database, and the meaning of its failures. */
+/** Opens sessions on one database, retries transient failures and turns the rest into Waybill errors. */
 export class Database {
   readonly #links: Link[] = [];
-  /** Until it has answered once, a failure is more likely a wrong URL than a restart, and is not waited out. */
+  /** Until it has answered once, a failure is more likely a wrong URL than a restart, and is not retried. */
   #hasAnswered = false;
-  /** The start is over: this process has held the journal's lock, with the right to write. */
+  /** Startup is over: this process has held the journal's lock, with the right to write. */
   isInUse = false;
 
   constructor(
@@ -62,7 +62,7 @@ export class Database {
       return opening;
     };
     const link: Link = {
-      run: (work) => this.#persist(() => connect().then(work)),
+      run: (work) => this.#retry(() => connect().then(work)),
       async close() {
         isClosed = true;
         await opening?.catch(() => undefined);
@@ -112,7 +112,7 @@ export class Database {
     });
   }
 
-  async #persist<T>(attempt: () => Promise<T>): Promise<T> {
+  async #retry<T>(attempt: () => Promise<T>): Promise<T> {
     const { clock, lockTimeoutMs } = this.options;
     const deadline = clock.elapsed() + lockTimeoutMs;
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
@@ -120,12 +120,12 @@ export class Database {
         return await attempt();
       } catch (error) {
         const state = sqlState(error);
-        const mayPass = state
-          ? PASSING.test(state)
+        const isTransient = state
+          ? TRANSIENT.test(state)
           : !(error instanceof WaybillError || error instanceof Unfit);
         // One more try is always made: the failure may be that of a session that died while this process slept.
         const isLate = pauseMs > FIRST_PAUSE_MS && clock.elapsed() >= deadline;
-        if (!mayPass || !this.#hasAnswered || isLate) throw this.explain(error);
+        if (!isTransient || !this.#hasAnswered || isLate) throw this.explain(error);
       }
       await clock.sleep(pauseMs);
     }

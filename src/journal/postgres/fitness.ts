@@ -8,21 +8,13 @@ interface Session {
 }
 
 /** Refuses a server that cannot keep a journal. `commit` is the `synchronous_commit` to use there. */
-export async function examineServer(
-  session: Session,
-  isDurable = false,
-): Promise<{ pid: number; commit: string }> {
-  const [server] = await session.query<{
-    version: number;
-    syncs: boolean;
-    isStandby: boolean;
-    commit: string;
-    pid: number;
-  }>(
+export async function examineServer(session: Session, isDurable = false) {
+  type Server = { version: number; syncs: boolean; isStandby: boolean; commit: string; pid: number };
+  const [server] = await session.query<Server>(
     `SELECT current_setting('server_version_num')::int / 10000 AS version, current_setting('fsync')::bool AS syncs,
       pg_is_in_recovery() AS "isStandby", current_setting('synchronous_commit') AS commit, pg_backend_pid() AS pid`,
   );
-  // It may be about to be promoted, so this can pass.
+  // It may be about to be promoted, so this error is transient.
   if (!server || server.isStandby) throw new Error('it is a standby, and not the primary');
   if (server.version < OLDEST_VERSION)
     throw new Unfit(
@@ -38,7 +30,7 @@ export async function examineServer(
   return { pid: server.pid, commit: server.commit === 'remote_apply' ? server.commit : 'on' };
 }
 
-/** A pool that deals out sessions by the transaction gives ours to the other client, or another to us. */
+/** Detects a pooler in transaction mode, which gives our session to the other client, or another session to us. */
 export async function assertOwnSession(ours: Session, other: Session): Promise<void> {
   const isOurs = async (session: Session) =>
     (await session.query<{ pid: number }>('SELECT pg_backend_pid() AS pid'))[0]?.pid === ours.pid;

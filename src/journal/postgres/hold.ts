@@ -77,7 +77,7 @@ export class Hold implements Maintenance {
   }
 
   /**
-   * A line whose writer never heard the answer to its COMMIT can be visible before a synchronous standby has it.
+   * A line whose COMMIT was never acknowledged can be visible before a synchronous standby has it.
    * A commit of our own waits for all that came before.
    */
   async settle(): Promise<void> {

@@ -16,8 +16,8 @@ export class Lineage {
 
   constructor(readonly name: string) {}
 
-  saw(sighting: Observation): void {
-    if (sighting.end >= (this.#seen?.end ?? 0)) this.#seen = sighting;
+  saw(observation: Observation): void {
+    if (observation.end >= (this.#seen?.end ?? 0)) this.#seen = observation;
   }
 
   forget(): void {

@@ -65,7 +65,7 @@ export interface Status {
   /** The hashes of the last line, and of the line that was asked about. */
   lastHash: string | null;
   askedHash: string | null;
-  /** The last line whose COMMIT a writer is known to have heard the answer to. */
+  /** The last line whose COMMIT is known to have been acknowledged to its writer. */
   acknowledged: Position;
   nowMs: number;
 }

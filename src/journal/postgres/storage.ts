@@ -8,8 +8,8 @@ import { PostgresLeases } from './leases.js';
 import { CHANNEL } from './schema.js';
 import { PostgresStore } from './store.js';
 
-// A session can die in silence, and its notifications with it, so a follower also looks this often.
-const LOOK_MS = 5000;
+// A session can die in silence, and its notifications with it, so a follower also polls this often.
+const POLL_MS = 5000;
 
 const upsert = (name: string, content: string) =>
   `INSERT INTO waybill.documents VALUES (${literal(name)}, ${literal(content)})
@@ -91,7 +91,7 @@ export class PostgresStorage extends PostgresStore implements Storage {
     let wake: () => void = () => undefined;
     try {
       for (let position = from; !stop.aborted; ) {
-        // Both before the look, so that no line can come between it and the wait.
+        // Both come before the read, so that a line appended between the read and the wait is not missed.
         const woken = new Promise<void>((resolve) => {
           wake = resolve;
         });
@@ -102,7 +102,7 @@ export class PostgresStorage extends PostgresStore implements Storage {
         const end = await this.#end();
         yield* this.read(position, end);
         position = end;
-        await atMost(this.database.options.clock, LOOK_MS, woken, stop);
+        await atMost(this.database.options.clock, POLL_MS, woken, stop);
       }
     } finally {
       await link.close();

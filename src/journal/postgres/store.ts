@@ -50,7 +50,7 @@ export class PostgresStore implements JournalStore {
     });
   }
 
-  /** It asks each time. A notification could come after an answer that another host has already given. */
+  /** Queries every time, since a notification may arrive after another host has already reported its write to a caller. */
   async endsAt(position: Position): Promise<boolean> {
     const status = await this.status();
     if (!status) return position === 0;
@@ -170,7 +170,7 @@ export class PostgresStore implements JournalStore {
     );
     const hold = new Hold(this.database, connection, this.lineage, status);
     if (status.lost) {
-      // Only those who saw the line can know, and a host that starts later would sign as if it had never been.
+      // Only a process that saw the line knows of the loss. Unless it is marked, a host that starts later would sign.
       if (!status.damage) await hold.commit(setDamage(status.lost));
       throw damaged(status.lost);
     }

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { systemCode } from '../../core/errors.js';
 
-/** A fault that no wait will mend. Whether it is `invalid_config` depends on when it is met. */
+/** A failure that retrying will not fix. Whether it is `invalid_config` depends on when it is met. */
 export class Unfit extends Error {
   constructor(
     why: string,
@@ -32,8 +32,8 @@ const BY_STATE: [RegExp, string][] = [
   [/^(26000|42P05)/, REMEDIES.pooler],
 ];
 
-// The driver gives these no code, and PgBouncer gives one code to all that it says.
-const BY_WORDS: [RegExp, string][] = [
+// The driver gives these no code, and PgBouncer gives one code to all its errors.
+const BY_MESSAGE: [RegExp, string][] = [
   [/^SASL:|authentication failed|^no such (database|user)/, REMEDIES.signIn],
   [/^The server does not support SSL|^SSL required/, REMEDIES.tls],
   [/^unsupported startup parameter/, REMEDIES.url],
@@ -41,17 +41,17 @@ const BY_WORDS: [RegExp, string][] = [
 
 const lookUp = (table: [RegExp, string][], text = '') => table.find(([pattern]) => pattern.test(text))?.[1];
 
-/** Undefined if the failure may pass, or its cause is not known. */
+/** Undefined if the failure may be transient, or its cause is not known. */
 export const remedyFor = (error: unknown): string | undefined =>
   error instanceof Unfit ? error.remedy : lookUp(BY_STATE, sqlState(error));
 
-/** The same, for a failure to connect. `distrust` is the code with which TLS turned down a certificate. */
-export function remedyForConnecting(error: unknown, distrust: unknown): string | undefined {
+/** The same, for a failure to connect. `certificateError` is the code with which TLS turned down a certificate. */
+export function remedyForConnecting(error: unknown, certificateError: unknown): string | undefined {
   const code = systemCode(error);
-  if (code && (code === distrust || /^ERR_(TLS|SSL|OSSL)_/.test(code))) return REMEDIES.tls;
+  if (code && (code === certificateError || /^ERR_(TLS|SSL|OSSL)_/.test(code))) return REMEDIES.tls;
   // No right to connect, and a database that takes no connections.
   if (code === '42501' || code === '55000') return REMEDIES.signIn;
   // An unknown setting in `options`, or a bad value for one.
   if (/^(22|42|55P02)/.test(sqlState(error) ?? '')) return REMEDIES.url;
-  return lookUp(BY_WORDS, error instanceof Error ? error.message : '');
+  return lookUp(BY_MESSAGE, error instanceof Error ? error.message : '');
 }
