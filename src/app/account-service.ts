@@ -46,15 +46,11 @@ export class WalletAccountService {
 
   /** `secret` is a mnemonic or a private key. */
   importAccount(label: string, secret: string): Promise<AccountView> {
-    return this.#add(async ({ engine, actor }) =>
-      accountView(
-        await addAccount(engine, actor, parseSecret(secret), {
-          label: parseInput(Label, label),
-          origin: 'imported',
-          shared: false,
-        }),
-      ),
-    );
+    return this.#add(async ({ engine, actor }) => {
+      const parsed = parseSecret(secret);
+      const details = { label: parseInput(Label, label), origin: 'imported', shared: false } as const;
+      return accountView(await addAccount(engine, actor, parsed, details));
+    });
   }
 
   /** Refuses while the account has open requests or funds on a configured chain, or the vault has its key's only copy. */
@@ -62,7 +58,7 @@ export class WalletAccountService {
     await this.#use(({ engine, actor }) => deleteAccount(engine, actor, accountId, false), 'read');
   }
 
-  /** Each call opens an engine of its own, so an engine's queue does not hold back a burst. */
+  /** Each call opens its own engine, so concurrent calls are queued here and not by the engine. */
   #add<T>(work: (context: Context) => Promise<T>): Promise<T> {
     return oneAtATime(this, () => this.#use(work));
   }
@@ -75,11 +71,8 @@ export class WalletAccountService {
       // A new vault gets a journal beside it, so that two stores never compete for the home's.
       const isHomeVault = this.#vaultFile === locate({ WAYBILL_HOME: env.WAYBILL_HOME }).vaultFile;
       const places = locate(env, isHomeVault ? undefined : `${this.#vaultFile}.journal.jsonl`);
-      const session = await openSession(
-        newHome(env, (message) => console.error(`waybill: ${message}`), places),
-        { kind: 'library' },
-        policyMode,
-      );
+      const home = newHome(env, (message) => console.error(`waybill: ${message}`), places);
+      const session = await openSession(home, { kind: 'library' }, policyMode);
       return await work(session).finally(session.close);
     } catch (error) {
       throw toWaybillError(error);

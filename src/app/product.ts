@@ -22,11 +22,8 @@ export const REGISTRY: Registry = {
   routerOf: (chain) => FEATURES.map(({ routerOf }) => routerOf?.(chain)).find(Boolean),
 };
 
-export const ALL_ERROR_CODES: ErrorTable = Object.assign(
-  {},
-  ERROR_CODES,
-  ...FEATURES.map(({ errors }) => errors),
-);
+const FEATURE_ERRORS = FEATURES.map(({ errors }) => errors);
+export const ALL_ERROR_CODES: ErrorTable = Object.assign({}, ERROR_CODES, ...FEATURE_ERRORS);
 
 export const classOf = ({ code }: WaybillError): ErrorClass => ALL_ERROR_CODES[code]?.[0] ?? 'failed';
 

@@ -23,14 +23,10 @@ import { FEATURES, REGISTRY, settingsFrom } from './product.js';
 const STOP_GRACE_MS = 5000;
 
 export const driversOf = ({ chains }: Settings, features: readonly OpenFeature[] = []): ChainDriver[] =>
-  chains.map((chain) =>
-    evmDriver(
-      chain,
-      systemClock,
-      httpTransport,
-      Object.assign({}, ...features.map(({ evmKinds }) => evmKinds?.(chain))),
-    ),
-  );
+  chains.map((chain) => {
+    const kinds = Object.assign({}, ...features.map(({ evmKinds }) => evmKinds?.(chain)));
+    return evmDriver(chain, systemClock, httpTransport, kinds);
+  });
 
 /** A journal and an empty vault that end with the process. */
 function inMemory() {
@@ -71,7 +67,6 @@ export async function openSession(
     clock: systemClock,
     newId: uuid,
     expiryMs,
-
     report,
   });
   try {
@@ -89,9 +84,8 @@ export async function openSession(
     oldWalletFile: places.oldWalletFile,
     async close() {
       await watcher?.stop();
-      await (watch
-        ? atMost(systemClock, STOP_GRACE_MS, serviceCallsEnded(engine))
-        : serviceCallsEnded(engine));
+      const callsEnded = serviceCallsEnded(engine);
+      await (watch ? atMost(systemClock, STOP_GRACE_MS, callsEnded) : callsEnded);
       const closed = engine.close();
       for (const feature of features) feature.close?.();
       await closed;

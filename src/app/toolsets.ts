@@ -10,7 +10,7 @@ export const DEFAULT_TOOLSETS = ['wallet', 'requests'];
 export const loadToolsets = (names: readonly string[]): Promise<Toolset[]> =>
   Promise.all(LOADERS.filter(([name]) => names.includes(name)).map(([, load]) => load(REGISTRY)));
 
-/** Of two tools with one name, the later stands in for both. */
+/** If two tools have the same name, the later one replaces the earlier. */
 export const servedBy = (toolsets: readonly Toolset[]) => ({
   toolsets,
   tools: [...new Map(toolsets.flatMap(({ tools }) => tools).map((tool) => [tool.name, tool])).values()],

@@ -10,7 +10,7 @@ function tooMany(message: string, seconds: number): Refusal {
   });
 }
 
-/** One token's share of the server: a bucket that holds a minute's requests, and a cap on those in progress. */
+/** One connect token's rate limit: a bucket that holds a minute's requests, and a cap on those in progress. */
 export class Allowance {
   readonly #clock: Pick<Clock, 'elapsed'>;
   readonly #limits: HttpLimits;

@@ -1,6 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { type JSONRPCMessage, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
+import {
+  type JSONRPCMessage,
+  SUPPORTED_PROTOCOL_VERSIONS as VERSIONS,
+} from '@modelcontextprotocol/sdk/types.js';
 import type { ConnectToken } from '../access/connect-token.js';
 import type { HttpLimits } from '../config/http-limits.js';
 import { authenticate, liveConnectTokens, proofKeys } from '../engine/index.js';
@@ -83,10 +86,10 @@ export class Endpoint {
       this.#sessions.end(this.#sessionOf(token, request).id);
       return send(response, 204);
     }
-    if (method !== 'POST')
-      throw new Refusal(405, 'Use POST: this server opens no streams.', {
-        headers: { allow: 'POST, DELETE' },
-      });
+    if (method !== 'POST') {
+      const allowed = { allow: 'POST, DELETE' };
+      throw new Refusal(405, 'Use POST: this server opens no streams.', { headers: allowed });
+    }
     if (!JSON_TYPE.test(headers['content-type'] ?? ''))
       throw new Refusal(415, 'The Content-Type must be application/json.');
     if (!TAKES_JSON.test(headers.accept ?? '*/*'))
@@ -121,11 +124,8 @@ export class Endpoint {
   #sessionOf(token: ConnectToken, { headers }: IncomingMessage): HttpSession & { id: string } {
     this.#assertRunning();
     const [version, id] = [headers['mcp-protocol-version'], headers['mcp-session-id']];
-    if (version !== undefined && !SUPPORTED_PROTOCOL_VERSIONS.includes(String(version)))
-      throw new Refusal(
-        400,
-        `The protocol version must be one of ${SUPPORTED_PROTOCOL_VERSIONS.join(', ')}.`,
-      );
+    if (version !== undefined && !VERSIONS.includes(String(version)))
+      throw new Refusal(400, `The protocol version must be one of ${VERSIONS.join(', ')}.`);
     if (typeof id !== 'string') throw new Refusal(400, 'Send `initialize` first, then its Mcp-Session-Id.');
     const session = this.#sessions.use(id, token.id);
     if (!session) throw new Refusal(404, 'There is no such session. Send `initialize` again.');
@@ -141,7 +141,7 @@ export class Endpoint {
     const { engine } = this.#context;
     const { signal } = this.#stopping;
     while (!signal.aborted) {
-      // A fault of the journal's is reported by the watcher, which meets it too.
+      // A journal error is ignored here, because the watcher meets it too and reports it.
       const live = this.#sessions.isEmpty
         ? undefined
         : await liveConnectTokens(engine).catch(() => undefined);

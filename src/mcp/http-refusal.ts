@@ -1,5 +1,4 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { errorReply, RPC_ERROR } from './wire.js';
 
 /** A request that goes no further, and the status that says why. */
 export class Refusal extends Error {
@@ -23,8 +22,4 @@ export function send(
     if (value !== undefined) response.setHeader(name, value);
   if (body) response.setHeader('content-type', 'application/json');
   response.end(body && JSON.stringify(body));
-}
-
-export function refuse(response: ServerResponse, { status, message, more }: Refusal): void {
-  send(response, status, errorReply(null, RPC_ERROR.server, message, more.data), more.headers);
 }

@@ -9,22 +9,19 @@ export interface HttpSession {
   connection: Connection;
 }
 
-/** Clients rarely end their sessions and cannot mend a lost one, so one is dropped only to make room. */
+/** Clients rarely end their sessions and cannot recover a lost one, so one is dropped only to make room. */
 export class Sessions {
-  readonly #limits: HttpLimits;
-  /** The longest unused comes first. */
+  /** Least recently used first. */
   readonly #sessions = new Map<string, HttpSession>();
   readonly #closing = new Set<Promise<unknown>>();
 
-  constructor(limits: HttpLimits) {
-    this.#limits = limits;
-  }
+  constructor(readonly limits: HttpLimits) {}
 
   get isEmpty(): boolean {
     return this.#sessions.size === 0;
   }
 
-  /** A token that opens too many loses its own. It can cost another token one only while that one holds more. */
+  /** Over a limit, evicts the least recently used session of the connect token that holds the most. */
   add(session: HttpSession): string {
     const id = randomBytes(16).toString('hex');
     this.#sessions.set(id, session);
@@ -32,12 +29,12 @@ export class Sessions {
     const most = [...this.#sessions.values()]
       .map(({ tokenId }) => this.#idsOf(tokenId))
       .reduce((a, b) => (b.length > a.length ? b : a), own.length > 1 ? own : []);
-    if (own.length > this.#limits.sessionsPerToken || this.#sessions.size > this.#limits.sessions)
+    if (own.length > this.limits.sessionsPerToken || this.#sessions.size > this.limits.sessions)
       this.end(most[0] ?? id);
     return id;
   }
 
-  /** Another token's session looks like none. */
+  /** Another connect token's session is treated as unknown. */
   use(id: string, tokenId: string): HttpSession | undefined {
     const session = this.#sessions.get(id);
     if (session?.tokenId !== tokenId) return undefined;

@@ -5,7 +5,7 @@ const CANCELLED = 'notifications/cancelled';
 
 /**
  * A session in which each POST gets one JSON reply. In the SDK's transport a cancelled POST is never ended, and one
- * whose client has gone is not cancelled, so an outcome that nobody heard would count as told.
+ * whose client has gone is not cancelled, so an outcome that nobody received would count as reported.
  */
 export class HttpTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;

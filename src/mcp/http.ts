@@ -7,8 +7,9 @@ import { systemCode, toWaybillError, WaybillError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import type { Context } from '../tools/tool.js';
 import { Endpoint } from './http-endpoint.js';
-import { Refusal, refuse } from './http-refusal.js';
+import { Refusal, send } from './http-refusal.js';
 import type { Served } from './server.js';
+import { errorReply, RPC_ERROR } from './wire.js';
 
 /**
  * Serves `prefix` and the paths under it, once the `Host` is ours and the body's declared length is within the
@@ -19,21 +20,21 @@ interface Route {
   handle(request: IncomingMessage, response: ServerResponse): void | Promise<void>;
 }
 
-export interface HttpOptions {
+interface HttpOptions {
   /** 0 takes a free one. */
   port: number;
   routes?: readonly Route[];
   limits?: Partial<HttpLimits>;
 }
 
-export interface HttpServer {
+interface HttpServer {
   /** Of `/mcp`. */
   url: string;
   /** Answers the calls in progress, then drops every connection. */
   close(): Promise<void>;
 }
 
-/** Any other name may be one that a web page's DNS has pointed here. Clients leave out port 80. */
+/** Any other host name may be a DNS rebinding attack. Clients leave out port 80. */
 const isOurs = (host: string | undefined, port: number | undefined) =>
   ['127.0.0.1', 'localhost', '[::1]'].some((name) =>
     [`${name}:${port}`, ...(port === 80 ? [name] : [])].includes(host?.toLowerCase() ?? ''),
@@ -53,11 +54,9 @@ function checkSize({ headers }: IncomingMessage): void {
 }
 
 /** For a connection that has no request to answer. */
-function turnAway(socket: Duplex, status: number): void {
-  if (socket.writable)
-    socket.write(
-      `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`,
-    );
+function dropWith(socket: Duplex, status: number): void {
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`;
+  if (socket.writable) socket.write(head);
   socket.destroy();
 }
 
@@ -89,11 +88,9 @@ export async function serveHttp(context: Context, served: Served, options: HttpO
     const route =
       path === '/mcp' ? { handle: mcp } : options.routes?.find(({ prefix }) => covers(prefix, path));
     if (!route) throw new Refusal(404, 'There is nothing here. MCP is served at /mcp.');
-    if (!isOurs(request.headers.host, request.socket.localPort))
-      throw new Refusal(
-        421,
-        `The Host must be 127.0.0.1:${request.socket.localPort}, or localhost with that port.`,
-      );
+    const { localPort } = request.socket;
+    if (!isOurs(request.headers.host, localPort))
+      throw new Refusal(421, `The Host must be 127.0.0.1:${localPort}, or localhost with that port.`);
     await route.handle(request, response);
   }
 
@@ -117,16 +114,16 @@ export async function serveHttp(context: Context, served: Served, options: HttpO
     (request, response) =>
       handle(request, response).catch((thrown: unknown) => {
         if (request.socket.destroyed) return;
-        const refusal = refusalFor(thrown);
+        const { status, message, more } = refusalFor(thrown);
         if (response.headersSent) response.destroy();
-        else refuse(response, refusal);
+        else send(response, status, errorReply(null, RPC_ERROR.server, message, more.data), more.headers);
       }),
   );
   server.on('clientError', (error, socket) =>
-    turnAway(socket, systemCode(error) === 'ERR_HTTP_REQUEST_TIMEOUT' ? 408 : 400),
+    dropWith(socket, systemCode(error) === 'ERR_HTTP_REQUEST_TIMEOUT' ? 408 : 400),
   );
   server.on('connection', (socket) => {
-    if (connections >= limits.connections) return turnAway(socket, 503);
+    if (connections >= limits.connections) return dropWith(socket, 503);
     connections++;
     socket.once('close', () => connections--);
   });

@@ -17,9 +17,6 @@ export async function instructionsFor(context: Context, toolsets: readonly Tools
   const usable = toolsets.filter(({ tools }) => tools.some((tool) => mayUse(token, tool)));
   const guides = new Set(usable.flatMap(({ guide }) => guide?.(context) ?? []));
   const notes = await Promise.all(toolsets.map(({ notes }) => notes?.(context) ?? []));
-  return [
-    ...(token?.readOnly ? [READ_ONLY] : [...(token ? [FOR_TOKEN] : []), ...guides]),
-    ...ALWAYS,
-    ...notes.flat(),
-  ].join(' ');
+  const usage = token?.readOnly ? [READ_ONLY] : [...(token ? [FOR_TOKEN] : []), ...guides];
+  return [...usage, ...ALWAYS, ...notes.flat()].join(' ');
 }

@@ -11,7 +11,7 @@ export interface Target {
   token: string;
 }
 
-export interface Letter {
+interface Post {
   method?: 'POST' | 'DELETE';
   headers?: OutgoingHttpHeaders;
   body?: string;
@@ -41,11 +41,8 @@ class OneSocket extends Agent {
   }
 }
 
-function ask(
-  url: URL,
-  agent: Agent,
-  { method = 'POST', headers, body = '' }: Letter,
-): Promise<IncomingMessage> {
+function ask(url: URL, agent: Agent, post: Post): Promise<IncomingMessage> {
+  const { method = 'POST', headers, body = '' } = post;
   return new Promise((resolve, reject) => {
     const sized = { ...headers, 'content-length': Buffer.byteLength(body) };
     request(url, { agent, method, headers: sized }, resolve)
@@ -74,20 +71,18 @@ const unanswered = () =>
   });
 
 /** Sends the token on a new connection, and only once the server has proved itself on that same one. */
-export async function postProven({ url, token }: Target, letter: Letter): Promise<Answer> {
+export async function postProven({ url, token }: Target, post: Post): Promise<Answer> {
   // No name is looked up: `localhost` is where the server listens.
-  const socket = connect({
-    host: url.hostname === '[::1]' ? '::1' : '127.0.0.1',
-    port: Number(url.port || 80),
-  });
+  const host = url.hostname === '[::1]' ? '::1' : '127.0.0.1';
+  const socket = connect({ host, port: Number(url.port || 80) });
   const agent = new OneSocket(socket);
   const drop = () => socket.destroy(new Error('dropped'));
   let deadline = setTimeout(drop, HTTP_LIMITS.requestMs);
   let failure = unreachable(url);
   socket.on('error', () => undefined);
-  letter.signal?.addEventListener('abort', drop);
+  post.signal?.addEventListener('abort', drop);
   try {
-    letter.signal?.throwIfAborted();
+    post.signal?.throwIfAborted();
     await once(socket, 'connect');
     const ends = endsOf(socket, 'client');
     const challenge = challengeFor(WAYBILL_PROOF, token);
@@ -100,15 +95,15 @@ export async function postProven({ url, token }: Target, letter: Letter): Promis
     failure = unanswered();
     clearTimeout(deadline);
     deadline = setTimeout(drop, HTTP_LIMITS.relayMs);
-    const headers = { ...letter.headers, authorization: `Bearer ${token}` };
-    const reply = await ask(url, agent, { ...letter, headers });
+    const headers = { ...post.headers, authorization: `Bearer ${token}` };
+    const reply = await ask(url, agent, { ...post, headers });
     const sessionId = reply.headers['mcp-session-id']?.toString();
     return { status: reply.statusCode ?? 0, sessionId, body: await text(reply) };
   } catch {
     throw failure;
   } finally {
     clearTimeout(deadline);
-    letter.signal?.removeEventListener('abort', drop);
+    post.signal?.removeEventListener('abort', drop);
     socket.destroy();
   }
 }

@@ -14,7 +14,7 @@ function sessionIn({ sessionId, body }: Answer): OutgoingHttpHeaders | undefined
   return { 'mcp-session-id': sessionId, 'mcp-protocol-version': String(reply.result.protocolVersion) };
 }
 
-/** The client's session at the server. A client never opens a second, so a lost one is replaced unseen. */
+/** The client's session at the server. A client never opens a second, so a lost one is replaced silently. */
 class Upstream {
   readonly #target: Target;
   #initialize: string | undefined;
@@ -68,7 +68,7 @@ class Upstream {
   }
 }
 
-/** A refusal by HTTP names no request, so the id is put in. */
+/** An HTTP-level refusal has no JSON-RPC id, so the request's is put in. */
 function replyIn({ status, body }: Answer, id: unknown): object {
   const reply = parseJson(body);
   if (isRecord(reply) && (reply.error || status === 200)) return { ...reply, id };
@@ -81,10 +81,8 @@ export async function relay(target: Target, streams: Streams): Promise<void> {
   const inProgress = new Map<Promise<void>, { id: unknown; cancel: AbortController }>();
 
   async function forward(line: string, { id, method }: Record<string, unknown>, signal: AbortSignal) {
-    const reply = await (method === 'initialize'
-      ? upstream.initialize(line)
-      : upstream.send(line, signal)
-    ).then(
+    const answered = method === 'initialize' ? upstream.initialize(line) : upstream.send(line, signal);
+    const reply = await answered.then(
       (answer) => replyIn(answer, id),
       (thrown: unknown) => {
         const error = toWaybillError(thrown);

@@ -26,10 +26,8 @@ function partsOf(template: string, uri: string): Record<string, string> | undefi
       Object.entries(match.groups ?? {}).map(([name, text]) => [name, decode(name, text)]),
     );
   } catch {
-    throw new McpError(
-      ErrorCode.InvalidParams,
-      'The address has a % that is not an escape. Write it as %25.',
-    );
+    const message = 'The address has a % that is not an escape. Write it as %25.';
+    throw new McpError(ErrorCode.InvalidParams, message);
   }
 }
 
@@ -38,24 +36,17 @@ async function offered(resources: readonly Resource[], context: Context): Promis
   return resources.filter((_, index) => verdicts[index]);
 }
 
+const listingOf = ({ name, description }: Resource) => ({ name, description, mimeType });
+
 export async function listResources(resources: readonly Resource[], context: Context) {
-  const fixed = await offered(
-    resources.filter((each) => !isTemplate(each)),
-    context,
-  );
-  return { resources: fixed.map(({ uri, name, description }) => ({ uri, name, description, mimeType })) };
+  const fixed = resources.filter((each) => !isTemplate(each));
+  const listed = await offered(fixed, context);
+  return { resources: listed.map((each) => ({ uri: each.uri, ...listingOf(each) })) };
 }
 
 export async function listTemplates(resources: readonly Resource[], context: Context) {
-  const templates = await offered(resources.filter(isTemplate), context);
-  return {
-    resourceTemplates: templates.map(({ uri, name, description }) => ({
-      uriTemplate: uri,
-      name,
-      description,
-      mimeType,
-    })),
-  };
+  const listed = await offered(resources.filter(isTemplate), context);
+  return { resourceTemplates: listed.map((each) => ({ uriTemplate: each.uri, ...listingOf(each) })) };
 }
 
 export async function readResource(resources: readonly Resource[], context: Context, uri: string) {

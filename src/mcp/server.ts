@@ -53,16 +53,13 @@ export async function connect(
   const capabilities = { tools: listChanged ? { listChanged } : {}, ...(resources[0] && { resources: {} }) };
   const server = new Server({ name: 'waybill', version: VERSION }, { capabilities, instructions });
   const calls = new Map<AbortController, Promise<unknown>>();
-  let leaving = false;
+  let isClosing = false;
   const isListed = (tool: Tool) => tool.isOffered?.(context) ?? true;
 
   function contextFor(signal: AbortSignal): Context {
     const client = server.getClientVersion()?.name;
-    return {
-      ...context,
-      actor: { ...context.actor, kind: 'mcp', name: client ? scrub(client) : undefined },
-      signal,
-    };
+    const name = client ? scrub(client) : undefined;
+    return { ...context, actor: { ...context.actor, kind: 'mcp', name }, signal };
   }
 
   async function call(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
@@ -75,15 +72,15 @@ export async function connect(
       });
     }
     const waiting = new AbortController();
-    if (leaving || signal.aborted) waiting.abort();
+    if (isClosing || signal.aborted) waiting.abort();
     signal.addEventListener('abort', () => waiting.abort());
     const afterReply: (() => Promise<void>)[] = [];
     const began = performance.now();
-    const result = invoke(
-      tool,
-      { ...contextFor(waiting.signal), afterReply: (work) => afterReply.push(work) },
-      input,
-    );
+    const callContext: Context = {
+      ...contextFor(waiting.signal),
+      afterReply: (work) => afterReply.push(work),
+    };
+    const result = invoke(tool, callContext, input);
     const ended = async (outcome: { value?: object; error?: WaybillError }) => {
       // The answer is written in this tick.
       await endOfTick();
@@ -91,13 +88,11 @@ export async function connect(
       await Promise.allSettled(afterReply.map((work) => work()));
       calls.delete(waiting);
     };
-    calls.set(
-      waiting,
-      result.then(
-        (value) => ended({ value }),
-        (error: WaybillError) => ended({ error }),
-      ),
+    const finished = result.then(
+      (value) => ended({ value }),
+      (error: WaybillError) => ended({ error }),
     );
+    calls.set(waiting, finished);
     return successOf(tool, await result);
   }
 
@@ -136,7 +131,7 @@ export async function connect(
 
   return {
     async close() {
-      leaving = true;
+      isClosing = true;
       // A tick lets the last messages reach their handlers, and then lets their answers be written.
       for (await endOfTick(); calls.size + answering.size > 0; await endOfTick()) {
         for (const waiting of calls.keys()) waiting.abort();

@@ -22,19 +22,12 @@ export const jsonOf = (value: object) => JSON.stringify(value).replaceAll('<', '
 /** Clients show the model either the text or the structure, so each is complete by itself. */
 export function successOf(tool: Tool, value: object): CallToolResult {
   const json = jsonOf(value);
-  const { text, resource, notice, structured } = tool.present?.(value) ?? {
-    text: json,
-    structured: true,
-  };
-  return {
-    content: resource
-      ? [
-          { type: 'resource', resource: { ...resource, text } },
-          ...(notice ? [{ type: 'text', text: notice } as const] : []),
-        ]
-      : [{ type: 'text', text }],
-    ...(structured && { structuredContent: JSON.parse(json) }),
-  };
+  const { text, resource, notice, structured } = tool.present?.(value) ?? { text: json, structured: true };
+  const content: CallToolResult['content'] = [
+    resource ? { type: 'resource', resource: { ...resource, text } } : { type: 'text', text },
+  ];
+  if (resource && notice) content.push({ type: 'text', text: notice });
+  return { content, ...(structured && { structuredContent: JSON.parse(json) }) };
 }
 
 export function failureOf(error: WaybillError): CallToolResult {
@@ -42,15 +35,13 @@ export function failureOf(error: WaybillError): CallToolResult {
   return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text), isError: true };
 }
 
-/** A hint may name tools that a connect token is not served. */
+/** If a hint names tools that the caller's connect token cannot use, this adds a sentence that says so. */
 export function hintedFor(served: readonly Tool[], error: WaybillError): WaybillError {
   const named = error.next.flatMap(
     (advice) => (typeof advice === 'object' && 'tools' in advice && advice.tools) || [],
   );
   const barred = named.filter((name) => !served.some((tool) => tool.name === name));
-  return barred.length === 0
-    ? error
-    : error.with({
-        hint: [...error.next, `This connect token cannot call ${barred.join(' or ')}, so ask the operator.`],
-      });
+  if (barred.length === 0) return error;
+  const advice = `This connect token cannot call ${barred.join(' or ')}, so ask the operator.`;
+  return error.with({ hint: [...error.next, advice] });
 }

@@ -17,9 +17,9 @@ const Header = z.strictObject({
   vault: VaultFile,
   manifest: z.string(),
 });
-export type Header = z.infer<typeof Header>;
+type Header = z.infer<typeof Header>;
 
-/** Sealed, because config.toml may hold the keys of RPC URLs. */
+/** Sealed, because the RPC URLs in config.toml may hold API keys. */
 const Manifest = z.strictObject({
   createdAt: Time,
   length: Count,
@@ -39,11 +39,8 @@ export function backupDamaged(what: string): WaybillError {
 }
 
 export function encodeHeader(vault: Vault, file: VaultFile, manifest: Manifest): Uint8Array {
-  const header: Header = {
-    ...FORMAT,
-    vault: file,
-    manifest: vault.seal(labelFor(file), Buffer.from(JSON.stringify(manifest))),
-  };
+  const sealed = vault.seal(labelFor(file), Buffer.from(JSON.stringify(manifest)));
+  const header: Header = { ...FORMAT, vault: file, manifest: sealed };
   const line = Buffer.from(JSON.stringify(header));
   // A restore reads this as it reads a journal line, and would refuse a longer one.
   if (line.length <= LIMITS.journalLineBytes) return line;
@@ -65,9 +62,8 @@ export function decodeHeader(bytes: Uint8Array | undefined): Header {
 
 export function openManifest(vault: Vault, header: Header): Manifest {
   try {
-    return Manifest.parse(
-      parseJson(Buffer.from(vault.unseal(labelFor(header.vault), header.manifest)).toString()),
-    );
+    const bytes = vault.unseal(labelFor(header.vault), header.manifest);
+    return Manifest.parse(parseJson(Buffer.from(bytes).toString()));
   } catch {
     throw backupDamaged('its vault or its manifest was altered.');
   }

@@ -14,34 +14,20 @@ export async function createBackup(home: Home, path: string, progress?: Source['
   if (existsSync(file)) throw fileExists(file);
   return home.use(async (store) => {
     const vault = await home.existingVault(store);
-    // The two are read under one lock, so they agree. Lines before that end never change, so the rest needs none.
+    // The vault and the journal's end are read under one lock, so they agree. Earlier lines never change.
     const end = await store.withLock(async (locked) => vault.load().then(() => locked.end));
-    const source: Source = {
-      registry: REGISTRY,
-      end,
-      tornBytes: 0,
-      lines: () => store.read(0, end),
-      progress,
-    };
+    const read = () => store.read(0, end);
+    const source: Source = { registry: REGISTRY, end, tornBytes: 0, lines: read, progress };
     const { length, hash } = await verifyJournal(source, { publicKey: vault.journalSigner().publicKey });
     const createdAt = new Date(systemClock.now()).toISOString();
-    const header = encodeHeader(vault, vault.file, {
-      createdAt,
-      length,
-      hash,
-      config: readTextIfPresent(home.places.configFile),
-    });
+    const config = readTextIfPresent(home.places.configFile);
+    const header = encodeHeader(vault, vault.file, { createdAt, length, hash, config });
     const lines = async function* () {
       yield [header];
       yield* firstLines(source.lines(), length);
     };
     await writeLines(file, lines(), 'create');
-    return {
-      file,
-      createdAt,
-      length,
-      hash,
-      opensWithRecoveryCode: vault.file.dataKey.recovery !== undefined,
-    };
+    const opensWithRecoveryCode = vault.file.dataKey.recovery !== undefined;
+    return { file, createdAt, length, hash, opensWithRecoveryCode };
   });
 }

@@ -1,7 +1,7 @@
 import { parseJson } from '../../core/json.js';
 import type { Source } from '../../engine/index.js';
 
-export interface LostRequest {
+interface LostRequest {
   requestId: string;
   idempotencyKey?: string;
   transactionIds: string[];
@@ -10,7 +10,7 @@ export interface LostRequest {
 export interface Loss {
   linesKept: number;
   linesLost: number;
-  /** How many of each type could still be made out. */
+  /** How many lost events of each type were still readable. */
   events: Record<string, number>;
   requests: LostRequest[];
 }

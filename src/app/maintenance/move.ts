@@ -9,10 +9,10 @@ import { firstLines } from '../../journal/staging.js';
 /** A storage, with its lock held. */
 type Side = Maintenance & { storage: Storage };
 
-export interface MovePlan {
+interface MovePlan {
   source: Storage;
   target: Storage;
-  /** What the vault is to say of its journal's place. */
+  /** The journal's path, as the copied vault will record it. */
   journalFile: string;
 }
 
@@ -55,7 +55,7 @@ function notHere({ name }: Storage): WaybillError {
   });
 }
 
-/** The target signs by now, so a failure must not read as a move that was refused. */
+/** The target is live by now, so a failure here must not read as if the move had been refused. */
 function dropVault(from: Side, to: Side): Promise<void> {
   return from.removeVault().catch((error: unknown) => {
     const cause = toWaybillError(error);
@@ -66,9 +66,9 @@ function dropVault(from: Side, to: Side): Promise<void> {
   });
 }
 
-/** The source goes last of all, so that some copy of the vault is whole at every moment. */
-async function handOver(from: Side, to: Side, id: string): Promise<void> {
-  // Even if it is already barred: the mark of a run that was cut short may not be synced, or on the standby.
+/** The source's vault is deleted last, so that a complete copy of it exists at every moment. */
+async function switchOver(from: Side, to: Side, id: string): Promise<void> {
+  // Written again even if it is set: an interrupted move's mark may not be synced or replicated yet.
   await from.setMove({ side: 'left', id });
   await to.storage.clearDamage();
   await to.setMove(undefined);
@@ -83,7 +83,7 @@ export function resumeMove(plan: MovePlan): Promise<boolean> {
   return withBoth(plan, async (from, to) => {
     if (!from.move) return linesAlreadyIn(to, from).then(() => false);
     if (from.move.side !== 'left') throw notHere(from.storage);
-    if (to.move?.side === 'arriving' && to.move.id === from.move.id) await handOver(from, to, from.move.id);
+    if (to.move?.side === 'arriving' && to.move.id === from.move.id) await switchOver(from, to, from.move.id);
     else if (!to.move && from.end > 0 && (await prefixLength(from, to)) !== undefined)
       await dropVault(from, to);
     else throw notHere(from.storage);
@@ -92,8 +92,8 @@ export function resumeMove(plan: MovePlan): Promise<boolean> {
 }
 
 /**
- * At most one side may sign at any moment: the target is barred before it gets a line, and is freed only after
- * the source is. A kill between those two leaves both barred, with an id that lets `resumeMove` pair them.
+ * At most one side may sign at any moment: the target is blocked before it gets a line, and is unblocked only
+ * once the source is blocked. A crash in between leaves both blocked, with an id that lets `resumeMove` pair them.
  */
 export function moveJournal(plan: MovePlan): Promise<void> {
   const { source, target, journalFile } = plan;
@@ -123,6 +123,6 @@ export function moveJournal(plan: MovePlan): Promise<void> {
         hint: `The journal in ${source.name} is still the one in use. Check the disk before trying again.`,
       });
     }
-    await handOver(from, to, id);
+    await switchOver(from, to, id);
   });
 }

@@ -56,7 +56,7 @@ export async function planRepair(home: Home, storage: Storage, progress: Source[
   return hasJournal ? inspectJournal(home, assess, { progress }) : assess(NO_LINES);
 }
 
-/** Whatever the lost lines began, or could have signed, may have been paid. Its key must never pay again. */
+/** A request that the lost lines opened, or could have signed, may have paid. Its idempotency key is retired. */
 function retire(commit: Commit, loss: Loss): void {
   const unsigned = commit.state.openRequests().filter(mayYetBeSigned);
   const keys = [...loss.requests, ...unsigned.map(({ intent }) => intent)].flatMap(
@@ -77,26 +77,22 @@ export async function repair(
 ) {
   const { vault, scan, loss, planned } = plan;
   const aside = planned.end > 0 ? storage.nameAside(`damaged-${systemClock.now()}`) : undefined;
-  const mending = offlineLines(scan, vault, actor, (commit) => {
-    const repaired = {
-      type: 'JournalRepaired',
-      damagedFile: aside,
-      linesLost: loss.linesLost,
-    } as const;
+  const repairLines = offlineLines(scan, vault, actor, (commit) => {
+    const repaired = { type: 'JournalRepaired', damagedFile: aside, linesLost: loss.linesLost } as const;
     commit.act(authorised(commit.state, repaired, operator));
     commit.act({ type: 'Frozen', cause: 'repaired' });
     retire(commit, loss);
   });
   return storage.withMaintenance(async ({ end, damage, move, rewrite }) => {
-    // The plan was made before the operator was asked, and the journal may have been mended since.
-    const isMended = end > 0 && (!damage || (await storage.generation()) !== planned.generation);
-    if (move || end !== planned.end || isMended) {
+    // The plan was made before the operator was asked, and the journal may have been repaired since.
+    const isRepaired = end > 0 && (!damage || (await storage.generation()) !== planned.generation);
+    if (move || end !== planned.end || isRepaired) {
       throw new WaybillError('journal_mismatch', {
         message: 'The journal has changed since this repair looked at it. Nothing was done.',
         hint: 'Run the command again.',
       });
     }
-    const keptIn = await rewrite(loss.linesKept, [mending], aside);
+    const keptIn = await rewrite(loss.linesKept, [repairLines], aside);
     await vault.setAnchor(scan.state.authority);
     await storage.clearDamage();
     return keptIn;

@@ -17,7 +17,7 @@ import { readTextIfPresent, writePrivateFile } from '../../util/files.js';
 import { REGISTRY } from '../product.js';
 import { backupDamaged, decodeHeader, type Manifest, openManifest } from './backup-format.js';
 
-export interface RestoreOptions {
+interface RestoreOptions {
   /** `keyFault` is why the master key would not do. */
   askForCode(keyFault: unknown): Promise<string>;
   useCode: boolean;
@@ -25,11 +25,8 @@ export interface RestoreOptions {
 }
 
 async function openWith(file: VaultFile, key: () => Uint8Array): Promise<Vault> {
-  const vault = new Vault(
-    memoryVaultStore(printVault(file)),
-    { existing: key, forNewVault: key },
-    file.journalFile,
-  );
+  const keys = { existing: key, forNewVault: key };
+  const vault = new Vault(memoryVaultStore(printVault(file)), keys, file.journalFile);
   await vault.load();
   return vault;
 }
@@ -41,22 +38,17 @@ async function unlock(
   { askForCode, useCode }: RestoreOptions,
 ): Promise<{ vault: Vault; byCode: boolean }> {
   let keyFault: unknown;
+  const masterKey = () => home.masterKeys().existing(file.masterKeyId);
   try {
-    if (!useCode)
-      return {
-        vault: await openWith(file, () => home.masterKeys().existing(file.masterKeyId)),
-        byCode: false,
-      };
+    if (!useCode) return { vault: await openWith(file, masterKey), byCode: false };
   } catch (error) {
     if (!file.dataKey.recovery || !hasCode(error, 'master_key_missing', 'wrong_master_key')) throw error;
     keyFault = error;
   }
-  const dataKey = unwrapDataKey(
-    openRecoveryCode(await askForCode(keyFault)).wrappingKey,
-    file.dataKey.recovery ?? '',
-  );
+  const { wrappingKey } = openRecoveryCode(await askForCode(keyFault));
+  const dataKey = unwrapDataKey(wrappingKey, file.dataKey.recovery ?? '');
   if (!dataKey) throw wrongRecoveryCode();
-  // A passing key, so that nothing is generated on disk for a backup that then fails its checks.
+  // A temporary key, so that none is generated on disk for a backup that then fails its checks.
   const key = randomKey();
   const rewrapped = {
     ...file,
@@ -67,18 +59,16 @@ async function unlock(
 }
 
 async function verifyLines(source: Source, vault: Vault, manifest: Manifest): Promise<void> {
-  const { hash } = await verifyJournal(source, { publicKey: vault.journalSigner().publicKey }).catch(
-    (error: unknown) => {
-      throw hasCode(error, 'journal_damaged', 'journal_mismatch', 'journal_missing')
-        ? backupDamaged(error.message)
-        : error;
-    },
-  );
+  const { publicKey } = vault.journalSigner();
+  const { hash } = await verifyJournal(source, { publicKey }).catch((error: unknown) => {
+    const isDamage = hasCode(error, 'journal_damaged', 'journal_mismatch', 'journal_missing');
+    throw isDamage ? backupDamaged(error.message) : error;
+  });
   if (hash !== manifest.hash)
     throw backupDamaged(`it does not end at line ${manifest.length}, as it did when it was made.`);
 }
 
-/** A vault of the same journal that has outlived it is kept, since it may hold later accounts. */
+/** If the journal was lost and its vault was not, that vault is kept, since it may hold newer accounts. */
 async function keepsVault({ vault }: Storage, backedUp: VaultFile): Promise<boolean> {
   const text = await vault.load();
   if (text && parseVault(text).journalPublicKey !== backedUp.journalPublicKey) throw occupied(vault.name);
@@ -141,12 +131,8 @@ export async function restoreBackup(
       };
       await rewrite(0, lines());
     });
-    return {
-      createdAt: manifest.createdAt,
-      length: manifest.length,
-      accounts: scan.state.accounts.size,
-      frozen: true,
-    };
+    const { createdAt, length } = manifest;
+    return { createdAt, length, accounts: scan.state.accounts.size, frozen: true };
   } finally {
     closeSync(fd);
   }

@@ -2,23 +2,33 @@ import { givenMasterKey } from '../../../config/given-key.js';
 import type { Home } from '../../../config/home.js';
 import type { Settings } from '../../../config/settings.js';
 import type { Storage } from '../../../core/store.js';
-import { counted } from '../../../core/text.js';
+import { counted, scrub } from '../../../core/text.js';
 import type { Actor } from '../../../journal/line.js';
 import { type Inspection, verifyHome } from '../../../queries/inspection.js';
 import type { UsedLane } from '../../../tools/probe.js';
 import { systemClock } from '../../../util/timers.js';
 import { FEATURES } from '../../product.js';
 import { openSession } from '../../session.js';
-import { type Check, type Finding, failure, ok, skipped } from './finding.js';
+import { type Check, type Finding, failure, ok, skipped, warning } from './finding.js';
 import { checkModes } from './modes.js';
 import { checkNodes } from './nodes.js';
 import { checkPolicy, checkWithoutOperator } from './policy.js';
 import { checkClock, checkRequests } from './state.js';
-import { checkVariables } from './variables.js';
 
-const ON_THE_JOURNAL: Check[] = ['master_key', 'lock', 'journal', 'policy', 'clock', 'requests'];
+const KNOWN_VARIABLES =
+  /^WAYBILL_(HOME|DATABASE_URL|DATABASE_DURABLE|MASTER_KEY|MASTER_KEY_FILE|MARKS_DIR|WEBHOOK_SECRET|URL|TOKEN)$/;
 
-export interface Examiner extends Pick<Inspection, 'progress'> {
+const JOURNAL_CHECKS: Check[] = ['master_key', 'lock', 'journal', 'policy', 'clock', 'requests'];
+
+/** An unknown variable is only a warning, since people's own scripts use the prefix too. */
+function checkVariables({ env }: Home): Finding[] {
+  const hint = 'If it is misspelt, correct it. docs/configuration.md lists the variables.';
+  return Object.keys(env)
+    .filter((name) => name.startsWith('WAYBILL_') && !KNOWN_VARIABLES.test(name))
+    .map((name) => warning('settings', `${scrub(name)} is set, and means nothing to Waybill.`, hint));
+}
+
+interface DoctorOptions extends Pick<Inspection, 'progress'> {
   actor: Actor;
 }
 
@@ -29,14 +39,14 @@ class Examination {
 
   constructor(
     readonly home: Home,
-    readonly examiner: Examiner,
+    readonly options: DoctorOptions,
   ) {}
 
   /** Undefined if `work` throws, which is then the check's finding. */
-  async attempt<T>(check: Check, work: () => T | Promise<T>, say?: (value: T) => string) {
+  async attempt<T>(check: Check, work: () => T | Promise<T>, describe?: (value: T) => string) {
     try {
       const value = await work();
-      if (say) this.findings.push(ok(check, say(value)));
+      if (describe) this.findings.push(ok(check, describe(value)));
       return value;
     } catch (error) {
       this.findings.push(failure(check, error));
@@ -45,15 +55,10 @@ class Examination {
   }
 
   async inspect(storage: Storage, settings: Settings | undefined): Promise<void> {
-    const { home, examiner } = this;
-    const exists = await this.attempt(
-      'storage',
-      () => storage.hasJournal(),
-      (has) =>
-        has
-          ? `The journal is in ${storage.name}.`
-          : `The first write will begin a journal in ${storage.name}.`,
-    );
+    const { home, options } = this;
+    const describeStorage = (has: boolean) =>
+      has ? `The journal is in ${storage.name}.` : `The first write will begin a journal in ${storage.name}.`;
+    const exists = await this.attempt('storage', () => storage.hasJournal(), describeStorage);
     if (exists === undefined) return;
     const hasVault = await this.attempt(
       'master_key',
@@ -63,7 +68,7 @@ class Examination {
         return `There is no vault yet. A new one gets ${givenMasterKey(home.env) ? 'the key that is set' : 'a generated key'}.`;
       },
     );
-    // Taking the lock would begin a journal's file. A vault with no journal is left for the engine to refuse.
+    // Taking the lock would create the journal's file. If only a vault exists, the engine reports that.
     if (!exists) {
       if (hasVault) return this.replay(settings, 0);
       const unattended = settings && checkWithoutOperator(settings.policy);
@@ -78,7 +83,7 @@ class Examination {
     if (skewMs === undefined) return;
     const verified = await this.attempt(
       'journal',
-      () => verifyHome(home, {}, { progress: examiner.progress }),
+      () => verifyHome(home, {}, { progress: options.progress }),
       ({ length }) => `Its ${counted(length, 'line is', 'lines are')} sound.`,
     );
     if (verified && hasVault !== undefined) await this.replay(settings, skewMs);
@@ -87,7 +92,7 @@ class Examination {
   async replay(settings: Settings | undefined, skewMs: number): Promise<void> {
     const policyMode = settings ? 'read' : 'ignore';
     const session = await this.attempt('journal', () =>
-      openSession(this.home, this.examiner.actor, policyMode),
+      openSession(this.home, this.options.actor, policyMode),
     );
     if (!session) return;
     const { engine } = session;
@@ -97,11 +102,8 @@ class Examination {
       );
     await this.attempt('requests', () =>
       engine.read((state) => {
-        this.lanes = Array.from(state.lanes.values(), ({ chain, genesis, route }) => ({
-          chain,
-          genesis,
-          route,
-        }));
+        const lanes = [...state.lanes.values()];
+        this.lanes = lanes.map(({ chain, genesis, route }) => ({ chain, genesis, route }));
         this.findings.push(checkClock(state, engine.clock.now(), skewMs), ...checkRequests(engine, state));
       }),
     );
@@ -110,8 +112,8 @@ class Examination {
 }
 
 /** Checks a home and its nodes. It signs and sends nothing, and begins no journal. */
-export async function examineHome(home: Home, examiner: Examiner): Promise<Finding[]> {
-  const examination = new Examination(home, examiner);
+export async function examineHome(home: Home, options: DoctorOptions): Promise<Finding[]> {
+  const examination = new Examination(home, options);
   const { findings } = examination;
   const settings = await examination.attempt(
     'settings',
@@ -121,8 +123,8 @@ export async function examineHome(home: Home, examiner: Examiner): Promise<Findi
   const probes = await Promise.all(
     FEATURES.map(({ probes }) => settings && examination.attempt('settings', () => probes?.(home))),
   );
-  findings.push(...checkVariables(home.env));
-  // Before the home is opened, which tightens some of them.
+  findings.push(...checkVariables(home));
+  // This comes first because opening the home tightens some file permissions.
   findings.push(...((await examination.attempt('file_modes', () => checkModes(home))) ?? []));
   const storage = await examination.attempt('storage', () => home.storage(settings?.lockTimeoutMs));
   if (storage) await examination.inspect(storage, settings).finally(() => storage.close());
@@ -130,16 +132,9 @@ export async function examineHome(home: Home, examiner: Examiner): Promise<Findi
   const why = findings.some(({ status, check }) => status === 'failed' && check !== 'file_modes')
     ? 'A failure above is in the way.'
     : 'There is no journal yet.';
-  const missed = ON_THE_JOURNAL.filter((check) => !findings.some((finding) => finding.check === check));
-  return [
-    ...findings,
-    ...missed.map((check) => skipped(check, why)),
-    ...(settings
-      ? await checkNodes(
-          settings,
-          probes.flatMap((each) => each?.(examination.lanes) ?? []),
-          examination.lanes,
-        )
-      : [skipped('node', 'The settings are in the way.')]),
-  ];
+  const missed = JOURNAL_CHECKS.filter((check) => !findings.some((finding) => finding.check === check));
+  findings.push(...missed.map((check) => skipped(check, why)));
+  if (!settings) return [...findings, skipped('node', 'The settings are in the way.')];
+  const featureProbes = probes.flatMap((each) => each?.(examination.lanes) ?? []);
+  return [...findings, ...(await checkNodes(settings, featureProbes, examination.lanes))];
 }

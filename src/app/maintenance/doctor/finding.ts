@@ -26,19 +26,12 @@ export const ok = (check: Check, message: string): Finding => ({ check, status: 
 
 export const skipped = (check: Check, message: string): Finding => ({ check, status: 'skipped', message });
 
-export const warning = (check: Check, message: string, hint: string): Finding => ({
-  check,
-  status: 'warning',
-  message,
-  hint,
-});
+const problem =
+  (status: 'warning' | 'failed') =>
+  (check: Check, message: string, hint: string): Finding => ({ check, status, message, hint });
 
-export const failed = (check: Check, message: string, hint: string): Finding => ({
-  check,
-  status: 'failed',
-  message,
-  hint,
-});
+export const warning = problem('warning');
+export const failed = problem('failed');
 
 /** An error's hint is already its fix. */
 export function failure(check: Check, thrown: unknown): Finding {

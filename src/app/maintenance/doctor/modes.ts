@@ -23,13 +23,9 @@ export function checkModes({ env, places }: Home): Finding[] {
   const others = [home, ...(isOpen(home) ? [configFile] : []), keyFolder, ...journalFiles];
   const open = [...keys, ...others].filter(isOpen);
   if (open.length === 0) return [ok('file_modes', 'Only their owner can use the home and the keys.')];
-  const isGrave = keys.some(isOpen) || open.some((path) => modeOf(path) & 0o002);
+  const isSevere = keys.some(isOpen) || open.some((path) => modeOf(path) & 0o002);
   const modes = open.map((path) => `${path} (${(modeOf(path) & 0o777).toString(8)})`);
-  return [
-    (isGrave ? failed : warning)(
-      'file_modes',
-      `Other users have access to ${modes.join(', ')}.`,
-      `chmod go= ${open.map(quote).join(' ')}`,
-    ),
-  ];
+  const message = `Other users have access to ${modes.join(', ')}.`;
+  const hint = `chmod go= ${open.map(quote).join(' ')}`;
+  return [(isSevere ? failed : warning)('file_modes', message, hint)];
 }

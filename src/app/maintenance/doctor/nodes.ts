@@ -5,7 +5,7 @@ import { depthsOf } from '../../../policy/policy.js';
 import { evmProbes, type Probe, type UsedLane } from '../../../tools/probe.js';
 import { type Finding, failure, ok, warning } from './finding.js';
 
-async function ask({ name, run }: Probe): Promise<Finding[]> {
+async function runProbe({ name, run }: Probe): Promise<Finding[]> {
   try {
     const { head, payable, cautions = [] } = await run();
     if (cautions.length > 0)
@@ -16,37 +16,22 @@ async function ask({ name, run }: Probe): Promise<Finding[]> {
     const finding = failure('node', error);
     if (!hasCode(error, 'chain_unreachable')) return [{ ...finding, message: `${name}: ${finding.message}` }];
     const cause = String(error.details.untrustedNodeText ?? '').replace(/^URL 1: /, '');
-    return [
-      {
-        ...finding,
-        message: `${name}: no usable answer${cause && ` (${JSON.stringify(cause)})`}.`,
-        hint: 'Start the node, or correct or remove its URL.',
-      },
-    ];
+    const message = `${name}: no usable answer${cause && ` (${JSON.stringify(cause)})`}.`;
+    return [{ ...finding, message, hint: 'Start the node, or correct or remove its URL.' }];
   }
 }
 
 export async function checkNodes(
   { chains, policy }: Settings,
-  ofFeatures: readonly Probe[],
+  featureProbes: readonly Probe[],
   lanes: readonly UsedLane[],
 ): Promise<Finding[]> {
-  const probes = [
-    ...chains.flatMap((chain) =>
-      evmProbes(
-        chain,
-        lanes,
-        depthsOf(policy, `eip155:${chain.chainId}`, traitsOf(`eip155:${chain.chainId}`)),
-      ),
-    ),
-    ...ofFeatures,
-  ];
-  if (probes.length > 0) return (await Promise.all(probes.map(ask))).flat();
-  return [
-    warning(
-      'node',
-      'No node is configured. Built-in public ones were not asked.',
-      'To pay on an EVM chain, give it an rpc_url in config.toml.',
-    ),
-  ];
+  const chainProbes = chains.flatMap((chain) => {
+    const id = `eip155:${chain.chainId}`;
+    return evmProbes(chain, lanes, depthsOf(policy, id, traitsOf(id)));
+  });
+  const probes = [...chainProbes, ...featureProbes];
+  if (probes.length > 0) return (await Promise.all(probes.map(runProbe))).flat();
+  const hint = 'To pay on an EVM chain, give it an rpc_url in config.toml.';
+  return [warning('node', 'No node is configured. Built-in public ones were not asked.', hint)];
 }

@@ -3,7 +3,7 @@ import type { ChainRules, StatedPolicy } from '../../../policy/policy.js';
 import { FEATURES } from '../../product.js';
 import { type Finding, ok, warning } from './finding.js';
 
-function askedOn(chain: string, rules: ChainRules): string[] {
+function needingOperator(chain: string, rules: ChainRules): string[] {
   const asked = Object.entries(rules.assets ?? {})
     .filter(([, { askAbove }]) => askAbove !== undefined)
     .map(([key, { name = key }]) => `payments above assets.${name}.ask_above`);
@@ -14,35 +14,26 @@ function askedOn(chain: string, rules: ChainRules): string[] {
 /** For a home that has no operator: a warning if the policy leaves anything to one. */
 export function checkWithoutOperator({ rules, unpinned = [] }: Omit<StatedPolicy, 'depths'>) {
   const asked = [
-    ...Object.entries(rules?.chains ?? {}).flatMap(([chain, each]) => askedOn(chain, each)),
+    ...Object.entries(rules?.chains ?? {}).flatMap(([chain, each]) => needingOperator(chain, each)),
     ...unpinned
       .filter(({ bounds }) => bounds.ask_above !== undefined)
       .map(({ chain, address, name = address }) => `payments above assets.${name}.ask_above on ${chain}`),
   ];
   if (asked.length === 0) return undefined;
-  return warning(
-    'policy',
-    `This home has no operator, so nobody can approve ${asked.join(', or ')}.`,
-    'Run `waybill operator init`.',
-  );
+  const message = `This home has no operator, so nobody can approve ${asked.join(', or ')}.`;
+  return warning('policy', message, 'Run `waybill operator init`.');
 }
 
 /** Throws what would stop a server's start, and applies nothing. */
 export async function checkPolicy(engine: Engine, settings: StatedPolicy): Promise<Finding> {
-  const stated = await pinTokens(
-    settings,
-    engine.drivers.values(),
-    await engine.read((state) => state.policy),
-  );
+  const current = await engine.read((state) => state.policy);
+  const stated = await pinTokens(settings, engine.drivers.values(), current);
   const [rules, hasOperator] = await engine.read(
     (state) => [policyAtStart(state, stated), state.operators.size > 0] as const,
   );
   const unattended = hasOperator ? undefined : checkWithoutOperator({ rules, unpinned: stated.unpinned });
   if (unattended) return unattended;
   if (rules.restricted.length > 0) return ok('policy', 'A server can start under it.');
-  return warning(
-    'policy',
-    'There is none, so an agent may spend everything.',
-    'Set limits under [policy] in config.toml.',
-  );
+  const hint = 'Set limits under [policy] in config.toml.';
+  return warning('policy', 'There is none, so an agent may spend everything.', hint);
 }

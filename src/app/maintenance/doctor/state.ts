@@ -12,18 +12,11 @@ const seconds = (ms: number) => Math.round(Math.abs(ms) / 1000);
 
 /** `skewMs` is how far the store's clock is from this machine's. Only a database has its own. */
 export function checkClock({ time }: State, nowMs: number, skewMs: number): Finding {
+  const wrongClock = (message: string) => failed('clock', message, SET_CLOCK);
   if (Math.abs(skewMs) > MAX_CLOCK_SKEW_MS)
-    return failed(
-      'clock',
-      `This machine's clock and the database's are ${seconds(skewMs)} s apart.`,
-      SET_CLOCK,
-    );
+    return wrongClock(`This machine's clock and the database's are ${seconds(skewMs)} s apart.`);
   if (time - nowMs > MAX_CLOCK_SKEW_MS)
-    return failed(
-      'clock',
-      `The journal's last line is dated ${seconds(time - nowMs)} s from now.`,
-      SET_CLOCK,
-    );
+    return wrongClock(`The journal's last line is dated ${seconds(time - nowMs)} s from now.`);
   return ok('clock', 'It agrees with the journal.');
 }
 
