@@ -11,14 +11,14 @@ const GWEI_DECIMALS = 9;
 /** mcp-wallet's networks, and the chain id that each has unless another is given. */
 const NETWORKS = { ETHEREUM: '1', BSC: '56', HYPEREVM: '999' };
 
+const SUFFIXES = ['RPC_URL', 'CHAIN_ID', 'FEE_MODE'];
+
 export const CHAIN_VARIABLES = Object.keys(NETWORKS).flatMap((network) =>
-  ['RPC_URL', 'CHAIN_ID', 'FEE_MODE'].map((part) => `CRYPTO_MCP_${network}_${part}`),
+  SUFFIXES.map((suffix) => `CRYPTO_MCP_${network}_${suffix}`),
 );
 
 function fromVariables(env: Env, prefix: string, defaultId: string): [string, ChainSection] | undefined {
-  const [url, id, mode] = ['RPC_URL', 'CHAIN_ID', 'FEE_MODE'].map((part) =>
-    variable(env, `${prefix}_${part}`),
-  );
+  const [url, id, mode] = SUFFIXES.map((suffix) => variable(env, `${prefix}_${suffix}`));
   if (url === undefined && id === undefined && mode === undefined) return undefined;
   if (url !== undefined && !RpcUrl.safeParse(url).success)
     throw invalidConfig(`${prefix}_RPC_URL is not an http or https URL.`);
@@ -26,13 +26,11 @@ function fromVariables(env: Env, prefix: string, defaultId: string): [string, Ch
     throw invalidConfig(`${prefix}_CHAIN_ID is not a positive whole number.`);
   const feeMode = FeeMode.optional().safeParse(mode);
   if (!feeMode.success) throw invalidConfig(`${prefix}_FEE_MODE must be eip1559 or legacy.`);
-  return [
-    `eip155:${id ?? defaultId}`,
-    { rpc_url: url === undefined ? undefined : { url }, fee_mode: feeMode.data },
-  ];
+  const section = { rpc_url: url === undefined ? undefined : { url }, fee_mode: feeMode.data };
+  return [`eip155:${id ?? defaultId}`, section];
 }
 
-/** Neither source outranks the other: a setting that lost would have been ignored. */
+/** A variable that conflicts with config.toml is an error, since one of them would be silently ignored. */
 function mergeVariables(sections: Record<string, ChainSection>, env: Env): Record<string, ChainSection> {
   const merged = { ...sections };
   for (const [network, defaultId] of Object.entries(NETWORKS)) {
@@ -72,7 +70,7 @@ export function chainConfigs(sections: Record<string, ChainSection>, env: Env): 
     const tip = section.minimum_tip_gwei;
     return {
       chainId: chainIdOf(chain),
-      // A URL listed twice would count as two witnesses.
+      // A URL listed twice would count as two independent nodes.
       rpcUrls: [...new Set(urls.map(({ url }) => new URL(url).href))].map((url) => new URL(url)),
       rpcHeaders: Object.fromEntries(
         urls.flatMap(({ url, headers }) => (headers ? [[new URL(url).href, headers]] : [])),

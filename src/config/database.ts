@@ -44,7 +44,7 @@ function forDriver(given: URL): URL {
   return url;
 }
 
-/** After the wrong separator it is part of a name, which our messages and the server's would show. */
+/** After a mistyped separator, a password is parsed as part of a name, which error messages would show. */
 function hasStrayPassword({ username, hostname, pathname, searchParams }: URL): boolean {
   const others = [...searchParams].filter(([name]) => name !== 'password').map(([, value]) => value);
   return [username, hostname, pathname, ...others].some((part) => /password(=|%3D)/i.test(part));
@@ -69,15 +69,12 @@ export function databaseIn(env: Env): DatabaseAddress | undefined {
       'Write it as postgresql://user:password@host:5432/database, with any @, /, ? or # in the password percent-encoded.',
     );
   }
-  // The driver passes over what it does not know, so a misspelt `sslmode` would leave TLS off.
+  // The driver ignores unknown options, so a misspelt `sslmode` would leave TLS off.
   const usable = forDriver(parsed);
   if ([...usable.searchParams.keys()].some((name) => !OPTIONS.includes(name)))
     throw invalidConfig(`${DATABASE_URL} has an unknown option.`, `It may have ${OPTIONS.join(', ')}.`);
-  if (
-    !/^(disable|allow|prefer|require|verify-ca|verify-full|no-verify)$/.test(
-      usable.searchParams.get('sslmode') ?? 'disable',
-    )
-  )
+  const sslMode = usable.searchParams.get('sslmode') ?? 'disable';
+  if (!/^(disable|allow|prefer|require|verify-ca|verify-full|no-verify)$/.test(sslMode))
     throw invalidConfig(`${DATABASE_URL} has an unknown sslmode.`, 'For TLS, write sslmode=verify-full.');
   const binding = usable.searchParams.get('channel_binding') ?? 'disable';
   if (binding !== 'require' && binding !== 'prefer' && binding !== 'disable')

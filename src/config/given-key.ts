@@ -36,13 +36,10 @@ export function givenMasterKey(env: Env): Uint8Array | undefined {
   return first;
 }
 
-/** A key given in code stands in for all of the variables. */
+/** A key given in code overrides all of the variables. */
 export function withMasterKey(env: Env, key: string | Uint8Array | undefined): Env {
   if (key === undefined) return env;
   const others = Object.fromEntries(KEY_VARIABLES.map((name) => [name, undefined]));
-  return {
-    ...env,
-    ...others,
-    WAYBILL_MASTER_KEY: typeof key === 'string' ? key : Buffer.from(key).toString('hex'),
-  };
+  const text = typeof key === 'string' ? key : Buffer.from(key).toString('hex');
+  return { ...env, ...others, WAYBILL_MASTER_KEY: text };
 }

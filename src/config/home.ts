@@ -17,7 +17,7 @@ import { DEFAULT_LOCK_TIMEOUT_SECONDS, type Settings } from './settings.js';
 import { openStorage } from './storage.js';
 
 /** The parts of a home's set-up that depend on the list of features. */
-export interface Product {
+interface Product {
   registry: Registry;
   configSchema: z.ZodType<ConfigFile>;
   settingsFrom(config: ConfigFile, env: Env): Settings;
@@ -25,16 +25,12 @@ export interface Product {
 
 /** Where a home keeps its settings, keys and journal. */
 export class Home {
-  readonly places: Places;
-
   constructor(
     readonly product: Product,
     readonly env: Env,
     readonly report: (message: string) => void,
-    places?: Places,
-  ) {
-    this.places = places ?? locate(env);
-  }
+    readonly places: Places = locate(env),
+  ) {}
 
   get journalName(): string {
     return databaseIn(this.env)?.name ?? this.places.journalFile;
@@ -74,7 +70,7 @@ export class Home {
   async existingVault(storage: Storage): Promise<Vault> {
     const vault = this.vault(storage);
     if (await vault.load()) return vault;
-    // A move takes the vault with it, and is then the better explanation.
+    // If the journal was moved, the vault went with it. This then throws the more useful error.
     await storage.hasJournal();
     throw new WaybillError('vault_missing', {
       message: `There is no vault in ${storage.vault.name}.`,

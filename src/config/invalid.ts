@@ -22,14 +22,12 @@ export function assertNoStray(env: Env, prefix: string, isKnown: (name: string) 
   const stray = Object.keys(env).find(
     (name) => env[name] !== undefined && name.startsWith(prefix) && !isKnown(name),
   );
-  if (stray)
-    throw invalidConfig(
-      `${scrub(stray)} is not a setting that this Waybill knows.`,
-      'Correct its name, or unset it.',
-    );
+  if (!stray) return;
+  const hint = 'Correct its name, or unset it.';
+  throw invalidConfig(`${scrub(stray)} is not a setting that this Waybill knows.`, hint);
 }
 
-/** Whatever the parser of an amount or an address would call it, in a setting it is `invalid_config`. */
+/** Reports a bad amount or address in a setting as `invalid_config`, whatever code its parser gave. */
 export function asSetting<T>(parse: () => T): T {
   try {
     return parse();

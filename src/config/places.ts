@@ -27,7 +27,7 @@ export function pathIn(env: Env, name: string): string | undefined {
   return path === undefined ? undefined : resolve(withHome(path));
 }
 
-/** A vault that was placed by name remembers where its journal is. */
+/** A vault whose path is set by a variable records where its journal is. */
 function journalOf(vaultFile: string | undefined): string | undefined {
   const text = vaultFile && readTextIfPresent(vaultFile);
   return text ? resolve(dirname(vaultFile), parseVault(text).journalFile) : undefined;

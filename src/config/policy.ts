@@ -132,10 +132,8 @@ export function statedPolicy(config: ConfigFile, env: Env): StatedPolicy {
         [chain, chainRules(chain, rules, assetsOf(chain, rules, config, unpinned))] as const,
     );
     // mcp-wallet's variable, and an empty table, turn off every EVM chain that they do not name.
-    const families = [
-      ...Object.keys(section).map(namespaceOf),
-      ...(fromEnv || chains.length === 0 ? ['eip155'] : []),
-    ];
+    const families = Object.keys(section).map(namespaceOf);
+    if (fromEnv || chains.length === 0) families.push('eip155');
     return {
       rules: { restricted: [...new Set(families)].sort(), chains: Object.fromEntries(chains) },
       depths,

@@ -1,6 +1,9 @@
 import * as z from 'zod';
+import { invalidConfig } from './invalid.js';
 
-const ChainId = z.string().regex(/^eip155:[1-9]\d{0,14}$/, 'is not a chain id such as "eip155:1"');
+const matching = (pattern: RegExp, message: string) => z.string().regex(pattern, message);
+
+const ChainId = matching(/^eip155:[1-9]\d{0,14}$/, 'is not a chain id such as "eip155:1"');
 
 export const RpcUrl = z
   .string()
@@ -9,6 +12,11 @@ export const RpcUrl = z
     (text) => URL.canParse(text) && /^https?:$/.test(new URL(text).protocol),
     'is not an http or https URL',
   );
+
+export function urlOf(name: string, text: string): URL {
+  if (!RpcUrl.safeParse(text).success) throw invalidConfig(`${name} is not an http or https URL.`);
+  return new URL(text);
+}
 
 export const FeeMode = z.enum(['eip1559', 'legacy']);
 
@@ -47,10 +55,7 @@ const Chain = z.strictObject({
   rpc_urls: z.array(NodeUrl).min(1).max(16).optional(),
   rpc_timeout_seconds: SettingSeconds.max(30).optional(),
   fee_mode: FeeMode.optional(),
-  native_symbol: z
-    .string()
-    .regex(/^[A-Za-z]{1,12}$/, 'must be 1 to 12 letters')
-    .optional(),
+  native_symbol: matching(/^[A-Za-z]{1,12}$/, 'must be 1 to 12 letters').optional(),
   tokens: z.record(TokenName, z.string('must be an address in quotes')).optional(),
   confirmations: Positive.optional(),
   final_depth: Positive.optional(),
@@ -58,29 +63,30 @@ const Chain = z.strictObject({
   bump_after_blocks: Positive.optional(),
   blocks_on_demand: z.boolean().optional(),
   minimum_tip_gwei: Amount.optional(),
-  genesis_hash: z
-    .string()
-    .regex(/^0x[0-9a-fA-F]{64}$/, 'is not 0x and 64 hex digits')
-    .optional(),
+  genesis_hash: matching(/^0x[0-9a-fA-F]{64}$/, 'is not 0x and 64 hex digits').optional(),
   addresses: z
     .record(
-      z
-        .string()
-        .regex(/^[A-Za-z][\w.-]{0,63}$/, 'must be a letter and up to 63 letters, digits, dots or dashes'),
-      z.string().regex(/^0x[0-9a-fA-F]{40}$/, 'is not 0x and 40 hex digits'),
+      matching(/^[A-Za-z][\w.-]{0,63}$/, 'must be a letter and up to 63 letters, digits, dots or dashes'),
+      matching(/^0x[0-9a-fA-F]{40}$/, 'is not 0x and 40 hex digits'),
     )
     .optional(),
   explorer_api_url: RpcUrl.optional(),
 });
 export type ChainSection = z.infer<typeof Chain>;
 
+const AssetKey = z
+  .string()
+  .refine(
+    (key) => TOKEN_NAME.test(key) || /^0x\w{40}$/.test(key),
+    "is not native, nor a token's name or address",
+  );
+const AssetLimits = z.strictObject({ per_transaction: Amount, per_day: Amount, ask_above: Amount }).partial();
+
 export const PolicySection = z.record(
-  z
-    .string()
-    .regex(
-      /^(eip155:[1-9]\d{0,14}|gno:[a-z0-9._-]{1,64})$/,
-      'is not a chain id such as "eip155:1" or "gno:dev"',
-    ),
+  matching(
+    /^(eip155:[1-9]\d{0,14}|gno:[a-z0-9._-]{1,64})$/,
+    'is not a chain id such as "eip155:1" or "gno:dev"',
+  ),
   z.strictObject({
     max_fee: Amount.optional(),
     fees_per_day: Amount.optional(),
@@ -92,21 +98,7 @@ export const PolicySection = z.record(
     contracts: Addresses,
     allow_deploys: z.boolean().optional(),
     max_slippage_bps: z.int().min(0).max(10_000).optional(),
-    assets: z
-      .record(
-        z
-          .string()
-          .refine(
-            (key) => TOKEN_NAME.test(key) || /^0x\w{40}$/.test(key),
-            "is not native, nor a token's name or address",
-          ),
-        z.strictObject({
-          per_transaction: Amount.optional(),
-          per_day: Amount.optional(),
-          ask_above: Amount.optional(),
-        }),
-      )
-      .optional(),
+    assets: z.record(AssetKey, AssetLimits).optional(),
   }),
 );
 export type PolicySection = z.infer<typeof PolicySection>;

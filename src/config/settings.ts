@@ -11,7 +11,7 @@ import type { ConfigFile } from './schema.js';
 /** Each feature adds its own fields to this interface. */
 export interface Settings extends SharedSettings {}
 
-export interface SharedSettings {
+interface SharedSettings {
   chains: EvmChainConfig[];
   policy: StatedPolicy;
   expiryMs: Record<Approver, number>;
@@ -36,14 +36,10 @@ const KNOWN = new Set([
   ...['MASTER_KEY', 'WALLET_FILE', 'TRANSFER_FILE', 'TRANSFER_POLICY'].map((name) => `CRYPTO_MCP_${name}`),
 ]);
 
-/** A misspelt policy variable would otherwise leave the agent with no limits. */
-function assertHonoured(env: Env): void {
-  databaseIn(env);
-  assertNoStray(env, 'CRYPTO_MCP_', (name) => KNOWN.has(name));
-}
-
 export function sharedSettings(config: ConfigFile, env: Env): SharedSettings {
-  assertHonoured(env);
+  databaseIn(env); // Throws if its variables are malformed.
+  // A misspelt policy variable would otherwise leave the agent with no limits.
+  assertNoStray(env, 'CRYPTO_MCP_', (name) => KNOWN.has(name));
   const { expiry_seconds = 300, operator_expiry_seconds = 900 } = config.approval ?? {};
 
   return {

@@ -27,7 +27,7 @@ export async function openStorage(env: Env, places: Places, options: StorageOpti
   const address = databaseIn(env);
   if (!address) return openFiles(places, options);
   const { journalFile } = places;
-  // Its freeze, its policy and its payments would be passed over in silence.
+  // The local journal's freeze, policy and payments would otherwise be silently ignored.
   if (statOf(journalFile)?.size && !new MoveMarker(journalFile).read()) {
     throw invalidConfig(
       `${DATABASE_URL} is set, and this home has a journal of its own in ${journalFile}.`,
@@ -42,7 +42,10 @@ export async function openStorage(env: Env, places: Places, options: StorageOpti
   return openDatabase(address, options);
 }
 
-/** In a shell that lacks the URL, `waybill freeze` would otherwise begin a journal in the home, and freeze that. */
+/**
+ * Marks the home as using a database. Otherwise `waybill freeze`, run without the URL, would create a
+ * local journal and freeze that.
+ */
 export function noteDatabase(env: Env, { journalFile }: Places, report: (message: string) => void): void {
   const marker = new MoveMarker(journalFile);
   if (!databaseIn(env) || marker.read() || statOf(journalFile)?.size) return;
@@ -53,11 +56,10 @@ export function noteDatabase(env: Env, { journalFile }: Places, report: (message
   }
 }
 
-/** A copy has the same key as its original, and a server on it would escape a freeze and the record. */
+/** Refuses a copy of the vault's journal. A server on it would sign with the same keys, unseen by the original. */
 export function assertNoCopy({ vaultFile, journalFile }: Places): void {
   const text = readTextIfPresent(vaultFile);
-  const [given, own] = [journalFile, text && resolve(dirname(vaultFile), parseVault(text).journalFile)].map(
-    statOf,
-  );
+  const ownFile = text && resolve(dirname(vaultFile), parseVault(text).journalFile);
+  const [given, own] = [statOf(journalFile), statOf(ownFile)];
   if (given?.size && own?.size && (given.ino !== own.ino || given.dev !== own.dev)) throw journalMismatch();
 }

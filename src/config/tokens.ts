@@ -6,7 +6,7 @@ import type { ChainSection } from './schema.js';
 
 export const chainIdOf = (chain: string): number => Number(chain.slice('eip155:'.length));
 
-/** A name is also a unit in the CLI, where it has no case. */
+/** Names are compared without case, because the CLI also takes them as units, as in 200usdc. */
 export function configuredTokens(chain: string, section: ChainSection = {}): NamedToken[] {
   const coin = section.native_symbol ?? rulesFor(chainIdOf(chain)).symbol;
   const taken = new Set(['native', 'ether', 'gwei', 'wei', 'token', 'tokens', coin.toLowerCase()]);

@@ -4,8 +4,8 @@ import { scrub } from '../core/text.js';
 import { readTextIfPresent } from '../util/files.js';
 import { invalidConfig } from './invalid.js';
 
-// What pasting or an editor leaves behind, and the parser's own words do not give away.
-const SLIPS = [
+// Damage from pasting or from an editor, which the parser's own message does not explain.
+const COMMON_MISTAKES = [
   [/\r(?!$)/, 'Its lines end in a carriage return alone. Save it with LF or CRLF.'],
   [
     /[^\S\t\r ]/,
@@ -16,7 +16,7 @@ const SLIPS = [
 
 function hintFor(text: string, error: unknown): string {
   const line = (error instanceof TomlError && text.split('\n')[error.line - 1]) || '';
-  const [, hint] = SLIPS.find(([slip]) => slip.test(line)) ?? [];
+  const [, hint] = COMMON_MISTAKES.find(([pattern]) => pattern.test(line)) ?? [];
   return hint ?? 'Check the quotes there: chain ids and amounts need straight double quotes.';
 }
 

@@ -29,7 +29,7 @@ export interface Feature {
   kinds: readonly Kind[];
   errors?: ErrorTable;
   settings?: SettingsSection;
-  /** Its environment variables. `waybill setup` passes `paths` and `bounds` on to a client, once `check` has passed them. */
+  /** Its environment variables. `waybill setup` runs `check`, then copies `paths` and `bounds` to a client. */
   variables?: {
     prefix: string;
     paths?: readonly string[];

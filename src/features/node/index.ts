@@ -6,11 +6,11 @@ import type { Feature, OpenFeature } from '../feature.js';
 import { NODE_ERROR_CODES } from './errors.js';
 import { NODE_KINDS } from './kinds.js';
 import { evmReader } from './reader/reader.js';
+import type { NodeReader } from './reader/types.js';
 import { openServices, type Services } from './services/open.js';
 import { nodeSettings } from './settings.js';
-import type { NodeContext } from './tools/context.js';
 
-/** These are never shared with a search, whichever folder they are in. */
+/** Waybill's own files, which memory_search never reads, even inside a shared folder. */
 function ownFiles({ env, places }: Home): string[] {
   const keyFile = env.WAYBILL_MASTER_KEY_FILE && pathIn(env, 'WAYBILL_MASTER_KEY_FILE');
   return [...Object.values(places), keyFile].filter(Boolean);
@@ -24,12 +24,9 @@ export const node = {
   variables: { prefix: 'CITRATE_' },
   open(home, settings, policyMode): OpenFeature {
     const services = openServices(settings.services, systemClock, ownFiles(home));
-    const readers = new Map(
-      settings.chains.map((chain) => [
-        `eip155:${chain.chainId}`,
-        evmReader(chain, systemClock, httpTransport),
-      ]),
-    );
+    const readers = new Map<string, NodeReader>();
+    for (const chain of settings.chains)
+      readers.set(`eip155:${chain.chainId}`, evmReader(chain, systemClock, httpTransport));
     return {
       ...(policyMode !== 'ignore' && {
         services: services.clients,
@@ -55,6 +52,7 @@ export const node = {
 declare module '../../tools/tool.js' {
   interface Context {
     services?: Services;
-    node?: NodeContext;
+    /** The configured EVM chains, by CAIP-2 id. */
+    node?: ReadonlyMap<string, NodeReader>;
   }
 }

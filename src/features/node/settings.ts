@@ -3,8 +3,8 @@ import { isAbsolute } from 'node:path';
 import * as z from 'zod';
 import { type Env, invalidConfig, variable } from '../../config/invalid.js';
 import { withHome } from '../../config/places.js';
+import { urlOf } from '../../config/schema.js';
 import { defineSettings } from '../../config/settings.js';
-import { urlOf } from '../../config/url.js';
 import { systemCode } from '../../core/errors.js';
 import { namesLoopback } from '../../util/addresses.js';
 import { readTextIfPresent } from '../../util/files.js';
@@ -20,6 +20,7 @@ const DEFAULT_PIN_TIMEOUT_SECONDS = 60;
 const TOKEN_FILE_BYTES = 1024;
 
 const Text = z.string().trim().min(1);
+const PinTimeout = z.number().positive().max(3600);
 
 const Tenant = z
   .string()
@@ -30,12 +31,7 @@ const Tenant = z
 
 const TABLES = {
   gate: z.strictObject({ required: z.array(CheckId).min(1) }).optional(),
-  ipfs: z
-    .strictObject({
-      api_url: Text.optional(),
-      pin_timeout_seconds: z.number().positive().max(3600).optional(),
-    })
-    .optional(),
+  ipfs: z.strictObject({ api_url: Text.optional(), pin_timeout_seconds: PinTimeout.optional() }).optional(),
   faucet: z.strictObject({ url: Text.optional() }).optional(),
   memory: z.strictObject({ shared: z.record(Tenant, Text) }).optional(),
   core: z.strictObject({ url: Text, token_file: Text }).optional(),
@@ -100,18 +96,11 @@ function coreFrom(section: NonNullable<Tables['core']>): ServiceSettings['core']
   return { url, token: ifReadable(() => tokenIn(tokenFile)), tokenFile };
 }
 
-function sharedFrom(folders: Record<string, string>): ServiceSettings['shared'] {
-  return Object.fromEntries(
-    Object.entries(folders).map(([tenant, text]) => {
-      const key = `memory.shared.${tenant}`;
-      if (tenant === 'personal')
-        throw invalidConfig(
-          `${key} is refused: personal memory is never shared.`,
-          'Remove it, or rename it.',
-        );
-      return [tenant, pathOf(key, text)];
-    }),
-  );
+function sharedFolder([tenant, text]: [string, string]): [string, string] {
+  const key = `memory.shared.${tenant}`;
+  if (tenant === 'personal')
+    throw invalidConfig(`${key} is refused: personal memory is never shared.`, 'Remove it, or rename it.');
+  return [tenant, pathOf(key, text)];
 }
 
 function serviceSettings(config: Tables, env: Env): ServiceSettings {
@@ -121,7 +110,7 @@ function serviceSettings(config: Tables, env: Env): ServiceSettings {
     kubo: kubo && { ...kubo, timeoutMs },
     faucet: faucetFrom(config, env),
     core: config.core && coreFrom(config.core),
-    shared: sharedFrom(config.memory?.shared ?? {}),
+    shared: Object.fromEntries(Object.entries(config.memory?.shared ?? {}).map(sharedFolder)),
   };
 }
 

@@ -47,10 +47,7 @@ export const swap = {
   },
   toolsets: { swap: async () => (await tools()).swapToolset },
   methods: async () => (await tools()).methods,
-  commands: [
-    { words: ['swap'], load: async () => (await import('./commands/send.js')).swapSend },
-    { words: ['swap'], load: async () => (await import('./commands/plans.js')).swapPlanCommands },
-  ],
+  commands: [{ words: ['swap'], load: async () => (await import('./commands.js')).swapCommands }],
   commandGroups: { swap: 'Swap tokens, from an account or as a plan for another wallet' },
   routerOf,
   async probes(home) {

@@ -7,9 +7,9 @@ import type { Kind } from '../../engine/index.js';
 import { AmountArgument, AssetArgument, type WalletKind } from '../../tools/wallet-kind.js';
 import { SWAP_SERVICE_ERRORS } from './errors.js';
 import { nextForPlan } from './next-step.js';
-import { DEFAULT_SLIPPAGE_BPS, MAX_SLIPPAGE_BPS } from './terms.js';
+import { DEFAULT_SLIPPAGE_BPS, SlippageBps } from './terms.js';
 
-/** An allowance is granted only if a step is there to take it back. */
+/** The valid sequences of steps. An allowance is granted only if a later step can revoke it. */
 const ORDERS = ['main', 'prepare main cleanup', 'prepare prepare main cleanup'];
 
 export const swapKind = {
@@ -20,12 +20,9 @@ export const swapKind = {
     asset: AssetArgument,
     amount: AmountArgument,
     forAsset: Asset.describe('For swap: the asset to buy with the amount of asset.'),
-    slippageBps: z
-      .int()
-      .min(0)
-      .max(MAX_SLIPPAGE_BPS)
-      .optional()
-      .describe(`For swap: how far below the quote the output may be. Default ${DEFAULT_SLIPPAGE_BPS}.`),
+    slippageBps: SlippageBps.optional().describe(
+      `For swap: how far below the quote the output may be. Default ${DEFAULT_SLIPPAGE_BPS}.`,
+    ),
   }),
   errors: SWAP_SERVICE_ERRORS,
   risk: 'grant',
@@ -36,11 +33,8 @@ export const swapKind = {
     }
     // Buying a token that a stranger made is a way to pay that stranger.
     if (!rules?.recipients || rules.assets) return undefined;
-    return {
-      decision: 'ask',
-      rule: 'recipients',
-      reason: 'Recipients are listed, and the assets that a swap may buy are not.',
-    };
+    const reason = 'Recipients are listed, and the assets that a swap may buy are not.';
+    return { decision: 'ask', rule: 'recipients', reason };
   },
   ownPayee: (_operation, _rules, router) => router,
   listsInflows: true,
@@ -61,7 +55,7 @@ export const swapKind = {
   },
 } satisfies WalletKind;
 
-/** One transaction of a swap. Policy judges the swap, and replay holds each step against it. */
+/** One transaction of a swap. Policy judges the swap, and replay checks each step against it. */
 export const swapStep = {
   name: 'swap_step',
   flow: 'transaction',

@@ -49,12 +49,8 @@ export function nextForPlan(
   if (decisive.length > 0) return ['The swap is not yet confirmed.', POLL];
 
   const latest = sent.filter(({ step }) => step === sent.at(-1)?.step);
-  if (latest.length === 0)
-    return [
-      give(
-        `the hashes that the wallet sent. If it has sent nothing by ${intent.expiresAt}, build a new plan.`,
-      ),
-    ];
+  const ifUnsent = `If it has sent nothing by ${intent.expiresAt}, build a new plan.`;
+  if (latest.length === 0) return [give(`the hashes that the wallet sent. ${ifUnsent}`)];
   if (latest.some(({ inclusion }) => inclusion?.outcome === 'succeeded')) {
     const following = planOf(intent).transactions[(latest[0]?.step ?? 0) + 1];
     return [give(`the hash of the next transaction, once the wallet has sent it: ${following?.purpose}.`)];

@@ -2,9 +2,8 @@ import * as z from 'zod';
 import type { EvmChainConfig } from '../../chains/evm/config.js';
 import { DEFAULT_RPC_TIMEOUT_SECONDS } from '../../config/chains.js';
 import { assertNoStray, type Env, invalidConfig, variable } from '../../config/invalid.js';
-import { HeaderValue, RpcUrl, SettingSeconds } from '../../config/schema.js';
+import { HeaderValue, RpcUrl, SettingSeconds, urlOf } from '../../config/schema.js';
 import { defineSettings } from '../../config/settings.js';
-import { urlOf } from '../../config/url.js';
 import { secretsOf } from '../../util/url-secrets.js';
 import type { PlanChain } from './evm/planner.js';
 import type { ParaswapConfig } from './paraswap/api.js';
@@ -16,7 +15,7 @@ const DEFAULT_API_URL = 'https://api.velora.xyz';
 const DEFAULT_INTERVAL_SECONDS = 1.1;
 const DEFAULT_TIMEOUT_SECONDS = 10;
 
-/** paraswap-mcp's chains. These nodes serve plans only: nothing is ever signed on their word. */
+/** paraswap-mcp's chains. These nodes serve plans only: Waybill never relies on them to sign. */
 const PUBLIC_NODES: Record<number, string> = {
   1: 'https://ethereum-rpc.publicnode.com',
   42161: 'https://arb1.arbitrum.io/rpc',
@@ -37,7 +36,7 @@ const TABLES = {
     .optional(),
 };
 
-export interface SwapSettings {
+interface SwapSettings {
   service: ParaswapConfig;
   /** The default service knows no development chain. */
   servesDevelopment: boolean;

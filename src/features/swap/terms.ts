@@ -1,16 +1,17 @@
+import * as z from 'zod';
 import { WaybillError } from '../../core/errors.js';
 import type { PlanDraft } from '../../core/plan.js';
 
 /** What Paraswap calls the native coin, in the one spelling that it takes. */
 const COIN_PLACEHOLDER = '0xEeeeeEeeeEeEeeEeEeEeeEEEeeeeEeeeeeeeEEeE';
 
-/** The service's own fee is 1. */
+/** The highest fee that a route may take. Paraswap's own is 1 basis point. */
 export const MAX_SWAP_FEE_BPS = 10;
 export const WHOLE_BPS = 10_000n;
 
 /** For a swap from an account, which is signed moments after its quote. */
 export const DEFAULT_SLIPPAGE_BPS = 50;
-export const MAX_SLIPPAGE_BPS = 5000;
+export const SlippageBps = z.int().min(0).max(5000);
 
 /** The router keeps one unit of every output. */
 export const DUST = 1n;
@@ -73,7 +74,7 @@ export interface SwapRoute extends Pick<SwapTerms, 'minimum' | 'estimate' | 'fee
 }
 
 export interface SwapService {
-  /** A fresh route, already held against the request. */
+  /** A fresh route, already checked against the request. */
   route(request: RouteRequest): Promise<SwapRoute>;
 }
 
@@ -90,7 +91,7 @@ export function unsafeSwap(
   });
 }
 
-/** A swap as its caller words it. Decimals that are given are checked against the chain. */
+/** A swap as its caller gave it. Any decimals are checked against the chain. */
 export interface SwapOrder {
   chainId: number;
   srcToken: string;

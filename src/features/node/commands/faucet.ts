@@ -23,12 +23,8 @@ export const faucetCommands = [
       const { accountId, chain } = await chooseLane(engine, input);
       const { info } = engine.driver(chain);
       const address = await engine.read((state) => addressOn(accountOf(state, accountId), info));
-      await giveGrant(
-        engine,
-        actor,
-        faucetGrant(chain, address),
-        await cli.operatorIfAny(session, input.operator),
-      );
+      const operator = await cli.operatorIfAny(session, input.operator);
+      await giveGrant(engine, actor, faucetGrant(chain, address), operator);
       cli.terminal.err([
         !session.services?.faucetOn(chain) &&
           `No faucet is configured here for ${chain}. The server needs faucet.url or CITRATE_FAUCET_URL.`,
@@ -78,11 +74,7 @@ export const faucetCommands = [
           return { ...partsOf(grant), nextEligibleAt: at === undefined ? null : new Date(at).toISOString() };
         }),
       );
-      const rows = grants.map(({ chain, address, nextEligibleAt }) => [
-        chain,
-        address,
-        nextEligibleAt ?? 'now',
-      ]);
+      const rows = grants.map((each) => [each.chain, each.address, each.nextEligibleAt ?? 'now']);
       return {
         value: { grants },
         lines: rows.length > 0 ? table([['CHAIN', 'ADDRESS', 'NEXT'], ...rows]) : ['The faucet is off.'],

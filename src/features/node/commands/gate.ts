@@ -19,7 +19,7 @@ const NOBODY = `0x${'d1'.repeat(20)}`;
 
 const report = (what: string) => z.string().optional().describe(`A file that holds ${what}.`);
 
-/** Against the checks that are required now, which may be more than when it was made. */
+/** Judges a record by the checks that are required now, which may be more than when it was made. */
 function recordView<Record extends GateRecord>(record: Record, required: readonly string[] | undefined) {
   const failures = failuresOf(record, required);
   const missing = failures.filter(({ id }) => !record.items.some((item) => item.id === id));
@@ -107,7 +107,7 @@ export const gateCommands = [
       }
 
       const view = recordView(record, required);
-      // The operator sees what they vouch for before they are asked to sign it.
+      // The operator sees the verdict before they are asked to sign it.
       const asks = isReady(record) && (await engine.read(({ operators }) => operators.size > 0));
       const isShown = asks && cli.terminal.isInteractive;
       if (isShown) cli.terminal.err(recordLines(view));

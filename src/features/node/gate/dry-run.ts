@@ -7,15 +7,8 @@ const Hex = z
   .string()
   .regex(/^0x[0-9a-f]*$/i)
   .toLowerCase();
-const Quantity = z
-  .int()
-  .min(0)
-  .or(
-    z
-      .string()
-      .regex(/^0x[0-9a-f]{1,12}$/i)
-      .transform(Number),
-  );
+const HexQuantity = z.string().regex(/^0x[0-9a-f]{1,12}$/i);
+const Quantity = z.int().min(0).or(HexQuantity.transform(Number));
 
 /** As the node gave them. `calls` are the addresses that the constructor called. */
 const DryRun = z.object({
@@ -46,11 +39,8 @@ function precompilesIn(initcode: string): bigint[] {
     const opcode = Number.parseInt(initcode.slice(at, at + 2), 16);
     const end = at + 2 + (opcode >= PUSH1 && opcode <= PUSH32 ? 2 * (opcode - PUSH1 + 1) : 0);
     const value = BigInt(`0x0${initcode.slice(at + 2, end)}`);
-    if (
-      isCitratePrecompile(value) &&
-      (opcode === PUSH20 || USED_AS_ADDRESS.test(initcode.slice(end, end + 44)))
-    )
-      found.push(value);
+    const isAddress = opcode === PUSH20 || USED_AS_ADDRESS.test(initcode.slice(end, end + 44));
+    if (isCitratePrecompile(value) && isAddress) found.push(value);
     at = end;
   }
   return found;
@@ -66,13 +56,10 @@ export function judgeDryRun(text: string, { chain, initcode }: { chain: string; 
     return fail('It ran on another chain.');
   const counts = { gasUsed: receipt.gasUsed };
   if (receipt.status !== 1 || !receipt.contractAddress) return fail('The deploy reverted.', counts);
-  // To anvil they are empty accounts, and a call to one succeeds whatever it is given.
+  // On anvil, Citrate's precompiles are empty accounts, so any call to one succeeds and proves nothing.
   const called = calls.map((to) => BigInt(`0x0${to.slice(2)}`)).filter(isCitratePrecompile);
   const [used] = chain === CITRATE ? [...called, ...precompilesIn(initcode)] : [];
-  if (used !== undefined)
-    return fail(
-      `It uses Citrate's precompile 0x${used.toString(16).padStart(4, '0')}, which a fork cannot run.`,
-      counts,
-    );
-  return { pass: true, reason: `It deployed, using ${receipt.gasUsed} gas.`, counts };
+  if (used === undefined) return { pass: true, reason: `It deployed, using ${receipt.gasUsed} gas.`, counts };
+  const address = `0x${used.toString(16).padStart(4, '0')}`;
+  return fail(`It uses Citrate's precompile ${address}, which a fork cannot run.`, counts);
 }

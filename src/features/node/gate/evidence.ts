@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import * as z from 'zod';
 import { initcodeHashOf, keccakOf } from '../../../chains/evm/initcode.js';
 import { sha256 } from '../../../core/digest.js';
-import { systemCode, WaybillError } from '../../../core/errors.js';
+import { invalidArgument, systemCode } from '../../../core/errors.js';
 import type { GateItem } from '../../../core/gate.js';
 import { parseJson } from '../../../core/json.js';
 import { LIMITS } from '../../../core/limits.js';
@@ -14,7 +14,7 @@ import { type Finding, fail, judgeAderyn, judgeForge, judgeMedusa, judgeSlither 
 
 const REPORT_BYTES = 8 * 1024 * 1024;
 
-export interface Subject {
+interface Subject {
   chain: string;
   initcode: string;
 }
@@ -42,11 +42,8 @@ export async function readReport(path: string): Promise<Report> {
 
 export function judgeReport(id: CheckId, report: Report, subject: Subject): GateItem {
   const isGiven = !('missing' in report);
-  const {
-    pass,
-    reason,
-    counts = {},
-  } = isGiven ? JUDGES[id](decodeSaved(report), subject) : fail(report.missing);
+  const finding = isGiven ? JUDGES[id](decodeSaved(report), subject) : fail(report.missing);
+  const { pass, reason, counts = {} } = finding;
   const outputSha256 = isGiven ? sha256(report) : undefined;
   return { id, pass, reason, evidence: { counts, outputSha256 } };
 }
@@ -69,10 +66,10 @@ const Artifact = z.object({
 });
 
 const unusable = (message: string) =>
-  new WaybillError('invalid_arguments', {
+  invalidArgument(
     message,
-    hint: "Nothing was recorded. Give the contract's artifact, such as out/Counter.sol/Counter.json, or its creation code in hex.",
-  });
+    "Nothing was recorded. Give the contract's artifact, such as out/Counter.sol/Counter.json, or its creation code in hex.",
+  );
 
 function digitsOf(text: string, what: string): string {
   const digits = text.trim().replace(/^0x/, '').toLowerCase();

@@ -32,25 +32,17 @@ async function answer({ endpoint }: Node, request: IncomingMessage): Promise<obj
   );
 }
 
-export interface Deploy {
+interface Deploy {
   from: string;
   initcode: string;
   valueWei: bigint;
 }
 
-async function deployOn(
-  { rpc }: Anvil,
-  { network }: Node,
-  { from, initcode, valueWei }: Deploy,
-): Promise<object> {
+async function deployOn({ rpc }: Anvil, { network }: Node, { from, initcode, valueWei }: Deploy) {
   await rpc('anvil_setBalance', from, quantity(valueWei + 10n ** 24n));
   const gas = quantity(network.rules.gasCap ?? 30_000_000);
-  const receipt = await rpc('eth_sendTransactionSync', {
-    from,
-    data: initcode,
-    value: quantity(valueWei),
-    gas,
-  });
+  const value = quantity(valueWei);
+  const receipt = await rpc('eth_sendTransactionSync', { from, data: initcode, value, gas });
   const { transactionHash } = z.object({ transactionHash: z.string() }).parse(receipt);
   const transaction = await rpc('eth_getTransactionByHash', transactionHash);
   const trace = await rpc('debug_traceTransaction', transactionHash, { tracer: 'callTracer' });
@@ -79,7 +71,7 @@ export async function dryRun(node: Node, deploy: Deploy, report: (message: strin
     return Buffer.from(JSON.stringify(await deployOn(anvil, node, deploy)));
   } catch (error) {
     const { message } = toWaybillError(error);
-    // It may hold the node's words, so it is for the operator and not for the record.
+    // It may hold untrusted text from the node, so it is shown to the operator and not recorded.
     report(`The dry run stopped: ${message.replace(/^Unexpected fault: /, '')}`);
     return { missing: 'It could not be run on a fork.' };
   } finally {

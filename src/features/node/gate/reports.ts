@@ -2,19 +2,17 @@ import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import { parseJson } from '../../../core/json.js';
 
-// Each judge reads a tool's own output and counts for itself. What it cannot read, it fails.
+// Each function reads a tool's raw output and does its own counting. Output that it cannot read fails.
+
+type Counts = Record<string, number>;
 
 export interface Finding {
   pass: boolean;
   reason: string;
-  counts?: Record<string, number>;
+  counts?: Counts;
 }
 
-export const fail = (reason: string, counts?: Finding['counts']): Finding => ({
-  pass: false,
-  reason,
-  counts,
-});
+export const fail = (reason: string, counts?: Counts): Finding => ({ pass: false, reason, counts });
 
 const ForgeRun = z.record(
   z.string(),
@@ -42,31 +40,21 @@ const byHighs = (high: number, total: number): Finding => ({
   counts: { high, total },
 });
 
+const Detection = z.object({ impact: z.enum(['High', 'Medium', 'Low', 'Informational', 'Optimization']) });
 const SlitherJson = z.object({
   success: z.boolean(),
   error: z.unknown().optional(),
   // With no findings it is empty. One that holds only printers' output ran no detector.
-  results: z
-    .object({
-      detectors: z.array(
-        z.object({ impact: z.enum(['High', 'Medium', 'Low', 'Informational', 'Optimization']) }),
-      ),
-    })
-    .or(z.strictObject({})),
+  results: z.object({ detectors: z.array(Detection) }).or(z.strictObject({})),
 });
 
-const SlitherSarif = z.object({
-  runs: z
-    .array(
-      z.object({
-        tool: z.object({ driver: z.object({ name: z.literal('Slither') }) }),
-        invocations: z.array(z.object({ executionSuccessful: z.literal(true) })).optional(),
-        // Impact, confidence and detector. Impact 0 is High.
-        results: z.array(z.object({ ruleId: z.string().regex(/^[0-4]-\d-/) })),
-      }),
-    )
-    .min(1),
+const SarifRun = z.object({
+  tool: z.object({ driver: z.object({ name: z.literal('Slither') }) }),
+  invocations: z.array(z.object({ executionSuccessful: z.literal(true) })).optional(),
+  // A rule's id is its impact, confidence and detector. Impact 0 is High.
+  results: z.array(z.object({ ruleId: z.string().regex(/^[0-4]-\d-/) })),
 });
+const SlitherSarif = z.object({ runs: z.array(SarifRun).min(1) });
 
 export function judgeSlither(text: string): Finding {
   const json = parseJson(text);

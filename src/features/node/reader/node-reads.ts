@@ -13,13 +13,12 @@ import {
 import { isPlaceholder } from '../../../chains/evm/tokens.js';
 import type { Endpoint } from '../../../chains/rpc/endpoint.js';
 import { WaybillError } from '../../../core/errors.js';
-import type { Message, NodeReads } from './types.js';
 
 // Far more than a model can use. A reply holds it twice, and must fit one message.
 const RESULT_CHARS = 256 * 1024;
 const TIPS_SHOWN = 32;
 
-// Only hex passes, so a node cannot use a log to speak to the model.
+// Only hex is accepted, so a node cannot use a log for prompt injection.
 const RawLog = Log.extend({
   blockNumber: Data.nullish(),
   blockHash: Data.nullish(),
@@ -40,6 +39,23 @@ const Dag = z.object({
   ghostdagParams: z.record(z.string(), z.unknown()).nullish(),
 });
 
+interface Message {
+  to: string;
+  from?: string;
+  data?: string;
+  /** In wei. */
+  value?: string;
+}
+
+interface LogFilter {
+  address: string;
+  fromBlock: number;
+  toBlock: number;
+  topics?: (string | null)[];
+}
+
+export type NodeReads = ReturnType<typeof nodeReads>;
+
 function bounded<T>(result: T, hint: string): T {
   if (JSON.stringify(result).length <= RESULT_CHARS) return result;
   throw new WaybillError('result_too_large', {
@@ -50,29 +66,27 @@ function bounded<T>(result: T, hint: string): T {
 
 const paramsOf = ({ value, ...message }: Message) => ({ ...message, value: value && quantity(value) });
 
-export function nodeReads(endpoint: Endpoint, head: Header, genesis: string | undefined): NodeReads {
+/** The reads that an agent may make, and no others. */
+export function nodeReads(endpoint: Endpoint, head: Header, genesis: string | undefined) {
   return {
     head: blockOf(head),
     genesis,
-    async balance(address) {
+    async balance(address: string) {
       const balance = await endpoint.read(Quantity, 'eth_getBalance', address, 'latest');
       return (await isPlaceholder(endpoint, balance)) ? 0n : balance;
     },
     gasPrice: () => endpoint.read(Quantity, 'eth_gasPrice'),
-    call: async (message) =>
-      bounded(
-        await endpoint.read(Data, 'eth_call', paramsOf(message), 'latest'),
-        'Call a function that returns less.',
-      ),
-    estimateGas: (message) => endpoint.read(Quantity, 'eth_estimateGas', paramsOf(message)),
-    async logs({ fromBlock, toBlock, ...filter }) {
-      const range = { fromBlock: quantity(fromBlock), toBlock: quantity(toBlock) };
-      return bounded(
-        await endpoint.read(z.array(RawLog), 'eth_getLogs', { ...filter, ...range }),
-        'Ask for fewer blocks, or name topics.',
-      );
+    async call(message: Message) {
+      const result = await endpoint.read(Data, 'eth_call', paramsOf(message), 'latest');
+      return bounded(result, 'Call a function that returns less.');
     },
-    receipt: (hash) => endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash),
+    estimateGas: (message: Message) => endpoint.read(Quantity, 'eth_estimateGas', paramsOf(message)),
+    async logs({ fromBlock, toBlock, ...filter }: LogFilter) {
+      const range = { fromBlock: quantity(fromBlock), toBlock: quantity(toBlock) };
+      const logs = await endpoint.read(z.array(RawLog), 'eth_getLogs', { ...filter, ...range });
+      return bounded(logs, 'Ask for fewer blocks, or name topics.');
+    },
+    receipt: (hash: string) => endpoint.read(Receipt.nullable(), 'eth_getTransactionReceipt', hash),
     async dagStats() {
       const { currentTips, ghostdagParams, ...figures } = await endpoint.read(Dag, 'citrate_getDagStats');
       const params = Object.entries(ghostdagParams ?? {}).flatMap(([name, value]): [string, number][] =>

@@ -1,4 +1,5 @@
 import type { Block } from '../../../core/intent.js';
+import type { NodeReads } from './node-reads.js';
 
 /** Citrate's chain, whose nodes have methods and precompiles of their own. */
 export const CITRATE = 'eip155:40204';
@@ -22,47 +23,6 @@ export interface NodeHealth {
   peers?: number;
   /** Null while the node is behind and does not say by how much. */
   syncPct: number | null;
-}
-
-export interface Message {
-  to: string;
-  from?: string;
-  data?: string;
-  /** In wei. */
-  value?: string;
-}
-
-export interface LogFilter {
-  address: string;
-  fromBlock: number;
-  toBlock: number;
-  topics?: (string | null)[];
-}
-
-export interface DagStats {
-  height: number;
-  tipsCount: number;
-  tips: string[];
-  maxBlueScore: number;
-  ghostdagParams: Record<string, number>;
-}
-
-export interface ReceiptFacts {
-  blockHash: string | null;
-  gasUsed: bigint;
-}
-
-/** The reads that an agent may make, and no others. */
-export interface NodeReads {
-  head: Block;
-  genesis: string | undefined;
-  balance(address: string): Promise<bigint>;
-  gasPrice(): Promise<bigint>;
-  call(message: Message): Promise<string>;
-  estimateGas(message: Message): Promise<bigint>;
-  logs(filter: LogFilter): Promise<object[]>;
-  receipt(hash: string): Promise<ReceiptFacts | null>;
-  dagStats(): Promise<DagStats>;
 }
 
 /** One EVM chain, as the `node` toolset reads it. */

@@ -10,11 +10,11 @@ const PROTOCOL = '2025-06-18';
 const TIMEOUT_MS = 10_000;
 const REPLY_BYTES = 1024 * 1024;
 
-/** A proof and a message each for the handshake's two messages and the call, and all again for a lost session. */
+/** Three messages (two of handshake, then the call), each after a proof, and all again if the session is lost. */
 export const LONGEST_CALL_MS = 12 * TIMEOUT_MS;
 
 /** A `refusal` is Core's own words, not yet scrubbed. */
-export type CoreAnswer = { value: Record<string, unknown> } | { refusal: string; byTool: boolean };
+type CoreAnswer = { value: Record<string, unknown> } | { refusal: string; byTool: boolean };
 
 const Fields = z.record(z.string(), z.unknown());
 const Reply = z.object({
@@ -42,14 +42,14 @@ function answerIn({ status, body }: Fetched): CoreAnswer {
   throw new Unreachable(`its answer (HTTP ${status}) is not a tool's result`, true);
 }
 
-/** What comes before a call is not the call, so its failure leaves nothing in doubt. */
-function beforehand(error: unknown): never {
+/** A failure in the proof or handshake means that the tool call itself was never sent. */
+function rethrowAsUnsent(error: unknown): never {
   throw error instanceof Unreachable ? new Unreachable(error.message, false) : error;
 }
 
 /**
- * Calls tools of Citrate Core's node server. It is not the SDK's client, since an action must know whether a
- * failed call can have left. A call rejects with `service_unproven` or `Unreachable`.
+ * Calls tools of Citrate Core's node server. It is not the SDK's client, since a write must know whether a
+ * failed call may have been sent. A call rejects with `service_unproven` or `Unreachable`.
  */
 export function coreClient(url: URL, token: string): (tool: string, input: object) => Promise<CoreAnswer> {
   const options = { trust: 'trusted', method: 'POST', timeoutMs: TIMEOUT_MS, maxBytes: REPLY_BYTES } as const;
@@ -59,7 +59,7 @@ export function coreClient(url: URL, token: string): (tool: string, input: objec
   // Core takes one request on a connection, so the proof and the token cannot share one.
   async function send(message: object, sessionId?: string): Promise<Fetched> {
     const challenge = challengeFor(CITRATE_PROOF, token);
-    const proof = await fetchBounded(url, { ...options, headers: challenge.headers }).catch(beforehand);
+    const proof = await fetchBounded(url, { ...options, headers: challenge.headers }).catch(rethrowAsUnsent);
     if (!challenge.isAnswered(proof.headers[CITRATE_PROOF.answerHeader])) {
       throw new WaybillError('service_unproven', {
         message:
@@ -94,12 +94,10 @@ export function coreClient(url: URL, token: string): (tool: string, input: objec
     };
     const sessionId = await used.catch((error: unknown) => {
       forget();
-      return beforehand(error);
+      return rethrowAsUnsent(error);
     });
-    const reply = await send(
-      { id: nextId++, method: 'tools/call', params: { name, arguments: input } },
-      sessionId,
-    );
+    const params = { name, arguments: input };
+    const reply = await send({ id: nextId++, method: 'tools/call', params }, sessionId);
     if (reply.status === 404) forget();
     return reply;
   }

@@ -9,15 +9,16 @@ import { afterFault, refusedBy, serviceId, unavailable } from './faults.js';
 
 const NAME = 'Citrate Core';
 
-// Core's member has 15 minutes to decide, and the action then takes what it takes.
+// Core gives its user 15 minutes to decide, and carrying out the call takes more time after that.
 const STUCK_AFTER_MS = 30 * 60_000;
 
 const ANSWER_CHARS = 256 * 1024;
-const DEEPEST = 6;
+const MAX_DEPTH = 6;
 const LINK_CHARS = 4096;
 const INVITE_LINK = /citrate:\/\/invite\S*/gi;
 
 const TOO_LONG = `${NAME}'s answer is longer than ${ANSWER_CHARS} characters.`;
+const FORGOTTEN = `${NAME} no longer knows the request. It may have restarted.`;
 const fits = (fields: Result) => JSON.stringify(fields).length <= ANSWER_CHARS;
 
 export interface CoreConfig {
@@ -42,10 +43,10 @@ const Status = z.object({
 export function citrateCore({ url, token }: CoreConfig): Core {
   const call = coreClient(url, token);
 
-  // An invite's link admits its holder, wherever Core may have put it.
-  const withheld = (text: string) => text.replaceAll(token, '[redacted]').replace(INVITE_LINK, '[redacted]');
-  const said = (text: string) => scrub(withheld(text));
-  const tidy = (text: string) => escapeText(excerpt(withheld(text), LIMITS.outsideTextChars));
+  // Anyone who holds an invite's link can join, so it is redacted from every field.
+  const redact = (text: string) => text.replaceAll(token, '[redacted]').replace(INVITE_LINK, '[redacted]');
+  const scrubbed = (text: string) => scrub(redact(text));
+  const tidy = (text: string) => escapeText(excerpt(redact(text), LIMITS.outsideTextChars));
 
   const fieldsOf = (object: object, depth = 0): Result =>
     Object.fromEntries(
@@ -57,19 +58,14 @@ export function citrateCore({ url, token }: CoreConfig): Core {
   function bounded(value: unknown, depth: number): Result[string] {
     if (typeof value === 'string') return tidy(value);
     if (typeof value === 'boolean' || (typeof value === 'number' && Number.isFinite(value))) return value;
-    if (typeof value !== 'object' || value === null || depth > DEEPEST) return null;
+    if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return null;
     if (!Array.isArray(value)) return fieldsOf(value, depth);
     return value.map((item) => bounded(item, depth + 1));
   }
 
-  function outcomeOf({
-    state,
-    result,
-    reason,
-    error,
-    message,
-  }: z.infer<typeof Status>): Progress | undefined {
-    const why = said([state, reason ?? error ?? message].filter(Boolean).join(': '));
+  function outcomeOf(status: z.infer<typeof Status>): Progress | undefined {
+    const { state, result, reason, error, message } = status;
+    const why = scrubbed([state, reason ?? error ?? message].filter(Boolean).join(': '));
     if (state === 'pending' || state === 'running') return undefined;
     // Its `failed` is any error after approval, such as a time-out on a daemon that went on to act.
     if (state === 'rejected' || state === 'expired')
@@ -84,7 +80,7 @@ export function citrateCore({ url, token }: CoreConfig): Core {
   async function queue({ operation: { type, ...input } }: Intent): Promise<Progress> {
     const answer = await call(type, input);
     if ('refusal' in answer)
-      return { kind: 'refused', code: 'service_refused', message: said(answer.refusal) };
+      return { kind: 'refused', code: 'service_refused', message: scrubbed(answer.refusal) };
     const id = Queued.safeParse(answer.value).data?.requestId;
     // Core's ids begin again when it restarts, so only the time of creation tells its requests apart.
     const first = id === undefined ? undefined : await call('request_status', { id }).catch(() => undefined);
@@ -110,10 +106,7 @@ export function citrateCore({ url, token }: CoreConfig): Core {
     async look(_intent, ticket) {
       const answer = ticket && (await call('request_status', { id: ticket.id }).catch(() => undefined));
       if (!answer) return undefined;
-      const lost = {
-        kind: 'unknown',
-        text: `${NAME} no longer knows the request. It may have restarted.`,
-      } as const;
+      const lost: Progress = { kind: 'unknown', text: FORGOTTEN };
       if ('refusal' in answer) return answer.byTool ? lost : undefined;
       const status = Status.safeParse(answer.value).data;
       return status && (status.createdMs === ticket.createdMs ? outcomeOf(status) : lost);
@@ -123,7 +116,7 @@ export function citrateCore({ url, token }: CoreConfig): Core {
       const answer = await call(tool, input).catch((error: unknown) => {
         throw unavailable(NAME, error);
       });
-      if ('refusal' in answer) throw refusedBy(NAME, said(answer.refusal));
+      if ('refusal' in answer) throw refusedBy(NAME, scrubbed(answer.refusal));
       const fields = fieldsOf(answer.value);
       if (fits(fields)) return fields;
       throw new WaybillError('result_too_large', {

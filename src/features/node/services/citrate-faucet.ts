@@ -8,7 +8,7 @@ import { afterFault, serviceId } from './faults.js';
 const TIMEOUT_MS = 20_000;
 const REPLY_BYTES = 64 * 1024;
 
-// A faucet's slip, such as milliseconds for seconds, must not turn the tool off for good.
+// A faucet's mistake, such as milliseconds for seconds, must not turn the tool off for good.
 const LONGEST_WAIT_MS = 7 * 24 * 60 * 60_000;
 
 export interface FaucetConfig {
@@ -53,9 +53,9 @@ function read({ status, body }: Fetched, secrets: readonly string[], now: number
     return { kind: 'refused', code: 'faucet_rate_limited', message, retryAt: retryAt(answer, now) };
   if (code === 'captcha_required' || code === 'captcha_failed' || message.startsWith('CAPTCHA required'))
     return { kind: 'refused', code: 'faucet_challenge', message };
-  // A 303 follows an act, and a proxy's 5xx may.
-  const turnedAway = answer?.success === false || (status >= 300 && status < 500 && status !== 303);
-  return turnedAway && !IN_DOUBT.has(code)
+  // A 303 means that the request was carried out, and a proxy's 5xx may come after it was.
+  const isRefused = answer?.success === false || (status >= 300 && status < 500 && status !== 303);
+  return isRefused && !IN_DOUBT.has(code)
     ? { kind: 'refused', code: 'service_refused', message }
     : { kind: 'unknown', text: message };
 }

@@ -52,10 +52,6 @@ export async function verifiedContract(api: URL, address: string, signal: AbortS
   if (!data.isContract || !matchType)
     return { status: data.isContract ? 'unverified' : 'notContract', abi: null };
   if (JSON.stringify(abi).length > ABI_CHARS) throw unavailable(`it is longer than ${ABI_CHARS} characters`);
-  return {
-    status: verified && matchType === 'full' ? 'verified' : 'partial',
-    contractName,
-    compilerVersion,
-    abi,
-  };
+  const status = verified && matchType === 'full' ? 'verified' : 'partial';
+  return { status, contractName, compilerVersion, abi };
 }

@@ -6,19 +6,15 @@ import { Unreachable } from '../../../util/http-client.js';
 /** A URL may hold a credential, so the journal names a service by a hash of it. */
 export const serviceId = (kind: string, url: URL): string => `${kind}:${sha256(url.href).slice(0, 16)}`;
 
-/** What a call that threw says of an action: only a request that never left has certainly done nothing. */
+/** The outcome of a write that threw. Only a request that was never sent has certainly done nothing. */
 export function afterFault(service: string, error: unknown): Progress {
   if (!(error instanceof Unreachable)) return { kind: 'unknown', text: `The call to ${service} failed.` };
-  return error.sent
-    ? { kind: 'unknown', text: `${service} was asked, and ${error.message}.` }
-    : {
-        kind: 'refused',
-        code: 'service_unavailable',
-        message: `${service} was not reached: ${error.message}.`,
-      };
+  if (error.sent) return { kind: 'unknown', text: `${service} was asked, and ${error.message}.` };
+  const message = `${service} was not reached: ${error.message}.`;
+  return { kind: 'refused', code: 'service_unavailable', message };
 }
 
-/** The same for a read. */
+/** The error for a read that threw. */
 export function unavailable(service: string, error: unknown): unknown {
   if (!(error instanceof Unreachable)) return error;
   return new WaybillError('service_unavailable', {

@@ -40,7 +40,7 @@ export function kubo({ url, secrets, timeoutMs: pinTimeoutMs }: KuboConfig): Kub
     const said = Fault.safeParse(parseJson(body)).data?.Message;
     if (said === undefined && (status < 300 || status >= 500)) return undefined;
     const text = said ?? `HTTP ${status} ${body}`;
-    // A CID is long enough to be taken for a key.
+    // `scrub` would redact a CID, which is as long as a key.
     return scrub(cid ? text.replaceAll(cid, '<cid>') : text, secrets);
   }
 
@@ -50,10 +50,8 @@ export function kubo({ url, secrets, timeoutMs: pinTimeoutMs }: KuboConfig): Kub
   };
 
   async function confirm(cid: string): Promise<Progress | undefined> {
-    const listed = await post('pin/ls', { arg: cid, type: 'recursive' }, READ_TIMEOUT_MS).then(
-      keysIn,
-      () => [],
-    );
+    const reply = post('pin/ls', { arg: cid, type: 'recursive' }, READ_TIMEOUT_MS);
+    const listed = await reply.then(keysIn, () => []);
     return listed?.length ? { kind: 'done', result: { pinned: cid, bond: null } } : undefined;
   }
 

@@ -8,7 +8,7 @@ import { citrateFaucet, type Faucet } from './citrate-faucet.js';
 import { type Kubo, kubo } from './kubo.js';
 import type { Memory } from './memory/memory.js';
 
-/** What stands behind the tools that are not about the chain. One that is missing leaves its tools unlisted. */
+/** The external services that tools call. If one is not configured, its tools are not listed. */
 export interface Services {
   kubo?: Kubo;
   core?: Core;
@@ -39,6 +39,6 @@ export function openServices(settings: ServiceSettings, clock: Clock, ownFiles: 
 
 /** For a tool that is offered only where the service is there. */
 export function configured<Service>(service: Service | undefined): Service {
-  invariant(service, 'a tool that is offered has its back end');
+  invariant(service, 'a tool that is offered has its service');
   return service;
 }

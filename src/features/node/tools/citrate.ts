@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import { WaybillError } from '../../../core/errors.js';
-import { READS_HOME } from '../../../tools/annotations.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
 import { readChain } from './context.js';
-import { Address, Calldata, exactly, isOnCitrate, READ_ERRORS, upTo } from './fields.js';
+import { Address, Calldata, exactly, isOnCitrate, READ_ERRORS, READ_ONLY, upTo } from './fields.js';
 
 const precompile = (short: string, name: string, family: string, summary: string) => ({
   address: `0x${short.padStart(40, '0')}`,
@@ -41,7 +40,7 @@ const PRECOMPILES = [
 const THROUGH_A_CONTRACT =
   "Citrate's nodes may answer a precompile only when contract code calls it. Use chain_call on a contract that does.";
 
-const ON_CITRATE = { connectTokens: 'all', annotations: READS_HOME, isOffered: isOnCitrate } as const;
+const ON_CITRATE = { ...READ_ONLY, isOffered: isOnCitrate };
 
 export const dagStats = defineTool({
   ...ON_CITRATE,
@@ -65,7 +64,7 @@ export const precompileTable = defineTool({
   run: async () => ({ precompiles: PRECOMPILES, note: THROUGH_A_CONTRACT }),
 });
 
-/** An address with no code answers with no data too, so silence must never be read as a verdict. */
+/** A call to an address with no code also returns no data, so an empty result is an error and not an answer. */
 async function callPrecompile(context: Context, to: string, data: string, expected: RegExp) {
   const { result, ...source } = await readChain(context, async (reads) => ({
     result: await reads.call({ to, data }),

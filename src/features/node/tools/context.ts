@@ -3,16 +3,11 @@ import { WaybillError } from '../../../core/errors.js';
 import { isChainOn } from '../../../policy/policy.js';
 import { chainFor } from '../../../tools/implied.js';
 import type { Context } from '../../../tools/tool.js';
-import type { NodeReader, NodeReads, Source } from '../reader/types.js';
+import type { NodeReads } from '../reader/node-reads.js';
+import type { Source } from '../reader/types.js';
 
-/** The configured EVM chains, by CAIP-2 id. */
-export type NodeContext = ReadonlyMap<string, NodeReader>;
-
-/** A chain's reader, and the first block that the home has paid on there. */
-export async function readerOf(
-  { engine, node }: Context,
-  chain: string,
-): Promise<{ reader: NodeReader; genesis: string | undefined }> {
+/** A chain's reader, and the genesis hash that the home's lanes have recorded for it. */
+export async function readerOf({ engine, node }: Context, chain: string) {
   const reader = node?.get(chain);
   const [isOn, lanes] = await engine.read(
     (state) => [isChainOn(state.policy, chain), [...state.lanes.values()]] as const,
@@ -23,7 +18,7 @@ export async function readerOf(
       hint: 'The operator sets it up in config.toml.',
     });
   }
-  // After a reset, lanes move to the new first block one by one.
+  // After a chain is reset, lanes move to the new genesis one by one, so they may disagree.
   const [genesis, other] = new Set(lanes.flatMap((lane) => (lane.chain === chain && lane.genesis) || []));
   return { reader, genesis: other || isDevelopment(chain) ? undefined : genesis };
 }
@@ -38,7 +33,7 @@ export async function readOn<T extends object>(
   return reader.read(genesis, work);
 }
 
-/** The same, on the token's chain or the only one there is. */
+/** The same, on the connect token's chain or the only one there is. */
 export async function readChain<T extends object>(
   context: Context,
   work: (reads: NodeReads, chain: string) => Promise<T>,

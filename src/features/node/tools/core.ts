@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { isPrintable } from '../../../core/text.js';
-import { READS_HOME, WRITES } from '../../../tools/annotations.js';
+import { WRITES } from '../../../tools/annotations.js';
 import { type Context, defineTool, type Tool } from '../../../tools/tool.js';
 import { configured } from '../services/open.js';
+import { READ_ONLY } from './fields.js';
 import { Cid, idempotency_key, QUEUED_CALL_ERRORS, queue } from './queue.js';
 
 const group = z
@@ -28,8 +29,7 @@ const read = (name: string, description: string, shape: z.ZodRawShape = {}): Too
     name,
     description: `${description} The answer is Citrate Core's.`,
     input: z.strictObject(shape),
-    annotations: READS_HOME,
-    connectTokens: 'all',
+    ...READ_ONLY,
     errors: ['service_unavailable', 'service_unproven', 'service_refused', 'result_too_large'],
     isOffered,
     async run({ services }, input) {
@@ -42,7 +42,7 @@ function write<Field extends string>(
   name: string,
   purpose: string,
   shape: Record<Field, z.ZodString>,
-  /** Is given each field quoted, so that a caller's text cannot pass for ours. */
+  /** Each field comes quoted, so that a caller's text cannot pass for ours. */
   summarise: (quoted: Record<Field, string>) => string,
   warnings?: string[],
 ): Tool {

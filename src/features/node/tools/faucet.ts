@@ -21,7 +21,7 @@ const WINDOW_MS = 24 * 60 * 60_000;
 const WAIT_SECONDS = 25;
 const DEPLOY_GAS = 2_000_000n;
 
-/** Without an address, what all of a chain's faucet grants begin with. */
+/** The name of a faucet grant. Without an address, the prefix of all of them on that chain. */
 export const faucetGrant = (chain: string, address = ''): string =>
   `faucet ${chain} ${address.toLowerCase()}`;
 
@@ -60,7 +60,7 @@ function outcomeOf({ state, settled, handover, failure }: Request): keyof typeof
   return failure?.code === 'service_unavailable' ? 'unreachable' : 'refused';
 }
 
-function withheld(state: State, chain: string, grant: string) {
+function missingGrant(state: State, chain: string, grant: string) {
   if (state.grants.has(grant)) return undefined;
   return [...state.grants].some((other) => other.startsWith(faucetGrant(chain)))
     ? 'wallet_changed'
@@ -74,7 +74,7 @@ interface Decision {
   funds?: { balance: bigint; need: bigint };
 }
 
-/** Citrate's rules, in its order. */
+/** Applies the rules of Citrate's own faucet tool, in the same order. */
 async function decide(
   context: Context,
   { chain, address }: { chain: string; address: string },
@@ -89,16 +89,16 @@ async function decide(
     summary: `Ask the faucet of ${chain} to fund ${address}, for the deploy of ${initcodeHash}.`,
     idempotencyKey,
   };
-  const decided = (state: State, nowMs: number): Decision | undefined => {
+  const decideFromJournal = (state: State, nowMs: number): Decision | undefined => {
     const request = idempotencyKey !== undefined && duplicateOf(state, askedFor(actor, draft), nowMs);
     if (request) return { state: 'requested', request };
-    const off = withheld(state, chain, grant);
+    const off = missingGrant(state, chain, grant);
     if (off) return { state: off };
     const genesis = state.lane({ chain, signer: address })?.genesis;
     const failures = gateFailures(state, { chain, initcodeHash, genesis }, engine.parts.requiredChecks);
     return failures.length > 0 ? { state: 'no_pending_deploy', gate: 'NOT_READY' } : undefined;
   };
-  const early = await engine.read((state) => decided(state, engine.clock.now()));
+  const early = await engine.read((state) => decideFromJournal(state, engine.clock.now()));
   if (early) return early;
 
   const funds = await readOn(context, chain, async (reads) => {
@@ -108,7 +108,7 @@ async function decide(
   const found = { gate: 'READY', funds } as const;
   if (funds.balance >= funds.need) return { ...found, state: 'not_needed' };
   const opened = await queueCall(engine, actor, draft, (state, nowMs): Decision | undefined => {
-    const late = decided(state, nowMs);
+    const late = decideFromJournal(state, nowMs);
     if (late) return late;
     if (nextEligibleAt(state, grant, nowMs)) return { ...found, state: 'waiting' };
     assertNotFrozen(state);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { LIMITS } from '../../../core/limits.js';
+import { READS_HOME } from '../../../tools/annotations.js';
 import { chainFor } from '../../../tools/implied.js';
 import type { Context } from '../../../tools/tool.js';
 import { CITRATE } from '../reader/types.js';
@@ -30,6 +31,9 @@ export const Wei = z
   .string('must be a decimal string, since a JSON number can be rounded')
   .regex(/^\d{1,39}$/, { error: 'is not a whole number of wei below 2^128', abort: true })
   .refine((text) => BigInt(text) < 2n ** 128n, 'is not below 2^128');
+
+/** For a tool that changes nothing, which any connect token may therefore call. */
+export const READ_ONLY = { annotations: READS_HOME, connectTokens: 'all' } as const;
 
 export const CHAIN_ERRORS = ['binding_required', 'unsupported_chain'] as const;
 export const READ_ERRORS = [...CHAIN_ERRORS, 'chain_unreachable', 'rpc_error', 'chain_id_mismatch'] as const;

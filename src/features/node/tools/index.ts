@@ -11,29 +11,14 @@ import { chainCall, chainHead, estimateGas, getLogs, nodeStatus } from './reads.
 import { CHAIN_RESOURCES } from './resources.js';
 import { addressBook, getAnyBalance, walletInfo } from './wallet.js';
 
+const CHAIN_READS = [nodeStatus, chainHead, getAnyBalance, chainCall, estimateGas, getLogs];
+const CITRATE_READS = [dagStats, precompileTable, precompileCall, ed25519Verify];
+const READS = [...CHAIN_READS, walletInfo, addressBook, ...CITRATE_READS];
+const PROPOSALS = [txPropose, deployPropose, requestStatus];
+const SERVICES = [memorySearch, pinsList, pinAdd, faucetRequest, ...CORE_TOOLS];
+
 /** In the order in which they are listed. */
-export const NODE_TOOLS: readonly Tool[] = [
-  nodeStatus,
-  chainHead,
-  getAnyBalance,
-  chainCall,
-  estimateGas,
-  getLogs,
-  walletInfo,
-  addressBook,
-  dagStats,
-  precompileTable,
-  precompileCall,
-  ed25519Verify,
-  txPropose,
-  deployPropose,
-  requestStatus,
-  memorySearch,
-  pinsList,
-  pinAdd,
-  faucetRequest,
-  ...CORE_TOOLS,
-];
+export const NODE_TOOLS: readonly Tool[] = [...READS, ...PROPOSALS, ...SERVICES];
 
 const GUIDE = [
   'The node tools read at once. Their writes only queue a request for the operator: follow it with request_status. A transaction has taken effect once its confirmation.state is "included".',

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { invalidArgument } from '../../../core/errors.js';
 import { escapeText, shownLines } from '../../../core/text.js';
-import { READS_HOME } from '../../../tools/annotations.js';
 import type { Resource } from '../../../tools/resource.js';
 import { type Context, defineTool, parseInput } from '../../../tools/tool.js';
+import { READ_ONLY } from './fields.js';
 
 const DEFAULT_TENANT = 'citrate-docs';
 
@@ -48,8 +48,7 @@ export const memorySearch = defineTool({
   description:
     'Keyword search, not by meaning, of the folders that the operator has shared. Each hit is a passage, cited by file and lines.',
   input: Search,
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: ['memory_too_large'],
   isOffered,
   run: search,

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { LIMITS } from '../../../core/limits.js';
 import { callLink, type Request, type State } from '../../../engine/index.js';
-import { READS_HOME, WRITES } from '../../../tools/annotations.js';
+import { WRITES } from '../../../tools/annotations.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
 import { configured } from '../services/open.js';
+import { READ_ONLY } from './fields.js';
 import { Cid, idempotency_key, QUEUED_CALL_ERRORS, queue } from './queue.js';
 
 // Each size is a call to Kubo.
@@ -26,8 +27,7 @@ export const pinsList = defineTool({
   name: 'pins_list',
   description: `List what the operator's IPFS node has pinned, ${LIMITS.pageSize} at a time.`,
   input: z.strictObject({ cursor: Cid.optional().describe('The nextCursor of the page before.') }),
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: ['service_unavailable', 'service_refused'],
   isOffered,
   async run({ engine, actor, services }, { cursor = '' }) {

@@ -4,14 +4,13 @@ import { Id, IdempotencyKey, WaitSeconds } from '../../../core/fields.js';
 import type { Operation } from '../../../core/intent.js';
 import { LIMITS } from '../../../core/limits.js';
 import { propose, type Request, status } from '../../../engine/index.js';
-import { READS_HOME, WRITES } from '../../../tools/annotations.js';
+import { WRITES } from '../../../tools/annotations.js';
 import { accountAndChain } from '../../../tools/implied.js';
 import { type Context, defineTool, waitOptionsOf } from '../../../tools/tool.js';
 import { visibleRequest } from '../../../tools/visibility.js';
 import { readOn } from './context.js';
-import { Calldata, CHAIN_ERRORS, exactly, optional, Wei } from './fields.js';
-import { report } from './report.js';
-import type { RequestView } from './request-view.js';
+import { Calldata, CHAIN_ERRORS, exactly, optional, READ_ONLY, Wei } from './fields.js';
+import { type RequestView, report } from './request-view.js';
 
 const QUEUE_ERRORS = [
   ...CHAIN_ERRORS,
@@ -67,11 +66,9 @@ export const txPropose = defineTool({
     'asset_refused',
   ],
   run: (context, { to, data = '0x', ...input }) =>
-    queue(
-      context,
-      input,
-      data === '0x' ? { type: 'transfer', asset: 'native', to } : { type: 'contract_call', to, data },
-    ),
+    data === '0x'
+      ? queue(context, input, { type: 'transfer', asset: 'native', to })
+      : queue(context, input, { type: 'contract_call', to, data }),
 });
 
 export const deployPropose = defineTool({
@@ -88,10 +85,7 @@ export const deployPropose = defineTool({
     .refine(
       ({ bytecode, constructor_args = '0x' }) =>
         bytecode.length + constructor_args.length - 4 <= 2 * LIMITS.calldataBytes,
-      {
-        path: ['bytecode'],
-        error: `is longer than ${LIMITS.calldataBytes} bytes with its arguments`,
-      },
+      { path: ['bytecode'], error: `is longer than ${LIMITS.calldataBytes} bytes with its arguments` },
     ),
   annotations: WRITES,
   connectTokens: 'writing',
@@ -104,7 +98,7 @@ export const deployPropose = defineTool({
     }),
 });
 
-/** The journal keeps the fee, and not the gas. A node that is down costs only these fields. */
+/** The journal records the fee but not the gas, so a node is asked. If none answers, `gasUsed` is null. */
 async function withGasUsed(context: Context, { intent, inclusion }: Request, view: RequestView) {
   const { confirmation } = view;
   if (!inclusion || !confirmation?.receipt) return view;
@@ -123,8 +117,7 @@ export const requestStatus = defineTool({
     id: Id.describe('The requestId that a write returned.'),
     wait_seconds: WaitSeconds,
   }),
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: ['request_not_found'],
   async run(context, { id, wait_seconds }) {
     const own = await visibleRequest(context, id);

@@ -3,7 +3,7 @@ import { IdempotencyKey } from '../../../core/fields.js';
 import type { Service } from '../../../core/service.js';
 import { type CallDraft, queueCall } from '../../../engine/index.js';
 import type { Context } from '../../../tools/tool.js';
-import { report } from './report.js';
+import { report } from './request-view.js';
 
 export const QUEUED_CALL_ERRORS = ['operator_required', 'idempotency_conflict', 'too_many_requests'] as const;
 
@@ -16,12 +16,10 @@ export const idempotency_key = IdempotencyKey.optional().describe(
   'The same key returns the same request, so a retry never acts twice.',
 );
 
-/** Puts an action in the operator's inbox, and calls no service. */
-export async function queue(context: Context, backEnd: Service, draft: Omit<CallDraft, 'call'>) {
+/** Queues a call to a service for the operator's approval. The service is not called yet. */
+export async function queue(context: Context, service: Service, draft: Omit<CallDraft, 'call'>) {
   const { engine, actor } = context;
-  const { request, deduplicated } = await queueCall(engine, actor, {
-    ...draft,
-    call: { backEnd: backEnd.id },
-  });
+  const call = { backEnd: service.id };
+  const { request, deduplicated } = await queueCall(engine, actor, { ...draft, call });
   return { ...(await report(context, request)), deduplicated };
 }

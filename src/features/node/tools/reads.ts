@@ -1,11 +1,9 @@
 import * as z from 'zod';
 import { chainIdOf } from '../../../config/tokens.js';
-import { READS_HOME } from '../../../tools/annotations.js';
 import { chainFor } from '../../../tools/implied.js';
 import { defineTool } from '../../../tools/tool.js';
-import type { Message } from '../reader/types.js';
 import { readChain, readerOf } from './context.js';
-import { Address, Calldata, CHAIN_ERRORS, exactly, optional, READ_ERRORS, Wei } from './fields.js';
+import { Address, Calldata, CHAIN_ERRORS, exactly, optional, READ_ERRORS, READ_ONLY, Wei } from './fields.js';
 
 const LOG_BLOCKS = 5000;
 
@@ -14,16 +12,15 @@ export const nodeStatus = defineTool({
   description:
     "Read the local node's state, peers, height and how far it has synced. It never asks the fallback.",
   input: z.strictObject({}),
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: CHAIN_ERRORS,
   async run(context) {
     const chain = await chainFor(context);
     const { reader, genesis } = await readerOf(context, chain);
     const { problem, head, peers, syncPct } = await reader.health(genesis);
-    const isElsewhere = problem === 'other_chain' || problem === 'other_genesis';
+    const isWrongChain = problem === 'other_chain' || problem === 'other_genesis';
     return {
-      state: problem === 'unreachable' ? 'stopped' : isElsewhere ? 'failed' : 'running',
+      state: problem === 'unreachable' ? 'stopped' : isWrongChain ? 'failed' : 'running',
       peers: peers ?? null,
       height: head?.number ?? null,
       syncPct,
@@ -38,8 +35,7 @@ export const chainHead = defineTool({
   description:
     'Read the chain id and the latest block. `source` says whether the local node or its fallback answered.',
   input: z.strictObject({}),
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: READ_ERRORS,
   run: (context) =>
     readChain(context, async ({ head }, chain) => ({
@@ -57,17 +53,13 @@ const Call = z.strictObject({
   value_wei: optional(Wei, 'The coin to send along, in wei.'),
 });
 
-const messageOf = ({ value_wei, ...message }: z.infer<typeof Call>): Message => ({
-  ...message,
-  value: value_wei,
-});
+const messageOf = ({ value_wei, ...message }: z.infer<typeof Call>) => ({ ...message, value: value_wei });
 
 export const chainCall = defineTool({
   name: 'chain_call',
   description: 'Run a call at the latest block and return its bytes. Nothing is sent.',
   input: Call,
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: [...READ_ERRORS, 'result_too_large'],
   run: (context, input) =>
     readChain(context, async (reads) => ({ result: await reads.call(messageOf(input)) })),
@@ -77,12 +69,13 @@ export const estimateGas = defineTool({
   name: 'estimate_gas',
   description: 'Ask how much gas a transaction would use. Nothing is sent.',
   input: Call,
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: READ_ERRORS,
   run: (context, input) =>
     readChain(context, async (reads) => ({ gas: Number(await reads.estimateGas(messageOf(input))) })),
 });
+
+const Topic = exactly(32).toLowerCase().nullable();
 
 export const getLogs = defineTool({
   name: 'get_logs',
@@ -92,25 +85,19 @@ export const getLogs = defineTool({
       address: Address,
       from_block: z.int().min(0),
       to_block: z.int().min(0),
-      topics: optional(
-        z.array(exactly(32).toLowerCase().nullable()).max(4),
-        'By position. null matches any.',
-      ),
+      topics: optional(z.array(Topic).max(4), 'By position. null matches any.'),
     })
     .refine(({ from_block, to_block }) => to_block >= from_block && to_block - from_block < LOG_BLOCKS, {
       path: ['to_block'],
       error: `must be from_block or up to ${LOG_BLOCKS - 1} blocks after it`,
     }),
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: [...READ_ERRORS, 'result_too_large'],
   run: (context, { from_block: fromBlock, to_block, ...filter }) =>
     readChain(context, async (reads) => {
       // Nodes disagree on a range past their head, and a caller who pages must know where the answer ends.
       const toBlock = Math.min(to_block, reads.head.number);
-      return {
-        logs: fromBlock > toBlock ? [] : await reads.logs({ ...filter, fromBlock, toBlock }),
-        toBlock,
-      };
+      const logs = fromBlock > toBlock ? [] : await reads.logs({ ...filter, fromBlock, toBlock });
+      return { logs, toBlock };
     }),
 });

@@ -2,7 +2,7 @@ import { formatAmount } from '../../../core/amounts.js';
 import { feeOf } from '../../../core/intent.js';
 import { word } from '../../../core/next-step.js';
 import { type Inclusion, isAcknowledged, isOurs } from '../../../core/outcomes.js';
-import type { Engine, Request, Wait } from '../../../engine/index.js';
+import { current, type Engine, type Request, secretOf, type Wait } from '../../../engine/index.js';
 import {
   attemptOf,
   endingOf,
@@ -12,15 +12,17 @@ import {
 } from '../../../machines/context.js';
 import { MAY_HAVE_PAID, SIGNED_ELSEWHERE, WAITS } from '../../../queries/next-step.js';
 import { latestOf, transactionView } from '../../../queries/transaction-view.js';
+import { noteReported } from '../../../tools/reported.js';
+import type { Context } from '../../../tools/tool.js';
 
 type CitrateState =
   'pending' | 'running' | 'approved' | 'rejected' | 'failed' | 'outcome_unknown' | 'expired';
 
 /** Its own transaction is in a block, whether or not it reverted. */
-const isMined = (request: Request) =>
-  request.inclusion !== undefined &&
-  (endingOf(request, request.inclusion) === 'confirmed' ||
-    (request.inclusion.outcome === 'reverted' && endingOf(request, request.inclusion) === 'failed'));
+function isMined(request: Request): boolean {
+  const ending = request.inclusion && endingOf(request, request.inclusion);
+  return ending === 'confirmed' || (ending === 'failed' && request.inclusion?.outcome === 'reverted');
+}
 
 /** For a transaction, Citrate's `approved` means sent. `confirmation` says how it fared. */
 function citrateState(request: Request): CitrateState {
@@ -52,7 +54,6 @@ function nextOf(request: Request, state: CitrateState, wait: Wait | undefined): 
   if (request.state === 'unknown') return 'It may have taken effect. Check before you ask again.';
   if (request.state === 'rejected')
     return 'It was rejected. Do not ask for the same thing under another key.';
-
   if (request.state === 'replaced')
     return 'Another transaction used its nonce. Check that it did not do the same, then ask with a new idempotency_key.';
   return isCommitted(request) && request.failure?.code !== 'chain_reset'
@@ -87,17 +88,13 @@ function originOf({ askedBy: { kind, name, token } }: Request): string {
   return `${kind}${token ? `:${token}` : ''}${name ? ` via ${name}` : ''}`;
 }
 
-/** A request under Citrate's names, with our own account of it as `lifecycle`. */
+/** A request in Citrate's format, with Waybill's own fields under `lifecycle`. */
 function citrateView(engine: Engine, request: Request, wait: Wait | undefined) {
   const { intent, inclusion, approvedAt, settled, updatedAt } = request;
   const ours = transactionView(engine, request, wait);
   const state = citrateState(request);
-  const txHash =
-    inclusion && isOurs(inclusion)
-      ? inclusion.hash
-      : request.matched
-        ? request.observation?.hash
-        : request.current;
+  const latestHash = request.matched ? request.observation?.hash : request.current;
+  const txHash = inclusion && isOurs(inclusion) ? inclusion.hash : latestHash;
   const cause = ours.reason ?? `It was ${request.state}.`;
   const decided = state === 'pending' ? undefined : (approvedAt ?? (settled ? updatedAt : undefined));
   const fee = feeOf(intent);
@@ -142,5 +139,14 @@ function citrateView(engine: Engine, request: Request, wait: Wait | undefined) {
 
 export type RequestView = ReturnType<typeof citrateView>;
 
-export const requestViewOf = async (engine: Engine, request: Request): Promise<RequestView> =>
-  citrateView(engine, ...(await latestOf(engine, request)));
+/** The view that a tool returns. A result's secret, such as an invite's link, goes only to its requester. */
+export async function report(context: Context, request: Request): Promise<RequestView> {
+  const { engine, token } = context;
+  noteReported(context, request);
+  const view = citrateView(engine, ...(await latestOf(engine, request)));
+  const isOwn = request.intent.owner === token?.name && !token?.readOnly;
+  if (!isOwn || request.uses !== 'nothing' || !view.result) return view;
+  // The view may be newer than `request`, so the request is read again.
+  const secret = secretOf(engine, await current(engine, request.id));
+  return secret ? { ...view, result: { ...view.result, ...secret } } : view;
+}

@@ -4,11 +4,10 @@ import { formatAmount } from '../../../core/amounts.js';
 import { hasCode, invalidArgument } from '../../../core/errors.js';
 import { Asset, Chain, Id } from '../../../core/fields.js';
 import { getBalance } from '../../../tools/accounts.js';
-import { READS_HOME } from '../../../tools/annotations.js';
 import { accountAndChain, chainFor } from '../../../tools/implied.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
 import { readerOf, readOn } from './context.js';
-import { Address, CHAIN_ERRORS, optional, READ_ERRORS } from './fields.js';
+import { Address, CHAIN_ERRORS, optional, READ_ERRORS, READ_ONLY } from './fields.js';
 
 const BALANCE_OF = '0x70a08231';
 
@@ -16,17 +15,12 @@ function coinOf(context: Context, chain: string, address: string) {
   return readOn(context, chain, async (reads) => {
     const { symbol, decimals } = context.engine.driver(chain).info.native;
     const wei = await reads.balance(address);
-    return {
-      address: address.toLowerCase(),
-      balanceWei: `${wei}`,
-      balance: formatAmount(wei, decimals),
-      symbol,
-      chain,
-    };
+    const balance = formatAmount(wei, decimals);
+    return { address: address.toLowerCase(), balanceWei: `${wei}`, balance, symbol, chain };
   });
 }
 
-/** The wallet's tool names the asset. The amount is read again, so that `source` is true of it. */
+/** The wallet's tool resolves the asset. The amount is read again, so that `source` names the right node. */
 async function ofAccount(context: Context, input: z.output<typeof getBalance.input>) {
   const found = await getBalance.run(context, input);
   if (!context.node?.has(input.chain)) return found;
@@ -57,8 +51,7 @@ export const getAnyBalance = defineTool({
     chain: Chain.optional().describe("CAIP-2. By default the token's chain, or the only one."),
     asset: Asset.default('native').describe("With accountId: or a token's name or address."),
   }),
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: [...new Set([...READ_ERRORS, ...getBalance.errors])],
   async run(context, { address, accountId, chain, asset }) {
     if (address === undefined && accountId !== undefined)
@@ -76,8 +69,7 @@ export const walletInfo = defineTool({
   name: 'wallet_info',
   description: 'Read the address and balance of the account from which tx_propose and deploy_propose pay.',
   input: z.strictObject({}),
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: [...READ_ERRORS, 'account_not_found'],
   async run(context) {
     const { accountId, address, chain } = await accountAndChain(context);
@@ -91,8 +83,7 @@ export const addressBook = defineTool({
   description:
     "Read the contracts and tokens that the operator has named on this chain, and its first block's hash.",
   input: z.strictObject({}),
-  annotations: READS_HOME,
-  connectTokens: 'all',
+  ...READ_ONLY,
   errors: CHAIN_ERRORS,
   async run(context) {
     const chain = await chainFor(context);
@@ -102,7 +93,7 @@ export const addressBook = defineTool({
       ...tokens.map(({ name, address }) => [name, address] as const),
       ...Object.entries(reader.addresses),
     ];
-    // The book is the operator's, so it is given even while no node answers.
+    // The names come from the settings, so they are returned even if no node answers.
     const seen = await readOn(context, chain, async ({ genesis }) => ({
       genesisHash: genesis ?? null,
     })).catch((error: unknown) => {

@@ -1,7 +1,6 @@
 import type { Hex } from 'viem';
 import { decodeFunctionData, encodeFunctionData, getAddress, parseAbi } from 'viem/utils';
 import { NATIVE } from '../../../chains/evm/native.js';
-import { lazy } from '../../../util/lazy.js';
 import { SWAP_ROUTERS } from '../routers.js';
 import {
   assetOfToken,
@@ -14,12 +13,10 @@ import {
   unsafeSwap,
 } from '../terms.js';
 
-const routerAbi = lazy(() =>
-  parseAbi([
-    'struct SwapData { address srcToken; address destToken; uint256 fromAmount; uint256 toAmount; uint256 quotedAmount; bytes32 metadata; address beneficiary; }',
-    'function swapExactAmountIn(address executor, SwapData swapData, uint256 partnerAndFee, bytes permit, bytes executorData) payable',
-  ]),
-);
+const ROUTER_ABI = parseAbi([
+  'struct SwapData { address srcToken; address destToken; uint256 fromAmount; uint256 toAmount; uint256 quotedAmount; bytes32 metadata; address beneficiary; }',
+  'function swapExactAmountIn(address executor, SwapData swapData, uint256 partnerAndFee, bytes permit, bytes executorData) payable',
+]);
 const SELECTOR = '0xe3ead59e';
 
 // `partnerAndFee` is a partner's address, then 82 bits of flags, then the fee in basis points.
@@ -33,8 +30,8 @@ const refusal = (field: string, problem: string) => unsafeSwap('swap_calldata_mi
 function decode(data: Hex) {
   if (!data.startsWith(SELECTOR)) throw refusal('selector', 'it calls another method than swapExactAmountIn');
   try {
-    const { args } = decodeFunctionData({ abi: routerAbi(), data });
-    if (encodeFunctionData({ abi: routerAbi(), args }) === data) return args;
+    const { args } = decodeFunctionData({ abi: ROUTER_ABI, data });
+    if (encodeFunctionData({ abi: ROUTER_ABI, args }) === data) return args;
   } catch {
     // Refused below, like bytes that decode to something else.
   }

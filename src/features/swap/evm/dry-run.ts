@@ -10,13 +10,13 @@ import type { Reading, SimulationOptions } from '../../../core/driver.js';
 import { WaybillError } from '../../../core/errors.js';
 import type { Inflow, Outflow } from '../../../core/intent.js';
 import { NOTHING_SIGNED } from '../../../core/next-step.js';
-import type { Bargain } from './trade.js';
+import type { Bounds } from './trade.js';
 
 const total = (flows: readonly (Outflow | Inflow)[], asset: string) =>
   totalOf(flows.filter((flow) => flow.asset === asset));
 
-/** The route inside the calldata is opaque, so only a run shows that it takes nothing more. */
-export function breachOf({ outflows, inflows }: Effects, { sold, bought }: Bargain): string | undefined {
+/** The route inside the calldata is opaque, so only a dry run shows that it takes nothing more. */
+export function breachOf({ outflows, inflows }: Effects, { sold, bought }: Bounds): string | undefined {
   const stray = outflows.find(({ kind, asset }) => kind !== 'transfer' || asset !== sold.asset);
   if (stray) return `it also makes a ${stray.kind} of ${spellFlow(stray)} to ${stray.to}`;
   const [taken, given] = [total(outflows, sold.asset), total(inflows, bought.asset)];
@@ -26,14 +26,14 @@ export function breachOf({ outflows, inflows }: Effects, { sold, bought }: Barga
   return undefined;
 }
 
-/** Runs what is left of a swap at the node's head, and throws unless it keeps the bargain. */
+/** Runs what is left of a swap at the node's head, and throws unless it stays within its bounds. */
 export async function dryRunSwap(
   node: Node,
   calls: readonly CallData[],
-  bargain: Bargain,
+  bounds: Bounds,
   { listedAssets = [] }: SimulationOptions,
 ): Promise<{ reading: Reading; found: Effects }> {
-  const { sold, bought } = bargain;
+  const { sold, bought } = bounds;
   const running = later(
     effects(node, sold.from, calls, { tokens: [...listedAssets, sold.asset, bought.asset] }),
   );
@@ -52,7 +52,7 @@ export async function dryRunSwap(
   if (held !== undefined && held < BigInt(sold.amountBaseUnits))
     throw holdsTooLittle(sold.from, spellSum(sold, held));
   const found = await running;
-  const breach = found.gasUsed && breachOf(found, bargain);
+  const breach = found.gasUsed && breachOf(found, bounds);
   if (breach) {
     throw new WaybillError('simulation_failed', {
       message: `The swap does not do what its route says: ${breach}.`,

@@ -18,7 +18,7 @@ import { hasCode, invalidArgument, WaybillError } from '../../../core/errors.js'
 import type { PlanCall } from '../../../core/plan.js';
 import { assetOfToken, type SwapOrder, type SwapPlan, type SwapRoute, tokenOfAsset } from '../terms.js';
 import { breachOf } from './dry-run.js';
-import { type Bargain, bargainFor, type Trade } from './trade.js';
+import { type Bounds, boundsFor, type Trade } from './trade.js';
 
 const WIDE_SLIPPAGE_BPS = 500;
 
@@ -40,19 +40,13 @@ function assertDecimals(field: string, given: number | undefined, { asset, decim
 export async function readTrade(node: Node, order: SwapOrder): Promise<Trade> {
   const user = parseRecipient(order.user, node.network.chainId, 'user_address');
   const [sold, bought] = [parseToken(order.srcToken, 'src_token'), parseToken(order.destToken, 'dest_token')];
-  if (new Set([user, sold, bought]).size < 3) {
+  if (new Set([user, sold, bought]).size < 3)
     throw invalidArgument('src_token, dest_token and user_address must all differ.');
-  }
   const [src, dest] = await Promise.all([readAsset(node, sold), readAsset(node, bought)]);
   assertDecimals('src_decimals', order.srcDecimals, src);
   assertDecimals('dest_decimals', order.destDecimals, dest);
-  return {
-    user,
-    src,
-    dest,
-    amount: parsePositiveAmount(order.amount, src.decimals),
-    slippageBps: order.slippageBps,
-  };
+  const amount = parsePositiveAmount(order.amount, src.decimals);
+  return { user, src, dest, amount, slippageBps: order.slippageBps };
 }
 
 function approvals({ src, amount }: Trade, router: string, allowance: bigint | undefined): Transactions {
@@ -70,24 +64,24 @@ function approvals({ src, amount }: Trade, router: string, allowance: bigint | u
   ];
 }
 
-function unfit(message: string): WaybillError {
+function simulationFailed(message: string): WaybillError {
   return new WaybillError('simulation_failed', {
     message,
     hint: 'No plan was made. The price may have moved, or a token may be paused or taxed. Ask again, or allow more slippage.',
   });
 }
 
-async function dryRun(node: Node, bargain: Bargain, transactions: Transactions) {
-  const { sold, bought } = bargain;
+async function dryRun(node: Node, bounds: Bounds, transactions: Transactions) {
+  const { sold, bought } = bounds;
   const found = await effects(node, sold.from, transactions as CallData[], {
     tokens: [sold.asset, bought.asset],
   }).catch((error: unknown) => {
     throw hasCode(error, 'simulation_failed')
-      ? unfit('The swap fails when the node runs it.').with(error.details)
+      ? simulationFailed('The swap fails when the node runs it.').with(error.details)
       : error;
   });
-  const breach = found.gasUsed && breachOf(found, bargain);
-  if (breach) throw unfit(`The swap does not do what its route says: ${breach}.`);
+  const breach = found.gasUsed && breachOf(found, bounds);
+  if (breach) throw simulationFailed(`The swap does not do what its route says: ${breach}.`);
   return found;
 }
 
@@ -98,7 +92,7 @@ async function readWallet(node: Node, { user, src }: Trade, router: string) {
     src.asset === NATIVE ? undefined : readAllowance(node, src.asset, user, router),
   ]);
   if (code !== '0x') return { balance, allowance };
-  // A call to it would succeed, and the coins that it sent would be lost.
+  // A call to an address with no code succeeds, and the coins that it sends are lost.
   throw new WaybillError('unsupported_chain', {
     message: `The node of ${node.network.id} shows no contract at the router's address.`,
     hint: 'Have the operator check the RPC URL.',
@@ -119,20 +113,17 @@ export async function draftSwap(
     ...approvals(trade, router, allowance),
     { purpose: `swap ${exchange}`, ...route.call },
   ];
-  const bargain = bargainFor(trade, router, minimum);
+  const bounds = boundsFor(trade, router, minimum);
+  const shortfall = `The wallet holds only ${spellSum(src, balance)}, so the swap could not be simulated and would fail now.`;
   const { completeness, warnings } =
     balance >= amount
-      ? await dryRun(node, bargain, transactions)
-      : {
-          completeness: 'partial' as const,
-          warnings: [
-            `The wallet holds only ${spellSum(src, balance)}, so the swap could not be simulated and would fail now.`,
-          ],
-        };
+      ? await dryRun(node, bounds, transactions)
+      : { completeness: 'partial' as const, warnings: [shortfall] };
   if (slippageBps > WIDE_SLIPPAGE_BPS)
     warnings.push(`Whoever orders the block can take up to ${slippageBps / 100}% of the output.`);
   const token = ({ asset, decimals }: Asset) => ({ address: tokenOfAsset(asset), decimals });
 
+  const networkFee = { kind: 'network_fee', from: user, to: 'network', ...COIN } as const;
   const { id: chain, rules } = node.network;
   return {
     chainName: rules.name,
@@ -156,18 +147,8 @@ export async function draftSwap(
         slippageBps: `${slippageBps}`,
       },
       call: { transactions, publicNode, ...(node.genesis && { genesis: node.genesis }) },
-      outflows: [
-        bargain.sold,
-        {
-          kind: 'network_fee',
-          from: user,
-          to: 'network',
-          ...COIN,
-          amountBaseUnits: '0',
-          certainty: 'maximum',
-        },
-      ],
-      inflows: [bargain.bought],
+      outflows: [bounds.sold, { ...networkFee, amountBaseUnits: '0', certainty: 'maximum' }],
+      inflows: [bounds.bought],
       completeness,
       warnings,
       summary: `Plan for ${user} to swap ${exchange} on ${chain}. That wallet signs it, and sets and pays its network fees.`,

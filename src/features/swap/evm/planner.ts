@@ -10,7 +10,7 @@ import { draftSwap, readTrade } from './plan.js';
 import { routeRequest } from './trade.js';
 
 export interface PlanChain extends EvmChainConfig {
-  /** Nobody chose its node. */
+  /** It uses a built-in public node, and not one that the operator configured. */
   isPublic: boolean;
 }
 
@@ -63,7 +63,7 @@ export function evmPlanner(
   };
 }
 
-/** Makes plans, on chains of its own: no account pays on the word of its nodes. */
+/** Plans swaps for another wallet. It has its own drivers, so no account relies on a default public node. */
 export interface Planner {
   /** Throws `unsupported_chain` for one on which it makes no plans. */
   infoOf(chain: string): ChainInfo;

@@ -9,20 +9,18 @@ import type { Network, Node } from '../../../chains/evm/node.js';
 import { asAddress, parseAsset, readAllowance, readAsset, spellFlow } from '../../../chains/evm/tokens.js';
 import { formatAmount, min, parsePositiveAmount, respellAmount, sum } from '../../../core/amounts.js';
 import type { Simulation, SimulationOptions } from '../../../core/driver.js';
-import { WaybillError } from '../../../core/errors.js';
+import { invalidArgument } from '../../../core/errors.js';
 import { assertFreshBlock } from '../../../core/freshness.js';
 import type { Operation } from '../../../core/intent.js';
 import { routerOf } from '../routers.js';
 import { DEFAULT_SLIPPAGE_BPS, type SwapService } from '../terms.js';
 import { dryRunSwap } from './dry-run.js';
-import { type Bargain, bargainFor, routeRequest } from './trade.js';
+import { type Bounds, boundsFor, routeRequest } from './trade.js';
 
-export const SWAP = 'swap';
+// Gas limits for a node that cannot simulate calls in sequence. They only bound the fee.
+const FALLBACK_GAS = { allowance: 100_000n, swap: 800_000n };
 
-// For a node that cannot run a call on the state that an earlier one leaves. They bound the fee and nothing else.
-const BLIND_GAS = { allowance: 100_000n, swap: 800_000n };
-
-/** What a swap needs of its driver. The service is asked between two uses of a node, so that no reading ages. */
+/** The service is called between two uses of a node, so that a slow quote does not make a reading stale. */
 export interface SwapParts extends DriverParts {
   service: SwapService;
 }
@@ -31,18 +29,14 @@ export function normaliseSwap(operation: Operation, network: Network): Operation
   const { amount = '', slippageBps = `${DEFAULT_SLIPPAGE_BPS}` } = operation;
   const asset = parseAsset(network, operation.asset);
   const forAsset = parseAsset(network, operation.forAsset, 'forAsset');
-  if (asset === forAsset) {
-    throw new WaybillError('invalid_arguments', {
-      message: 'asset and forAsset are the same.',
-      hint: 'Name the asset to sell and another to buy.',
-    });
-  }
-  return { type: SWAP, asset, amount: respellAmount(amount, parsePositiveAmount), forAsset, slippageBps };
+  if (asset === forAsset)
+    throw invalidArgument('asset and forAsset are the same.', 'Name the asset to sell and another to buy.');
+  return { type: 'swap', asset, amount: respellAmount(amount, parsePositiveAmount), forAsset, slippageBps };
 }
 
 type Draft = Omit<NonNullable<Simulation['steps']>[number], 'call' | 'fees'> & { call: CallData };
 
-function allowanceStep({ sold }: Bargain, action: 'reset' | 'approve' | 'revoke'): Draft {
+function allowanceStep({ sold }: Bounds, action: 'reset' | 'approve' | 'revoke'): Draft {
   const { asset, to: spender, decimals } = sold;
   const amount = action === 'approve' ? BigInt(sold.amountBaseUnits) : 0n;
   const summaries = {
@@ -58,26 +52,29 @@ function allowanceStep({ sold }: Bargain, action: 'reset' | 'approve' | 'revoke'
   };
 }
 
-/** An allowance that was there before is somebody's decision, so a swap that can use it leaves it alone. Another swap's is not. */
+/** An existing allowance that is large enough is used and not revoked, unless another open swap granted it. */
 function draftSteps(
-  bargain: Bargain,
+  bounds: Bounds,
   main: Draft,
   allowance: bigint | undefined,
   { preparedAssets }: SimulationOptions,
 ): Draft[] {
-  const { asset, amountBaseUnits } = bargain.sold;
+  const { asset, amountBaseUnits } = bounds.sold;
   if (allowance === undefined || (allowance >= BigInt(amountBaseUnits) && !preparedAssets?.includes(asset)))
     return [main];
-  const reset = allowance > 0n ? [allowanceStep(bargain, 'reset')] : [];
-  return [...reset, allowanceStep(bargain, 'approve'), main, allowanceStep(bargain, 'revoke')];
+  const reset = allowance > 0n ? [allowanceStep(bounds, 'reset')] : [];
+  return [...reset, allowanceStep(bounds, 'approve'), main, allowanceStep(bounds, 'revoke')];
 }
 
-/** A simulated call's gas is after refunds, and a rebuilt route may be longer. A revoke costs less than its approve. */
+/**
+ * Adds 60%, since simulated gas is after refunds and a rebuilt route may be longer.
+ * A revoke is not simulated, and gets the gas of its approve, which costs more.
+ */
 function withGas(drafts: Draft[], gasUsed: bigint[] | undefined, node: Node) {
   return drafts.map((draft, index) => {
     const used = gasUsed?.[draft.role === 'cleanup' ? index - 2 : index];
     const gas =
-      used === undefined ? BLIND_GAS[draft.role === 'main' ? 'swap' : 'allowance'] : (used * 8n) / 5n;
+      used === undefined ? FALLBACK_GAS[draft.role === 'main' ? 'swap' : 'allowance'] : (used * 8n) / 5n;
     const call: EvmCall = { ...draft.call, gas: `${min(gas, gasCap(node, used ?? gas))}` };
     return { ...draft, call };
   });
@@ -98,8 +95,8 @@ export async function simulateSwap(
   const trade = { user: signer, src, dest, amount, slippageBps: Number(slippageBps) };
   const route = await service.route(routeRequest(network.chainId, trade));
   const router = routerOf(network.id) ?? '';
-  const bargain = bargainFor(trade, router, route.minimum);
-  const { sold, bought } = bargain;
+  const bounds = boundsFor(trade, router, route.minimum);
+  const { sold, bought } = bounds;
   const main: Draft = {
     role: 'main',
     operation: { ...operation, type: 'swap_step', action: 'swap' },
@@ -111,9 +108,9 @@ export async function simulateSwap(
     assertFreshBlock(network, node.head, network.clock.now());
     const prices = later(readGasPrices(node));
     const allowance = asset === NATIVE ? undefined : await readAllowance(node, asset, signer, router);
-    const drafts = draftSteps(bargain, main, allowance, options);
+    const drafts = draftSteps(bounds, main, allowance, options);
     const calls = drafts.flatMap(({ role, call }) => (role === 'cleanup' ? [] : call));
-    const { reading, found } = await dryRunSwap(node, calls, bargain, options);
+    const { reading, found } = await dryRunSwap(node, calls, bounds, options);
     const gassed = withGas(drafts, found.gasUsed, node);
     const quoted = await Promise.all(
       gassed.map(async (step) => ({ step, ...(await quoteFees(node, step.call, await prices)) })),
@@ -125,7 +122,10 @@ export async function simulateSwap(
       return { ...step, fees: codec.fit(step.call, floor, market, share) };
     });
     const { call = {}, fees = {} } = steps.find(({ role }) => role === 'main') ?? {};
-    const kept = allowance !== undefined && steps.length === 1;
+    const warnings = [...found.warnings];
+    if (allowance !== undefined && steps.length === 1)
+      warnings.push('It uses an allowance that is already in place. What is left of that is not revoked.');
+    if (quoted.some(({ hasSurcharge }) => hasSurcharge)) warnings.push(SURCHARGE_WARNING);
     return {
       ...reading,
       call,
@@ -135,13 +135,7 @@ export async function simulateSwap(
       inflows: [bought],
       completeness: found.completeness,
       description: `Swap ${spellFlow(sold)} from ${signer} for at least ${spellFlow(bought)} on ${network.id}. At the quoted price, ${formatAmount(route.estimate, dest.decimals)} would arrive.`,
-      warnings: [
-        ...found.warnings,
-        ...(kept
-          ? ['It uses an allowance that is already in place. What is left of that is not revoked.']
-          : []),
-        ...(quoted.some(({ hasSurcharge }) => hasSurcharge) ? [SURCHARGE_WARNING] : []),
-      ],
+      warnings,
     };
   });
 }

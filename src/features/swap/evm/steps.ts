@@ -11,43 +11,36 @@ import { assertFreshBlock } from '../../../core/freshness.js';
 import { type Intent, transfersOf } from '../../../core/intent.js';
 import { dryRunSwap } from './dry-run.js';
 import type { SwapParts } from './simulate.js';
-import { type Bargain, routeRequest } from './trade.js';
+import { type Bounds, routeRequest } from './trade.js';
 
-// An old quote still holds its minimum, and lets the router keep whatever the price has gained since.
+// An older quote is rebuilt: its minimum still holds, but the router would keep any gain in price since.
 const QUOTE_LASTS_MS = 30_000;
 
 const withoutGas = ({ to, value, data }: CallData): CallData => ({ to, value, data });
 
-function bargainOf(intent: Intent): Bargain {
+function boundsOf(intent: Intent): Bounds {
   const [[sold], [bought] = []] = [transfersOf(intent), intent.inflows];
   invariant(sold && bought, 'a swap sells one asset for another');
   return { sold, bought };
 }
 
 async function rebuild({ service, network }: SwapParts, intent: Intent): Promise<CallData> {
-  const { sold, bought } = bargainOf(intent);
-  const trade = {
-    user: sold.from,
-    src: sold,
-    dest: bought,
-    amount: BigInt(sold.amountBaseUnits),
-    slippageBps: Number(intent.operation.slippageBps),
-  };
-  const { call } = await service.route({
-    ...routeRequest(network.chainId, trade),
-    atLeast: BigInt(bought.amountBaseUnits),
-  });
+  const { sold, bought } = boundsOf(intent);
+  const [amount, atLeast] = [BigInt(sold.amountBaseUnits), BigInt(bought.amountBaseUnits)];
+  const slippageBps = Number(intent.operation.slippageBps);
+  const trade = { user: sold.from, src: sold, dest: bought, amount, slippageBps };
+  const { call } = await service.route({ ...routeRequest(network.chainId, trade), atLeast });
   return evmCall({ ...call });
 }
 
-/** No step but a clean-up is worth its fee unless those after it would succeed too. */
+/** Simulates all the remaining steps, since a step is not worth its fee if a later one would fail. */
 async function dryRunRest(
   node: Node,
   intent: Intent,
   calls: CallData[],
   options: SimulationOptions,
 ): Promise<Reading> {
-  const { reading, found } = await dryRunSwap(node, calls, bargainOf(intent), options);
+  const { reading, found } = await dryRunSwap(node, calls, boundsOf(intent), options);
   if (intent.completeness === 'partial' || found.completeness === 'complete') return reading;
   if (!found.gasUsed) throw new NodeFault('it does not run eth_simulateV1, on which the approval rests');
   throw new WaybillError('effects_changed', {
@@ -72,7 +65,7 @@ function planWith(
   const step = rest[0] ?? withoutGas(evmCall(ahead[0]?.call ?? {}));
   return use(options, async (node) => {
     assertFreshBlock(network, node.head, network.clock.now());
-    // There the allowance is not yet in place, and the swap would be given up for nothing.
+    // A lagging node does not yet show the allowance, so the swap would be abandoned for no reason.
     if (after && node.head.number < after.number) throw new NodeFault('it has not reached the step before');
     const gas = later(gasLimit(node, signer, step));
     const [cancelling, prices] = [later(cancelGasFor(node, signer)), later(readGasPrices(node))];
@@ -86,9 +79,9 @@ function planWith(
   });
 }
 
-const isVerdict = (error: unknown) => hasCode(error, 'simulation_failed', 'effects_changed');
+const isBadRoute = (error: unknown) => hasCode(error, 'simulation_failed', 'effects_changed');
 
-/** Tries the approved route and a rebuilt one, the better bet first. Either is bound by the approved minimum. */
+/** Tries the approved route and a rebuilt one, the likelier first. Both must give the approved minimum. */
 export async function planSwapStep(
   parts: SwapParts,
   intent: Intent,
@@ -100,7 +93,7 @@ export async function planSwapStep(
   if (role === 'cleanup') return plan(approved);
   if (role !== 'main' || parts.network.clock.now() - Date.parse(intent.simulatedAt) <= QUOTE_LASTS_MS) {
     return plan(approved).catch(async (error: unknown) => {
-      if (!isVerdict(error)) throw error;
+      if (!isBadRoute(error)) throw error;
       return plan(await rebuild(parts, intent));
     });
   }
@@ -109,6 +102,6 @@ export async function planSwapStep(
     throw error;
   });
   if (fresh instanceof WaybillError)
-    return plan(approved).catch((error: unknown) => Promise.reject(isVerdict(error) ? fresh : error));
-  return plan(fresh).catch((error: unknown) => (isVerdict(error) ? plan(approved) : Promise.reject(error)));
+    return plan(approved).catch((error: unknown) => Promise.reject(isBadRoute(error) ? fresh : error));
+  return plan(fresh).catch((error: unknown) => (isBadRoute(error) ? plan(approved) : Promise.reject(error)));
 }

@@ -2,7 +2,7 @@ import type { Asset } from '../../../chains/evm/tokens.js';
 import type { Inflow, Outflow } from '../../../core/intent.js';
 import type { RouteRequest } from '../terms.js';
 
-/** An order whose tokens the chain has vouched for. */
+/** An order whose tokens and decimals have been read from the chain. */
 export interface Trade {
   user: string;
   src: Asset;
@@ -12,7 +12,7 @@ export interface Trade {
 }
 
 /** The most that may leave and the least that must arrive. */
-export interface Bargain {
+export interface Bounds {
   sold: Outflow;
   bought: Inflow;
 }
@@ -31,14 +31,10 @@ export const routeRequest = (
   slippageBps,
 });
 
-export const bargainFor = ({ user, src, dest, amount }: Trade, router: string, minimum: bigint): Bargain => ({
-  sold: {
-    kind: 'transfer',
-    from: user,
-    to: router,
-    ...src,
-    amountBaseUnits: `${amount}`,
-    certainty: 'exact',
-  },
-  bought: { to: user, ...dest, amountBaseUnits: `${minimum}`, certainty: 'minimum' },
-});
+export function boundsFor({ user, src, dest, amount }: Trade, router: string, minimum: bigint): Bounds {
+  const amountBaseUnits = `${amount}`;
+  return {
+    sold: { kind: 'transfer', from: user, to: router, ...src, amountBaseUnits, certainty: 'exact' },
+    bought: { to: user, ...dest, amountBaseUnits: `${minimum}`, certainty: 'minimum' },
+  };
+}

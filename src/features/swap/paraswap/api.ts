@@ -19,6 +19,8 @@ export interface ParaswapConfig {
   timeoutMs: number;
 }
 
+type Query = Record<string, string | number | bigint | boolean>;
+
 const MAX_ANSWER_BYTES = 1024 * 1024;
 const LONGEST_RETRY_SECONDS = 3;
 
@@ -46,15 +48,11 @@ function refusalFor(text: string): WaybillError {
   return failure('swap_service_refused', 'The swap service refused the request.');
 }
 
-const retryAfter = ({ headers }: Pick<Fetched, 'headers'>): number | undefined =>
+const retryAfter = ({ headers }: Fetched): number | undefined =>
   z.coerce.number().int().min(0).max(86_400).safeParse(headers['retry-after']).data;
 
 /** The answer in its expected shape, or the error that it stands for. */
-function readAnswer<Shape extends z.ZodType>(
-  shape: Shape,
-  reply: Omit<Fetched, 'url'>,
-  secrets: readonly string[] = [],
-): z.output<Shape> {
+function readAnswer<Shape extends z.ZodType>(shape: Shape, reply: Fetched, secrets: readonly string[]) {
   const { status, truncated } = reply;
   if (status === 429) {
     const limited = failure('swap_rate_limited', "The swap service's rate limit was reached.");
@@ -81,62 +79,37 @@ function readAnswer<Shape extends z.ZodType>(
   return parsed.data;
 }
 
-/** The service's HTTP interface, at the pace that it allows. */
-export class ParaswapApi {
-  readonly #config: ParaswapConfig;
-  readonly #clock: Clock;
-  readonly #fetch: typeof fetchBounded;
-  readonly #inOrder = inTurn();
-  #nextAt = Number.NEGATIVE_INFINITY;
+/** Calls the service's HTTP API, within its rate limit. */
+export function paraswapApi(config: ParaswapConfig, clock: Clock, fetch = fetchBounded) {
+  const { timeoutMs, apiKey } = config;
+  const inOrder = inTurn();
+  let nextAt = Number.NEGATIVE_INFINITY;
 
-  constructor(config: ParaswapConfig, clock: Clock, fetch = fetchBounded) {
-    this.#fetch = fetch;
-    this.#config = config;
-    this.#clock = clock;
-  }
-
-  async ask<Shape extends z.ZodType>(
-    shape: Shape,
-    path: string,
-    query: Record<string, string | number | bigint | boolean>,
-    json?: object,
-  ): Promise<z.output<Shape>> {
-    const url = below(this.#config.url, path);
-    for (const [name, value] of Object.entries(query)) url.searchParams.set(name, `${value}`);
-    let reply = await this.#send(url, json);
-    // Another process may have used this second's request. Neither call has an effect, so one retry is safe.
-    const pauseSeconds = retryAfter(reply) ?? 0;
-    if (reply.status === 429 && pauseSeconds <= LONGEST_RETRY_SECONDS) {
-      this.#nextAt = Math.max(this.#nextAt, this.#clock.elapsed() + pauseSeconds * 1000);
-      reply = await this.#send(url, json);
-    }
-    return readAnswer(shape, reply, this.#config.secrets);
-  }
-
-  #turn(): Promise<void> {
-    const clock = this.#clock;
-    return this.#inOrder(async () => {
-      while (clock.elapsed() < this.#nextAt) await clock.sleep(this.#nextAt - clock.elapsed());
-      this.#nextAt = clock.elapsed() + this.#config.intervalMs;
-    });
-  }
-
-  async #send(url: URL, json: object | undefined): Promise<Fetched> {
-    const { timeoutMs, apiKey } = this.#config;
+  async function send(url: URL, json: object | undefined): Promise<Fetched> {
     const headers = apiKey === undefined ? undefined : { 'x-api-key': apiKey };
-    await this.#turn();
+    await inOrder(async () => {
+      while (clock.elapsed() < nextAt) await clock.sleep(nextAt - clock.elapsed());
+      nextAt = clock.elapsed() + config.intervalMs;
+    });
     try {
-      return await this.#fetch(url, {
-        trust: 'trusted',
-        json,
-        headers,
-        timeoutMs,
-        maxBytes: MAX_ANSWER_BYTES,
-      });
+      return await fetch(url, { trust: 'trusted', json, headers, timeoutMs, maxBytes: MAX_ANSWER_BYTES });
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
       const code = error.code === 'ETIMEDOUT' ? 'swap_service_timeout' : 'swap_service_unavailable';
       throw failure(code, `The swap service could not be asked: ${error.message}.`);
     }
   }
+
+  return async <Shape extends z.ZodType>(shape: Shape, path: string, query: Query, json?: object) => {
+    const url = below(config.url, path);
+    for (const [name, value] of Object.entries(query)) url.searchParams.set(name, `${value}`);
+    let reply = await send(url, json);
+    // Another process may have used up the rate limit. No call has side effects, so one retry is safe.
+    const pauseSeconds = retryAfter(reply) ?? 0;
+    if (reply.status === 429 && pauseSeconds <= LONGEST_RETRY_SECONDS) {
+      nextAt = Math.max(nextAt, clock.elapsed() + pauseSeconds * 1000);
+      reply = await send(url, json);
+    }
+    return readAnswer(shape, reply, config.secrets);
+  };
 }

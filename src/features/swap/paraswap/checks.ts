@@ -41,13 +41,6 @@ const lessSlippage = (amount: bigint, bps: number) => (amount * (WHOLE_BPS - Big
 
 const firstFalse = (checks: Record<string, boolean>) => Object.keys(checks).find((field) => !checks[field]);
 
-function priceMoved(): WaybillError {
-  return new WaybillError('swap_price_moved', {
-    message: 'The price has moved, and no longer gives the approved minimum.',
-    hint: 'Simulate the swap again to see the new price.',
-  });
-}
-
 export function checkQuote(quote: PriceRoute, request: RouteRequest, router: string): void {
   const field = firstFalse({
     network: quote.network === request.chainId,
@@ -84,7 +77,12 @@ export function boundFor(quote: PriceRoute, { slippageBps, atLeast }: RouteReque
       hint: 'Swap more, or allow less slippage.',
     });
   }
-  if (trueMinimum(quoted, feeBps) < atLeast) throw priceMoved();
+  if (trueMinimum(quoted, feeBps) < atLeast) {
+    throw new WaybillError('swap_price_moved', {
+      message: 'The price has moved, and no longer gives the approved minimum.',
+      hint: 'Simulate the swap again to see the new price.',
+    });
+  }
   const kept = WHOLE_BPS - BigInt(feeBps);
   return { destAmount: `${min(quoted, ((atLeast + DUST) * WHOLE_BPS + kept - 1n) / kept)}` };
 }

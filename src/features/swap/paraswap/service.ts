@@ -14,12 +14,12 @@ import {
   tokenOfAsset,
   unsafeSwap,
 } from '../terms.js';
-import { ParaswapApi, type ParaswapConfig } from './api.js';
+import { type ParaswapConfig, paraswapApi } from './api.js';
 import { boundFor, checkQuote, checkTerms, METHOD, PriceRoute, VERSION } from './checks.js';
 
 const PARTNER = 'waybill';
 
-// Any more, and a quote would be near its 30 seconds by the time that its turn came to be built.
+// With more waiting on the rate limit, a quote would be nearly 30 seconds old before it was built.
 const MOST_AT_ONCE = 12;
 const MAX_CALLDATA_CHARS = 128 * 1024;
 
@@ -33,20 +33,20 @@ const Built = z.object({
   chainId: z.number().optional(),
 });
 
-/** Routes from Paraswap's market API, of whose answers nothing is taken on trust but the price. */
+/** Routes from Paraswap's market API. Everything in its answers is checked, except the price. */
 export function paraswap(
   config: ParaswapConfig,
   clock: Clock,
   readSwap: (call: SwapCall, sender: string) => SwapTerms,
   fetch?: typeof fetchBounded,
 ): SwapService {
-  const api = new ParaswapApi(config, clock, fetch);
+  const ask = paraswapApi(config, clock, fetch);
   let inProgress = 0;
 
   async function build(request: RouteRequest, router: string): Promise<SwapRoute> {
     const { chainId, srcToken, srcDecimals, destToken, destDecimals, amount, user } = request;
     const common = { srcToken, srcDecimals, destToken, destDecimals, userAddress: user, partner: PARTNER };
-    const { priceRoute } = await api.ask(z.object({ priceRoute: PriceRoute }), 'prices', {
+    const { priceRoute } = await ask(z.object({ priceRoute: PriceRoute }), 'prices', {
       ...common,
       amount,
       side: 'SELL',
@@ -59,7 +59,7 @@ export function paraswap(
     });
     checkQuote(priceRoute, request, router);
     // The service's own checks would refuse any swap whose approval is not mined yet.
-    const built = await api.ask(
+    const built = await ask(
       Built,
       `transactions/${chainId}`,
       { ignoreChecks: true },
@@ -92,11 +92,8 @@ export function paraswap(
       }
       inProgress++;
       try {
-        const tokens = {
-          srcToken: tokenOfAsset(request.srcToken),
-          destToken: tokenOfAsset(request.destToken),
-        };
-        return await build({ ...request, ...tokens }, router);
+        const [srcToken, destToken] = [tokenOfAsset(request.srcToken), tokenOfAsset(request.destToken)];
+        return await build({ ...request, srcToken, destToken }, router);
       } finally {
         inProgress--;
       }

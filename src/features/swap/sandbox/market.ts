@@ -17,7 +17,7 @@ const BUILT = new URL('../contracts.json', import.meta.url);
 
 const TOKENS = 10_000n;
 
-export const TOKEN = {
+const TOKEN = {
   name: 'PLAY',
   address: '0x1111111111111111111111111111111111111111',
   decimals: 6,
@@ -25,12 +25,8 @@ export const TOKEN = {
 };
 
 /** Puts a token and a router on the sandbox's chain, and points its home to them and to a service that quotes them. */
-export async function openMarket({
-  anvil: { rpc, url },
-  fund,
-  useNode,
-  server,
-}: Sandbox): Promise<SandboxExtra> {
+export async function openMarket({ anvil, fund, useNode, server }: Sandbox): Promise<SandboxExtra> {
+  const { rpc, url } = anvil;
   const built: Record<'PlainToken' | 'Router', Contract> = JSON.parse(readFileSync(BUILT, 'utf8'));
   const [from] = (await rpc('eth_accounts')) as string[];
   async function place({ abi, code }: Contract, to: string) {

@@ -78,11 +78,10 @@ export function swapTransaction(
 }
 
 async function answer(router: Router, request: IncomingMessage): Promise<object> {
-  if (request.method === 'POST')
-    return {
-      to: router.address,
-      ...swapTransaction(router.abi, swapFields(Order.parse(await json(request)))),
-    };
+  if (request.method === 'POST') {
+    const order = Order.parse(await json(request));
+    return { to: router.address, ...swapTransaction(router.abi, swapFields(order)) };
+  }
   const { searchParams } = new URL(request.url ?? '', 'http://127.0.0.1');
   const route = await priceRoute(router, Object.fromEntries(searchParams));
   return route ? { priceRoute: route } : { error: 'No routes found' };

@@ -6,6 +6,7 @@ import { isPrintable } from '../../../core/text.js';
 import { handOverPlan } from '../../../engine/index.js';
 import { READS_WORLD } from '../../../tools/annotations.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
+import { SWAP_SERVICE_ERRORS } from '../errors.js';
 import { SEND_IN_ORDER } from '../next-step.js';
 
 const Token = z
@@ -33,7 +34,7 @@ const Order = z.strictObject({
   dest_symbol: Label,
 });
 
-/** A person has no reason to look up what the chain can say. */
+/** The CLI leaves out the decimals, which are read from the chain anyway. */
 const LooseOrder = Order.partial({ src_decimals: true, dest_decimals: true });
 
 export async function buildSwap({ engine, actor, planner }: Context, input: z.output<typeof LooseOrder>) {
@@ -98,16 +99,8 @@ export const buildSwapTransaction = defineTool({
     'decimals_mismatch',
     'simulation_failed',
     'asset_refused',
-    'swap_no_route',
-    'swap_price_impact',
-    'swap_service_refused',
-    'swap_service_unavailable',
-    'swap_service_timeout',
-    'swap_rate_limited',
-    'swap_answer_malformed',
-    'swap_router_mismatch',
-    'swap_quote_mismatch',
-    'swap_calldata_mismatch',
+    // A plan has no approved minimum for the price to fall below.
+    ...SWAP_SERVICE_ERRORS.filter((code) => code !== 'swap_price_moved'),
     'too_many_requests',
     'chain_id_mismatch',
     'chain_unreachable',

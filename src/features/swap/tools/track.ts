@@ -33,7 +33,7 @@ function rowOf(intent: Intent, { step, hash, stage, inclusion }: Sent, isUnseen:
   };
 }
 
-/** By the receipt. Undefined where it cannot tell, as for a coin on a node that keeps no past state. */
+/** The amount received, by the receipt. Undefined if unknown, as for a coin on a node with no past state. */
 function received({ intent }: Request, sent: readonly Sent[]): string | undefined {
   const [wanted] = intent.inflows ?? [];
   const arrivals = decisiveOf(intent, sent)

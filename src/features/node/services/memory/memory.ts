@@ -7,7 +7,7 @@ import { coalesce } from '../../../../util/coalesce.js';
 import { type Passage, passagesOf } from './passages.js';
 import { listShared, readShared, type SharedFile, tooLarge } from './shared-files.js';
 
-export interface Hit extends Passage {
+interface Hit extends Passage {
   id: string;
   file: string;
 }
@@ -19,7 +19,7 @@ const WORD = new RegExp(`[${UNSPACED}]|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])
 const SHORTEST_PREFIX = 3;
 const PASSAGES_AT_ONCE = 50;
 
-/** Keyword search over one shared folder. Each search first takes in what has changed there. */
+/** Keyword search over one shared folder. Each search first indexes what has changed there. */
 export class Memory {
   readonly #index = new MiniSearch<Hit>({
     fields: ['heading', 'file', 'text'],
@@ -28,7 +28,7 @@ export class Memory {
   });
   readonly #files = new Map<string, { stamp: string; chars: number; hits: Hit[] }>();
   readonly #hits = new Map<string, Hit>();
-  readonly #refresh = coalesce(() => this.#takeInChanges());
+  readonly #refresh = coalesce(() => this.#indexChanges());
   #chars = 0;
 
   constructor(
@@ -43,7 +43,7 @@ export class Memory {
     return { total: this.#hits.size, hits: best.flatMap(({ id }) => this.#hits.get(id) ?? []) };
   }
 
-  async #takeInChanges(): Promise<void> {
+  async #indexChanges(): Promise<void> {
     // The system's own message would tell the caller where the folder is.
     const root = await realpath(this.folder).catch(() => {
       throw new WaybillError('io_error', {

@@ -1,14 +1,32 @@
 import * as z from 'zod';
-import { chainIdOf } from '../../../config/tokens.js';
-import type { ChainInfo } from '../../../core/driver.js';
-import { WaybillError } from '../../../core/errors.js';
-import { Chain } from '../../../core/fields.js';
-import { defineCommand, Seconds } from '../../../tools/commands/command.js';
-import { EXIT } from '../../../tools/commands/exit.js';
-import { FOR_TERMINAL } from '../../../tools/commands/wording.js';
-import { buildSwap } from '../tools/build.js';
-import { followSwap, trackingView, trackSwap } from '../tools/track.js';
-import { Trade, tradeOn } from './trade.js';
+import { chainIdOf } from '../../config/tokens.js';
+import type { ChainInfo } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
+import { Asset, Chain } from '../../core/fields.js';
+import { AccountAndChain } from '../../tools/commands/choose.js';
+import { defineCommand, Seconds } from '../../tools/commands/command.js';
+import { EXIT } from '../../tools/commands/exit.js';
+import { SendFlags, send, WriteFlags } from '../../tools/commands/send.js';
+import { assetAndAmount, assetNamed } from '../../tools/commands/units.js';
+import { FOR_TERMINAL } from '../../tools/commands/wording.js';
+import { DEFAULT_SLIPPAGE_BPS, SlippageBps } from './terms.js';
+import { buildSwap } from './tools/build.js';
+import { followSwap, trackingView, trackSwap } from './tools/track.js';
+
+/** What is sold for what, whoever signs the swap. */
+const Trade = z.object({
+  amount: z.string().max(128).describe('What to sell, with its unit, such as 200USDC or 0.5ETH.'),
+  asset: Asset.optional().describe('The token to sell. Needed only when the unit does not name it.'),
+  for: Asset.describe("What to buy: native or the coin's symbol, or a token's name or address."),
+  slippageBps: SlippageBps.default(DEFAULT_SLIPPAGE_BPS).describe(
+    'How far below the quote the output may be, in basis points.',
+  ),
+});
+
+const tradeOn = (info: ChainInfo, input: z.output<typeof Trade>) => ({
+  ...assetAndAmount(input.amount, input.asset, info),
+  forAsset: assetNamed(input.for, info),
+});
 
 /** A plan names its tokens by address. */
 function addressOn({ id, tokens = [] }: ChainInfo, asset: string): string {
@@ -21,7 +39,20 @@ function addressOn({ id, tokens = [] }: ChainInfo, asset: string): string {
   });
 }
 
-export const swapPlanCommands = [
+export const swapCommands = [
+  defineCommand({
+    path: 'swap send',
+    summary: 'Simulate a swap from an account, ask, run its steps and wait for its outcome.',
+    example: 'waybill swap send --amount 200USDC --for native --idempotency-key top-up-3',
+    input: z.strictObject({ ...AccountAndChain, ...Trade.shape, ...WriteFlags, ...SendFlags }),
+    run: (cli, input) =>
+      send(cli, input, (info) => ({
+        type: 'swap',
+        ...tradeOn(info, input),
+        slippageBps: `${input.slippageBps}`,
+      })),
+  }),
+
   defineCommand({
     path: 'swap plan',
     summary: 'Quote a swap, and print the unsigned transactions for another wallet to send.',
@@ -84,11 +115,9 @@ export const swapPlanCommands = [
         { ...(await cli.open('read')), signal },
         { request_id: requestId, transaction_hashes: hash, wait_seconds: wait },
       );
-      const { request_id, state, final, summary, transactions, dest_amount_received, next } = trackingView(
-        tracking,
-        FOR_TERMINAL,
-      );
-      // Whatever else its state, the other wallet may yet send it.
+      const view = trackingView(tracking, FOR_TERMINAL);
+      const { request_id, state, final, summary, transactions, dest_amount_received, next } = view;
+      // Unless it is confirmed or failed, the other wallet may still send it.
       const undecided = signal.aborted ? EXIT.interrupted : EXIT.unknown;
       return {
         value: trackingView(tracking),
