@@ -2,13 +2,13 @@ import { formatAmount } from '../core/amounts.js';
 import { feeOf, type Inflow, type Intent, type Outflow } from '../core/intent.js';
 import type { Movement } from '../core/outcomes.js';
 
-/** What the intent knows of an asset. The fee has the native coin's name. */
+/** A flow that gives the asset's name and decimals. For the native coin, that is the fee. */
 export const assetIn = (intent: Intent, asset: string | undefined): Inflow | Outflow | undefined =>
   asset === 'native'
     ? feeOf(intent)
     : [...intent.outflows, ...(intent.inflows ?? [])].find((flow) => flow.asset === asset);
 
-function sumView(intent: Intent, { asset, decimals, amountBaseUnits, certainty }: Inflow | Outflow) {
+function amountView(intent: Intent, { asset, decimals, amountBaseUnits, certainty }: Inflow | Outflow) {
   const { assetName } = assetIn(intent, asset) ?? {};
   return { asset, assetName, amount: formatAmount(amountBaseUnits, decimals), amountBaseUnits, certainty };
 }
@@ -18,11 +18,11 @@ export const flowsView = (intent: Intent) => ({
     kind: flow.kind,
     from: flow.from,
     to: flow.to,
-    ...sumView(intent, flow),
+    ...amountView(intent, flow),
   })),
   inflows: intent.inflows?.map((flow) => ({
     to: flow.to,
-    ...sumView(intent, flow),
+    ...amountView(intent, flow),
     leastAmount: flow.leastBaseUnits && formatAmount(flow.leastBaseUnits, flow.decimals),
   })),
 });
@@ -36,18 +36,15 @@ export function movedView(intent: Intent, moved: readonly Movement[]) {
   });
 }
 
+type Sum = { amount?: string; amountBaseUnits?: string; asset: string; assetName?: string };
+
 /** An amount with its unit, for people. */
-export function spell(sum: {
-  amount?: string;
-  amountBaseUnits?: string;
-  asset: string;
-  assetName?: string;
-}): string {
+export function spell(sum: Sum): string {
   const unit = sum.assetName ?? (sum.asset.startsWith('0x') ? `of ${sum.asset}` : sum.asset);
   return sum.amount === undefined ? `${sum.amountBaseUnits} base units ${unit}` : `${sum.amount} ${unit}`;
 }
 
-/** A summary for people. The stored one has mcp-wallet's words for the coin, which agents may rely on. */
+/** A summary for people. The stored one says "native asset units", as mcp-wallet does, since agents may rely on that. */
 export function spellSummary(of: {
   summary: string;
   outflows: readonly { kind: string; assetName?: string }[];

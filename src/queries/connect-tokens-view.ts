@@ -29,6 +29,6 @@ function connectTokenView(state: State, issued: IssuedConnectToken, nowMs: numbe
 
 export type ConnectTokenView = ReturnType<typeof connectTokenView>;
 
-/** The latest token of every name, with what is left of its budget. It holds no secret. */
+/** The latest connect token of every name, with what is left of its budget. It holds no secret. */
 export const connectTokensView = (state: State, nowMs: number): ConnectTokenView[] =>
   Array.from(state.connectTokens.values(), (issued) => connectTokenView(state, issued, nowMs));

@@ -50,7 +50,7 @@ async function hasLine(snapshot: Snapshot, { seq, hash }: Head): Promise<boolean
   return false;
 }
 
-/** What is found of the home's own journal binds every process: damage stops them, and soundness frees them. */
+/** Verifies the home's journal, or `file`. Damage to the home's own stops every process, until a verification passes. */
 export async function verifyHome(home: Home, expected: Expectations, { file, progress }: Inspection = {}) {
   if (file !== undefined)
     return inspectJournal(home, (source) => verifyJournal(source, expected), { file, progress });
@@ -59,8 +59,8 @@ export async function verifyHome(home: Home, expected: Expectations, { file, pro
     const publicKey = expected.publicKey ?? (vault && parseVault(vault).journalPublicKey);
     const marked = await storage.damage();
     const seen = marked?.seen;
-    // An auditor may have no right to write, and must hear the verdict all the same.
-    const tell = (consequence: string) => (error: unknown) =>
+    // An auditor may have read-only access, so a failed write is reported and does not hide the result.
+    const warn = (consequence: string) => (error: unknown) =>
       home.report(`${consequence} ${toWaybillError(error).message}`);
     const report = await storage
       .withSnapshot((snapshot) =>
@@ -70,13 +70,13 @@ export async function verifyHome(home: Home, expected: Expectations, { file, pro
         if (hasCode(error, 'journal_damaged')) {
           await storage
             .markDamaged({ ...damageIn(error), seen })
-            .catch(tell('The journal could not be marked as damaged, so servers may still be signing.'));
+            .catch(warn('The journal could not be marked as damaged, so servers may still be signing.'));
         }
         throw error;
       });
     if (seen && !(await storage.withSnapshot((snapshot) => hasLine(snapshot, seen))))
       throw linesLost(seen, report.length);
-    if (marked) await storage.clearDamage().catch(tell('The stop on this journal could not be lifted.'));
+    if (marked) await storage.clearDamage().catch(warn('The stop on this journal could not be lifted.'));
     return report;
   });
 }

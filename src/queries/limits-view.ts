@@ -4,29 +4,22 @@ import type { AssetRules, ChainRules, Policy } from '../policy/policy.js';
 const show = (baseUnits: string | undefined, decimals: number) =>
   baseUnits === undefined ? undefined : formatAmount(baseUnits, decimals);
 
-function boundsView({ decimals, perTransaction, perDay, askAbove }: AssetRules) {
-  return {
+function assetView([asset, { name, decimals, perTransaction, perDay, askAbove }]: [string, AssetRules]) {
+  const view = {
+    address: asset === 'native' ? undefined : asset,
     perTransaction: show(perTransaction, decimals),
     perDay: show(perDay, decimals),
     askAbove: show(askAbove, decimals),
   };
+  return [name ?? asset, view] as const;
 }
 
 export function rulesView({ maxFee, feesPerDay, feeDecimals, assets, ...others }: ChainRules) {
-  const bounds =
-    assets &&
-    Object.entries(assets).map(
-      ([asset, rules]) =>
-        [
-          rules.name ?? asset,
-          { address: asset === 'native' ? undefined : asset, ...boundsView(rules) },
-        ] as const,
-    );
   return {
     maxFee: show(maxFee, feeDecimals),
     feesPerDay: show(feesPerDay, feeDecimals),
     ...others,
-    assets: bounds && Object.fromEntries(bounds),
+    assets: assets && Object.fromEntries(Object.entries(assets).map(assetView)),
   };
 }
 

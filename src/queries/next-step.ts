@@ -158,7 +158,6 @@ function onceUnpaid(request: Request): Advice {
     return 'Its effect was never seen on chain. Check the balance before asking again.';
   if (request.state === 'rejected')
     return 'The operator rejected it. Do not ask for the same payment under another key.';
-
   if (!isSigned(request)) return 'Nothing was signed. To pay, simulate again with the same idempotency key.';
   if (request.failure?.code === 'chain_reset')
     return 'The chain was reset. To pay on the new one, simulate again with the same idempotency key.';

@@ -11,7 +11,7 @@ import {
 import { WAITS } from './next-step.js';
 import { requestView } from './transaction-view.js';
 
-/** Something that an operator would want to hear. `id` is the same however often it is told. */
+/** A webhook notification. `id` is the same on every delivery, so that a receiver can drop duplicates. */
 export interface Notice {
   id: string;
   type: 'request.waiting' | 'request.stuck' | 'request.settled' | 'lane.drifted';
@@ -21,7 +21,7 @@ export interface Notice {
 
 const idOf = (subject: string) => `msg_${sha256(subject).slice(0, 32)}`;
 
-function about(request: Request) {
+function dataOf(request: Request) {
   const view = requestView(request);
   const { requestId, state, final, accountId, chain, transactionId, failureCode, preflight } = view;
   const { summary, outflows } = preflight;
@@ -29,26 +29,27 @@ function about(request: Request) {
   return { requestId, state, final, token, accountId, chain, summary, outflows, transactionId, failureCode };
 }
 
-function ending(request: Request | undefined, seq: number, timestamp: string): Notice[] {
+function settledNotice(request: Request | undefined, seq: number, timestamp: string): Notice[] {
   if (!request?.settled || request.version !== seq || request.intent.step) return [];
-  // An abandoned preview is nobody's news.
+  // A simulation that expired with nobody asking to execute it is not worth a notice.
   if (request.state === 'expired' && !request.asked && !request.approval) return [];
-  return [{ id: idOf(`settled ${request.id}`), type: 'request.settled', timestamp, data: about(request) }];
+  return [{ id: idOf(`settled ${request.id}`), type: 'request.settled', timestamp, data: dataOf(request) }];
 }
 
 async function noticesOf(engine: Engine, { entry, hash }: Line, [own, parent]: (Request | undefined)[]) {
   const { event, seq, time: timestamp } = entry;
   // A step's line can settle its parent.
-  const notices = [own, parent].flatMap((request) => ending(request, seq, timestamp));
+  const notices = [own, parent].flatMap((request) => settledNotice(request, seq, timestamp));
   if (event.type === 'DriftDetected') {
     const data = { chain: event.chain, address: event.signer };
     notices.push({ id: idOf(hash), type: 'lane.drifted', timestamp, data });
   }
   const raises = event.type === 'CeilingProposed' && event.verdict.decision === 'ask';
-  const then = own && (raises || event.type === 'OperatorAsked') && (await requestAt(engine, own, seq));
-  if (then && (raises || awaitsOperator(then))) {
-    const { expiresAt } = then.pendingRaise ?? then.intent;
-    notices.push({ id: idOf(hash), type: 'request.waiting', timestamp, data: { ...about(then), expiresAt } });
+  const asOfLine = own && (raises || event.type === 'OperatorAsked') && (await requestAt(engine, own, seq));
+  if (asOfLine && (raises || awaitsOperator(asOfLine))) {
+    const { expiresAt } = asOfLine.pendingRaise ?? asOfLine.intent;
+    const data = { ...dataOf(asOfLine), expiresAt };
+    notices.push({ id: idOf(hash), type: 'request.waiting', timestamp, data });
   }
   return notices;
 }
@@ -69,5 +70,5 @@ export const stuckNotice = (request: Request, { reason }: Wait, nowMs: number): 
   id: idOf(`stuck ${request.id}`),
   type: 'request.stuck',
   timestamp: new Date(nowMs).toISOString(),
-  data: { ...about(request), reason, message: WAITS[reason][0] },
+  data: { ...dataOf(request), reason, message: WAITS[reason][0] },
 });

@@ -1,4 +1,4 @@
-import { formatAmount } from '../core/amounts.js';
+import { formatAmount, sum } from '../core/amounts.js';
 import { feeOf, type Intent } from '../core/intent.js';
 import type { Request } from '../engine/index.js';
 import { isHalted, leftSomethingBehind, outlookOf, stepWithRole } from '../machines/steps.js';
@@ -30,7 +30,7 @@ export function leftoverOf(request: Request) {
   };
 }
 
-/** What has become of the steps that were signed. Each is a request of its own, with more to say. */
+/** What has become of the steps that were signed. Each is also a request, whose own view has the details. */
 export function stepsView(request: Request) {
   const { intent, signedSteps } = request;
   if (!signedSteps) return undefined;
@@ -53,7 +53,7 @@ export function stepsView(request: Request) {
     blockReference: block && `${block.number}`,
     moved: moved && movedView(intent, moved),
     replacedBy: outcome === 'foreign' ? hash : undefined,
-    totalFeePaid: fee(signedSteps.reduce((sum, { inclusion }) => sum + BigInt(inclusion?.feePaid ?? 0), 0n)),
+    totalFeePaid: fee(sum(signedSteps.map(({ inclusion }) => inclusion?.feePaid ?? 0n))),
     leftoverAllowance: leftoverOf(request),
   };
 }

@@ -16,13 +16,13 @@ import type { StateName } from '../machines/states.js';
 import type { Verdict } from '../policy/policy.js';
 import { cautionsView, requestView } from './transaction-view.js';
 
-/** A client chooses its own name, so a token's comes first, after a word that no client can put there. */
+/** A client chooses its own name, so the connect token's name comes first, behind a prefix that it cannot forge. */
 export function actorName({ kind, name, token }: Actor): string {
   if (token !== undefined) return name === undefined ? `token:${token}` : `token:${token} via ${name}`;
   return name === undefined ? kind : `${kind}:${name}`;
 }
 
-const ruling = ({ decision, rule, reason }: Verdict) =>
+const verdictText = ({ decision, rule, reason }: Verdict) =>
   `policy: ${decision} (${rule})${reason ? `: ${reason}` : ''}`;
 
 /** One line on what an event says beyond its name. */
@@ -31,15 +31,13 @@ export function describeTransition(event: Transition, request: Request): string 
   switch (event.type) {
     case 'Simulated':
     case 'OperatorAsked':
-      return ruling(event.verdict);
+      return verdictText(event.verdict);
     case 'Approved':
     case 'CeilingApproved':
       if (event.type === 'Approved' && request.intent.step) return "by its parent's approval";
-      return event.approval.by === 'operator'
-        ? `signed by operator ${event.approval.operator}`
-        : request.intent.owner === undefined
-          ? "by the caller's digest"
-          : "by the digest of a connect token's bearer";
+      if (event.approval.by === 'operator') return `signed by operator ${event.approval.operator}`;
+      if (request.intent.owner === undefined) return "by the caller's digest";
+      return "by the digest of a connect token's bearer";
     case 'Rejected':
     case 'CeilingRejected':
       return event.reason;
@@ -77,7 +75,7 @@ export function describeTransition(event: Transition, request: Request): string 
     case 'Refused':
       return `${event.code}: ${event.message}`;
     case 'Signed':
-      return `nonce ${event.nonce}, ${event.attempt.hash}, ${ruling(event.verdict)}${event.held ? ', held' : ''}`;
+      return `nonce ${event.nonce}, ${event.attempt.hash}, ${verdictText(event.verdict)}${event.held ? ', held' : ''}`;
     case 'Resigned':
       return `${event.attempt.purpose}, ${event.attempt.hash}, fee up to ${fee(event.attempt.worstCaseFee)}`;
     case 'Broadcast':
@@ -85,7 +83,7 @@ export function describeTransition(event: Transition, request: Request): string 
     case 'Dropped':
       return event.hash;
     case 'CeilingProposed':
-      return `${fee(event.raise.ceiling)} for a ${event.raise.purpose}, ${ruling(event.verdict)}`;
+      return `${fee(event.raise.ceiling)} for a ${event.raise.purpose}, ${verdictText(event.verdict)}`;
     case 'Included':
     case 'Confirmed':
     case 'Finalized': {
@@ -110,23 +108,18 @@ export function operatorView<View>(view: View, request: Request) {
   return { ...view, memo: request.intent.memo, askedBy: actorName(request.askedBy) };
 }
 
-/** A request as the journal alone has it. Why it waits, and what to do, depend on the present. */
+/** A request as the journal alone has it. It omits why it waits and what to do, which depend on the present. */
 export const recordedView = (request: Request) => operatorView(requestView(request), request);
 
-/** For an operator who is about to decide on it. */
+/** The recorded view with its cautions worked out afresh, for an operator who is about to decide. */
 export function viewToDecide(state: State, request: Request, nowMs: number) {
   const view = recordedView(request);
   if (request.state !== 'simulated') return view;
-  return {
-    ...view,
-    preflight: {
-      ...view.preflight,
-      ...cautionsView(request.intent.warnings, cautionsNow(state, request, nowMs)),
-    },
-  };
+  const cautions = cautionsView(request.intent.warnings, cautionsNow(state, request, nowMs));
+  return { ...view, preflight: { ...view.preflight, ...cautions } };
 }
 
-/** `request` is the line's own, which is a step of the story's subject if `isStep`. */
+/** One line of a request's history. If `isStep`, the line and `request` belong to one of its steps. */
 export function storyLine(
   { seq, time, actor, event }: Entry<Transition>,
   request: Request,

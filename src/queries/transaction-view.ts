@@ -34,11 +34,16 @@ function preflightOf(intent: Intent, intentDigest: string) {
   };
 }
 
+function cancellationOf(request: Request): string | undefined {
+  if (!request.attempts.some(({ purpose }) => purpose === 'cancel')) return undefined;
+  const ending = request.inclusion && endingOf(request, request.inclusion);
+  if (!ending) return 'pending';
+  return ending === 'cancelled' ? 'won' : 'lost';
+}
+
 function signingOf(request: Request, fee: (baseUnits: string) => string) {
   const { revalidation, attempts, inclusion, pendingRaise } = request;
   if (!revalidation) return undefined;
-  const cancelling = attempts.some(({ purpose }) => purpose === 'cancel');
-  const ending = inclusion && endingOf(request, inclusion);
   return {
     revalidatedAt: revalidation.at,
     revalidationBlockReference: `${revalidation.block.number}`,
@@ -61,7 +66,7 @@ function signingOf(request: Request, fee: (baseUnits: string) => string) {
       digest: raiseDigest(pendingRaise),
       expiresAt: pendingRaise.expiresAt,
     },
-    cancellation: cancelling ? (ending ? (ending === 'cancelled' ? 'won' : 'lost') : 'pending') : undefined,
+    cancellation: cancellationOf(request),
     abandoned: request.abandoned,
   };
 }
@@ -94,11 +99,11 @@ function sentOf({ intent, sent }: Request) {
 /** A request as the journal has it, in mcp-wallet's shape with more fields. The memo is left out: it is for the operator. */
 export function requestView(request: Request) {
   const { intent, verdict, stop } = request;
-  // What stopped a series is certain before its last step is final.
+  // A series that has stopped shows why at once, without waiting for its last step to be final.
   const failure: Request['failure'] =
     request.failure ?? (request.settled || stop === 'cancelled' ? undefined : stop);
   // A contract or a service wrote this, so it stays out of `reason`.
-  const said = failure?.quoted ? failure : undefined;
+  const untrusted = failure?.quoted ? failure : undefined;
   const fee = (baseUnits: string) => formatAmount(baseUnits, feeOf(intent).decimals);
   return {
     requestId: request.id,
@@ -130,11 +135,11 @@ export function requestView(request: Request) {
     signedElsewhere: isSignedElsewhere(request) || undefined,
     untrustedResult: request.completion?.result,
     failureCode: failure?.code,
-    reason: said
+    reason: untrusted
       ? 'It was refused: untrustedNodeText has the cause.'
       : (failure?.message ?? request.raiseRejection),
     untrustedNodeText:
-      said?.message ?? (request.state === 'unknown' ? request.handover?.answer?.text : undefined),
+      untrusted?.message ?? (request.state === 'unknown' ? request.handover?.answer?.text : undefined),
   };
 }
 
@@ -158,7 +163,7 @@ export function transactionView(
 
 export type TransactionView = ReturnType<typeof transactionView>;
 
-/** The request as it stands now, which may be further on than the step that led here left it. */
+/** The request as it stands now, which may be further on than when the command returned it. */
 export function latestOf(engine: Engine, request: Request): Promise<[Request, Wait | undefined]> {
   const look = (state: State): [Request, Wait | undefined] => {
     const latest = requestOf(state, request.id);

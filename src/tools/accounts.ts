@@ -25,16 +25,8 @@ export async function createAccount(
   const notice = await oldWalletNotice(context);
   if (notice) context.engine.parts.report(notice);
   const secret = (await import('../custody/secret.js')).newMnemonic();
-  return {
-    account: await addAccount(context.engine, context.actor, secret, {
-      label,
-      origin: 'created',
-      shared: false,
-      onlyCopy,
-    }),
-    secret,
-    notice,
-  };
+  const details = { label, origin: 'created', shared: false, onlyCopy } as const;
+  return { account: await addAccount(context.engine, context.actor, secret, details), secret, notice };
 }
 
 export const getBalance = defineTool({

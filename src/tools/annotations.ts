@@ -1,4 +1,4 @@
-// What MCP clients are told of a tool's effects. The operator's own node and services count as the home.
+// MCP tool annotations. A call to the operator's own node or services does not count as open-world.
 
 export const READS_HOME = {
   readOnlyHint: true,

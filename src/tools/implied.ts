@@ -1,4 +1,4 @@
-import { type Account, signerOn } from '../core/account.js';
+import { signerOn } from '../core/account.js';
 import { WaybillError } from '../core/errors.js';
 import { accountOf, addressOn } from '../engine/index.js';
 import { isChainOn } from '../policy/policy.js';
@@ -14,7 +14,7 @@ function sole<T>(all: T[], what: 'account' | 'chain', whenNone: WaybillError): T
   });
 }
 
-/** The token's chain, or else the only one that wallets can pay on. */
+/** The connect token's chain, or else the only one that wallets can pay on. */
 export async function chainFor({ engine, token }: Context): Promise<string> {
   if (token?.chain !== undefined) return engine.driver(token.chain).info.id;
   const chains = await engine.read(({ policy }) =>
@@ -27,10 +27,8 @@ export async function chainFor({ engine, token }: Context): Promise<string> {
   return sole(chains, 'chain', none).info.id;
 }
 
-/** The token's account and chain, or the only ones there are. */
-export async function accountAndChain(
-  context: Context,
-): Promise<{ account: Account; accountId: string; address: string; chain: string }> {
+/** The connect token's account and chain, or the only ones there are. */
+export async function accountAndChain(context: Context) {
   const { engine, token } = context;
   const chain = await chainFor(context);
   const { info } = engine.driver(chain);

@@ -21,7 +21,7 @@ export interface Probe {
   run(): Promise<{ head: Block; payable?: true; cautions?: [message: string, hint: string][] }>;
 }
 
-/** A plan for another wallet is only read, so its node need not take a payment. */
+/** With no `depths` the node only follows another wallet's plans, so what payments need is not checked. */
 async function examineEvm(
   view: ChainView,
   { info }: ChainDriver,

@@ -1,7 +1,7 @@
 import { outcomeReported, type Request } from '../engine/index.js';
 import type { Context } from './tool.js';
 
-/** A caller who has heard how a request with no key ended means it when they ask for the same again. */
+/** Records that the caller got the outcome. After that, the same call with no idempotency key is a new request. */
 export function noteReported({ engine, actor, afterReply, signal }: Context, request: Request): void {
   // If this cannot be recorded, a repeat is taken for a retry, which is the safe mistake.
   afterReply?.(async () =>

@@ -37,35 +37,20 @@ function matches(filter: z.infer<typeof Listing>, summary: RequestSummary): bool
   );
 }
 
-function rowOf({
-  requestId,
-  state,
-  final,
-  accountId,
-  chain,
-  operation,
-  assetName,
-  idempotencyKey,
-  createdAt,
-  transactionId,
-  failureCode,
-  waiting,
-}: TransactionView) {
-  return {
-    requestId,
-    state,
-    final,
-    accountId,
-    chain,
-    operation,
-    assetName,
-    idempotencyKey,
-    createdAt,
-    transactionId,
-    failureCode,
-    waiting: waiting?.reason,
-  };
-}
+const rowOf = (view: TransactionView) => ({
+  requestId: view.requestId,
+  state: view.state,
+  final: view.final,
+  accountId: view.accountId,
+  chain: view.chain,
+  operation: view.operation,
+  assetName: view.assetName,
+  idempotencyKey: view.idempotencyKey,
+  createdAt: view.createdAt,
+  transactionId: view.transactionId,
+  failureCode: view.failureCode,
+  waiting: view.waiting?.reason,
+});
 
 export const listTransactions = defineTool({
   name: 'list_transactions',

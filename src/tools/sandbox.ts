@@ -18,7 +18,7 @@ export interface Sandbox {
 
 /** What a feature has put on the sandbox's chain. */
 export interface SandboxExtra {
-  /** Gives the account its share, and says what it has got. */
+  /** Funds the account with the feature's assets, and returns lines that describe them. */
   equip(address: string): Promise<string[]>;
   close(): void;
 }
@@ -34,23 +34,16 @@ export async function withSandbox<T>(work: (sandbox: Sandbox) => Promise<T>): Pr
   // anvil keeps old states under the user's home folder.
   const anvil = await startAnvil([], { HOME: folder });
   try {
+    const configFile = join(home, 'config.toml');
     const useNode = (url: string, more: string[] = []) =>
-      writePrivateFile(
-        join(home, 'config.toml'),
-        [`[chains."${CHAIN}"]`, `rpc_url = "${url}"`, ...more, ''].join('\n'),
-      );
+      writePrivateFile(configFile, [`[chains."${CHAIN}"]`, `rpc_url = "${url}"`, ...more, ''].join('\n'));
     useNode(anvil.url);
     return await work({
       anvil,
       server: {
         command: process.execPath,
         args: [realpathSync(process.argv[1] ?? ''), 'mcp'],
-
-        env: {
-          WAYBILL_HOME: home,
-          WAYBILL_MASTER_KEY_FILE: keyFile,
-          WAYBILL_MARKS_DIR: home,
-        },
+        env: { WAYBILL_HOME: home, WAYBILL_MASTER_KEY_FILE: keyFile, WAYBILL_MARKS_DIR: home },
       },
       useNode,
       async fund(address, coins) {

@@ -1,8 +1,8 @@
 import type { Context } from './tool.js';
 
 /**
- * How much of the settings a process takes up. One that may sign must `adopt` their policy. One that only
- * looks, or that changes the policy itself, `read`s them. One that must work whatever they say `ignore`s them.
+ * How a process treats the settings. `adopt` puts their policy in force, as any process that may sign must.
+ * `read` only loads them. `ignore` is for a command that must work even if they are broken.
  */
 export type PolicyMode = 'adopt' | 'read' | 'ignore';
 

@@ -3,7 +3,7 @@ import type { ConnectToken } from '../access/connect-token.js';
 import { assertReaches, tokenForbidden, tokenInvalid } from '../access/refusals.js';
 import { namespaceOf } from '../core/chain.js';
 import type { ErrorCode } from '../core/error-codes.js';
-import { toWaybillError, WaybillError } from '../core/errors.js';
+import { invalidArgument, toWaybillError, WaybillError } from '../core/errors.js';
 import { describeIssue } from '../core/validation.js';
 import { type Engine, liveConnectToken, type State, type WaitOptions } from '../engine/index.js';
 import type { Actor } from '../journal/line.js';
@@ -14,7 +14,7 @@ export interface Context {
   actor: Actor;
   /** The connect token that the server authenticated. */
   token?: ConnectToken;
-  /** Ends a wait, never a transaction. */
+  /** Aborting it ends a wait. The transaction carries on. */
   signal?: AbortSignal;
   /** mcp-wallet's default wallet file, if there is one. */
   oldWalletFile?: string;
@@ -26,7 +26,7 @@ export interface Presentation {
   text: string;
   /** Sends the text as an embedded resource. */
   resource?: { uri: string; mimeType: string };
-  /** Our own words about a resource, whose text must stay exact. */
+  /** A note sent beside the resource, whose own text must stay exact. */
   notice?: string;
   /** False where the text says it all. Some clients show the model only the structure, when there is one. */
   structured: boolean;
@@ -44,7 +44,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends ob
   namespace?: string;
   description: string;
   input: Input;
-  /** What is listed in place of `input`, where that depends on the home. Without one, all that any home lists. */
+  /** The schema to list in place of `input`, where that depends on the home. With no `home`, the widest one. */
   listedInput?(home?: { engine: Engine; state: State }): z.ZodObject;
   annotations: Record<'readOnlyHint' | 'destructiveHint' | 'idempotentHint' | 'openWorldHint', boolean>;
   /** Beyond those that any call can give, such as `invalid_arguments` and `lock_timeout`. */
@@ -52,7 +52,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends ob
   /** A tool that is not offered is neither listed nor callable. It is asked at each listing and call, so it must be quick. */
   isOffered?(context: Context): boolean | Promise<boolean>;
   run(context: Context, input: z.output<Input>): Promise<Output>;
-  /** For a tool whose original answers in prose. Without it, the text is the result's JSON. */
+  /** For a tool that answers in prose, as the server that it replaces does. Without it, the text is the result's JSON. */
   present?(output: Output): Presentation;
   /** The values to list for some arguments, where those depend on the home. */
   choices?(context: Context): Record<string, string[]>;
@@ -61,7 +61,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends ob
 export const defineTool = <Input extends z.ZodObject, Output extends object>(tool: Tool<Input, Output>) =>
   tool;
 
-/** JSON can carry half a character, which has no canonical form to digest or to sign. */
+/** JSON can carry a lone surrogate, which has no canonical form to digest or to sign. */
 const isUnicode = (value: unknown): boolean =>
   typeof value === 'string'
     ? value.isWellFormed()
@@ -74,16 +74,11 @@ export function parseInput<Input extends z.ZodType>(
 ): z.output<Input> {
   const parsed = schema.safeParse(input);
   if (parsed.success && isUnicode(parsed.data)) return parsed.data;
-  const hint = 'Nothing was done. Correct the arguments and call again.';
-  if (parsed.success)
-    throw new WaybillError('invalid_arguments', {
-      message: 'An argument holds half of a surrogate pair.',
-      hint,
-    });
+  if (parsed.success) throw invalidArgument('An argument holds half of a surrogate pair.');
   const field = parsed.error.issues[0]?.path.at(-1);
   throw new WaybillError(field === 'amount' || field === 'maxFee' ? 'invalid_amount' : 'invalid_arguments', {
     message: `${describeIssue(parsed.error, name)}.`,
-    hint,
+    hint: 'Nothing was done. Correct the arguments and call again.',
   });
 }
 
@@ -116,7 +111,7 @@ export function mayUse(token: ConnectToken | undefined, { connectTokens, namespa
   );
 }
 
-/** The context in which a token's call runs. Whatever the tool, its `accountId` and `chain` must be the token's. */
+/** Checks that the connect token is live and may use this tool, `accountId` and `chain`, and adds it to the actor. */
 async function scoped(context: Context, tool: Tool, input: Record<string, unknown>): Promise<Context> {
   const { engine, actor, token } = context;
   if (!token) return context;

@@ -28,7 +28,7 @@ export interface Toolset {
   mayBeEphemeral?: true;
   /** How to use the tools, for the server's instructions. */
   guide?(context: Context): readonly string[];
-  /** Facts about this home, for the end of the instructions. */
+  /** Notes on this home, for the end of the instructions. */
   notes?(context: Context): Promise<string[]>;
   /** Checks the toolset's own settings before the home is touched. What it returns is called once the home is open. */
   prepare?(home: Home): ((engine: Engine) => Attached) | undefined;

@@ -5,7 +5,7 @@ import type { Context } from './tool.js';
 export const maySee = (token: ConnectToken | undefined, { owner }: { owner?: string }): boolean =>
   !token || owner === token.name;
 
-/** The request that a caller names. To a token, another's is exactly as unknown as one that does not exist. */
+/** The request that a caller names. A connect token gets the same error for another's request as for a missing one. */
 export function visibleRequest({ engine, token }: Context, ref: RequestRef): Promise<Request> {
   return engine.read((state) => {
     const request = requestOf(state, ref, token?.name);

@@ -81,13 +81,10 @@ function subjectOf(event: Act, { accounts }: State) {
     return { accountId: event.account.accountId, address: mainAddress(event.account) };
   if (event.type === 'TokenCreated') return { accountId: event.token.accountId, chain: event.token.chain };
   if (event.type === 'GateChecked') return { chain: event.record.chain };
-  if (event.type === 'CallDenied')
-    return {
-      accountId: event.accountId,
-      chain: event.chain,
-      idempotencyKey: event.idempotencyKey,
-      state: 'failed',
-    };
+  if (event.type === 'CallDenied') {
+    const { accountId, chain, idempotencyKey } = event;
+    return { accountId, chain, idempotencyKey, state: 'failed' };
+  }
   if ('accountId' in event) return { accountId: event.accountId };
   if (!('signer' in event)) return {};
   const owner = [...accounts.values()].find((account) => owns(account, event));
@@ -113,30 +110,25 @@ export interface AuditEntry {
   memo?: string;
 }
 
+function signingOperator({ event }: ScannedLine['entry']): string | undefined {
+  if ('authorization' in event) return event.authorization?.operator;
+  return 'approval' in event && event.approval.by === 'operator' ? event.approval.operator : undefined;
+}
+
 export function auditEntry({ entry, request }: ScannedLine, state: State): AuditEntry {
   const { seq, time, event } = entry;
-  const signature =
-    'authorization' in event
-      ? event.authorization
-      : 'approval' in event && event.approval.by === 'operator'
-        ? event.approval
-        : undefined;
-  const line = { seq, time, actor: actorName(entry.actor), operator: signature?.operator, type: event.type };
+  const line = {
+    seq,
+    time,
+    actor: actorName(entry.actor),
+    operator: signingOperator(entry),
+    type: event.type,
+  };
   if (entry.request === undefined)
     return { ...line, detail: describeAct(entry.event), ...subjectOf(entry.event, state) };
   if (!request) return { ...line, detail: '' };
   const { accountId, chain, lane, summary, idempotencyKey, memo } = request.intent;
   const detail = describeTransition(entry.event, request);
-  return {
-    ...line,
-    detail,
-    accountId,
-    address: lane.signer,
-    chain,
-    requestId: request.id,
-    state: request.state,
-    summary,
-    idempotencyKey,
-    memo,
-  };
+  const subject = { accountId, address: lane.signer, chain, requestId: request.id, state: request.state };
+  return { ...line, detail, ...subject, summary, idempotencyKey, memo };
 }

@@ -18,6 +18,7 @@ function rowsOf(request: Request, accountLabel: string | undefined) {
     const amountIf = (status: (typeof outflows)[number]['status']) =>
       flow?.status === status ? amount : undefined;
     const asset = flow?.asset ?? stated?.asset;
+    const recipient = flow?.to === NEW_CONTRACT ? undefined : flow?.to;
     const first = index === 0 ? view : undefined;
     return {
       requestId: view.requestId,
@@ -30,11 +31,7 @@ function rowsOf(request: Request, accountLabel: string | undefined) {
       accountId: view.accountId,
       accountLabel,
       from: view.preflight.outflows[0]?.from,
-      to:
-        (flow?.to === NEW_CONTRACT ? undefined : flow?.to) ??
-        operation.to ??
-        operation.spender ??
-        view.contractAddress,
+      to: recipient ?? operation.to ?? operation.spender ?? view.contractAddress,
       asset,
       amount: amountIf('paid'),
       amountBaseUnits: flow?.status === 'paid' ? flow.amountBaseUnits : undefined,
@@ -65,7 +62,7 @@ function rowsOf(request: Request, accountLabel: string | undefined) {
   });
 }
 
-export type ExportRow = ReturnType<typeof rowsOf>[number];
+type ExportRow = ReturnType<typeof rowsOf>[number];
 
 /** In this order. New ones are only ever added at the end. */
 export const EXPORT_COLUMNS = [
@@ -110,7 +107,7 @@ export const EXPORT_COLUMNS = [
 
 /** One row for each payment or allowance, and at least one for each request, refusals included. */
 export async function* exportRows(source: Source, filter: Filter): AsyncGenerator<ExportRow> {
-  // The state forgets a deleted account, and its requests still deserve their label.
+  // The state forgets a deleted account, but its requests are still exported with its label.
   const labels = new Map<string, string>();
   const requests = new Scan(source).requests(({ entry: { event } }) => {
     if (event.type === 'AccountAdded') labels.set(event.account.accountId, event.account.label);

@@ -17,7 +17,7 @@ export const Filter = z.strictObject({
 });
 export type Filter = z.infer<typeof Filter>;
 
-export interface Subject {
+interface Subject {
   time: string;
   actor: string;
   operator?: string;
@@ -30,17 +30,12 @@ export interface Subject {
 export function matches({ account, chain, actor, state, since, until }: Filter, subject: Subject): boolean {
   const among = (wanted: string | undefined, ...actual: (string | undefined)[]) =>
     wanted === undefined || actual.some((each) => each?.toLowerCase() === wanted.toLowerCase());
+  const connectToken = /^(token:.*?) via /.exec(subject.actor)?.[1];
   const time = Date.parse(subject.time);
   return (
     among(account, subject.accountId, subject.address) &&
     among(chain, subject.chain) &&
-    among(
-      actor,
-      subject.actor,
-      subject.actor.split(':')[0],
-      /^(token:.*?) via /.exec(subject.actor)?.[1],
-      subject.operator,
-    ) &&
+    among(actor, subject.actor, subject.actor.split(':')[0], connectToken, subject.operator) &&
     among(state, subject.state) &&
     (since === undefined || time >= Date.parse(since)) &&
     (until === undefined || time < Date.parse(until))

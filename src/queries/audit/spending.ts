@@ -29,7 +29,7 @@ interface Day extends Sum {
   recipients: Map<string, Sum>;
 }
 
-const nothing = (): Sum => ({ paid: 0n, pending: 0n, allowed: 0n, payments: 0 });
+const emptySum = (): Sum => ({ paid: 0n, pending: 0n, allowed: 0n, payments: 0 });
 
 const sumView = ({ paid, pending, allowed, payments }: Sum, decimals: number) => ({
   paid: formatAmount(paid, decimals),
@@ -38,25 +38,15 @@ const sumView = ({ paid, pending, allowed, payments }: Sum, decimals: number) =>
   payments,
 });
 
-function dayView({
-  day,
-  chain,
-  accountId,
-  asset,
-  assetName,
-  decimals,
-  fees,
-  perDay,
-  recipients,
-  ...sum
-}: Day) {
+function dayView(sums: Day) {
+  const { day, chain, accountId, asset, assetName, decimals, fees, perDay, recipients } = sums;
   return {
     day,
     chain,
     accountId,
     asset,
     assetName,
-    ...sumView(sum, decimals),
+    ...sumView(sums, decimals),
     fees: formatAmount(fees, decimals),
     perDay: perDay && formatAmount(perDay, decimals),
     recipients: [...recipients].map(([to, each]) => ({ to, ...sumView(each, decimals) })),
@@ -71,19 +61,9 @@ async function sumDays(requests: AsyncIterable<Request>, filter: Filter, policyO
     const signedAt = signedAtOf(request);
     const operator = approval?.by === 'operator' ? approval.operator : undefined;
     const { chain, accountId } = intent;
-    if (
-      !signedAt ||
-      !matches(filter, {
-        time: signedAt,
-        actor: actorName(askedBy),
-        operator,
-        accountId,
-        address: intent.lane.signer,
-        chain,
-        state,
-      })
-    )
-      continue;
+    if (!signedAt) continue;
+    const subject = { time: signedAt, actor: actorName(askedBy), address: intent.lane.signer };
+    if (!matches(filter, { ...subject, operator, accountId, chain, state })) continue;
     const dayOf = ({ asset, decimals }: { asset: string; decimals: number }): Day => {
       const day = signedAt.slice(0, 10);
       const key = `${day} ${chain} ${accountId} ${asset}`;
@@ -96,7 +76,7 @@ async function sumDays(requests: AsyncIterable<Request>, filter: Filter, policyO
         decimals,
         fees: 0n,
         recipients: new Map(),
-        ...nothing(),
+        ...emptySum(),
       };
       sums.perDay = policyOf().chains[chain]?.assets?.[assetKey(asset)]?.perDay;
       days.set(key, sums);
@@ -106,7 +86,7 @@ async function sumDays(requests: AsyncIterable<Request>, filter: Filter, policyO
     for (const { status, to, asset, decimals, amountBaseUnits } of outflowsOf(request)) {
       if (status === 'requested' || decimals === undefined) continue;
       const day = dayOf({ asset, decimals });
-      const recipient = day.recipients.get(to) ?? nothing();
+      const recipient = day.recipients.get(to) ?? emptySum();
       day.recipients.set(to, recipient);
       for (const sum of [day, recipient]) {
         sum[status] += BigInt(amountBaseUnits);
@@ -117,7 +97,7 @@ async function sumDays(requests: AsyncIterable<Request>, filter: Filter, policyO
   return [...days].sort(([a], [b]) => a.localeCompare(b)).map(([, day]) => dayView(day));
 }
 
-/** By replay. `perDay` is the limit that was in force when that day's last payment ended. */
+/** Replays the whole journal. `perDay` is the limit that was in force when that day's last payment ended. */
 export async function sumSpending(source: Source, filter: Filter, nowMs: number) {
   const scan = new Scan(source);
   let policy = OPEN_POLICY;

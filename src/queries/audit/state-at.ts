@@ -1,4 +1,4 @@
-import { type Point, type Request, Scan, type Source } from '../../engine/index.js';
+import { type Lane, type Point, type Request, Scan, type Source } from '../../engine/index.js';
 import type { StateName } from '../../machines/states.js';
 import { accountView } from '../accounts-view.js';
 import { connectTokensView } from '../connect-tokens-view.js';
@@ -8,6 +8,10 @@ import { rollingDay } from './rolling-day.js';
 
 // Settled requests are counted, and only the latest kept, so that memory does not grow with history.
 const SETTLED_SHOWN = 100;
+
+function laneView({ chain, signer, epoch, nextNonce, drift }: Lane) {
+  return { chain, address: signer, epoch, nextNonce, drift };
+}
 
 /** All state as it stood at a point. */
 export async function stateAt(source: Source, point: Point | undefined) {
@@ -30,13 +34,7 @@ export async function stateAt(source: Source, point: Point | undefined) {
     tokens: connectTokensView(state, nowMs),
     policy: policyView(state.policy),
     accounts: [...state.accounts.values()].map(accountView),
-    lanes: [...state.lanes.values()].map(({ chain, signer, epoch, nextNonce, drift }) => ({
-      chain,
-      address: signer,
-      epoch,
-      nextNonce,
-      drift,
-    })),
+    lanes: [...state.lanes.values()].map(laneView),
     ...rollingDay(state, {}, nowMs),
     requestCounts: counts,
     requests: [...settled, ...state.openRequests()].sort((a, b) => a.seq - b.seq).map(recordedView),

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument } from '../../core/errors.js';
 import { Chain, Id } from '../../core/fields.js';
 import type { Engine } from '../../engine/index.js';
 import { wallets } from '../../queries/accounts-view.js';
@@ -11,15 +11,13 @@ export const AccountAndChain = {
 
 function theOnly(choices: string[], noun: string, remedy: string): string {
   const [only, ...others] = choices;
-  if (only !== undefined && others.length === 0) return only;
-  throw new WaybillError('invalid_arguments', {
-    message:
-      only === undefined ? `There is no ${noun}.` : `There are several of these, so --${noun} is needed.`,
-    hint: only === undefined ? remedy : `Choose from: ${choices.slice(0, 20).join(', ')}.`,
-  });
+  if (only === undefined) throw invalidArgument(`There is no ${noun}.`, remedy);
+  if (others.length === 0) return only;
+  const hint = `Choose from: ${choices.slice(0, 20).join(', ')}.`;
+  throw invalidArgument(`There are several of these, so --${noun} is needed.`, hint);
 }
 
-/** With nothing named, the choice is among wallets. A key that is bound to a chain needs no `--chain`. */
+/** Defaults to the only wallet, and to the chain that the account is bound to or else the only one configured. */
 export async function chooseLane(engine: Engine, input: z.infer<z.ZodObject<typeof AccountAndChain>>) {
   const accountId =
     input.account ??

@@ -2,11 +2,12 @@ import type { Home } from '../../config/home.js';
 import type { Env } from '../../config/invalid.js';
 import type { ChainDriver } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
-import type { Storage } from '../../core/store.js';
+import type { Snapshot, Storage } from '../../core/store.js';
 import { type Operator, openOperator, type SealedOperator } from '../../custody/operator-keys.js';
-import { sealedKeyOf } from '../../engine/index.js';
+import { type Source, sealedKeyOf } from '../../engine/index.js';
 import type { Actor } from '../../journal/line.js';
 import { usedChains } from '../../queries/accounts-view.js';
+import { type Inspection, inspectJournal } from '../../queries/inspection.js';
 import type { PolicyMode, Session, SessionOptions } from '../session.js';
 import type { Toolset } from '../toolset.js';
 import { EXIT } from './exit.js';
@@ -42,7 +43,6 @@ export class Cli {
     return this.#home;
   }
 
-  /** If the command has opened one. */
   get session(): Session | undefined {
     return this.#session;
   }
@@ -57,7 +57,7 @@ export class Cli {
     return this.#interrupt.signal;
   }
 
-  /** With no `options` it is for an operator's command, which may concern any chain that the home has used. */
+  /** With no `options`, it also loads a driver for every chain that the home has used, as operators' commands need. */
   async open(policyMode: PolicyMode, options?: SessionOptions & { actor?: Actor }): Promise<Session> {
     const session = await this.app.openSession(this.home, options?.actor ?? this.actor, policyMode, options);
     this.#session = session;
@@ -72,6 +72,11 @@ export class Cli {
   async storage(): Promise<Storage> {
     this.#storage ??= await this.home.storage();
     return this.#storage;
+  }
+
+  /** Reads the home's journal, or `options.file`, and shows progress. It needs no key and writes nothing. */
+  readJournal<T>(options: Inspection, read: (source: Source & Snapshot) => Promise<T>): Promise<T> {
+    return inspectJournal(this.home, read, { progress: this.terminal.progress, ...options });
   }
 
   async unlockOperator({ engine }: Session, name: string | undefined): Promise<Operator> {

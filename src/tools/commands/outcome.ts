@@ -63,7 +63,8 @@ export async function showSent(
 ): Promise<Result> {
   if (seconds !== undefined || hasOutcome(request))
     return awaitOutcome(cli, session, request, seconds ?? 0, goal);
-  const flying = await session.engine.read((state) => transactionOf(state, request));
-  const sent = !flying.pendingRaise && isAcknowledged(attemptOf(flying, flying.current)?.reply);
+  const transaction = await session.engine.read((state) => transactionOf(state, request));
+  const sent =
+    !transaction.pendingRaise && isAcknowledged(attemptOf(transaction, transaction.current)?.reply);
   return { ...(await showRequest(session, request)), exit: sent ? EXIT.done : EXIT.unknown };
 }

@@ -10,6 +10,7 @@ import type { Lines } from './terminal.js';
 const CALLDATA_SHOWN = 10 + 8 * 64;
 
 type Cell = string | number | undefined | false;
+type Row = readonly [name: string, value: Cell];
 
 export function table(rows: readonly (readonly Cell[])[]): string[] {
   const cells = rows.map((row) =>
@@ -26,13 +27,18 @@ export function table(rows: readonly (readonly Cell[])[]): string[] {
   );
 }
 
-/** Names and values, less those with no value. */
-export const fields = (pairs: readonly (readonly [string, Cell])[]): string[] =>
+/** A table of names and values. A row with no value is left out. */
+export const fields = (pairs: readonly Row[]): string[] =>
   table(pairs.filter(([, value]) => value !== undefined && value !== false));
 
-/** Outside text is quoted, so that it cannot pass for ours. */
+/** Untrusted text is quoted, so that it cannot pass for Waybill's own. */
 export const quoted = (text: string | undefined): string | undefined =>
   text === undefined ? undefined : JSON.stringify(text);
+
+export const spellCounts = (counts: Partial<Record<string, number>>): string =>
+  Object.entries(counts)
+    .map(([name, count]) => `${count} ${name}`)
+    .join(', ');
 
 export function accountLines({ accountId, label, createdAt, addresses }: AccountView): Lines {
   return fields([
@@ -46,8 +52,11 @@ export function accountLines({ accountId, label, createdAt, addresses }: Account
 type Shown = Omit<TransactionView, 'waiting' | 'next'> &
   Partial<TransactionView> & { memo?: string; askedBy?: string };
 
-const stateOf = ({ state, final, provisionalState }: Pick<Shown, 'state' | 'final' | 'provisionalState'>) =>
-  `${state}${final ? '' : state === 'confirmed' ? ' (not yet final)' : provisionalState ? ` (${provisionalState} once final)` : ''}`;
+function stateOf({ state, final, provisionalState }: Pick<Shown, 'state' | 'final' | 'provisionalState'>) {
+  if (final) return state;
+  if (state === 'confirmed') return 'confirmed (not yet final)';
+  return provisionalState ? `${state} (${provisionalState} once final)` : state;
+}
 
 const VERBS = {
   transfer: 'pays',
@@ -56,7 +65,7 @@ const VERBS = {
   storage_deposit: 'deposits at most',
 };
 
-/** A router has what is sold sent straight to the contract that runs the route, which no preflight names. */
+/** In a swap, the router sends the sold token straight to the contract that trades it, which no preflight names. */
 function movedLine({ operation, preflight }: Shown, movement: NonNullable<Shown['moved']>[number]): string {
   const sold = operation.forAsset !== undefined && preflight.outflows.find(({ kind }) => kind === 'transfer');
   const { kind, asset, from, to } = movement;
@@ -69,19 +78,19 @@ export function requestLines(view: Shown): Lines {
   const { preflight, waiting, proposedFeeCeiling: proposal, policy } = view;
   const mayExpire = !view.final && ((view.nonce === undefined && !view.steps) || waiting?.reason === 'held');
   const coin = preflight.outflows.find(({ kind }) => kind === 'network_fee')?.assetName ?? 'native';
-  const outflows = preflight.outflows.map((flow) =>
-    flow.kind === 'network_fee'
-      ? (['worst-case fee', `${view.feeCeiling ?? flow.amount} ${coin}`] as const)
-      : ([VERBS[flow.kind], `${spell(flow)} to ${flow.to}`] as const),
-  );
-  const inflows = (preflight.inflows ?? []).map(
-    (flow) =>
-      [
-        flow.certainty === 'minimum' ? 'brings at least' : 'brings',
-        `${spell(flow)} to ${flow.to}${flow.leastAmount ? `, and is not signed for less than ${flow.leastAmount}` : ''}`,
-      ] as const,
-  );
+  const outflows = preflight.outflows.map((flow): Row => {
+    if (flow.kind === 'network_fee') return ['worst-case fee', `${view.feeCeiling ?? flow.amount} ${coin}`];
+    return [VERBS[flow.kind], `${spell(flow)} to ${flow.to}`];
+  });
+  const inflows = (preflight.inflows ?? []).map((flow): Row => {
+    const least = flow.leastAmount ? `, and is not signed for less than ${flow.leastAmount}` : '';
+    const verb = flow.certainty === 'minimum' ? 'brings at least' : 'brings';
+    return [verb, `${spell(flow)} to ${flow.to}${least}`];
+  });
+  const script = view.operation.script ? shownLines(view.operation.script) : [];
   const [feePaid, leftover] = [view.totalFeePaid ?? view.feePaid, view.leftoverAllowance];
+  const cause = leftover?.cause ? ` (${leftover.cause})` : '';
+  const nodeText = view.untrustedNodeText ?? view.attempts?.at(-1)?.untrustedNodeText;
   const token = view.operation.asset?.startsWith('0x') && view.operation.asset;
   return fields([
     ['request', view.requestId],
@@ -91,9 +100,7 @@ export function requestLines(view: Shown): Lines {
     ['data', view.operation.data && excerpt(view.operation.data, CALLDATA_SHOWN)],
     ['arguments', view.operation.args],
     ['files', view.operation.files],
-    ...(view.operation.script ? shownLines(view.operation.script) : []).map(
-      (line) => ['script', `| ${line}`] as const,
-    ),
+    ...script.map((line): Row => ['script', `| ${line}`]),
     ['from', preflight.outflows[0]?.from],
     ['token', view.assetName && token],
     ...outflows,
@@ -111,30 +118,21 @@ export function requestLines(view: Shown): Lines {
     ['policy', `${policy.decision} (${policy.rule})${policy.reason ? `: ${policy.reason}` : ''}`],
     ['digest', proposal?.digest ?? preflight.intentDigest],
     ['expires', proposal?.expiresAt ?? (mayExpire && view.expiresAt)],
-    ...(view.steps ?? []).map(
-      (step) => [`${step.action}`, `${stateOf(step)} ${step.transactionId}`] as const,
-    ),
+    ...(view.steps ?? []).map((step): Row => [`${step.action}`, `${stateOf(step)} ${step.transactionId}`]),
     ['transaction', !view.steps && view.transactionId],
     ['signed by', view.signedElsewhere && 'not on record: this is not a transaction that the journal signed'],
     ['nonce', view.nonce],
     ['block', view.blockReference],
     ['fee paid', feePaid && `${feePaid} ${coin}`],
     ...(view.moved ?? []).map((movement) => ['moved', movedLine(view, movement)] as const),
-    [
-      'allowance',
-      leftover &&
-        `${leftover.amount} for ${leftover.spender}: ${leftover.status}${leftover.cause ? ` (${leftover.cause})` : ''}`,
-    ],
+    ['allowance', leftover && `${leftover.amount} for ${leftover.spender}: ${leftover.status}${cause}`],
     ['contract', view.contractAddress],
     ['replaced by', view.replacedBy],
     ['cancellation', view.cancellation],
     ['result', view.untrustedResult && JSON.stringify(view.untrustedResult)],
     ['failure', view.failureCode],
     ['reason', quoted(view.reason)],
-    [
-      view.chain === NONE ? 'service said' : 'node said',
-      quoted(view.untrustedNodeText ?? view.attempts?.at(-1)?.untrustedNodeText),
-    ],
+    [view.chain === NONE ? 'service said' : 'node said', quoted(nodeText)],
     ['waiting', waiting && `${waiting.reason}: ${waiting.message}`],
     ['cause', waiting?.cause && `${waiting.cause.code}: ${waiting.cause.message} ${waiting.cause.hint}`],
     ['next', (waiting || view.state === 'unknown') && view.next],
@@ -142,13 +140,9 @@ export function requestLines(view: Shown): Lines {
 }
 
 export function transitionLines({ transitions }: Pick<Story, 'transitions'>): string[] {
-  const rows = transitions.map(({ seq, time, actor, step, type, state, detail }) => [
-    seq,
-    time,
-    actor,
-    step ? `${step}: ${type}` : type,
-    state,
-    detail,
-  ]);
+  const rows = transitions.map(({ seq, time, actor, step, type, state, detail }) => {
+    const event = step ? `${step}: ${type}` : type;
+    return [seq, time, actor, event, state, detail];
+  });
   return table([['LINE', 'TIME', 'ACTOR', 'EVENT', 'STATE', 'DETAIL'], ...rows]);
 }

@@ -55,7 +55,7 @@ export async function simulateWrite(
   return simulate(engine, actor, { ...lane, operation, maxFee, idempotencyKey, memo });
 }
 
-/** Once the payer has seen the outcome, the same payment with no key is a deliberate repeat. */
+/** Records that the outcome was printed. After that, the same payment with no idempotency key is a new one. */
 export function reporting({ engine, actor }: Session, result: Result & { request?: Request }): Result {
   const { request } = result;
   if (!request) return result;
@@ -93,10 +93,8 @@ export async function send(cli: Cli, input: z.infer<typeof Send>, operationOn: O
       return { ...(await showRequest(session, declined)), exit: EXIT.failed };
     }
   }
-  const sent = await execute(engine, actor, request.id, request.digest, {
-    ...NO_WAIT,
-    signal: cli.interrupted,
-  });
+  const noWait = { ...NO_WAIT, signal: cli.interrupted };
+  const sent = await execute(engine, actor, request.id, request.digest, noWait);
   if (input.idempotencyKey === undefined) cli.terminal.err([NO_IDEMPOTENCY_KEY]);
   const outcome = await awaitOutcome(cli, session, sent, sent.state === 'simulated' ? 0 : input.wait);
   return reporting(session, { ...outcome, value: { ...outcome.value, deduplicated } });

@@ -1,13 +1,40 @@
-import { Writable } from 'node:stream';
+import { createInterface } from 'node:readline';
+import { type Readable, Writable } from 'node:stream';
 import { invalidArgument } from '../../core/errors.js';
+import { LIMITS } from '../../core/limits.js';
 import { escapeText } from '../../core/text.js';
-import { readLines, readWhole } from './stdin.js';
 
-/** Each string is one line, so a line break in outside text is shown as such and cannot forge another line. */
+/** Each string is one line, so a line break in untrusted text is shown as such and cannot forge another line. */
 export type Lines = readonly (string | undefined | false)[];
 
 const print = (lines: Lines) =>
   lines.flatMap((line) => (typeof line === 'string' ? `${escapeText(line)}\n` : [])).join('');
+
+function bounded(text: string): string {
+  if (Buffer.byteLength(text) <= LIMITS.secretBytes) return text;
+  throw invalidArgument(
+    `A secret on standard input is longer than ${LIMITS.secretBytes} bytes.`,
+    'Give only the secret.',
+  );
+}
+
+async function readWhole(input: Readable): Promise<string> {
+  let text = '';
+  for await (const chunk of input.setEncoding('utf8')) text = bounded(text + chunk);
+  return text;
+}
+
+/** Not `readline`, which would buffer an endless line without limit. */
+async function* readLines(input: Readable): AsyncGenerator<string, undefined> {
+  const clean = (line: string) => bounded(line).replace(/^\ufeff|\r$/g, '');
+  let rest = '';
+  for await (const chunk of input.setEncoding('utf8')) {
+    const lines = (bounded(rest) + chunk).split('\n');
+    rest = lines.pop() ?? '';
+    for (const line of lines) yield clean(line);
+  }
+  if (rest !== '') yield clean(rest);
+}
 
 export class Interrupted extends Error {}
 
@@ -16,7 +43,7 @@ export class Declined extends Error {}
 
 export type Process = Pick<NodeJS.Process, 'stdin' | 'stdout' | 'stderr' | 'env' | 'on' | 'listeners'>;
 
-/** The only way to the user. Results go to stdout and all else to stderr, and nothing goes unescaped. */
+/** All of a command's input and output. Results go to stdout and all else to stderr, always escaped. */
 export class Terminal {
   readonly isInteractive: boolean;
   #lines: AsyncIterator<string> | undefined;
@@ -50,7 +77,7 @@ export class Terminal {
     this.process.stderr.write(print(lines));
   }
 
-  /** Quiet for a short run. A log gets a line now and then, where a terminal gets one that is redrawn. */
+  /** Prints nothing if the work is quick. On a terminal it redraws one line, and in a log it adds lines. */
   progress = (fraction: number): void => {
     const { isTTY } = this.process.stderr;
     if (performance.now() - this.#progressShownAt < (isTTY ? 500 : 2000)) return;
@@ -87,14 +114,8 @@ export class Terminal {
   async pasted(name: string): Promise<string> {
     if (!this.isInteractive) return readWhole(this.process.stdin);
     this.err([`${name} (hidden; an empty line ends it):`]);
-    const { createInterface } = await import('node:readline');
-    const muted = new Writable({ write: (_chunk, _encoding, done) => done() });
-    const reader = createInterface({
-      input: this.process.stdin,
-      output: muted,
-      terminal: true,
-      historySize: 0,
-    });
+    const output = new Writable({ write: (_chunk, _encoding, done) => done() });
+    const reader = createInterface({ input: this.process.stdin, output, terminal: true, historySize: 0 });
     const lines: string[] = [];
     for await (const line of reader.on('SIGINT', () => reader.close())) {
       if (line.trim() === '' && lines.length > 0) return lines.join('\n');

@@ -39,7 +39,7 @@ export function assetAndAmount(text: string, given: string | undefined, info: Ch
   const asset = assetNamed(given ?? find(unit)?.name ?? 'native', info);
   if (asset === 'native') return { asset, amount: inWholeUnits(text, info, flag) };
   const token = find(asset);
-  // An unknown name is the driver's to refuse, with those that it has.
+  // An unknown name is passed on, because the driver's refusal lists the names that it knows.
   const isUnknown = !token && !/^0x/i.test(asset);
   if (isUnknown || /^tokens?$/i.test(unit) || (token && find(unit)?.address === token.address))
     return { asset, amount: respellAmount(number, parseAmount, flag) };
