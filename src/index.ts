@@ -68,29 +68,26 @@ export interface Waybill extends Tools {
   close(): Promise<void>;
 }
 
-const coded = (error: unknown): never => {
+const reportToStderr = (message: string) => console.error(`waybill: ${message}`);
+
+const throwWithCode = (error: unknown): never => {
   throw toWaybillError(error);
 };
 
 export async function createWaybill(options: WaybillOptions = {}): Promise<Waybill> {
-  const {
-    env = process.env,
-    watch = true,
-    report = (message) => console.error(`waybill: ${message}`),
-  } = options;
-  const home = newHome(
-    withMasterKey({ ...env, WAYBILL_HOME: options.home ?? env.WAYBILL_HOME }, options.masterKey),
-    report,
-  );
-  const session = await openSession(home, { kind: 'library' }, 'adopt', { watch }).catch(coded);
+  const { env = process.env, watch = true, masterKey, report = reportToStderr } = options;
+  const homeEnv = { ...env, WAYBILL_HOME: options.home ?? env.WAYBILL_HOME };
+  const home = newHome(withMasterKey(homeEnv, masterKey), report);
+  const session = await openSession(home, { kind: 'library' }, 'adopt', { watch }).catch(throwWithCode);
   const tools = await Promise.all(FEATURES.map(({ methods }) => methods?.(REGISTRY) ?? {}));
   const methods = tools
     .flatMap<[string, Tool]>(Object.entries)
     .map(([name, tool]) => [name, (input: unknown) => invoke(tool, session, input)]);
   return {
     ...(Object.fromEntries(methods) as Tools),
-    replay: (requestId) => inspectJournal(home, (source) => tellStory(source, requestId)).catch(coded),
-    verifyJournal: (expected = {}) => verifyHome(home, expected).catch(coded),
+    replay: (requestId) =>
+      inspectJournal(home, (source) => tellStory(source, requestId)).catch(throwWithCode),
+    verifyJournal: (expected = {}) => verifyHome(home, expected).catch(throwWithCode),
     close: session.close,
   };
 }

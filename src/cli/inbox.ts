@@ -13,24 +13,17 @@ interface Waiting {
   denial: WaybillError | undefined;
 }
 
-/** Other payments can use up a limit with no line of this request's own. */
-const editionOf = ({ request, denial }: Waiting) => `${request.version} ${denial?.details.rule}`;
+/** Includes the denial, since other payments can use up a limit without changing this request. */
+const versionOf = ({ request, denial }: Waiting) => `${request.version} ${denial?.details.rule}`;
 
 function card({ request, denial }: Waiting, nowMs: number): string[] {
-  const {
-    requestId,
-    preflight,
-    proposedFeeCeiling: proposal,
-    expiresAt,
-    askedBy,
-    memo,
-  } = recordedView(request);
+  const view = recordedView(request);
+  const { requestId, preflight, proposedFeeCeiling: proposal, expiresAt, askedBy, memo } = view;
   const seconds = Math.max(Math.ceil((Date.parse(proposal?.expiresAt ?? expiresAt) - nowMs) / 1000), 0);
-  const wants = proposal
-    ? `wants a fee ceiling of ${proposal.amount} for a ${proposal.purpose}`
-    : request.asked
-      ? `wants to ${request.uses === 'nothing' ? 'act' : 'pay'}`
-      : 'has only simulated';
+  const asks = request.asked
+    ? `wants to ${request.uses === 'nothing' ? 'act' : 'pay'}`
+    : 'has only simulated';
+  const wants = proposal ? `wants a fee ceiling of ${proposal.amount} for a ${proposal.purpose}` : asks;
   return [
     `${requestId}  ${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, '0')} left`,
     `  ${quoted(askedBy)} ${wants}`,
@@ -73,17 +66,14 @@ export async function watchInbox(engine: Engine, terminal: Terminal, stop: Abort
       if (lines.join('\n') !== drawn) await terminal.raw(CLEAR_SCREEN).then(() => terminal.out(lines));
       drawn = lines.join('\n');
     } else {
-      for (const each of waiting.filter((each) => before.get(each.request.id) !== editionOf(each))) {
-        await terminal.row(
-          { inbox: 'waiting', ...recordedView(each.request), denial: each.denial },
-          card(each, now)
-            .map((line) => line.trim())
-            .join(' | '),
-        );
+      for (const each of waiting.filter((each) => before.get(each.request.id) !== versionOf(each))) {
+        const lines = card(each, now).map((line) => line.trim());
+        const value = { inbox: 'waiting', ...recordedView(each.request), denial: each.denial };
+        await terminal.row(value, lines.join(' | '));
       }
       for (const request of left)
         await terminal.row({ inbox: 'left', ...recordedView(request) }, `${request.id}  no longer waits`);
     }
-    before = new Map(waiting.map((each) => [each.request.id, editionOf(each)]));
+    before = new Map(waiting.map((each) => [each.request.id, versionOf(each)]));
   }
 }

@@ -19,7 +19,9 @@ const GROUPS: Record<string, string> = {
   ...Object.assign({}, ...FEATURES.map(({ commandGroups }) => commandGroups)),
 };
 
-export interface Field {
+type Input = Record<string, unknown>;
+
+interface Field {
   name: string;
   spelling: string;
   type: string;
@@ -27,6 +29,8 @@ export interface Field {
   positional: boolean;
   required: boolean;
 }
+
+const isNumeric = (type: string) => type === 'number' || type === 'integer';
 
 /** A sentence for a default that is worth stating. */
 export function defaultOf(schema: z.core.JSONSchema.JSONSchema): string {
@@ -43,9 +47,8 @@ export function fieldsOf({ input, positional = [] }: Command): Field[] {
     const choices = schema.enum ? ` One of: ${schema.enum.join(', ')}.` : '';
     const byDefault = type === 'boolean' ? '' : ` ${defaultOf(schema)}`.trimEnd();
     const bracketed = required.includes(name) ? `<${flagName(name)}>` : `[${flagName(name)}]`;
-    const spelling = isPositional
-      ? bracketed
-      : `--${flagName(name)}${type === 'boolean' ? '' : type === 'number' || type === 'integer' ? ' <number>' : ' <text>'}`;
+    const placeholder = isNumeric(type) ? ' <number>' : ' <text>';
+    const spelling = isPositional ? bracketed : `--${flagName(name)}${type === 'boolean' ? '' : placeholder}`;
     const description =
       `${schema.description ?? ''}${choices}${byDefault}${type === 'array' ? ' Repeat the flag for each.' : ''}`.trim();
     return { name, spelling, type, description, positional: isPositional, required: required.includes(name) };
@@ -54,10 +57,10 @@ export function fieldsOf({ input, positional = [] }: Command): Field[] {
 
 function optionValue(type: string, text: string | undefined, before: unknown): unknown {
   if (type === 'array') return [...(Array.isArray(before) ? before : []), text];
-  return type === 'number' || type === 'integer' ? Number(text || Number.NaN) : (text ?? true);
+  return isNumeric(type) ? Number(text || Number.NaN) : (text ?? true);
 }
 
-/** The command that holds the last word of a path. A group that is not itself a command is made on the way. */
+/** The group that a command belongs to, such as `audit` for `audit tail`. Missing groups are created. */
 function parentOf(program: Commander, { path, example }: Command): Commander {
   const words = path.split(' ').slice(0, -1);
   return words.reduce(
@@ -71,11 +74,7 @@ function parentOf(program: Commander, { path, example }: Command): Commander {
   );
 }
 
-function declare(
-  parent: Commander,
-  command: Command,
-  choose: (command: Command, input: Record<string, unknown>) => void,
-): void {
+function declare(parent: Commander, command: Command, choose: (input: Input) => void): void {
   const fields = fieldsOf(command);
   const leaf = parent.command(command.path.split(' ').at(-1) ?? '').description(command.summary);
   leaf
@@ -98,7 +97,7 @@ function declare(
     const given = Object.fromEntries([...flags, ...operands].filter(([, value]) => value !== undefined));
     const spell = ([name]: PropertyKey[]) =>
       fields.find((field) => field.name === name)?.spelling.split(' ')[0] ?? '';
-    choose(command, parseInput(command.input, given, spell));
+    choose(parseInput(command.input, given, spell));
   });
 }
 
@@ -106,12 +105,8 @@ export const namedBy = (commands: readonly Command[], argv: readonly string[]): 
   commands.findLast(({ path }) => path.split(' ').every((word, index) => word === argv[index]));
 
 /** Returns the chosen command with its checked input. Throws commander's error for help, and for bad usage. */
-export function parseCommandLine(
-  commands: readonly Command[],
-  argv: readonly string[],
-  { stdout, stderr }: Process,
-) {
-  let chosen: { command: Command; input: Record<string, unknown> } | undefined;
+export function parseCommandLine(commands: readonly Command[], argv: readonly string[], process: Process) {
+  let chosen: { command: Command; input: Input } | undefined;
   const program = new Commander('waybill')
     .description('Lets AI agents move funds at most once, as approved, with a journal that proves it.')
     .version(VERSION)
@@ -122,17 +117,15 @@ export function parseCommandLine(
     // Usage errors are printed with a code, and without whatever secret they may quote.
     .configureOutput({
       outputError() {},
-      writeOut: (text) => stdout.write(text),
-      writeErr: (text) => stderr.write(text),
+      writeOut: (text) => process.stdout.write(text),
+      writeErr: (text) => process.stderr.write(text),
     });
   for (const command of commands) {
-    declare(parentOf(program, command), command, (picked, input) => {
-      chosen = { command: picked, input };
+    declare(parentOf(program, command), command, (input) => {
+      chosen = { command, input };
     });
   }
-  program.parse(
-    FEATURES.reduce((words, { respell }) => respell?.(words) ?? words, argv),
-    { from: 'user' },
-  );
+  const respelled = FEATURES.reduce((words, { respell }) => respell?.(words) ?? words, argv);
+  program.parse(respelled, { from: 'user' });
   return chosen;
 }

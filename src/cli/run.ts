@@ -16,9 +16,10 @@ import { serve } from './serve.js';
 
 /** Commander quotes what it did not understand, which may be a key or a mnemonic given in the wrong place. */
 function usageError({ code, message }: CommanderError, command: Command | undefined): WaybillError {
-  const said = code === 'commander.excessArguments' ? 'too many arguments' : message.replace(/^error: /, '');
+  const problem =
+    code === 'commander.excessArguments' ? 'too many arguments' : message.replace(/^error: /, '');
   return new WaybillError('invalid_arguments', {
-    message: scrub(said.replace(/(unknown \w+ '[\w-]*)[^']*'/, "$1'")),
+    message: scrub(problem.replace(/(unknown \w+ '[\w-]*)[^']*'/, "$1'")),
     hint: `${command ? `Write it as in \`${command.example}\`, or see` : 'See'} --help. Secrets are never arguments: they come from a prompt, stdin or a file.`,
   });
 }

@@ -7,10 +7,8 @@ import type { Attached, Toolset } from '../tools/toolset.js';
 async function open(cli: Cli, toolsets: readonly Toolset[], ephemeral = false) {
   const prepared = toolsets.flatMap(({ prepare }) => prepare?.(cli.home) ?? []);
   const session = await cli.open('adopt', { watch: true, ephemeral, actor: { kind: 'mcp' } });
-  const { context, ...hooks }: Attached = Object.assign(
-    {},
-    ...prepared.map((attach) => attach(session.engine)),
-  );
+  const attached = prepared.map((attach) => attach(session.engine));
+  const { context, ...hooks }: Attached = Object.assign({}, ...attached);
   return { session: { ...session, ...context }, served: { ...servedBy(toolsets), ...hooks } };
 }
 
@@ -43,11 +41,8 @@ export async function serveOnPort(
     import('../console/index.js'),
   ]);
   const operatorConsole = await openConsole(cli.home, session);
-  const server = await serveHttp(session, served, {
-    port,
-    routes: operatorConsole.routes,
-    limits: { requestsPerMinute },
-  });
+  const { routes } = operatorConsole;
+  const server = await serveHttp(session, served, { port, routes, limits: { requestsPerMinute } });
   try {
     const { url } = server;
     const consoleUrl = operatorConsole.start(url);

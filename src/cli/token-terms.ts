@@ -49,12 +49,7 @@ function expiryOf(text: string, nowMs: number): string {
   );
 }
 
-async function budgetOf(
-  engine: Engine,
-  accountId: string,
-  chain: string,
-  amounts: string[],
-): Promise<Budget> {
+async function budgetOf(engine: Engine, accountId: string, chain: string, amounts: string[]) {
   const { info } = engine.driver(chain);
   const budget: Budget = {};
   for (const text of amounts) {

@@ -5,7 +5,6 @@ import { namespaceOf } from '../../core/chain.js';
 import { counted } from '../../core/text.js';
 import { reconcile, Scan, survey, type Tally } from '../../engine/index.js';
 import { usedChains } from '../../queries/accounts-view.js';
-import { inspectJournal } from '../../queries/inspection.js';
 import { defineCommand, JournalFile } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import type { Lines } from '../../tools/commands/terminal.js';
@@ -25,11 +24,8 @@ function howToName(chain: string, configFile: string): string[] {
   ];
 }
 
-function summaryOf(
-  { checked, pending, adopted, unseen, beforeReset }: Tally,
-  found: number,
-  unchecked: Set<string>,
-): Lines {
+function summaryOf(tally: Tally, found: number, unchecked: Set<string>): Lines {
+  const { checked, pending, adopted, unseen, beforeReset } = tally;
   return [
     `Checked ${counted(checked, 'transaction')}: ${counted(found, 'discrepancy', 'discrepancies')}. ${counted(pending, 'is', 'are')} pending, and ${counted(adopted, 'nonce of another was', 'nonces of others were')} adopted.`,
     unseen > 0 &&
@@ -48,41 +44,27 @@ export const auditReconcile = defineCommand({
   input: z.strictObject({ file: JournalFile }),
   async run(cli, { file }) {
     const { home, terminal } = cli;
-    const inspection = { file, progress: terminal.progress };
     const drivers = driversOf(home.settings());
-    const state = await inspectJournal(home, (source) => new Scan(source).finish(), {
-      ...inspection,
-      quiet: true,
-    });
-    drivers.push(...(await otherDrivers(cli.home, usedChains(state))));
+    const state = await cli.readJournal({ file, quiet: true }, (source) => new Scan(source).finish());
+    drivers.push(...(await otherDrivers(home, usedChains(state))));
     const lanes = await survey(state, drivers);
     const tally = { checked: 0, pending: 0, adopted: 0, unseen: 0, beforeReset: 0 };
     let found = 0;
     const unchecked = new Set<string>();
-    await inspectJournal(
-      home,
-      (source) =>
-        streamResult(terminal, 'discrepancies', async function* () {
-          for await (const value of reconcile(source, lanes, tally)) {
-            const { kind, chain, signer, requestId, nonce, transactionId, message } = value;
-            if (kind === 'unchecked') unchecked.add(chain);
-            else found++;
-            const where = [
-              kind === 'unchecked' ? 'not checked' : kind,
-              chain,
-              signer,
-              requestId,
-              nonce !== undefined && `nonce ${nonce}`,
-              transactionId,
-            ];
-            yield { value, lines: [where.filter(Boolean).join('  '), `  ${message}`] };
-          }
-          return {
-            value: { ok: found + unchecked.size === 0, ...tally },
-            lines: summaryOf(tally, found, unchecked),
-          };
-        }),
-      inspection,
+    await cli.readJournal({ file }, (source) =>
+      streamResult(terminal, 'discrepancies', async function* () {
+        for await (const value of reconcile(source, lanes, tally)) {
+          const { kind, chain, signer, requestId, nonce, transactionId, message } = value;
+          if (kind === 'unchecked') unchecked.add(chain);
+          else found++;
+          const label = kind === 'unchecked' ? 'not checked' : kind;
+          const atNonce = nonce !== undefined && `nonce ${nonce}`;
+          const where = [label, chain, signer, requestId, atNonce, transactionId];
+          yield { value, lines: [where.filter(Boolean).join('  '), `  ${message}`] };
+        }
+        const ok = found + unchecked.size === 0;
+        return { value: { ok, ...tally }, lines: summaryOf(tally, found, unchecked) };
+      }),
     );
     const unnamed = [...unchecked].filter((chain) => !drivers.some(({ info }) => info.id === chain));
     terminal.err(unnamed.flatMap((chain) => howToName(chain, home.places.configFile)));

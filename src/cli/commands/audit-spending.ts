@@ -1,5 +1,4 @@
 import { sumSpending } from '../../queries/audit/spending.js';
-import { inspectJournal } from '../../queries/inspection.js';
 import { defineCommand } from '../../tools/commands/command.js';
 import { table } from '../../tools/commands/render.js';
 import { systemClock } from '../../util/timers.js';
@@ -30,11 +29,8 @@ export const auditSpending = defineCommand({
   summary: 'Sum what was paid by day (UTC), asset and recipient, beside the daily limits.',
   example: 'waybill audit spending --since 2026-01-01',
   input: Selection.omit({ state: true }),
-  async run({ home, terminal }, { file, ...filter }) {
-    const value = await inspectJournal(home, (source) => sumSpending(source, filter, systemClock.now()), {
-      file,
-      progress: terminal.progress,
-    });
+  async run(cli, { file, ...filter }) {
+    const value = await cli.readJournal({ file }, (source) => sumSpending(source, filter, systemClock.now()));
     const sections = new Map<string, Day[]>();
     for (const each of value.days) {
       const heading = `${each.day}, account ${each.accountId} on ${each.chain}`;
@@ -42,7 +38,7 @@ export const auditSpending = defineCommand({
     }
     const rolling = [...value.last24Hours, ...value.feesLast24Hours].map(
       ({ chain, address, asset, assetName, spent, perDay, remaining }) => {
-        // The policy does not hold the coin's name, and a payment does.
+        // The policy does not store the native coin's name, so it is taken from a payment.
         const paid = value.days.find((each) => each.chain === chain && each.asset === asset);
         return `In the last 24 hours ${address} spent ${spent} of ${perDay} ${assetName ?? paid?.assetName ?? asset} on ${chain}, which leaves ${remaining}.`;
       },

@@ -1,10 +1,18 @@
 import * as z from 'zod';
-import { DigestArgument, Memo } from '../../core/fields.js';
+import { invalidArgument } from '../../core/errors.js';
+import { DigestArgument, Hash, Memo } from '../../core/fields.js';
 import {
   approve,
+  assertNotEnded,
+  assertSuspected,
+  chooseSuspect,
   current,
+  type Engine,
+  finalPayment,
   isCancelling,
+  markPaid,
   NO_WAIT,
+  payAgain,
   type Request,
   reject,
   sealedKeyOf,
@@ -17,6 +25,9 @@ import { awaitOutcome, showRequest, WaitByDefault } from '../../tools/commands/o
 import { requestLines } from '../../tools/commands/render.js';
 import { Declined } from '../../tools/commands/terminal.js';
 import { watchInbox } from '../inbox.js';
+
+const linesToDecide = async (engine: Engine, request: Request) =>
+  requestLines(await engine.read((state) => viewToDecide(state, request, engine.clock.now())));
 
 export const decisionCommands = [
   defineCommand({
@@ -37,7 +48,7 @@ export const decisionCommands = [
       async function confirm(request: Request) {
         const key = await sealedKeyOf(engine, input.operator);
         cli.terminal.err([
-          ...requestLines(await engine.read((state) => viewToDecide(state, request, engine.clock.now()))),
+          ...(await linesToDecide(engine, request)),
           suspectsOf(request).length > 0 &&
             `To approve is to pay again. If that transaction was this payment, run \`waybill requests resolve ${request.id} --paid\`.`,
           request.state === 'simulated' &&
@@ -87,6 +98,48 @@ export const decisionCommands = [
       const stop = cli.interrupted;
       await watchInbox((await cli.open('ignore')).engine, cli.terminal, stop);
       return EXIT.interrupted;
+    },
+  }),
+
+  defineCommand({
+    path: 'requests resolve',
+    summary:
+      "Decide on a possible duplicate: say that the transaction which it names was this payment, or pay again. Reads: the operator's passphrase, if the home has one.",
+    example: 'waybill requests resolve <request-id> --paid',
+    input: OneRequest.extend({
+      paid: flag('That transaction was this payment. The request is confirmed, and its key is bound to it.'),
+      transaction: Hash.optional().describe('With --paid: which one, if the request names several.'),
+      payAgain: flag('It was another payment. Sign and send this one.'),
+      dismiss: flag('With --pay-again: do not hold later requests for those transactions either.'),
+      yes: flag('Do not ask.'),
+      operator: OperatorName,
+      wait: WaitByDefault,
+    }),
+    positional: ['requestId'],
+    async run(cli, input) {
+      const { paid, transaction, dismiss } = input;
+      if (paid ? input.payAgain || dismiss : !input.payAgain || transaction !== undefined)
+        throw invalidArgument(
+          'Give either --paid, with --transaction if need be, or --pay-again, with --dismiss if need be.',
+        );
+      const session = await cli.open(paid ? 'read' : 'adopt');
+      const { engine, actor } = session;
+      const request = assertSuspected(assertNotEnded(await current(engine, input.requestId)));
+      const shown = await linesToDecide(engine, request);
+      if (!paid) {
+        if (!(await cli.agrees(input, 'Pay it again?', shown))) return EXIT.failed;
+        const operator = await cli.operatorIfAny(session, input.operator);
+        const noWait = { ...NO_WAIT, signal: cli.interrupted };
+        const sent = await payAgain(engine, actor, request, { dismiss, operator }, noWait);
+        return awaitOutcome(cli, session, sent, input.wait);
+      }
+      const hash = await engine.read((state) => chooseSuspect(state, request, transaction));
+      const payment = await finalPayment(engine, request, hash);
+      const minedAt = new Date(payment.block.timestamp * 1000).toISOString();
+      if (!(await cli.agrees(input, `Count ${hash}, mined at ${minedAt}, as its payment?`, shown)))
+        return EXIT.failed;
+      const operator = await cli.operatorIfAny(session, input.operator);
+      return showRequest(session, await markPaid(engine, actor, request, payment, operator));
     },
   }),
 ];

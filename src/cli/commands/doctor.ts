@@ -11,10 +11,7 @@ export const doctor = defineCommand({
   example: 'waybill doctor',
   input: z.strictObject({}),
   async run({ home, actor, terminal }) {
-    const findings = await examineHome(home, {
-      actor,
-      progress: terminal.progress,
-    });
+    const findings = await examineHome(home, { actor, progress: terminal.progress });
     const ok = findings.every(({ status }) => status !== 'failed');
     const rows = findings.flatMap(({ status, check, message, hint }) => [
       [status, check, message],

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { Memo } from '../../core/fields.js';
-import { freeze, unfreeze } from '../../engine/index.js';
+import { freeze, type Request, unfreeze } from '../../engine/index.js';
 import { defineCommand, flag, OperatorName } from '../../tools/commands/command.js';
+
+const isInFlight = ({ nonce, inclusion }: Request) => nonce !== undefined && !inclusion;
 
 export const freezeCommands = [
   defineCommand({
@@ -22,16 +24,13 @@ export const freezeCommands = [
       // This must work even when an agent has broken config.toml.
       const { engine, actor } = await cli.open('ignore');
       await freeze(engine, actor, reason, { lost });
-      const [signed, unguarded] = await engine.read(
-        (state) =>
-          [
-            state
-              .openRequests()
-              .filter(({ nonce, inclusion }) => nonce !== undefined && !inclusion)
-              .map(({ id }) => id),
-            state.operators.size === 0,
-          ] as const,
-      );
+      const { signed, unguarded } = await engine.read((state) => ({
+        signed: state
+          .openRequests()
+          .filter(isInFlight)
+          .map(({ id }) => id),
+        unguarded: state.operators.size === 0,
+      }));
       cli.terminal.err([
         unguarded &&
           'This home has no operator, so anyone with the master key can unfreeze it. See `waybill operator init`.',

@@ -13,7 +13,6 @@ const FILES: CommandFile[] = [
   { words: ['account'], load: async () => (await import('./sync.js')).accountSync },
   { words: ['requests'], load: async () => (await import('./requests.js')).requestsCommands },
   { words: ['requests'], load: async () => (await import('./decisions.js')).decisionCommands },
-  { words: ['requests'], load: async () => [(await import('./resolve.js')).requestsResolve] },
   { words: ['freeze', 'unfreeze'], load: async () => (await import('./freeze.js')).freezeCommands },
   { words: ['policy'], load: async () => (await import('./policy.js')).policyCommands },
   { words: ['operator'], load: async () => (await import('./operator.js')).operatorCommands },
@@ -22,7 +21,6 @@ const FILES: CommandFile[] = [
   { words: ['journal'], load: async () => (await import('./journal.js')).journalCommands },
   { words: ['journal'], load: async () => (await import('./move.js')).journalMove },
   { words: ['audit'], load: async () => (await import('./audit.js')).auditCommands },
-  { words: ['audit'], load: async () => (await import('./audit-export.js')).auditExport },
   { words: ['audit'], load: async () => (await import('./audit-reconcile.js')).auditReconcile },
   { words: ['audit'], load: async () => (await import('./audit-spending.js')).auditSpending },
   {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { verifyJournal } from '../../engine/index.js';
-import { inspectJournal, unfinishedLine, verifyHome } from '../../queries/inspection.js';
+import { unfinishedLine, verifyHome } from '../../queries/inspection.js';
 import { defineCommand, JournalFile } from '../../tools/commands/command.js';
 import { fields } from '../../tools/commands/render.js';
 
@@ -16,11 +16,10 @@ export const journalCommands = [
     summary: "Print the journal's public key, length and last hash, to keep where its writer cannot reach.",
     example: 'waybill journal head --json >> heads.log',
     input: z.strictObject({ file: JournalFile }),
-    async run({ home, terminal }, { file }) {
-      const { publicKey, length, hash } = await inspectJournal(home, (source) => verifyJournal(source, {}), {
-        file,
-        progress: terminal.progress,
-      });
+    async run(cli, { file }) {
+      const { publicKey, length, hash } = await cli.readJournal({ file }, (source) =>
+        verifyJournal(source, {}),
+      );
       return {
         value: { publicKey, length, hash },
         lines: fields([

@@ -9,7 +9,7 @@ import { openRecoveryCode } from '../../custody/operator-keys.js';
 import { rotateMasterKey, sealedKeyIn } from '../../engine/index.js';
 import { defineCommand, flag, OperatorName } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
-import { fields, quoted } from '../../tools/commands/render.js';
+import { fields, quoted, spellCounts } from '../../tools/commands/render.js';
 
 const RECONCILE =
   'The home is frozen, and any connect tokens are revoked. Run `waybill audit reconcile`, `waybill account sync` where it says so, then `waybill unfreeze`.';
@@ -33,13 +33,10 @@ export const maintenanceCommands = [
       if (!plan)
         return { value: { repaired: false }, lines: ['The journal is sound. There is nothing to repair.'] };
       const { loss } = plan;
+      const events = spellCounts(loss.events);
       const lines = [
         plan.fault,
-        `Kept: ${counted(loss.linesKept, 'line')}. Lost: ${loss.linesLost} (${
-          Object.entries(loss.events)
-            .map(([type, count]) => `${count} ${type}`)
-            .join(', ') || 'none readable'
-        }).`,
+        `Kept: ${counted(loss.linesKept, 'line')}. Lost: ${loss.linesLost} (${events || 'none readable'}).`,
         ...loss.requests.map(({ requestId, idempotencyKey, transactionIds }) =>
           ['  request', requestId, idempotencyKey && `key ${quoted(idempotencyKey)}`, ...transactionIds]
             .filter(Boolean)
@@ -48,19 +45,15 @@ export const maintenanceCommands = [
       ];
       if (input.dryRun) return { value: { repaired: false, ...loss }, lines };
       const asks = terminal.isInteractive && !input.yes;
-      // Whoever is to agree, or to sign, first sees what will be lost.
+      // Show what will be lost before asking for a confirmation or a passphrase.
       if (asks || plan.operators.size > 0) terminal.err(lines);
       if (asks && !(await terminal.confirm('Go on without those lines?'))) return EXIT.failed;
       const unlock = async () =>
         input.recoveryCode
           ? openRecoveryCode(await terminal.secret('Recovery code')).operator
           : cli.unlock(sealedKeyIn(plan.vault, plan.operators, input.operator));
-      const damagedFile = await repair(
-        storage,
-        cli.actor,
-        plan,
-        plan.operators.size > 0 ? await unlock() : undefined,
-      );
+      const operator = plan.operators.size > 0 ? await unlock() : undefined;
+      const damagedFile = await repair(storage, cli.actor, plan, operator);
       terminal.err([`${RECONCILE} Restart any server.`]);
       return {
         value: { repaired: true, damagedFile, ...loss },
@@ -115,12 +108,8 @@ export const maintenanceCommands = [
         progress: terminal.progress,
       });
       terminal.err([RECONCILE]);
-      return {
-        value,
-        lines: [
-          `Restored ${counted(value.length, 'line')} and ${counted(value.accounts, 'account')}, as of ${value.createdAt}.`,
-        ],
-      };
+      const restored = `${counted(value.length, 'line')} and ${counted(value.accounts, 'account')}`;
+      return { value, lines: [`Restored ${restored}, as of ${value.createdAt}.`] };
     },
   }),
 

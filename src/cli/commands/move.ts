@@ -19,7 +19,7 @@ const Input = z.strictObject({
   operator: OperatorName,
 });
 
-/** The journal's own line says who moved it, and travels with it. */
+/** Records who moved the journal. This comes before the copy, so that the line is moved too. */
 async function record(cli: Cli, origin: Home, { to, operator: name }: z.infer<typeof Input>): Promise<void> {
   const session = await openSession(origin, cli.actor, 'ignore');
   try {

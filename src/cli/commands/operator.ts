@@ -25,7 +25,7 @@ import type { Cli } from '../../tools/commands/cli.js';
 import { defineCommand, OperatorName } from '../../tools/commands/command.js';
 import { fields, table } from '../../tools/commands/render.js';
 
-// "caller" stands where an operator's name would in `approvedBy`.
+// "caller" is reserved: `approvedBy` holds either that word or an operator's name.
 const Name = z
   .string()
   .regex(
@@ -39,11 +39,12 @@ const KEEP_THE_CODE =
 const newKey = async ({ terminal }: Cli, name: string) =>
   sealOperator(name, await terminal.newSecret(`New passphrase for ${name}`, assertLongEnough));
 
-const described = ({ name, publicKey }: { name: string; publicKey: string }) => ({
-  value: { name, publicKey },
+const described = ({ name, publicKey }: { name: string; publicKey: string }, recoveryCode?: string) => ({
+  value: { name, publicKey, recoveryCode },
   lines: fields([
     ['operator', name],
     ['public key', publicKey],
+    ['recovery code', recoveryCode],
   ]),
 });
 
@@ -60,14 +61,7 @@ export const operatorCommands = [
       const [key, recoveryCode] = [await newKey(cli, name), newRecoveryCode()];
       await foundOperators(engine, actor, key, openRecoveryCode(recoveryCode));
       cli.terminal.err([KEEP_THE_CODE]);
-      return {
-        value: { name, publicKey: key.publicKey, recoveryCode },
-        lines: fields([
-          ['operator', name],
-          ['public key', key.publicKey],
-          ['recovery code', recoveryCode],
-        ]),
-      };
+      return described(key, recoveryCode);
     },
   }),
 
@@ -126,11 +120,8 @@ export const operatorCommands = [
       const key = await sealedKeyOf(engine, operator);
       const old = await cli.terminal.secret(`Passphrase of ${key.name}`);
       await openOperator(key, old);
-      await changePassphrase(
-        engine,
-        actor,
-        await resealOperator(key, old, await cli.terminal.newSecret('New passphrase', assertLongEnough)),
-      );
+      const chosen = await cli.terminal.newSecret('New passphrase', assertLongEnough);
+      await changePassphrase(engine, actor, await resealOperator(key, old, chosen));
       return { value: { name: key.name, changed: true }, lines: [`Changed the passphrase of ${key.name}.`] };
     },
   }),

@@ -11,14 +11,13 @@ import { counted } from '../../core/text.js';
 import { applyPolicy, pinTokens, replayUnderPolicy, wholePolicy } from '../../engine/index.js';
 import { loosenings } from '../../policy/compare.js';
 import type { Policy } from '../../policy/policy.js';
-import { inspectJournal } from '../../queries/inspection.js';
 import { policyView } from '../../queries/limits-view.js';
 import { defineCommand, OperatorName } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import { policyLines } from '../render-policy.js';
 import { streamResult } from '../stream.js';
 
-/** Decimals are read afresh, so that applying a policy can correct those that a start has kept. */
+/** Reads tokens' decimals from the nodes again, so that applying a policy can correct those stored earlier. */
 async function pinned(settings: Settings): Promise<Policy> {
   const drivers = driversOf(settings);
   try {
@@ -48,14 +47,12 @@ export const policyCommands = [
     async run(cli) {
       const { engine } = await cli.open('ignore');
       const [policy, applied] = await engine.read((state) => [state.policy, state.appliedPolicy] as const);
+      const heading = applied
+        ? `In force since ${applied.time} (line ${applied.seq}):`
+        : 'No policy has been applied yet.';
       return {
         value: { ...policyView(policy), appliedAt: applied?.time, line: applied?.seq },
-        lines: [
-          applied
-            ? `In force since ${applied.time} (line ${applied.seq}):`
-            : 'No policy has been applied yet.',
-          ...policyLines(policy),
-        ],
+        lines: [heading, ...policyLines(policy)],
       };
     },
   }),
@@ -97,46 +94,30 @@ export const policyCommands = [
         .optional()
         .describe('A file in the format of config.toml, in place of the configured policy.'),
     }),
-    async run({ home, terminal }, { file }) {
+    async run(cli, { file }) {
+      const { home, terminal } = cli;
       const proposed = file === undefined ? undefined : home.config(file);
       if (file !== undefined && !proposed)
         throw invalidConfig(`There is no file at ${file}.`, 'Check the path.');
       const policy = await pinned(proposed ? settingsToTry(proposed, home) : home.settings());
       const tally = { requests: 0, changed: 0 };
-      await inspectJournal(
-        home,
-        (source) =>
-          streamResult(terminal, 'differences', async function* () {
-            for await (const { request, was, would } of replayUnderPolicy(source, policy)) {
-              tally.requests++;
-              if (was.decision === would.decision) continue;
-              tally.changed++;
-              const { simulatedAt: createdAt, chain, operation, idempotencyKey, summary } = request.intent;
-              const value = {
-                requestId: request.id,
-                createdAt,
-                chain,
-                operation,
-                idempotencyKey,
-                was,
-                would,
-              };
-              yield {
-                value,
-                lines: [
-                  `${request.id}  ${createdAt}  ${was.decision} -> ${would.decision} (${would.rule})`,
-                  `  ${summary}`,
-                ],
-              };
-            }
-            return {
-              value: tally,
-              lines: [
-                `It would have decided ${tally.changed} of ${counted(tally.requests, 'request')} otherwise.`,
-              ],
-            };
-          }),
-        { progress: terminal.progress },
+      await cli.readJournal({}, (source) =>
+        streamResult(terminal, 'differences', async function* () {
+          for await (const { request, was, would } of replayUnderPolicy(source, policy)) {
+            tally.requests++;
+            if (was.decision === would.decision) continue;
+            tally.changed++;
+            const { simulatedAt: createdAt, chain, operation, idempotencyKey, summary } = request.intent;
+            const value = { requestId: request.id, createdAt, chain, operation, idempotencyKey, was, would };
+            const change = `${was.decision} -> ${would.decision} (${would.rule})`;
+            yield { value, lines: [`${request.id}  ${createdAt}  ${change}`, `  ${summary}`] };
+          }
+          const requests = counted(tally.requests, 'request');
+          return {
+            value: tally,
+            lines: [`It would have decided ${tally.changed} of ${requests} otherwise.`],
+          };
+        }),
       );
       return EXIT.done;
     },

@@ -3,10 +3,16 @@ import { mainAddress } from '../../core/account.js';
 import { Id, TimeArgument } from '../../core/fields.js';
 import type { Point } from '../../engine/index.js';
 import { stateAt } from '../../queries/audit/state-at.js';
-import { inspectJournal } from '../../queries/inspection.js';
 import { tellStory } from '../../queries/story.js';
 import { defineCommand, JournalFile } from '../../tools/commands/command.js';
-import { fields, quoted, requestLines, table, transitionLines } from '../../tools/commands/render.js';
+import {
+  fields,
+  quoted,
+  requestLines,
+  spellCounts,
+  table,
+  transitionLines,
+} from '../../tools/commands/render.js';
 import type { Lines } from '../../tools/commands/terminal.js';
 import { policyLines } from '../render-policy.js';
 
@@ -17,50 +23,33 @@ const pointOf = (at: string): Point => (SEQUENCE.test(at) ? { seq: Number(at) } 
 function stateLines({ view, policy }: Awaited<ReturnType<typeof stateAt>>): Lines {
   const section = (title: string, lines: string[]) =>
     lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
+  const accounts = view.accounts.map((each) => [each.accountId, mainAddress(each), quoted(each.label)]);
+  const lanes = view.lanes.map(({ chain, address, nextNonce, drift }) => [
+    chain,
+    address,
+    `next nonce ${nextNonce}`,
+    drift !== undefined && 'drifted',
+  ]);
+  const spending = view.last24Hours.map(({ chain, address, asset, assetName = asset, spent, perDay }) => [
+    chain,
+    address,
+    `${spent} of ${perDay} ${assetName}`,
+  ]);
+  const requests = view.requests.map((each) => [each.requestId, each.state, each.preflight.summary]);
   return [
     ...fields([
       ['line', view.seq],
       ['time', view.time],
       ['frozen', view.freeze ? `since ${view.freeze.time} (${view.freeze.cause})` : 'no'],
       ['operators', Object.keys(view.operators).join(', ') || 'none'],
-      [
-        'requests',
-        Object.entries(view.requestCounts)
-          .map(([state, count]) => `${count} ${state}`)
-          .join(', ') || 'none',
-      ],
+      ['requests', spellCounts(view.requestCounts) || 'none'],
     ]),
     ...section('Policy', policyLines(policy)),
-    ...section(
-      'Accounts',
-      table(view.accounts.map((account) => [account.accountId, mainAddress(account), quoted(account.label)])),
-    ),
+    ...section('Accounts', table(accounts)),
     ...section('Connect tokens', table(view.tokens.map(({ name, status }) => [quoted(name), status]))),
-    ...section(
-      'Lanes',
-      table(
-        view.lanes.map(({ chain, address, nextNonce, drift }) => [
-          chain,
-          address,
-          `next nonce ${nextNonce}`,
-          drift !== undefined && 'drifted',
-        ]),
-      ),
-    ),
-    ...section(
-      'Last 24 hours',
-      table(
-        view.last24Hours.map(({ chain, address, asset, assetName = asset, spent, perDay }) => [
-          chain,
-          address,
-          `${spent} of ${perDay} ${assetName}`,
-        ]),
-      ),
-    ),
-    ...section(
-      'Open and latest requests',
-      table(view.requests.map(({ requestId, state, preflight }) => [requestId, state, preflight.summary])),
-    ),
+    ...section('Lanes', table(lanes)),
+    ...section('Last 24 hours', table(spending)),
+    ...section('Open and latest requests', table(requests)),
   ];
 }
 
@@ -82,24 +71,20 @@ export const replay = defineCommand({
     file: JournalFile,
   }),
   positional: ['requestId'],
-  run({ home, terminal }, { requestId, at, file }) {
+  run(cli, { requestId, at, file }) {
     const point = at === undefined ? undefined : pointOf(at);
-    return inspectJournal(
-      home,
-      async (source) => {
-        if (requestId === undefined) {
-          const state = await stateAt(source, point);
-          const { seq } = state.view;
-          terminal.err([
-            seq === 0 && 'That is before the first line.',
-            point && 'seq' in point && point.seq > seq && `The journal ends at line ${seq}.`,
-          ]);
-          return { value: state.view, lines: stateLines(state) };
-        }
-        const value = await tellStory(source, requestId, point);
-        return { value, lines: [...requestLines(value), '', ...transitionLines(value)] };
-      },
-      { file, progress: terminal.progress },
-    );
+    return cli.readJournal({ file }, async (source) => {
+      if (requestId === undefined) {
+        const state = await stateAt(source, point);
+        const { seq } = state.view;
+        cli.terminal.err([
+          seq === 0 && 'That is before the first line.',
+          point && 'seq' in point && point.seq > seq && `The journal ends at line ${seq}.`,
+        ]);
+        return { value: state.view, lines: stateLines(state) };
+      }
+      const value = await tellStory(source, requestId, point);
+      return { value, lines: [...requestLines(value), '', ...transitionLines(value)] };
+    });
   },
 });

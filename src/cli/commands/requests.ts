@@ -28,6 +28,17 @@ async function feeChangeOf({ engine }: Session, input: z.infer<typeof FeeChange>
   return { ...input, maxFee: inWholeUnits(input.maxFee, engine.driver(intent.chain).info, '--max-fee') };
 }
 
+const COLUMNS = ['REQUEST', 'CREATED', 'STATE', 'WHY', 'CHAIN', 'AMOUNT', 'TO', 'KEY'];
+
+function cellsOf(row: Awaited<ReturnType<typeof listTransactions.run>>['transactions'][number]) {
+  const { requestId, createdAt, state, waiting, failureCode, chain, assetName, idempotencyKey } = row;
+  const { type, asset, amount, to, spender } = row.operation;
+  const sum = asset && amount && spell({ amount, asset, assetName });
+  const what = [type !== 'transfer' && type, sum].filter(Boolean).join(' ');
+  const why = waiting ?? failureCode;
+  return [requestId, createdAt, state, why, chain, what, to ?? spender, quoted(idempotencyKey)];
+}
+
 export const requestsCommands = [
   defineCommand({
     path: 'requests list',
@@ -39,35 +50,11 @@ export const requestsCommands = [
       chain: filters.chain.describe('Only on this chain, such as eip155:1.'),
     }),
     async run(cli, { account, ...filter }) {
-      const value = await invoke(listTransactions, await cli.open('ignore'), {
-        ...filter,
-        accountId: account,
-      });
+      const session = await cli.open('ignore');
+      const value = await invoke(listTransactions, session, { ...filter, accountId: account });
       if (value.nextCursor && !cli.terminal.json)
         cli.terminal.err([`For older requests, add --cursor ${value.nextCursor}`]);
-      const rows = value.transactions.map(
-        ({ requestId, createdAt, state, waiting, failureCode, chain, operation, ...row }) => [
-          requestId,
-          createdAt,
-          state,
-          waiting ?? failureCode,
-          chain,
-          [
-            operation.type !== 'transfer' && operation.type,
-            operation.asset &&
-              operation.amount &&
-              spell({ amount: operation.amount, asset: operation.asset, assetName: row.assetName }),
-          ]
-            .filter(Boolean)
-            .join(' '),
-          operation.to ?? operation.spender,
-          quoted(row.idempotencyKey),
-        ],
-      );
-      return {
-        value,
-        lines: table([['REQUEST', 'CREATED', 'STATE', 'WHY', 'CHAIN', 'AMOUNT', 'TO', 'KEY'], ...rows]),
-      };
+      return { value, lines: table([COLUMNS, ...value.transactions.map(cellsOf)]) };
     },
   }),
 
@@ -91,12 +78,8 @@ export const requestsCommands = [
     positional: ['requestId'],
     async run(cli, input) {
       const session = await cli.open('adopt');
-      const request = await speedUp(
-        session.engine,
-        session.actor,
-        await feeChangeOf(session, input),
-        NO_WAIT,
-      );
+      const change = await feeChangeOf(session, input);
+      const request = await speedUp(session.engine, session.actor, change, NO_WAIT);
       return showSent(cli, session, request, input.wait, 'confirmed');
     },
   }),

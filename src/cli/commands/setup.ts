@@ -11,7 +11,7 @@ import { CLIENTS, type Client, type ClientName } from '../setup/clients.js';
 import { variablesFor } from '../setup/variables.js';
 import { toolsetNames, toolsFlag } from './serve.js';
 
-/** A client hides why a server stopped. And a value that is not a setting may be a misplaced secret. */
+/** Checks the settings now, since a client hides why its server stopped, and an invalid value may be a misplaced secret. */
 async function assertStarts(cli: Cli, carried: Env, toolsets: readonly string[]): Promise<void> {
   const { home } = cli;
   const { policy } = home.settings();
@@ -58,7 +58,7 @@ export const setup = defineCommand({
     const { carried, omitted } = variablesFor(env, home.places);
     await assertStarts(cli, carried, toolsetNames(tools));
     const file = resolve(client.file(env));
-    // A client that is started from a desktop has not the shell's PATH, and would find neither program.
+    // A client that is started from a desktop lacks the shell's PATH, so both paths are absolute.
     const args = [resolve(process.argv[1] ?? ''), 'mcp', '--tools', tools];
     const entry = client.entry({ command: process.execPath, args, env: carried });
     const config = { [client.table]: { [name]: entry } };
@@ -70,12 +70,12 @@ export const setup = defineCommand({
       omitted.includes('WAYBILL_DATABASE_URL') &&
         "Add WAYBILL_DATABASE_URL to the entry yourself: without it the server does not use the database's journal.",
     ]);
-    const said = {
+    const messages = {
       printed: FORMATS[client.format].print(config).trimEnd().split('\n'),
       added: [`Added ${name} to ${file}. Restart the client.`],
       updated: [`Updated ${name} in ${file}. Restart the client.`],
       unchanged: [`${file} already has this entry.`],
     };
-    return { value: { file, result, config, omitted }, lines: said[result] };
+    return { value: { file, result, config, omitted }, lines: messages[result] };
   },
 });

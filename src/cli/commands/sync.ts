@@ -79,13 +79,8 @@ export const accountSync = defineCommand({
     }
     cli.terminal.err(lines);
     if (!(await cli.agrees(input, 'Adopt these nonces?'))) return EXIT.failed;
-    const retiredRequests = await adoptDrift(
-      engine,
-      actor,
-      drift,
-      found,
-      await cli.operatorIfAny(session, input.operator),
-    );
+    const operator = await cli.operatorIfAny(session, input.operator);
+    const retiredRequests = await adoptDrift(engine, actor, drift, found, operator);
     return {
       value: { ...read, adopted: true, retiredRequests },
       lines: [

@@ -93,7 +93,7 @@ export const tokenCommands = [
         each.accountId ?? 'any',
         each.chain ?? 'any',
         each.expiresAt ?? 'never',
-        `${each.pending}`,
+        each.pending,
         accessOf(each),
       ]);
       return {

@@ -4,6 +4,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { newHome } from '../../app/product.js';
 import { formatAmount } from '../../core/amounts.js';
 import { invariant } from '../../core/errors.js';
+import { counted } from '../../core/text.js';
 import { VERSION } from '../../core/version.js';
 import type { AccountView } from '../../queries/accounts-view.js';
 import { inspectJournal } from '../../queries/inspection.js';
@@ -90,28 +91,24 @@ export function runDemo({ terminal, interrupted }: Cli): Promise<Result | number
   return withSandbox(async (sandbox) => {
     const { payer, requestId, sameRequest } = await payThroughCrash(sandbox, say);
     const payments = Number(await sandbox.anvil.rpc('eth_getTransactionCount', payer, 'pending'));
-    const received = formatAmount(
-      BigInt(String(await sandbox.anvil.rpc('eth_getBalance', PAYMENT.to, 'latest'))),
-      18,
-    );
-    const story = await inspectJournal(
-      newHome(sandbox.server.env, () => undefined),
-      (source) => tellStory(source, requestId),
-    );
-    const rows = story.transitions.map(({ seq, time, actor, type, state }) => [
+    const balance = await sandbox.anvil.rpc('eth_getBalance', PAYMENT.to, 'latest');
+    const received = formatAmount(BigInt(String(balance)), 18);
+    const home = newHome(sandbox.server.env, () => undefined);
+    const story = await inspectJournal(home, (source) => tellStory(source, requestId));
+    const rows = story.transitions.map((line) => [
       '  ',
-      seq,
-      time,
-      actor,
-      type,
-      state,
+      line.seq,
+      line.time,
+      line.actor,
+      line.type,
+      line.state,
     ]);
     const paidOnce =
       sameRequest && payments === 1 && received === PAYMENT.amount && story.state === 'confirmed';
     return {
       value: { payments, received, sameRequest, replay: story },
       lines: [
-        `5. The chain shows ${payments} payment${payments === 1 ? '' : 's'}, and the recipient holds ${received} ETH. The journal replays it:`,
+        `5. The chain shows ${counted(payments, 'payment')}, and the recipient holds ${received} ETH. The journal replays it:`,
         ...table(rows),
       ],
       exit: paidOnce ? EXIT.done : EXIT.failed,

@@ -11,14 +11,11 @@ import { CHAIN, type Sandbox, withSandbox } from '../../tools/sandbox.js';
 import type { Session } from '../../tools/session.js';
 
 const COINS = 100n;
-async function announce(
-  { terminal, env }: Cli,
-  { anvil, server }: Sandbox,
-  account: AccountView,
-  extras: string[],
-): Promise<void> {
+
+async function announce({ terminal, env }: Cli, sandbox: Sandbox, account: AccountView, extras: string[]) {
+  const { anvil, server } = sandbox;
   const configuration = { mcpServers: { waybill: server } };
-  // The user's own would outrank the sandbox's home, or turn real chains on in it.
+  // The user's own variables must be unset: they would override the sandbox's home, or turn on real chains in it.
   const others = Object.keys(env).filter((name) => isSetting(name) && !(name in server.env));
   const exports = Object.entries(server.env).map(([name, value]) => `${name}=${quote(value)}`);
   const unset = others.length > 0 ? `; unset ${others.map(quote).join(' ')}` : '';

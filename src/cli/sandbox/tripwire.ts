@@ -4,17 +4,13 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 
 /** A loopback relay that lets the first transaction reach the node, and calls `onSend` in place of replying. */
-export async function startTripwire(
-  nodeUrl: string,
-  onSend: () => void,
-): Promise<{ url: string; close(): void }> {
+export async function startTripwire(nodeUrl: string, onSend: () => void) {
   let tripped = false;
   const server = createServer(async (request, response) => {
     try {
       const body = await text(request);
-      const reply = await (
-        await fetch(nodeUrl, { method: 'POST', headers: { 'content-type': 'application/json' }, body })
-      ).text();
+      const headers = { 'content-type': 'application/json' };
+      const reply = await (await fetch(nodeUrl, { method: 'POST', headers, body })).text();
       if (tripped || !body.includes('eth_sendRawTransaction')) {
         response.end(reply);
         return;

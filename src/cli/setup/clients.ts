@@ -4,23 +4,23 @@ import { join } from 'node:path';
 import type { Env } from '../../config/invalid.js';
 
 /** How a client starts the server. */
-export interface Launch {
+interface Launch {
   command: string;
   args: string[];
   env: Record<string, string>;
 }
 
-export type Liberty = 'a byte-order mark' | 'a comment' | 'a trailing comma';
+export type LaxSyntax = 'a byte-order mark' | 'a comment' | 'a trailing comma';
 
 export interface Client {
   /** The user's own configuration. A project's would be committed, with this machine's paths in it. */
   file(env: Env): string;
   format: 'json' | 'toml';
-  /** What editors allow, and makes this client reject the whole file. */
-  rejects?: readonly Liberty[];
+  /** Syntax that editors allow, but that makes this client reject the whole file. */
+  rejects?: readonly LaxSyntax[];
   /** The table that holds servers by name. */
   table: string;
-  /** A table inside it that takes its place in a file that has one. */
+  /** If the file has a table of this name inside `table`, servers go there instead. */
   innerTable?: string;
   entry(launch: Launch): object;
 }

@@ -1,7 +1,7 @@
 import { patch } from '@decimalturn/toml-patch';
 import { applyEdits, modify, type ParseError, parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml, stringify, TomlError } from 'smol-toml';
-import type { Liberty } from './clients.js';
+import type { LaxSyntax } from './clients.js';
 
 export type Table = Record<string, unknown>;
 export type Change = [path: string[], value: unknown];
@@ -9,7 +9,7 @@ export type Change = [path: string[], value: unknown];
 interface Format {
   print(value: Table): string;
   /** A fault is given by its line alone, since these files hold other servers' secrets. */
-  read(text: string, without?: Liberty): { value: unknown } | { faultyLine: number };
+  read(text: string, without?: LaxSyntax): { value: unknown } | { faultyLine: number };
   /** `wanted` is the whole document with the changes made. */
   edit(text: string, changes: Change[], wanted: Table): string;
 }
@@ -31,7 +31,7 @@ const json: Format = {
   edit(text, changes) {
     const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
     const formattingOptions = { insertSpaces: !indent.includes('\t'), tabSize: indent.length };
-    // First, because an entry put last would part the one before it from the comment that ends its line.
+    // First, because an entry added last would separate the one before it from its trailing comment.
     const options = { formattingOptions, getInsertionIndex: () => 0 };
     return changes.reduce((now, [path, value]) => applyEdits(now, modify(now, path, value, options)), text);
   },

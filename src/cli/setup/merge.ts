@@ -32,20 +32,17 @@ function merged(theirs: unknown, ours: Table): Table {
   return { ...base, ...Object.fromEntries(own) };
 }
 
-export interface Registration {
+interface Registration {
   file: string;
   name: string;
   entry: object;
   force: boolean;
 }
 
-/** Puts a server into a client's file. The file is replaced whole, and only by text that reads as was meant. */
+/** Puts a server into a client's file. The file is replaced atomically, and only if the new text parses as intended. */
 export function register(client: Client, { file, name, entry, force }: Registration) {
-  const unusable = (why: string) =>
-    invalidConfig(
-      `${file} ${why}.`,
-      'Nothing was changed. Correct it, or leave out --write and paste the entry in.',
-    );
+  const hint = 'Nothing was changed. Correct it, or leave out --write and paste the entry in.';
+  const unusable = (why: string) => invalidConfig(`${file} ${why}.`, hint);
   const format = FORMATS[client.format];
   const exists = existsSync(file);
   // The write would put a plain file in the link's place.
@@ -58,10 +55,10 @@ export function register(client: Client, { file, name, entry, force }: Registrat
   const before = format.read(text);
   if ('faultyLine' in before)
     throw unusable(`is not valid ${client.format.toUpperCase()} at line ${before.faultyLine}`);
-  for (const liberty of client.rejects ?? []) {
-    const strict = liberty === 'a byte-order mark' && bom ? { faultyLine: 1 } : format.read(text, liberty);
+  for (const syntax of client.rejects ?? []) {
+    const strict = syntax === 'a byte-order mark' && bom ? { faultyLine: 1 } : format.read(text, syntax);
     if ('faultyLine' in strict)
-      throw unusable(`has ${liberty} at line ${strict.faultyLine}, which the client cannot read`);
+      throw unusable(`has ${syntax} at line ${strict.faultyLine}, which the client cannot read`);
   }
   const outer = isRecord(before.value) ? (before.value[client.table] ?? {}) : undefined;
   if (!isRecord(outer)) throw unusable(`has no table of servers where "${client.table}" belongs`);
@@ -76,7 +73,7 @@ export function register(client: Client, { file, name, entry, force }: Registrat
   if (changes.length === 0) return 'unchanged';
   const present = Object.hasOwn(servers, name) ? servers[name] : undefined;
   const isRemote = isRecord(present) && REMOTE_KEYS.some((key) => key in present);
-  // It may be a relay with a token's limits, or serve another home, whose idempotency keys this one lacks.
+  // It may be a relay with a connect token's limits, or serve another home, whose idempotency keys this one lacks.
   if (present !== undefined && (!force || isRemote)) {
     throw new WaybillError('file_exists', {
       message: `${file} already has a server named ${name}, which differs in ${changes.map(([keys]) => keys.slice(path.length + 1).join('.') || 'kind').join(', ')}.`,

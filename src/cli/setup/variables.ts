@@ -15,7 +15,7 @@ const PATHS = [
   ...VARIABLES.flatMap(({ paths = [] }) => paths),
 ];
 
-/** A server that lacked these would be allowed more than the user meant. */
+/** A server that lacked these would be allowed more than the user intended. */
 const BOUNDS = ['CRYPTO_MCP_TRANSFER_POLICY', ...VARIABLES.flatMap(({ bounds = [] }) => bounds)];
 
 const PROXY = /^(https?|all|no)_proxy$/i;
