@@ -27,8 +27,8 @@ import { cardOf, rowOf } from './views/card.js';
 import { HistoryQuery, history, timeline } from './views/history.js';
 import type { Webhook } from './webhook.js';
 
-const HOLD_MS = 5000;
-const LOOK_MS = 200;
+const LONG_POLL_MS = 5000;
+const POLL_MS = 200;
 const INBOX_SHOWN = 100;
 const CHART_DAYS = 14;
 const DAY_MS = 86_400_000;
@@ -43,7 +43,7 @@ export interface Parts {
 interface CallContext extends Parts {
   session: OperatorSession;
   actor: Actor;
-  /** The tab has gone. */
+  /** Aborted when the tab disconnects. */
   signal: AbortSignal;
 }
 
@@ -55,6 +55,7 @@ const call =
 const Nothing = z.strictObject({});
 const OneRequest = z.strictObject({ requestId: Id });
 const Passphrase = z.string().min(1).max(1024);
+const OnePassphrase = z.strictObject({ passphrase: Passphrase });
 export const SignIn = z.strictObject({ operator: z.string().max(64).optional(), passphrase: Passphrase });
 
 /** At most `room` of them, in their order. Callers take turns, so that one's flood does not hide another's request. */
@@ -73,17 +74,16 @@ function inTurns(requests: Request[], room: number): Request[] {
 function overviewOf({ engine, session, webhook }: CallContext, state: State) {
   const now = engine.clock.now();
   const waiting = inbox(state, now);
-  // A flood of previews must not push out what an agent really waits for.
+  // Requests that were only simulated come last, so that a flood of them cannot hide one that an agent waits for.
   const asked = waiting.filter(({ asked, pendingRaise }) => asked || pendingRaise);
   const previews = waiting.filter(({ asked, pendingRaise }) => !asked && !pendingRaise);
+  const shown = [...inTurns(asked, INBOX_SHOWN), ...inTurns(previews, INBOX_SHOWN - asked.length)];
   return {
     now,
     operator: session.operator,
     frozen: state.frozen,
     waiting: waiting.length,
-    inbox: [...inTurns(asked, INBOX_SHOWN), ...inTurns(previews, INBOX_SHOWN - asked.length)].map((each) =>
-      cardOf(engine, state, each),
-    ),
+    inbox: shown.map((request) => cardOf(engine, state, request)),
     stuck: stuckRequests(engine, state).map(({ request }) => cardOf(engine, state, request)),
     accounts: accountsView(engine, state),
     tokens: connectTokensView(state, now),
@@ -101,14 +101,14 @@ function overviewOf({ engine, session, webhook }: CallContext, state: State) {
 
 /** All that a signed-in page can ask. The page takes its types from this. */
 export const CALLS = {
-  /** Held until the journal has grown past `after`, or for a while, since time alone changes things too. */
+  /** A long poll. It answers when the journal grows past `after`, or on a timeout, since requests also expire. */
   overview: call(z.strictObject({ after: z.int().optional() }), async (context, { after }) => {
-    const engine = context.engine;
+    const { engine, signal } = context;
     const { clock } = engine;
-    const until = clock.elapsed() + HOLD_MS;
+    const until = clock.elapsed() + LONG_POLL_MS;
     const isSame = () => engine.read((state) => state.head.seq === after);
-    while (clock.elapsed() < until && !context.signal.aborted && (await isSame()))
-      await clock.sleep(LOOK_MS, { signal: context.signal });
+    while (clock.elapsed() < until && !signal.aborted && (await isSame()))
+      await clock.sleep(POLL_MS, { signal });
     return engine.read((state) => overviewOf(context, state));
   }),
 
@@ -116,10 +116,7 @@ export const CALLS = {
 
   request: call(OneRequest, async ({ engine }, { requestId }) => {
     const request = await current(engine, requestId);
-    return engine.read((state) => ({
-      card: cardOf(engine, state, request),
-      version: request.version,
-    }));
+    return engine.read((state) => ({ card: cardOf(engine, state, request), version: request.version }));
   }),
 
   timeline: call(OneRequest, async ({ engine }, { requestId }) =>
@@ -161,14 +158,11 @@ export const CALLS = {
     return {};
   }),
 
-  unfreeze: call(
-    z.strictObject({ passphrase: Passphrase }),
-    async ({ engine, actor, auth, session }, input) => {
-      const operator = await auth.unlock(session, input.passphrase);
-      await unfreeze(engine, actor, async () => operator);
-      return {};
-    },
-  ),
+  unfreeze: call(OnePassphrase, async ({ engine, actor, auth, session }, input) => {
+    const operator = await auth.unlock(session, input.passphrase);
+    await unfreeze(engine, actor, async () => operator);
+    return {};
+  }),
 
   revoke: call(z.strictObject({ name: z.string().max(64) }), async ({ engine, actor }, { name }) => {
     await revokeConnectToken(engine, actor, name);

@@ -22,7 +22,7 @@ function tooMany(waitMs: number): WaybillError {
   });
 }
 
-/** One guess at a time, since each takes 128 MiB, and ever longer pauses once several were wrong. */
+/** Checks one passphrase at a time, since each takes 128 MiB, and backs off exponentially after several wrong ones. */
 class Guesses {
   #wrong = 0;
   #pausedUntil = 0;
@@ -64,33 +64,30 @@ export interface OperatorSession {
 
 /** Who may use the console. */
 export class ConsoleAuth {
-  readonly #engine: Engine;
   readonly #sessions = new Map<string, OperatorSession>();
-  // Apart, so that a stranger who guesses at the door cannot stop an operator who is inside.
-  readonly #outside: Guesses;
-  readonly #inside: Guesses;
+  // Counted apart, so that a stranger's failed sign-ins cannot lock out an operator who is already signed in.
+  readonly #signInGuesses: Guesses;
+  readonly #unlockGuesses: Guesses;
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
-    this.#outside = new Guesses(engine.clock);
-    this.#inside = new Guesses(engine.clock);
+  constructor(private readonly engine: Engine) {
+    this.#signInGuesses = new Guesses(engine.clock);
+    this.#unlockGuesses = new Guesses(engine.clock);
   }
 
   async signIn(name: string | undefined, passphrase: string): Promise<{ session: string }> {
-    const { name: operator, publicKey } = await this.#open(this.#outside, name, passphrase);
+    const { name: operator, publicKey } = await this.#open(this.#signInGuesses, name, passphrase);
     const secret = randomBytes(32).toString('base64url');
     const id = sha256(secret);
-    this.#sessions.set(id, { id, operator, publicKey, began: moment(this.#engine.clock) });
+    this.#sessions.set(id, { id, operator, publicKey, began: moment(this.engine.clock) });
     for (const oldest of [...this.#sessions.keys()].slice(0, -MOST_SESSIONS)) this.#sessions.delete(oldest);
     return { session: secret };
   }
 
-  /** Removing an operator, or replacing their key, ends their visits. */
+  /** Removing an operator, or replacing their key, ends their sessions. */
   async admit(secret: string | undefined): Promise<OperatorSession> {
-    const engine = this.#engine;
-    const { clock } = engine;
+    const { engine } = this;
     const session = this.#sessions.get(sha256(secret ?? ''));
-    const isFresh = session && ageMs(clock, session.began) < SESSION_MS;
+    const isFresh = session && ageMs(engine.clock, session.began) < SESSION_MS;
     if (isFresh && (await engine.read((state) => isOperator(state, session)))) return session;
     if (session) this.signOut(session);
     throw new WaybillError('sign_in_required', {
@@ -104,10 +101,10 @@ export class ConsoleAuth {
   }
 
   unlock({ operator }: OperatorSession, passphrase: string): Promise<Operator> {
-    return this.#open(this.#inside, operator, passphrase);
+    return this.#open(this.#unlockGuesses, operator, passphrase);
   }
 
   #open(guesses: Guesses, name: string | undefined, passphrase: string): Promise<Operator> {
-    return guesses.try(async () => openOperator(await sealedKeyOf(this.#engine, name), passphrase));
+    return guesses.try(async () => openOperator(await sealedKeyOf(this.engine, name), passphrase));
   }
 }

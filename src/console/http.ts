@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { classOf } from '../app/product.js';
-import { toWaybillError, WaybillError } from '../core/errors.js';
+import { invalidArgument, toWaybillError } from '../core/errors.js';
 import { parseJson } from '../core/json.js';
 import { escapeText } from '../core/text.js';
 import { FOR_CONSOLE } from './wording.js';
@@ -35,7 +35,7 @@ export function send(response: ServerResponse, status: number, type: string, bod
   response.writeHead(status, { ...HEADERS, 'content-type': type }).end(body);
 }
 
-/** Marks that reorder text would let a memo rewrite the line around it, so they are spelt out. */
+/** Bidirectional control characters would let a memo reorder the text around it, so they are escaped. */
 export function sendJson(response: ServerResponse, status: number, value: unknown): void {
   const json = JSON.stringify(value, (_key, each) => (typeof each === 'string' ? escapeText(each) : each));
   send(response, status, 'application/json', json);
@@ -43,7 +43,7 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
 
 export function refuse(response: ServerResponse, status: number, message: string, hint: string): void {
   response.setHeader('connection', 'close');
-  sendJson(response, status, new WaybillError('invalid_arguments', { message, hint }));
+  sendJson(response, status, invalidArgument(message, hint));
 }
 
 const STATUS_OF_CLASS = { usage: 400, locked: 403, policy: 403, failed: 409, unknown: 500 };
@@ -56,11 +56,8 @@ const STATUS_OF_CODE: Record<string, number> = {
 
 export function sendError(response: ServerResponse, thrown: unknown): void {
   const error = toWaybillError(thrown);
-  sendJson(
-    response,
-    STATUS_OF_CODE[error.code] ?? STATUS_OF_CLASS[classOf(error)],
-    error.worded(FOR_CONSOLE),
-  );
+  const status = STATUS_OF_CODE[error.code] ?? STATUS_OF_CLASS[classOf(error)];
+  sendJson(response, status, error.worded(FOR_CONSOLE));
 }
 
 /** Undefined once the request has been refused. No form, and no page of another origin, gets past this. */

@@ -35,12 +35,9 @@ async function answer(parts: Parts, name: string, request: IncomingMessage, resp
   if (!Object.hasOwn(CALLS, name)) return refuse(response, 404, 'There is no such call.', 'Reload the page.');
 
   const actor = { kind: 'console', name: session.operator } as const;
+  const context = { ...parts, session, actor, signal: departure(response) };
   // Each call checks its own input.
-  const result = CALLS[name as keyof Calls](
-    { ...parts, session, actor, signal: departure(response) },
-    body as never,
-  );
-  sendJson(response, 200, await result);
+  sendJson(response, 200, await CALLS[name as keyof Calls](context, body as never));
 }
 
 async function serveConsole(parts: Parts, request: IncomingMessage, response: ServerResponse) {
@@ -58,7 +55,7 @@ export async function openConsole(home: Home, { engine }: Session) {
   const parts: Parts = { home, engine, webhook, auth: new ConsoleAuth(engine) };
   const page = (request: IncomingMessage, response: ServerResponse) =>
     serveConsole(parts, request, response).catch((error: unknown) => sendError(response, error));
-  // Anybody may ask for these, so a fault is left to the server, which keeps its words for the log.
+  // Anybody can reach this route, so errors are left to the server, which logs their text and does not send it.
   const metrics = (request: IncomingMessage, response: ServerResponse) =>
     serveMetrics(parts, request, response);
   return {

@@ -9,12 +9,14 @@ import { refuse, send } from './http.js';
 
 type Sample = [value: number, labels?: Record<string, string>];
 
-/** Totals only: a token sees nobody else's request, so no label holds an address, a request or a token's name. */
+/** Totals only. A connect token may not see others' requests, so no label names an address, request or caller. */
 function measure({ engine, webhook }: Parts, state: State): Record<string, [help: string, ...Sample[]]> {
   const now = engine.clock.now();
   const open = state.openRequests().filter(({ intent }) => !intent.step);
   const waiting = inbox(state, now).filter(({ asked, pendingRaise }) => asked || pendingRaise);
   const ages = waiting.map(({ updatedAt }) => (now - Date.parse(updatedAt)) / 1000);
+  const longestWait = ages.reduce((a, b) => Math.max(a, b), 0);
+  const drifted = [...state.lanes.values()].filter(({ drift }) => drift !== undefined);
   const byState = (count: (name: string) => number) =>
     STATES.map((name): Sample => [count(name), { state: name }]);
   const { last24Hours, feesLast24Hours } = rollingDay(state, {}, now);
@@ -33,15 +35,9 @@ function measure({ engine, webhook }: Parts, state: State): Record<string, [help
       ...byState((name) => open.filter((request) => request.state === name).length),
     ],
     requests_waiting: ['Requests that await an operator.', [waiting.length]],
-    longest_wait_seconds: [
-      'How long the oldest has awaited an operator.',
-      [ages.reduce((a, b) => Math.max(a, b), 0)],
-    ],
+    longest_wait_seconds: ['How long the oldest has awaited an operator.', [longestWait]],
     requests_stuck: ['Approved requests that need looking at.', [stuckRequests(engine, state).length]],
-    lanes_drifted: [
-      'Lanes stopped by a nonce that the journal cannot explain.',
-      [[...state.lanes.values()].filter(({ drift }) => drift !== undefined).length],
-    ],
+    lanes_drifted: ['Lanes stopped by a nonce that the journal cannot explain.', [drifted.length]],
     spent_24h: ['Whole units counted against a daily limit.', ...limits('spent')],
     daily_limit: ['The daily limit, in whole units.', ...limits('perDay')],
     fees_24h: ['Whole coins counted against the limit on fees.', ...fees('spent')],
@@ -60,13 +56,10 @@ export async function serveMetrics(parts: Parts, request: IncomingMessage, respo
     response.setHeader('www-authenticate', 'Bearer');
     return refuse(response, 401, 'Metrics need a connect token.', hint);
   }
-  if (!token.readOnly || token.accountId || token.chain)
-    return refuse(
-      response,
-      403,
-      'Metrics need a read-only token that is bound to no account or chain.',
-      hint,
-    );
+  if (!token.readOnly || token.accountId || token.chain) {
+    const message = 'Metrics need a read-only token that is bound to no account or chain.';
+    return refuse(response, 403, message, hint);
+  }
 
   const { Counter, Gauge, Registry } = await import('prom-client');
   const registry = new Registry();

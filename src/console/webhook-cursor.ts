@@ -83,6 +83,6 @@ export class SharedCursor {
   }
 }
 
-/** A restored journal uses line numbers again, so a later time counts too. */
+/** Whether a line comes after the cursor. A restored journal reuses line numbers, so a later time counts too. */
 export const isPast = (cursor: Cursor, line: { seq: number; time: string }): boolean =>
   line.seq > cursor.seq || line.time > cursor.time;

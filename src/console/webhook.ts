@@ -10,7 +10,7 @@ import { GONE, postNotice } from './webhook-post.js';
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
 const FOLLOW_MS = 250;
-const STUCK_LOOK_MS = 1000;
+const POLL_MS = 1000;
 
 /** Delivers the journal's notices in order, as Standard Webhooks. The cursor moves only after a 2xx. */
 export class Webhook {
@@ -31,13 +31,9 @@ export class Webhook {
   /** A new webhook begins at the journal's end, which is on disk before the server takes a request. */
   static async open(home: Home, engine: Engine, settings: WebhookSettings): Promise<Webhook> {
     const storage = await home.storage();
-    const cursor = await SharedCursor.open(storage, () =>
-      engine.read(({ head, time }) => ({
-        seq: head.seq,
-        time: new Date(time).toISOString(),
-        stuck: [],
-      })),
-    ).catch(async (error: unknown) => {
+    const end = () =>
+      engine.read(({ head, time }) => ({ seq: head.seq, time: new Date(time).toISOString(), stuck: [] }));
+    const cursor = await SharedCursor.open(storage, end).catch(async (error: unknown) => {
       await storage.close();
       throw error;
     });
@@ -64,58 +60,58 @@ export class Webhook {
 
   async #repeat(name: string, work: () => Promise<void>): Promise<void> {
     const { signal } = this.#stopping;
-    for (; !signal.aborted; await this.engine.clock.sleep(STUCK_LOOK_MS, { signal })) {
+    for (; !signal.aborted; await this.engine.clock.sleep(POLL_MS, { signal })) {
       await work().then(
         () => this.#faults.delete(name),
         (error: unknown) => {
-          this.#note(name, toWaybillError(error).message);
-          // The fault may be this server's alone, and last until it is restarted.
+          this.#reportFault(name, toWaybillError(error).message);
+          // The fault may be this server's alone, so it gives up the lease and lets another deliver.
           return signal.aborted ? undefined : this.cursor.stepDown();
         },
       );
     }
   }
 
-  #note(name: string, fault: string): void {
+  #reportFault(name: string, fault: string): void {
     if (this.#stopping.signal.aborted) return;
     if (this.#faults.get(name) !== fault) this.home.report(`The webhook is held up: ${fault}`);
     this.#faults.set(name, fault);
   }
 
   async #followJournal(): Promise<void> {
-    const engine = this.engine;
-    const { clock } = engine;
+    const { engine } = this;
     const { signal } = this.#stopping;
     const cursor = this.cursor.value;
     const length = () => engine.read(({ head }) => head.seq);
     const known = await length();
     // A restore or repair can put new lines before the cursor, so the first pass goes by time too.
     const first = linesAfter(engine, cursor.seq, Date.parse(cursor.time));
-    let seq = Math.max(known, await this.#takeLines(first, 0));
+    let seq = Math.max(known, await this.#deliverLines(first, 0));
     this.#faults.delete('journal');
-    for (; !signal.aborted; await clock.sleep(FOLLOW_MS, { signal }))
-      if ((await length()) > seq) seq = await this.#takeLines(linesAfter(engine, seq), seq);
+    for (; !signal.aborted; await engine.clock.sleep(FOLLOW_MS, { signal }))
+      if ((await length()) > seq) seq = await this.#deliverLines(linesAfter(engine, seq), seq);
   }
 
-  /** Takes those after line `seq`, and resolves to the last. */
-  async #takeLines(batches: AsyncIterable<Line[]>, seq: number): Promise<number> {
+  /** Delivers the notices of the lines after `seq`, and returns the number of the last line read. */
+  async #deliverLines(batches: AsyncIterable<Line[]>, seq: number): Promise<number> {
     let last = seq;
     for await (const lines of batches) {
       this.#stopping.signal.throwIfAborted();
       const due = lines.filter(({ entry }) => entry.seq > seq && isPast(this.cursor.value, entry));
-      for await (const [entry, notices] of withNotices(this.engine, due)) await this.#take(entry, notices);
+      for await (const [entry, notices] of withNotices(this.engine, due))
+        await this.#deliverLine(entry, notices);
       last = lines.at(-1)?.entry.seq ?? last;
     }
     return last;
   }
 
-  async #take(entry: JournalEntry, notices: Notice[]): Promise<void> {
+  async #deliverLine(entry: JournalEntry, notices: Notice[]): Promise<void> {
     const { signal } = this.#stopping;
     const isDue = () => isPast(this.cursor.value, entry);
     if (notices.length === 0 || !isDue()) return;
-    // A server without the lease waits here, and on taking over passes by what was delivered meanwhile.
+    // A server without the lease waits here, and on taking over skips what was delivered meanwhile.
     for (; !(await this.cursor.lead()); signal.throwIfAborted())
-      await this.engine.clock.sleep(STUCK_LOOK_MS, { signal });
+      await this.engine.clock.sleep(POLL_MS, { signal });
     if (!isDue()) return;
     for (const notice of notices) await this.#deliver(notice);
     await this.cursor.advance({ seq: entry.seq, time: entry.time });
@@ -124,15 +120,14 @@ export class Webhook {
   async #reportStuck(): Promise<void> {
     if (!(await this.cursor.lead())) return;
     const { engine } = this;
-    const [stuck, told] = await engine.read(
+    const [stuck, reported] = await engine.read(
       (state) =>
         [stuckRequests(engine, state), this.cursor.value.stuck.filter((id) => state.open.has(id))] as const,
     );
-    const subscription = stuck.filter(({ request }) => !told.includes(request.id));
-    for (const { request, wait } of subscription) {
+    for (const { request, wait } of stuck.filter(({ request }) => !reported.includes(request.id))) {
       await this.#deliver(stuckNotice(request, wait, engine.clock.now()));
-      told.push(request.id);
-      await this.cursor.advance({ stuck: [...told] });
+      reported.push(request.id);
+      await this.cursor.advance({ stuck: [...reported] });
     }
   }
 
@@ -147,7 +142,7 @@ export class Webhook {
         : await postNotice(this.settings, notice, this.#consoleUrl, clock.now(), signal);
       if (!failure) break;
       this.#isGone = failure === GONE;
-      this.#note(notice.id, failure.fault);
+      this.#reportFault(notice.id, failure.fault);
       // Senders that failed together should not all come back together.
       await clock.sleep(Math.max(pauseMs * (1 - Math.random() / 4), failure.retryAfterMs), { signal });
     }

@@ -1,6 +1,6 @@
 import { chainOf, RequestCard } from './card.js';
 import { type Overview, useAnswer } from './client.js';
-import { Address, Badge, Empty, Fact, Heading, Notice, Said } from './parts.js';
+import { Address, Badge, Empty, Fact, Heading, Notice, Quote } from './parts.js';
 
 type Lane = Overview['accounts'][number]['lanes'][number];
 
@@ -9,11 +9,8 @@ const BALANCE_MS = 30_000;
 function LaneFacts(props: { accountId: string; lane: Lane; isStuck: boolean; now: number }) {
   const { accountId, lane, isStuck, now } = props;
   const { chain, nextNonce, inFlight, drift, obstacle } = lane;
-  const { value } = useAnswer(
-    'balance',
-    { accountId, chain },
-    `${nextNonce} ${inFlight} ${Math.floor(now / BALANCE_MS)}`,
-  );
+  const version = `${nextNonce} ${inFlight} ${Math.floor(now / BALANCE_MS)}`;
+  const { value } = useAnswer('balance', { accountId, chain }, version);
   const trouble = obstacle ?? value?.fault;
   return (
     <>
@@ -53,7 +50,7 @@ export function Accounts({ overview: { accounts, stuck, now } }: { overview: Ove
         <section class="panel" key={accountId}>
           <header>
             <h2>
-              <Said>{label}</Said>
+              <Quote>{label}</Quote>
             </h2>
             {address && <Address of={address} />}
           </header>

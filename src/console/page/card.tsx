@@ -3,9 +3,9 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Card } from '../views/card.js';
 import { ClickGuard } from './click-guard.js';
 import { ask } from './client.js';
-import { type Question, useAsking } from './dialog.js';
+import { type Question, useDialog } from './dialog.js';
 import { Flows } from './flows.js';
-import { Address, Asker, Badge, Fact, Gist, Notice, Prose, Said, StateBadge } from './parts.js';
+import { Address, Asker, Badge, Fact, Notice, Prose, Quote, StateBadge, Summary } from './parts.js';
 
 const HURRY_SECONDS = 60;
 
@@ -44,7 +44,7 @@ const Account = ({ from }: Pick<Card, 'from'>) => (
   <Fact name="From">
     {from && (
       <>
-        <p>{from.label && <Said>{from.label}</Said>}</p>
+        <p>{from.label && <Quote>{from.label}</Quote>}</p>
         <Address of={from.address} />
       </>
     )}
@@ -61,7 +61,7 @@ const Duplicate = ({ card: { decision, policy, requestId } }: { card: Card }) =>
     </Notice>
   ) : null;
 
-/** What tells a request from others of the same amount and payee. */
+/** What distinguishes a request from others of the same amount and payee. */
 const Identity = ({ card, children }: { card: Card; children?: ComponentChildren }) => (
   <>
     <Duplicate card={card} />
@@ -73,13 +73,21 @@ const Identity = ({ card, children }: { card: Card; children?: ComponentChildren
         <Asker {...card.asker} />
       </Fact>
       <Account from={card.from} />
-      <Fact name="Idempotency key">{card.idempotencyKey ? <Said>{card.idempotencyKey}</Said> : 'None'}</Fact>
-      <Fact name="Its memo">{card.memo ? <Said>{card.memo}</Said> : 'None'}</Fact>
+      <Fact name="Idempotency key">
+        {card.idempotencyKey ? <Quote>{card.idempotencyKey}</Quote> : 'None'}
+      </Fact>
+      <Fact name="Its memo">{card.memo ? <Quote>{card.memo}</Quote> : 'None'}</Fact>
       <Fact name="Chain">{chainOf(card)}</Fact>
       {children}
     </dl>
   </>
 );
+
+function riskToAcknowledge({ decision, kind, isPartial }: Card): string | undefined {
+  if (decision?.suspects.length) return 'That transaction was another payment. Pay this one too.';
+  if (OPAQUE.has(kind) || isPartial) return 'I know what this code does. It may do more than is shown.';
+  return undefined;
+}
 
 const approval = (card: Card, digest: string): Question => ({
   title: 'Approve this request?',
@@ -94,20 +102,12 @@ const approval = (card: Card, digest: string): Question => ({
       </Identity>
     </>
   ),
-  acknowledge: card.decision?.suspects.length
-    ? 'That transaction was another payment. Pay this one too.'
-    : OPAQUE.has(card.kind) || card.isPartial
-      ? 'I know what this code does. It may do more than is shown.'
-      : undefined,
+  acknowledge: riskToAcknowledge(card),
   field: 'passphrase',
   verb: 'Sign and approve',
   async act(passphrase) {
-    await ask('approve', {
-      requestId: card.requestId,
-      digest,
-      suspects: card.decision?.suspects,
-      passphrase,
-    });
+    const { requestId, decision } = card;
+    await ask('approve', { requestId, digest, suspects: decision?.suspects, passphrase });
     return outcome('Approved.', card);
   },
 });
@@ -116,7 +116,7 @@ const rejection = (card: Card): Question => ({
   title: card.proposal ? 'Refuse the higher fee?' : 'Reject this request?',
   body: (
     <>
-      <Gist {...card} />
+      <Summary {...card} />
       <Identity card={card} />
       <p class="muted">
         {card.proposal && 'The transaction stays signed, and can still be mined. '}The agent sees your reason.
@@ -143,7 +143,7 @@ function Particulars({ card }: { card: Card }) {
           </a>
         </Fact>
         <Fact name="Kind">{card.kind}</Fact>
-        <Fact name="Idempotency key">{card.idempotencyKey && <Said>{card.idempotencyKey}</Said>}</Fact>
+        <Fact name="Idempotency key">{card.idempotencyKey && <Quote>{card.idempotencyKey}</Quote>}</Fact>
         {card.fields.map(({ name, lines }) => (
           <Fact name={name} key={name}>
             <pre>{lines.join('\n')}</pre>
@@ -161,7 +161,7 @@ function Particulars({ card }: { card: Card }) {
 
 export function RequestCard({ card }: { card: Card }) {
   const { decision, policy, from, waiting } = card;
-  const pose = useAsking();
+  const openDialog = useDialog();
   return (
     <article class="panel request" aria-label={card.summary}>
       <header>
@@ -178,14 +178,14 @@ export function RequestCard({ card }: { card: Card }) {
           <code>{policy.rule}</code>
           <p>{policy.reason}</p>
         </Fact>
-        <Fact name="Its memo">{card.memo && <Said>{card.memo}</Said>}</Fact>
+        <Fact name="Its memo">{card.memo && <Quote>{card.memo}</Quote>}</Fact>
         <Fact name="Approved by">{card.approvedBy}</Fact>
         <Fact name="Transaction">{card.transactionId && <code>{card.transactionId}</code>}</Fact>
         <Fact name="Signed">{card.signedElsewhere && 'Not by Waybill, as far as the journal shows'}</Fact>
         <Fact name="Block">{card.block}</Fact>
         <Fact name="Moved">{card.moved?.join('; ')}</Fact>
         <Fact name="The service said">{card.result && <code>{card.result}</code>}</Fact>
-        <Fact name="Reason">{card.reason && <Said>{card.reason}</Said>}</Fact>
+        <Fact name="Reason">{card.reason && <Quote>{card.reason}</Quote>}</Fact>
       </dl>
       {waiting && !decision && (
         <Notice tone="busy">
@@ -202,14 +202,14 @@ export function RequestCard({ card }: { card: Card }) {
         <Particulars card={card} />
         {decision && (
           <ClickGuard class="actions">
-            <button type="button" onClick={() => pose(rejection(card))}>
+            <button type="button" onClick={() => openDialog(rejection(card))}>
               Reject
             </button>
             <button
               type="button"
               class="primary"
               disabled={decision.denial !== undefined}
-              onClick={() => pose(approval(card, decision.digest))}
+              onClick={() => openDialog(approval(card, decision.digest))}
             >
               Approve
             </button>

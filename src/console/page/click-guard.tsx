@@ -14,7 +14,7 @@ function placeOf(element: Element) {
   };
 }
 
-/** Its buttons take no click just after they appear or move, since it was aimed at whatever was there before. */
+/** Ignores clicks just after its buttons appear or move, since those were aimed at whatever was there before. */
 export function ClickGuard(props: { class?: string; children: ComponentChildren }) {
   const element = useRef<HTMLDivElement>(null);
   const place = useRef<ReturnType<typeof placeOf>>(undefined);
@@ -45,7 +45,7 @@ export function ClickGuard(props: { class?: string; children: ComponentChildren 
   function onClickCapture(event: MouseEvent) {
     measure();
     // `detail` counts clicks. A key gives 0, and follows the focus, which no move changes.
-    // A second click may have been meant for a dialog that has closed.
+    // A second click may have been aimed at a dialog that has closed.
     if (event.detail > 1 || (event.detail === 1 && timer.current !== undefined)) event.stopPropagation();
   }
 

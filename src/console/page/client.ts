@@ -76,7 +76,7 @@ export function useAnswer<Name extends keyof Calls>(name: Name, input: Question<
   return loaded;
 }
 
-/** The server holds each question until something has changed. */
+/** Long-polls the server, which answers when something has changed. */
 export function useOverview(): Loaded<Overview> {
   const [loaded, setLoaded] = useState<Loaded<Overview>>({});
   useEffect(() => {

@@ -10,7 +10,7 @@ const [WIDTH, HEIGHT, LEFT, RIGHT] = [320, 330, 30, 220];
 
 type Point = { x: number; y: number };
 
-/** The usual way runs down the left, and the other endings stand on the right. */
+/** The usual path runs down the left, and the other endings stand on the right. */
 function layOut(states: Set<string>): Map<string, Point> {
   const column = (names: string[], x: number) =>
     names.map(
@@ -29,27 +29,25 @@ function curve(from: Point, to: Point, isNext: boolean): string {
   return `M${from.x} ${from.y} C0 ${from.y} 0 ${to.y} ${to.x - 2} ${to.y}`;
 }
 
-/** The request's own machine, with the way that it took. */
+/** The request's own machine, with the path that it took. */
 export function Diagram({ arrows, lines }: Answer<'timeline'>) {
   const places = layOut(new Set(arrows.flatMap(({ from, to }) => [from, to])));
   const order = [...places.keys()];
   const visited: string[] = ['simulated', ...lines.map(({ state }) => state)].filter(
     (state, index, all) => state !== all[index - 1],
   );
+  const wasTaken = (from: string, to: string) =>
+    visited.some((state, at) => state === from && visited[at + 1] === to);
   const drawn = arrows
-    .map(({ from, to }) => ({
-      from,
-      to,
-      isTaken: visited.some((state, at) => state === from && visited[at + 1] === to),
-    }))
+    .map(({ from, to }) => ({ from, to, isTaken: wasTaken(from, to) }))
     .sort((a, b) => Number(a.isTaken) - Number(b.isTaken));
+  const label = `States: ${visited.join(', then ')}`;
+  function classOf(state: string): string {
+    if (state === visited.at(-1)) return `current ${toneOf(state)}`;
+    return visited.includes(state) ? 'visited' : '';
+  }
   return (
-    <svg
-      class="diagram"
-      viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
-      role="img"
-      aria-label={`States: ${visited.join(', then ')}`}
-    >
+    <svg class="diagram" viewBox={`0 0 ${WIDTH} ${HEIGHT}`} role="img" aria-label={label}>
       {['untaken', 'taken'].map((id) => (
         <marker
           key={id}
@@ -72,12 +70,7 @@ export function Diagram({ arrows, lines }: Answer<'timeline'>) {
         return <path key={`${from} ${to}`} class={`arrow ${look}`} d={d} marker-end={`url(#${look})`} />;
       })}
       {[...places].map(([state, { x, y }]) => (
-        <g
-          key={state}
-          class={
-            state === visited.at(-1) ? `current ${toneOf(state)}` : visited.includes(state) ? 'visited' : ''
-          }
-        >
+        <g key={state} class={classOf(state)}>
           <rect x={x} y={y - BOX.height / 2} {...BOX} rx="15" />
           <text x={x + BOX.width / 2} y={y}>
             {state}

@@ -1,7 +1,7 @@
 import { type ComponentChildren, createContext } from 'preact';
 import { useContext, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Fault } from './client.js';
-import { Trouble } from './parts.js';
+import { ErrorBox } from './parts.js';
 
 /** Fixed when it opens, so that nothing which arrives later can change what is being agreed to. */
 export interface Question {
@@ -12,12 +12,12 @@ export interface Question {
   acknowledge?: string;
   verb: string;
   isDangerous?: boolean;
-  /** Gives the words that say it is done. */
+  /** Returns the message to show once it is done. */
   act(text: string): Promise<ComponentChildren>;
 }
 
-export const Asking = createContext<(question: Question) => void>(() => undefined);
-export const useAsking = () => useContext(Asking);
+export const DialogContext = createContext<(question: Question) => void>(() => undefined);
+export const useDialog = () => useContext(DialogContext);
 
 /** Sends a form once at a time, and keeps what went wrong. */
 export function useSubmit(send: (text: (name: string) => string) => Promise<void>) {
@@ -82,7 +82,7 @@ export function Dialog({ question, onEnd }: { question: Question; onEnd(said?: C
             <input name="text" type="text" autocomplete="off" autofocus />
           </label>
         )}
-        <Trouble fault={fault} />
+        <ErrorBox fault={fault} />
         <div class="actions">
           <button type="button" disabled={isBusy} onClick={() => dialog.current?.close()}>
             Back

@@ -1,5 +1,5 @@
 import type { Card } from '../views/card.js';
-import { Address, Badge, counted, Notice, Said } from './parts.js';
+import { Address, Badge, counted, Notice, Quote } from './parts.js';
 
 type Leaving = Card['leaves'][number];
 
@@ -10,11 +10,11 @@ const VERBS: Record<string, string> = {
   storage_deposit: 'Deposit',
 };
 
-function Acquaintance({ history, ownAccount }: Leaving) {
+function RecipientBadge({ history, ownAccount }: Leaving) {
   if (ownAccount !== undefined)
     return (
       <Badge>
-        In this vault, as <Said>{ownAccount}</Said>
+        In this vault, as <Quote>{ownAccount}</Quote>
       </Badge>
     );
   if (!history) return null;
@@ -35,7 +35,7 @@ const Token = ({ address }: { address?: string }) =>
     </small>
   ) : null;
 
-/** What leaves and arrives, and whatever should give the operator pause. */
+/** What leaves and arrives, and any warnings. */
 export function Flows({ card }: { card: Card }) {
   const { leaves, arrives, proposal } = card;
   return (
@@ -58,7 +58,7 @@ export function Flows({ card }: { card: Card }) {
           </p>
           <p>
             <span class="eyebrow">
-              {flow.kind === 'allowance' ? 'By' : 'To'} <Acquaintance {...flow} />
+              {flow.kind === 'allowance' ? 'By' : 'To'} <RecipientBadge {...flow} />
             </span>
             <Address of={flow.to} />
           </p>

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import type { StateName } from '../../machines/states.js';
 import { type Overview, useAnswer } from './client.js';
 import { ENDINGS, PATH } from './diagram.js';
-import { Asker, Empty, Gist, Heading, StateBadge, Trouble, When } from './parts.js';
+import { Asker, Empty, ErrorBox, Heading, StateBadge, Summary, When } from './parts.js';
 
 type Filters = Partial<Record<'text' | 'state' | 'token' | 'account' | 'chain' | 'since' | 'until', string>>;
 
@@ -33,23 +33,22 @@ export function History({ overview: { accounts, tokens, journal } }: { overview:
       setPages([]);
     },
   });
-  const choice = (
-    label: string,
-    name: keyof Filters,
-    options: (readonly [value: string, text?: string])[],
-  ) => (
+  const choice = (label: string, name: keyof Filters, values: string[], texts = values) => (
     <label>
       {label}
       <select {...field(name)}>
         <option value="">Any</option>
-        {options.map(([each, text]) => (
+        {values.map((each, index) => (
           <option value={each} key={each}>
-            {text ?? each}
+            {texts[index]}
           </option>
         ))}
       </select>
     </label>
   );
+  const tokenNames = tokens.map(({ name }) => name);
+  const accountIds = accounts.map(({ accountId }) => accountId);
+  const accountLabels = accounts.map(({ label }) => label);
   const chains = new Set(accounts.flatMap(({ lanes }) => lanes.map(({ chain }) => chain)));
 
   return (
@@ -60,26 +59,10 @@ export function History({ overview: { accounts, tokens, journal } }: { overview:
           Search
           <input type="search" maxLength={256} placeholder="Address, hash, key or memo" {...field('text')} />
         </label>
-        {choice(
-          'State',
-          'state',
-          [...PATH, ...ENDINGS].map((state) => [state]),
-        )}
-        {choice(
-          'Token',
-          'token',
-          tokens.map(({ name }) => [name]),
-        )}
-        {choice(
-          'Account',
-          'account',
-          accounts.map(({ accountId, label }) => [accountId, label]),
-        )}
-        {choice(
-          'Chain',
-          'chain',
-          [...chains].map((chain) => [chain]),
-        )}
+        {choice('State', 'state', [...PATH, ...ENDINGS])}
+        {choice('Token', 'token', tokenNames)}
+        {choice('Account', 'account', accountIds, accountLabels)}
+        {choice('Chain', 'chain', [...chains])}
         <label>
           From
           <input type="date" max="9999-12-30" {...field('since')} />
@@ -89,13 +72,13 @@ export function History({ overview: { accounts, tokens, journal } }: { overview:
           <input type="date" max="9999-12-30" {...field('until')} />
         </label>
       </search>
-      <Trouble fault={fault} />
+      <ErrorBox fault={fault} />
       {value?.rows.length === 0 && <Empty title="No requests">None matches these filters.</Empty>}
       <ul class="panel rows">
         {value?.rows.map((row) => (
           <li key={row.requestId}>
             <a href={`#/requests/${row.requestId}`}>
-              <Gist {...row} />
+              <Summary {...row} />
               <StateBadge {...row} />
               <small class="muted">
                 <When at={row.createdAt} /> · <Asker {...row.asker} />

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { type Answer, ask, type Fault, type Loaded, type Overview } from './client.js';
-import { Badge, counted, Fact, Heading, Notice, Trouble, When } from './parts.js';
+import { Badge, counted, ErrorBox, Fact, Heading, Notice, When } from './parts.js';
 
 function Verification() {
   const [{ value, fault, isBusy }, set] = useState<Loaded<Answer<'verify'>> & { isBusy?: boolean }>({});
@@ -31,7 +31,7 @@ function Verification() {
           </Notice>
         )}
       </div>
-      <Trouble fault={fault} />
+      <ErrorBox fault={fault} />
     </section>
   );
 }

@@ -2,7 +2,7 @@ import { render } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { isSignedIn, signIn, useWindow } from './client.js';
 import { useSubmit } from './dialog.js';
-import { Trouble } from './parts.js';
+import { ErrorBox } from './parts.js';
 import { Brand, Shell } from './shell.js';
 
 function SignIn() {
@@ -12,7 +12,7 @@ function SignIn() {
     signIn(text('operator').trim() || undefined, text('passphrase')),
   );
   return (
-    <main class="door">
+    <main class="sign-in">
       <form class="panel" onSubmit={onSubmit}>
         <Brand />
         <h1>Operator's console</h1>
@@ -24,7 +24,7 @@ function SignIn() {
           Passphrase
           <input ref={passphrase} name="passphrase" type="password" autocomplete="off" required />
         </label>
-        <Trouble fault={fault} />
+        <ErrorBox fault={fault} />
         <button type="submit" class="primary" aria-disabled={isBusy}>
           {isBusy ? 'Checking…' : 'Sign in'}
         </button>

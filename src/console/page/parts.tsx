@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import type { Card } from '../views/card.js';
 import type { Fault } from './client.js';
 
-export type Tone = 'good' | 'warn' | 'bad' | 'busy' | 'plain';
+type Tone = 'good' | 'warn' | 'bad' | 'busy' | 'plain';
 type Parent = { children?: ComponentChildren };
 
 const TONES: Record<string, Tone> = {
@@ -26,7 +26,7 @@ export const StateBadge = ({ state, final }: Pick<Card, 'state' | 'final'>) => (
   <Badge tone={toneOf(state)}>{state === 'confirmed' && !final ? 'confirmed, not final' : state}</Badge>
 );
 
-/** Whole, and in fours so that the eye can check it. The gaps are not copied. */
+/** The full address, in groups of four for checking by eye. The gaps are not copied with it. */
 export function Address({ of }: { of: string }) {
   return (
     <code class="address">
@@ -37,7 +37,7 @@ export function Address({ of }: { of: string }) {
   );
 }
 
-export const Gist = ({ payment, summary }: Pick<Card, 'payment' | 'summary'>) => (
+export const Summary = ({ payment, summary }: Pick<Card, 'payment' | 'summary'>) => (
   <p class="summary">
     {payment ? (
       <>
@@ -49,8 +49,8 @@ export const Gist = ({ payment, summary }: Pick<Card, 'payment' | 'summary'>) =>
   </p>
 );
 
-/** Words that somebody else chose, set apart so that they cannot pass for ours. */
-export const Said = ({ children }: Parent) => <q dir="auto">{children}</q>;
+/** Untrusted text, quoted so that it cannot pass for Waybill's own. */
+export const Quote = ({ children }: Parent) => <q dir="auto">{children}</q>;
 
 export const Asker = ({ token, via, name }: Card['asker']) => (
   <span class="asker">
@@ -58,7 +58,7 @@ export const Asker = ({ token, via, name }: Card['asker']) => (
     {name && (
       <span class="muted">
         {' as '}
-        <Said>{name}</Said>
+        <Quote>{name}</Quote>
       </span>
     )}
   </span>
@@ -80,7 +80,7 @@ export const Notice = ({ tone, children }: Parent & { tone: Tone }) => (
   <div class={`notice ${tone}`}>{children}</div>
 );
 
-export const Trouble = ({ fault }: { fault?: Fault }) =>
+export const ErrorBox = ({ fault }: { fault?: Fault }) =>
   fault ? (
     <div class="notice bad" role="alert">
       <b>{fault.body.message}</b> <Prose text={fault.body.hint ?? ''} />

@@ -1,12 +1,12 @@
 import { RequestCard } from './card.js';
 import { type Overview, useAnswer } from './client.js';
 import { Diagram } from './diagram.js';
-import { Heading, Trouble, When } from './parts.js';
+import { ErrorBox, Heading, When } from './parts.js';
 
 /** It replays the journal, so it is asked for again only when this request has moved. */
 function Timeline({ requestId, version }: { requestId: string; version: number }) {
   const { value, fault } = useAnswer('timeline', { requestId }, version);
-  if (!value) return fault ? <Trouble fault={fault} /> : <p class="muted">Replaying the journal…</p>;
+  if (!value) return fault ? <ErrorBox fault={fault} /> : <p class="muted">Replaying the journal…</p>;
   return (
     <section class="panel story" aria-label="Timeline">
       <Diagram {...value} />
@@ -30,7 +30,7 @@ export function RequestPage({ requestId, overview }: { requestId: string; overvi
   return (
     <>
       <Heading title="Request">{value && <code>{value.card.requestId}</code>}</Heading>
-      <Trouble fault={fault} />
+      <ErrorBox fault={fault} />
       {value && <RequestCard card={value.card} />}
       {value && <Timeline requestId={requestId} version={value.version} />}
     </>

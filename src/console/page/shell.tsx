@@ -2,11 +2,11 @@ import type { ComponentChildren } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Accounts } from './accounts.js';
 import { ask, type Overview, signOut, useOverview, useWindow } from './client.js';
-import { Asking, Dialog, type Question } from './dialog.js';
+import { Dialog, DialogContext, type Question } from './dialog.js';
 import { History } from './history.js';
 import { Inbox } from './inbox.js';
 import { Journal } from './journal.js';
-import { Notice, Said, Trouble, When } from './parts.js';
+import { ErrorBox, Notice, Quote, When } from './parts.js';
 import { RequestPage } from './request.js';
 import { Spending } from './spending.js';
 import { Tokens } from './tokens.js';
@@ -57,8 +57,8 @@ function countOf(path: string, { waiting, stuck, accounts, webhook }: Overview):
 export function Shell() {
   const { value: overview, fault } = useOverview();
   const hash = useWindow('hashchange', () => location.hash);
-  const [question, pose] = useState<Question | undefined>(undefined);
-  const [said, say] = useState<ComponentChildren>(undefined);
+  const [question, openDialog] = useState<Question | undefined>(undefined);
+  const [toast, setToast] = useState<ComponentChildren>(undefined);
   const main = useRef<HTMLElement>(null);
   const [, path, id] = hash.split('/');
   const requestId = path === 'requests' ? id : undefined;
@@ -69,12 +69,12 @@ export function Shell() {
     document.title = `${waiting ? `(${waiting}) ` : ''}${page.title} · Waybill`;
   }, [waiting, page]);
   useEffect(() => {
-    say(undefined);
+    setToast(undefined);
     main.current?.querySelector('h1')?.focus();
     scrollTo(0, 0);
   }, [hash, overview === undefined]);
 
-  // Focus that is lost with a card stays at its place in the page, from where Tab would reach another card's buttons.
+  // When a focused card disappears, Tab would go on to another card's buttons, so the focus moves to the heading.
   const focused = document.activeElement;
   useLayoutEffect(() => {
     if (document.activeElement === document.body && focused !== document.body) focusHeading();
@@ -85,14 +85,14 @@ export function Shell() {
   }
 
   function end(words: ComponentChildren) {
-    pose(undefined);
-    say(words);
+    openDialog(undefined);
+    setToast(words);
     // The button that had the focus may have left with its card.
     if (words || !document.activeElement?.closest('.shell')) focusHeading();
   }
 
   return (
-    <Asking.Provider value={pose}>
+    <DialogContext.Provider value={openDialog}>
       <div class="shell">
         <header class="side">
           <Brand />
@@ -110,7 +110,7 @@ export function Shell() {
             <span class={`link-state ${fault ? 'bad' : 'good'}`}>
               {fault ? 'Not live' : overview?.operator}
             </span>
-            <button type="button" onClick={() => pose(frozen ? UNFREEZE : FREEZE)}>
+            <button type="button" onClick={() => openDialog(frozen ? UNFREEZE : FREEZE)}>
               {frozen ? 'Unfreeze' : 'Freeze'}
             </button>
             <button type="button" onClick={signOut}>
@@ -119,12 +119,12 @@ export function Shell() {
           </div>
         </header>
         <main ref={main}>
-          <Trouble fault={fault} />
+          <ErrorBox fault={fault} />
           {frozen && (
             <Notice tone="busy">
               <b>Frozen: nothing new is signed.</b> Since <When at={frozen.time} />
               {frozen.cause !== 'asked' && `, when the journal was ${frozen.cause.replace('_', ' ')}`}.{' '}
-              {frozen.reason && <Said>{frozen.reason}</Said>}
+              {frozen.reason && <Quote>{frozen.reason}</Quote>}
             </Notice>
           )}
           {overview &&
@@ -136,16 +136,16 @@ export function Shell() {
         </main>
       </div>
       <div class="toast" role="status">
-        {said && !question && (
+        {toast && !question && (
           <p>
-            {said}{' '}
-            <button type="button" class="link" aria-label="Dismiss" onClick={() => say(undefined)}>
+            {toast}{' '}
+            <button type="button" class="link" aria-label="Dismiss" onClick={() => setToast(undefined)}>
               ×
             </button>
           </p>
         )}
       </div>
       {question && <Dialog question={question} onEnd={end} />}
-    </Asking.Provider>
+    </DialogContext.Provider>
   );
 }

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { type Answer, type Overview, useAnswer } from './client.js';
-import { Empty, Heading, Meter, Said, Trouble } from './parts.js';
+import { Empty, ErrorBox, Heading, Meter, Quote } from './parts.js';
 
 type Spent = Answer<'spending'>;
 type Day = Spent['days'][number];
@@ -100,7 +100,7 @@ export function Spending({ overview }: { overview: Overview }) {
           </button>
         )}
       </Heading>
-      <Trouble fault={fault} />
+      <ErrorBox fault={fault} />
       {!value && !fault && <p class="muted">Replaying the journal…</p>}
       {value && series.size === 0 && (
         <Empty title="Nothing spent">No payment was signed in the last two weeks.</Empty>
@@ -118,7 +118,7 @@ export function Spending({ overview }: { overview: Overview }) {
               <header>
                 <h2>{unit}</h2>
                 <span class="muted">
-                  {label ? <Said>{label}</Said> : 'A deleted account'} on {chain}
+                  {label ? <Quote>{label}</Quote> : 'A deleted account'} on {chain}
                 </span>
               </header>
               {rolling && <Meter {...rolling} unit={unit} />}

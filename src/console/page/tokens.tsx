@@ -1,7 +1,7 @@
 import { ClickGuard } from './click-guard.js';
 import { ask, type Overview } from './client.js';
-import { type Question, useAsking } from './dialog.js';
-import { Badge, Empty, Fact, Heading, Meter, Said, When } from './parts.js';
+import { type Question, useDialog } from './dialog.js';
+import { Badge, Empty, Fact, Heading, Meter, Quote, When } from './parts.js';
 
 const revocation = (name: string): Question => ({
   title: `Revoke ${name}?`,
@@ -14,7 +14,7 @@ const revocation = (name: string): Question => ({
 });
 
 export function Tokens({ overview: { tokens, accounts } }: { overview: Overview }) {
-  const pose = useAsking();
+  const openDialog = useDialog();
   const liveFirst = tokens.toSorted((a, b) => Number(b.status === 'live') - Number(a.status === 'live'));
   return (
     <>
@@ -30,7 +30,7 @@ export function Tokens({ overview: { tokens, accounts } }: { overview: Overview 
               <Badge tone={status === 'live' ? 'good' : 'plain'}>{status}</Badge>
               {status === 'live' && (
                 <ClickGuard>
-                  <button type="button" onClick={() => pose(revocation(name))}>
+                  <button type="button" onClick={() => openDialog(revocation(name))}>
                     Revoke
                   </button>
                 </ClickGuard>
@@ -42,7 +42,7 @@ export function Tokens({ overview: { tokens, accounts } }: { overview: Overview 
               </Fact>
               <Fact name="Account">
                 {accountId && (
-                  <Said>{accounts.find((each) => each.accountId === accountId)?.label ?? accountId}</Said>
+                  <Quote>{accounts.find((each) => each.accountId === accountId)?.label ?? accountId}</Quote>
                 )}
               </Fact>
               <Fact name="Chain">{chain}</Fact>

@@ -28,7 +28,7 @@ export function accountsView(engine: Engine, state: State) {
   });
 }
 
-/** A node that is down is a thing to show, and no reason to fail the page. */
+/** If the node is down, its error is returned for display, so that the page still loads. */
 export async function nativeBalance(engine: Engine, accountId: string, chain: string) {
   try {
     const { baseUnits, decimals } = await readBalance(engine, accountId, chain, 'native');

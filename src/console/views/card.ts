@@ -19,12 +19,8 @@ import { FOR_CONSOLE } from '../wording.js';
 /** The card shows these in places of their own. */
 const SHOWN_ELSEWHERE = new Set(['type', 'amount']);
 
-/** The token is the server's word. The client's name is only its own. */
-const askerOf = ({ askedBy: { kind, name }, intent }: Request) => ({
-  token: intent.owner,
-  via: kind,
-  name,
-});
+/** The server has authenticated `token`. `name` is only what the client calls itself. */
+const askerOf = ({ askedBy: { kind, name }, intent }: Request) => ({ token: intent.owner, via: kind, name });
 
 /** Whoever can edit the settings can give any token a trusted name, so its address goes with it. */
 const sumOf = (flow: Parameters<typeof spell>[0]) => ({
@@ -61,6 +57,12 @@ function decisionOf(state: State, request: Request, nowMs: number) {
   };
 }
 
+/** Cautions about a recipient are left out, since the card shows those beside the recipient. */
+function warningsNow({ clock }: Engine, state: State, request: Request): string[] {
+  const repeats = cautionsNow(state, request, clock.now()).filter(({ kind }) => kind === 'repeat');
+  return cautionsView(request.intent.warnings, repeats).warnings;
+}
+
 /** All that an operator needs to decide on a request. `decision.digest` covers what is shown. */
 export function cardOf(engine: Engine, state: State, request: Request) {
   const { intent } = request;
@@ -74,8 +76,8 @@ export function cardOf(engine: Engine, state: State, request: Request) {
   const account = state.accounts.get(intent.accountId);
   const from = outflows[0]?.from ?? (account && mainAddress(account));
   const { proposedFeeCeiling: pendingRaise } = view;
-  // That a recipient gets just what is sent needs no line of its own, which could be read as money coming back.
-  const hasChanged = ({ to, asset, amount }: (typeof inflows)[number]) =>
+  // An inflow that only mirrors a payment is hidden, because it could be read as money coming back.
+  const isWorthShowing = ({ to, asset, amount }: (typeof inflows)[number]) =>
     to === from || !outflows.some((sent) => sent.to === to && sent.asset === asset && sent.amount === amount);
   return {
     ...rowOf(request),
@@ -93,7 +95,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
         ownAccount: labelOf(flow.to),
         history: decision && acquaintance(state, intent.chain, flow.to),
       })),
-    arrives: inflows.filter(hasChanged).map((flow) => ({
+    arrives: inflows.filter(isWorthShowing).map((flow) => ({
       isOurs: flow.to === from,
       ...sumOf(flow),
       isMinimum: flow.certainty === 'minimum',
@@ -103,14 +105,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
     feePaid: inCoin(view.totalFeePaid ?? view.feePaid),
     proposal: pendingRaise && { sum: inCoin(pendingRaise.amount), purpose: pendingRaise.purpose },
     policy: view.policy,
-    // Each recipient has its own marks.
-    warnings:
-      decision && !pendingRaise
-        ? cautionsView(
-            intent.warnings,
-            cautionsNow(state, request, engine.clock.now()).filter(({ kind }) => kind === 'repeat'),
-          ).warnings
-        : view.preflight.warnings,
+    warnings: decision && !pendingRaise ? warningsNow(engine, state, request) : view.preflight.warnings,
     signedElsewhere: view.signedElsewhere,
     isPartial: simulationCompleteness === 'partial',
     steps: steps?.map(({ summary }) => spellSummary({ ...request.intent, summary })),

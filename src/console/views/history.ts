@@ -21,36 +21,28 @@ export const HistoryQuery = Filter.extend({
   before: z.int().positive().optional(),
 });
 
-const wordsOf = ({ id, intent, attempts }: Request) =>
-  [
-    id,
-    intent.summary,
-    intent.memo,
-    intent.idempotencyKey,
-    ...intent.outflows.map(({ to }) => to),
-    ...attempts.map(({ hash }) => hash),
-  ]
-    .join('\n')
-    .toLowerCase();
+function searchText({ id, intent, attempts }: Request): string {
+  const { summary, memo, idempotencyKey, outflows } = intent;
+  const [recipients, hashes] = [outflows.map(({ to }) => to), attempts.map(({ hash }) => hash)];
+  return [id, summary, memo, idempotencyKey, ...recipients, ...hashes].join('\n').toLowerCase();
+}
 
 /** Newest first. `before` in the answer asks for the next page. */
-export async function history(
-  engine: Engine,
-  { token, text, before, ...filter }: z.infer<typeof HistoryQuery>,
-) {
+export async function history(engine: Engine, query: z.infer<typeof HistoryQuery>) {
+  const { token, text, before, ...filter } = query;
   const needle = text?.trim().toLowerCase();
   const pick = (summary: RequestSummary, state: State) => {
     const subject = { ...summary, time: summary.simulatedAt, actor: actorName(summary.askedBy) };
     if (summary.isStep || !matches(filter, subject) || (token !== undefined && token !== summary.owner))
       return undefined;
     const request = state.request(summary.id);
-    return request && (!needle || wordsOf(request).includes(needle)) ? request : undefined;
+    return request && (!needle || searchText(request).includes(needle)) ? request : undefined;
   };
   const page = await pageOf(engine, pick, { before, size: PAGE });
   return { rows: page.requests.map(rowOf), before: page.before };
 }
 
-/** A request's lines, with the arrows of the machine that took them. */
+/** A request's lines, with the transitions of its machine, for the diagram. */
 export async function timeline(engine: Engine, subject: Request) {
   const entries = await linesOf(engine, subject);
   const lines = await engine.read((state) =>
