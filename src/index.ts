@@ -7,7 +7,7 @@ import type { Env } from './config/invalid.js';
 import { toWaybillError } from './core/errors.js';
 import type { Expectations } from './engine/index.js';
 import { inspectJournal, verifyHome } from './queries/inspection.js';
-import { type Story, tellStory } from './queries/story.js';
+import { replayRequest, type Story } from './queries/story.js';
 import { invoke, type Tool } from './tools/tool.js';
 import type { WalletKind } from './tools/wallet-kind.js';
 
@@ -86,7 +86,7 @@ export async function createWaybill(options: WaybillOptions = {}): Promise<Waybi
   return {
     ...(Object.fromEntries(methods) as Tools),
     replay: (requestId) =>
-      inspectJournal(home, (source) => tellStory(source, requestId)).catch(throwWithCode),
+      inspectJournal(home, (source) => replayRequest(source, requestId)).catch(throwWithCode),
     verifyJournal: (expected = {}) => verifyHome(home, expected).catch(throwWithCode),
     close: session.close,
   };

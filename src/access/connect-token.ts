@@ -29,7 +29,10 @@ export interface IssuedConnectToken {
   revokedAt?: string;
 }
 
-export function standingOf(issued: IssuedConnectToken, nowMs: number): 'live' | 'expired' | 'revoked' {
+export function connectTokenStatus(
+  issued: IssuedConnectToken,
+  nowMs: number,
+): 'live' | 'expired' | 'revoked' {
   const { token, revokedAt } = issued;
   if (revokedAt !== undefined) return 'revoked';
   return token.expiresAt !== undefined && nowMs >= Date.parse(token.expiresAt) ? 'expired' : 'live';

@@ -1,14 +1,14 @@
 import { WaybillError } from '../core/errors.js';
 import { type ConnectToken, type Place, reaches } from './connect-token.js';
 
-export function tokenInvalid(): WaybillError {
+export function connectTokenInvalid(): WaybillError {
   return new WaybillError('token_invalid', {
     message: 'This connect token has been revoked or has expired.',
     hint: 'Nothing was done. Ask the operator for a new one under the same name.',
   });
 }
 
-export function tokenForbidden(message: string): WaybillError {
+export function connectTokenForbidden(message: string): WaybillError {
   return new WaybillError('token_forbidden', {
     message,
     hint: 'Nothing was done. Only the operator can do it, or issue a token that may.',
@@ -17,9 +17,10 @@ export function tokenForbidden(message: string): WaybillError {
 
 /** The answer is the same whether or not the other account exists. */
 export function assertReaches(token: ConnectToken | undefined, { accountId, chain }: Place): void {
-  if (!reaches(token, { chain })) throw tokenForbidden(`This connect token is for ${token?.chain} only.`);
+  if (!reaches(token, { chain }))
+    throw connectTokenForbidden(`This connect token is for ${token?.chain} only.`);
   if (!reaches(token, { accountId }))
-    throw tokenForbidden(`This connect token is for account ${token?.accountId} only.`);
+    throw connectTokenForbidden(`This connect token is for account ${token?.accountId} only.`);
 }
 
 export function operatorRequired(): WaybillError {

@@ -1,6 +1,6 @@
 import type { WaybillError } from '../core/errors.js';
 import { type Engine, expectedDenial, inbox, type Request } from '../engine/index.js';
-import { spellSummary } from '../queries/amounts-view.js';
+import { formatSummary } from '../queries/amounts-view.js';
 import { recordedView } from '../queries/story.js';
 import { quoted } from '../tools/commands/render.js';
 import type { Terminal } from '../tools/commands/terminal.js';
@@ -27,7 +27,7 @@ function card({ request, denial }: Waiting, nowMs: number): string[] {
   return [
     `${requestId}  ${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, '0')} left`,
     `  ${quoted(askedBy)} ${wants}`,
-    `  ${spellSummary(preflight)}`,
+    `  ${formatSummary(preflight)}`,
     ...(memo === undefined ? [] : [`  memo: ${quoted(memo)}`]),
     ...(denial ? [`  ${denial.message} Loosen the policy before approving it.`] : []),
   ];

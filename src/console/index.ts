@@ -4,7 +4,7 @@ import type { Home } from '../config/home.js';
 import { webhookSettings } from '../config/webhook.js';
 import type { Session } from '../tools/session.js';
 import { parseInput } from '../tools/tool.js';
-import { bearerOf, departure } from '../util/http-server.js';
+import { bearerOf, disconnectSignal } from '../util/http-server.js';
 import { CALLS, type Calls, type Parts, SignIn } from './api.js';
 import { ConsoleAuth } from './auth.js';
 import { readCall, refuse, send, sendError, sendJson } from './http.js';
@@ -35,7 +35,7 @@ async function answer(parts: Parts, name: string, request: IncomingMessage, resp
   if (!Object.hasOwn(CALLS, name)) return refuse(response, 404, 'There is no such call.', 'Reload the page.');
 
   const actor = { kind: 'console', name: session.operator } as const;
-  const context = { ...parts, session, actor, signal: departure(response) };
+  const context = { ...parts, session, actor, signal: disconnectSignal(response) };
   // Each call checks its own input.
   sendJson(response, 200, await CALLS[name as keyof Calls](context, body as never));
 }

@@ -46,7 +46,7 @@ export function formatAmount(baseUnits: bigint | string, decimals: number): stri
 }
 
 /** Checks and normalises an amount of an asset whose decimals are not yet known. */
-export function respellAmount(text: string, parse = parseAmount, field = 'amount'): string {
+export function normaliseAmount(text: string, parse = parseAmount, field = 'amount'): string {
   const decimals = text.split('.')[1]?.replace(/0+$/, '').length ?? 0;
   return formatAmount(parse(text, decimals, field), decimals);
 }

@@ -66,9 +66,9 @@ export interface ChainView {
   /** Whether it also offers exactly these fees. For a chain on which anyone can encode a transaction afresh. */
   carries?(hash: string, signer: string, call: Call, fees: Fees): Promise<boolean>;
   /** Whether a block is canonical. If nodes disagree, those that also have the block `witness` decide. */
-  standing(block: Block, witness: Block): Promise<BlockStatus>;
+  blockStatus(block: Block, witness: Block): Promise<BlockStatus>;
   /** What the call needs now, gas included. `fees` are those of the latest attempt. */
   marketFees(call: Call, fees: Fees, signer: string): Promise<Fees>;
   /** Looks for the effect of a handover. `hash` is the transaction that a service said it had sent. */
-  witness?(intent: Intent, hash: string | undefined): Promise<Observation | undefined>;
+  findEffect?(intent: Intent, hash: string | undefined): Promise<Observation | undefined>;
 }

@@ -34,5 +34,5 @@ export function highest(ranges: readonly Range[], count: number): number[] {
   return numbers;
 }
 
-export const spellRanges = (ranges: readonly Range[]): string =>
+export const formatRanges = (ranges: readonly Range[]): string =>
   ranges.map(([from, to]) => (to - from === 1 ? `${from}` : `${from} to ${to - 1}`)).join(', ');

@@ -38,5 +38,5 @@ export interface Service {
   longestMs: number;
   perform(intent: Intent): Promise<Progress>;
   /** Asks what became of a request, and changes nothing. Undefined if nothing new is known. */
-  look?(intent: Intent, ticket: Result | undefined): Promise<Progress | undefined>;
+  poll?(intent: Intent, ticket: Result | undefined): Promise<Progress | undefined>;
 }

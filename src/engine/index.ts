@@ -22,32 +22,32 @@ export {
   changePassphrase,
   changeRecoveryCode,
   chooseOperator,
-  foundOperators,
+  initOperators,
   recoverOperator,
   removeOperator,
   sealedKeyIn,
   sealedKeyOf,
 } from './admin/operators.js';
 export { adoptPolicy, applyPolicy, pinTokens, policyAtStart, wholePolicy } from './admin/policies.js';
-export { beforeCounting, deleteAccount, removeAccount } from './admin/remove-account.js';
+export { checkNothingIncoming, deleteAccount, removeAccount } from './admin/remove-account.js';
 export { recordMove, rotateMasterKey } from './admin/storage.js';
 // Reading the journal again.
-export { describeOutside, reconcile, survey, type Tally } from './audit/reconcile.js';
+export { describeOutside, readLaneCounts, reconcile, type Tally } from './audit/reconcile.js';
 export { replayUnderPolicy } from './audit/replay-under-policy.js';
 export { type Point, Scan, type ScannedLine, type Source } from './audit/scan.js';
 export { type Expectations, verifyJournal } from './audit/verify.js';
 // The state, and questions about it. None of these writes.
 export { callerOf } from './checks/admission.js';
-export { acquaintance, cautionsNow } from './checks/cautions.js';
+export { cautionsNow, payeeHistory } from './checks/cautions.js';
 export { howToResolve } from './checks/duplicates.js';
-export { sweep } from './checks/expiry.js';
+export { expireDue } from './checks/expiry.js';
 export { recordGate } from './checks/gate.js';
 export {
   differingFields,
   duplicateOf,
+  earlierRequest,
   isWithdrawn,
   outcomeReported,
-  precedent,
 } from './checks/idempotency.js';
 export { expectedDenial } from './checks/precheck.js';
 export { assertNotEnded, assertNotFrozen, refuseAsRetired } from './checks/refusals.js';
@@ -58,7 +58,7 @@ export { approveByHand, awaitsOperator, broadcastByHand, execute, signByHand } f
 export { type Handover, handOver } from './commands/hand-over.js';
 export { preview } from './commands/preview.js';
 export { propose } from './commands/propose.js';
-export { askedFor, type CallDraft, queueCall } from './commands/queue-call.js';
+export { askedOfCall, type CallDraft, queueCall } from './commands/queue-call.js';
 export { assertSuspected, chooseSuspect, finalPayment, markPaid, payAgain } from './commands/resolve.js';
 export { type SimulateInput, simulate } from './commands/simulate.js';
 export { speedUp } from './commands/speed-up.js';
@@ -71,7 +71,7 @@ export { handOverPlan } from './flows/open-plan.js';
 export { type Tracking, trackPlan } from './flows/plan.js';
 export { secretOf, serviceCallsEnded } from './flows/service.js';
 export { refresh } from './lanes/advance.js';
-export { settingOf } from './lanes/lanes.js';
+export { laneOptionsOf } from './lanes/lanes.js';
 export { adoptDrift, closeGap, confirmReset, inspectLane, readUnknown } from './lanes/sync.js';
 export { INDEX_EDITION } from './ledger/checkpoint.js';
 export type { Commit } from './ledger/commit.js';

@@ -1,6 +1,6 @@
 import { toWaybillError } from '../core/errors.js';
 import type { Leases } from '../core/store.js';
-import { sweep } from './checks/expiry.js';
+import { expireDue } from './checks/expiry.js';
 import type { Engine } from './engine.js';
 import { FLOWS, isUnderway } from './flows/index.js';
 import { advance, awaitsSigning } from './lanes/advance.js';
@@ -54,7 +54,7 @@ function backoffFor(requests: Request[], pollMs: number, isBlocked: boolean): Ba
   };
 }
 
-const isBlocked = ({ obstacle, faults }: LaneMemory) => obstacle !== undefined || faults.size > 0;
+const isBlocked = ({ lastError, faults }: LaneMemory) => lastError !== undefined || faults.size > 0;
 
 /** Carries open requests to their end while nobody asks about them. */
 export class Watcher {
@@ -129,7 +129,7 @@ export class Watcher {
       if (watch && requests.length > 0 && pace.isDue(stampOf(requests), watch.backoff, now()))
         pace.look(() => watch.run(engine, requests), now).catch(() => undefined);
     }
-    await sweep(engine);
+    await expireDue(engine);
   }
 
   async #watch(key: string, ref: LaneRef): Promise<void> {

@@ -29,7 +29,7 @@ export function fileExists(path: string): WaybillError {
   });
 }
 
-export function occupied(where: string): WaybillError {
+export function storageNotEmpty(where: string): WaybillError {
   return new WaybillError('file_exists', {
     message: `There is already a journal or a vault in ${where}.`,
     hint: 'Nothing was overwritten. Choose an empty home or database, or move that one away.',

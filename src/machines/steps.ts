@@ -17,7 +17,7 @@ export const isHalted = (context: RequestContext): boolean =>
   context.stop !== undefined || (context.signedSteps?.some(endedBadly) ?? false);
 
 /** Whether the step before the main one took effect and the main one did not, so a clean-up must undo it. */
-export function leftSomethingBehind(context: RequestContext): boolean {
+export function needsCleanup(context: RequestContext): boolean {
   const main = context.intent.steps?.findIndex(({ role }) => role === 'main') ?? 0;
   const granted = context.signedSteps?.[main - 1]?.state;
   return (
@@ -31,7 +31,7 @@ export function dueStep(context: RequestContext): number | undefined {
   if (!intent.steps || pendingStep(context) || stepWithRole(context, 'cleanup')) return undefined;
   if (!isHalted(context)) return stepWithRole(context, 'main') ? undefined : signedSteps.length;
   const cleanup = intent.steps.findIndex(({ role }) => role === 'cleanup');
-  return cleanup >= 0 && leftSomethingBehind(context) && !context.cleanupFailure ? cleanup : undefined;
+  return cleanup >= 0 && needsCleanup(context) && !context.cleanupFailure ? cleanup : undefined;
 }
 
 type Ending = Pick<StepState, 'state' | 'failure'>;

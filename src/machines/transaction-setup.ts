@@ -11,6 +11,7 @@ import {
   type TrackedAttempt,
 } from './context.js';
 import type { Attempt } from './events.js';
+import type { StateName } from './states.js';
 
 function amend(
   { attempts }: RequestContext,
@@ -31,11 +32,11 @@ const isWithinCeiling = ({ ceiling }: RequestContext, { worstCaseFee }: Attempt)
 const isNewAttempt = (context: RequestContext, attempt: Attempt) =>
   attemptOf(context, attempt.hash) === undefined && isWithinCeiling(context, attempt);
 
-/** How the event's inclusion would end the request or, for an event with none, the inclusion that is on record. */
-function endingBy({ context, event }: { context: RequestContext; event: TimedEvent }) {
-  const inclusion = 'inclusion' in event ? event.inclusion : context.inclusion;
-  return inclusion && endingOf(context, inclusion);
-}
+/** Whether the event's inclusion would end the request in that state. */
+const endsAs =
+  (state: StateName) =>
+  ({ context, event }: { context: RequestContext; event: TimedEvent }) =>
+    'inclusion' in event && endingOf(context, event.inclusion) === state;
 
 function failureOf(context: RequestContext, inclusion: Inclusion): Failure | undefined {
   const { failure, outcome } = inclusion;
@@ -87,13 +88,16 @@ export const transactionSetup = base.extend({
     }),
     hasPendingRaise: ({ context }) => context.pendingRaise !== undefined,
     wasAbandoned: ({ context }) => context.abandoned === true,
-    isInBlock: (given) => endingBy(given) !== undefined,
+    isInBlock: ({ context }) => context.inclusion !== undefined,
+    isPaidInBlock: ({ context }) =>
+      context.inclusion !== undefined && endingOf(context, context.inclusion) === 'confirmed',
+    fitsAttempts: when('Included', (context, { inclusion }) => endingOf(context, inclusion) !== undefined),
     isEffectUnseen: ({ context }) => isInDoubt(context.inclusion),
-    paid: (given) => endingBy(given) === 'confirmed',
-    reverted: (given) => endingBy(given) === 'failed',
-    mayOrMayNotHavePaid: (given) => endingBy(given) === 'unknown',
-    cancelWon: (given) => endingBy(given) === 'cancelled',
-    outsideWon: (given) => endingBy(given) === 'replaced',
+    paid: endsAs('confirmed'),
+    reverted: endsAs('failed'),
+    mayOrMayNotHavePaid: endsAs('unknown'),
+    cancelWon: endsAs('cancelled'),
+    outsideWon: endsAs('replaced'),
     signerLostAuthority: when('Finalized', (_, { inclusion }) => inclusion.outcome === 'void'),
   },
   actions: {

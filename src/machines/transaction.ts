@@ -148,7 +148,7 @@ export const transaction = transactionSetup.createMachine({
           on: {
             Broadcast: { guard: 'isOurAttempt', actions: 'recordReply' },
             Dropped: { guard: 'isOurAttempt', actions: 'recordDrop' },
-            Included: { guard: 'isInBlock', target: '.included', actions: 'recordInclusion' },
+            Included: { guard: 'fitsAttempts', target: '.included', actions: 'recordInclusion' },
             Confirmed: { guard: 'paid', target: 'confirmed', actions: 'recordConfirmation' },
             Finalized: [
               { guard: 'paid', target: '#confirmed', actions: 'recordOutcome' },
@@ -181,7 +181,7 @@ export const transaction = transactionSetup.createMachine({
                   meta: { wait: 'finality' },
                   always: [
                     { guard: 'isEffectUnseen', target: 'effectUnseen' },
-                    { guard: 'paid', target: 'confirming' },
+                    { guard: 'isPaidInBlock', target: 'confirming' },
                   ],
                 },
                 effectUnseen: { meta: { wait: 'effect_unseen' } },

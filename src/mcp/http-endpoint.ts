@@ -8,7 +8,7 @@ import type { ConnectToken } from '../access/connect-token.js';
 import type { HttpLimits } from '../config/http-limits.js';
 import { authenticate, liveConnectTokens, proofKeys } from '../engine/index.js';
 import { type Context, mayUse } from '../tools/tool.js';
-import { bearerOf, departure } from '../util/http-server.js';
+import { bearerOf, disconnectSignal } from '../util/http-server.js';
 import { CITRATE_PROOF, endsOf, WAYBILL_PROOF } from '../util/mcp-proof.js';
 import { Allowance } from './http-allowance.js';
 import { Refusal, send } from './http-refusal.js';
@@ -99,7 +99,10 @@ export class Endpoint {
     const { message } = read;
     if ('id' in message && 'method' in message && message.method === 'initialize')
       return this.#open(token, message, response);
-    const reply = await this.#sessionOf(token, request).transport.exchange(message, departure(response));
+    const reply = await this.#sessionOf(token, request).transport.exchange(
+      message,
+      disconnectSignal(response),
+    );
     send(response, reply ? 200 : 202, reply);
   }
 
@@ -111,7 +114,7 @@ export class Endpoint {
       transport,
       { canPush: false },
     );
-    const reply = await transport.exchange(initialize, departure(response));
+    const reply = await transport.exchange(initialize, disconnectSignal(response));
     if (reply && 'result' in reply) {
       this.#assertRunning();
       const id = this.#sessions.add({ tokenId: token.id, transport, connection });

@@ -45,7 +45,7 @@ export function spell(sum: Sum): string {
 }
 
 /** A summary for people. The stored one says "native asset units", as mcp-wallet does, since agents may rely on that. */
-export function spellSummary(of: {
+export function formatSummary(of: {
   summary: string;
   outflows: readonly { kind: string; assetName?: string }[];
 }): string {
@@ -53,7 +53,7 @@ export function spellSummary(of: {
   return coin && coin !== 'native' ? of.summary.replaceAll('native asset units', coin) : of.summary;
 }
 
-export function spellMovement(movement: ReturnType<typeof movedView>[number]): string {
+export function formatMovement(movement: ReturnType<typeof movedView>[number]): string {
   const { kind, from, to } = movement;
   if (kind === 'allowance') return `an allowance of ${spell(movement)} for ${to}`;
   return `${spell(movement)}${from ? ` from ${from}` : ''} to ${to}`;

@@ -1,4 +1,4 @@
-import { type ConnectToken, type IssuedConnectToken, standingOf } from '../access/connect-token.js';
+import { type ConnectToken, connectTokenStatus, type IssuedConnectToken } from '../access/connect-token.js';
 import { formatAmount } from '../core/amounts.js';
 import { pendingOf, type State } from '../engine/index.js';
 import { dailyLimitView } from './limits-view.js';
@@ -19,7 +19,7 @@ function connectTokenView(state: State, issued: IssuedConnectToken, nowMs: numbe
   const { token, createdAt, revokedAt } = issued;
   return {
     ...token,
-    status: standingOf(issued, nowMs),
+    status: connectTokenStatus(issued, nowMs),
     createdAt,
     revokedAt,
     budget: budgetView(state, token, nowMs),

@@ -1,7 +1,7 @@
 import { formatAmount, sum } from '../core/amounts.js';
 import { feeOf, type Intent } from '../core/intent.js';
 import type { Request } from '../engine/index.js';
-import { isHalted, leftSomethingBehind, outlookOf, stepWithRole } from '../machines/steps.js';
+import { isHalted, needsCleanup, outlookOf, stepWithRole } from '../machines/steps.js';
 import { movedView } from './amounts-view.js';
 
 export const plannedSteps = ({ steps }: Intent) =>
@@ -15,7 +15,7 @@ export const plannedSteps = ({ steps }: Intent) =>
 export function leftoverOf(request: Request) {
   // A swap that is being cancelled may still win, and use it.
   const isUndecided = stepWithRole(request, 'main')?.settled === false;
-  if (isUndecided || !isHalted(request) || !leftSomethingBehind(request)) return undefined;
+  if (isUndecided || !isHalted(request) || !needsCleanup(request)) return undefined;
   const granted = request.intent.steps?.[stepWithRole(request, 'prepare')?.index ?? 0]?.operation;
   const cleanup = stepWithRole(request, 'cleanup');
   const gaveUp =

@@ -120,7 +120,7 @@ export function viewToDecide(state: State, request: Request, nowMs: number) {
 }
 
 /** One line of a request's history. If `isStep`, the line and `request` belong to one of its steps. */
-export function storyLine(
+export function transitionLine(
   { seq, time, actor, event }: Entry<Transition>,
   request: Request,
   { isStep, from, to }: { isStep: boolean; from: StateName | undefined; to: StateName },
@@ -137,7 +137,7 @@ export function storyLine(
   };
 }
 
-export async function tellStory(source: Source, requestId: string, until?: Point) {
+export async function replayRequest(source: Source, requestId: string, until?: Point) {
   const transitions = [];
   let latest: Request | undefined;
   for await (const { entry, request, parent } of new Scan(source, until).lines()) {
@@ -145,7 +145,7 @@ export async function tellStory(source: Source, requestId: string, until?: Point
     const subject = [request, parent].find((each) => each?.id === requestId.toLowerCase());
     if (entry.request === undefined || !request || !subject) continue;
     const move = { isStep: subject === parent, from: latest?.state, to: subject.state };
-    transitions.push({ ...storyLine(entry, request, move), event: withoutSealed(entry.event) });
+    transitions.push({ ...transitionLine(entry, request, move), event: withoutSealed(entry.event) });
     latest = subject;
   }
   if (!latest && until)
@@ -157,4 +157,4 @@ export async function tellStory(source: Source, requestId: string, until?: Point
   return { ...recordedView(latest), transitions };
 }
 
-export type Story = Awaited<ReturnType<typeof tellStory>>;
+export type Story = Awaited<ReturnType<typeof replayRequest>>;

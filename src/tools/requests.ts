@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Amount, Chain, Id, IdempotencyKey, TimeArgument, WaitSeconds } from '../core/fields.js';
 import { LIMITS } from '../core/limits.js';
-import { cancel, pageOf, type RequestSummary, speedUp, sweep, waitOf } from '../engine/index.js';
+import { cancel, expireDue, pageOf, type RequestSummary, speedUp, waitOf } from '../engine/index.js';
 import { STATES } from '../machines/states.js';
 import { type TransactionView, transactionView, viewOf } from '../queries/transaction-view.js';
 import { READS_HOME, WRITES, WRITES_ONCE } from './annotations.js';
@@ -61,7 +61,7 @@ export const listTransactions = defineTool({
   connectTokens: 'all',
   errors: [],
   async run({ engine, token }, filter) {
-    await sweep(engine);
+    await expireDue(engine);
     const { requests, before } = await pageOf(
       engine,
       (summary, state) =>

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import type { ConnectToken } from '../access/connect-token.js';
-import { assertReaches, tokenForbidden, tokenInvalid } from '../access/refusals.js';
+import { assertReaches, connectTokenForbidden, connectTokenInvalid } from '../access/refusals.js';
 import { namespaceOf } from '../core/chain.js';
 import type { ErrorCode } from '../core/error-codes.js';
 import { invalidArgument, toWaybillError, WaybillError } from '../core/errors.js';
@@ -116,8 +116,8 @@ async function scoped(context: Context, tool: Tool, input: Record<string, unknow
   const { engine, actor, token } = context;
   if (!token) return context;
   const live = await engine.read((state) => liveConnectToken(state, token.name, engine.clock.now()));
-  if (live?.id !== token.id) throw tokenInvalid();
-  if (!mayUse(token, tool)) throw tokenForbidden(`This connect token may not call ${tool.name}.`);
+  if (live?.id !== token.id) throw connectTokenInvalid();
+  if (!mayUse(token, tool)) throw connectTokenForbidden(`This connect token may not call ${tool.name}.`);
   const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
   assertReaches(token, { accountId: text(input.accountId)?.toLowerCase(), chain: text(input.chain) });
   return { ...context, actor: { ...actor, token: token.name }, oldWalletFile: undefined };

@@ -9,7 +9,7 @@ import { linesAfter, pageOf } from '../../src/engine/ledger/history.js';
 import { keyLink } from '../../src/engine/state/links.js';
 import { indexFolder } from '../../src/journal/index/folder.js';
 import { inspectJournal } from '../../src/queries/inspection.js';
-import { tellStory } from '../../src/queries/story.js';
+import { replayRequest } from '../../src/queries/story.js';
 import { systemClock } from '../../src/util/timers.js';
 import { FIXTURE, fixtureHome } from '../support/operator/fixture.js';
 import { readLines, writeLines } from '../support/operator/journal-file.js';
@@ -199,7 +199,7 @@ test('searches, timelines and the latest lines are had without a replay', async 
     const id = FIXTURE.entry(key).request;
     const { transitions } = await inspectJournal(
       newHome(home.env, () => {}),
-      (source) => tellStory(source, id),
+      (source) => replayRequest(source, id),
     );
     const { lines } = await timeline(engine, await ledger.read((state) => state.request(id)));
     expect(lines).toEqual(transitions.map(({ event: _event, ...line }) => line));

@@ -8,7 +8,7 @@ import { openSession } from '../../src/app/session.js';
 import { newRecoveryCode, openRecoveryCode } from '../../src/custody/operator-keys.js';
 import { parseSecret } from '../../src/custody/secret.js';
 import { addAccount } from '../../src/engine/admin/accounts.js';
-import { foundOperators } from '../../src/engine/admin/operators.js';
+import { initOperators } from '../../src/engine/admin/operators.js';
 
 export const PASSPHRASE = 'correct horse battery';
 
@@ -40,7 +40,7 @@ function cheaplySealed(name) {
 /** `waybill operator init` with PASSPHRASE. Gives the recovery code. */
 export async function initOperator(home) {
   const [key, code] = [cheaplySealed('operator'), newRecoveryCode()];
-  await within(home, ({ engine, actor }) => foundOperators(engine, actor, key, openRecoveryCode(code)));
+  await within(home, ({ engine, actor }) => initOperators(engine, actor, key, openRecoveryCode(code)));
   return code;
 }
 

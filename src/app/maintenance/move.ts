@@ -3,7 +3,7 @@ import { toWaybillError, WaybillError } from '../../core/errors.js';
 import type { Maintenance, Position, Storage } from '../../core/store.js';
 import { parseVault, printVault } from '../../custody/vault-file.js';
 import { damaged } from '../../journal/line.js';
-import { occupied } from '../../journal/refusals.js';
+import { storageNotEmpty } from '../../journal/refusals.js';
 import { firstLines } from '../../journal/staging.js';
 
 /** A storage, with its lock held. */
@@ -44,7 +44,7 @@ async function linesAlreadyIn(to: Side, from: Side): Promise<number> {
   const keyOf = (vault: string | undefined) => vault && parseVault(vault).journalPublicKey;
   const isFree = to.move ? !theirs || keyOf(theirs) === keyOf(ours) : to.end === 0 && !theirs;
   const length = isFree ? await prefixLength(to, from) : undefined;
-  if (length === undefined) throw occupied(to.storage.name);
+  if (length === undefined) throw storageNotEmpty(to.storage.name);
   return length;
 }
 

@@ -11,7 +11,7 @@ import { memoryVaultStore, parseVault, printVault, type VaultFile } from '../../
 import { offlineLines, Scan, type Source, verifyJournal } from '../../engine/index.js';
 import { readLines } from '../../journal/file-lines.js';
 import type { Actor } from '../../journal/line.js';
-import { occupied } from '../../journal/refusals.js';
+import { storageNotEmpty } from '../../journal/refusals.js';
 import { firstLines } from '../../journal/staging.js';
 import { readTextIfPresent, writePrivateFile } from '../../util/files.js';
 import { REGISTRY } from '../product.js';
@@ -71,7 +71,8 @@ async function verifyLines(source: Source, vault: Vault, manifest: Manifest): Pr
 /** If the journal was lost and its vault was not, that vault is kept, since it may hold newer accounts. */
 async function keepsVault({ vault }: Storage, backedUp: VaultFile): Promise<boolean> {
   const text = await vault.load();
-  if (text && parseVault(text).journalPublicKey !== backedUp.journalPublicKey) throw occupied(vault.name);
+  if (text && parseVault(text).journalPublicKey !== backedUp.journalPublicKey)
+    throw storageNotEmpty(vault.name);
   return Boolean(text);
 }
 
@@ -89,7 +90,7 @@ export async function restoreBackup(
   path: string,
   options: RestoreOptions,
 ) {
-  if (await storage.hasJournal()) throw occupied(storage.name);
+  if (await storage.hasJournal()) throw storageNotEmpty(storage.name);
   const fd = openSync(path, 'r');
   try {
     const { size } = fstatSync(fd);
@@ -114,7 +115,7 @@ export async function restoreBackup(
     await scan.finish();
     home.makePrivate();
     await storage.withMaintenance(async ({ end, move, rewrite }) => {
-      if (end > 0 || move || (!kept && (await storage.vault.load()))) throw occupied(storage.name);
+      if (end > 0 || move || (!kept && (await storage.vault.load()))) throw storageNotEmpty(storage.name);
       if (kept) await kept.merge(header.vault);
       const frozen = offlineLines(scan, vault, actor, (commit) =>
         commit.act({ type: 'Frozen', cause: 'restored' }),

@@ -5,7 +5,7 @@ import type { Codec } from '../../core/codec.js';
 import { sha256 } from '../../core/digest.js';
 import type { Call, Fees } from '../../core/intent.js';
 import { type CallData, evmCall } from './call.js';
-import { askedOf } from './erc20.js';
+import { decodeTokenCall } from './erc20.js';
 import type { SeriesKind } from './kinds.js';
 
 /** A legacy transaction is one whose tip is its cap. `surcharge` is what a rollup adds to gas. */
@@ -40,7 +40,7 @@ const gasOf = (call: Call, fees: Fees | undefined) => max(BigInt(evmCall(call).g
 const bump = (perGas: bigint) => perGas + max((perGas + 7n) / 8n, 1n);
 
 export function evmCallHash({ to, value, data }: CallData): string | undefined {
-  const asked = askedOf('', { to, data });
+  const asked = decodeTokenCall('', { to, data });
   const isRevocation = asked?.kind === 'allowance' && asked.amountBaseUnits === '0';
   return isRevocation ? undefined : sha256(`${to?.toLowerCase()} ${value} ${data}`);
 }

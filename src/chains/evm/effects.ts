@@ -6,7 +6,7 @@ import { NOTHING_SIGNED } from '../../core/next-step.js';
 import { coinBalance, type Read, runBlock } from './block-run.js';
 import type { CallData } from './call.js';
 import {
-  askedOf,
+  decodeTokenCall,
   erc20,
   isLogged,
   isRefusal,
@@ -86,7 +86,7 @@ async function declared(
   steps: readonly CallData[],
   tokens: string[],
 ): Promise<Effects> {
-  const asked = steps.flatMap((step) => askedOf(sender, step) ?? []);
+  const asked = steps.flatMap((step) => decodeTokenCall(sender, step) ?? []);
   const readHolding = async (address: string) => {
     const [decimals, balance] = await Promise.all([
       readWord(node, address, erc20.decimals()),
@@ -96,7 +96,10 @@ async function declared(
     return token && balance !== undefined ? [{ token, balance }] : [];
   };
   const tryCall = async (step: CallData) => {
-    const [own, returned] = [askedOf(sender, step), await execute(node, 'eth_call', Data, sender, step)];
+    const [own, returned] = [
+      decodeTokenCall(sender, step),
+      await execute(node, 'eth_call', Data, sender, step),
+    ];
     if (own && isRefusal(returned)) throw answersFalse(own);
   };
   const [holdings] = await Promise.all([Promise.all(tokens.map(readHolding)), steps[0] && tryCall(steps[0])]);
@@ -122,7 +125,7 @@ export async function effects(
   steps: readonly CallData[],
   { tokens: watched = [], payee, acceptsOddities }: Watch = {},
 ): Promise<Effects> {
-  const asked = steps.flatMap((step) => askedOf(sender, step) ?? []);
+  const asked = steps.flatMap((step) => decodeTokenCall(sender, step) ?? []);
   const tokensWith = (logged: TokenMovement[]) => {
     const all = [...watched, ...steps.flatMap(({ to }) => to ?? []), ...logged.map(({ asset }) => asset)];
     return [...new Set(all.filter((asset) => asset !== NATIVE).map((token) => getAddress(token)))];
@@ -150,7 +153,7 @@ export async function effects(
   };
   for (const [index, { status, returnData, error }] of first.results.entries()) {
     if (status !== 1n) throw failedRun(error?.data ?? returnData, error?.message);
-    const own = askedOf(sender, steps[index] as CallData);
+    const own = decodeTokenCall(sender, steps[index] as CallData);
     if (own && isRefusal(returnData)) note(own, 'answers with false', answersFalse(own));
   }
   const logs = first.results.flatMap((result) => result.logs);

@@ -54,7 +54,7 @@ export const wordOf = (data: string): bigint | undefined =>
 export const isRefusal = (returned: string): boolean => returned !== '0x' && wordOf(returned) !== 1n;
 
 /** What a call asks for, if it is a token's `transfer` or `approve`. Tokens ignore any bytes that follow. */
-export function askedOf(
+export function decodeTokenCall(
   from: string,
   { to, data }: { to?: string; data: string },
 ): TokenMovement | undefined {

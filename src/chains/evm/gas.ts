@@ -3,7 +3,7 @@ import { max, min } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
 import { NOTHING_SIGNED } from '../../core/next-step.js';
 import type { CallData, EvmCall } from './call.js';
-import { askedOf } from './erc20.js';
+import { decodeTokenCall } from './erc20.js';
 import { estimateIfAble, execute } from './execution.js';
 import type { Node } from './node.js';
 import { Quantity } from './schemas.js';
@@ -32,7 +32,7 @@ const padded = (estimate: bigint) => (estimate <= PLAIN_TRANSFER_GAS ? estimate 
 
 /** Whoever is paid may empty their balance before the block, and a token then needs a new storage slot. */
 async function gasIfEmptied(node: Node, signer: string, step: CallData, estimate: Promise<bigint>) {
-  if (!askedOf(signer, step)) return undefined;
+  if (!decodeTokenCall(signer, step)) return undefined;
   const data = `${step.data.slice(0, 34)}${STRANGER}${step.data.slice(74)}` as Hex;
   return (await estimateIfAble(node, signer, { ...step, data })) ?? (await estimate) + NEW_BALANCE_GAS;
 }

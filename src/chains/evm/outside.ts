@@ -5,7 +5,7 @@ import type { OutsideTransaction } from '../../core/outcomes.js';
 import { firstHeight } from '../bisect.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
 import { evmCallHash } from './codec.js';
-import { askedOf, isLogged, movementsIn, withoutValue } from './erc20.js';
+import { decodeTokenCall, isLogged, movementsIn, withoutValue } from './erc20.js';
 import { findReceipt, logsOf } from './logs.js';
 import { NATIVE } from './native.js';
 import { type Node, readCountAt, readFullBlock } from './node.js';
@@ -85,7 +85,7 @@ async function describe(node: Node, signer: string, mined: Mined): Promise<Outsi
 
   // Under EIP-7702 somebody else's transaction can use the nonce.
   const isOwn = from === signer.toLowerCase();
-  const asked = isOwn ? askedOf(signer, call) : undefined;
+  const asked = isOwn ? decodeTokenCall(signer, call) : undefined;
   const logs = call.data === '0x' ? [] : isOfBlock ? await logsOf(node, receipt) : undefined;
   if (!logs && !asked) assertNotRecent(node, place.block.number, 'the logs of a recent transaction');
   const logged = withoutValue(movementsIn(logs ?? [], signer), signer, isOwn ? call.value : '');

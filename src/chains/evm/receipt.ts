@@ -4,7 +4,15 @@ import { LIMITS } from '../../core/limits.js';
 import type { Inclusion, Movement } from '../../core/outcomes.js';
 import { orUndefined } from '../rpc/faults.js';
 import { evmCall } from './call.js';
-import { askedOf, erc20, isLogged, movementsIn, type TokenMovement, withoutValue, wordOf } from './erc20.js';
+import {
+  decodeTokenCall,
+  erc20,
+  isLogged,
+  movementsIn,
+  type TokenMovement,
+  withoutValue,
+  wordOf,
+} from './erc20.js';
 import { UNKNOWN } from './flows.js';
 import { logsOf } from './logs.js';
 import { NATIVE } from './native.js';
@@ -120,7 +128,7 @@ export async function readReceipt(
   }
 
   // A contract that merely shares a token's selectors owes no log, and the simulation listed no outflow of it.
-  const asked = askedOf(signer, call);
+  const asked = decodeTokenCall(signer, call);
   const isToken =
     expected.operation.type !== 'contract_call' || expected.outflows.some(({ asset }) => asset === call.to);
   if (asked && isToken && !isLogged(asked, logged)) {

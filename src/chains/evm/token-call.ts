@@ -2,13 +2,13 @@ import type { SimulationOptions } from '../../core/driver.js';
 import { invariant, WaybillError } from '../../core/errors.js';
 import type { CallData } from './call.js';
 import { effects, ODD_TOKEN_HINT } from './effects.js';
-import { askedOf, type TokenMovement } from './erc20.js';
+import { decodeTokenCall, type TokenMovement } from './erc20.js';
 import type { DryRun } from './kinds.js';
 import type { Node } from './node.js';
-import { spellFlow } from './tokens.js';
+import { formatFlow } from './tokens.js';
 
-export function askedBy(signer: string, call: CallData): TokenMovement {
-  const asked = askedOf(signer, call);
+export function requireTokenCall(signer: string, call: CallData): TokenMovement {
+  const asked = decodeTokenCall(signer, call);
   invariant(asked, "the call is a token's transfer or approve");
   return asked;
 }
@@ -20,7 +20,7 @@ export async function dryRunTokenCall(
   call: CallData,
   options: SimulationOptions,
 ): Promise<DryRun> {
-  const { kind, asset, to } = askedBy(signer, call);
+  const { kind, asset, to } = requireTokenCall(signer, call);
   const { oddities = [], ...found } = await effects(node, signer, [call], {
     tokens: options.listedAssets,
     payee: kind === 'transfer' ? to : undefined,
@@ -39,7 +39,9 @@ export async function dryRunTokenCall(
   }
   const warnings = [
     ...oddities,
-    ...others.map((each) => `The token ${asset} also makes one ${kind} of ${spellFlow(each)} to ${each.to}.`),
+    ...others.map(
+      (each) => `The token ${asset} also makes one ${kind} of ${formatFlow(each)} to ${each.to}.`,
+    ),
   ];
   const isNamed = node.network.tokens.some(({ address }) => address === asset);
   return {

@@ -121,14 +121,14 @@ export async function readAllowance(
 }
 
 /** For a summary. The address is always there, since a name is only what this home calls it. */
-export function spellAsset({ asset, assetName }: Asset): string {
+export function formatAsset({ asset, assetName }: Asset): string {
   if (asset === NATIVE) return 'native asset units';
   return assetName ? `${assetName} (${asset})` : `of the token ${asset}`;
 }
 
-export const spellSum = (asset: Asset, amount: bigint | string): string =>
-  `${formatAmount(amount, asset.decimals)} ${spellAsset(asset)}`;
+export const formatSum = (asset: Asset, amount: bigint | string): string =>
+  `${formatAmount(amount, asset.decimals)} ${formatAsset(asset)}`;
 
-export const spellFlow = (flow: Inflow | Outflow): string => spellSum(flow, flow.amountBaseUnits);
+export const formatFlow = (flow: Inflow | Outflow): string => formatSum(flow, flow.amountBaseUnits);
 
 export const asAddress = (checked: string | undefined): Address => checked as Address;

@@ -146,7 +146,7 @@ export class EvmView implements ChainView {
     return sameParties && transaction.value === BigInt(value) && transaction.input === data;
   }
 
-  async standing(block: Block, witness: Block): Promise<BlockStatus> {
+  async blockStatus(block: Block, witness: Block): Promise<BlockStatus> {
     const voteOf = async (endpoint: Endpoint, read: ReadHeader): Promise<Vote[]> => {
       const [there, then] = await Promise.all([read(block.number), read(witness.number)]);
       if (!there) return [];

@@ -5,7 +5,7 @@ import { NOTHING_SIGNED } from '../../core/next-step.js';
 import { NodeFault } from '../rpc/faults.js';
 import { UNKNOWN } from './flows.js';
 import type { DryRun } from './kinds.js';
-import { spellSum } from './tokens.js';
+import { formatSum } from './tokens.js';
 
 /** A tolerance counts with its transfer. What is burnt counts with what no log explains, as interest shifts the split. */
 const keyOf = (flow: Inflow | Outflow) =>
@@ -32,7 +32,7 @@ export function assertNoWorse(approved: Intent, now: DryRun): void {
       throw changed('it moves something that cannot be listed');
   }
   const compared = (flow: Inflow | Outflow, is: bigint, was: bigint) =>
-    `${spellSum(flow, is)}, and not ${formatAmount(was, flow.decimals)}`;
+    `${formatSum(flow, is)}, and not ${formatAmount(was, flow.decimals)}`;
   for (const outflow of now.outflows) {
     const [is, was] = [amountIn(now.outflows, outflow), amountIn(approved.outflows, outflow)];
     if (is > was) throw changed(`its ${outflow.kind} to ${outflow.to} is of ${compared(outflow, is, was)}`);

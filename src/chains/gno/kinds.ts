@@ -24,7 +24,7 @@ export interface SignedKind {
 /** A write that a person or a service carries out, and how to see that they have. */
 export interface HandoverKind {
   describe(owner: string, session: string | undefined): string;
-  witness(node: Node, intent: Intent, hash?: string): Promise<Omit<Observation, 'block'> | undefined>;
+  findEffect(node: Node, intent: Intent, hash?: string): Promise<Omit<Observation, 'block'> | undefined>;
 }
 
 export type GnoKinds = ReadonlyMap<string, SignedKind | HandoverKind>;

@@ -178,7 +178,7 @@ export class GnoView implements ChainView {
     return `${(await this.#inspectMined(hash))?.fee}` === fees.gasFee && this.makes(hash, signer, call);
   }
 
-  async standing(block: Block): Promise<BlockStatus> {
+  async blockStatus(block: Block): Promise<BlockStatus> {
     const there = await orUndefined(this.node.client.block(block.number));
     if (!there) return 'unknown';
     return there.hash === block.hash ? 'canonical' : 'orphaned';
@@ -189,9 +189,9 @@ export class GnoView implements ChainView {
     return quote(gasWanted, await this.node.client.gasPrice()).market;
   }
 
-  async witness(intent: Intent, hash: string | undefined) {
+  async findEffect(intent: Intent, hash: string | undefined) {
     const kind = this.kinds.get(intent.operation.type);
-    const seen = kind && 'witness' in kind ? await kind.witness(this.node, intent, hash) : undefined;
+    const seen = kind && 'findEffect' in kind ? await kind.findEffect(this.node, intent, hash) : undefined;
     return seen && { ...seen, block: this.head };
   }
 

@@ -3,7 +3,7 @@ import { otherDrivers } from '../../app/product.js';
 import { driversOf } from '../../app/session.js';
 import { namespaceOf } from '../../core/chain.js';
 import { counted } from '../../core/text.js';
-import { reconcile, Scan, survey, type Tally } from '../../engine/index.js';
+import { readLaneCounts, reconcile, Scan, type Tally } from '../../engine/index.js';
 import { usedChains } from '../../queries/accounts-view.js';
 import { defineCommand, JournalFile } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
@@ -47,7 +47,7 @@ export const auditReconcile = defineCommand({
     const drivers = driversOf(home.settings());
     const state = await cli.readJournal({ file, quiet: true }, (source) => new Scan(source).finish());
     drivers.push(...(await otherDrivers(home, usedChains(state))));
-    const lanes = await survey(state, drivers);
+    const lanes = await readLaneCounts(state, drivers);
     const tally = { checked: 0, pending: 0, adopted: 0, unseen: 0, beforeReset: 0 };
     let found = 0;
     const unchecked = new Set<string>();

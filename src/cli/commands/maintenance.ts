@@ -9,7 +9,7 @@ import { openRecoveryCode } from '../../custody/operator-keys.js';
 import { rotateMasterKey, sealedKeyIn } from '../../engine/index.js';
 import { defineCommand, flag, OperatorName } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
-import { fields, quoted, spellCounts } from '../../tools/commands/render.js';
+import { fields, formatCounts, quoted } from '../../tools/commands/render.js';
 
 const RECONCILE =
   'The home is frozen, and any connect tokens are revoked. Run `waybill audit reconcile`, `waybill account sync` where it says so, then `waybill unfreeze`.';
@@ -33,7 +33,7 @@ export const maintenanceCommands = [
       if (!plan)
         return { value: { repaired: false }, lines: ['The journal is sound. There is nothing to repair.'] };
       const { loss } = plan;
-      const events = spellCounts(loss.events);
+      const events = formatCounts(loss.events);
       const lines = [
         plan.fault,
         `Kept: ${counted(loss.linesKept, 'line')}. Lost: ${loss.linesLost} (${events || 'none readable'}).`,

@@ -16,7 +16,7 @@ import {
   changePassphrase,
   changeRecoveryCode,
   chooseOperator,
-  foundOperators,
+  initOperators,
   recoverOperator,
   removeOperator,
   sealedKeyOf,
@@ -59,7 +59,7 @@ export const operatorCommands = [
       const { engine, actor } = await cli.open('ignore');
       await engine.read(assertNotFounded);
       const [key, recoveryCode] = [await newKey(cli, name), newRecoveryCode()];
-      await foundOperators(engine, actor, key, openRecoveryCode(recoveryCode));
+      await initOperators(engine, actor, key, openRecoveryCode(recoveryCode));
       cli.terminal.err([KEEP_THE_CODE]);
       return described(key, recoveryCode);
     },

@@ -3,13 +3,13 @@ import { mainAddress } from '../../core/account.js';
 import { Id, TimeArgument } from '../../core/fields.js';
 import type { Point } from '../../engine/index.js';
 import { stateAt } from '../../queries/audit/state-at.js';
-import { tellStory } from '../../queries/story.js';
+import { replayRequest } from '../../queries/story.js';
 import { defineCommand, JournalFile } from '../../tools/commands/command.js';
 import {
   fields,
+  formatCounts,
   quoted,
   requestLines,
-  spellCounts,
   table,
   transitionLines,
 } from '../../tools/commands/render.js';
@@ -42,7 +42,7 @@ function stateLines({ view, policy }: Awaited<ReturnType<typeof stateAt>>): Line
       ['time', view.time],
       ['frozen', view.freeze ? `since ${view.freeze.time} (${view.freeze.cause})` : 'no'],
       ['operators', Object.keys(view.operators).join(', ') || 'none'],
-      ['requests', spellCounts(view.requestCounts) || 'none'],
+      ['requests', formatCounts(view.requestCounts) || 'none'],
     ]),
     ...section('Policy', policyLines(policy)),
     ...section('Accounts', table(accounts)),
@@ -83,7 +83,7 @@ export const replay = defineCommand({
         ]);
         return { value: state.view, lines: stateLines(state) };
       }
-      const value = await tellStory(source, requestId, point);
+      const value = await replayRequest(source, requestId, point);
       return { value, lines: [...requestLines(value), '', ...transitionLines(value)] };
     });
   },

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Id } from '../../core/fields.js';
-import { joined, sizeOf, spellRanges } from '../../core/ranges.js';
+import { formatRanges, joined, sizeOf } from '../../core/ranges.js';
 import {
   adoptDrift,
   closeGap,
@@ -70,7 +70,7 @@ export const accountSync = defineCommand({
           `Nonce ${each.nonce}: ${each.hash}, in block ${each.block.number}. ${describeOutside(each)}`,
       ),
       unseen.length > 0 &&
-        `The node cannot show what used nonce${sizeOf(unseen) === 1 ? '' : 's'} ${spellRanges(unseen)}, so no request can be checked against ${sizeOf(unseen) === 1 ? 'it' : 'them'}. Run this again through a node that keeps its history.`,
+        `The node cannot show what used nonce${sizeOf(unseen) === 1 ? '' : 's'} ${formatRanges(unseen)}, so no request can be checked against ${sizeOf(unseen) === 1 ? 'it' : 'them'}. Run this again through a node that keeps its history.`,
     ];
     if (input.dryRun) return { value: read, lines };
     if (!drifted) {

@@ -8,7 +8,7 @@ import { counted } from '../../core/text.js';
 import { VERSION } from '../../core/version.js';
 import type { AccountView } from '../../queries/accounts-view.js';
 import { inspectJournal } from '../../queries/inspection.js';
-import { tellStory } from '../../queries/story.js';
+import { replayRequest } from '../../queries/story.js';
 import type { TransactionView } from '../../queries/transaction-view.js';
 import type { Cli } from '../../tools/commands/cli.js';
 import type { Result } from '../../tools/commands/command.js';
@@ -94,7 +94,7 @@ export function runDemo({ terminal, interrupted }: Cli): Promise<Result | number
     const balance = await sandbox.anvil.rpc('eth_getBalance', PAYMENT.to, 'latest');
     const received = formatAmount(BigInt(String(balance)), 18);
     const home = newHome(sandbox.server.env, () => undefined);
-    const story = await inspectJournal(home, (source) => tellStory(source, requestId));
+    const story = await inspectJournal(home, (source) => replayRequest(source, requestId));
     const rows = story.transitions.map((line) => [
       '  ',
       line.seq,

@@ -8,10 +8,10 @@ const BALANCE_MS = 30_000;
 
 function LaneFacts(props: { accountId: string; lane: Lane; isStuck: boolean; now: number }) {
   const { accountId, lane, isStuck, now } = props;
-  const { chain, nextNonce, inFlight, drift, obstacle } = lane;
+  const { chain, nextNonce, inFlight, drift, lastError } = lane;
   const version = `${nextNonce} ${inFlight} ${Math.floor(now / BALANCE_MS)}`;
   const { value } = useAnswer('balance', { accountId, chain }, version);
-  const trouble = obstacle ?? value?.fault;
+  const trouble = lastError ?? value?.fault;
   return (
     <>
       <dl class="facts lane">

@@ -21,7 +21,7 @@ export function accountsView(engine: Engine, state: State) {
           nextNonce: lane?.nextNonce,
           inFlight: lane?.signed.size ?? 0,
           drift: lane?.drift,
-          obstacle: lane?.signed.size ? engine.memory(lane).obstacle?.message : undefined,
+          lastError: lane?.signed.size ? engine.memory(lane).lastError?.message : undefined,
         };
       }),
     };

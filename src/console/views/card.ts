@@ -1,18 +1,18 @@
 import { mainAddress } from '../../core/account.js';
 import { shownLines } from '../../core/text.js';
 import {
-  acquaintance,
   awaitsOperator,
   cautionsNow,
   digestToApprove,
   type Engine,
   expectedDenial,
+  payeeHistory,
   type Request,
   type State,
   waitOf,
 } from '../../engine/index.js';
 import { suspectsOf } from '../../machines/context.js';
-import { flowsView, spell, spellMovement, spellSummary } from '../../queries/amounts-view.js';
+import { flowsView, formatMovement, formatSummary, spell } from '../../queries/amounts-view.js';
 import { cautionsView, transactionView } from '../../queries/transaction-view.js';
 import { FOR_CONSOLE } from '../wording.js';
 
@@ -40,7 +40,7 @@ export const rowOf = (request: Request) => ({
   state: request.state,
   final: request.settled,
   chain: request.uses === 'nothing' ? undefined : request.intent.chain,
-  summary: spellSummary(request.intent),
+  summary: formatSummary(request.intent),
   payment: paymentOf(request),
   asker: askerOf(request),
 });
@@ -93,7 +93,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
         isMaximum: flow.certainty === 'maximum',
         to: flow.to,
         ownAccount: labelOf(flow.to),
-        history: decision && acquaintance(state, intent.chain, flow.to),
+        history: decision && payeeHistory(state, intent.chain, flow.to),
       })),
     arrives: inflows.filter(isWorthShowing).map((flow) => ({
       isOurs: flow.to === from,
@@ -108,7 +108,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
     warnings: decision && !pendingRaise ? warningsNow(engine, state, request) : view.preflight.warnings,
     signedElsewhere: view.signedElsewhere,
     isPartial: simulationCompleteness === 'partial',
-    steps: steps?.map(({ summary }) => spellSummary({ ...request.intent, summary })),
+    steps: steps?.map(({ summary }) => formatSummary({ ...request.intent, summary })),
     fields: Object.entries(intent.operation)
       .filter(([name]) => !SHOWN_ELSEWHERE.has(name))
       .map(([name, value]) => ({ name, lines: shownLines(value) })),
@@ -118,7 +118,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
     approvedBy: view.approvedBy,
     transactionId: view.transactionId,
     block: view.blockReference,
-    moved: view.moved?.map(spellMovement),
+    moved: view.moved?.map(formatMovement),
     result: view.untrustedResult && JSON.stringify(view.untrustedResult),
     reason: view.untrustedNodeText ?? view.reason,
     waiting: view.waiting && { ...view.waiting, next: view.next },

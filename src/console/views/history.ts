@@ -10,7 +10,7 @@ import {
 import { arrowsOf } from '../../machines/graph.js';
 import { machines } from '../../machines/request.js';
 import { Filter, matches } from '../../queries/audit/filter.js';
-import { actorName, storyLine } from '../../queries/story.js';
+import { actorName, transitionLine } from '../../queries/story.js';
 import { rowOf } from './card.js';
 
 const PAGE = 50;
@@ -50,7 +50,7 @@ export async function timeline(engine: Engine, subject: Request) {
       const request = state.request(entry.request);
       const [from, to] = [subject.trail[index - 1]?.[1], subject.trail[index]?.[1]];
       if (entry.request === undefined || !request || !to) return [];
-      return storyLine(entry, request, { isStep: request.id !== subject.id, from, to });
+      return transitionLine(entry, request, { isStep: request.id !== subject.id, from, to });
     }),
   );
   return { arrows: arrowsOf(machines[subject.flow]), lines };

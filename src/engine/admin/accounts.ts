@@ -6,7 +6,7 @@ import type { Secret } from '../../custody/secret.js';
 import type { Actor } from '../../journal/line.js';
 import { oneAtATime } from '../../util/one-at-a-time.js';
 import type { Engine } from '../engine.js';
-import { settingOf } from '../lanes/lanes.js';
+import { laneOptionsOf } from '../lanes/lanes.js';
 import { authorised } from '../state/authority.js';
 import { accountOf, addressOn } from '../state/lookup.js';
 import { assertNoConnectToken } from '../state/owners.js';
@@ -77,7 +77,7 @@ export async function readBalance(engine: Engine, accountId: string, chain: stri
   const driver = engine.driver(chain);
   const { address, history } = await engine.read((state) => {
     const signer = addressOn(accountOf(state, accountId), driver.info);
-    return { address: signer, history: settingOf(state, { chain, signer }).history };
+    return { address: signer, history: laneOptionsOf(state, { chain, signer }).history };
   });
   // A development chain may have been reset. Reading a balance skips that check, which would end its requests.
   const expected = engine.isDevelopment(chain) ? { route: history.route } : history;

@@ -1,5 +1,9 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { type ConnectToken, type IssuedConnectToken, standingOf } from '../../access/connect-token.js';
+import {
+  type ConnectToken,
+  connectTokenStatus,
+  type IssuedConnectToken,
+} from '../../access/connect-token.js';
 import { invalidArgument, WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Operator } from '../../custody/operator-keys.js';
@@ -22,7 +26,7 @@ const hashOf = (bearer: string): Uint8Array => createHash('sha256').update(beare
 const labelOf = ({ id }: ConnectToken) => `token:${id}`;
 
 const liveIn = (state: State, nowMs: number): IssuedConnectToken[] =>
-  [...state.connectTokens.values()].filter((issued) => standingOf(issued, nowMs) === 'live');
+  [...state.connectTokens.values()].filter((issued) => connectTokenStatus(issued, nowMs) === 'live');
 
 async function liveHashes({ ledger, clock, vault }: Engine) {
   const live = await ledger.read((state) => liveIn(state, clock.now()));

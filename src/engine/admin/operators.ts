@@ -77,7 +77,7 @@ function dropUnusedKeys({ vault }: Engine, commit: Commit): void {
   });
 }
 
-export function foundOperators(
+export function initOperators(
   engine: Engine,
   actor: Actor,
   key: SealedOperator,

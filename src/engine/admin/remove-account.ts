@@ -36,7 +36,7 @@ function assertNothingIncoming(state: State, accountId: string, since: number): 
 }
 
 /** Call before reading the balance of an account that is to be removed, and give `removeAccount` the result. */
-export function beforeCounting(engine: Engine, accountId: string): Promise<number> {
+export function checkNothingIncoming(engine: Engine, accountId: string): Promise<number> {
   return engine.read((state) => {
     assertNothingIncoming(state, accountId, Infinity);
     return state.head.seq;
@@ -78,7 +78,7 @@ export async function deleteAccount(
   operator?: Operator,
 ): Promise<Account> {
   const account = await engine.read((state) => accountOf(state, id));
-  const since = force ? undefined : await beforeCounting(engine, account.accountId);
+  const since = force ? undefined : await checkNothingIncoming(engine, account.accountId);
   if (!force) await assertEmpty(engine, account);
   await removeAccount(engine, actor, account.accountId, { force, since, operator, sparesOnlyCopy: !force });
   return account;

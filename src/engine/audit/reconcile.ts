@@ -6,7 +6,7 @@ import { toWaybillError } from '../../core/errors.js';
 import type { Inclusion, OutsideTransaction } from '../../core/outcomes.js';
 import { highest, sizeOf } from '../../core/ranges.js';
 import { attemptOf } from '../../machines/context.js';
-import { hasPublicKey, type LaneOptions, settingOf } from '../lanes/lanes.js';
+import { hasPublicKey, type LaneOptions, laneOptionsOf } from '../lanes/lanes.js';
 import type { Request } from '../state/archive.js';
 import { type LaneRef, laneKey, laneRefOf, type State } from '../state/state.js';
 import { Scan, type Source } from './scan.js';
@@ -157,12 +157,12 @@ function lanesToCheck(state: State, drivers: readonly ChainDriver[]): Map<string
  * Reads each lane's transaction count. Call it before reading the journal for `reconcile`, so that a payment made in
  * between does not look like an outside transaction.
  */
-export async function survey(earlier: State, drivers: readonly ChainDriver[]) {
+export async function readLaneCounts(earlier: State, drivers: readonly ChainDriver[]) {
   const lanes = new Map<string, Surveyed>();
   const unreachable: Discrepancy[] = [];
   for (const [key, ref] of lanesToCheck(earlier, drivers)) {
     const driver = drivers.find(({ info }) => info.id === ref.chain);
-    const laneOptions = settingOf(earlier, ref);
+    const laneOptions = laneOptionsOf(earlier, ref);
     try {
       if (!driver) unreachable.push(unchecked(ref, 'the chain is not configured here.'));
       else {
@@ -179,7 +179,7 @@ export async function survey(earlier: State, drivers: readonly ChainDriver[]) {
 /** Compares the journal with the chains. It writes nothing. */
 export async function* reconcile(
   source: Source,
-  { lanes, unreachable }: Awaited<ReturnType<typeof survey>>,
+  { lanes, unreachable }: Awaited<ReturnType<typeof readLaneCounts>>,
   tally: Tally,
 ): AsyncGenerator<Discrepancy> {
   yield* unreachable;

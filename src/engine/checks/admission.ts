@@ -10,7 +10,7 @@ import { trimKey } from '../state/links.js';
 import { holdersOf } from '../state/lookup.js';
 import { assertMayAsk, pendingOf } from '../state/owners.js';
 import { expireIfLapsed, expireLapsed } from './expiry.js';
-import { type Asked, precedent } from './idempotency.js';
+import { type Asked, earlierRequest } from './idempotency.js';
 
 /** Identifies a caller by its connect token, or else by the name that its client reports. */
 export const callerOf = ({ token, name }: Actor): string =>
@@ -56,7 +56,8 @@ function makeRoom(commit: Commit): void {
  */
 export function admitRequest(engine: Engine, commit: Commit, asked: Asked, place: Place = asked) {
   const { idempotencyKey: key, owner } = asked;
-  const earlier = key === undefined ? [precedent(commit.state, asked)] : holdersOf(commit.state, key, owner);
+  const earlier =
+    key === undefined ? [earlierRequest(commit.state, asked)] : holdersOf(commit.state, key, owner);
   for (const lapsed of earlier) if (lapsed && !lapsed.settled) commit.record(lapsed.id, { type: 'Expired' });
   admitOwner(commit, owner, place);
   // Clients choose their own names, so a caller is a connect token or else this server's one client.

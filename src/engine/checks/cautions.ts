@@ -18,7 +18,7 @@ const SHOWN_OF_A_KIND = 3;
 type Payment = Pick<Intent, 'chain' | 'outflows'> & { requestId?: string };
 
 /** Earlier payments to an address and, unless an operator approved one, a paid address that looks like it. */
-export function acquaintance(
+export function payeeHistory(
   { archive }: State,
   chain: string,
   address: string,
@@ -77,7 +77,7 @@ export function cautionsOn(
     .filter(({ kind }) => kind === 'transfer')
     .flatMap((flow) => repeatOf(flow, sameTransfer(state, payment, flow, owner, nowMs)));
   const recipients = [...new Set(flows.map(({ to }) => to))];
-  const payees = recipients.map((to) => ({ to, ...acquaintance(state, chain, to, owner) }));
+  const payees = recipients.map((to) => ({ to, ...payeeHistory(state, chain, to, owner) }));
   const scope = owner === undefined ? '' : ' with this connect token';
   const messages = {
     repeat: repeats,

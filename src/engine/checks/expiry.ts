@@ -26,7 +26,7 @@ export function expireLapsed(commit: Commit): void {
 }
 
 /** Takes the lock only if there is something to record. */
-export async function sweep(engine: Engine): Promise<void> {
+export async function expireDue(engine: Engine): Promise<void> {
   const now = engine.clock.now();
   const due = await engine.read((state) => state.openRequests().some((each) => isLapsed(state, each, now)));
   if (due) await engine.ledger.commit(ENGINE, expireLapsed);

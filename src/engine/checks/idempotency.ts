@@ -26,7 +26,7 @@ export type Asked = Pick<
 >;
 
 /** The request that was last made under this key or, with no key, with these fields. */
-export function precedent(state: State, asked: Asked): Request | undefined {
+export function earlierRequest(state: State, asked: Asked): Request | undefined {
   const { idempotencyKey } = asked;
   return idempotencyKey === undefined
     ? state.request(state.archive.resolve(unreportedLink(fingerprint(asked))))
@@ -60,7 +60,7 @@ function conflictHint(earlier: Request, isKeyFree: boolean): string {
 export function duplicateOf(state: State, asked: Asked, nowMs: number): Request | undefined {
   if (asked.idempotencyKey !== undefined && state.retiredKeys.has(trimKey(asked.idempotencyKey)))
     throw keyRetired();
-  const earlier = precedent(state, asked);
+  const earlier = earlierRequest(state, asked);
   if (!earlier || isOfPastEpoch(state, earlier)) return undefined;
   const isKeyFree = hasGivenUpKey(state, earlier) || isLapsed(state, earlier, nowMs);
   if (asked.idempotencyKey === undefined) {

@@ -7,7 +7,7 @@ import { cautionsOn } from '../checks/cautions.js';
 import { possibleDuplicate, suspectsFor, unseenWarnings } from '../checks/duplicates.js';
 import type { priceOf } from '../checks/fee-ceiling.js';
 import { assertReady } from '../checks/gate.js';
-import { type Asked, duplicateOf, precedent } from '../checks/idempotency.js';
+import { type Asked, duplicateOf, earlierRequest } from '../checks/idempotency.js';
 import { judge } from '../checks/policy.js';
 import { denial } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
@@ -29,7 +29,7 @@ export interface Opened {
 
 /** A new chain may replay old transactions, so a reset frees a signed request's key only for calls begun after signing. */
 function assertNoDuplicateAcrossReset({ state }: Commit, asked: Asked, earlier: Request | undefined): void {
-  const holder = asked.idempotencyKey === undefined ? undefined : precedent(state, asked);
+  const holder = asked.idempotencyKey === undefined ? undefined : earlierRequest(state, asked);
   if (!holder || !isSigned(holder) || !isOfPastEpoch(state, holder)) return;
   if (earlier?.id !== holder.id || !isSigned(earlier)) throw historyChanged(holder.intent.chain);
 }

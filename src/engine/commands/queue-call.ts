@@ -25,7 +25,7 @@ const GRANTED: Verdict = {
   reason: 'It is within what an operator granted.',
 };
 
-export const askedFor = (actor: Actor, { operation, idempotencyKey }: CallDraft): Asked => ({
+export const askedOfCall = (actor: Actor, { operation, idempotencyKey }: CallDraft): Asked => ({
   accountId: NONE,
   chain: NONE,
   operation,
@@ -35,7 +35,7 @@ export const askedFor = (actor: Actor, { operation, idempotencyKey }: CallDraft)
 
 /** Under the lock. A call that names a grant is approved at once, and any other awaits an operator. */
 function openCall(engine: Engine, commit: Commit, draft: CallDraft): Opened {
-  const asked = askedFor(commit.actor, draft);
+  const asked = askedOfCall(commit.actor, draft);
   const duplicate = duplicateOf(commit.state, asked, commit.now);
   if (duplicate) return { request: duplicate, deduplicated: true };
   const { call, summary, warnings = [] } = draft;

@@ -8,7 +8,7 @@ import { assertApprovable } from '../checks/precheck.js';
 import { assertNotFrozen, notPending } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import { depthOf } from '../lanes/depth.js';
-import { settingOf } from '../lanes/lanes.js';
+import { laneOptionsOf } from '../lanes/lanes.js';
 import type { Commit } from '../ledger/commit.js';
 import type { Request } from '../state/archive.js';
 import { authorised } from '../state/authority.js';
@@ -44,14 +44,14 @@ export function chooseSuspect(state: State, request: Request, wanted: string | u
 export async function finalPayment(engine: Engine, request: Request, hash: string): Promise<Inclusion> {
   const { id, intent } = request;
   const [{ history }, depths] = await engine.read(
-    (state) => [settingOf(state, laneRefOf(intent)), state.depthsOn(intent.chain)] as const,
+    (state) => [laneOptionsOf(state, laneRefOf(intent)), state.depthsOn(intent.chain)] as const,
   );
   const paid = await engine.driver(intent.chain).observe(history, async (view) => {
     const finalHeight = depths.finalDepth === undefined ? await view.finalHeight() : undefined;
     const inclusion = await view.inclusion(hash);
     if (inclusion?.outcome !== 'succeeded') return undefined;
     const { deep, final } = depthOf(inclusion.block, view.head, depths, finalHeight);
-    const isFinal = deep && final && (await view.standing(inclusion.block, intent.block)) === 'canonical';
+    const isFinal = deep && final && (await view.blockStatus(inclusion.block, intent.block)) === 'canonical';
     return isFinal ? inclusion : undefined;
   });
   if (paid) return paid;

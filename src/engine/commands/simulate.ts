@@ -8,11 +8,11 @@ import type { Verdict } from '../../policy/policy.js';
 import { withOutsideNamed } from '../checks/duplicates.js';
 import { priceOf } from '../checks/fee-ceiling.js';
 import { assertReady } from '../checks/gate.js';
-import { type Asked, duplicateOf, precedent } from '../checks/idempotency.js';
+import { type Asked, duplicateOf, earlierRequest } from '../checks/idempotency.js';
 import { denial } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import { refresh } from '../lanes/advance.js';
-import { type LaneOptions, onLane, settingOf } from '../lanes/lanes.js';
+import { type LaneOptions, laneOptionsOf, onLane } from '../lanes/lanes.js';
 import { onReadLane } from '../lanes/look-back.js';
 import { preparedAssets } from '../signing/steps.js';
 import { accountOf, addressOn } from '../state/lookup.js';
@@ -74,7 +74,7 @@ function prepare(engine: Engine, state: State, asked: Asked, initcodeHash?: stri
   if (initcodeHash) assertReady(engine, state, { chain, initcodeHash });
   return {
     ref,
-    laneOptions: settingOf(state, ref, route),
+    laneOptions: laneOptionsOf(state, ref, route),
     policyFee: state.policy.chains[chain]?.maxFee,
     publicKey: account.binding?.publicKey,
     refusal: judgeAsked(state.policy, state.kindOf(asked.operation), asked, state.operators.size > 0),
@@ -105,7 +105,7 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
   const findDuplicate = () => engine.read((state) => duplicateOf(state, asked, engine.clock.now()));
   const [earlier, fresh] = await engine.read((state) => {
     assertMayAsk(state, asked.owner, asked, engine.clock.now());
-    const found = precedent(state, asked);
+    const found = earlierRequest(state, asked);
     return [found, found ? undefined : look(state)] as const;
   });
   if (earlier) {

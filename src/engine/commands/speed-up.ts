@@ -6,7 +6,7 @@ import type { Attempt } from '../../machines/events.js';
 import { hasTag } from '../../machines/request.js';
 import { assertAccepts, assertNotFrozen, notPending } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
-import { settingOf } from '../lanes/lanes.js';
+import { laneOptionsOf } from '../lanes/lanes.js';
 import { judgeHigherFees, raiseCeiling } from '../signing/raise-ceiling.js';
 import {
   isCancelling,
@@ -44,7 +44,7 @@ export async function prepareReplacement(
   const { intent } = request;
   const driver = engine.driver(intent.chain);
   await unlockFor(engine, request);
-  const { history } = await engine.read((state) => settingOf(state, laneRefOf(intent)));
+  const { history } = await engine.read((state) => laneOptionsOf(state, laneRefOf(intent)));
   return driver
     .observe(history, (view) => readMarket(view, driver.codec, request, purpose))
     .catch(() => undefined);

@@ -36,14 +36,14 @@ async function inclusionOf(
   { hash, step }: Pick<Sent, 'hash' | 'step'>,
   earlier: Inclusion | undefined,
 ): Promise<Inclusion | 'doubtful' | undefined> {
-  const standing = earlier && (await view.standing(earlier.block, intent.block));
+  const standing = earlier && (await view.blockStatus(earlier.block, intent.block));
   if (standing === 'canonical') return earlier;
   if (standing && standing !== 'orphaned') return 'doubtful';
   const { transactions } = planOf(intent);
   const inflows = step === transactions.length - 1 ? intent.inflows : undefined;
   const inclusion = await view.inclusion(hash, { ...intent, call: transactions[step] ?? {}, inflows });
   if (!inclusion) return undefined;
-  return (await view.standing(inclusion.block, intent.block)) === 'canonical' ? inclusion : undefined;
+  return (await view.blockStatus(inclusion.block, intent.block)) === 'canonical' ? inclusion : undefined;
 }
 
 /** Reads what the chain says of a plan's known transactions, and of further hashes. It has no effects. */

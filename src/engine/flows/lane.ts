@@ -37,7 +37,7 @@ function whyUnmined(engine: Engine, state: State, request: Request): WaitReason 
 /** What stopped this process's last pass over the request's lane, if anything did. */
 function blockageOf(engine: Engine, request: Request): Wait | undefined {
   const memory = engine.memory(laneRefOf(request.intent));
-  const fault = memory.obstacle ?? memory.faults.get(request.id);
+  const fault = memory.lastError ?? memory.faults.get(request.id);
   if (!fault) return undefined;
   // The fault may come from another request's call, so drop its "Nothing was signed" if this one is signed.
   const hint = fault.next.filter((advice) => advice !== NOTHING_SIGNED || !isSigned(request));

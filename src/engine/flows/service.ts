@@ -102,7 +102,7 @@ async function pass(engine: Engine, id: string): Promise<void> {
   }
   if (!handover || request.settled) return;
   const isDue = engine.clock.now() >= Date.parse(handover.until) + (service ? 0 : UNATTENDED_MS);
-  const progress = await service?.look?.(intent, handover.ticket);
+  const progress = await service?.poll?.(intent, handover.ticket);
   if (progress) await engine.ledger.commit(ENGINE, (commit) => record(engine, commit, id, progress));
   else if (isDue) await engine.ledger.recordIfUnchanged(request, { type: 'Lapsed' });
 }

@@ -14,7 +14,7 @@ import { hashLink } from '../state/links.js';
 import type { LaneRef } from '../state/state.js';
 import { autoBump } from './auto-bump.js';
 import { type Examination, examine, isNonceOffered } from './examine.js';
-import { noteDrift, onLane, settingOf } from './lanes.js';
+import { laneOptionsOf, noteDrift, onLane } from './lanes.js';
 import { readOutside } from './look-back.js';
 import { isQuiet, isStalled } from './quiet.js';
 import { flush } from './send.js';
@@ -90,7 +90,8 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
 /** Looks on chain for the effect of each handover on a lane. One expires only after a last check finds nothing. */
 async function observeHandovers(engine: Engine, ref: LaneRef): Promise<void> {
   const [handovers, { history }] = await engine.read(
-    (state) => [state.openRequests(ref).filter(({ handover }) => handover), settingOf(state, ref)] as const,
+    (state) =>
+      [state.openRequests(ref).filter(({ handover }) => handover), laneOptionsOf(state, ref)] as const,
   );
 
   if (handovers.length === 0) return;
@@ -98,7 +99,7 @@ async function observeHandovers(engine: Engine, ref: LaneRef): Promise<void> {
   const observations = await engine
     .driver(ref.chain)
     .observe(history, (view) =>
-      Promise.all(handovers.map(({ intent, handover }) => view.witness?.(intent, handover?.answer?.hash))),
+      Promise.all(handovers.map(({ intent, handover }) => view.findEffect?.(intent, handover?.answer?.hash))),
     );
   for (const [index, request] of handovers.entries()) {
     const observation = observations[index];
@@ -128,11 +129,11 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
     await Promise.all(approved.map((request) => catchFault(request, sign(engine, ENGINE, request))));
     await runTrial(engine, ref, catchFault);
     await flush(engine, ref);
-    Object.assign(memory, { faults, obstacle: undefined });
+    Object.assign(memory, { faults, lastError: undefined });
     // Read outside transactions now, before nodes prune them. If this fails, the next request tries again.
     await readOutside(engine, ref).catch(() => undefined);
   } catch (error) {
-    memory.obstacle = toWaybillError(error);
+    memory.lastError = toWaybillError(error);
   }
   memory.isStalled = await engine
     .read((state) => isStalled(memory, state.signedRequests(ref)))

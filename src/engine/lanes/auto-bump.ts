@@ -9,7 +9,7 @@ import { currentAttempt, type Request } from '../state/archive.js';
 import { signingAccount } from '../state/lookup.js';
 import type { LaneRef, State } from '../state/state.js';
 import type { Examination } from './examine.js';
-import { settingOf } from './lanes.js';
+import { laneOptionsOf } from './lanes.js';
 
 const PAUSE_MS = 2000;
 
@@ -63,7 +63,7 @@ export async function autoBump(
 ): Promise<void> {
   const driver = engine.driver(ref.chain);
   const [due, { history }] = await engine.read(
-    (state) => [dueReplacements(engine, state, ref, seen), settingOf(state, ref)] as const,
+    (state) => [dueReplacements(engine, state, ref, seen), laneOptionsOf(state, ref)] as const,
   );
   if (due.length === 0) return;
   const markets = await driver.observe(history, (view) =>

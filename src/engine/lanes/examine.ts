@@ -68,7 +68,7 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
   const checkedBlock = checkedBlockOf(request);
   const events: RequestEvent[] = [];
   if (request.inclusion) {
-    const standing = await pass.view.standing(request.inclusion.block, checkedBlock);
+    const standing = await pass.view.blockStatus(request.inclusion.block, checkedBlock);
     if (standing === 'canonical') return lookAgain(pass, request, request.inclusion);
     // A node that has not reached the block may only be lagging. Another block in its place is a reorg.
     if (standing !== 'orphaned') return { request, events, doubt: standing };
@@ -76,7 +76,7 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
   }
   const inclusion = await locate(pass, request);
   if (!inclusion) return { request, events };
-  const standing = await pass.view.standing(inclusion.block, checkedBlock);
+  const standing = await pass.view.blockStatus(inclusion.block, checkedBlock);
   if (standing !== 'canonical')
     return { request, events, doubt: standing === 'unknown' ? standing : 'disputed' };
   if (request.state === 'signed' && isOurs(inclusion)) {
@@ -91,7 +91,8 @@ async function follow(pass: Pass, request: Request): Promise<Finding> {
 async function followIfReorged(pass: Pass, resting: Request[]): Promise<Finding[]> {
   const highest = resting.at(-1);
   if (!highest?.inclusion) return [];
-  const stands = (await pass.view.standing(highest.inclusion.block, checkedBlockOf(highest))) === 'canonical';
+  const stands =
+    (await pass.view.blockStatus(highest.inclusion.block, checkedBlockOf(highest))) === 'canonical';
   return stands ? [] : Promise.all(resting.map((request) => follow(pass, request)));
 }
 

@@ -13,7 +13,7 @@ export class LaneMemory {
   /** The mined count when a pass last saw it rise, and the height at that time. */
   moved: { epoch: number; mined: number; height: number } | undefined;
   /** Why the last pass over the lane failed. */
-  obstacle: WaybillError | undefined;
+  lastError: WaybillError | undefined;
   /** Why the last pass could not sign, by request id. A fault may name amounts, so only its own request shows it. */
   faults = new Map<string, WaybillError>();
   /** The last mined count, and the nonce below which the journal's claims have been checked on chain. */

@@ -17,7 +17,7 @@ export interface LaneOptions extends SimulationOptions {
 }
 
 /** A lane keeps to the node of its latest request, unless `chosen` names another. */
-export function settingOf(state: State, ref: LaneRef, chosen?: string): LaneOptions {
+export function laneOptionsOf(state: State, ref: LaneRef, chosen?: string): LaneOptions {
   const { genesis, checkpoint, route, epoch = 0 } = state.lane(ref) ?? {};
   const { recipients = [], contractRecipients = [], assets = {} } = state.policy.chains[ref.chain] ?? {};
   return {
@@ -53,7 +53,7 @@ export async function resetLane(
 
 /** A second node with the same chain id is not a reset if the lane's own node still runs: its payments still stand. */
 async function assertOwnNodeGone(engine: Engine, ref: LaneRef, chosen: LaneOptions): Promise<void> {
-  const { history } = await engine.read((state) => settingOf(state, ref));
+  const { history } = await engine.read((state) => laneOptionsOf(state, ref));
   if (history.route === chosen.history.route) return;
   const runs = engine.driver(ref.chain).observe(history, async () => true);
   if (!(await runs.catch(() => false))) return;
@@ -70,7 +70,7 @@ export async function onLane<T>(
   work: (laneOptions: LaneOptions) => Promise<T>,
   justRead?: LaneOptions,
 ): Promise<T> {
-  const laneOptions = justRead ?? (await engine.read((state) => settingOf(state, ref, ref.route)));
+  const laneOptions = justRead ?? (await engine.read((state) => laneOptionsOf(state, ref, ref.route)));
   try {
     return await work(laneOptions);
   } catch (error) {
@@ -78,7 +78,7 @@ export async function onLane<T>(
       throw error;
     await assertOwnNodeGone(engine, ref, laneOptions);
     await resetLane(engine, ENGINE, ref, laneOptions);
-    return work(await engine.read((state) => settingOf(state, ref, ref.route)));
+    return work(await engine.read((state) => laneOptionsOf(state, ref, ref.route)));
   }
 }
 

@@ -11,7 +11,7 @@ import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
 import { isShared } from '../state/apply-act.js';
 import type { Lane, LaneRef, State } from '../state/state.js';
-import { hasPublicKey, type LaneOptions, onLane, settingOf } from './lanes.js';
+import { hasPublicKey, type LaneOptions, laneOptionsOf, onLane } from './lanes.js';
 
 const NONCES_AT_ONCE = 50;
 // A shared key may be used again while its earlier transactions are being read.
@@ -41,7 +41,7 @@ function uncheckedClaims(engine: Engine, state: State, lane: Lane): Claim[] {
   const outside = lane.latestOutside.map(
     ({ nonce, block }): Claim => ({
       nonce,
-      holds: async (view) => (await view.standing(block, view.head)) === 'canonical',
+      holds: async (view) => (await view.blockStatus(block, view.head)) === 'canonical',
     }),
   );
   return [...signed, ...outside].filter(
@@ -95,7 +95,7 @@ async function read(engine: Engine, ref: LaneRef): Promise<void> {
       claims: lane ? uncheckedClaims(engine, state, lane) : [],
       isFirstUse: !lane?.checkpoint && !isShared(state, ref),
       usedBelow,
-      ...settingOf(state, ref),
+      ...laneOptionsOf(state, ref),
     };
   });
   const stillHolds =

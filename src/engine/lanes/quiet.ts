@@ -13,8 +13,8 @@ const LONGEST_STANDSTILL_MS = 8 * 60_000;
 const firstPending = (requests: Request[]) => requests.find(({ inclusion }) => !inclusion);
 
 /** Something other than the chain's own pace holds the lane up. `requests` are its signed ones. */
-export function isStalled({ obstacle, faults, counts, disputed }: LaneMemory, requests: Request[]): boolean {
-  if (obstacle || faults.size > 0 || disputed.size > 0) return true;
+export function isStalled({ lastError, faults, counts, disputed }: LaneMemory, requests: Request[]): boolean {
+  if (lastError || faults.size > 0 || disputed.size > 0) return true;
   if (requests.some(({ inclusion }) => isInDoubt(inclusion))) return true;
   const first = firstPending(requests);
   if (!first) return false;

@@ -8,7 +8,7 @@ import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
 import { currentAttempt, type Request } from '../state/archive.js';
 import type { LaneRef } from '../state/state.js';
-import { settingOf } from './lanes.js';
+import { laneOptionsOf } from './lanes.js';
 
 // One fault fails a whole batch, so transactions are sent singly until this many in a row have succeeded.
 const SINGLE_SENDS = 2;
@@ -76,7 +76,7 @@ async function sendDue(engine: Engine, ref: LaneRef): Promise<void> {
   const memory = engine.memory(ref);
   // Read through the ledger, so every signature here is already durable.
   const [requests, { history }] = await engine.read(
-    (state) => [state.signedRequests(ref), settingOf(state, ref)] as const,
+    (state) => [state.signedRequests(ref), laneOptionsOf(state, ref)] as const,
   );
   memory.retain(new Set(requests.map(({ current }) => current)));
   const replies = new Replies(engine);

@@ -9,7 +9,7 @@ import type { Engine } from '../engine.js';
 import { authorised } from '../state/authority.js';
 import { accountOf, addressOn } from '../state/lookup.js';
 import type { Lane, LaneRef } from '../state/state.js';
-import { firstNonce, onLane, openLane, resetLane, settingOf } from './lanes.js';
+import { firstNonce, laneOptionsOf, onLane, openLane, resetLane } from './lanes.js';
 import { type Found, lookBack, recordFound } from './look-back.js';
 
 interface Drift extends LaneRef {
@@ -75,7 +75,7 @@ export async function inspectLane(engine: Engine, accountId: string, chain: stri
 
 /** Reads as far back as the limits allow. It writes nothing. */
 export async function readUnknown(engine: Engine, drift: Drift): Promise<Found[]> {
-  const { history } = await engine.read((state) => settingOf(state, drift));
+  const { history } = await engine.read((state) => laneOptionsOf(state, drift));
   const { chain, signer, unknown: nonces } = drift;
   const range = { signer, nonces, most: LIMITS.lookBack, blocks: LIMITS.syncBlocks };
   const found: Found[] = [];
@@ -136,7 +136,7 @@ export async function confirmReset(
   operator?: Operator,
 ): Promise<void> {
   const ref = await laneRef(engine, accountId, chain);
-  const laneOptions = await engine.read((state) => settingOf(state, ref));
+  const laneOptions = await engine.read((state) => laneOptionsOf(state, ref));
   const differs = await engine
     .driver(chain)
     .observe(laneOptions.history, async () => false)

@@ -14,7 +14,7 @@ import { ENGINE } from '../ledger/ledger.js';
 import { readMarket, resign, unlockFor } from '../signing/re-sign.js';
 import { checkedBlockOf, type Request } from '../state/archive.js';
 import type { LaneRef } from '../state/state.js';
-import { settingOf } from './lanes.js';
+import { laneOptionsOf } from './lanes.js';
 
 // The account's later writes wait behind a trial, so one that a working node never answers is cancelled.
 const ANSWER_WITHIN_MS = 60_000;
@@ -59,7 +59,10 @@ export async function runTrial(
   if (!driver.trial) return;
   const [request, { history }] = await engine.read((state) => {
     const isDue = (each: Request) => each.nonce === next && awaitsTrial(each) && accepts(each, 'Tried');
-    return [state.frozen ? undefined : state.signedRequests(ref).find(isDue), settingOf(state, ref)] as const;
+    return [
+      state.frozen ? undefined : state.signedRequests(ref).find(isDue),
+      laneOptionsOf(state, ref),
+    ] as const;
   });
   const attempt = request?.attempts[0];
   if (!request || !attempt) return;

@@ -140,7 +140,7 @@ async function revalidateAndSign(
       Object.assign(engine.memory(laneRefOf(intent)), {
         counts: reading.counts,
         countedAt: engine.clock.elapsed(),
-        obstacle: undefined,
+        lastError: undefined,
       });
       decide(engine, commit, request, laneOptions.epoch, reading, options);
       return requestOf(commit.state, id);

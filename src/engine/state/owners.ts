@@ -1,6 +1,6 @@
 import { judgeBudget } from '../../access/budget.js';
-import { type ConnectToken, type Place, standingOf } from '../../access/connect-token.js';
-import { assertReaches, tokenForbidden, tokenInvalid } from '../../access/refusals.js';
+import { type ConnectToken, connectTokenStatus, type Place } from '../../access/connect-token.js';
+import { assertReaches, connectTokenForbidden, connectTokenInvalid } from '../../access/refusals.js';
 import type { Intent } from '../../core/intent.js';
 import type { Actor } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
@@ -13,12 +13,12 @@ import type { State } from './state.js';
 
 export function liveConnectToken(state: State, name: string, nowMs: number): ConnectToken | undefined {
   const issued = state.connectTokens.get(name);
-  return issued && standingOf(issued, nowMs) === 'live' ? issued.token : undefined;
+  return issued && connectTokenStatus(issued, nowMs) === 'live' ? issued.token : undefined;
 }
 
 export function assertNoConnectToken(actor: Actor): void {
   if (actor.token !== undefined)
-    throw tokenForbidden('A connect token cannot make or remove keys or tokens.');
+    throw connectTokenForbidden('A connect token cannot make or remove keys or tokens.');
 }
 
 /** A request with no account uses none of the home's funds, so a connect token's account limit does not apply. */
@@ -34,8 +34,8 @@ export const pendingOf = (state: State, name: string, nowMs: number): Request[] 
 export function assertMayAsk(state: State, owner: string | undefined, place: Place, nowMs: number): void {
   if (owner === undefined) return;
   const token = liveConnectToken(state, owner, nowMs);
-  if (!token) throw tokenInvalid();
-  if (token.readOnly) throw tokenForbidden('This connect token is read-only.');
+  if (!token) throw connectTokenInvalid();
+  if (token.readOnly) throw connectTokenForbidden('This connect token is read-only.');
   assertReaches(token, place);
 }
 

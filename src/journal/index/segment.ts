@@ -152,7 +152,7 @@ export class Segment {
   }
 
   #read(pointer: string): Block {
-    invariant(!this.#isClosed, 'a run is read only while it is open');
+    invariant(!this.#isClosed, 'a segment is read only while it is open');
     const [offset, length, hash] = pointer.split(' ');
     try {
       const bytes = this.file.read(Number(offset), Number(length));

@@ -2,7 +2,7 @@ import type { ConnectToken } from '../../access/connect-token.js';
 import { mainAddress, owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import { isReady } from '../../core/gate.js';
-import { spellRanges } from '../../core/ranges.js';
+import { formatRanges } from '../../core/ranges.js';
 import { counted } from '../../core/text.js';
 import { type Act, describeOutside, type ScannedLine, type State } from '../../engine/index.js';
 import type { Policy } from '../../policy/policy.js';
@@ -45,7 +45,7 @@ function describeAct(event: Act): string {
     case 'NoncesRead':
       return [
         ...event.transactions.map((each) => `${each.hash}: ${describeOutside(each)}`),
-        ...(event.unseen.length > 0 ? [`Not shown by the node: nonces ${spellRanges(event.unseen)}.`] : []),
+        ...(event.unseen.length > 0 ? [`Not shown by the node: nonces ${formatRanges(event.unseen)}.`] : []),
       ].join(' ');
     case 'DriftDetected':
       return `${counted(event.count, 'nonce')} used on chain`;

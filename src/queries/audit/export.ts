@@ -1,7 +1,7 @@
 import { formatAmount } from '../../core/amounts.js';
 import { NEW_CONTRACT } from '../../core/intent.js';
 import { type Request, Scan, type Source } from '../../engine/index.js';
-import { assetIn, spellMovement } from '../amounts-view.js';
+import { assetIn, formatMovement } from '../amounts-view.js';
 import { recordedView } from '../story.js';
 import { type Filter, matches } from './filter.js';
 import { outflowsOf } from './outflows.js';
@@ -50,7 +50,7 @@ function rowsOf(request: Request, accountLabel: string | undefined) {
       failureCode: view.failureCode,
       reason: view.reason,
       assetName: assetIn(request.intent, asset)?.assetName,
-      moved: stepOf ? undefined : first?.moved?.map(spellMovement).join('; '),
+      moved: stepOf ? undefined : first?.moved?.map(formatMovement).join('; '),
       stepOf,
       part: index + 1,
       kind: flow?.kind,

@@ -1,7 +1,7 @@
 import { NONE } from '../../core/intent.js';
 import { escapeText, excerpt, shownLines } from '../../core/text.js';
 import type { AccountView } from '../../queries/accounts-view.js';
-import { spell, spellMovement, spellSummary } from '../../queries/amounts-view.js';
+import { formatMovement, formatSummary, spell } from '../../queries/amounts-view.js';
 import type { Story } from '../../queries/story.js';
 import type { TransactionView } from '../../queries/transaction-view.js';
 import type { Lines } from './terminal.js';
@@ -35,7 +35,7 @@ export const fields = (pairs: readonly Row[]): string[] =>
 export const quoted = (text: string | undefined): string | undefined =>
   text === undefined ? undefined : JSON.stringify(text);
 
-export const spellCounts = (counts: Partial<Record<string, number>>): string =>
+export const formatCounts = (counts: Partial<Record<string, number>>): string =>
   Object.entries(counts)
     .map(([name, count]) => `${count} ${name}`)
     .join(', ');
@@ -71,7 +71,7 @@ function movedLine({ operation, preflight }: Shown, movement: NonNullable<Shown[
   const { kind, asset, from, to } = movement;
   const isRouted =
     sold && kind === 'transfer' && asset === sold.asset && from === sold.from && to !== sold.to;
-  return `${spellMovement(movement)}${isRouted ? ' (where the router sent it to be traded)' : ''}`;
+  return `${formatMovement(movement)}${isRouted ? ' (where the router sent it to be traded)' : ''}`;
 }
 
 export function requestLines(view: Shown): Lines {
@@ -96,7 +96,7 @@ export function requestLines(view: Shown): Lines {
     ['request', view.requestId],
     ['state', stateOf(view)],
     ['chain', view.chain !== NONE && view.chain],
-    ['does', view.operation.type !== 'transfer' && spellSummary(preflight)],
+    ['does', view.operation.type !== 'transfer' && formatSummary(preflight)],
     ['data', view.operation.data && excerpt(view.operation.data, CALLDATA_SHOWN)],
     ['arguments', view.operation.args],
     ['files', view.operation.files],
@@ -106,7 +106,7 @@ export function requestLines(view: Shown): Lines {
     ...outflows,
     ...inflows,
     ...(preflight.steps ?? []).map(
-      ({ summary }, index) => [`step ${index + 1}`, spellSummary({ ...preflight, summary })] as const,
+      ({ summary }, index) => [`step ${index + 1}`, formatSummary({ ...preflight, summary })] as const,
     ),
     ['step of', view.stepOf],
     ['proposed fee', proposal && `${proposal.amount} ${coin}, for a ${proposal.purpose}`],

@@ -12,7 +12,7 @@ import {
   simulate,
 } from '../../engine/index.js';
 import { isSigned } from '../../machines/context.js';
-import { spellSummary } from '../../queries/amounts-view.js';
+import { formatSummary } from '../../queries/amounts-view.js';
 import { recordedView } from '../../queries/story.js';
 import type { Session } from '../session.js';
 import { AccountAndChain, chooseLane } from './choose.js';
@@ -77,7 +77,7 @@ export async function send(cli: Cli, input: z.infer<typeof Send>, operationOn: O
     const view = recordedView(request);
     // With nothing to decide, one line will do: the result repeats the rest.
     const preview = input.yes
-      ? [`Request ${request.id}: ${spellSummary(view.preflight)}`, ...view.preflight.warnings]
+      ? [`Request ${request.id}: ${formatSummary(view.preflight)}`, ...view.preflight.warnings]
       : requestLines(view);
     if (!cli.terminal.json) cli.terminal.err([...preview, '']);
     if (!input.yes && !(await cli.terminal.confirm('Send it?').catch(() => false))) {

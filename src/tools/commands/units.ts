@@ -1,4 +1,4 @@
-import { formatAmount, parseAmount, respellAmount } from '../../core/amounts.js';
+import { formatAmount, normaliseAmount, parseAmount } from '../../core/amounts.js';
 import type { ChainInfo } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 
@@ -42,7 +42,7 @@ export function assetAndAmount(text: string, given: string | undefined, info: Ch
   // An unknown name is passed on, because the driver's refusal lists the names that it knows.
   const isUnknown = !token && !/^0x/i.test(asset);
   if (isUnknown || /^tokens?$/i.test(unit) || (token && find(unit)?.address === token.address))
-    return { asset, amount: respellAmount(number, parseAmount, flag) };
+    return { asset, amount: normaliseAmount(number, parseAmount, flag) };
   const wanted = token?.name ?? 'tokens';
   throw new WaybillError('invalid_amount', {
     message: `${flag} needs the unit of that asset: ${wanted}.`,

@@ -13,7 +13,7 @@ async function sessionOf({ client }: Node, intent: Intent) {
 
 export const grant: HandoverKind = {
   describe: (owner, session) => `${owner} grants session ${session}`,
-  async witness(node, intent) {
+  async findEffect(node, intent) {
     const session = await sessionOf(node, intent);
     if (!session) return undefined;
     // The user may edit the command before running it. What they signed is what counts, and it is recorded.
@@ -30,13 +30,13 @@ export const grant: HandoverKind = {
 
 export const revocation: HandoverKind = {
   describe: (owner, session) => `${owner} revokes session ${session}`,
-  witness: async (node, intent) =>
+  findEffect: async (node, intent) =>
     node.head.number >= intent.block.number && !(await sessionOf(node, intent)) ? {} : undefined,
 };
 
 export const faucet: HandoverKind = {
   describe: (owner) => `A faucet funds ${owner}`,
-  async witness(node, { lane: { signer }, call, block }, hash) {
+  async findEffect(node, { lane: { signer }, call, block }, hash) {
     const found = hash === undefined ? undefined : await orUndefined(node.client.transaction(hash));
     const paid =
       found &&

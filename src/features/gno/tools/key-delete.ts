@@ -6,11 +6,11 @@ import { assertFreshBlock } from '../../../core/freshness.js';
 import { transfersOf } from '../../../core/intent.js';
 import {
   assertNotFrozen,
-  beforeCounting,
+  checkNothingIncoming,
+  laneOptionsOf,
   latestLink,
   refresh,
   removeAccount,
-  settingOf,
 } from '../../../engine/index.js';
 import { WRITES } from '../../../tools/annotations.js';
 import type { Context } from '../../../tools/tool.js';
@@ -32,7 +32,7 @@ async function holdingsOf(context: Context, profile: Profile, key: BoundKey) {
     .filter(({ chainId, source }) => chainId === profile.chainId && source !== 'tool');
   const balances = await Promise.all(
     [profile, ...(profile.source === 'tool' ? usersOwn : [])].map(async (each) => {
-      const { history } = await engine.read((state) => settingOf(state, key, routeOf(each.rpcUrl)));
+      const { history } = await engine.read((state) => laneOptionsOf(state, key, routeOf(each.rpcUrl)));
       const driver = engine.driver(key.chain);
       await driver.observe(history, async ({ head }) =>
         assertFreshBlock(driver.info, head, engine.clock.now()),
@@ -98,7 +98,7 @@ export const gnoKeyDelete = defineGnoTool({
       });
     const key = await agentKey(context, profile, name);
     const target = sweep_to ? await agentKey(context, profile, sweep_to) : undefined;
-    const since = force && !target ? undefined : await beforeCounting(context.engine, key.accountId);
+    const since = force && !target ? undefined : await checkNothingIncoming(context.engine, key.accountId);
     let coins = await holdingsOf(context, profile, key);
     if (coins.size > 0 && target) {
       const operation = { type: 'gno_sweep', to: target.signer };

@@ -5,9 +5,9 @@ import {
   assertMayAsk,
   differingFields,
   duplicateOf,
+  earlierRequest,
   isOfPastEpoch,
   laneRefOf,
-  precedent,
   type Request,
   refresh,
   type SimulateInput,
@@ -45,7 +45,7 @@ export async function repeatedWrite(
   const { engine, actor } = context;
   if (input.idempotencyKey === undefined || !isDevelopment(input.chain)) return undefined;
   const asked = { ...input, owner: actor.token };
-  const known = await engine.read((state) => precedent(state, asked));
+  const known = await engine.read((state) => earlierRequest(state, asked));
   if (known?.intent.chain !== input.chain || !isSigned(known)) return undefined;
   await refresh(engine, laneRefOf(known.intent));
   const { earlier, holder } = await engine.read((state) => {

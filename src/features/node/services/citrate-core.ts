@@ -103,7 +103,7 @@ export function citrateCore({ url, token }: CoreConfig): Core {
             : afterFault(NAME, error),
       ),
 
-    async look(_intent, ticket) {
+    async poll(_intent, ticket) {
       const answer = ticket && (await call('request_status', { id: ticket.id }).catch(() => undefined));
       if (!answer) return undefined;
       const lost: Progress = { kind: 'unknown', text: FORGOTTEN };

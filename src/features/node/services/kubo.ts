@@ -73,7 +73,7 @@ export function kubo({ url, secrets, timeoutMs: pinTimeoutMs }: KuboConfig): Kub
       return progress.kind === 'refused' ? progress : ((await confirm(cid)) ?? progress);
     },
 
-    look: ({ operation: { cid = '' } }) => confirm(cid),
+    poll: ({ operation: { cid = '' } }) => confirm(cid),
 
     async pins() {
       try {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import {
-  askedFor,
+  askedOfCall,
   assertNotFrozen,
   duplicateOf,
   gateFailures,
@@ -90,7 +90,7 @@ async function decide(
     idempotencyKey,
   };
   const decideFromJournal = (state: State, nowMs: number): Decision | undefined => {
-    const request = idempotencyKey !== undefined && duplicateOf(state, askedFor(actor, draft), nowMs);
+    const request = idempotencyKey !== undefined && duplicateOf(state, askedOfCall(actor, draft), nowMs);
     if (request) return { state: 'requested', request };
     const off = missingGrant(state, chain, grant);
     if (off) return { state: off };

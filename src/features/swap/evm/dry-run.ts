@@ -4,7 +4,7 @@ import { later } from '../../../chains/evm/execution.js';
 import { NATIVE } from '../../../chains/evm/native.js';
 import { type Node, readCode } from '../../../chains/evm/node.js';
 import { readAccount } from '../../../chains/evm/preflight.js';
-import { holdsTooLittle, readBalance, spellFlow, spellSum } from '../../../chains/evm/tokens.js';
+import { formatFlow, formatSum, holdsTooLittle, readBalance } from '../../../chains/evm/tokens.js';
 import { totalOf } from '../../../core/amounts.js';
 import type { Reading, SimulationOptions } from '../../../core/driver.js';
 import { WaybillError } from '../../../core/errors.js';
@@ -18,11 +18,11 @@ const total = (flows: readonly (Outflow | Inflow)[], asset: string) =>
 /** The route inside the calldata is opaque, so only a dry run shows that it takes nothing more. */
 export function breachOf({ outflows, inflows }: Effects, { sold, bought }: Bounds): string | undefined {
   const stray = outflows.find(({ kind, asset }) => kind !== 'transfer' || asset !== sold.asset);
-  if (stray) return `it also makes a ${stray.kind} of ${spellFlow(stray)} to ${stray.to}`;
+  if (stray) return `it also makes a ${stray.kind} of ${formatFlow(stray)} to ${stray.to}`;
   const [taken, given] = [total(outflows, sold.asset), total(inflows, bought.asset)];
-  if (taken > BigInt(sold.amountBaseUnits)) return `it takes ${spellSum(sold, taken)}`;
+  if (taken > BigInt(sold.amountBaseUnits)) return `it takes ${formatSum(sold, taken)}`;
   if (given < BigInt(bought.amountBaseUnits))
-    return `${spellSum(bought, given)} would arrive, which is less than its minimum`;
+    return `${formatSum(bought, given)} would arrive, which is less than its minimum`;
   return undefined;
 }
 
@@ -50,7 +50,7 @@ export async function dryRunSwap(
     });
   }
   if (held !== undefined && held < BigInt(sold.amountBaseUnits))
-    throw holdsTooLittle(sold.from, spellSum(sold, held));
+    throw holdsTooLittle(sold.from, formatSum(sold, held));
   const found = await running;
   const breach = found.gasUsed && breachOf(found, bounds);
   if (breach) {

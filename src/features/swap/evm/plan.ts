@@ -8,10 +8,10 @@ import { blockOf } from '../../../chains/evm/schemas.js';
 import {
   type Asset,
   COIN,
+  formatSum,
   readAllowance,
   readAsset,
   readBalance,
-  spellSum,
 } from '../../../chains/evm/tokens.js';
 import { formatAmount, parsePositiveAmount } from '../../../core/amounts.js';
 import { hasCode, invalidArgument, WaybillError } from '../../../core/errors.js';
@@ -60,7 +60,7 @@ function approvals({ src, amount }: Trade, router: string, allowance: bigint | u
   return [
     // USDT, and the tokens that copied it, revert an approval that is made over another.
     ...(allowance > 0n ? [approve(`reset the allowance of the router ${router} to 0`, 0n)] : []),
-    approve(`approve exactly ${spellSum(src, amount)} for the router ${router}`, amount),
+    approve(`approve exactly ${formatSum(src, amount)} for the router ${router}`, amount),
   ];
 }
 
@@ -108,13 +108,13 @@ export async function draftSwap(
   const { user, src, dest, amount, slippageBps } = trade;
   const { router, minimum, estimate, feeBps } = route;
   const { balance, allowance } = await readWallet(node, trade, router);
-  const exchange = `${spellSum(src, amount)} for at least ${spellSum(dest, minimum)}`;
+  const exchange = `${formatSum(src, amount)} for at least ${formatSum(dest, minimum)}`;
   const transactions = [
     ...approvals(trade, router, allowance),
     { purpose: `swap ${exchange}`, ...route.call },
   ];
   const bounds = boundsFor(trade, router, minimum);
-  const shortfall = `The wallet holds only ${spellSum(src, balance)}, so the swap could not be simulated and would fail now.`;
+  const shortfall = `The wallet holds only ${formatSum(src, balance)}, so the swap could not be simulated and would fail now.`;
   const { completeness, warnings } =
     balance >= amount
       ? await dryRun(node, bounds, transactions)

@@ -6,8 +6,8 @@ import { gasCap } from '../../../chains/evm/gas.js';
 import type { DriverParts } from '../../../chains/evm/kinds.js';
 import { NATIVE } from '../../../chains/evm/native.js';
 import type { Network, Node } from '../../../chains/evm/node.js';
-import { asAddress, parseAsset, readAllowance, readAsset, spellFlow } from '../../../chains/evm/tokens.js';
-import { formatAmount, min, parsePositiveAmount, respellAmount, sum } from '../../../core/amounts.js';
+import { asAddress, formatFlow, parseAsset, readAllowance, readAsset } from '../../../chains/evm/tokens.js';
+import { formatAmount, min, normaliseAmount, parsePositiveAmount, sum } from '../../../core/amounts.js';
 import type { Simulation, SimulationOptions } from '../../../core/driver.js';
 import { invalidArgument } from '../../../core/errors.js';
 import { assertFreshBlock } from '../../../core/freshness.js';
@@ -31,7 +31,7 @@ export function normaliseSwap(operation: Operation, network: Network): Operation
   const forAsset = parseAsset(network, operation.forAsset, 'forAsset');
   if (asset === forAsset)
     throw invalidArgument('asset and forAsset are the same.', 'Name the asset to sell and another to buy.');
-  return { type: 'swap', asset, amount: respellAmount(amount, parsePositiveAmount), forAsset, slippageBps };
+  return { type: 'swap', asset, amount: normaliseAmount(amount, parsePositiveAmount), forAsset, slippageBps };
 }
 
 type Draft = Omit<NonNullable<Simulation['steps']>[number], 'call' | 'fees'> & { call: CallData };
@@ -41,7 +41,7 @@ function allowanceStep({ sold }: Bounds, action: 'reset' | 'approve' | 'revoke')
   const amount = action === 'approve' ? BigInt(sold.amountBaseUnits) : 0n;
   const summaries = {
     reset: `Set the allowance of ${spender} to zero, as some tokens demand before a new one.`,
-    approve: `Let ${spender} take exactly ${spellFlow(sold)}.`,
+    approve: `Let ${spender} take exactly ${formatFlow(sold)}.`,
     revoke: `If the swap is not made, set the allowance of ${spender} to zero again.`,
   };
   return {
@@ -101,7 +101,7 @@ export async function simulateSwap(
     role: 'main',
     operation: { ...operation, type: 'swap_step', action: 'swap' },
     call: evmCall({ ...route.call }),
-    summary: `Swap ${spellFlow(sold)} for at least ${spellFlow(bought)}.`,
+    summary: `Swap ${formatFlow(sold)} for at least ${formatFlow(bought)}.`,
   };
 
   return use(options, async (node) => {
@@ -134,7 +134,7 @@ export async function simulateSwap(
       transfers: [sold],
       inflows: [bought],
       completeness: found.completeness,
-      description: `Swap ${spellFlow(sold)} from ${signer} for at least ${spellFlow(bought)} on ${network.id}. At the quoted price, ${formatAmount(route.estimate, dest.decimals)} would arrive.`,
+      description: `Swap ${formatFlow(sold)} from ${signer} for at least ${formatFlow(bought)} on ${network.id}. At the quoted price, ${formatAmount(route.estimate, dest.decimals)} would arrive.`,
       warnings,
     };
   });

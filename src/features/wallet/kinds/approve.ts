@@ -4,9 +4,9 @@ import { erc20 } from '../../../chains/evm/erc20.js';
 import { later } from '../../../chains/evm/execution.js';
 import { NATIVE } from '../../../chains/evm/native.js';
 import { readCode } from '../../../chains/evm/node.js';
-import { askedBy, dryRunTokenCall } from '../../../chains/evm/token-call.js';
-import { asAddress, parseAsset, readAllowance, readAsset, spellAsset } from '../../../chains/evm/tokens.js';
-import { formatAmount, parseAmount, respellAmount, UNLIMITED } from '../../../core/amounts.js';
+import { dryRunTokenCall, requireTokenCall } from '../../../chains/evm/token-call.js';
+import { asAddress, formatAsset, parseAsset, readAllowance, readAsset } from '../../../chains/evm/tokens.js';
+import { formatAmount, normaliseAmount, parseAmount, UNLIMITED } from '../../../core/amounts.js';
 import { hasCode, WaybillError } from '../../../core/errors.js';
 import { type Intent, type Outflow, transfersOf } from '../../../core/intent.js';
 import { NOTHING_SIGNED } from '../../../core/next-step.js';
@@ -60,7 +60,7 @@ export const approve = defineEvmKind({
         });
       }
       const spender = parseContract(given, network.chainId, 'spender');
-      return { type, asset, spender, amount: respellAmount(amount) };
+      return { type, asset, spender, amount: normaliseAmount(amount) };
     },
 
     async draft(node, from, { asset = '', spender = '', amount = '' }) {
@@ -74,12 +74,12 @@ export const approve = defineEvmKind({
       }
       return {
         call: { to: asAddress(asset), value: '0', data: erc20.approve(spender, baseUnits) },
-        description: `Let ${spender} take up to ${amount} ${spellAsset(token)} from ${from} on ${node.network.id}.`,
+        description: `Let ${spender} take up to ${amount} ${formatAsset(token)} from ${from} on ${node.network.id}.`,
       };
     },
 
     async dryRun(node, signer, call, options) {
-      const { asset, to, amountBaseUnits } = askedBy(signer, call);
+      const { asset, to, amountBaseUnits } = requireTokenCall(signer, call);
       const running = later(dryRunTokenCall(node, signer, call, options));
       const [inPlace, code] = await Promise.all([readAllowance(node, asset, signer, to), readCode(node, to)]);
       const grants = amountBaseUnits !== '0';

@@ -2,13 +2,13 @@ import type { Hex } from 'viem';
 import * as z from 'zod';
 import { parseContract } from '../../../chains/evm/address.js';
 import { type Effects, effects } from '../../../chains/evm/effects.js';
-import { askedOf } from '../../../chains/evm/erc20.js';
+import { decodeTokenCall } from '../../../chains/evm/erc20.js';
 import { later } from '../../../chains/evm/execution.js';
 import { initcodeHashOf } from '../../../chains/evm/initcode.js';
 import type { CallKind } from '../../../chains/evm/kinds.js';
 import { NATIVE_DECIMALS } from '../../../chains/evm/native.js';
 import { readCode } from '../../../chains/evm/node.js';
-import { asAddress, spellFlow } from '../../../chains/evm/tokens.js';
+import { asAddress, formatFlow } from '../../../chains/evm/tokens.js';
 import { formatAmount, parseAmount } from '../../../core/amounts.js';
 import { invalidArgument, WaybillError } from '../../../core/errors.js';
 import { type Intent, NEW_CONTRACT, type Outflow, transfersOf } from '../../../core/intent.js';
@@ -39,10 +39,10 @@ function consequencesOf({ outflows, inflows, completeness }: Effects): string {
   const clauses = [
     ...outflows.map((flow) =>
       flow.kind === 'allowance'
-        ? `lets ${flow.to} take ${spellFlow(flow)}`
-        : `sends ${spellFlow(flow)} to ${flow.to}`,
+        ? `lets ${flow.to} take ${formatFlow(flow)}`
+        : `sends ${formatFlow(flow)} to ${flow.to}`,
     ),
-    ...inflows.map((flow) => `brings in ${spellFlow(flow)}`),
+    ...inflows.map((flow) => `brings in ${formatFlow(flow)}`),
   ];
   if (completeness === 'partial') clauses.push('may move what the simulation cannot show');
   return `It ${clauses.join('; ') || "moves none of the account's coin or tokens"}.`;
@@ -101,7 +101,7 @@ export const contractCall = defineEvmKind({
 
     async draft(node, from, { to, data = '', amount, amountBaseUnits = '0' }) {
       const call = { to: asAddress(to), value: amountBaseUnits, data: data as Hex };
-      const asked = askedOf(from, call);
+      const asked = decodeTokenCall(from, call);
       if (asked?.kind === 'transfer' && asked.to === asked.asset) {
         throw new WaybillError('reserved_recipient', {
           message: `This sends the token ${to} to its own contract, where it would be lost.`,

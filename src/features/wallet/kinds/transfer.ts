@@ -7,20 +7,20 @@ import type { CallKind } from '../../../chains/evm/kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from '../../../chains/evm/native.js';
 import { isDelegation, type Node, readCode } from '../../../chains/evm/node.js';
 import { Data } from '../../../chains/evm/schemas.js';
-import { askedBy, dryRunTokenCall } from '../../../chains/evm/token-call.js';
+import { dryRunTokenCall, requireTokenCall } from '../../../chains/evm/token-call.js';
 import {
   type Asset,
   asAddress,
   COIN,
+  formatAsset,
+  formatSum,
   holdsTooLittle,
   parseAsset,
   readAsset,
   readBalance,
-  spellAsset,
-  spellSum,
 } from '../../../chains/evm/tokens.js';
 import { contractRecipient } from '../../../chains/evm/worsening.js';
-import { formatAmount, parsePositiveAmount, respellAmount, totalOf } from '../../../core/amounts.js';
+import { formatAmount, normaliseAmount, parsePositiveAmount, totalOf } from '../../../core/amounts.js';
 import type { SimulationOptions } from '../../../core/driver.js';
 import { WaybillError } from '../../../core/errors.js';
 import { type Concern, type Operation, type Outflow, transfersOf } from '../../../core/intent.js';
@@ -72,7 +72,7 @@ const dryRunCoin: CallKind['dryRun'] = async (node, signer, call, options) => {
 };
 
 const dryRunToken: CallKind['dryRun'] = async (node, signer, call, options) => {
-  const { asset, to, amountBaseUnits } = askedBy(signer, call);
+  const { asset, to, amountBaseUnits } = requireTokenCall(signer, call);
   const running = later(dryRunTokenCall(node, signer, call, options));
   const [recipient, token, balance] = await Promise.all([
     recipientOf(node, to, options),
@@ -81,7 +81,7 @@ const dryRunToken: CallKind['dryRun'] = async (node, signer, call, options) => {
   ]);
   const amount = BigInt(amountBaseUnits);
   const show = (baseUnits: bigint) => formatAmount(baseUnits, token.decimals);
-  if (balance < amount) throw holdsTooLittle(signer, spellSum(token, balance));
+  if (balance < amount) throw holdsTooLittle(signer, formatSum(token, balance));
   const found = await running;
   // A tax that comes out of the amount is part of the payment. One that comes on top is another outflow.
   const onTop = totalOf(found.outflows.filter((each) => each.asset === asset)) - amount;
@@ -160,7 +160,7 @@ export const transfer = defineEvmKind({
           hint: 'Put the token in `asset`, and whoever is to be paid in `to`.',
         });
       }
-      const amount = respellAmount(given, parsePositiveAmount);
+      const amount = normaliseAmount(given, parsePositiveAmount);
       return { type, asset, to, amount, ...(toleranceBps && { toleranceBps }) };
     },
 
@@ -172,7 +172,7 @@ export const transfer = defineEvmKind({
           asset === NATIVE
             ? { to: asAddress(to), value: `${baseUnits}`, data: '0x' }
             : { to: asAddress(asset), value: '0', data: erc20.transfer(to, baseUnits) },
-        description: `Send ${amount} ${spellAsset(sent)} from ${from} to ${to} on ${node.network.id}.`,
+        description: `Send ${amount} ${formatAsset(sent)} from ${from} to ${to} on ${node.network.id}.`,
       };
     },
 
