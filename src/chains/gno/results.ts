@@ -16,7 +16,7 @@ export const AbciError = z
   .nullish()
   .transform((error) => (error ? { type: error['@type'], value: error.value } : undefined));
 
-interface GnoEvent {
+export interface GnoEvent {
   type: string;
   pkgPath: string;
   attributes: Record<string, string>;

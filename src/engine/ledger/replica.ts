@@ -19,7 +19,7 @@ const ON_CLOSE_FACTOR = 1 / 10;
 const ANNOUNCED_EVERY_LINES = 50_000;
 const MARKED_EVERY_LINES = 64;
 
-interface TimedMark extends Mark {
+export interface TimedMark extends Mark {
   time: number;
 }
 

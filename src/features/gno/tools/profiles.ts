@@ -116,6 +116,7 @@ export const gnoProfileAdd = defineTool({
   errors: [
     ...CHAIN_ERRORS,
     'profile_immutable',
+    'too_many_requests',
     'invalid_indexer_url',
     'invalid_config',
     'chain_unreachable',
