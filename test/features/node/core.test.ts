@@ -138,12 +138,12 @@ test('a write reaches Core once, after our approval, and ends as Core says', asy
 
 test('a lost answer or an error after Core approves leaves the outcome in doubt, and a long result is left out', async () => {
   const core = await startCore();
-  const backEnd = citrateCore({ url: new URL(core.url), token: core.token });
+  const service = citrateCore({ url: new URL(core.url), token: core.token });
   const intent = { operation: { type: 'anchor_propose' } };
   async function after(decision) {
-    const { ticket } = await backEnd.perform(intent);
+    const { ticket } = await service.perform(intent);
     core.decide(decision);
-    return backEnd.look(intent, ticket);
+    return service.poll(intent, ticket);
   }
   expect(await after({ state: 'failed', error: 'timed out' })).toMatchObject({ kind: 'unknown' });
   expect(await after({ state: 'expired' })).toMatchObject({ kind: 'refused' });
@@ -156,7 +156,7 @@ test('a lost answer or an error after Core approves leaves the outcome in doubt,
 
   core.hangsUpOn = 'invite_revoke';
   const revoke = { operation: { type: 'invite_revoke', ...REVOKE } };
-  expect(await backEnd.perform(revoke)).toMatchObject({ kind: 'unknown' });
+  expect(await service.perform(revoke)).toMatchObject({ kind: 'unknown' });
   expect(core.calls.filter(({ name }) => name === 'invite_revoke')).toEqual([
     { name: 'invite_revoke', input: REVOKE },
   ]);
