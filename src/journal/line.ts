@@ -3,9 +3,10 @@ import { sha256 } from '../core/digest.js';
 import { type Signer, verifySignature } from '../core/ed25519.js';
 import { WaybillError } from '../core/errors.js';
 import { assertNotNewer } from '../core/format.js';
-import { Hex32, Hex64, Time } from '../core/intent.js';
+import { Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { Damage } from '../core/store.js';
+import { lazy } from '../util/lazy.js';
 
 /** The format of new lines. Every earlier one is still read. */
 const JOURNAL_VERSION = 2;
@@ -45,10 +46,13 @@ const Line = z.strictObject({
   request: z.string().optional(),
   actor: Actor,
   event: z.custom<{ type: string }>((event) => isRecord(event) && typeof event.type === 'string'),
-  prev: Hex32,
-  sig: Hex64,
+  // The chain compares `prev` with a hash, and that hash covers `sig`, so their digits need no check here.
+  prev: z.string().length(64),
+  sig: z.string().length(128),
 });
 type Line = z.infer<typeof Line>;
+
+const compiledLine = lazy(() => z.compile(Line));
 
 // A line ends in `,"sig":"<hex>"}`, and the signature covers every byte before that.
 const SIGNATURE_TAIL = /^,"sig":"([0-9a-f]{128})"}$/;
@@ -103,7 +107,7 @@ export function decodeLine(bytes: Uint8Array, number: number, publicKey?: string
   const json = parseJson(decoder.decode(bytes));
   if (isRecord(json) && json.v !== JOURNAL_VERSION)
     assertNotNewer(`Line ${number} of the journal`, json.v, JOURNAL_VERSION, { line: number });
-  const line = Line.safeParse(json);
+  const line = compiledLine().safeParse(json);
   if (line.success) return line.data;
   if (publicKey && isSignedBy(bytes, publicKey)) throw notUnderstood(number);
   if (bytes.length === 0) throw damaged({ line: number, reason: 'is empty' });

@@ -22,13 +22,15 @@ export type FlowName = keyof typeof machines;
 /** A request's machine at one moment. */
 export type Running = AnyMachineSnapshot;
 
-export interface Status extends RequestContext {
+export interface Position {
   flow: FlowName;
   /** The path of the machine's current state, such as `committed.signed.held.waiting`. */
   stage: string;
   state: StateName;
   settled: boolean;
 }
+
+export type Status = Position & RequestContext;
 
 const machineOf = (flow: FlowName): AnyStateMachine => machines[flow];
 
@@ -62,18 +64,26 @@ export function applyEvent(running: Running, event: TimedEvent): Running | undef
   return next !== running || running.can(event) ? next : undefined;
 }
 
-const pathOf = (value: StateValue): string =>
-  typeof value === 'string'
-    ? value
-    : Object.entries(value)
-        .map(([key, inner = '']) => `${key}.${pathOf(inner)}`)
-        .join();
+/** No machine has parallel states, so a value has one key at each depth. */
+function pathOf(value: StateValue): string {
+  if (typeof value === 'string') return value;
+  const [key = ''] = Object.keys(value);
+  return `${key}.${pathOf(value[key] ?? '')}`;
+}
 
-export function statusOf({ machine, value, context }: Running): Status {
+/** Where a machine stands, without its context. */
+export function positionOf({ machine, value }: Running): Position {
   const [flow, stage] = [machine.id as FlowName, pathOf(value)];
   const { state, tags } = stageOf({ flow, stage });
-  return { flow, stage, state, settled: tags.has('settled'), ...(context as RequestContext) };
+  return { flow, stage, state, settled: tags.has('settled') };
 }
+
+export function statusOf(running: Running): Status {
+  const { flow, stage, state, settled } = positionOf(running);
+  return { flow, stage, state, settled, ...contextOf(running) };
+}
+
+export const contextOf = (running: Running): RequestContext => running.context;
 
 type Staged = Pick<Status, 'flow' | 'stage'>;
 

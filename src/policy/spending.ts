@@ -27,8 +27,11 @@ export class Spending {
 
   #tally(spend: Spend): Tally {
     const key = keyOf(spend);
-    const tally = this.tallies.get(key) ?? { open: 0n, buckets: [], bucketed: 0n };
-    this.tallies.set(key, tally);
+    let tally = this.tallies.get(key);
+    if (!tally) {
+      tally = { open: 0n, buckets: [], bucketed: 0n };
+      this.tallies.set(key, tally);
+    }
     return tally;
   }
 

@@ -4,8 +4,9 @@ import { ServiceCall } from '../../core/service.js';
 import type { Entry } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
 import type { Simulated } from '../../machines/events.js';
-import { begin, statusOf } from '../../machines/request.js';
+import { begin } from '../../machines/request.js';
 import { checkOwner } from './apply-connect-token.js';
+import { moved } from './apply-step.js';
 import type { Request } from './archive.js';
 import { assertLegal } from './illegal.js';
 import {
@@ -56,14 +57,14 @@ function noteSpelling({ archive }: State, { idempotencyKey: key, owner }: Intent
 
 export function applyOpening(state: State, line: RequestLine<Simulated>): void {
   const { request: id, event, seq, time, actor } = line;
-  const { intent } = event;
+  const { intent, digest, verdict } = event;
   const kind = state.kindOf(intent.operation);
   const { flow, uses = 'account' } = kind;
   assertLegal(intent.requestId === id && !state.request(id), "reuses or misstates a request's id");
   const call = uses === 'nothing' ? ServiceCall.safeParse(intent.call).data : undefined;
   const hasCeiling = intent.outflows.some(({ kind }) => kind === 'network_fee');
   assertLegal(hasCeiling || (call && intent.outflows.length === 0), 'has no fee ceiling');
-  assertLegal(intentDigest(intent) === event.digest, 'has a digest that is not that of its intent');
+  assertLegal(intentDigest(intent) === digest, 'has a digest that is not that of its intent');
   const plan = flow === 'plan' ? PlanCall.safeParse(intent.call).data : undefined;
   const lane = laneOf(state, { intent, uses });
   assertLegal(plan || call || lane?.epoch === intent.lane.epoch, 'is not on an open lane');
@@ -78,10 +79,8 @@ export function applyOpening(state: State, line: RequestLine<Simulated>): void {
     'hides its code from the deploy gate',
   );
 
-  const running = begin(flow, { ...event, uses, isSound: kind.isSound(intent) });
-  const status = statusOf(running);
-  const trail = [[seq, status.state] as const];
-  const request: Request = { id, seq, version: seq, trail, updatedAt: time, askedBy: actor, ...status };
+  const running = begin(flow, { intent, digest, verdict, uses, isSound: kind.isSound(intent) });
+  const request = moved({ id, seq, trail: [], askedBy: actor }, running, seq, time);
   state.archive.opened(request);
   storeRequest(state, { running, request });
   if (plan?.resumes) state.archive.link(resumedLink(plan.resumes), id);

@@ -2,7 +2,7 @@ import { canonicalJson } from '../../core/digest.js';
 import { isOurs } from '../../core/outcomes.js';
 import { isStepOf } from '../../core/steps.js';
 import { endingOf, type StepState } from '../../machines/context.js';
-import { applyEvent, type Running, statusOf } from '../../machines/request.js';
+import { applyEvent, contextOf, positionOf, type Running } from '../../machines/request.js';
 import type { Request } from './archive.js';
 import { assertLegal } from './illegal.js';
 import type { RequestWithMachine, State } from './state.js';
@@ -29,11 +29,30 @@ export function checkStep(state: State, child: Request): void {
 }
 
 /** A request as a line that has moved its machine leaves it. */
-export function moved(request: Request, running: Running, version: number, updatedAt: string): Request {
-  const status = statusOf(running);
+export function moved(
+  request: Pick<Request, 'id' | 'seq' | 'trail' | 'raiseProposedAt' | 'askedBy'>,
+  running: Running,
+  version: number,
+  updatedAt: string,
+): Request {
+  const { flow, stage, state, settled } = positionOf(running);
   const { id, seq, raiseProposedAt, askedBy } = request;
-  const trail = [...request.trail, [version, status.state] as const];
-  return { id, seq, version, trail, raiseProposedAt, updatedAt, askedBy, ...status };
+  const trail = [...request.trail, [version, state] as const];
+  // Replay runs this for every line, so the context is copied once.
+  return {
+    id,
+    seq,
+    version,
+    trail,
+    raiseProposedAt,
+    updatedAt,
+    askedBy,
+    flow,
+    stage,
+    state,
+    settled,
+    ...contextOf(running),
+  };
 }
 
 /** The parent as a line of its step leaves it. One line moves both, so no crash can come between them. */

@@ -24,13 +24,13 @@ function grantsAmong(allowances: Movement[], transfers: Movement[]): Movement[] 
 /** A contract can take or allow more when it is mined than it did in any simulation. */
 function excessOf(request: Request): Spend[] {
   const { intent, inclusion } = request;
+  const moved = inclusion?.moved;
+  if (!moved) return [];
   const address = payerOf(intent);
   const excess = new Map<string, bigint>();
   const add = (asset: string, amount: bigint) => excess.set(asset, (excess.get(asset) ?? 0n) + amount);
   const leaving = (wanted: Movement['kind']) =>
-    (inclusion?.moved ?? []).filter(
-      ({ kind, from, to }) => kind === wanted && from === address && to !== address,
-    );
+    moved.filter(({ kind, from, to }) => kind === wanted && from === address && to !== address);
   // A step's allowance only serves its main transaction, which is counted.
   const grants = intent.step ? [] : grantsAmong(leaving('allowance'), leaving('transfer'));
   for (const { asset, amountBaseUnits } of [...leaving('transfer'), ...grants])
