@@ -224,7 +224,7 @@ describe('a node that has pruned', () => {
     expect(await kinds(1)).toEqual(['missing']);
   });
 
-  test('its receipts does not vouch for a payment to an address that may have had code', async () => {
+  test('its receipts does not prove a payment to an address that may have had code', async () => {
     useBinary();
     const { proxy, chain, agent, server, newAgent, until, recipient } = await startFaultyWorld();
     const sent = await agent.send('invoice');

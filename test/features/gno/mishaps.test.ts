@@ -48,9 +48,9 @@ test('a key is not deleted while a sweep to it is on its way', async () => {
 
 test('a funded key is deleted neither on the word of another node with its chain id, nor by force in a frozen home', async () => {
   const { agent, home } = await startFunded();
-  const dryRunResult = await startGnoNode({ chainId: 'test5' });
-  await agent.call('gno_profile_add', { name: 'rehearsal', rpc_url: dryRunResult.url, chain_id: 'test5' });
-  const doomed = { profile: 'rehearsal', key: 'default' };
+  const trialNode = await startGnoNode({ chainId: 'test5' });
+  await agent.call('gno_profile_add', { name: 'trial', rpc_url: trialNode.url, chain_id: 'test5' });
+  const doomed = { profile: 'trial', key: 'default' };
 
   expect(await agent.refusal('gno_key_delete', doomed)).toMatchObject({ code: 'key_has_funds' });
   await agent.call('gno_call', { ...BUMP, ...TESTNET });

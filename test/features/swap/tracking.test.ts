@@ -99,7 +99,7 @@ test('a swap is followed through the pool, a speed-up, its confirmations and a r
   expect(await getTransactionStatus({ requestId })).toMatchObject({ state: 'confirmed', final: true });
 });
 
-test('a revert is a failure only once it is final, and sending it again opens a sequel', async () => {
+test('a revert is a failure only once it is final, and sending it again opens a successor', async () => {
   const { chain, usd, gold, router, send, library } = await startPlanWorld({ settings: DEEP });
   const { build, track, replay, verifyJournal } = await library();
   const plan = await build();
@@ -119,9 +119,9 @@ test('a revert is a failure only once it is final, and sending it again opens a 
   await router.setRate(usd, gold, '0.5');
   const again = [...hashes, ...(await send(plan.transactions[1]))];
   await chain.mine(3);
-  const [sequel, twin] = await Promise.all([track(plan, again), track(plan, again)]);
-  expect(sequel).toMatchObject({ state: 'confirmed', final: true, resumes: plan.request_id });
-  expect([twin, await track(plan), await track(sequel, again)]).toEqual([sequel, sequel, sequel]);
+  const [successor, twin] = await Promise.all([track(plan, again), track(plan, again)]);
+  expect(successor).toMatchObject({ state: 'confirmed', final: true, resumes: plan.request_id });
+  expect([twin, await track(plan), await track(successor, again)]).toEqual([successor, successor, successor]);
 
   const duplicate = await track(plan, await send(plan.transactions[1]));
   expect([duplicate.state, ...statuses(duplicate)]).toEqual([

@@ -59,7 +59,7 @@ export class Audit {
   #offers = new Map();
   #sinceLifted = new Set();
   #simulatedAt = new Map();
-  #rehearsals = new Map();
+  #simulations = new Map();
   #secrets;
   #swaps;
 
@@ -98,9 +98,9 @@ export class Audit {
     this.#snapshots.length = lines.length + 1;
   }
 
-  rehearsed(process, recipient) {
-    const times = this.#rehearsals.get(process) ?? new Map();
-    this.#rehearsals.set(process, times.set(recipient, this.#world.time.elapsed));
+  simulated(process, recipient) {
+    const times = this.#simulations.get(process) ?? new Map();
+    this.#simulations.set(process, times.set(recipient, this.#world.time.elapsed));
   }
 
   appending(process, lines) {
@@ -111,7 +111,7 @@ export class Audit {
       if (event.type === 'Simulated') this.#simulatedAt.set(id, elapsed);
       if (event.type !== 'Signed') continue;
       const { call, step, operation } = steps.get(id) ?? this.state.request(id).intent;
-      const at = this.#rehearsals.get(process)?.get((call.data ?? '0x') === '0x' ? operation.to : call.data);
+      const at = this.#simulations.get(process)?.get((call.data ?? '0x') === '0x' ? operation.to : call.data);
       assert(
         at > this.#simulatedAt.get(step?.of ?? id) && elapsed - at <= MAX_READING_AGE_MS,
         `As approved: ${id} was signed without a fresh revalidation`,

@@ -33,7 +33,7 @@ export interface Mined extends Transaction {
 
 /**
  * All that the world knows of a chain family. The chain tells the world's audit of each transaction that leaves
- * a process (`sending`) and of each payment that it rehearses for one with success (`rehearsed`).
+ * a process (`sending`) and of each payment that it simulates for one with success (`simulated`).
  */
 export interface SimulatedChain {
   id: string;

@@ -140,11 +140,11 @@ export class EvmNode {
     try {
       if (method === 'eth_sendRawTransaction') return { id, result: this.#send(params[0]) };
       const result = this.#read(method, params);
-      if (method === 'eth_call') this.#world.audit.rehearsed(process, params[0].to);
+      if (method === 'eth_call') this.#world.audit.simulated(process, params[0].to);
       if (method === 'eth_estimateGas' && params[0].data)
-        this.#world.audit.rehearsed(process, params[0].data);
+        this.#world.audit.simulated(process, params[0].data);
       for (const { data } of method === 'eth_simulateV1' ? params[0].blockStateCalls[0].calls : [])
-        if (data?.startsWith(TRANSFER)) this.#world.audit.rehearsed(process, data);
+        if (data?.startsWith(TRANSFER)) this.#world.audit.simulated(process, data);
       return { id, result };
     } catch (error) {
       this.#world.check(() => assert(error instanceof NodeError, error));

@@ -134,7 +134,7 @@ export class GnoNode {
       const tx = decode('Tx', unbase64(params.data));
       // Before it is signed, a script can only be checked as far as its signature.
       const passed = tx.msg[0].package ? 'signature verification' : 'success:true';
-      if (unbase64(reply.result.response.Value).includes(passed)) audit.rehearsed(process, payeeOf(tx));
+      if (unbase64(reply.result.response.Value).includes(passed)) audit.simulated(process, payeeOf(tx));
       return reply;
     }
     if (method === 'tx' && this.#tells('no_results')) return this.#behind(Infinity, call);
