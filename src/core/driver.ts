@@ -8,7 +8,7 @@ import type { Details, Reply } from './outcomes.js';
 export interface KnownHistory {
   genesis?: string;
   /** The last block in which one of the lane's requests became final. */
-  checkpoint?: Block;
+  lastFinal?: Block;
   /** The node that the lane's latest request chose. */
   route?: string;
 }

@@ -12,7 +12,7 @@ import type { Block } from '../core/intent.js';
 import type { Lane } from '../engine/index.js';
 import { systemClock } from '../util/timers.js';
 
-export type UsedLane = Pick<Lane, 'chain' | 'genesis' | 'checkpoint' | 'route'>;
+export type UsedLane = Pick<Lane, 'chain' | 'genesis' | 'lastFinal' | 'route'>;
 
 /** One node for `waybill doctor` to ask. */
 export interface Probe {
@@ -49,13 +49,13 @@ async function examineEvm(
 /** Each URL by itself, since failover would hide a bad one behind a good one. */
 export function evmProbes(config: EvmChainConfig, lanes: readonly UsedLane[], depths?: Depths): Probe[] {
   const chain = `eip155:${config.chainId}`;
-  const { genesis, checkpoint } = (!isDevelopment(chain) && lanes.find((lane) => lane.chain === chain)) || {};
+  const { genesis, lastFinal } = (!isDevelopment(chain) && lanes.find((lane) => lane.chain === chain)) || {};
   return config.rpcUrls.map((url, index) => ({
     name: `${chain}, URL ${index + 1}${depths ? '' : ' for swap plans'}`,
     run() {
       const driver = evmDriver({ ...config, rpcUrls: [url] }, systemClock, httpTransport);
       return driver
-        .observe({ genesis, checkpoint }, (view) => examineEvm(view, driver, depths))
+        .observe({ genesis, lastFinal }, (view) => examineEvm(view, driver, depths))
         .finally(() => driver.close());
     },
   }));

@@ -17,9 +17,9 @@ export interface DryRun
   /** For the summary, where the operation does not itself say what moves. */
   consequences?: string;
   /** The node could not show what the call does, and the token is not a named one that could be trusted. */
-  isBlind?: boolean;
-  /** The calldata is the caller's, and not Waybill's own. */
-  runsCode?: boolean;
+  isBlind: boolean;
+  /** It runs code that the caller chose, which can take whatever the signer has allowed by the time it is mined. */
+  runsCode: boolean;
 }
 
 /** How a kind of write becomes one EVM transaction. */

@@ -19,7 +19,7 @@ export interface Network {
   /** The first block that the settings pin. */
   genesis?: string;
   feeMode: 'eip1559' | 'legacy' | undefined;
-  /** With one URL, a changed checkpoint block is a reorg. With several, it shows that a node is on a fork. */
+  /** With one URL, a changed final block is a reorg. With several, it shows that a node is on a fork. */
   checksCheckpoint: boolean;
   blocksOnDemand: boolean;
   tips: LeastTip;
@@ -68,8 +68,8 @@ function otherHistory(chain: string, reset: boolean): WaybillError {
 /** One round trip. The node behind a URL can change at any time, so every use begins with this. */
 export async function identify(network: Network, endpoint: Endpoint, history: KnownHistory): Promise<Node> {
   const observedAt = moment(network.clock);
-  const { checkpoint } = history;
-  const readPast = () => checkpoint && orUndefined(readHeader(endpoint, checkpoint.number));
+  const { lastFinal } = history;
+  const readPast = () => lastFinal && orUndefined(readHeader(endpoint, lastFinal.number));
   const [chainId, head, first, early] = await Promise.all([
     endpoint.read(SmallQuantity, 'eth_chainId'),
     readHeader(endpoint, 'latest'),
@@ -83,11 +83,11 @@ export async function identify(network: Network, endpoint: Endpoint, history: Kn
     });
   }
   if (!head) throw new NodeFault('it has no latest block');
-  // A node that has pruned its first block is known by the lane's checkpoint or, if that is gone too, by its chain id.
+  // A node that has pruned its first block is known by the lane's last final block or, if that is gone too, by its chain id.
   const past = first || network.checksCheckpoint ? early : await readPast();
   if (!first && !past) {
     if (network.genesis) throw new NodeFault('it does not show its first block, which genesis_hash asks for');
-    if (checkpoint && head.number < checkpoint.number)
+    if (lastFinal && head.number < lastFinal.number)
       throw new NodeFault('it has not reached the last payment');
   }
   if (network.genesis && first && first.hash !== network.genesis) {
@@ -97,7 +97,7 @@ export async function identify(network: Network, endpoint: Endpoint, history: Kn
     });
   }
   if (history.genesis && first && first.hash !== history.genesis) throw otherHistory(network.id, true);
-  if (past && past.hash !== checkpoint?.hash) throw otherHistory(network.id, false);
+  if (past && past.hash !== lastFinal?.hash) throw otherHistory(network.id, false);
 
   const at = network.rules.latestStateOnly ? 'latest' : quantity(head.number);
   return { network, endpoint, head, genesis: first?.hash, observedAt, at };

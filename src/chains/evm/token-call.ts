@@ -49,5 +49,6 @@ export async function dryRunTokenCall(
     warnings: [...found.warnings, ...warnings],
     concerns: warnings.length > 0 ? ['odd_token'] : [],
     isBlind: !found.gasUsed && !isNamed,
+    runsCode: false,
   };
 }

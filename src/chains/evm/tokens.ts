@@ -120,7 +120,7 @@ export async function readAllowance(
   throw notAToken(token, `it does not tell allowances on ${node.network.id}`);
 }
 
-/** For a summary. The address is always there, since a name is only what this home calls it. */
+/** What follows an amount in a summary. The address is always there, since a name is only what this home calls it. */
 export function formatAsset({ asset, assetName }: Asset): string {
   if (asset === NATIVE) return 'native asset units';
   return assetName ? `${assetName} (${asset})` : `of the token ${asset}`;

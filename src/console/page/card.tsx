@@ -9,9 +9,6 @@ import { Address, Asker, Badge, Fact, Notice, Prose, Quote, StateBadge, Summary 
 
 const HURRY_SECONDS = 60;
 
-/** These run code that Waybill cannot explain. */
-const OPAQUE = new Set(['contract_call', 'deploy', 'gno_run']);
-
 function TimeLeft({ until }: { until: string }) {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
@@ -83,9 +80,9 @@ const Identity = ({ card, children }: { card: Card; children?: ComponentChildren
   </>
 );
 
-function riskToAcknowledge({ decision, kind, isPartial }: Card): string | undefined {
+function riskToAcknowledge({ decision, risk, isPartial }: Card): string | undefined {
   if (decision?.suspects.length) return 'That transaction was another payment. Pay this one too.';
-  if (OPAQUE.has(kind) || isPartial) return 'I know what this code does. It may do more than is shown.';
+  if (risk === 'arbitrary' || isPartial) return 'I know what this code does. It may do more than is shown.';
   return undefined;
 }
 

@@ -82,6 +82,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
   return {
     ...rowOf(request),
     kind: intent.operation.type,
+    risk: state.kindOf(intent.operation).risk,
     accountId: intent.accountId,
     chainName: engine.drivers.get(intent.chain)?.info.name,
     from: from ? { address: from, label: labelOf(from) } : undefined,

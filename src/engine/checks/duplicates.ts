@@ -64,8 +64,8 @@ export function assertDecidable(state: State, request: Request): void {
   });
 }
 
-/** Holds a possible duplicate for a person to decide, or stops a series that has begun. True if it did either. */
-export function holdIfSuspected(
+/** Makes a possible duplicate wait for a person, or stops a series that has begun. True if it did either. */
+export function pauseIfSuspected(
   engine: Engine,
   commit: Commit,
   lane: Lane,

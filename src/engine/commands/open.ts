@@ -27,7 +27,10 @@ export interface Opened {
   deduplicated: boolean;
 }
 
-/** A new chain may replay old transactions, so a reset frees a signed request's key only for calls begun after signing. */
+/**
+ * A chain's reset frees the keys used on it. But if another call with this key was signed while this one was simulating,
+ * the new chain may still take those bytes, so a second request could pay twice.
+ */
 function assertNoDuplicateAcrossReset({ state }: Commit, asked: Asked, earlier: Request | undefined): void {
   const holder = asked.idempotencyKey === undefined ? undefined : earlierRequest(state, asked);
   if (!holder || !isSigned(holder) || !isOfPastEpoch(state, holder)) return;

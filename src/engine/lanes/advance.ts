@@ -72,7 +72,8 @@ async function track(engine: Engine, ref: LaneRef): Promise<Examination> {
       !hasChanged || (await engine.ledger.commit(ENGINE, (commit) => record(commit, ref, epoch, seen)));
 
     memory.saw(counts, epoch, seen.height);
-    // The requests were read before the counts, so one that has just settled does not pass for a gap.
+    // A gap is an unused nonce that no request fills. Requests were read before the counts, so one that has just settled
+    // is not mistaken for one.
     memory.gap =
       counts.mined < nextNonce && !isNonceOffered(requests, counts.mined) ? counts.mined : undefined;
     memory.lacksFinality = seen.lacksFinality;

@@ -36,7 +36,7 @@ function dueReplacements(engine: Engine, state: State, ref: LaneRef, seen: Seen)
   const [first] = waiting;
   // While the front of the queue is being mined, the rest is not slow, however long ago it was signed.
   const lastMined =
-    signed.findLast(({ inclusion }) => inclusion)?.inclusion?.block ?? state.lane(ref)?.checkpoint;
+    signed.findLast(({ inclusion }) => inclusion)?.inclusion?.block ?? state.lane(ref)?.lastFinal;
   const sinceMoved =
     seen.height - Math.max(engine.memory(ref).moved?.height ?? -Infinity, lastMined?.number ?? -Infinity);
   const isMoving =

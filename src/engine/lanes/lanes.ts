@@ -18,10 +18,10 @@ export interface LaneOptions extends SimulationOptions {
 
 /** A lane keeps to the node of its latest request, unless `chosen` names another. */
 export function laneOptionsOf(state: State, ref: LaneRef, chosen?: string): LaneOptions {
-  const { genesis, checkpoint, route, epoch = 0 } = state.lane(ref) ?? {};
+  const { genesis, lastFinal, route, epoch = 0 } = state.lane(ref) ?? {};
   const { recipients = [], contractRecipients = [], assets = {} } = state.policy.chains[ref.chain] ?? {};
   return {
-    history: { genesis, checkpoint, route: chosen ?? route },
+    history: { genesis, lastFinal, route: chosen ?? route },
     epoch,
     listedRecipients: [...recipients, ...contractRecipients],
     listedAssets: Object.keys(assets),

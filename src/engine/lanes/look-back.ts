@@ -93,7 +93,7 @@ async function read(engine: Engine, ref: LaneRef): Promise<void> {
     return {
       unread: lane ? unreadOf(lane, usedBelow) : [],
       claims: lane ? uncheckedClaims(engine, state, lane) : [],
-      isFirstUse: !lane?.checkpoint && !isShared(state, ref),
+      isFirstUse: !lane?.lastFinal && !isShared(state, ref),
       usedBelow,
       ...laneOptionsOf(state, ref),
     };
@@ -103,7 +103,7 @@ async function read(engine: Engine, ref: LaneRef): Promise<void> {
       ? await driver.observe(history, (view) => Promise.all(claims.map(({ holds }) => holds(view))))
       : [];
   let doubted = joined(claims.filter((_, index) => !stillHolds[index]).map(({ nonce }) => rangeOf(nonce)));
-  const most = history.checkpoint ? LIMITS.lookBack : LIMITS.lookBackAtFirstUse;
+  const most = history.lastFinal ? LIMITS.lookBack : LIMITS.lookBackAtFirstUse;
   const blocks = isFirstUse ? RECENT_BLOCKS : LIMITS.lookBackBlocks;
   const nonces = joined([...unread, ...doubted]);
   for await (const found of lookBack(driver, history, { ...ref, nonces, most, blocks })) {

@@ -11,7 +11,7 @@ import type { Actor } from '../../journal/line.js';
 import { isSigned } from '../../machines/context.js';
 import { dueStep, isCleaningUp } from '../../machines/steps.js';
 import type { Verdict } from '../../policy/policy.js';
-import { holdIfSuspected } from '../checks/duplicates.js';
+import { pauseIfSuspected } from '../checks/duplicates.js';
 import { liveRequest } from '../checks/expiry.js';
 import { assertStillReady } from '../checks/gate.js';
 import { judge } from '../checks/policy.js';
@@ -78,7 +78,7 @@ function decide(
     refuse(commit, request, new WaybillError('authentication_required', { message, hint }));
   }
   const lane = enterLane(commit, laneRefOf(intent), account, epoch, reading);
-  if (holdIfSuspected(engine, commit, lane, request, reading.counts)) return;
+  if (pauseIfSuspected(engine, commit, lane, request, reading.counts)) return;
   assertStillReady(engine, commit, request);
   const feeCounted = ceilingOfSteps(intent, request.signedSteps?.length ?? 0);
   const verdict = isCleaningUp(request) ? CLEANUP : judge(commit, intent, reading.block, feeCounted);
@@ -99,7 +99,7 @@ function revalidate(
   return driver.planStep(request.intent, { index, feeBudget, after }, laneOptions);
 }
 
-/** Revalidation failed, perhaps because an outside transaction already paid. If so the request is held, not refused. */
+/** Revalidation failed, perhaps because an outside transaction already paid. If so the request waits for a person. */
 async function refuseUnlessPaid(
   engine: Engine,
   actor: Actor,
@@ -114,7 +114,7 @@ async function refuseUnlessPaid(
     if (!isDue(request, seen)) return request;
     const account = accountOf(commit.state, request.intent.accountId);
     const lane = enterLane(commit, ref, account, epoch, { counts, genesis: undefined });
-    if (!holdIfSuspected(engine, commit, lane, request, counts)) refuse(commit, request, cause);
+    if (!pauseIfSuspected(engine, commit, lane, request, counts)) refuse(commit, request, cause);
     return requestOf(commit.state, seen.id);
   });
 }

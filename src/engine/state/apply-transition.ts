@@ -96,8 +96,7 @@ function updateLane(state: State, lane: Lane, request: Request, event: RequestEv
   lane.abandoned.delete(id);
   if (inclusion && inclusion.outcome !== 'void') lane.finalBelow = Math.max(lane.finalBelow, nonce + 1);
   if (paid && lane.recent.push(commitmentOf(request, nonce)) > RECENT_KEPT) lane.recent.shift();
-  if (inclusion && inclusion.block.number >= (lane.checkpoint?.number ?? 0))
-    lane.checkpoint = inclusion.block;
+  if (inclusion && inclusion.block.number >= (lane.lastFinal?.number ?? 0)) lane.lastFinal = inclusion.block;
   countSettled(state.spending, request, state.operators.size > 0);
   budgetSettled(state.budgets, request);
 }

@@ -1,22 +1,19 @@
 import type { Hex } from 'viem';
 import * as z from 'zod';
 import { parseContract } from '../../../chains/evm/address.js';
-import { type Effects, effects } from '../../../chains/evm/effects.js';
 import { decodeTokenCall } from '../../../chains/evm/erc20.js';
 import { later } from '../../../chains/evm/execution.js';
 import { initcodeHashOf } from '../../../chains/evm/initcode.js';
-import type { CallKind } from '../../../chains/evm/kinds.js';
 import { NATIVE_DECIMALS } from '../../../chains/evm/native.js';
 import { readCode } from '../../../chains/evm/node.js';
-import { asAddress, formatFlow } from '../../../chains/evm/tokens.js';
+import { asAddress } from '../../../chains/evm/tokens.js';
 import { formatAmount, parseAmount } from '../../../core/amounts.js';
 import { invalidArgument, WaybillError } from '../../../core/errors.js';
-import { type Intent, NEW_CONTRACT, type Outflow, transfersOf } from '../../../core/intent.js';
 import { LIMITS } from '../../../core/limits.js';
 import { NOTHING_SIGNED } from '../../../core/next-step.js';
 import { consult } from '../../../policy/kind-rules.js';
-import type { ChainRules } from '../../../policy/policy.js';
 import { AmountArgument, defineEvmKind } from '../../../tools/wallet-kind.js';
+import { CALLS_A_CONTRACT, dryRunCode, listsItsValue } from './code.js';
 import { AddressArgument, hasOnlyNamedAssets, toleranceBps } from './shared.js';
 
 function parseData(text = ''): string {
@@ -34,40 +31,6 @@ function parseValue(text = '0') {
 
 const bytesIn = (data: string) => (data.length - 2) / 2;
 
-/** The operator's inbox shows only the summary, and calldata tells a person nothing. */
-function consequencesOf({ outflows, inflows, completeness }: Effects): string {
-  const clauses = [
-    ...outflows.map((flow) =>
-      flow.kind === 'allowance'
-        ? `lets ${flow.to} take ${formatFlow(flow)}`
-        : `sends ${formatFlow(flow)} to ${flow.to}`,
-    ),
-    ...inflows.map((flow) => `brings in ${formatFlow(flow)}`),
-  ];
-  if (completeness === 'partial') clauses.push('may move what the simulation cannot show');
-  return `It ${clauses.join('; ') || "moves none of the account's coin or tokens"}.`;
-}
-
-const dryRun: CallKind['dryRun'] = async (node, signer, call, { listedAssets }) => {
-  const found = await effects(node, signer, [call], { tokens: listedAssets });
-  return { ...found, isBlind: !found.gasUsed, runsCode: true, consequences: consequencesOf(found) };
-};
-
-/** Code may move any of the signer's assets, so only policy bounds the outflows. They must include the native value sent. */
-function listsItsValue(intent: Intent): boolean {
-  const outflows = transfersOf(intent);
-  const { amountBaseUnits, to } = intent.operation;
-  const isValue = (each: Outflow) =>
-    each.asset === 'native' && each.amountBaseUnits === amountBaseUnits && each.to === (to ?? NEW_CONTRACT);
-  return (
-    outflows.every(({ from }) => from === intent.lane.signer) &&
-    (amountBaseUnits === '0' || to === intent.lane.signer || outflows.some(isValue))
-  );
-}
-
-const isListed = (contract: string, rules: ChainRules | undefined) =>
-  rules?.contracts?.includes(contract.toLowerCase());
-
 const Data = z
   .string()
   .max(2 + 2 * LIMITS.calldataBytes)
@@ -84,12 +47,7 @@ export const contractCall = defineEvmKind({
     amount: AmountArgument.optional(),
     toleranceBps,
   }),
-  risk: 'arbitrary',
-  judge: ({ to = '' }, rules, hasOperator) =>
-    isListed(to, rules) ? undefined : consult(hasOperator, 'contracts', `${to} is not a listed contract.`),
-  isAllowable: ({ contracts = [] }) => contracts.length > 0,
-  ownPayee: ({ to = '' }, rules) => (isListed(to, rules) ? to : undefined),
-  isSound: listsItsValue,
+  ...CALLS_A_CONTRACT,
   evm: {
     normalise: ({ type, to = '', data, amount, toleranceBps }, { chainId }) => ({
       type,
@@ -115,7 +73,7 @@ export const contractCall = defineEvmKind({
     },
 
     async dryRun(node, signer, call, options) {
-      const running = later(dryRun(node, signer, call, options));
+      const running = later(dryRunCode(node, signer, call, options));
       if ((await readCode(node, call.to)) !== '0x') return running;
       throw new WaybillError('simulation_failed', {
         message: `${call.to} has no code on ${node.network.id}, so a call to it would do nothing.`,
@@ -153,6 +111,6 @@ export const deploy = defineEvmKind({
       description: `Deploy a contract from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of code and ${amount} native asset units.`,
     }),
 
-    dryRun,
+    dryRun: dryRunCode,
   },
 });

@@ -66,6 +66,8 @@ const dryRunCoin: CallKind['dryRun'] = async (node, signer, call, options) => {
     outflows: [payment(signer, to, COIN, call.value)],
     inflows: [],
     balances: {},
+    isBlind: false,
+    runsCode: false,
     concerns: concernsAbout(recipient),
     warnings: recipient ? [`The recipient is ${recipient}, so the payment runs its code.`] : [],
   };
