@@ -77,7 +77,10 @@ export const plan = base
         },
         states: {
           approved: {
-            meta: { wait: 'outside_signer' },
+            meta: {
+              wait: 'outside_signer',
+              refusal: 'another wallet is to sign it, so it can only be cancelled',
+            },
             on: {
               Tracked: { guard: 'isUnsent', actions: 'recordSent' },
               Cancelled: '#cancelled',

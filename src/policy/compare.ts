@@ -18,13 +18,21 @@ const granted = (before: string[] = [], after: string[] = []): boolean => widene
 
 const named = (tests: Record<string, boolean>): string[] => Object.keys(tests).filter((name) => tests[name]);
 
+/** A stored rule's name as the settings spell it. */
+type Setting<Rule> = Rule extends `${infer First}${infer Rest}`
+  ? `${First extends Lowercase<First> ? First : `_${Lowercase<First>}`}${Setting<Rest>}`
+  : '';
+
+/** A rule with no test here would not compile, so none can be loosened unnoticed. */
+type Tests<Rule> = Record<Setting<Rule>, boolean> & Record<string, boolean>;
+
 function looserAsset(before: AssetRules, after: AssetRules): string[] {
   return named({
     decimals: before.decimals !== after.decimals,
     per_transaction: raised(before.perTransaction, after.perTransaction),
     per_day: raised(before.perDay, after.perDay),
     ask_above: raised(before.askAbove, after.askAbove),
-  });
+  } satisfies Tests<Exclude<keyof AssetRules, 'name'>>);
 }
 
 function looserChain(before: ChainRules, after: ChainRules | undefined): string[] {
@@ -46,7 +54,7 @@ function looserChain(before: ChainRules, after: ChainRules | undefined): string[
     contract_recipients: granted(before.contractRecipients, after?.contractRecipients),
     allow_deploys: !before.allowDeploys && after?.allowDeploys === true,
     max_slippage_bps: raised(before.maxSlippageBps, after?.maxSlippageBps),
-  });
+  } satisfies Tests<Exclude<keyof ChainRules, 'feeDecimals'>>);
   for (const [asset, bounds] of Object.entries(after?.assets ?? {})) {
     const earlier = before.assets?.[asset];
     if (earlier)

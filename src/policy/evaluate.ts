@@ -31,7 +31,7 @@ export interface Circumstances {
 
 const CONCERNS: Record<Concern, [rule: string, reason: string]> = {
   contract_recipient: ['contract_recipients', 'The recipient is a contract that the policy does not list.'],
-  odd_token: ['odd_token', 'The token does not behave as ERC-20 says. The warnings tell how.'],
+  odd_token: ['odd_token', 'The token does not behave as its standard says. The warnings tell how.'],
 };
 
 const deny = (rule: string, reason: string): Verdict => ({ decision: 'deny', rule, reason });

@@ -1,6 +1,6 @@
 import { BaseSequencer } from 'vitest/node';
 
-const SLOW = /property\/engine|crashes|streaming|stdio-tools/;
+const SLOW = /property\/engine|crashes|chains\/urls|streaming|stdio-tools/;
 
 /** Vitest starts with the largest files, and these small ones would otherwise run on alone at the end. */
 export class SlowestFirst extends BaseSequencer {

@@ -31,18 +31,17 @@ const CODES: [type: RegExp, cause: RegExp | undefined, ErrorCode][] = [
 
 const HINTS: Partial<Record<ErrorCode, string | NextStep>> = {
   out_of_gas: 'Do less in one transaction. If the state changed under it, try again.',
-  script_not_permitted:
-    'This chain lets only listed addresses run scripts. Use gno_call, or deploy the code as a realm.',
+  script_not_permitted: gnoHint`This chain lets only listed addresses run scripts. Use ${'gno_call'}, or deploy the code as a realm.`,
   deploy_not_permitted:
     'This chain lets only listed addresses deploy. Use another chain, or ask its governance.',
   policy_denied: [SHOW_LIMITS, 'Only the operator can raise a limit.'],
   fee_above_ceiling: 'Do less in one transaction, or fund the account: the ceiling follows its balance.',
   insufficient_funds: gnoHint`First check that the amount is in ugnot, a millionth of a GNOT, and within the limits. If it is, fund the account, for example with ${'gno_faucet_fund'}, and try again.`,
-  realm_panic: 'Read the cause, and the realm with gno_read. The same call will panic again.',
+  realm_panic: gnoHint`Read the cause, and the realm with ${'gno_read'}. The same call will panic again.`,
   type_check_failed:
     'Correct the code. If it imports a package that was just deployed, check that it is not parked.',
   package_exists: 'Deploy to another path.',
-  cla_unsigned: 'Show the user gno_cla_info, and call gno_cla_sign only if they agree.',
+  cla_unsigned: gnoHint`Show the user ${'gno_cla_info'}, and call ${'gno_cla_sign'} only if they agree.`,
   session_limit_exceeded: 'Propose a session with a higher spend_limit.',
   scope_mismatch: 'Propose a session that covers it.',
   authentication_required: gnoHint`Propose a session with ${'gno_session_propose'}.`,
@@ -77,7 +76,7 @@ export function refusal(failed: Failed): WaybillError {
   return new WaybillError(code, {
     message: `The chain refuses this write in simulation (${code}), so nothing was signed.`,
     hint: NO_REALM.test(causeOf(failed))
-      ? 'There may be no such realm on this chain. Check its path and the profile: gno_packages lists what is there.'
+      ? gnoHint`There may be no such realm on this chain. Check its path and the profile: ${'gno_packages'} lists what is there.`
       : hintFor(code, message),
     untrustedNodeText: message,
   });
