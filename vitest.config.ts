@@ -19,7 +19,7 @@ export default defineConfig({
     hookTimeout: 60_000,
     expect: { poll: { timeout: 60_000, interval: 50 } },
     // Each test runs a node and a server or more beside its worker, and often waits for them.
-    maxWorkers: 4,
+    maxWorkers: 3,
     // No test mocks a module, so files can share the ones that a worker has loaded.
     isolate: false,
     unstubEnvs: true,
