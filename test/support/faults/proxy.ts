@@ -56,17 +56,27 @@ export async function startProxy(target) {
   }
 
   const pass = ([rule, ...rest], call) =>
-    rule ? rule(call, (changed) => pass(rest, changed)) : forward(call).catch(() => RESET);
+    rule ? rule(call, (changed) => pass(rest, changed)) : forward(call).catch(() => Promise.reject(RESET));
+
+  // When the node has gone, as at a test's end, a rule that awaits it goes no further.
+  const answer = async (call) => {
+    try {
+      return await pass(rules, call);
+    } catch (error) {
+      if (error === RESET) return RESET;
+      throw error;
+    }
+  };
 
   async function serve(incoming, response) {
     // The caller may be killed halfway through its request.
     const body = await json(incoming).catch(() => []);
     const calls = [body].flat();
     proxy.calls.push(...calls.map((call) => ({ ...call, at: performance.now() })));
-    const answers = await Promise.all(calls.map((call) => pass(rules, call)));
+    const answers = await Promise.all(calls.map(answer));
     const broken = answers.find(({ wire }) => wire);
     if (broken) return broken.wire(response);
-    const replies = answers.map((answer, index) => ({ ...answer, jsonrpc: '2.0', id: calls[index].id }));
+    const replies = answers.map((each, index) => ({ ...each, jsonrpc: '2.0', id: calls[index].id }));
     // A node may answer a batch in any order.
     response.end(JSON.stringify(Array.isArray(body) ? replies.reverse() : replies[0]));
   }
