@@ -1,5 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, copyFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { build } from 'esbuild';
 import { build as bundle } from 'rolldown';
 import { compileSolidity, SANDBOX_CONTRACTS } from './solidity.js';
@@ -55,3 +64,12 @@ await build({
 });
 
 execFileSync('tsc', ['--project', 'tsconfig.build.json'], { stdio: 'inherit' });
+
+// Features add to shared interfaces, such as the error codes. tsc drops the imports that would bring those additions along.
+const additions = readdirSync('dist/types', { recursive: true, encoding: 'utf8' }).filter(
+  (file) => file.endsWith('.d.ts') && readFileSync(`dist/types/${file}`, 'utf8').includes('declare module'),
+);
+appendFileSync(
+  'dist/types/index.d.ts',
+  additions.map((file) => `import './${file.replace(/d\.ts$/, 'js')}';\n`).join(''),
+);

@@ -26,7 +26,7 @@ const tools = () => import('./tools/index.js');
 
 /** Swaps through Paraswap, from an account or as a plan for another wallet. It replaces paraswap-mcp. */
 export const swap = {
-  kinds: [swapKind, swapStep, swapPlan],
+  kinds: [swapKind, swapStep, swapPlan] as const,
   errors: SWAP_ERROR_CODES,
   settings: swapSettings,
   variables: { prefix: 'PARASWAP_', bounds: ['PARASWAP_ALLOWED_CHAINS'] },
