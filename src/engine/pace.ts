@@ -16,9 +16,8 @@ export class Pace {
   isDue(stamp: string, { share, leastMs, mostMs }: Backoff, now: number, lookedAt = -Infinity): boolean {
     if (stamp !== this.#stamp) [this.#stamp, this.#changedAt] = [stamp, now];
     const last = Math.max(this.#endedAt, lookedAt);
-    return (
-      !this.isLooking && now - last >= Math.max(Math.min((last - this.#changedAt) * share, mostMs), leastMs)
-    );
+    const unchangedMs = Math.max(last - this.#changedAt, 0);
+    return !this.isLooking && now - last >= Math.max(Math.min(unchangedMs * share, mostMs), leastMs);
   }
 
   async look(work: () => Promise<void>, now: () => number): Promise<void> {

@@ -7,7 +7,7 @@ import { makeHome } from '../../support/home.js';
 import { SIGNED } from '../../support/operator/office.js';
 import { startServe } from '../../support/serve.js';
 import { startCore } from '../../support/services/core.js';
-import { actionHome, approve, NODE_TOOLS } from '../../support/services/home.js';
+import { actionHome, approve, eventsOf, NODE_TOOLS } from '../../support/services/home.js';
 import { connectToken } from '../../support/tokens-connect.js';
 
 const LINK = 'citrate://invite?g=team&t=admits-its-holder&k=key';
@@ -134,6 +134,18 @@ test('a write reaches Core once, after our approval, and ends as Core says', asy
     expect(intent.operation).toEqual({ type, ...input });
   }
   await home.json(['journal', 'verify']);
+});
+
+test('a server asks Core what became of a write, although nobody waits for it', async () => {
+  const core = await startCore();
+  const home = await actionHome({ config: configOf(core) });
+  const agent = await home.server(NODE_TOOLS);
+  const { requestId } = await agent.call('cluster_join', { group: 'team' });
+  await approve(home, requestId, { wait: 0, exit: 5 });
+
+  core.decide({ state: 'approved', result: { joined: 'team' } });
+
+  await expect.poll(() => eventsOf(home, requestId)).toContain('Completed');
 });
 
 test('a lost answer or an error after Core approves leaves the outcome in doubt, and a long result is left out', async () => {

@@ -273,3 +273,15 @@ test('a plan whose handing over was lost in a crash is still followed', async ()
     resumes: plan.request_id,
   });
 });
+
+test('a server follows a plan to finality, although nobody asks about it', async () => {
+  const { chain, home, library, send } = await startPlanWorld({ settings: DEEP });
+  const { build, track } = await library();
+  const plan = await build();
+  expect(await track(plan, await send(...plan.transactions))).toMatchObject({ final: false });
+  await chain.mine(4);
+
+  await home.server();
+
+  await expect.poll(() => home.entries().at(-1).event.sent?.at(-1).stage).toBe('final');
+});
