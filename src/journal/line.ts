@@ -3,7 +3,7 @@ import { sha256 } from '../core/digest.js';
 import { type Signer, verifySignature } from '../core/ed25519.js';
 import { WaybillError } from '../core/errors.js';
 import { assertNotNewer } from '../core/format.js';
-import { Time } from '../core/intent.js';
+import { Hex32, Hex64, Time } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { Damage } from '../core/store.js';
 import { lazy } from '../util/lazy.js';
@@ -46,9 +46,8 @@ const Line = z.strictObject({
   request: z.string().optional(),
   actor: Actor,
   event: z.custom<{ type: string }>((event) => isRecord(event) && typeof event.type === 'string'),
-  // The chain compares `prev` with a hash, and that hash covers `sig`, so their digits need no check here.
-  prev: z.string().length(64),
-  sig: z.string().length(128),
+  prev: Hex32,
+  sig: Hex64,
 });
 type Line = z.infer<typeof Line>;
 
