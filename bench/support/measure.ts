@@ -50,5 +50,5 @@ export async function elapsedMs(work: () => Promise<unknown>): Promise<number> {
 export const perSecond = async (count: number, work: () => Promise<unknown>): Promise<number> =>
   (count * 1000) / (await elapsedMs(work));
 
-/** Three significant digits, which is more than a benchmark can vouch for. */
+/** Three significant digits, which is more than a benchmark can measure. */
 export const figure = (value: number): string => Number(value.toPrecision(3)).toLocaleString('en');

@@ -58,7 +58,7 @@ export function evmDriver(
     genesis,
     feeMode: config.feeMode ?? rules.feeMode,
     clock,
-    checksCheckpoint: rpcUrls.length > 1,
+    checksLastFinal: rpcUrls.length > 1,
     blocksOnDemand: makesBlocksOnDemand(config),
     tips: new LeastTip(max(rules.minimumTip, config.minimumTip), clock),
   };

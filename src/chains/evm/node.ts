@@ -20,7 +20,7 @@ export interface Network {
   genesis?: string;
   feeMode: 'eip1559' | 'legacy' | undefined;
   /** With one URL, a changed final block is a reorg. With several, it shows that a node is on a fork. */
-  checksCheckpoint: boolean;
+  checksLastFinal: boolean;
   blocksOnDemand: boolean;
   tips: LeastTip;
   clock: Clock;
@@ -74,7 +74,7 @@ export async function identify(network: Network, endpoint: Endpoint, history: Kn
     endpoint.read(SmallQuantity, 'eth_chainId'),
     readHeader(endpoint, 'latest'),
     orUndefined(readHeader(endpoint, 0)),
-    network.checksCheckpoint ? readPast() : undefined,
+    network.checksLastFinal ? readPast() : undefined,
   ]);
   if (chainId !== network.chainId) {
     throw new WaybillError('chain_id_mismatch', {
@@ -84,7 +84,7 @@ export async function identify(network: Network, endpoint: Endpoint, history: Kn
   }
   if (!head) throw new NodeFault('it has no latest block');
   // A node that has pruned its first block is known by the lane's last final block or, if that is gone too, by its chain id.
-  const past = first || network.checksCheckpoint ? early : await readPast();
+  const past = first || network.checksLastFinal ? early : await readPast();
   if (!first && !past) {
     if (network.genesis) throw new NodeFault('it does not show its first block, which genesis_hash asks for');
     if (lastFinal && head.number < lastFinal.number)
