@@ -3,7 +3,7 @@ import { newAddress, startChain } from './support/chain.js';
 import { history } from './support/history.js';
 import { BIN, type Home, makeHome, startServer } from './support/home.js';
 import { alternate, elapsedMs, figure, type Measure } from './support/measure.js';
-import { landed, newAccount, pay } from './support/payments.js';
+import { landed, newAccount, payInTwoCalls } from './support/payments.js';
 import { scoped } from './support/scope.js';
 import { scales } from './support/weigh.js';
 
@@ -22,14 +22,14 @@ export const measure: Measure = ({ quick }) =>
       execFileSync(process.execPath, [BIN, 'account', 'list'], { env, stdio: 'ignore' });
       const first = await startServer(scope, env);
       const accountId = await newAccount(first, chain);
-      for (let paid = 0; paid < payments; paid++) await pay(first, accountId, newAddress());
+      for (let paid = 0; paid < payments; paid++) await payInTwoCalls(first, accountId, newAddress());
       await first.close();
       return () =>
         scoped(async (round) => {
           const to = newAddress();
           const began = performance.now();
           const server = await startServer(round, { ...env, ...scale.env }, [...scale.args, BIN, 'mcp']);
-          await pay(server, accountId, to);
+          await payInTwoCalls(server, accountId, to);
           await landed(chain, to, 1);
           const ms = performance.now() - began;
           await server.close();

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { newAddress, startChain } from './support/chain.js';
-import { makeHome, startServer } from './support/home.js';
+import { makeHome, type Server, startServer } from './support/home.js';
 import { alternate, figure, type Measure, median } from './support/measure.js';
 import { startMeter } from './support/meter.js';
-import { landed, newAccount, pay, settle } from './support/payments.js';
+import { landed, newAccount, pay, payInTwoCalls, settle } from './support/payments.js';
 import { type Scope, scoped } from './support/scope.js';
 
 const LATENCY_MS = 20;
@@ -18,13 +18,16 @@ async function metered(scope: Scope, latencyMs?: number) {
   return { chain, meter, server, accountId: await newAccount(server, chain) };
 }
 
-async function roundTrips(scope: Scope, rounds: number): Promise<number> {
+async function roundTrips(
+  scope: Scope,
+  send: (server: Server, accountId: string) => Promise<unknown>,
+): Promise<number> {
   const { meter, server, accountId } = await metered(scope, LATENCY_MS);
   const depths: number[] = [];
-  for (let round = 0; round < rounds; round++) {
-    const exchanges = await meter.during(() => settle(server, accountId));
-    const send = exchanges.find(({ methods }) => methods.includes('eth_sendRawTransaction'));
-    depths.push(send?.depth ?? Number.NaN);
+  for (let round = 0; round < 5; round++) {
+    const exchanges = await meter.during(() => send(server, accountId));
+    const sent = exchanges.find(({ methods }) => methods.includes('eth_sendRawTransaction'));
+    depths.push(sent?.depth ?? Number.NaN);
   }
   return median(depths);
 }
@@ -34,7 +37,7 @@ async function callsWhileWaiting(scope: Scope, count: number, windowMs: number):
   const { chain, meter, server, accountId } = await metered(scope);
   await chain.rpc('evm_setAutomine', false);
   const to = newAddress();
-  const ids = await Promise.all(Array.from({ length: count }, () => pay(server, accountId, to)));
+  const ids = await Promise.all(Array.from({ length: count }, () => payInTwoCalls(server, accountId, to)));
   const waits = Promise.all(
     ids.map((requestId) => server.call('get_transaction_status', { requestId, waitSeconds: 45 })),
   );
@@ -47,7 +50,10 @@ async function callsWhileWaiting(scope: Scope, count: number, windowMs: number):
 
 export const measure: Measure = async ({ quick }) => {
   const [count, windowMs] = quick ? [100, 1000] : [500, 2000];
-  const trips = await scoped((scope) => roundTrips(scope, 5));
+  const trips = await scoped((scope) => roundTrips(scope, settle));
+  const payTrips = await scoped((scope) =>
+    roundTrips(scope, (server, accountId) => pay(server, accountId, newAddress(), 0, 45)),
+  );
   const calls = await alternate(
     { rounds: quick ? 1 : 3 },
     {
@@ -57,11 +63,12 @@ export const measure: Measure = async ({ quick }) => {
   );
   return [
     {
-      measure: 'Round trips to the node in sequence, from simulate up to and including the send',
-      value: trips,
+      measure: 'Round trips in sequence, from `pay` up to and including the send',
+      value: payTrips,
       unit: '',
-      target: { atMost: 5 },
+      target: { atMost: 3 },
     },
+    { measure: 'The same, from `simulate_transaction`', value: trips, unit: '', target: { atMost: 5 } },
     {
       measure: `Node calls while ${count} requests wait and no block comes`,
       baseline: 'while 1 waits',

@@ -5,7 +5,15 @@ import { bundled } from './support/bundle.js';
 import { type Chain, startChain } from './support/chain.js';
 import { BIN, makeHome, type Server, startServer } from './support/home.js';
 import { alternate, figure, type Measure } from './support/measure.js';
-import { AMOUNT, newAccount, pay, rateAtOnce, rateInTurn, settle } from './support/payments.js';
+import {
+  AMOUNT,
+  newAccount,
+  pay,
+  payInTwoCalls,
+  rateAtOnce,
+  rateInTurn,
+  settle,
+} from './support/payments.js';
 import { scoped } from './support/scope.js';
 
 type Rate = typeof rateInTurn;
@@ -18,11 +26,19 @@ async function viemRate(chain: Chain, count: number): Promise<number> {
   return rateInTurn(chain, count, (to) => wallet.sendTransaction({ to, value: parseEther(AMOUNT) }));
 }
 
-async function waybillRate(chain: Chain, server: Server, rateOf: Rate, count: number): Promise<number> {
+async function waybillRate(
+  chain: Chain,
+  server: Server,
+  rateOf: Rate,
+  count: number,
+  calls = 1,
+): Promise<number> {
   await chain.reset();
   const accountId = await newAccount(server, chain);
   await settle(server, accountId);
-  const rate = await rateOf(chain, count, (to) => pay(server, accountId, to));
+  const rate = await rateOf(chain, count, (to, index) =>
+    calls === 1 ? pay(server, accountId, to, index) : payInTwoCalls(server, accountId, to),
+  );
   await settle(server, accountId);
   return rate;
 }
@@ -41,21 +57,25 @@ export const measure: Measure = ({ quick }) =>
         viem: () => viemRate(chain, inTurn),
         inTurn: () => waybillRate(chain, fast, rateInTurn, inTurn),
         atOnce: () => waybillRate(chain, fast, rateAtOnce, atOnce),
+        twoInTurn: () => waybillRate(chain, fast, rateInTurn, inTurn, 2),
+        twoAtOnce: () => waybillRate(chain, fast, rateAtOnce, atOnce, 2),
         slowInTurn: () => waybillRate(chain, slow, rateInTurn, inTurn),
         slowAtOnce: () => waybillRate(chain, slow, rateAtOnce, atOnce),
       },
     );
-    const row = (measure: string, rate: number, atLeast: number) => ({
+    const row = (measure: string, rate: number, atLeast?: number) => ({
       measure,
       baseline: 'a viem `sendTransaction` loop',
       value: rate / rates.viem,
-      target: { atLeast },
+      target: atLeast === undefined ? undefined : { atLeast },
       detail: `${figure(rate)} and ${figure(rates.viem)} a second`,
     });
     return [
-      row('Payments a second, one at a time', rates.inTurn, 0.5),
-      row(`${atOnce} at once, from one account`, rates.atOnce, 2),
-      row('One at a time, with 4 ms added to each sync', rates.slowInTurn, 0.15),
-      row(`${atOnce} at once, with 4 ms added to each sync`, rates.slowAtOnce, 1),
+      row('`pay`, one at a time', rates.inTurn, 0.65),
+      row(`\`pay\`, ${atOnce} at once from one account`, rates.atOnce, 2.2),
+      row('`pay`, one at a time, with 4 ms added to each sync', rates.slowInTurn, 0.25),
+      row(`\`pay\`, ${atOnce} at once, with 4 ms added to each sync`, rates.slowAtOnce, 1),
+      row('Simulate and execute, one at a time', rates.twoInTurn),
+      row(`Simulate and execute, ${atOnce} at once`, rates.twoAtOnce),
     ];
   });

@@ -2,10 +2,10 @@ import { startPostgres } from '../scripts/postgres-server.js';
 import { type Chain, startChain } from './support/chain.js';
 import { type Env, makeHome, type Server, startServer } from './support/home.js';
 import { alternate, figure, type Measure, type Row } from './support/measure.js';
-import { newAccount, pay, rateAtOnce, rateInTurn, settle } from './support/payments.js';
+import { newAccount, payInTwoCalls, rateAtOnce, rateInTurn, settle } from './support/payments.js';
 import { type Scope, scoped } from './support/scope.js';
 
-/** Servers with a home each, which take turns to pay from one account. */
+/** Servers with a home each, which take turns to payInTwoCalls from one account. */
 async function startHosts(scope: Scope, chain: Chain, count: number, env: Env = {}) {
   const home = makeHome(scope, chain.url, env);
   const first = await startServer(scope, home.env);
@@ -19,7 +19,7 @@ async function startHosts(scope: Scope, chain: Chain, count: number, env: Env = 
     const accountId = await newAccount(first, chain);
     for (const server of servers) await settle(server, accountId);
     const rate = await rateOf(chain, payments, (to, index) =>
-      pay(servers[index % count] ?? first, accountId, to),
+      payInTwoCalls(servers[index % count] ?? first, accountId, to),
     );
     await settle(first, accountId);
     return rate;

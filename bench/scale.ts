@@ -1,14 +1,14 @@
 import { type Chain, newAddress, startChain } from './support/chain.js';
 import { makeHome, type Server, startServer } from './support/home.js';
 import { alternate, elapsedMs, figure, type Measure, type Row } from './support/measure.js';
-import { landed, newAccount, pay, settle } from './support/payments.js';
+import { landed, newAccount, payInTwoCalls, settle } from './support/payments.js';
 import { scoped } from './support/scope.js';
 
 /** The time for one payment from each of `payers`, all asked for together, to reach the chain. */
 async function msToPay(chain: Chain, server: Server, payers: string[]): Promise<number> {
   const to = newAddress();
   const ms = await elapsedMs(async () => {
-    await Promise.all(payers.map((accountId) => pay(server, accountId, to)));
+    await Promise.all(payers.map((accountId) => payInTwoCalls(server, accountId, to)));
     await landed(chain, to, payers.length);
   });
   await Promise.all([...new Set(payers)].map((accountId) => settle(server, accountId)));

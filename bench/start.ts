@@ -34,7 +34,7 @@ export const measure: Measure = ({ quick }) =>
         measure: 'Size of the default `tools/list`',
         value: Buffer.byteLength(JSON.stringify(listing)) / 1000,
         unit: 'KB',
-        target: { atMost: 9 },
+        target: { atMost: 10 },
         detail: `${listing.tools.length} tools`,
       },
     ];

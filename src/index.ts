@@ -1,17 +1,24 @@
 import type * as z from 'zod';
 import type { FEATURE_LIST } from './app/features.js';
+import { type Change, followChanges } from './app/library/changes.js';
+import { throwingWithHints, throwWithHint } from './app/library/errors.js';
+import { auditRows, operatorActs } from './app/library/operator.js';
+import { type LibraryToolset, type ToolData, toolsAsData } from './app/library/tools.js';
 import { FEATURES, newHome, REGISTRY } from './app/product.js';
 import { openSession } from './app/session.js';
 import { withMasterKey } from './config/given-key.js';
 import type { Env } from './config/invalid.js';
-import { toWaybillError } from './core/errors.js';
 import type { Expectations } from './engine/index.js';
+import type { ExportRow } from './queries/audit/export.js';
+import type { Filter } from './queries/audit/filter.js';
 import { inspectJournal, verifyHome } from './queries/inspection.js';
 import { replayRequest, type Story } from './queries/story.js';
 import { invoke, type Tool } from './tools/tool.js';
 import type { WalletKind } from './tools/wallet-kind.js';
 
 export { JsonAccountStore, WalletAccountService } from './app/account-service.js';
+export type { Change } from './app/library/changes.js';
+export type { ToolData } from './app/library/tools.js';
 export type { ErrorCode } from './core/error-codes.js';
 export { type ErrorBody, WaybillError } from './core/errors.js';
 export { machines } from './machines/request.js';
@@ -61,8 +68,14 @@ type Method<O> =
 /** Each tool as a method, with the tool's arguments and result. A failure is a `WaybillError`. */
 export type Tools = { [Name in keyof Methods]: Method<Methods[Name]> };
 
-export interface Waybill extends Tools {
+export interface Waybill extends Tools, ReturnType<typeof operatorActs> {
+  /** The tools that `waybill mcp` serves by default, or those of the named toolsets, for an agent framework. */
+  tools(toolsets?: readonly LibraryToolset[]): Promise<ToolData[]>;
+  /** Calls `listener` for each change of a request from now on, or after the line `after`. Returns the function that stops it. */
+  subscribe(listener: (change: Change) => unknown, options?: { after?: number }): () => void;
   replay(requestId: string): Promise<Story>;
+  /** The rows of `waybill audit export`. */
+  exportAudit(filter?: z.input<typeof Filter>): Promise<ExportRow[]>;
   verifyJournal(expected?: Expectations): ReturnType<typeof verifyHome>;
   /** Stops watching. Another process, or the next start, finishes what is open. */
   close(): Promise<void>;
@@ -70,24 +83,35 @@ export interface Waybill extends Tools {
 
 const reportToStderr = (message: string) => console.error(`waybill: ${message}`);
 
-const throwWithCode = (error: unknown): never => {
-  throw toWaybillError(error);
-};
-
 export async function createWaybill(options: WaybillOptions = {}): Promise<Waybill> {
   const { env = process.env, watch = true, masterKey, report = reportToStderr } = options;
   const homeEnv = { ...env, WAYBILL_HOME: options.home ?? env.WAYBILL_HOME };
   const home = newHome(withMasterKey(homeEnv, masterKey), report);
-  const session = await openSession(home, { kind: 'library' }, 'adopt', { watch }).catch(throwWithCode);
+  const opened = await openSession(home, { kind: 'library' }, 'adopt', { watch }).catch(throwWithHint);
+  const session = { ...opened, toolNames: ['pay'] };
+  const closing = new AbortController();
   const tools = await Promise.all(FEATURES.map(({ methods }) => methods?.(REGISTRY) ?? {}));
   const methods = tools
     .flatMap<[string, Tool]>(Object.entries)
     .map(([name, tool]) => [name, (input: unknown) => invoke(tool, session, input)]);
   return {
-    ...(Object.fromEntries(methods) as Tools),
-    replay: (requestId) =>
-      inspectJournal(home, (source) => replayRequest(source, requestId)).catch(throwWithCode),
-    verifyJournal: (expected = {}) => verifyHome(home, expected).catch(throwWithCode),
-    close: session.close,
+    ...throwingWithHints({
+      ...(Object.fromEntries(methods) as Tools),
+      ...operatorActs(session),
+      tools: (toolsets?: readonly LibraryToolset[]) => toolsAsData(session, toolsets),
+      replay: (requestId: string) => inspectJournal(home, (source) => replayRequest(source, requestId)),
+      exportAudit: (filter: z.input<typeof Filter> = {}) => auditRows(home, session, filter),
+      verifyJournal: (expected: Expectations = {}) => verifyHome(home, expected),
+    }),
+    subscribe(listener, { after } = {}) {
+      const stopping = new AbortController();
+      closing.signal.addEventListener('abort', () => stopping.abort(), { signal: stopping.signal });
+      if (!closing.signal.aborted) void followChanges(session.engine, listener, stopping.signal, after);
+      return () => stopping.abort();
+    },
+    close() {
+      closing.abort();
+      return session.close();
+    },
   };
 }

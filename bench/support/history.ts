@@ -11,7 +11,7 @@ import { signAs } from '../../src/engine/state/authority.js';
 import { encodeLine, hashLine } from '../../src/journal/line.js';
 import { CHAIN, type Chain, newAddress } from './chain.js';
 import { type Home, startServer } from './home.js';
-import { newAccount, pay } from './payments.js';
+import { newAccount, payInTwoCalls } from './payments.js';
 import { scoped } from './scope.js';
 
 const CACHE = join(tmpdir(), 'waybill-bench-cache');
@@ -52,7 +52,7 @@ async function fill(home: History, chain: Chain, length: number): Promise<void> 
   const to = newAddress();
   await scoped(async (scope) => {
     const server = await startServer(scope, home.env);
-    await pay(server, await newAccount(server, chain), to);
+    await payInTwoCalls(server, await newAccount(server, chain), to);
     const open = () => server.call<{ transactions: unknown[] }>('list_transactions', { open: true });
     while ((await open()).transactions.length > 0);
   });

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseEther } from 'viem/utils';
+import { formatEther, parseEther } from 'viem/utils';
 import { CHAIN, type Chain, newAddress } from './chain.js';
 import type { Server } from './home.js';
 import { perSecond } from './measure.js';
@@ -20,7 +20,7 @@ export async function newAccount(server: Server, chain: Chain): Promise<string> 
 }
 
 /** Simulates and executes one payment. Returns its id once it has been sent or, with `waitSeconds`, mined. */
-export async function pay(
+export async function payInTwoCalls(
   server: Server,
   accountId: string,
   to: string,
@@ -40,17 +40,27 @@ export async function pay(
   return simulationId;
 }
 
+/** One call of `pay`. Amounts differ by a wei, since it stops at a payment that repeats another. */
+export const pay = (server: Server, accountId: string, to: string, index = 0, waitSeconds?: number) =>
+  server.call('pay', {
+    to,
+    amount: formatEther(parseEther(AMOUNT) + BigInt(index)),
+    asset: 'native',
+    accountId,
+    idempotencyKey: randomUUID(),
+    waitSeconds,
+  });
+
 /** Pays once and waits. Before a timing that unlocks the key, and after one it leaves the server nothing to record. */
-export const settle = (server: Server, accountId: string) => pay(server, accountId, newAddress(), 45);
+export const settle = (server: Server, accountId: string) =>
+  payInTwoCalls(server, accountId, newAddress(), 45);
 
 /** Resolves once `to` holds exactly `count` payments. */
 export async function landed(chain: Chain, to: string, count: number): Promise<void> {
-  const expected = BigInt(count) * parseEther(AMOUNT);
   for (const deadline = Date.now() + STUCK_AFTER_MS; ; await sleep(2)) {
-    const balance = await chain.balance(to);
-    if (balance === expected) return;
-    if (balance > expected || Date.now() > deadline)
-      throw new Error(`${balance / parseEther(AMOUNT)} payments landed, of ${count}.`);
+    const paid = (await chain.balance(to)) / parseEther(AMOUNT);
+    if (paid === BigInt(count)) return;
+    if (paid > count || Date.now() > deadline) throw new Error(`${paid} payments landed, of ${count}.`);
   }
 }
 

@@ -1,6 +1,7 @@
 import { evmDriver } from '../../src/chains/evm/driver.js';
 import { rulesFor } from '../../src/chains/evm/rules.js';
 import { STABLECOINS } from '../../src/chains/evm/stablecoins.js';
+import { SHORT_NAMES } from '../../src/chains/names.js';
 import { httpTransport } from '../../src/chains/rpc/transport.js';
 import { traitsOf } from '../../src/chains/traits.js';
 import { systemClock } from '../../src/util/timers.js';
@@ -16,7 +17,9 @@ export function chainDefaults(): string {
     const { info } = evmDriver({ chainId, rpcUrls: [], rpcTimeoutMs: 0 }, systemClock, httpTransport);
     return [
       chainId === UNKNOWN_CHAIN ? 'any other' : code(info.id),
-      info.name,
+      [info.name, ...Object.entries(SHORT_NAMES).flatMap(([name, id]) => (id === chainId ? name : []))].join(
+        ', ',
+      ),
       info.native.symbol,
       `${traitsOf(info.id).finalDepth ?? 'the `finalized` tag'}`,
       `${info.sendWindow}`,

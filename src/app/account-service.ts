@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { withMasterKey } from '../config/given-key.js';
 import { locate } from '../config/places.js';
-import { toWaybillError } from '../core/errors.js';
 import { Label } from '../core/fields.js';
 import { parseSecret } from '../custody/secret.js';
 import { accountOf, addAccount, deleteAccount } from '../engine/index.js';
@@ -10,6 +9,7 @@ import { createAccount } from '../tools/accounts.js';
 import type { PolicyMode } from '../tools/session.js';
 import { type Context, parseInput } from '../tools/tool.js';
 import { oneAtATime } from '../util/one-at-a-time.js';
+import { throwWithHint } from './library/errors.js';
 import { newHome } from './product.js';
 import { openSession } from './session.js';
 
@@ -75,7 +75,7 @@ export class WalletAccountService {
       const session = await openSession(home, { kind: 'library' }, policyMode);
       return await work(session).finally(session.close);
     } catch (error) {
-      throw toWaybillError(error);
+      return throwWithHint(error);
     }
   }
 }

@@ -4,7 +4,7 @@ import { FEATURES, REGISTRY } from './product.js';
 const LOADERS = FEATURES.flatMap(({ toolsets = {} }) => Object.entries(toolsets));
 
 export const TOOLSETS = LOADERS.map(([name]) => name);
-export const DEFAULT_TOOLSETS = ['wallet', 'requests'];
+export const DEFAULT_TOOLSETS = ['payments', 'wallet', 'requests'];
 
 /** In the order of the features, whatever the order of `names`. */
 export const loadToolsets = (names: readonly string[]): Promise<Toolset[]> =>

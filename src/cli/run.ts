@@ -10,7 +10,7 @@ import { EXIT } from '../tools/commands/exit.js';
 import { Declined, Interrupted, type Process, Terminal } from '../tools/commands/terminal.js';
 import { FOR_TERMINAL } from '../tools/commands/wording.js';
 import { loadCommands } from './commands/index.js';
-import { explainId } from './mistaken-id.js';
+import { runWithIds } from './names.js';
 import { namedBy, parseCommandLine } from './program.js';
 import { serve } from './serve.js';
 
@@ -39,9 +39,7 @@ function choose(commands: readonly Command[], argv: string[], process: Process) 
 async function run(cli: Cli, argv: string[]): Promise<number> {
   const chosen = choose(await loadCommands(argv[0]), argv, cli.terminal.process);
   if (typeof chosen === 'number') return chosen;
-  const result = await chosen.command.run(cli, chosen.input).catch(async (error: unknown) => {
-    throw await explainId(error, chosen.input.requestId, cli.session?.engine);
-  });
+  const result = await runWithIds(cli, chosen.command, chosen.input);
   if (typeof result === 'number') return result;
   await cli.terminal.out(
     cli.terminal.json ? JSON.stringify(result.value, null, 2).split('\n') : result.lines,

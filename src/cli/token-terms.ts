@@ -1,15 +1,17 @@
 import parseDuration from 'parse-duration';
 import * as z from 'zod';
 import type { Budget } from '../access/connect-token.js';
+import { Chain } from '../chains/names.js';
 import { parsePositiveAmount } from '../core/amounts.js';
 import { invalidArgument } from '../core/errors.js';
-import { Amount, Chain, Id, TimeArgument } from '../core/fields.js';
+import { AccountName, Amount, TimeArgument } from '../core/fields.js';
 import { assetKey } from '../core/intent.js';
 import { LIMITS } from '../core/limits.js';
 import { accountOf, type ConnectTokenTerms, type Engine, readBalance } from '../engine/index.js';
 import { chooseLane } from '../tools/commands/choose.js';
 import { flag } from '../tools/commands/command.js';
 import { assetAndAmount } from '../tools/commands/units.js';
+import type { Session } from '../tools/session.js';
 
 const DURATION = /^(\d+(\.\d+)?[smhdw])+$/;
 const LONGEST_MS = 100 * 365 * 86_400_000;
@@ -26,8 +28,8 @@ const TokenName = z
 export const Terms = z.strictObject({
   name: TokenName.describe('Who it is for. Requests, idempotency keys and spending belong to the name.'),
   readOnly: flag('It neither sees nor calls tools that write.'),
-  account: Id.optional().describe('The only account that it may use.'),
-  chain: Chain.optional().describe('The only chain that it may use, such as eip155:1.'),
+  account: AccountName.optional().describe('The only account that it may use.'),
+  chain: Chain.optional().describe('The only chain that it may use, such as base or eip155:8453.'),
   expires: z.string().max(40).optional().describe('After a time such as 12h or 30d, or at an ISO time.'),
   budget: z
     .array(Amount)
@@ -70,12 +72,13 @@ async function budgetOf(engine: Engine, accountId: string, chain: string, amount
 }
 
 /** A budget is for one account on one chain, so it binds the token to both. */
-export async function termsOf(engine: Engine, input: z.output<typeof Terms>): Promise<ConnectTokenTerms> {
+export async function termsOf(session: Session, input: z.output<typeof Terms>): Promise<ConnectTokenTerms> {
+  const { engine } = session;
   const { name, readOnly, expires, budget } = input;
   if (budget && readOnly)
     throw invalidArgument('A read-only token cannot spend a budget.', 'Leave out one of the two.');
   const expiresAt = expires === undefined ? undefined : expiryOf(expires, engine.clock.now());
-  const lane = budget && (await chooseLane(engine, input));
+  const lane = budget && (await chooseLane(session, input));
   const given = lane?.accountId ?? input.account;
   const account = given === undefined ? undefined : await engine.read((state) => accountOf(state, given));
   return {

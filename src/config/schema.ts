@@ -1,9 +1,14 @@
 import * as z from 'zod';
+import { chainNamed } from '../chains/names.js';
+import { isRecord } from '../core/json.js';
 import { invalidConfig } from './invalid.js';
 
 const matching = (pattern: RegExp, message: string) => z.string().regex(pattern, message);
 
-const ChainId = matching(/^eip155:[1-9]\d{0,14}$/, 'is not a chain id such as "eip155:1"');
+const ChainId = matching(
+  /^eip155:[1-9]\d{0,14}$/,
+  'is neither a known name, such as "base", nor a chain id such as "eip155:1"',
+);
 
 export const RpcUrl = z
   .string()
@@ -82,24 +87,36 @@ const AssetKey = z
   );
 const AssetLimits = z.strictObject({ per_transaction: Amount, per_day: Amount, ask_above: Amount }).partial();
 
-export const PolicySection = z.record(
-  matching(
-    /^(eip155:[1-9]\d{0,14}|gno:[a-z0-9._-]{1,64})$/,
-    'is not a chain id such as "eip155:1" or "gno:dev"',
+/** A table's keys may be chains' names. */
+const byChain = <Table extends z.ZodType>(table: Table) =>
+  z.preprocess((given, context) => {
+    if (!isRecord(given)) return given;
+    const entries = Object.entries(given).map(([key, value]) => [chainNamed(key), value] as const);
+    const [twice] = entries.find(([id], index) => entries.findIndex(([other]) => other === id) < index) ?? [];
+    if (twice) context.addIssue({ code: 'custom', message: `names ${twice} twice` });
+    return Object.fromEntries(entries);
+  }, table);
+
+export const PolicySection = byChain(
+  z.record(
+    matching(
+      /^(eip155:[1-9]\d{0,14}|gno:[a-z0-9._-]{1,64})$/,
+      'is neither a known name, such as "base", nor a chain id such as "eip155:1" or "gno:dev"',
+    ),
+    z.strictObject({
+      max_fee: Amount.optional(),
+      fees_per_day: Amount.optional(),
+      allow_scripts: z.boolean().optional(),
+      accounts: z.array(z.string()).optional(),
+      recipients: Addresses,
+      contract_recipients: Addresses,
+      spenders: Addresses,
+      contracts: Addresses,
+      allow_deploys: z.boolean().optional(),
+      max_slippage_bps: z.int().min(0).max(10_000).optional(),
+      assets: z.record(AssetKey, AssetLimits).optional(),
+    }),
   ),
-  z.strictObject({
-    max_fee: Amount.optional(),
-    fees_per_day: Amount.optional(),
-    allow_scripts: z.boolean().optional(),
-    accounts: z.array(z.string()).optional(),
-    recipients: Addresses,
-    contract_recipients: Addresses,
-    spenders: Addresses,
-    contracts: Addresses,
-    allow_deploys: z.boolean().optional(),
-    max_slippage_bps: z.int().min(0).max(10_000).optional(),
-    assets: z.record(AssetKey, AssetLimits).optional(),
-  }),
 );
 export type PolicySection = z.infer<typeof PolicySection>;
 
@@ -115,7 +132,7 @@ export const ConfigFile = z.strictObject({
       operator_expiry_seconds: SettingSeconds.max(604_800).optional(),
     })
     .optional(),
-  chains: z.record(ChainId, Chain).optional(),
+  chains: byChain(z.record(ChainId, Chain)).optional(),
   policy: PolicySection.optional(),
   webhook: z.strictObject({ url: RpcUrl }).optional(),
 });

@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { Chain } from '../chains/names.js';
 import type { Home } from '../config/home.js';
-import { Chain, DigestArgument, Hash, Id, Memo } from '../core/fields.js';
+import { DigestArgument, Hash, Id, Memo } from '../core/fields.js';
 import {
   approve,
   callerOf,

@@ -6,6 +6,7 @@ export const FOR_CONSOLE: Wording = {
   actions: (id) => ({
     execute: 'Its caller has not yet asked for it to be executed.',
     executeAgain: '',
+    askAgain: 'Its caller can ask again with the same idempotency key.',
     approve: 'Approve it or reject it.',
     tellOperator: '',
     follow: '',
@@ -14,5 +15,6 @@ export const FOR_CONSOLE: Wording = {
     cancel: `If this lasts, run \`waybill requests cancel ${id}\`.`,
     showLimits: 'The limits are under Spending.',
     listAccounts: 'See Accounts.',
+    listRequests: 'See History.',
   }),
 };

@@ -48,6 +48,9 @@ export interface ChainInfo {
   pollMs: number;
 }
 
+/** What a chain and its assets are called. */
+export type ChainNames = Pick<ChainInfo, 'id' | 'name' | 'native' | 'tokens'>;
+
 /** An account as one block shows it. */
 export interface Reading {
   block: Block;
@@ -75,6 +78,8 @@ export interface Simulation extends Reading {
   description: string;
   /** The fee cannot be raised later, as when the whole balance leaves. */
   fixedFee?: boolean;
+  /** Running it again as it will be signed could show nothing more, so it can be signed on this reading. */
+  isSignable?: boolean;
   details?: Details;
 }
 

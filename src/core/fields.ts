@@ -5,9 +5,9 @@ import { isPrintable } from './text.js';
 const printable = (most: number) => z.string().min(1).max(most).refine(isPrintable, 'must be printable text');
 
 export const Id = z.string().max(64);
-export const Chain = z
-  .string()
-  .regex(/^[-a-z0-9]{3,8}:[-_.a-zA-Z0-9]{1,64}$/, 'is not a CAIP-2 chain id such as "eip155:1"');
+/** An account's id, label or address. */
+export const AccountName = z.string().max(LIMITS.labelChars);
+
 export const Asset = z.string().max(64);
 export const Amount = z
   .string('must be a decimal string, such as "0.25"; a JSON number can be rounded')
@@ -32,6 +32,7 @@ export const TimeArgument = z
     (text) => IsoTime.safeParse(text).success,
     'is not an ISO date, or a time with its zone, such as 2026-03-01T09:30:00Z',
   );
+
 export const WaitSeconds = z
   .number()
   .min(0)

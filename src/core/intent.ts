@@ -32,6 +32,9 @@ export type Call = z.infer<typeof Call>;
 export const Operation = z.object({ type: z.string() }).catchall(z.string());
 export type Operation = z.infer<typeof Operation>;
 
+/** In place of an operation's amount: all that the account holds when it is simulated. */
+export const WHOLE_BALANCE = 'all';
+
 const Sum = z.strictObject({
   /** `native`, or a token's checksummed address. */
   asset: z.string(),

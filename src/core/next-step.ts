@@ -2,6 +2,7 @@
 type Action =
   | 'execute'
   | 'executeAgain'
+  | 'askAgain'
   | 'approve'
   | 'tellOperator'
   | 'follow'
@@ -9,7 +10,8 @@ type Action =
   | 'raiseFee'
   | 'cancel'
   | 'showLimits'
-  | 'listAccounts';
+  | 'listAccounts'
+  | 'listRequests';
 
 export type Advice =
   /** A sentence that suits every reader. */
@@ -34,6 +36,7 @@ export const FOR_AGENTS: Wording = {
     execute:
       'Check the preflight, then call execute_transaction with its simulationId and intentDigest before expiresAt.',
     executeAgain: 'Then call execute_transaction again.',
+    askAgain: 'To try again, simulate it with the same idempotency key.',
     approve: 'Tell the operator, who runs `waybill requests approve` with the requestId.',
     tellOperator: 'Tell the operator.',
     follow: 'Call get_transaction_status with waitSeconds. Do not pay again under a new key.',
@@ -43,10 +46,12 @@ export const FOR_AGENTS: Wording = {
     cancel: 'If this lasts, use cancel_transaction.',
     showLimits: 'get_wallet_capabilities shows the chains, their assets and the limits.',
     listAccounts: 'See list_accounts.',
+    listRequests: 'list_transactions shows the requests.',
   }),
 };
 
 export const TELL_OPERATOR = { do: 'tellOperator' } as const;
+export const ASK_AGAIN = { do: 'askAgain' } as const;
 export const SHOW_LIMITS = { do: 'showLimits' } as const;
 export const NOTHING_SIGNED = 'Nothing was signed.';
 

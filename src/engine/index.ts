@@ -56,6 +56,7 @@ export { approve, digestToApprove, inbox, reject } from './commands/approve.js';
 export { abandon, cancel } from './commands/cancel.js';
 export { approveByHand, awaitsOperator, broadcastByHand, execute, signByHand } from './commands/execute.js';
 export { type Handover, handOver } from './commands/hand-over.js';
+export { pay } from './commands/pay.js';
 export { preview } from './commands/preview.js';
 export { propose } from './commands/propose.js';
 export { askedOfCall, type CallDraft, queueCall } from './commands/queue-call.js';
@@ -89,6 +90,8 @@ export { authorised, isOperator } from './state/authority.js';
 export { gateFailures } from './state/gate.js';
 export { callLink, hashLink, latestLink } from './state/links.js';
 export {
+  accountIdOf,
+  accountNotFound,
   accountOf,
   addressOn,
   holdersOf,

@@ -13,6 +13,8 @@ export interface Kind extends KindRules {
   uses?: Opening['uses'];
   /** Whether these outflows are what such a write may cause. Replay asks too, so it reads the intent and no table. */
   isSound(intent: Intent): boolean;
+  /** Its `amount` may be `WHOLE_BALANCE`. */
+  takesWholeBalance?: true;
   /** The hash of the code that it would put on chain, for the gate. */
   gatedCode?(operation: Operation): string | undefined;
   /** In place of the advice that its flow would get. */

@@ -95,9 +95,12 @@ export const Verdict = z.strictObject({
 });
 export type Verdict = z.infer<typeof Verdict>;
 
-export function isChainOn(policy: Policy, chain: string): boolean {
+export function isChainOn(policy: Pick<Policy, 'restricted' | 'chains'>, chain: string): boolean {
   return policy.chains[chain] !== undefined || !policy.restricted.includes(namespaceOf(chain));
 }
+
+export const noPolicyOn = (chain: string): string =>
+  `${chain} has no policy, so an agent may spend everything there. The operator sets limits under [policy] in config.toml.`;
 
 /** A script could evade limits on amounts and recipients, so if there are any it needs the operator. */
 export const asksForScripts = (rules: ChainRules | undefined): boolean =>

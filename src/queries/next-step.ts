@@ -1,5 +1,6 @@
-import { type Advice, type NextStep, TELL_OPERATOR } from '../core/next-step.js';
-import { type Engine, howToResolve, type Request, type WaitReason } from '../engine/index.js';
+import { transfersOf } from '../core/intent.js';
+import { type Advice, ASK_AGAIN, type NextStep, NOTHING_SIGNED, TELL_OPERATOR } from '../core/next-step.js';
+import { type Engine, howToResolve, type Kind, type Request, type WaitReason } from '../engine/index.js';
 import { isSigned, isSignedElsewhere, mayHavePaid } from '../machines/context.js';
 import { stepWithRole } from '../machines/steps.js';
 import { leftoverOf } from './steps-view.js';
@@ -112,7 +113,7 @@ export const WAITS: Record<WaitReason, [why: string, ...next: NextStep]> = {
   ],
 };
 
-const NEW_KEY = 'It can never land. To pay, simulate with a new idempotency key.';
+const NEW_KEY = 'It can never land. To try again, use a new idempotency key.';
 
 export const MAY_HAVE_PAID: Advice = {
   agent: 'It may have been paid. Do not pay again under any key: ask the operator to check on chain.',
@@ -124,18 +125,20 @@ export const SIGNED_ELSEWHERE = 'It was paid by a transaction that Waybill has n
 const REVOKE = 'Its allowance is still in place: take it back with an approve of "0".';
 
 export function nextStep({ parts }: Engine, request: Request, reason: WaitReason | undefined): NextStep {
-  const own = parts.registry.kinds.get(request.intent.operation.type)?.nextStep?.(request);
+  const kind = parts.registry.kinds.get(request.intent.operation.type);
+  const own = kind?.nextStep?.(request);
   const next =
-    own ?? (request.uses === 'nothing' && !reason ? [afterServiceCall(request)] : adviceOn(request, reason));
+    own ??
+    (request.uses === 'nothing' && !reason ? [afterServiceCall(request)] : adviceOn(request, kind, reason));
   return leftoverOf(request)?.status === 'remains' ? [...next, REVOKE] : next;
 }
 
-function adviceOn(request: Request, reason: WaitReason | undefined): NextStep {
+function adviceOn(request: Request, kind: Kind | undefined, reason: WaitReason | undefined): NextStep {
   const { step } = request.intent;
   if (step && (!reason || request.state === 'confirmed'))
     return [`This is only one step. Read the status of request ${step.of} to learn whether that is paid.`];
-  if (request.state === 'confirmed') return [oncePaid(request)];
-  if (!reason) return [onceUnpaid(request)];
+  if (request.state === 'confirmed') return [onceConfirmed(request, kind)];
+  if (!reason) return onceUnpaid(request);
   const [, ...next] = WAITS[reason];
   if (reason === 'finality' && request.stop && !stepWithRole(request, 'main'))
     return ['It was stopped, and nothing more will be signed. It ends when its steps are final.', FOLLOW];
@@ -145,25 +148,33 @@ function adviceOn(request: Request, reason: WaitReason | undefined): NextStep {
     : next;
 }
 
-function oncePaid(request: Request): Advice {
-  if (request.observation && !request.matched) return 'It is done.';
-  const lostCancel =
-    request.stop === 'cancelled' || request.attempts.some(({ purpose }) => purpose === 'cancel');
-  return `${lostCancel ? 'The cancel came too late. ' : ''}It is paid${request.settled ? '' : ', though its block is not yet final'}. ${isSignedElsewhere(request) ? `${SIGNED_ELSEWHERE} ` : ''}Do not pay again.`;
+function effectOf({ intent }: Request, kind: Kind | undefined): [done: string, warning: string] {
+  if (kind?.risk === 'payment') return ['It is paid', 'Do not pay again.'];
+  const flows = transfersOf(intent);
+  return flows.length > 0 && flows.every((flow) => flow.kind === 'allowance')
+    ? ['The allowance is set', 'That moves no funds by itself.']
+    : ['It is done', 'A new key would do it again.'];
 }
 
-function onceUnpaid(request: Request): Advice {
-  if (mayHavePaid(request)) return MAY_HAVE_PAID;
+function onceConfirmed(request: Request, kind: Kind | undefined): Advice {
+  if (request.observation && !request.matched) return 'It is done.';
+  const [done, warning] = effectOf(request, kind);
+  const lostCancel =
+    request.stop === 'cancelled' || request.attempts.some(({ purpose }) => purpose === 'cancel');
+  return `${lostCancel ? 'The cancel came too late. ' : ''}${done}${request.settled ? '' : ', though its block is not yet final'}. ${isSignedElsewhere(request) ? `${SIGNED_ELSEWHERE} ` : ''}${warning}`;
+}
+
+function onceUnpaid(request: Request): NextStep {
+  if (mayHavePaid(request)) return [MAY_HAVE_PAID];
   if (request.state === 'unknown')
-    return 'Its effect was never seen on chain. Check the balance before asking again.';
+    return ['Its effect was never seen on chain. Check the balance before asking again.'];
   if (request.state === 'rejected')
-    return 'The operator rejected it. Do not ask for the same payment under another key.';
-  if (!isSigned(request)) return 'Nothing was signed. To pay, simulate again with the same idempotency key.';
-  if (request.failure?.code === 'chain_reset')
-    return 'The chain was reset. To pay on the new one, simulate again with the same idempotency key.';
+    return ['The operator rejected it. Do not ask for the same payment under another key.'];
+  if (!isSigned(request)) return [NOTHING_SIGNED, ASK_AGAIN];
+  if (request.failure?.code === 'chain_reset') return ['The chain was reset.', ASK_AGAIN];
   if (request.state === 'replaced')
-    return `Check that the transaction in replacedBy did not make this payment. ${NEW_KEY}`;
-  return NEW_KEY;
+    return ['Check that the transaction in replacedBy did not make this payment.', NEW_KEY];
+  return [NEW_KEY];
 }
 
 function afterServiceCall({ state }: Request): Advice {

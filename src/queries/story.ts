@@ -153,7 +153,7 @@ export async function replayRequest(source: Source, requestId: string, until?: P
       message: 'No such request had begun by then.',
       hint: 'Replay it without a point in time to see when it did.',
     });
-  if (!latest) throw requestNotFound();
+  if (!latest) throw requestNotFound(requestId);
   return { ...recordedView(latest), transitions };
 }
 

@@ -1,6 +1,6 @@
 import { formatAmount } from '../core/amounts.js';
 import { type Caution, feeOf, type Intent, raiseDigest } from '../core/intent.js';
-import { FOR_AGENTS, word } from '../core/next-step.js';
+import { FOR_AGENTS, type Wording, word } from '../core/next-step.js';
 import { isOurs } from '../core/outcomes.js';
 import { decisiveOf } from '../core/plan.js';
 import { type Engine, type Request, requestOf, type State, type Wait, waitOf } from '../engine/index.js';
@@ -173,5 +173,5 @@ export function latestOf(engine: Engine, request: Request): Promise<[Request, Wa
   return engine.read(look).catch(() => [request, request.settled ? undefined : { reason: 'lane_blocked' }]);
 }
 
-export const viewOf = async (engine: Engine, request: Request): Promise<TransactionView> =>
-  transactionView(engine, ...(await latestOf(engine, request)));
+export const viewOf = async (engine: Engine, request: Request, wording?: Wording): Promise<TransactionView> =>
+  transactionView(engine, ...(await latestOf(engine, request)), wording);

@@ -2,14 +2,16 @@ import * as z from 'zod';
 import type { Account } from '../core/account.js';
 import { formatAmount } from '../core/amounts.js';
 import { WaybillError } from '../core/errors.js';
-import { Asset, Chain, Id } from '../core/fields.js';
+import { Asset } from '../core/fields.js';
 import { SHOW_LIMITS } from '../core/next-step.js';
 import type { Secret } from '../custody/secret.js';
 import { addAccount, readBalance } from '../engine/index.js';
 import { isChainOn } from '../policy/policy.js';
 import { wallets } from '../queries/accounts-view.js';
 import { READS_WORLD } from './annotations.js';
+import { choosePlace } from './implied.js';
 import { type Context, defineTool } from './tool.js';
+import { AccountArgument, ChainArgument, payingTool } from './wallet-kind.js';
 
 /** Someone who has just switched servers would otherwise fund a new wallet and wonder where the old one went. */
 export async function oldWalletNotice({ engine, oldWalletFile }: Context): Promise<string | undefined> {
@@ -33,8 +35,8 @@ export const getBalance = defineTool({
   name: 'get_balance',
   description: "Read an account's balance at the latest block of a chain.",
   input: z.strictObject({
-    accountId: Id,
-    chain: Chain.describe('CAIP-2, such as eip155:1.'),
+    accountId: AccountArgument,
+    chain: ChainArgument,
     asset: Asset.default('native').describe("Or a token's name or address."),
   }),
   annotations: READS_WORLD,
@@ -48,7 +50,9 @@ export const getBalance = defineTool({
     'chain_id_mismatch',
     'history_mismatch',
   ],
-  async run({ engine }, { accountId, chain, asset }) {
+  async run(context, { asset, ...given }) {
+    const { engine, token } = context;
+    const { accountId, chain } = await choosePlace(context, given);
     if (!(await engine.read((state) => isChainOn(state.policy, chain)))) {
       throw new WaybillError('unsupported_chain', {
         message: `${chain} has no policy while other chains do, so it is off.`,
@@ -56,6 +60,8 @@ export const getBalance = defineTool({
       });
     }
     const { address, baseUnits, decimals, ...named } = await readBalance(engine, accountId, chain, asset);
+    const next =
+      baseUnits > 0n ? `To pay, call ${payingTool(context)}.` : 'Fund this address before paying from it.';
     return {
       accountId,
       chain,
@@ -65,8 +71,7 @@ export const getBalance = defineTool({
       balance: formatAmount(baseUnits, decimals),
       balanceBaseUnits: `${baseUnits}`,
       decimals,
-      next:
-        baseUnits > 0n ? 'To pay, call simulate_transaction.' : 'Fund this address before paying from it.',
+      next: token?.readOnly ? 'This connect token can only read.' : next,
     };
   },
 });

@@ -1,15 +1,18 @@
 import * as z from 'zod';
-import { Amount, Chain, Id, IdempotencyKey, TimeArgument, WaitSeconds } from '../core/fields.js';
+import { Chain } from '../chains/names.js';
+import { AccountName, Amount, Id, IdempotencyKey, TimeArgument, WaitSeconds } from '../core/fields.js';
 import { LIMITS } from '../core/limits.js';
 import { cancel, expireDue, pageOf, type RequestSummary, speedUp, waitOf } from '../engine/index.js';
 import { STATES } from '../machines/states.js';
+import { briefOf } from '../queries/brief-view.js';
 import { type TransactionView, transactionView, viewOf } from '../queries/transaction-view.js';
 import { READS_HOME, WRITES, WRITES_ONCE } from './annotations.js';
+import { withBrief } from './brief.js';
 import { defineTool, waitOptionsOf } from './tool.js';
 import { assertVisible, maySee } from './visibility.js';
 
 const Listing = z.strictObject({
-  accountId: Id.optional(),
+  accountId: AccountName.optional(),
   chain: Chain.optional(),
   state: z.enum(STATES).optional(),
   open: z.boolean().optional().describe('True: only those that can still change.'),
@@ -28,7 +31,7 @@ function matches(filter: z.infer<typeof Listing>, summary: RequestSummary): bool
   return (
     // A step is shown as part of its parent.
     !summary.isStep &&
-    (accountId === undefined || accountId.toLowerCase() === summary.accountId) &&
+    (accountId === undefined || accountId === summary.accountId) &&
     (chain === undefined || chain === summary.chain) &&
     (state === undefined || state === summary.state) &&
     (open === undefined || open !== summary.settled) &&
@@ -44,6 +47,8 @@ const rowOf = (view: TransactionView) => ({
   accountId: view.accountId,
   chain: view.chain,
   operation: view.operation,
+  /** What leaves, which the operation does not say if it sends a whole balance. */
+  amount: briefOf(view).amount,
   assetName: view.assetName,
   idempotencyKey: view.idempotencyKey,
   createdAt: view.createdAt,
@@ -59,7 +64,7 @@ export const listTransactions = defineTool({
   input: Listing,
   annotations: READS_HOME,
   connectTokens: 'all',
-  errors: [],
+  errors: ['account_not_found'],
   async run({ engine, token }, filter) {
     await expireDue(engine);
     const { requests, before } = await pageOf(
@@ -80,6 +85,19 @@ export const listTransactions = defineTool({
     }));
   },
 });
+
+export const listInBrief = withBrief(listTransactions, ({ transactions, ...page }) => ({
+  transactions: transactions.map(({ requestId, state, operation, amount, assetName, idempotencyKey }) => ({
+    requestId,
+    state,
+    type: operation.type === 'transfer' ? undefined : operation.type,
+    amount,
+    asset: assetName ?? operation.asset,
+    to: operation.to ?? operation.spender,
+    idempotencyKey,
+  })),
+  ...page,
+}));
 
 const FeeChange = z.strictObject({
   requestId: Id,

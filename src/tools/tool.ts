@@ -1,11 +1,18 @@
 import type * as z from 'zod';
-import type { ConnectToken } from '../access/connect-token.js';
+import { type ConnectToken, reaches } from '../access/connect-token.js';
 import { assertReaches, connectTokenForbidden, connectTokenInvalid } from '../access/refusals.js';
 import { namespaceOf } from '../core/chain.js';
 import type { ErrorCode } from '../core/error-codes.js';
 import { invalidArgument, toWaybillError, WaybillError } from '../core/errors.js';
 import { describeIssue } from '../core/validation.js';
-import { type Engine, liveConnectToken, type State, type WaitOptions } from '../engine/index.js';
+import {
+  accountIdOf,
+  accountNotFound,
+  type Engine,
+  liveConnectToken,
+  type State,
+  type WaitOptions,
+} from '../engine/index.js';
 import type { Actor } from '../journal/line.js';
 
 /** What a tool runs with. A feature adds its own fields to this interface. */
@@ -16,6 +23,8 @@ export interface Context {
   token?: ConnectToken;
   /** Aborting it ends a wait. The transaction carries on. */
   signal?: AbortSignal;
+  /** The tools that are served beside this one, so that advice can name the best. */
+  toolNames?: readonly string[];
   /** mcp-wallet's default wallet file, if there is one. */
   oldWalletFile?: string;
   /** Takes work that must wait until the caller has the result. */
@@ -90,7 +99,8 @@ export async function invoke<Input extends z.ZodObject, Output extends object>(
 ): Promise<Output> {
   try {
     const parsed = parseInput(tool.input, input ?? {});
-    return await tool.run(await scoped(context, tool, parsed), parsed);
+    const allowed = await scoped(context, tool);
+    return await tool.run(allowed, await withAccountId(allowed, parsed));
   } catch (error) {
     throw toWaybillError(error);
   }
@@ -111,16 +121,35 @@ export function mayUse(token: ConnectToken | undefined, { connectTokens, namespa
   );
 }
 
-/** Checks that the connect token is live and may use this tool, `accountId` and `chain`, and adds it to the actor. */
-async function scoped(context: Context, tool: Tool, input: Record<string, unknown>): Promise<Context> {
+/** Checks that the connect token is live and may use this tool, and adds it to the actor. */
+async function scoped(context: Context, tool: Tool): Promise<Context> {
   const { engine, actor, token } = context;
   if (!token) return context;
   const live = await engine.read((state) => liveConnectToken(state, token.name, engine.clock.now()));
   if (live?.id !== token.id) throw connectTokenInvalid();
   if (!mayUse(token, tool)) throw connectTokenForbidden(`This connect token may not call ${tool.name}.`);
-  const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
-  assertReaches(token, { accountId: text(input.accountId)?.toLowerCase(), chain: text(input.chain) });
   return { ...context, actor: { ...actor, token: token.name }, oldWalletFile: undefined };
+}
+
+/** Turns a label or an address in `accountId` into the id. A connect token must reach that account, and `chain`. */
+export async function withAccountId<Input extends Record<string, unknown>>(
+  { engine, token }: Context,
+  input: Input,
+) {
+  const [name, chain] = [input.accountId, input.chain].map((each) =>
+    typeof each === 'string' ? each : undefined,
+  );
+  assertReaches(token, { chain });
+  if (name === undefined) return input;
+  const accountId = await engine.read(({ accounts }) =>
+    accountIdOf(
+      [...accounts.values()].filter(({ accountId }) => reaches(token, { accountId })),
+      name,
+    ),
+  );
+  assertReaches(token, { accountId: accountId ?? name });
+  if (accountId === undefined) throw accountNotFound();
+  return { ...input, accountId };
 }
 
 export const waitOptionsOf = ({ engine, signal }: Context, waitSeconds = 0): WaitOptions => ({

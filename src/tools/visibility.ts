@@ -9,7 +9,7 @@ export const maySee = (token: ConnectToken | undefined, { owner }: { owner?: str
 export function visibleRequest({ engine, token }: Context, ref: RequestRef): Promise<Request> {
   return engine.read((state) => {
     const request = requestOf(state, ref, token?.name);
-    if (!maySee(token, request.intent)) throw requestNotFound();
+    if (!maySee(token, request.intent)) throw requestNotFound(ref);
     return request;
   });
 }

@@ -70,7 +70,8 @@ test('a token is made by an operator, shown once, and revoked in every process w
 test('terms that cannot be honoured are refused', async () => {
   const { home } = await startWorld();
   const desk = await openDesk(home);
-  const terms = async (input) => termsOf(desk.engine, Terms.parse({ name: 'agent', ...input }));
+  const terms = async (input) =>
+    termsOf({ engine: desk.engine, actor: { kind: 'cli' } }, Terms.parse({ name: 'agent', ...input }));
   const code = (work) => work.then(JSON.stringify, (error) => error.code);
 
   for (const [input, expected] of [

@@ -20,8 +20,11 @@ test("another's request looks unknown by id, key and hash, and each name has its
   expect(anns.requestId).not.toBe(paid.requestId);
 
   const { refusal, call } = bob.server;
-  const unknown = await refusal('get_transaction_status', { requestId: randomUUID() });
-  expect(unknown.code).toBe('request_not_found');
+  const unknownBy = async (field) => {
+    const unused = { idempotencyKey: 'unused', transactionId: `0x${'ab'.repeat(32)}` }[field];
+    return refusal('get_transaction_status', unused ? { [field]: unused } : { requestId: randomUUID() });
+  };
+  expect((await unknownBy('requestId')).code).toBe('request_not_found');
   for (const theirs of [paid, anns]) {
     const { requestId } = theirs;
     for (const [tool, input] of [
@@ -33,7 +36,7 @@ test("another's request looks unknown by id, key and hash, and each name has its
       ['cancel_transaction', { requestId }],
       ['track_swap', { request_id: requestId }],
     ])
-      expect(await refusal(tool, input), tool).toEqual(unknown);
+      expect(await refusal(tool, input), tool).toEqual(await unknownBy(Object.keys(input)[0]));
   }
   expect((await call('list_transactions')).transactions).toEqual([]);
 
@@ -91,6 +94,7 @@ test('a read-only token is offered no write, and no token a tool that changes ke
     ({ toolset, annotations }) => toolset !== 'node' && !annotations.readOnlyHint,
   );
   expect(writes.map(({ name }) => name)).toEqual([
+    'pay',
     'simulate_transaction',
     'execute_transaction',
     'speed_up_transaction',

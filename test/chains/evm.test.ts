@@ -64,7 +64,7 @@ test("Base's L1 fee is counted in the ceiling, and called an estimate", async ()
   const { outflows, warnings } = (await agent.simulate('invoice-17')).preflight;
 
   expect(BigInt(outflows[1].amountBaseUnits)).toBeGreaterThan(l1Fee);
-  expect(warnings).toEqual([expect.stringContaining('estimate')]);
+  expect(warnings).toEqual([expect.stringContaining('estimate'), expect.stringContaining('no policy')]);
 });
 
 test('a chain from before EIP-1559 gets legacy fees without being told', async () => {

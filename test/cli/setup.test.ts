@@ -45,7 +45,7 @@ test("each client's entry goes where that client reads it, and holds no secret",
     WAYBILL_MARKS_DIR: home.env.WAYBILL_MARKS_DIR,
     CRYPTO_MCP_TRANSFER_POLICY: policy,
   };
-  const plain = { command: process.execPath, args: [BIN, 'mcp', '--tools', 'wallet,requests'], env };
+  const plain = { command: process.execPath, args: [BIN, 'mcp', '--tools', 'payments,wallet,requests'], env };
   const typed = { type: 'stdio', ...plain };
   const desktop = process.platform === 'darwin' ? 'Library/Application Support' : '.config';
   const expected = {

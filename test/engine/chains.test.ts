@@ -21,7 +21,10 @@ describe('on Base', () => {
     const { gasUsed, effectiveGasPrice } = await chain.rpc('eth_getTransactionReceipt', transactionId);
     expect(parseEther(feePaid)).toBe(BigInt(gasUsed) * BigInt(effectiveGasPrice) + L1.charged);
     expect(parseEther(attempts[0].worstCaseFee)).toBeGreaterThan(L1.quoted);
-    expect(preflight.warnings).toEqual([expect.stringContaining('estimate')]);
+    expect(preflight.warnings).toEqual([
+      expect.stringContaining('estimate'),
+      expect.stringContaining('no policy'),
+    ]);
   });
 
   test('the L1 fee counts against maxFee and the balance', async () => {

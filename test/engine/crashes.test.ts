@@ -89,3 +89,28 @@ test.each(['after writing Resigned', 'after sending'])(
     expect(await payments()).toBe(0);
   },
 );
+
+const ONE_CALL = PAYMENT.filter((step) => !step.includes('Simulated'));
+
+test('pay syncs once before it sends', async () => {
+  const { server, agent, machine, land, events } = await startFaultyWorld();
+  const earlier = machine.steps(server).length;
+
+  const paid = await land(await agent.pay('invoice'));
+
+  expect(machine.steps(server).slice(earlier)).toEqual(ONE_CALL);
+  expect(events(paid)).toEqual(['Simulated', 'Approved', 'Signed', 'Broadcast', 'Finalized']);
+});
+
+test.each(ONE_CALL.slice(0, 8))('pay, killed %s and repeated, pays once', async (step) => {
+  const { server, agent, machine, newAgent, land, payments, proxy } = await startFaultyWorld();
+  machine.killAt(server, step);
+  await expect(agent.pay('invoice')).rejects.toThrow('Connection closed');
+
+  const restarted = await newAgent();
+  await land(await restarted.pay('invoice'), restarted);
+
+  expect(await restarted.pay('invoice')).toMatchObject(PAID);
+  expect(await payments()).toBe(1);
+  expect(new Set(proxy.sent()).size).toBe(1);
+});

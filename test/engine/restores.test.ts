@@ -45,6 +45,8 @@ async function startHome(sort, policy) {
     ['account', ...command],
     { stdin },
   );
+  // Anvil's clock can be over a second behind, which would date a payment before the import.
+  await chain.rpc('evm_increaseTime', 2);
   await chain.fund(addresses.evm);
   const recipient = newAddress();
   const newAgent = async () => payer(await home.server(), accountId, chain.id, recipient);
@@ -355,4 +357,24 @@ test("a gno.land session's lost write is not made again by the next session", as
 
   expect(await restored.refusal('gno_call', write)).toMatchObject({ code: 'possible_duplicate' });
   expect(bumps(testnet)).toBe(1);
+});
+
+test('a lost payment of a whole balance is not made again, although the account has been funded since', async () => {
+  const { chain, home, address, recipient, newAgent } = await startHome('created');
+  const [putBack, agent] = [copyOf(home), await newAgent()];
+  const { transactionId } = await agent.pay('sweep', { amount: 'all', ...WAIT });
+  await agent.server.close();
+  putBack();
+  await chain.fund(address, '3');
+  await home.json(SYNC);
+  await home.json(['unfreeze']);
+  const received = await chain.balance(recipient);
+
+  const retry = await (await newAgent()).pay('sweep', { amount: 'all', ...WAIT });
+
+  expect(retry).toMatchObject({ state: 'simulated', waiting: 'possible_duplicate' });
+  expect((await home.json(['requests', 'show', retry.requestId])).policy.duplicateOf).toEqual([
+    transactionId,
+  ]);
+  expect(await chain.balance(recipient)).toBe(received);
 });

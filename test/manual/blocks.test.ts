@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { split } from 'shlex';
 import { expect, test } from 'vitest';
@@ -27,7 +27,7 @@ const are = (language, page?) =>
 const SETTINGS = are('toml');
 const SERVERS = are('json').filter(({ body }) => body.includes('"mcpServers"'));
 const [DEMO] = are('text', 'README.md');
-const CALLS = are('json', 'docs/wallet.md').slice(0, 3);
+const CALLS = are('json', 'docs/wallet.md');
 const PROGRAMS = are('js', 'docs/library.md');
 const REFERENCE = are('sh', 'docs/reference.md');
 
@@ -129,7 +129,8 @@ test('the demo tells the story that the README shows', async () => {
 
 test("the wallet page's calls give its result, and the library's examples print what their comments say", async () => {
   const { home, server, accountId } = await startWorld();
-  const [simulation, execution, result] = CALLS.map(({ body }) => body);
+  const [payment, paidInOne, simulation, execution, result] = CALLS.map(({ body }) => body);
+  expect(await server.call('pay', JSON.parse(payment))).toMatchObject(JSON.parse(paidInOne));
 
   const { preflight } = await server.call(
     'simulate_transaction',
@@ -140,9 +141,11 @@ test("the wallet page's calls give its result, and the library's examples print 
 
   mkdirSync(join(home.root, 'node_modules'));
   symlinkSync(process.cwd(), join(home.root, 'node_modules', 'waybill'));
+  symlinkSync(resolve('node_modules/ai'), join(home.root, 'node_modules', 'ai'));
+  copyFileSync('test/support/scripted-model.js', join(home.root, 'model.js'));
+  writeFileSync(join(home.root, 'package.json'), '{ "type": "module" }');
   for (const { body } of PROGRAMS) {
-    // The wallet page has used that key.
-    const args = ['--input-type=module', '--eval', body.replace('invoice-17', 'invoice-18')];
+    const args = ['--input-type=module', '--eval', body];
     const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: home.root, env: home.env });
     expect(stdout.trim()).toBe(/console\.log\(.*\/\/ (.*)/.exec(body)[1]);
   }

@@ -95,7 +95,7 @@ test('an operator can do all that the operating page says', async () => {
   const home = makeHome({ config: configFor(chain.id, chain.url, { policy: limits() }) });
   const file = (name) => join(home.root, name);
 
-  await type(home, 'operator init');
+  await type(home, 'waybill init');
   const server = await home.server();
   const [{ accountId, addresses }] = (await server.call('list_accounts')).accounts;
   await chain.fund(addresses.evm);

@@ -85,9 +85,13 @@ test('the waybill skill says what to do in every state', () => {
 
 test("the waybill skill's payment has the preflight that it describes, and is made once", async () => {
   const page = read('skills/waybill/SKILL.md');
-  const { server, accountId } = await startWorld();
-  const [{ tool, arguments: input }] = callsOf(page);
-  const simulate = () => server.call(tool, { ...input, accountId });
+  const { server } = await startWorld();
+  const [pay, simulate] = callsOf(page).map(
+    ({ tool, arguments: input }) =>
+      () =>
+        server.call(tool, input),
+  );
+  expect(await pay()).toMatchObject({ state: 'confirmed' });
 
   const simulated = await simulate();
   expect({ ...simulated, ...simulated.preflight }).toMatchObject({

@@ -29,6 +29,8 @@ export function payer(server, accountId, chain, to) {
     input,
     simulate,
     execute,
+    pay: (idempotencyKey, fields) =>
+      server.call('pay', { to, amount: '0.01', asset: 'native', idempotencyKey, ...fields }),
     /** Simulates and executes. Without `waitSeconds` it returns once the bytes have left. */
     send: async (key, { waitSeconds, ...fields } = {}) => execute(await simulate(key, fields), waitSeconds),
     status: ({ requestId }, waitSeconds) => server.call('get_transaction_status', { requestId, waitSeconds }),

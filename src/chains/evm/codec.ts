@@ -36,6 +36,11 @@ function toPrice(fees: Fees): Price {
 
 const gasOf = (call: Call, fees: Fees | undefined) => max(BigInt(evmCall(call).gas), BigInt(fees?.gas ?? 0));
 
+export function worstCaseFee(call: Call, fees: Fees): bigint {
+  const { cap, surcharge } = toPrice(fees);
+  return gasOf(call, fees) * cap + surcharge;
+}
+
 // geth wants both figures 10% higher and strictly higher. An eighth, rounded up, clears every client.
 const bump = (perGas: bigint) => perGas + max((perGas + 7n) / 8n, 1n);
 
@@ -47,10 +52,7 @@ export function evmCallHash({ to, value, data }: CallData): string | undefined {
 
 export function evmCodec(chainId: number, seriesKind: (name: string) => SeriesKind | undefined): Codec {
   return {
-    worstCaseFee(call, fees) {
-      const { cap, surcharge } = toPrice(fees);
-      return gasOf(call, fees) * cap + surcharge;
-    },
+    worstCaseFee,
 
     outbid(earlier, sameCall) {
       const prices = earlier.map(toPrice);

@@ -5,6 +5,9 @@ import { Endpoint, type EndpointOptions } from '../rpc/endpoint.js';
 import type { Connect } from '../rpc/transport.js';
 import { isDevelopment } from '../traits.js';
 import { NOBODY } from './address.js';
+import { NATIVE_DECIMALS } from './native.js';
+import { rulesFor } from './rules.js';
+import { namedTokens } from './tokens.js';
 
 export interface EvmChainConfig {
   chainId: number;
@@ -24,6 +27,16 @@ export interface EvmChainConfig {
   sendWindow?: number;
   bumpAfterBlocks?: number;
   rpcTimeoutMs: number;
+}
+
+export function namesOf({
+  chainId,
+  nativeSymbol,
+  tokens,
+}: Pick<EvmChainConfig, 'chainId' | 'nativeSymbol' | 'tokens'>) {
+  const { name, symbol } = rulesFor(chainId);
+  const native = { symbol: nativeSymbol ?? symbol, decimals: NATIVE_DECIMALS };
+  return { id: `eip155:${chainId}`, name, native, tokens: namedTokens(chainId, tokens) };
 }
 
 export const makesBlocksOnDemand = ({ chainId, blocksOnDemand }: EvmChainConfig): boolean =>

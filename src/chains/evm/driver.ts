@@ -12,11 +12,10 @@ import { lostReply, Pool } from '../rpc/pool.js';
 import type { Connect } from '../rpc/transport.js';
 import { isDevelopment } from '../traits.js';
 import { evmCodec } from './codec.js';
-import { type EvmChainConfig, endpointsOf, makesBlocksOnDemand } from './config.js';
+import { type EvmChainConfig, endpointsOf, makesBlocksOnDemand, namesOf } from './config.js';
 import { later } from './execution.js';
 import { type DriverParts, type EvmKinds, kindOf } from './kinds.js';
 import { LeastTip } from './least-tip.js';
-import { NATIVE_DECIMALS } from './native.js';
 import {
   assertCommonGenesis,
   identify,
@@ -30,7 +29,6 @@ import { NonceSearch } from './nonce-search.js';
 import { revalidate, simulate } from './preflight.js';
 import { rulesFor } from './rules.js';
 import { type Sending, sendRaw } from './send.js';
-import { namedTokens } from './tokens.js';
 import { EvmView } from './view.js';
 
 // For this long after a node is identified, a call need not wait for it to be identified again.
@@ -47,9 +45,10 @@ export function evmDriver(
   kinds: EvmKinds = {},
 ): ChainDriver {
   const { chainId, rpcUrls, genesis } = config;
-  const id = `eip155:${chainId}`;
+  const names = namesOf(config);
+  const { id, tokens } = names;
   const rules = rulesFor(chainId);
-  const tokens = namedTokens(chainId, config.tokens);
+
   const network: Network = {
     id,
     chainId,
@@ -146,11 +145,8 @@ export function evmDriver(
 
   return {
     info: {
-      id,
+      ...names,
       family: 'evm',
-      name: rules.name,
-      native: { symbol: config.nativeSymbol ?? rules.symbol, decimals: NATIVE_DECIMALS },
-      tokens,
       operationTypes: Object.keys(kinds),
       sendWindow: config.sendWindow ?? rules.sendWindow,
       sendsAtOnce: BATCH_SIZE,

@@ -6,7 +6,7 @@ import type { EvmCall } from './call.js';
 import { toFees } from './codec.js';
 import type { Node } from './node.js';
 import { Quantity } from './schemas.js';
-import { readSurcharge } from './surcharge.js';
+import { readSurcharge, type Surcharge } from './surcharge.js';
 
 export const SURCHARGE_WARNING =
   'Part of the fee pays for L1 data. That part is an estimate, which no transaction can cap.';
@@ -16,6 +16,8 @@ export interface Quote {
   market: Fees;
   /** What the latest block would just have taken. */
   floor: Fees;
+  /** Its tip is its cap, so all of it is spent and nothing comes back as dust. */
+  exact: Fees;
   hasSurcharge: boolean;
 }
 
@@ -42,15 +44,23 @@ export async function readGasPrices(node: Node, leastTip = node.network.tips.for
 }
 
 /** `gas` is given where the call needs more than it has. */
-export async function quoteFees(
-  node: Node,
-  call: EvmCall,
+export function quoteOf(
+  call: Pick<EvmCall, 'gas'>,
   { legacy, base, tip }: GasPrices,
+  surchargeFor: Surcharge,
   gas?: bigint,
-): Promise<Quote> {
-  const surcharge = await readSurcharge(node, { ...call, gas: `${gas ?? call.gas}` });
+): Quote {
+  const surcharge = surchargeFor(gas ?? BigInt(call.gas));
   const at = (cap: bigint) => toFees({ legacy, cap, tip, surcharge, gas });
   // The base fee can rise by an eighth a block. A legacy transaction pays all of its price, so it gets less room.
   const next = base + (base + 7n) / 8n + tip;
-  return { market: at(legacy ? next : 2n * base + tip), floor: at(base + tip), hasSurcharge: surcharge > 0n };
+  return {
+    market: at(legacy ? next : 2n * base + tip),
+    floor: at(base + tip),
+    exact: toFees({ legacy, cap: next, tip: next, surcharge, gas }),
+    hasSurcharge: surcharge > 0n,
+  };
 }
+
+export const quoteFees = async (node: Node, call: EvmCall, prices: GasPrices, gas?: bigint): Promise<Quote> =>
+  quoteOf(call, prices, await readSurcharge(node, call), gas);

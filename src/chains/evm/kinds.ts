@@ -1,7 +1,7 @@
 import type { Codec } from '../../core/codec.js';
 import type { Simulation, SimulationOptions, StepOrder, StepPlan } from '../../core/driver.js';
 import { invalidArgument } from '../../core/errors.js';
-import type { Concern, Intent, Operation } from '../../core/intent.js';
+import type { Concern, Fees, Intent, Operation } from '../../core/intent.js';
 import { SHOW_LIMITS } from '../../core/next-step.js';
 import type { CallData } from './call.js';
 import type { Effects } from './effects.js';
@@ -22,12 +22,19 @@ export interface DryRun
   runsCode: boolean;
 }
 
+export interface Draft {
+  call: CallData;
+  /** The sentence that the approver reads. */
+  description: string;
+  /** For a call that leaves nothing with which to pay a higher fee. */
+  fixedFees?: Fees;
+}
+
 /** How a kind of write becomes one EVM transaction. */
 export interface CallKind {
   /** Checks and normalises the arguments, with no node. The result is what the journal stores. */
   normalise(operation: Operation, network: Network): Operation;
-  /** Builds the call, and the sentence that the approver reads. */
-  draft(node: Node, signer: string, operation: Operation): Promise<{ call: CallData; description: string }>;
+  draft(node: Node, signer: string, operation: Operation): Promise<Draft>;
   /** Runs the call at the node's head, and throws if it is not fit to sign. */
   dryRun(node: Node, signer: string, call: CallData, options: SimulationOptions): Promise<DryRun>;
 }

@@ -3,15 +3,16 @@ import type { Codec } from '../../core/codec.js';
 import type { Reading, Revalidation, Simulation, SimulationOptions, ToSimulate } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { assertFreshBlock } from '../../core/freshness.js';
-import { feeOf, type Intent } from '../../core/intent.js';
+import { feeOf, type Intent, type Outflow } from '../../core/intent.js';
 import { evmCall } from './call.js';
 import { later } from './execution.js';
-import { quoteFees, readGasPrices, SURCHARGE_WARNING } from './fees.js';
+import { quoteOf, readGasPrices, SURCHARGE_WARNING } from './fees.js';
 import { callWithGas, cancelGasFor, gasLimit, raisedGas } from './gas.js';
 import type { CallKind } from './kinds.js';
 import { NATIVE, NATIVE_DECIMALS } from './native.js';
 import { type Node, readCounts, readHeader } from './node.js';
 import { blockOf } from './schemas.js';
+import { readSurcharge } from './surcharge.js';
 import { holdsTooLittle, isPlaceholder, readBalance } from './tokens.js';
 import { withTolerance } from './tolerance.js';
 import { assertNoWorse } from './worsening.js';
@@ -38,16 +39,16 @@ export async function simulate(
   const { network, head } = node;
   assertFreshBlock(network, head, network.clock.now());
 
-  const { call: step, description } = await kind.draft(node, signer, operation);
+  const { call: step, description, fixedFees } = await kind.draft(node, signer, operation);
   const running = later(kind.dryRun(node, signer, step, options));
   const gas = later(gasLimit(node, signer, step));
   const cancelling = step.data === '0x' ? undefined : later(cancelGasFor(node, signer));
-  const prices = later(readGasPrices(node));
+  const quoting = later(Promise.all([readGasPrices(node), readSurcharge(node, step)]));
   const reading = await readAccount(node, signer, step.value);
   const found = await running;
   const { completeness, balances, warnings, concerns, consequences } = found;
   const call = callWithGas(step, await gas, await cancelling);
-  const { market, floor, hasSurcharge } = await quoteFees(node, call, await prices);
+  const { market, floor, hasSurcharge } = quoteOf(call, ...(await quoting));
   if (hasSurcharge) warnings.push(SURCHARGE_WARNING);
   if (network.rules.latestStateOnly) {
     const after = (await readHeader(node.endpoint, 'latest')) ?? head;
@@ -55,12 +56,16 @@ export async function simulate(
       `This chain serves only its latest state, which was read between blocks ${head.number} and ${after.number}.`,
     );
   }
-  const fees = feeBudget === undefined ? market : codec.fit(call, floor, market, feeBudget);
+  const fees = fixedFees ?? (feeBudget === undefined ? market : codec.fit(call, floor, market, feeBudget));
+  // Only a second run has the gas that will be signed, and unknown code can act on how much it has.
+  const isKnown = ({ asset, assetName }: Outflow) => asset === NATIVE || assetName !== undefined;
   return {
     ...reading,
     balances: { ...balances, ...reading.balances },
     call,
     fees,
+    fixedFee: fixedFees !== undefined,
+    isSignable: !found.runsCode && found.outflows.every(isKnown),
     ...withTolerance(found, operation, step),
     concerns,
     description: consequences ? `${description} ${consequences}` : description,
@@ -82,13 +87,18 @@ export async function revalidate(
   const dryRun = (gas: bigint | string) =>
     later(kind.dryRun(node, signer, { ...call, gas: `${gas}` }, options));
   const lowestPrices = { legacy: 'gasPrice' in intent.fees, base: node.head.baseFeePerGas ?? 0n, tip: 0n };
-  const quote = (gas?: bigint) => later(quoteFees(node, call, lowestPrices, gas));
-  const [running, quoting, raising] = [dryRun(call.gas), quote(), later(raisedGas(node, signer, call))];
+
+  const [running, surcharge, raising] = [
+    dryRun(call.gas),
+    later(readSurcharge(node, call)),
+    later(raisedGas(node, signer, call)),
+  ];
   // Last in the batch, so that the nonces are read after the call has been run again.
   const reading = await readAccount(node, signer, call.value);
   const gas = await raising;
   // A contract can act on how much gas it has, so it is run with what will be signed.
-  const [found, { floor }] = await Promise.all(gas ? [dryRun(gas), quote(gas)] : [running, quoting]);
+  const found = await (gas ? dryRun(gas) : running);
+  const { floor } = quoteOf(call, lowestPrices, await surcharge, gas);
   assertNoWorse(intent, found);
   const ceiling = BigInt(feeOf(intent).amountBaseUnits);
   return {

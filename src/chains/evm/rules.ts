@@ -73,7 +73,7 @@ const BY_ID: Record<number, Rules> = {
   137: POLYGON,
   998: { ...HYPEREVM, name: 'HyperEVM testnet' },
   999: HYPEREVM,
-  1337: DEVELOPMENT,
+  1337: { ...DEVELOPMENT, name: 'Development chain 1337' },
   8453: BASE,
   31337: DEVELOPMENT,
   40204: CITRATE,
@@ -84,3 +84,5 @@ const BY_ID: Record<number, Rules> = {
 };
 
 export const rulesFor = (chainId: number): Rules => BY_ID[chainId] ?? GENERIC;
+
+export const KNOWN_CHAIN_IDS = Object.keys(BY_ID).map(Number);

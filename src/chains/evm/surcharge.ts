@@ -1,6 +1,6 @@
 import type { Hex } from 'viem';
 import { encodeFunctionData, parseAbi } from 'viem/utils';
-import { sum } from '../../core/amounts.js';
+import { max } from '../../core/amounts.js';
 import { RpcError } from '../rpc/faults.js';
 import type { EvmCall } from './call.js';
 import { wordOf } from './erc20.js';
@@ -14,6 +14,8 @@ const OP_ORACLE = '0x420000000000000000000000000000000000000F';
 const SCROLL_ORACLE = '0x5300000000000000000000000000000000000002';
 // More than a transaction takes apart from its calldata, without and with its signature.
 const [ENVELOPE_BYTES, SIGNED_ENVELOPE_BYTES] = [96, 164];
+
+const SAMPLE_GAS = 1_000_000n;
 
 const abi = parseAbi([
   'function getL1FeeUpperBound(uint256 size) view returns (uint256)',
@@ -30,7 +32,11 @@ async function ask(node: Node, to: string, data: Hex): Promise<bigint | undefine
   throw answer;
 }
 
-export async function readSurcharge(node: Node, { data, gas }: EvmCall): Promise<bigint> {
+/** For a transaction with this much gas. */
+export type Surcharge = (gas: bigint) => bigint;
+
+/** The operator fee is linear in gas, so two samples give it, and the oracle need not wait for the gas estimate. */
+export async function readSurcharge(node: Node, { data }: Pick<EvmCall, 'data'>): Promise<Surcharge> {
   const byNumber = (functionName: 'getL1FeeUpperBound' | 'getOperatorFee', argument: bigint) =>
     ask(node, OP_ORACLE, encodeFunctionData({ abi, functionName, args: [argument] }));
   const byBytes = (oracle: string) => {
@@ -38,15 +44,15 @@ export async function readSurcharge(node: Node, { data, gas }: EvmCall): Promise
     return ask(node, oracle, encodeFunctionData({ abi, functionName: 'getL1Fee', args: [bytes] }));
   };
   const size = BigInt(ENVELOPE_BYTES + (data.length - 2) / 2);
-  const opFees = () => [
-    byNumber('getL1FeeUpperBound', size).then((fee) => fee ?? byBytes(OP_ORACLE)),
-    byNumber('getOperatorFee', BigInt(gas)),
-  ];
-  const fees = await Promise.all(
-    node.network.rules.oracles.flatMap((oracle) => (oracle === 'op' ? opFees() : [byBytes(SCROLL_ORACLE)])),
-  );
+  const { oracles } = node.network.rules;
+  const isOp = oracles.includes('op');
+  const [opL1 = 0n, scrollL1 = 0n, fixed = 0n, sampled = fixed] = await Promise.all([
+    isOp ? byNumber('getL1FeeUpperBound', size).then((fee) => fee ?? byBytes(OP_ORACLE)) : undefined,
+    oracles.includes('scroll') ? byBytes(SCROLL_ORACLE) : undefined,
+    ...(isOp ? [0n, SAMPLE_GAS].map((gas) => byNumber('getOperatorFee', gas)) : []),
+  ]);
   // No field of the transaction caps these, so leave room for them to rise.
-  return (sum(fees.map((fee) => fee ?? 0n)) * 3n) / 2n;
+  return (gas) => ((opL1 + scrollL1 + fixed + (max(sampled - fixed, 0n) * gas) / SAMPLE_GAS) * 3n) / 2n;
 }
 
 export function surchargePaid(receipt: Receipt): bigint {

@@ -3,7 +3,7 @@ import { formatAmount, UNLIMITED } from '../../core/amounts.js';
 import type { NamedToken } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Outflow } from '../../core/intent.js';
-import { SHOW_LIMITS } from '../../core/next-step.js';
+import { ASK_AGAIN, SHOW_LIMITS } from '../../core/next-step.js';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { RpcError } from '../rpc/faults.js';
 import { NOBODY, parseAddress } from './address.js';
@@ -104,7 +104,8 @@ export function holdsTooLittle(owner: string, holding: string): WaybillError {
     hint: [
       'First check that the amount is in whole units, not base units, and within the limits.',
       SHOW_LIMITS,
-      'If it is, fund the account, then simulate again with the same idempotency key.',
+      'If it is, fund the account.',
+      ASK_AGAIN,
     ],
   });
 }

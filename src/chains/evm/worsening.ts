@@ -1,7 +1,7 @@
 import { formatAmount, totalOf } from '../../core/amounts.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Inflow, Intent, Outflow } from '../../core/intent.js';
-import { NOTHING_SIGNED } from '../../core/next-step.js';
+import { ASK_AGAIN, NOTHING_SIGNED } from '../../core/next-step.js';
 import { NodeFault } from '../rpc/faults.js';
 import { UNKNOWN } from './flows.js';
 import type { DryRun } from './kinds.js';
@@ -17,7 +17,7 @@ const amountIn = (flows: readonly (Inflow | Outflow)[], like: Inflow | Outflow) 
 function changed(what: string): WaybillError {
   return new WaybillError('effects_changed', {
     message: `The transaction no longer does what was approved: ${what}.`,
-    hint: [NOTHING_SIGNED, 'Simulate again with the same idempotency key, and read the new preflight.'],
+    hint: [NOTHING_SIGNED, ASK_AGAIN, 'What it does has changed, so check that again.'],
   });
 }
 

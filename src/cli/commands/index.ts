@@ -3,6 +3,7 @@ import type { Command, CommandFile } from '../../tools/commands/command.js';
 
 /** In the order in which help lists them. */
 const FILES: CommandFile[] = [
+  { words: ['init'], load: async () => (await import('./init.js')).init },
   {
     words: ['mcp', 'serve', 'relay', 'demo', 'dev'],
     load: async () => (await import('./serve.js')).serveCommands,

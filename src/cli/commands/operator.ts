@@ -5,6 +5,7 @@ import {
   openOperator,
   openRecoveryCode,
   resealOperator,
+  type SealedOperator,
   sealOperator,
 } from '../../custody/operator-keys.js';
 import {
@@ -24,6 +25,7 @@ import {
 import type { Cli } from '../../tools/commands/cli.js';
 import { defineCommand, OperatorName } from '../../tools/commands/command.js';
 import { fields, table } from '../../tools/commands/render.js';
+import type { Session } from '../../tools/session.js';
 
 // "caller" is reserved: `approvedBy` holds either that word or an operator's name.
 const Name = z
@@ -33,11 +35,18 @@ const Name = z
     'must be up to 64 letters, digits and . _ @ -, and not "caller"',
   );
 
-const KEEP_THE_CODE =
+export const KEEP_THE_CODE =
   'The recovery code is shown only now. It replaces a lost operator and opens backups, so keep it offline.';
 
-const newKey = async ({ terminal }: Cli, name: string) =>
+export const newKey = async ({ terminal }: Cli, name: string) =>
   sealOperator(name, await terminal.newSecret(`New passphrase for ${name}`, assertLongEnough));
+
+/** Makes the first operator, and returns the recovery code. */
+export async function foundOperator({ engine, actor }: Session, key: SealedOperator): Promise<string> {
+  const recoveryCode = newRecoveryCode();
+  await initOperators(engine, actor, key, openRecoveryCode(recoveryCode));
+  return recoveryCode;
+}
 
 const described = ({ name, publicKey }: { name: string; publicKey: string }, recoveryCode?: string) => ({
   value: { name, publicKey, recoveryCode },
@@ -56,10 +65,10 @@ export const operatorCommands = [
     input: z.strictObject({ name: Name.default('operator') }),
     positional: ['name'],
     async run(cli, { name }) {
-      const { engine, actor } = await cli.open('ignore');
-      await engine.read(assertNotFounded);
-      const [key, recoveryCode] = [await newKey(cli, name), newRecoveryCode()];
-      await initOperators(engine, actor, key, openRecoveryCode(recoveryCode));
+      const session = await cli.open('ignore');
+      await session.engine.read(assertNotFounded);
+      const key = await newKey(cli, name);
+      const recoveryCode = await foundOperator(session, key);
       cli.terminal.err([KEEP_THE_CODE]);
       return described(key, recoveryCode);
     },

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { WHOLE_BALANCE } from '../../core/intent.js';
 import { abandon, cancel, current, NO_WAIT, type Request, speedUp } from '../../engine/index.js';
 import { isSigned } from '../../machines/context.js';
 import { spell } from '../../queries/amounts-view.js';
@@ -32,7 +33,8 @@ const COLUMNS = ['REQUEST', 'CREATED', 'STATE', 'WHY', 'CHAIN', 'AMOUNT', 'TO', 
 
 function cellsOf(row: Awaited<ReturnType<typeof listTransactions.run>>['transactions'][number]) {
   const { requestId, createdAt, state, waiting, failureCode, chain, assetName, idempotencyKey } = row;
-  const { type, asset, amount, to, spender } = row.operation;
+  const { type, asset, to, spender } = row.operation;
+  const amount = row.operation.amount === WHOLE_BALANCE ? row.amount : row.operation.amount;
   const sum = asset && amount && spell({ amount, asset, assetName });
   const what = [type !== 'transfer' && type, sum].filter(Boolean).join(' ');
   const why = waiting ?? failureCode;

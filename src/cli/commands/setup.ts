@@ -2,9 +2,12 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import { newHome } from '../../app/product.js';
 import { DEFAULT_TOOLSETS, loadToolsets } from '../../app/toolsets.js';
+import { isDevelopment } from '../../chains/traits.js';
 import type { Env } from '../../config/invalid.js';
+import type { Settings } from '../../config/settings.js';
 import { WaybillError } from '../../core/errors.js';
 import { policyAtStart } from '../../engine/index.js';
+import { isChainOn, noPolicyOn, OPEN_POLICY, type Policy } from '../../policy/policy.js';
 import type { Cli } from '../../tools/commands/cli.js';
 import { defineCommand, flag } from '../../tools/commands/command.js';
 import { CLIENTS, type Client, type ClientName } from '../setup/clients.js';
@@ -30,6 +33,24 @@ async function assertStarts(cli: Cli, carried: Env, toolsets: readonly string[])
   // With options, only the chains of config.toml are reached.
   const { engine } = await cli.open('read', {});
   await engine.read((state) => policyAtStart(state, policy));
+}
+
+/** A warning for each real chain on which nothing limits an agent. */
+export const unlimitedChains = (
+  { chains }: Settings,
+  policy: Pick<Policy, 'restricted' | 'chains'>,
+): string[] =>
+  chains
+    .map(({ chainId }) => `eip155:${chainId}`)
+    .filter((chain) => !isDevelopment(chain) && !policy.chains[chain] && isChainOn(policy, chain))
+    .map(noPolicyOn);
+
+/** The rules that the server will run under: those of the settings, or else those already in force. */
+async function rulesOf({ app, home, actor }: Cli) {
+  const { rules } = home.settings().policy;
+  if (rules || !(await home.use((storage) => storage.hasJournal()))) return rules ?? OPEN_POLICY;
+  const session = await app.openSession(home, actor, 'ignore');
+  return session.engine.read(({ policy }) => policy).finally(session.close);
 }
 
 export const setup = defineCommand({
@@ -63,7 +84,9 @@ export const setup = defineCommand({
     const entry = client.entry({ command: process.execPath, args, env: carried });
     const config = { [client.table]: { [name]: entry } };
     const result = write ? register(client, { file, name, entry, force }) : 'printed';
+    const warnings = unlimitedChains(home.settings(), await rulesOf(cli));
     terminal.err([
+      ...warnings,
       !write && `This belongs in ${file}. With --write it is merged in.`,
       omitted.length > 0 &&
         `Left out, since they may hold secrets: ${omitted.join(', ')}. The server will not have them. Put the URLs of nodes and services in ${home.places.configFile}, and the master key in a file that WAYBILL_MASTER_KEY_FILE names.`,
@@ -76,6 +99,6 @@ export const setup = defineCommand({
       updated: [`Updated ${name} in ${file}. Restart the client.`],
       unchanged: [`${file} already has this entry.`],
     };
-    return { value: { file, result, config, omitted }, lines: messages[result] };
+    return { value: { file, result, config, omitted, warnings }, lines: messages[result] };
   },
 });

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { Id } from '../../core/fields.js';
 import { formatRanges, joined, sizeOf } from '../../core/ranges.js';
 import {
   adoptDrift,
@@ -20,7 +19,7 @@ export const accountSync = defineCommand({
     'Show the transactions that the journal cannot explain, record what they paid, and adopt their nonces.',
   example: 'waybill account sync <account-id> --chain eip155:1',
   input: z.strictObject({
-    accountId: Id.optional().describe('Needed only when there are several.'),
+    accountId: AccountAndChain.account,
     chain: AccountAndChain.chain,
     reset: flag('Confirm that the chain was reset: end its open requests, and begin a new lane.'),
     dryRun: flag('Show the drift, and adopt nothing.'),
@@ -31,7 +30,7 @@ export const accountSync = defineCommand({
   async run(cli, input) {
     const session = await cli.open('read');
     const { engine, actor } = session;
-    const { accountId, chain } = await chooseLane(engine, { account: input.accountId, chain: input.chain });
+    const { accountId, chain } = await chooseLane(session, { account: input.accountId, chain: input.chain });
 
     if (input.reset && !input.dryRun) {
       const question = `End every open request of this account on ${chain}? Do so only if that chain is gone for good.`;

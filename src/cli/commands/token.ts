@@ -1,13 +1,21 @@
 import { join } from 'shlex';
 import * as z from 'zod';
+import { DEFAULT_TOOLSETS } from '../../app/toolsets.js';
 import { DEFAULT_PORT, mcpUrl } from '../../config/http-limits.js';
 import { portIn } from '../../config/serving.js';
+import { namespaceOf } from '../../core/chain.js';
 import { invariant } from '../../core/errors.js';
 import { counted } from '../../core/text.js';
-import { assertIssuable, createConnectToken, revokeConnectToken } from '../../engine/index.js';
+import {
+  assertIssuable,
+  type ConnectTokenTerms,
+  createConnectToken,
+  revokeConnectToken,
+} from '../../engine/index.js';
 import { type ConnectTokenView, connectTokensView } from '../../queries/connect-tokens-view.js';
 import { defineCommand, flag, OperatorName } from '../../tools/commands/command.js';
 import { table } from '../../tools/commands/render.js';
+import { obstaclesTo } from '../budget-set-up.js';
 import { Terms, termsOf } from '../token-terms.js';
 
 function clientsFor(token: string, url: string) {
@@ -19,6 +27,13 @@ function clientsFor(token: string, url: string) {
     relay: join([...add, ...variables, '--', 'waybill', 'relay']),
     config: { mcpServers: { waybill: { command: 'waybill', args: ['relay'], env } } },
   };
+}
+
+/** The default toolset of `serve` can pay only in the coin, and only on an EVM chain. */
+function serveCommandFor({ chain, budget }: ConnectTokenTerms, port: number): string {
+  const isGno = chain !== undefined && namespaceOf(chain) === 'gno';
+  const tools = isGno ? ['--tools', 'gno,requests'] : budget ? ['--tools', DEFAULT_TOOLSETS.join(',')] : [];
+  return ['waybill serve', ...tools, ...(port === DEFAULT_PORT ? [] : ['--port', port])].join(' ');
 }
 
 function accessOf({ readOnly, budget }: ConnectTokenView): string {
@@ -47,25 +62,32 @@ export const tokenCommands = [
     async run(cli, input) {
       const session = await cli.open('read');
       const { engine, actor } = session;
-      const url = mcpUrl(input.port ?? portIn(cli.env));
-      const terms = await termsOf(engine, input);
+      const port = input.port ?? portIn(cli.env);
+      const url = mcpUrl(port);
+      const terms = await termsOf(session, input);
       await engine.read((state) => assertIssuable(engine, state, terms, engine.clock.now()));
       const operator = await cli.operatorIfAny(session, input.operator);
       const { bearer: token } = await createConnectToken(engine, actor, terms, operator);
       const all = await engine.read((state) => connectTokensView(state, engine.clock.now()));
       const view = all.find(({ name }) => name === terms.name);
       invariant(view, 'a token that was made is listed');
+      const obstacles = await engine.read((state) => obstaclesTo(terms, state));
       cli.terminal.err([
         !operator &&
           !terms.readOnly &&
-          "This home has no operator, so nobody can approve this token's requests. See `waybill operator init`.",
+          `This home has no operator, so nobody can approve this token's requests${terms.budget ? ' beyond its budget' : ''}. See \`waybill operator init\`.`,
+        ...obstacles,
+        obstacles.length > 0 && 'To change the policy, edit config.toml and run `waybill policy apply`.',
       ]);
+      const serve = serveCommandFor(terms, port);
       const clients = clientsFor(token, url);
       return {
-        value: { ...view, token, url, clients },
+        value: { ...view, token, url, serve, clients, obstacles },
         lines: [
           `${view.name} ${accessOf(view)}${view.expiresAt ? `, until ${view.expiresAt}` : ''}. Its token is not shown again:`,
           `  ${token}`,
+          'Start the server:',
+          `  ${serve}`,
           'For Claude Code, through the relay, which checks who owns the port:',
           `  ${clients.relay}`,
           'Or straight over HTTP:',

@@ -21,7 +21,7 @@ import type { Asked } from './idempotency.js';
 const WARNED_MS = 7 * 24 * 60 * 60_000;
 const HASHES_SHOWN = 3;
 
-type Payment = Pick<Intent, 'call' | 'outflows' | 'lane'> & Pick<RequestContext, 'unmatched'>;
+type Payment = Pick<Intent, 'call' | 'outflows' | 'lane' | 'operation'> & Pick<RequestContext, 'unmatched'>;
 
 /** The outside transactions that may have been this payment, less those that a person has said were not. */
 export function suspectsFor(

@@ -20,7 +20,7 @@ export function priceOf(
   if (asked.maxFee !== undefined && worstCase > BigInt(asked.maxFee)) {
     throw new WaybillError('fee_above_max', {
       message: `The network fee needs up to ${formatAmount(worstCase, decimals)}, which is above maxFee.`,
-      hint: [NOTHING_SIGNED, 'Simulate again when fees are lower, or with a higher maxFee.'],
+      hint: [NOTHING_SIGNED, 'Ask again when fees are lower, or with a higher maxFee.'],
     });
   }
   const ceiling = fixedFee ? worstCase : max(worstCase, min(2n * worstCase, budget));

@@ -1,6 +1,6 @@
 import type { ErrorCode } from '../../core/error-codes.js';
 import { WaybillError } from '../../core/errors.js';
-import { NOTHING_SIGNED, SHOW_LIMITS, TELL_OPERATOR } from '../../core/next-step.js';
+import { ASK_AGAIN, NOTHING_SIGNED, SHOW_LIMITS, TELL_OPERATOR } from '../../core/next-step.js';
 import { isCommitted } from '../../machines/context.js';
 import type { RequestEvent } from '../../machines/events.js';
 import { accepts, stageOf } from '../../machines/request.js';
@@ -10,7 +10,7 @@ import type { Commit } from '../ledger/commit.js';
 import type { Request } from '../state/archive.js';
 import type { State } from '../state/state.js';
 
-const SIMULATE_AGAIN = 'Nothing was signed. To pay, simulate again with the same idempotency key.';
+const SIMULATE_AGAIN = [NOTHING_SIGNED, ASK_AGAIN];
 
 export function denial(
   { rule, reason = '' }: Verdict,

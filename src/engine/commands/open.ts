@@ -1,7 +1,7 @@
 import type { Simulation } from '../../core/driver.js';
 import { type Intent, intentDigest } from '../../core/intent.js';
 import { isSigned } from '../../machines/context.js';
-import { forOperator } from '../../policy/policy.js';
+import { forOperator, noPolicyOn } from '../../policy/policy.js';
 import { admitRequest } from '../checks/admission.js';
 import { cautionsOn } from '../checks/cautions.js';
 import { possibleDuplicate, suspectsFor, unseenWarnings } from '../checks/duplicates.js';
@@ -85,7 +85,9 @@ export function openRequest(engine: Engine, commit: Commit, findings: Findings):
   const judged = suspects.length > 0 ? possibleDuplicate(suspects, byPolicy) : byPolicy;
   const verdict = proposed && asked.owner === undefined ? forOperator(judged) : judged;
   const unfunded =
-    verdict.decision !== 'deny' && suspects.length === 0 && shortfall(lane, effects, simulation);
+    verdict.decision !== 'deny' &&
+    suspects.length === 0 &&
+    shortfall(commit.state, lane, effects, simulation);
   if (unfunded) throw unfunded;
   const lifeMs = Math.max(
     engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'],
@@ -94,6 +96,8 @@ export function openRequest(engine: Engine, commit: Commit, findings: Findings):
   const cautions =
     price.steps || isHandedOver ? [] : cautionsOn(commit.state, effects, asked.owner, commit.now);
   const unseen = isHandedOver ? [] : unseenWarnings(lane, commit.now);
+  const isReal = !engine.isDevelopment(asked.chain) && !engine.driver(asked.chain).info.boundKeysOnly;
+  const unlimited = isReal && verdict.rule === 'no_policy' ? [noPolicyOn(asked.chain)] : [];
   const intent: Intent = {
     ...effects,
     ...admitted,
@@ -103,7 +107,7 @@ export function openRequest(engine: Engine, commit: Commit, findings: Findings):
     steps: price.steps,
     initcodeHash,
     block,
-    warnings: [...simulation.warnings, ...price.warnings, ...unseen],
+    warnings: [...simulation.warnings, ...price.warnings, ...unseen, ...unlimited],
     cautions: cautions.length > 0 ? cautions : undefined,
     summary: `${simulation.description} ${price.sentence}${initcodeHash ? ` Its code, ${initcodeHash}, passed the deploy gate.` : ''}`,
     simulatedAt: new Date(commit.now).toISOString(),

@@ -35,7 +35,7 @@ export async function preview(engine: Engine, input: SimulateInput, owner?: stri
   };
   const judged = await engine.read((state) => {
     const unusedLane = { signer, signed: new Map(), abandoned: new Set<string>(), recent: [] };
-    const unfunded = shortfall(state.lane({ chain, signer }) ?? unusedLane, effects, simulation);
+    const unfunded = shortfall(state, state.lane({ chain, signer }) ?? unusedLane, effects, simulation);
     if (unfunded) throw unfunded;
     const now = engine.clock.now();
     return {

@@ -1,4 +1,5 @@
 import { min, parsePositiveAmount } from '../../core/amounts.js';
+import type { Simulation } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Operation } from '../../core/intent.js';
 import type { Actor } from '../../journal/line.js';
@@ -14,7 +15,9 @@ import type { Engine } from '../engine.js';
 import { refresh } from '../lanes/advance.js';
 import { type LaneOptions, laneOptionsOf, onLane } from '../lanes/lanes.js';
 import { onReadLane } from '../lanes/look-back.js';
+import type { Commit } from '../ledger/commit.js';
 import { preparedAssets } from '../signing/steps.js';
+import type { Request } from '../state/archive.js';
 import { accountOf, addressOn } from '../state/lookup.js';
 import { assertMayAsk } from '../state/owners.js';
 import { type LaneRef, laneRefOf, type State } from '../state/state.js';
@@ -83,7 +86,19 @@ function prepare(engine: Engine, state: State, asked: Asked, initcodeHash?: stri
   };
 }
 
-export async function simulate(engine: Engine, actor: Actor, input: SimulateInput): Promise<Opened> {
+/** What a caller adds to the commit that opens a new request. */
+interface FollowUp {
+  /** Runs before the chain is read. */
+  prepare(): Promise<void>;
+  opened(commit: Commit, request: Request, simulation: Simulation): Request;
+}
+
+export async function simulate(
+  engine: Engine,
+  actor: Actor,
+  input: SimulateInput,
+  followUp?: FollowUp,
+): Promise<Opened> {
   const { chain, idempotencyKey, memo, route, attachment, proposed, isHandedOver } = input;
   const driver = engine.driver(chain);
   const operation = driver.normalise(input.operation);
@@ -137,9 +152,12 @@ export async function simulate(engine: Engine, actor: Actor, input: SimulateInpu
     const price = priceOf(driver, signer, asked, simulation, budget);
     return engine.ledger.commit(actor, (commit) => {
       if (input.payee) accountOf(commit.state, input.payee);
-      return openRequest(engine, commit, { ...known, laneOptions, simulation, price });
+      const opened = openRequest(engine, commit, { ...known, laneOptions, simulation, price });
+      if (!followUp || opened.deduplicated) return opened;
+      return { ...opened, request: followUp.opened(commit, opened.request, simulation) };
     });
   };
+  await followUp?.prepare();
   try {
     return await onReadLane(engine, { ...ref, route }, open, inputs.laneOptions);
   } catch (error) {

@@ -2,7 +2,6 @@ import { deserialize, serialize } from 'node:v8';
 import type { StateValue } from 'xstate';
 import { sha256 } from '../../core/digest.js';
 import type { Position } from '../../core/store.js';
-import { VERSION } from '../../core/version.js';
 import type { Vault } from '../../custody/vault.js';
 import type { SegmentRef } from '../../journal/index/segment.js';
 import type { Head } from '../../journal/line.js';
@@ -11,8 +10,8 @@ import { resume } from '../../machines/request.js';
 import { Spending } from '../../policy/spending.js';
 import type { State } from '../state/state.js';
 
-/** Raise the number with any change to what replay derives or refuses. Each release has its own anyway. */
-export const INDEX_EDITION = `4-${VERSION}`;
+/** Raise it with any change to what replay derives or refuses, and only then: every home builds its index again. */
+export const INDEX_EDITION = '5';
 
 const LABEL = `index:${INDEX_EDITION}`;
 

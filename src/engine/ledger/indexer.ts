@@ -17,6 +17,7 @@ const CHECKPOINT = 'checkpoint';
 const CACHED_BLOCKS = 1024;
 // A disk that corrupts every write must not keep a process rebuilding for ever.
 const MOST_REBUILDS = 3;
+const ANNOUNCED_EVERY_MS = 2000;
 
 export interface IndexParts {
   files: IndexFiles;
@@ -42,6 +43,9 @@ export class Indexer {
   readonly #refused = new Set<string>();
   /** A checkpoint that was found at the start, of a line that the journal does not have. */
   stray: Checkpoint | undefined;
+  /** How much of the journal has been read, once that has proved to be a long job. */
+  progress: number | undefined;
+  #announcedAt = performance.now();
   #rebuilds = 0;
   #fault: string | undefined;
 
@@ -78,6 +82,9 @@ export class Indexer {
 
   /** Says why a start is slow. */
   announce(fraction: number): void {
+    this.progress = fraction;
+    if (performance.now() - this.#announcedAt < ANNOUNCED_EVERY_MS) return;
+    this.#announcedAt = performance.now();
     this.report(`Indexing the journal, which later starts are spared: ${Math.floor(100 * fraction)}%`);
   }
 

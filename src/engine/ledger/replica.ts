@@ -16,7 +16,7 @@ const LINES_PER_OPEN_REQUEST = 4;
 const LONG_REPLAY_FACTOR = 25;
 // A process that ends saves a shorter tail, so that the next start need not replay it.
 const ON_CLOSE_FACTOR = 1 / 10;
-const ANNOUNCED_EVERY_LINES = 50_000;
+
 const MARKED_EVERY_LINES = 64;
 
 export interface TimedMark extends Mark {
@@ -69,7 +69,7 @@ export class Replica {
 
   async readTo(end: Position): Promise<void> {
     if (end === this.position) return;
-    let announcedAt = this.state.head.seq;
+
     for await (const lines of this.store.read(this.position, end)) {
       for (const line of lines) {
         this.replayer.take(line.bytes);
@@ -78,10 +78,7 @@ export class Replica {
       // At each batch, since the next may never come.
       this.replayer.chain.verifySignature();
       if (!this.#isDue(LONG_REPLAY_FACTOR)) continue;
-      if (this.state.head.seq - announcedAt >= ANNOUNCED_EVERY_LINES) {
-        announcedAt = this.state.head.seq;
-        this.indexer?.announce(this.position / end);
-      }
+      this.indexer?.announce(this.position / end);
       await this.#saving;
       const ahead = await this.#save();
       if (ahead && ahead > this.state.head.seq + LONG_REPLAY_FACTOR * this.everyLines) throw new IndexAhead();

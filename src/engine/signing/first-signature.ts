@@ -3,7 +3,7 @@ import { canonicalJson } from '../../core/digest.js';
 import type { ChainDriver, Revalidation, StepPlan } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { type Fees, feeOf, type Intent } from '../../core/intent.js';
-import { NOTHING_SIGNED } from '../../core/next-step.js';
+import { ASK_AGAIN, NOTHING_SIGNED } from '../../core/next-step.js';
 import type { Verdict } from '../../policy/policy.js';
 import { routerReliedOn } from '../checks/policy.js';
 import { refuse } from '../checks/refusals.js';
@@ -81,14 +81,15 @@ export function signOriginal(engine: Engine, commit: Commit, signing: Signing): 
   assertNoGrantPending(state, lane, intent, reading);
   // Before a series' first step, the balance must cover all the steps, or that step's fee would be wasted.
   const unfunded =
-    shortfall(lane, request.signedSteps ? intent : request.intent, reading) ?? overdraft(lane, reading);
+    shortfall(state, lane, request.signedSteps ? intent : request.intent, reading) ??
+    overdraft(lane, reading);
   if (unfunded) refuse(commit, request, unfunded);
   const nonce = vacantNonces(state, lane).find((vacant) => vacant >= reading.counts.mined) ?? lane.nextNonce;
   const wanted = intent.trialFees ?? reading.raisedFees ?? intent.fees;
   const fees = openingFees(driver, intent, wanted, BigInt(ceiling), requestsAtNonce(state, lane, nonce));
   if (!fees || reading.minimumFee > BigInt(ceiling)) {
     const message = `The fee that is needed now is above the approved ceiling of ${formatAmount(ceiling, decimals)}.`;
-    const hint = [NOTHING_SIGNED, 'Simulate again with the same idempotency key.'];
+    const hint = [NOTHING_SIGNED, ASK_AGAIN];
     refuse(commit, request, new WaybillError('fee_above_ceiling', { message, hint }));
   }
 

@@ -61,7 +61,8 @@ function isApproved(commit: Commit, request: Request, verdict: Verdict, options:
   return false;
 }
 
-function decide(
+/** Under the lock: signs on a fresh reading of the chain, or else asks the operator or refuses. */
+export function decideToSign(
   engine: Engine,
   commit: Commit,
   request: Request,
@@ -70,6 +71,11 @@ function decide(
   options: SignOptions,
 ): void {
   const { intent } = request;
+  Object.assign(engine.memory(laneRefOf(intent)), {
+    counts: reading.counts,
+    countedAt: engine.clock.elapsed(),
+    lastError: undefined,
+  });
   assertNotFrozen(commit.state);
   const account = accountOf(commit.state, intent.accountId);
   if (account.retired) {
@@ -137,12 +143,7 @@ async function revalidateAndSign(
     return engine.ledger.commit(actor, (commit) => {
       const request = liveRequest(commit, id);
       if (!isDue(request, seen)) return request;
-      Object.assign(engine.memory(laneRefOf(intent)), {
-        counts: reading.counts,
-        countedAt: engine.clock.elapsed(),
-        lastError: undefined,
-      });
-      decide(engine, commit, request, laneOptions.epoch, reading, options);
+      decideToSign(engine, commit, request, laneOptions.epoch, reading, options);
       return requestOf(commit.state, id);
     });
   });

@@ -59,6 +59,8 @@ export interface Archive {
   opened(request: Request): void;
   settled(request: Request): void;
   get(id: string): Request | undefined;
+  /** The settled requests whose ids begin so. */
+  beginningWith(prefix: string): Iterable<Request>;
   /** Makes a request findable by an idempotency key or a hash. With no `id`, the name is free again. */
   link(name: string, id: string | undefined): void;
   resolve(name: string): string | undefined;
@@ -120,6 +122,7 @@ export function archiveIn(table: Table): Archive {
       for (const owner of new Set([undefined, intent.owner])) countPayees(table, request, owner);
     },
     get: (id) => table.get(`request ${id}`),
+    beginningWith: (prefix) => table.values(`request ${prefix}`),
     link: (name, id) => table.set(`link ${name}`, id ?? null),
     resolve: (name) => table.get<string | null>(`link ${name}`) ?? undefined,
     linked: (prefix) => table.values(`link ${prefix}`),
@@ -136,6 +139,7 @@ export const NO_ARCHIVE: Archive = {
   opened() {},
   settled() {},
   get: () => undefined,
+  beginningWith: () => [],
   link() {},
   resolve: () => undefined,
   linked: () => [],

@@ -1,8 +1,9 @@
 import { formatAmount } from '../../core/amounts.js';
 import type { Reading, Revalidation } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
-import type { Fees, Intent } from '../../core/intent.js';
-import { NOTHING_SIGNED } from '../../core/next-step.js';
+import { type Fees, type Intent, WHOLE_BALANCE } from '../../core/intent.js';
+import { ASK_AGAIN, type NextStep, NOTHING_SIGNED } from '../../core/next-step.js';
+import type { Kind } from '../registry.js';
 import type { Request } from './archive.js';
 import type { Commitment, Lane, State } from './state.js';
 
@@ -64,19 +65,44 @@ export function overdraft(lane: Lane, { allowance, counts }: Revalidation): Wayb
   });
 }
 
+interface Need {
+  needed: bigint;
+  /** The part of it that is the fee ceiling. */
+  fee: bigint;
+  balance: bigint;
+}
+
+function remedyFor({ needed, fee, balance }: Need, unit: string, kind: Kind): NextStep {
+  if (needed <= balance)
+    return ['Wait until the earlier transactions are mined, and check the balance then.'];
+  if (needed === fee) return [`The fee is paid in ${unit}, so fund the account with some.`];
+  if (needed - fee > balance)
+    return ['First check the amount and its unit. If they are right, fund the account.'];
+  const orAll = kind.takesWholeBalance
+    ? `, or give the amount "${WHOLE_BALANCE}" to send all but the fee`
+    : '';
+  return [`The balance covers the amount, and not the fee as well. Lower the amount${orAll}.`];
+}
+
 /** The error to give if the balance, less what is in flight, does not cover the outflows. */
-export function shortfall(lane: LaneFunds, costs: Costs, reading: Reading): WaybillError | undefined {
+export function shortfall(
+  state: State,
+  lane: LaneFunds,
+  costs: Costs & Pick<Intent, 'operation'>,
+  reading: Reading,
+): WaybillError | undefined {
   for (const [asset, needed] of amountsOf(costs)) {
     const balance = reading.balances[asset] ?? 0n;
     const reserved = inFlight(lane, reading.counts.mined, ({ amounts }) => amounts.get(asset));
     if (needed + reserved <= balance) continue;
     const outflow = costs.outflows.findLast((each) => each.asset === asset);
     const { kind, decimals = 0, assetName = asset } = outflow ?? {};
+    const fee = kind === 'network_fee' ? BigInt(outflow?.amountBaseUnits ?? 0) : 0n;
     const show = (amount: bigint) => formatAmount(amount, decimals);
     const flying = reserved > 0n ? `, of which ${show(reserved)} is in flight` : '';
     return new WaybillError('insufficient_funds', {
       message: `This needs ${show(needed)} ${assetName}${kind === 'network_fee' ? ' with the fee ceiling' : ''}, and ${lane.signer} holds ${show(balance)}${flying}.`,
-      hint: 'First check the amount and its unit. If they are right, fund the account, then simulate again with the same idempotency key.',
+      hint: [...remedyFor({ needed, fee, balance }, assetName, state.kindOf(costs.operation)), ASK_AGAIN],
     });
   }
   return undefined;

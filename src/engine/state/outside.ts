@@ -1,4 +1,4 @@
-import { assetKey, type Intent } from '../../core/intent.js';
+import { assetKey, type Intent, WHOLE_BALANCE } from '../../core/intent.js';
 import type { OutsideTransaction } from '../../core/outcomes.js';
 import { joined, type Range, rangeOf, without } from '../../core/ranges.js';
 import type { RequestEvent } from '../../machines/events.js';
@@ -104,12 +104,14 @@ function unclaimed({ archive, hasOutside }: State, link: string): string[] {
 export function sameEffect(
   state: State,
   lane: Lane,
-  intent: Pick<Intent, 'outflows' | 'lane'>,
+  intent: Pick<Intent, 'outflows' | 'lane' | 'operation'>,
   callHash?: string,
 ): string[] {
   const having = (effect: string) => unclaimed(state, effectLink(lane, payerOf(intent), effect));
   const transfers = intent.outflows.filter(({ kind }) => kind === 'transfer');
-  const [first = [], ...others] = transfers.map(spell).map(having);
+  // The balance may have changed since a lost request sent all of it, so any amount may have been this payment.
+  const effectOf = intent.operation.amount === WHOLE_BALANCE ? ({ to }: Transfer) => toPayee(to) : spell;
+  const [first = [], ...others] = transfers.map(effectOf).map(having);
   const paying = first.filter((hash) => others.every((hashes) => hashes.includes(hash)));
   return [...new Set([...(callHash ? having(callHash) : []), ...paying])];
 }

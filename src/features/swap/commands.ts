@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { Chain } from '../../chains/names.js';
 import { chainIdOf } from '../../config/tokens.js';
 import type { ChainInfo } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
-import { Asset, Chain } from '../../core/fields.js';
+import { Asset } from '../../core/fields.js';
 import { AccountAndChain } from '../../tools/commands/choose.js';
 import { defineCommand, Seconds } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
@@ -58,7 +59,7 @@ export const swapCommands = [
     summary: 'Quote a swap, and print the unsigned transactions for another wallet to send.',
     example: 'waybill swap plan --chain eip155:8453 --amount 0.01ETH --for USDC --from <address>',
     input: z.strictObject({
-      chain: Chain.describe('CAIP-2, such as eip155:8453.'),
+      chain: Chain.describe('Such as base or eip155:8453.'),
       from: z.string().max(64).describe('The wallet that will sign, pay and receive.'),
       ...Trade.shape,
     }),

@@ -13,6 +13,7 @@ export const wallet = {
   kinds: KINDS,
   open: () => ({ evmKinds: () => Object.fromEntries(KINDS.map(({ name, evm }) => [name, evm])) }),
   toolsets: {
+    payments: async () => (await tools()).paymentsToolset,
     wallet: async (registry) => (await tools()).walletToolset(registry),
     requests: async () => (await tools()).requestsToolset,
   },

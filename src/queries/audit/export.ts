@@ -62,7 +62,7 @@ function rowsOf(request: Request, accountLabel: string | undefined) {
   });
 }
 
-type ExportRow = ReturnType<typeof rowsOf>[number];
+export type ExportRow = ReturnType<typeof rowsOf>[number];
 
 /** In this order. New ones are only ever added at the end. */
 export const EXPORT_COLUMNS = [

@@ -1,10 +1,11 @@
 import * as z from 'zod';
-import { Chain, TimeArgument } from '../../core/fields.js';
+import { Chain } from '../../chains/names.js';
+import { TimeArgument } from '../../core/fields.js';
 import { STATES } from '../../machines/states.js';
 
 export const Filter = z.strictObject({
-  account: z.string().optional().describe('An account id or address.'),
-  chain: Chain.optional().describe('CAIP-2, such as eip155:1.'),
+  account: z.string().optional().describe("An account's id, label or address."),
+  chain: Chain.optional().describe('Such as base or eip155:8453.'),
   actor: z
     .string()
     .optional()

@@ -43,10 +43,6 @@ export class Cli {
     return this.#home;
   }
 
-  get session(): Session | undefined {
-    return this.#session;
-  }
-
   /** From the first use of this, Ctrl-C ends a wait rather than the process. A second one ends the process. */
   get interrupted(): AbortSignal {
     // Not `once`: proper-lockfile's handler kills the process when it finds no other listening.

@@ -36,7 +36,9 @@ export const OperatorName = z
 
 export const Seconds = z.number().min(0).max(86_400);
 
-export const OneRequest = z.strictObject({ requestId: Id.describe('From `waybill requests list`.') });
+export const OneRequest = z.strictObject({
+  requestId: Id.describe('From `waybill requests list`. Its start will do, if no other id has it.'),
+});
 
 export const JournalFile = z
   .string()

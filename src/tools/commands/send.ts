@@ -43,11 +43,12 @@ const Send = Write.extend(SendFlags);
 type OperationOn = (info: ChainInfo) => Operation;
 
 export async function simulateWrite(
-  { engine, actor }: Session,
+  session: Session,
   input: z.infer<typeof Write>,
   operationOn: OperationOn,
 ) {
-  const lane = await chooseLane(engine, input);
+  const { engine, actor } = session;
+  const lane = await chooseLane(session, input);
   const { info } = engine.driver(lane.chain);
   const { idempotencyKey, memo } = input;
   const operation = operationOn(info);

@@ -1,8 +1,10 @@
 import { createInterface } from 'node:readline';
 import { type Readable, Writable } from 'node:stream';
-import { invalidArgument } from '../../core/errors.js';
+import { invalidArgument, toWaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
+import { word } from '../../core/next-step.js';
 import { escapeText } from '../../core/text.js';
+import { FOR_TERMINAL } from './wording.js';
 
 /** Each string is one line, so a line break in untrusted text is shown as such and cannot forge another line. */
 export type Lines = readonly (string | undefined | false)[];
@@ -122,6 +124,25 @@ export class Terminal {
       lines.push(line);
     }
     throw new Interrupted();
+  }
+
+  /** Asks until `check` no longer throws. */
+  async ask(question: string, check: (answer: string) => unknown, suggestion?: string): Promise<string> {
+    const { default: input } = await import('@inquirer/input');
+    async function validate(answer: string) {
+      try {
+        await check(answer.trim());
+        return true;
+      } catch (thrown) {
+        const { message, next } = toWaybillError(thrown);
+        return escapeText(`${message} ${word(next, FOR_TERMINAL)}`);
+      }
+    }
+    const asked = input(
+      { message: question, default: suggestion, validate },
+      { output: this.process.stderr },
+    );
+    return (await this.#prompted(asked)).trim();
   }
 
   async confirm(question: string): Promise<boolean> {

@@ -1,11 +1,11 @@
 import { formatAmount, normaliseAmount, parseAmount } from '../../core/amounts.js';
-import type { ChainInfo } from '../../core/driver.js';
+import type { ChainNames } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 
 /** A bare number means wei to some tools and whole coins to others, so the CLI takes none. */
 export function inWholeUnits(
   text: string,
-  { id, native: { symbol, decimals }, tokens = [] }: ChainInfo,
+  { id, native: { symbol, decimals }, tokens = [] }: ChainNames,
   flag: string,
 ): string {
   const [, number = '', unit = ''] = /^(.*?)\s*([a-z]*)$/is.exec(text.trim()) ?? [];
@@ -18,7 +18,7 @@ export function inWholeUnits(
   if (symbol === 'ETH') units.set('ether', decimals);
   const scale = units.get(unit.toLowerCase());
   if (scale !== undefined) return formatAmount(parseAmount(number, scale, flag), decimals);
-  const names = flag === '--amount' ? tokens.map(({ name }) => name) : [];
+  const names = flag === '--max-fee' ? [] : tokens.map(({ name }) => name);
   throw new WaybillError('invalid_amount', {
     message: `${flag} needs a unit that ${id} has: ${[...new Set([symbol, 'native', 'gwei', 'wei', ...names])].join(', ')}.`,
     hint: `Write it as, for example, 0.25${symbol} or 30gwei.`,
@@ -26,11 +26,11 @@ export function inWholeUnits(
 }
 
 /** A person may call the coin by its symbol, as every result does. No token can have that name. */
-export const assetNamed = (text: string, { native }: ChainInfo): string =>
+export const assetNamed = (text: string, { native }: ChainNames): string =>
   ['native', native.symbol.toLowerCase()].includes(text.toLowerCase()) ? 'native' : text;
 
 /** The asset and the amount of a payment. A token's name, as a unit, stands for `--asset` too. */
-export function assetAndAmount(text: string, given: string | undefined, info: ChainInfo, flag = '--amount') {
+export function assetAndAmount(text: string, given: string | undefined, info: ChainNames, flag = '--amount') {
   const [, number = '', unit = ''] = /^([^a-z]*?)\s*([a-z].*)?$/is.exec(text.trim()) ?? [];
   const find = (word: string) =>
     info.tokens?.find(({ name, address }) =>

@@ -5,6 +5,7 @@ export const FOR_TERMINAL: Wording = {
   actions: (id) => ({
     execute: 'To go ahead, send it with the same idempotency key before it expires.',
     executeAgain: 'Then send it again with the same idempotency key.',
+    askAgain: 'To try again, send it with the same idempotency key.',
     approve: `An operator runs \`waybill requests approve ${id}\`.`,
     tellOperator: '',
     follow: `Follow it with \`waybill transfer status ${id} --wait 60\`. Do not pay again under a new key.`,
@@ -14,6 +15,7 @@ export const FOR_TERMINAL: Wording = {
     cancel: `If this lasts, run \`waybill requests cancel ${id}\`.`,
     showLimits: '`waybill capabilities` shows the chains, their assets and the limits.',
     listAccounts: 'See `waybill account list`.',
+    listRequests: 'See `waybill requests list`.',
   }),
 };
 

@@ -109,7 +109,7 @@ test("mcp-wallet's documented flow pays once, with its variables, arguments and 
       { kind: 'transfer', from, to, ...coin, ...sum, certainty: 'exact' },
       { kind: 'network_fee', from, to: 'network', ...fee, certainty: 'maximum' },
     ],
-    warnings: [],
+    warnings: [expect.stringContaining('no policy')],
     notes: [expect.stringContaining('new recipient')],
   });
   expect(await node.count(from, 'pending')).toBe(0);

@@ -11,10 +11,14 @@ const REQUEST_ID = /0{8}-0{4}-7000-8000-\d{12}/g;
 /** What may keep a retry from finding the request that its key has signed. */
 const EXCUSES = ['token_invalid', 'lock_timeout', 'io_error', 'outcome_unknown', 'idempotency_conflict'];
 
+const amountOf = (key, altered) => `${1 + (key % 3)}${altered ? '.5' : ''}`;
+
 /** The callers, who know only what the tools have told them. */
 export class Agents {
   /** What they have agreed to, by request. */
   approvals = new Map();
+  /** The payments that they have asked for in one call, which is their approval. */
+  #askedInOneCall = new Set();
   /** How many are waiting for a reply, or to retry. */
   busy = 0;
   /** The latest view of each request, in the order in which they were first seen. */
@@ -72,7 +76,8 @@ export class Agents {
             `${owner} was told of ${id}, which is another's`,
           );
       });
-    if (view) {
+    if (view && name === 'pay') check(() => audit.brief(view));
+    else if (view) {
       check(() => audit.view(view));
       this.#views.set(view.requestId, view);
     }
@@ -84,7 +89,7 @@ export class Agents {
   }
 
   /** `altered` asks for another amount under the same key. */
-  async simulate({ server, key, swap, altered, amount = `${1 + (key % 3)}${altered ? '.5' : ''}` }) {
+  async simulate({ server, key, swap, altered, amount = amountOf(key, altered) }) {
     const { chain, accountId, audit, check } = this.#world;
     const idempotencyKey = `${swap ? 'trade' : 'invoice'}-${key}`;
     const to = chain.recipient(key);
@@ -134,6 +139,42 @@ export class Agents {
     await this.#world.time.sleep(RETRY_MS);
     this.busy--;
     await this.pay({ ...order, server: order.server + 1, retries: retries - 1 });
+  }
+
+  /** What was approved of a request. A call of `pay` approves its own terms, at the fee that its simulation gave. */
+  approvalOf({ id, intent }) {
+    const { idempotencyKey, operation, outflows, expiresAt } = intent;
+    const [sent, fee] = [outflows[0], outflows.at(-1)];
+    const amount = formatAmount(sent.amountBaseUnits, sent.decimals);
+    if (!this.approvals.has(id) && this.#askedInOneCall.has(`${idempotencyKey} ${operation.to} ${amount}`)) {
+      const [paid, ceiling] = [BigInt(sent.amountBaseUnits), BigInt(fee.amountBaseUnits)];
+      this.approvals.set(id, { to: operation.to, amount: paid, ceiling, expiresAt });
+    }
+    return this.approvals.get(id);
+  }
+
+  /** Repeats the call, on the next server, after an error or no reply. */
+  async payInOneCall({ retries, ...order }) {
+    const { chain, accountId, audit, check, time, saw } = this.#world;
+    if (chain.own) return this.pay({ retries, ...order });
+    const { server, key, altered, waitSeconds } = order;
+    const [idempotencyKey, to, amount] = [`invoice-${key}`, chain.recipient(key), amountOf(key, altered)];
+    const signed = audit.signed.get(idempotencyKey);
+    this.#askedInOneCall.add(`${idempotencyKey} ${to} ${amount}`);
+    const input = { accountId, to, amount, asset: this.#world.assetOf(key), idempotencyKey, waitSeconds };
+    const { view, error } = await this.#tool(server, this.#world.ownerOf(key), 'pay', input);
+    check(() => {
+      if (signed && view) assert.equal(view.requestId, signed, 'At most once: a retry made a new request');
+      if (signed && error) assert(EXCUSES.includes(error.code), `A retry of ${signed} got ${error.code}`);
+    });
+    if (view?.transactionId && !signed) saw('paid in one call');
+    // The full view lets later steps amend it.
+    if (view) return this.status({ server }, view);
+    if (retries === 0) return;
+    this.busy++;
+    await time.sleep(RETRY_MS);
+    this.busy--;
+    await this.payInOneCall({ ...order, server: server + 1, retries: retries - 1 });
   }
 
   /** `percent` is the `maxFee` to offer, as a share of the usual ceiling. */

@@ -105,15 +105,17 @@ export class Audit {
 
   appending(process, lines) {
     const { elapsed } = this.#world.time;
-    const steps = new Map();
+    const opened = new Map();
     for (const { request: id, event } of lines.map((line) => JSON.parse(text(line)))) {
-      if (event.intent?.step) steps.set(id, event.intent);
+      if (event.intent) opened.set(id, event.intent);
       if (event.type === 'Simulated') this.#simulatedAt.set(id, elapsed);
       if (event.type !== 'Signed') continue;
-      const { call, step, operation } = steps.get(id) ?? this.state.request(id).intent;
+      const { call, step, operation } = opened.get(id) ?? this.state.request(id).intent;
       const at = this.#simulations.get(process)?.get((call.data ?? '0x') === '0x' ? operation.to : call.data);
+      // A payment that is opened and signed in one append has one reading for both.
+      const isOneReading = opened.has(id) && !step;
       assert(
-        at > this.#simulatedAt.get(step?.of ?? id) && elapsed - at <= MAX_READING_AGE_MS,
+        (isOneReading || at > this.#simulatedAt.get(step?.of ?? id)) && elapsed - at <= MAX_READING_AGE_MS,
         `As approved: ${id} was signed without a fresh revalidation`,
       );
     }
@@ -158,7 +160,7 @@ export class Audit {
     if (step?.index > 0) return;
     const { id, intent } = this.state.request(step?.of) ?? request;
     const { idempotencyKey: key } = intent;
-    const approval = this.#world.agents.approvals.get(id);
+    const approval = this.#world.agents.approvalOf({ id, intent });
     assert(!this.signed.has(key), `At most once: ${key} was signed under two requests`);
     this.signed.set(key, id);
     assert(approval, `As approved: nobody approved ${id}`);
@@ -242,6 +244,17 @@ export class Audit {
       `Honest status: ${requestId} may have paid, and advises a new key`,
     );
     if (waiting) this.#world.saw(`waits for ${waiting.reason}`);
+  }
+
+  brief(view) {
+    const { requestId, state, final, next, preflight } = view;
+    this.shown(view);
+    assert(
+      [...this.#stages].some((stage) => stage.startsWith(`${requestId} ${state} ${final} `)),
+      `Written first: ${requestId} was shown as ${state} before that was durable`,
+    );
+    assert(next && (final || view.waiting), `Never stuck: ${requestId} does not say why it waits`);
+    assert(preflight || JSON.stringify(view).length < 900, `The result for ${requestId} is not brief`);
   }
 
   liveState(snapshot) {

@@ -113,9 +113,14 @@ async function mirage(world, step) {
 /** Each step has a weight, its arguments and its effect. Nobody waits for a step to end, so they overlap. */
 const PAYMENT_STEPS = {
   pay: [
-    16,
+    10,
     { server, key, altered: rarely, retries: oneOf(0, 1, 3), waitSeconds },
     ({ agents }, step) => agents.pay(step),
+  ],
+  payInOneCall: [
+    6,
+    { server, key, altered: rarely, retries: oneOf(0, 1, 3), waitSeconds },
+    ({ agents }, step) => agents.payInOneCall(step),
   ],
   race: [
     4,
@@ -249,7 +254,8 @@ const hideLogs = [
 
 const RESTORE_STEPS = {
   // Once its lines are lost, nothing ties a key to a payment but the payment's effect, so no amount is altered.
-  pay: [24, { ...PAYMENT_STEPS.pay[1], altered: oneOf(false) }, PAYMENT_STEPS.pay[2]],
+  pay: [16, { ...PAYMENT_STEPS.pay[1], altered: oneOf(false) }, PAYMENT_STEPS.pay[2]],
+  payInOneCall: [8, { ...PAYMENT_STEPS.pay[1], altered: oneOf(false) }, PAYMENT_STEPS.payInOneCall[2]],
   simulate: [3, { server, key }, PAYMENT_STEPS.simulate[2]],
   restore: [
     4,

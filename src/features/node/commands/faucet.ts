@@ -20,7 +20,7 @@ export const faucetCommands = [
     async run(cli, input) {
       const session = await cli.open('read');
       const { engine, actor } = session;
-      const { accountId, chain } = await chooseLane(engine, input);
+      const { accountId, chain } = await chooseLane(session, input);
       const { info } = engine.driver(chain);
       const address = await engine.read((state) => addressOn(accountOf(state, accountId), info));
       const operator = await cli.operatorIfAny(session, input.operator);

@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { EvmView } from '../../../chains/evm/view.js';
 import { signerOn } from '../../../core/account.js';
 import { invariant } from '../../../core/errors.js';
-import { Chain } from '../../../core/fields.js';
 import { failuresOf, type GateRecord, isReady } from '../../../core/gate.js';
 import { recordGate } from '../../../engine/index.js';
+import { AccountAndChain } from '../../../tools/commands/choose.js';
 import { defineCommand, OperatorName } from '../../../tools/commands/command.js';
 import { EXIT } from '../../../tools/commands/exit.js';
 import { fields, table } from '../../../tools/commands/render.js';
@@ -77,7 +77,7 @@ export const gateCommands = [
       ),
       from: Address.optional().describe("Who deploys in the dry run. By default the home's first account."),
       valueWei: Wei.default('0').describe('What the dry run sends to the constructor.'),
-      chain: Chain.optional().describe('CAIP-2, such as eip155:1. Needed only when several are configured.'),
+      chain: AccountAndChain.chain,
       operator: OperatorName,
     }),
     positional: ['code'],

@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { Chain } from '../../../chains/names.js';
 import { chainIdOf } from '../../../config/tokens.js';
 import { formatAmount } from '../../../core/amounts.js';
 import { hasCode, invalidArgument } from '../../../core/errors.js';
-import { Asset, Chain, Id } from '../../../core/fields.js';
+import { AccountName, Asset } from '../../../core/fields.js';
 import { getBalance } from '../../../tools/accounts.js';
 import { accountAndChain, chainFor } from '../../../tools/implied.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
@@ -21,7 +22,7 @@ function coinOf(context: Context, chain: string, address: string) {
 }
 
 /** The wallet's tool resolves the asset. The amount is read again, so that `source` names the right node. */
-async function ofAccount(context: Context, input: z.output<typeof getBalance.input>) {
+async function ofAccount(context: Context, input: Required<z.output<typeof getBalance.input>>) {
   const found = await getBalance.run(context, input);
   if (!context.node?.has(input.chain)) return found;
   const { address, asset, decimals } = found;
@@ -47,8 +48,8 @@ export const getAnyBalance = defineTool({
     "Read a balance at the latest block: the coin of any address, or an asset of one of the home's accounts. Give address or accountId.",
   input: z.strictObject({
     address: optional(Address, 'Any address.'),
-    accountId: Id.optional(),
-    chain: Chain.optional().describe("CAIP-2. By default the token's chain, or the only one."),
+    accountId: AccountName.optional(),
+    chain: Chain.optional().describe("A name or a CAIP-2 id. By default the token's chain, or the only one."),
     asset: Asset.default('native').describe("With accountId: or a token's name or address."),
   }),
   ...READ_ONLY,

@@ -1,18 +1,20 @@
 import * as z from 'zod';
 import { mainAddress } from '../../../core/account.js';
-import { Id, Label } from '../../../core/fields.js';
+import { AccountName, Label } from '../../../core/fields.js';
 import { parseSecret } from '../../../custody/secret.js';
 import { accountOf, addAccount, deleteAccount, exportAccount } from '../../../engine/index.js';
 import { type AccountView, accountView } from '../../../queries/accounts-view.js';
 import { createAccount } from '../../../tools/accounts.js';
+import { AccountAndChain } from '../../../tools/commands/choose.js';
 import { defineCommand, flag, OperatorName } from '../../../tools/commands/command.js';
 import { EXIT } from '../../../tools/commands/exit.js';
 import { accountLines, quoted, table } from '../../../tools/commands/render.js';
+import { chooseAccount } from '../../../tools/implied.js';
 import { invoke } from '../../../tools/tool.js';
 import { getAccount, listAccounts } from '../tools/accounts.js';
 
 const label = Label.describe('A name for people.');
-const accountId = Id.describe('From `waybill account list`.');
+const accountId = AccountName.describe('Its id, label or address.');
 
 function linesOf(account: AccountView) {
   const marked = Object.entries(account.addresses).map(([family, address]) => [
@@ -74,7 +76,7 @@ export const accountCommands = [
     path: 'account show',
     summary: "Show an account's addresses.",
     example: 'waybill account show <account-id>',
-    input: z.strictObject({ accountId }),
+    input: z.strictObject({ accountId: AccountAndChain.account }),
     positional: ['accountId'],
     async run(cli, input) {
       const value = await invoke(getAccount, await cli.open('ignore'), input);
@@ -86,14 +88,14 @@ export const accountCommands = [
     path: 'account export',
     summary: "Print an account's mnemonic or private key, to back it up. The export is journalled.",
     example: 'waybill account export <account-id> | password-manager-command',
-    input: z.strictObject({ accountId, operator: OperatorName }),
+    input: z.strictObject({ accountId: AccountAndChain.account, operator: OperatorName }),
     positional: ['accountId'],
     async run(cli, input) {
       const session = await cli.open('ignore');
-      await session.engine.read((state) => accountOf(state, input.accountId));
+      const { accountId } = await chooseAccount(session, input.accountId);
       const operator = await cli.operatorIfAny(session, input.operator);
       const { engine, actor } = session;
-      const { account, secret } = await exportAccount(engine, actor, input.accountId, operator);
+      const { account, secret } = await exportAccount(engine, actor, accountId, operator);
       const field = secret.type === 'mnemonic' ? 'mnemonic' : 'privateKey';
       return { value: { ...accountView(account), [field]: secret.value }, lines: [secret.value] };
     },

@@ -47,7 +47,7 @@ export const balanceCommands = [
     }),
     async run(cli, input) {
       const session = await cli.open('read');
-      const lane = await chooseLane(session.engine, input);
+      const lane = await chooseLane(session, input);
       const { info } = session.engine.driver(lane.chain);
       const value = await invoke(getBalance, session, { ...lane, asset: assetNamed(input.asset, info) });
       const coin = value.asset === 'native' ? info.native.symbol : undefined;

@@ -1,13 +1,15 @@
 import * as z from 'zod';
 import type { ChainInfo } from '../../../core/driver.js';
+import { invalidArgument } from '../../../core/errors.js';
 import { Asset, DigestArgument, Hash, IdempotencyKey } from '../../../core/fields.js';
+import { WHOLE_BALANCE } from '../../../core/intent.js';
 import { approveByHand, broadcastByHand, NO_WAIT, signByHand, status } from '../../../engine/index.js';
 import { AccountAndChain } from '../../../tools/commands/choose.js';
 import { defineCommand, OneRequest } from '../../../tools/commands/command.js';
 import { EXIT } from '../../../tools/commands/exit.js';
 import { awaitOutcome, showRequest, showSent, Wait } from '../../../tools/commands/outcome.js';
 import { reporting, SendFlags, send, simulateWrite, WriteFlags } from '../../../tools/commands/send.js';
-import { assetAndAmount } from '../../../tools/commands/units.js';
+import { assetAndAmount, assetNamed } from '../../../tools/commands/units.js';
 import { ToleranceBps } from '../kinds/shared.js';
 import { requestRef } from '../tools/transactions.js';
 
@@ -17,7 +19,9 @@ const Payment = z.strictObject({
   amount: z
     .string()
     .max(128)
-    .describe('With its unit, such as 0.25ETH, 30gwei or 12.5USDC. A token with no name takes 12.5tokens.'),
+    .describe(
+      'With its unit, such as 0.25ETH, 30gwei or 12.5USDC. A token with no name takes 12.5tokens. With --asset, "all" sends the whole balance.',
+    ),
   asset: Asset.optional().describe("A token's name or address. Needed only when the unit does not name it."),
   toleranceBps: ToleranceBps.optional().describe(
     'For a token: how much less may arrive by the time of signing, in basis points.',
@@ -25,12 +29,17 @@ const Payment = z.strictObject({
   ...WriteFlags,
 });
 
+function allOf(asset: string | undefined, info: ChainInfo) {
+  if (asset !== undefined) return { asset: assetNamed(asset, info), amount: WHOLE_BALANCE };
+  throw invalidArgument('--amount all needs --asset.', `Add it, as in --asset ${info.native.symbol}.`);
+}
+
 const paymentOn =
   ({ to, amount, asset, toleranceBps }: z.infer<typeof Payment>) =>
   (info: ChainInfo) => ({
     type: 'transfer',
     to,
-    ...assetAndAmount(amount, asset, info),
+    ...(amount.toLowerCase() === WHOLE_BALANCE ? allOf(asset, info) : assetAndAmount(amount, asset, info)),
     ...(toleranceBps !== undefined && { toleranceBps: `${toleranceBps}` }),
   });
 

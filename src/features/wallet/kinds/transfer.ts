@@ -18,14 +18,22 @@ import {
   parseAsset,
   readAsset,
   readBalance,
+  tokenOf,
 } from '../../../chains/evm/tokens.js';
 import { contractRecipient } from '../../../chains/evm/worsening.js';
 import { formatAmount, normaliseAmount, parsePositiveAmount, totalOf } from '../../../core/amounts.js';
 import type { SimulationOptions } from '../../../core/driver.js';
 import { WaybillError } from '../../../core/errors.js';
-import { type Concern, type Operation, type Outflow, transfersOf } from '../../../core/intent.js';
+import {
+  type Concern,
+  type Operation,
+  type Outflow,
+  transfersOf,
+  WHOLE_BALANCE,
+} from '../../../core/intent.js';
 import { AmountArgument, AssetArgument, defineEvmKind } from '../../../tools/wallet-kind.js';
 import { AddressArgument, hasOnlyNamedAssets, toleranceBps } from './shared.js';
+import { allOfCoin, allOfToken } from './whole-balance.js';
 
 const UNLISTED = 'a contract that the policy does not list';
 
@@ -121,6 +129,7 @@ export const transfer = defineEvmKind({
     toleranceBps,
   }),
   risk: 'payment',
+  takesWholeBalance: true,
   trustsPartial: hasOnlyNamedAssets,
   isSound(intent) {
     const [outflow, ...others] = transfersOf(intent);
@@ -139,7 +148,7 @@ export const transfer = defineEvmKind({
       outflow.asset === asset &&
       // A token's operation has no base units, since its decimals come from the chain.
       (amountBaseUnits === undefined
-        ? formatAmount(outflow.amountBaseUnits, outflow.decimals) === amount
+        ? amount === WHOLE_BALANCE || formatAmount(outflow.amountBaseUnits, outflow.decimals) === amount
         : outflow.amountBaseUnits === amountBaseUnits)
     );
   },
@@ -149,32 +158,44 @@ export const transfer = defineEvmKind({
       network,
     ): Operation {
       const asset = parseAsset(network, text);
+      const to = parseRecipient(recipient, network.chainId);
+      const isAll = given.toLowerCase() === WHOLE_BALANCE;
       if (asset === NATIVE) {
+        if (isAll) return { type, asset, to, amount: WHOLE_BALANCE };
         const baseUnits = parsePositiveAmount(given, NATIVE_DECIMALS);
-        const to = parseRecipient(recipient, network.chainId);
         const amount = formatAmount(baseUnits, NATIVE_DECIMALS);
         return { type, asset, to, amount, amountBaseUnits: `${baseUnits}` };
       }
-      const to = parseRecipient(recipient, network.chainId);
       if (to === asset) {
         throw new WaybillError('reserved_recipient', {
           message: `${to} is the token's own contract, where its tokens would be lost.`,
           hint: 'Put the token in `asset`, and whoever is to be paid in `to`.',
         });
       }
-      const amount = normaliseAmount(given, parsePositiveAmount);
+      const amount = isAll ? WHOLE_BALANCE : normaliseAmount(given, parsePositiveAmount);
       return { type, asset, to, amount, ...(toleranceBps && { toleranceBps }) };
     },
 
     async draft(node, from, { asset = NATIVE, to = '', amount = '' }) {
-      const sent = await readAsset(node, asset);
-      const baseUnits = parsePositiveAmount(amount, sent.decimals);
+      // The dry run asks the chain for the decimals in any case, so those that we know need no round trip here.
+      const known = node.network.tokens.find(({ address }) => address === asset)?.decimals;
+      const sent = (known && tokenOf(node.network, asset, BigInt(known))) || (await readAsset(node, asset));
+      const describe = (baseUnits: bigint | string) =>
+        `Send ${formatAmount(baseUnits, sent.decimals)} ${formatAsset(sent)}${isAll ? ', the whole balance,' : ''} from ${from} to ${to} on ${node.network.id}.`;
+      const isAll = amount === WHOLE_BALANCE;
+      if (isAll && asset === NATIVE) {
+        const all = await allOfCoin(node, from, asAddress(to));
+        return { ...all, description: describe(all.call.value) };
+      }
+      const baseUnits = isAll
+        ? await allOfToken(node, from, asset)
+        : parsePositiveAmount(amount, sent.decimals);
       return {
         call:
           asset === NATIVE
             ? { to: asAddress(to), value: `${baseUnits}`, data: '0x' }
             : { to: asAddress(asset), value: '0', data: erc20.transfer(to, baseUnits) },
-        description: `Send ${amount} ${formatAsset(sent)} from ${from} to ${to} on ${node.network.id}.`,
+        description: describe(baseUnits),
       };
     },
 

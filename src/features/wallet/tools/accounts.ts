@@ -4,11 +4,13 @@ import type { Account } from '../../../core/account.js';
 import { invalidArgument, WaybillError } from '../../../core/errors.js';
 import { Id, Label } from '../../../core/fields.js';
 import { LIMITS } from '../../../core/limits.js';
-import { accountOf, type Engine } from '../../../engine/index.js';
+import type { Engine } from '../../../engine/index.js';
 import { accountView, wallets } from '../../../queries/accounts-view.js';
 import { createAccount, oldWalletNotice } from '../../../tools/accounts.js';
 import { MAKES_AT_HOME, READS_HOME } from '../../../tools/annotations.js';
+import { chooseAccount } from '../../../tools/implied.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
+import { AccountArgument, payingTool } from '../../../tools/wallet-kind.js';
 
 /** Counted per process, since a client can change its name at will, and no connect token may make wallets. */
 const walletsMade = new WeakMap<Engine, number>();
@@ -31,10 +33,10 @@ async function withinQuota<T>({ engine, actor }: Context, create: () => Promise<
   });
 }
 
-const fundingAdvice = ({ binding }: Account): string =>
+const fundingAdvice = (context: Context, { binding }: Account): string =>
   binding
     ? `This key signs on ${binding.chain} only, through the gno tools.`
-    : 'Fund only the evm address, on a chain that get_wallet_capabilities lists: Waybill cannot pay from any other. Check it with get_balance, then pay with simulate_transaction.';
+    : `Fund only the evm address, on a chain that get_wallet_capabilities lists: Waybill cannot pay from any other. Check it with get_balance, then call ${payingTool(context)}.`;
 
 export const createWallet = defineTool({
   name: 'create_wallet',
@@ -49,7 +51,7 @@ export const createWallet = defineTool({
     return {
       ...accountView(account),
       notice,
-      next: `Ask the operator to back it up with \`waybill account export\`. ${fundingAdvice(account)}`,
+      next: `Ask the operator to back it up with \`waybill account export\`. ${fundingAdvice(context, account)}`,
     };
   },
 });
@@ -82,7 +84,7 @@ export const listAccounts = defineTool({
     const nextCursor = all[end]?.accountId;
     let next = context.token ? 'Ask the operator for an account.' : 'Make an account with create_wallet.';
     if (nextCursor) next = 'Pass nextCursor as cursor for newer accounts.';
-    else if (accounts.length > 0) next = 'Pass an accountId to get_balance or simulate_transaction.';
+    else if (accounts.length > 0) next = `Pass an accountId to get_balance or ${payingTool(context)}.`;
     return { accounts, nextCursor, notice: await oldWalletNotice(context), next };
   },
 });
@@ -90,13 +92,13 @@ export const listAccounts = defineTool({
 export const getAccount = defineTool({
   name: 'get_account',
   description: "Read one account's label, creation time and public addresses.",
-  input: z.strictObject({ accountId: Id }),
+  input: z.strictObject({ accountId: AccountArgument }),
   annotations: READS_HOME,
   connectTokens: 'all',
   errors: ['account_not_found'],
-  async run({ engine }, { accountId }) {
-    const account = await engine.read((state) => accountOf(state, accountId));
-    return { ...accountView(account), next: fundingAdvice(account) };
+  async run(context, { accountId }) {
+    const account = await chooseAccount(context, accountId);
+    return { ...accountView(account), next: fundingAdvice(context, account) };
   },
 });
 
@@ -104,7 +106,7 @@ export const getAddresses = defineTool({
   name: 'get_addresses',
   description:
     "Read an account's EVM, Bitcoin, Solana, TRON and gno.land addresses. Waybill pays only from those in canPayFrom.",
-  input: z.strictObject({ accountId: Id }),
+  input: z.strictObject({ accountId: AccountArgument }),
   annotations: READS_HOME,
   connectTokens: 'all',
   errors: ['account_not_found'],

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { reaches } from '../../../access/connect-token.js';
 import { type Account, signerOn } from '../../../core/account.js';
 import type { ChainInfo } from '../../../core/driver.js';
-import { Id } from '../../../core/fields.js';
+import { AccountName } from '../../../core/fields.js';
 import { assetKey } from '../../../core/intent.js';
 import { LIMITS } from '../../../core/limits.js';
 import { accountOf, type State } from '../../../engine/index.js';
@@ -12,6 +12,7 @@ import { budgetView } from '../../../queries/connect-tokens-view.js';
 import { dailyLimitView, rulesView } from '../../../queries/limits-view.js';
 import { READS_HOME } from '../../../tools/annotations.js';
 import { defineTool } from '../../../tools/tool.js';
+import { payingTool } from '../../../tools/wallet-kind.js';
 import { typesOn } from './operation.js';
 
 function spentToday(state: State, info: ChainInfo, rules: ChainRules, accounts: Account[], nowMs: number) {
@@ -86,15 +87,16 @@ export const getWalletCapabilities = defineTool({
   description:
     "List the chains, assets and operations on offer, with the policy's limits and what is left of them. Anything not listed is refused.",
   input: z.strictObject({
-    accountId: Id.optional().describe(
+    accountId: AccountName.optional().describe(
       `Show what is left for this account only. Without it, the first ${LIMITS.pageSize} are shown.`,
     ),
   }),
   annotations: READS_HOME,
   connectTokens: 'all',
   errors: ['account_not_found'],
-  run: ({ engine, token }, { accountId = token?.accountId }) =>
-    engine.read((state) => {
+  run: (context, { accountId = context.token?.accountId }) =>
+    context.engine.read((state) => {
+      const { engine, token } = context;
       const accounts =
         accountId === undefined
           ? [...state.accounts.values()].slice(0, LIMITS.pageSize)
@@ -107,7 +109,7 @@ export const getWalletCapabilities = defineTool({
         .map(({ info }) => chainView(state, info, accounts, engine.clock.now()));
       const offered =
         chains.length > 0
-          ? `Pass a listed chain to get_balance or simulate_transaction.${accountId === undefined && state.accounts.size > accounts.length ? ` What is left is shown for the first ${accounts.length} accounts: pass accountId for another.` : ''}`
+          ? `Pass a listed chain to get_balance or ${payingTool(context)}.${accountId === undefined && state.accounts.size > accounts.length ? ` What is left is shown for the first ${accounts.length} accounts: pass accountId for another.` : ''}`
           : 'No chain is on. Ask the operator to configure one.';
       return {
         chains,

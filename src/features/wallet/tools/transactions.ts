@@ -1,21 +1,13 @@
 import * as z from 'zod';
 import { invalidArgument } from '../../../core/errors.js';
-import {
-  Amount,
-  Chain,
-  DigestArgument,
-  Hash,
-  Id,
-  IdempotencyKey,
-  Memo,
-  WaitSeconds,
-} from '../../../core/fields.js';
+import { Amount, DigestArgument, Hash, Id, IdempotencyKey, Memo, WaitSeconds } from '../../../core/fields.js';
 import { execute, type RequestRef, simulate, status } from '../../../engine/index.js';
 import { viewOf } from '../../../queries/transaction-view.js';
 import { MAKES_ONCE, READS_WORLD, WRITES_ONCE } from '../../../tools/annotations.js';
+import { choosePlace } from '../../../tools/implied.js';
 import { defineTool, waitOptionsOf } from '../../../tools/tool.js';
 import { assertVisible, visibleRequest } from '../../../tools/visibility.js';
-import type { WalletKind } from '../../../tools/wallet-kind.js';
+import { AccountArgument, ChainArgument, type WalletKind } from '../../../tools/wallet-kind.js';
 import { listedOperation, operationOf, toOperation, typesOn } from './operation.js';
 
 const PREFLIGHT_ERRORS = [
@@ -36,16 +28,42 @@ const PREFLIGHT_ERRORS = [
   'chain_unreachable',
 ] as const;
 
+export const SIMULATION_ERRORS = [
+  'unsupported_asset',
+  'invalid_amount',
+  'invalid_address',
+  'idempotency_conflict',
+  'fee_above_max',
+  'too_many_requests',
+  ...PREFLIGHT_ERRORS,
+] as const;
+
+export const SIGNING_ERRORS = [
+  'simulation_expired',
+  'request_rejected',
+  'request_cancelled',
+  'chain_reset',
+  'frozen',
+  'possible_duplicate',
+  'fee_above_ceiling',
+  'effects_changed',
+  'revalidation_stale',
+] as const;
+
+export const PAYMENT_ARGUMENTS = {
+  maxFee: Amount.optional().describe('Most to spend on the network fee, in whole native units.'),
+  idempotencyKey: IdempotencyKey.describe(
+    'Names what is being paid, such as an invoice id. One key pays at most once.',
+  ),
+  memo: Memo.optional().describe('Why, for the operator. It does not go on chain.'),
+};
+
 const simulateArguments = <Operation extends z.ZodType>(operation: Operation) =>
   z.strictObject({
-    accountId: Id,
-    chain: Chain.describe('CAIP-2, such as eip155:1.'),
+    accountId: AccountArgument,
+    chain: ChainArgument,
     operation,
-    maxFee: Amount.optional().describe('Most to spend on the network fee, in whole native units.'),
-    idempotencyKey: IdempotencyKey.describe(
-      'Names what is being paid, such as an invoice id. One key pays at most once.',
-    ),
-    memo: Memo.optional().describe('Why, for the operator. It does not go on chain.'),
+    ...PAYMENT_ARGUMENTS,
   });
 
 export const simulateTransaction = (kinds: readonly WalletKind[]) =>
@@ -63,19 +81,12 @@ export const simulateTransaction = (kinds: readonly WalletKind[]) =>
     },
     annotations: MAKES_ONCE,
     connectTokens: 'writing',
-    errors: [
-      'unsupported_asset',
-      'invalid_amount',
-      'invalid_address',
-      'idempotency_conflict',
-      'fee_above_max',
-      'too_many_requests',
-      ...PREFLIGHT_ERRORS,
-      ...kinds.flatMap(({ errors = [] }) => errors),
-    ],
-    async run({ engine, actor }, input) {
+    errors: [...SIMULATION_ERRORS, ...kinds.flatMap(({ errors = [] }) => errors)],
+    async run(context, input) {
+      const { engine, actor } = context;
+      const place = await choosePlace(context, input);
       const operation = toOperation(input.operation);
-      const { request } = await simulate(engine, actor, { ...input, operation });
+      const { request } = await simulate(engine, actor, { ...input, ...place, operation });
       return viewOf(engine, request);
     },
   });
@@ -91,15 +102,7 @@ export const executeTransaction = (kinds: readonly WalletKind[]) =>
     errors: [
       'request_not_found',
       'digest_mismatch',
-      'simulation_expired',
-      'request_rejected',
-      'request_cancelled',
-      'chain_reset',
-      'frozen',
-      'possible_duplicate',
-      'fee_above_ceiling',
-      'effects_changed',
-      'revalidation_stale',
+      ...SIGNING_ERRORS,
       ...PREFLIGHT_ERRORS,
       ...kinds.flatMap(({ errors = [] }) => errors),
     ],
