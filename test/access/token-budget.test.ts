@@ -8,6 +8,7 @@ import { budgetView } from '../../src/queries/connect-tokens-view.js';
 import { verifyHome } from '../../src/queries/inspection.js';
 import { continued, journalSigner, readLines } from '../support/operator/journal-file.js';
 import { SIGNED } from '../support/operator/office.js';
+import { startServe } from '../support/serve.js';
 import { initOperator } from '../support/set-up.js';
 import { startSwapWorld } from '../support/swap-world.js';
 import { openDesk } from '../support/token-desk.js';
@@ -172,4 +173,27 @@ test("a token's swap needs the operator, and once begun it outlives the token", 
   expect(await world.finish(simulated)).toMatchObject({ state: 'confirmed' });
   const opened = home.entries().filter(({ event }) => event.type === 'Simulated');
   expect(opened.map(({ event }) => event.intent.owner)).toEqual(['agent', 'agent', 'agent']);
+});
+
+test('the set-up that is printed for a budget can spend it, and policy that is in the way is named', async () => {
+  const {
+    home,
+    recipient: to,
+    token,
+  } = await startTokenWorld({ policy: () => 'assets.CASH = { per_day = "50" }' });
+  const create = (name, ...budgets) =>
+    home.json(['token', 'create', name, ...budgets.flatMap((each) => ['--budget', each])]);
+
+  const issued = await create('bookkeeper', '20CASH', '0.01ETH');
+
+  const [, tools] = /^waybill serve --tools (\S+)$/.exec(issued.serve);
+  const agent = await (await startServe(home, { tools })).relay(issued.token);
+  const payment = { to, amount: '20', asset: 'CASH', idempotencyKey: 'invoice', waitSeconds: 25 };
+  expect(await agent.call('pay', payment)).toMatchObject({ state: 'confirmed' });
+  expect(await token.read('balanceOf', to)).toBe(20_000_000n);
+  expect(issued.obstacles).toEqual([]);
+  expect((await create('spender', '60CASH', '0.01ETH')).obstacles).toEqual([
+    expect.stringContaining('only 50 CASH a day'),
+  ]);
+  expect((await create('tipper', '1ETH')).obstacles).toEqual([expect.stringContaining('refuses ETH')]);
 });

@@ -11,7 +11,7 @@ per_day = "${per_day}"
 ${ask_above === undefined ? `# ask_above = "${per_day}"` : `ask_above = "${ask_above}"`}
 `,
   );
-  return `# Agents may pay only on this chain, and only in the assets below. Amounts are in whole units.
+  return `# Agents may pay only in the assets below, and on no other EVM chain. Amounts are in whole units.
 # After a change, run \`waybill policy apply\`. A looser policy needs the operator's passphrase.
 [policy."${id}"]
 # recipients = ["0x..."]  # Pay nobody else.
