@@ -32,7 +32,7 @@ test(
   () =>
     explore(simulatedGno, scenarios, {
       file: 'engine-gno.test.ts',
-      seed: 2,
+      seed: 8,
       runs: 100,
       mustHappen: MUST_HAPPEN,
       fewestRunsEach: 2,
