@@ -9,6 +9,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { build as bundle } from 'rolldown';
 import { compileSolidity, SANDBOX_CONTRACTS } from './solidity.js';
@@ -28,6 +29,10 @@ const external = [
   '@decimalturn/toml-patch',
 ];
 
+// The MCP SDK's shims for Node load Ajv at every start, for forms that we never ask for. Those for browsers are far smaller.
+const MCP_SHIMS = '@modelcontextprotocol/server/_shims';
+const alias = { [MCP_SHIMS]: fileURLToPath(new URL('shimsBrowser.mjs', import.meta.resolve(MCP_SHIMS))) };
+
 // Nothing is minified, and no dependency is altered. The command is CommonJS, which Node loads a quarter sooner.
 for (const [input, format, entryFileNames, extension] of [
   ['src/cli/main.ts', 'cjs', 'chunks/cli.cjs', 'cjs'],
@@ -37,6 +42,7 @@ for (const [input, format, entryFileNames, extension] of [
     input,
     external,
     platform: 'node',
+    resolve: { alias },
     output: {
       dir: 'dist',
       format,

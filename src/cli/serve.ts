@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { loadToolsets, servedBy } from '../app/toolsets.js';
+import type { Streams } from '../mcp/wire.js';
 import type { Cli } from '../tools/commands/cli.js';
 import { EXIT } from '../tools/commands/exit.js';
 import type { Attached, Toolset } from '../tools/toolset.js';
@@ -12,19 +13,22 @@ async function open(cli: Cli, toolsets: readonly Toolset[], ephemeral = false) {
   return { session: { ...session, ...context }, served: { ...servedBy(toolsets), ...hooks } };
 }
 
-export const streamsOf = ({ terminal: { process } }: Cli) => ({
-  input: process.stdin,
-  output: process.stdout,
-});
+/** Takes stdin and stdout for JSON-RPC. From now on, whatever else is written to stdout goes to stderr. */
+export function takeStreams({ terminal }: Cli): Streams {
+  const { stdin, stdout, stderr } = terminal.process;
+  const write = stdout.write.bind(stdout);
+  stdout.write = stderr.write.bind(stderr);
+  return { input: stdin, output: stdout, write };
+}
 
 /** Serves toolsets on stdio until the client goes. */
 export async function serve(cli: Cli, toolsets: readonly Toolset[], ephemeral?: boolean): Promise<number> {
-  const stop = cli.interrupted;
+  const [stop, streams] = [cli.interrupted, takeStreams(cli)];
   const [{ session, served }, { serveStdio }] = await Promise.all([
     open(cli, toolsets, ephemeral),
     import('../mcp/stdio.js'),
   ]);
-  await serveStdio(session, served, streamsOf(cli), stop);
+  await serveStdio(session, served, streams, stop);
   return EXIT.done;
 }
 

@@ -1,32 +1,33 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import {
-  type JSONRPCMessage,
-  SUPPORTED_PROTOCOL_VERSIONS as VERSIONS,
-} from '@modelcontextprotocol/sdk/types.js';
+import { type JSONRPCMessage, SUPPORTED_PROTOCOL_VERSIONS as VERSIONS } from '@modelcontextprotocol/server';
 import type { ConnectToken } from '../access/connect-token.js';
 import type { HttpLimits } from '../config/http-limits.js';
 import { authenticate, liveConnectTokens, proofKeys } from '../engine/index.js';
 import { type Context, mayUse } from '../tools/tool.js';
 import { bearerOf, disconnectSignal } from '../util/http-server.js';
 import { CITRATE_PROOF, endsOf, WAYBILL_PROOF } from '../util/mcp-proof.js';
+import { Calls } from './calls.js';
 import { Allowance } from './http-allowance.js';
 import { Refusal, send } from './http-refusal.js';
 import { type HttpSession, Sessions } from './http-sessions.js';
+import { isStateless, StatelessRequests } from './http-stateless.js';
 import { HttpTransport } from './http-transport.js';
+import { instructionsFor } from './instructions.js';
 import { readMessage } from './message.js';
-import { connect, type Served } from './server.js';
+import { type Served, serverFor } from './server.js';
 
 const SWEEP_MS = 1000;
 const JSON_TYPE = /^application\/json\s*(;|$)/i;
 const TAKES_JSON = /(^|,)\s*(application\/(json|\*)|\*\/\*)\s*([;,]|$)/i;
 
-/** `/mcp`: who is calling, whether they may, and in which session. */
+/** `/mcp`: who is calling, whether they may, and in which session, if any. */
 export class Endpoint {
   readonly #context: Context;
   readonly #served: Served;
   readonly #limits: HttpLimits;
   readonly #sessions: Sessions;
+  readonly #stateless = new StatelessRequests();
   /** By the token's name, which a reissued token keeps. */
   readonly #allowances = new Map<string, Allowance>();
   readonly #stopping = new AbortController();
@@ -53,7 +54,7 @@ export class Endpoint {
 
   async close(): Promise<void> {
     this.#stopping.abort();
-    await Promise.all([this.#sweeping, this.#sessions.close()]);
+    await Promise.all([this.#sweeping, this.#sessions.close(), this.#stateless.endAllBut(() => false)]);
   }
 
   async #prove({ headers, socket }: IncomingMessage, response: ServerResponse): Promise<boolean> {
@@ -97,6 +98,10 @@ export class Endpoint {
     const read = readMessage(body);
     if ('refusal' in read) return send(response, 400, read.refusal);
     const { message } = read;
+    if (isStateless(request, message)) {
+      this.#assertRunning();
+      return this.#stateless.serve(token.id, { ...this.#scopeOf(token), message, request, response });
+    }
     if ('id' in message && 'method' in message && message.method === 'initialize')
       return this.#open(token, message, response);
     const reply = await this.#sessionOf(token, request).transport.exchange(
@@ -106,21 +111,27 @@ export class Endpoint {
     send(response, reply ? 200 : 202, reply);
   }
 
+  #scopeOf(token: ConnectToken): { context: Context; served: Served } {
+    return {
+      context: { ...this.#context, token, actor: { kind: 'mcp', token: token.name } },
+      served: { ...this.#served, tools: this.#served.tools.filter((each) => mayUse(token, each)) },
+    };
+  }
+
   async #open(token: ConnectToken, initialize: JSONRPCMessage, response: ServerResponse): Promise<void> {
-    const transport = new HttpTransport();
-    const connection = await connect(
-      { ...this.#context, token, actor: { kind: 'mcp', token: token.name } },
-      { ...this.#served, tools: this.#served.tools.filter((each) => mayUse(token, each)) },
-      transport,
-      { canPush: false },
-    );
+    const { context, served } = this.#scopeOf(token);
+    const [transport, calls] = [new HttpTransport(), new Calls(served.onCall)];
+    const instructions = await instructionsFor(context, served.toolsets);
+    const server = serverFor(context, served, { calls, instructions });
+    const close = () => calls.end().then(() => server.close());
+    await server.connect(transport);
     const reply = await transport.exchange(initialize, disconnectSignal(response));
     if (reply && 'result' in reply) {
       this.#assertRunning();
-      const id = this.#sessions.add({ tokenId: token.id, transport, connection });
+      const id = this.#sessions.add({ tokenId: token.id, transport, close });
       return send(response, 200, reply, { 'mcp-session-id': id });
     }
-    await connection.close();
+    await close();
     send(response, 400, reply);
   }
 
@@ -145,10 +156,13 @@ export class Endpoint {
     const { signal } = this.#stopping;
     while (!signal.aborted) {
       // A journal error is ignored here, because the watcher meets it too and reports it.
-      const live = this.#sessions.isEmpty
-        ? undefined
-        : await liveConnectTokens(engine).catch(() => undefined);
-      if (live) this.#sessions.endAllBut((tokenId) => live.some(({ id }) => id === tokenId));
+      const isIdle = this.#sessions.isEmpty && this.#stateless.isEmpty;
+      const live = isIdle ? undefined : await liveConnectTokens(engine).catch(() => undefined);
+      if (live) {
+        const isLive = (tokenId: string) => live.some(({ id }) => id === tokenId);
+        this.#sessions.endAllBut(isLive);
+        void this.#stateless.endAllBut(isLive);
+      }
       await engine.clock.sleep(SWEEP_MS, { signal, ref: false });
     }
   }

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { HttpLimits } from '../config/http-limits.js';
 import type { HttpTransport } from './http-transport.js';
-import type { Connection } from './server.js';
 
 export interface HttpSession {
   tokenId: string;
   transport: HttpTransport;
-  connection: Connection;
+  /** Ends the waits of the calls in progress, answers them, and closes the transport. */
+  close(): Promise<void>;
 }
 
 /** Clients rarely end their sessions and cannot recover a lost one, so one is dropped only to make room. */
@@ -44,7 +44,7 @@ export class Sessions {
   }
 
   end(id: string): void {
-    const closing = this.#sessions.get(id)?.connection.close();
+    const closing = this.#sessions.get(id)?.close();
     this.#sessions.delete(id);
     if (!closing) return;
     this.#closing.add(closing);

@@ -1,7 +1,7 @@
-import { ErrorCode, type JSONRPCMessage, JSONRPCMessageSchema } from '@modelcontextprotocol/sdk/types.js';
+import { type JSONRPCMessage, parseJSONRPCMessage } from '@modelcontextprotocol/server';
 import { isRecord, parseJson } from '../core/json.js';
 import { LIMITS } from '../core/limits.js';
-import { errorReply } from './wire.js';
+import { errorReply, RPC_ERROR } from './wire.js';
 
 function isTooDeep(value: unknown): boolean {
   let level = [value];
@@ -15,12 +15,14 @@ function isTooDeep(value: unknown): boolean {
 /** One message, never a batch, or else the reply that refuses it. */
 export function readMessage(text: string): { message: JSONRPCMessage } | { refusal: object } {
   const json = parseJson(text);
-  if (json === undefined)
-    return { refusal: errorReply(null, ErrorCode.ParseError, 'The message is not JSON.') };
+  if (json === undefined) return { refusal: errorReply(null, RPC_ERROR.parse, 'The message is not JSON.') };
   const invalid = (why: string) => ({
-    refusal: errorReply(isRecord(json) ? json.id : null, ErrorCode.InvalidRequest, why),
+    refusal: errorReply(isRecord(json) ? json.id : null, RPC_ERROR.invalidRequest, why),
   });
   if (isTooDeep(json)) return invalid(`The message is nested more than ${LIMITS.messageDepth} deep.`);
-  const parsed = JSONRPCMessageSchema.safeParse(json);
-  return parsed.success ? { message: parsed.data } : invalid('This is not one JSON-RPC 2.0 message.');
+  try {
+    return { message: parseJSONRPCMessage(json) };
+  } catch {
+    return invalid('This is not one JSON-RPC 2.0 message.');
+  }
 }

@@ -2,6 +2,7 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import { toWaybillError } from '../core/errors.js';
 import { isRecord, parseJson } from '../core/json.js';
 import { type Answer, postProven, type Target } from './relay-post.js';
+import { revisionNamedBy } from './revision.js';
 import { errorReply, RPC_ERROR, type Streams, Wire } from './wire.js';
 
 const JSON_HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
@@ -12,6 +13,22 @@ function sessionIn({ sessionId, body }: Answer): OutgoingHttpHeaders | undefined
   const reply = parseJson(body);
   if (!sessionId || !isRecord(reply) || !isRecord(reply.result)) return undefined;
   return { 'mcp-session-id': sessionId, 'mcp-protocol-version': String(reply.result.protocolVersion) };
+}
+
+/** A value that a header cannot carry as it is goes in the protocol's base64 form. */
+const headerValue = (text: string) =>
+  /^(?!=\?base64\?)[!-~]+$/.test(text) ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
+
+/** Over HTTP, a message that names its revision repeats that, its method and its subject in headers. */
+function statelessHeaders(message: Record<string, unknown>): OutgoingHttpHeaders | undefined {
+  const { method, params } = message;
+  const revision = revisionNamedBy(message);
+  if (revision === undefined || !isRecord(params)) return undefined;
+  const name = method === 'resources/read' ? params.uri : params.name;
+  const given = Object.entries({ 'mcp-protocol-version': revision, 'mcp-method': method, 'mcp-name': name });
+  return Object.fromEntries(
+    given.flatMap(([header, value]) => (typeof value === 'string' ? [[header, headerValue(value)]] : [])),
+  );
 }
 
 /** The client's session at the server. A client never opens a second, so a lost one is replaced silently. */
@@ -25,13 +42,16 @@ class Upstream {
     this.#target = target;
   }
 
-  initialize(line: string): Promise<Answer> {
+  send(line: string, message: Record<string, unknown>, signal: AbortSignal): Promise<Answer> {
+    const headers = statelessHeaders(message);
+    if (headers) return this.#post(line, headers, signal);
+    if (message.method !== 'initialize') return this.#sendInSession(line, signal);
     this.#initialize = line;
     return this.#open(line, { isReplay: false });
   }
 
   /** A message is sent again only after a 404, which says that the server did nothing with it. */
-  async send(line: string, signal: AbortSignal): Promise<Answer> {
+  async #sendInSession(line: string, signal: AbortSignal): Promise<Answer> {
     await this.#opening?.catch(() => undefined);
     const tried = this.#session;
     const answer = await this.#post(line, tried, signal);
@@ -63,16 +83,19 @@ class Upstream {
     return this.#opening;
   }
 
-  #post(body: string, session?: OutgoingHttpHeaders, signal?: AbortSignal): Promise<Answer> {
-    return postProven(this.#target, { headers: { ...JSON_HEADERS, ...session }, body, signal });
+  #post(body: string, headers?: OutgoingHttpHeaders, signal?: AbortSignal): Promise<Answer> {
+    return postProven(this.#target, { headers: { ...JSON_HEADERS, ...headers }, body, signal });
   }
 }
 
 /** An HTTP-level refusal has no JSON-RPC id, so the request's is put in. */
-function replyIn({ status, body }: Answer, id: unknown): object {
+function repliesIn({ status, body }: Answer, id: unknown): object[] {
   const reply = parseJson(body);
-  if (isRecord(reply) && (reply.error || status === 200)) return { ...reply, id };
-  return errorReply(id, RPC_ERROR.server, `The server answered with HTTP status ${status}.`);
+  if (isRecord(reply) && (reply.error || status === 200)) return [{ ...reply, id }];
+  // `subscriptions/listen` is answered with an event stream, which ends at once.
+  const events = body.split('\n').map((line) => line.startsWith('data:') && parseJson(line.slice(5)));
+  if (events.some(isRecord)) return events.filter(isRecord);
+  return [errorReply(id, RPC_ERROR.server, `The server answered with HTTP status ${status}.`)];
 }
 
 /** Carries a stdio client's messages to `waybill serve`, each as it comes, until the client goes. */
@@ -80,16 +103,16 @@ export async function relay(target: Target, streams: Streams): Promise<void> {
   const upstream = new Upstream(target);
   const inProgress = new Map<Promise<void>, { id: unknown; cancel: AbortController }>();
 
-  async function forward(line: string, { id, method }: Record<string, unknown>, signal: AbortSignal) {
-    const answered = method === 'initialize' ? upstream.initialize(line) : upstream.send(line, signal);
-    const reply = await answered.then(
-      (answer) => replyIn(answer, id),
+  async function forward(line: string, message: Record<string, unknown>, signal: AbortSignal) {
+    const { id } = message;
+    const replies = await upstream.send(line, message, signal).then(
+      (answer) => repliesIn(answer, id),
       (thrown: unknown) => {
         const error = toWaybillError(thrown);
-        return errorReply(id, RPC_ERROR.server, `${error.message} ${error.hint}`, error.toJSON());
+        return [errorReply(id, RPC_ERROR.server, `${error.message} ${error.hint}`, error.toJSON())];
       },
     );
-    if (id !== undefined && !signal.aborted) wire.write(reply);
+    if (id !== undefined && !signal.aborted) for (const reply of replies) wire.write(reply);
   }
 
   function receive(line: string): void {

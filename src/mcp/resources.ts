@@ -1,11 +1,10 @@
-import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
+import { ProtocolError, ProtocolErrorCode, ResourceNotFoundError } from '@modelcontextprotocol/server';
 import { classOf } from '../app/product.js';
 import { toWaybillError } from '../core/errors.js';
 import type { Resource } from '../tools/resource.js';
 import type { Context } from '../tools/tool.js';
 import { jsonOf } from './tools.js';
 
-const RESOURCE_NOT_FOUND = -32002;
 const mimeType = 'application/json';
 
 const isTemplate = ({ uri }: Resource) => uri.includes('{');
@@ -27,7 +26,7 @@ function partsOf(template: string, uri: string): Record<string, string> | undefi
     );
   } catch {
     const message = 'The address has a % that is not an escape. Write it as %25.';
-    throw new McpError(ErrorCode.InvalidParams, message);
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
   }
 }
 
@@ -58,12 +57,12 @@ export async function readResource(resources: readonly Resource[], context: Cont
     } catch (thrown) {
       // A resource has no `isError`, so the coded error travels as the JSON-RPC error's data.
       const error = toWaybillError(thrown);
-      throw new McpError(
-        classOf(error) === 'usage' ? ErrorCode.InvalidParams : ErrorCode.InternalError,
+      throw new ProtocolError(
+        classOf(error) === 'usage' ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError,
         `${error.code}: ${error.message} ${error.hint}`,
         error.toJSON(),
       );
     }
   }
-  throw new McpError(RESOURCE_NOT_FOUND, 'This server has no resource at that address. See resources/list.');
+  throw new ResourceNotFoundError(uri, 'This server has no resource at that address. See resources/list.');
 }

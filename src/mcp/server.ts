@@ -1,22 +1,19 @@
-import { setImmediate as endOfTick } from 'node:timers/promises';
-import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import {
-  CallToolRequestSchema,
-  type CallToolResult,
-  ListResourcesRequestSchema,
-  ListResourceTemplatesRequestSchema,
-  ListToolsRequestSchema,
-  ReadResourceRequestSchema,
-} from '@modelcontextprotocol/sdk/types.js';
+  CLIENT_INFO_META_KEY,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
 import { toWaybillError, WaybillError } from '../core/errors.js';
-import { LIMITS } from '../core/limits.js';
+import { isRecord } from '../core/json.js';
 import { scrub } from '../core/text.js';
 import { VERSION } from '../core/version.js';
+import { cleanArguments } from '../tools/arguments.js';
 import type { Resource } from '../tools/resource.js';
-import { type Context, invoke, type Tool } from '../tools/tool.js';
+import type { Context, Tool } from '../tools/tool.js';
 import type { EndedCall, Toolset } from '../tools/toolset.js';
-import { instructionsFor } from './instructions.js';
+import type { Calls } from './calls.js';
 import { listResources, listTemplates, readResource } from './resources.js';
 import { failureOf, hintedFor, successOf, toolOf } from './tools.js';
 
@@ -30,77 +27,52 @@ export interface Served {
   onCall?(call: EndedCall): void;
 }
 
-export interface Connection {
-  /** Ends the waits of the calls in progress, answers them, and closes the transport. */
-  close(): Promise<void>;
+interface ServerOptions {
+  calls: Calls;
+  instructions?: string;
+  /** Whether the transport carries messages that answer no request. */
+  canPush?: boolean;
+  /** Says that the client has gone, in place of the SDK's signal. */
+  gone?: AbortSignal;
 }
 
-const unknownTool = () =>
-  new WaybillError('unknown_tool', {
+function unknownTool(): ProtocolError {
+  const error = new WaybillError('unknown_tool', {
     message: 'This server has no tool of that name.',
     hint: 'See tools/list.',
   });
+  return new ProtocolError(ProtocolErrorCode.InvalidParams, `${error.message} ${error.hint}`, error.toJSON());
+}
 
-/** Serves one client. `canPush` says whether the transport carries messages that answer no request. */
-export async function connect(
+/** A server for one client, not yet connected. What connects it decides the revision. */
+export function serverFor(
   context: Context,
-  { tools, resources, toolsets, onCall, onToolsChanged }: Served,
-  transport: Transport,
-  { canPush }: { canPush: boolean },
-): Promise<Connection> {
-  const instructions = await instructionsFor(context, toolsets);
+  { tools, resources, onToolsChanged }: Served,
+  { calls, instructions, canPush, gone }: ServerOptions,
+): Server {
   const listChanged = canPush && onToolsChanged !== undefined;
   const capabilities = { tools: listChanged ? { listChanged } : {}, ...(resources[0] && { resources: {} }) };
   const server = new Server({ name: 'waybill', version: VERSION }, { capabilities, instructions });
-  const calls = new Map<AbortController, Promise<unknown>>();
-  let isClosing = false;
   const isListed = (tool: Tool) => tool.isOffered?.(context) ?? true;
 
-  function contextFor(signal: AbortSignal): Context {
-    const client = server.getClientVersion()?.name;
-    const name = client ? scrub(client) : undefined;
-    return { ...context, actor: { ...context.actor, kind: 'mcp', name }, signal };
+  function contextFor({ mcpReq }: ServerContext): Context & { signal: AbortSignal } {
+    const envelope: Record<string, unknown> = mcpReq.envelope ?? {};
+    const client = envelope[CLIENT_INFO_META_KEY] ?? server.getClientVersion();
+    const name = isRecord(client) && typeof client.name === 'string' ? scrub(client.name) : '';
+    const actor = { ...context.actor, kind: 'mcp', name: name || undefined } as const;
+    return { ...context, actor, signal: gone ?? mcpReq.signal };
   }
 
-  async function call(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
-    const tool = tools.find((each) => each.name === name);
-    if (!tool || !(await isListed(tool))) throw unknownTool();
-    if (calls.size >= LIMITS.callsInProgress) {
-      throw new WaybillError('too_many_requests', {
-        message: `${LIMITS.callsInProgress} calls are already in progress.`,
-        hint: 'Nothing was done. Repeat the call when some have been answered.',
-      });
+  async function call(name: string, given: unknown, request: ServerContext) {
+    try {
+      const tool = tools.find((each) => each.name === name);
+      if (!tool || !(await isListed(tool))) throw unknownTool();
+      return successOf(tool, await calls.run(tool, contextFor(request), cleanArguments(tool.input, given)));
+    } catch (thrown) {
+      if (thrown instanceof ProtocolError) throw thrown;
+      const error = toWaybillError(thrown);
+      return failureOf(context.token ? hintedFor(tools, error) : error);
     }
-    const waiting = new AbortController();
-    if (isClosing || signal.aborted) waiting.abort();
-    signal.addEventListener('abort', () => waiting.abort());
-    const afterReply: (() => Promise<void>)[] = [];
-    const began = performance.now();
-    const callContext: Context = {
-      ...contextFor(waiting.signal),
-      afterReply: (work) => afterReply.push(work),
-    };
-    const result = invoke(tool, callContext, input);
-    const ended = async (outcome: { value?: object; error?: WaybillError }) => {
-      // The answer is written in this tick.
-      await endOfTick();
-      onCall?.({ tool, input, ...outcome, ms: performance.now() - began });
-      await Promise.allSettled(afterReply.map((work) => work()));
-      calls.delete(waiting);
-    };
-    const finished = result.then(
-      (value) => ended({ value }),
-      (error: WaybillError) => ended({ error }),
-    );
-    calls.set(waiting, finished);
-    return successOf(tool, await result);
-  }
-
-  // Whatever has been taken in is answered before the transport closes.
-  const answering = new Set<Promise<unknown>>();
-  function tracked<T>(answer: Promise<T>): Promise<T> {
-    answering.add(answer);
-    return answer.finally(() => answering.delete(answer));
   }
 
   async function list() {
@@ -109,35 +81,19 @@ export async function connect(
     return { tools: await Promise.all(shown.map((each) => toolOf(each, context))) };
   }
 
-  server.setRequestHandler(ListToolsRequestSchema, () => tracked(list()));
-  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
-    tracked(
-      call(params.name, params.arguments, signal).catch((error: unknown) =>
-        failureOf(context.token ? hintedFor(tools, toWaybillError(error)) : toWaybillError(error)),
-      ),
-    ),
+  server.setRequestHandler('tools/list', () => calls.track(list()));
+  server.setRequestHandler('tools/call', ({ params }, request) =>
+    calls.track(call(params.name, params.arguments, request)),
   );
   if (resources[0]) {
-    server.setRequestHandler(ListResourcesRequestSchema, () => tracked(listResources(resources, context)));
-    server.setRequestHandler(ListResourceTemplatesRequestSchema, () =>
-      tracked(listTemplates(resources, context)),
+    server.setRequestHandler('resources/list', () => calls.track(listResources(resources, context)));
+    server.setRequestHandler('resources/templates/list', () =>
+      calls.track(listTemplates(resources, context)),
     );
-    server.setRequestHandler(ReadResourceRequestSchema, ({ params }, { signal }) =>
-      tracked(readResource(resources, contextFor(signal), params.uri)),
+    server.setRequestHandler('resources/read', ({ params }, request) =>
+      calls.track(readResource(resources, contextFor(request), params.uri)),
     );
   }
-  if (listChanged) onToolsChanged?.(() => void server.sendToolListChanged().catch(() => undefined));
-  await server.connect(transport);
-
-  return {
-    async close() {
-      isClosing = true;
-      // A tick lets the last messages reach their handlers, and then lets their answers be written.
-      for (await endOfTick(); calls.size + answering.size > 0; await endOfTick()) {
-        for (const waiting of calls.keys()) waiting.abort();
-        await Promise.allSettled([...calls.values(), ...answering]);
-      }
-      await server.close();
-    },
-  };
+  if (listChanged) onToolsChanged(() => void server.sendToolListChanged().catch(() => undefined));
+  return server;
 }

@@ -1,14 +1,13 @@
-import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/sdk/types.js';
-import * as z from 'zod';
+import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/server';
 import type { WaybillError } from '../core/errors.js';
+import { publishedSchema } from '../tools/arguments.js';
 import type { Context, Tool } from '../tools/tool.js';
 
 export async function toolOf(tool: Tool, context: Context): Promise<McpTool> {
   const { name, description, listedInput, annotations } = tool;
   const { engine } = context;
   const input = listedInput ? await engine.read((state) => listedInput({ engine, state })) : tool.input;
-  // Some clients refuse a schema that names its dialect.
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(input, { io: 'input' });
+  const schema = publishedSchema(input);
   for (const [argument, values] of Object.entries(tool.choices?.(context) ?? {})) {
     const listed = schema.properties?.[argument];
     if (typeof listed === 'object' && values.length > 0) listed.enum = values;

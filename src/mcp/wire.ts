@@ -8,7 +8,7 @@ export const RPC_ERROR = { parse: -32700, invalidRequest: -32600, server: -32000
 const NEWLINE = 0x0a;
 const decoder = new TextDecoder();
 
-export const errorReply = (id: unknown, code: number, message: string, data?: object) => ({
+export const errorReply = (id: unknown, code: number, message: string, data?: unknown) => ({
   jsonrpc: '2.0',
   id: typeof id === 'string' || typeof id === 'number' ? id : null,
   error: { code, message, data },
@@ -26,6 +26,8 @@ function idAtEdges(start: Buffer, end: Buffer): unknown {
 export interface Streams {
   input: Readable;
   output: Writable;
+  /** Writes to `output`, whose own `write` may have been diverted. */
+  write(text: string): void;
 }
 
 /** One message a line, in both directions. A line that is too long is refused, and the next is read. */
@@ -63,11 +65,11 @@ export class Wire {
   }
 
   write(message: object): void {
-    const { output } = this.#streams;
+    const { output, write } = this.#streams;
     if (!output.writable) return;
     // Answers that are ready together go out in one write.
     output.cork();
-    output.write(`${JSON.stringify(message)}\n`);
+    write(`${JSON.stringify(message)}\n`);
     process.nextTick(() => output.uncork());
   }
 

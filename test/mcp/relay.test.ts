@@ -9,7 +9,7 @@ import { LIMITS } from '../../src/core/limits.js';
 import { relay } from '../../src/mcp/relay.js';
 import { CITRATE_PROOF, challengeFor, endsOf, WAYBILL_PROOF } from '../../src/util/mcp-proof.js';
 import { longPing } from '../support/fuzz/wire.js';
-import { ask, INITIALIZE, message, serveHere } from '../support/serve-here.js';
+import { ask, INITIALIZE, message, serveHere, stateless } from '../support/serve-here.js';
 
 const TOKEN = `cnmcp_${'0'.repeat(64)}`;
 const KEY = createHash('sha256').update(TOKEN).digest();
@@ -20,7 +20,7 @@ function startRelay(url, token) {
   const [input, output] = [new PassThrough(), new PassThrough()];
   const replies = [];
   output.on('data', (line) => replies.push(JSON.parse(line)));
-  const done = relay({ url: new URL(url), token }, { input, output });
+  const done = relay({ url: new URL(url), token }, { input, output, write: (text) => output.write(text) });
   const send = (...lines) => input.write(`${lines.join('\n')}\n`);
   async function exchange(line) {
     send(line);
@@ -174,6 +174,36 @@ test('after a restart, many calls at once share one new session, under the same 
   const answered = { result: { structuredContent: { actor: { name: 'by-hand' } } } };
   await expect.poll(() => replies.slice(2)).toMatchObject(Array(4).fill(answered));
   await start();
+});
+
+test('requests that name their revision need no session, and a cancel ends one', async () => {
+  const resources = [
+    { uri: 'x://{part}', name: 'x', description: 'Echoes.', read: async (_, parts) => parts },
+  ];
+  const { url, caller, waits, stop, start } = await serveHere({ resources });
+  const { send, exchange, replies } = startRelay(url, (await caller()).bearer);
+  const answerTo = (...request) => exchange(stateless(...request).line);
+
+  send(stateless('slow', 'tools/call', { name: 'wait' }).line);
+  await expect.poll(() => waits).toHaveLength(1);
+  send(message(undefined, 'notifications/cancelled', { requestId: 'slow' }));
+  await expect.poll(() => waits[0].aborted).toBe(true);
+  await stop();
+  await start();
+
+  // No header could carry this address as it is.
+  expect(await answerTo(1, 'resources/read', { uri: 'x://支払い 1' })).toMatchObject({
+    result: { resultType: 'complete', contents: [{ text: '{"part":"支払い 1"}' }] },
+  });
+  expect(await answerTo(2, 'no/such')).toMatchObject({ id: 2, error: { code: -32601 } });
+  expect(await answerTo(3, 'tools/call', { name: 'wait' }, '2099-01-01')).toMatchObject({
+    error: { code: -32022 },
+  });
+  await answerTo(4, 'subscriptions/listen', { notifications: { toolsListChanged: true } });
+  await expect
+    .poll(() => replies.slice(3))
+    .toMatchObject([{ method: 'notifications/subscriptions/acknowledged' }, { id: 4, result: {} }]);
+  expect(waits).toHaveLength(1);
 });
 
 test("the relay takes our variables or Citrate's, and no URL that could take the token elsewhere", () => {

@@ -94,7 +94,10 @@ test('a tool that is not offered, or not for this token, is neither listed nor c
   expect(tools.map(({ name }) => name)).toContain('list_accounts');
   expect(tools.filter(({ name, annotations }) => name === 'absent' || !annotations.readOnlyHint)).toEqual([]);
   for (const name of ['absent', 'simulate_transaction', 'create_wallet'])
-    expect(await reader.refusal(name)).toMatchObject({ code: 'unknown_tool' });
+    await expect(reader.attempt(name)).rejects.toMatchObject({
+      code: -32602,
+      data: { code: 'unknown_tool' },
+    });
   expect(reader.client.getInstructions()).not.toContain('execute_transaction');
 });
 
@@ -129,5 +132,5 @@ test("resources are listed and read, with a template's parts decoded and a failu
   await expect(read('x://a/find?q=100%')).rejects.toMatchObject({ code: -32602 });
   await expect(read('x://bad/1')).rejects.toMatchObject({ code: -32602, data: { code: 'invalid_address' } });
   for (const uri of ['x://absent', 'x://a-b'])
-    await expect(read(uri)).rejects.toMatchObject({ code: -32002 });
+    await expect(read(uri)).rejects.toMatchObject({ code: -32602, data: { uri } });
 });

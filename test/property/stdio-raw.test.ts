@@ -6,6 +6,7 @@ import { LIMITS } from '../../src/core/limits.js';
 import { anyText, holds, slipped, slips, unshrunk } from '../support/fuzz/holds.js';
 import { longPing, nestedPing, request, startWire, toolCall } from '../support/fuzz/wire.js';
 import { makeHome } from '../support/home.js';
+import { REVISION, stateless } from '../support/serve-here.js';
 import { WALLET_TOOLS } from '../support/tools.js';
 import { startWorld } from '../support/world.js';
 
@@ -41,6 +42,15 @@ const KINDS = {
   anyArguments: [
     [id, fc.constantFrom(...TOOLS, ...INHERITED), params],
     (id, ...rest) => ({ line: toolCall(id, ...rest), reply: [id] }),
+  ],
+  namedRevision: [
+    [
+      id,
+      fc.oneof(known, fc.constant('server/discover'), unknown),
+      fc.dictionary(keys, json),
+      fc.oneof(fc.constant(REVISION), json),
+    ],
+    (id, ...rest) => ({ line: stateless(id, ...rest).line, reply: [id] }),
   ],
   unknownMethod: [
     [id, unknown],

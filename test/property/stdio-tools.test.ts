@@ -2,7 +2,6 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { NODE_TOOLS } from '../../src/features/node/tools/index.js';
 import { holds, unshrunk } from '../support/fuzz/holds.js';
 import { breaking, declaredOutcome, everyTool, fitting } from '../support/fuzz/schemas.js';
 import { startParaswap } from '../support/paraswap.js';
@@ -42,8 +41,9 @@ async function busyWorld() {
     requestId: ids,
     simulationId: ids,
     intentDigest: requests.map(({ preflight }) => preflight.intentDigest),
-    idempotencyKey: ['unsigned', 'pending', 'a', 'b', 'c', 'd'],
-    transactionId: [confirmed.transactionId],
+    // A status is asked for by exactly one of its three arguments, so these two are often blank.
+    idempotencyKey: ['unsigned', 'pending', 'a', 'b', 'c', 'd', null, ''],
+    transactionId: [confirmed.transactionId, null, ''],
     since: ['2020-01-01'],
     until: ['2999-01-01T00:00:00Z'],
     id: ids,
@@ -93,13 +93,6 @@ test.for(Object.keys(SITUATIONS))(
   },
 );
 
-/** The node tools read null as "not given", as Citrate does. */
-function forbidden({ name, inputSchema }, known) {
-  const takesNull = NODE_TOOLS.some((operation) => operation.name === name);
-  const isOmitted = ([field, value]) => value === null && !inputSchema.required?.includes(field);
-  return breaking(inputSchema, known).filter((input) => !takesNull || !Object.entries(input).some(isOmitted));
-}
-
 test('every listed tool refuses what its schema forbids, and writes nothing', async () => {
   const { home, known, chain, api } = await busyWorld();
   await chain.mine();
@@ -109,14 +102,17 @@ test('every listed tool refuses what its schema forbids, and writes nothing', as
   const before = home.entries();
 
   await holds(
-    fc.asyncProperty(fc.tuple(...tools.map((tool) => forbidden(tool, known))), async (inputs) => {
-      for (const [index, { name }] of tools.entries()) {
-        const { error } = await declaredOutcome(server, name, inputs[index]);
-        expect(`${error?.code}`, `${name} with ${JSON.stringify(inputs[index])}`).toMatch(
-          /^invalid_(arguments|amount)$/,
-        );
-      }
-    }),
+    fc.asyncProperty(
+      fc.tuple(...tools.map(({ inputSchema }) => breaking(inputSchema, known))),
+      async (inputs) => {
+        for (const [index, { name }] of tools.entries()) {
+          const { error } = await declaredOutcome(server, name, inputs[index]);
+          expect(`${error?.code}`, `${name} with ${JSON.stringify(inputs[index])}`).toMatch(
+            /^invalid_(arguments|amount)$/,
+          );
+        }
+      },
+    ),
     unshrunk(150),
   );
 

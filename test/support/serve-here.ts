@@ -12,6 +12,21 @@ import { makeHome } from './home.js';
 
 export const message = (id, method, params) => JSON.stringify({ jsonrpc: '2.0', id, method, params });
 
+export const REVISION = '2026-07-28';
+
+/** A request that names its revision, as a line and as the headers that go with it over HTTP. */
+export function stateless(id, method, params = {}, revision = REVISION) {
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': revision,
+    'io.modelcontextprotocol/clientCapabilities': {},
+    'io.modelcontextprotocol/clientInfo': { name: 'no-handshake', version: '1' },
+  };
+  return {
+    line: message(id, method, { ...params, _meta }),
+    headers: { 'mcp-protocol-version': revision, 'mcp-method': method, 'mcp-name': params.name },
+  };
+}
+
 export const INITIALIZE = message(0, 'initialize', {
   protocolVersion: '2025-06-18',
   capabilities: {},
@@ -32,7 +47,7 @@ export async function ask(url, { method = 'POST', headers = {}, body = '', signa
 }
 
 /** The HTTP server in this process, where limits can be small. Its `wait` tool lasts until the wait is ended. */
-export async function serveHere({ resources = [], ...options } = {}) {
+export async function serveHere({ resources = [], tools = [], ...options } = {}) {
   const home = makeHome();
   const reports = [];
   const session = await openSession(
@@ -55,7 +70,10 @@ export async function serveHere({ resources = [], ...options } = {}) {
     },
   };
   const absent = { ...wait, name: 'absent', isOffered: async () => false };
-  const served = servedBy([...(await loadToolsets(['wallet'])), { tools: [wait, absent], resources }]);
+  const served = servedBy([
+    ...(await loadToolsets(['wallet'])),
+    { tools: [wait, absent, ...tools], resources },
+  ]);
   let server = await serveHttp(session, served, { port: 0, ...options });
   onTestFinished(() => server.close());
   const { url } = server;
@@ -80,7 +98,17 @@ export async function serveHere({ resources = [], ...options } = {}) {
         wait: (callId = 2, more = {}) => inSession(message(callId, 'tools/call', { name: 'wait' }), {}, more),
       };
     }
-    return { bearer, post, open, revoke: () => revokeConnectToken(session.engine, session.actor, name) };
+    function postStateless(method, params, { revision, headers: changed, ...more } = {}) {
+      const { line, headers } = stateless(1, method, params, revision);
+      return post(line, { ...headers, ...changed }, more);
+    }
+    return {
+      bearer,
+      post,
+      postStateless,
+      open,
+      revoke: () => revokeConnectToken(session.engine, session.actor, name),
+    };
   }
 
   return {

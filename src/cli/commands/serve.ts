@@ -5,7 +5,7 @@ import { portIn, relaySettings } from '../../config/serving.js';
 import { invalidArgument } from '../../core/errors.js';
 import { defineCommand, flag } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
-import { serve, serveOnPort, streamsOf } from '../serve.js';
+import { serve, serveOnPort, takeStreams } from '../serve.js';
 
 export const toolsetNames = (list: string) => list.split(',').map((name) => name.trim());
 
@@ -69,7 +69,7 @@ export const serveCommands = [
     example: 'waybill relay',
     input: z.strictObject({}),
     async run(cli) {
-      await (await import('../../mcp/relay.js')).relay(relaySettings(cli.env), streamsOf(cli));
+      await (await import('../../mcp/relay.js')).relay(relaySettings(cli.env), takeStreams(cli));
       return EXIT.done;
     },
   }),

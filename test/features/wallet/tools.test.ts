@@ -238,7 +238,7 @@ test("an operator replays an agent's payment with its memo, which stays off the 
   expect((await chain.rpc('eth_getTransactionByHash', transactionId)).input).toBe('0x');
 });
 
-test("the wallet toolset is mcp-wallet's nine tools, and the default list is strict and at most 9 KB", async () => {
+test("the wallet toolset is mcp-wallet's nine tools, and the default list is portable and at most 9 KB", async () => {
   const home = makeHome();
   const [wallet, all] = await Promise.all([
     home.server({ args: ['mcp', '--tools', 'wallet'] }),
@@ -246,14 +246,14 @@ test("the wallet toolset is mcp-wallet's nine tools, and the default list is str
   ]);
 
   expect((await wallet.client.listTools()).tools.map(({ name }) => name)).toEqual(WALLET_TOOLS);
-  expect((await wallet.refusal('list_transactions')).code).toBe('unknown_tool');
+  await expect(wallet.attempt('list_transactions')).rejects.toMatchObject({ data: { code: 'unknown_tool' } });
 
   const list = await all.client.listTools();
   expect(Buffer.byteLength(JSON.stringify(list))).toBeLessThanOrEqual(9000);
   // Each of these makes some client drop the tool.
   expect(JSON.stringify(list)).not.toMatch(/"(\$schema|\$ref|\$defs|oneOf|anyOf|allOf)"/);
   for (const { name, inputSchema, annotations } of list.tools) {
-    expect(inputSchema, name).toMatchObject({ type: 'object', additionalProperties: false });
+    expect(inputSchema, name).toMatchObject({ type: 'object' });
     expect(Object.keys(annotations), name).toHaveLength(4);
   }
 });

@@ -92,6 +92,14 @@ export function breaking(schema, known, isRoot = true) {
     ...ways,
     ...['unknown', 'constructor'].map((name) => withField(name, fc.jsonValue({ maxDepth: 2 }))),
     ...required.map((name) => withField(name, fc.constant(undefined))),
-    ...Object.entries(properties).map(([name, field]) => withField(name, breaking(field, known, false))),
+    ...Object.entries(properties).map(([name, field]) =>
+      withField(
+        name,
+        // For an optional argument, these two mean that it is left out.
+        breaking(field, known, false).filter(
+          (value) => required.includes(name) || ![null, ''].includes(value),
+        ),
+      ),
+    ),
   );
 }
