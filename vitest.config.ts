@@ -6,6 +6,7 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     exclude: [
       'test/browser/**',
+      'test/clients/**',
       'test/conformance/**',
       'test/ipfs/**',
       'test/package/**',

@@ -1,0 +1,9 @@
+import { defineConfig } from 'vitest/config';
+
+// Apart from `npm test`, since it needs Python and its packages. `npm run test:clients` provides them.
+export default defineConfig({
+  test: {
+    include: ['test/clients/*.test.ts'],
+    testTimeout: 240_000,
+  },
+});
