@@ -15,12 +15,13 @@ import { headMarkIn } from '../journal/head-mark.js';
 import { indexFolder } from '../journal/index/folder.js';
 import type { Actor } from '../journal/line.js';
 import { MemoryStore } from '../journal/memory-store.js';
-import type { PolicyMode, Session, SessionOptions } from '../tools/session.js';
+import type { Indexing, PolicyMode, Session, SessionOptions } from '../tools/session.js';
 import { atMost, systemClock } from '../util/timers.js';
 import { FEATURES, REGISTRY, settingsFrom } from './product.js';
 
 // A server that is told to stop cannot wait as long as a command can.
 const STOP_GRACE_MS = 5000;
+const PROGRESS_POLL_MS = 500;
 
 export const driversOf = ({ chains }: Settings, features: readonly OpenFeature[] = []): ChainDriver[] =>
   chains.map((chain) => {
@@ -43,19 +44,33 @@ function durableStorage(home: Home, lockTimeoutMs: number): Promise<Storage> {
   return home.storage(lockTimeoutMs);
 }
 
+/** Waits for a start, unless it turns out to be indexing a long journal. */
+async function startedOrIndexing(
+  { indexer, clock }: Engine,
+  done: Promise<void>,
+): Promise<Indexing | undefined> {
+  let isDone = false;
+  const finishing = done.then(() => {
+    isDone = true;
+  });
+  do await atMost(clock, PROGRESS_POLL_MS, finishing);
+  while (!isDone && indexer?.progress === undefined);
+  return isDone ? undefined : { done: finishing, progress: () => (isDone ? undefined : indexer?.progress) };
+}
+
 /** Wires a home's storage and settings to the engine. */
 export async function openSession(
   home: Home,
   actor: Actor,
   policyMode: PolicyMode,
-  { watch = false, ephemeral = false }: SessionOptions = {},
+  { watch = false, ephemeral = false, mayIndexLater = false }: SessionOptions = {},
 ): Promise<Session> {
   const { places, report } = home;
   const settings = policyMode === 'ignore' ? settingsFrom({}, {}) : home.settings();
   const { policy, expiryMs, lockTimeoutMs } = settings;
   const features = FEATURES.flatMap(({ open }) => open?.(home, settings, policyMode) ?? []);
   const storage = ephemeral ? undefined : await durableStorage(home, lockTimeoutMs);
-  const engine = await Engine.open({
+  const engine = new Engine({
     ...(storage ? { store: storage, vault: home.vault(storage) } : inMemory()),
     index: storage && { files: indexFolder(`${places.journalFile}.index`, INDEX_EDITION) },
     headMark: storage && headMarkIn(places.marksFolder, storage.name),
@@ -69,19 +84,26 @@ export async function openSession(
     expiryMs,
     report,
   });
-  try {
-    if (storage) noteDatabase(home.env, places, report);
-    if (policyMode === 'adopt') await adoptPolicy(engine, actor, policy);
-  } catch (error) {
-    await engine.close();
-    throw error;
+  let watcher: Watcher | undefined;
+  async function start(): Promise<void> {
+    await engine.start();
+    try {
+      if (storage) noteDatabase(home.env, places, report);
+      if (policyMode === 'adopt') await adoptPolicy(engine, actor, policy);
+    } catch (error) {
+      await engine.close();
+      throw error;
+    }
+    if (watch) watcher = new Watcher(engine, storage?.leases ?? UNCONTESTED);
   }
-  const watcher = watch ? new Watcher(engine, storage?.leases ?? UNCONTESTED) : undefined;
+  const started = start();
+  const indexing = await (mayIndexLater ? startedOrIndexing(engine, started) : started.then(() => undefined));
   return {
     ...Object.assign({}, ...features.map(({ context }) => context)),
     engine,
     actor,
     oldWalletFile: places.oldWalletFile,
+    indexing,
     async close() {
       await watcher?.stop();
       const callsEnded = serviceCallsEnded(engine);
@@ -89,6 +111,12 @@ export async function openSession(
       const closed = engine.close();
       for (const feature of features) feature.close?.();
       await closed;
+      // A start that was nearly done may have begun to watch since.
+      if (indexing)
+        await started.then(
+          () => watcher?.stop(),
+          () => undefined,
+        );
     },
   };
 }

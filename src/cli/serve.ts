@@ -1,16 +1,19 @@
 import { once } from 'node:events';
 import { loadToolsets, servedBy } from '../app/toolsets.js';
+import type { Served } from '../mcp/server.js';
 import type { Streams } from '../mcp/wire.js';
 import type { Cli } from '../tools/commands/cli.js';
 import { EXIT } from '../tools/commands/exit.js';
+import type { SessionOptions } from '../tools/session.js';
 import type { Attached, Toolset } from '../tools/toolset.js';
 
-async function open(cli: Cli, toolsets: readonly Toolset[], ephemeral = false) {
+async function open(cli: Cli, toolsets: readonly Toolset[], options: SessionOptions = {}) {
   const prepared = toolsets.flatMap(({ prepare }) => prepare?.(cli.home) ?? []);
-  const session = await cli.open('adopt', { watch: true, ephemeral, actor: { kind: 'mcp' } });
+  const session = await cli.open('adopt', { ...options, watch: true, actor: { kind: 'mcp' } });
   const attached = prepared.map((attach) => attach(session.engine));
   const { context, ...hooks }: Attached = Object.assign({}, ...attached);
-  return { session: { ...session, ...context }, served: { ...servedBy(toolsets), ...hooks } };
+  const served: Served = { ...servedBy(toolsets), ...hooks };
+  return { session: { ...session, ...context, toolNames: served.tools.map(({ name }) => name) }, served };
 }
 
 /** Takes stdin and stdout for JSON-RPC. From now on, whatever else is written to stdout goes to stderr. */
@@ -25,10 +28,27 @@ export function takeStreams({ terminal }: Cli): Streams {
 export async function serve(cli: Cli, toolsets: readonly Toolset[], ephemeral?: boolean): Promise<number> {
   const [stop, streams] = [cli.interrupted, takeStreams(cli)];
   const [{ session, served }, { serveStdio }] = await Promise.all([
-    open(cli, toolsets, ephemeral),
+    open(cli, toolsets, { ephemeral, mayIndexLater: true }),
     import('../mcp/stdio.js'),
   ]);
-  await serveStdio(session, served, streams, stop);
+  const { indexing } = session;
+  if (!indexing) await serveStdio(session, served, streams, stop);
+  else {
+    // A start that fails late ends the server with its error, as one that failed at once would.
+    const failure = new AbortController();
+    indexing.done.catch((error: unknown) => failure.abort(error));
+    function onToolsChanged(listener: () => void): void {
+      served.onToolsChanged?.(listener);
+      indexing?.done.then(listener, () => undefined);
+    }
+    await serveStdio(
+      session,
+      { ...served, indexing, onToolsChanged },
+      streams,
+      AbortSignal.any([stop, failure.signal]),
+    );
+    failure.signal.throwIfAborted();
+  }
   return EXIT.done;
 }
 

@@ -71,6 +71,7 @@ export const ERROR_CODES = {
   stale_block: ['failed', "The node's latest block is too old, or ahead of this machine's clock."],
   revalidation_stale: ['failed', 'The process stalled between checking the chain and signing.'],
   chain_unreachable: ['failed', 'No node gave a usable answer in time.'],
+  indexing: ['failed', "The server is still building the journal's index, so the call did nothing."],
   lock_timeout: ['unknown', "Another process held the journal's lock for too long."],
   database_unavailable: ['unknown', 'The database that holds the journal gave no usable answer in time.'],
   approval_invalid: ['failed', 'Custody found that the approval does not cover what it was asked to sign.'],

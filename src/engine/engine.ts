@@ -43,6 +43,7 @@ export interface EngineParts {
 export class Engine {
   readonly ledger: Ledger;
   readonly subscription: JournalSubscription;
+  readonly indexer: Indexer | undefined;
   readonly custody: Custody;
   readonly vault: Vault;
   readonly clock: Clock;
@@ -55,12 +56,13 @@ export class Engine {
   startedAt = 0;
   readonly #lanes = new Map<string, LaneMemory>();
 
-  private constructor(readonly parts: EngineParts) {
+  constructor(readonly parts: EngineParts) {
     this.vault = parts.vault;
     this.clock = parts.clock;
     this.custody = new Custody(parts.vault, parts.clock);
     const { store, vault, index, clock, report } = parts;
     const indexer = index && new Indexer(index.files, store, vault, report);
+    this.indexer = indexer;
     const newReplica = () => new Replica(parts.registry, store, indexer, index?.everyLines);
     const vaultLink = linkVault(vault, this.custody, report, parts.headMark);
     this.ledger = new Ledger(store, vaultLink, clock, newReplica);
@@ -68,16 +70,20 @@ export class Engine {
     this.drivers = new Map(parts.drivers.map((driver) => [driver.info.id, driver]));
   }
 
-  /** Checks the master key and the journal. A home that does not exist yet is made by its first write. */
   static async open(parts: EngineParts): Promise<Engine> {
     const engine = new Engine(parts);
+    await engine.start();
+    return engine;
+  }
+
+  /** Checks the master key and the journal, or closes. A home that does not exist yet is made by its first write. */
+  async start(): Promise<void> {
+    const { vault, store } = this.parts;
     try {
-      if ((await parts.vault.load()) && parts.vault.anchor && (await parts.store.endsAt(0)))
-        throw journalMissing();
-      engine.startedAt = await engine.ledger.read(({ head }) => head.seq);
-      return engine;
+      if ((await vault.load()) && vault.anchor && (await store.endsAt(0))) throw journalMissing();
+      this.startedAt = await this.ledger.read(({ head }) => head.seq);
     } catch (error) {
-      await engine.close();
+      await this.close();
       throw error;
     }
   }

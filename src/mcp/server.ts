@@ -11,9 +11,11 @@ import { scrub } from '../core/text.js';
 import { VERSION } from '../core/version.js';
 import { cleanArguments } from '../tools/arguments.js';
 import type { Resource } from '../tools/resource.js';
+import type { Indexing } from '../tools/session.js';
 import type { Context, Tool } from '../tools/tool.js';
 import type { EndedCall, Toolset } from '../tools/toolset.js';
 import type { Calls } from './calls.js';
+import { isIndexing, untilIndexed } from './indexing.js';
 import { listResources, listTemplates, readResource } from './resources.js';
 import { failureOf, hintedFor, successOf, toolOf } from './tools.js';
 
@@ -23,6 +25,7 @@ export interface Served {
   toolsets: readonly Toolset[];
   /** Present if the list of tools can change. */
   onToolsChanged?(listener: () => void): void;
+  indexing?: Indexing;
   /** Told of each call once it has ended. */
   onCall?(call: EndedCall): void;
 }
@@ -47,13 +50,20 @@ function unknownTool(): ProtocolError {
 /** A server for one client, not yet connected. What connects it decides the revision. */
 export function serverFor(
   context: Context,
-  { tools, resources, onToolsChanged }: Served,
+  { tools, resources, onToolsChanged, indexing }: Served,
   { calls, instructions, canPush, gone }: ServerOptions,
 ): Server {
   const listChanged = canPush && onToolsChanged !== undefined;
   const capabilities = { tools: listChanged ? { listChanged } : {}, ...(resources[0] && { resources: {} }) };
   const server = new Server({ name: 'waybill', version: VERSION }, { capabilities, instructions });
-  const isListed = (tool: Tool) => tool.isOffered?.(context) ?? true;
+  // While the journal is being indexed, a tool is listed unless it can be ruled out without reading that.
+  function isListed(tool: Tool) {
+    const isOffered = tool.isOffered?.(context) ?? true;
+    return isIndexing(indexing) ? isOffered !== false : isOffered;
+  }
+
+  const onceIndexed = <T>({ mcpReq }: ServerContext, work: () => Promise<T>) =>
+    calls.track(untilIndexed(indexing, mcpReq.signal).then(work));
 
   function contextFor({ mcpReq }: ServerContext): Context & { signal: AbortSignal } {
     const envelope: Record<string, unknown> = mcpReq.envelope ?? {};
@@ -65,6 +75,7 @@ export function serverFor(
 
   async function call(name: string, given: unknown, request: ServerContext) {
     try {
+      await untilIndexed(indexing, request.mcpReq.signal);
       const tool = tools.find((each) => each.name === name);
       if (!tool || !(await isListed(tool))) throw unknownTool();
       return successOf(tool, await calls.run(tool, contextFor(request), cleanArguments(tool.input, given)));
@@ -78,7 +89,7 @@ export function serverFor(
   async function list() {
     const listed = await Promise.all(tools.map(isListed));
     const shown = tools.filter((_, index) => listed[index]);
-    return { tools: await Promise.all(shown.map((each) => toolOf(each, context))) };
+    return { tools: await Promise.all(shown.map((each) => toolOf(each, context, !isIndexing(indexing)))) };
   }
 
   server.setRequestHandler('tools/list', () => calls.track(list()));
@@ -86,12 +97,14 @@ export function serverFor(
     calls.track(call(params.name, params.arguments, request)),
   );
   if (resources[0]) {
-    server.setRequestHandler('resources/list', () => calls.track(listResources(resources, context)));
-    server.setRequestHandler('resources/templates/list', () =>
-      calls.track(listTemplates(resources, context)),
+    server.setRequestHandler('resources/list', (_message, request) =>
+      onceIndexed(request, () => listResources(resources, context)),
+    );
+    server.setRequestHandler('resources/templates/list', (_message, request) =>
+      onceIndexed(request, () => listTemplates(resources, context)),
     );
     server.setRequestHandler('resources/read', ({ params }, request) =>
-      calls.track(readResource(resources, contextFor(request), params.uri)),
+      onceIndexed(request, () => readResource(resources, contextFor(request), params.uri)),
     );
   }
   if (listChanged) onToolsChanged(() => void server.sendToolListChanged().catch(() => undefined));

@@ -21,7 +21,9 @@ export async function serveStdio(
   stop: AbortSignal,
 ): Promise<void> {
   const calls = new Calls(served.onCall);
-  const options = { calls, instructions: await instructionsFor(context, served.toolsets), canPush: true };
+  // Notes on the home would have to wait for its journal.
+  const toolsets = served.toolsets.map((each) => (served.indexing ? { ...each, notes: undefined } : each));
+  const options = { calls, instructions: await instructionsFor(context, toolsets), canPush: true };
   // The SDK answers a whole connection in the revision of its first message, whatever a later one names.
   // So the older revisions and the stateless one each get a connection, opened by their first request.
   const connections = new Map<boolean, { transport: Transport; close(): Promise<void> }>();

@@ -1,13 +1,11 @@
 import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/server';
 import type { WaybillError } from '../core/errors.js';
-import { publishedSchema } from '../tools/arguments.js';
+import { listedSchema } from '../tools/arguments.js';
 import type { Context, Tool } from '../tools/tool.js';
 
-export async function toolOf(tool: Tool, context: Context): Promise<McpTool> {
-  const { name, description, listedInput, annotations } = tool;
-  const { engine } = context;
-  const input = listedInput ? await engine.read((state) => listedInput({ engine, state })) : tool.input;
-  const schema = publishedSchema(input);
+export async function toolOf(tool: Tool, context: Context, readsHome: boolean): Promise<McpTool> {
+  const { name, description, annotations } = tool;
+  const schema = await listedSchema(tool, readsHome ? context : undefined);
   for (const [argument, values] of Object.entries(tool.choices?.(context) ?? {})) {
     const listed = schema.properties?.[argument];
     if (typeof listed === 'object' && values.length > 0) listed.enum = values;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { isRecord, parseJson } from '../core/json.js';
+import type { Context, Tool } from './tool.js';
 
 type Schema = z.core.$ZodType;
 
@@ -87,4 +88,11 @@ export function publishedSchema(schema: z.ZodType): z.core.JSONSchema.BaseSchema
   // Some clients refuse a schema that names its dialect.
   const { $schema: _dialect, ...published } = z.toJSONSchema(schema, { io: 'input', override: makePortable });
   return published;
+}
+
+/** The schema of a tool for this home or, with no `context`, for any. */
+export async function listedSchema({ input, listedInput }: Tool, context?: Context) {
+  if (!listedInput || !context) return publishedSchema(listedInput?.() ?? input);
+  const { engine } = context;
+  return publishedSchema(await engine.read((state) => listedInput({ engine, state })));
 }

@@ -6,7 +6,15 @@ import type { Context } from './tool.js';
  */
 export type PolicyMode = 'adopt' | 'read' | 'ignore';
 
+/** A start that goes on in the background, because it has to index a long journal. No tool may run until it is done. */
+export interface Indexing {
+  done: Promise<void>;
+  /** The fraction that has been read, or undefined once it is done. */
+  progress(): number | undefined;
+}
+
 export interface Session extends Context {
+  indexing?: Indexing;
   close(): Promise<void>;
 }
 
@@ -15,4 +23,6 @@ export interface SessionOptions {
   watch?: boolean;
   /** Open no vault and write no files. */
   ephemeral?: boolean;
+  /** Return early if the journal needs a long indexing, with `indexing` set. */
+  mayIndexLater?: boolean;
 }

@@ -1,4 +1,4 @@
-"""Makes one payment, retries it, and prints the revision in use and both outcomes."""
+"""Makes one payment, retries it the other way, and prints the revision in use and both outcomes."""
 
 import asyncio
 import json
@@ -14,7 +14,12 @@ async def call(client, name, arguments):
     return result.structured_content
 
 
-async def pay(client, payment):
+async def pay_in_one_call(client, payment):
+    terms = {name: payment["operation"][name] for name in ("to", "amount", "asset")}
+    return await call(client, "pay", {**terms, "idempotencyKey": payment["idempotencyKey"], "waitSeconds": 45})
+
+
+async def pay_in_two_calls(client, payment):
     preflight = (await call(client, "simulate_transaction", payment))["preflight"]
     approval = {name: preflight[name] for name in ("simulationId", "intentDigest")}
     return await call(client, "execute_transaction", {**approval, "waitSeconds": 45})
@@ -22,7 +27,7 @@ async def pay(client, payment):
 
 async def main(target, mode, payment):
     async with connect(target, mode) as client:
-        outcomes = [await pay(client, payment), await pay(client, payment)]
+        outcomes = [await pay_in_one_call(client, payment), await pay_in_two_calls(client, payment)]
         return {"revision": client.protocol_version, "outcomes": outcomes}
 
 

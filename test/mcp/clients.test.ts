@@ -38,7 +38,7 @@ test.for(Object.keys(CLIENTS).flatMap((kind) => WAYS.map((way) => [kind, way])))
     const agent = payer(calls, world.accountId, world.chain.id, world.recipient);
 
     const { tools } = await client.listTools();
-    const paid = await agent.send('invoice-1', { waitSeconds: 45 });
+    const paid = await agent.pay('invoice-1', { waitSeconds: 45 });
     const retried = await agent.send('invoice-1');
 
     expect(client.getNegotiatedProtocolVersion?.()).toBe(revision);

@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -105,3 +105,14 @@ test.each(Object.keys(SOURCES))(
     );
   },
 );
+
+test("the README's global install from a git URL builds it, and leaves no build tool behind", async () => {
+  const [url, prefix] = [await SOURCES['a local git URL'](await freshCopy()), tempFolder()];
+  const [, flags] = /^npm install (.*) git\+\S+/m.exec(readFileSync(join(PROJECT, 'README.md'), 'utf8'));
+
+  await run(prefix, 'npm', ['install', ...flags.split(' '), '--prefer-offline', '--prefix', prefix, url]);
+
+  expect(await run(prefix, join(prefix, 'bin', 'waybill'), ['init', '--help'])).toContain('--per-day');
+  expect(readdirSync(join(prefix, 'lib', 'node_modules'))).toEqual(['waybill']);
+  expect(existsSync(join(prefix, 'lib/node_modules/waybill/node_modules/rolldown'))).toBe(false);
+});

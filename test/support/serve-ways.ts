@@ -16,7 +16,7 @@ export async function startWay(way) {
   const spawning = (command, env) => ({ command: process.execPath, args: [BIN, command], env });
   if (way === 'stdio') return { ...world, target: spawning('mcp', home.env) };
   const { token } = await connectToken(home, 'agent', ['--budget', '1 ETH']);
-  const { url } = await startServe(home, { tools: 'wallet' });
+  const { url } = await startServe(home, { tools: 'payments,wallet' });
   const relayEnv = makeHome({ env: { WAYBILL_URL: url, WAYBILL_TOKEN: token } }).env;
   return { ...world, target: way === 'http' ? { url, token } : spawning('relay', relayEnv) };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { cleanArguments, listedSchema } from '../../tools/arguments.js';
 import { type Context, invoke, parseInput } from '../../tools/tool.js';
 import { DEFAULT_TOOLSETS, loadToolsets, servedBy } from '../toolsets.js';
 import { throwWithHint } from './errors.js';
@@ -27,8 +28,8 @@ export async function toolsAsData(
     tools.map(async (tool) => ({
       name: tool.name,
       description: tool.description,
-      schema: z.toJSONSchema(tool.input),
-      run: (input: unknown) => invoke(tool, context, input).catch(throwWithHint),
+      schema: await listedSchema(tool, context),
+      run: (input: unknown) => invoke(tool, context, cleanArguments(tool.input, input)).catch(throwWithHint),
     })),
   );
 }

@@ -81,7 +81,7 @@ export class Reader {
     try {
       if (seen && end < position)
         throw damaged({ line: seen.seq, reason: 'was cut off after a process had read it' });
-      await this.replica.readTo(end);
+      await this.replica.readTo(end, () => this.assertSound());
       this.#noteFurthest();
     } catch (error) {
       if (needsNewReplica(error) || isTransient(error)) throw error;

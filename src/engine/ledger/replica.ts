@@ -67,7 +67,8 @@ export class Replica {
     return end();
   }
 
-  async readTo(end: Position): Promise<void> {
+  /** `assertWanted` lets a process that is closing give up a long replay, which the next resumes from its last checkpoint. */
+  async readTo(end: Position, assertWanted: () => void): Promise<void> {
     if (end === this.position) return;
 
     for await (const lines of this.store.read(this.position, end)) {
@@ -82,6 +83,7 @@ export class Replica {
       await this.#saving;
       const ahead = await this.#save();
       if (ahead && ahead > this.state.head.seq + LONG_REPLAY_FACTOR * this.everyLines) throw new IndexAhead();
+      assertWanted();
     }
   }
 

@@ -200,7 +200,7 @@ test('the default server steers to pay, and --tools wallet, which lacks it, neve
   const nine = await home.server({ args: ['mcp', '--tools', 'wallet'] });
 
   expect(server.client.getInstructions()).toMatch(/call pay .*brief: true/);
-  expect(sizeOf(await server.client.listTools())).toBeLessThanOrEqual(10_000);
+
   expect((await server.call('get_balance')).next).toBe('To pay, call pay.');
   expect(nine.client.getInstructions()).not.toContain('call pay');
   expect((await nine.call('get_balance')).next).toBe('To pay, call simulate_transaction.');

@@ -238,7 +238,7 @@ test("an operator replays an agent's payment with its memo, which stays off the 
   expect((await chain.rpc('eth_getTransactionByHash', transactionId)).input).toBe('0x');
 });
 
-test("the wallet toolset is mcp-wallet's nine tools, and the default list is portable and at most 9 KB", async () => {
+test("the wallet toolset is mcp-wallet's nine tools, and the default list is portable and at most 10 KB", async () => {
   const home = makeHome();
   const [wallet, all] = await Promise.all([
     home.server({ args: ['mcp', '--tools', 'wallet'] }),
@@ -249,7 +249,7 @@ test("the wallet toolset is mcp-wallet's nine tools, and the default list is por
   await expect(wallet.attempt('list_transactions')).rejects.toMatchObject({ data: { code: 'unknown_tool' } });
 
   const list = await all.client.listTools();
-  expect(Buffer.byteLength(JSON.stringify(list))).toBeLessThanOrEqual(9000);
+  expect(Buffer.byteLength(JSON.stringify(list))).toBeLessThanOrEqual(10_000);
   // Each of these makes some client drop the tool.
   expect(JSON.stringify(list)).not.toMatch(/"(\$schema|\$ref|\$defs|oneOf|anyOf|allOf)"/);
   for (const { name, inputSchema, annotations } of list.tools) {

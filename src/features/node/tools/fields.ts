@@ -5,12 +5,8 @@ import { chainFor } from '../../../tools/implied.js';
 import type { Context } from '../../../tools/tool.js';
 import { CITRATE } from '../reader/types.js';
 
-/** Citrate reads null as "not given". */
 export const optional = <Field extends z.ZodType>(field: Field, description: string) =>
-  z
-    .preprocess((value) => value ?? undefined, field.optional())
-    .optional()
-    .describe(description);
+  field.optional().describe(description);
 
 export const exactly = (bytes: number) =>
   z.string().regex(new RegExp(`^0x[0-9a-fA-F]{${2 * bytes}}$`), `is not 0x and ${2 * bytes} hex digits`);
