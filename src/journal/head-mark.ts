@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { sha256 } from '../core/digest.js';
 import { parseJson } from '../core/json.js';
-import { makePrivateFolder } from '../util/files.js';
+import { ifPresent, makePrivateFolder } from '../util/files.js';
 
 const Seen = z.object({ seq: z.number(), hash: z.string(), time: z.number() });
 type Seen = z.infer<typeof Seen>;
@@ -36,8 +36,13 @@ export function headMarkIn(folder: string, place: string): HeadMark {
     },
     write(publicKey, seen) {
       try {
-        makePrivateFolder(join(folder, publicKey));
-        const fd = openSync(join(folder, publicKey, own), constants.O_WRONLY | constants.O_CREAT, 0o600);
+        const open = () =>
+          openSync(join(folder, publicKey, own), constants.O_WRONLY | constants.O_CREAT, 0o600);
+        let fd = ifPresent(open);
+        if (fd === undefined) {
+          makePrivateFolder(join(folder, publicKey));
+          fd = open();
+        }
         try {
           writeSync(fd, JSON.stringify(seen).padEnd(WIDTH), 0);
         } finally {

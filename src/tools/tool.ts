@@ -1,3 +1,4 @@
+import { validate as isUuid } from 'uuid';
 import type * as z from 'zod';
 import { type ConnectToken, reaches } from '../access/connect-token.js';
 import { assertReaches, connectTokenForbidden, connectTokenInvalid } from '../access/refusals.js';
@@ -141,12 +142,14 @@ export async function withAccountId<Input extends Record<string, unknown>>(
   );
   assertReaches(token, { chain });
   if (name === undefined) return input;
-  const accountId = await engine.read(({ accounts }) =>
-    accountIdOf(
-      [...accounts.values()].filter(({ accountId }) => reaches(token, { accountId })),
-      name,
-    ),
-  );
+  const accountId = isUuid(name)
+    ? name.toLowerCase()
+    : await engine.read(({ accounts }) =>
+        accountIdOf(
+          [...accounts.values()].filter(({ accountId }) => reaches(token, { accountId })),
+          name,
+        ),
+      );
   assertReaches(token, { accountId: accountId ?? name });
   if (accountId === undefined) throw accountNotFound();
   return { ...input, accountId };

@@ -1,5 +1,10 @@
 /** The manual's blocks that no test runs or parses: the page, how the block begins, and why. */
 export const NOT_RUN = [
+  [
+    'README.md',
+    'npm install -g',
+    'The package suite runs the install, and the clients suite answers init in a terminal.',
+  ],
   ['README.md', 'npm ci', 'CI itself installs and tests, and the demo is run for its output.'],
   ['docs/clients.md', 'docker build', 'It needs Docker.'],
   ['docs/concepts.md', 'simulated ──▶', 'It is a drawing.'],
