@@ -1,6 +1,7 @@
 import { validate as isUuid } from 'uuid';
 import { hasCode, invalidArgument, WaybillError } from '../core/errors.js';
 import { accountIdOf, accountNotFound, hashLink, holdersOf, Scan, type State } from '../engine/index.js';
+import { isAddress } from '../queries/audit/filter.js';
 import type { Cli } from '../tools/commands/cli.js';
 import type { Command } from '../tools/commands/command.js';
 
@@ -74,8 +75,8 @@ export async function runWithIds(cli: Cli, command: Command, given: Record<strin
 
   for (const field of ['account', 'accountId']) {
     const name = textIn(input[field]);
-    // An audit matches addresses itself, those of deleted accounts and of other wallets too.
-    if (name === undefined || isUuid(name) || (isOffline && /^(0x|g1)\w{38,40}$/i.test(name))) continue;
+
+    if (name === undefined || isUuid(name) || (isOffline && isAddress(name))) continue;
     input[field] = await lookUp(({ accounts }) => {
       const accountId = accountIdOf([...accounts.values()], name);
       if (accountId === undefined) throw accountNotFound();

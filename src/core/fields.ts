@@ -38,4 +38,4 @@ export const WaitSeconds = z
   .min(0)
   .max(LIMITS.waitSeconds)
   .optional()
-  .describe('Wait up to this long for the outcome.');
+  .describe('To wait for the outcome.');

@@ -56,7 +56,7 @@ export { approve, digestToApprove, inbox, reject } from './commands/approve.js';
 export { abandon, cancel } from './commands/cancel.js';
 export { approveByHand, awaitsOperator, broadcastByHand, execute, signByHand } from './commands/execute.js';
 export { type Handover, handOver } from './commands/hand-over.js';
-export { pay } from './commands/pay.js';
+export { laterWarnings, pay } from './commands/pay.js';
 export { preview } from './commands/preview.js';
 export { propose } from './commands/propose.js';
 export { askedOfCall, type CallDraft, queueCall } from './commands/queue-call.js';

@@ -1,3 +1,4 @@
+import { noPolicyOn } from '../policy/policy.js';
 import type { TransactionView } from './transaction-view.js';
 
 const READ_PREFLIGHT =
@@ -24,6 +25,7 @@ export function briefOf(view: TransactionView) {
     transactionId: view.transactionId,
     failureCode: view.failureCode,
     waiting: waiting?.cause?.code ?? waiting?.reason,
+    warning: preflight.warnings.includes(noPolicyOn(view.chain)) ? 'No policy limits this chain.' : undefined,
     next: waiting?.reason === 'execution' ? READ_PREFLIGHT : view.next,
   };
 }

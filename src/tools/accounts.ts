@@ -33,7 +33,7 @@ export async function createAccount(
 
 export const getBalance = defineTool({
   name: 'get_balance',
-  description: "Read an account's balance at the latest block of a chain.",
+  description: "Read an account's latest balance.",
   input: z.strictObject({
     accountId: AccountArgument,
     chain: ChainArgument,

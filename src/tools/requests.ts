@@ -23,7 +23,7 @@ const Listing = z.strictObject({
     .string()
     .regex(/^\d{1,15}$/, 'is not a nextCursor')
     .optional()
-    .describe('The nextCursor of the page before.'),
+    .describe("The last page's nextCursor."),
 });
 
 function matches(filter: z.infer<typeof Listing>, summary: RequestSummary): boolean {
@@ -59,8 +59,7 @@ const rowOf = (view: TransactionView) => ({
 
 export const listTransactions = defineTool({
   name: 'list_transactions',
-  description:
-    'List requests, newest first, as the journal has them. It contacts no node: get_transaction_status does.',
+  description: 'List requests, newest first. It contacts no node: get_transaction_status does.',
   input: Listing,
   annotations: READS_HOME,
   connectTokens: 'all',
@@ -102,7 +101,7 @@ export const listInBrief = withBrief(listTransactions, ({ transactions, ...page 
 const FeeChange = z.strictObject({
   requestId: Id,
   maxFee: Amount.optional().describe(
-    'In whole native units. Above the approved ceiling it is a new approval, which policy or the operator may refuse.',
+    'In whole native units. Above the approved ceiling it needs a new approval.',
   ),
   idempotencyKey: IdempotencyKey.optional().describe('Makes a retry of this call sign nothing more.'),
   waitSeconds: WaitSeconds,
@@ -122,7 +121,7 @@ const FEE_CHANGE_ERRORS = [
 export const speedUpTransaction = defineTool({
   name: 'speed_up_transaction',
   description:
-    'Sign a pending transaction again with the same nonce and a higher fee. Either attempt may be the one mined, never both.',
+    'Sign a pending transaction again, with a higher fee. Either attempt may be mined, never both.',
   input: FeeChange,
   annotations: WRITES,
   connectTokens: 'writing',

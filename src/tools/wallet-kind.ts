@@ -19,9 +19,9 @@ export const defineEvmKind = <Args extends z.ZodObject>(
   kind: Omit<WalletKind<Args>, 'flow'> & { evm: CallKind },
 ) => ({ ...kind, flow: 'transaction' as const });
 
-export const AccountArgument = AccountName.optional().describe('Id, label or address, if there are several.');
+export const AccountArgument = AccountName.optional().describe('Id, label or address, if several.');
 
-export const ChainArgument = Chain.optional().describe('Such as base or eip155:8453, if there are several.');
+export const ChainArgument = Chain.optional().describe('Such as base or eip155:8453, if several.');
 
 /** The tool with which this caller pays. */
 export const payingTool = ({ toolNames }: Context) =>

@@ -50,6 +50,7 @@ test('it takes several assets, has limits by default, and has none only when tol
     native: { perDay: '0.5', askAbove: '0.1' },
     EURC: { perDay: '20' },
   });
+  expect(several.policy.chains['eip155:8453'].feesPerDay).toBe('0.01');
   const home = makeHome();
   expect((await home.run([...init, '--unlimited'], SIGNED)).stdout).toContain('may spend everything');
   expect((await home.run(['setup', 'cursor'])).stderr).toContain('eip155:8453 has no policy');
@@ -88,6 +89,17 @@ test('it finishes a home that has only some of its parts', async () => {
   expect(assetsIn(finished)).toMatchObject({ USDC: { perDay: '5' } });
 });
 
+test('it does not finish a home whose settings have no chain, or no limits unless told so', async () => {
+  const { chain, home } = await onBase();
+  home.configure('');
+  expect((await home.refusal(['init'], SIGNED)).message).toContain('It has no chain');
+
+  home.configure(configFor(chain.id, chain.url));
+
+  expect((await home.refusal(['init'], SIGNED)).message).toContain('has no policy');
+  expect((await home.json(['init', '--unlimited'], SIGNED)).warnings).toHaveLength(1);
+});
+
 test('a wrong answer leaves no settings, key or operator behind', async () => {
   const { home, init, configFile } = await onBase();
 
@@ -100,6 +112,7 @@ test('a wrong answer leaves no settings, key or operator behind', async () => {
     [['--per-day', '0.0000001USDC'], 'invalid_amount'],
     [['--per-day', '1USDC', '--per-day', '2usdc'], 'invalid_arguments'],
     [['--ask-above', '1ETH'], 'invalid_arguments'],
+    [['--per-day', '10USDC', '--ask-above', '50USDC'], 'invalid_arguments'],
     [['--unlimited', ...LIMITS], 'invalid_arguments'],
     [[], 'invalid_arguments', {}],
     [[], 'invalid_arguments', typing('short')],

@@ -373,8 +373,17 @@ test('a lost payment of a whole balance is not made again, although the account 
   const retry = await (await newAgent()).pay('sweep', { amount: 'all', ...WAIT });
 
   expect(retry).toMatchObject({ state: 'simulated', waiting: 'possible_duplicate' });
-  expect((await home.json(['requests', 'show', retry.requestId])).policy.duplicateOf).toEqual([
-    transactionId,
-  ]);
+  expect(retry.policy.duplicateOf).toEqual([transactionId]);
   expect(await chain.balance(recipient)).toBe(received);
+});
+
+test('pay stops where earlier transactions of the key could not be read, since one may have been this payment', async () => {
+  const { chain, proxy, address, recipient, newAgent } = await startHome('imported');
+  await payAsStranger(chain, address, recipient, { value: toHex(parseEther('0.01')) });
+  await pruneHistory(chain, proxy);
+
+  const stopped = await (await newAgent()).pay('invoice', WAIT);
+
+  expect(stopped.preflight.warnings).toEqual([expect.stringContaining('could not be read')]);
+  expect(await chain.count(address, 'pending')).toBe(1);
 });

@@ -36,10 +36,11 @@ test('a server that is indexing lists its tools, tells a call how far it is, and
     server.client.setNotificationHandler(ToolListChangedNotificationSchema, resolve),
   );
   expect((await server.client.listTools()).tools.map(({ name }) => name)).toContain('pay');
+  await expect.poll(() => disk.linesRead).toBeGreaterThan(11_000);
   const lastKey = { idempotencyKey: `payment-${PAYMENTS}`, brief: true };
   expect(await server.refusal('get_transaction_status', lastKey)).toMatchObject({
     code: 'indexing',
-    message: expect.stringMatching(/has read 4\d%/),
+    message: expect.stringMatching(/has read [45]\d%/),
   });
   disk.resume();
   await changed;
@@ -49,9 +50,10 @@ test('a server that is indexing lists its tools, tells a call how far it is, and
 
 test('one that is stopped meanwhile does not finish first, and the next goes on from its checkpoint', async () => {
   const { home, disk } = await stallingHome();
-  const closed = (await home.server()).close();
+  const server = await home.server();
   await expect.poll(() => disk.linesRead).toBeGreaterThan(11_000);
 
+  const closed = server.close();
   disk.resume();
   await closed;
 

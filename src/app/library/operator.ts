@@ -5,6 +5,7 @@ import { AccountName, DigestArgument, Hash, Id, Memo, WaitSeconds } from '../../
 import { openOperator } from '../../custody/operator-keys.js';
 import {
   accountIdOf,
+  accountNotFound,
   approve,
   exportAccount,
   freeze,
@@ -16,7 +17,7 @@ import {
 } from '../../engine/index.js';
 import { accountView } from '../../queries/accounts-view.js';
 import { type ExportRow, exportRows } from '../../queries/audit/export.js';
-import { Filter } from '../../queries/audit/filter.js';
+import { Filter, isAddress } from '../../queries/audit/filter.js';
 import { inspectJournal } from '../../queries/inspection.js';
 import { viewOf } from '../../queries/transaction-view.js';
 import { chooseAccount } from '../../tools/implied.js';
@@ -94,7 +95,9 @@ export async function auditRows(
 ): Promise<ExportRow[]> {
   const filter = parseInput(Filter, given);
   const accounts = await session.engine.read((state) => [...state.accounts.values()]);
-  const account = filter.account && (accountIdOf(accounts, filter.account) ?? filter.account);
+  const account =
+    filter.account && (isAddress(filter.account) ? filter.account : accountIdOf(accounts, filter.account));
+  if (filter.account && !account) throw accountNotFound();
   return inspectJournal(home, async (source) => {
     const rows: ExportRow[] = [];
     for await (const row of exportRows(source, { ...filter, account })) rows.push(row);

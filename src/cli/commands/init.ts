@@ -1,6 +1,7 @@
 import { mainAddress } from '../../core/account.js';
-import { invalidArgument } from '../../core/errors.js';
+import { invalidArgument, WaybillError } from '../../core/errors.js';
 import { adoptPolicy, policyAtStart } from '../../engine/index.js';
+import type { Policy } from '../../policy/policy.js';
 import { wallets } from '../../queries/accounts-view.js';
 import { policyView } from '../../queries/limits-view.js';
 import { createAccount } from '../../tools/accounts.js';
@@ -27,6 +28,17 @@ async function offerClient(cli: Cli): Promise<void> {
   if (typeof result === 'object') cli.terminal.err(result.lines);
 }
 
+/** With settings that it did not write, `init` must not end in an address to fund that has no chain, or no limits. */
+function assertUsable({ home }: Cli, policy: Policy, unlimited: boolean): void {
+  const settings = home.settings();
+  const [open] = unlimited ? [] : unlimitedChains(settings, policy);
+  if (settings.chains.length > 0 && !open) return;
+  throw new WaybillError('file_exists', {
+    message: `${home.places.configFile} exists, and was not changed. ${open ?? 'It has no chain.'}`,
+    hint: `Complete it, or move it aside for init to write another${open ? ', or pass --unlimited' : ''}.`,
+  });
+}
+
 export const init = defineCommand({
   path: 'init',
   summary:
@@ -48,6 +60,8 @@ export const init = defineCommand({
     const { engine, actor } = session;
     if (planned) await engine.read((state) => policyAtStart(state, planned.settings.policy));
     const hasOperator = await engine.read(({ operators }) => operators.size > 0);
+    if (!planned && !hasOperator)
+      assertUsable(cli, await engine.read(({ policy }) => policy), answers.unlimited);
     const key = hasOperator ? undefined : await newKey(cli, 'operator');
     if (planned) {
       writePrivateFile(configFile, planned.text);
@@ -61,10 +75,11 @@ export const init = defineCommand({
     const { accountId } = account;
     const address = mainAddress(account);
     const made = { config: planned !== undefined, operator: key !== undefined, account: found === undefined };
+    const warnings = unlimitedChains(home.settings(), policy);
     const kept = (isMade: boolean) => (isMade ? '' : ' (kept as it was)');
     const offersClient = terminal.isInteractive && Object.values(made).includes(true);
     return {
-      value: { configFile, made, accountId, address, recoveryCode, policy: policyView(policy) },
+      value: { configFile, made, accountId, address, recoveryCode, policy: policyView(policy), warnings },
       lines: [
         ...fields([
           ['settings', `${configFile}${kept(made.config)}`],
@@ -73,7 +88,7 @@ export const init = defineCommand({
           ['recovery code', recoveryCode],
         ]),
         ...policyLines(policy),
-        ...unlimitedChains(home.settings(), policy),
+        ...warnings,
         '',
         recoveryCode && KEEP_THE_CODE,
         account.onlyCopy &&

@@ -1,3 +1,4 @@
+import { traitsOf } from '../../chains/traits.js';
 import type { ChainNames } from '../../core/driver.js';
 import type { Limits } from './limits.js';
 
@@ -15,7 +16,8 @@ ${ask_above === undefined ? `# ask_above = "${per_day}"` : `ask_above = "${ask_a
 # After a change, run \`waybill policy apply\`. A looser policy needs the operator's passphrase.
 [policy."${id}"]
 # recipients = ["0x..."]  # Pay nobody else.
-# fees_per_day = "0.01"  # In ${native.symbol}. \`waybill policy show\` gives the limit in force.
+# The most that each account may spend on network fees in any 24 hours, in ${native.symbol}, on top of its payments.
+fees_per_day = "${traitsOf(id).feesPerDay}"
 ${assets.join('')}`;
 }
 

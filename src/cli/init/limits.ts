@@ -34,12 +34,12 @@ export function limitsOf(info: ChainNames, perDay: readonly string[], askAbove: 
   const [daily, asked] = [byAsset(perDay, info, '--per-day'), byAsset(askAbove, info, '--ask-above')];
   if (daily.size === 0)
     throw invalidArgument('There is no daily limit.', `Give one, such as ${usualPerDay(info)}.`);
-  for (const asset of asked.keys()) {
-    if (!daily.has(asset))
-      throw invalidArgument(
-        '--ask-above names an asset that has no daily limit.',
-        'Give it one with --per-day.',
-      );
+  for (const [asset, amount] of asked) {
+    if (Number(amount) <= Number(daily.get(asset))) continue;
+    const message = daily.has(asset)
+      ? '--ask-above is more than the daily limit, so you would never be asked.'
+      : '--ask-above names an asset that has no daily limit.';
+    throw invalidArgument(message, 'Give a --per-day that is at least as much.');
   }
   const bounds = (asset: string, limit: string) => ({
     per_day: limit,

@@ -78,7 +78,7 @@ export async function planConfig({ terminal, home }: Cli, given: Answers) {
     const perDay =
       given.perDay ??
       (await typed(
-        'Daily limit, for each asset that agents may pay in:',
+        'Daily limit of each account, in each asset that agents may pay in:',
         (each) => limitsOf(info, each, []),
         usualPerDay(info),
       ));

@@ -17,6 +17,8 @@ const LONG_REPLAY_FACTOR = 25;
 // A process that ends saves a shorter tail, so that the next start need not replay it.
 const ON_CLOSE_FACTOR = 1 / 10;
 
+// Well above what an ordinary start replays, and under a second's work.
+const LONG_REPLAY_LINES = 2000;
 const MARKED_EVERY_LINES = 64;
 
 export interface TimedMark extends Mark {
@@ -70,6 +72,7 @@ export class Replica {
   /** `assertWanted` lets a process that is closing give up a long replay, which the next resumes from its last checkpoint. */
   async readTo(end: Position, assertWanted: () => void): Promise<void> {
     if (end === this.position) return;
+    const from = this.state.head.seq;
 
     for await (const lines of this.store.read(this.position, end)) {
       for (const line of lines) {
@@ -78,8 +81,9 @@ export class Replica {
       }
       // At each batch, since the next may never come.
       this.replayer.chain.verifySignature();
+      if (this.state.head.seq - from >= LONG_REPLAY_LINES) this.indexer?.announce(this.position / end);
       if (!this.#isDue(LONG_REPLAY_FACTOR)) continue;
-      this.indexer?.announce(this.position / end);
+
       await this.#saving;
       const ahead = await this.#save();
       if (ahead && ahead > this.state.head.seq + LONG_REPLAY_FACTOR * this.everyLines) throw new IndexAhead();

@@ -42,3 +42,6 @@ export function matches({ account, chain, actor, state, since, until }: Filter, 
     (until === undefined || time < Date.parse(until))
   );
 }
+
+/** An audit matches an address itself, since it may be a deleted account's or another wallet's. */
+export const isAddress = (account: string): boolean => /^(0x|g1)\w{38,40}$/i.test(account);

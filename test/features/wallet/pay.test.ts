@@ -32,6 +32,7 @@ test('one call pays, and however it is repeated it gives the same short result',
   });
   expect([...repeats, await agent.pay('invoice')]).toEqual([paid, paid, paid, paid]);
   expect(await agent.send('invoice')).toMatchObject({ requestId: paid.requestId });
+  expect(await agent.pay('invoice', { asset: paid.asset })).toEqual(paid);
   expect(await chain.balance(recipient)).toBe(parseEther('0.01'));
   expect(await home.json(['journal', 'verify'])).toMatchObject({ requests: 1, transactions: 1 });
   await expect(agent.pay('invoice', { amount: '0.02' })).rejects.toThrow('idempotency_conflict');
@@ -73,6 +74,30 @@ test('a repeat under another key and a look-alike address stop it, until the pre
   expect(await chain.count(address, 'pending')).toBe(1);
   await agent.execute(repeat, 25);
   expect(await agent.pay('the same invoice')).toMatchObject(PAID);
+});
+
+test('a request that was left unsigned stops if the same payment has been made since', async () => {
+  const { agent, chain, recipient } = await startWorld();
+  await agent.simulate('first');
+  await agent.send('second', WAIT);
+
+  const stopped = await agent.pay('first', WAIT);
+
+  expect(stopped.preflight.warnings).toEqual([expect.stringContaining('same invoice under another key')]);
+  expect(await chain.balance(recipient)).toBe(parseEther('0.01'));
+});
+
+test('polling does not pay one that stopped and has expired, although the reason has gone', async () => {
+  const { agent, server, chain, address } = await startWorld({ top: '[approval]\nexpiry_seconds = 3' });
+  const twin = await agent.simulate('twin');
+  const { requestId } = await agent.pay('invoice');
+  await server.call('cancel_transaction', { requestId: twin.requestId });
+
+  await expect
+    .poll(() => agent.pay('invoice'))
+    .toMatchObject({ requestId, state: 'expired', next: expect.stringContaining('simulate_transaction') });
+
+  expect(await chain.count(address, 'pending')).toBe(0);
 });
 
 test('a token is paid in one call, with or without eth_simulateV1, unless it keeps a part', async () => {
@@ -213,4 +238,5 @@ test('a preflight on a real chain says when there is no policy', async () => {
   expect(await warningsWith({ chainId: SEPOLIA })).toEqual([expect.stringContaining('may spend everything')]);
   expect(await warningsWith({ chainId: SEPOLIA, policy: 'assets.native = { per_day = "1" }' })).toEqual([]);
   expect(await warningsWith({})).toEqual([]);
+  expect((await (await startWorld({ chainId: SEPOLIA })).agent.pay('invoice')).warning).toMatch(/^No policy/);
 });

@@ -5,7 +5,8 @@ import { beforeEach, expect, test } from 'vitest';
 import { newAddress, startChain } from '../../support/chain.js';
 import { makeHome } from '../../support/home.js';
 import { useBinary } from '../../support/in-process.js';
-import { approvalOf, payer, startWorld } from '../../support/world.js';
+import { initOperator } from '../../support/set-up.js';
+import { approvalOf, configFor, payer, startWorld } from '../../support/world.js';
 
 beforeEach(useBinary);
 
@@ -239,7 +240,9 @@ test("an operator replays an agent's payment with its memo, which stays off the 
 });
 
 test("the wallet toolset is mcp-wallet's nine tools, and the default list is portable and at most 10 KB", async () => {
-  const home = makeHome();
+  // With an operator, and a chain that has swaps, every kind of write is listed.
+  const home = makeHome({ config: configFor('base', 'http://127.0.0.1:1') });
+  await initOperator(home);
   const [wallet, all] = await Promise.all([
     home.server({ args: ['mcp', '--tools', 'wallet'] }),
     home.server(),

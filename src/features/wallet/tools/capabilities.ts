@@ -88,7 +88,7 @@ export const getWalletCapabilities = defineTool({
     "List the chains, assets and operations on offer, with the policy's limits and what is left of them. Anything not listed is refused.",
   input: z.strictObject({
     accountId: AccountName.optional().describe(
-      `Show what is left for this account only. Without it, the first ${LIMITS.pageSize} are shown.`,
+      `Only this account, in place of the first ${LIMITS.pageSize}.`,
     ),
   }),
   annotations: READS_HOME,

@@ -3,11 +3,11 @@ import { WaybillError } from '../../../core/errors.js';
 import { Amount, WaitSeconds } from '../../../core/fields.js';
 import { transfersOf } from '../../../core/intent.js';
 import { FOR_AGENTS, type Wording, word } from '../../../core/next-step.js';
-import { pay as payOnce, type Request } from '../../../engine/index.js';
-import { suspectsOf } from '../../../machines/context.js';
+import { laterWarnings, pay as payOnce, type Request } from '../../../engine/index.js';
 import { briefOf } from '../../../queries/brief-view.js';
 import { viewOf } from '../../../queries/transaction-view.js';
 import { WRITES_ONCE } from '../../../tools/annotations.js';
+import { assetNamed } from '../../../tools/commands/units.js';
 import { choosePlace } from '../../../tools/implied.js';
 import { defineTool, waitOptionsOf } from '../../../tools/tool.js';
 import { AccountArgument, AssetArgument, ChainArgument } from '../../../tools/wallet-kind.js';
@@ -20,18 +20,18 @@ const WORDING: Wording = {
     ...FOR_AGENTS.actions(id),
     follow: 'Repeat this call with waitSeconds. Do not pay again under a new key.',
     execute:
-      'It stopped unsigned, and repeating this call will not sign it. Read the preflight and its warnings. If the user still wants it, call execute_transaction with its simulationId and intentDigest.',
+      'It stopped unsigned, so do not repeat this call. Read the preflight and its warnings. If the user still wants it, call execute_transaction with its simulationId and intentDigest.',
     askAgain: 'To try again, repeat this call with the same idempotency key.',
     executeAgain: 'Then repeat this call.',
   }),
 };
 
-const CANCELLED =
-  'It was cancelled, and nothing was signed. To pay it after all, call simulate_transaction with the same idempotency key.';
+const GIVEN_UP =
+  'Nothing was signed, and pay will not try it again. To pay it after all, call simulate_transaction with the same idempotency key.';
 
-/** One transfer, all of which arrives, and no sign of a duplicate or a look-alike. The kind has checked its terms. */
+/** One transfer, all of which arrives. The kind has checked its terms. */
 function isPlain(request: Request): boolean {
-  const { inflows = [], cautions = [], concerns = [] } = request.intent;
+  const { inflows = [], concerns = [] } = request.intent;
   const [sent, ...others] = transfersOf(request.intent);
   const arrivesWhole = inflows.every(
     ({ to, asset, amountBaseUnits }) =>
@@ -41,16 +41,14 @@ function isPlain(request: Request): boolean {
     others.length === 0 &&
     arrivesWhole &&
     !concerns.includes('odd_token') &&
-    request.verdict.rule !== 'completeness' &&
-    cautions.every(({ kind }) => kind === 'new_recipient') &&
-    suspectsOf(request).length === 0
+    request.verdict.rule !== 'completeness'
   );
 }
 
 export const pay = defineTool({
   name: 'pay',
   description:
-    'Pay a coin or token in one call, under policy. Repeat the same call to poll, and after any error or lost reply: one idempotencyKey pays at most once. Only state "confirmed" means paid. If the simulation is unusual, it stops unsigned and returns a preflight for execute_transaction.',
+    'Pay a coin or token. Repeat the same call to poll, and after any error or lost reply. Only state "confirmed" means paid. An unusual payment stops unsigned, with a preflight for execute_transaction.',
   input: z.strictObject({
     to: AddressArgument,
     amount: Amount.describe('Decimal string in whole units, such as "0.25", or "all".'),
@@ -66,19 +64,34 @@ export const pay = defineTool({
   errors: [...SIMULATION_ERRORS, ...SIGNING_ERRORS],
   async run(context, { to, amount, asset, waitSeconds, ...input }) {
     const { engine, actor } = context;
-    const operation = { type: 'transfer', asset, to, amount };
-    const payment = { ...input, ...(await choosePlace(context, input)), operation, isAsAsked: isPlain };
+    const place = await choosePlace(context, input);
+    // Results call the coin by its symbol, so a model may too.
+    const operation = {
+      type: 'transfer',
+      asset: assetNamed(asset, engine.driver(place.chain).info),
+      to,
+      amount,
+    };
+    const payment = { ...input, ...place, operation, isAsAsked: isPlain };
     const request = await payOnce(engine, actor, payment, waitOptionsOf(context, waitSeconds)).catch(
       (error: unknown) => {
         throw error instanceof WaybillError ? error.with({ hint: word(error.next, WORDING) }) : error;
       },
     );
     const view = await viewOf(engine, request, WORDING);
+    const isGivenUp =
+      view.state === 'cancelled' ? !view.transactionId : view.state === 'expired' && !request.asked;
     const hasStopped = view.state === 'simulated' && !request.asked;
+    const later = hasStopped
+      ? await engine.read((state) => laterWarnings(state, request, engine.clock.now()))
+      : [];
     return {
       ...briefOf(view),
-      next: view.state === 'cancelled' && !view.transactionId ? CANCELLED : view.next,
-      preflight: hasStopped ? view.preflight : undefined,
+      next: isGivenUp ? GIVEN_UP : view.next,
+      policy: hasStopped ? view.policy : undefined,
+      preflight: hasStopped
+        ? { ...view.preflight, warnings: [...view.preflight.warnings, ...later] }
+        : undefined,
     };
   },
 });

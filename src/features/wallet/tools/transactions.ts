@@ -51,11 +51,11 @@ export const SIGNING_ERRORS = [
 ] as const;
 
 export const PAYMENT_ARGUMENTS = {
-  maxFee: Amount.optional().describe('Most to spend on the network fee, in whole native units.'),
+  maxFee: Amount.optional().describe('Cap on the network fee, in whole native units.'),
   idempotencyKey: IdempotencyKey.describe(
-    'Names what is being paid, such as an invoice id. One key pays at most once.',
+    'Names what is paid, such as an invoice id. One key pays at most once.',
   ),
-  memo: Memo.optional().describe('Why, for the operator. It does not go on chain.'),
+  memo: Memo.optional().describe('For the operator. Not put on chain.'),
 };
 
 const simulateArguments = <Operation extends z.ZodType>(operation: Operation) =>
@@ -70,7 +70,7 @@ export const simulateTransaction = (kinds: readonly WalletKind[]) =>
   defineTool({
     name: 'simulate_transaction',
     description:
-      'Prepare a payment and return its preflight: exact outflows, worst-case fee and intentDigest. Nothing is signed. Repeating the call with the same idempotencyKey returns the same request, so after any error or lost reply, retry with the same key.',
+      'Prepare a payment and return its preflight: exact outflows, worst-case fee and intentDigest. Nothing is signed. After any error or lost reply, retry with the same idempotencyKey.',
     input: simulateArguments(operationOf(kinds)),
     listedInput(home) {
       const offered =
@@ -95,7 +95,7 @@ export const executeTransaction = (kinds: readonly WalletKind[]) =>
   defineTool({
     name: 'execute_transaction',
     description:
-      'Approve a simulation by its digest, check it again against the chain, sign it and send it. Returns once it is sent, or at once if it awaits the operator. Safe to repeat: it never pays twice. Only state "confirmed" means paid.',
+      'Approve a simulation by its digest, check it again, sign it and send it. Returns once it is sent, or at once if it awaits the operator. Safe to repeat: it never pays twice. Only state "confirmed" means paid.',
     input: z.strictObject({ simulationId: Id, intentDigest: DigestArgument, waitSeconds: WaitSeconds }),
     annotations: WRITES_ONCE,
     connectTokens: 'writing',
