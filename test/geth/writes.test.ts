@@ -33,6 +33,21 @@ describe.each(FORKS)('$fork', ({ amsterdam }) => {
     await reconciles(7);
   });
 
+  test('pay empties an account, to the last wei where the gas is known exactly', async () => {
+    const { chain, agent, address, reconciles } = await startGethWorld({ amsterdam });
+    const sweep = (asset) => agent.pay(asset, { asset, amount: 'all', waitSeconds: 45 });
+
+    expect(await sweep('CASH')).toMatchObject({ state: 'confirmed', amount: '1000' });
+    const { state, fee } = await sweep('native');
+
+    expect(state).toBe('confirmed');
+    // Under Amsterdam a new account costs more than a plain transfer's gas, and that estimate is padded.
+    expect(await chain.balance(address)).toBeLessThanOrEqual(
+      amsterdam ? parseEther(fee.split(' ')[0]) / 2n : 0n,
+    );
+    await reconciles(2);
+  });
+
   test('gas keeps within what the chain takes, and a request that cannot fit is blamed', async () => {
     const { chain, agent, run, burner, input } = await startGethWorld({ amsterdam });
     const refusal = async (operation) =>
