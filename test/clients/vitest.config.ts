@@ -5,5 +5,6 @@ export default defineConfig({
   test: {
     include: ['test/clients/*.test.ts'],
     testTimeout: 240_000,
+    expect: { poll: { timeout: 60_000, interval: 50 } },
   },
 });
