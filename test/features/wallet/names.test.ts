@@ -64,7 +64,7 @@ test("the CLI takes the start of a request's id if no other has it, with or with
   const keyless = { env: { WAYBILL_MASTER_KEY: undefined } };
 
   for (const requestId of [settled, open]) {
-    const start = requestId.slice(0, 18).toUpperCase();
+    const start = requestId.slice(0, -4).toUpperCase();
     expect(await home.json(['requests', 'show', start])).toMatchObject({ requestId });
     expect(await home.json(['replay', start], keyless)).toMatchObject({ requestId });
   }
