@@ -44,10 +44,15 @@ function needsLook(state: State, request: Request, payment: Payment, nowMs: numb
 }
 
 /** Callers repeat a payment to poll it, so a repeat must not revive one that was cancelled, or that stopped and was left to expire. */
-function givenUp(engine: Engine, state: State, { token }: Actor, payment: Payment): Request | undefined {
+function givenUp(
+  engine: Engine,
+  state: State,
+  { token }: Actor,
+  payment: Payment,
+  now: number,
+): Request | undefined {
   const [earlier] = holdersOf(state, payment.idempotencyKey, token);
   if (!earlier || isCommitted(earlier) || isOfPastEpoch(state, earlier)) return undefined;
-  const now = engine.clock.now();
   const hasExpired = earlier.state === 'expired' || isLapsed(state, earlier, now);
   const wasLeft = hasExpired && !earlier.asked && needsLook(state, earlier, payment, now);
   if (earlier.state !== 'cancelled' && !wasLeft) return undefined;
@@ -66,7 +71,9 @@ export async function pay(
   payment: Payment,
   waitOptions: WaitOptions,
 ): Promise<Request> {
-  const ended = await engine.read((state) => givenUp(engine, state, actor, payment));
+  // Asked again under the lock, since the request may end while the chain is read.
+  const standing = (state: State, now = engine.clock.now()) => givenUp(engine, state, actor, payment, now);
+  const ended = await engine.read(standing);
   if (ended) return current(engine, ended.id);
   const { info, codec } = engine.driver(payment.chain);
 
@@ -80,9 +87,11 @@ export async function pay(
 
   const { request, deduplicated } = await simulate(engine, actor, payment, {
     prepare: () => engine.custody.unlock(payment.accountId, info),
+    standing,
     opened: signAtOnce,
   });
   if (isSigned(request) && !deduplicated) return deliver(engine, request, waitOptions);
+  if (await engine.read(standing)) return current(engine, request.id);
   const mustStop = (state: State, now = engine.clock.now()) =>
     needsLook(state, request, payment, now) || laterWarnings(state, request, now).length > 0;
   if (request.state === 'simulated' && !request.asked && (await engine.read(mustStop))) return request;

@@ -90,6 +90,8 @@ function prepare(engine: Engine, state: State, asked: Asked, initcodeHash?: stri
 interface FollowUp {
   /** Runs before the chain is read. */
   prepare(): Promise<void>;
+  /** An ended request that keeps its key, although a new one could be opened. */
+  standing(state: State, nowMs: number): Request | undefined;
   opened(commit: Commit, request: Request, simulation: Simulation): Request;
 }
 
@@ -152,6 +154,8 @@ export async function simulate(
     const price = priceOf(driver, signer, asked, simulation, budget);
     return engine.ledger.commit(actor, (commit) => {
       if (input.payee) accountOf(commit.state, input.payee);
+      const standing = followUp?.standing(commit.state, commit.now);
+      if (standing) return { request: standing, deduplicated: true };
       const opened = openRequest(engine, commit, { ...known, laneOptions, simulation, price });
       if (!followUp || opened.deduplicated) return opened;
       return { ...opened, request: followUp.opened(commit, opened.request, simulation) };

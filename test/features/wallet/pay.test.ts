@@ -87,18 +87,33 @@ test('a request that was left unsigned stops if the same payment has been made s
   expect(await chain.balance(recipient)).toBe(parseEther('0.01'));
 });
 
-test('polling does not pay one that stopped and has expired, although the reason has gone', async () => {
-  const { agent, server, chain, address } = await startWorld({ top: '[approval]\nexpiry_seconds = 3' });
-  const twin = await agent.simulate('twin');
-  const { requestId } = await agent.pay('invoice');
-  await server.call('cancel_transaction', { requestId: twin.requestId });
+test.each([
+  ['expired', 5, () => {}],
+  ['cancelled', 900, ({ server }, requestId) => server.call('cancel_transaction', { requestId })],
+])(
+  'a poll does not revive a stopped payment that is %s, even during the poll',
+  async (state, seconds, end) => {
+    const world = await startFaultyWorld({ top: `[approval]\nexpiry_seconds = ${seconds}` });
+    const { agent, server, proxy, events } = world;
+    const twin = await agent.simulate('twin');
+    const stopped = await agent.pay('invoice');
+    const { requestId } = stopped;
+    // The reason for stopping goes away.
+    await server.call('cancel_transaction', { requestId: twin.requestId });
+    const hasEnded = () => expect.poll(() => events(stopped)).toHaveLength(2);
+    const asked = proxy.calls.length;
+    const lift = proxy.use((call, next) => hasEnded().then(() => next(call)));
 
-  await expect
-    .poll(() => agent.pay('invoice'))
-    .toMatchObject({ requestId, state: 'expired', next: expect.stringContaining('simulate_transaction') });
+    const during = agent.pay('invoice');
+    await expect.poll(() => proxy.calls.length > asked || events(stopped).length > 1).toBe(true);
+    await end(world, requestId);
 
-  expect(await chain.count(address, 'pending')).toBe(0);
-});
+    expect(await during).toMatchObject({ requestId, state });
+    lift();
+    expect(await agent.pay('invoice')).toEqual(await during);
+    expect(proxy.sent()).toEqual([]);
+  },
+);
 
 test('a token is paid in one call, with or without eth_simulateV1, unless it keeps a part', async () => {
   const world = await startTokenWorld({ kind: 'taxed' });
