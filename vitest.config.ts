@@ -23,6 +23,8 @@ export default defineConfig({
     maxWorkers: 3,
     // No test mocks a module, so files can share the ones that a worker has loaded.
     isolate: false,
+    // Fewer minor collections, whose helper threads compete with the other workers.
+    execArgv: ['--max-semi-space-size=64'],
     unstubEnvs: true,
     sequence: { sequencer: SlowestFirst },
   },

@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { FileStore } from '../../src/journal/file-store.js';
@@ -6,11 +7,13 @@ import { addPayments } from '../support/operator/payments.js';
 
 // Enough for two checkpoints of a long replay, of five lines a payment.
 const PAYMENTS = 4500;
+let journal = null;
 
 /** A long journal with no index, on a disk that stalls halfway through it until `resume` is called. */
 async function stallingHome() {
   const home = fixtureHome();
-  await addPayments(home, PAYMENTS);
+  journal ??= await addPayments(home, PAYMENTS).then(() => readFileSync(home.journalFile));
+  writeFileSync(home.journalFile, journal);
   const disk = { linesRead: 0 };
   const resumed = new Promise((resolve) => {
     disk.resume = resolve;
