@@ -3,7 +3,6 @@ import {
   appendFileSync,
   chmodSync,
   copyFileSync,
-  existsSync,
   readdirSync,
   readFileSync,
   rmSync,
@@ -55,8 +54,7 @@ for (const [input, format, entryFileNames, extension] of [
 copyFileSync('src/cli/waybill.cjs', 'dist/waybill.cjs');
 chmodSync('dist/waybill.cjs', 0o755);
 
-if (existsSync(SANDBOX_CONTRACTS))
-  writeFileSync('dist/contracts.json', JSON.stringify(compileSolidity(SANDBOX_CONTRACTS)));
+writeFileSync('dist/contracts.json', JSON.stringify(compileSolidity(...SANDBOX_CONTRACTS)));
 
 await build({
   entryPoints: ['index.html', 'icon.svg', 'style.css', 'main.tsx'].map((name) => `src/console/page/${name}`),

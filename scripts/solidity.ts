@@ -3,12 +3,14 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type { Contract } from '../src/features/swap/sandbox/market.js';
+import type { Contract } from '../src/tools/sandbox.js';
 
 const require = createRequire(import.meta.url);
 const CACHE = 'node_modules/.cache/waybill';
 
-export const SANDBOX_CONTRACTS = 'src/features/swap/sandbox/contracts';
+export const SANDBOX_CONTRACTS = readdirSync('src/features')
+  .map((feature) => `src/features/${feature}/sandbox/contracts`)
+  .filter(existsSync);
 
 /** `bytecode` deploys, and `code` is what then runs. */
 type Contracts = Record<string, Contract & { bytecode: string }>;

@@ -48,6 +48,9 @@ type Intersection<Union> = (Union extends unknown ? (each: Union) => void : neve
   : never;
 type Methods = Intersection<Awaited<ReturnType<Extract<Listed, { methods: unknown }>['methods']>>>;
 
+type Offered<Each> = Each extends { library(context: never): infer Functions } ? Functions : object;
+type Functions = Intersection<Offered<Listed>>;
+
 /** What `simulateTransaction` can do. */
 export type WalletOperation = z.input<Extract<Listed['kinds'][number], WalletKind>['args']>;
 type Arguments<Input> = Input extends { operation: unknown }
@@ -68,7 +71,7 @@ type Method<O> =
 /** Each tool as a method, with the tool's arguments and result. A failure is a `WaybillError`. */
 export type Tools = { [Name in keyof Methods]: Method<Methods[Name]> };
 
-export interface Waybill extends Tools, ReturnType<typeof operatorActs> {
+export interface Waybill extends Tools, Functions, ReturnType<typeof operatorActs> {
   /** The tools that `waybill mcp` serves by default, or those of the named toolsets, for an agent framework. */
   tools(toolsets?: readonly LibraryToolset[]): Promise<ToolData[]>;
   /** Calls `listener` for each change of a request from now on, or after the line `after`. Returns the function that stops it. */
@@ -97,6 +100,7 @@ export async function createWaybill(options: WaybillOptions = {}): Promise<Waybi
   return {
     ...throwingWithHints({
       ...(Object.fromEntries(methods) as Tools),
+      ...(Object.assign({}, ...FEATURES.map(({ library }) => library?.(session))) as Functions),
       ...operatorActs(session),
       tools: (toolsets?: readonly LibraryToolset[]) => toolsAsData(session, toolsets),
       replay: (requestId: string) => inspectJournal(home, (source) => replayRequest(source, requestId)),

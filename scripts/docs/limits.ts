@@ -19,7 +19,8 @@ const BOUNDED: Record<keyof typeof LIMITS, string> = {
   lookBack: 'Outside transactions that are read at a time after that, or by one `waybill account sync`',
   lookBackBlocks: 'Blocks that are searched for them on a node with no old state',
   syncBlocks: 'Blocks that `waybill account sync` reads through on a node with no old state',
-  attemptsPerRequest: 'Signed attempts for one request (the last is kept for a cancel)',
+  attemptsPerRequest:
+    "Signed attempts for one request (the last is kept for a cancel), or sendings of a purchase's payment",
   idempotencyKeyChars: 'Characters in an idempotency key',
   labelChars: 'Characters in a label',
   memoChars: 'Characters in a memo or a reason',
@@ -27,6 +28,7 @@ const BOUNDED: Record<keyof typeof LIMITS, string> = {
   chainResultChars: "Characters kept of a gno.land transaction's result, events or cause of failure",
   calldataBytes: 'Bytes of calldata, or of code to deploy, on an EVM chain',
   movementsPerCall: 'Transfers and allowances that are listed for one transaction',
+  signedMessageChars: 'Characters in a text or in typed data to sign',
   outsideTextChars: "Characters kept of a node's message or a client's name (the rest is cut)",
   waitSeconds: "Seconds in a tool's `waitSeconds`",
   pageSize: 'Entries on a page of `list_transactions` or `list_accounts`',

@@ -3,6 +3,7 @@ import { assetKey } from '../core/intent.js';
 import type { Effects } from '../policy/evaluate.js';
 import type { Risk } from '../policy/kind-rules.js';
 import type { Verdict } from '../policy/policy.js';
+import { countedAgainst } from '../policy/spending.js';
 import { type ConnectToken, reaches } from './connect-token.js';
 
 export const askForConnectToken = (reason: string, rule = 'token'): Verdict => ({
@@ -31,7 +32,7 @@ export function judgeBudget(
     const bound = token.budget[assetKey(asset)];
     if (bound?.decimals !== decimals) return over(`The connect token has no budget in ${assetName}.`);
     const amount = totalOf(outflows.filter((other) => other.asset === asset));
-    const used = spent(assetKey(asset));
+    const used = countedAgainst(bound.perDay, assetKey(asset), spent);
     if (used + amount <= BigInt(bound.perDay)) continue;
     const show = (baseUnits: bigint | string) => `${formatAmount(baseUnits, decimals)} ${bound.name}`;
     return over(

@@ -40,6 +40,8 @@ function gnoParty(text: string, field: string): string {
   throw invalidConfig(`${field} is neither a gno.land address nor a realm's path.`);
 }
 
+const sorted = (entries: string[] | undefined) => entries && [...new Set(entries)].sort();
+
 type Section = PolicySection[string];
 
 const EVM_ONLY = [
@@ -48,6 +50,8 @@ const EVM_ONLY = [
   'contracts',
   'allow_deploys',
   'max_slippage_bps',
+  'origins',
+  'sign_in_domains',
 ] as const;
 
 /** Tokens whose decimals our table lacks go to `unpinned`. */
@@ -65,6 +69,8 @@ function assetsOf(
   for (const [key, bounds] of Object.entries(section.assets)) {
     const field = `policy."${chain}".assets.${key}`;
     if (key === NATIVE) {
+      if (bounds.per_purchase ?? bounds.per_origin_day)
+        throw invalidConfig(`${field} has a limit on purchases, which are paid in tokens only.`);
       assets[NATIVE] = assetRules({ field, bounds }, isGno ? GNOT_DECIMALS : NATIVE_DECIMALS);
       continue;
     }
@@ -89,7 +95,7 @@ function chainRules(chain: string, section: Section, assets: ChainRules['assets'
     const entries = section[name]?.map((entry, index) =>
       (name === 'accounts' && isUuid(entry) ? entry : party(entry, field(`${name}[${index}]`))).toLowerCase(),
     );
-    return entries && [...new Set(entries)].sort();
+    return sorted(entries);
   };
   const fee = (name: 'max_fee' | 'fees_per_day') => {
     const text = section[name];
@@ -105,6 +111,8 @@ function chainRules(chain: string, section: Section, assets: ChainRules['assets'
     accounts: list('accounts'),
     recipients: list('recipients'),
     contractRecipients: list('contract_recipients'),
+    origins: sorted(section.origins),
+    signInDomains: sorted(section.sign_in_domains),
     spenders: list('spenders'),
     contracts: list('contracts'),
     allowDeploys: section.allow_deploys || undefined,

@@ -85,7 +85,39 @@ const AssetKey = z
     (key) => TOKEN_NAME.test(key) || /^0x\w{40}$/.test(key),
     "is not native, nor a token's name or address",
   );
-const AssetLimits = z.strictObject({ per_transaction: Amount, per_day: Amount, ask_above: Amount }).partial();
+const AssetLimits = z
+  .strictObject({
+    per_transaction: Amount,
+    per_day: Amount,
+    ask_above: Amount,
+    per_purchase: Amount,
+    per_origin_day: Amount,
+  })
+  .partial();
+
+/** A host alone stands for its https origin. Anything that is no origin is returned as it is. */
+function originIn(text: string): string {
+  const url = URL.parse(text.includes('://') ? text.trim() : `https://${text.trim()}`);
+  return url && url.href === `${url.origin}/` ? url.origin : text;
+}
+
+export const Origins = z.array(
+  z
+    .string()
+    .overwrite(originIn)
+    .regex(
+      /^https?:\/\/[\w.:[\]-]+$/,
+      'is not an origin such as "https://api.example.com", with no path or wildcard',
+    ),
+);
+
+const Domains = z.array(
+  z
+    .string()
+    .trim()
+    .toLowerCase()
+    .regex(/^[\w.:[\]-]+$/, 'is not a domain such as "example.com", with no scheme, path or wildcard'),
+);
 
 /** A table's keys may be chains' names. */
 const byChain = <Table extends z.ZodType>(table: Table) =>
@@ -110,6 +142,8 @@ export const PolicySection = byChain(
       accounts: z.array(z.string()).optional(),
       recipients: Addresses,
       contract_recipients: Addresses,
+      origins: Origins.optional(),
+      sign_in_domains: Domains.optional(),
       spenders: Addresses,
       contracts: Addresses,
       allow_deploys: z.boolean().optional(),

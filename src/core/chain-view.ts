@@ -1,4 +1,5 @@
 import type { Block, Call, Fees, Intent, Outflow } from './intent.js';
+import type { MessageFinding, MessageQuery, UsedAuthorization } from './message.js';
 import type { Inclusion, Observation, OutsideTransaction } from './outcomes.js';
 
 /** Every node keeps the state and receipts of this many blocks, so a failure to read those is transient. */
@@ -71,4 +72,11 @@ export interface ChainView {
   marketFees(call: Call, fees: Fees, signer: string): Promise<Fees>;
   /** Looks for the effect of a handover. `hash` is the transaction that a service said it had sent. */
   findEffect?(intent: Intent, hash: string | undefined): Promise<Observation | undefined>;
+  /** What has become of a signed message that can move funds. Undefined while it may still be used. */
+  messageOutcome?(query: MessageQuery): Promise<MessageFinding | undefined>;
+  /** The signer's authorizations of a token that were used since a time, less the known ones. */
+  usedAuthorizations?(
+    query: { signer: string; asset: string; sinceMs: number },
+    unknownAmong: (nonces: string[]) => Promise<string[]>,
+  ): Promise<{ used: UsedAuthorization[]; isComplete: boolean }>;
 }

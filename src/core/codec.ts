@@ -1,4 +1,5 @@
 import type { Call, Fees, Step } from './intent.js';
+import type { Message } from './message.js';
 
 export interface Unsigned {
   /** What custody signs: a 32-byte hash for a secp256k1 key, and the message itself for an Ed25519 one. */
@@ -18,6 +19,8 @@ export interface Codec {
   /** The same for two calls that do the same, whatever their gas and fees. Undefined for one that is harmless to repeat. */
   callHash(call: Call): string | undefined;
   encode(call: Call, fees: Fees, nonce: number): Unsigned;
+  /** For a family whose accounts sign messages. What it assembles is the signature alone. */
+  encodeMessage?(message: Message): Unsigned;
   /** Whether a call does what an approved step does, on terms that are no worse. */
   serves?(kind: string, step: Step, call: Call, signer: string): boolean;
 }

@@ -95,6 +95,8 @@ export const ERROR_CODES = {
   session_limit_exceeded: ['policy', "The write costs more than is left of the session's spend limit."],
   url_forbidden: ['policy', 'A URL from a tool call or a web page leads to a private address.'],
   deploy_not_ready: ['policy', 'The deploy gate has not marked exactly that code READY. `failing` says why.'],
+  terms_changed: ['failed', 'The terms that are offered now are not those that were approved.'],
+  domain_mismatch: ['failed', "A message's EIP-712 domain is not the one that its contract has on chain."],
   plan_mismatch: ['usage', "A transaction is not one of the plan's."],
   token_invalid: ['locked', 'The connect token has been revoked or has expired.'],
   token_forbidden: ['policy', 'The connect token may not do that, or not with that account or chain.'],

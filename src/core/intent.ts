@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { digestOf } from './digest.js';
-import { invariant } from './errors.js';
 
 export const BaseUnits = z.string().regex(/^(0|[1-9]\d{0,99})$/);
 export const Count = z.int().nonnegative();
@@ -187,10 +186,6 @@ const NO_FEE: Outflow = {
   certainty: 'exact',
 };
 
-/** Only a call to a service has no outflows, not even a fee. */
-export function feeOf(intent: Pick<Intent, 'outflows'>): Outflow {
-  if (intent.outflows.length === 0) return NO_FEE;
-  const fee = intent.outflows.find((outflow) => outflow.kind === 'network_fee');
-  invariant(fee, 'the intent has a network fee');
-  return fee;
-}
+/** A call to a service and a signed message cost no fee. */
+export const feeOf = ({ outflows }: Pick<Intent, 'outflows'>): Outflow =>
+  outflows.find(({ kind }) => kind === 'network_fee') ?? NO_FEE;

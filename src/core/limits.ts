@@ -23,6 +23,7 @@ export const LIMITS = {
   amountChars: 100,
   calldataBytes: 64 * 1024,
   movementsPerCall: 64,
+  signedMessageChars: 16 * 1024,
   outsideTextChars: 200,
   chainResultChars: 4096,
   waitSeconds: 45,

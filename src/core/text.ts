@@ -15,13 +15,20 @@ export function escapeText(text: string): string {
   return text.replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
+/** With `longRuns`, also whatever is long enough to be a key or a signature. */
+export function redact(text: string, secrets: readonly string[], longRuns: boolean): string {
+  const clean = secrets.reduce(
+    (rest, secret) => rest.replace(new RegExp(secret.replace(/\W/g, '\\$&'), 'gi'), '[redacted]'),
+    text,
+  );
+  return longRuns ? clean.replace(LONG_RUN, '[redacted]') : clean;
+}
+
 /** Makes outside text safe to keep and show: secrets removed, one line, bounded. */
 export function scrub(text: string, secrets: readonly string[] = []): string {
-  let clean = text.slice(0, 64 * 1024);
-  for (const secret of secrets) {
-    clean = clean.replace(new RegExp(secret.replace(/\W/g, '\\$&'), 'gi'), '[redacted]');
-  }
-  clean = clean.replace(LONG_RUN, '[redacted]').replace(/\s+/g, ' ').trim();
+  const clean = redact(text.slice(0, 64 * 1024), secrets, true)
+    .replace(/\s+/g, ' ')
+    .trim();
   const most = LIMITS.outsideTextChars;
   return escapeText(clean.length > most ? `${clean.slice(0, most)}…` : clean);
 }

@@ -1,16 +1,20 @@
 import * as z from 'zod';
 import { AccountRecord, signerOn } from '../core/account.js';
 import type { Clock } from '../core/clock.js';
+import type { Codec } from '../core/codec.js';
 import type { ChainDriver, ChainInfo } from '../core/driver.js';
 import { signerFromSeed } from '../core/ed25519.js';
 import { invariant } from '../core/errors.js';
-import { authorise, type Mandate, type Order } from './mandate.js';
+import { authorise, authoriseMessage, type Mandate, type MessageOrder, type Order } from './mandate.js';
 import { operatorKeys } from './operator-keys.js';
+import { keyedHash } from './seal.js';
 import type { Secret } from './secret.js';
 import type { Vault } from './vault.js';
 import { vaultDamaged } from './vault-file.js';
 
 const PREFIX = 'account:';
+// In place of a transaction's hash, in the label of a sealed signature.
+const MESSAGE = 'message';
 
 // The record is kept with the secret, so an account outlives the loss of its journal line.
 const Stored = z.strictObject({
@@ -105,10 +109,8 @@ export class Custody {
     { info, codec }: Pick<ChainDriver, 'info' | 'codec'>,
     accountId = mandate.intent.accountId,
   ) {
-    const isOperator = (publicKey: string) => operatorKeys(this.#vault).get(publicKey) !== undefined;
-    const { call, nonce } = authorise(mandate, order, { info, codec, clock: this.#clock, isOperator });
-    const key = this.#keys.get(`${accountId} ${info.id}`);
-    invariant(key?.signer === mandate.intent.lane.signer, "the signer's key was unlocked before signing");
+    const { call, nonce } = authorise(mandate, order, this.#checks(info, codec));
+    const key = this.#unlocked(accountId, info, mandate.intent.lane.signer);
     const unsigned = codec.encode(call, order.fees, nonce);
     const { bytes, hash } = unsigned.assemble(key.sign(unsigned.message));
     return {
@@ -118,6 +120,30 @@ export class Custody {
       worstCaseFee: codec.worstCaseFee(call, order.fees).toString(),
       sealed: this.#vault.seal(attemptLabel(mandate.intent.requestId, hash), bytes),
     };
+  }
+
+  /** Returns the signature encrypted, so that it can leave only after it is in the journal. */
+  signMessage(
+    mandate: Mandate,
+    order: MessageOrder,
+    { info, codec }: Pick<ChainDriver, 'info' | 'codec'>,
+  ): string {
+    const { requestId, accountId, lane } = mandate.intent;
+    const unsigned = codec.encodeMessage?.(authoriseMessage(mandate, order, this.#checks(info, codec)));
+    invariant(unsigned, 'the chain has signed messages');
+    const { bytes } = unsigned.assemble(this.#unlocked(accountId, info, lane.signer).sign(unsigned.message));
+    return this.#vault.seal(attemptLabel(requestId, MESSAGE), bytes);
+  }
+
+  /** In hex. */
+  messageSignature(requestId: string, { sealed }: { sealed: string }): string {
+    return `0x${Buffer.from(this.signedBytes(requestId, { hash: MESSAGE, sealed })).toString('hex')}`;
+  }
+
+  /** 32 bytes that only this key can work out from `text`, so they are the same after any restore. */
+  async keyedHash(accountId: string, info: ChainInfo, text: string): Promise<string> {
+    await this.unlock(accountId, info);
+    return keyedHash(this.#unlocked(accountId, info).bytes, text);
   }
 
   signedBytes(requestId: string, attempt: { hash: string; sealed: string }): Uint8Array {
@@ -130,6 +156,17 @@ export class Custody {
       bytes.fill(0);
       this.#keys.delete(name);
     }
+  }
+
+  #checks(info: ChainInfo, codec: Codec) {
+    const isOperator = (publicKey: string) => operatorKeys(this.#vault).get(publicKey) !== undefined;
+    return { info, codec, clock: this.#clock, isOperator };
+  }
+
+  #unlocked(accountId: string, info: ChainInfo, signer?: string): Key {
+    const key = this.#keys.get(`${accountId} ${info.id}`);
+    invariant(key && key.signer === (signer ?? key.signer), "the signer's key was unlocked before signing");
+    return key;
   }
 
   #stored(accountId: string) {

@@ -16,6 +16,14 @@ import {
   type Raise,
   raiseDigest,
 } from '../core/intent.js';
+import {
+  type Blanks,
+  chainSeconds,
+  completed,
+  LONGEST_AUTHORIZATION_SECONDS,
+  type Message,
+  messageIn,
+} from '../core/message.js';
 import { NOTHING_SIGNED } from '../core/next-step.js';
 import { isStepOf } from '../core/steps.js';
 
@@ -28,6 +36,7 @@ export interface Mandate {
   raised?: { raise: Raise; approval: Approval };
   /** Set once it has been signed. */
   nonce?: number;
+  signature?: object;
   /** For the first signature of a step: the request whose approval covers it, and its steps so far. */
   parent?: Pick<Mandate, 'intent' | 'digest' | 'approver'> & { signedSteps?: readonly unknown[] };
 }
@@ -71,20 +80,34 @@ function checkStep({ intent, parent, approval }: Mandate, codec: Codec, clock: C
   check(signed > 0 || clock.now() < Date.parse(parent.intent.expiresAt), 'the approval has expired');
 }
 
-/** Checks an order against its mandate, trusting none of the engine's conclusions. Returns what to sign. */
-export function authorise(
-  mandate: Mandate,
-  order: Order,
-  {
-    info,
-    codec,
-    clock,
-    isOperator,
-  }: { info: Timed; codec: Codec; clock: Clock; isOperator(publicKey: string): boolean },
-): { call: Call; nonce: number } {
-  const { intent, digest, approval } = mandate;
+interface Checks {
+  info: Timed;
+  codec: Codec;
+  clock: Clock;
+  isOperator(publicKey: string): boolean;
+}
+
+function checkApproval({ intent, digest, approval }: Mandate): void {
   check(intentDigest(intent) === digest, 'the intent is not the one that was digested');
   check(approval && isAuthentic(approval, intent.step?.digest ?? digest), 'there is no authentic approval');
+}
+
+function checkFirstSignature(
+  { intent, approver, approval }: Mandate,
+  { block, observedAt }: MessageOrder['reading'],
+  { info, clock }: Checks,
+): void {
+  check(approver === 'caller' || approval?.by === 'operator', 'it needs an operator');
+  if (ageMs(clock, observedAt) > MAX_READING_AGE_MS) throw stalled();
+  assertFreshBlock(info, block, clock.now());
+  check(clock.now() < Date.parse(intent.expiresAt), 'the approval has expired');
+}
+
+/** Checks an order against its mandate, trusting none of the engine's conclusions. Returns what to sign. */
+export function authorise(mandate: Mandate, order: Order, checks: Checks): { call: Call; nonce: number } {
+  const { intent, approval } = mandate;
+  const { codec, clock, isOperator } = checks;
+  checkApproval(mandate);
   check(!intent.steps, 'only its steps can be signed');
   const call = order.purpose === 'cancel' ? codec.cancellation(intent.call, intent.lane.signer) : intent.call;
   check(codec.worstCaseFee(call, order.fees) <= ceilingOf(mandate), 'the fee is above the approved ceiling');
@@ -103,10 +126,31 @@ export function authorise(
     return { call, nonce: mandate.nonce };
   }
   check(mandate.nonce === undefined, 'it already has a nonce');
-  check(mandate.approver === 'caller' || approval.by === 'operator', 'it needs an operator');
   if (intent.step) checkStep(mandate, codec, clock);
-  if (ageMs(clock, order.reading.observedAt) > MAX_READING_AGE_MS) throw stalled();
-  assertFreshBlock(info, order.reading.block, clock.now());
-  check(clock.now() < Date.parse(intent.expiresAt), 'the approval has expired');
+  checkFirstSignature(mandate, order.reading, checks);
   return { call, nonce: order.nonce };
+}
+
+export interface MessageOrder {
+  blanks: Blanks;
+  reading: Pick<Reading, 'block' | 'observedAt'>;
+}
+
+/** As `authorise`, for a message. The order can only fill the blanks that the approved message leaves. */
+export function authoriseMessage(
+  mandate: Mandate,
+  { blanks, reading }: MessageOrder,
+  checks: Checks,
+): Message {
+  const { intent, approval } = mandate;
+  checkApproval(mandate);
+  check(
+    approval?.by !== 'operator' || checks.isOperator(approval.publicKey),
+    "the approving key is not an operator's",
+  );
+  check(!mandate.signature, 'it already has a signature');
+  checkFirstSignature(mandate, reading, checks);
+  const latest = chainSeconds(reading.block, checks.clock.now()) + LONGEST_AUTHORIZATION_SECONDS;
+  check((blanks.validBefore ?? 0) <= latest, 'the authorization would live too long');
+  return completed(messageIn(intent), blanks);
 }

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHmac, hkdfSync, randomBytes } from 'node:crypto';
 import { gcm } from '@noble/ciphers/aes.js';
 
 const NONCE_BYTES = 12;
@@ -20,3 +20,9 @@ export function unseal(key: Uint8Array, label: string, sealed: string): Uint8Arr
     return undefined;
   }
 }
+
+/** HMAC-SHA256 in hex, under a key that HKDF derives from `key` for this use alone. */
+export const keyedHash = (key: Uint8Array, text: string | Uint8Array): string =>
+  createHmac('sha256', Buffer.from(hkdfSync('sha256', key, '', 'waybill/keyed-hash/1', 32)))
+    .update(text)
+    .digest('hex');

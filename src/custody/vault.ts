@@ -5,7 +5,7 @@ import { Count, Hex32 } from '../core/intent.js';
 import { parseJson } from '../core/json.js';
 import type { VaultStore } from '../core/store.js';
 import { type MasterKeys, masterKeyId } from './master-key.js';
-import { randomKey, seal, unseal } from './seal.js';
+import { keyedHash, randomKey, seal, unseal } from './seal.js';
 import { parseVault, printVault, VAULT_FORMAT, type VaultFile, vaultDamaged } from './vault-file.js';
 
 const JOURNAL = 'journal';
@@ -137,6 +137,11 @@ export class Vault {
     const plain = unseal(this.#open.dataKey, label, sealed);
     if (!plain) throw vaultDamaged(`what was sealed as ${label} does not open`);
     return plain;
+  }
+
+  /** Lets the journal recognise text again that it must not hold, nor let a reader guess. */
+  keyedHash(text: string | Uint8Array): string {
+    return keyedHash(this.#open.dataKey, text);
   }
 
   get #open() {

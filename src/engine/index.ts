@@ -54,13 +54,23 @@ export { assertNotEnded, assertNotFrozen, refuseAsRetired } from './checks/refus
 // Commands on requests. Each is safe to repeat.
 export { approve, digestToApprove, inbox, reject } from './commands/approve.js';
 export { abandon, cancel } from './commands/cancel.js';
+export { recordReply, takeSending } from './commands/delivery.js';
 export { approveByHand, awaitsOperator, broadcastByHand, execute, signByHand } from './commands/execute.js';
 export { type Handover, handOver } from './commands/hand-over.js';
+export type { Opened } from './commands/open.js';
 export { laterWarnings, pay } from './commands/pay.js';
 export { preview } from './commands/preview.js';
 export { propose } from './commands/propose.js';
 export { askedOfCall, type CallDraft, queueCall } from './commands/queue-call.js';
 export { assertSuspected, chooseSuspect, finalPayment, markPaid, payAgain } from './commands/resolve.js';
+export {
+  type AskedMessage,
+  type Drafting,
+  earlierMessage,
+  type MessageDraft,
+  signedMessageOf,
+  signMessage,
+} from './commands/sign-message.js';
 export { type SimulateInput, simulate } from './commands/simulate.js';
 export { speedUp } from './commands/speed-up.js';
 export { current, hasOutcome, NO_WAIT, status, type WaitOptions, waitFor } from './commands/status.js';
@@ -68,11 +78,13 @@ export { current, hasOutcome, NO_WAIT, status, type WaitOptions, waitFor } from 
 export { Engine, type EngineParts } from './engine.js';
 export type { Wait, WaitReason } from './flows/flow.js';
 export { waitOf } from './flows/index.js';
+export { DELIVERY_MS } from './flows/message.js';
 export { handOverPlan } from './flows/open-plan.js';
 export { type Tracking, trackPlan } from './flows/plan.js';
 export { secretOf, serviceCallsEnded } from './flows/service.js';
 export { refresh } from './lanes/advance.js';
 export { laneOptionsOf } from './lanes/lanes.js';
+export { readLostAuthorizations } from './lanes/lost-authorizations.js';
 export { adoptDrift, closeGap, confirmReset, inspectLane, readUnknown } from './lanes/sync.js';
 export { INDEX_EDITION } from './ledger/checkpoint.js';
 export type { Commit } from './ledger/commit.js';
@@ -88,7 +100,7 @@ export { isOfPastEpoch } from './state/apply-opening.js';
 export type { Request, RequestSummary } from './state/archive.js';
 export { authorised, isOperator } from './state/authority.js';
 export { gateFailures } from './state/gate.js';
-export { callLink, hashLink, latestLink } from './state/links.js';
+export { callLink, hashLink, latestLink, trimKey } from './state/links.js';
 export {
   accountIdOf,
   accountNotFound,

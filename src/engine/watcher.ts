@@ -1,5 +1,6 @@
 import { toWaybillError } from '../core/errors.js';
 import type { Leases } from '../core/store.js';
+import { signsMessage } from '../machines/request.js';
 import { expireDue } from './checks/expiry.js';
 import type { Engine } from './engine.js';
 import { FLOWS, isUnderway } from './flows/index.js';
@@ -26,10 +27,12 @@ interface Work {
 const stampOf = (requests: Request[]) =>
   `${requests.length} ${requests.reduce((sum, { version }) => sum + version, 0)}`;
 
+const needsLanePass = (request: Request) => request.uses === 'account' && !signsMessage(request);
+
 function lanesWithWork(state: State): Map<string, Work> {
   const lanes = new Map<string, Work>();
   for (const request of state.openRequests()) {
-    if (request.uses !== 'account' || !isUnderway(request)) continue;
+    if (!needsLanePass(request) || !isUnderway(request)) continue;
     const ref = laneRefOf(request.intent);
     const work = lanes.get(laneKey(ref)) ?? { ref, requests: [], stamp: '' };
     work.requests.push(request);
@@ -105,7 +108,7 @@ export class Watcher {
     const now = () => engine.clock.elapsed();
     const { lanes, laneless } = await engine.read((state) => ({
       lanes: lanesWithWork(state),
-      laneless: state.openRequests().filter((each) => each.uses !== 'account' && isUnderway(each)),
+      laneless: state.openRequests().filter((each) => !needsLanePass(each) && isUnderway(each)),
     }));
     for (const [key, { isLooking }] of this.#paces) {
       if (lanes.has(key) || isLooking) continue;

@@ -42,6 +42,8 @@ export interface Feature {
   toolsets?: Record<string, (registry: Registry) => Promise<Toolset>>;
   /** The tools that the library offers, by their names there. */
   methods?(registry: Registry): Promise<Record<string, Tool>>;
+  /** What the library offers that is no tool. */
+  library?(context: Context): Record<string, (...args: never[]) => Promise<unknown>>;
   commands?: readonly CommandFile[];
   /** What help says of the first words of its commands. */
   commandGroups?: Record<string, string>;

@@ -1,4 +1,5 @@
 import { type Approval, type Approver, type Block, feeOf, type Outflow, type Raise } from '../core/intent.js';
+import { isSuccess, type SellerReply } from '../core/message.js';
 import { type Inclusion, isInDoubt, type Observation, type Reply } from '../core/outcomes.js';
 import type { Sent } from '../core/plan.js';
 import type { Result } from '../core/service.js';
@@ -91,8 +92,14 @@ interface Stepping {
   cleanupFailure?: Failure;
 }
 
+interface SigningMessage {
+  signature?: { sealed: string; envelope?: string; nonce?: string; validBefore?: number };
+  /** For a purchase: its latest sending, and how that ended. A reply that delivered is never replaced. */
+  delivery?: { attempts: number; sentAt: string; until: string; reply?: SellerReply; receipt?: string };
+}
+
 /** The data of a request. Each machine fills the parts that it needs. */
-export interface RequestContext extends Opening, Approving, Signing, HandingOver, Stepping {
+export interface RequestContext extends Opening, Approving, Signing, HandingOver, Stepping, SigningMessage {
   failure?: Failure;
 }
 
@@ -112,7 +119,9 @@ export function initialContext({ intent, digest, verdict, isSound, uses }: Openi
 
 /** It, or a step of it, has a signature. */
 export const isSigned = (context: RequestContext): boolean =>
-  context.nonce !== undefined || context.signedSteps !== undefined;
+  context.nonce !== undefined || context.signedSteps !== undefined || context.signature !== undefined;
+
+export const isDelivered = ({ delivery }: RequestContext): boolean => isSuccess(delivery?.reply?.status);
 
 /** Whether it may take effect with nothing more from us: it is signed, handed over or matched to a payment. */
 export const isCommitted = (context: RequestContext): boolean =>

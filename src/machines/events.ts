@@ -13,6 +13,7 @@ import {
   Raise,
   Time,
 } from '../core/intent.js';
+import { MessageOutcome, SellerReply } from '../core/message.js';
 import { Inclusion, Observation, Reply } from '../core/outcomes.js';
 import { Sent } from '../core/plan.js';
 import { Result } from '../core/service.js';
@@ -115,8 +116,31 @@ export const REQUEST_EVENTS = [
   event('Tracked', { sent: z.array(Sent) }),
   /** The step that would undo the preparations cannot be signed. */
   event('CleanupDropped', { code: z.string(), message: z.string() }),
+  /**
+   * A message is signed. `sealed` is the signature, and `envelope` what a purchase sends with it, also sealed.
+   * `nonce` is the one-time nonce of an authorization or a Permit2 transfer.
+   */
+  event('MessageSigned', {
+    sealed: z.string(),
+    envelope: z.string().optional(),
+    nonce: z.string().optional(),
+    validBefore: Count.optional(),
+    block: Block,
+    verdict: Verdict,
+  }),
+  /** A purchase's payment is about to go to the seller, whose answer is awaited until `until`. */
+  event('PaymentSent', { until: Time }),
+  event('SellerReplied', { reply: SellerReply }),
+  /** A final block shows how a signed message has ended. */
+  event('MessageEnded', { outcome: MessageOutcome, sighting: Observation }),
   /** Every step has ended, and none is due. */
   event('Concluded', {}),
 ] as const;
 
 export type RequestEvent = z.infer<(typeof REQUEST_EVENTS)[number]>;
+
+export type FirstSignature = Extract<RequestEvent, { type: 'Signed' | 'MessageSigned' }>;
+
+/** From this event on, a request counts against limits. */
+export const isFirstSignature = (event: { type: string }): event is FirstSignature =>
+  event.type === 'Signed' || event.type === 'MessageSigned';

@@ -10,13 +10,15 @@ import type { Opening, RequestContext, TimedEvent } from './context.js';
 import { type Stage, stagesOf } from './graph.js';
 import { manual } from './manual.js';
 import { plan } from './plan.js';
+import { purchase } from './purchase.js';
 import { series } from './series.js';
 import { service } from './service.js';
+import { signature } from './signature.js';
 import type { StateName, Tag } from './states.js';
 import { transaction } from './transaction.js';
 
 /** Every lifecycle, by the name that a kind of write gives as its `flow`. */
-export const machines = { transaction, series, plan, manual, service };
+export const machines = { transaction, series, plan, manual, service, purchase, signature };
 export type FlowName = keyof typeof machines;
 
 /** A request's machine at one moment. */
@@ -101,3 +103,10 @@ export const hasTag = (request: Staged, tag: Tag): boolean => stageOf(request).t
 /** Whether the stage has a transition for this type of event. Its guard still judges the event itself. */
 export const accepts = (request: Staged, type: TimedEvent['type']): boolean =>
   stageOf(request).events.has(type);
+
+/** Whether it signs a message, and so makes no transaction and takes no nonce of its lane. */
+export const signsMessage = ({ flow }: Pick<Status, 'flow'>): boolean =>
+  flow === 'purchase' || flow === 'signature';
+
+/** It is signed when its caller asks again, and by nobody else. */
+export const awaitsCaller = (request: Staged): boolean => stageOf(request).wait === 'caller';

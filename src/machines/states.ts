@@ -43,7 +43,10 @@ export type StageWait =
   | 'outside_signer'
   | 'back_end'
   | 'service'
-  | 'service_answer';
+  | 'service_answer'
+  | 'caller'
+  | 'signature_use'
+  | 'delivery';
 
 /** A stage inherits each field from the nearest state above it that has one. */
 export interface Meta {

@@ -32,6 +32,8 @@ function looserAsset(before: AssetRules, after: AssetRules): string[] {
     per_transaction: raised(before.perTransaction, after.perTransaction),
     per_day: raised(before.perDay, after.perDay),
     ask_above: raised(before.askAbove, after.askAbove),
+    per_purchase: raised(before.perPurchase, after.perPurchase),
+    per_origin_day: raised(before.perOriginDay, after.perOriginDay),
   } satisfies Tests<Exclude<keyof AssetRules, 'name'>>);
 }
 
@@ -42,6 +44,8 @@ function looserChain(before: ChainRules, after: ChainRules | undefined): string[
     allow_scripts: asksForScripts(before) && after?.allowScripts === true,
     accounts: widened(before.accounts, after?.accounts),
     recipients: widened(before.recipients, after?.recipients),
+    origins: widened(before.origins, after?.origins),
+    sign_in_domains: granted(before.signInDomains, after?.signInDomains),
     assets: widened(before.assets && Object.keys(before.assets), after?.assets && Object.keys(after.assets)),
     // With recipients and no assets, exchanging one asset for another needs the operator.
     'swaps among the assets':

@@ -8,10 +8,11 @@ import {
   type Outflow,
   transfersOf,
 } from '../core/intent.js';
+import { originOf } from '../core/message.js';
 import { FEES, judgeDailyFees, payerOf } from './fees.js';
 import { consult, judgeAllowance, judgeOperation, judgeSpender, type KindRules } from './kind-rules.js';
 import { type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
-import type { Spent } from './spending.js';
+import { countedAgainst, type Spent } from './spending.js';
 
 export type Effects = Pick<
   Intent,
@@ -102,6 +103,29 @@ function judgeAmount(rules: ChainRules, key: string, amount: bigint, spent: bigi
   return { decision: 'ask', rule: `assets.${asset}.ask_above`, reason };
 }
 
+function judgePurchase(
+  rules: ChainRules,
+  { operation }: Effects,
+  key: string,
+  amount: bigint,
+  spent: Spent,
+): Verdict | undefined {
+  const [origin, bounds] = [originOf(operation), rules.assets?.[key]];
+  if (origin === undefined) return undefined;
+  if (rules.origins?.includes(origin) === false) return deny('origins', `${origin} is not a listed origin.`);
+  if (!bounds) return undefined;
+  const { name = key, decimals, perPurchase, perOriginDay } = bounds;
+  const show = (baseUnits: bigint | string) => formatAmount(baseUnits, decimals);
+  if (exceeds(amount, perPurchase)) {
+    const reason = `${show(amount)} is above the limit of ${show(perPurchase)} for one purchase.`;
+    return deny(`assets.${name}.per_purchase`, reason);
+  }
+  const counted = countedAgainst(perOriginDay, key, (each) => spent(origin, each));
+  if (!exceeds(counted + amount, perOriginDay)) return undefined;
+  const reason = `${show(amount)} on top of ${show(counted)} already spent at ${origin} is above the limit of ${show(perOriginDay)} for one origin in 24 hours.`;
+  return deny(`assets.${name}.per_origin_day`, reason);
+}
+
 /** `deny` outranks `ask`, which outranks `allow`. */
 export const strictest = (verdicts: (Verdict | undefined)[], allowed: Verdict): Verdict =>
   verdicts.find((verdict) => verdict?.decision === 'deny') ??
@@ -129,7 +153,12 @@ export function evaluate(
     verdicts.push(...[...transfers, ...bought].map((flow) => judgeListing(rules, flow)));
     for (const { asset, from } of transfers) {
       const amount = totalOf(transfers.filter((other) => other.asset === asset));
-      verdicts.push(judgeAmount(rules, assetKey(asset), amount, spent(from, assetKey(asset))));
+      const key = assetKey(asset);
+      const counted = countedAgainst(rules.assets?.[key]?.perDay, key, (each) => spent(from, each));
+      verdicts.push(
+        judgeAmount(rules, key, amount, counted),
+        judgePurchase(rules, effects, key, amount, spent),
+      );
     }
     const ceiling = BigInt(feeOf(effects).amountBaseUnits);
     verdicts.push(

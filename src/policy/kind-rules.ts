@@ -69,3 +69,12 @@ export function judgeAllowance({ to, amountBaseUnits }: Outflow, hasOperator: bo
   if (BigInt(amountBaseUnits) < UNLIMITED) return undefined;
   return consult(hasOperator, 'spenders', `The allowance for ${to} would have no limit.`);
 }
+
+export function judgeSignIn(
+  rules: ChainRules | undefined,
+  domain = '',
+  hasOperator: boolean,
+): Verdict | undefined {
+  if (rules?.signInDomains?.includes(domain)) return undefined;
+  return consult(hasOperator, 'sign_in_domains', `${domain} is not a listed domain for signing in.`);
+}

@@ -12,6 +12,8 @@ const AssetRules = z.strictObject({
   perTransaction: BaseUnits.optional(),
   perDay: BaseUnits.optional(),
   askAbove: BaseUnits.optional(),
+  perPurchase: BaseUnits.optional(),
+  perOriginDay: BaseUnits.optional(),
 });
 export type AssetRules = z.infer<typeof AssetRules>;
 
@@ -23,7 +25,9 @@ const ChainRules = z.strictObject({
   accounts: z.array(z.string()).optional(),
   recipients: z.array(z.string()).optional(),
   assets: z.record(z.string(), AssetRules).optional(),
-  /** These four are permissions, so omitting one permits nothing. */
+  origins: z.array(z.string()).optional(),
+  /** These five are permissions, so omitting one permits nothing. */
+  signInDomains: z.array(z.string()).optional(),
   contractRecipients: z.array(z.string()).optional(),
   spenders: z.array(z.string()).optional(),
   contracts: z.array(z.string()).optional(),
@@ -51,7 +55,9 @@ export type Policy = z.infer<typeof Policy>;
 interface StatedBounds {
   field: string;
   name?: string;
-  bounds: { per_transaction?: string; per_day?: string; ask_above?: string };
+  bounds: Partial<
+    Record<'per_transaction' | 'per_day' | 'ask_above' | 'per_purchase' | 'per_origin_day', string>
+  >;
 }
 
 /** A token whose decimals must be read from the chain. Until they are stored it is unlisted, and so denied. */
@@ -73,6 +79,8 @@ export function assetRules({ field, name, bounds }: StatedBounds, decimals: numb
     perTransaction: amount('per_transaction'),
     perDay: amount('per_day'),
     askAbove: amount('ask_above'),
+    perPurchase: amount('per_purchase'),
+    perOriginDay: amount('per_origin_day'),
   };
 }
 

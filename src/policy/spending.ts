@@ -1,3 +1,5 @@
+import { max } from '../core/amounts.js';
+
 const DAY_MS = 24 * 60 * 60 * 1000;
 const BUCKET_MS = 60 * 1000;
 
@@ -57,6 +59,8 @@ export class Spending {
 
   /** Forgets what had lapsed by a time that both the clock and the chain have shown. */
   prune(spend: Spend, atMs: number): void {
+    const unused = { ...spend, asset: unusedKey(spend.asset) };
+    if (this.tallies.has(keyOf(unused))) this.prune(unused, atMs);
     const tally = this.#tally(spend);
     for (let first = tally.buckets[0]; first && first.until <= atMs; first = tally.buckets[0]) {
       tally.bucketed -= first.amount;
@@ -84,4 +88,16 @@ export class Spending {
 /** The earlier of the clock and the chain, so that neither can end a day early by itself. */
 export function limitTime(nowMs: number, block: { timestamp: number }): number {
   return Math.min(nowMs, block.timestamp * 1000);
+}
+
+/** In place of an asset, for signed messages that a node has shown to be dead. */
+export const unusedKey = (asset: string): string => `unused ${asset}`;
+
+/** What counts against a daily limit. Dead messages free it only up to its own size, or a lying node could refill it without end. */
+export function countedAgainst(
+  limit: string | undefined,
+  asset: string,
+  spent: (key: string) => bigint,
+): bigint {
+  return spent(asset) + (limit === undefined ? 0n : max(spent(unusedKey(asset)) - BigInt(limit), 0n));
 }

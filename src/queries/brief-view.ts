@@ -23,6 +23,7 @@ export function briefOf(view: TransactionView) {
     chain: view.chain,
     fee: ceiling && fee && `${fee} ${ceiling.assetName}`,
     transactionId: view.transactionId,
+    delivered: view.delivery?.delivered,
     failureCode: view.failureCode,
     waiting: waiting?.cause?.code ?? waiting?.reason,
     warning: preflight.warnings.includes(noPolicyOn(view.chain)) ? 'No policy limits this chain.' : undefined,

@@ -4,12 +4,15 @@ import type { AssetRules, ChainRules, Policy } from '../policy/policy.js';
 const show = (baseUnits: string | undefined, decimals: number) =>
   baseUnits === undefined ? undefined : formatAmount(baseUnits, decimals);
 
-function assetView([asset, { name, decimals, perTransaction, perDay, askAbove }]: [string, AssetRules]) {
+function assetView([asset, rules]: [string, AssetRules]) {
+  const { name, decimals, perTransaction, perDay, askAbove, perPurchase, perOriginDay } = rules;
   const view = {
     address: asset === 'native' ? undefined : asset,
     perTransaction: show(perTransaction, decimals),
     perDay: show(perDay, decimals),
     askAbove: show(askAbove, decimals),
+    perPurchase: show(perPurchase, decimals),
+    perOriginDay: show(perOriginDay, decimals),
   };
   return [name ?? asset, view] as const;
 }

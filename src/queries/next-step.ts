@@ -2,7 +2,9 @@ import { transfersOf } from '../core/intent.js';
 import { type Advice, ASK_AGAIN, type NextStep, NOTHING_SIGNED, TELL_OPERATOR } from '../core/next-step.js';
 import { type Engine, howToResolve, type Kind, type Request, type WaitReason } from '../engine/index.js';
 import { isSigned, isSignedElsewhere, mayHavePaid } from '../machines/context.js';
+import { signsMessage } from '../machines/request.js';
 import { stepWithRole } from '../machines/steps.js';
+import { ASK_ONCE_MORE, adviceOnMessage } from './message-advice.js';
 import { leftoverOf } from './steps-view.js';
 
 const FOLLOW = { do: 'follow' } as const;
@@ -85,7 +87,7 @@ export const WAITS: Record<WaitReason, [why: string, ...next: NextStep]> = {
   ],
   finality: ['It is in a block that is not yet final, so a reorg could still change the outcome.', FOLLOW],
   no_finality: [
-    'It is in a block, and the node does not say which blocks are final.',
+    'It cannot end, since the node does not say which blocks are final.',
     TELL_OPERATOR,
     'This chain needs the setting final_depth.',
     FOLLOW,
@@ -106,6 +108,9 @@ export const WAITS: Record<WaitReason, [why: string, ...next: NextStep]> = {
     'The service has been asked, and has not finished. It may wait for an approval of its own.',
     'Read the status again. Do not ask for the same under a new key.',
   ],
+  caller: ['Nothing is signed until its caller asks for it again.', ASK_ONCE_MORE],
+  signature_use: ['It is signed, and whoever holds the signature can use it until it expires.', FOLLOW],
+  delivery: ['It is paid, and nothing was delivered.'],
   nodes_disagree: [
     'The nodes do not agree on the block that holds its nonce.',
     'If this lasts, the operator should check the RPC URLs.',
@@ -124,9 +129,15 @@ export const SIGNED_ELSEWHERE = 'It was paid by a transaction that Waybill has n
 
 const REVOKE = 'Its allowance is still in place: take it back with an approve of "0".';
 
-export function nextStep({ parts }: Engine, request: Request, reason: WaitReason | undefined): NextStep {
+export function nextStep(
+  { parts, clock }: Engine,
+  request: Request,
+  reason: WaitReason | undefined,
+): NextStep {
   const kind = parts.registry.kinds.get(request.intent.operation.type);
-  const own = kind?.nextStep?.(request);
+  const own = signsMessage(request)
+    ? adviceOnMessage(request, reason, clock.now())
+    : kind?.nextStep?.(request);
   const next =
     own ??
     (request.uses === 'nothing' && !reason ? [afterServiceCall(request)] : adviceOn(request, kind, reason));

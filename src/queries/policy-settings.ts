@@ -11,11 +11,13 @@ export function policySettings(policy: Policy): { chain: string; settings: Setti
   return Object.keys({ ...chains, ...depths }).map((chain) => {
     const rules = chains[chain];
     const bounds = Object.entries(rules?.assets ?? {}).flatMap(
-      ([asset, { address, perTransaction, perDay, askAbove }]): Setting[] => [
+      ([asset, { address, perTransaction, perDay, askAbove, perPurchase, perOriginDay }]): Setting[] => [
         [`assets.${asset}`, address !== asset && address],
         [`assets.${asset}.per_transaction`, perTransaction],
         [`assets.${asset}.per_day`, perDay],
         [`assets.${asset}.ask_above`, askAbove],
+        [`assets.${asset}.per_purchase`, perPurchase],
+        [`assets.${asset}.per_origin_day`, perOriginDay],
       ],
     );
     const settings: Setting[] = [
@@ -26,6 +28,8 @@ export function policySettings(policy: Policy): { chain: string; settings: Setti
       ['contract_recipients', listed(rules?.contractRecipients)],
       ['assets', listed(rules?.assets && Object.keys(rules.assets))],
       ...bounds,
+      ['origins', listed(rules?.origins)],
+      ['sign_in_domains', listed(rules?.signInDomains)],
       ['spenders', listed(rules?.spenders)],
       ['contracts', listed(rules?.contracts)],
       ['allow_deploys', rules?.allowDeploys && 'true'],

@@ -1,6 +1,7 @@
 import { formatAmount } from '../core/amounts.js';
 import { WaybillError } from '../core/errors.js';
 import { feeOf } from '../core/intent.js';
+import { counted } from '../core/text.js';
 import {
   cautionsNow,
   type Point,
@@ -76,6 +77,16 @@ export function describeTransition(event: Transition, request: Request): string 
       return `${event.code}: ${event.message}`;
     case 'Signed':
       return `nonce ${event.nonce}, ${event.attempt.hash}, ${verdictText(event.verdict)}${event.held ? ', held' : ''}`;
+    case 'MessageSigned':
+      return `${event.nonce ? `nonce ${event.nonce}, ` : ''}${verdictText(event.verdict)}`;
+    case 'PaymentSent':
+      return `answer awaited until ${event.until}`;
+    case 'SellerReplied':
+      return (
+        event.reply.failure ?? `status ${event.reply.status}, ${counted(event.reply.bytes ?? 0, 'byte')}`
+      );
+    case 'MessageEnded':
+      return `${event.outcome}${event.sighting.hash ? ` in ${event.sighting.hash}` : ''}, by block ${event.sighting.block.number}`;
     case 'Resigned':
       return `${event.attempt.purpose}, ${event.attempt.hash}, fee up to ${fee(event.attempt.worstCaseFee)}`;
     case 'Broadcast':
@@ -97,7 +108,7 @@ export function describeTransition(event: Transition, request: Request): string 
 
 /** Sealed bytes mean nothing to a reader. */
 function withoutSealed<Event extends { type: string }>(event: Event): object {
-  if ('sealed' in event) return { ...event, sealed: undefined };
+  if ('sealed' in event) return { ...event, sealed: undefined, envelope: undefined };
   return 'attempt' in event
     ? { ...event, attempt: { ...(event.attempt as object), sealed: undefined } }
     : event;

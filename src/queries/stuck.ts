@@ -6,7 +6,16 @@ const STUCK_AFTER_MS = 5 * 60_000;
 const NEEDS_A_PERSON: WaitReason[] = ['nonce_drift', 'unfunded', 'ceiling_reached', 'no_finality'];
 
 /** These are slow by nature, or a person already knows of them. */
-const NEVER_STUCK: WaitReason[] = ['operator', 'outside_signer', 'confirmations', 'finality', 'abandoned'];
+const NEVER_STUCK: WaitReason[] = [
+  'operator',
+  'outside_signer',
+  'confirmations',
+  'finality',
+  'abandoned',
+  'caller',
+  'signature_use',
+  'delivery',
+];
 
 /** Approved requests that will not finish by themselves, or have taken too long. */
 export function stuckRequests(engine: Engine, state: State) {

@@ -4,7 +4,7 @@ import { FOR_AGENTS, type Wording, word } from '../core/next-step.js';
 import { isOurs } from '../core/outcomes.js';
 import { decisiveOf } from '../core/plan.js';
 import { type Engine, type Request, requestOf, type State, type Wait, waitOf } from '../engine/index.js';
-import { endingOf, isSignedElsewhere } from '../machines/context.js';
+import { endingOf, isDelivered, isSignedElsewhere } from '../machines/context.js';
 import { assetIn, flowsView, movedView } from './amounts-view.js';
 import { nextStep, WAITS } from './next-step.js';
 import { plannedSteps, stepsView } from './steps-view.js';
@@ -43,7 +43,7 @@ function cancellationOf(request: Request): string | undefined {
 
 function signingOf(request: Request, fee: (baseUnits: string) => string) {
   const { revalidation, attempts, inclusion, pendingRaise } = request;
-  if (!revalidation) return undefined;
+  if (!revalidation || request.signature) return undefined;
   return {
     revalidatedAt: revalidation.at,
     revalidationBlockReference: `${revalidation.block.number}`,
@@ -96,6 +96,24 @@ function sentOf({ intent, sent }: Request) {
   return inclusion && { transactionId: inclusion.hash, blockReference: `${inclusion.block.number}` };
 }
 
+/** For a signed message. The signature itself goes only to its caller. */
+function messageView(request: Request) {
+  const { signature, delivery, revalidation, flow } = request;
+  if (!signature) return undefined;
+  const { nonce, validBefore } = signature;
+  const { status, failure, bytes, sha256 } = delivery?.reply ?? {};
+  const attempts = delivery?.attempts ?? 0;
+  return {
+    signedAt: revalidation?.at,
+    authorizationNonce: nonce,
+    validBefore: validBefore === undefined ? undefined : new Date(validBefore * 1000).toISOString(),
+    delivery:
+      flow === 'purchase'
+        ? { delivered: isDelivered(request), attempts, status, failure, bytes, sha256 }
+        : undefined,
+  };
+}
+
 /** A request as the journal has it, in mcp-wallet's shape with more fields. The memo is left out: it is for the operator. */
 export function requestView(request: Request) {
   const { intent, verdict, stop } = request;
@@ -128,6 +146,7 @@ export function requestView(request: Request) {
     stepOf: intent.step?.of,
     ...stepsView(request),
     ...sentOf(request),
+    ...messageView(request),
     ...(request.observation && {
       transactionId: request.observation.hash,
       blockReference: `${request.observation.block.number}`,

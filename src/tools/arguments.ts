@@ -75,6 +75,13 @@ export const cleanArguments = (schema: z.ZodObject, given: unknown): unknown => 
 const UNPORTABLE = /\\[pPk1-9]|\(\?<?[=!]/;
 
 function makePortable({ jsonSchema: node }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  // No vendor's strict mode has an object with free keys, and its JSON text is read as that object.
+  if (node.propertyNames) {
+    node.type = 'string';
+
+    delete node.propertyNames;
+    delete node.additionalProperties;
+  }
   // google-genai crashes on a boolean in the place of a schema.
   if (typeof node.additionalProperties === 'boolean') delete node.additionalProperties;
   if (UNPORTABLE.test(node.pattern ?? '')) delete node.pattern;

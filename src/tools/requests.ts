@@ -11,6 +11,15 @@ import { withBrief } from './brief.js';
 import { defineTool, waitOptionsOf } from './tool.js';
 import { assertVisible, maySee } from './visibility.js';
 
+export const PAGE_ARGUMENTS = {
+  limit: z.int().min(1).max(LIMITS.pageSize).default(20),
+  cursor: z
+    .string()
+    .regex(/^\d{1,15}$/, 'is not a nextCursor')
+    .optional()
+    .describe("The last page's nextCursor."),
+};
+
 const Listing = z.strictObject({
   accountId: AccountName.optional(),
   chain: Chain.optional(),
@@ -18,12 +27,7 @@ const Listing = z.strictObject({
   open: z.boolean().optional().describe('True: only those that can still change.'),
   since: TimeArgument.optional().describe('Created at or after this ISO time.'),
   until: TimeArgument.optional().describe('Created before this ISO time.'),
-  limit: z.int().min(1).max(LIMITS.pageSize).default(20),
-  cursor: z
-    .string()
-    .regex(/^\d{1,15}$/, 'is not a nextCursor')
-    .optional()
-    .describe("The last page's nextCursor."),
+  ...PAGE_ARGUMENTS,
 });
 
 function matches(filter: z.infer<typeof Listing>, summary: RequestSummary): boolean {
@@ -49,7 +53,13 @@ const rowOf = (view: TransactionView) => ({
   operation: view.operation,
   /** What leaves, which the operation does not say if it sends a whole balance. */
   amount: briefOf(view).amount,
-  assetName: view.assetName,
+  assetName: view.assetName ?? briefOf(view).asset,
+  /** The payee, the spender or the seller. */
+  to:
+    view.operation.to ??
+    view.operation.spender ??
+    view.operation.origin ??
+    (view.operation.typedData && view.preflight.outflows[0]?.to),
   idempotencyKey: view.idempotencyKey,
   createdAt: view.createdAt,
   transactionId: view.transactionId,
@@ -86,15 +96,17 @@ export const listTransactions = defineTool({
 });
 
 export const listInBrief = withBrief(listTransactions, ({ transactions, ...page }) => ({
-  transactions: transactions.map(({ requestId, state, operation, amount, assetName, idempotencyKey }) => ({
-    requestId,
-    state,
-    type: operation.type === 'transfer' ? undefined : operation.type,
-    amount,
-    asset: assetName ?? operation.asset,
-    to: operation.to ?? operation.spender,
-    idempotencyKey,
-  })),
+  transactions: transactions.map(
+    ({ requestId, state, operation, amount, assetName, to, idempotencyKey }) => ({
+      requestId,
+      state,
+      type: operation.type === 'transfer' ? undefined : operation.type,
+      amount,
+      asset: assetName ?? operation.asset,
+      to,
+      idempotencyKey,
+    }),
+  ),
   ...page,
 }));
 

@@ -11,15 +11,21 @@ import { hostOf, namesLoopback } from './addresses.js';
 
 // Below the five seconds after which many servers drop an idle connection under a request.
 const IDLE_SOCKET_MS = 4000;
+// A seller's offer comes in a header, and may hold schemas.
+const MAX_HEADER_BYTES = 64 * 1024;
 
 export interface HttpRequest {
-  method: 'GET' | 'POST';
-  /** JSON. */
-  body?: string;
+  method: string;
+  /** JSON, unless `headers` say otherwise. */
+  body?: string | Buffer;
   headers?: Record<string, string>;
   timeoutMs: number;
   maxBytes: number;
   signal?: AbortSignal;
+}
+
+export interface RawResponse extends HttpResponse {
+  bytes: Buffer;
 }
 
 export interface HttpResponse {
@@ -77,11 +83,11 @@ export class HttpClient {
     private readonly lookup?: LookupFunction,
   ) {}
 
-  /** Rejects with `Unreachable`, or with what `lookup` refused. */
-  async send(request: HttpRequest): Promise<HttpResponse> {
+  /** Rejects with `Unreachable`, or with what `lookup` refused. `url` may be another of the same origin. */
+  async send(request: HttpRequest, url = this.url): Promise<RawResponse> {
     const route = await this.#route().catch((error: unknown) => Promise.reject(asFailure(error, false)));
     if (this.#closed) throw failed('ECLOSED', false);
-    return exchange(this.url, route, request);
+    return exchange(url, route, request);
   }
 
   close(): void {
@@ -113,7 +119,7 @@ export class HttpClient {
   }
 }
 
-function exchange(url: URL, route: RequestOptions, asked: HttpRequest): Promise<HttpResponse> {
+function exchange(url: URL, route: RequestOptions, asked: HttpRequest): Promise<RawResponse> {
   const { method, body, maxBytes, signal, timeoutMs } = asked;
   const headers = {
     host: url.host,
@@ -128,7 +134,13 @@ function exchange(url: URL, route: RequestOptions, asked: HttpRequest): Promise<
       reject(asFailure(error, sent));
       request.destroy();
     };
-    const request = moduleFor(url).request(url, { ...route, method, headers, signal });
+    const request = moduleFor(url).request(url, {
+      ...route,
+      method,
+      headers,
+      signal,
+      maxHeaderSize: MAX_HEADER_BYTES,
+    });
     const timer = setTimeout(() => {
       const seconds = Number((timeoutMs / 1000).toFixed(1));
       fail(new Unreachable(`there was no answer within ${seconds} s`, sent, 'ETIMEDOUT'));
@@ -147,9 +159,9 @@ function exchange(url: URL, route: RequestOptions, asked: HttpRequest): Promise<
       let size = 0;
       const finish = () => {
         clearTimeout(timer);
-        const text = Buffer.concat(chunks, Math.min(size, maxBytes)).toString();
+        const bytes = Buffer.concat(chunks, Math.min(size, maxBytes));
         const { statusCode: status = 0, headers } = response;
-        resolve({ status, headers, body: text, truncated: size > maxBytes });
+        resolve({ status, headers, bytes, body: bytes.toString(), truncated: size > maxBytes });
       };
       response.on('error', fail).on('end', finish);
       response.on('data', (chunk: Buffer) => {

@@ -7,6 +7,7 @@ import type { Call, Fees } from '../../core/intent.js';
 import { type CallData, evmCall } from './call.js';
 import { decodeTokenCall } from './erc20.js';
 import type { SeriesKind } from './kinds.js';
+import { hashOfMessage } from './messages.js';
 
 /** A legacy transaction is one whose tip is its cap. `surcharge` is what a rollup adds to gas. */
 export interface Price {
@@ -97,6 +98,14 @@ export function evmCodec(chainId: number, seriesKind: (name: string) => SeriesKi
     },
 
     callHash: (call) => evmCallHash(evmCall(call)),
+
+    encodeMessage: (message) => ({
+      message: hexToBytes(hashOfMessage(message)),
+      assemble({ compact, recovery }) {
+        const bytes = Uint8Array.of(...compact, 27 + recovery);
+        return { bytes, hash: keccak256(bytes) };
+      },
+    }),
 
     encode(call, fees, nonce) {
       const { to, value, data } = evmCall(call);

@@ -8,18 +8,23 @@ import {
   RECENT_BLOCKS,
 } from '../../core/chain-view.js';
 import type { KnownHistory } from '../../core/driver.js';
+import { WaybillError } from '../../core/errors.js';
 import type { Block, Call, Fees } from '../../core/intent.js';
+import type { MessageQuery } from '../../core/message.js';
+import { SHOW_LIMITS } from '../../core/next-step.js';
 import type { Inclusion } from '../../core/outcomes.js';
 import type { Endpoint } from '../rpc/endpoint.js';
 import { NodeFault, orUndefined } from '../rpc/faults.js';
 import type { Pool } from '../rpc/pool.js';
 import { isDevelopment } from '../traits.js';
+import { usedAuthorizations } from './authorizations.js';
 import { countVotes, type Vote } from './block-status.js';
 import { evmCall } from './call.js';
 import { movementsIn, withoutValue } from './erc20.js';
 import { quoteFees, readGasPrices } from './fees.js';
 import { raisedGas } from './gas.js';
 import { assertServesReceipts, findReceipt } from './logs.js';
+import { messageOutcome } from './message-outcome.js';
 import { NATIVE } from './native.js';
 import {
   identify,
@@ -184,6 +189,14 @@ export class EvmView implements ChainView {
     return (await quoteFees(node, evmCall(call), prices, gas)).market;
   }
 
+  messageOutcome(query: MessageQuery) {
+    return messageOutcome(this.node, query);
+  }
+
+  usedAuthorizations(...args: Parameters<Required<ChainView>['usedAuthorizations']>) {
+    return usedAuthorizations(this.node, ...args);
+  }
+
   async #read(hash: string, receipt: Receipt, expected?: ExpectedEffects): Promise<Inclusion | undefined> {
     if (receipt.transactionHash !== hash || receipt.blockNumber === null) return undefined;
     // A receipt can outlive its block, or come before it as a preconfirmation.
@@ -231,4 +244,13 @@ export class EvmView implements ChainView {
     this.#headers.set(height, header);
     return header;
   }
+}
+
+/** The node behind a view, for reads that only an EVM chain has. */
+export function nodeIn(view: ChainView): Node {
+  if (view instanceof EvmView) return view.node;
+  throw new WaybillError('unsupported_chain', {
+    message: 'That is for EVM chains only.',
+    hint: [SHOW_LIMITS],
+  });
 }

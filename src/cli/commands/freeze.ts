@@ -6,6 +6,8 @@ import { defineCommand, flag, OperatorName } from '../../tools/commands/command.
 
 const isInFlight = ({ nonce, inclusion }: Request) => nonce !== undefined && !inclusion;
 
+const isUsable = ({ signature, state }: Request) => signature !== undefined && state === 'signed';
+
 export const freezeCommands = [
   defineCommand({
     path: 'freeze',
@@ -24,10 +26,14 @@ export const freezeCommands = [
       // This must work even when an agent has broken config.toml.
       const { engine, actor } = await cli.open('ignore');
       await freeze(engine, actor, reason, { lost });
-      const { signed, unguarded } = await engine.read((state) => ({
+      const { signed, messages, unguarded } = await engine.read((state) => ({
         signed: state
           .openRequests()
           .filter(isInFlight)
+          .map(({ id }) => id),
+        messages: state
+          .openRequests()
+          .filter(isUsable)
           .map(({ id }) => id),
         unguarded: state.operators.size === 0,
       }));
@@ -36,11 +42,14 @@ export const freezeCommands = [
           'This home has no operator, so anyone with the master key can unfreeze it. See `waybill operator init`.',
       ]);
       return {
-        value: { frozen: true, signedRequests: signed },
+        value: { frozen: true, signedRequests: [...signed, ...messages] },
         lines: [
           `Frozen. Nothing new is signed in ${home.journalName}.`,
           signed.length > 0 && 'These are already signed, and can still be mined unless they are cancelled:',
           ...signed,
+          messages.length > 0 &&
+            'These are signed messages, which their holders can use until they expire. They cannot be cancelled:',
+          ...messages,
         ],
       };
     },

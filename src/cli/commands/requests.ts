@@ -33,12 +33,12 @@ const COLUMNS = ['REQUEST', 'CREATED', 'STATE', 'WHY', 'CHAIN', 'AMOUNT', 'TO', 
 
 function cellsOf(row: Awaited<ReturnType<typeof listTransactions.run>>['transactions'][number]) {
   const { requestId, createdAt, state, waiting, failureCode, chain, assetName, idempotencyKey } = row;
-  const { type, asset, to, spender } = row.operation;
-  const amount = row.operation.amount === WHOLE_BALANCE ? row.amount : row.operation.amount;
-  const sum = asset && amount && spell({ amount, asset, assetName });
+  const { type, asset, amount: asked = WHOLE_BALANCE } = row.operation;
+  const amount = asked === WHOLE_BALANCE ? row.amount : asked;
+  const sum = amount && (asset ?? assetName) && spell({ amount, asset: asset ?? '', assetName });
   const what = [type !== 'transfer' && type, sum].filter(Boolean).join(' ');
   const why = waiting ?? failureCode;
-  return [requestId, createdAt, state, why, chain, what, to ?? spender, quoted(idempotencyKey)];
+  return [requestId, createdAt, state, why, chain, what, row.to, quoted(idempotencyKey)];
 }
 
 export const requestsCommands = [

@@ -2,33 +2,43 @@ import { once } from 'node:events';
 import { quote } from 'shlex';
 import { FEATURES, isSetting, newHome } from '../../app/product.js';
 import { openSession } from '../../app/session.js';
+import { DEFAULT_TOOLSETS } from '../../app/toolsets.js';
 import { newMnemonic } from '../../custody/secret.js';
 import { addAccount } from '../../engine/index.js';
 import { type AccountView, accountView } from '../../queries/accounts-view.js';
 import type { Cli } from '../../tools/commands/cli.js';
 import { EXIT } from '../../tools/commands/exit.js';
-import { CHAIN, type Sandbox, withSandbox } from '../../tools/sandbox.js';
+import { CHAIN, type Sandbox, type SandboxExtra, withSandbox } from '../../tools/sandbox.js';
 import type { Session } from '../../tools/session.js';
 
 const COINS = 100n;
 
-async function announce({ terminal, env }: Cli, sandbox: Sandbox, account: AccountView, extras: string[]) {
-  const { anvil, server } = sandbox;
+async function announce(
+  { terminal, env }: Cli,
+  sandbox: Sandbox,
+  account: AccountView,
+  extras: SandboxExtra[],
+) {
+  const { anvil } = sandbox;
+  const said = await Promise.all(extras.map(({ equip }) => equip(account.addresses.evm ?? '')));
+  const toolsets = [...DEFAULT_TOOLSETS, ...extras.flatMap(({ toolsets = [] }) => toolsets)];
+  const server = { ...sandbox.server, args: [...sandbox.server.args, '--tools', toolsets.join()] };
+  const variables = Object.assign({}, server.env, ...extras.map(({ exports }) => exports));
   const configuration = { mcpServers: { waybill: server } };
   // The user's own variables must be unset: they would override the sandbox's home, or turn on real chains in it.
   const others = Object.keys(env).filter((name) => isSetting(name) && !(name in server.env));
-  const exports = Object.entries(server.env).map(([name, value]) => `${name}=${quote(value)}`);
+  const exports = Object.entries<string>(variables).map(([name, value]) => `${name}=${quote(value)}`);
   const unset = others.length > 0 ? `; unset ${others.map(quote).join(' ')}` : '';
   terminal.err([
     `A development chain (${CHAIN}) is running at ${anvil.url}.`,
     `Account ${account.accountId} holds ${COINS} ETH at ${account.addresses.evm}.`,
-    ...extras,
+    ...said.flat(),
     'Give your MCP client this configuration, and ask your agent to pay someone:',
     '',
   ]);
   await terminal.out(
     terminal.json
-      ? [JSON.stringify({ ...configuration, chain: CHAIN, rpcUrl: anvil.url, account })]
+      ? [JSON.stringify({ ...configuration, chain: CHAIN, rpcUrl: anvil.url, account, variables })]
       : JSON.stringify(configuration, null, 2).split('\n'),
   );
   terminal.err([
@@ -52,8 +62,7 @@ export function runDev(cli: Cli): Promise<number> {
       const details = { label: 'dev', origin: 'created', shared: false } as const;
       const account = accountView(await addAccount(session.engine, actor, newMnemonic(), details));
       await sandbox.fund(account.addresses.evm ?? '', COINS);
-      const said = await Promise.all(extras.map(({ equip }) => equip(account.addresses.evm ?? '')));
-      await announce(cli, sandbox, account, said.flat());
+      await announce(cli, sandbox, account, extras);
       if (!interrupted.aborted) await once(interrupted, 'abort');
       return EXIT.done;
     } finally {

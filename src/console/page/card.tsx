@@ -58,6 +58,10 @@ const Duplicate = ({ card: { decision, policy, requestId } }: { card: Card }) =>
     </Notice>
   ) : null;
 
+/** Whole, since the part that is scrolled away could be the one that matters. */
+const Message = ({ card }: { card: Card }) =>
+  card.message ? <pre class="message">{card.message}</pre> : null;
+
 /** What distinguishes a request from others of the same amount and payee. */
 const Identity = ({ card, children }: { card: Card; children?: ComponentChildren }) => (
   <>
@@ -66,6 +70,7 @@ const Identity = ({ card, children }: { card: Card; children?: ComponentChildren
       <Notice tone="warn">This was only simulated. Nobody has asked for it to be carried out.</Notice>
     )}
     <dl class="facts">
+      <Fact name="For">{card.url && <code>{card.url}</code>}</Fact>
       <Fact name={card.decision?.isAsked ? 'Asked by' : 'Simulated by'}>
         <Asker {...card.asker} />
       </Fact>
@@ -80,8 +85,9 @@ const Identity = ({ card, children }: { card: Card; children?: ComponentChildren
   </>
 );
 
-function riskToAcknowledge({ decision, risk, isPartial }: Card): string | undefined {
+function riskToAcknowledge({ decision, risk, isPartial, message }: Card): string | undefined {
   if (decision?.suspects.length) return 'That transaction was another payment. Pay this one too.';
+  if (risk === 'arbitrary' && message) return 'I know what this signature permits. It may move funds.';
   if (risk === 'arbitrary' || isPartial) return 'I know what this code does. It may do more than is shown.';
   return undefined;
 }
@@ -91,6 +97,7 @@ const approval = (card: Card, digest: string): Question => ({
   body: (
     <>
       <Flows card={card} />
+      <Message card={card} />
       <Identity card={card}>
         <Fact name="Fee, at most">{card.proposal?.sum ?? card.feeCeiling}</Fact>
         <Fact name="You sign">
@@ -167,7 +174,10 @@ export function RequestCard({ card }: { card: Card }) {
         {decision ? <TimeLeft until={decision.expiresAt} /> : <StateBadge {...card} />}
       </header>
       <Flows card={card} />
+      <Message card={card} />
       <dl class="facts">
+        <Fact name="For">{card.url && <code>{card.url}</code>}</Fact>
+        <Fact name="Delivered">{card.delivered !== undefined && (card.delivered ? 'Yes' : 'No')}</Fact>
         <Fact name="Chain">{chainOf(card)}</Fact>
         <Fact name={card.feePaid ? 'Fee paid' : 'Fee, at most'}>{card.feePaid ?? card.feeCeiling}</Fact>
         <Account from={from} />

@@ -1,4 +1,5 @@
 import { mainAddress } from '../../core/account.js';
+import { messageIn, originOf } from '../../core/message.js';
 import { shownLines } from '../../core/text.js';
 import {
   awaitsOperator,
@@ -12,12 +13,13 @@ import {
   waitOf,
 } from '../../engine/index.js';
 import { suspectsOf } from '../../machines/context.js';
+import { signsMessage } from '../../machines/request.js';
 import { flowsView, formatMovement, formatSummary, spell } from '../../queries/amounts-view.js';
 import { cautionsView, transactionView } from '../../queries/transaction-view.js';
 import { FOR_CONSOLE } from '../wording.js';
 
 /** The card shows these in places of their own. */
-const SHOWN_ELSEWHERE = new Set(['type', 'amount']);
+const SHOWN_ELSEWHERE = new Set(['type', 'amount', 'text', 'typedData']);
 
 /** The server has authenticated `token`. `name` is only what the client calls itself. */
 const askerOf = ({ askedBy: { kind, name }, intent }: Request) => ({ token: intent.owner, via: kind, name });
@@ -82,6 +84,13 @@ export function cardOf(engine: Engine, state: State, request: Request) {
   return {
     ...rowOf(request),
     kind: intent.operation.type,
+    url:
+      originOf(intent.operation) &&
+      `${intent.operation.method} ${intent.operation.origin}${intent.operation.path}`,
+    delivered: view.delivery?.delivered,
+    message: signsMessage(request)
+      ? shownLines(intent.operation.typedData ?? messageIn(intent).text ?? '').join('\n')
+      : undefined,
     risk: state.kindOf(intent.operation).risk,
     accountId: intent.accountId,
     chainName: engine.drivers.get(intent.chain)?.info.name,

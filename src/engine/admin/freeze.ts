@@ -6,6 +6,7 @@ import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
 import { hasPublicKey } from '../lanes/lanes.js';
+import { countLostAuthorizations } from '../lanes/lost-authorizations.js';
 import { inspectLane } from '../lanes/sync.js';
 import { authorised } from '../state/authority.js';
 
@@ -27,6 +28,7 @@ async function faultOf(engine: Engine, accountId: string, chain: string): Promis
   const { drifted, journalCount, chainCount } = drift;
   if (await engine.read((state) => hasPublicKey(state, drift))) return undefined;
   if (drifted) return `has used ${counted(chainCount, 'nonce')}, and the journal explains ${journalCount}`;
+  await countLostAuthorizations(engine, accountId, { chain, signer: drift.signer });
   return engine.read((state) => {
     const { unseen = [], unseenAt = '' } = state.lane(drift) ?? {};
     const isUnseenSinceLoss = unseen.length > 0 && Date.parse(unseenAt) >= state.lostAt;

@@ -3,9 +3,12 @@ import { type ChainView, type MinedTransaction, RECENT_BLOCKS } from '../../core
 import { canonicalJson } from '../../core/digest.js';
 import type { ChainDriver } from '../../core/driver.js';
 import { toWaybillError } from '../../core/errors.js';
+import type { MessageFinding } from '../../core/message.js';
 import type { Inclusion, OutsideTransaction } from '../../core/outcomes.js';
 import { highest, sizeOf } from '../../core/ranges.js';
 import { attemptOf } from '../../machines/context.js';
+import { hasOutcome } from '../commands/status.js';
+import { queryOf } from '../flows/message.js';
 import { hasPublicKey, type LaneOptions, laneOptionsOf } from '../lanes/lanes.js';
 import type { Request } from '../state/archive.js';
 import { type LaneRef, laneKey, laneRefOf, type State } from '../state/state.js';
@@ -25,7 +28,7 @@ interface Discrepancy extends LaneRef {
 }
 
 export interface Tally {
-  /** Mined transactions that were compared with their receipts. */
+  /** Mined transactions and ended messages that were compared with the chain. */
   checked: number;
   /** Signed requests that the journal does not yet have in a block. */
   pending: number;
@@ -95,18 +98,48 @@ const unchecked = ({ chain, signer }: LaneRef, why: string): Discrepancy => ({
   message: `It could not be checked: ${why}`,
 });
 
+/** Of a signed message that the journal has as used, or as dead. */
+function messageDifferences(
+  { state, observation }: Request,
+  found: MessageFinding | undefined,
+): [Discrepancy['kind'], string][] {
+  if (state !== 'confirmed') {
+    const where = found?.hash ? ` in ${found.hash}` : '';
+    return found?.outcome === 'used'
+      ? [['outcome', `The journal has it as unused, and the chain as used${where}.`]]
+      : [];
+  }
+  if (found?.outcome === 'unknown')
+    return [['unchecked', 'Its nonce is spent, and the node does not show on what.']];
+  if (found?.outcome !== 'used')
+    return [['missing', 'The chain does not show it used, for that payee and amount.']];
+  if (!found.hash || found.block.hash === observation?.block.hash) return [];
+  return [['block', `The journal has ${observation?.block.hash}, and the chain ${found.block.hash}.`]];
+}
+
 async function checkRequest(
   { driver, laneOptions, chain, signer }: Surveyed,
   request: Request,
   coinLog: RegExp,
 ): Promise<Discrepancy[]> {
-  const { id, nonce, inclusion, intent } = request;
-  const about = { chain, signer, requestId: id, nonce, transactionId: inclusion?.hash };
+  const { id, nonce, inclusion, observation, intent } = request;
+  const about = { chain, signer, requestId: id, nonce, transactionId: (inclusion ?? observation)?.hash };
+  const compare = async (view: ChainView) =>
+    request.signature
+      ? messageDifferences(
+          request,
+          await view.messageOutcome?.(
+            queryOf(request, { confirmedHeight: view.head.number, finalHeight: view.head.number }),
+          ),
+        )
+      : differences(
+          request,
+          await view.transaction(inclusion?.hash ?? '', inclusion?.moved && intent, inclusion?.block),
+          coinLog,
+        );
   try {
-    const found = await driver.observe(laneOptions.history, (view) =>
-      view.transaction(inclusion?.hash ?? '', inclusion?.moved && intent, inclusion?.block),
-    );
-    return differences(request, found, coinLog).map(([kind, message]) => ({ kind, ...about, message }));
+    const found = await driver.observe(laneOptions.history, compare);
+    return found.map(([kind, message]) => ({ kind, ...about, message }));
   } catch (error) {
     const { message, details } = toWaybillError(error);
     const nodeText = details.untrustedNodeText ? ` ${JSON.stringify(details.untrustedNodeText)}` : '';
@@ -198,12 +231,16 @@ export async function* reconcile(
   });
   for await (const request of requests) {
     const lane = lanes.get(laneKey(laneRefOf(request.intent)));
-    if (!lane || request.nonce === undefined || request.inclusion?.outcome === 'void') continue;
+    const movesFunds = request.signature ? request.intent.outflows.length > 0 : request.nonce !== undefined;
+    if (!lane || !movesFunds || request.inclusion?.outcome === 'void') continue;
     const { epoch } = request.intent.lane;
     if (epoch < lane.laneOptions.epoch) tally.beforeReset++;
     if (epoch !== lane.laneOptions.epoch) continue;
-    tally[request.inclusion ? 'checked' : 'pending']++;
-    if (!request.inclusion) continue;
+    const isDecided = request.signature
+      ? hasOutcome(request) && request.state !== 'unknown'
+      : request.inclusion;
+    tally[isDecided ? 'checked' : 'pending']++;
+    if (!isDecided) continue;
     batch.push(checkRequest(lane, request, source.registry.storedTraitsOf(lane.chain).format1CoinLog));
     if (batch.length >= BATCH) {
       yield* (await Promise.all(batch)).flat();

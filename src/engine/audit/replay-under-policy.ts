@@ -1,5 +1,6 @@
 import { askForConnectToken, isConnectTokenRule } from '../../access/budget.js';
 import { ceilingOfSteps } from '../../core/steps.js';
+import { isFirstSignature } from '../../machines/events.js';
 import { evaluate } from '../../policy/evaluate.js';
 import type { Policy, Verdict } from '../../policy/policy.js';
 import { limitTime } from '../../policy/spending.js';
@@ -42,7 +43,7 @@ export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncG
       ? event.type === 'Signed' && judgedBy(line)
       : event.type !== 'CeilingProposed';
     if (isJudged && 'verdict' in event && event.verdict) {
-      const block = event.type === 'Signed' ? event.block : intent.block;
+      const block = isFirstSignature(event) ? event.block : intent.block;
       const at = limitTime(Date.parse(entry.time), block);
       const byPolicy = evaluate(policy, intent, {
         spent: recount.spending.on(intent.chain, at),
@@ -53,10 +54,10 @@ export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncG
       });
       const would = intent.owner === undefined ? byPolicy : withBudget(byPolicy, event.verdict);
       unsigned.set(id, { request: subject, was: event.verdict, would });
-      if (event.type === 'Signed' && would.decision !== 'deny') recount.signed(request, at);
+      if (isFirstSignature(event) && would.decision !== 'deny') recount.signed(request, at);
     }
     const comparison = unsigned.get(id);
-    if (comparison && (subject.settled || subject.nonce !== undefined)) {
+    if (comparison && (subject.settled || subject.revalidation)) {
       unsigned.delete(id);
       yield comparison;
     }

@@ -3,6 +3,7 @@ import { WaybillError } from '../../core/errors.js';
 import type { Block, Intent } from '../../core/intent.js';
 import { ceilingOfSteps } from '../../core/steps.js';
 import { damaged } from '../../journal/line.js';
+import { isFirstSignature } from '../../machines/events.js';
 import { evaluate } from '../../policy/evaluate.js';
 import { FEES, payerOf } from '../../policy/fees.js';
 import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
@@ -88,11 +89,12 @@ function isAllowed(
     return feesPerDay === undefined || counted <= BigInt(feesPerDay);
   }
   const judged = judgedBy(line);
-  if (event.type !== 'Signed' || !judged) return true;
+  if (!isFirstSignature(event) || !judged) return true;
+  const router = event.type === 'Signed' ? event.router : undefined;
   const { decision } = evaluate(policy, judged.intent, {
     kind: state.kindOf(judged.intent.operation),
     spent: spentAt(event.block),
-    router: v === 1 ? state.registry.storedTraitsOf(chain).format1Router : event.router,
+    router: v === 1 ? state.registry.storedTraitsOf(chain).format1Router : router,
     feeCounted: ceilingOfSteps(judged.intent, request.intent.step?.index ?? 0),
   });
   return decision === 'allow' || (decision === 'ask' && request.approval?.by === 'operator');
@@ -131,9 +133,9 @@ export async function verifyJournal(source: Source, expected: Expectations) {
       const reason = 'signs what the policy then in force denied, or without the approval that it demanded';
       throw damaged({ line: seq, reason });
     }
-    if (event.type !== 'Signed') continue;
+    if (!isFirstSignature(event)) continue;
     recount.signed(request, limitTime(Date.parse(entry.time), event.block));
-    if (event.router) routers.add(event.router);
+    if (event.type === 'Signed' && event.router) routers.add(event.router);
   }
   await reuse.assertNone(source);
   const { head, publicKey, operators } = scan.state;

@@ -73,8 +73,12 @@ export function pauseIfSuspected(
   counts: Counts,
 ): boolean {
   if (isCleaningUp(request)) return false;
-  const { id, intent, unmatched, asked } = request;
-  const suspects = suspectsFor(engine, commit.state, lane, { ...intent, unmatched }, counts);
+  const { intent, unmatched } = request;
+  return pauseFor(commit, request, suspectsFor(engine, commit.state, lane, { ...intent, unmatched }, counts));
+}
+
+export function pauseFor(commit: Commit, request: Request, suspects: string[]): boolean {
+  const { id, asked } = request;
   if (suspects.length === 0) return false;
   const message = describe(suspects);
   if (request.signedSteps)

@@ -2,7 +2,7 @@ import { hasCode } from '../../core/errors.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import { isSigned } from '../../machines/context.js';
-import { accepts } from '../../machines/request.js';
+import { accepts, signsMessage } from '../../machines/request.js';
 import { isHalted, mayYetBeSigned, stepWithRole } from '../../machines/steps.js';
 import { expireIfLapsed } from '../checks/expiry.js';
 import { assertAccepts, notPending } from '../checks/refusals.js';
@@ -60,7 +60,7 @@ export async function cancel(
 ): Promise<Request> {
   const request = await engine.ledger.commit(actor, (commit) => {
     const found = expireIfLapsed(commit, requestOf(commit.state, input.requestId));
-    if (found.settled || isSigned(found)) return found;
+    if (found.settled || (isSigned(found) && !signsMessage(found))) return found;
     assertAccepts(found, 'Cancelled');
     return commit.record(found.id, { type: 'Cancelled' });
   });

@@ -1,6 +1,6 @@
 import type { Actor } from '../../journal/line.js';
 import { isCommitted, isSigned } from '../../machines/context.js';
-import { accepts } from '../../machines/request.js';
+import { accepts, signsMessage } from '../../machines/request.js';
 import { assertDecidable } from '../checks/duplicates.js';
 import { liveRequest } from '../checks/expiry.js';
 import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from '../checks/refusals.js';
@@ -31,7 +31,7 @@ export async function execute(
 ): Promise<Request> {
   let request = await current(engine, requestId);
   assertDigest(request.digest, digest, request.id);
-  if (isCommitted(assertNotEnded(request)) || request.uses !== 'account')
+  if (isCommitted(assertNotEnded(request)) || request.uses !== 'account' || signsMessage(request))
     return status(engine, request.id, waitOptions);
   if (awaitsOperator(request))
     request = await engine.ledger.commit(actor, (commit) => askOperator(commit, requestId));
@@ -44,6 +44,7 @@ export async function execute(
 // The same steps one at a time, for maintenance. Each may be repeated.
 
 function assertOneStep(request: Request): void {
+  if (signsMessage(request)) throw notPending(request, 'it is a message, which is not signed by hand');
   if (request.intent.steps) throw notPending(request, 'it has several steps, which are not signed by hand');
 }
 
@@ -81,6 +82,7 @@ export async function broadcastByHand(
   const request = await engine.ledger.commit(actor, (commit) => {
     const signed = liveRequest(commit, requestId);
     if (!isSigned(signed)) throw notPending(signed, 'it has not been signed');
+    if (signsMessage(signed)) throw notPending(signed, 'it is a message, which is not broadcast');
     // If it has expired, the next pass cancels it on chain.
     if (!accepts(signed, 'Released') || commit.state.isExpired(signed, commit.now)) return signed;
     assertNotFrozen(commit.state);

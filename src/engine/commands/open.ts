@@ -1,7 +1,7 @@
 import type { Simulation } from '../../core/driver.js';
 import { type Intent, intentDigest } from '../../core/intent.js';
 import { isSigned } from '../../machines/context.js';
-import { forOperator, noPolicyOn } from '../../policy/policy.js';
+import { forOperator, noPolicyOn, type Verdict } from '../../policy/policy.js';
 import { admitRequest } from '../checks/admission.js';
 import { cautionsOn } from '../checks/cautions.js';
 import { possibleDuplicate, suspectsFor, unseenWarnings } from '../checks/duplicates.js';
@@ -89,16 +89,11 @@ export function openRequest(engine: Engine, commit: Commit, findings: Findings):
     suspects.length === 0 &&
     shortfall(commit.state, lane, effects, simulation);
   if (unfunded) throw unfunded;
-  const lifeMs = Math.max(
-    engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'],
-    suspects.length > 0 ? TO_DECIDE_MS : 0,
-  );
+
   const cautions =
     price.steps || isHandedOver ? [] : cautionsOn(commit.state, effects, asked.owner, commit.now);
   const unseen = isHandedOver ? [] : unseenWarnings(lane, commit.now);
-  const isReal = !engine.isDevelopment(asked.chain) && !engine.driver(asked.chain).info.boundKeysOnly;
-  const unlimited = isReal && verdict.rule === 'no_policy' ? [noPolicyOn(asked.chain)] : [];
-  const intent: Intent = {
+  const intent: UndatedIntent = {
     ...effects,
     ...admitted,
     call,
@@ -107,14 +102,47 @@ export function openRequest(engine: Engine, commit: Commit, findings: Findings):
     steps: price.steps,
     initcodeHash,
     block,
-    warnings: [...simulation.warnings, ...price.warnings, ...unseen, ...unlimited],
+    warnings: [
+      ...simulation.warnings,
+      ...price.warnings,
+      ...unseen,
+      ...noPolicyWarnings(engine, asked.chain, verdict),
+    ],
     cautions: cautions.length > 0 ? cautions : undefined,
     summary: `${simulation.description} ${price.sentence}${initcodeHash ? ` Its code, ${initcodeHash}, passed the deploy gate.` : ''}`,
+  };
+  return { request: recordOpening(engine, commit, intent, verdict), deduplicated: false };
+}
+
+export function noPolicyWarnings(engine: Engine, chain: string, { rule }: Verdict): string[] {
+  const isReal = !engine.isDevelopment(chain) && !engine.driver(chain).info.boundKeysOnly;
+  return isReal && rule === 'no_policy' ? [noPolicyOn(chain)] : [];
+}
+
+export type UndatedIntent = Omit<Intent, 'simulatedAt' | 'expiresAt'>;
+
+/** Writes a request's first line, and then throws if policy denies it. */
+export function recordOpening(
+  engine: Engine,
+  commit: Commit,
+  undated: UndatedIntent,
+  verdict: Verdict,
+): Request {
+  const lifeMs = Math.max(
+    engine.parts.expiryMs[verdict.decision === 'ask' ? 'operator' : 'caller'],
+    verdict.duplicateOf ? TO_DECIDE_MS : 0,
+  );
+  const intent = {
+    ...undated,
     simulatedAt: new Date(commit.now).toISOString(),
     expiresAt: new Date(commit.now + lifeMs).toISOString(),
   };
-  const digest = intentDigest(intent);
-  const request = commit.record(intent.requestId, { type: 'Simulated', intent, digest, verdict });
+  const request = commit.record(intent.requestId, {
+    type: 'Simulated',
+    intent,
+    digest: intentDigest(intent),
+    verdict,
+  });
   if (verdict.decision === 'deny') throw denial(verdict, request.id);
-  return { request, deduplicated: false };
+  return request;
 }

@@ -46,7 +46,7 @@ export interface SimulateInput {
 }
 
 /** Runs before the simulation, or an unfunded account would be told to get funds for a call that policy forbids. */
-async function denyOutright(
+export async function denyOutright(
   engine: Engine,
   actor: Actor,
   { accountId, chain, operation, idempotencyKey }: Asked,

@@ -1,5 +1,5 @@
 import { WaybillError } from '../../core/errors.js';
-import { accepts, hasTag } from '../../machines/request.js';
+import { accepts, awaitsCaller, hasTag } from '../../machines/request.js';
 import { atMost } from '../../util/timers.js';
 import { expireIfLapsed, isLapsed } from '../checks/expiry.js';
 import type { Engine } from '../engine.js';
@@ -57,7 +57,7 @@ export async function waitFor(
   engine: Engine,
   from: Request,
   { until, signal }: WaitOptions,
-  isDone = hasOutcome,
+  isDone = (request: Request) => hasOutcome(request) || awaitsCaller(request),
 ): Promise<Request> {
   const { clock } = engine;
   let request = from;

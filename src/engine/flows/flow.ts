@@ -34,6 +34,6 @@ export interface Flow {
   advance(engine: Engine, request: Request, pass?: Promise<void>): Promise<void>;
   /** A more exact reason than its stage's `wait`, if there is one. */
   explain?(engine: Engine, state: State, request: Request, wait: StageWait): Wait | undefined;
-  /** How the watcher carries on those of its requests that have no lane. */
+  /** How the watcher carries on those of its requests that no pass over a lane does. */
   watch?: { backoff: Backoff; run(engine: Engine, requests: Request[]): Promise<void> };
 }

@@ -4,6 +4,7 @@ import type { Request } from '../state/archive.js';
 import type { State } from '../state/state.js';
 import type { Flow, Wait } from './flow.js';
 import { manualFlow, seriesFlow, transactionFlow } from './lane.js';
+import { messageFlow } from './message.js';
 import { planFlow } from './plan.js';
 import { serviceFlow } from './service.js';
 
@@ -14,6 +15,8 @@ export const FLOWS: Record<FlowName, Flow> = {
   plan: planFlow,
   manual: manualFlow,
   service: serviceFlow,
+  purchase: messageFlow,
+  signature: messageFlow,
 };
 
 /** Whether the engine advances the request with no further call. */

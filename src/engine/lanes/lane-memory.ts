@@ -7,6 +7,8 @@ const LONGEST_RETRY_MS = 15_000;
 
 /** What one process has lately seen of a lane. It only saves calls and explains waits: losing it loses nothing. */
 export class LaneMemory {
+  /** This process's readings of used authorizations, by epoch and token. */
+  readonly authorizations = new Map<string, { isDone: boolean; run(): Promise<void> }>();
   counts: Counts | undefined;
   /** The nonce that the chain wanted next at the last pass, if no request was offering it. */
   gap: number | undefined;

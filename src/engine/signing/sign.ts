@@ -45,7 +45,12 @@ const isDue = (latest: Request, seen: Request): boolean =>
   dueStep(latest) === dueStep(seen);
 
 /** True if the request has the approval that it needs. If not, it is sent to the operator or refused. */
-function isApproved(commit: Commit, request: Request, verdict: Verdict, options: SignOptions): boolean {
+export function isApproved(
+  commit: Commit,
+  request: Request,
+  verdict: Verdict,
+  options: SignOptions,
+): boolean {
   const { id, approval } = request;
   if (verdict.decision === 'deny') refuse(commit, request, denial(verdict, id), verdict);
   if (verdict === CLEANUP || (approval?.by === 'operator' && isOperator(commit.state, approval))) return true;

@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { ConnectToken } from '../../access/connect-token.js';
 import { AccountRecord } from '../../core/account.js';
 import { GateRecord } from '../../core/gate.js';
-import { Count, Hex32, Operation, OperatorSignature } from '../../core/intent.js';
+import { Count, Hex32, Operation, OperatorSignature, Time } from '../../core/intent.js';
+import { UsedAuthorization } from '../../core/message.js';
 import { OutsideTransaction } from '../../core/outcomes.js';
 import { event, REQUEST_EVENTS, Simulated } from '../../machines/events.js';
 import { Policy, Verdict } from '../../policy/policy.js';
@@ -44,6 +45,15 @@ const ACTS = [
     transactions: z.array(OutsideTransaction),
     unseen: z.array(z.tuple([Count, Count])),
     counted: z.literal(true).optional(),
+  }),
+  /** A token's used authorizations, up to `until`, that no request signed. `counted` puts them under the daily limits. */
+  event('AuthorizationsRead', {
+    ...lane,
+    asset: z.string(),
+    used: z.array(UsedAuthorization),
+    until: Time,
+    counted: z.literal(true).optional(),
+    incomplete: z.literal(true).optional(),
   }),
   /** Nonces adopted from outside transactions that the chain no longer shows as used. Later requests take them. */
   event('NoncesVacated', { ...lane, nextNonce: Count, nonces: z.array(Count), ...signed }),

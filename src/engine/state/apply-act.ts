@@ -5,7 +5,7 @@ import type { Act } from './acts.js';
 import { applyConnectTokenAct, revokeAll } from './apply-connect-token.js';
 import { assertLegal } from './illegal.js';
 import { trimKey, unreportedLink } from './links.js';
-import { applyRead, markExplained } from './outside.js';
+import { applyAuthorizationsRead, applyRead, markExplained } from './outside.js';
 import { gateKey, type Lane, type LaneRef, laneKey, type State } from './state.js';
 
 function laneOf(state: State, ref: LaneRef): Lane {
@@ -90,6 +90,9 @@ export function applyAct(state: State, { v, event, seq, time, actor }: Entry<Act
     }
     case 'NoncesRead':
       applyRead(state, laneOf(state, event), event, time);
+      return;
+    case 'AuthorizationsRead':
+      applyAuthorizationsRead(state, laneOf(state, event), event, time);
       return;
     case 'NoncesVacated': {
       const lane = laneOf(state, event);

@@ -1,7 +1,7 @@
 import { type Place, reaches } from '../../access/connect-token.js';
 import type { Intent } from '../../core/intent.js';
 import type { Actor, Entry } from '../../journal/line.js';
-import type { RequestEvent } from '../../machines/events.js';
+import { isFirstSignature, type RequestEvent } from '../../machines/events.js';
 import { limitTime } from '../../policy/spending.js';
 import type { Act } from './acts.js';
 import type { Request } from './archive.js';
@@ -51,7 +51,7 @@ export function checkBudget(state: State, request: Request, event: RequestEvent,
       event.approval.by === 'operator',
       "lifts the fee ceiling of a token's request without the operator",
     );
-  if (event.type !== 'Signed' || approval?.by === 'operator') return;
+  if (!isFirstSignature(event) || approval?.by === 'operator') return;
   const now = Date.parse(time);
   assertLegal(
     !intent.step &&

@@ -4,7 +4,7 @@ import { ServiceCall } from '../../core/service.js';
 import type { Entry } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
 import type { Simulated } from '../../machines/events.js';
-import { begin } from '../../machines/request.js';
+import { begin, signsMessage } from '../../machines/request.js';
 import { checkOwner } from './apply-connect-token.js';
 import { moved } from './apply-step.js';
 import type { Request } from './archive.js';
@@ -63,7 +63,8 @@ export function applyOpening(state: State, line: RequestLine<Simulated>): void {
   assertLegal(intent.requestId === id && !state.request(id), "reuses or misstates a request's id");
   const call = uses === 'nothing' ? ServiceCall.safeParse(intent.call).data : undefined;
   const hasCeiling = intent.outflows.some(({ kind }) => kind === 'network_fee');
-  assertLegal(hasCeiling || (call && intent.outflows.length === 0), 'has no fee ceiling');
+  const isFree = signsMessage(kind) || (call && intent.outflows.length === 0);
+  assertLegal(hasCeiling || isFree, 'has no fee ceiling');
   assertLegal(intentDigest(intent) === digest, 'has a digest that is not that of its intent');
   const plan = flow === 'plan' ? PlanCall.safeParse(intent.call).data : undefined;
   const lane = laneOf(state, { intent, uses });

@@ -1,7 +1,8 @@
 import { fingerprint } from '../../core/intent.js';
+import { contractOf, messageIn } from '../../core/message.js';
 import { serviceCallOf } from '../../core/service.js';
 import { isCommitted, suspectsOf } from '../../machines/context.js';
-import type { RequestEvent } from '../../machines/events.js';
+import { type FirstSignature, isFirstSignature, type RequestEvent } from '../../machines/events.js';
 import { applyEvent, hasTag } from '../../machines/request.js';
 import { isCleaningUp } from '../../machines/steps.js';
 import { limitTime } from '../../policy/spending.js';
@@ -22,7 +23,7 @@ import {
 } from './counting.js';
 import { gatedOf, gateFailures } from './gate.js';
 import { assertLegal } from './illegal.js';
-import { hashLink, unreportedLink } from './links.js';
+import { authorizationLink, hashLink, unreportedLink } from './links.js';
 import { noteOutside } from './outside.js';
 import type { Lane, State } from './state.js';
 
@@ -34,6 +35,30 @@ function checkHandOver(state: State, { intent, approval }: Request): void {
   const isGranted = grant !== undefined && state.grants.has(grant);
   const isApproved = approval?.by === 'operator' ? isOperator(state, approval) : isGranted;
   assertLegal(isApproved, "carries out an action with neither an operator's approval nor a grant");
+}
+
+function checkFirstSignature(
+  state: State,
+  lane: Lane | undefined,
+  request: Request,
+  event: FirstSignature,
+): void {
+  assertLegal(lane, 'signs on no lane');
+  if (request.intent.step) checkStep(state, request);
+  const parent = parentOf(state, request);
+  const isApprovalLive = request.approval?.by !== 'operator' || isOperator(state, request.approval);
+  assertLegal(isApprovalLive || (parent && isCleaningUp(parent)), 'rests on a removed operator');
+  assertLegal(!state.accounts.get(request.intent.accountId)?.retired, 'signs with a retired key');
+  const gated = gatedOf(state, request);
+  assertLegal(!gated || gateFailures(state, gated).length === 0, 'signs code that is not READY');
+  assertLegal(lane.drift === undefined, 'signs on a lane that has drifted');
+  const suspects = suspectsOf(parent ?? request);
+  assertLegal(suspects.length === 0, 'signs a possible duplicate on which no person has decided');
+  if (event.type === 'MessageSigned') assertLegal(!state.frozen, 'signs while the home is frozen');
+  else {
+    const isNonceFree = event.nonce === lane.nextNonce || vacantNonces(state, lane).includes(event.nonce);
+    assertLegal(isNonceFree, 'skips or reuses a nonce');
+  }
 }
 
 /** The rules that span requests, which one request's machine cannot see. */
@@ -50,27 +75,13 @@ function check(state: State, lane: Lane | undefined, request: Request, event: Re
     assertLegal(isUnclaimed, 'counts as its payment a transaction that is not its own');
   }
   if (event.type === 'HandedOver' && request.uses === 'nothing') checkHandOver(state, request);
-  if (event.type === 'Signed') {
-    assertLegal(lane, 'signs on no lane');
-    if (request.intent.step) checkStep(state, request);
-    const parent = parentOf(state, request);
-    const isApprovalLive = request.approval?.by !== 'operator' || isOperator(state, request.approval);
-    assertLegal(isApprovalLive || (parent && isCleaningUp(parent)), 'rests on a removed operator');
-    assertLegal(!state.accounts.get(request.intent.accountId)?.retired, 'signs with a retired key');
-    const gated = gatedOf(state, request);
-    assertLegal(!gated || gateFailures(state, gated).length === 0, 'signs code that is not READY');
-    assertLegal(lane.drift === undefined, 'signs on a lane that has drifted');
-    const suspects = suspectsOf(parent ?? request);
-    assertLegal(suspects.length === 0, 'signs a possible duplicate on which no person has decided');
-    const isNonceFree = event.nonce === lane.nextNonce || vacantNonces(state, lane).includes(event.nonce);
-    assertLegal(isNonceFree, 'skips or reuses a nonce');
-  }
+  if (isFirstSignature(event)) checkFirstSignature(state, lane, request, event);
   if (event.type === 'Signed' || event.type === 'Resigned') {
     assertLegal(!state.frozen || event.attempt.purpose === 'cancel', 'signs while the home is frozen');
   }
 }
 
-function updateLane(state: State, lane: Lane, request: Request, event: RequestEvent, time: string): void {
+function updateLane(state: State, lane: Lane, request: Request, event: RequestEvent): void {
   const { id, nonce, inclusion } = request;
   if (nonce === undefined) return;
   if (event.type === 'Signed' || event.type === 'Resigned')
@@ -85,9 +96,6 @@ function updateLane(state: State, lane: Lane, request: Request, event: RequestEv
   if (event.type === 'Signed') {
     lane.nextNonce = Math.max(lane.nextNonce, nonce + 1);
     lane.vacated.delete(nonce);
-    const at = limitTime(Date.parse(time), event.block);
-    countSigned(state.spending, request, at);
-    budgetSigned(state.budgets, request, at);
   }
   if (!request.settled) return;
 
@@ -97,6 +105,20 @@ function updateLane(state: State, lane: Lane, request: Request, event: RequestEv
   if (inclusion && inclusion.outcome !== 'void') lane.finalBelow = Math.max(lane.finalBelow, nonce + 1);
   if (paid && lane.recent.push(commitmentOf(request, nonce)) > RECENT_KEPT) lane.recent.shift();
   if (inclusion && inclusion.block.number >= (lane.lastFinal?.number ?? 0)) lane.lastFinal = inclusion.block;
+}
+
+function count(state: State, lane: Lane, request: Request, event: RequestEvent, time: string): void {
+  if (isFirstSignature(event)) {
+    const at = limitTime(Date.parse(time), event.block);
+    countSigned(state.spending, request, at);
+    budgetSigned(state.budgets, request, at);
+  }
+  if (event.type === 'MessageSigned' && event.nonce)
+    state.archive.link(
+      authorizationLink(lane, contractOf(messageIn(request.intent)), event.nonce),
+      request.id,
+    );
+  if (!request.settled || !request.revalidation) return;
   countSettled(state.spending, request, state.operators.size > 0);
   budgetSettled(state.budgets, request);
 }
@@ -126,6 +148,8 @@ export function applyTransition(state: State, line: RequestLine<Transition>): vo
   if (request.settled && !isCommitted(request) && request.intent.idempotencyKey === undefined)
     state.archive.link(unreportedLink(fingerprint(request.intent)), undefined);
   if (event.type === 'CeilingApproved') countRaised(state.spending, request, current.request.ceiling);
-  if (lane) noteOutside(state, lane, current.request, event);
-  if (lane) updateLane(state, lane, request, event, time);
+  if (!lane) return;
+  noteOutside(state, lane, current.request, event);
+  updateLane(state, lane, request, event);
+  count(state, lane, request, event, time);
 }

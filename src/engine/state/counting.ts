@@ -1,8 +1,9 @@
 import { max, min } from '../../core/amounts.js';
 import { assetKey, feeOf, transfersOf } from '../../core/intent.js';
+import { originOf } from '../../core/message.js';
 import { isInDoubt, isOurs, type Movement } from '../../core/outcomes.js';
 import { FEES, payerOf } from '../../policy/fees.js';
-import type { Spend, Spending } from '../../policy/spending.js';
+import { type Spend, type Spending, unusedKey } from '../../policy/spending.js';
 import type { Request } from './archive.js';
 
 const outflowsOf = ({ intent, trial }: Request) => [...transfersOf(intent), ...(trial?.transfers ?? [])];
@@ -43,8 +44,30 @@ function excessOf(request: Request): Spend[] {
 }
 
 /** A node that backdates the block cannot start the day before the signature. */
-const paidAtOf = ({ inclusion, revalidation, updatedAt }: Request) =>
-  Math.max((inclusion?.block.timestamp ?? 0) * 1000, Date.parse(revalidation?.at ?? updatedAt));
+const paidAtOf = ({ inclusion, observation, revalidation, updatedAt }: Request) =>
+  Math.max(
+    ((inclusion ?? observation)?.block.timestamp ?? 0) * 1000,
+    Date.parse(revalidation?.at ?? updatedAt),
+  );
+
+/** A purchase also counts under its origin, for all of the chain's accounts together. */
+function limitedSpendsOf(request: Request): Spend[] {
+  const [spends, origin] = [spendsOf(request), originOf(request.intent.operation)];
+  return origin === undefined
+    ? spends
+    : [...spends, ...spends.map((spend) => ({ ...spend, address: origin }))];
+}
+
+/** Ends the counting of an open amount. A dead message goes to a tally of its own, which `countedAgainst` reads. */
+function close(spending: Spending, spend: Spend, request: Request, stillCounts: boolean): void {
+  const paidAt = paidAtOf(request);
+  spending.released(spend);
+  if (!stillCounts) return;
+  const isDead = request.signature && request.state === 'failed';
+  const counted = isDead ? { ...spend, asset: unusedKey(spend.asset) } : spend;
+  spending.signed(counted);
+  spending.paid(counted, paidAt);
+}
 
 const feesOf = ({ intent }: Request, amount: bigint | string): Spend => ({
   chain: intent.chain,
@@ -58,7 +81,7 @@ const highestFeeOf = ({ attempts }: Request) =>
 
 /** Until a request settles its fee counts at the ceiling, up to which it may be raised unasked. */
 export function countSigned(spending: Spending, request: Request, atMs: number): void {
-  for (const spend of [...spendsOf(request), feesOf(request, request.ceiling)]) {
+  for (const spend of [...limitedSpendsOf(request), feesOf(request, request.ceiling)]) {
     spending.prune(spend, atMs);
     spending.signed(spend);
   }
@@ -86,13 +109,11 @@ function feeCounted(request: Request, hasOperator: boolean): bigint {
  * an RPC URL could fake a failure, and still send the bytes to the real chain.
  */
 export function countSettled(spending: Spending, request: Request, hasOperator: boolean): void {
-  const { state, inclusion } = request;
+  const { state, inclusion, signature } = request;
   const paidAt = paidAtOf(request);
-  for (const spend of spendsOf(request)) {
-    if (state === 'confirmed' || isInDoubt(inclusion) || (hasOperator && inclusion))
-      spending.paid(spend, paidAt);
-    else spending.released(spend);
-  }
+  const mayHaveLeft = state === 'confirmed' || isInDoubt(inclusion) || (signature && state === 'unknown');
+  const stillCounts = Boolean(mayHaveLeft || (hasOperator && (inclusion ?? signature)));
+  for (const spend of limitedSpendsOf(request)) close(spending, spend, request, stillCounts);
   spending.released(feesOf(request, request.ceiling));
   for (const spend of [...excessOf(request), feesOf(request, feeCounted(request, hasOperator))]) {
     spending.signed(spend);
@@ -126,5 +147,5 @@ export function budgetSettled(budgets: Spending, request: Request): void {
   const late = [{ ...ceiling, amount: min(ceiling.amount, highestFeeOf(request)) }, ...excessOf(request)];
   budgets.released(ceiling);
   for (const spend of late) budgets.signed({ ...spend, address });
-  for (const spend of [...spendsOf(request), ...late]) budgets.paid({ ...spend, address }, paidAtOf(request));
+  for (const spend of [...spendsOf(request), ...late]) close(budgets, { ...spend, address }, request, true);
 }

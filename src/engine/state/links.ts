@@ -26,3 +26,20 @@ export const spellingsLink = (idempotencyKey: string, owner?: string): string =>
 
 /** An outside transaction is `read`, or `dismissed` once a person has said that it was no request's payment. */
 export const outsideLink = (hash: string): string => `standing ${hash}`;
+
+type LaneEpoch = { chain: string; signer: string; epoch: number };
+
+/** The request that signed a contract's one-time nonce or, if the journal has none, the transaction that used it. */
+export const authorizationLink = (lane: LaneEpoch, asset: string, nonce: string): string =>
+  `authorization ${tokenOn(lane, asset)} ${nonce}`;
+
+/** The time, in milliseconds, up to which a token's used authorizations have been read. */
+export const readUntilLink = (lane: LaneEpoch, asset: string): string =>
+  `authorizations read ${tokenOn(lane, asset)}`;
+
+/** When some of them could not be read, although the journal had lost lines. */
+export const unreadAtLink = (lane: LaneEpoch, asset: string): string =>
+  `authorizations unread ${tokenOn(lane, asset)}`;
+
+const tokenOn = ({ chain, signer, epoch }: LaneEpoch, asset: string) =>
+  `${chain} ${signer} ${epoch} ${asset.toLowerCase()}`;

@@ -5,7 +5,7 @@ import type { RequestEvent } from '../../machines/events.js';
 import { payerOf } from '../../policy/fees.js';
 import type { Act } from './acts.js';
 import type { Request } from './archive.js';
-import { hashLink, outsideLink } from './links.js';
+import { authorizationLink, hashLink, outsideLink, readUntilLink, unreadAtLink } from './links.js';
 import { type Lane, laneRefOf, type State } from './state.js';
 
 // An outside transaction used one of an account's nonces, and the journal has no request for it. It was made with
@@ -76,6 +76,31 @@ export function applyRead(
   lane.unread = left;
   lane.unseen = joined([...lane.unseen, ...givenUp]);
   if (givenUp.length > 0) lane.unseenAt = time;
+}
+
+export function applyAuthorizationsRead(
+  state: State,
+  lane: Lane,
+  { asset, used, until, counted, incomplete }: Extract<Act, { type: 'AuthorizationsRead' }>,
+  time: string,
+): void {
+  const { archive, spending } = state;
+  archive.link(readUntilLink(lane, asset), `${Date.parse(until)}`);
+  if (incomplete) archive.link(unreadAtLink(lane, asset), `${Date.parse(time)}`);
+  for (const { nonce, hash, block, to, amountBaseUnits } of used) {
+    state.hasOutside = true;
+    archive.link(authorizationLink(lane, asset, nonce), hash);
+    archive.link(effectLink(lane, lane.signer, spell({ to, asset, amountBaseUnits })) + hash, hash);
+    if (!counted) continue;
+    const spend = {
+      chain: lane.chain,
+      address: lane.signer,
+      asset: assetKey(asset),
+      amount: BigInt(amountBaseUnits),
+    };
+    spending.signed(spend);
+    spending.paid(spend, block.timestamp * 1000);
+  }
 }
 
 /** Keeps track of the outside transactions that a request's line names. `before` is the request without that line. */

@@ -47,6 +47,8 @@ function describeAct(event: Act): string {
         ...event.transactions.map((each) => `${each.hash}: ${describeOutside(each)}`),
         ...(event.unseen.length > 0 ? [`Not shown by the node: nonces ${formatRanges(event.unseen)}.`] : []),
       ].join(' ');
+    case 'AuthorizationsRead':
+      return `${counted(event.used.length, 'authorization')} of ${event.asset} that no request signed${event.incomplete ? ', and the node could not show all' : ''}`;
     case 'DriftDetected':
       return `${counted(event.count, 'nonce')} used on chain`;
     case 'Frozen':

@@ -58,6 +58,8 @@ function rowsOf(request: Request, accountLabel: string | undefined) {
       allowed: amountIf('allowed'),
       requested: amountIf('requested') ?? stated?.amount,
       contract: ['contract_call', 'gno_call'].includes(operation.type) ? operation.to : undefined,
+      url: operation.origin && `${operation.origin}${operation.path ?? ''}`,
+      delivered: view.delivery?.delivered,
     };
   });
 }
@@ -103,6 +105,8 @@ export const EXPORT_COLUMNS = [
   'allowed',
   'requested',
   'contract',
+  'url',
+  'delivered',
 ] as const satisfies readonly (keyof ExportRow)[];
 
 /** One row for each payment or allowance, and at least one for each request, refusals included. */

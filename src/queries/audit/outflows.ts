@@ -18,7 +18,8 @@ function statusOf(request: Request): Exclude<Status, 'allowed'> {
   const payment = request.intent.steps ? stepWithRole(request, 'main') : request.revalidation && request;
   if (!payment || (request.settled && !payment.settled)) return 'requested';
   if (payment.state === 'confirmed') return 'paid';
-  return payment.settled && !isInDoubt(payment.inclusion) ? 'requested' : 'pending';
+  const isUnpaid = payment.settled && payment.state !== 'unknown' && !isInDoubt(payment.inclusion);
+  return isUnpaid ? 'requested' : 'pending';
 }
 
 /** What a contract took is known only from its receipt. Any other operation fixes what it pays, unless a token takes more. */
@@ -47,8 +48,10 @@ function amountsOf(intent: Intent, inclusion: Inclusion | undefined): Amount[] {
 export function outflowsOf(request: Request): (Amount & { status: Status })[] {
   const status = statusOf(request);
   const { inclusion } = stepWithRole(request, 'main') ?? request;
+  // A Permit2 transfer lets its holder take up to an amount, and leaves no log of its own.
+  const isMaximum = request.signature && request.intent.outflows[0]?.certainty === 'maximum';
   return amountsOf(request.intent, status === 'requested' ? undefined : inclusion).map((amount) => ({
     ...amount,
-    status: amount.kind === 'allowance' && status !== 'requested' ? 'allowed' : status,
+    status: (amount.kind === 'allowance' || isMaximum) && status !== 'requested' ? 'allowed' : status,
   }));
 }

@@ -2,6 +2,7 @@ import { FOR_AGENTS, type Wording } from '../../core/next-step.js';
 import { isAcknowledged } from '../../core/outcomes.js';
 import { awaitsOperator, hasOutcome, type Request, transactionOf, waitFor } from '../../engine/index.js';
 import { attemptOf, mayHavePaid, suspectsOf } from '../../machines/context.js';
+import { awaitsCaller } from '../../machines/request.js';
 import { operatorView } from '../../queries/story.js';
 import { latestOf, transactionView } from '../../queries/transaction-view.js';
 import type { Session } from '../session.js';
@@ -24,7 +25,8 @@ export async function showRequest({ engine }: Session, request: Request, extra?:
 
 /** A script must be able to tell "failed" from "may still be mined". */
 function exitFor(request: Request, goal: Request['state']): number {
-  if (request.state === goal) return EXIT.done;
+  // An operator's part ends with the approval.
+  if (request.state === goal || awaitsCaller(request)) return EXIT.done;
   if (!hasOutcome(request) || request.state === 'unknown' || mayHavePaid(request)) return EXIT.unknown;
   return request.state === 'rejected' || request.failure?.code === 'policy_denied'
     ? EXIT.policy
@@ -41,7 +43,7 @@ export async function awaitOutcome(
   const { engine } = session;
   const signal = cli.interrupted;
   const request = await waitFor(engine, from, { until: engine.clock.elapsed() + seconds * 1000, signal });
-  if (!hasOutcome(request)) {
+  if (!hasOutcome(request) && !awaitsCaller(request)) {
     cli.terminal.err([
       awaitsOperator(request)
         ? `It awaits \`waybill requests ${suspectsOf(request).length > 0 ? 'resolve' : 'approve'} ${request.id}\`. To watch it, run:`

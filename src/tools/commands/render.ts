@@ -76,7 +76,9 @@ function movedLine({ operation, preflight }: Shown, movement: NonNullable<Shown[
 
 export function requestLines(view: Shown): Lines {
   const { preflight, waiting, proposedFeeCeiling: proposal, policy } = view;
-  const mayExpire = !view.final && ((view.nonce === undefined && !view.steps) || waiting?.reason === 'held');
+  const mayExpire =
+    !view.final &&
+    ((view.nonce === undefined && !view.steps && !view.signedAt) || waiting?.reason === 'held');
   const coin = preflight.outflows.find(({ kind }) => kind === 'network_fee')?.assetName ?? 'native';
   const outflows = preflight.outflows.map((flow): Row => {
     if (flow.kind === 'network_fee') return ['worst-case fee', `${view.feeCeiling ?? flow.amount} ${coin}`];
@@ -87,7 +89,8 @@ export function requestLines(view: Shown): Lines {
     const verb = flow.certainty === 'minimum' ? 'brings at least' : 'brings';
     return [verb, `${spell(flow)} to ${flow.to}${least}`];
   });
-  const script = view.operation.script ? shownLines(view.operation.script) : [];
+  const block = (name: string) =>
+    (view.operation[name] ? shownLines(view.operation[name]) : []).map((line): Row => [name, `| ${line}`]);
   const [feePaid, leftover] = [view.totalFeePaid ?? view.feePaid, view.leftoverAllowance];
   const cause = leftover?.cause ? ` (${leftover.cause})` : '';
   const nodeText = view.untrustedNodeText ?? view.attempts?.at(-1)?.untrustedNodeText;
@@ -100,7 +103,7 @@ export function requestLines(view: Shown): Lines {
     ['data', view.operation.data && excerpt(view.operation.data, CALLDATA_SHOWN)],
     ['arguments', view.operation.args],
     ['files', view.operation.files],
-    ...script.map((line): Row => ['script', `| ${line}`]),
+    ...['script', 'text', 'typedData'].flatMap(block),
     ['from', preflight.outflows[0]?.from],
     ['token', view.assetName && token],
     ...outflows,
@@ -121,7 +124,13 @@ export function requestLines(view: Shown): Lines {
     ...(view.steps ?? []).map((step): Row => [`${step.action}`, `${stateOf(step)} ${step.transactionId}`]),
     ['transaction', !view.steps && view.transactionId],
     ['signed by', view.signedElsewhere && 'not on record: this is not a transaction that the journal signed'],
-    ['nonce', view.nonce],
+    ['nonce', view.nonce ?? view.authorizationNonce],
+    ['valid before', view.validBefore],
+    [
+      'delivered',
+      view.delivery &&
+        `${view.delivery.delivered ? 'yes' : 'no'} (${view.delivery.failure ?? `status ${view.delivery.status ?? 'not known'}`})`,
+    ],
     ['block', view.blockReference],
     ['fee paid', feePaid && `${feePaid} ${coin}`],
     ...(view.moved ?? []).map((movement) => ['moved', movedLine(view, movement)] as const),

@@ -1,5 +1,7 @@
 import { MAX_CLOCK_SKEW_MS } from '../../../core/freshness.js';
+import { counted } from '../../../core/text.js';
 import type { Engine, State } from '../../../engine/index.js';
+import { waitOf } from '../../../engine/index.js';
 import { WAITS } from '../../../queries/next-step.js';
 import { stuckRequests } from '../../../queries/stuck.js';
 import { type Finding, failed, ok, warning } from './finding.js';
@@ -23,7 +25,16 @@ export function checkClock({ time }: State, nowMs: number, skewMs: number): Find
 export function checkRequests(engine: Engine, state: State): Finding[] {
   const stuck = stuckRequests(engine, state);
   const drifted = [...state.lanes.values()].filter(({ drift }) => drift !== undefined);
+  const undelivered = state
+    .openRequests()
+    .filter((each) => waitOf(engine, state, each)?.reason === 'delivery').length;
   const findings = [
+    undelivered > 0 &&
+      warning(
+        'requests',
+        `Nothing was delivered for ${counted(undelivered, 'paid purchase')}.`,
+        'See `waybill purchases list --undelivered`.',
+      ),
     state.frozen &&
       warning('requests', WAITS.frozen[0], 'Once the cause is dealt with, run `waybill unfreeze`.'),
     ...drifted.map(({ chain, signer }) =>

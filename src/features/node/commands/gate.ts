@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { EvmView } from '../../../chains/evm/view.js';
+import { nodeIn } from '../../../chains/evm/view.js';
 import { signerOn } from '../../../core/account.js';
-import { invariant } from '../../../core/errors.js';
 import { failuresOf, type GateRecord, isReady } from '../../../core/gate.js';
 import { recordGate } from '../../../engine/index.js';
 import { AccountAndChain } from '../../../tools/commands/choose.js';
@@ -42,10 +41,7 @@ const recordLines = ({ initcodeHash, chain, compiler, items }: GateRecord) => [
 
 async function nodeOf(session: Session, chain: string) {
   const { genesis } = await readerOf(session, chain);
-  return session.engine.driver(chain).observe({ genesis }, async (view) => {
-    invariant(view instanceof EvmView, 'a chain with a reader is an EVM chain');
-    return view.node;
-  });
+  return session.engine.driver(chain).observe({ genesis }, async (view) => nodeIn(view));
 }
 
 const firstSigner = ({ engine }: Session, chain: string) =>

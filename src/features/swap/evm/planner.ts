@@ -1,8 +1,8 @@
 import type { EvmChainConfig } from '../../../chains/evm/config.js';
 import type { Node } from '../../../chains/evm/node.js';
-import { EvmView } from '../../../chains/evm/view.js';
+import { nodeIn } from '../../../chains/evm/view.js';
 import type { ChainDriver, ChainInfo } from '../../../core/driver.js';
-import { invariant, WaybillError } from '../../../core/errors.js';
+import { WaybillError } from '../../../core/errors.js';
 import type { Intent } from '../../../core/intent.js';
 import { planOf } from '../../../core/plan.js';
 import type { SwapOrder, SwapPlan, SwapService } from '../terms.js';
@@ -38,10 +38,7 @@ export function evmPlanner(
     async planSwap(order) {
       const { driver, isPublic } = chainOf(`eip155:${order.chainId}`);
       const onNode = <T>(read: (node: Node) => Promise<T>) =>
-        driver.observe({}, (view) => {
-          invariant(view instanceof EvmView, 'plans are made on EVM chains');
-          return read(view.node);
-        });
+        driver.observe({}, (view) => read(nodeIn(view)));
       // The service is asked between the two reads, since a read is repeated on another node if it fails.
       const trade = await onNode((node) => readTrade(node, order));
       const route = await service.route(routeRequest(order.chainId, trade));

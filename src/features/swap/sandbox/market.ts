@@ -1,19 +1,8 @@
-import { readFileSync } from 'node:fs';
-import type { Abi } from 'viem';
-import { encodeFunctionData } from 'viem/utils';
 import { invariant } from '../../../core/errors.js';
 import { CHAIN, type Sandbox, type SandboxExtra } from '../../../tools/sandbox.js';
 import { routerOf } from '../routers.js';
 import { tokenOfAsset } from '../terms.js';
 import { startQuotes } from './quotes.js';
-
-export interface Contract {
-  abi: Abi;
-  code: string;
-}
-
-/** The build compiles the folder `contracts` into this. */
-const BUILT = new URL('../contracts.json', import.meta.url);
 
 const TOKENS = 10_000n;
 
@@ -25,26 +14,10 @@ const TOKEN = {
 };
 
 /** Puts a token and a router on the sandbox's chain, and points its home to them and to a service that quotes them. */
-export async function openMarket({ anvil, fund, useNode, server }: Sandbox): Promise<SandboxExtra> {
-  const { rpc, url } = anvil;
-  const built: Record<'PlainToken' | 'Router', Contract> = JSON.parse(readFileSync(BUILT, 'utf8'));
-  const [from] = (await rpc('eth_accounts')) as string[];
-  async function place({ abi, code }: Contract, to: string) {
-    await rpc('anvil_setCode', to, code);
-    const call = (functionName: string, args: unknown[]) => ({
-      from,
-      to,
-      data: encodeFunctionData({ abi, functionName, args }),
-    });
-    return {
-      send: (name: string, ...args: unknown[]) => rpc('eth_sendTransactionSync', call(name, args)),
-      read: (name: string, ...args: unknown[]) => rpc('eth_call', call(name, args), 'latest'),
-    };
-  }
-
+export async function openMarket({ place, fund, configure, server }: Sandbox): Promise<SandboxExtra> {
   const address = routerOf(CHAIN);
   invariant(address, 'the development chain has a router');
-  const [token, router] = [await place(built.PlainToken, TOKEN.address), await place(built.Router, address)];
+  const [token, router] = [await place('PlainToken', TOKEN.address), await place('Router', address)];
   const unit = 10n ** BigInt(TOKEN.decimals);
   const [coin, wei, price] = [tokenOfAsset('native'), 10n ** 18n, TOKEN.perCoin * unit];
   await token.send('setUp', TOKEN.name, TOKEN.decimals);
@@ -54,18 +27,18 @@ export async function openMarket({ anvil, fund, useNode, server }: Sandbox): Pro
 
   const quotes = await startQuotes({
     address,
-    abi: built.Router.abi,
+    abi: router.abi,
     quote: async (...args) => BigInt(String(await router.read('quote', ...args))),
   });
-  useNode(url, [
-    `tokens = { ${TOKEN.name} = "${TOKEN.address}" }`,
-    '',
-    "# Waybill's own toy market, in the place of Paraswap.",
-    '[swap]',
-    `api_url = "${quotes.url}"`,
-    'request_interval_seconds = 0',
-    '',
-  ]);
+  configure({
+    tokens: { [TOKEN.name]: TOKEN.address },
+    tables: [
+      "# Waybill's own toy market, in the place of Paraswap.",
+      '[swap]',
+      `api_url = "${quotes.url}"`,
+      'request_interval_seconds = 0',
+    ],
+  });
   // Plans would otherwise be for real chains, and read from their public nodes.
   server.env.PARASWAP_ALLOWED_CHAINS = '31337';
   return {

@@ -1,14 +1,14 @@
 import * as z from 'zod';
-import { WaybillError } from '../../../core/errors.js';
 import { Amount, WaitSeconds } from '../../../core/fields.js';
 import { transfersOf } from '../../../core/intent.js';
-import { FOR_AGENTS, type Wording, word } from '../../../core/next-step.js';
+import type { Wording } from '../../../core/next-step.js';
 import { laterWarnings, pay as payOnce, type Request } from '../../../engine/index.js';
 import { briefOf } from '../../../queries/brief-view.js';
 import { viewOf } from '../../../queries/transaction-view.js';
 import { WRITES_ONCE } from '../../../tools/annotations.js';
 import { assetNamed } from '../../../tools/commands/units.js';
 import { choosePlace } from '../../../tools/implied.js';
+import { BY_REPEATING, throwWorded } from '../../../tools/messages.js';
 import { defineTool, waitOptionsOf } from '../../../tools/tool.js';
 import { AccountArgument, AssetArgument, ChainArgument } from '../../../tools/wallet-kind.js';
 import { AddressArgument } from '../kinds/shared.js';
@@ -17,12 +17,9 @@ import { PAYMENT_ARGUMENTS, SIGNING_ERRORS, SIMULATION_ERRORS } from './transact
 const WORDING: Wording = {
   reader: 'agent',
   actions: (id) => ({
-    ...FOR_AGENTS.actions(id),
-    follow: 'Repeat this call with waitSeconds. Do not pay again under a new key.',
+    ...BY_REPEATING.actions(id),
     execute:
       'It stopped unsigned, so do not repeat this call. Read the preflight and its warnings. If the user still wants it, call execute_transaction with its simulationId and intentDigest.',
-    askAgain: 'To try again, repeat this call with the same idempotency key.',
-    executeAgain: 'Then repeat this call.',
   }),
 };
 
@@ -74,9 +71,7 @@ export const pay = defineTool({
     };
     const payment = { ...input, ...place, operation, isAsAsked: isPlain };
     const request = await payOnce(engine, actor, payment, waitOptionsOf(context, waitSeconds)).catch(
-      (error: unknown) => {
-        throw error instanceof WaybillError ? error.with({ hint: word(error.next, WORDING) }) : error;
-      },
+      throwWorded(WORDING),
     );
     const view = await viewOf(engine, request, WORDING);
     const isGivenUp =
