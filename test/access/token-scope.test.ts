@@ -104,6 +104,11 @@ test('a read-only token is offered no write, and no token a tool that changes ke
     'gno_addpkg',
     'gno_cla_sign',
     'gno_key_send',
+    'quote_url',
+    'pay_url',
+    'sign_in',
+    'sign_message',
+    'sign_typed_data',
   ]);
 });
 

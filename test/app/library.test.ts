@@ -103,5 +103,13 @@ test('the exported machines run in XState as they are', () => {
   actor.send({ type: 'Approved', digest: 'digest', approval: { by: 'caller' }, at: '2030-01-01T00:00:00Z' });
 
   expect(actor.getSnapshot().matches({ unsigned: 'approved' })).toBe(true);
-  expect(Object.keys(machines)).toEqual(['transaction', 'series', 'plan', 'manual', 'service']);
+  expect(Object.keys(machines)).toEqual([
+    'transaction',
+    'series',
+    'plan',
+    'manual',
+    'service',
+    'purchase',
+    'signature',
+  ]);
 });

@@ -1,11 +1,9 @@
 import { beforeEach, expect, test } from 'vitest';
+import { append, around } from '../support/faults/machine.js';
 import { PAID, startCongestedWorld, startFaultyWorld } from '../support/faults/world.js';
 import { useBinary } from '../support/in-process.js';
 
 beforeEach(useBinary);
-
-const around = (act) => [`before ${act}`, `after ${act}`];
-const append = (event) => [...around(`writing ${event}`), ...around(`syncing ${event}`)];
 
 const PAYMENT = [
   ...append('Simulated'),

@@ -1,5 +1,4 @@
-import { cpSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync } from 'node:fs';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { parseEther, toHex } from 'viem/utils';
 import { expect, test } from 'vitest';
@@ -14,6 +13,7 @@ import { BOX } from '../support/gno/realms.js';
 import { startGnoWorld } from '../support/gno/world.js';
 import { BUMP, bumps, paste, SESSION, startFunded, TESTNET, USER } from '../support/gno/writer.js';
 import { makeHome } from '../support/home.js';
+import { copyOf } from '../support/home-copy.js';
 import { limits, PASSPHRASE, payAsStranger, SIGNED } from '../support/operator/office.js';
 import { initOperator } from '../support/set-up.js';
 import { actionsOf, startSwapWorld } from '../support/swap-world.js';
@@ -22,17 +22,6 @@ import { approvalOf, configFor, payer } from '../support/world.js';
 const WAIT = { waitSeconds: 25 };
 const SYNC = ['account', 'sync'];
 const resolve = ({ requestId }, ...flags) => ['requests', 'resolve', requestId, ...flags];
-
-/** Gives what puts the copy back. `withMachine` takes back the mark outside the home too, so no evidence is left. */
-function copyOf(home) {
-  const copy = tempFolder();
-  cpSync(home.path, copy, { recursive: true });
-  return ({ withMachine = false } = {}) => {
-    rmSync(home.path, { recursive: true });
-    cpSync(copy, home.path, { recursive: true });
-    if (withMachine) rmSync(join(home.root, '.config'), { recursive: true, force: true });
-  };
-}
 
 /** A funded account of one sort, with no server running. */
 async function startHome(sort, policy) {

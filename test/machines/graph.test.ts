@@ -139,6 +139,22 @@ test('once a request is signed, only the chain ends it, and in the way that the 
   ]);
 });
 
+test('a purchase is signed once, and no reply of its seller ends it unpaid or makes it paid', () => {
+  const after = walks.get('purchase').edges.filter(({ from }) => from.signature);
+  const moves = after.filter(({ from, to }) => from.state !== to.state);
+
+  expect(distinct(after, ({ event }) => event.type)).not.toContain('MessageSigned');
+  expect(distinct(moves, ({ event, to }) => `${event.outcome ?? event.type}: ${to.state}`)).toEqual([
+    'ChainReset: failed',
+    'Reorged: signed',
+    'Witnessed: confirmed',
+    'cancelled: failed',
+    'expired: failed',
+    'unknown: unknown',
+    'used: confirmed',
+  ]);
+});
+
 test('a settled request takes no event, and any other can be settled', () => {
   expect(edges.filter(({ from }) => from.settled)).toEqual([]);
   const open = situations.filter((running) => !statusOf(running).settled);

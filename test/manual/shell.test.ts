@@ -34,7 +34,7 @@ test('getting started can be followed from top to bottom, and never speaks to it
 
   expect(printed).not.toMatch(FOR_AGENTS);
   const shown = printed.match(/^state .*/gm);
-  expect(shown.filter((line) => line.endsWith('confirmed'))).toHaveLength(12);
+  expect(shown.filter((line) => line.endsWith('confirmed'))).toHaveLength(14);
   // With --yes a request is shown once. The one that waits is shown when it is asked for, and to its approver.
   expect(shown.filter((line) => line.endsWith('simulated'))).toHaveLength(2);
 });

@@ -14,7 +14,13 @@ const EXAMPLES = SKILL_FILES.filter((path) => path.endsWith('.gno')).map(read);
 const ARGUMENTS = ALL_TOOLS.flatMap(({ input }) => Object.keys(input.shape));
 
 // Results have no schema, so their fields are looked for in the code that builds them.
-const RESULT_FIELDS = ['src/queries', 'src/tools', 'src/features/wallet/tools', 'src/features/gno/tools']
+const RESULT_FIELDS = [
+  'src/queries',
+  'src/tools',
+  'src/features/wallet/tools',
+  'src/features/gno/tools',
+  'src/features/fetch',
+]
   .flatMap((folder) => readdirSync(folder).map((name) => `${folder}/${name}`))
   .filter((path) => path.endsWith('.ts'))
   .flatMap((path) => read(path).match(/\w+(?=:\s)/g) ?? []);

@@ -20,9 +20,17 @@ const each = (names, value) => some(Object.fromEntries(names.map((name) => [name
 const units = fc.nat(12).map(String);
 const depth = fc.integer({ min: 1, max: 3 });
 
-const bounds = some({ decimals: fc.constant(0), perTransaction: units, perDay: units, askAbove: units }, [
-  'decimals',
-]);
+const bounds = some(
+  {
+    decimals: fc.constant(0),
+    perTransaction: units,
+    perDay: units,
+    askAbove: units,
+    perPurchase: units,
+    perOriginDay: units,
+  },
+  ['decimals'],
+);
 const rules = some(
   {
     feeDecimals: fc.constant(0),
@@ -32,6 +40,8 @@ const rules = some(
     recipients: fc.subarray(PAYEES),
     assets: each(ASSETS, bounds),
     spenders: fc.subarray(PAYEES),
+    origins: fc.subarray(PAYEES),
+    signInDomains: fc.subarray(PAYEES),
     contracts: fc.subarray(PAYEES),
     allowDeploys: fc.constant(true),
     maxSlippageBps: fc.nat(7),
@@ -60,7 +70,18 @@ const payments = fc.record({
     .tuple(fc.array(transfers, { minLength: 1, maxLength: 2 }), small)
     .map(([list, amountBaseUnits]) => [...list, { kind: 'network_fee', amountBaseUnits }]),
   operation: fc.record({
-    type: fc.constantFrom('transfer', 'transfer', 'approve', 'contract_call', 'deploy', 'swap'),
+    type: fc.constantFrom(
+      'transfer',
+      'transfer',
+      'approve',
+      'contract_call',
+      'deploy',
+      'swap',
+      'purchase',
+      'sign_in',
+    ),
+    origin: fc.constantFrom(...PAYEES),
+    domain: fc.constantFrom(...PAYEES),
     to: fc.constantFrom(...PAYEES),
     slippageBps: small,
   }),

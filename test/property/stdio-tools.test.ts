@@ -18,7 +18,10 @@ async function busyWorld() {
     await startParaswap(chain),
   ];
   await router.setRate(COIN, token, '2');
-  appendFileSync(join(world.home.path, 'config.toml'), api.config);
+  appendFileSync(
+    join(world.home.path, 'config.toml'),
+    `${api.config}\n[fetch]\nallow_private = ["${new URL(api.url).origin}"]\n`,
+  );
   const confirmed = await agent.send('confirmed', { waitSeconds: 45 });
   await chain.automine(false);
   const requests = [await agent.simulate('unsigned'), await agent.send('pending'), confirmed];
@@ -57,6 +60,25 @@ async function busyWorld() {
     dest_token: [token.address],
     dest_decimals: [6],
     user_address: [world.address],
+    // Nothing there has a price, and the second is not in allow_private.
+    url: [api.url, chain.url],
+    maxAmount: ['0.05'],
+    headers: ['{"x-note":"a"}'],
+    // A sign-in takes either a message or its fields.
+    message: ['I agree.', null, ''],
+    uri: [null],
+    statement: [null],
+    issuedAt: [null],
+    expirationTime: [null],
+    domain: ['example.com'],
+    nonce: ['12345678'],
+    typedData: [
+      JSON.stringify({
+        types: { Note: [{ name: 'text', type: 'string' }] },
+        primaryType: 'Note',
+        message: { text: 'a' },
+      }),
+    ],
   };
   return { ...world, api, known };
 }

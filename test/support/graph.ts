@@ -1,7 +1,9 @@
 import { REGISTRY } from '../../src/app/product.js';
+import { AUTHORIZATION_FIELDS, fieldsIn } from '../../src/chains/evm/messages.js';
+import { signInOpening, signInText } from '../../src/chains/evm/sign-in.js';
 import { raiseDigest } from '../../src/core/intent.js';
-import { suspectsOf } from '../../src/machines/context.js';
-import { applyEvent, begin, statusOf } from '../../src/machines/request.js';
+import { isDelivered, suspectsOf } from '../../src/machines/context.js';
+import { applyEvent, begin, signsMessage, statusOf } from '../../src/machines/request.js';
 
 export const [EARLY, EXPIRY] = ['2030-01-01T00:00:00.000Z', '2030-01-01T00:05:00.000Z'];
 export const [digest, otherDigest] = ['a', 'b'].map((digit) => `sha256:${digit.repeat(64)}`);
@@ -18,6 +20,44 @@ const transfer = (paid) => ({
 });
 const deposit = { kind: 'storage_deposit', to: 'storage', amountBaseUnits: '5' };
 
+const inToken = (kind) => ({ ...transfer('5'), kind, asset: 'token' });
+
+function typed(primaryType, fields, message) {
+  const types = {
+    EIP712Domain: fieldsIn('uint256 chainId,address verifyingContract'),
+    [primaryType]: fields,
+  };
+  const typedData = {
+    domain: { chainId: '1', verifyingContract: 'token' },
+    types,
+    primaryType,
+    message: { value: '5', ...message },
+  };
+  return {
+    chain: 'eip155:1',
+    call: { typedData },
+    operation: { origin: 'seller', typedData: JSON.stringify(typedData) },
+  };
+}
+const authorization = typed('TransferWithAuthorization', AUTHORIZATION_FIELDS, {
+  from: 'payer',
+  to: 'payee',
+});
+const permit = typed(
+  'Permit',
+  fieldsIn('address owner,address spender,uint256 value,uint256 nonce,uint256 deadline'),
+  { owner: 'payer', spender: 'payee' },
+);
+const worded = (text) => ({ call: { text }, operation: { domain: 'seller', text } });
+const signIn = {
+  domain: 'seller',
+  address: `0x${'1'.repeat(40)}`,
+  uri: 'https://seller',
+  chainId: '1',
+  nonce: '12345678',
+  issuedAt: EARLY,
+};
+
 /** For each kind of write, outflows that fit it. */
 const OUTFLOWS = {
   transfer: [transfer('5')],
@@ -30,6 +70,9 @@ const OUTFLOWS = {
   gno_send: [transfer('5')],
   gno_sweep: [transfer('5')],
   swap: [transfer('5')],
+  purchase: [inToken('transfer')],
+  sign_payment: [inToken('transfer')],
+  sign_allowance: [inToken('allowance')],
 };
 
 /** What else some kinds need in their intent. */
@@ -40,6 +83,13 @@ const MORE = {
     steps: ['prepare', 'main', 'cleanup'].map((role) => ({ role, ceiling: '30' })),
   },
   swap_step: { step: { index: 0 } },
+  purchase: authorization,
+  sign_payment: authorization,
+  sign_allowance: permit,
+  sign_typed_data: typed('Order', [], {}),
+  sign_in: worded(signInText(signIn)),
+  sign_message: worded('Hello.'),
+  seller_sign_in: worded(signInOpening('seller', 'payer')),
   gno_run: { trialFees: {} },
   gno_addpkg: { trialFees: {} },
   swap_plan: { accountId: 'none', chain: 'eip155:1', call: { transactions: [{}, {}] } },
@@ -53,7 +103,7 @@ export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
   const intent = {
     lane: { signer: 'payer' },
     operation,
-    outflows: [...outflows, fee],
+    outflows: signsMessage(kind) ? outflows : [...outflows, fee],
     expiresAt: EXPIRY,
     ...MORE[type],
     ...(uses === 'nothing' && { chain: 'none', call: {}, ...(outflows.length === 0 && { outflows }) }),
@@ -139,6 +189,18 @@ const FORMS = {
       ['succeeded', 'reverted'].map((outcome) => ({ step: 1, stage, inclusion: { outcome } })),
     ),
   ].map((sent) => ({ sent: [sent] })),
+  MessageSigned: [
+    signed,
+    { ...signed, at: EXPIRY },
+    { ...signed, verdict: verdict('ask') },
+    { ...signed, verdict: verdict('deny') },
+  ],
+  PaymentSent: [{ until: EXPIRY }],
+  SellerReplied: [{ reply: { status: 200 } }, { reply: { status: 402 } }],
+  MessageEnded: ['used', 'cancelled', 'expired', 'unknown'].map((outcome) => ({
+    outcome,
+    sighting: { block },
+  })),
   Lapsed: [{}],
   CleanupDropped: [{ code: 'insufficient_funds', message: '' }],
   Concluded: [{}],
@@ -187,6 +249,7 @@ export function identity({ value, context: facts }) {
     facts.signedSteps && facts.stop,
     facts.cleanupFailure,
     facts.trial,
+    facts.delivery && isDelivered(facts),
   ]);
 }
 

@@ -30,10 +30,14 @@ export async function sendAs({ rpc }, from, { to, data, value = 0 }) {
 export async function placeContract(chain, name, address = newAddress()) {
   const { abi, code } = CONTRACTS[name];
   await chain.rpc('anvil_setCode', address, code);
+  return contractAt(chain, abi, address);
+}
+
+export function contractAt(chain, abi, address) {
   const encode = (functionName, ...args) => encodeFunctionData({ abi, functionName, args });
   async function sendFrom(from, functionName, ...args) {
     const receipt = await sendAs(chain, from, { to: address, data: encode(functionName, ...args) });
-    if (receipt.status !== '0x1') throw new Error(`${name}.${functionName} reverted`);
+    if (receipt.status !== '0x1') throw new Error(`${functionName} reverted`);
     return receipt;
   }
   return {

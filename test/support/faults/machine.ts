@@ -39,3 +39,6 @@ export const untilPaused = ({ pid }) =>
   expect.poll(() => execFileSync('ps', ['-o', 'state=', '-p', `${pid}`], { encoding: 'utf8' })).toMatch(/^T/);
 
 export const resume = ({ pid }) => process.kill(pid, 'SIGCONT');
+
+export const around = (act) => [`before ${act}`, `after ${act}`];
+export const append = (event) => [...around(`writing ${event}`), ...around(`syncing ${event}`)];

@@ -75,6 +75,10 @@ http.ClientRequest.prototype.end = function end(body, ...rest) {
     reach('before sending');
     this.prependOnceListener('response', () => reach('after sending'));
   }
+  if (this.hasHeader('payment-signature') || this.hasHeader('authorization')) {
+    reach('before paying');
+    this.prependOnceListener('response', () => reach('after paying'));
+  }
   return real.end.call(this, body, ...rest);
 };
 

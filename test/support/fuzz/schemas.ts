@@ -73,8 +73,12 @@ const SAMPLES = { string: '1', number: 1.5, boolean: true, object: {}, array: []
 /** Values that break a JSON Schema in one place. */
 export function breaking(schema, known, isRoot = true) {
   const { type, properties = {}, required = [] } = schema;
+  // An object is taken in the place of its JSON text.
+  const admitted = [type, schema.description?.startsWith('A JSON object') && 'object'];
   const wrong = [
-    ...Object.entries(SAMPLES).flatMap(([kind, sample]) => (type && kind !== type ? [sample] : [])),
+    ...Object.entries(SAMPLES).flatMap(([kind, sample]) =>
+      type && !admitted.includes(kind) ? [sample] : [],
+    ),
     ...('maxLength' in schema ? ['1'.repeat(schema.maxLength + 1)] : []),
     ...(schema.minLength ? [''] : []),
     ...('maximum' in schema ? [schema.maximum + 1] : []),

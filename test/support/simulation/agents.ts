@@ -9,7 +9,13 @@ const RETRY_MS = 500;
 const REQUEST_ID = /0{8}-0{4}-7000-8000-\d{12}/g;
 
 /** What may keep a retry from finding the request that its key has signed. */
-const EXCUSES = ['token_invalid', 'lock_timeout', 'io_error', 'outcome_unknown', 'idempotency_conflict'];
+export const EXCUSES = [
+  'token_invalid',
+  'lock_timeout',
+  'io_error',
+  'outcome_unknown',
+  'idempotency_conflict',
+];
 
 const amountOf = (key, altered) => `${1 + (key % 3)}${altered ? '.5' : ''}`;
 
@@ -19,6 +25,8 @@ export class Agents {
   approvals = new Map();
   /** The payments that they have asked for in one call, which is their approval. */
   #askedInOneCall = new Set();
+  /** The terms that they want signed, by idempotency key. */
+  typedData = {};
   /** How many are waiting for a reply, or to retry. */
   busy = 0;
   /** The latest view of each request, in the order in which they were first seen. */
@@ -61,7 +69,7 @@ export class Agents {
   }
 
   /** With an `owner`, the call is made with that connect token. */
-  async #tool(server, owner, name, input, run = (...args) => invoke(WALLET_TOOLS[name], ...args)) {
+  async tool(server, owner, name, input, run = (...args) => invoke(WALLET_TOOLS[name], ...args)) {
     const { audit, check } = this.#world;
     const token = audit.state.connectTokens.get(owner)?.token;
     if (owner && !token) return {};
@@ -76,7 +84,7 @@ export class Agents {
             `${owner} was told of ${id}, which is another's`,
           );
       });
-    if (view && name === 'pay') check(() => audit.brief(view));
+    if (view && /^(pay|sign)/.test(name)) check(() => audit.brief(view, name !== 'pay'));
     else if (view) {
       check(() => audit.view(view));
       this.#views.set(view.requestId, view);
@@ -99,7 +107,7 @@ export class Agents {
       (chain.own?.operation(to, amount) ?? { type: 'transfer', asset: this.#world.assetOf(key), to, amount });
     const signed = audit.signed.get(idempotencyKey);
     const input = { accountId, chain: chain.id, operation, idempotencyKey };
-    const { view, error } = await this.#tool(
+    const { view, error } = await this.tool(
       server,
       this.#world.ownerOf(key),
       'simulateTransaction',
@@ -117,7 +125,7 @@ export class Agents {
   async execute({ server, waitSeconds, forged }, { requestId, stepOf, preflight, expiresAt, operation }) {
     const outflow = (kind) => preflight.outflows.find((each) => each.kind === kind);
     // A step has no approval of its own.
-    if (!forged && !stepOf && !this.approvals.has(requestId)) {
+    if (!forged && !stepOf && outflow('network_fee') && !this.approvals.has(requestId)) {
       this.approvals.set(requestId, {
         to: outflow('transfer')?.to ?? operation.to,
         amount: BigInt(outflow('transfer')?.amountBaseUnits ?? Number.parseInt(operation.send, 10)),
@@ -128,7 +136,7 @@ export class Agents {
     }
     const intentDigest = forged ? `sha256:${'0'.repeat(64)}` : preflight.intentDigest;
     const input = { simulationId: requestId, intentDigest, waitSeconds };
-    return (await this.#tool(server, this.#ownerOf(requestId), 'executeTransaction', input)).view;
+    return (await this.tool(server, this.#ownerOf(requestId), 'executeTransaction', input)).view;
   }
 
   /** After an error or no reply it begins again with the same key, on the next server. */
@@ -162,7 +170,7 @@ export class Agents {
     const signed = audit.signed.get(idempotencyKey);
     this.#askedInOneCall.add(`${idempotencyKey} ${to} ${amount}`);
     const input = { accountId, to, amount, asset: this.#world.assetOf(key), idempotencyKey, waitSeconds };
-    const { view, error } = await this.#tool(server, this.#world.ownerOf(key), 'pay', input);
+    const { view, error } = await this.tool(server, this.#world.ownerOf(key), 'pay', input);
     check(() => {
       if (signed && view) assert.equal(view.requestId, signed, 'At most once: a retry made a new request');
       if (signed && error) assert(EXCUSES.includes(error.code), `A retry of ${signed} got ${error.code}`);
@@ -187,12 +195,12 @@ export class Agents {
       approval.mayCancel ||= tool === 'cancelTransaction';
     }
     const maxFee = offer && formatAmount(offer, chain.decimals);
-    return this.#tool(server, this.#ownerOf(requestId), tool, { requestId, maxFee, idempotencyKey });
+    return this.tool(server, this.#ownerOf(requestId), tool, { requestId, maxFee, idempotencyKey });
   }
 
   /** `as` is a connect token that asks after a request, whoever owns it. */
   status({ server, waitSeconds, as }, { requestId }) {
-    return this.#tool(server, as ?? this.#ownerOf(requestId), 'getTransactionStatus', {
+    return this.tool(server, as ?? this.#ownerOf(requestId), 'getTransactionStatus', {
       requestId,
       waitSeconds,
     });

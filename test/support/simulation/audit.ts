@@ -5,10 +5,11 @@ import { MAX_READING_AGE_MS } from '../../../src/core/freshness.js';
 import { memoryArchive } from '../../../src/engine/state/archive.js';
 import { Replayer } from '../../../src/engine/state/replayer.js';
 import { isCommitted } from '../../../src/machines/context.js';
+import { assertWithin } from './daily-limit.js';
 import { assertNoSecret, assertOutsideTextIsData } from './leaks.js';
 import { paymentOf, SILENT, SOLD } from './market.js';
+import { MessageAudit } from './message-audit.js';
 import { SwapAudit } from './swap-audit.js';
-import { DAY_MS } from './time.js';
 
 /** Errors that no fault of the outside world excuses. */
 const OUR_FAULT = /internal_error|approval_invalid|journal_(damaged|mismatch|missing)|vault_/;
@@ -65,6 +66,7 @@ export class Audit {
 
   constructor(world) {
     this.#swaps = new SwapAudit(world);
+    this.messages = new MessageAudit(world);
     this.#world = world;
     this.#secrets = new Set(world.chain.secrets);
   }
@@ -80,6 +82,10 @@ export class Audit {
 
   isLost(hash) {
     return this.#everSigned.has(hash) && !this.#owners.has(hash);
+  }
+
+  keepSecret(secret) {
+    this.#secrets.add(secret);
   }
 
   /** The journal is put back to its first lines. */
@@ -145,6 +151,9 @@ export class Audit {
       this.#world.saw(`signed ${event.attempt.purpose}`);
     }
     if (event.type === 'Signed') this.#firstSignature(request, time);
+    if (event.type === 'MessageSigned') this.#claimKey(request);
+    if (request.settled && request.signature && request.intent.outflows.length > 0)
+      this.messages.ended(request);
     if (request.settled && request.nonce !== undefined) this.#ending(request);
   }
 
@@ -159,17 +168,24 @@ export class Audit {
     if (step) this.#swaps.stepSigned(request);
     if (step?.index > 0) return;
     const { id, intent } = this.state.request(step?.of) ?? request;
-    const { idempotencyKey: key } = intent;
+
     const approval = this.#world.agents.approvalOf({ id, intent });
-    assert(!this.signed.has(key), `At most once: ${key} was signed under two requests`);
-    this.signed.set(key, id);
+    this.#claimKey({ id, intent });
     assert(approval, `As approved: nobody approved ${id}`);
     assert(time < approval.expiresAt, `As approved: ${id} was signed after its expiry`);
   }
 
+  #claimKey({ id, intent: { idempotencyKey: key } }) {
+    assert(!this.signed.has(key), `At most once: ${key} was signed under two requests`);
+    this.signed.set(key, id);
+  }
+
   #matched({ id, intent }, hash) {
     const mined = this.#world.chain.mined().find((each) => each.hash === hash);
-    const isPaid = mined?.final && mined.succeeded && paymentOf(mined).to === intent.operation.to;
+    const use = this.messages.paymentTo(intent.outflows[0].to);
+    const isPaid = use
+      ? use.final && use.hash === hash
+      : mined?.final && mined.succeeded && paymentOf(mined).to === intent.operation.to;
     assert(isPaid, `Honest status: ${id} counts ${hash} as its payment`);
     this.signed.set(intent.idempotencyKey, id);
   }
@@ -246,7 +262,7 @@ export class Audit {
     if (waiting) this.#world.saw(`waits for ${waiting.reason}`);
   }
 
-  brief(view) {
+  brief(view, mayBeLong) {
     const { requestId, state, final, next, preflight } = view;
     this.shown(view);
     assert(
@@ -254,7 +270,10 @@ export class Audit {
       `Written first: ${requestId} was shown as ${state} before that was durable`,
     );
     assert(next && (final || view.waiting), `Never stuck: ${requestId} does not say why it waits`);
-    assert(preflight || JSON.stringify(view).length < 900, `The result for ${requestId} is not brief`);
+    assert(
+      preflight || mayBeLong || JSON.stringify(view).length < 900,
+      `The result for ${requestId} is not brief`,
+    );
   }
 
   liveState(snapshot) {
@@ -266,6 +285,7 @@ export class Audit {
   /** Each key has its own recipient, so the chain alone shows whether one was paid twice. */
   payments() {
     this.#swaps.payments();
+    this.messages.payments();
     const { chain, limits, time } = this.#world;
     const mined = chain
       .mined()
@@ -308,13 +328,5 @@ export class Audit {
 
   ended() {
     this.#swaps.leftover();
-  }
-}
-
-function assertWithin(limit, spends, name) {
-  for (const { timeMs: start } of spends) {
-    const day = spends.filter(({ timeMs }) => timeMs >= start && timeMs < start + DAY_MS);
-    const total = day.reduce((sum, { amount }) => sum + amount, 0n);
-    assert(total <= limit, `${name}: ${total} went within 24 hours`);
   }
 }

@@ -3,6 +3,7 @@ import type { ChainDriver } from '../../../src/core/driver.js';
 import type { Operation } from '../../../src/core/intent.js';
 import type { Secret } from '../../../src/custody/secret.js';
 import type { Context } from '../../../src/tools/tool.js';
+import type { EvmBlocks } from './evm-blocks.js';
 import type { Market } from './market.js';
 
 export const BLOCK_MS = 3000;
@@ -54,6 +55,8 @@ export interface SimulatedChain {
   market?: Market;
   tokens?: object;
   soldPerDay?: bigint;
+  /** For a family with signed messages, which others submit. */
+  blocks?: EvmBlocks;
   /** The real driver, over this chain's nodes. */
   driver(process: { clock: Clock }): ChainDriver;
   /** The account's transactions on the canonical chain, by nonce. */

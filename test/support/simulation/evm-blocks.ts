@@ -1,6 +1,7 @@
 import { min } from '../../../src/core/amounts.js';
 import { sha256 } from '../../../src/core/digest.js';
 import { UNFINAL_BLOCKS } from './chain.js';
+import { useMessage } from './dollar.js';
 import { Spell } from './time.js';
 
 export const GAS = 21_000n;
@@ -19,6 +20,8 @@ export class EvmBlocks {
   pool = new Map();
   /** Every transaction that ever reached a node, by hash. */
   seen = new Map();
+  /** The account's signed messages that others have submitted, and that await a block. */
+  messages = [];
   /** Blocks that a reorg removed. */
   orphans = [];
   staysFunded = false;
@@ -82,6 +85,7 @@ export class EvmBlocks {
       balance: this.head && !this.staysFunded ? this.head.balance : FUNDS,
       holdings: { ...(this.head?.holdings ?? this.market.opening) },
       receipts: [],
+      uses: [],
     };
     for (const [nonce, { hash }] of this.pool) if (this.#isLost(hash)) this.pool.delete(nonce);
     while (!empty && this.pool.get(block.nonce)?.cap >= block.baseFee) {
@@ -95,6 +99,10 @@ export class EvmBlocks {
       block.nonce++;
       block.receipts.push({ ...transaction, price, feePaid: GAS * price, succeeded, logs: ran?.logs ?? [] });
     }
+    for (const message of empty ? [] : this.messages.splice(0)) {
+      const logs = useMessage(block, message);
+      if (logs) block.uses.push({ message, logs, hash: this.newHash(), succeeded: true, price: BASE_FEE });
+    }
     this.blocks.push(block);
   }
 
@@ -102,7 +110,8 @@ export class EvmBlocks {
   reorg(depth, lost) {
     const removed = this.blocks.splice(-Math.min(depth, UNFINAL_BLOCKS));
     this.orphans.push(...removed);
-    for (const { receipts } of removed) {
+    for (const { receipts, uses } of removed) {
+      if (!lost) this.messages.push(...uses.map(({ message }) => message));
       for (const { hash, nonce } of lost ? [] : receipts) this.pool.set(nonce, this.seen.get(hash));
       this.mine({ empty: true });
     }

@@ -1,6 +1,7 @@
 import { getAddress } from 'viem';
 import { ROUTER } from '../tokens.js';
 import { UNFINAL_BLOCKS } from './chain.js';
+import { DOLLAR, readDollar } from './dollar.js';
 import { GAS, TIP } from './evm-blocks.js';
 import { SILENT, SOLD } from './market.js';
 
@@ -8,6 +9,8 @@ const hex = (value) => `0x${value.toString(16)}`;
 
 // EIP-7702 is how a recipient that was a plain account when it was simulated comes to revert.
 const DELEGATED = `0xef0100${'11'.repeat(20)}`;
+
+const allOf = ({ receipts, uses }) => [...receipts, ...uses];
 
 export class NodeError extends Error {}
 
@@ -23,8 +26,8 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false, hi
   };
   const find = (hash) => {
     const isIt = (receipt) => receipt.hash === hash;
-    const block = [...(orphans ? chain.orphans : []), ...blocks].find(({ receipts }) => receipts.some(isIt));
-    return block && { ...block.receipts.find(isIt), block };
+    const block = [...(orphans ? chain.orphans : []), ...blocks].find((each) => allOf(each).some(isIt));
+    return block && { ...allOf(block).find(isIt), block };
   };
   const show = ({ hash, to, nonce, amount, cap, data }) => ({
     input: data,
@@ -37,9 +40,13 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false, hi
   });
   const run = ({ to, value = 0, data = '0x' }, tag) => {
     if (data !== '0x') {
-      const ran = chain.market.run({ ...stateAt(tag).holdings }, { to, data });
-      if (!ran) throw new NodeError('execution reverted');
-      return ran.returned;
+      const holdings = { ...stateAt(tag).holdings };
+      const returned =
+        getAddress(to) === DOLLAR
+          ? readDollar(holdings, data)
+          : chain.market.run(holdings, { to, data })?.returned;
+      if (!returned) throw new NodeError('execution reverted');
+      return returned;
     }
     if (BigInt(value) > stateAt(tag).balance) throw new NodeError('insufficient funds for transfer');
     if (to === chain.refusing.value) throw new NodeError('execution reverted');
@@ -56,7 +63,7 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false, hi
     eth_maxPriorityFeePerGas: () => hex(TIP),
     eth_getBalance: (_address, tag) => hex(stateAt(tag).balance),
     eth_getCode: (address) =>
-      [ROUTER, SOLD, SILENT].includes(getAddress(address))
+      [ROUTER, SOLD, SILENT, DOLLAR].includes(getAddress(address))
         ? '0xfe'
         : address === chain.refusing.value
           ? DELEGATED
@@ -89,18 +96,29 @@ export function evmReads(chain, { chainId, from, behind = 0, orphans = false, hi
         transactions: block.receipts.map((each) => (full ? show(each) : each.hash)),
       };
     },
-    eth_getLogs({ blockHash }) {
-      const block = blocks.find(({ hash }) => hash === blockHash);
-      if (!block || hidden === 'and refuses to search') throw new NodeError('unknown block');
-      const all = block.receipts.flatMap(({ hash, logs }) =>
-        logs.map((log) => ({ ...log, transactionHash: hash })),
+    eth_getLogs({ blockHash, fromBlock, toBlock, address, topics = [] }) {
+      const searched = blockHash
+        ? blocks.filter(({ hash }) => hash === blockHash)
+        : blocks.slice(Number(fromBlock), stateAt(toBlock).number + 1);
+      if (searched.length === 0 || hidden === 'and refuses to search') throw new NodeError('unknown block');
+      const all = searched.flatMap((block) =>
+        allOf(block).flatMap(({ hash, logs }) =>
+          logs.map((log) => ({
+            ...log,
+            transactionHash: hash,
+            blockHash: block.hash,
+            blockNumber: hex(block.number),
+          })),
+        ),
       );
-      return hidden === 'everywhere' ? [] : all;
+      const fits = (log) =>
+        (!address || getAddress(address) === log.address) &&
+        topics.every((wanted, index) => wanted === null || [wanted].flat().includes(log.topics[index]));
+      return hidden === 'everywhere' ? [] : all.filter(fits);
     },
-
     eth_getTransactionByHash(hash) {
       const found = find(hash) ?? (!behind && [...chain.pool.values()].find((each) => each.hash === hash));
-      return found ? show(found) : null;
+      return found && !found.message ? show(found) : null;
     },
     eth_getTransactionReceipt(hash) {
       const found = find(hash);

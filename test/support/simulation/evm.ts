@@ -7,6 +7,7 @@ import { evmSwap } from '../../../src/features/swap/index.js';
 import { paraswap } from '../../../src/features/swap/paraswap/service.js';
 import { wallet } from '../../../src/features/wallet/index.js';
 import type { SimulatedChain } from './chain.js';
+import { DOLLAR, DOLLARS_PER_DAY } from './dollar.js';
 import { BASE_FEE, EvmBlocks, GAS, TIP } from './evm-blocks.js';
 import { EvmNode, LIES } from './evm-node.js';
 import { BOUGHT, Market, SILENT, SOLD, UNIT } from './market.js';
@@ -49,10 +50,12 @@ export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy, allo
       }),
     market,
     soldPerDay: SOLD_PER_DAY,
+    blocks: chain,
     tokens: {
       [SOLD.toLowerCase()]: { decimals: 6, perDay: `${SOLD_PER_DAY}` },
       [BOUGHT.toLowerCase()]: { decimals: 6 },
       [SILENT.toLowerCase()]: { decimals: 6 },
+      [DOLLAR.toLowerCase()]: { decimals: 6, perDay: `${DOLLARS_PER_DAY}` },
     },
     mined: () =>
       chain.blocks.flatMap(({ receipts, hash, number, timestamp }) =>

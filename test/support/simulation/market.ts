@@ -9,8 +9,8 @@ import { Spell } from './time.js';
 export const [SOLD, BOUGHT, SILENT] = ['5', 'b', 'c'].map((digit) => getAddress(`0x${digit.repeat(40)}`));
 export const UNIT = 10n ** 6n;
 
-const word = (value) => pad(toHex(value));
-const log = (address, event, from, to, amount) => ({
+export const word = (value) => pad(toHex(value));
+export const log = (address, event, from, to, amount) => ({
   address,
   topics: [
     toEventSelector(`${event}(address,address,uint256)`),

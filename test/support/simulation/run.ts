@@ -8,12 +8,15 @@ import { transactionView } from '../../../src/queries/transaction-view.js';
 import { snapshotOf } from './audit.js';
 import { assertNoSecret } from './leaks.js';
 import { paymentOf } from './market.js';
-import { KEYS, recover, STEPS, sync } from './steps.js';
+import { buy, MESSAGE_STEPS } from './message-steps.js';
+import { KEYS, recover, suspend, sync, TRANSACTION_STEPS } from './steps.js';
+import { DAY_MS } from './time.js';
 import { RESTORE_MS, World } from './world.js';
 
 // Ten minutes in all, well above the longest pause, back-off and expiry put together.
 const [ROUNDS, ROUND_MS] = [30, 20_000];
 const FIRST_SPARE_KEY = 100;
+const STEPS = { ...TRANSACTION_STEPS, ...MESSAGE_STEPS };
 
 /** Reads one server's state as any caller would, and compares it with a replay of the disk. */
 async function look({ agents, audit, check }, server) {
@@ -49,6 +52,9 @@ const hasDriftedMidway = ({ audit: { state } }) =>
     .openRequests()
     .some((request) => request.signedSteps && state.lane(laneRefOf(request.intent)).drift !== undefined);
 
+const awaitsOnlyDelivery = ({ audit: { state } }) =>
+  state.open.size > 0 && state.openRequests().every(({ stage }) => stage.endsWith('undelivered'));
+
 const needsRecovery = ({ audit: { state } }) =>
   state.frozen || state.openRequests().some((request) => suspectsOf(request).length > 0);
 
@@ -69,6 +75,7 @@ async function finish(world) {
     const filler = { server: 0, key: FIRST_SPARE_KEY + round, amount: '0.001' };
     if (hasDriftedMidway(world)) void sync(world, filler);
     if (needsRecovery(world)) void recover(world, filler);
+    if (awaitsOnlyDelivery(world)) suspend(world, { by: DAY_MS });
 
     if (hasGap(world)) void sync(world, filler).then(() => fill(world, filler));
     await world.run(ROUND_MS, () => agents.busy === 0);
@@ -87,6 +94,12 @@ async function retryAfterRestore(world, step) {
   const paid = new Set(chain.mined().map((each) => paymentOf(each).to));
   for (let key = 0; key < KEYS; key++)
     if (paid.has(chain.recipient(key))) void agents.pay({ server: key, key, retries: 1 });
+  const bought = Array.from({ length: KEYS }, (_, key) => key).filter((key) =>
+    world.audit.messages.paymentTo(world.seller.payee(key)),
+  );
+  // MPP waits until whatever the lost lines signed is dead.
+  if (bought.length > 0 && step.back > 1) suspend(world, { by: 400_000 });
+  for (const key of bought) void buy(world, { server: key, key, retries: 1 });
   await world.run(2000);
 }
 

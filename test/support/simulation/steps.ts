@@ -13,12 +13,12 @@ import { DAY_MS } from './time.js';
 
 export const KEYS = 12;
 
-const oneOf = fc.constantFrom;
+export const oneOf = fc.constantFrom;
 const rarely = oneOf(false, false, false, false, true);
 // Unbiased, or most runs would fight over the first and last key and tell the same lie.
 const index = (count) => fc.noBias(fc.nat(count - 1));
-const [server, key, nth] = [index(6), index(KEYS), oneOf(0, 0, 0, 1, 2, 3)];
-const ms = oneOf(2000, 6000, 12_000, 20_000, 40_000);
+export const [server, key, nth] = [index(6), index(KEYS), oneOf(0, 0, 0, 1, 2, 3)];
+export const ms = oneOf(2000, 6000, 12_000, 20_000, 40_000);
 const waitSeconds = oneOf(0, 0, 0, 10);
 const point = oneOf(undefined, ...POINTS);
 const amendment = {
@@ -34,14 +34,14 @@ const onRequest = (act) => (world, step) => {
   return view && act(world.agents, step, view);
 };
 
-const BLOWS = {
+export const BLOWS = {
   crash: (world, process, ms) => world.crash(process, ms),
   powerCut: (world, _process, ms) => world.losePower(ms),
   pause: (_world, process, ms) => process.pause(ms),
 };
 
 /** Strikes at once, or when the server next reaches the step's point. */
-function strike(world, { server, point, ms, do: name, blow = name }) {
+export function strike(world, { server, point, ms, do: name, blow = name }) {
   const process = world.process(server);
   const spring = () => {
     world.saw(`${blow} ${point ?? 'idle'}`);
@@ -59,7 +59,7 @@ async function ambush(world, step) {
   await world.agents.execute(step, view);
 }
 
-function suspend({ time, chain }, { by }) {
+export function suspend({ time, chain }, { by }) {
   time.suspendedMs += by;
   chain.mine();
 }
@@ -92,9 +92,9 @@ export async function recover(world, step) {
     await world.issueTokens(context);
   });
   for (const request of audit.state.openRequests().filter((each) => suspectsOf(each).length > 0)) {
-    const paid = chain
-      .mined()
-      .find((each) => each.succeeded && paymentOf(each).to === request.intent.operation.to);
+    const paid =
+      audit.messages.paymentTo(request.intent.outflows[0].to) ??
+      chain.mined().find((each) => each.succeeded && paymentOf(each).to === request.intent.operation.to);
     await agents.ask(step.server, 'resolve', async ({ engine, actor }) => {
       if (paid) await markPaid(engine, actor, request, await finalPayment(engine, request, paid.hash));
       else await cancel(engine, actor, { requestId: request.id }, NO_WAIT);
@@ -111,7 +111,7 @@ async function mirage(world, step) {
 }
 
 /** Each step has a weight, its arguments and its effect. Nobody waits for a step to end, so they overlap. */
-const PAYMENT_STEPS = {
+export const PAYMENT_STEPS = {
   pay: [
     10,
     { server, key, altered: rarely, retries: oneOf(0, 1, 3), waitSeconds },
@@ -243,7 +243,7 @@ const SWAP_STEPS = {
   ],
 };
 
-const hideLogs = [
+export const hideLogs = [
   4,
   { where: oneOf('from receipts', 'everywhere', 'and refuses to search'), ms: oneOf(6000, 20_000, 90_000) },
   (world, step) => {
@@ -252,7 +252,7 @@ const hideLogs = [
   },
 ];
 
-const RESTORE_STEPS = {
+export const RESTORE_STEPS = {
   // Once its lines are lost, nothing ties a key to a payment but the payment's effect, so no amount is altered.
   pay: [16, { ...PAYMENT_STEPS.pay[1], altered: oneOf(false) }, PAYMENT_STEPS.pay[2]],
   payInOneCall: [8, { ...PAYMENT_STEPS.pay[1], altered: oneOf(false) }, PAYMENT_STEPS.payInOneCall[2]],
@@ -272,7 +272,7 @@ const RESTORE_STEPS = {
   hideLogs,
 };
 
-export const STEPS = { ...PAYMENT_STEPS, ...SWAP_STEPS, ...RESTORE_STEPS };
+export const TRANSACTION_STEPS = { ...PAYMENT_STEPS, ...SWAP_STEPS, ...RESTORE_STEPS };
 
 const thenMs = oneOf(0, 20, 100, 300, 600, 600, 1500, 3000, 7000);
 
@@ -284,7 +284,7 @@ const stepOf = (steps) =>
     })),
   );
 
-const SETUP = {
+export const SETUP = {
   seed: fc.noShrink(index(2 ** 30)),
   servers: oneOf(1, 2, 3),
   watchers: oneOf(1, 3),
@@ -299,7 +299,7 @@ const SETUP = {
   shared: rarely,
 };
 
-const scenariosOf = (setup, steps) =>
+export const scenariosOf = (setup, steps) =>
   fc.record(
     {
       setup: fc.record(setup, { noNullPrototype: true }),

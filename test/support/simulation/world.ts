@@ -1,4 +1,5 @@
 import { REGISTRY } from '../../../src/app/product.js';
+import { Seller } from './seller.js';
 // The engine loads these on first use, which takes real time while simulated time would run on.
 
 import { createConnectToken } from '../../../src/engine/admin/connect-tokens.js';
@@ -68,6 +69,7 @@ export class World {
     this.disk = new Disk(this);
     this.audit = new Audit(this);
     this.agents = new Agents(this);
+    this.seller = new Seller(this);
   }
 
   saw = (what) => void this.seen.add(what);
@@ -146,6 +148,8 @@ export class World {
     for (const process of this.processes) process.kill();
     this.saw(`restored ${how}`);
     this.audit.rewind(lines);
+    this.audit.messages.rewind(how !== 'with its machine');
+    this.seller.kept.clear();
     this.disk.putBack(lines, vault);
     if (how === 'with its machine') {
       this.#mark = undefined;
@@ -203,7 +207,7 @@ export class World {
   calm() {
     this.isCalm = true;
     this.record('calm');
-    for (const spell of [this.disk.fault, this.time.skew]) spell.lift();
+    for (const spell of [this.disk.fault, this.time.skew, this.seller.fault]) spell.lift();
     for (const process of this.processes) process.trap = undefined;
     this.chain.calm();
   }
@@ -252,7 +256,7 @@ export class World {
     });
     await adoptPolicy(engine, ACTOR, this.#policy());
     if (watches) new Watcher(engine, this.disk.leases(process));
-    process.context = { engine, actor: ACTOR };
+    process.context = { engine, actor: ACTOR, web: this.seller.web(process) };
   }
 
   #policy() {
@@ -266,6 +270,10 @@ export class World {
         feesPerDay: `${this.limits.feesPerDay}`,
         assets,
         allowScripts: true,
+        ...(this.#setup.spenders && {
+          spenders: this.#setup.spenders.map((index) => this.chain.recipient(index).toLowerCase()).sort(),
+          signInDomains: ['shop.invalid'],
+        }),
       },
     };
     const depths = { confirmations, ...(finalByDepth && { finalDepth: UNFINAL_BLOCKS + 1 }) };
