@@ -8,6 +8,7 @@ const MEASURES = [
   // One a line, in the order of the table.
   'start',
   'payments',
+  'purchases',
   'node-calls',
   'cost',
   'scale',
