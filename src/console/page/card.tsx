@@ -60,7 +60,7 @@ const Duplicate = ({ card: { decision, policy, requestId } }: { card: Card }) =>
 
 /** Whole, since the part that is scrolled away could be the one that matters. */
 const Message = ({ card }: { card: Card }) =>
-  card.message ? <pre class="message">{card.message}</pre> : null;
+  card.messageLines ? <pre class="message">{card.messageLines.join('\n')}</pre> : null;
 
 /** What distinguishes a request from others of the same amount and payee. */
 const Identity = ({ card, children }: { card: Card; children?: ComponentChildren }) => (
@@ -85,9 +85,9 @@ const Identity = ({ card, children }: { card: Card; children?: ComponentChildren
   </>
 );
 
-function riskToAcknowledge({ decision, risk, isPartial, message }: Card): string | undefined {
+function riskToAcknowledge({ decision, risk, isPartial, messageLines }: Card): string | undefined {
   if (decision?.suspects.length) return 'That transaction was another payment. Pay this one too.';
-  if (risk === 'arbitrary' && message) return 'I know what this signature permits. It may move funds.';
+  if (risk === 'arbitrary' && messageLines) return 'I know what this signature permits. It may move funds.';
   if (risk === 'arbitrary' || isPartial) return 'I know what this code does. It may do more than is shown.';
   return undefined;
 }

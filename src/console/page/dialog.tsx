@@ -48,7 +48,11 @@ export function Dialog({ question, onEnd }: { question: Question; onEnd(said?: C
   const { title, body, field, acknowledge, verb, isDangerous } = question;
   const dialog = useRef<HTMLDialogElement>(null);
   const said = useRef<ComponentChildren>(undefined);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    // Focusing the field scrolls a long question past what is being asked.
+    dialog.current?.scrollTo(0, 0);
+  }, []);
   const { isBusy, fault, onSubmit } = useSubmit(async (text) => {
     said.current = await question.act(text('text'));
     dialog.current?.close();

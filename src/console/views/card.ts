@@ -19,7 +19,8 @@ import { cautionsView, transactionView } from '../../queries/transaction-view.js
 import { FOR_CONSOLE } from '../wording.js';
 
 /** The card shows these in places of their own. */
-const SHOWN_ELSEWHERE = new Set(['type', 'amount', 'text', 'typedData']);
+const SHOWN_ELSEWHERE = new Set(['type', 'amount']);
+const MESSAGE_FIELDS = new Set(['text', 'typedData']);
 
 /** The server has authenticated `token`. `name` is only what the client calls itself. */
 const askerOf = ({ askedBy: { kind, name }, intent }: Request) => ({ token: intent.owner, via: kind, name });
@@ -78,6 +79,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
   const account = state.accounts.get(intent.accountId);
   const from = outflows[0]?.from ?? (account && mainAddress(account));
   const { proposedFeeCeiling: pendingRaise } = view;
+  const message = signsMessage(request) && (intent.operation.typedData ?? messageIn(intent).text);
   // An inflow that only mirrors a payment is hidden, because it could be read as money coming back.
   const isWorthShowing = ({ to, asset, amount }: (typeof inflows)[number]) =>
     to === from || !outflows.some((sent) => sent.to === to && sent.asset === asset && sent.amount === amount);
@@ -88,9 +90,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
       originOf(intent.operation) &&
       `${intent.operation.method} ${intent.operation.origin}${intent.operation.path}`,
     delivered: view.delivery?.delivered,
-    message: signsMessage(request)
-      ? shownLines(intent.operation.typedData ?? messageIn(intent).text ?? '').join('\n')
-      : undefined,
+    messageLines: message ? shownLines(message) : undefined,
     risk: state.kindOf(intent.operation).risk,
     accountId: intent.accountId,
     chainName: engine.drivers.get(intent.chain)?.info.name,
@@ -120,7 +120,7 @@ export function cardOf(engine: Engine, state: State, request: Request) {
     isPartial: simulationCompleteness === 'partial',
     steps: steps?.map(({ summary }) => formatSummary({ ...request.intent, summary })),
     fields: Object.entries(intent.operation)
-      .filter(([name]) => !SHOWN_ELSEWHERE.has(name))
+      .filter(([name]) => !SHOWN_ELSEWHERE.has(name) && !(message && MESSAGE_FIELDS.has(name)))
       .map(([name, value]) => ({ name, lines: shownLines(value) })),
     memo: intent.memo,
     idempotencyKey: intent.idempotencyKey,
