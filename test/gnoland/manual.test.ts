@@ -15,7 +15,7 @@ test('getting started pays, swaps and calls a realm once, and its audit shows al
   const confirmed = [...printed.matchAll(/"confirmed","true","(\w+)"/g)].map(([, type]) => type);
   expect(confirmed).toEqual([
     ...Array(10).fill('transfer'),
-    ...['swap_step', 'swap_step', 'swap', 'gno_addpkg', 'gno_call'],
+    ...['swap_step', 'swap_step', 'swap', 'purchase', 'gno_addpkg', 'gno_call'],
   ]);
-  expect(printed).toContain('Checked 14 transactions: 0 discrepancies.');
+  expect(printed).toContain('Checked 15 transactions: 0 discrepancies.');
 });
