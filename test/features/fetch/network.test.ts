@@ -151,3 +151,21 @@ test('a response is kept for a day, and after that a retry says so and pays noth
   expect(retried).toMatchObject({ delivered: true, next: expect.stringContaining('no longer kept') });
   expect([retried.response, seller.payments.length]).toEqual([undefined, 1]);
 });
+
+test("purchases from one origin share a connection, and not a URL's credentials", async () => {
+  const { seller, server, order, buy } = await startShop();
+  const seen = [];
+  seller.rule = (c, next) => {
+    seen.push([c.env.incoming.socket.remotePort, c.req.path, c.req.header('authorization')]);
+    return next();
+  };
+
+  await server.call('quote_url', { url: order('/first').url.replace('//', '//user:password@') });
+  await buy('/second');
+
+  const [[port]] = seen;
+  expect(seen).toEqual([
+    [port, '/first', `Basic ${btoa('user:password')}`],
+    [port, '/second', undefined],
+  ]);
+});
