@@ -8,6 +8,7 @@ const MEASURES = [
   // One a line, in the order of the table.
   'start',
   'payments',
+  'payouts',
   'purchases',
   'node-calls',
   'cost',

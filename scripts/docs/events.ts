@@ -7,11 +7,11 @@ import { Answer, Attempt } from '../../src/machines/events.js';
 import { Policy, Verdict } from '../../src/policy/policy.js';
 import { code, paragraphs, table } from './markdown.js';
 
-const { Intent, Outflow, Block, Approval, OperatorSignature, Raise } = intent;
+const { Intent, Row, Outflow, Block, Approval, OperatorSignature, Raise } = intent;
 const { Json, BaseUnits, Digest, Hex32, Hex64, Time, Call, Fees, Operation } = intent;
 
 const SHAPES = {
-  ...{ Intent, Outflow, Block, Verdict, Approval, OperatorSignature },
+  ...{ Intent, Row, Outflow, Block, Verdict, Approval, OperatorSignature },
   ...{ Attempt, Reply, Inclusion, Raise, Answer, Observation, AccountRecord, Policy },
 };
 /** The page explains these in words. */

@@ -22,6 +22,11 @@ const BOUNDED: Record<keyof typeof LIMITS, string> = {
   attemptsPerRequest:
     "Signed attempts for one request (the last is kept for a cancel), or sendings of a purchase's payment",
   idempotencyKeyChars: 'Characters in an idempotency key',
+  payeeNameChars: "Characters in a payee's name",
+  payees: 'Payees in the address book',
+  payoutRows: 'Rows in a payout',
+  openPayouts: 'Open payouts, past which only the CLI may open another',
+  tableFileBytes: 'Bytes in a CSV file of payments or payees',
   labelChars: 'Characters in a label',
   memoChars: 'Characters in a memo or a reason',
   amountChars: 'Characters in an amount',

@@ -28,6 +28,7 @@ function card({ request, denial }: Waiting, nowMs: number): string[] {
     `${requestId}  ${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, '0')} left`,
     `  ${quoted(askedBy)} ${wants}`,
     `  ${formatSummary(preflight)}`,
+    ...(view.payee === undefined ? [] : [`  payee: ${quoted(view.payee)}`]),
     ...(memo === undefined ? [] : [`  memo: ${quoted(memo)}`]),
     ...(denial ? [`  ${denial.message} Loosen the policy before approving it.`] : []),
   ];

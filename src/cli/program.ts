@@ -46,11 +46,12 @@ export function fieldsOf({ input, positional = [] }: Command): Field[] {
     const isPositional = positional.includes(name);
     const choices = schema.enum ? ` One of: ${schema.enum.join(', ')}.` : '';
     const byDefault = type === 'boolean' ? '' : ` ${defaultOf(schema)}`.trimEnd();
-    const bracketed = required.includes(name) ? `<${flagName(name)}>` : `[${flagName(name)}]`;
+    const operand = `${flagName(name)}${type === 'array' ? '...' : ''}`;
+    const bracketed = required.includes(name) ? `<${operand}>` : `[${operand}]`;
     const placeholder = isNumeric(type) ? ' <number>' : ' <text>';
     const spelling = isPositional ? bracketed : `--${flagName(name)}${type === 'boolean' ? '' : placeholder}`;
     const description =
-      `${schema.description ?? ''}${choices}${byDefault}${type === 'array' ? ' Repeat the flag for each.' : ''}`.trim();
+      `${schema.description ?? ''}${choices}${byDefault}${type === 'array' && !isPositional ? ' Repeat the flag for each.' : ''}`.trim();
     return { name, spelling, type, description, positional: isPositional, required: required.includes(name) };
   });
 }
@@ -93,7 +94,7 @@ function declare(parent: Commander, command: Command, choose: (input: Input) => 
   }
   leaf.action(() => {
     const flags = [...options].map(([name, attribute]) => [name, leaf.getOptionValue(attribute)]);
-    const operands = (command.positional ?? []).map((name, index) => [name, leaf.args[index]]);
+    const operands = (command.positional ?? []).map((name, index) => [name, leaf.processedArgs[index]]);
     const given = Object.fromEntries([...flags, ...operands].filter(([, value]) => value !== undefined));
     const spell = ([name]: PropertyKey[]) =>
       fields.find((field) => field.name === name)?.spelling.split(' ')[0] ?? '';

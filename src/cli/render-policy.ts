@@ -12,6 +12,6 @@ export function policyLines(policy: Policy): string[] {
     ...sections,
     restricted.length > 0
       ? `Chains of ${restricted.join(' and ')} with no policy are off.`
-      : 'No limits: agents have full authority on every configured chain.',
+      : `No ${policy.dollars ? 'other ' : ''}limits: agents have full authority on every configured chain.`,
   ];
 }

@@ -52,13 +52,19 @@ function fail(terminal: Terminal, thrown: unknown): number {
   if (thrown instanceof Interrupted) return EXIT.interrupted;
   if (thrown instanceof Declined) return EXIT.failed;
   const error = toWaybillError(thrown);
-  const details = Object.entries(error.details).flatMap(([name, value]) =>
+  const { problems, ...others } = error.details;
+  const details = Object.entries(others).flatMap(([name, value]) =>
     value === undefined || error.message.includes(`${value}`) ? [] : `  ${name}: ${value}`,
   );
   terminal.err(
     terminal.json
       ? [JSON.stringify(error)]
-      : [`error: ${error.code}: ${error.message}`, ...details, `hint: ${word(error.next, FOR_TERMINAL)}`],
+      : [
+          `error: ${error.code}: ${error.message}`,
+          ...(typeof problems === 'object' ? problems : []).map((problem) => `  ${problem}`),
+          ...details,
+          `hint: ${word(error.next, FOR_TERMINAL)}`,
+        ],
   );
   return EXIT[classOf(error)];
 }

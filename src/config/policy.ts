@@ -9,8 +9,10 @@ import { namespaceOf } from '../core/chain.js';
 import { WaybillError } from '../core/errors.js';
 import { assetKey } from '../core/intent.js';
 import { isRecord, parseJson } from '../core/json.js';
+import { looksLikeAddress, payeeKey } from '../core/payees.js';
 import { describeIssue } from '../core/validation.js';
 import { assetRules, type ChainRules, type StatedPolicy, type UnpinnedToken } from '../policy/policy.js';
+import { dollarRules } from './dollars.js';
 import { asSetting, type Env, invalidConfig, variable } from './invalid.js';
 import { type ConfigFile, PolicySection } from './schema.js';
 import { chainIdOf, configuredTokens } from './tokens.js';
@@ -26,7 +28,7 @@ function fromVariable(text: string): PolicySection {
   const hint = `Restate it in Waybill's format, such as ${example}.`;
   if (json === undefined && /"(eip155|gno):/.test(text))
     throw invalidConfig(`${VARIABLE} is not valid JSON, which allows no comments or trailing commas.`, hint);
-  if (isRecord(json) && Object.keys(json).some((key) => /^(eip155|gno):/.test(key))) {
+  if (isRecord(json) && Object.keys(json).some((key) => /^(eip155:|gno:|dollars$)/.test(key))) {
     throw invalidConfig(`In ${VARIABLE}, ${describeIssue(policy.error)}.`, hint);
   }
   throw new WaybillError('foreign_format', {
@@ -42,7 +44,7 @@ function gnoParty(text: string, field: string): string {
 
 const sorted = (entries: string[] | undefined) => entries && [...new Set(entries)].sort();
 
-type Section = PolicySection[string];
+type Section = PolicySection['chains'][string];
 
 const EVM_ONLY = [
   'contract_recipients',
@@ -92,9 +94,12 @@ function chainRules(chain: string, section: Section, assets: ChainRules['assets'
   const [decimals, party] = isGno ? [GNOT_DECIMALS, gnoParty] : [NATIVE_DECIMALS, evmParty];
   const field = (name: string) => `policy."${chain}".${name}`;
   const list = (name: 'accounts' | 'recipients' | 'contract_recipients' | 'spenders' | 'contracts') => {
-    const entries = section[name]?.map((entry, index) =>
-      (name === 'accounts' && isUuid(entry) ? entry : party(entry, field(`${name}[${index}]`))).toLowerCase(),
-    );
+    const entries = section[name]?.map((entry, index) => {
+      if (name.endsWith('recipients') && !looksLikeAddress(entry)) return payeeKey(entry);
+      return (
+        name === 'accounts' && isUuid(entry) ? entry : party(entry, field(`${name}[${index}]`))
+      ).toLowerCase();
+    });
     return sorted(entries);
   };
   const fee = (name: 'max_fee' | 'fees_per_day') => {
@@ -135,15 +140,20 @@ export function statedPolicy(config: ConfigFile, env: Env): StatedPolicy {
   if (!section) return { depths };
   return asSetting(() => {
     const unpinned: UnpinnedToken[] = [];
-    const chains = Object.entries(section).map(
+    const chains = Object.entries(section.chains).map(
       ([chain, rules]) =>
         [chain, chainRules(chain, rules, assetsOf(chain, rules, config, unpinned))] as const,
     );
     // mcp-wallet's variable, and an empty table, turn off every EVM chain that they do not name.
-    const families = Object.keys(section).map(namespaceOf);
-    if (fromEnv || chains.length === 0) families.push('eip155');
+    const families = Object.keys(section.chains).map(namespaceOf);
+    const dollars = section.dollars && dollarRules(section.dollars, config, unpinned);
+    if (fromEnv || (chains.length === 0 && !dollars)) families.push('eip155');
     return {
-      rules: { restricted: [...new Set(families)].sort(), chains: Object.fromEntries(chains) },
+      rules: {
+        restricted: [...new Set(families)].sort(),
+        chains: Object.fromEntries(chains),
+        ...(dollars && { dollars }),
+      },
       depths,
       ...(unpinned.length > 0 && { unpinned }),
     };

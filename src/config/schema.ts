@@ -85,15 +85,21 @@ const AssetKey = z
     (key) => TOKEN_NAME.test(key) || /^0x\w{40}$/.test(key),
     "is not native, nor a token's name or address",
   );
-const AssetLimits = z
+const Bounds = z
   .strictObject({
     per_transaction: Amount,
     per_day: Amount,
+    per_week: Amount,
+    per_month: Amount,
     ask_above: Amount,
-    per_purchase: Amount,
-    per_origin_day: Amount,
+    ask_above_per_payee: Amount,
   })
   .partial();
+
+const AssetLimits = Bounds.extend({ per_purchase: Amount.optional(), per_origin_day: Amount.optional() });
+
+const DollarLimits = Bounds.extend({ tokens: z.array(TokenName).optional() });
+export type DollarLimits = z.infer<typeof DollarLimits>;
 
 /** A host alone stands for its https origin. Anything that is no origin is returned as it is. */
 function originIn(text: string): string {
@@ -129,7 +135,7 @@ const byChain = <Table extends z.ZodType>(table: Table) =>
     return Object.fromEntries(entries);
   }, table);
 
-export const PolicySection = byChain(
+const ChainPolicies = byChain(
   z.record(
     matching(
       /^(eip155:[1-9]\d{0,14}|gno:[a-z0-9._-]{1,64})$/,
@@ -152,6 +158,15 @@ export const PolicySection = byChain(
     }),
   ),
 );
+
+/** `dollars` stands among the chains' tables, and spans them. */
+export const PolicySection = z
+  .looseObject({ dollars: DollarLimits.optional() })
+  .transform(({ dollars, ...tables }, context) => {
+    const chains = ChainPolicies.safeParse(tables);
+    for (const issue of chains.error?.issues ?? []) context.addIssue({ ...issue });
+    return { dollars, chains: chains.data ?? {} };
+  });
 export type PolicySection = z.infer<typeof PolicySection>;
 
 export const CONFIG_VERSION = 1;
@@ -168,6 +183,6 @@ export const ConfigFile = z.strictObject({
     .optional(),
   chains: byChain(z.record(ChainId, Chain)).optional(),
   policy: PolicySection.optional(),
-  webhook: z.strictObject({ url: RpcUrl }).optional(),
+  webhook: z.strictObject({ url: RpcUrl, incoming: z.boolean().optional() }).optional(),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

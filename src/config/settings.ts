@@ -16,7 +16,7 @@ interface SharedSettings {
   policy: StatedPolicy;
   expiryMs: Record<Approver, number>;
   lockTimeoutMs: number;
-  webhookUrl?: string;
+  webhook?: ConfigFile['webhook'];
 }
 
 /** A feature's tables of config.toml, and how they and its variables become settings. */
@@ -49,7 +49,7 @@ export function sharedSettings(config: ConfigFile, env: Env): SharedSettings {
       caller: Math.ceil(expiry_seconds * 1000),
       operator: Math.ceil(operator_expiry_seconds * 1000),
     },
-    webhookUrl: config.webhook?.url,
+    webhook: config.webhook,
     lockTimeoutMs: (config.lock_timeout_seconds ?? DEFAULT_LOCK_TIMEOUT_SECONDS) * 1000,
   };
 }

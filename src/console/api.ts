@@ -12,18 +12,24 @@ import {
   NO_WAIT,
   type Request,
   reject,
+  requestOf,
   revokeConnectToken,
   type State,
   unfreeze,
 } from '../engine/index.js';
 import type { Actor } from '../journal/line.js';
 import { spendingSince } from '../queries/audit/spending.js';
+import { IncomingFilter, listIncoming } from '../queries/books/list-incoming.js';
+import type { ScanStore } from '../queries/books/scan-store.js';
+import { Period, statements } from '../queries/books/statement.js';
+import { statementCsvLines } from '../queries/books/statement-csv.js';
 import { connectTokensView } from '../queries/connect-tokens-view.js';
 import { verifyHome } from '../queries/inspection.js';
+import { payoutView } from '../queries/payout-view.js';
 import { stuckRequests } from '../queries/stuck.js';
 import { parseInput } from '../tools/tool.js';
 import type { ConsoleAuth, OperatorSession } from './auth.js';
-import { accountsView, nativeBalance } from './views/accounts.js';
+import { accountsView, balancesOf } from './views/accounts.js';
 import { cardOf, rowOf } from './views/card.js';
 import { HistoryQuery, history, timeline } from './views/history.js';
 import type { Webhook } from './webhook.js';
@@ -31,6 +37,7 @@ import type { Webhook } from './webhook.js';
 const LONG_POLL_MS = 5000;
 const POLL_MS = 200;
 const INBOX_SHOWN = 100;
+const INCOMING_SHOWN = 10;
 const CHART_DAYS = 14;
 const DAY_MS = 86_400_000;
 
@@ -38,6 +45,7 @@ export interface Parts {
   home: Home;
   engine: Engine;
   auth: ConsoleAuth;
+  scans: ScanStore;
   webhook?: Webhook;
 }
 
@@ -55,6 +63,7 @@ const call =
 
 const Nothing = z.strictObject({});
 const OneRequest = z.strictObject({ requestId: Id });
+const Place = z.strictObject({ accountId: Id, chain: Chain });
 const Passphrase = z.string().min(1).max(1024);
 const OnePassphrase = z.strictObject({ passphrase: Passphrase });
 export const SignIn = z.strictObject({ operator: z.string().max(64).optional(), passphrase: Passphrase });
@@ -133,8 +142,27 @@ export const CALLS = {
     return { dates, ...(await spendingSince(engine, since, now)) };
   }),
 
-  balance: call(z.strictObject({ accountId: Id, chain: Chain }), ({ engine }, { accountId, chain }) =>
-    nativeBalance(engine, accountId, chain),
+  balances: call(Place, ({ engine }, { accountId, chain }) => balancesOf(engine, accountId, chain)),
+
+  incoming: call(
+    Place.extend({ cursor: IncomingFilter.shape.cursor }),
+    ({ engine, scans, signal }, { cursor, ...place }) =>
+      listIncoming(engine, scans, place, {
+        filter: { limit: INCOMING_SHOWN, cursor },
+        wait: { ...NO_WAIT, signal },
+        scanUntil: engine.clock.elapsed() + LONG_POLL_MS,
+      }),
+  ),
+
+  /** The file's lines, since an answer's text has no line breaks. */
+  statement: call(Period.extend(Place.shape), async ({ engine, scans, signal }, input) => ({
+    lines: statementCsvLines(
+      await statements(engine, scans, input, () => (signal.aborted ? 'stop' : undefined)),
+    ).map((line) => line.trimEnd()),
+  })),
+
+  rows: call(OneRequest, ({ engine }, { requestId }) =>
+    engine.read((state) => payoutView(state, requestOf(state, requestId), engine.clock.now())),
   ),
 
   /** `digest` is the one on the card that the operator saw. A second click finds it done, and changes nothing. */

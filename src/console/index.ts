@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Home } from '../config/home.js';
 import { webhookSettings } from '../config/webhook.js';
+import { ScanStore } from '../queries/books/scan-store.js';
 import type { Session } from '../tools/session.js';
 import { parseInput } from '../tools/tool.js';
 import { bearerOf, disconnectSignal } from '../util/http-server.js';
@@ -50,9 +51,10 @@ async function serveConsole(parts: Parts, request: IncomingMessage, response: Se
 
 /** What `waybill serve` offers its operator: the page, the metrics and the webhook. */
 export async function openConsole(home: Home, { engine }: Session) {
-  const hook = webhookSettings(home.settings().webhookUrl, home.env);
-  const webhook = hook && (await Webhook.open(home, engine, hook));
-  const parts: Parts = { home, engine, webhook, auth: new ConsoleAuth(engine) };
+  const hook = webhookSettings(home.settings().webhook, home.env);
+  const scans = new ScanStore(home.places);
+  const webhook = hook && (await Webhook.open(home, engine, hook, scans));
+  const parts: Parts = { home, engine, scans, webhook, auth: new ConsoleAuth(engine) };
   const page = (request: IncomingMessage, response: ServerResponse) =>
     serveConsole(parts, request, response).catch((error: unknown) => sendError(response, error));
   // Anybody can reach this route, so errors are left to the server, which logs their text and does not send it.

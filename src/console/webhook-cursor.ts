@@ -6,13 +6,23 @@ import { isRecord, parseJson } from '../core/json.js';
 import type { Storage } from '../core/store.js';
 import { inTurn } from '../util/in-turn.js';
 
-const VERSION = 1;
+const VERSION = 2;
+
+/** For one account on one chain: the last final block whose payments were told, and what was told of those that are not final. */
+const Told = z.strictObject({
+  height: z.int(),
+  since: Time,
+  open: z.record(z.string(), z.looseObject({ blockReference: z.string() })),
+});
+export type Told = z.infer<typeof Told>;
 
 const Stored = z.strictObject({
-  version: z.literal(VERSION),
+  version: z.literal([1, VERSION]),
   seq: Count,
   time: Time,
   stuck: z.array(z.string()),
+  /** Present while incoming payments are told, from `since` on. */
+  incoming: z.strictObject({ since: Time, accounts: z.record(z.string(), Told) }).optional(),
 });
 
 /** The last line whose notices were delivered, and the open requests that were reported as stuck. */
@@ -68,7 +78,7 @@ export class SharedCursor {
   advance(change: Partial<Cursor>): Promise<void> {
     return this.#inOrder(async () => {
       const cursor = { ...this.known, ...change };
-      await this.storage.webhookCursor.save(`${JSON.stringify({ version: VERSION, ...cursor })}\n`);
+      await this.storage.webhookCursor.save(`${JSON.stringify({ ...cursor, version: VERSION })}\n`);
       this.known = cursor;
     });
   }

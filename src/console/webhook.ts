@@ -2,15 +2,18 @@ import type { Home } from '../config/home.js';
 import type { WebhookSettings } from '../config/webhook.js';
 import { toWaybillError } from '../core/errors.js';
 import { type Engine, type JournalEntry, type Line, linesAfter } from '../engine/index.js';
+import type { ScanStore } from '../queries/books/scan-store.js';
 import { type Notice, stuckNotice, withNotices } from '../queries/notices.js';
 import { stuckRequests } from '../queries/stuck.js';
 import { isPast, SharedCursor } from './webhook-cursor.js';
+import { incomingNotices, watchedPlaces } from './webhook-incoming.js';
 import { GONE, postNotice } from './webhook-post.js';
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
 const FOLLOW_MS = 250;
 const POLL_MS = 1000;
+const POLLS_BETWEEN_SCANS = 10;
 
 /** Delivers the journal's notices in order, as Standard Webhooks. The cursor moves only after a 2xx. */
 export class Webhook {
@@ -20,16 +23,27 @@ export class Webhook {
   #consoleUrl = '';
   #deliveredAt: string | undefined;
   #isGone = false;
+  readonly #openedAt: string;
+  /** When each chain is next scanned, on the `elapsed` clock. */
+  readonly #scanAt = new Map<string, number>();
 
   private constructor(
     private readonly home: Home,
     private readonly engine: Engine,
     private readonly settings: WebhookSettings,
     private readonly cursor: SharedCursor,
-  ) {}
+    private readonly scans: ScanStore,
+  ) {
+    this.#openedAt = new Date(engine.clock.now()).toISOString();
+  }
 
   /** A new webhook begins at the journal's end, which is on disk before the server takes a request. */
-  static async open(home: Home, engine: Engine, settings: WebhookSettings): Promise<Webhook> {
+  static async open(
+    home: Home,
+    engine: Engine,
+    settings: WebhookSettings,
+    scans: ScanStore,
+  ): Promise<Webhook> {
     const storage = await home.storage();
     const end = () =>
       engine.read(({ head, time }) => ({ seq: head.seq, time: new Date(time).toISOString(), stuck: [] }));
@@ -37,7 +51,7 @@ export class Webhook {
       await storage.close();
       throw error;
     });
-    return new Webhook(home, engine, settings, cursor);
+    return new Webhook(home, engine, settings, cursor, scans);
   }
 
   start(consoleUrl: string): void {
@@ -45,6 +59,7 @@ export class Webhook {
     this.#loops = Promise.all([
       this.#repeat('journal', () => this.#followJournal()),
       this.#repeat('stuck', () => this.#reportStuck()),
+      this.settings.incoming && this.#repeat('incoming', () => this.#reportIncoming()),
     ]);
   }
 
@@ -128,6 +143,36 @@ export class Webhook {
       await this.#deliver(stuckNotice(request, wait, engine.clock.now()));
       reported.push(request.id);
       await this.cursor.advance({ stuck: [...reported] });
+    }
+  }
+
+  async #reportIncoming(): Promise<void> {
+    const { engine, cursor } = this;
+    if (!(await cursor.lead())) return;
+    const incoming = () => cursor.value.incoming ?? { since: this.#openedAt, accounts: {} };
+    if (!cursor.value.incoming) await cursor.advance({ incoming: incoming() });
+    const places = (await watchedPlaces(engine)).filter(
+      ({ chain }) => engine.clock.elapsed() >= (this.#scanAt.get(chain) ?? 0),
+    );
+    for (const place of places) {
+      const { chain } = place;
+      // A chain whose node is down holds up no other.
+      const due = await incomingNotices(engine, this.scans, place, incoming(), this.#stopping.signal).then(
+        (found) => {
+          this.#faults.delete(chain);
+          return found;
+        },
+        (error: unknown) => this.#reportFault(chain, toWaybillError(error).message),
+      );
+      this.#scanAt.set(
+        chain,
+        engine.clock.elapsed() + POLLS_BETWEEN_SCANS * engine.driver(chain).info.pollMs,
+      );
+      if (!due || due.notices.length === 0) continue;
+      for (const notice of due.notices) await this.#deliver(notice);
+      await cursor.advance({
+        incoming: { ...incoming(), accounts: { ...incoming().accounts, [due.key]: due.told } },
+      });
     }
   }
 

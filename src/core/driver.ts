@@ -106,8 +106,8 @@ export interface StepOrder {
 
 export interface SimulationOptions {
   history: KnownHistory;
-  /** The recipients that may receive coins even if they are contracts. */
-  listedRecipients: readonly string[];
+  /** Whether a recipient may be paid even if it is a contract. */
+  isListed?(address: string): boolean;
   /** If the home has no operator, whatever would need one is refused. */
   hasOperator?: boolean;
   /** The assets that policy bounds. A simulation watches their balances, whatever the logs say. */

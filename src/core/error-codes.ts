@@ -7,7 +7,11 @@ export type ErrorTable = Record<string, readonly [ErrorClass, string]>;
 export const ERROR_CODES = {
   invalid_arguments: ['usage', 'An argument is missing, unknown or of the wrong shape.'],
   invalid_amount: ['usage', 'An amount is not a plain decimal string that the asset can represent.'],
-  invalid_address: ['usage', 'An address is malformed or its checksum is wrong.'],
+  invalid_address: [
+    'usage',
+    "An address is malformed or its checksum is wrong, or a recipient's name is no payee's.",
+  ],
+  invalid_rows: ['usage', 'Rows of a payout or of a file cannot be used. `problems` names each.'],
   invalid_secret: ['usage', 'The input is not a valid mnemonic or private key.'],
   invalid_config: ['usage', 'A setting cannot be honoured.'],
   unknown_tool: ['usage', 'This server has no tool of that name.'],
@@ -42,6 +46,7 @@ export const ERROR_CODES = {
   account_not_found: ['failed', 'No account has that id.'],
   account_exists: ['failed', 'An account with that key is already in the vault.'],
   account_in_use: ['failed', 'The account still has funds or open requests.'],
+  payee_not_found: ['failed', 'No payee has that name.'],
   operator_not_found: ['failed', 'No operator has that name.'],
   operator_exists: ['failed', 'That operator, or a first operator, already exists.'],
   last_operator: ['failed', 'The only operator cannot be removed.'],

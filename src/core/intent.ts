@@ -46,6 +46,9 @@ const Sum = z.strictObject({
 /** In the place of a recipient that has no address yet. */
 export const NEW_CONTRACT = 'new contract';
 
+/** In the place of the recipient of a payout's total. */
+export const ALL_ROWS = 'the payees of its rows';
+
 export const Outflow = Sum.extend({
   /**
    * An `allowance` moves nothing yet: it lets `to` take the amount later.
@@ -92,6 +95,35 @@ export type Caution = z.infer<typeof Caution>;
 const Concern = z.enum(['contract_recipient', 'odd_token']);
 export type Concern = z.infer<typeof Concern>;
 
+/** One payment of a payout. */
+export const Row = z.strictObject({
+  /** Its invoice number. */
+  idempotencyKey: z.string(),
+  /** What the file calls its recipient. Nothing vouches for it. */
+  name: z.string().optional(),
+  memo: z.string().optional(),
+  operation: Operation,
+  /** The request that already had this invoice. The payout signs nothing for such a row. */
+  earlier: z.string().optional(),
+  /** For any other row: its part of the intent of the transfer that will pay it. */
+  simulated: z
+    .strictObject({
+      call: Call,
+      fees: Fees,
+      outflows: z.array(Outflow),
+      inflows: z.array(Inflow).optional(),
+      completeness: z.enum(['complete', 'partial']),
+      warnings: z.array(z.string()),
+      concerns: z.array(Concern).optional(),
+      cautions: z.array(Caution).optional(),
+      summary: z.string(),
+    })
+    .optional(),
+});
+export type Row = z.infer<typeof Row>;
+
+const Parent = z.strictObject({ of: z.string(), digest: Digest, index: Count });
+
 /** What the journal stores as the account or the chain of a request that uses none. */
 export const NONE = 'none';
 
@@ -118,7 +150,11 @@ export const Intent = z.strictObject({
   /** In the order in which they are signed. `call` is then the main one's. */
   steps: z.array(Step).optional(),
   /** For a step: its parent request and its place there. The parent's approval covers it. */
-  step: z.strictObject({ of: z.string(), digest: Digest, index: Count }).optional(),
+  step: Parent.optional(),
+  /** For a payout, whose `outflows` are the totals of these. */
+  rows: z.array(Row).optional(),
+  /** For the transfer that pays a row: its payout, whose approval covers it, and its place there. */
+  payout: Parent.optional(),
   /** For a deploy that the gate binds: the code that must be READY when it is signed. */
   initcodeHash: z.string().optional(),
   completeness: z.enum(['complete', 'partial']),
@@ -175,6 +211,16 @@ export const assetKey = (asset: string): string => (asset.startsWith('0x') ? ass
 /** All that leaves, or may be taken under an allowance, but the fee. */
 export const transfersOf = (intent: Pick<Intent, 'outflows'>): Outflow[] =>
   intent.outflows.filter((outflow) => outflow.kind !== 'network_fee');
+
+/** Whom it pays or calls, if anybody. */
+export const recipientOf = ({
+  operation,
+  outflows,
+}: {
+  operation: Operation;
+  outflows: readonly Pick<Outflow, 'kind' | 'to'>[];
+}): string | undefined =>
+  operation.to ?? outflows.find(({ kind }) => kind === 'transfer' || kind === 'allowance')?.to;
 
 const NO_FEE: Outflow = {
   kind: 'network_fee',

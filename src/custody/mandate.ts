@@ -25,6 +25,7 @@ import {
   messageIn,
 } from '../core/message.js';
 import { NOTHING_SIGNED } from '../core/next-step.js';
+import { isRowOf } from '../core/rows.js';
 import { isStepOf } from '../core/steps.js';
 
 /** What has been approved for a request, and what has been done with it. */
@@ -37,7 +38,7 @@ export interface Mandate {
   /** Set once it has been signed. */
   nonce?: number;
   signature?: object;
-  /** For the first signature of a step: the request whose approval covers it, and its steps so far. */
+  /** For the first signature of a step or a row: the request whose approval covers it, and its steps so far. */
   parent?: Pick<Mandate, 'intent' | 'digest' | 'approver'> & { signedSteps?: readonly unknown[] };
 }
 
@@ -80,6 +81,17 @@ function checkStep({ intent, parent, approval }: Mandate, codec: Codec, clock: C
   check(signed > 0 || clock.now() < Date.parse(parent.intent.expiresAt), 'the approval has expired');
 }
 
+/** A payout's intent is large, never changes, and is checked once for each of its rows. */
+const payoutDigests = new WeakMap<Intent, string>();
+
+function checkRow({ intent, parent, approval }: Mandate): void {
+  check(parent, 'the row has no payout');
+  const digest = payoutDigests.get(parent.intent) ?? intentDigest(parent.intent);
+  payoutDigests.set(parent.intent, digest);
+  check(isRowOf(intent, { intent: parent.intent, digest }), 'the row is not one that was approved');
+  check(parent.approver === 'caller' || approval?.by === 'operator', 'it needs an operator');
+}
+
 interface Checks {
   info: Timed;
   codec: Codec;
@@ -89,7 +101,9 @@ interface Checks {
 
 function checkApproval({ intent, digest, approval }: Mandate): void {
   check(intentDigest(intent) === digest, 'the intent is not the one that was digested');
-  check(approval && isAuthentic(approval, intent.step?.digest ?? digest), 'there is no authentic approval');
+  // A row that was sent back to the operator has an approval of its own.
+  const digests = intent.payout ? [intent.payout.digest, digest] : [intent.step?.digest ?? digest];
+  check(approval && digests.some((each) => isAuthentic(approval, each)), 'there is no authentic approval');
 }
 
 function checkFirstSignature(
@@ -109,6 +123,7 @@ export function authorise(mandate: Mandate, order: Order, checks: Checks): { cal
   const { codec, clock, isOperator } = checks;
   checkApproval(mandate);
   check(!intent.steps, 'only its steps can be signed');
+  check(!intent.rows, 'only its rows can be signed');
   const call = order.purpose === 'cancel' ? codec.cancellation(intent.call, intent.lane.signer) : intent.call;
   check(codec.worstCaseFee(call, order.fees) <= ceilingOf(mandate), 'the fee is above the approved ceiling');
   // A cancel or clean-up only undoes earlier work, so it is signed even if the approving operator was removed.
@@ -127,6 +142,7 @@ export function authorise(mandate: Mandate, order: Order, checks: Checks): { cal
   }
   check(mandate.nonce === undefined, 'it already has a nonce');
   if (intent.step) checkStep(mandate, codec, clock);
+  if (intent.payout) checkRow(mandate);
   checkFirstSignature(mandate, order.reading, checks);
   return { call, nonce: order.nonce };
 }

@@ -28,7 +28,15 @@ export {
   sealedKeyIn,
   sealedKeyOf,
 } from './admin/operators.js';
-export { adoptPolicy, applyPolicy, pinTokens, policyAtStart, wholePolicy } from './admin/policies.js';
+export { addPayees, payeesToAdd, removePayee } from './admin/payees.js';
+export {
+  adoptPolicy,
+  applyPolicy,
+  assertNamesKnown,
+  pinTokens,
+  policyAtStart,
+  wholePolicy,
+} from './admin/policies.js';
 export { checkNothingIncoming, deleteAccount, removeAccount } from './admin/remove-account.js';
 export { recordMove, rotateMasterKey } from './admin/storage.js';
 // Reading the journal again.
@@ -38,7 +46,7 @@ export { type Point, Scan, type ScannedLine, type Source } from './audit/scan.js
 export { type Expectations, verifyJournal } from './audit/verify.js';
 // The state, and questions about it. None of these writes.
 export { callerOf } from './checks/admission.js';
-export { cautionsNow, payeeHistory } from './checks/cautions.js';
+export { cautionsNow, cautionsOn, recipientHistory } from './checks/cautions.js';
 export { howToResolve } from './checks/duplicates.js';
 export { expireDue } from './checks/expiry.js';
 export { recordGate } from './checks/gate.js';
@@ -83,6 +91,7 @@ export { handOverPlan } from './flows/open-plan.js';
 export { type Tracking, trackPlan } from './flows/plan.js';
 export { secretOf, serviceCallsEnded } from './flows/service.js';
 export { refresh } from './lanes/advance.js';
+export { depthOf } from './lanes/depth.js';
 export { laneOptionsOf } from './lanes/lanes.js';
 export { readLostAuthorizations } from './lanes/lost-authorizations.js';
 export { adoptDrift, closeGap, confirmReset, inspectLane, readUnknown } from './lanes/sync.js';
@@ -91,6 +100,8 @@ export type { Commit } from './ledger/commit.js';
 export { type Line, linesAfter, linesOf, pageOf, requestAt, search } from './ledger/history.js';
 export { offlineLines } from './ledger/offline.js';
 export { journalMismatch } from './ledger/vault-link.js';
+export { type AskedRow, invalidRows, noting, type Problem } from './payouts/check-rows.js';
+export { simulatePayout } from './payouts/simulate.js';
 export type { Kind, Registry } from './registry.js';
 export { isCancelling } from './signing/re-sign.js';
 export { transactionOf } from './signing/steps.js';
@@ -100,7 +111,7 @@ export { isOfPastEpoch } from './state/apply-opening.js';
 export type { Request, RequestSummary } from './state/archive.js';
 export { authorised, isOperator } from './state/authority.js';
 export { gateFailures } from './state/gate.js';
-export { callLink, hashLink, latestLink, trimKey } from './state/links.js';
+export { callLink, hashLink, LATEST_PAYOUT, latestLink, trimKey } from './state/links.js';
 export {
   accountIdOf,
   accountNotFound,
@@ -112,5 +123,6 @@ export {
   requestOf,
 } from './state/lookup.js';
 export { assertMayAsk, liveConnectToken, pendingOf } from './state/owners.js';
+export { type RowState, type RowStatus, rowStates, rowsUnderway } from './state/rows.js';
 export { type Lane, laneRefOf, State } from './state/state.js';
 export { Watcher } from './watcher.js';

@@ -1,5 +1,6 @@
 import { toWaybillError } from '../core/errors.js';
 import type { Leases } from '../core/store.js';
+import { rowsLeft } from '../machines/context.js';
 import { signsMessage } from '../machines/request.js';
 import { expireDue } from './checks/expiry.js';
 import type { Engine } from './engine.js';
@@ -45,8 +46,10 @@ function lanesWithWork(state: State): Map<string, Work> {
 
 /** Finality takes minutes and is not urgent, so it is polled slowly. A caller who asks triggers a pass anyway. */
 function backoffFor(requests: Request[], pollMs: number, isBlocked: boolean): Backoff {
-  const awaitsFinality = (each: Request) =>
-    each.signedSteps ? !awaitsSigning(each) : each.inclusion && !awaitsConfirmations(each);
+  const awaitsFinality = (each: Request) => {
+    if (each.rowRequests) return rowsLeft(each) === 0;
+    return each.signedSteps ? !awaitsSigning(each) : each.inclusion && !awaitsConfirmations(each);
+  };
   if (!isBlocked && requests.every(awaitsFinality))
     return { share: 1, leastMs: 4 * pollMs, mostMs: Math.min(200 * pollMs, 180_000) };
   const leastMs = requests.every(({ handover }) => handover) ? HANDOVER_POLL_MS : pollMs;

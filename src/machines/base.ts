@@ -2,6 +2,7 @@ import { assign, setup } from 'xstate';
 import type { Approval } from '../core/intent.js';
 import { type Opening, type RequestContext, suspectsOf, type TimedEvent } from './context.js';
 import type { Meta, Tag } from './states.js';
+import { isHalted } from './steps.js';
 
 type EventOf<Type> = Extract<TimedEvent, { type: Type }>;
 type Arguments = { context: RequestContext; event: TimedEvent };
@@ -56,6 +57,7 @@ export const base = setup({
         suffices(context, approval) &&
         isBefore(at, context.intent.expiresAt),
     ),
+    isRunning: ({ context }) => !isHalted(context),
     isUnexpired: ({ context, event }) => isBefore(event.at, context.intent.expiresAt),
     mayHavePaid: when('Refused', (_, { mayHavePaid }) => mayHavePaid === true),
   },
@@ -94,6 +96,10 @@ export const base = setup({
       pendingRaise: undefined,
       failure: { code: 'chain_reset', message: 'The chain was reset.' },
     })),
+    stopAsRefused: record('Refused', (_, { code, message, mayHavePaid }) => ({
+      stop: { code, message, mayHavePaid },
+    })),
+    stopAsCancelled: record('Cancelled', () => ({ stop: 'cancelled' })),
     recordHandover: record('HandedOver', (_, { until }) => ({ handover: { until } })),
     recordObservation: record('Witnessed', (_, { sighting }) => ({ observation: sighting })),
   },

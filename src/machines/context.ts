@@ -87,9 +87,14 @@ interface HandingOver {
 
 interface Stepping {
   signedSteps?: StepState[];
-  /** Why the remaining steps will not be signed. */
+  /** Why the remaining steps or rows will not be signed. */
   stop?: 'cancelled' | (Failure & { mayHavePaid?: true });
   cleanupFailure?: Failure;
+}
+
+interface PayingRows {
+  /** For an approved payout: the request of each row so far, in their order. */
+  rowRequests?: readonly string[];
 }
 
 interface SigningMessage {
@@ -99,7 +104,14 @@ interface SigningMessage {
 }
 
 /** The data of a request. Each machine fills the parts that it needs. */
-export interface RequestContext extends Opening, Approving, Signing, HandingOver, Stepping, SigningMessage {
+export interface RequestContext
+  extends Opening,
+    Approving,
+    Signing,
+    HandingOver,
+    Stepping,
+    PayingRows,
+    SigningMessage {
   failure?: Failure;
 }
 
@@ -123,9 +135,16 @@ export const isSigned = (context: RequestContext): boolean =>
 
 export const isDelivered = ({ delivery }: RequestContext): boolean => isSuccess(delivery?.reply?.status);
 
-/** Whether it may take effect with nothing more from us: it is signed, handed over or matched to a payment. */
+/** Whether it may take effect with nothing more from us: it is signed, handed over, matched to a payment or an approved payout. */
 export const isCommitted = (context: RequestContext): boolean =>
-  isSigned(context) || context.handover !== undefined || context.matched === true;
+  isSigned(context) ||
+  context.handover !== undefined ||
+  context.matched === true ||
+  context.rowRequests !== undefined;
+
+/** How many rows of a payout are still to be opened. */
+export const rowsLeft = ({ intent, rowRequests = [], stop }: RequestContext): number =>
+  stop ? 0 : (intent.rows?.length ?? 0) - rowRequests.length;
 
 /** The outside transactions that its verdict names, and on which no person has yet decided. */
 export const suspectsOf = ({ verdict, unmatched, matched }: RequestContext): string[] =>

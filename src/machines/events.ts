@@ -135,6 +135,12 @@ export const REQUEST_EVENTS = [
   event('MessageEnded', { outcome: MessageOutcome, sighting: Observation }),
   /** Every step has ended, and none is due. */
   event('Concluded', {}),
+  /** The requests that pay a payout's next rows, in their order. */
+  event('RowsOpened', { requestIds: z.array(z.string()) }),
+  /** Every row is paid, in blocks that are not all final. */
+  event('RowsConfirmed', {}),
+  /** No row of a payout can change any more. `unknown` counts those that may have been paid. */
+  event('RowsEnded', { paid: Count, unknown: Count }),
 ] as const;
 
 export type RequestEvent = z.infer<(typeof REQUEST_EVENTS)[number]>;

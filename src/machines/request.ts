@@ -9,6 +9,7 @@ import { invariant } from '../core/errors.js';
 import type { Opening, RequestContext, TimedEvent } from './context.js';
 import { type Stage, stagesOf } from './graph.js';
 import { manual } from './manual.js';
+import { payout } from './payout.js';
 import { plan } from './plan.js';
 import { purchase } from './purchase.js';
 import { series } from './series.js';
@@ -18,7 +19,7 @@ import type { StateName, Tag } from './states.js';
 import { transaction } from './transaction.js';
 
 /** Every lifecycle, by the name that a kind of write gives as its `flow`. */
-export const machines = { transaction, series, plan, manual, service, purchase, signature };
+export const machines = { transaction, series, plan, manual, service, purchase, signature, payout };
 export type FlowName = keyof typeof machines;
 
 /** A request's machine at one moment. */

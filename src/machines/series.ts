@@ -25,7 +25,7 @@ export const series = base
         (context, { step }) =>
           stepWithRole({ ...context, signedSteps: withStep(context, step) }, 'main')?.state === 'confirmed',
       ),
-      isRunning: ({ context }) => !isHalted(context),
+
       isCleanupOpen: ({ context }) => isHalted(context) && !context.cleanupFailure,
       endsConfirmed: endsAs('confirmed'),
       endsFailed: endsAs('failed'),
@@ -35,10 +35,6 @@ export const series = base
     },
     actions: {
       recordStep: record('StepChanged', (context, { step }) => ({ signedSteps: withStep(context, step) })),
-      stopAsRefused: record('Refused', (_, { code, message, mayHavePaid }) => ({
-        stop: { code, message, mayHavePaid },
-      })),
-      stopAsCancelled: record('Cancelled', () => ({ stop: 'cancelled' })),
       dropCleanup: record('CleanupDropped', (_, { code, message }) => ({
         cleanupFailure: { code, message },
       })),

@@ -10,6 +10,7 @@ export const STATES = [
   'cancelled',
   'failed',
   'replaced',
+  'partial',
   'unknown',
 ] as const;
 export type StateName = (typeof STATES)[number];
@@ -46,7 +47,8 @@ export type StageWait =
   | 'service_answer'
   | 'caller'
   | 'signature_use'
-  | 'delivery';
+  | 'delivery'
+  | 'rows';
 
 /** A stage inherits each field from the nearest state above it that has one. */
 export interface Meta {

@@ -1,5 +1,5 @@
 import type { Step } from '../core/intent.js';
-import { isCommitted, type RequestContext, type StepState } from './context.js';
+import { isCommitted, type RequestContext, rowsLeft, type StepState } from './context.js';
 
 const roleOf = ({ intent }: RequestContext, { index }: StepState) => intent.steps?.[index]?.role;
 
@@ -73,6 +73,8 @@ export function withStep({ signedSteps = [] }: RequestContext, step: StepState):
 export const isCleaningUp = (request: RequestContext): boolean =>
   request.intent.steps?.[dueStep(request) ?? -1]?.role === 'cleanup';
 
-/** For an open request: its main transaction is not signed yet, and nothing has stopped it from being signed. */
+/** For an open request: its main transaction, or a row of it, is not signed yet, and nothing has stopped it from being signed. */
 export const mayYetBeSigned = (request: RequestContext): boolean =>
-  request.signedSteps ? !isHalted(request) && !stepWithRole(request, 'main') : !isCommitted(request);
+  request.signedSteps
+    ? !isHalted(request) && !stepWithRole(request, 'main')
+    : !isCommitted(request) || rowsLeft(request) > 0;

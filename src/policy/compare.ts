@@ -2,7 +2,11 @@ import type { StoredTraits } from '../core/chain.js';
 import {
   type AssetRules,
   asksForScripts,
+  BOUND_NAMES,
+  BOUND_SETTINGS,
+  type BoundName,
   type ChainRules,
+  type DollarRules,
   depthsOf,
   isChainOn,
   type Policy,
@@ -26,15 +30,21 @@ type Setting<Rule> = Rule extends `${infer First}${infer Rest}`
 /** A rule with no test here would not compile, so none can be loosened unnoticed. */
 type Tests<Rule> = Record<Setting<Rule>, boolean> & Record<string, boolean>;
 
-function looserAsset(before: AssetRules, after: AssetRules): string[] {
-  return named({
-    decimals: before.decimals !== after.decimals,
-    per_transaction: raised(before.perTransaction, after.perTransaction),
-    per_day: raised(before.perDay, after.perDay),
-    ask_above: raised(before.askAbove, after.askAbove),
-    per_purchase: raised(before.perPurchase, after.perPurchase),
-    per_origin_day: raised(before.perOriginDay, after.perOriginDay),
-  } satisfies Tests<Exclude<keyof AssetRules, 'name'>>);
+type AnyBounds = Partial<Record<BoundName, string>>;
+
+const looserBounds = (before: AnyBounds, after: AnyBounds | undefined): string[] =>
+  BOUND_NAMES.filter((name) => raised(before[name], after?.[name])).map((name) => BOUND_SETTINGS[name]);
+
+const looserAsset = (before: AssetRules, after: AssetRules): string[] => [
+  ...named({ decimals: before.decimals !== after.decimals }),
+  ...looserBounds(before, after),
+];
+
+function looserDollars(before: DollarRules, after: DollarRules | undefined): string[] {
+  const dropsToken = Object.entries(before.tokens).some(([chain, tokens]) =>
+    Object.entries(tokens).some(([token, decimals]) => after?.tokens[chain]?.[token] !== decimals),
+  );
+  return [...looserBounds(before, after), ...named({ tokens: dropsToken })].map((rule) => `dollars: ${rule}`);
 }
 
 function looserChain(before: ChainRules, after: ChainRules | undefined): string[] {
@@ -88,6 +98,7 @@ export function loosenings(
   const found = before.restricted
     .filter((namespace) => !after.restricted.includes(namespace))
     .map((namespace) => `${namespace}: chains without a policy are on`);
+  if (before.dollars) found.push(...looserDollars(before.dollars, after.dollars));
   const chains = [before, after].flatMap((policy) => Object.keys({ ...policy.chains, ...policy.depths }));
   for (const chain of new Set(chains)) {
     const earlier = before.chains[chain] ?? { feeDecimals: 0 };

@@ -6,9 +6,20 @@ import {
   type Inflow,
   type Intent,
   type Outflow,
+  type Row,
   transfersOf,
 } from '../core/intent.js';
 import { originOf } from '../core/message.js';
+import { type AddressBook, nameOfPayee, payeeKey } from '../core/payees.js';
+import { outflowsOfRows } from '../core/rows.js';
+import {
+  exceeds,
+  judgePayeeThreshold,
+  judgePeriods,
+  judgeSize,
+  judgeThreshold,
+  measuresOf,
+} from './bounds.js';
 import { FEES, judgeDailyFees, payerOf } from './fees.js';
 import { consult, judgeAllowance, judgeOperation, judgeSpender, type KindRules } from './kind-rules.js';
 import { type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
@@ -16,7 +27,7 @@ import { countedAgainst, type Spent } from './spending.js';
 
 export type Effects = Pick<
   Intent,
-  'accountId' | 'chain' | 'lane' | 'operation' | 'outflows' | 'inflows' | 'completeness' | 'concerns'
+  'accountId' | 'chain' | 'lane' | 'operation' | 'outflows' | 'inflows' | 'completeness' | 'concerns' | 'rows'
 >;
 
 /** What a verdict depends on, beside the policy and the write. */
@@ -26,6 +37,8 @@ export interface Circumstances {
   hasOperator?: boolean;
   /** The router that is trusted on the chain. */
   router?: string;
+  /** For the names among a policy's recipients. */
+  payees?: AddressBook;
   /** The part of the fee ceiling that has been signed for, and so is already in `spent`. */
   feeCounted?: bigint;
 }
@@ -36,9 +49,6 @@ const CONCERNS: Record<Concern, [rule: string, reason: string]> = {
 };
 
 const deny = (rule: string, reason: string): Verdict => ({ decision: 'deny', rule, reason });
-
-const exceeds = (amount: bigint, bound: string | undefined): bound is string =>
-  bound !== undefined && amount > BigInt(bound);
 
 function judgeChain(policy: Policy, chain: string): Verdict | undefined {
   return isChainOn(policy, chain) ? undefined : deny('chains', `${chain} has no policy, so it is off.`);
@@ -63,14 +73,26 @@ export function judgeFee(policy: Policy, chain: string, ceiling: bigint): Verdic
   return deny('max_fee', `A fee of up to ${show(ceiling)} is above the limit of ${show(rules.maxFee)}.`);
 }
 
-function judgeParties(rules: ChainRules, effects: Effects, ownPayee?: string): Verdict | undefined {
+function judgeParties(
+  rules: ChainRules,
+  effects: Effects,
+  payees?: AddressBook,
+  ownRecipient?: string,
+): Verdict | undefined {
   const names = [effects.accountId, effects.lane.signer.toLowerCase()];
   if (rules.accounts && !names.some((name) => rules.accounts?.includes(name))) {
     return deny('accounts', `This account may not spend on ${effects.chain}.`);
   }
+  const isListed = (to: string) => {
+    const name = payees && nameOfPayee(payees, to);
+    return (
+      rules.recipients?.some(
+        (entry) => entry === to.toLowerCase() || (name !== undefined && entry === payeeKey(name)),
+      ) ?? true
+    );
+  };
   const stranger = transfersOf(effects).find(
-    ({ kind, to }) =>
-      kind === 'transfer' && rules.recipients?.includes(to.toLowerCase()) === false && to !== ownPayee,
+    ({ kind, to }) => kind === 'transfer' && !isListed(to) && to !== ownRecipient,
   );
   return stranger && deny('recipients', `${stranger.to} is not a listed recipient.`);
 }
@@ -83,24 +105,6 @@ function judgeListing({ assets }: ChainRules, flow: Inflow | Outflow): Verdict |
   if (bounds.decimals === decimals) return undefined;
   const reason = `The node gives ${bounds.name ?? asset} ${decimals} decimals, and the policy was made for ${bounds.decimals}.`;
   return deny(`assets.${bounds.name ?? assetKey(asset)}`, reason);
-}
-
-function judgeAmount(rules: ChainRules, key: string, amount: bigint, spent: bigint): Verdict | undefined {
-  const bounds = rules.assets?.[key];
-  if (!bounds) return undefined;
-  const asset = bounds.name ?? key;
-  const show = (baseUnits: bigint | string) => formatAmount(baseUnits, bounds.decimals);
-  if (exceeds(amount, bounds.perTransaction)) {
-    const reason = `${show(amount)} is above the limit of ${show(bounds.perTransaction)} for one transaction.`;
-    return deny(`assets.${asset}.per_transaction`, reason);
-  }
-  if (exceeds(spent + amount, bounds.perDay)) {
-    const reason = `${show(amount)} on top of ${show(spent)} already spent is above the limit of ${show(bounds.perDay)} in 24 hours.`;
-    return deny(`assets.${asset}.per_day`, reason);
-  }
-  if (!exceeds(amount, bounds.askAbove)) return undefined;
-  const reason = `${show(amount)} is above the ${show(bounds.askAbove)} that may be paid without the operator.`;
-  return { decision: 'ask', rule: `assets.${asset}.ask_above`, reason };
 }
 
 function judgePurchase(
@@ -132,14 +136,50 @@ export const strictest = (verdicts: (Verdict | undefined)[], allowed: Verdict): 
   verdicts.find((verdict) => verdict?.decision === 'ask') ??
   allowed;
 
-export function evaluate(
+/** The verdict on a row of a payout, as if nothing else had been spent. */
+export function evaluateRow(
+  policy: Policy,
+  payout: Effects,
+  { operation, simulated }: Row,
+  circumstances: Circumstances,
+): Verdict | undefined {
+  const { accountId, chain, lane } = payout;
+  return (
+    simulated &&
+    evaluate(
+      policy,
+      { accountId, chain, lane, operation, ...simulated },
+      { ...circumstances, spent: () => 0n },
+    )
+  );
+}
+
+/** Each row must pass by itself. Limits and thresholds then apply to all of them together. */
+function evaluateRows(
   policy: Policy,
   effects: Effects,
-  { kind, spent, hasOperator = true, router, feeCounted = 0n }: Circumstances,
-): Verdict {
+  rows: readonly Row[],
+  circumstances: Circumstances,
+): (Verdict | undefined)[] {
+  const { spent, hasOperator = true } = circumstances;
+  const transfers = transfersOf({ outflows: outflowsOfRows(rows) });
+  const fees = BigInt(feeOf(effects).amountBaseUnits);
+  return [
+    ...measuresOf(policy, effects, spent).flatMap((measure) =>
+      [judgePeriods, judgeThreshold, judgePayeeThreshold].map((judge) => judge(measure, transfers)),
+    ),
+    ...rows.map((row) => evaluateRow(policy, effects, row, circumstances)),
+    judgeDailyFees(policy.chains[effects.chain], fees, spent(payerOf(effects), FEES), hasOperator),
+  ];
+}
+
+export function evaluate(policy: Policy, effects: Effects, circumstances: Circumstances): Verdict {
+  const { kind, spent, hasOperator = true, router, payees, feeCounted = 0n } = circumstances;
   const off = judgeChain(policy, effects.chain);
   if (off) return off;
   const rules = policy.chains[effects.chain];
+  const allowed: Verdict = { decision: 'allow', rule: rules ? 'within_limits' : 'no_policy' };
+  if (effects.rows) return strictest(evaluateRows(policy, effects, effects.rows, circumstances), allowed);
   const transfers = transfersOf(effects);
   const verdicts = [
     judgeOperation(kind, rules, effects.operation, hasOperator),
@@ -148,17 +188,22 @@ export function evaluate(
       .map(({ to }) => judgeSpender(rules, router, to, hasOperator)),
   ];
   if (rules) {
-    verdicts.push(judgeParties(rules, effects, kind.ownPayee?.(effects.operation, rules, router)));
+    verdicts.push(
+      judgeParties(rules, effects, payees, kind.ownRecipient?.(effects.operation, rules, router)),
+    );
     const bought = (kind.listsInflows && effects.inflows) || [];
     verdicts.push(...[...transfers, ...bought].map((flow) => judgeListing(rules, flow)));
-    for (const { asset, from } of transfers) {
+  }
+  for (const measure of measuresOf(policy, effects, spent))
+    verdicts.push(
+      ...[judgeSize, judgePeriods, judgeThreshold, judgePayeeThreshold].map((judge) =>
+        judge(measure, transfers),
+      ),
+    );
+  if (rules) {
+    for (const { asset } of transfers) {
       const amount = totalOf(transfers.filter((other) => other.asset === asset));
-      const key = assetKey(asset);
-      const counted = countedAgainst(rules.assets?.[key]?.perDay, key, (each) => spent(from, each));
-      verdicts.push(
-        judgeAmount(rules, key, amount, counted),
-        judgePurchase(rules, effects, key, amount, spent),
-      );
+      verdicts.push(judgePurchase(rules, effects, assetKey(asset), amount, spent));
     }
     const ceiling = BigInt(feeOf(effects).amountBaseUnits);
     verdicts.push(
@@ -173,5 +218,5 @@ export function evaluate(
     const reason = 'The simulation cannot show all that this moves.';
     verdicts.push({ decision: 'ask', rule: 'completeness', reason });
   }
-  return strictest(verdicts, { decision: 'allow', rule: rules ? 'within_limits' : 'no_policy' });
+  return strictest(verdicts, allowed);
 }

@@ -21,7 +21,7 @@ export interface KindRules {
   /** Whether `judge` could allow any such operation with no operator. By default it could. */
   isAllowable?(rules: ChainRules): boolean;
   /** Who it may pay although `recipients` does not list them. */
-  ownPayee?(operation: Operation, rules: ChainRules, router: string | undefined): string | undefined;
+  ownRecipient?(operation: Operation, rules: ChainRules, router: string | undefined): string | undefined;
   /** What it brings in must be among the listed assets too. */
   listsInflows?: true;
   /** Whether it may do without the operator when the simulation cannot show all that it moves. By default it may not. */

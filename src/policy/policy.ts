@@ -5,19 +5,48 @@ import type { Depths } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
 import { BaseUnits, Count } from '../core/intent.js';
 
+/** What an asset and the dollar stablecoins together can both be bounded by. */
+const Bounds = z.strictObject({
+  perTransaction: BaseUnits.optional(),
+  perDay: BaseUnits.optional(),
+  perWeek: BaseUnits.optional(),
+  perMonth: BaseUnits.optional(),
+  askAbove: BaseUnits.optional(),
+  askAbovePerPayee: BaseUnits.optional(),
+});
+export type Bounds = z.infer<typeof Bounds>;
+
 const AssetRules = z.strictObject({
   /** What the settings call a token. Its key is its address. */
   name: z.string().optional(),
   decimals: Count,
-  perTransaction: BaseUnits.optional(),
-  perDay: BaseUnits.optional(),
-  askAbove: BaseUnits.optional(),
+  ...Bounds.shape,
   perPurchase: BaseUnits.optional(),
   perOriginDay: BaseUnits.optional(),
 });
 export type AssetRules = z.infer<typeof AssetRules>;
 
-/** An omitted bound does not restrict. Lists are lower case and sorted. */
+/** Each bound of an asset as the settings spell it. */
+export const BOUND_SETTINGS = {
+  perTransaction: 'per_transaction',
+  perDay: 'per_day',
+  perWeek: 'per_week',
+  perMonth: 'per_month',
+  askAbove: 'ask_above',
+  askAbovePerPayee: 'ask_above_per_payee',
+  perPurchase: 'per_purchase',
+  perOriginDay: 'per_origin_day',
+} as const satisfies Record<Exclude<keyof AssetRules, 'name' | 'decimals'>, string>;
+export type BoundName = keyof typeof BOUND_SETTINGS;
+export const BOUND_NAMES = Object.keys(BOUND_SETTINGS) as BoundName[];
+
+export const DOLLAR_DECIMALS = 18;
+
+/** Bounds on all dollar stablecoins together. `tokens` has the decimals of each, by chain and address. */
+const DollarRules = Bounds.extend({ tokens: z.record(z.string(), z.record(z.string(), Count)) });
+export type DollarRules = z.infer<typeof DollarRules>;
+
+/** An omitted bound does not restrict. Lists are lower case and sorted. A recipient may be a payee's name. */
 const ChainRules = z.strictObject({
   feeDecimals: Count,
   maxFee: BaseUnits.optional(),
@@ -43,6 +72,7 @@ export const Policy = z.strictObject({
   /** CAIP-2 namespaces in which a chain without rules is off. */
   restricted: z.array(z.string()),
   chains: z.record(z.string(), ChainRules),
+  dollars: DollarRules.optional(),
   /** Only those that differ from the chain's defaults. */
   depths: z.record(
     z.string(),
@@ -55,34 +85,37 @@ export type Policy = z.infer<typeof Policy>;
 interface StatedBounds {
   field: string;
   name?: string;
-  bounds: Partial<
-    Record<'per_transaction' | 'per_day' | 'ask_above' | 'per_purchase' | 'per_origin_day', string>
-  >;
+  bounds: Partial<Record<(typeof BOUND_SETTINGS)[BoundName], string>>;
 }
 
 /** A token whose decimals must be read from the chain. Until they are stored it is unlisted, and so denied. */
-export type UnpinnedToken = StatedBounds & { chain: string; address: string };
+export type UnpinnedToken = StatedBounds & { chain: string; address: string; isDollar?: true };
 
-export function assetRules({ field, name, bounds }: StatedBounds, decimals: number): AssetRules {
-  const amount = (bound: keyof typeof bounds) => {
-    const text = bounds[bound];
+export function boundsIn(
+  { field, bounds }: StatedBounds,
+  decimals: number,
+): Partial<Record<BoundName, string>> {
+  const amount = (setting: keyof typeof bounds) => {
+    const text = bounds[setting];
     try {
-      return text === undefined ? undefined : parseAmount(text, decimals, `${field}.${bound}`).toString();
+      return text === undefined ? undefined : parseAmount(text, decimals, `${field}.${setting}`).toString();
     } catch (error) {
       if (!(error instanceof WaybillError)) throw error;
       throw new WaybillError('invalid_config', { message: error.message, hint: error.hint });
     }
   };
-  return {
-    ...(name && { name }),
-    decimals,
-    perTransaction: amount('per_transaction'),
-    perDay: amount('per_day'),
-    askAbove: amount('ask_above'),
-    perPurchase: amount('per_purchase'),
-    perOriginDay: amount('per_origin_day'),
-  };
+  return Object.fromEntries(
+    BOUND_NAMES.map((name) => [name, amount(BOUND_SETTINGS[name])]).filter(
+      ([, value]) => value !== undefined,
+    ),
+  );
 }
+
+export const assetRules = (stated: StatedBounds, decimals: number): AssetRules => ({
+  ...(stated.name && { name: stated.name }),
+  decimals,
+  ...boundsIn(stated, decimals),
+});
 
 /** What one process's settings say. At a start, what they leave out stays as the journal has it. */
 export interface StatedPolicy {

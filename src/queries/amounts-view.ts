@@ -1,12 +1,19 @@
 import { formatAmount } from '../core/amounts.js';
-import { feeOf, type Inflow, type Intent, type Outflow } from '../core/intent.js';
+import { feeOf, type Inflow, type Intent, type Outflow, recipientOf } from '../core/intent.js';
 import type { Movement } from '../core/outcomes.js';
+import type { Request } from '../engine/index.js';
 
 /** A flow that gives the asset's name and decimals. For the native coin, that is the fee. */
 export const assetIn = (intent: Intent, asset: string | undefined): Inflow | Outflow | undefined =>
   asset === 'native'
     ? feeOf(intent)
     : [...intent.outflows, ...(intent.inflows ?? [])].find((flow) => flow.asset === asset);
+
+/** The name that an address had when a request was opened, if it is that request's recipient. */
+export const payeeAt = (
+  { intent, payee }: Pick<Request, 'intent' | 'payee'>,
+  address: string | undefined,
+): string | undefined => (address === recipientOf(intent) ? payee : undefined);
 
 function amountView(intent: Intent, { asset, decimals, amountBaseUnits, certainty }: Inflow | Outflow) {
   const { assetName } = assetIn(intent, asset) ?? {};

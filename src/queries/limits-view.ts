@@ -1,21 +1,36 @@
 import { formatAmount, max } from '../core/amounts.js';
 import type { AssetRules, ChainRules, Policy } from '../policy/policy.js';
+import {
+  BOUND_NAMES,
+  BOUND_SETTINGS,
+  type BoundName,
+  DOLLAR_DECIMALS,
+  type DollarRules,
+} from '../policy/policy.js';
 
 const show = (baseUnits: string | undefined, decimals: number) =>
   baseUnits === undefined ? undefined : formatAmount(baseUnits, decimals);
 
-function assetView([asset, rules]: [string, AssetRules]) {
-  const { name, decimals, perTransaction, perDay, askAbove, perPurchase, perOriginDay } = rules;
-  const view = {
-    address: asset === 'native' ? undefined : asset,
-    perTransaction: show(perTransaction, decimals),
-    perDay: show(perDay, decimals),
-    askAbove: show(askAbove, decimals),
-    perPurchase: show(perPurchase, decimals),
-    perOriginDay: show(perOriginDay, decimals),
-  };
-  return [name ?? asset, view] as const;
-}
+const boundsView = (
+  bounds: Partial<Record<BoundName, string>>,
+  decimals: number,
+): Partial<Record<BoundName, string>> =>
+  Object.fromEntries(BOUND_NAMES.map((name) => [name, show(bounds[name], decimals)]));
+
+/** The bounds that are set, under the names that config.toml uses. */
+export const boundSettings = (bounds: Partial<Record<BoundName, string>>) =>
+  BOUND_NAMES.flatMap((name) =>
+    bounds[name] === undefined ? [] : [[BOUND_SETTINGS[name], bounds[name]] as const],
+  );
+
+const assetView = ([asset, rules]: [string, AssetRules]) =>
+  [
+    rules.name ?? asset,
+    { address: asset === 'native' ? undefined : asset, ...boundsView(rules, rules.decimals) },
+  ] as const;
+
+export const dollarsView = (dollars: DollarRules | undefined) =>
+  dollars && boundsView(dollars, DOLLAR_DECIMALS);
 
 export function rulesView({ maxFee, feesPerDay, feeDecimals, assets, ...others }: ChainRules) {
   return {
@@ -34,10 +49,11 @@ export function dailyLimitView(spent: bigint, perDay: string, decimals: number) 
   };
 }
 
-export function policyView({ restricted, chains, depths }: Policy) {
+export function policyView({ restricted, chains, dollars, depths }: Policy) {
   return {
     restricted,
     chains: Object.fromEntries(Object.entries(chains).map(([chain, rules]) => [chain, rulesView(rules)])),
+    dollars: dollars && { ...dollarsView(dollars), tokens: dollars.tokens },
     depths,
   };
 }

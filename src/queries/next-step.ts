@@ -111,6 +111,7 @@ export const WAITS: Record<WaitReason, [why: string, ...next: NextStep]> = {
   caller: ['Nothing is signed until its caller asks for it again.', ASK_ONCE_MORE],
   signature_use: ['It is signed, and whoever holds the signature can use it until it expires.', FOLLOW],
   delivery: ['It is paid, and nothing was delivered.'],
+  rows: ['It is approved, and its rows have not all ended.', FOLLOW],
   nodes_disagree: [
     'The nodes do not agree on the block that holds its nonce.',
     'If this lasts, the operator should check the RPC URLs.',
@@ -127,6 +128,14 @@ export const MAY_HAVE_PAID: Advice = {
 
 export const SIGNED_ELSEWHERE = 'It was paid by a transaction that Waybill has no record of signing.';
 
+const PAY_THE_REST: NextStep = [
+  'Not every row is known to be paid.',
+  {
+    agent: '`payout.unpaidRows` says why. Simulate the same rows again to pay only those that are unpaid.',
+    person: 'Send the same file again to pay only the rows that are unpaid.',
+  },
+  'Do not change the invoice number of a row that may have been paid.',
+];
 const REVOKE = 'Its allowance is still in place: take it back with an approve of "0".';
 
 export function nextStep(
@@ -148,6 +157,7 @@ function adviceOn(request: Request, kind: Kind | undefined, reason: WaitReason |
   const { step } = request.intent;
   if (step && (!reason || request.state === 'confirmed'))
     return [`This is only one step. Read the status of request ${step.of} to learn whether that is paid.`];
+  if (request.rowRequests && !reason && request.state !== 'confirmed') return PAY_THE_REST;
   if (request.state === 'confirmed') return [onceConfirmed(request, kind)];
   if (!reason) return onceUnpaid(request);
   const [, ...next] = WAITS[reason];

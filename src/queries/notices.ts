@@ -14,19 +14,36 @@ import { requestView } from './transaction-view.js';
 /** A webhook notification. `id` is the same on every delivery, so that a receiver can drop duplicates. */
 export interface Notice {
   id: string;
-  type: 'request.waiting' | 'request.stuck' | 'request.settled' | 'lane.drifted';
+  type:
+    | 'request.waiting'
+    | 'request.stuck'
+    | 'request.settled'
+    | 'lane.drifted'
+    | `payment.${'received' | 'final' | 'reverted'}`;
   timestamp: string;
   data: { requestId?: string; [field: string]: unknown };
 }
 
-const idOf = (subject: string) => `msg_${sha256(subject).slice(0, 32)}`;
+export const idOf = (subject: string) => `msg_${sha256(subject).slice(0, 32)}`;
 
 function dataOf(request: Request) {
   const view = requestView(request);
   const { requestId, state, final, accountId, chain, transactionId, failureCode, preflight } = view;
   const { summary, outflows } = preflight;
   const token = request.intent.owner;
-  return { requestId, state, final, token, accountId, chain, summary, outflows, transactionId, failureCode };
+  return {
+    requestId,
+    state,
+    final,
+    token,
+    accountId,
+    chain,
+    summary,
+    payee: view.payee,
+    outflows,
+    transactionId,
+    failureCode,
+  };
 }
 
 function settledNotice(request: Request | undefined, seq: number, timestamp: string): Notice[] {

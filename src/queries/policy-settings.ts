@@ -1,25 +1,19 @@
 import type { Policy } from '../policy/policy.js';
-import { policyView } from './limits-view.js';
+import { boundSettings, policyView } from './limits-view.js';
 
 type Setting = readonly [name: string, value: string | number | false | undefined];
 
 const listed = (entries: string[] | undefined) => entries && (entries.join(', ') || 'none');
 
-/** What a policy sets on each chain, under the names that config.toml uses. */
+/** What a policy sets on each chain, and on `dollars`, under the names that config.toml uses. */
 export function policySettings(policy: Policy): { chain: string; settings: Setting[] }[] {
-  const { chains, depths } = policyView(policy);
-  return Object.keys({ ...chains, ...depths }).map((chain) => {
+  const { chains, depths, dollars } = policyView(policy);
+  const sections = Object.keys({ ...chains, ...depths }).map((chain) => {
     const rules = chains[chain];
-    const bounds = Object.entries(rules?.assets ?? {}).flatMap(
-      ([asset, { address, perTransaction, perDay, askAbove, perPurchase, perOriginDay }]): Setting[] => [
-        [`assets.${asset}`, address !== asset && address],
-        [`assets.${asset}.per_transaction`, perTransaction],
-        [`assets.${asset}.per_day`, perDay],
-        [`assets.${asset}.ask_above`, askAbove],
-        [`assets.${asset}.per_purchase`, perPurchase],
-        [`assets.${asset}.per_origin_day`, perOriginDay],
-      ],
-    );
+    const bounds = Object.entries(rules?.assets ?? {}).flatMap(([asset, view]): Setting[] => [
+      [`assets.${asset}`, view.address !== asset && view.address],
+      ...boundSettings(view).map(([name, value]): Setting => [`assets.${asset}.${name}`, value]),
+    ]);
     const settings: Setting[] = [
       ['max_fee', rules?.maxFee],
       ['fees_per_day', rules?.feesPerDay],
@@ -40,4 +34,9 @@ export function policySettings(policy: Policy): { chain: string; settings: Setti
     ];
     return { chain, settings: settings.filter(([, value]) => value !== undefined && value !== false) };
   });
+  if (!dollars) return sections;
+  const tokens = Object.entries(dollars.tokens).map(
+    ([chain, each]): Setting => [`tokens on ${chain}`, listed(Object.keys(each))],
+  );
+  return [...sections, { chain: 'dollars', settings: [...boundSettings(dollars), ...tokens] }];
 }

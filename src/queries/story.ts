@@ -1,6 +1,7 @@
 import { formatAmount } from '../core/amounts.js';
 import { WaybillError } from '../core/errors.js';
-import { feeOf } from '../core/intent.js';
+import { feeOf, recipientOf } from '../core/intent.js';
+import { nameOfPayee } from '../core/payees.js';
 import { counted } from '../core/text.js';
 import {
   cautionsNow,
@@ -36,6 +37,8 @@ export function describeTransition(event: Transition, request: Request): string 
     case 'Approved':
     case 'CeilingApproved':
       if (event.type === 'Approved' && request.intent.step) return "by its parent's approval";
+      if (event.type === 'Approved' && request.intent.payout && !request.asked)
+        return `by the approval of payout ${request.intent.payout.of}`;
       if (event.approval.by === 'operator') return `signed by operator ${event.approval.operator}`;
       if (request.intent.owner === undefined) return "by the caller's digest";
       return "by the digest of a connect token's bearer";
@@ -46,6 +49,10 @@ export function describeTransition(event: Transition, request: Request): string 
       return `paid by ${event.hash}, which Waybill has no record of signing`;
     case 'Unmatched':
       return `not paid by ${event.hashes.join(', ')}${event.forget ? ', nor is any other request' : ''}`;
+    case 'RowsOpened':
+      return counted(event.requestIds.length, 'row');
+    case 'RowsEnded':
+      return `${event.paid} of ${counted(request.intent.rows?.length ?? 0, 'row')} paid${event.unknown ? `, and ${event.unknown} more may be` : ''}`;
     case 'HandedOver':
       return `looked for until ${event.until}`;
     case 'Answered':
@@ -122,12 +129,16 @@ export function operatorView<View>(view: View, request: Request) {
 /** A request as the journal alone has it. It omits why it waits and what to do, which depend on the present. */
 export const recordedView = (request: Request) => operatorView(requestView(request), request);
 
-/** The recorded view with its cautions worked out afresh, for an operator who is about to decide. */
+/** The recorded view with its cautions and its payee's name worked out afresh, for an operator who is about to decide. */
 export function viewToDecide(state: State, request: Request, nowMs: number) {
   const view = recordedView(request);
   if (request.state !== 'simulated') return view;
   const cautions = cautionsView(request.intent.warnings, cautionsNow(state, request, nowMs));
-  return { ...view, preflight: { ...view.preflight, ...cautions } };
+  return {
+    ...view,
+    payee: nameOfPayee(state.payees, recipientOf(request.intent)),
+    preflight: { ...view.preflight, ...cautions },
+  };
 }
 
 /** One line of a request's history. If `isStep`, the line and `request` belong to one of its steps. */

@@ -15,6 +15,7 @@ const NEVER_STUCK: WaitReason[] = [
   'caller',
   'signature_use',
   'delivery',
+  'rows',
 ];
 
 /** Approved requests that will not finish by themselves, or have taken too long. */

@@ -7,6 +7,7 @@ import { type Engine, type Request, requestOf, type State, type Wait, waitOf } f
 import { endingOf, isDelivered, isSignedElsewhere } from '../machines/context.js';
 import { assetIn, flowsView, movedView } from './amounts-view.js';
 import { nextStep, WAITS } from './next-step.js';
+import { payoutInBrief } from './payout-view.js';
 import { plannedSteps, stepsView } from './steps-view.js';
 
 /** A first payment to somebody is no fault, so it is a note and not a warning. */
@@ -130,6 +131,7 @@ export function requestView(request: Request) {
     accountId: intent.accountId,
     chain: intent.chain,
     operation: intent.operation,
+    payee: request.payee,
     assetName: assetIn(intent, intent.operation.asset)?.assetName,
     idempotencyKey: intent.idempotencyKey,
     maxFeeBaseUnits: intent.maxFee ?? feeOf(intent).amountBaseUnits,
@@ -144,6 +146,7 @@ export function requestView(request: Request) {
     ...signingOf(request, fee),
     ...inclusionOf(request, fee),
     stepOf: intent.step?.of,
+    rowOf: intent.payout?.of,
     ...stepsView(request),
     ...sentOf(request),
     ...messageView(request),
@@ -180,7 +183,9 @@ export function transactionView(
   };
 }
 
-export type TransactionView = ReturnType<typeof transactionView>;
+export type TransactionView = ReturnType<typeof transactionView> & {
+  payout?: ReturnType<typeof payoutInBrief>;
+};
 
 /** The request as it stands now, which may be further on than when the command returned it. */
 export function latestOf(engine: Engine, request: Request): Promise<[Request, Wait | undefined]> {
@@ -192,5 +197,8 @@ export function latestOf(engine: Engine, request: Request): Promise<[Request, Wa
   return engine.read(look).catch(() => [request, request.settled ? undefined : { reason: 'lane_blocked' }]);
 }
 
-export const viewOf = async (engine: Engine, request: Request, wording?: Wording): Promise<TransactionView> =>
-  transactionView(engine, ...(await latestOf(engine, request)), wording);
+export async function viewOf(engine: Engine, request: Request, wording?: Wording): Promise<TransactionView> {
+  const [latest, wait] = await latestOf(engine, request);
+  const payout = latest.intent.rows && (await engine.read((state) => payoutInBrief(state, latest)));
+  return { ...transactionView(engine, latest, wait, wording), ...(payout && { payout }) };
+}

@@ -1,15 +1,12 @@
 import * as z from 'zod';
 import type { Account } from '../core/account.js';
 import { formatAmount } from '../core/amounts.js';
-import { WaybillError } from '../core/errors.js';
 import { Asset } from '../core/fields.js';
-import { SHOW_LIMITS } from '../core/next-step.js';
 import type { Secret } from '../custody/secret.js';
 import { addAccount, readBalance } from '../engine/index.js';
-import { isChainOn } from '../policy/policy.js';
 import { wallets } from '../queries/accounts-view.js';
 import { READS_WORLD } from './annotations.js';
-import { choosePlace } from './implied.js';
+import { assertChainOn, choosePlace } from './implied.js';
 import { type Context, defineTool } from './tool.js';
 import { AccountArgument, ChainArgument, payingTool } from './wallet-kind.js';
 
@@ -53,12 +50,7 @@ export const getBalance = defineTool({
   async run(context, { asset, ...given }) {
     const { engine, token } = context;
     const { accountId, chain } = await choosePlace(context, given);
-    if (!(await engine.read((state) => isChainOn(state.policy, chain)))) {
-      throw new WaybillError('unsupported_chain', {
-        message: `${chain} has no policy while other chains do, so it is off.`,
-        hint: [SHOW_LIMITS],
-      });
-    }
+    await assertChainOn(context, chain);
     const { address, baseUnits, decimals, ...named } = await readBalance(engine, accountId, chain, asset);
     const next =
       baseUnits > 0n ? `To pay, call ${payingTool(context)}.` : 'Fund this address before paying from it.';

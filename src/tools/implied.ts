@@ -1,6 +1,7 @@
 import type { Place } from '../access/connect-token.js';
 import { type Account, signerOn } from '../core/account.js';
 import { invalidArgument, WaybillError } from '../core/errors.js';
+import { SHOW_LIMITS } from '../core/next-step.js';
 import { accountOf, addressOn, holdersOf, type State } from '../engine/index.js';
 import { isChainOn } from '../policy/policy.js';
 import { wallets } from '../queries/accounts-view.js';
@@ -80,6 +81,17 @@ export const chooseAccount = (context: Context, accountId: string | undefined): 
   context.engine.read((state) =>
     accountOf(state, accountId ?? soleAccount(context, wallets(state), nameOne(context))),
   );
+
+export const chooseChain = async (context: Context, chain: string | undefined): Promise<string> =>
+  chain ?? context.engine.read((state) => soleChain(context, state, nameOne(context)));
+
+export async function assertChainOn({ engine }: Context, chain: string): Promise<void> {
+  if (await engine.read((state) => isChainOn(state.policy, chain))) return;
+  throw new WaybillError('unsupported_chain', {
+    message: `${chain} has no policy while other chains do, so it is off.`,
+    hint: [SHOW_LIMITS],
+  });
+}
 
 export const chainFor = (context: Context): Promise<string> =>
   context.engine.read((state) => soleChain(context, state, bindOne));

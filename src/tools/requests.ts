@@ -60,6 +60,7 @@ const rowOf = (view: TransactionView) => ({
     view.operation.spender ??
     view.operation.origin ??
     (view.operation.typedData && view.preflight.outflows[0]?.to),
+  payee: view.payee,
   idempotencyKey: view.idempotencyKey,
   createdAt: view.createdAt,
   transactionId: view.transactionId,
@@ -97,13 +98,14 @@ export const listTransactions = defineTool({
 
 export const listInBrief = withBrief(listTransactions, ({ transactions, ...page }) => ({
   transactions: transactions.map(
-    ({ requestId, state, operation, amount, assetName, to, idempotencyKey }) => ({
+    ({ requestId, state, operation, amount, assetName, to, payee, idempotencyKey }) => ({
       requestId,
       state,
       type: operation.type === 'transfer' ? undefined : operation.type,
       amount,
       asset: assetName ?? operation.asset,
       to,
+      payee,
       idempotencyKey,
     }),
   ),

@@ -29,3 +29,7 @@ export const payingTool = ({ toolNames }: Context) =>
 
 export const AssetArgument = Asset.describe('"native", or a token\'s name or address.');
 export const AmountArgument = Amount.describe('Decimal string in whole units, such as "0.25".');
+
+/** If Waybill wrote the calldata and every token is a named one, the tokens are trusted to do as it says. */
+export const hasOnlyNamedAssets: Kind['trustsPartial'] = ({ outflows, inflows = [] }) =>
+  [...outflows, ...inflows].every(({ asset, assetName }) => asset === 'native' || assetName !== undefined);

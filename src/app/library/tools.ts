@@ -4,7 +4,9 @@ import { type Context, invoke, parseInput } from '../../tools/tool.js';
 import { DEFAULT_TOOLSETS, loadToolsets, servedBy } from '../toolsets.js';
 import { throwWithHint } from './errors.js';
 
-const Toolsets = z.array(z.enum(['payments', 'wallet', 'requests', 'swap', 'fetch', 'signing']));
+const Toolsets = z.array(
+  z.enum(['payments', 'wallet', 'requests', 'payouts', 'incoming', 'contracts', 'swap', 'fetch', 'signing']),
+);
 export type LibraryToolset = z.infer<typeof Toolsets>[number];
 
 export interface ToolData {

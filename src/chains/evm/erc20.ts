@@ -36,13 +36,14 @@ const SELECTORS = new Map<string, Movement['kind']>([
   ['0x095ea7b3', 'allowance'],
 ]);
 
+export const TRANSFER_TOPIC = toEventSelector('Transfer(address,address,uint256)');
 const TOPICS = new Map<string | undefined, Movement['kind']>([
-  [toEventSelector('Transfer(address,address,uint256)'), 'transfer'],
+  [TRANSFER_TOPIC, 'transfer'],
   [toEventSelector('Approval(address,address,uint256)'), 'allowance'],
 ]);
 
 // EIP-7708: the chain itself logs each movement of its coin, as a transfer by this address.
-const COIN_LOGGER = '0xfffffffffffffffffffffffffffffffffffffffe';
+export const COIN_LOGGER = '0xfffffffffffffffffffffffffffffffffffffffe';
 
 const addressIn = (word: string): Address => getAddress(`0x${word.slice(-40)}`);
 

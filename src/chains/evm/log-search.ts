@@ -12,7 +12,7 @@ const Found = z.array(Log.extend({ transactionHash: Hash, blockNumber: SmallQuan
 export type FoundLog = z.infer<typeof Found>[number];
 
 export interface LogFilter {
-  address: string;
+  address: string | string[];
   topics: (Hex | Hex[] | null)[];
 }
 

@@ -1,4 +1,6 @@
+import { withName } from '../../core/payees.js';
 import { sumSpending } from '../../queries/audit/spending.js';
+import { usageText } from '../../queries/longer-limits.js';
 import { defineCommand } from '../../tools/commands/command.js';
 import { table } from '../../tools/commands/render.js';
 import { systemClock } from '../../util/timers.js';
@@ -9,7 +11,12 @@ type Day = Awaited<ReturnType<typeof sumSpending>>['days'][number];
 /** A row for each recipient of an asset, and then its total. */
 function assetLines(assets: readonly Day[]): string[] {
   const hasAllowances = assets.some(({ allowed }) => allowed);
-  const sums = ({ payments, paid, pending, allowed = '0' }: Omit<Day['recipients'][number], 'to'>) => [
+  const sums = ({
+    payments,
+    paid,
+    pending,
+    allowed = '0',
+  }: Omit<Day['recipients'][number], 'to' | 'payee'>) => [
     payments,
     paid,
     pending,
@@ -18,7 +25,7 @@ function assetLines(assets: readonly Day[]): string[] {
   return table([
     ['ASSET', 'TO', 'PAYMENTS', 'PAID', 'PENDING', ...(hasAllowances ? ['ALLOWED'] : []), 'LIMIT', 'FEES'],
     ...assets.flatMap(({ asset, assetName = asset, recipients, perDay = 'none', fees, ...total }) => [
-      ...recipients.map((each) => [assetName, each.to, ...sums(each)]),
+      ...recipients.map((each) => [assetName, withName(each.to, each.payee), ...sums(each)]),
       [assetName, 'total', ...sums(total), perDay, fees !== '0' && fees],
     ]),
   ]);
@@ -43,7 +50,13 @@ export const auditSpending = defineCommand({
         return `In the last 24 hours ${address} spent ${spent} of ${perDay} ${assetName ?? paid?.assetName ?? asset} on ${chain}, which leaves ${remaining}.`;
       },
     );
+    const longer = [
+      ...value.longerPeriods.map(
+        (each) => `${each.address} on ${each.chain}: ${usageText(each, each.assetName ?? each.asset)}.`,
+      ),
+      ...(value.dollars ?? []).map((each) => `All accounts and chains: ${usageText(each, 'dollars')}.`),
+    ];
     const tables = [...sections].flatMap(([heading, assets]) => [heading, ...assetLines(assets), '']);
-    return { value, lines: [...(tables.length > 0 ? tables : ['Nothing was paid.']), ...rolling] };
+    return { value, lines: [...(tables.length > 0 ? tables : ['Nothing was paid.']), ...rolling, ...longer] };
   },
 });

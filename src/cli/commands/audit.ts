@@ -1,11 +1,10 @@
-import { stringify } from 'csv-stringify/sync';
 import * as z from 'zod';
 import { invalidArgument } from '../../core/errors.js';
-import { escapeText } from '../../core/text.js';
 import { Scan } from '../../engine/index.js';
 import { type AuditEntry, auditEntry } from '../../queries/audit/entries.js';
 import { EXPORT_COLUMNS, exportRows } from '../../queries/audit/export.js';
 import { Filter, matches } from '../../queries/audit/filter.js';
+import { csvLine } from '../../queries/csv.js';
 import { defineCommand, flag, JournalFile } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import { quoted } from '../../tools/commands/render.js';
@@ -15,21 +14,21 @@ export const Selection = Filter.extend({ file: JournalFile });
 
 function entryLine(entry: AuditEntry): string {
   const { seq, time, actor, operator, type, requestId, accountId, state, detail } = entry;
-  const { summary, idempotencyKey: key, memo } = entry;
+  const { summary, idempotencyKey: key, memo, payee } = entry;
   const asked =
-    type === 'Simulated' ? [summary, key && `key ${quoted(key)}`, memo && `memo ${quoted(memo)}`] : [];
+    type === 'Simulated'
+      ? [
+          summary,
+          payee && `payee ${quoted(payee)}`,
+          key && `key ${quoted(key)}`,
+          memo && `memo ${quoted(memo)}`,
+        ]
+      : [];
   const signed = operator !== undefined && requestId === undefined && `signed by ${operator}`;
   return [seq, time, actor, type, requestId ?? accountId, state, detail, signed, ...asked]
     .filter(Boolean)
     .join('  ');
 }
-
-/** Every cell is quoted, and one that a spreadsheet would run, even after spaces, begins with an apostrophe. */
-const csvLine = (cells: readonly unknown[]) =>
-  stringify([cells.map((cell) => escapeText(`${cell ?? ''}`).replace(/^\s+[=+@-]/, "'$&"))], {
-    quoted: true,
-    escape_formulas: true,
-  });
 
 function matcher(pattern: string, regex: boolean): (text: string) => boolean {
   if (!regex) return (text) => text.toLowerCase().includes(pattern.toLowerCase());

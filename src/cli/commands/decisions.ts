@@ -2,32 +2,22 @@ import * as z from 'zod';
 import { invalidArgument } from '../../core/errors.js';
 import { DigestArgument, Hash, Memo } from '../../core/fields.js';
 import {
-  approve,
   assertNotEnded,
   assertSuspected,
   chooseSuspect,
   current,
-  type Engine,
   finalPayment,
   isCancelling,
   markPaid,
   NO_WAIT,
   payAgain,
-  type Request,
   reject,
-  sealedKeyOf,
 } from '../../engine/index.js';
-import { suspectsOf } from '../../machines/context.js';
-import { viewToDecide } from '../../queries/story.js';
 import { defineCommand, flag, OneRequest, OperatorName } from '../../tools/commands/command.js';
+import { approveAsOperator, linesToDecide } from '../../tools/commands/decide.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import { awaitOutcome, showRequest, WaitByDefault } from '../../tools/commands/outcome.js';
-import { requestLines } from '../../tools/commands/render.js';
-import { Declined } from '../../tools/commands/terminal.js';
 import { watchInbox } from '../inbox.js';
-
-const linesToDecide = async (engine: Engine, request: Request) =>
-  requestLines(await engine.read((state) => viewToDecide(state, request, engine.clock.now())));
 
 export const decisionCommands = [
   defineCommand({
@@ -44,32 +34,8 @@ export const decisionCommands = [
     positional: ['requestId'],
     async run(cli, input) {
       const session = await cli.open('adopt');
-      const { engine, actor } = session;
-      async function confirm(request: Request) {
-        const key = await sealedKeyOf(engine, input.operator);
-        cli.terminal.err([
-          ...(await linesToDecide(engine, request)),
-          suspectsOf(request).length > 0 &&
-            `To approve is to pay again. If that transaction was this payment, run \`waybill requests resolve ${request.id} --paid\`.`,
-          request.state === 'simulated' &&
-            !request.asked &&
-            'Its caller has only simulated this, and has not asked for it to be executed.',
-          '',
-        ]);
-        if (!(await cli.agrees(input, 'Approve it?'))) {
-          cli.terminal.err(['Not approved. It still waits: `waybill requests reject` refuses it.']);
-          throw new Declined();
-        }
-        return cli.unlock(key);
-      }
-      const decision = { requestId: input.requestId, shown: { digest: input.digest }, confirm };
-      // Ctrl-C is taken over only once the prompts are done.
-      const request = await approve(engine, actor, decision, {
-        ...NO_WAIT,
-        get signal() {
-          return cli.interrupted;
-        },
-      });
+      const { engine } = session;
+      const request = await approveAsOperator(cli, session, input);
       const goal = isCancelling(request) ? 'cancelled' : 'confirmed';
       const whole = await current(engine, request.intent.step?.of ?? request.id);
       return awaitOutcome(cli, session, whole, input.wait, goal);

@@ -8,7 +8,13 @@ import { statedPolicy } from '../../config/policy.js';
 import type { ConfigFile } from '../../config/schema.js';
 import type { Settings } from '../../config/settings.js';
 import { counted } from '../../core/text.js';
-import { applyPolicy, pinTokens, replayUnderPolicy, wholePolicy } from '../../engine/index.js';
+import {
+  applyPolicy,
+  assertNamesKnown,
+  pinTokens,
+  replayUnderPolicy,
+  wholePolicy,
+} from '../../engine/index.js';
 import { loosenings } from '../../policy/compare.js';
 import type { Policy } from '../../policy/policy.js';
 import { policyView } from '../../queries/limits-view.js';
@@ -29,9 +35,11 @@ async function pinned(settings: Settings): Promise<Policy> {
 
 /** A file that has only a policy takes its tokens' names from the home, whose nodes give their decimals. */
 function settingsToTry(file: ConfigFile, home: Home): Settings {
-  const hasTokens = Object.values(file.policy ?? {}).some(({ assets = {} }) =>
-    Object.keys(assets).some((key) => key !== 'native'),
-  );
+  const hasTokens =
+    file.policy?.dollars ||
+    Object.values(file.policy?.chains ?? {}).some(({ assets = {} }) =>
+      Object.keys(assets).some((key) => key !== 'native'),
+    );
   if (!hasTokens) return { ...settingsFrom({}, {}), policy: statedPolicy(file, {}) };
   const own = Object.entries(home.config()?.chains ?? {});
   const chains = Object.fromEntries(own.map(([chain, { tokens }]) => [chain, { tokens }]));
@@ -66,6 +74,7 @@ export const policyCommands = [
     async run(cli, input) {
       const policy = await pinned(cli.home.settings());
       const session = await cli.open('ignore');
+      await session.engine.read((state) => assertNamesKnown(state, policy));
       const loosened = await session.engine.read((state) => loosenings(state.policy, policy, storedTraitsOf));
       // An agent may have edited the file, so the operator sees what they sign.
       if (loosened.length > 0)

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { WHOLE_BALANCE } from '../../core/intent.js';
+import { withName } from '../../core/payees.js';
 import { abandon, cancel, current, NO_WAIT, type Request, speedUp } from '../../engine/index.js';
 import { isSigned } from '../../machines/context.js';
 import { spell } from '../../queries/amounts-view.js';
@@ -38,7 +39,16 @@ function cellsOf(row: Awaited<ReturnType<typeof listTransactions.run>>['transact
   const sum = amount && (asset ?? assetName) && spell({ amount, asset: asset ?? '', assetName });
   const what = [type !== 'transfer' && type, sum].filter(Boolean).join(' ');
   const why = waiting ?? failureCode;
-  return [requestId, createdAt, state, why, chain, what, row.to, quoted(idempotencyKey)];
+  return [
+    requestId,
+    createdAt,
+    state,
+    why,
+    chain,
+    what,
+    row.to && withName(row.to, row.payee),
+    quoted(idempotencyKey),
+  ];
 }
 
 export const requestsCommands = [

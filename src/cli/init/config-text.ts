@@ -10,6 +10,8 @@ function policyText({ id, native }: ChainNames, limits: Limits): string {
 per_day = "${per_day}"
 # A larger payment waits for \`waybill requests approve\`.
 ${ask_above === undefined ? `# ask_above = "${per_day}"` : `ask_above = "${ask_above}"`}
+# So does one that brings a single recipient's total for 24 hours above this.
+${ask_above === undefined ? `# ask_above_per_payee = "${per_day}"` : `ask_above_per_payee = "${ask_above}"`}
 `,
   );
   return `# Agents may pay only in the assets below, and on no other EVM chain. Amounts are in whole units.

@@ -101,7 +101,7 @@ export function assertAgrees(
   file: string,
 ) {
   const id = chain ?? Object.keys(config.chains ?? {})[0] ?? '';
-  const [section, rules] = [config.chains?.[id], config.policy?.[id]];
+  const [section, rules] = [config.chains?.[id], config.policy?.chains[id]];
   const hasLimits = () =>
     section &&
     isDeepStrictEqual(

@@ -21,9 +21,20 @@ async function announce(
 ) {
   const { anvil } = sandbox;
   const said = await Promise.all(extras.map(({ equip }) => equip(account.addresses.evm ?? '')));
-  const toolsets = [...DEFAULT_TOOLSETS, ...extras.flatMap(({ toolsets = [] }) => toolsets)];
+  const toolsets = [
+    ...DEFAULT_TOOLSETS,
+    'payouts',
+    'incoming',
+    'contracts',
+    ...extras.flatMap(({ toolsets = [] }) => toolsets),
+  ];
   const server = { ...sandbox.server, args: [...sandbox.server.args, '--tools', toolsets.join()] };
-  const variables = Object.assign({}, server.env, ...extras.map(({ exports }) => exports));
+  const variables = Object.assign(
+    {},
+    server.env,
+    { ANVIL_URL: anvil.url },
+    ...extras.map(({ exports }) => exports),
+  );
   const configuration = { mcpServers: { waybill: server } };
   // The user's own variables must be unset: they would override the sandbox's home, or turn on real chains in it.
   const others = Object.keys(env).filter((name) => isSetting(name) && !(name in server.env));

@@ -1,3 +1,4 @@
+import { MoneyIn, StatementForm } from './books.js';
 import { chainOf, RequestCard } from './card.js';
 import { type Overview, useAnswer } from './client.js';
 import { Address, Badge, Empty, Fact, Heading, Notice, Quote } from './parts.js';
@@ -6,17 +7,27 @@ type Lane = Overview['accounts'][number]['lanes'][number];
 
 const BALANCE_MS = 30_000;
 
-function LaneFacts(props: { accountId: string; lane: Lane; isStuck: boolean; now: number }) {
-  const { accountId, lane, isStuck, now } = props;
+function LaneFacts(props: {
+  accountId: string;
+  address?: string;
+  lane: Lane;
+  isStuck: boolean;
+  now: number;
+}) {
+  const { accountId, address, lane, isStuck, now } = props;
   const { chain, nextNonce, inFlight, drift, lastError } = lane;
   const version = `${nextNonce} ${inFlight} ${Math.floor(now / BALANCE_MS)}`;
-  const { value } = useAnswer('balance', { accountId, chain }, version);
-  const trouble = lastError ?? value?.fault;
+  const { value } = useAnswer('balances', { accountId, chain }, version);
+  const trouble = lastError ?? value?.balances.find(({ fault }) => fault)?.fault;
   return (
     <>
       <dl class="facts lane">
         <Fact name="Chain">{chainOf(lane)}</Fact>
-        <Fact name="Balance">{value ? (value.sum ?? 'Unknown') : '…'}</Fact>
+        <Fact name="Balance">
+          {value?.balances.map(({ name, amount }) => (
+            <p key={name}>{amount === undefined ? `Unknown ${name}` : `${amount} ${name}`}</p>
+          )) ?? '…'}
+        </Fact>
         <Fact name="Next nonce">{nextNonce ?? 'None used'}</Fact>
         <Fact name="Lane">
           {drift !== undefined || isStuck ? (
@@ -33,6 +44,12 @@ function LaneFacts(props: { accountId: string; lane: Lane; isStuck: boolean; now
         </Notice>
       )}
       {trouble && <Notice tone="warn">{trouble}</Notice>}
+      {lane.hasBooks && value?.balances[0]?.amount !== undefined && (
+        <>
+          <MoneyIn place={{ accountId, chain }} version={Math.floor(now / BALANCE_MS)} />
+          <StatementForm place={{ accountId, chain }} address={address} />
+        </>
+      )}
     </>
   );
 }
@@ -58,6 +75,7 @@ export function Accounts({ overview: { accounts, stuck, now } }: { overview: Ove
             <LaneFacts
               key={lane.chain}
               accountId={accountId}
+              address={address}
               lane={lane}
               now={now}
               isStuck={stuck.some((card) => card.chain === lane.chain && card.accountId === accountId)}

@@ -2,10 +2,11 @@ import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Card } from '../views/card.js';
 import { ClickGuard } from './click-guard.js';
-import { ask } from './client.js';
+import { ask, type Fault, useAnswer } from './client.js';
 import { type Question, useDialog } from './dialog.js';
 import { Flows } from './flows.js';
-import { Address, Asker, Badge, Fact, Notice, Prose, Quote, StateBadge, Summary } from './parts.js';
+import { Address, Asker, Badge, ErrorBox, Fact, Notice, Prose, Quote, StateBadge, Summary } from './parts.js';
+import { Payout, type Rows } from './payout.js';
 
 const HURRY_SECONDS = 60;
 
@@ -76,9 +77,9 @@ const Identity = ({ card, children }: { card: Card; children?: ComponentChildren
       </Fact>
       <Account from={card.from} />
       <Fact name="Idempotency key">
-        {card.idempotencyKey ? <Quote>{card.idempotencyKey}</Quote> : 'None'}
+        {!card.payout && (card.idempotencyKey ? <Quote>{card.idempotencyKey}</Quote> : 'None')}
       </Fact>
-      <Fact name="Its memo">{card.memo ? <Quote>{card.memo}</Quote> : 'None'}</Fact>
+      <Fact name="Its memo">{!card.payout && (card.memo ? <Quote>{card.memo}</Quote> : 'None')}</Fact>
       <Fact name="Chain">{chainOf(card)}</Fact>
       {children}
     </dl>
@@ -92,12 +93,13 @@ function riskToAcknowledge({ decision, risk, isPartial, messageLines }: Card): s
   return undefined;
 }
 
-const approval = (card: Card, digest: string): Question => ({
-  title: 'Approve this request?',
+const approval = (card: Card, digest: string, rows?: Rows): Question => ({
+  title: rows ? 'Approve this payout?' : 'Approve this request?',
   body: (
     <>
       <Flows card={card} />
       <Message card={card} />
+      {rows && <Payout rows={rows} />}
       <Identity card={card}>
         <Fact name="Fee, at most">{card.proposal?.sum ?? card.feeCeiling}</Fact>
         <Fact name="You sign">
@@ -138,7 +140,7 @@ const rejection = (card: Card): Question => ({
 
 function Particulars({ card }: { card: Card }) {
   return (
-    <details open={card.decision && card.kind !== 'transfer'}>
+    <details open={card.decision && card.kind !== 'transfer' && !card.payout}>
       <summary>Particulars</summary>
       <dl class="list">
         <Fact name="Request">
@@ -163,7 +165,16 @@ function Particulars({ card }: { card: Card }) {
   );
 }
 
-export function RequestCard({ card }: { card: Card }) {
+/** The rows are read apart from the card, since they can be many. It cannot be approved until they are there. */
+function PayoutCard({ card }: { card: Card }) {
+  const { value, fault } = useAnswer('rows', { requestId: card.requestId }, JSON.stringify(card.payout));
+  return <Panel card={card} rows={value} fault={fault} />;
+}
+
+export const RequestCard = ({ card }: { card: Card }) =>
+  card.payout ? <PayoutCard card={card} /> : <Panel card={card} />;
+
+function Panel({ card, rows, fault }: { card: Card; rows?: Rows; fault?: Fault }) {
   const { decision, policy, from, waiting } = card;
   const openDialog = useDialog();
   return (
@@ -175,8 +186,12 @@ export function RequestCard({ card }: { card: Card }) {
       </header>
       <Flows card={card} />
       <Message card={card} />
+      <ErrorBox fault={fault} />
+      {rows && <Payout rows={rows} />}
       <dl class="facts">
+        {' '}
         <Fact name="For">{card.url && <code>{card.url}</code>}</Fact>
+        <Fact name="A row of">{card.rowOf && <a href={`#/requests/${card.rowOf}`}>This payout</a>}</Fact>
         <Fact name="Delivered">{card.delivered !== undefined && (card.delivered ? 'Yes' : 'No')}</Fact>
         <Fact name="Chain">{chainOf(card)}</Fact>
         <Fact name={card.feePaid ? 'Fee paid' : 'Fee, at most'}>{card.feePaid ?? card.feeCeiling}</Fact>
@@ -215,8 +230,8 @@ export function RequestCard({ card }: { card: Card }) {
             <button
               type="button"
               class="primary"
-              disabled={decision.denial !== undefined}
-              onClick={() => openDialog(approval(card, decision.digest))}
+              disabled={decision.denial !== undefined || (card.payout && !rows)}
+              onClick={() => openDialog(approval(card, decision.digest, rows))}
             >
               Approve
             </button>

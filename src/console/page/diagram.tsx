@@ -3,7 +3,15 @@ import type { Answer } from './client.js';
 import { toneOf } from './parts.js';
 
 export const PATH: StateName[] = ['simulated', 'approved', 'signed', 'broadcast', 'confirmed'];
-export const ENDINGS: StateName[] = ['rejected', 'expired', 'cancelled', 'failed', 'replaced', 'unknown'];
+export const ENDINGS: StateName[] = [
+  'rejected',
+  'expired',
+  'cancelled',
+  'failed',
+  'replaced',
+  'partial',
+  'unknown',
+];
 
 const BOX = { width: 96, height: 30 };
 const [WIDTH, HEIGHT, LEFT, RIGHT] = [320, 330, 30, 220];

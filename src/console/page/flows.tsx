@@ -1,5 +1,5 @@
 import type { Card } from '../views/card.js';
-import { Address, Badge, counted, Notice, Quote } from './parts.js';
+import { Address, Badge, counted, Notice, Payee, Quote } from './parts.js';
 
 type Leaving = Card['leaves'][number];
 
@@ -47,6 +47,18 @@ export function Flows({ card }: { card: Card }) {
         </Notice>
       )}
       {(card.kind !== 'transfer' || leaves.length === 0) && <p class="summary">{card.summary}</p>}
+      {card.call && (
+        <div class="call">
+          <code>{card.call.signature}</code>
+          <ol>
+            {card.call.args.map(({ text, payee }, index) => (
+              <li key={index}>
+                <code>{text}</code> <Payee name={payee} />
+              </li>
+            ))}
+          </ol>
+        </div>
+      )}
       {leaves.map((flow, index) => (
         <div class="flow" key={index}>
           <p>
@@ -56,16 +68,23 @@ export function Flows({ card }: { card: Card }) {
             </span>
             <strong>{flow.sum}</strong>
           </p>
-          <p>
-            <span class="eyebrow">
-              {flow.kind === 'allowance' ? 'By' : 'To'} <RecipientBadge {...flow} />
-            </span>
-            <Address of={flow.to} />
-          </p>
+          {flow.to === undefined ? (
+            <p>
+              <span class="eyebrow">To</span>The payees of its rows
+            </p>
+          ) : (
+            <p>
+              <span class="eyebrow">
+                {flow.kind === 'allowance' ? 'By' : 'To'} <Payee name={flow.payee} />{' '}
+                <RecipientBadge {...flow} />
+              </span>
+              <Address of={flow.to} />
+            </p>
+          )}
           <Token address={flow.token} />
           {flow.history?.resembles && (
             <Notice tone="bad">
-              <b>This is not the address that was paid before, though it begins and ends like it:</b>
+              <b>This is not the address that you know, though it begins and ends like it:</b>
               <Address of={flow.history.resembles} />
             </Notice>
           )}

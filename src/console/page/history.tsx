@@ -1,10 +1,22 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { StateName } from '../../machines/states.js';
 import { type Overview, useAnswer } from './client.js';
 import { ENDINGS, PATH } from './diagram.js';
-import { Asker, Empty, ErrorBox, Heading, StateBadge, Summary, When } from './parts.js';
+import { Asker, Empty, ErrorBox, Heading, Quote, StateBadge, Summary, When } from './parts.js';
 
-type Filters = Partial<Record<'text' | 'state' | 'token' | 'account' | 'chain' | 'since' | 'until', string>>;
+const FILTERS = ['text', 'state', 'token', 'account', 'chain', 'since', 'until'] as const;
+type Filters = Partial<Record<(typeof FILTERS)[number], string>>;
+
+function filtersInUrl(): Filters {
+  const given = new URLSearchParams(location.hash.replace(/^[^?]*/, ''));
+  return Object.fromEntries(FILTERS.map((name) => [name, given.get(name) || undefined]));
+}
+
+/** It replaces the address, so that Back leaves the page and does not undo each letter. */
+function putInUrl(filters: Filters): void {
+  const query = new URLSearchParams(Object.entries(filters).filter(([, value]) => value)).toString();
+  history.replaceState(null, '', `#/history${query && `?${query}`}`);
+}
 
 /** The start of a day, or of the next, in the reader's time zone. */
 function midnight(date: string | undefined, daysLater: number): string | undefined {
@@ -14,7 +26,12 @@ function midnight(date: string | undefined, daysLater: number): string | undefin
 }
 
 export function History({ overview: { accounts, tokens, journal } }: { overview: Overview }) {
-  const [filters, setFilters] = useState<Filters>({});
+  const [filters, setFilters] = useState(filtersInUrl);
+  useEffect(() => {
+    const follow = () => setFilters(filtersInUrl());
+    addEventListener('hashchange', follow);
+    return () => removeEventListener('hashchange', follow);
+  }, []);
   const [pages, setPages] = useState<number[]>([]);
   const query = {
     ...filters,
@@ -27,9 +44,12 @@ export function History({ overview: { accounts, tokens, journal } }: { overview:
   const older = value?.before;
 
   const field = (name: keyof Filters) => ({
+    value: filters[name] ?? '',
     onInput(event: Event) {
       const given = (event.currentTarget as HTMLInputElement).value;
-      setFilters((others) => ({ ...others, [name]: given || undefined }));
+      const changed = { ...filtersInUrl(), [name]: given || undefined };
+      putInUrl(changed);
+      setFilters(changed);
       setPages([]);
     },
   });
@@ -57,7 +77,12 @@ export function History({ overview: { accounts, tokens, journal } }: { overview:
       <search class="filters">
         <label class="wide">
           Search
-          <input type="search" maxLength={256} placeholder="Address, hash, key or memo" {...field('text')} />
+          <input
+            type="search"
+            maxLength={256}
+            placeholder="Payee, address, amount, hash, key or memo"
+            {...field('text')}
+          />
         </label>
         {choice('State', 'state', [...PATH, ...ENDINGS])}
         {choice('Token', 'token', tokenNames)}
@@ -80,6 +105,21 @@ export function History({ overview: { accounts, tokens, journal } }: { overview:
             <a href={`#/requests/${row.requestId}`}>
               <Summary {...row} />
               <StateBadge {...row} />
+              {(row.idempotencyKey ?? row.memo) && (
+                <small>
+                  {row.idempotencyKey && (
+                    <>
+                      Key <Quote>{row.idempotencyKey}</Quote>
+                    </>
+                  )}
+                  {row.idempotencyKey && row.memo && ' · '}
+                  {row.memo && (
+                    <>
+                      Memo <Quote>{row.memo}</Quote>
+                    </>
+                  )}
+                </small>
+              )}
               <small class="muted">
                 <When at={row.createdAt} /> · <Asker {...row.asker} />
                 {row.chain && ` · ${row.chain}`}

@@ -12,6 +12,7 @@ const TONES: Record<string, Tone> = {
   broadcast: 'busy',
   simulated: 'warn',
   unknown: 'warn',
+  partial: 'warn',
   failed: 'bad',
   rejected: 'bad',
   replaced: 'bad',
@@ -41,7 +42,8 @@ export const Summary = ({ payment, summary }: Pick<Card, 'payment' | 'summary'>)
   <p class="summary">
     {payment ? (
       <>
-        <b>{payment.sum}</b> <span class="muted">to</span> <Address of={payment.to} />
+        <b>{payment.sum}</b> <span class="muted">to</span> <Payee name={payment.payee} />{' '}
+        <Address of={payment.to} />
       </>
     ) : (
       summary
@@ -51,6 +53,10 @@ export const Summary = ({ payment, summary }: Pick<Card, 'payment' | 'summary'>)
 
 /** Untrusted text, quoted so that it cannot pass for Waybill's own. */
 export const Quote = ({ children }: Parent) => <q dir="auto">{children}</q>;
+
+/** The address book's name for an address. Only an operator can set one. */
+export const Payee = ({ name }: { name?: string }) =>
+  name === undefined ? null : <bdi class="payee">{name}</bdi>;
 
 export const Asker = ({ token, via, name }: Card['asker']) => (
   <span class="asker">
@@ -111,14 +117,20 @@ export const Heading = ({ title, children }: Parent & { title: string }) => (
 );
 
 /** Only the bar's length passes through a float. The figures beside it are exact. */
-export function Meter(props: { spent: string; perDay: string; remaining: string; unit: string }) {
-  const { spent, perDay, remaining, unit } = props;
+export function Meter(props: {
+  spent: string;
+  perDay: string;
+  remaining: string;
+  unit: string;
+  period?: string;
+}) {
+  const { spent, perDay, remaining, unit, period = '24 hours' } = props;
   const share = Number(perDay) > 0 ? Math.min(Number(spent) / Number(perDay), 1) : 1;
   return (
     <div class={`meter ${share >= 1 ? 'bad' : share >= 0.8 ? 'warn' : 'good'}`}>
       <p>
         <span>
-          <b>{spent}</b> of {perDay} {unit} in 24 hours
+          <b>{spent}</b> of {perDay} {unit} in {period}
         </span>
         <span class="muted">{remaining} left</span>
       </p>

@@ -60,7 +60,7 @@ export function Shell() {
   const [question, openDialog] = useState<Question | undefined>(undefined);
   const [toast, setToast] = useState<ComponentChildren>(undefined);
   const main = useRef<HTMLElement>(null);
-  const [, path, id] = hash.split('/');
+  const [, path, id] = hash.replace(/\?.*/, '').split('/');
   const requestId = path === 'requests' ? id : undefined;
   const page = PAGES.find((each) => each.path === (requestId ? 'history' : path)) ?? PAGES[0];
   const { frozen, waiting } = overview ?? {};

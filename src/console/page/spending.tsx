@@ -1,3 +1,4 @@
+import { Fragment } from 'preact';
 import { useState } from 'preact/hooks';
 import { type Answer, type Overview, useAnswer } from './client.js';
 import { Empty, ErrorBox, Heading, Meter, Quote } from './parts.js';
@@ -79,6 +80,52 @@ function Figures({ days }: { days: Day[] }) {
   );
 }
 
+const CAUSES = {
+  today: 'paid today (UTC), as in the table',
+  earlier: 'paid before midnight UTC, and less than 24 hours ago',
+  pending: 'signed, and not yet paid',
+  allowed: 'allowed to a spender',
+  unpaid:
+    'was signed and ended unpaid. It counts for 24 hours all the same, since only a node says that it did not pay:',
+  other:
+    'counted beyond what was paid: the tolerance of a token, or what outside transactions moved after a restore',
+};
+const FEES_HELD =
+  'counted beyond what was paid: an open request counts at its fee ceiling and, with an operator, an ended one at the highest fee that was signed';
+
+/** A meter, and why it differs from today's row of the table if it does. */
+function Explained({
+  meter,
+  unit,
+  other = CAUSES.other,
+}: {
+  meter: Spent['last24Hours'][number];
+  unit: string;
+  other?: string;
+}) {
+  const { parts } = meter;
+  return (
+    <>
+      <Meter {...meter} unit={unit} />
+      {parts.some(({ cause }) => cause !== 'today') && (
+        <ul class="muted parts" aria-label="What the meter counts">
+          {parts.map(({ cause, amount, requests }) => (
+            <li key={cause}>
+              <b>{amount}</b> {cause === 'other' ? other : CAUSES[cause]}
+              {requests.map(({ requestId, state }) => (
+                <Fragment key={requestId}>
+                  {' '}
+                  <a href={`#/requests/${requestId}`}>{state}</a>
+                </Fragment>
+              ))}
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
+
 export function Spending({ overview }: { overview: Overview }) {
   // It replays the journal, so it is not asked for again at every line.
   const [asked, setAsked] = useState(overview.journal.length);
@@ -86,6 +133,7 @@ export function Spending({ overview }: { overview: Overview }) {
   const series = new Map(
     [
       ...(value?.feesLast24Hours ?? []).map((each) => ({ ...each, asset: 'native' })),
+      ...(value?.longerPeriods ?? []),
       ...(value?.last24Hours ?? []),
       ...(value?.days ?? []),
     ].map((each) => [keyOf(each), each]),
@@ -105,6 +153,17 @@ export function Spending({ overview }: { overview: Overview }) {
       {value && series.size === 0 && (
         <Empty title="Nothing spent">No payment was signed in the last two weeks.</Empty>
       )}
+      {value?.dollars?.length ? (
+        <section class="panel">
+          <header>
+            <h2>Dollar stablecoins</h2>
+            <span class="muted">All accounts and chains</span>
+          </header>
+          {value.dollars.map((each) => (
+            <Meter key={each.period} {...each} perDay={each.limit} unit="dollars" />
+          ))}
+        </section>
+      ) : null}
       {value &&
         [...series].map(([key, { chain, accountId, asset, assetName }]) => {
           const unit = assetName ?? asset;
@@ -121,8 +180,13 @@ export function Spending({ overview }: { overview: Overview }) {
                   {label ? <Quote>{label}</Quote> : 'A deleted account'} on {chain}
                 </span>
               </header>
-              {rolling && <Meter {...rolling} unit={unit} />}
-              {fees && <Meter {...fees} unit="in network fees" />}
+              {rolling && <Explained meter={rolling} unit={unit} />}
+              {value.longerPeriods
+                .filter((each) => keyOf(each) === key)
+                .map((each) => (
+                  <Meter key={each.period} {...each} perDay={each.limit} unit={unit} />
+                ))}
+              {fees && <Explained meter={fees} unit="in network fees" other={FEES_HELD} />}
               <Chart dates={value.dates} days={days} limit={rolling?.perDay} unit={unit} />
               <Figures days={days} />
             </section>

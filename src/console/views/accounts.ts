@@ -18,6 +18,7 @@ export function accountsView(engine: Engine, state: State) {
         return {
           chain,
           chainName: engine.drivers.get(chain)?.info.name,
+          hasBooks: engine.drivers.get(chain)?.info.family === 'evm',
           nextNonce: lane?.nextNonce,
           inFlight: lane?.signed.size ?? 0,
           drift: lane?.drift,
@@ -28,12 +29,15 @@ export function accountsView(engine: Engine, state: State) {
   });
 }
 
-/** If the node is down, its error is returned for display, so that the page still loads. */
-export async function nativeBalance(engine: Engine, accountId: string, chain: string) {
-  try {
-    const { baseUnits, decimals } = await readBalance(engine, accountId, chain, 'native');
-    return { sum: `${formatAmount(baseUnits, decimals)} ${engine.driver(chain).info.native.symbol}` };
-  } catch (error) {
-    return { fault: toWaybillError(error).message };
-  }
+/** The coin and every named token. An error is returned for display, so that the rest of the page still loads. */
+export async function balancesOf(engine: Engine, accountId: string, chain: string) {
+  const { native, tokens = [] } = engine.drivers.get(chain)?.info ?? {};
+  const assets = [{ name: native?.symbol ?? '', address: 'native' }, ...tokens];
+  const balances = assets.map(({ name, address }) =>
+    readBalance(engine, accountId, chain, address).then(
+      ({ baseUnits, decimals }) => ({ name, amount: formatAmount(baseUnits, decimals), fault: undefined }),
+      (error: unknown) => ({ name, amount: undefined, fault: toWaybillError(error).message }),
+    ),
+  );
+  return { balances: await Promise.all(balances) };
 }

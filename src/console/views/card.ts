@@ -1,5 +1,7 @@
 import { mainAddress } from '../../core/account.js';
+import type { Operation } from '../../core/intent.js';
 import { messageIn, originOf } from '../../core/message.js';
+import { nameOfPayee } from '../../core/payees.js';
 import { shownLines } from '../../core/text.js';
 import {
   awaitsOperator,
@@ -7,19 +9,20 @@ import {
   digestToApprove,
   type Engine,
   expectedDenial,
-  payeeHistory,
   type Request,
+  recipientHistory,
+  rowsUnderway,
   type State,
   waitOf,
 } from '../../engine/index.js';
 import { suspectsOf } from '../../machines/context.js';
 import { signsMessage } from '../../machines/request.js';
-import { flowsView, formatMovement, formatSummary, spell } from '../../queries/amounts-view.js';
+import { flowsView, formatMovement, formatSummary, payeeAt, spell } from '../../queries/amounts-view.js';
 import { cautionsView, transactionView } from '../../queries/transaction-view.js';
 import { FOR_CONSOLE } from '../wording.js';
 
 /** The card shows these in places of their own. */
-const SHOWN_ELSEWHERE = new Set(['type', 'amount']);
+const SHOWN_ELSEWHERE = new Set(['type', 'amount', 'function', 'rowsDigest']);
 const MESSAGE_FIELDS = new Set(['text', 'typedData']);
 
 /** The server has authenticated `token`. `name` is only what the client calls itself. */
@@ -31,9 +34,9 @@ const sumOf = (flow: Parameters<typeof spell>[0]) => ({
   token: flow.assetName && flow.asset.startsWith('0x') ? flow.asset : undefined,
 });
 
-function paymentOf({ intent }: Request) {
+function paymentOf({ intent, payee }: Request) {
   const paid = flowsView(intent).outflows.find(({ kind }) => kind === 'transfer');
-  return paid && intent.operation.type === 'transfer' ? { sum: spell(paid), to: paid.to } : undefined;
+  return paid && intent.operation.type === 'transfer' ? { sum: spell(paid), to: paid.to, payee } : undefined;
 }
 
 /** One line of the history. */
@@ -46,6 +49,8 @@ export const rowOf = (request: Request) => ({
   summary: formatSummary(request.intent),
   payment: paymentOf(request),
   asker: askerOf(request),
+  idempotencyKey: request.intent.idempotencyKey,
+  memo: request.intent.memo,
 });
 
 function decisionOf(state: State, request: Request, nowMs: number) {
@@ -64,6 +69,15 @@ function decisionOf(state: State, request: Request, nowMs: number) {
 function warningsNow({ clock }: Engine, state: State, request: Request): string[] {
   const repeats = cautionsNow(state, request, clock.now()).filter(({ kind }) => kind === 'repeat');
   return cautionsView(request.intent.warnings, repeats).warnings;
+}
+
+/** A function with its arguments, one to a line. An address that the address book has is named. */
+function callOf({ payees }: State, { function: signature = '', args = '[]' }: Operation) {
+  const values: unknown[] = JSON.parse(args);
+  return {
+    signature,
+    args: values.map((value) => ({ text: JSON.stringify(value), payee: nameOfPayee(payees, `${value}`) })),
+  };
 }
 
 /** All that an operator needs to decide on a request. `decision.digest` covers what is shown. */
@@ -101,9 +115,10 @@ export function cardOf(engine: Engine, state: State, request: Request) {
         kind: flow.kind,
         ...sumOf(flow),
         isMaximum: flow.certainty === 'maximum',
-        to: flow.to,
+        to: intent.rows ? undefined : flow.to,
+        payee: decision ? nameOfPayee(state.payees, flow.to) : payeeAt(request, flow.to),
         ownAccount: labelOf(flow.to),
-        history: decision && payeeHistory(state, intent.chain, flow.to),
+        history: decision && !intent.rows ? recipientHistory(state, intent.chain, flow.to) : undefined,
       })),
     arrives: inflows.filter(isWorthShowing).map((flow) => ({
       isOurs: flow.to === from,
@@ -120,10 +135,20 @@ export function cardOf(engine: Engine, state: State, request: Request) {
     isPartial: simulationCompleteness === 'partial',
     steps: steps?.map(({ summary }) => formatSummary({ ...request.intent, summary })),
     fields: Object.entries(intent.operation)
-      .filter(([name]) => !SHOWN_ELSEWHERE.has(name) && !(message && MESSAGE_FIELDS.has(name)))
+      .filter(
+        ([name]) =>
+          !SHOWN_ELSEWHERE.has(name) &&
+          !(message && MESSAGE_FIELDS.has(name)) &&
+          !(intent.operation.function && name === 'args'),
+      )
       .map(([name, value]) => ({ name, lines: shownLines(value) })),
-    memo: intent.memo,
-    idempotencyKey: intent.idempotencyKey,
+    call: intent.operation.function === undefined ? undefined : callOf(state, intent.operation),
+    payout: intent.rows && {
+      rows: intent.rows.length,
+      underway: rowsUnderway(state, request),
+      version: request.version,
+    },
+    rowOf: intent.payout?.of,
     decision,
     approvedBy: view.approvedBy,
     transactionId: view.transactionId,

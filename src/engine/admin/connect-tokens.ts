@@ -9,6 +9,7 @@ import { LIMITS } from '../../core/limits.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
+import { stopPayout } from '../payouts/run.js';
 import { authorised } from '../state/authority.js';
 import { accountOf, addressOn } from '../state/lookup.js';
 import { assertNoConnectToken, pendingOf } from '../state/owners.js';
@@ -113,6 +114,7 @@ export function revokeConnectToken(
       });
     }
     const owned = () => commit.state.openRequests().filter(({ intent }) => intent.owner === name);
+    for (const payout of owned()) if (payout.rowRequests) stopPayout(commit, payout, { type: 'Cancelled' });
     // The rejections go first, so that no prefix of the journal has the revocation without them.
     const rejected = pendingOf(commit.state, name, commit.now).map(({ id }) => id);
     for (const id of rejected) commit.record(id, { type: 'Rejected', reason: REVOKED });

@@ -2,12 +2,15 @@ import { canonicalJson } from '../../core/digest.js';
 import type { ChainDriver } from '../../core/driver.js';
 import { toWaybillError, WaybillError } from '../../core/errors.js';
 import { assetKey } from '../../core/intent.js';
+import { looksLikeAddress, payeeNamed } from '../../core/payees.js';
+import { scrub } from '../../core/text.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import { loosenings } from '../../policy/compare.js';
 import { withFeeLimits } from '../../policy/fees.js';
 import {
   assetRules,
+  type ChainRules,
   OPEN_POLICY,
   type Policy,
   type StatedPolicy,
@@ -50,10 +53,14 @@ export async function pinTokens(
   await Promise.all(
     unpinned.map(async (token) => {
       const key = assetKey(token.address);
+      const { chain, isDollar } = token;
       const decimals =
-        earlier?.chains[token.chain]?.assets?.[key]?.decimals ?? (await readDecimals(all, token));
-      const assets = rules?.chains[token.chain]?.assets;
-      if (assets) assets[key] = assetRules(token, decimals);
+        earlier?.chains[chain]?.assets?.[key]?.decimals ??
+        earlier?.dollars?.tokens[chain]?.[key] ??
+        (await readDecimals(all, token));
+      const [assets, dollars] = [rules?.chains[chain]?.assets, rules?.dollars?.tokens];
+      if (isDollar && dollars) dollars[chain] = { ...dollars[chain], [key]: decimals };
+      else if (assets) assets[key] = assetRules(token, decimals);
     }),
   );
   return { rules, depths };
@@ -65,18 +72,38 @@ function mergedPolicy({ policy, registry }: State, { rules = policy, depths }: S
   const merged = Object.entries(depths).map(
     ([chain, stated]) => [chain, { ...policy.depths[chain], ...stated }] as const,
   );
-  const { restricted, chains } = rules;
+  const { restricted, chains, dollars } = rules;
   const allDepths = { ...policy.depths, ...Object.fromEntries(merged) };
-  return withFeeLimits({ restricted, chains, depths: allDepths }, registry.traitsOf, policy);
+  return withFeeLimits({ restricted, chains, dollars, depths: allDepths }, registry.traitsOf, policy);
 }
 
 /** The settings as the whole policy, so that what they leave out is lifted. */
 export const wholePolicy = ({ traitsOf }: Registry, { rules = OPEN_POLICY, depths }: StatedPolicy): Policy =>
   withFeeLimits({ ...rules, depths }, traitsOf);
 
+/** A mistyped name would match nobody. One that is already in force is left alone, since its payee may have been removed. */
+export function assertNamesKnown({ policy: inForce, payees }: State, policy: Policy): void {
+  const listed = (rules: ChainRules | undefined) => [
+    ...(rules?.recipients ?? []),
+    ...(rules?.contractRecipients ?? []),
+  ];
+  for (const [chain, rules] of Object.entries(policy.chains)) {
+    const known = new Set(listed(inForce.chains[chain]));
+    const stray = listed(rules).find(
+      (entry) => !looksLikeAddress(entry) && !known.has(entry) && !payeeNamed(payees, entry),
+    );
+    if (stray === undefined) continue;
+    throw new WaybillError('invalid_config', {
+      message: `The policy of ${chain} lists ${JSON.stringify(scrub(stray))}, which is neither an address nor the name of a payee.`,
+      hint: 'Correct it, or add that payee first with `waybill payee add`.',
+    });
+  }
+}
+
 /** At startup, a first or tighter policy is applied, and a looser one is an error. */
 export function policyAtStart(state: State, stated: StatedPolicy): Policy {
   const policy = mergedPolicy(state, stated);
+  assertNamesKnown(state, policy);
   const isFirst = !state.appliedPolicy && state.operators.size === 0;
   const looser = isFirst ? [] : loosenings(state.policy, policy, state.registry.storedTraitsOf);
   if (looser.length === 0) return policy;
@@ -105,6 +132,7 @@ export function applyPolicy(
 ): Promise<boolean> {
   return engine.ledger.commit(actor, ({ state, act }) => {
     if (isInForce(state, policy)) return false;
+    assertNamesKnown(state, policy);
     act(authorised(state, { type: 'PolicyApplied', policy }, operator));
     return true;
   });

@@ -33,6 +33,7 @@ export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncG
   let hasOperator = false;
   for await (const line of scan.lines()) {
     const { entry, request, parent } = line;
+    recount.note(entry.event);
     hasOperator ||= entry.event.type === 'OperatorsFounded';
     if (request?.uses !== 'account') continue;
     const { event } = entry;
@@ -47,6 +48,7 @@ export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncG
       const at = limitTime(Date.parse(entry.time), block);
       const byPolicy = evaluate(policy, intent, {
         spent: recount.spending.on(intent.chain, at),
+        payees: recount.payees,
         hasOperator,
         kind: scan.state.kindOf(intent.operation),
         router: source.registry.routerOf(intent.chain),
@@ -54,7 +56,7 @@ export async function* replayUnderPolicy(source: Source, policy: Policy): AsyncG
       });
       const would = intent.owner === undefined ? byPolicy : withBudget(byPolicy, event.verdict);
       unsigned.set(id, { request: subject, was: event.verdict, would });
-      if (isFirstSignature(event) && would.decision !== 'deny') recount.signed(request, at);
+      if (isFirstSignature(event) && would.decision !== 'deny') recount.signed(request, policy, at);
     }
     const comparison = unsigned.get(id);
     if (comparison && (subject.settled || subject.revalidation)) {

@@ -1,13 +1,15 @@
 import { sha256 } from '../../core/digest.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Block, Intent } from '../../core/intent.js';
+import { transfersOf } from '../../core/intent.js';
 import { ceilingOfSteps } from '../../core/steps.js';
 import { damaged } from '../../journal/line.js';
 import { isFirstSignature } from '../../machines/events.js';
+import { judgeThreshold, measuresOf } from '../../policy/bounds.js';
 import { evaluate } from '../../policy/evaluate.js';
 import { FEES, payerOf } from '../../policy/fees.js';
 import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
-import { limitTime, type Spending } from '../../policy/spending.js';
+import { limitTime } from '../../policy/spending.js';
 import { type Archive, checkedBlockOf, memoryArchive, type Request } from '../state/archive.js';
 import { keyLink } from '../state/links.js';
 import type { State } from '../state/state.js';
@@ -76,7 +78,7 @@ function isAllowed(
   line: ScannedLine,
   request: Request,
   policy: Policy,
-  spending: Spending,
+  { spending, payees }: Recount,
   state: State,
 ): boolean {
   const { event, time, v } = line.entry;
@@ -88,12 +90,18 @@ function isAllowed(
     const counted = spentAt(checkedBlockOf(request))(payerOf(request.intent), FEES);
     return feesPerDay === undefined || counted <= BigInt(feesPerDay);
   }
+  // Each row is judged again when it is signed. Only the threshold on their total is the payout's own.
+  if (event.type === 'Approved' && request.intent.rows && event.approval.by === 'caller')
+    return !measuresOf(policy, request.intent, () => 0n).some((measure) =>
+      judgeThreshold(measure, transfersOf(request.intent)),
+    );
   const judged = judgedBy(line);
   if (!isFirstSignature(event) || !judged) return true;
   const router = event.type === 'Signed' ? event.router : undefined;
   const { decision } = evaluate(policy, judged.intent, {
     kind: state.kindOf(judged.intent.operation),
     spent: spentAt(event.block),
+    payees,
     router: v === 1 ? state.registry.storedTraitsOf(chain).format1Router : router,
     feeCounted: ceilingOfSteps(judged.intent, request.intent.step?.index ?? 0),
   });
@@ -111,6 +119,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
   for await (const line of scan.lines()) {
     const { entry, hash, request } = line;
     const { event, seq } = entry;
+    recount.note(event);
     if (hash === expected.head) headLine = seq;
     if (event.type === 'JournalOpened' && (expected.publicKey ?? event.publicKey) !== event.publicKey) {
       const reason =
@@ -124,17 +133,18 @@ export async function verifyJournal(source: Source, expected: Expectations) {
       reuse.note(event.intent);
     }
     if (event.type === 'Signed' || event.type === 'Resigned') counts.transactions++;
-    const isRepeat = event.type === 'Approved' && request?.intent.step;
+    const isRepeat =
+      event.type === 'Approved' && (request?.intent.step ?? (request?.intent.payout && !request.asked));
     if ('approval' in event && event.approval.by === 'operator' && !isRepeat) counts.operatorApprovals++;
     if (!request) continue;
 
     recount.follow(request, hasOperator);
-    if (!isAllowed(line, request, policy, recount.spending, scan.state)) {
+    if (!isAllowed(line, request, policy, recount, scan.state)) {
       const reason = 'signs what the policy then in force denied, or without the approval that it demanded';
       throw damaged({ line: seq, reason });
     }
     if (!isFirstSignature(event)) continue;
-    recount.signed(request, limitTime(Date.parse(entry.time), event.block));
+    recount.signed(request, policy, limitTime(Date.parse(entry.time), event.block));
     if (event.type === 'Signed' && event.router) routers.add(event.router);
   }
   await reuse.assertNone(source);

@@ -7,9 +7,10 @@ import {
   type Outflow,
   transfersOf,
 } from '../../core/intent.js';
+import { nameOfPayee, payeesLike, withName } from '../../core/payees.js';
 import { isCommitted } from '../../machines/context.js';
 import { isOfPastEpoch } from '../state/apply-opening.js';
-import type { Payee, Request } from '../state/archive.js';
+import type { Recipient, Request } from '../state/archive.js';
 import type { State } from '../state/state.js';
 
 const RECENT_MS = 7 * 24 * 60 * 60_000;
@@ -17,16 +18,20 @@ const SHOWN_OF_A_KIND = 3;
 
 type Payment = Pick<Intent, 'chain' | 'outflows'> & { requestId?: string };
 
-/** Earlier payments to an address and, unless an operator approved one, a paid address that looks like it. */
-export function payeeHistory(
-  { archive }: State,
+/** Earlier payments to an address and, unless an operator approved one or named it, a known address that looks like it. */
+export function recipientHistory(
+  { archive, payees }: State,
   chain: string,
   address: string,
   owner?: string,
-): { paid?: Payee; resembles?: string } {
-  const alike = archive.payeesLike(chain, address, owner);
+): { paid?: Recipient; resembles?: string } {
+  const alike = archive.recipientsLike(chain, address, owner);
   const paid = alike.find((each) => each.address.toLowerCase() === address.toLowerCase());
-  return { paid, resembles: paid?.approved ? undefined : alike.find((each) => each !== paid)?.address };
+  if (paid?.approved || nameOfPayee(payees, address) !== undefined) return { paid };
+  return {
+    paid,
+    resembles: (payeesLike(payees, address)[0] ?? alike.find((each) => each !== paid))?.address,
+  };
 }
 
 /** Another request with the same transfer. A signed one comes first, then a recently paid one, then an unsigned one. */
@@ -61,6 +66,11 @@ function repeatOf(flow: Outflow, other: Request | undefined) {
   return `Request ${other.id}, made at ${other.intent.simulatedAt} and now ${other.state}, also sends ${sum} to ${flow.to}. Check that this is not the same invoice under another key.`;
 }
 
+function knownAs({ payees }: State, address: string): string {
+  const name = nameOfPayee(payees, address);
+  return name === undefined ? `${address}, which was paid before` : `the payee ${withName(address, name)}`;
+}
+
 /** With an `owner`, only that connect token's requests are compared, so that it learns nothing of another's. */
 export function cautionsOn(
   state: State,
@@ -77,16 +87,14 @@ export function cautionsOn(
     .filter(({ kind }) => kind === 'transfer')
     .flatMap((flow) => repeatOf(flow, sameTransfer(state, payment, flow, owner, nowMs)));
   const recipients = [...new Set(flows.map(({ to }) => to))];
-  const payees = recipients.map((to) => ({ to, ...payeeHistory(state, chain, to, owner) }));
+  const histories = recipients.map((to) => ({ to, ...recipientHistory(state, chain, to, owner) }));
   const scope = owner === undefined ? '' : ' with this connect token';
   const messages = {
     repeat: repeats,
-    look_alike: payees.flatMap(({ to, resembles }) =>
-      resembles
-        ? `${to} begins and ends like ${resembles}, which was paid before, and is a different address.`
-        : [],
+    look_alike: histories.flatMap(({ to, resembles }) =>
+      resembles ? `${to} begins and ends like ${knownAs(state, resembles)}, and is a different address.` : [],
     ),
-    new_recipient: payees.flatMap(({ to, paid }) =>
+    new_recipient: histories.flatMap(({ to, paid }) =>
       paid ? [] : `${to} is a new recipient: no payment to it${scope} is final yet.`,
     ),
   };
@@ -97,4 +105,4 @@ export function cautionsOn(
 
 /** For an operator who is about to decide: as things stand now, and across all connect tokens. */
 export const cautionsNow = (state: State, { intent }: Request, nowMs: number): Caution[] =>
-  intent.steps ? [] : cautionsOn(state, intent, undefined, nowMs);
+  intent.steps || intent.rows ? [] : cautionsOn(state, intent, undefined, nowMs);

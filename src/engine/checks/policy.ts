@@ -29,11 +29,12 @@ export function circumstancesOf(
 ): Circumstances {
   const counted = state.spending.on(chain, atMs);
   return {
-    spent: (address, asset) =>
-      counted(address, asset) + (asset === FEES ? reservedFees(state, chain, address, own) : 0n),
+    spent: (address, asset, within) =>
+      counted(address, asset, within) + (asset === FEES ? reservedFees(state, chain, address, own) : 0n),
     hasOperator: state.operators.size > 0,
     kind: state.kindOf(operation),
     router: state.registry.routerOf(chain),
+    payees: state.payees,
   };
 }
 

@@ -36,7 +36,12 @@ export function keyRetired(requestId?: string): WaybillError {
   });
 }
 
-export function refuseAsRetired(commit: Commit, { id }: Request): void {
+export function refuseAsRetired(commit: Commit, { id, intent, rowRequests = [] }: Request): void {
+  // The rows that a payout has not opened hold no key yet, so a later payout would not know of them.
+  const idempotencyKeys = (intent.rows ?? [])
+    .slice(rowRequests.length)
+    .flatMap((row) => (row.earlier ? [] : row.idempotencyKey));
+  if (idempotencyKeys.length > 0) commit.act({ type: 'KeysRetired', idempotencyKeys });
   const { code, message } = keyRetired();
   commit.record(id, { type: 'Refused', code, message, mayHavePaid: true });
 }

@@ -4,7 +4,7 @@ import { type Approval, raiseDigest } from '../../core/intent.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import { isSigned, suspectsOf } from '../../machines/context.js';
-import { accepts, signsMessage } from '../../machines/request.js';
+import { accepts, hasTag, signsMessage } from '../../machines/request.js';
 import { expireIfLapsed, liveRequest } from '../checks/expiry.js';
 import { assertStillReady } from '../checks/gate.js';
 import { assertApprovable } from '../checks/precheck.js';
@@ -123,7 +123,11 @@ export async function signAndSend(
   waitOptions: WaitOptions,
 ): Promise<Request> {
   if (signsMessage(approved)) return assertNotEnded(await current(engine, approved.id));
-  if (approved.state === 'approved' && engine.drivers.has(approved.intent.chain)) {
+  if (
+    hasTag(approved, 'unsigned') &&
+    approved.state === 'approved' &&
+    engine.drivers.has(approved.intent.chain)
+  ) {
     await sign(engine, actor, approved).catch((error: unknown) => {
       if (hasCode(error, 'outcome_unknown')) throw error;
     });

@@ -8,12 +8,14 @@ import { expireIfLapsed } from '../checks/expiry.js';
 import { assertAccepts, notPending } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
+import { recordOutcomes, stopPayout } from '../payouts/run.js';
 import { transactionOf } from '../signing/steps.js';
 import { parentOf } from '../state/apply-step.js';
 import type { Request } from '../state/archive.js';
 import { authorised } from '../state/authority.js';
 import { requestOf } from '../state/lookup.js';
 import { mayBePaidOutside } from '../state/outside.js';
+import { laneRefOf } from '../state/state.js';
 import { type FeeChange, pendingTransaction, replace } from './speed-up.js';
 import { current, NO_WAIT, status, type WaitOptions } from './status.js';
 
@@ -62,7 +64,10 @@ export async function cancel(
     const found = expireIfLapsed(commit, requestOf(commit.state, input.requestId));
     if (found.settled || (isSigned(found) && !signsMessage(found))) return found;
     assertAccepts(found, 'Cancelled');
-    return commit.record(found.id, { type: 'Cancelled' });
+    if (!found.rowRequests) return commit.record(found.id, { type: 'Cancelled' });
+    stopPayout(commit, found, { type: 'Cancelled' });
+    recordOutcomes(commit, laneRefOf(found.intent));
+    return requestOf(commit.state, found.id);
   });
   if (request.signedSteps) return cancelSeries(engine, actor, input, waitOptions);
   // Cancelling a step stops its whole series. Otherwise the step could be mined first, and later steps be signed.

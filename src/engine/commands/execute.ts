@@ -6,6 +6,7 @@ import { liveRequest } from '../checks/expiry.js';
 import { assertDigest, assertNotEnded, assertNotFrozen, notPending } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
+import { executePayout } from '../payouts/approve.js';
 import { sign } from '../signing/sign.js';
 import type { Request } from '../state/archive.js';
 import { requestOf } from '../state/lookup.js';
@@ -33,6 +34,10 @@ export async function execute(
   assertDigest(request.digest, digest, request.id);
   if (isCommitted(assertNotEnded(request)) || request.uses !== 'account' || signsMessage(request))
     return status(engine, request.id, waitOptions);
+  if (request.intent.rows) {
+    const payout = await engine.ledger.commit(actor, (commit) => executePayout(commit, requestId));
+    return isCommitted(payout) ? status(engine, requestId, waitOptions) : payout;
+  }
   if (awaitsOperator(request))
     request = await engine.ledger.commit(actor, (commit) => askOperator(commit, requestId));
   else request = await sign(engine, actor, request, { approve: true });
@@ -45,6 +50,7 @@ export async function execute(
 
 function assertOneStep(request: Request): void {
   if (signsMessage(request)) throw notPending(request, 'it is a message, which is not signed by hand');
+  if (request.intent.rows) throw notPending(request, 'it is a payout, which is not signed by hand');
   if (request.intent.steps) throw notPending(request, 'it has several steps, which are not signed by hand');
 }
 

@@ -8,6 +8,7 @@ import { possibleDuplicate, suspectsFor, unseenWarnings } from '../checks/duplic
 import type { priceOf } from '../checks/fee-ceiling.js';
 import { assertReady } from '../checks/gate.js';
 import { type Asked, duplicateOf, earlierRequest } from '../checks/idempotency.js';
+import { invoiceClash } from '../checks/invoices.js';
 import { judge } from '../checks/policy.js';
 import { denial } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
@@ -62,6 +63,8 @@ export function openRequest(engine: Engine, commit: Commit, findings: Findings):
   if (duplicate && !(wasPartial(duplicate) && simulation.completeness === 'complete'))
     return { request: duplicate, deduplicated: true };
   assertNoDuplicateAcrossReset(commit, asked, earlier);
+  const clash = invoiceClash(commit.state, asked);
+  if (clash) throw clash;
   const admitted = admitRequest(engine, commit, asked);
   const account = accountOf(commit.state, asked.accountId);
   const lane = enterLane(commit, { chain: asked.chain, signer }, account, laneOptions.epoch, simulation);

@@ -6,6 +6,7 @@ import { cautionsOn } from '../checks/cautions.js';
 import { unseenWarnings } from '../checks/duplicates.js';
 import { isLapsed } from '../checks/expiry.js';
 import { differingFields } from '../checks/idempotency.js';
+import { normalisedIn } from '../checks/operation.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { decideToSign } from '../signing/sign.js';
@@ -56,7 +57,7 @@ function givenUp(
   const hasExpired = earlier.state === 'expired' || isLapsed(state, earlier, now);
   const wasLeft = hasExpired && !earlier.asked && needsLook(state, earlier, payment, now);
   if (earlier.state !== 'cancelled' && !wasLeft) return undefined;
-  const operation = engine.driver(payment.chain).normalise(payment.operation);
+  const operation = normalisedIn(state, engine.driver(payment.chain), payment.operation);
   const asked = { ...payment, operation, maxFee: earlier.intent.maxFee };
   return differingFields(earlier.intent, asked).length === 0 ? earlier : undefined;
 }

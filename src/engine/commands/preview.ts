@@ -1,5 +1,6 @@
 import { cautionsOn } from '../checks/cautions.js';
 import { priceOf } from '../checks/fee-ceiling.js';
+import { normalised } from '../checks/operation.js';
 import { judge } from '../checks/policy.js';
 import type { Engine } from '../engine.js';
 import { shortfall } from '../state/commitments.js';
@@ -11,7 +12,7 @@ import type { SimulateInput } from './simulate.js';
 export async function preview(engine: Engine, input: SimulateInput, owner?: string) {
   const { chain, route, attachment } = input;
   const driver = engine.driver(chain);
-  const operation = driver.normalise(input.operation);
+  const operation = await normalised(engine, driver, input.operation);
   const [account, policyFee] = await engine.read((state) => {
     assertMayAsk(state, owner, input, engine.clock.now());
     return [accountOf(state, input.accountId), state.policy.chains[chain]?.maxFee] as const;
@@ -19,7 +20,7 @@ export async function preview(engine: Engine, input: SimulateInput, owner?: stri
   const signer = addressOn(account, driver.info);
   const budget = policyFee === undefined ? undefined : BigInt(policyFee);
   const publicKey = account.binding?.publicKey;
-  const laneOptions = { history: { route }, listedRecipients: [], attachment, publicKey };
+  const laneOptions = { history: { route }, attachment, publicKey };
   const simulation = await driver.simulate(signer, operation, laneOptions, budget);
   const { accountId } = account;
   const { fee } = priceOf(driver, signer, { accountId, chain, operation }, simulation, budget);

@@ -58,7 +58,7 @@ export interface MessageDraft {
   sendingMs?: number;
 }
 
-export interface Drafting extends Pick<LaneOptions, 'listedRecipients'> {
+export interface Drafting extends Pick<LaneOptions, 'isListed'> {
   signer: string;
   /** The request that has been approved, if it is asked for again. */
   earlier?: Request;
@@ -239,12 +239,12 @@ export async function signMessage(
   if (refusal) await denyOutright(engine, actor, asked, refusal);
   await engine.custody.unlock(asked.accountId, driver.info);
   const ref = { chain: asked.chain, signer };
-  return onLane(engine, ref, async ({ history, epoch, listedRecipients }) => {
+  return onLane(engine, ref, async ({ history, epoch, isListed }) => {
     const observedAt = moment(engine.clock);
     const found = await driver.observe(history, async (view) => {
       assertFreshBlock(driver.info, view.head, engine.clock.now());
       const [draft, counts] = await Promise.all([
-        draftOn(view, { signer, earlier, listedRecipients }),
+        draftOn(view, { signer, earlier, isListed }),
         view.counts(signer),
       ]);
       const { head: block, genesis } = view;

@@ -10,6 +10,7 @@ import { withOutsideNamed } from '../checks/duplicates.js';
 import { priceOf } from '../checks/fee-ceiling.js';
 import { assertReady } from '../checks/gate.js';
 import { type Asked, duplicateOf, earlierRequest } from '../checks/idempotency.js';
+import { normalised } from '../checks/operation.js';
 import { denial } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import { refresh } from '../lanes/advance.js';
@@ -38,7 +39,7 @@ export interface SimulateInput {
   /** Content too large for the operation, which must hold its hash. */
   attachment?: string;
   /** An account of ours that is to be paid, and so must not have been deleted meanwhile. */
-  payee?: string;
+  paidAccountId?: string;
   /** The operator must approve it and the deploy gate applies, as for a connect token's request. */
   proposed?: boolean;
   /** Somebody else is to carry it out. */
@@ -103,7 +104,7 @@ export async function simulate(
 ): Promise<Opened> {
   const { chain, idempotencyKey, memo, route, attachment, proposed, isHandedOver } = input;
   const driver = engine.driver(chain);
-  const operation = driver.normalise(input.operation);
+  const operation = await normalised(engine, driver, input.operation);
   const { decimals } = driver.info.native;
   const maxFee =
     input.maxFee === undefined ? undefined : parsePositiveAmount(input.maxFee, decimals, 'maxFee');
@@ -153,7 +154,7 @@ export async function simulate(
     const simulation = await driver.simulate(signer, operation, options, budget);
     const price = priceOf(driver, signer, asked, simulation, budget);
     return engine.ledger.commit(actor, (commit) => {
-      if (input.payee) accountOf(commit.state, input.payee);
+      if (input.paidAccountId) accountOf(commit.state, input.paidAccountId);
       const standing = followUp?.standing(commit.state, commit.now);
       if (standing) return { request: standing, deduplicated: true };
       const opened = openRequest(engine, commit, { ...known, laneOptions, simulation, price });

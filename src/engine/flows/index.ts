@@ -5,6 +5,7 @@ import type { State } from '../state/state.js';
 import type { Flow, Wait } from './flow.js';
 import { manualFlow, seriesFlow, transactionFlow } from './lane.js';
 import { messageFlow } from './message.js';
+import { payoutFlow } from './payout.js';
 import { planFlow } from './plan.js';
 import { serviceFlow } from './service.js';
 
@@ -17,6 +18,7 @@ export const FLOWS: Record<FlowName, Flow> = {
   service: serviceFlow,
   purchase: messageFlow,
   signature: messageFlow,
+  payout: payoutFlow,
 };
 
 /** Whether the engine advances the request with no further call. */

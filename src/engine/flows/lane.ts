@@ -35,7 +35,7 @@ function whyUnmined(engine: Engine, state: State, request: Request): WaitReason 
 }
 
 /** What stopped this process's last pass over the request's lane, if anything did. */
-function blockageOf(engine: Engine, request: Request): Wait | undefined {
+export function blockageOf(engine: Engine, request: Request): Wait | undefined {
   const memory = engine.memory(laneRefOf(request.intent));
   const fault = memory.lastError ?? memory.faults.get(request.id);
   if (!fault) return undefined;
@@ -44,7 +44,12 @@ function blockageOf(engine: Engine, request: Request): Wait | undefined {
   return { reason: 'lane_blocked', cause: fault.with({ requestId: undefined, hint }) };
 }
 
-function whyUnsigned(engine: Engine, state: State, request: Request, wait: StageWait): Wait | undefined {
+export function whyUnsigned(
+  engine: Engine,
+  state: State,
+  request: Request,
+  wait: StageWait,
+): Wait | undefined {
   if (state.frozen) return { reason: 'frozen' };
   if (state.lane(laneRefOf(request.intent))?.drift !== undefined) return { reason: 'nonce_drift' };
   if (wait !== 'signing') return undefined;

@@ -7,6 +7,7 @@ import { atMost } from '../../util/timers.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
+import { concludePayouts, openRows, recordOutcomes } from '../payouts/run.js';
 import { sign } from '../signing/sign.js';
 import { concludeSeries } from '../signing/steps.js';
 import { currentAttempt, type Request } from '../state/archive.js';
@@ -43,6 +44,8 @@ function record(commit: Commit, ref: LaneRef, epoch: number, seen: Examination):
   for (const { request, events } of current) for (const event of events) commit.record(request.id, event);
   for (const request of missing.filter(isCurrent).filter(shouldRecordDrop))
     commit.record(request.id, { type: 'Dropped', hash: request.current ?? '' });
+  // In the same append, so that a payout is not shown as paid after a reorg has undone a row.
+  recordOutcomes(commit, ref);
   noteDrift(commit, lane, counts);
   return current.length === findings.length;
 }
@@ -124,12 +127,14 @@ async function pass(engine: Engine, ref: LaneRef): Promise<void> {
     if (seen) await autoBump(engine, ref, seen, catchFault);
     await observeHandovers(engine, ref);
     await concludeSeries(engine, ref);
+    await openRows(engine, ref);
     const approved = await engine.read((state) =>
       state.frozen ? [] : state.openRequests(ref).filter(awaitsSigning),
     );
     await Promise.all(approved.map((request) => catchFault(request, sign(engine, ENGINE, request))));
     await runTrial(engine, ref, catchFault);
     await flush(engine, ref);
+    await concludePayouts(engine, ref);
     Object.assign(memory, { faults, lastError: undefined });
     // Read outside transactions now, before nodes prune them. If this fails, the next request tries again.
     await readOutside(engine, ref).catch(() => undefined);

@@ -2,6 +2,7 @@ import { type Account, owns } from '../../core/account.js';
 import type { Counts } from '../../core/chain-view.js';
 import type { Reading, SimulationOptions } from '../../core/driver.js';
 import { hasCode, invariant, WaybillError } from '../../core/errors.js';
+import { nameOfPayee } from '../../core/payees.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
@@ -23,7 +24,9 @@ export function laneOptionsOf(state: State, ref: LaneRef, chosen?: string): Lane
   return {
     history: { genesis, lastFinal, route: chosen ?? route },
     epoch,
-    listedRecipients: [...recipients, ...contractRecipients],
+    isListed: (address) =>
+      nameOfPayee(state.payees, address) !== undefined ||
+      [recipients, contractRecipients].some((list) => list.includes(address.toLowerCase())),
     listedAssets: Object.keys(assets),
     hasOperator: state.operators.size > 0,
   };

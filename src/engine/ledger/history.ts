@@ -102,7 +102,16 @@ export async function requestAt(engine: Engine, request: Request, seq: number): 
   }
   const last = entries.at(-1);
   invariant(running && last, 'the lines of a request replay as they did before');
-  const { id, askedBy } = request;
+  const { id, askedBy, payee } = request;
   const trail = request.trail.slice(0, entries.length);
-  return { ...statusOf(running), id, askedBy, trail, seq: request.seq, version: seq, updatedAt: last.time };
+  return {
+    ...statusOf(running),
+    id,
+    askedBy,
+    payee,
+    trail,
+    seq: request.seq,
+    version: seq,
+    updatedAt: last.time,
+  };
 }

@@ -11,6 +11,7 @@ import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import type { Request } from '../state/archive.js';
 import { attemptFeesOf, overdraft, requestsAtNonce, shortfall, vacantNonces } from '../state/commitments.js';
+import { payoutOf } from '../state/rows.js';
 import type { Lane, State } from '../state/state.js';
 import { draftStep } from './steps.js';
 
@@ -96,7 +97,9 @@ export function signOriginal(engine: Engine, commit: Commit, signing: Signing): 
   // Custody signs before anything is recorded, so an error never leaves an approval for the watcher to act on.
   const approval = request.approval ?? { by: 'caller' };
   const signed = engine.custody.sign(
-    step ? { ...step, approver: request.approver, approval, parent: request } : { ...request, approval },
+    step
+      ? { ...step, approver: request.approver, approval, parent: request }
+      : { ...request, approval, parent: payoutOf(state, request) },
     { purpose: 'original', fees, nonce, reading },
     driver,
   );

@@ -44,6 +44,7 @@ export function judgeRaise(
     spent: () => 0n,
     router: state.registry.routerOf(intent.chain),
     feeCounted: BigInt(ceiling),
+    payees: state.payees,
   };
   const onEffects =
     purpose === 'bump' && !intent.step ? evaluate(state.policy, intent, circumstances) : undefined;

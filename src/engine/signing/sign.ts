@@ -14,6 +14,7 @@ import type { Verdict } from '../../policy/policy.js';
 import { pauseIfSuspected } from '../checks/duplicates.js';
 import { liveRequest } from '../checks/expiry.js';
 import { assertStillReady } from '../checks/gate.js';
+import { invoiceClash } from '../checks/invoices.js';
 import { judge } from '../checks/policy.js';
 import { assertNotFrozen, denial, notPending, refuse } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
@@ -91,6 +92,8 @@ export function decideToSign(
   const lane = enterLane(commit, laneRefOf(intent), account, epoch, reading);
   if (pauseIfSuspected(engine, commit, lane, request, reading.counts)) return;
   assertStillReady(engine, commit, request);
+  const clash = invoiceClash(commit.state, intent);
+  if (clash) refuse(commit, request, clash);
   const feeCounted = ceilingOfSteps(intent, request.signedSteps?.length ?? 0);
   const verdict = isCleaningUp(request) ? CLEANUP : judge(commit, intent, reading.block, feeCounted);
   if (isApproved(commit, request, verdict, options) && !seriesAhead(commit.state, request))

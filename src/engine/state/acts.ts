@@ -72,9 +72,12 @@ const ACTS = [
   /** Service calls that name the grant need no further approval. */
   event('GrantGiven', { grant: z.string(), ...signed }),
   event('GrantRevoked', { grant: z.string() }),
+  /** Replaces any payee of the same name. */
+  event('PayeeAdded', { name: z.string(), address: z.string(), ...signed }),
+  event('PayeeRemoved', { name: z.string() }),
   event('PassphraseChanged', { name: z.string() }),
   event('MasterKeyRotated', {}),
-  /** They were in lines that a repair could not keep, so any of them may have been paid. */
+  /** They were in lines that a repair could not keep, or in a payout that lost lines may have gone on with, so any of them may have been paid. */
   event('KeysRetired', { idempotencyKeys: z.array(z.string()) }),
   event('JournalRepaired', { damagedFile: z.string().optional(), linesLost: Count, ...signed }),
   /** Written where the journal was, just before a move is tried. */

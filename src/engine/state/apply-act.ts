@@ -1,4 +1,5 @@
 import { owns } from '../../core/account.js';
+import { dropPayee, putPayee } from '../../core/payees.js';
 import { joined, type Range, rangeOf } from '../../core/ranges.js';
 import type { Entry } from '../../journal/line.js';
 import type { Act } from './acts.js';
@@ -155,6 +156,12 @@ export function applyAct(state: State, { v, event, seq, time, actor }: Entry<Act
       return;
     case 'GrantRevoked':
       state.grants.delete(event.grant);
+      return;
+    case 'PayeeAdded':
+      putPayee(state.payees, event);
+      return;
+    case 'PayeeRemoved':
+      dropPayee(state.payees, event.name);
       return;
     case 'KeysRetired':
       for (const key of event.idempotencyKeys) state.retiredKeys.add(trimKey(key));

@@ -1,5 +1,7 @@
-import { fingerprint, type Intent, intentDigest } from '../../core/intent.js';
+import { fingerprint, type Intent, intentDigest, recipientOf } from '../../core/intent.js';
+import { nameOfPayee } from '../../core/payees.js';
 import { PlanCall } from '../../core/plan.js';
+import { isRowOf } from '../../core/rows.js';
 import { ServiceCall } from '../../core/service.js';
 import type { Entry } from '../../journal/line.js';
 import { isCommitted } from '../../machines/context.js';
@@ -20,6 +22,7 @@ import {
   unreportedLink,
 } from './links.js';
 import { placeOf } from './owners.js';
+import { payoutOf } from './rows.js';
 import { laneRefOf, type RequestWithMachine, type State } from './state.js';
 
 export type RequestLine<Event> = Entry<Event> & { request: string };
@@ -72,8 +75,15 @@ export function applyOpening(state: State, line: RequestLine<Simulated>): void {
   const link = intent.idempotencyKey === undefined ? undefined : keyLink(intent.idempotencyKey, intent.owner);
   const holder = link === undefined ? undefined : state.request(state.archive.resolve(link));
   assertLegal(!holder || hasGivenUpKey(state, holder), 'reuses an idempotency key');
-  // A step, or the successor of a plan, has the owner of the request that it continues, whoever records it.
-  if (!intent.step && !plan?.resumes) checkOwner(state, intent, placeOf({ intent, uses }), actor, time);
+  const payout = payoutOf(state, { intent });
+  assertLegal(
+    !intent.payout || (payout?.approval && !payout.stop && isRowOf(intent, payout)),
+    'opens a row that no approved payout has',
+  );
+  assertLegal((flow === 'payout') === (intent.rows !== undefined), 'misstates whether it is a payout');
+  // A step, a row or the successor of a plan has the owner of the request that it continues, whoever records it.
+  if (!intent.step && !payout && !plan?.resumes)
+    checkOwner(state, intent, placeOf({ intent, uses }), actor, time);
   assertLegal(
     (intent.owner ?? intent.initcodeHash) === undefined ||
       intent.initcodeHash === kind.gatedCode?.(intent.operation),
@@ -81,7 +91,8 @@ export function applyOpening(state: State, line: RequestLine<Simulated>): void {
   );
 
   const running = begin(flow, { intent, digest, verdict, uses, isSound: kind.isSound(intent) });
-  const request = moved({ id, seq, trail: [], askedBy: actor }, running, seq, time);
+  const payee = nameOfPayee(state.payees, recipientOf(intent));
+  const request = moved({ id, seq, trail: [], askedBy: payout?.askedBy ?? actor, payee }, running, seq, time);
   state.archive.opened(request);
   storeRequest(state, { running, request });
   if (plan?.resumes) state.archive.link(resumedLink(plan.resumes), id);
@@ -91,6 +102,10 @@ export function applyOpening(state: State, line: RequestLine<Simulated>): void {
   if (lane) lane.route = intent.lane.route;
   // A call that policy refused outright takes no key, like any other refused call.
   if (request.settled || intent.step) return;
+  if (intent.rows) {
+    state.hasPayouts = true;
+    return;
+  }
   state.archive.link(latestLink(intent.accountId, intent.operation.type), id);
   state.archive.link(link ?? unreportedLink(fingerprint(intent)), id);
   noteSpelling(state, intent);

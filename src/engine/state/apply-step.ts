@@ -30,13 +30,13 @@ export function checkStep(state: State, child: Request): void {
 
 /** A request as a line that has moved its machine leaves it. */
 export function moved(
-  request: Pick<Request, 'id' | 'seq' | 'trail' | 'raiseProposedAt' | 'askedBy'>,
+  request: Pick<Request, 'id' | 'seq' | 'trail' | 'raiseProposedAt' | 'askedBy' | 'payee'>,
   running: Running,
   version: number,
   updatedAt: string,
 ): Request {
   const { flow, stage, state, settled } = positionOf(running);
-  const { id, seq, raiseProposedAt, askedBy } = request;
+  const { id, seq, raiseProposedAt, askedBy, payee } = request;
   const trail = [...request.trail, [version, state] as const];
   // Replay runs this for every line, so the context is copied once.
   return {
@@ -47,6 +47,7 @@ export function moved(
     raiseProposedAt,
     updatedAt,
     askedBy,
+    payee,
     flow,
     stage,
     state,

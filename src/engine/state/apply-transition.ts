@@ -1,3 +1,4 @@
+import { canonicalJson } from '../../core/digest.js';
 import { fingerprint } from '../../core/intent.js';
 import { contractOf, messageIn } from '../../core/message.js';
 import { serviceCallOf } from '../../core/service.js';
@@ -23,8 +24,9 @@ import {
 } from './counting.js';
 import { gatedOf, gateFailures } from './gate.js';
 import { assertLegal } from './illegal.js';
-import { authorizationLink, hashLink, unreportedLink } from './links.js';
+import { authorizationLink, hashLink, invoiceLink, LATEST_PAYOUT, unreportedLink } from './links.js';
 import { noteOutside } from './outside.js';
+import { payoutOf } from './rows.js';
 import type { Lane, State } from './state.js';
 
 const RECENT_KEPT = 64;
@@ -61,11 +63,18 @@ function checkFirstSignature(
   }
 }
 
+/** A row repeats its payout's approval, but not once it has been sent to the operator, who must then decide on it. */
+function repeatsPayout(state: State, request: Request, event: RequestEvent): boolean {
+  const approval = payoutOf(state, request)?.approval;
+  if (!approval || event.type !== 'Approved' || request.asked || request.verdict.duplicateOf) return false;
+  return canonicalJson(approval) === canonicalJson(event.approval);
+}
+
 /** The rules that span requests, which one request's machine cannot see. */
 function check(state: State, lane: Lane | undefined, request: Request, event: RequestEvent): void {
   // A step repeats its parent's approval, which was checked on the parent's line.
   const isApproval = event.type === 'CeilingApproved' || (event.type === 'Approved' && !request.intent.step);
-  if (isApproval && event.approval.by === 'operator') {
+  if (isApproval && event.approval.by === 'operator' && !repeatsPayout(state, request, event)) {
     const isGenuine = isSignedByOperator(state, event.approval, event.digest);
     assertLegal(isGenuine, 'holds an approval that no operator signed for this request');
   }
@@ -110,7 +119,7 @@ function updateLane(state: State, lane: Lane, request: Request, event: RequestEv
 function count(state: State, lane: Lane, request: Request, event: RequestEvent, time: string): void {
   if (isFirstSignature(event)) {
     const at = limitTime(Date.parse(time), event.block);
-    countSigned(state.spending, request, at);
+    countSigned(state.spending, request, state.policy, at);
     budgetSigned(state.budgets, request, at);
   }
   if (event.type === 'MessageSigned' && event.nonce)
@@ -148,7 +157,12 @@ export function applyTransition(state: State, line: RequestLine<Transition>): vo
   if (request.settled && !isCommitted(request) && request.intent.idempotencyKey === undefined)
     state.archive.link(unreportedLink(fingerprint(request.intent)), undefined);
   if (event.type === 'CeilingApproved') countRaised(state.spending, request, current.request.ceiling);
-  if (!lane) return;
+  if (request.intent.rows && (event.type === 'Approved' || event.type === 'OperatorAsked'))
+    state.archive.link(LATEST_PAYOUT, request.id);
+  const { idempotencyKey, operation, rows } = request.intent;
+  if ((event.type === 'Signed' || event.type === 'Matched') && idempotencyKey !== undefined && operation.to)
+    state.archive.link(invoiceLink(request.intent), request.id);
+  if (!lane || rows) return;
   noteOutside(state, lane, current.request, event);
   updateLane(state, lane, request, event);
   count(state, lane, request, event, time);

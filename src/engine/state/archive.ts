@@ -1,4 +1,5 @@
 import { type Outflow, transfersOf } from '../../core/intent.js';
+import { endsOf } from '../../core/payees.js';
 import { Table } from '../../journal/index/table.js';
 import type { Actor } from '../../journal/line.js';
 import { attemptOf, signedAtOf } from '../../machines/context.js';
@@ -18,6 +19,8 @@ export interface Request extends Status {
   raiseProposedAt?: number;
   updatedAt: string;
   askedBy: Actor;
+  /** What the address book called its recipient when it was opened. */
+  payee?: string;
 }
 
 /** The attempt that is being sent. */
@@ -46,7 +49,7 @@ export function summaryOf(request: Request) {
 }
 export type RequestSummary = ReturnType<typeof summaryOf>;
 
-export interface Payee {
+export interface Recipient {
   address: string;
   payments: number;
   /** An agent with a budget can make an address look familiar by paying it dust. It cannot raise this. */
@@ -69,7 +72,7 @@ export interface Archive {
   /** All requests that began before a line. An open one is as it began: `State.newestFirst` has it as it is. */
   newestFirst(beforeSeq: number): Iterable<RequestSummary>;
   /** Addresses paid on a chain that look like this one, itself included. With an `owner`, by that connect token alone. */
-  payeesLike(chain: string, address: string, owner?: string): readonly Payee[];
+  recipientsLike(chain: string, address: string, owner?: string): readonly Recipient[];
   /** The id of the latest settled request that made, or may have made, this transfer. */
   lastPaid(chain: string, transfer: Outflow, owner?: string): string | undefined;
 }
@@ -80,14 +83,13 @@ export const descending = (seq: number): string => `${9e15 - Math.min(seq, 8e15)
 const scope = (chain: string, owner?: string) =>
   owner === undefined ? chain : `${chain}/${JSON.stringify(owner)}`;
 
-/** People check only the two ends of an address, so address poisoning matches those. */
-const payeeRow = (chain: string, address: string, owner?: string) =>
-  `payee ${scope(chain, owner)} ${`${address.slice(0, 6)}${address.slice(-4)}`.toLowerCase()}`;
+const recipientRow = (chain: string, address: string, owner?: string) =>
+  `recipient ${scope(chain, owner)} ${endsOf(address)}`;
 
 const paidRow = (chain: string, { to, asset, amountBaseUnits }: Outflow, owner?: string) =>
   `paid ${scope(chain, owner)} ${to} ${asset} ${amountBaseUnits}`;
 
-function countPayees(
+function countRecipients(
   table: Table,
   { id, intent, approval, updatedAt, state }: Request,
   owner?: string,
@@ -96,17 +98,17 @@ function countPayees(
   for (const flow of paid) if (flow.kind === 'transfer') table.set(paidRow(intent.chain, flow, owner), id);
   if (state !== 'confirmed') return;
   for (const to of new Set(paid.map(({ to }) => to))) {
-    const key = payeeRow(intent.chain, to, owner);
-    const payees = table.get<Payee[]>(key) ?? [];
-    const known = payees.find(({ address }) => address.toLowerCase() === to.toLowerCase());
+    const key = recipientRow(intent.chain, to, owner);
+    const recipients = table.get<Recipient[]>(key) ?? [];
+    const known = recipients.find(({ address }) => address.toLowerCase() === to.toLowerCase());
     const { address = to, payments = 0, approved = 0, lastAt = '' } = known ?? {};
-    const payee: Payee = {
+    const recipient: Recipient = {
       address,
       payments: payments + 1,
       approved: approved + (approval?.by === 'operator' ? 1 : 0),
       lastAt: updatedAt > lastAt ? updatedAt : lastAt,
     };
-    table.set(key, [...payees.filter((each) => each !== known), payee]);
+    table.set(key, [...recipients.filter((each) => each !== known), recipient]);
   }
 }
 
@@ -118,8 +120,8 @@ export function archiveIn(table: Table): Archive {
       list(request);
       table.set(`request ${request.id}`, request);
       const { state, intent } = request;
-      if ((state !== 'confirmed' && state !== 'unknown') || intent.step) return;
-      for (const owner of new Set([undefined, intent.owner])) countPayees(table, request, owner);
+      if ((state !== 'confirmed' && state !== 'unknown') || intent.step || intent.rows) return;
+      for (const owner of new Set([undefined, intent.owner])) countRecipients(table, request, owner);
     },
     get: (id) => table.get(`request ${id}`),
     beginningWith: (prefix) => table.values(`request ${prefix}`),
@@ -127,7 +129,7 @@ export function archiveIn(table: Table): Archive {
     resolve: (name) => table.get<string | null>(`link ${name}`) ?? undefined,
     linked: (prefix) => table.values(`link ${prefix}`),
     newestFirst: (beforeSeq) => table.values('brief ', descending(beforeSeq - 1)),
-    payeesLike: (...payee) => table.get(payeeRow(...payee)) ?? [],
+    recipientsLike: (...recipient) => table.get(recipientRow(...recipient)) ?? [],
     lastPaid: (...transfer) => table.get(paidRow(...transfer)),
   };
 }
@@ -144,6 +146,6 @@ export const NO_ARCHIVE: Archive = {
   resolve: () => undefined,
   linked: () => [],
   newestFirst: () => [],
-  payeesLike: () => [],
+  recipientsLike: () => [],
   lastPaid: () => undefined,
 };

@@ -28,6 +28,7 @@ function needsOperator(state: State, event: Event): boolean {
     case 'Unfrozen':
     case 'TokenCreated':
     case 'GrantGiven':
+    case 'PayeeAdded':
     case 'OperatorAdded':
     case 'OperatorRemoved':
     case 'RecoveryCodeChanged':
@@ -52,6 +53,7 @@ export function changesAuthority(event: Event): boolean {
     'TokenCreated',
     'TokenRevoked',
     'GrantRevoked',
+    'PayeeRemoved',
   ];
   return always.includes(event.type) || ('authorization' in event && event.authorization !== undefined);
 }

@@ -3,7 +3,8 @@ import { assetKey, feeOf, transfersOf } from '../../core/intent.js';
 import { originOf } from '../../core/message.js';
 import { isInDoubt, isOurs, type Movement } from '../../core/outcomes.js';
 import { FEES, payerOf } from '../../policy/fees.js';
-import { type Spend, type Spending, unusedKey } from '../../policy/spending.js';
+import type { Policy } from '../../policy/policy.js';
+import { ALL_ACCOUNTS, paidTo, type Spend, type Spending, unusedKey } from '../../policy/spending.js';
 import type { Request } from './archive.js';
 
 const outflowsOf = ({ intent, trial }: Request) => [...transfersOf(intent), ...(trial?.transfers ?? [])];
@@ -50,12 +51,35 @@ const paidAtOf = ({ inclusion, observation, revalidation, updatedAt }: Request) 
     Date.parse(revalidation?.at ?? updatedAt),
   );
 
-/** A purchase also counts under its origin, for all of the chain's accounts together. */
+/** Each amount also counts for all of its chain's accounts together. */
+export const withTotals = (spends: Spend[]): Spend[] => [
+  ...spends,
+  ...spends.map((spend) => ({ ...spend, address: ALL_ACCOUNTS })),
+];
+
+/** A purchase also counts under its origin. */
 function limitedSpendsOf(request: Request): Spend[] {
   const [spends, origin] = [spendsOf(request), originOf(request.intent.operation)];
-  return origin === undefined
-    ? spends
-    : [...spends, ...spends.map((spend) => ({ ...spend, address: origin }))];
+  return [
+    ...withTotals(spends),
+    ...(origin === undefined ? [] : spends.map((spend) => ({ ...spend, address: origin }))),
+  ];
+}
+
+/** It counts from its signing however it ends. Only a policy with that threshold needs a tally for each recipient. */
+function countForRecipients(spending: Spending, { intent }: Request, policy: Policy, atMs: number): void {
+  const { chain } = intent;
+  for (const { kind, to, asset, amountBaseUnits } of intent.outflows) {
+    const key = assetKey(asset);
+    const isDollar = policy.dollars?.tokens[chain]?.[key] !== undefined;
+    const threshold =
+      policy.chains[chain]?.assets?.[key]?.askAbovePerPayee ??
+      (isDollar ? policy.dollars?.askAbovePerPayee : undefined);
+    if (kind !== 'transfer' || threshold === undefined) continue;
+    const spend = { chain, address: paidTo(to), asset: key, amount: BigInt(amountBaseUnits) };
+    spending.prune(spend, atMs);
+    spending.count(spend, atMs);
+  }
 }
 
 /** Ends the counting of an open amount. A dead message goes to a tally of its own, which `countedAgainst` reads. */
@@ -65,8 +89,7 @@ function close(spending: Spending, spend: Spend, request: Request, stillCounts: 
   if (!stillCounts) return;
   const isDead = request.signature && request.state === 'failed';
   const counted = isDead ? { ...spend, asset: unusedKey(spend.asset) } : spend;
-  spending.signed(counted);
-  spending.paid(counted, paidAt);
+  spending.count(counted, paidAt);
 }
 
 const feesOf = ({ intent }: Request, amount: bigint | string): Spend => ({
@@ -80,7 +103,8 @@ const highestFeeOf = ({ attempts }: Request) =>
   max(0n, ...attempts.map(({ worstCaseFee }) => BigInt(worstCaseFee)));
 
 /** Until a request settles its fee counts at the ceiling, up to which it may be raised unasked. */
-export function countSigned(spending: Spending, request: Request, atMs: number): void {
+export function countSigned(spending: Spending, request: Request, policy: Policy, atMs: number): void {
+  countForRecipients(spending, request, policy, atMs);
   for (const spend of [...limitedSpendsOf(request), feesOf(request, request.ceiling)]) {
     spending.prune(spend, atMs);
     spending.signed(spend);
@@ -115,10 +139,8 @@ export function countSettled(spending: Spending, request: Request, hasOperator: 
   const stillCounts = Boolean(mayHaveLeft || (hasOperator && (inclusion ?? signature)));
   for (const spend of limitedSpendsOf(request)) close(spending, spend, request, stillCounts);
   spending.released(feesOf(request, request.ceiling));
-  for (const spend of [...excessOf(request), feesOf(request, feeCounted(request, hasOperator))]) {
-    spending.signed(spend);
-    spending.paid(spend, paidAt);
-  }
+  for (const spend of [...withTotals(excessOf(request)), feesOf(request, feeCounted(request, hasOperator))])
+    spending.count(spend, paidAt);
 }
 
 /** What the operator approved takes nothing from a connect token's budget. */

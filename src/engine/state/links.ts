@@ -1,3 +1,5 @@
+import type { Intent } from '../../core/intent.js';
+import { invoiceOf } from '../../core/rows.js';
 import { descending } from './archive.js';
 
 /** Each connect token's name has idempotency keys of its own. */
@@ -13,6 +15,15 @@ export const unreportedLink = (fingerprint: string): string => `unreported ${fin
 /** Each service call of a kind, newest first. With no `seq`, the prefix of all their names. */
 export const callLink = (kind: string, seq?: number): string =>
   `action ${kind} ${seq === undefined ? '' : descending(seq)}`;
+
+/** The request that last paid an invoice to a recipient, or tried to, whoever asked for it. */
+export const invoiceLink = ({
+  idempotencyKey = '',
+  operation,
+}: Pick<Intent, 'idempotencyKey' | 'operation'>): string =>
+  `invoice ${operation.to} ${invoiceOf(idempotencyKey)}`;
+
+export const LATEST_PAYOUT = 'latest payout';
 
 export const hashLink = (hash: string): string => `hash ${hash}`;
 

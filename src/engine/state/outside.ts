@@ -5,6 +5,7 @@ import type { RequestEvent } from '../../machines/events.js';
 import { payerOf } from '../../policy/fees.js';
 import type { Act } from './acts.js';
 import type { Request } from './archive.js';
+import { withTotals } from './counting.js';
 import { authorizationLink, hashLink, outsideLink, readUntilLink, unreadAtLink } from './links.js';
 import { type Lane, laneRefOf, type State } from './state.js';
 
@@ -62,8 +63,7 @@ export function applyRead(
     for (const { from, asset, amountBaseUnits } of counted ? transfers : []) {
       const amount = BigInt(amountBaseUnits);
       const spend = { chain: lane.chain, address: from, asset: assetKey(asset), amount };
-      state.spending.signed(spend);
-      state.spending.paid(spend, block.timestamp * 1000);
+      for (const each of withTotals([spend])) state.spending.count(each, block.timestamp * 1000);
     }
   }
   for (const nonce of lane.vacated) {
@@ -98,8 +98,7 @@ export function applyAuthorizationsRead(
       asset: assetKey(asset),
       amount: BigInt(amountBaseUnits),
     };
-    spending.signed(spend);
-    spending.paid(spend, block.timestamp * 1000);
+    for (const each of withTotals([spend])) spending.count(each, block.timestamp * 1000);
   }
 }
 

@@ -29,7 +29,13 @@ export const placeOf = ({ intent: { accountId, chain }, uses }: Pick<Request, 'i
 export const pendingOf = (state: State, name: string, nowMs: number): Request[] =>
   state
     .openRequests()
-    .filter((each) => each.intent.owner === name && !isCommitted(each) && !state.isExpired(each, nowMs));
+    .filter(
+      (each) =>
+        each.intent.owner === name &&
+        !isCommitted(each) &&
+        !(each.intent.payout && each.approval) &&
+        !state.isExpired(each, nowMs),
+    );
 
 export function assertMayAsk(state: State, owner: string | undefined, place: Place, nowMs: number): void {
   if (owner === undefined) return;

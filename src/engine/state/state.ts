@@ -4,6 +4,7 @@ import type { Depths, KnownHistory } from '../../core/driver.js';
 import { MAX_CLOCK_SKEW_MS } from '../../core/freshness.js';
 import type { GateRecord } from '../../core/gate.js';
 import type { Block, Intent, Operation, Raise } from '../../core/intent.js';
+import { emptyAddressBook } from '../../core/payees.js';
 import type { Range } from '../../core/ranges.js';
 import { type Head, NO_HASH } from '../../journal/line.js';
 import { hasTag, type Running } from '../../machines/request.js';
@@ -86,6 +87,8 @@ export class State {
   lostAt = 0;
   /** Some outside transaction has been read, so requests must be compared with them. */
   hasOutside = false;
+  /** A payout has been opened, so payments must be compared with its invoices. */
+  hasPayouts = false;
   /** Public keys by name. */
   readonly operators = new Map<string, string>();
   recoveryKey: string | undefined;
@@ -93,6 +96,7 @@ export class State {
   readonly connectTokens = new Map<string, IssuedConnectToken>();
   /** The standing grants that are in force. */
   readonly grants = new Set<string>();
+  readonly payees = emptyAddressBook();
   /** The last line that changed who may do what. */
   authority: Head = { seq: 0, hash: NO_HASH };
 

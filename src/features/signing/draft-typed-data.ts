@@ -44,14 +44,14 @@ function summaryOf(permission: Permission, outflows: Outflow[], signer: string, 
 }
 
 /** As for a transfer, since funds that are sent to a contract may be stuck there. */
-async function isUnlistedContract(node: Node, to: string, listed: readonly string[]): Promise<boolean> {
+async function isUnlistedContract(node: Node, to: string, isListed: Drafting['isListed']): Promise<boolean> {
   const code = await readCode(node, to);
-  return code !== '0x' && !isDelegation(code) && !listed.includes(to.toLowerCase());
+  return code !== '0x' && !isDelegation(code) && !isListed?.(to);
 }
 
 async function draftPermission(
   node: Node,
-  { signer, listedRecipients }: Drafting,
+  { signer, isListed }: Drafting,
   typedData: TypedData,
   permission: Permission,
 ): Promise<MessageDraft> {
@@ -65,7 +65,7 @@ async function draftPermission(
   if (fault) throw invalidArgument(`This ${standard} message is not signed: ${fault}.`);
   if (kind === 'transfer') parseRecipient(to, chainId, 'The payee');
   const [isToContract, separator, isSpent, held] = await Promise.all([
-    kind === 'transfer' && isUnlistedContract(node, to, listedRecipients),
+    kind === 'transfer' && isUnlistedContract(node, to, isListed),
     readDomainSeparator(node, contract),
     isNonceSpent(node, permission, signer),
     Promise.all(

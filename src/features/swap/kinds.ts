@@ -36,7 +36,7 @@ export const swapKind = {
     const reason = 'Recipients are listed, and the assets that a swap may buy are not.';
     return { decision: 'ask', rule: 'recipients', reason };
   },
-  ownPayee: (_operation, _rules, router) => router,
+  ownRecipient: (_operation, _rules, router) => router,
   listsInflows: true,
   isSound(intent) {
     const { steps = [], inflows = [], operation, lane } = intent;

@@ -16,6 +16,7 @@ export const wallet = {
     payments: async () => (await tools()).paymentsToolset,
     wallet: async (registry) => (await tools()).walletToolset(registry),
     requests: async () => (await tools()).requestsToolset,
+    contracts: async () => (await tools()).contractsToolset,
   },
   methods: async (registry) => (await tools()).methods(registry),
   commands: [
@@ -25,6 +26,14 @@ export const wallet = {
       load: async () => (await import('./commands/balance.js')).balanceCommands,
     },
     { words: ['transfer'], load: async () => (await import('./commands/transfer.js')).transferCommands },
+    {
+      words: ['contract', 'allowance'],
+      load: async () => (await import('./commands/contract.js')).contractCommands,
+    },
   ],
-  commandGroups: { transfer: 'Pay, in one step or stage by stage' },
+  commandGroups: {
+    transfer: 'Pay, in one step or stage by stage',
+    contract: "Call a contract's functions by name",
+    allowance: 'Read and set what a spender may take',
+  },
 } satisfies Feature;

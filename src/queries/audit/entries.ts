@@ -2,6 +2,7 @@ import type { ConnectToken } from '../../access/connect-token.js';
 import { mainAddress, owns } from '../../core/account.js';
 import { formatAmount } from '../../core/amounts.js';
 import { isReady } from '../../core/gate.js';
+import { withName } from '../../core/payees.js';
 import { formatRanges } from '../../core/ranges.js';
 import { counted } from '../../core/text.js';
 import { type Act, describeOutside, type ScannedLine, type State } from '../../engine/index.js';
@@ -60,6 +61,10 @@ function describeAct(event: Act): string {
     case 'PassphraseChanged':
     case 'TokenRevoked':
       return event.name;
+    case 'PayeeAdded':
+      return withName(event.address, event.name);
+    case 'PayeeRemoved':
+      return JSON.stringify(event.name);
     case 'GrantGiven':
     case 'GrantRevoked':
       return event.grant;
@@ -110,6 +115,7 @@ export interface AuditEntry {
   summary?: string;
   idempotencyKey?: string;
   memo?: string;
+  payee?: string;
 }
 
 function signingOperator({ event }: ScannedLine['entry']): string | undefined {
@@ -132,5 +138,5 @@ export function auditEntry({ entry, request }: ScannedLine, state: State): Audit
   const { accountId, chain, lane, summary, idempotencyKey, memo } = request.intent;
   const detail = describeTransition(entry.event, request);
   const subject = { accountId, address: lane.signer, chain, requestId: request.id, state: request.state };
-  return { ...line, detail, ...subject, summary, idempotencyKey, memo };
+  return { ...line, detail, ...subject, summary, idempotencyKey, memo, payee: request.payee };
 }

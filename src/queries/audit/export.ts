@@ -1,7 +1,7 @@
 import { formatAmount } from '../../core/amounts.js';
 import { NEW_CONTRACT } from '../../core/intent.js';
 import { type Request, Scan, type Source } from '../../engine/index.js';
-import { assetIn, formatMovement } from '../amounts-view.js';
+import { assetIn, formatMovement, payeeAt } from '../amounts-view.js';
 import { recordedView } from '../story.js';
 import { type Filter, matches } from './filter.js';
 import { outflowsOf } from './outflows.js';
@@ -10,7 +10,8 @@ function rowsOf(request: Request, accountLabel: string | undefined) {
   const view = recordedView(request);
   const { operation, stepOf } = view;
   // A sum over a column must count nothing twice: a swap's row has its amount, and its steps' rows have the fees.
-  const outflows = stepOf ? [] : outflowsOf(request);
+  // A payout's rows have its amounts and fees.
+  const outflows = stepOf || request.rowRequests ? [] : outflowsOf(request);
   const stated = stepOf || outflows.length > 0 ? undefined : operation;
   return (outflows.length > 0 ? outflows : [undefined]).map((flow, index) => {
     const amount =
@@ -60,6 +61,8 @@ function rowsOf(request: Request, accountLabel: string | undefined) {
       contract: ['contract_call', 'gno_call'].includes(operation.type) ? operation.to : undefined,
       url: operation.origin && `${operation.origin}${operation.path ?? ''}`,
       delivered: view.delivery?.delivered,
+      rowOf: view.rowOf,
+      payee: payeeAt(request, recipient ?? operation.to),
     };
   });
 }
@@ -107,6 +110,8 @@ export const EXPORT_COLUMNS = [
   'contract',
   'url',
   'delivered',
+  'payee',
+  'rowOf',
 ] as const satisfies readonly (keyof ExportRow)[];
 
 /** One row for each payment or allowance, and at least one for each request, refusals included. */

@@ -3,9 +3,10 @@ import { assetKey, feeOf } from '../../core/intent.js';
 import { type Engine, type Request, Scan, type Source, search } from '../../engine/index.js';
 import { signedAtOf } from '../../machines/context.js';
 import { OPEN_POLICY, type Policy } from '../../policy/policy.js';
-import { assetIn } from '../amounts-view.js';
+import { assetIn, payeeAt } from '../amounts-view.js';
 import { actorName } from '../story.js';
 import { type Filter, matches } from './filter.js';
+import { isInRollingDay, partsOfMeter } from './meter-parts.js';
 import { outflowsOf } from './outflows.js';
 import { rollingDay } from './rolling-day.js';
 
@@ -26,7 +27,7 @@ interface Day extends Sum {
   decimals: number;
   fees: bigint;
   perDay?: string;
-  recipients: Map<string, Sum>;
+  recipients: Map<string, Sum & { payee?: string }>;
 }
 
 const emptySum = (): Sum => ({ paid: 0n, pending: 0n, allowed: 0n, payments: 0 });
@@ -49,7 +50,7 @@ function dayView(sums: Day) {
     ...sumView(sums, decimals),
     fees: formatAmount(fees, decimals),
     perDay: perDay && formatAmount(perDay, decimals),
-    recipients: [...recipients].map(([to, each]) => ({ to, ...sumView(each, decimals) })),
+    recipients: [...recipients].map(([to, each]) => ({ to, payee: each.payee, ...sumView(each, decimals) })),
   };
 }
 
@@ -86,7 +87,7 @@ async function sumDays(requests: AsyncIterable<Request>, filter: Filter, policyO
     for (const { status, to, asset, decimals, amountBaseUnits } of outflowsOf(request)) {
       if (status === 'requested' || decimals === undefined) continue;
       const day = dayOf({ asset, decimals });
-      const recipient = day.recipients.get(to) ?? emptySum();
+      const recipient = day.recipients.get(to) ?? { ...emptySum(), payee: payeeAt(request, to) };
       day.recipients.set(to, recipient);
       for (const sum of [day, recipient]) {
         sum[status] += BigInt(amountBaseUnits);
@@ -111,9 +112,24 @@ export async function sumSpending(source: Source, filter: Filter, nowMs: number)
 /** From a running engine, which reads only the requests that were signed since then. No day has a `perDay`. */
 export async function spendingSince(engine: Engine, since: string, nowMs: number) {
   const sinceMs = Date.parse(since);
-  const requests = search(engine, ({ id, signedAt }, state) =>
-    signedAt && Date.parse(signedAt) >= sinceMs ? state.request(id) : undefined,
-  );
+  const recent: Request[] = [];
+  const requests = search(engine, ({ id, signedAt }, state) => {
+    const request = signedAt && Date.parse(signedAt) >= sinceMs ? state.request(id) : undefined;
+    if (request && isInRollingDay(request, nowMs)) recent.push(request);
+    return request;
+  });
   const days = await sumDays(requests, {}, () => OPEN_POLICY);
-  return { days, ...(await engine.read((state) => rollingDay(state, {}, nowMs))) };
+  return engine.read((state) => {
+    const { last24Hours, feesLast24Hours, ...longer } = rollingDay(state, {}, nowMs);
+    const explained = (meter: (typeof last24Hours)[number]) => ({
+      ...meter,
+      parts: partsOfMeter(state, meter, recent, nowMs),
+    });
+    return {
+      days,
+      last24Hours: last24Hours.map(explained),
+      feesLast24Hours: feesLast24Hours.map(explained),
+      ...longer,
+    };
+  });
 }

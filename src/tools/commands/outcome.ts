@@ -3,12 +3,14 @@ import { isAcknowledged } from '../../core/outcomes.js';
 import { awaitsOperator, hasOutcome, type Request, transactionOf, waitFor } from '../../engine/index.js';
 import { attemptOf, mayHavePaid, suspectsOf } from '../../machines/context.js';
 import { awaitsCaller } from '../../machines/request.js';
+import { payoutView } from '../../queries/payout-view.js';
 import { operatorView } from '../../queries/story.js';
 import { latestOf, transactionView } from '../../queries/transaction-view.js';
 import type { Session } from '../session.js';
 import type { Cli } from './cli.js';
 import { type Result, Seconds } from './command.js';
 import { EXIT } from './exit.js';
+import { payoutLines, runToEnd } from './payout.js';
 import { requestLines } from './render.js';
 import { FOR_TERMINAL } from './wording.js';
 
@@ -17,10 +19,17 @@ export const Wait = Seconds.optional().describe(
 );
 export const WaitByDefault = Seconds.default(60).describe('Seconds to wait for the outcome.');
 
-export async function showRequest({ engine }: Session, request: Request, extra?: object): Promise<Result> {
+export async function showRequest(
+  { engine }: Session,
+  request: Request,
+  extra?: object,
+  allRows = true,
+): Promise<Result> {
   const latest = await latestOf(engine, request);
   const view = (wording: Wording) => operatorView(transactionView(engine, ...latest, wording), request);
-  return { value: { ...view(FOR_AGENTS), ...extra }, lines: requestLines(view(FOR_TERMINAL)) };
+  const payout = request.intent.rows && (await engine.read((state) => payoutView(state, latest[0])));
+  const lines = [...requestLines(view(FOR_TERMINAL)), ...(payout ? payoutLines(payout, allRows) : [])];
+  return { value: { ...view(FOR_AGENTS), payout, ...extra }, lines };
 }
 
 /** A script must be able to tell "failed" from "may still be mined". */
@@ -33,6 +42,26 @@ function exitFor(request: Request, goal: Request['state']): number {
     : EXIT.failed;
 }
 
+/** A payout whose last rows only wait to be final has failed already if another row has. */
+async function awaitPayout(cli: Cli, session: Session, from: Request, seconds: number) {
+  const request = await runToEnd(cli, session, from, seconds);
+  const { counts } = await session.engine.read((state) => payoutView(state, request));
+  const isUndecided = counts.waiting ?? counts.pending;
+  if (isUndecided)
+    cli.terminal.err([
+      'The wait has ended, and the payout has not. To carry it on, send the same file again, or run:',
+      `  waybill payout status ${request.id} --wait 600`,
+    ]);
+  const unpaid =
+    (isUndecided ?? counts.unknown)
+      ? EXIT.unknown
+      : (counts.failed ?? counts.unpaid)
+        ? EXIT.failed
+        : EXIT.done;
+  const exit = isUndecided && cli.interrupted.aborted ? EXIT.interrupted : unpaid;
+  return { ...(await showRequest(session, request, {}, false)), exit, request };
+}
+
 export async function awaitOutcome(
   cli: Cli,
   session: Session,
@@ -40,6 +69,7 @@ export async function awaitOutcome(
   seconds: number,
   goal: Request['state'] = 'confirmed',
 ) {
+  if (from.rowRequests) return awaitPayout(cli, session, from, seconds);
   const { engine } = session;
   const signal = cli.interrupted;
   const request = await waitFor(engine, from, { until: engine.clock.elapsed() + seconds * 1000, signal });
@@ -52,7 +82,7 @@ export async function awaitOutcome(
     ]);
   }
   const exit = signal.aborted && !hasOutcome(request) ? EXIT.interrupted : exitFor(request, goal);
-  return { ...(await showRequest(session, request)), exit, request };
+  return { ...(await showRequest(session, request, {}, false)), exit, request };
 }
 
 /** For a command that sends something: with no wait, it has done its job once a node has the bytes. */

@@ -1,4 +1,5 @@
-import { NONE } from '../../core/intent.js';
+import { NONE, recipientOf } from '../../core/intent.js';
+import { withName } from '../../core/payees.js';
 import { escapeText, excerpt, shownLines } from '../../core/text.js';
 import type { AccountView } from '../../queries/accounts-view.js';
 import { formatMovement, formatSummary, spell } from '../../queries/amounts-view.js';
@@ -78,11 +79,19 @@ export function requestLines(view: Shown): Lines {
   const { preflight, waiting, proposedFeeCeiling: proposal, policy } = view;
   const mayExpire =
     !view.final &&
-    ((view.nonce === undefined && !view.steps && !view.signedAt) || waiting?.reason === 'held');
+    ((view.nonce === undefined &&
+      !(view.operation.type === 'payout' && view.approvedBy) &&
+      !view.steps &&
+      !view.signedAt) ||
+      waiting?.reason === 'held');
   const coin = preflight.outflows.find(({ kind }) => kind === 'network_fee')?.assetName ?? 'native';
+  const recipient = recipientOf({ operation: view.operation, outflows: preflight.outflows });
   const outflows = preflight.outflows.map((flow): Row => {
     if (flow.kind === 'network_fee') return ['worst-case fee', `${view.feeCeiling ?? flow.amount} ${coin}`];
-    return [VERBS[flow.kind], `${spell(flow)} to ${flow.to}`];
+    return [
+      VERBS[flow.kind],
+      `${spell(flow)} to ${withName(flow.to, flow.to === recipient ? view.payee : undefined)}`,
+    ];
   });
   const inflows = (preflight.inflows ?? []).map((flow): Row => {
     const least = flow.leastAmount ? `, and is not signed for less than ${flow.leastAmount}` : '';
@@ -100,7 +109,9 @@ export function requestLines(view: Shown): Lines {
     ['state', stateOf(view)],
     ['chain', view.chain !== NONE && view.chain],
     ['does', view.operation.type !== 'transfer' && formatSummary(preflight)],
-    ['data', view.operation.data && excerpt(view.operation.data, CALLDATA_SHOWN)],
+    ['payee', !preflight.outflows.some(({ to }) => to === recipient) && quoted(view.payee)],
+    ['function', view.operation.function],
+    ['data', view.operation.data && !view.operation.function && excerpt(view.operation.data, CALLDATA_SHOWN)],
     ['arguments', view.operation.args],
     ['files', view.operation.files],
     ...['script', 'text', 'typedData'].flatMap(block),
@@ -112,6 +123,7 @@ export function requestLines(view: Shown): Lines {
       ({ summary }, index) => [`step ${index + 1}`, formatSummary({ ...preflight, summary })] as const,
     ),
     ['step of', view.stepOf],
+    ['row of', view.rowOf],
     ['proposed fee', proposal && `${proposal.amount} ${coin}, for a ${proposal.purpose}`],
     ...preflight.warnings.map((warning) => ['warning', warning] as const),
     ...(preflight.notes ?? []).map((note) => ['note', note] as const),

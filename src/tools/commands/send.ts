@@ -20,7 +20,7 @@ import type { Cli } from './cli.js';
 import { flag, type Result } from './command.js';
 import { EXIT } from './exit.js';
 import { awaitOutcome, showRequest, WaitByDefault } from './outcome.js';
-import { requestLines } from './render.js';
+import { quoted, requestLines } from './render.js';
 import { inWholeUnits } from './units.js';
 import { NO_IDEMPOTENCY_KEY } from './wording.js';
 
@@ -78,7 +78,11 @@ export async function send(cli: Cli, input: z.infer<typeof Send>, operationOn: O
     const view = recordedView(request);
     // With nothing to decide, one line will do: the result repeats the rest.
     const preview = input.yes
-      ? [`Request ${request.id}: ${formatSummary(view.preflight)}`, ...view.preflight.warnings]
+      ? [
+          `Request ${request.id}: ${formatSummary(view.preflight)}`,
+          view.payee && `The payee is ${quoted(view.payee)}.`,
+          ...view.preflight.warnings,
+        ]
       : requestLines(view);
     if (!cli.terminal.json) cli.terminal.err([...preview, '']);
     if (!input.yes && !(await cli.terminal.confirm('Send it?').catch(() => false))) {

@@ -79,15 +79,18 @@ export class Terminal {
     this.process.stderr.write(print(lines));
   }
 
+  progress = (fraction: number): void =>
+    this.showProgress(`Reading the journal: ${Math.floor(fraction * 100)}%`);
+
   /** Prints nothing if the work is quick. On a terminal it redraws one line, and in a log it adds lines. */
-  progress = (fraction: number): void => {
+  showProgress(text: string): void {
     const { isTTY } = this.process.stderr;
     if (performance.now() - this.#progressShownAt < (isTTY ? 500 : 2000)) return;
     this.#progressShownAt = performance.now();
-    const text = `Reading the journal: ${Math.floor(fraction * 100)}%`;
+
     this.process.stderr.write(isTTY ? `\r${text}` : `${text}\n`);
     this.#hasProgress = isTTY === true;
-  };
+  }
 
   /** From a hidden prompt or, with no terminal, the next line of stdin. */
   async secret(name: string): Promise<string> {

@@ -5,7 +5,7 @@ import { type Finding, ok, warning } from './finding.js';
 
 function needingOperator(chain: string, rules: ChainRules): string[] {
   const asked = Object.entries(rules.assets ?? {})
-    .filter(([, { askAbove }]) => askAbove !== undefined)
+    .filter(([, { askAbove, askAbovePerPayee }]) => (askAbove ?? askAbovePerPayee) !== undefined)
     .map(([key, { name = key }]) => `payments above assets.${name}.ask_above`);
   asked.push(...FEATURES.flatMap(({ leftToOperator }) => leftToOperator?.(chain, rules) || []));
   return asked.map((what) => `${what} on ${chain}`);
@@ -15,8 +15,11 @@ function needingOperator(chain: string, rules: ChainRules): string[] {
 export function checkWithoutOperator({ rules, unpinned = [] }: Omit<StatedPolicy, 'depths'>) {
   const asked = [
     ...Object.entries(rules?.chains ?? {}).flatMap(([chain, each]) => needingOperator(chain, each)),
+    ...((rules?.dollars?.askAbove ?? rules?.dollars?.askAbovePerPayee) === undefined
+      ? []
+      : ['payments above dollars.ask_above']),
     ...unpinned
-      .filter(({ bounds }) => bounds.ask_above !== undefined)
+      .filter(({ bounds }) => (bounds.ask_above ?? bounds.ask_above_per_payee) !== undefined)
       .map(({ chain, address, name = address }) => `payments above assets.${name}.ask_above on ${chain}`),
   ];
   if (asked.length === 0) return undefined;
@@ -33,7 +36,7 @@ export async function checkPolicy(engine: Engine, settings: StatedPolicy): Promi
   );
   const unattended = hasOperator ? undefined : checkWithoutOperator({ rules, unpinned: stated.unpinned });
   if (unattended) return unattended;
-  if (rules.restricted.length > 0) return ok('policy', 'A server can start under it.');
+  if (rules.restricted.length > 0 || rules.dollars) return ok('policy', 'A server can start under it.');
   const hint = 'Set limits under [policy] in config.toml.';
   return warning('policy', 'There is none, so an agent may spend everything.', hint);
 }

@@ -102,7 +102,7 @@ export const gnoKeyDelete = defineGnoTool({
     let coins = await holdingsOf(context, profile, key);
     if (coins.size > 0 && target) {
       const operation = { type: 'gno_sweep', to: target.signer };
-      const { written: sweep } = await write(context, profile, { key, payee: target, operation });
+      const { written: sweep } = await write(context, profile, { key, recipient: target, operation });
       if (sweep.state !== 'confirmed') return { ...sweep, deleted: false };
       // More may have arrived while the sweep was pending.
       coins = await holdingsOf(context, profile, key);

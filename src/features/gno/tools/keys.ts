@@ -120,8 +120,8 @@ export const gnoKeySend = defineGnoTool({
         hint: 'Give a whole number of ugnot.',
       });
     const key = await agentKey(context, profile, input.from);
-    const payee = await agentKey(context, profile, input.to);
-    const to = payee.signer;
+    const recipient = await agentKey(context, profile, input.to);
+    const to = recipient.signer;
     if (key.signer === to)
       throw new WaybillError('same_account', {
         message: 'Both names give one address.',
@@ -129,7 +129,7 @@ export const gnoKeySend = defineGnoTool({
         address: to,
       });
     const operation = { type: 'gno_send', to, ...sendFields(ugnot(`${amount}`)) };
-    const { written } = await write(context, profile, { key, payee, operation, idempotencyKey });
+    const { written } = await write(context, profile, { key, recipient, operation, idempotencyKey });
     return { ...written, from_address: key.signer, to_address: to, amount_ugnot: amount };
   },
   present: (result) => presentWrite(result, [`Amount: ${result.amount_ugnot}ugnot to ${result.to_address}`]),

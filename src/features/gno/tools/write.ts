@@ -36,13 +36,13 @@ interface Write {
   key: BoundKey;
   operation: Operation;
   attachment?: string;
-  payee?: BoundKey;
+  recipient?: BoundKey;
   idempotencyKey?: string;
   simulate?: boolean;
 }
 
 export function inputOf(profile: Profile, write: Write): SimulateInput {
-  const { key, operation, attachment, idempotencyKey, payee } = write;
+  const { key, operation, attachment, idempotencyKey, recipient } = write;
   return {
     accountId: key.accountId,
     chain: chainOf(profile),
@@ -50,7 +50,7 @@ export function inputOf(profile: Profile, write: Write): SimulateInput {
     operation,
     attachment,
     idempotencyKey,
-    payee: payee?.accountId,
+    paidAccountId: recipient?.accountId,
   };
 }
 

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { Asset } from '../../../core/fields.js';
 import { spell } from '../../../queries/amounts-view.js';
+import { boundSettings } from '../../../queries/limits-view.js';
+import { usageText } from '../../../queries/longer-limits.js';
 import { getBalance } from '../../../tools/accounts.js';
 import { AccountAndChain, chooseLane } from '../../../tools/commands/choose.js';
 import { defineCommand } from '../../../tools/commands/command.js';
@@ -9,24 +11,25 @@ import { assetNamed } from '../../../tools/commands/units.js';
 import { invoke } from '../../../tools/tool.js';
 import { type ChainView, getWalletCapabilities } from '../tools/capabilities.js';
 
+function boundsText(unit: string, bounds: Parameters<typeof boundSettings>[0]): string | false {
+  const settings = boundSettings(bounds).map((setting) => setting.join(' '));
+  return settings.length > 0 && `${unit}: ${settings.join(', ')}`;
+}
+
 function chainRows({ chain, name, nativeSymbol, assets, limits }: ChainView) {
   const unitOf = (asset: string, assetName?: string) =>
     assetName ?? (asset === 'native' ? nativeSymbol : asset);
   const details = [
     `assets: ${assets.map(({ asset, assetName }) => unitOf(asset, assetName)).join(', ') || 'none'}`,
-    ...Object.entries(limits?.assets ?? {}).map(([asset, { perTransaction, perDay, askAbove }]) => {
-      const bounds = [
-        perTransaction && `per_transaction ${perTransaction}`,
-        perDay && `per_day ${perDay}`,
-        askAbove && `ask_above ${askAbove}`,
-      ].filter(Boolean);
-      return bounds.length > 0 && `${unitOf(asset)}: ${bounds.join(', ')}`;
-    }),
+    ...Object.entries(limits?.assets ?? {}).map(([asset, bounds]) => boundsText(unitOf(asset), bounds)),
     limits?.maxFee && `max_fee ${limits.maxFee} ${nativeSymbol}`,
     limits?.feesPerDay && `fees_per_day ${limits.feesPerDay} ${nativeSymbol}`,
     ...(limits?.last24Hours ?? []).map(
       ({ accountId, asset, assetName, spent, remaining }) =>
         `${accountId}: ${spent} ${unitOf(asset, assetName)} spent, ${remaining} left`,
+    ),
+    ...(limits?.longerPeriods ?? []).map(
+      (each) => `${each.accountId}: ${usageText(each, unitOf(each.asset, each.assetName))}`,
     ),
     ...(limits?.feesLast24Hours ?? []).map(
       ({ accountId, spent, remaining }) =>
@@ -64,12 +67,15 @@ export const balanceCommands = [
     async run(cli, { account }) {
       const value = await invoke(getWalletCapabilities, await cli.open('read'), { accountId: account });
       const lines = value.chains.flatMap(chainRows);
+      const { dollars } = value;
       return {
         value,
         lines: [
           value.frozen && 'The home is frozen.',
           lines.length === 0 && 'No chain is on. Configure one in config.toml.',
           ...fields(lines),
+          dollars && boundsText('dollars, on all chains', dollars),
+          ...(dollars?.usage ?? []).map((each) => usageText(each, 'dollars')),
         ],
       };
     },

@@ -11,8 +11,13 @@ import { hasCode, WaybillError } from '../../../core/errors.js';
 import { type Intent, type Outflow, transfersOf } from '../../../core/intent.js';
 import { NOTHING_SIGNED } from '../../../core/next-step.js';
 import { consult } from '../../../policy/kind-rules.js';
-import { AmountArgument, AssetArgument, defineEvmKind } from '../../../tools/wallet-kind.js';
-import { AddressArgument, hasOnlyNamedAssets } from './shared.js';
+import {
+  AmountArgument,
+  AssetArgument,
+  defineEvmKind,
+  hasOnlyNamedAssets,
+} from '../../../tools/wallet-kind.js';
+import { AddressArgument } from './shared.js';
 
 function grantsWhatIsAsked(intent: Intent): boolean {
   const { asset, spender, amount } = intent.operation;

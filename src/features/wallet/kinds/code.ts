@@ -47,6 +47,6 @@ export const CALLS_A_CONTRACT = {
   judge: ({ to = '' }, rules, hasOperator) =>
     isListed(to, rules) ? undefined : consult(hasOperator, 'contracts', `${to} is not a listed contract.`),
   isAllowable: ({ contracts = [] }) => contracts.length > 0,
-  ownPayee: ({ to = '' }, rules) => (isListed(to, rules) ? to : undefined),
+  ownRecipient: ({ to = '' }, rules) => (isListed(to, rules) ? to : undefined),
   isSound: listsItsValue,
 } satisfies Partial<Kind>;

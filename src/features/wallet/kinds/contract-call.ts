@@ -3,18 +3,21 @@ import * as z from 'zod';
 import { parseContract } from '../../../chains/evm/address.js';
 import { decodeTokenCall } from '../../../chains/evm/erc20.js';
 import { later } from '../../../chains/evm/execution.js';
+import { Args, encodeCall, FunctionArgument, parseFunction } from '../../../chains/evm/functions.js';
 import { initcodeHashOf } from '../../../chains/evm/initcode.js';
 import { NATIVE_DECIMALS } from '../../../chains/evm/native.js';
 import { readCode } from '../../../chains/evm/node.js';
 import { asAddress } from '../../../chains/evm/tokens.js';
 import { formatAmount, parseAmount } from '../../../core/amounts.js';
 import { invalidArgument, WaybillError } from '../../../core/errors.js';
+import type { Intent, Operation } from '../../../core/intent.js';
+import { parseJson } from '../../../core/json.js';
 import { LIMITS } from '../../../core/limits.js';
 import { NOTHING_SIGNED } from '../../../core/next-step.js';
 import { consult } from '../../../policy/kind-rules.js';
-import { AmountArgument, defineEvmKind } from '../../../tools/wallet-kind.js';
+import { AmountArgument, defineEvmKind, hasOnlyNamedAssets } from '../../../tools/wallet-kind.js';
 import { CALLS_A_CONTRACT, dryRunCode, listsItsValue } from './code.js';
-import { AddressArgument, hasOnlyNamedAssets, toleranceBps } from './shared.js';
+import { AddressArgument, toleranceBps } from './shared.js';
 
 function parseData(text = ''): string {
   if (text.length > 2 + 2 * LIMITS.calldataBytes)
@@ -38,26 +41,55 @@ const Data = z
     'Hex: the calldata of a contract_call, or the creation code of a deploy. Their amount is native.',
   );
 
+function callOf({ data, function: signature, args }: Partial<Operation>): {
+  data: string;
+  function?: string;
+  args?: string;
+} {
+  if ((data === undefined) === (signature === undefined) || (args !== undefined && signature === undefined))
+    throw invalidArgument('A contract_call needs either function, with its args, or data.');
+  if (signature === undefined) return { data: parseData(data) };
+  const given = parseJson(args ?? '[]');
+  const call = encodeCall(parseFunction(signature), Array.isArray(given) ? given : []);
+  return { ...call, data: parseData(call.data) };
+}
+
+/** The operator reads the function and its arguments, so they must be what is signed. */
+function showsItsCall({ operation: { function: signature, args }, call }: Intent): boolean {
+  try {
+    return signature === undefined || callOf({ function: signature, args }).data === call.data;
+  } catch {
+    return false;
+  }
+}
+
 export const contractCall = defineEvmKind({
   name: 'contract_call',
   args: z.strictObject({
     type: z.literal('contract_call'),
     to: AddressArgument,
-    data: Data,
+    function: FunctionArgument.optional().describe(
+      'For contract_call, in place of data: such as "deposit(uint256,address)".',
+    ),
+    args: Args.optional().describe(
+      'Its arguments. Numbers are in base units, and a list or tuple is JSON text.',
+    ),
+    data: Data.optional(),
     amount: AmountArgument.optional(),
     toleranceBps,
   }),
   ...CALLS_A_CONTRACT,
+  isSound: (intent) => listsItsValue(intent) && showsItsCall(intent),
   evm: {
-    normalise: ({ type, to = '', data, amount, toleranceBps }, { chainId }) => ({
+    normalise: ({ type, to = '', amount, toleranceBps, ...call }, { chainId }) => ({
       type,
       to: parseContract(to, chainId, 'to'),
-      data: parseData(data),
+      ...callOf(call),
       ...parseValue(amount),
       ...(toleranceBps && { toleranceBps }),
     }),
 
-    async draft(node, from, { to, data = '', amount, amountBaseUnits = '0' }) {
+    async draft(node, from, { to, data = '', amount, amountBaseUnits = '0', function: signature }) {
       const call = { to: asAddress(to), value: amountBaseUnits, data: data as Hex };
       const asked = decodeTokenCall(from, call);
       if (asked?.kind === 'transfer' && asked.to === asked.asset) {
@@ -68,7 +100,9 @@ export const contractCall = defineEvmKind({
       }
       return {
         call,
-        description: `Call ${to} from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of data that begin ${data.slice(0, 10)}, and ${amount} native asset units.`,
+        description: signature
+          ? `Call ${signature} of ${to} from ${from} on ${node.network.id}, with ${amount} native asset units.`
+          : `Call ${to} from ${from} on ${node.network.id}, with ${bytesIn(data)} bytes of data that begin ${data.slice(0, 10)}, and ${amount} native asset units.`,
       };
     },
 

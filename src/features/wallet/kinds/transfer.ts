@@ -31,18 +31,23 @@ import {
   transfersOf,
   WHOLE_BALANCE,
 } from '../../../core/intent.js';
-import { AmountArgument, AssetArgument, defineEvmKind } from '../../../tools/wallet-kind.js';
-import { AddressArgument, hasOnlyNamedAssets, toleranceBps } from './shared.js';
+import {
+  AmountArgument,
+  AssetArgument,
+  defineEvmKind,
+  hasOnlyNamedAssets,
+} from '../../../tools/wallet-kind.js';
+import { AddressArgument, toleranceBps } from './shared.js';
 import { allOfCoin, allOfToken } from './whole-balance.js';
 
 const UNLISTED = 'a contract that the policy does not list';
 
 /** Describes a recipient that has code. It is checked before the call's result, because its error is the more useful. */
-async function recipientOf(node: Node, to: string, { listedRecipients, hasOperator }: SimulationOptions) {
+async function recipientOf(node: Node, to: string, { isListed, hasOperator }: SimulationOptions) {
   const code = await readCode(node, to);
   if (code === '0x') return undefined;
   if (isDelegation(code)) return 'an EIP-7702 account';
-  if (listedRecipients.includes(to.toLowerCase())) return 'a listed contract';
+  if (isListed?.(to)) return 'a listed contract';
   if (hasOperator) return UNLISTED;
   throw contractRecipient(to);
 }

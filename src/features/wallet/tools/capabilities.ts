@@ -9,7 +9,8 @@ import { accountOf, type State } from '../../../engine/index.js';
 import { FEES } from '../../../policy/fees.js';
 import { type ChainRules, isChainOn } from '../../../policy/policy.js';
 import { budgetView } from '../../../queries/connect-tokens-view.js';
-import { dailyLimitView, rulesView } from '../../../queries/limits-view.js';
+import { dailyLimitView, dollarsView, rulesView } from '../../../queries/limits-view.js';
+import { dollarUsage, longerUsage } from '../../../queries/longer-limits.js';
 import { READS_HOME } from '../../../tools/annotations.js';
 import { defineTool } from '../../../tools/tool.js';
 import { payingTool } from '../../../tools/wallet-kind.js';
@@ -57,6 +58,15 @@ function assetsOn(
 
 function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: number) {
   const rules = state.policy.chains[info.id];
+  const longer = accounts.flatMap((account) => {
+    const address = signerOn(account, info);
+    return address === undefined
+      ? []
+      : longerUsage(state, info.id, address, nowMs).map((usage) => ({
+          accountId: account.accountId,
+          ...usage,
+        }));
+  });
   return {
     chain: info.id,
     family: info.family,
@@ -68,7 +78,10 @@ function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: nu
     transactionTypes: typesOn(state, info),
     // A contract can be paid if it is listed, or else with the operator's approval.
     contractRecipients: Boolean(
-      rules?.recipients?.length || rules?.contractRecipients?.length || state.operators.size,
+      rules?.recipients?.length ||
+        rules?.contractRecipients?.length ||
+        state.payees.byName.size ||
+        state.operators.size,
     ),
     preflight: { required: true, completeness: 'complete', executionRevalidation: true },
     confirmations: state.depthsOn(info.id).confirmations,
@@ -76,6 +89,7 @@ function chainView(state: State, info: ChainInfo, accounts: Account[], nowMs: nu
       ...rulesView(rules),
       last24Hours: spentToday(state, info, rules, accounts, nowMs),
       feesLast24Hours: feesToday(state, info, rules, accounts, nowMs),
+      longerPeriods: longer.length > 0 ? longer : undefined,
     },
   };
 }
@@ -113,6 +127,10 @@ export const getWalletCapabilities = defineTool({
           : 'No chain is on. Ask the operator to configure one.';
       return {
         chains,
+        dollars: state.policy.dollars && {
+          ...dollarsView(state.policy.dollars),
+          usage: dollarUsage(state, engine.clock.now()),
+        },
         connectToken: token && { ...token, budget: budgetView(state, token, engine.clock.now()) },
         frozen: state.frozen !== undefined,
         next: state.frozen

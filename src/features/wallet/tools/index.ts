@@ -15,6 +15,7 @@ import { createWallet, getAccount, getAddresses, listAccounts } from './accounts
 import { getWalletCapabilities } from './capabilities.js';
 import { walletKinds } from './operation.js';
 import { pay } from './pay.js';
+import { readContract } from './read-contract.js';
 import { executeTransaction, getTransactionStatus, simulateTransaction } from './transactions.js';
 
 const ONE_KEY =
@@ -42,7 +43,12 @@ const walletTools = (registry: Registry) => ({
 
 const REQUEST_TOOLS = { listTransactions, speedUpTransaction, cancelTransaction };
 
-export const methods = (registry: Registry) => ({ pay, ...walletTools(registry), ...REQUEST_TOOLS });
+export const methods = (registry: Registry) => ({
+  pay,
+  ...walletTools(registry),
+  ...REQUEST_TOOLS,
+  readContract,
+});
 
 export const walletToolset = (registry: Registry): Toolset => ({
   tools: Object.values<Tool>({
@@ -63,3 +69,5 @@ export const requestsToolset: Toolset = {
 };
 
 export const paymentsToolset: Toolset = { tools: [pay], guide: () => [IN_ONE_CALL, ONE_KEY] };
+
+export const contractsToolset: Toolset = { tools: [readContract] };

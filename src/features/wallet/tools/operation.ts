@@ -23,7 +23,9 @@ export function operationOf(kinds: readonly WalletKind[]) {
 export const toOperation = (given: object) =>
   Operation.parse(
     Object.fromEntries(
-      Object.entries(given).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`]])),
+      Object.entries(given).flatMap(([name, value]) =>
+        value === undefined ? [] : [[name, Array.isArray(value) ? JSON.stringify(value) : `${value}`]],
+      ),
     ),
   );
 

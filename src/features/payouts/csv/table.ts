@@ -1,0 +1,181 @@
+import { CsvError, parse } from 'csv-parse/sync';
+import { invalidArgument } from '../../../core/errors.js';
+import { LIMITS } from '../../../core/limits.js';
+import { decodeSaved } from '../../../core/text.js';
+import { readBounded } from '../../../util/files.js';
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const TITLE_LINES = 50;
+
+/** For each column, patterns for the headings that it may have. One that matches an earlier pattern wins. */
+export type Headings<Column extends string> = Record<Column, readonly RegExp[]>;
+
+export interface TableRow<Column extends string> {
+  /** Its first line in the file. */
+  position: number;
+  /** Without the empty ones. */
+  cells: Partial<Record<Column, string>>;
+  /** Every cell, in the file's order. */
+  all: string[];
+}
+
+export interface Table<Column extends string> {
+  delimiter: string;
+  header: string[];
+  columns: Partial<Record<Column, number>>;
+  rows: TableRow<Column>[];
+}
+
+/** A heading in lower case, without punctuation or what it has in brackets. */
+const plain = (heading: string) =>
+  heading
+    .toLowerCase()
+    .replace(/[([].*[)\]]/, '')
+    .replace(/[^\p{L}\p{N}]+/gu, ' ')
+    .trim();
+
+/** Spreadsheets mark a cell as text with an apostrophe before it, or write it as ="0042". */
+const cleaned = (cell: string) =>
+  cell.replace(/^[\s\p{Cf}]+|[\s\p{Cf}]+$/gu, '').replace(/^="(.*)"$|^'(?=[\d=+@-])/s, '$1');
+
+function recordsIn(
+  text: string,
+  delimiter: string,
+  more: { to?: number; skip_records_with_error?: true } = {},
+) {
+  const records: { position: number; all: string[] }[] = [];
+  let position = 1;
+  parse(text, {
+    ...{
+      delimiter,
+      record_delimiter: '\n',
+      relax_column_count: true,
+      relax_quotes: true,
+      trim: true,
+      ...more,
+    },
+    on_record(record, { lines }) {
+      records.push({ position, all: record.map(cleaned) });
+      position = lines + 1;
+      return record;
+    },
+  });
+  return records;
+}
+
+/** The places of each column's best headings. */
+function placesIn<Column extends string>(header: string[], headings: Headings<Column>): [Column, number[]][] {
+  const matching = (pattern: RegExp) =>
+    header.flatMap((heading, index) => (pattern.test(plain(heading)) ? index : []));
+  return (Object.keys(headings) as Column[]).flatMap((column) => {
+    const places = headings[column].map(matching).find(({ length }) => length > 0);
+    return places ? [[column, places]] : [];
+  });
+}
+
+function textOf(path: string): string {
+  const tooLong = () =>
+    invalidArgument(`${path} is longer than ${LIMITS.tableFileBytes} bytes.`, 'Split it.');
+  const text = decodeSaved(readBounded(path, { bytes: LIMITS.tableFileBytes, tooLong })).replace(
+    /\r\n?/g,
+    '\n',
+  );
+  const garbled = text.search(/[\ufffd\0]/);
+  if (garbled < 0) return text;
+  throw invalidArgument(
+    `Line ${text.slice(0, garbled).split('\n').length} of ${path} is not UTF-8 text.`,
+    'Save the sheet as "CSV UTF-8".',
+  );
+}
+
+/**
+ * Reads a CSV file as a spreadsheet saves it. The header is the first line that has a column from each list of
+ * `needs`, with whichever delimiter gives it one.
+ */
+export function readTable<Column extends string>(
+  path: string,
+  headings: Headings<Column>,
+  needs: readonly (readonly Column[])[],
+  example: string,
+): Table<Column> {
+  const text = textOf(path);
+  const candidates = DELIMITERS.flatMap((delimiter) =>
+    recordsIn(text, delimiter, { to: TITLE_LINES, skip_records_with_error: true }).map(
+      ({ position, all: header }) => {
+        const places = placesIn(header, headings);
+        const missing = needs.filter((any) => !places.some(([column]) => any.includes(column)));
+        return { delimiter, position, header, places, missing };
+      },
+    ),
+  );
+  const [best] = candidates.sort((a, b) => a.missing.length - b.missing.length || a.position - b.position);
+  if (!best || best.missing.length > 0) {
+    const lacks = (best?.missing ?? needs).map((any) => any.join(' or ')).join(', nor for the ');
+    throw invalidArgument(
+      `${path} has no header with a column for the ${lacks}.`,
+      `Put a line such as "${example}" above the rows.`,
+    );
+  }
+  const { delimiter, header, places } = best;
+  const [twice, among = []] = places.find(([, each]) => each.length > 1) ?? [];
+  if (twice) {
+    const names = among.map((index) => JSON.stringify(header[index])).join(' and ');
+    throw invalidArgument(
+      `In line ${best.position} of ${path}, ${names} could each be the ${twice}.`,
+      'Rename or remove all but one.',
+    );
+  }
+  const columns = places.map(([column, [index = 0]]) => [column, index] as const);
+  const rows = parsed(path, () => recordsIn(text, delimiter))
+    .filter(({ position, all }) => position > best.position && all.some(Boolean) && `${all}` !== `${header}`)
+    .map(({ position, all }) => ({
+      position,
+      all,
+      cells: Object.fromEntries(
+        columns.flatMap(([column, index]) => (all[index] ? [[column, all[index]]] : [])),
+      ) as TableRow<Column>['cells'],
+    }));
+  return { delimiter, header, columns: Object.fromEntries(columns) as Table<Column>['columns'], rows };
+}
+
+function parsed<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    throw invalidArgument(
+      `${path} has a quotation mark out of place, in or before line ${error.lines}.`,
+      'Correct it, or save the sheet as CSV again.',
+    );
+  }
+}
+
+/** Throws if a delimiter inside a cell has shifted the cells after it. */
+export function assertFits({ header }: Table<string>, { all }: TableRow<string>): void {
+  if (all.slice(header.length).some(Boolean))
+    throw invalidArgument(
+      'It has more cells than the header. A cell that holds the delimiter needs quotation marks around it.',
+    );
+}
+
+/** Throws for a cell that a spreadsheet has rounded, such as 1.23457E+47. */
+export function assertNotRounded(what: string, cell: string | undefined): void {
+  if (
+    /^\d([.,]\d+)?e\+\d+$/i.test(cell ?? '') ||
+    (what === 'address' && /^\d{16,}([.,]0+)?$/.test(cell ?? ''))
+  )
+    throw invalidArgument(
+      `The ${what} ${cell} has been turned into a number by a spreadsheet. Format its column as text, and copy it again from its source.`,
+    );
+}
+
+export const ADDRESS_HEADINGS = [
+  /^((wallet|payee|recipient|evm|eth|ethereum|crypto|payment|payout|to|destination) address|wallet)$/,
+  /^address$/,
+];
+export const NAME_HEADINGS = [/^((full|payee|recipient|vendor|supplier|contractor|employee|company) )?name$/];
+export const PAYEE_HEADINGS = [
+  /^(payee|to|pay to)$/,
+  /^(recipient|beneficiary|receiver)$/,
+  /^(vendor|supplier|contractor|employee)$/,
+];
