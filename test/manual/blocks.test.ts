@@ -39,7 +39,9 @@ test('every fenced block of the manual is run, parsed, or listed with a reason',
   const checked = [
     ...[SETTINGS, SERVERS, DEMO, CALLS, PROGRAMS, REFERENCE].flat(),
     ...typedOn.flatMap((page) => are('sh', page)),
-    ...['sh', 'text'].flatMap((language) => are(language, 'docs/getting-started.md')),
+    ...['getting-started', 'month-end'].flatMap((page) =>
+      ['sh', 'text'].flatMap((language) => are(language, `docs/${page}.md`)),
+    ),
     // These are drawn from the machines.
     ...['architecture', 'reference'].flatMap((page) => are('mermaid', `docs/${page}.md`)),
   ];
