@@ -1,11 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test } from 'vitest';
 import { webhookSettings } from '../../src/config/webhook.js';
+import { startCompany } from '../support/company.js';
 import { limits, payAsStranger } from '../support/operator/office.js';
 import { startServe } from '../support/serve.js';
 import { startWorld } from '../support/world.js';
@@ -102,11 +104,47 @@ test('a receiver is signed for with both secrets, waited for when it asks, and l
   await expect.poll(() => receiver.taken).toMatchObject([{ id: asked.id }]);
 });
 
+test('each incoming payment is told once, through a restart, and so is its reorg and its finality', async () => {
+  const receiver = await startReceiver();
+  const { home, chain, token, address } = await startCompany({
+    top: `[webhook]\nurl = "${receiver.url}"\nincoming = true`,
+    settings: 'final_depth = 10',
+    args: ['--timestamp', '1700000000'],
+  });
+  const env = { WAYBILL_WEBHOOK_SECRET: SECRET };
+  const heard = () =>
+    receiver.taken.map(({ type, data }) => `${type} ${data.amount} ${data.finality ?? ''}`.trim());
+  const first = await startServe(home, { env });
+  await chain.rpc('evm_setNextBlockTimestamp', Math.ceil(Date.now() / 1000) + 60);
+  await token.mint(address, '1');
+  await token.mint(address, '2');
+  await expect.poll(heard).toEqual(['payment.received 1 confirmed', 'payment.received 2 confirmed']);
+  await chain.rpc('anvil_reorg', 1, []);
+  await expect.poll(() => heard().at(-1)).toBe('payment.reverted 2');
+  await expect
+    .poll(() =>
+      Object.keys(
+        Object.values(JSON.parse(readFileSync(`${home.journalFile}.webhook`, 'utf8')).incoming.accounts)[0]
+          .open,
+      ),
+    )
+    .toHaveLength(1);
+  await first.stop();
+
+  await token.mint(address, '3');
+  await chain.mine(10);
+  await startServe(home, { env });
+  await expect.poll(() => heard().slice(3)).toEqual(['payment.final 1 final', 'payment.received 3 final']);
+  await token.mint(address, '4');
+  await expect.poll(() => heard().slice(5)).toEqual(['payment.received 4 confirmed']);
+  expect(receiver.taken.every(({ isSigned }) => isSigned)).toBe(true);
+});
+
 test.each([
   ['no secret', 'https://hooks.example', undefined, /needs WAYBILL_WEBHOOK_SECRET/],
   ['a short secret', 'https://hooks.example', 'whsec_c2hvcnQ=', /at least 24 bytes/],
   ['no URL', undefined, SECRET, /names no webhook/],
   ['a URL in clear', 'http://hooks.example', SECRET, /in clear/],
 ])('a webhook with %s is refused', (_what, url, secret, message) => {
-  expect(() => webhookSettings(url, { WAYBILL_WEBHOOK_SECRET: secret })).toThrow(message);
+  expect(() => webhookSettings(url && { url }, { WAYBILL_WEBHOOK_SECRET: secret })).toThrow(message);
 });

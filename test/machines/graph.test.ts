@@ -103,7 +103,10 @@ test('code that needs a trial is signed for broadcast only once that has gone we
 test.for(KINDS)('%s can be ended in every way until it is signed or handed over', (kind) => {
   const { situations, edges } = walks.get(kind);
   const undecided = situations.filter((each) => !statusOf(each).settled && !isCommitted(statusOf(each)));
-  expect(distinct(undecided, (each) => statusOf(each).state)).toEqual(['approved', 'simulated']);
+  // A payout's approval commits it.
+  expect(distinct(undecided, (each) => statusOf(each).state)).toEqual(
+    kind === 'payout' ? ['simulated'] : ['approved', 'simulated'],
+  );
   for (const each of undecided) {
     const endings = edges.filter(({ running, to }) => running === each && to.settled);
     expect(endings.map(({ event }) => event.type)).toEqual(
@@ -263,6 +266,23 @@ test('a swap ends only after all its steps, as its main step did, and never with
     if (state !== 'confirmed' && approve.state === 'confirmed')
       expect(cleanup ?? cleanupFailure).toBeDefined();
   }
+});
+
+test('a payout opens no row once it is stopped, and is called failed or cancelled only if no row can have paid', () => {
+  const { edges } = walks.get('payout');
+  expect(
+    edges.filter(({ from, event }) => event.type === 'RowsOpened' && (from.stop || !from.approval)),
+  ).toEqual([]);
+  const endings = edges.filter(({ event }) => event.type === 'RowsEnded');
+  expect(
+    distinct(endings, ({ event, to }) => `${event.paid} paid, ${event.unknown} unknown: ${to.state}`),
+  ).toEqual([
+    '0 paid, 0 unknown: cancelled',
+    '0 paid, 0 unknown: failed',
+    '1 paid, 0 unknown: partial',
+    '1 paid, 1 unknown: unknown',
+    '2 paid, 0 unknown: confirmed',
+  ]);
 });
 
 test("a transaction's stage says that it is in a block only if an inclusion is on record", () => {

@@ -1,7 +1,7 @@
 import { REGISTRY } from '../../src/app/product.js';
 import { AUTHORIZATION_FIELDS, fieldsIn } from '../../src/chains/evm/messages.js';
 import { signInOpening, signInText } from '../../src/chains/evm/sign-in.js';
-import { raiseDigest } from '../../src/core/intent.js';
+import { ALL_ROWS, raiseDigest } from '../../src/core/intent.js';
 import { isDelivered, suspectsOf } from '../../src/machines/context.js';
 import { applyEvent, begin, signsMessage, statusOf } from '../../src/machines/request.js';
 
@@ -58,6 +58,11 @@ const signIn = {
   issuedAt: EARLY,
 };
 
+const row = {
+  operation: { type: 'transfer' },
+  simulated: { outflows: [transfer('5'), { kind: 'network_fee', amountBaseUnits: '50' }] },
+};
+
 /** For each kind of write, outflows that fit it. */
 const OUTFLOWS = {
   transfer: [transfer('5')],
@@ -70,6 +75,7 @@ const OUTFLOWS = {
   gno_send: [transfer('5')],
   gno_sweep: [transfer('5')],
   swap: [transfer('5')],
+  payout: [{ ...transfer('10'), to: ALL_ROWS }],
   purchase: [inToken('transfer')],
   sign_payment: [inToken('transfer')],
   sign_allowance: [inToken('allowance')],
@@ -83,6 +89,7 @@ const MORE = {
     steps: ['prepare', 'main', 'cleanup'].map((role) => ({ role, ceiling: '30' })),
   },
   swap_step: { step: { index: 0 } },
+  payout: { rows: [row, row] },
   purchase: authorization,
   sign_payment: authorization,
   sign_allowance: permit,
@@ -204,6 +211,14 @@ const FORMS = {
   Lapsed: [{}],
   CleanupDropped: [{ code: 'insufficient_funds', message: '' }],
   Concluded: [{}],
+  RowsOpened: [{ requestIds: ['row'] }],
+  RowsConfirmed: [{}],
+  RowsEnded: [
+    [2, 0],
+    [1, 0],
+    [1, 1],
+    [0, 0],
+  ].map(([paid, unknown]) => ({ paid, unknown })),
 };
 
 const run = (index, state, settled = false) => ({ index, requestId: `step ${index}`, state, settled });
@@ -246,7 +261,8 @@ export function identity({ value, context: facts }) {
     inclusion,
     handover,
     facts.signedSteps,
-    facts.signedSteps && facts.stop,
+    (facts.signedSteps ?? facts.rowRequests) && facts.stop,
+    facts.rowRequests,
     facts.cleanupFailure,
     facts.trial,
     facts.delivery && isDelivered(facts),

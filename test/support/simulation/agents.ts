@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { formatAmount, max } from '../../../src/core/amounts.js';
+import { formatAmount, max, min, parseAmount } from '../../../src/core/amounts.js';
 import { toWaybillError } from '../../../src/core/errors.js';
 import { invoke } from '../../../src/tools/tool.js';
 import { WALLET_TOOLS } from '../tools.js';
 import { BOUGHT, SOLD } from './market.js';
+import { DAY_MS } from './time.js';
 
 const RETRY_MS = 500;
 const REQUEST_ID = /0{8}-0{4}-7000-8000-\d{12}/g;
@@ -17,7 +18,7 @@ export const EXCUSES = [
   'idempotency_conflict',
 ];
 
-const amountOf = (key, altered) => `${1 + (key % 3)}${altered ? '.5' : ''}`;
+export const amountOf = (key, altered) => `${1 + (key % 3)}${altered ? '.5' : ''}`;
 
 /** The callers, who know only what the tools have told them. */
 export class Agents {
@@ -25,6 +26,8 @@ export class Agents {
   approvals = new Map();
   /** The payments that they have asked for in one call, which is their approval. */
   #askedInOneCall = new Set();
+  /** The rows and the preview of each payout that they have executed, by request. */
+  payouts = new Map();
   /** The terms that they want signed, by idempotency key. */
   typedData = {};
   /** How many are waiting for a reply, or to retry. */
@@ -105,7 +108,7 @@ export class Agents {
     const operation =
       trade ||
       (chain.own?.operation(to, amount) ?? { type: 'transfer', asset: this.#world.assetOf(key), to, amount });
-    const signed = audit.signed.get(idempotencyKey);
+    const signed = audit.signedFor(idempotencyKey, this.#world.ownerOf(key));
     const input = { accountId, chain: chain.id, operation, idempotencyKey };
     const { view, error } = await this.tool(
       server,
@@ -158,6 +161,21 @@ export class Agents {
       const [paid, ceiling] = [BigInt(sent.amountBaseUnits), BigInt(fee.amountBaseUnits)];
       this.approvals.set(id, { to: operation.to, amount: paid, ceiling, expiresAt });
     }
+    const payout = this.payouts.get(intent.payout?.of);
+    const row = payout?.rows.find(({ invoice }) => invoice === idempotencyKey);
+    if (!this.approvals.has(id) && row) {
+      const ceiling = min(
+        BigInt(fee.amountBaseUnits),
+        BigInt(payout.preflight.outflows.at(-1).amountBaseUnits),
+      );
+      const deadline = new Date(Date.parse(payout.expiresAt) + DAY_MS).toISOString();
+      this.approvals.set(id, {
+        to: row.to,
+        amount: parseAmount(row.amount, sent.decimals),
+        ceiling,
+        expiresAt: deadline,
+      });
+    }
     return this.approvals.get(id);
   }
 
@@ -167,7 +185,7 @@ export class Agents {
     if (chain.own) return this.pay({ retries, ...order });
     const { server, key, altered, waitSeconds } = order;
     const [idempotencyKey, to, amount] = [`invoice-${key}`, chain.recipient(key), amountOf(key, altered)];
-    const signed = audit.signed.get(idempotencyKey);
+    const signed = audit.signedFor(idempotencyKey, this.#world.ownerOf(key));
     this.#askedInOneCall.add(`${idempotencyKey} ${to} ${amount}`);
     const input = { accountId, to, amount, asset: this.#world.assetOf(key), idempotencyKey, waitSeconds };
     const { view, error } = await this.tool(server, this.#world.ownerOf(key), 'pay', input);
@@ -189,7 +207,8 @@ export class Agents {
   amend(tool, { server, percent, idempotencyKey }, { requestId, stepOf }) {
     const { chain } = this.#world;
     const offer = percent && (chain.usualCeiling * BigInt(percent)) / 100n;
-    const approval = this.approvals.get(stepOf ?? requestId);
+    const row = this.#world.audit.state.request(requestId);
+    const approval = row?.intent.payout ? this.approvalOf(row) : this.approvals.get(stepOf ?? requestId);
     if (approval) {
       approval.ceiling = max(approval.ceiling, offer);
       approval.mayCancel ||= tool === 'cancelTransaction';

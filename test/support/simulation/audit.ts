@@ -9,6 +9,7 @@ import { assertWithin } from './daily-limit.js';
 import { assertNoSecret, assertOutsideTextIsData } from './leaks.js';
 import { paymentOf, SILENT, SOLD } from './market.js';
 import { MessageAudit } from './message-audit.js';
+import { auditPayout } from './payout-steps.js';
 import { SwapAudit } from './swap-audit.js';
 
 /** Errors that no fault of the outside world excuses. */
@@ -80,6 +81,12 @@ export class Audit {
     return this.#owners.get(hash);
   }
 
+  /** The request that a caller's retry must find. Another owner's is not its own. */
+  signedFor(key, owner) {
+    const id = this.signed.get(key);
+    return this.state.request(id)?.intent.owner === owner ? id : undefined;
+  }
+
   isLost(hash) {
     return this.#everSigned.has(hash) && !this.#owners.has(hash);
   }
@@ -143,6 +150,8 @@ export class Audit {
     for (const each of [request, this.state.request(request.intent.step?.of) ?? request])
       this.#stages.add(stageOf(each.id, each.state, each.settled, each.attempts));
     if (event.type === 'Matched') this.#matched(request, event.hash);
+    if (event.type === 'RowsEnded') auditPayout(this.#world, request);
+    if (event.type === 'Reorged' && request.intent.rows) this.#world.saw('a payout was reorged');
     if (event.type === 'Concluded') this.#swaps.ended(request);
     if (event.attempt) {
       this.#owners.set(event.attempt.hash, id);
@@ -175,8 +184,12 @@ export class Audit {
     assert(time < approval.expiresAt, `As approved: ${id} was signed after its expiry`);
   }
 
-  #claimKey({ id, intent: { idempotencyKey: key } }) {
-    assert(!this.signed.has(key), `At most once: ${key} was signed under two requests`);
+  #claimKey({ id, intent: { idempotencyKey: key, owner } }) {
+    // Keys are each owner's own, so an invoice that one has finally failed to pay is open to another.
+    const earlier = this.state.request(this.signed.get(key));
+    const isFree =
+      earlier?.settled && earlier.intent.owner !== owner && !['confirmed', 'unknown'].includes(earlier.state);
+    assert(!this.signed.has(key) || isFree, `At most once: ${key} was signed under two requests`);
     this.signed.set(key, id);
   }
 

@@ -9,6 +9,7 @@ import { snapshotOf } from './audit.js';
 import { assertNoSecret } from './leaks.js';
 import { paymentOf } from './market.js';
 import { buy, MESSAGE_STEPS } from './message-steps.js';
+import { PAYOUT_STEPS } from './payout-steps.js';
 import { KEYS, recover, suspend, sync, TRANSACTION_STEPS } from './steps.js';
 import { DAY_MS } from './time.js';
 import { RESTORE_MS, World } from './world.js';
@@ -16,7 +17,7 @@ import { RESTORE_MS, World } from './world.js';
 // Ten minutes in all, well above the longest pause, back-off and expiry put together.
 const [ROUNDS, ROUND_MS] = [30, 20_000];
 const FIRST_SPARE_KEY = 100;
-const STEPS = { ...TRANSACTION_STEPS, ...MESSAGE_STEPS };
+const STEPS = { ...TRANSACTION_STEPS, ...MESSAGE_STEPS, ...PAYOUT_STEPS };
 
 /** Reads one server's state as any caller would, and compares it with a replay of the disk. */
 async function look({ agents, audit, check }, server) {
@@ -50,7 +51,11 @@ function hasGap({ audit, chain }) {
 const hasDriftedMidway = ({ audit: { state } }) =>
   state
     .openRequests()
-    .some((request) => request.signedSteps && state.lane(laneRefOf(request.intent)).drift !== undefined);
+    .some(
+      (request) =>
+        (request.signedSteps ?? request.rowRequests) &&
+        state.lane(laneRefOf(request.intent)).drift !== undefined,
+    );
 
 const awaitsOnlyDelivery = ({ audit: { state } }) =>
   state.open.size > 0 && state.openRequests().every(({ stage }) => stage.endsWith('undelivered'));
@@ -65,7 +70,7 @@ async function fill(world, filler) {
   await world.agents.pay(filler);
 }
 
-/** Nobody asks after any request, so the watchers must finish them. Only a gap, drift in mid-swap or a restore needs a person. */
+/** Nobody asks after any request, so the watchers must finish them. Only a gap, drift in a swap or a payout, or a restore needs a person. */
 async function finish(world) {
   const { agents, audit, disk } = world;
   const isOver = () => agents.busy === 0 && audit.state.open.size === 0 && disk.durable === disk.lines.length;
