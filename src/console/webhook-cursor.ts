@@ -8,11 +8,18 @@ import { inTurn } from '../util/in-turn.js';
 
 const VERSION = 2;
 
-/** For one account on one chain: the last final block whose payments were told, and what was told of those that are not final. */
+/** What has been told of one account on one chain. */
 const Told = z.strictObject({
+  /** The block of the last payment that can no longer change, and its time. All up to there were told. */
   height: z.int(),
   since: Time,
-  open: z.record(z.string(), z.looseObject({ blockReference: z.string() })),
+  /** The payments after it that were told. */
+  open: z.record(
+    z.string(),
+    z.looseObject({ blockReference: z.string(), blockHash: z.string(), finality: z.string() }),
+  ),
+  /** So that a block which leaves the chain and comes back gives new notices. */
+  reorgs: Count,
 });
 export type Told = z.infer<typeof Told>;
 

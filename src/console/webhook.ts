@@ -168,7 +168,7 @@ export class Webhook {
         chain,
         engine.clock.elapsed() + POLLS_BETWEEN_SCANS * engine.driver(chain).info.pollMs,
       );
-      if (!due || due.notices.length === 0) continue;
+      if (!due) continue;
       for (const notice of due.notices) await this.#deliver(notice);
       await cursor.advance({
         incoming: { ...incoming(), accounts: { ...incoming().accounts, [due.key]: due.told } },

@@ -11,7 +11,7 @@ import { z } from 'zod';
 import { invalidArgument } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
 import { LIMITS } from '../../core/limits.js';
-import { excerpt } from '../../core/text.js';
+import { counted, excerpt } from '../../core/text.js';
 import { parseAddress } from './address.js';
 
 export const FunctionArgument = z.string().max(1024);
@@ -26,7 +26,9 @@ export const Args = z
   .array(
     z.preprocess(
       asText,
-      z.string('must be a string, since a JSON number can be rounded').max(2 + 2 * LIMITS.calldataBytes),
+      z
+        .string('must be a string: a JSON number can be rounded, and a tuple is written as a list')
+        .max(2 + 2 * LIMITS.calldataBytes),
     ),
   )
   .max(64);
@@ -107,7 +109,7 @@ export function encodeCall(
 ): { function: string; args: string; data: Hex } {
   const { inputs } = item;
   if (given.length !== inputs.length)
-    throw invalidArgument(`${item.name} takes ${inputs.length} arguments, and ${given.length} were given.`);
+    throw invalidArgument(`${item.name} takes ${counted(inputs.length, 'argument')}, not ${given.length}.`);
   const args = inputs.map((input, index) => valueIn(input, given[index], `args[${index}]`));
   return {
     function: toFunctionSignature(item),

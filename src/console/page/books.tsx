@@ -28,7 +28,18 @@ export function MoneyIn({ place, version }: { place: Place; version: unknown }) 
           </thead>
           <tbody>
             {value.payments.map(
-              ({ paymentId, time, from, payee, resembles, transactionId, amount, assetName, finality }) => (
+              ({
+                paymentId,
+                time,
+                from,
+                payee,
+                resembles,
+                transactionId,
+                amount,
+                assetName,
+                finality,
+                ownTransaction,
+              }) => (
                 <tr key={paymentId}>
                   <td>
                     <When at={time} />
@@ -36,6 +47,7 @@ export function MoneyIn({ place, version }: { place: Place; version: unknown }) 
                   <td>
                     <Payee name={payee} />
                     {from ? <Address of={from} /> : 'Not known. It was found by the balance.'}
+                    {ownTransaction && <Badge>By this account's own transaction</Badge>}
                     {transactionId && (
                       <small class="muted">
                         <code>{transactionId}</code>

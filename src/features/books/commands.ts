@@ -3,7 +3,7 @@ import { withName } from '../../core/payees.js';
 import { counted } from '../../core/text.js';
 import { IncomingFilter } from '../../queries/books/list-incoming.js';
 import { Period, type Statement, statements } from '../../queries/books/statement.js';
-import { statementCsvLines } from '../../queries/books/statement-csv.js';
+import { PERIOD_OPEN, statementCsvLines } from '../../queries/books/statement-csv.js';
 import { AccountAndChain } from '../../tools/commands/choose.js';
 import { defineCommand, Seconds } from '../../tools/commands/command.js';
 import { EXIT } from '../../tools/commands/exit.js';
@@ -59,10 +59,12 @@ const statementLines = ({
   chain,
   openingBlock: first,
   closingBlock: last,
+  isPeriodOpen,
   assets,
 }: Statement): Lines => [
   `Account ${quoted(label)}, ${address}, on ${chain}`,
   `After block ${first.number} (${shortTime(first.time)}), up to block ${last.number} (${shortTime(last.time)})${last.final ? '' : ', which is not yet final'}.`,
+  isPeriodOpen && `warning: ${PERIOD_OPEN}`,
   ...assets.flatMap(assetLines),
   '',
 ];
@@ -90,7 +92,7 @@ export const booksCommands = [
       const rows = payments.map((each) => [
         shortTime(each.time),
         `${each.amount} ${each.assetName}`,
-        each.from ? withName(each.from, each.payee) : 'not known',
+        `${each.from ? withName(each.from, each.payee) : 'not known'}${each.ownTransaction ? ", by the account's own transaction" : ''}`,
         each.finality,
         each.transactionId ?? `found by the balance${each.after ? `, since ${shortTime(each.after)}` : ''}`,
       ]);
@@ -106,7 +108,11 @@ export const booksCommands = [
         wait !== undefined && received === false && 'The wait ended with no matching payment confirmed.',
         nextCursor && `For older payments, add --cursor ${nextCursor}`,
       ];
-      const isRefuted = transaction === 'failed' || (transaction === 'mined' && payments.length === 0);
+      const isRefuted =
+        transaction === 'failed' ||
+        (transaction === 'mined' &&
+          warnings.length === 0 &&
+          payments.every(({ ownTransaction }) => ownTransaction));
       return { value, lines, exit: received !== false ? EXIT.done : isRefuted ? EXIT.failed : EXIT.unknown };
     },
   }),

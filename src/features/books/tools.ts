@@ -27,8 +27,7 @@ export const ON_TRANSACTION = {
   unknown: 'The node does not know that transaction. Check the hash and the chain.',
   pending: 'That transaction is not in a block, so nothing is paid yet.',
   failed: 'That transaction failed, and paid nothing.',
-  mined:
-    'That transaction shows no matching payment to this account. Coin that a contract sent within it shows only in the list of all payments.',
+  mined: 'That transaction shows no matching payment to this account.',
 };
 
 function nextAfter({
@@ -38,6 +37,8 @@ function nextAfter({
   nextCursor,
 }: Awaited<ReturnType<typeof list>>): string {
   if (transaction && payments.length === 0) return ON_TRANSACTION[transaction];
+  if (transaction && !received)
+    return 'Nothing that it paid is confirmed. Read the finality and the warnings.';
   if (received === false)
     return 'No matching payment is confirmed yet. To go on waiting, repeat the call with since.';
   if (transaction)

@@ -25,14 +25,21 @@ export async function assetsOf({ info, observe }: Watch, assets: readonly string
   return (asset: string) => byAsset.get(asset) ?? { assetName: asset, decimals: 0 };
 }
 
-/** Each entry that arrived, with an id that a reorg does not change unless only its block identifies it. */
-export function arrivalsIn(entries: readonly Entry[]): (Entry & { id: string })[] {
+export interface Arrival extends Entry {
+  /** A reorg does not change it, unless only its block identifies the payment. */
+  id: string;
+  /** The account's own transaction brought it, as a swap does. */
+  isOwn: boolean;
+}
+
+export function arrivalsIn(entries: readonly Entry[]): Arrival[] {
   const counts = new Map<string, number>();
+  const own = new Set(entries.flatMap(({ kind, hash }) => (kind === 'fee' ? [hash] : [])));
   return entries.flatMap((entry) => {
     if (entry.change <= 0n) return [];
-    const place = `${entry.hash ?? entry.block.hash}:${entry.asset === NATIVE ? 'coin' : 'token'}`;
+    const place = `${entry.hash ?? entry.block.hash}:${entry.asset.toLowerCase()}`;
     counts.set(place, (counts.get(place) ?? 0) + 1);
-    return { ...entry, id: `${place}:${counts.get(place)}` };
+    return { ...entry, id: `${place}:${counts.get(place)}`, isOwn: own.has(entry.hash) };
   });
 }
 
@@ -40,7 +47,7 @@ export function arrivalsIn(entries: readonly Entry[]): (Entry & { id: string })[
 export async function paymentsView(
   engine: Engine,
   watch: Watch,
-  arrivals: ReturnType<typeof arrivalsIn>,
+  arrivals: readonly Arrival[],
   finalityOf: (block: Block) => Finality,
   owner?: string,
 ) {
@@ -49,7 +56,7 @@ export async function paymentsView(
     arrivals.map(({ asset }) => asset),
   );
   return engine.read((state) =>
-    arrivals.map(({ id, counterparty: from, change, asset, block, hash, after }) => ({
+    arrivals.map(({ id, counterparty: from, change, asset, block, hash, after, isOwn }) => ({
       paymentId: id,
       from,
       payee: nameOfPayee(state.payees, from),
@@ -67,14 +74,15 @@ export async function paymentsView(
       transactionId: hash,
       finality: finalityOf(block),
       foundByBalance: hash === undefined || undefined,
+      ownTransaction: isOwn || undefined,
     })),
   );
 }
 export type IncomingPayment = Awaited<ReturnType<typeof paymentsView>>[number];
 
 /** What a scan could not see, in words. */
-export function blindSpots({ gaps, from, to, isCurrent, isComplete }: Scan, sinceMs: number): string[] {
-  const isBlind = (gap: Span) => (!gap.from.coin || !gap.to.coin) && gap.to.block.timestamp * 1000 >= sinceMs;
+export function blindSpots({ gaps, from, to, isCurrent, isComplete }: Scan): string[] {
+  const isBlind = (gap: Span) => !gap.from.coin || !gap.to.coin;
   return [
     ...(isCurrent ? [] : [`The scan has reached only ${timeOf(to)}. Ask again to go on.`]),
     ...(isCurrent && !isComplete ? [`The scan goes back only to ${timeOf(from)}. Ask again to go on.`] : []),

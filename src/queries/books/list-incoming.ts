@@ -1,15 +1,16 @@
 import { z } from 'zod';
-import { readTransaction } from '../../chains/evm/activity/read.js';
+import { type Looked, readTransaction } from '../../chains/evm/activity/read.js';
 import { parseAddress } from '../../chains/evm/address.js';
 import { parseAsset } from '../../chains/evm/tokens.js';
 import { chainIdOf } from '../../config/tokens.js';
 import { parseAmount } from '../../core/amounts.js';
 import { invalidArgument, WaybillError } from '../../core/errors.js';
 import { Amount, Asset, TimeArgument } from '../../core/fields.js';
+import type { Block } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
-import { payeeNamed } from '../../core/payees.js';
+import { looksLikeAddress, payeeNamed } from '../../core/payees.js';
 import type { Engine, WaitOptions } from '../../engine/index.js';
-import { arrivalsIn, assetsOf, blindSpots, paymentsView } from './incoming.js';
+import { type Arrival, arrivalsIn, assetsOf, blindSpots, paymentsView } from './incoming.js';
 import { type Scan, scanAccount } from './scan.js';
 import type { ScanStore } from './scan-store.js';
 import { type Place, type Watch, watch } from './watched.js';
@@ -31,10 +32,8 @@ export const IncomingFilter = z.strictObject({
     .optional()
     .describe('Only what this transaction paid.'),
   limit: z.int().min(1).max(LIMITS.pageSize).default(20),
-  cursor: z.string().max(128).optional().describe("The last page's nextCursor."),
+  cursor: z.string().max(160).optional().describe("The last page's nextCursor."),
 });
-
-type Arrival = ReturnType<typeof arrivalsIn>[number];
 
 interface Asking {
   filter: z.infer<typeof IncomingFilter>;
@@ -58,23 +57,58 @@ async function matcher(engine: Engine, watched: Watch, { from, minAmount, ...fil
     asset && minAmount
       ? parseAmount(minAmount, (await assetsOf(watched, [asset]))(asset).decimals, 'minAmount')
       : 0n;
-  const sender =
-    from &&
-    (await engine.read(
-      ({ payees }) => payeeNamed(payees, from)?.address ?? parseAddress(from, 'from', chainIdOf(id)),
-    ));
-  // A block's time is in whole seconds.
-  const since = filter.since === undefined ? 0 : Math.floor(Date.parse(filter.since) / 1000);
-  return ({ counterparty, change, block, ...entry }: Arrival) =>
-    (!asset || entry.asset === asset) &&
-    (!sender || counterparty === sender) &&
-    change >= least &&
-    block.timestamp >= since;
+  const sender = from && (await engine.read(({ payees }) => payeeNamed(payees, from)?.address));
+  if (from && !sender && !looksLikeAddress(from))
+    throw invalidArgument(
+      "from is neither a sender's address nor the name of a payee.",
+      'To list payments from a date on, give since.',
+    );
+  const address = from && (sender || parseAddress(from, 'from', chainIdOf(id)));
+  return ({ counterparty, change, ...entry }: Arrival) =>
+    (!asset || entry.asset === asset) && (!address || counterparty === address) && change >= least;
+}
+
+interface Seen {
+  found: Arrival[];
+  finalityOf: Scan['finalityOf'];
+  warnings: string[];
+  transaction?: Looked['status'];
+}
+
+const UNSURE =
+  'The node has no state for its block, so it cannot show whether a contract sent coin within that transaction.';
+const IN_SAME_BLOCK =
+  'Coin came from a contract in the same block. The chain does not show whether that transaction sent it.';
+
+async function lookAtTransaction(
+  watched: Watch,
+  hash: string,
+  matches: (arrival: Arrival) => boolean,
+  mayBeCoin: boolean,
+): Promise<Seen> {
+  return watched.observe(async (node, view) => {
+    const [{ status, entries, isUnsure }, finalityOf] = await Promise.all([
+      readTransaction(node, watched, hash),
+      watched.finalityIn(view),
+    ]);
+    const found = arrivalsIn(entries).filter(matches);
+    const warnings = [
+      ...(isUnsure && mayBeCoin ? [UNSURE] : []),
+      ...(found.some((each) => !each.hash) ? [IN_SAME_BLOCK] : []),
+    ];
+    return { found, finalityOf, warnings, transaction: status };
+  });
+}
+
+/** Whether a block was still to come, or lacked its confirmations, when this was called. */
+async function afterNow({ observe, finalityIn }: Watch): Promise<(block: Block) => boolean> {
+  const [head, finalityOf] = await observe(async (_, view) => [view.head, await finalityIn(view)] as const);
+  return (block) => block.number > head.number || finalityOf(block) === 'unconfirmed';
 }
 
 /**
- * What an account has received, newest first. A wait ends once a matching payment has its confirmations. With neither
- * `since` nor a transaction, only one that was not confirmed at the first look ends it, or an old payment would.
+ * What an account has received, newest first. A wait ends once somebody else's matching payment has its confirmations.
+ * With neither `since` nor a transaction it must be a new one, or an old payment would end it.
  */
 export async function listIncoming(
   engine: Engine,
@@ -83,51 +117,57 @@ export async function listIncoming(
   { filter, wait, scanUntil, owner }: Asking,
 ) {
   const { clock } = engine;
-  const { transactionId, limit, cursor } = filter;
+  const { transactionId, limit, cursor, since, minAmount } = filter;
   const watched = await watch(engine, place);
   const matches = await matcher(engine, watched, filter);
-  const sinceMs =
-    filter.since === undefined ? watched.addedAt : Math.floor(Date.parse(filter.since) / 1000) * 1000;
-  const newestFirst = (entries: Scan['entries']) => arrivalsIn(entries).filter(matches).reverse();
-  const pageIn = (all: Arrival[]) => {
-    const start = cursor === undefined ? 0 : all.findIndex(({ id }) => id === cursor);
-    return start < 0 ? [] : all.slice(start);
-  };
+  // A block's time is in whole seconds.
+  const sinceMs = since === undefined ? watched.addedAt : Math.floor(Date.parse(since) / 1000) * 1000;
+  const isWaiting = clock.elapsed() < wait.until;
+  const isLater = ({ timestamp }: Block) => timestamp * 1000 >= sinceMs;
+  const isInTime =
+    since !== undefined ? isLater : isWaiting && !transactionId ? await afterNow(watched) : () => true;
+  // A net sum may be of several payments, and of any time within its span.
+  const isCertain = ({ hash, after }: Arrival) =>
+    transactionId
+      ? hash !== undefined
+      : !after || (minAmount === undefined && isInTime({ ...after, number: after.number + 1 }));
+  const hasArrived = ({ found, finalityOf }: Seen) =>
+    found.some(
+      (each) =>
+        !each.isOwn && isCertain(each) && isInTime(each.block) && finalityOf(each.block) !== 'unconfirmed',
+    );
 
-  async function look() {
-    if (transactionId !== undefined)
-      return watched.observe(async (node, view) => {
-        const [{ status, entries }, finalityOf] = await Promise.all([
-          readTransaction(node, watched.address, transactionId),
-          watched.finalityIn(view),
-        ]);
-        return { found: newestFirst(entries), finalityOf, transaction: status, warnings: [] };
-      });
-    const isPageFull = (scan: Scan) => scan.isCurrent && pageIn(newestFirst(scan.entries)).length > limit;
-    const isEnough = (scan: Scan) =>
-      isPageFull(scan) || clock.elapsed() >= Math.max(scanUntil, wait.until) || wait.signal?.aborted === true;
-    const scan = await scanAccount(engine, store, watched, { sinceMs, isEnough });
-    const warnings = blindSpots({ ...scan, isComplete: scan.isComplete || isPageFull(scan) }, sinceMs);
+  function seenIn(scan: Scan): Seen {
+    const all = arrivalsIn(scan.entries).filter(matches).reverse();
+    const start = cursor === undefined ? 0 : all.findIndex(({ id }) => id === cursor);
+    if (start < 0 && scan.isComplete)
+      throw invalidArgument(
+        'cursor is not a nextCursor of this list, or a reorg has undone its payment.',
+        'List again with no cursor.',
+      );
+    const found = start < 0 ? [] : all.slice(start);
     return {
-      found: pageIn(newestFirst(scan.entries)),
+      found,
       finalityOf: scan.finalityOf,
-      transaction: undefined,
-      warnings,
+      warnings: blindSpots({ ...scan, isComplete: scan.isComplete || found.length > limit }),
     };
   }
+  function isEnough(scan: Scan): boolean {
+    if (clock.elapsed() >= Math.max(scanUntil, wait.until) || wait.signal?.aborted) return true;
+    if (isWaiting && (clock.elapsed() >= wait.until || hasArrived(seenIn(scan)))) return true;
+    return scan.isCurrent && seenIn(scan).found.length > limit;
+  }
+  const mayBeCoin = !filter.from && (filter.asset ?? 'native') === 'native';
+  const look = async () =>
+    transactionId
+      ? lookAtTransaction(watched, transactionId, (each) => matches(each) && isInTime(each.block), mayBeCoin)
+      : seenIn(await scanAccount(engine, store, watched, { sinceMs, isEnough }));
 
-  const paidIn = ({ found, finalityOf }: Awaited<ReturnType<typeof look>>) =>
-    found.filter(({ block }) => finalityOf(block) !== 'unconfirmed');
-  const isWaiting = clock.elapsed() < wait.until;
   let seen = await look();
-  const isFromNow = filter.since === undefined && transactionId === undefined;
-  const old = new Set(isFromNow ? paidIn(seen).map(({ id }) => id) : []);
-  const lowest = isFromNow ? (paidIn(seen)[0]?.block.number ?? 0) : 0;
-  const hasArrived = () => paidIn(seen).some(({ id, block }) => !old.has(id) && block.number >= lowest);
   const isDecided = () =>
-    hasArrived() ||
+    hasArrived(seen) ||
     seen.transaction === 'failed' ||
-    (seen.transaction === 'mined' && seen.found.length === 0);
+    (seen.transaction === 'mined' && !seen.found.some(({ hash, isOwn }) => hash && !isOwn));
   while (!isDecided() && clock.elapsed() < wait.until && !wait.signal?.aborted) {
     await clock.sleep(
       Math.min(Math.max(watched.info.pollMs, FASTEST_POLL_MS), wait.until - clock.elapsed()),
@@ -141,7 +181,7 @@ export async function listIncoming(
     address: watched.address,
     transaction,
     /** For a wait or a transaction: whether what was asked for has come, and has its confirmations. */
-    received: isWaiting || transactionId !== undefined ? hasArrived() : undefined,
+    received: isWaiting || transactionId ? hasArrived(seen) : undefined,
     payments: await paymentsView(engine, watched, found.slice(0, limit), finalityOf, owner),
     nextCursor: found[limit]?.id,
     warnings: warnings.length > 0 ? warnings : undefined,

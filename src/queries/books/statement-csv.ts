@@ -24,7 +24,10 @@ const COLUMNS = [
 ] as const;
 type Row = Partial<Record<(typeof COLUMNS)[number], unknown>>;
 
-function rowsOf({ label, openingBlock, closingBlock, assets, ...account }: Statement): Row[] {
+export const PERIOD_OPEN =
+  'The period has not ended on the chain, so the closing balance is only the latest one.';
+
+function rowsOf({ label, openingBlock, closingBlock, isPeriodOpen, assets, ...account }: Statement): Row[] {
   const at = ({ number, time }: typeof openingBlock) => ({ time, blockReference: number });
   return assets.flatMap(({ asset, assetName, opening, closing, warnings, lines }) =>
     [
@@ -36,7 +39,7 @@ function rowsOf({ label, openingBlock, closingBlock, assets, ...account }: State
         balance: closing,
         note: closingBlock.final ? undefined : 'Its block is not yet final.',
       },
-      ...warnings.map((note) => ({ type: 'warning', note })),
+      ...[...warnings, ...(isPeriodOpen ? [PERIOD_OPEN] : [])].map((note) => ({ type: 'warning', note })),
     ].map((row) => ({ ...account, accountLabel: label, asset, assetName, ...row })),
   );
 }

@@ -213,6 +213,8 @@ async function statementOf(
   return {
     ...{ accountId, label, address, chain },
     openingBlock: { number: first.number, time: timeOf(first) },
+    /** The chain has not reached the end that was asked for, so more may yet fall within the period. */
+    isPeriodOpen: toMs !== Infinity && last.number === scan.to.number,
     closingBlock: { number: last.number, time: timeOf(last), final: scan.finalityOf(last) === 'final' },
     assets: sections.map(({ asset, own, opening, closing, warnings }) => ({
       asset,

@@ -2,6 +2,7 @@ import type { Hex } from 'viem';
 import type { Watched } from '../../chains/evm/activity/coin.js';
 import type { Entry } from '../../chains/evm/activity/span.js';
 import { entriesOfValue } from '../../chains/evm/activity/transfers.js';
+import { blockAt } from '../../chains/evm/authorizations.js';
 import { evmCall } from '../../chains/evm/call.js';
 import { NATIVE } from '../../chains/evm/native.js';
 import type { Node } from '../../chains/evm/node.js';
@@ -44,17 +45,40 @@ export async function requestsSince(
   return requests;
 }
 
-function entriesOfRequest({ intent, inclusion, settled, attempts }: Request): Entry[] {
-  if (!settled || !inclusion?.feePaid || !isOurs(inclusion) || inclusion.twin) return [];
-  const { hash, block, feePaid, outcome, details } = inclusion;
+function entriesOfRequest({ intent, inclusion, attempts }: Request): Entry[] {
+  if (!inclusion?.feePaid || !isOurs(inclusion) || inclusion.twin) return [];
+  const { hash, block, feePaid, outcome, details, moved = [] } = inclusion;
   const { signer } = intent.lane;
   const { to = details?.contractAddress, value } = evmCall(intent.call);
   const isSent = outcome === 'succeeded' && attempts.find((each) => each.hash === hash)?.purpose !== 'cancel';
   const sent = { hash, from: signer as Hex, to: to as Hex | undefined, value: BigInt(value) };
+  const coin = { block, hash, asset: NATIVE };
+  const gained = moved.filter((each) => each.asset === NATIVE && each.to === signer && each.from !== signer);
   return [
     ...(isSent ? entriesOfValue(signer, sent, block) : []),
-    { kind: 'fee', block, hash, asset: NATIVE, change: -BigInt(feePaid) },
+    ...gained.map(
+      ({ from, amountBaseUnits }): Entry => ({
+        kind: 'transfer',
+        ...coin,
+        counterparty: from,
+        change: BigInt(amountBaseUnits),
+      }),
+    ),
+    { kind: 'fee', ...coin, change: -BigInt(feePaid) },
   ];
+}
+
+/** Less those whose block is not final, and is no longer on the node's chain. */
+async function stillMined(node: Node, requests: readonly Request[]): Promise<Request[]> {
+  const open = new Map(
+    requests.flatMap(({ settled, inclusion }) =>
+      inclusion && !settled ? [[inclusion.block.hash, inclusion.block.number]] : [],
+    ),
+  );
+  const kept = await Promise.all([...open].map(([hash, number]) => blockAt(node, number, hash)));
+  return requests.filter(
+    ({ settled, inclusion }) => settled || kept.some((block) => block?.hash === inclusion?.block.hash),
+  );
 }
 
 export type Finality = 'unconfirmed' | 'confirmed' | 'final';
@@ -79,8 +103,10 @@ export async function watch(engine: Engine, place: Place) {
   const watched: Watched = {
     address,
     emptyBefore: account.origin === 'created' ? addedAt : undefined,
-    ownSince: async (timeMs) =>
-      (await requestsSince(engine, place, timeMs - HOUR_MS)).reverse().flatMap(entriesOfRequest),
+    ownSince: async (node, timeMs) =>
+      (await stillMined(node, await requestsSince(engine, place, timeMs - HOUR_MS)))
+        .reverse()
+        .flatMap(entriesOfRequest),
   };
   return {
     ...watched,

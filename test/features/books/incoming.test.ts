@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { newAddress } from '../../support/chain.js';
 import { startCompany } from '../../support/company.js';
 import { on, rpcError } from '../../support/faults/proxy.js';
-import { deployToken, sendAs } from '../../support/tokens.js';
+import { deployToken, placeContract, sendAs } from '../../support/tokens.js';
 
 async function startPaidCompany(options) {
   const company = await startCompany(options);
@@ -30,7 +30,10 @@ test('named tokens and coin are listed, fakes and transfers of nothing are not, 
   await (await deployToken(chain, 'plain', { symbol: 'USDC' })).mint(address, '999');
   const coin = await sendAs(chain, customer, { to: address, value: parseEther('0.5') });
   // A contract that destroys itself pays with no log and no transaction to the account.
-  await sendAs(chain, customer, { data: `0x73${address.slice(2)}ff`, value: parseEther('0.25') });
+  const unlogged = await sendAs(chain, customer, {
+    data: `0x73${address.slice(2)}ff`,
+    value: parseEther('0.25'),
+  });
   await server.pay({ to: newAddress(), amount: '1', invoice: 'out' });
   expect(proxy.calls.filter(({ method }) => method === 'eth_getLogs')).toEqual([]);
 
@@ -54,6 +57,15 @@ test('named tokens and coin are listed, fakes and transfers of nothing are not, 
     },
   ]);
   expect(payments[0]).not.toHaveProperty('from');
+  const unsure = await home.json(['incoming', '--transaction-id', unlogged.transactionHash], { exit: 5 });
+  expect(unsure).toMatchObject({
+    received: false,
+    payments: [{ amount: '0.25' }],
+    warnings: [expect.stringContaining('in the same block')],
+  });
+  expect(await server.refusal('list_incoming', { cursor: 'nonsense' })).toMatchObject({
+    code: 'invalid_arguments',
+  });
   expect((await server.call('list_incoming', { cursor: nextCursor, asset: 'USDC' })).payments).toMatchObject([
     { amount: '1000' },
   ]);
@@ -133,7 +145,7 @@ test('a scan fits a small limit on ranges, goes on where it was, follows a deep 
 });
 
 test('on a node with no old state, coin that came between two scans is one sum, and what is unseen is said', async () => {
-  const { chain, address, customer, proxy, home } = await startPaidCompany();
+  const { chain, address, customer, proxy, home, configWith } = await startPaidCompany();
   let oldest = 0;
   const isState = /^eth_(getBalance|getTransactionCount|call)$/;
   proxy.use((call, next) =>
@@ -153,4 +165,38 @@ test('on a node with no old state, coin that came between two scans is one sum, 
   expect((await coin()).payments).toMatchObject([
     { amount: '3', foundByBalance: true, after: expect.any(String) },
   ]);
+});
+
+test("what the account's own call brings back is marked, and ends no wait", async () => {
+  const till = newAddress();
+  const { chain, home } = await startCompany({ policy: `contracts = ["${till}"]` });
+  await placeContract(chain, 'Till', till);
+  const since = new Date(
+    (Number((await chain.rpc('eth_getBlockByNumber', 'latest', false)).timestamp) + 100) * 1000,
+  );
+  await chain.rpc('evm_setNextBlockTimestamp', since / 1000);
+  const { transactionId } = await home.json(['contract', 'call', till, 'buy()', '--amount', '1ETH', '--yes']);
+  expect(
+    await home.json(['incoming', '--since', since.toISOString(), '--wait', '0.2'], { exit: 5 }),
+  ).toMatchObject({
+    payments: [{ amount: '0.5', transactionId, ownTransaction: true }],
+  });
+});
+
+test('a scan that a provider cuts short again and again keeps what it has read', async () => {
+  const { chain, address, customer, proxy, home } = await startPaidCompany();
+  for (let payment = 0; payment < 12; payment++) {
+    await sendAs(chain, customer, { to: address, value: 1 });
+    await chain.mine(9);
+  }
+  let left = 0;
+  proxy.use(on('eth_getBalance', (call, next) => (left-- > 0 ? next(call) : { result: 'nonsense' })));
+  const codes = [];
+  while (codes.at(-1) !== 0 && codes.length < 10) {
+    left = 30;
+    codes.push((await home.run(['incoming', '--from', customer])).code);
+  }
+  expect([codes[0], codes.at(-1)]).toEqual([1, 0]);
+  left = Infinity;
+  expect((await home.json(['incoming', '--from', customer])).payments).toHaveLength(12);
 });

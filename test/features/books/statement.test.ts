@@ -5,6 +5,7 @@ import { newAddress } from '../../support/chain.js';
 import { invoices, startCompany } from '../../support/company.js';
 import { on, rpcError } from '../../support/faults/proxy.js';
 import { payAsStranger } from '../../support/operator/office.js';
+import { sendAs } from '../../support/tokens.js';
 
 const statementOf = async (home, ...flags) => (await home.json(['statement', ...flags])).statements[0];
 const told = ({ lines }) =>
@@ -142,4 +143,29 @@ test("an account's own payments cost a statement no reading of their blocks", as
   expect(
     proxy.calls.filter(({ method, params }) => method === 'eth_getBlockByNumber' && params[1]).length,
   ).toBe(1);
+});
+
+test('where the node has lost its state, a payment that was not final at the scan is still listed by itself', async () => {
+  const { chain, address, home, proxy } = await startCompany({ settings: 'final_depth = 400' });
+  await statementOf(home);
+  await home.json([
+    'transfer',
+    'send',
+    '--to',
+    newAddress(),
+    '--amount',
+    '2ETH',
+    '--idempotency-key',
+    'INV-1',
+    '--yes',
+  ]);
+  await sendAs(chain, newAddress(), { to: address, value: parseEther('3') });
+  await chain.mine(200);
+  proxy.use((call, next) =>
+    /^eth_get(Balance|TransactionCount)$/.test(call.method) && Number(call.params[1]) < 80
+      ? rpcError('missing trie node')
+      : next(call),
+  );
+  const { assets, isPeriodOpen } = await statementOf(home, '--to', '2100-01-01');
+  expect([told(assets[0]), isPeriodOpen]).toEqual([['in 10', 'out -2 INV-1', 'fee INV-1', 'in 3'], true]);
 });

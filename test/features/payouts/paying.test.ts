@@ -123,7 +123,7 @@ test('a row that fails does not stop the rest, the exit code says so, and the ne
 
   const ended = await home.json(['requests', 'approve', requestId], { ...SIGNED, exit: 1 });
   expect(ended).toMatchObject({ state: 'partial', final: true, payout: { counts: { paid: 2, failed: 1 } } });
-  expect(ended.payout.rows[1].reason).toContain('effects_changed');
+  expect(ended.payout.rows[1].reason).toContain('contract_recipient');
   expect(await held(rows)).toEqual(['1', '0', '3']);
 
   await chain.rpc('anvil_setCode', rows[1].to, '0x');

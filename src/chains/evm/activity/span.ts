@@ -45,3 +45,6 @@ export const joinActivity = (...parts: Activity[]): Activity => ({
   entries: parts.flatMap(({ entries }) => entries),
   gaps: parts.flatMap(({ gaps }) => gaps),
 });
+
+/** Reads from a mark towards a height on either side of it, and gives each span that it has finished, in that order. */
+export type Reader = (mark: Mark, height: number) => AsyncIterable<Span & Activity>;

@@ -6,10 +6,18 @@ import { COIN_LOGGER, movementsIn, TRANSFER_TOPIC } from '../erc20.js';
 import { type FoundLog, searchLogs } from '../log-search.js';
 import { NATIVE } from '../native.js';
 import type { Node } from '../node.js';
+import { readHeader } from '../node.js';
 import type { Log, Transaction } from '../schemas.js';
-import type { Entry } from './span.js';
+import { blockOf } from '../schemas.js';
+import type { Entry, Reader } from './span.js';
 
-const HEADERS_AT_ONCE = 100;
+const HEADERS_AT_ONCE = 25;
+
+export async function headerAt({ endpoint, head }: Node, height: number): Promise<Block> {
+  const header = height === head.number ? head : await readHeader(endpoint, height);
+  if (!header) throw new NodeFault(`it does not show block ${height}`);
+  return blockOf(header);
+}
 
 /** Anybody can log a transfer of a token of their own, or of nothing at all, so only sums of named tokens count. */
 export function entriesOfLogs(
@@ -44,39 +52,8 @@ export function withLogged(logged: readonly Entry[], others: readonly Entry[]): 
   return [...logged, ...others.filter(({ kind, hash }) => kind === 'fee' || !hashes.has(hash))];
 }
 
-/**
- * The logged transfers to and from an address, from one height towards another. `reached` falls short if `isLate`
- * says so, or if the node takes only small ranges.
- */
-export async function loggedTransfers(
-  node: Node,
-  address: string,
-  first: number,
-  last: number,
-  isLate: () => boolean,
-): Promise<{ entries: Entry[]; reached: number }> {
-  const contracts = [COIN_LOGGER, ...node.network.tokens.map((token) => token.address)];
-  async function search(topics: (Hex | null)[]) {
-    const found: { logs: FoundLog[]; reached?: number } = { logs: [] };
-    for await (const { logs, reached } of searchLogs(node, { address: contracts, topics }, first, last)) {
-      found.logs = found.logs.concat(logs);
-      found.reached = reached;
-      if (isLate()) break;
-    }
-    if (found.reached === undefined) throw new NodeFault('it refuses to search logs');
-    return { logs: found.logs, reached: found.reached };
-  }
-  const both = await Promise.all([
-    search([TRANSFER_TOPIC, null, topicOf(address)]),
-    search([TRANSFER_TOPIC, topicOf(address)]),
-  ]);
-  const reached = (last < first ? Math.max : Math.min)(...both.map((each) => each.reached));
-  const [low, high] = [Math.min(first, reached), Math.max(first, reached)];
-  const logs = both
-    .flatMap((each) => each.logs)
-    .filter(({ blockNumber }) => blockNumber >= low && blockNumber <= high);
-
-  // Only logs that count cost a header, or poisoning could make a scan slow.
+/** Only logs that count cost a header, or poisoning could make a scan slow. */
+async function entriesOfFound(node: Node, address: string, logs: readonly FoundLog[]): Promise<Entry[]> {
   const unplaced = (log: FoundLog) => ({
     hash: log.transactionHash,
     block: { number: log.blockNumber, hash: log.blockHash, timestamp: 0 },
@@ -91,8 +68,33 @@ export async function loggedTransfers(
         blocks.set(hash, block);
       }),
     );
-  return {
-    entries: entries.map((entry) => ({ ...entry, block: blocks.get(entry.block.hash) ?? entry.block })),
-    reached,
-  };
+  return entries.map((entry) => ({ ...entry, block: blocks.get(entry.block.hash) ?? entry.block }));
 }
+
+/** Reads the logged transfers to and from an address, a window of blocks at a time. */
+export const logReader = (node: Node, address: string): Reader =>
+  async function* (start, height) {
+    const isForward = height > start.block.number;
+    const [first, last] = isForward ? [start.block.number + 1, height] : [start.block.number, height + 1];
+    const filter = (...parties: (Hex | null)[]) => ({
+      address: [COIN_LOGGER, ...node.network.tokens.map((token) => token.address)],
+      topics: [TRANSFER_TOPIC, ...parties],
+    });
+    let [mark, next] = [start, first];
+    for await (const { logs, reached } of searchLogs(node, filter(null, topicOf(address)), first, last)) {
+      const sent: { logs: FoundLog[]; reached: number }[] = [];
+      for await (const window of searchLogs(node, filter(topicOf(address)), next, reached)) sent.push(window);
+      if (sent.at(-1)?.reached !== reached) break;
+      const [entries, block] = await Promise.all([
+        entriesOfFound(node, address, [...logs, ...sent.flatMap((window) => window.logs)]),
+        headerAt(node, isForward ? reached : reached - 1),
+      ]);
+      yield {
+        ...(isForward ? { from: mark, to: { block } } : { from: { block }, to: mark }),
+        entries,
+        gaps: [],
+      };
+      [mark, next] = [{ block }, reached + (isForward ? 1 : -1)];
+    }
+    if (mark === start) throw new NodeFault('it refuses to search logs');
+  };

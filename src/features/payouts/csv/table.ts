@@ -6,6 +6,7 @@ import { readBounded } from '../../../util/files.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const TITLE_LINES = 50;
+const HEADING_LINES = 10;
 
 /** For each column, patterns for the headings that it may have. One that matches an earlier pattern wins. */
 export type Headings<Column extends string> = Record<Column, readonly RegExp[]>;
@@ -38,29 +39,31 @@ const plain = (heading: string) =>
 const cleaned = (cell: string) =>
   cell.replace(/^[\s\p{Cf}]+|[\s\p{Cf}]+$/gu, '').replace(/^="(.*)"$|^'(?=[\d=+@-])/s, '$1');
 
-function recordsIn(
-  text: string,
-  delimiter: string,
-  more: { to?: number; skip_records_with_error?: true } = {},
-) {
+/** `first` is the number of the text's first line. */
+function recordsIn(text: string, delimiter: string, first = 1) {
   const records: { position: number; all: string[] }[] = [];
-  let position = 1;
+  let position = first;
   parse(text, {
-    ...{
-      delimiter,
-      record_delimiter: '\n',
-      relax_column_count: true,
-      relax_quotes: true,
-      trim: true,
-      ...more,
-    },
+    ...{ delimiter, record_delimiter: '\n', relax_column_count: true, relax_quotes: true, ltrim: true },
     on_record(record, { lines }) {
       records.push({ position, all: record.map(cleaned) });
-      position = lines + 1;
+      position = first + lines;
       return record;
     },
   });
   return records;
+}
+
+/** A title may have any quotation marks, and a heading may take several lines. */
+function recordAt(lines: readonly string[], index: number, delimiter: string): string[] {
+  for (let count = 1; count <= HEADING_LINES; count++) {
+    try {
+      return recordsIn(lines.slice(index, index + count).join('\n'), delimiter)[0]?.all ?? [];
+    } catch (error) {
+      if (!(error instanceof CsvError)) throw error;
+    }
+  }
+  return [];
 }
 
 /** The places of each column's best headings. */
@@ -98,15 +101,14 @@ export function readTable<Column extends string>(
   needs: readonly (readonly Column[])[],
   example: string,
 ): Table<Column> {
-  const text = textOf(path);
+  const lines = textOf(path).split('\n');
   const candidates = DELIMITERS.flatMap((delimiter) =>
-    recordsIn(text, delimiter, { to: TITLE_LINES, skip_records_with_error: true }).map(
-      ({ position, all: header }) => {
-        const places = placesIn(header, headings);
-        const missing = needs.filter((any) => !places.some(([column]) => any.includes(column)));
-        return { delimiter, position, header, places, missing };
-      },
-    ),
+    lines.slice(0, TITLE_LINES).map((_, index) => {
+      const [position, header] = [index + 1, recordAt(lines, index, delimiter)];
+      const places = placesIn(header, headings);
+      const missing = needs.filter((any) => !places.some(([column]) => any.includes(column)));
+      return { delimiter, position, header, places, missing };
+    }),
   );
   const [best] = candidates.sort((a, b) => a.missing.length - b.missing.length || a.position - b.position);
   if (!best || best.missing.length > 0) {
@@ -126,7 +128,9 @@ export function readTable<Column extends string>(
     );
   }
   const columns = places.map(([column, [index = 0]]) => [column, index] as const);
-  const rows = parsed(path, () => recordsIn(text, delimiter))
+  const rows = parsed(path, best.position, () =>
+    recordsIn(lines.slice(best.position - 1).join('\n'), delimiter, best.position),
+  )
     .filter(({ position, all }) => position > best.position && all.some(Boolean) && `${all}` !== `${header}`)
     .map(({ position, all }) => ({
       position,
@@ -138,13 +142,13 @@ export function readTable<Column extends string>(
   return { delimiter, header, columns: Object.fromEntries(columns) as Table<Column>['columns'], rows };
 }
 
-function parsed<T>(path: string, read: () => T): T {
+function parsed<T>(path: string, first: number, read: () => T): T {
   try {
     return read();
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     throw invalidArgument(
-      `${path} has a quotation mark out of place, in or before line ${error.lines}.`,
+      `${path} has a quotation mark out of place, in or before line ${first + Number(error.lines) - 1}.`,
       'Correct it, or save the sheet as CSV again.',
     );
   }
