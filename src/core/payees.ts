@@ -12,9 +12,15 @@ export interface AddressBook {
   /** By `payeeKey`. */
   byName: Map<string, Payee>;
   byEnds: Map<string, Payee[]>;
+  /** Every address that a name has had, by `payeeKey`. It outlasts a removal. */
+  addresses: Map<string, string[]>;
 }
 
-export const emptyAddressBook = (): AddressBook => ({ byName: new Map(), byEnds: new Map() });
+export const emptyAddressBook = (): AddressBook => ({
+  byName: new Map(),
+  byEnds: new Map(),
+  addresses: new Map(),
+});
 
 /** Names that differ only in case, spacing or invisible characters are one name. */
 export const payeeKey = (name: string): string =>
@@ -49,6 +55,12 @@ export const payeeNamed = (book: AddressBook, name: string): Payee | undefined =
 export const nameOfPayee = (book: AddressBook, address = ''): string | undefined =>
   payeesLike(book, address).find((each) => each.address.toLowerCase() === address.toLowerCase())?.name;
 
+/** An address, and any that its payee had before: an invoice that was paid to one of them is paid. */
+export function addressesOf(book: AddressBook, address = ''): string[] {
+  const name = nameOfPayee(book, address);
+  return (name !== undefined && book.addresses.get(payeeKey(name))) || [address];
+}
+
 export function dropPayee(book: AddressBook, name: string): void {
   const payee = payeeNamed(book, name);
   if (!payee) return;
@@ -63,6 +75,7 @@ export function dropPayee(book: AddressBook, name: string): void {
 export function putPayee(book: AddressBook, { name, address }: Payee): void {
   dropPayee(book, name);
   book.byName.set(payeeKey(name), { name, address });
+  book.addresses.set(payeeKey(name), [...new Set([...(book.addresses.get(payeeKey(name)) ?? []), address])]);
   book.byEnds.set(endsOf(address), [...payeesLike(book, address), { name, address }]);
 }
 

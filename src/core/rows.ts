@@ -55,9 +55,10 @@ export function isRowOf(intent: Intent, payout: Payout): boolean {
   return approved !== undefined && canonicalJson(approved) === canonicalJson(intent);
 }
 
-/** An invoice number without what retyping or a spreadsheet changes: case, spaces, and the zeros of a number. */
+/** An invoice number without what retyping or a spreadsheet changes: case, spaces, and the zeros before a number. */
 export const invoiceOf = (idempotencyKey: string): string =>
   idempotencyKey
     .toLowerCase()
     .replace(/[\s\p{Cf}]/gu, '')
-    .replace(/^0*(\d+)(\.0+)?$/, '$1');
+    .replace(/^(\d+)\.0+$/, '$1')
+    .replace(/(?<![\d.])0+(?=\d)/g, '');

@@ -128,6 +128,11 @@ export const MAY_HAVE_PAID: Advice = {
 
 export const SIGNED_ELSEWHERE = 'It was paid by a transaction that Waybill has no record of signing.';
 
+const GO_AHEAD: Advice = {
+  agent:
+    'Check the preflight and `payout`, then call execute_transaction with its simulationId and intentDigest before expiresAt.',
+  person: 'To go ahead, send the file without --dry-run.',
+};
 const PAY_THE_REST: NextStep = [
   'Not every row is known to be paid.',
   {
@@ -158,6 +163,9 @@ function adviceOn(request: Request, kind: Kind | undefined, reason: WaitReason |
   if (step && (!reason || request.state === 'confirmed'))
     return [`This is only one step. Read the status of request ${step.of} to learn whether that is paid.`];
   if (request.rowRequests && !reason && request.state !== 'confirmed') return PAY_THE_REST;
+  if (request.intent.rows && !request.rowRequests && reason === 'execution') return [GO_AHEAD];
+  if (request.intent.rows && !reason && ['expired', 'cancelled', 'failed'].includes(request.state))
+    return [NOTHING_SIGNED, 'To try again, send the same rows again.'];
   if (request.state === 'confirmed') return [onceConfirmed(request, kind)];
   if (!reason) return onceUnpaid(request);
   const [, ...next] = WAITS[reason];

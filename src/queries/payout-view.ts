@@ -19,6 +19,8 @@ function reasonOf({ request, status, differs, row }: RowState): string | undefin
   if (!request)
     return status === 'unknown' ? 'A transaction that the journal lacks may have paid it.' : undefined;
   if (differs) return `Another request has its invoice, and differs in: ${differs.join(', ')}.`;
+  if (suspectsOf(request).length > 0 && request.state === 'rejected')
+    return 'It was rejected, and an outside transaction may have paid it. If one did, leave the row out. If not, give it another invoice number.';
   if (suspectsOf(request).length > 0)
     return `An outside transaction may have paid it. ${request.settled ? 'Send it again, and then decide' : 'Decide'} with \`waybill requests resolve\`.`;
   if (request.state === 'simulated') return `It awaits the operator. ${request.verdict.reason ?? ''}`.trim();
@@ -120,7 +122,7 @@ export function payoutInBrief(state: State, payout: Request) {
   return {
     counts,
     unpaidRows: some(
-      ({ reason }) => reason,
+      ({ reason, status }) => reason ?? status === 'unpaid',
       ({ invoice, status, requestId, reason }) => ({ invoice, status, requestId, reason }),
     ),
     earlierRows: some(

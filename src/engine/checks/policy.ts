@@ -1,13 +1,14 @@
 import type { Block, Intent } from '../../core/intent.js';
 import { ceilingOfSteps } from '../../core/steps.js';
 import { mayYetBeSigned } from '../../machines/steps.js';
-import { type Circumstances, type Effects, evaluate } from '../../policy/evaluate.js';
+import { type Circumstances, type Effects, evaluate, strictest } from '../../policy/evaluate.js';
 import { FEES, payerOf } from '../../policy/fees.js';
 import type { Verdict } from '../../policy/policy.js';
 import { limitTime } from '../../policy/spending.js';
 import type { Commit } from '../ledger/commit.js';
 import { judgeOwned } from '../state/owners.js';
 import type { State } from '../state/state.js';
+import { judgeRejected } from './invoices.js';
 
 /** The fees that series under way still need, so that no other request takes them. `own` is left out. */
 function reservedFees(state: State, chain: string, payer: string, own: string | undefined): bigint {
@@ -45,13 +46,14 @@ export const routerReliedOn = ({ registry }: State, { chain, outflows }: Intent)
 /** Judges effects that are not yet counted as spent: by policy first, then by the connect token's budget. */
 export function judge(
   { state, now }: Pick<Commit, 'state' | 'now'>,
-  effects: Effects & Partial<Pick<Intent, 'owner' | 'requestId'>>,
+  effects: Effects & Partial<Pick<Intent, 'owner' | 'requestId' | 'idempotencyKey'>>,
   block: Block,
   feeCounted?: bigint,
 ): Verdict {
   const at = limitTime(now, block);
   const circumstances = circumstancesOf(state, effects, at, effects.requestId);
-  const verdict = evaluate(state.policy, effects, { ...circumstances, feeCounted });
+  const byPolicy = evaluate(state.policy, effects, { ...circumstances, feeCounted });
+  const verdict = strictest([judgeRejected(state, effects), byPolicy], byPolicy);
   const { owner } = effects;
   if (owner === undefined || verdict.decision !== 'allow') return verdict;
   return judgeOwned(state, { ...effects, owner }, now, at);

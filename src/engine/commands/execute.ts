@@ -35,7 +35,7 @@ export async function execute(
   if (isCommitted(assertNotEnded(request)) || request.uses !== 'account' || signsMessage(request))
     return status(engine, request.id, waitOptions);
   if (request.intent.rows) {
-    const payout = await engine.ledger.commit(actor, (commit) => executePayout(commit, requestId));
+    const payout = await engine.ledger.commit(actor, (commit) => executePayout(engine, commit, requestId));
     return isCommitted(payout) ? status(engine, requestId, waitOptions) : payout;
   }
   if (awaitsOperator(request))

@@ -20,8 +20,8 @@ export const payoutFlow: Flow = {
   explain(engine, state, payout, wait) {
     if (wait === 'finality') return blockageOf(engine, payout);
     if (wait !== 'rows') return whyUnsigned(engine, state, payout, wait);
-    const isSigning =
-      rowsLeft(payout) > 0 || openRowsOf(state, payout).some((row) => row.state === 'approved');
-    return isSigning ? whyUnsigned(engine, state, payout, 'signing') : blockageOf(engine, payout);
+    const toSign =
+      openRowsOf(state, payout).find((row) => row.state === 'approved') ?? (rowsLeft(payout) > 0 && payout);
+    return toSign ? whyUnsigned(engine, state, toSign, 'signing') : blockageOf(engine, payout);
   },
 };

@@ -1,14 +1,14 @@
 import { WaybillError } from '../../core/errors.js';
 import type { Row } from '../../core/intent.js';
-import { payeeKey } from '../../core/payees.js';
 import { invoiceOf } from '../../core/rows.js';
 import { isCommitted, rowsLeft } from '../../machines/context.js';
-import { invoiceTaken, keeperOfKey, payerOfInvoice } from '../checks/invoices.js';
+import { invoiceTaken, keeperOfKey } from '../checks/invoices.js';
 import { keyRetired } from '../checks/refusals.js';
 import type { Request } from '../state/archive.js';
+import { payerOfInvoice, statusOfRequest } from '../state/invoices.js';
 import { holdersOf } from '../state/lookup.js';
 import { mayBePaidOutside } from '../state/outside.js';
-import { differingTerms, statusOfRequest } from '../state/rows.js';
+import { differingTerms } from '../state/rows.js';
 import { laneRefOf, type State } from '../state/state.js';
 
 /** Where a row is in what the caller gave, such as line 4 of a file, and what is wrong with it. */
@@ -19,6 +19,8 @@ export interface Problem {
 
 export interface AskedRow extends Pick<Row, 'idempotencyKey' | 'name' | 'memo' | 'operation'> {
   position: number;
+  /** Any other names that the file gives its recipient. */
+  otherNames?: readonly string[];
 }
 
 /** `noun` is what a position is called. Rows that have the same fault share a line. */
@@ -50,7 +52,7 @@ export function noting<T>(
     return check();
   } catch (error) {
     if (!(error instanceof WaybillError) || error.code === 'io_error') throw error;
-    problems.push({ position, message: error.message });
+    problems.push({ position, message: error.message.replace(/^to /, 'The recipient ') });
     return undefined;
   }
 }
@@ -68,13 +70,12 @@ export function repeatedInvoices(
   });
 }
 
-function conflict(key: string, holder: string, terms: string[]): WaybillError {
-  const differs = terms.map((term) => (term === 'to' ? 'recipient' : term)).join(', ');
-  const advice = terms.includes('to')
+function conflict(key: string, holder: string, terms: string[], remedy = ''): WaybillError {
+  const advice = terms.includes('recipient')
     ? " If it is another payee's invoice, put something before its number."
     : '';
   return new WaybillError('idempotency_conflict', {
-    message: `The invoice ${JSON.stringify(key)} belongs to ${holder}, which differs in: ${differs}.${advice}`,
+    message: `The invoice ${JSON.stringify(key)} belongs to ${holder}, which differs in: ${terms.join(', ')}.${advice}${remedy}`,
     hint: 'Check that request first.',
   });
 }
@@ -110,17 +111,14 @@ export function earlierOfRow(
   { chain, owner }: Scope,
   nowMs: number,
 ): Request | undefined {
-  const { idempotencyKey: key, name } = row;
+  const { idempotencyKey: key } = row;
   const holder = holderOfRow(state, row, owner, nowMs);
   if (!holder && isRetired(state, key, owner)) throw keyRetired();
   if (!holder && payerOfInvoice(state, row)) throw invoiceTaken();
   const [lapsed] = holder ? [] : holdersOf(state, key, owner);
   const known = holder ?? (lapsed && mayBePaidOutside(state, lapsed) ? lapsed : undefined);
   if (!known) return undefined;
-  // A payee's address may have changed since the invoice was paid.
-  const isSamePayee =
-    holder?.payee !== undefined && name !== undefined && payeeKey(name) === payeeKey(holder.payee);
-  const terms = differingTerms(chain, row, known.intent).filter((term) => term !== 'to' || !isSamePayee);
+  const terms = differingTerms(state, chain, row, known.intent);
   if (terms.length > 0) throw conflict(key, `request ${known.id}`, terms);
   return holder;
 }
@@ -139,7 +137,13 @@ export function checkAgainstApproved(state: State, { chain, owner }: Scope): (ro
   );
   return (row) => {
     const other = approved.get(row.idempotencyKey);
-    const terms = other ? differingTerms(chain, row, other) : [];
-    if (terms.length > 0) throw conflict(row.idempotencyKey, `the approved payout ${other?.id}`, terms);
+    const terms = other ? differingTerms(state, chain, row, other) : [];
+    if (terms.length > 0)
+      throw conflict(
+        row.idempotencyKey,
+        `the approved payout ${other?.id}`,
+        terms,
+        ' To correct it, cancel that payout first.',
+      );
   };
 }

@@ -58,6 +58,8 @@ export function samePayout(state: State, asked: Asked, nowMs: number): Request |
       chain === asked.chain &&
       owner === asked.owner;
     if (!isSame || open.stop || state.isExpired(open, nowMs)) return false;
+    // A mere preview is out of date once anything else has happened.
+    if (!open.asked && !open.approval && open.version !== state.head.seq) return false;
     return rowStates(state, open).every(({ row, status }) => status !== 'failed' || row.earlier);
   });
 }

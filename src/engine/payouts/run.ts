@@ -11,7 +11,7 @@ import { ENGINE } from '../ledger/ledger.js';
 import type { Request } from '../state/archive.js';
 import { isOperator } from '../state/authority.js';
 import { holdersOf } from '../state/lookup.js';
-import { openRowsOf, rowStates } from '../state/rows.js';
+import { openRowsOf, type RowStatus, rowStates } from '../state/rows.js';
 import type { LaneRef, State } from '../state/state.js';
 import { holderOfRow, isRetired } from './check-rows.js';
 
@@ -116,12 +116,15 @@ function outcomeOf(state: State, payout: Request): RequestEvent | undefined {
   const isConfirmed = payout.state === 'confirmed';
   if (open.some((row) => row.state !== 'confirmed')) return isConfirmed ? { type: 'Reorged' } : undefined;
   if (isConfirmed && open.length > 0) return undefined;
-  const statuses = rowStates(state, payout).map(({ status }) => status);
-  const count = (wanted: string) => statuses.filter((status) => status === wanted).length;
+  const states = rowStates(state, payout);
+  const count = (wanted: RowStatus) => states.filter(({ status }) => status === wanted).length;
   const isAllPaid = count('paid') === rows.length;
   if (isConfirmed && !isAllPaid) return { type: 'Reorged' };
-  if (open.length === 0) return { type: 'RowsEnded', paid: count('paid'), unknown: count('unknown') };
-  return isAllPaid && rowRequests.length === rows.length ? { type: 'RowsConfirmed' } : undefined;
+  if (open.length === 0 && states.every(({ request }) => request?.settled ?? true))
+    return { type: 'RowsEnded', paid: count('paid'), unknown: count('unknown') };
+  return !isConfirmed && isAllPaid && rowRequests.length === rows.length
+    ? { type: 'RowsConfirmed' }
+    : undefined;
 }
 
 export function recordOutcomes(commit: Commit, ref: LaneRef): void {

@@ -4,8 +4,9 @@ import { type ChainDriver, NODE_TROUBLE } from '../../core/driver.js';
 import { invalidArgument, WaybillError } from '../../core/errors.js';
 import type { Row } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
-import { looksLikeAddress, payeeNamed } from '../../core/payees.js';
+import { payeeNamed } from '../../core/payees.js';
 import type { Actor } from '../../journal/line.js';
+import { rowsLeft } from '../../machines/context.js';
 import { judgeAsked } from '../../policy/evaluate.js';
 import { withOutsideNamed } from '../checks/duplicates.js';
 import { priceOf } from '../checks/fee-ceiling.js';
@@ -17,6 +18,7 @@ import type { Engine } from '../engine.js';
 import { refresh } from '../lanes/advance.js';
 import type { LaneOptions } from '../lanes/lanes.js';
 import { onReadLane } from '../lanes/look-back.js';
+import type { Request } from '../state/archive.js';
 import { trimKey } from '../state/links.js';
 import { accountOf, addressOn } from '../state/lookup.js';
 import { assertMayAsk } from '../state/owners.js';
@@ -38,17 +40,17 @@ export interface PayoutInput {
   problems?: readonly Problem[];
 }
 
-function normalisedRow(state: State, driver: ChainDriver, row: AskedRow): AskedRow {
+function normalisedRow(state: State, driver: ChainDriver, { otherNames = [], ...row }: AskedRow): AskedRow {
   const operation = normalisedIn(state, driver, row.operation);
-  const given = row.operation.to ?? '';
-  const name = looksLikeAddress(given) ? row.name : given;
-  const listed = name === undefined ? undefined : payeeNamed(state.payees, name);
-  // A changed address under a known name is how invoice fraud looks.
-  if (listed && listed.address !== operation.to)
-    throw invalidArgument(
-      `The payee ${JSON.stringify(listed.name)} has the address ${listed.address}, and this row gives another.`,
-    );
-  return { ...row, name, operation, idempotencyKey: trimKey(row.idempotencyKey) };
+  for (const name of [row.name ?? [], otherNames].flat()) {
+    const listed = payeeNamed(state.payees, name);
+    // A changed address under a known name is how invoice fraud looks.
+    if (listed && listed.address !== operation.to)
+      throw invalidArgument(
+        `The payee ${JSON.stringify(listed.name)} has the address ${listed.address}, and this row gives another.`,
+      );
+  }
+  return { ...row, operation, idempotencyKey: trimKey(row.idempotencyKey) };
 }
 
 /** The same for the same rows in any order. */
@@ -57,6 +59,9 @@ const digestOfRows = (rows: readonly AskedRow[]) =>
     'request',
     rows.map(({ position: _, ...row }) => row).sort((a, b) => (a.idempotencyKey < b.idempotencyKey ? -1 : 1)),
   );
+
+const hasRowToSign = (request: Request) =>
+  request.rowRequests ? rowsLeft(request) > 0 : request.intent.payout && request.state === 'approved';
 
 interface Simulating {
   engine: Engine;
@@ -156,8 +161,11 @@ export async function simulatePayout(engine: Engine, actor: Actor, input: Payout
     engine.read((state) => (problems.length > 0 ? undefined : samePayout(state, asked, engine.clock.now())));
   const same = await findSame();
   if (same) return { request: same, deduplicated: true };
-  // So that rows which were sent before are known as paid, and a reset development chain frees their keys.
-  if (await engine.read((state) => state.lane({ chain, signer }))) await refresh(engine, { chain, signer });
+  // A pass shows which rows are paid, and frees the keys of a reset development chain. But it would also carry on an
+  // interrupted payout, which may be the very one that this file corrects.
+  const mayRefresh = (state: State) =>
+    state.lane({ chain, signer }) && !state.openRequests({ chain, signer }).some(hasRowToSign);
+  if (await engine.read(mayRefresh)) await refresh(engine, { chain, signer });
 
   return onReadLane(engine, { chain, signer }, async (laneOptions) => {
     const simulating = {

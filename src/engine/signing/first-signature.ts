@@ -90,6 +90,12 @@ export function signOriginal(engine: Engine, commit: Commit, signing: Signing): 
   const fees = openingFees(driver, intent, wanted, BigInt(ceiling), requestsAtNonce(state, lane, nonce));
   if (!fees || reading.minimumFee > BigInt(ceiling)) {
     const message = `The fee that is needed now is above the approved ceiling of ${formatAmount(ceiling, decimals)}.`;
+    // A spike in fees would otherwise fail every row of a payout within seconds, and use up its approval.
+    if (fees && intent.payout)
+      throw new WaybillError('fee_above_ceiling', {
+        message,
+        hint: 'Its rows are signed once fees fall. To pay at the higher fee, cancel the payout and send it again.',
+      });
     const hint = [NOTHING_SIGNED, ASK_AGAIN];
     refuse(commit, request, new WaybillError('fee_above_ceiling', { message, hint }));
   }

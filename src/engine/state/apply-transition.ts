@@ -24,7 +24,8 @@ import {
 } from './counting.js';
 import { gatedOf, gateFailures } from './gate.js';
 import { assertLegal } from './illegal.js';
-import { authorizationLink, hashLink, invoiceLink, LATEST_PAYOUT, unreportedLink } from './links.js';
+import { linkInvoices } from './invoices.js';
+import { authorizationLink, hashLink, unreportedLink } from './links.js';
 import { noteOutside } from './outside.js';
 import { payoutOf } from './rows.js';
 import type { Lane, State } from './state.js';
@@ -157,12 +158,8 @@ export function applyTransition(state: State, line: RequestLine<Transition>): vo
   if (request.settled && !isCommitted(request) && request.intent.idempotencyKey === undefined)
     state.archive.link(unreportedLink(fingerprint(request.intent)), undefined);
   if (event.type === 'CeilingApproved') countRaised(state.spending, request, current.request.ceiling);
-  if (request.intent.rows && (event.type === 'Approved' || event.type === 'OperatorAsked'))
-    state.archive.link(LATEST_PAYOUT, request.id);
-  const { idempotencyKey, operation, rows } = request.intent;
-  if ((event.type === 'Signed' || event.type === 'Matched') && idempotencyKey !== undefined && operation.to)
-    state.archive.link(invoiceLink(request.intent), request.id);
-  if (!lane || rows) return;
+  linkInvoices(state, request, event);
+  if (!lane || request.intent.rows) return;
   noteOutside(state, lane, current.request, event);
   updateLane(state, lane, request, event);
   count(state, lane, request, event, time);

@@ -1,4 +1,3 @@
-import type { Intent } from '../../core/intent.js';
 import { invoiceOf } from '../../core/rows.js';
 import { descending } from './archive.js';
 
@@ -16,12 +15,13 @@ export const unreportedLink = (fingerprint: string): string => `unreported ${fin
 export const callLink = (kind: string, seq?: number): string =>
   `action ${kind} ${seq === undefined ? '' : descending(seq)}`;
 
-/** The request that last paid an invoice to a recipient, or tried to, whoever asked for it. */
-export const invoiceLink = ({
-  idempotencyKey = '',
-  operation,
-}: Pick<Intent, 'idempotencyKey' | 'operation'>): string =>
-  `invoice ${operation.to} ${invoiceOf(idempotencyKey)}`;
+/** The requests that were signed for an invoice to a recipient, whoever asked for them. Their ids are parted by spaces. */
+export const invoiceLink = (idempotencyKey: string, to: string): string =>
+  `invoice ${to} ${invoiceOf(idempotencyKey)}`;
+
+/** The payout in which an invoice to a recipient was rejected. */
+export const rejectedLink = (idempotencyKey: string, to: string): string =>
+  `rejected ${invoiceLink(idempotencyKey, to)}`;
 
 export const LATEST_PAYOUT = 'latest payout';
 

@@ -1,6 +1,8 @@
 import type { Intent, Row } from '../../core/intent.js';
-import { mayHavePaid, rowsLeft, suspectsOf } from '../../machines/context.js';
+import { addressesOf } from '../../core/payees.js';
+import { rowsLeft } from '../../machines/context.js';
 import type { Request } from './archive.js';
+import { payerOfInvoice, statusOfRequest } from './invoices.js';
 import type { State } from './state.js';
 
 /** `waiting` has not been begun, `unpaid` never will be by this payout, and `unknown` may have been paid. */
@@ -16,18 +18,19 @@ export const openRowsOf = (state: State, { id }: Request): Request[] =>
 
 /** The terms in which a request differs from a row. The account that pays is not one. */
 export function differingTerms(
+  { payees }: State,
   chain: string,
   { operation }: Pick<Row, 'operation'>,
   other: Pick<Intent, 'chain' | 'operation'>,
 ): string[] {
-  const names = ['type', 'to', 'asset', 'amount'].filter((name) => operation[name] !== other.operation[name]);
-  return other.chain === chain ? names : ['chain', ...names];
-}
-
-export function statusOfRequest(request: Request): RowStatus {
-  if (request.state === 'confirmed') return 'paid';
-  if (mayHavePaid(request) || suspectsOf(request).length > 0) return 'unknown';
-  return request.settled ? 'failed' : 'pending';
+  return [
+    ...(other.chain === chain ? [] : ['chain']),
+    ...(addressesOf(payees, operation.to).includes(other.operation.to ?? '') ||
+    operation.to === other.operation.to
+      ? []
+      : ['recipient']),
+    ...['type', 'asset', 'amount'].filter((name) => operation[name] !== other.operation[name]),
+  ];
 }
 
 export interface RowState {
@@ -45,9 +48,14 @@ export function rowStates(state: State, payout: Request): RowState[] {
       ? rowRequests.length === 0
       : stop !== 'cancelled' && stop?.mayHavePaid;
   return (intent.rows ?? []).map((row, index) => {
-    const request = state.request(rowRequests[index] ?? row.earlier);
+    const own = state.request(rowRequests[index] ?? row.earlier);
+    // Another request may have been signed for the invoice just before the row's own would have been.
+    const winner = own?.failure?.code === 'idempotency_conflict' ? payerOfInvoice(state, row) : undefined;
+    const request =
+      winner && (intent.owner === undefined || winner.intent.owner === intent.owner) ? winner : own;
     if (!request) return { row, status: isInDoubt ? 'unknown' : settled || stop ? 'unpaid' : 'waiting' };
-    const differs = row.earlier ? [] : differingTerms(intent.chain, row, request.intent);
+    const differs =
+      request.id === row.earlier ? [] : differingTerms(state, intent.chain, row, request.intent);
     const status = statusOfRequest(request);
     return differs.length > 0 && status !== 'failed'
       ? { row, request, differs, status: 'unknown' }

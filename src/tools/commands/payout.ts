@@ -64,7 +64,9 @@ export async function runToEnd(
 ): Promise<Request> {
   const { clock } = engine;
   const total = from.intent.rows?.length ?? 0;
-  for (let [payout, fewest, movedAt] = [from, Infinity, clock.elapsed()]; ; ) {
+  // The journal may be behind the chain, as after a reorg.
+  const first = await status(engine, from.id, NO_WAIT);
+  for (let [payout, fewest, movedAt] = [first, Infinity, clock.elapsed()]; ; ) {
     const left = await engine.read((state) => rowsUnderway(state, requestOf(state, from.id)));
     if (left < fewest) [fewest, movedAt] = [left, clock.elapsed()];
     const isOver =

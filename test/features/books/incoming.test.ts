@@ -165,6 +165,19 @@ test('on a node with no old state, coin that came between two scans is one sum, 
   expect((await coin()).payments).toMatchObject([
     { amount: '3', foundByBalance: true, after: expect.any(String) },
   ]);
+  const waited = (...flags) =>
+    home.json(['incoming', '--asset', 'ETH', '--since', '2020-01-01', '--wait', '2', ...flags], {
+      exit: flags.length > 0 ? 5 : 0,
+    });
+  expect([(await waited()).received, (await waited('--min-amount', '3')).received]).toEqual([true, false]);
+
+  // What has been shown keeps its id, also once its state is gone and another token is named.
+  await sendAs(chain, customer, { to: address, value: toHex(parseEther('4')) });
+  const { payments } = await coin();
+  await age();
+  home.configure(configWith({ settings: `tokens = { OTHER = "${(await deployToken(chain)).address}" }` }));
+  expect(payments.map(({ amount }) => amount)).toEqual(['4', '3']);
+  expect((await coin()).payments).toEqual(payments);
 });
 
 test("what the account's own call brings back is marked, and ends no wait", async () => {

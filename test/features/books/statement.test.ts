@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { formatEther, formatUnits, parseEther, parseUnits } from 'viem';
 import { expect, test } from 'vitest';
@@ -122,6 +123,7 @@ test('a period has the balances of its own days, and what no movement explains i
       ? rpcError('missing trie node')
       : next(call),
   );
+  rmSync(`${home.journalFile}.scans`, { recursive: true });
   const [coin, usdc] = (await statementOf(home, '--from', '2040-02-01', '--to', '2040-02-29')).assets;
   expect(usdc).toMatchObject({
     opening: '1001',

@@ -56,10 +56,7 @@ test.for([
   const lines = [['to', 'amount', 'invoice'], ...amounts.map((amount, index) => [A, `"${amount}"`, index])];
   const { rows } = read(lines.map((cells) => cells.join(delimiter)).join('\n'));
   const amountOf = (index) => rows.find((row) => row.startsWith(`${index} `))?.split(' ')[1];
-  // An unknown unit is passed on as the asset, for the chain's own error.
-  const known = (index) =>
-    rows.some((row) => row.startsWith(`${index} `) && !row.includes(' USDC ')) ? undefined : amountOf(index);
-  expect(amounts.map((_, index) => known(index))).toEqual(expected);
+  expect(amounts.map((_, index) => amountOf(index))).toEqual(expected);
 });
 
 test('each row that cannot be read is named by its line, counting the lines of a cell', () => {
@@ -103,6 +100,28 @@ test.for([
   ['an open quotation', `payee,amount,invoice\n${A},1,"a\n${B},2,b`, /quotation mark/],
   ['too many rows', `to,amount,invoice\n${`${A},1,a\n`.repeat(2001)}`, /more than 2000 rows/],
   ['nothing', '', /no header/],
+  ...['Amount (GBP)', 'Amount in cents', 'Amount/JPY', 'Amount (000s)'].map((heading) => [
+    heading,
+    `to,${heading},invoice\n${A},1,a`,
+    /may give the amounts a unit/,
+  ]),
 ])('a file with %s is refused whole', ([, content, message]) => {
   expect(() => read(content)).toThrow(message);
+});
+
+test.for([
+  ['to,amount,currency,token,invoice', `${A},100000,JPY,USDC,a`, /in "JPY"/],
+  ['to,amount,Invoice currency,invoice', `${A},5,EUR,a`, /in "EUR"/],
+  ['to,"Amount (Euro, net)",invoice', `${A},5,a`, /in "Euro"/],
+  ['wallet,address,amount,invoice', `${A},${B},5,a`, /two different addresses/],
+  ['to,invoice,amount,memo', `${A},a,1,250`, /hold a comma/],
+  ['to,amount,invoice,memo', `${A},100,,Total`, /no invoice number/],
+  ...['#N/A', '#REF!', '-'].map((invoice) => [
+    'to,amount,invoice',
+    `${A},1,${invoice}`,
+    /is not an invoice number/,
+  ]),
+  ['to,amount,invoice', `${A},1,1234567890123450000`, /into a number/],
+])('under %s, the row %s is not paid', ([header, row, message]) => {
+  expect(read(`${header}\n${row}`)).toEqual({ rows: [], problems: [expect.stringMatching(message)] });
 });

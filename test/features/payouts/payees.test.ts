@@ -42,14 +42,21 @@ test('only the operator names an address, and the name then works, and is shown,
     expect.stringContaining(`the payee ${wallet} ("Office rent")`),
   ]);
   expect(
-    await refusal(save(`name,address,amount,invoice\nOffice rent,${newAddress()},5,rent-1`)),
+    await refusal(save(`Supplier,Recipient,Amount,Invoice\nOffice rent,${newAddress()},5,rent-1`)),
   ).toMatchObject({ problems: [expect.stringContaining('this row gives another')] });
 
   const moved = newAddress();
   expect((await home.run(['payee', 'add', 'Office rent', moved], SIGNED)).stderr).toContain(
     `which was ${wallet}`,
   );
-  expect((await send([row, { ...row, invoice: 'rent-1' }])).payout.rows).toMatchObject([
+  expect(
+    (
+      await send([
+        { ...row, invoice: 'RENT-012' },
+        { ...row, invoice: 'rent-1' },
+      ])
+    ).payout.rows,
+  ).toMatchObject([
     { to: wallet, isEarlier: true },
     { to: moved, status: 'paid' },
   ]);

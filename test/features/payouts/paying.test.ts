@@ -259,3 +259,71 @@ test('the preview warns of rows that imitate a paid address or each other, and o
     ),
   );
 });
+
+test('a duplicate that was cancelled on chain does not hide the payment that it repeated', async () => {
+  const { send, held, agent, chain } = await startCompany();
+  const [[row], server] = [invoices(1), await agent()];
+  await server.pay(row);
+  await chain.automine(false);
+  const operation = { type: 'transfer', asset: 'USDC', to: row.to, amount: row.amount };
+  const { requestId } = await server.execute(
+    await server.call('simulate_transaction', { operation, idempotencyKey: 'Inv-1' }),
+    0,
+  );
+  await server.call('cancel_transaction', { requestId });
+  await expect
+    .poll(() => chain.mine().then(() => server.call('get_transaction_status', { requestId })))
+    .toMatchObject({ state: 'cancelled' });
+  await chain.automine(true);
+  expect((await send([{ ...row, invoice: 'inv-1' }])).payout.counts).toEqual({ paidBefore: 1 });
+  expect(await held([row])).toEqual(['1']);
+});
+
+test('the rows of a rejected payout need the operator, however small they are', async () => {
+  const { send, home, agent } = await startCompany({ policy: 'assets.USDC = { ask_above = "2" }' });
+  await initOperator(home);
+  const [rows, server] = [invoices(2), await agent()];
+  await home.json(['requests', 'reject', (await send(rows, { exit: 5 })).requestId]);
+  const { to, amount, invoice } = rows[0];
+  expect(await server.call('pay', { to, amount, asset: 'USDC', idempotencyKey: invoice })).toMatchObject({
+    waiting: 'operator',
+  });
+  const again = await send([rows[1]], { exit: 5 });
+  expect(again.policy).toMatchObject({ rule: 'rejected_payout' });
+  expect(await home.json(['requests', 'approve', again.requestId], SIGNED)).toMatchObject({
+    state: 'confirmed',
+  });
+});
+
+test('checking a corrected file signs no more of an interrupted payout', async () => {
+  const { send, refusal, chain, address } = await startCompany({ settings: 'send_window = 1' });
+  await chain.automine(false);
+  const rows = invoices(5);
+  await send(rows, { flags: ['--yes', '--wait', '0'], exit: 5 });
+  await chain.mine();
+  expect(await refusal([{ ...rows[4], amount: '50' }], ['--dry-run'])).toMatchObject({
+    problems: [expect.stringContaining('cancel that payout first')],
+  });
+  expect(await chain.count(address, 'pending')).toBe(1);
+});
+
+test('a payout waits out a spike in fees, and two that race for an invoice both end as paid', async () => {
+  const { agent, chain, held } = await startCompany();
+  const [rows, server] = [invoices(2), await agent()];
+  const lower = rows.map((row) => ({ ...row, invoice: row.invoice.toLowerCase() }));
+  const payouts = [
+    await server.call('simulate_payout', { asset: 'USDC', rows }),
+    await server.call('simulate_payout', { asset: 'USDC', rows: lower }),
+  ];
+  const setFee = (wei) =>
+    chain.rpc('anvil_setNextBlockBaseFeePerGas', `0x${wei.toString(16)}`).then(() => chain.mine());
+  await setFee(1e12);
+  for (const payout of payouts)
+    expect(await server.execute(payout, 0)).toMatchObject({
+      state: 'approved',
+      waiting: { cause: { code: 'fee_above_ceiling' } },
+    });
+  await setFee(1e8);
+  for (const payout of payouts) expect(await server.execute(payout)).toMatchObject({ state: 'confirmed' });
+  expect(await held(rows)).toEqual(amountsOf(rows));
+});

@@ -16,6 +16,8 @@ export interface TableRow<Column extends string> {
   position: number;
   /** Without the empty ones. */
   cells: Partial<Record<Column, string>>;
+  /** The cells of every column that has one of a column's headings, the best first. */
+  alike(column: Column): string[];
   /** Every cell, in the file's order. */
   all: string[];
 }
@@ -66,12 +68,15 @@ function recordAt(lines: readonly string[], index: number, delimiter: string): s
   return [];
 }
 
+const placesOf = (header: string[], pattern: RegExp) =>
+  header.flatMap((heading, index) => (pattern.test(plain(heading)) ? index : []));
+
 /** The places of each column's best headings. */
 function placesIn<Column extends string>(header: string[], headings: Headings<Column>): [Column, number[]][] {
-  const matching = (pattern: RegExp) =>
-    header.flatMap((heading, index) => (pattern.test(plain(heading)) ? index : []));
   return (Object.keys(headings) as Column[]).flatMap((column) => {
-    const places = headings[column].map(matching).find(({ length }) => length > 0);
+    const places = headings[column]
+      .map((pattern) => placesOf(header, pattern))
+      .find(({ length }) => length > 0);
     return places ? [[column, places]] : [];
   });
 }
@@ -135,6 +140,8 @@ export function readTable<Column extends string>(
     .map(({ position, all }) => ({
       position,
       all,
+      alike: (column: Column) =>
+        headings[column].flatMap((pattern) => placesOf(header, pattern)).flatMap((index) => all[index] || []),
       cells: Object.fromEntries(
         columns.flatMap(([column, index]) => (all[index] ? [[column, all[index]]] : [])),
       ) as TableRow<Column>['cells'],
@@ -162,12 +169,9 @@ export function assertFits({ header }: Table<string>, { all }: TableRow<string>)
     );
 }
 
-/** Throws for a cell that a spreadsheet has rounded, such as 1.23457E+47. */
+/** A spreadsheet keeps 15 digits of a number, and shows a longer one as 1.23457E+47 or with zeros at its end. */
 export function assertNotRounded(what: string, cell: string | undefined): void {
-  if (
-    /^\d([.,]\d+)?e\+\d+$/i.test(cell ?? '') ||
-    (what === 'address' && /^\d{16,}([.,]0+)?$/.test(cell ?? ''))
-  )
+  if (/^(\d([.,]\d+)?e\+\d+|[1-9]\d{14}0+([.,]0+)?)$/i.test(cell ?? ''))
     throw invalidArgument(
       `The ${what} ${cell} has been turned into a number by a spreadsheet. Format its column as text, and copy it again from its source.`,
     );
