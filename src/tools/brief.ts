@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Tool } from './tool.js';
 
-const brief = z.boolean().optional().describe('True: a much shorter result.');
+const brief = z.boolean().optional().describe('For a shorter result.');
 
 /** Gives a tool the argument `brief`, which saves a model tokens. Programs use the tool as it was. */
 export const withBrief = <Output extends object>(

@@ -114,10 +114,8 @@ export const listInBrief = withBrief(listTransactions, ({ transactions, ...page 
 
 const FeeChange = z.strictObject({
   requestId: Id,
-  maxFee: Amount.optional().describe(
-    'In whole native units. Above the approved ceiling it needs a new approval.',
-  ),
-  idempotencyKey: IdempotencyKey.optional().describe('Makes a retry of this call sign nothing more.'),
+  maxFee: Amount.optional().describe('In whole native units. Above the ceiling, it needs a new approval.'),
+  idempotencyKey: IdempotencyKey.optional().describe('With it, a retry signs nothing more.'),
   waitSeconds: WaitSeconds,
 });
 

@@ -99,6 +99,7 @@ test('a read-only token is offered no write, and no token a tool that changes ke
     'execute_transaction',
     'speed_up_transaction',
     'cancel_transaction',
+    'simulate_payout',
     'gno_call',
     'gno_run',
     'gno_addpkg',

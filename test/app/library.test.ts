@@ -111,5 +111,6 @@ test('the exported machines run in XState as they are', () => {
     'service',
     'purchase',
     'signature',
+    'payout',
   ]);
 });

@@ -31,6 +31,6 @@ test('an upgrade keeps the index, so INDEX_EDITION must be raised when what it h
   const content = sha256(readdirSync(JOURNALS).sort().map(indexOf).join());
 
   expect({ [INDEX_EDITION]: content }).toEqual({
-    5: '8a71d97fc1cfc09769df3cf775002deb371c49196a7a9c0ba6ab54be468168b7',
+    6: '70bcd797eb9f5ff3f24f6e5f7042f4912a715a5708c6cf038e7ec54fed5ade80',
   });
 });

@@ -96,7 +96,9 @@ test("each of the reference's examples is accepted by the command that it is for
   });
 
   for (const { path, example } of commands) {
-    const [, line] = /waybill ([^|>)]*)/.exec(fill(example, valuesFor(path)).replace(/<([\w-]+)>/g, '$1'));
+    const [, line] = /waybill ((?:"[^"]*"|[^|>)])*)/.exec(
+      fill(example, valuesFor(path)).replace(/<([\w-]+)>/g, '$1'),
+    );
     expect
       .soft(() => expect(parseCommandLine(commands, split(line), process).command.path).toBe(path), example)
       .not.toThrow();

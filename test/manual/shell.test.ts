@@ -177,7 +177,7 @@ test('the pages for other agents make tokens, serve, grant the faucet and check 
 
   const env = { WAYBILL_WEBHOOK_SECRET: await type(home, 'whsec_') };
   const { webhook } = parseConfig(settingsOn('docs/console.md'), 'config.toml', CONFIG_SCHEMA);
-  expect(webhookSettings(webhook.url, env).keys[0]).toHaveLength(32);
+  expect(webhookSettings(webhook, env).keys[0]).toHaveLength(32);
 });
 
 test('a client is set up, and a listed testnet is added', async () => {

@@ -4,14 +4,14 @@ import type { Limits } from './limits.js';
 
 function policyText({ id, native }: ChainNames, limits: Limits): string {
   const assets = Object.entries(limits).map(
-    ([asset, { per_day, ask_above }]) => `
+    ([asset, { per_day, ask_above, ask_above_per_payee }]) => `
 [policy."${id}".assets.${asset}]${asset === 'native' ? `  # ${native.symbol}` : ''}
 # The most that each account may pay in any 24 hours.
 per_day = "${per_day}"
 # A larger payment waits for \`waybill requests approve\`.
 ${ask_above === undefined ? `# ask_above = "${per_day}"` : `ask_above = "${ask_above}"`}
 # So does one that brings a single recipient's total for 24 hours above this.
-${ask_above === undefined ? `# ask_above_per_payee = "${per_day}"` : `ask_above_per_payee = "${ask_above}"`}
+${ask_above_per_payee === undefined ? `# ask_above_per_payee = "${per_day}"` : `ask_above_per_payee = "${ask_above_per_payee}"`}
 `,
   );
   return `# Agents may pay only in the assets below, and on no other EVM chain. Amounts are in whole units.

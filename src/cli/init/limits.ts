@@ -5,7 +5,7 @@ import { invalidArgument } from '../../core/errors.js';
 import { assetAndAmount } from '../../tools/commands/units.js';
 
 /** A policy's `assets` table. */
-export type Limits = Record<string, { per_day: string; ask_above?: string }>;
+export type Limits = Record<string, { per_day: string; ask_above?: string; ask_above_per_payee?: string }>;
 
 /** Little enough to lose. A chain that has no USDC gets as much of its coin as a day's fees may cost. */
 export const usualPerDay = ({ id, tokens, native }: ChainNames): string =>
@@ -43,7 +43,7 @@ export function limitsOf(info: ChainNames, perDay: readonly string[], askAbove: 
   }
   const bounds = (asset: string, limit: string) => ({
     per_day: limit,
-    ...(asked.has(asset) && { ask_above: asked.get(asset) }),
+    ...(asked.has(asset) && { ask_above: asked.get(asset), ask_above_per_payee: asked.get(asset) }),
   });
   return Object.fromEntries([...daily].map(([asset, limit]) => [asset, bounds(asset, limit)]));
 }

@@ -7,7 +7,7 @@ import { noting, type Problem, simulatePayout as simulate } from '../../engine/i
 import { viewOf } from '../../queries/transaction-view.js';
 import { MAKES_ONCE, READS_HOME } from '../../tools/annotations.js';
 import { choosePlace } from '../../tools/implied.js';
-import { defineTool } from '../../tools/tool.js';
+import { defineTool, mayUse } from '../../tools/tool.js';
 import type { Toolset } from '../../tools/toolset.js';
 import { AccountArgument, ChainArgument } from '../../tools/wallet-kind.js';
 import { askedRow, GivenRow } from './rows.js';
@@ -81,5 +81,8 @@ export const methods = { simulatePayout, listPayees };
 
 export const payoutsToolset: Toolset = {
   tools: [simulatePayout, listPayees],
-  guide: () => ['To pay several invoices, call simulate_payout, then execute_transaction.'],
+  guide: ({ token }) =>
+    mayUse(token, simulatePayout)
+      ? ['For several invoices, call simulate_payout, then execute_transaction.']
+      : [],
 };

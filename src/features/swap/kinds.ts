@@ -19,7 +19,7 @@ export const swapKind = {
     type: z.literal('swap'),
     asset: AssetArgument,
     amount: AmountArgument,
-    forAsset: Asset.describe('For swap: the asset to buy with the amount of asset.'),
+    forAsset: Asset.describe('For swap: the asset to buy.'),
     slippageBps: SlippageBps.optional().describe(
       `For swap: how far below the quote the output may be. Default ${DEFAULT_SLIPPAGE_BPS}.`,
     ),

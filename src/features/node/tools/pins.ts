@@ -26,7 +26,7 @@ const pinnedAt = (requests: Request[], owner: string | undefined) =>
 export const pinsList = defineTool({
   name: 'pins_list',
   description: `List what the operator's IPFS node has pinned, ${LIMITS.pageSize} at a time.`,
-  input: z.strictObject({ cursor: Cid.optional().describe('The nextCursor of the page before.') }),
+  input: z.strictObject({ cursor: Cid.optional().describe("The last page's nextCursor.") }),
   ...READ_ONLY,
   errors: ['service_unavailable', 'service_refused'],
   isOffered,

@@ -37,9 +37,7 @@ const bytesIn = (data: string) => (data.length - 2) / 2;
 const Data = z
   .string()
   .max(2 + 2 * LIMITS.calldataBytes)
-  .describe(
-    'Hex: the calldata of a contract_call, or the creation code of a deploy. Their amount is native.',
-  );
+  .describe('Hex: calldata for contract_call, creation code for deploy. Their amount is native.');
 
 function callOf({ data, function: signature, args }: Partial<Operation>): {
   data: string;
@@ -68,12 +66,8 @@ export const contractCall = defineEvmKind({
   args: z.strictObject({
     type: z.literal('contract_call'),
     to: AddressArgument,
-    function: FunctionArgument.optional().describe(
-      'For contract_call, in place of data: such as "deposit(uint256,address)".',
-    ),
-    args: Args.optional().describe(
-      'Its arguments. Numbers are in base units, and a list or tuple is JSON text.',
-    ),
+    function: FunctionArgument.optional().describe('For contract_call, such as "deposit(uint256,address)".'),
+    args: Args.optional().describe('For function: numbers in base units, lists and tuples as JSON.'),
     data: Data.optional(),
     amount: AmountArgument.optional(),
     toleranceBps,
