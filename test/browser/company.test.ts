@@ -66,7 +66,7 @@ test('a finance lead approves a payout from one card, finds its rows, sees money
   await expect.poll(() => held(rows)).toEqual(amountsOf(rows));
 
   await page.getByRole('link', { name: 'History' }).click();
-  const found = () => page.locator('.rows > li').allTextContents();
+  const found = () => page.locator('.rows > li').allInnerTexts();
   await page.getByLabel('Search').fill('inv-1');
   await expect
     .poll(async () => (await found()).map((text) => /Key (INV-\d+)/.exec(text)?.[1] ?? 'payout').sort())

@@ -83,7 +83,7 @@ test('an operator decides in the browser what an agent proposes', async () => {
     to: twin,
     memo: 'Our address has changed',
   });
-  await see('This is not the address that was paid before');
+  await see('This is not the address that you know');
   await look('inbox');
   await guest.send(HOSTILE, { amount: '0.2', memo: HOSTILE });
   await see(HOSTILE);

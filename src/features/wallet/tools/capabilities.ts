@@ -101,9 +101,7 @@ export const getWalletCapabilities = defineTool({
   description:
     "List the chains, assets and operations on offer, with the policy's limits and what is left of them. Anything not listed is refused.",
   input: z.strictObject({
-    accountId: AccountName.optional().describe(
-      `Only this account, in place of the first ${LIMITS.pageSize}.`,
-    ),
+    accountId: AccountName.optional().describe(`Default: the first ${LIMITS.pageSize}.`),
   }),
   annotations: READS_HOME,
   connectTokens: 'all',
