@@ -91,6 +91,10 @@ test('each row that cannot be read is named by its line, counting the lines of a
   expect(read(`to,amount,invoice\n${A},1,a`, '').problems).toEqual([
     expect.stringContaining('names no asset'),
   ]);
+  expect(read(`to,amount,invoice,asset\n${A},1,a,USDC.\n${A},#DIV/0!,b,USDC`, '').problems).toEqual([
+    expect.stringMatching(/names no asset .* only "USDC\."/),
+    expect.stringContaining('not a number'),
+  ]);
 });
 
 test.for([

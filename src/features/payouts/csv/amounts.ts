@@ -11,7 +11,8 @@ export function splitAmount(cell: string): { number: string; unit: string } {
     throw invalidArgument(
       `The amount ${text} is in scientific notation, and may have been rounded. Format its column as a number with all of its decimals.`,
     );
-  if (number === '') throw invalidArgument('The amount is not a number.');
+  // A spreadsheet's errors begin with a hash, and #DIV/0! has a digit.
+  if (number === '' || text.startsWith('#')) throw invalidArgument('The amount is not a number.');
   return { number: number.replace(/\.$/, ''), unit: `${before.trim()} ${after.trim()}`.trim() };
 }
 

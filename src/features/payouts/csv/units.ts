@@ -34,7 +34,11 @@ export function assetOf(units: readonly string[], byDefault: string | undefined,
       (name) => name.toLowerCase() === asset?.toLowerCase(),
     ) ?? assetIn(unit, info) === asset;
   if (!asset)
-    throw invalidArgument(`It names no asset that ${info.id} has. Add a column for that, or give --asset.`);
+    throw invalidArgument(
+      units[0] === undefined
+        ? 'It names no asset. Add a column for that, or give --asset.'
+        : `It names no asset that ${info.id} has, only ${shown(units[0])}. Correct that, or give --asset for a currency.`,
+    );
   const misfit = units.find((unit) => !fits(unit));
   if (misfit === undefined) return asset;
   throw invalidArgument(
