@@ -127,8 +127,9 @@ export class Agents {
 
   async execute({ server, waitSeconds, forged }, { requestId, stepOf, preflight, expiresAt, operation }) {
     const outflow = (kind) => preflight.outflows.find((each) => each.kind === kind);
-    // A step has no approval of its own.
-    if (!forged && !stepOf && outflow('network_fee') && !this.approvals.has(requestId)) {
+    // A step has no approval of its own, and a payout's is kept with its rows.
+    const isOwn = !stepOf && operation.type !== 'payout';
+    if (!forged && isOwn && outflow('network_fee') && !this.approvals.has(requestId)) {
       this.approvals.set(requestId, {
         to: outflow('transfer')?.to ?? operation.to,
         amount: BigInt(outflow('transfer')?.amountBaseUnits ?? Number.parseInt(operation.send, 10)),
