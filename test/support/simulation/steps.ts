@@ -3,6 +3,7 @@ import { unfreeze } from '../../../src/engine/admin/freeze.js';
 import { abandon, cancel } from '../../../src/engine/commands/cancel.js';
 import { finalPayment, markPaid } from '../../../src/engine/commands/resolve.js';
 import { NO_WAIT } from '../../../src/engine/commands/status.js';
+import { hashLink } from '../../../src/engine/index.js';
 import { adoptDrift, closeGap, inspectLane, readUnknown } from '../../../src/engine/lanes/sync.js';
 import { suspectsOf } from '../../../src/machines/context.js';
 import { BLOCK_MS } from './chain.js';
@@ -96,7 +97,9 @@ export async function recover(world, step) {
       audit.messages.paymentTo(request.intent.outflows[0].to) ??
       chain.mined().find((each) => each.succeeded && paymentOf(each).to === request.intent.operation.to);
     await agents.ask(step.server, 'resolve', async ({ engine, actor }) => {
-      if (paid) await markPaid(engine, actor, request, await finalPayment(engine, request, paid.hash));
+      // The company and an agent can both have asked for one invoice, and a transaction pays only one request.
+      if (paid && !audit.state.archive.resolve(hashLink(paid.hash)))
+        await markPaid(engine, actor, request, await finalPayment(engine, request, paid.hash));
       else await cancel(engine, actor, { requestId: request.id }, NO_WAIT);
     });
   }
