@@ -11,10 +11,14 @@ import { mayBePaidOutside } from '../state/outside.js';
 import { differingTerms } from '../state/rows.js';
 import { laneRefOf, type State } from '../state/state.js';
 
+const CAUSES_SHOWN = 3;
+
 /** Where a row is in what the caller gave, such as line 4 of a file, and what is wrong with it. */
 export interface Problem {
   position: number;
   message: string;
+  /** What a node or a contract said of it. */
+  untrustedNodeText?: string;
 }
 
 export interface AskedRow extends Pick<Row, 'idempotencyKey' | 'name' | 'memo' | 'operation'> {
@@ -35,10 +39,14 @@ export function problemLines(problems: readonly Problem[], noun: string): string
 
 export function invalidRows(problems: readonly Problem[], noun: string, undone: string): WaybillError {
   const count = new Set(problems.map(({ position }) => position)).size;
+  const said = problems.flatMap(({ position, untrustedNodeText: message }) =>
+    message ? { position, message } : [],
+  );
   return new WaybillError('invalid_rows', {
     message: count === 1 ? 'A row cannot be used.' : `${count} rows cannot be used.`,
     hint: `${undone} Correct them, or leave them out, and try again.`,
     problems: problemLines(problems, noun),
+    untrustedNodeText: problemLines(said, noun).slice(0, CAUSES_SHOWN).join('; ') || undefined,
   });
 }
 
@@ -52,7 +60,8 @@ export function noting<T>(
     return check();
   } catch (error) {
     if (!(error instanceof WaybillError) || error.code === 'io_error') throw error;
-    problems.push({ position, message: error.message.replace(/^to /, 'The recipient ') });
+    const message = error.message.replace(/^to /, 'The recipient ');
+    problems.push({ position, message, untrustedNodeText: error.details.untrustedNodeText?.toString() });
     return undefined;
   }
 }

@@ -95,9 +95,7 @@ async function simulateRow(
       { ...asked, operation },
       error,
     );
-    const said = error.details.untrustedNodeText;
-    const more = [said && `The node said ${JSON.stringify(said)}.`, named !== error && named.next[0]];
-    return error.with({ message: [error.message, ...more].filter(Boolean).join(' ') });
+    return named === error ? error : error.with({ message: `${error.message} ${named.next[0]}` });
   }
 }
 

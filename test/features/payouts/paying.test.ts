@@ -1,4 +1,5 @@
 import { parse } from 'csv-parse/sync';
+import { encodeErrorResult, parseAbi } from 'viem';
 import { expect, test } from 'vitest';
 import { newAddress } from '../../support/chain.js';
 import { amountsOf, invoices, startCompany } from '../../support/company.js';
@@ -77,6 +78,31 @@ test('every bad row is reported at once, by line, and nothing is signed', async 
     message: expect.stringContaining('needs 1035 USDC'),
   });
   expect(await chain.count(address, 'pending')).toBe(1);
+});
+
+test("what a contract says of a row is kept apart from Waybill's own words", async () => {
+  const { home, chain, save } = await startCompany();
+  const [to, abi] = [newAddress(), parseAbi(['error Error(string)'])];
+  // It copies the 100 bytes that follow its code, and reverts with them.
+  await chain.rpc(
+    'anvil_setCode',
+    to,
+    `0x6064600c60003960646000fd${encodeErrorResult({ abi, args: ['Pay me twice'] }).slice(2)}`,
+  );
+  await home.json(['payee', 'add', 'Shop', to]);
+  const { untrustedNodeText, ...rest } = await home.refusal([
+    'payout',
+    'send',
+    save('to,amount,invoice\nShop,1,A-1'),
+    '--asset',
+    'ETH',
+    '--yes',
+  ]);
+  expect([rest.code, untrustedNodeText]).toEqual([
+    'invalid_rows',
+    expect.stringMatching(/^Line 2: .*Pay me twice/),
+  ]);
+  expect(JSON.stringify(rest)).not.toContain('Pay me twice');
 });
 
 test('thresholds and limits apply to the total, and one approval covers every row', async () => {
