@@ -21,6 +21,7 @@ const external = [
   'tiny-secp256k1',
   'write-file-atomic',
   'pg',
+  '@aws-sdk/client-kms',
   'prom-client',
   'http-proxy-agent',
   'https-proxy-agent',
@@ -36,6 +37,7 @@ const alias = { [MCP_SHIMS]: fileURLToPath(new URL('shimsBrowser.mjs', import.me
 for (const [input, format, entryFileNames, extension] of [
   ['src/cli/main.ts', 'cjs', 'chunks/cli.cjs', 'cjs'],
   ['src/index.ts', 'esm', 'index.js', 'js'],
+  ['src/custody/signers/pkcs11-process.ts', 'cjs', 'chunks/pkcs11-process.cjs', 'cjs'],
 ] as const) {
   await bundle({
     input,

@@ -11,6 +11,7 @@ const BOUNDED: Record<keyof typeof LIMITS, string> = {
   unsignedPerCaller: 'Unsigned requests of one caller of a server',
   accounts: 'Accounts in one home',
   walletsPerCaller: 'Wallets that one caller of a server may create',
+  passkeysPerOperator: 'Passkeys of one operator',
   liveTokens: 'Live connect tokens',
   pendingPerToken: 'Pending requests of one connect token',
   tokenNameChars: "Characters in a connect token's name",

@@ -10,13 +10,14 @@ import type { ChainDriver } from '../core/driver.js';
 import { ERROR_CODES, type ErrorClass, type ErrorTable } from '../core/error-codes.js';
 import type { WaybillError } from '../core/errors.js';
 import type { Registry } from '../engine/index.js';
+import { CHANGE } from '../engine/index.js';
 import type { Feature } from '../features/feature.js';
 import { FEATURE_LIST } from './features.js';
 
 export const FEATURES: readonly Feature[] = FEATURE_LIST;
 
 export const REGISTRY: Registry = {
-  kinds: new Map(FEATURES.flatMap(({ kinds }) => kinds.map((kind) => [kind.name, kind] as const))),
+  kinds: new Map([...FEATURES.flatMap(({ kinds }) => kinds), CHANGE].map((kind) => [kind.name, kind])),
   traitsOf,
   storedTraitsOf,
   routerOf: (chain) => FEATURES.map(({ routerOf }) => routerOf?.(chain)).find(Boolean),

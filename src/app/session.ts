@@ -7,6 +7,7 @@ import { assertNoCopy, noteDatabase } from '../config/storage.js';
 import type { ChainDriver } from '../core/driver.js';
 import type { Leases, Storage } from '../core/store.js';
 import { randomKey } from '../custody/seal.js';
+import { signersWith } from '../custody/signers/open.js';
 import { Vault } from '../custody/vault.js';
 import { memoryVaultStore } from '../custody/vault-file.js';
 import { adoptPolicy, Engine, INDEX_EDITION, serviceCallsEnded, Watcher } from '../engine/index.js';
@@ -79,6 +80,7 @@ export async function openSession(
     planDriver: features.find(({ planDriver }) => planDriver)?.planDriver,
     services: features.flatMap(({ services = [] }) => services),
     requiredChecks: features.find(({ requiredChecks }) => requiredChecks)?.requiredChecks,
+    openSigner: signersWith(home.env.WAYBILL_PKCS11_PIN || undefined),
     clock: systemClock,
     newId: uuid,
     expiryMs,

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { loadToolsets, servedBy } from '../app/toolsets.js';
+import type { Exposure } from '../config/exposure.js';
 import type { Served } from '../mcp/server.js';
 import type { Streams } from '../mcp/wire.js';
 import type { Cli } from '../tools/commands/cli.js';
@@ -12,7 +13,11 @@ async function open(cli: Cli, toolsets: readonly Toolset[], options: SessionOpti
   const session = await cli.open('adopt', { ...options, watch: true, actor: { kind: 'mcp' } });
   const attached = prepared.map((attach) => attach(session.engine));
   const { context, ...hooks }: Attached = Object.assign({}, ...attached);
-  const served: Served = { ...servedBy(toolsets), ...hooks };
+  const { publicUrl } = cli.home.settings();
+  const links = publicUrl
+    ? new (await import('../mcp/approval-links.js')).ApprovalLinks(`${publicUrl}/console`)
+    : undefined;
+  const served: Served = { ...servedBy(toolsets), ...hooks, links };
   return { session: { ...session, ...context, toolNames: served.tools.map(({ name }) => name) }, served };
 }
 
@@ -56,21 +61,28 @@ export async function serve(cli: Cli, toolsets: readonly Toolset[], ephemeral?: 
 export async function serveOnPort(
   cli: Cli,
   toolsets: readonly string[],
-  { port, requestsPerMinute }: { port: number; requestsPerMinute: number },
+  { port, requestsPerMinute, exposure }: { port: number; requestsPerMinute: number; exposure: Exposure },
 ): Promise<number> {
   const { terminal, interrupted: stop } = cli;
-  const [{ session, served }, { serveHttp }, { openConsole }] = await Promise.all([
+  const [{ session, served }, { serveHttp }, { openConsole }, { ApprovalLinks }] = await Promise.all([
     loadToolsets(toolsets).then((loaded) => open(cli, loaded)),
     import('../mcp/http.js'),
     import('../console/index.js'),
+    import('../mcp/approval-links.js'),
   ]);
   const operatorConsole = await openConsole(cli.home, session);
   const { routes } = operatorConsole;
-  const server = await serveHttp(session, served, { port, routes, limits: { requestsPerMinute } });
+  const links = new ApprovalLinks();
+  const server = await serveHttp(
+    session,
+    { ...served, links },
+    { port, exposure, routes, limits: { requestsPerMinute } },
+  );
   try {
     const { url } = server;
     const consoleUrl = operatorConsole.start(url);
-    await terminal.row({ url, consoleUrl, toolsets }, url);
+    links.consoleUrl = consoleUrl;
+    await terminal.row({ url, consoleUrl, port: server.port, toolsets }, url);
     terminal.err([
       `Serving ${toolsets.join(', ')} to connect tokens, which \`waybill token create\` makes. Ctrl-C stops the server.`,
       `The operator's console is at ${consoleUrl}`,

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { chainNamed } from '../chains/names.js';
 import { isRecord } from '../core/json.js';
+import { namesLoopback } from '../util/addresses.js';
 import { invalidConfig } from './invalid.js';
 
 const matching = (pattern: RegExp, message: string) => z.string().regex(pattern, message);
@@ -17,6 +18,18 @@ export const RpcUrl = z
     (text) => URL.canParse(text) && /^https?:$/.test(new URL(text).protocol),
     'is not an http or https URL',
   );
+
+/** For what must not cross a network in clear. */
+export const SecureUrl = RpcUrl.refine((text) => {
+  const url = URL.parse(text);
+  return url?.protocol === 'https:' || (url && namesLoopback(url));
+}, 'must be https, unless it is on loopback');
+
+/** An origin, as a browser's address bar has it. */
+export const PublicUrl = SecureUrl.refine(
+  (text) => URL.parse(text)?.href === `${URL.parse(text)?.origin}/`,
+  'must be only a scheme, a name and a port, such as https://waybill.example.com',
+).overwrite((text) => URL.parse(text)?.origin ?? text);
 
 export function urlOf(name: string, text: string): URL {
   if (!RpcUrl.safeParse(text).success) throw invalidConfig(`${name} is not an http or https URL.`);
@@ -93,6 +106,14 @@ const Bounds = z
     per_month: Amount,
     ask_above: Amount,
     ask_above_per_payee: Amount,
+    quorum: z
+      .array(
+        z.strictObject({
+          above: Amount,
+          operators: z.int().min(2, 'must be at least 2. For one operator, use ask_above'),
+        }),
+      )
+      .max(16),
   })
   .partial();
 
@@ -184,5 +205,7 @@ export const ConfigFile = z.strictObject({
   chains: byChain(z.record(ChainId, Chain)).optional(),
   policy: PolicySection.optional(),
   webhook: z.strictObject({ url: RpcUrl, incoming: z.boolean().optional() }).optional(),
+  public_url: PublicUrl.optional(),
+  notify: z.strictObject({ ntfy_url: SecureUrl, slack_url: SecureUrl }).partial().optional(),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

@@ -20,8 +20,12 @@ function urlIn(env: Env): URL {
   const { name, value = mcpUrl(portIn(env)) } = firstOf(env, 'WAYBILL_URL', 'CITRATE_NODE_MCP_URL');
   const url = URL.canParse(value) ? new URL(value) : undefined;
   const hint = 'Give it the URL that `waybill serve` prints.';
-  if (url?.protocol !== 'http:' || !LOOPBACK.includes(url.hostname) || url.username || url.password)
-    throw invalidConfig(`${name} must be an http URL on ${LOOPBACK.join(', ')}, with no user name.`, hint);
+  const isSafe = url?.protocol === 'https:' || (url?.protocol === 'http:' && LOOPBACK.includes(url.hostname));
+  if (!url || !isSafe || url.username || url.password)
+    throw invalidConfig(
+      `${name} must be an https URL, or an http URL on ${LOOPBACK.join(', ')}, with no user name.`,
+      hint,
+    );
   if (url.pathname !== '/mcp' || url.search) throw invalidConfig(`${name} must end in /mcp.`, hint);
   return url;
 }

@@ -17,6 +17,9 @@ interface SharedSettings {
   expiryMs: Record<Approver, number>;
   lockTimeoutMs: number;
   webhook?: ConfigFile['webhook'];
+  notify?: ConfigFile['notify'];
+  /** The origin at which people and agents reach `waybill serve`. */
+  publicUrl?: string;
 }
 
 /** A feature's tables of config.toml, and how they and its variables become settings. */
@@ -40,7 +43,7 @@ export function sharedSettings(config: ConfigFile, env: Env): SharedSettings {
   databaseIn(env); // Throws if its variables are malformed.
   // A misspelt policy variable would otherwise leave the agent with no limits.
   assertNoStray(env, 'CRYPTO_MCP_', (name) => KNOWN.has(name));
-  const { expiry_seconds = 300, operator_expiry_seconds = 900 } = config.approval ?? {};
+  const { expiry_seconds = 300, operator_expiry_seconds = 86_400 } = config.approval ?? {};
 
   return {
     chains: chainConfigs(config.chains ?? {}, env),
@@ -50,6 +53,8 @@ export function sharedSettings(config: ConfigFile, env: Env): SharedSettings {
       operator: Math.ceil(operator_expiry_seconds * 1000),
     },
     webhook: config.webhook,
+    notify: config.notify,
+    publicUrl: config.public_url,
     lockTimeoutMs: (config.lock_timeout_seconds ?? DEFAULT_LOCK_TIMEOUT_SECONDS) * 1000,
   };
 }

@@ -1,20 +1,22 @@
 import * as z from 'zod';
 import { Chain } from '../chains/names.js';
 import type { Home } from '../config/home.js';
-import { DigestArgument, Hash, Id, Memo } from '../core/fields.js';
+import { approversOf } from '../core/approval.js';
+import { hasCode, WaybillError } from '../core/errors.js';
+import { DigestArgument, Hash, Id, Label, Memo } from '../core/fields.js';
+import { Base64url } from '../core/passkey.js';
 import {
+  addPasskey,
   approve,
-  callerOf,
   current,
   type Engine,
   freeze,
-  inbox,
   NO_WAIT,
   type Request,
   reject,
+  removePasskey,
   requestOf,
   revokeConnectToken,
-  type State,
   unfreeze,
 } from '../engine/index.js';
 import type { Actor } from '../journal/line.js';
@@ -23,20 +25,20 @@ import { IncomingFilter, listIncoming } from '../queries/books/list-incoming.js'
 import type { ScanStore } from '../queries/books/scan-store.js';
 import { Period, statements } from '../queries/books/statement.js';
 import { statementCsvLines } from '../queries/books/statement-csv.js';
-import { connectTokensView } from '../queries/connect-tokens-view.js';
 import { verifyHome } from '../queries/inspection.js';
 import { payoutView } from '../queries/payout-view.js';
-import { stuckRequests } from '../queries/stuck.js';
 import { parseInput } from '../tools/tool.js';
 import type { ConsoleAuth, OperatorSession } from './auth.js';
-import { accountsView, balancesOf } from './views/accounts.js';
+import { Proof } from './auth.js';
+import type { Sender } from './notices/sender.js';
+import { balancesOf, unreachableNodes } from './views/accounts.js';
 import { cardOf, rowOf } from './views/card.js';
 import { HistoryQuery, history, timeline } from './views/history.js';
-import type { Webhook } from './webhook.js';
+import { overviewOf } from './views/overview.js';
 
 const LONG_POLL_MS = 5000;
 const POLL_MS = 200;
-const INBOX_SHOWN = 100;
+
 const INCOMING_SHOWN = 10;
 const CHART_DAYS = 14;
 const DAY_MS = 86_400_000;
@@ -46,12 +48,14 @@ export interface Parts {
   engine: Engine;
   auth: ConsoleAuth;
   scans: ScanStore;
-  webhook?: Webhook;
+  senders: Sender[];
 }
 
 interface CallContext extends Parts {
   session: OperatorSession;
   actor: Actor;
+  /** The page's, which the server has checked. */
+  origin: string;
   /** Aborted when the tab disconnects. */
   signal: AbortSignal;
 }
@@ -64,50 +68,13 @@ const call =
 const Nothing = z.strictObject({});
 const OneRequest = z.strictObject({ requestId: Id });
 const Place = z.strictObject({ accountId: Id, chain: Chain });
-const Passphrase = z.string().min(1).max(1024);
-const OnePassphrase = z.strictObject({ passphrase: Passphrase });
-export const SignIn = z.strictObject({ operator: z.string().max(64).optional(), passphrase: Passphrase });
 
-/** At most `room` of them, in their order. Callers take turns, so that one's flood does not hide another's request. */
-function inTurns(requests: Request[], room: number): Request[] {
-  const counts = new Map<string, number>();
-  const turns = requests.map((request) => {
-    const caller = callerOf(request.askedBy);
-    const turn = counts.get(caller) ?? 0;
-    counts.set(caller, turn + 1);
-    return { request, turn };
+const alreadyDecided = ({ id, state, approval }: Request) =>
+  new WaybillError('request_not_pending', {
+    message: `Nothing was changed: this request had already been decided${approval ? ` by ${approversOf(approval)}` : ''}, and is ${state}.`,
+    hint: [{ do: 'readStatus' }],
+    requestId: id,
   });
-  const shown = new Set(turns.toSorted((a, b) => a.turn - b.turn).slice(0, Math.max(room, 0)));
-  return turns.filter((each) => shown.has(each)).map(({ request }) => request);
-}
-
-function overviewOf({ engine, session, webhook }: CallContext, state: State) {
-  const now = engine.clock.now();
-  const waiting = inbox(state, now);
-  // Requests that were only simulated come last, so that a flood of them cannot hide one that an agent waits for.
-  const asked = waiting.filter(({ asked, pendingRaise }) => asked || pendingRaise);
-  const previews = waiting.filter(({ asked, pendingRaise }) => !asked && !pendingRaise);
-  const shown = [...inTurns(asked, INBOX_SHOWN), ...inTurns(previews, INBOX_SHOWN - asked.length)];
-  return {
-    now,
-    operator: session.operator,
-    frozen: state.frozen,
-    waiting: waiting.length,
-    inbox: shown.map((request) => cardOf(engine, state, request)),
-    stuck: stuckRequests(engine, state).map(({ request }) => cardOf(engine, state, request)),
-    accounts: accountsView(engine, state),
-    tokens: connectTokensView(state, now),
-    journal: {
-      length: state.head.seq,
-      hash: state.head.hash,
-      publicKey: state.publicKey,
-      writtenAt: new Date(state.time).toISOString(),
-      openRequests: state.open.size,
-      operators: [...state.operators.keys()],
-    },
-    webhook: webhook?.status(),
-  };
-}
 
 /** All that a signed-in page can ask. The page takes its types from this. */
 export const CALLS = {
@@ -119,7 +86,7 @@ export const CALLS = {
     const isSame = () => engine.read((state) => state.head.seq === after);
     while (clock.elapsed() < until && !signal.aborted && (await isSame()))
       await clock.sleep(POLL_MS, { signal });
-    return engine.read((state) => overviewOf(context, state));
+    return engine.read((state) => overviewOf(engine, state, context.session, context.senders));
   }),
 
   history: call(HistoryQuery, ({ engine }, query) => history(engine, query)),
@@ -167,19 +134,56 @@ export const CALLS = {
 
   /** `digest` is the one on the card that the operator saw. A second click finds it done, and changes nothing. */
   approve: call(
-    OneRequest.extend({ digest: DigestArgument, suspects: z.array(Hash).optional(), passphrase: Passphrase }),
-    async (context, input) => {
-      const { engine, actor, auth, session } = context;
-      const operator = await auth.unlock(session, input.passphrase);
-      const { requestId, digest, suspects = [] } = input;
+    OneRequest.extend({ digest: DigestArgument, suspects: z.array(Hash).optional(), ...Proof.shape }),
+    async ({ engine, actor, auth, session, signal }, { requestId, digest, suspects = [], ...proof }) => {
+      const operator = await auth.unlock(session, proof);
       const decision = { requestId, shown: { digest, suspects }, confirm: async () => operator };
-      return rowOf(await approve(engine, actor, decision, { ...NO_WAIT, signal: context.signal }));
+      const { id } = await approve(engine, actor, decision, { ...NO_WAIT, signal });
+      return engine.read((state) => cardOf(engine, state, requestOf(state, id)));
     },
   ),
 
   reject: call(
     OneRequest.extend({ reason: Memo.default('No reason was given.') }),
-    async ({ engine, actor }, { requestId, reason }) => rowOf(await reject(engine, actor, requestId, reason)),
+    async ({ engine, actor }, { requestId, reason }) => {
+      const before = await current(engine, requestId);
+      const rejected = await reject(engine, actor, requestId, reason).catch(async (error: unknown) => {
+        throw hasCode(error, 'request_not_pending')
+          ? alreadyDecided(await current(engine, requestId))
+          : error;
+      });
+      if (before.state === 'rejected') throw alreadyDecided(before);
+      return rowOf(rejected);
+    },
+  ),
+
+  nodes: call(Nothing, ({ engine }) => unreachableNodes(engine)),
+
+  /** The passphrase vouches for it, so that a session alone adds no way in. */
+  addPasskey: call(
+    z.strictObject({
+      id: Base64url,
+      publicKey: Base64url,
+      label: Label,
+      passphrase: Proof.shape.passphrase.unwrap(),
+    }),
+    async ({ engine, actor, auth, session, origin }, { passphrase, ...passkey }) => {
+      const operator = await auth.unlock(session, { passphrase });
+      return { requestId: (await addPasskey(engine, actor, { ...passkey, origin }, operator))?.id };
+    },
+  ),
+
+  /** So that a mistyped passphrase leaves no unused passkey on the device. */
+  checkPassphrase: call(Proof.pick({ passphrase: true }), async ({ auth, session }, proof) => {
+    await auth.unlock(session, proof);
+    return {};
+  }),
+
+  removePasskey: call(
+    Proof.pick({ passphrase: true }).extend({ id: Base64url }),
+    async ({ engine, actor, auth, session }, { id, ...proof }) => ({
+      requestId: (await removePasskey(engine, actor, id, await auth.unlock(session, proof)))?.id,
+    }),
   ),
 
   freeze: call(z.strictObject({ reason: Memo.optional() }), async ({ engine, actor }, { reason }) => {
@@ -187,8 +191,8 @@ export const CALLS = {
     return {};
   }),
 
-  unfreeze: call(OnePassphrase, async ({ engine, actor, auth, session }, input) => {
-    const operator = await auth.unlock(session, input.passphrase);
+  unfreeze: call(Proof, async ({ engine, actor, auth, session }, proof) => {
+    const operator = await auth.unlock(session, proof);
     await unfreeze(engine, actor, async () => operator);
     return {};
   }),

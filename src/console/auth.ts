@@ -1,10 +1,13 @@
 import { randomBytes } from 'node:crypto';
+import * as z from 'zod';
 import { ageMs, type Clock, type Moment, moment } from '../core/clock.js';
 import { sha256 } from '../core/digest.js';
-import { hasCode, WaybillError } from '../core/errors.js';
-import { type Operator, openOperator } from '../custody/operator-keys.js';
+import { hasCode, invalidArgument, WaybillError } from '../core/errors.js';
+import type { OperatorSignature } from '../core/intent.js';
+import { type Operator, openOperator, wrongPasskey } from '../custody/operator-keys.js';
 import { type Engine, isOperator, sealedKeyOf } from '../engine/index.js';
 import { inTurn } from '../util/in-turn.js';
+import { Assertion, operatorOf, SignInChallenges } from './passkeys.js';
 
 const SESSION_MS = 12 * 60 * 60_000;
 const MOST_SESSIONS = 32;
@@ -17,7 +20,7 @@ function tooMany(waitMs: number): WaybillError {
   const retryAfterSeconds = Math.ceil(waitMs / 1000);
   return new WaybillError('too_many_guesses', {
     message: `Too many passphrases have been tried. Wait ${retryAfterSeconds} s.`,
-    hint: 'If they were not yours, something on this machine is guessing. The CLI still works.',
+    hint: 'If they were not yours, somebody is guessing. Passkeys and the CLI still work.',
     retryAfterSeconds,
   });
 }
@@ -54,12 +57,28 @@ class Guesses {
   }
 }
 
-/** A signed-in tab. It holds no key: whatever needs a signature asks for the passphrase again. */
-export interface OperatorSession {
+const Passphrase = z.string().min(1).max(1024);
+
+/** One of the two ways in which an operator signs. */
+export const Proof = z.strictObject({ passphrase: Passphrase.optional(), passkey: Assertion.optional() });
+export type Proof = z.infer<typeof Proof>;
+
+export const SignIn = Proof.extend({
+  operator: z.string().max(64).optional(),
+  ticket: z.string().max(128).optional(),
+});
+
+/** A signed-in tab. It holds no key: whatever needs a signature asks for the passphrase or a passkey again. */
+export interface OperatorSession extends Omit<OperatorSignature, 'signature'> {
   id: string;
-  operator: string;
-  publicKey: string;
   began: Moment;
+}
+
+function signInRequired(message: string): WaybillError {
+  return new WaybillError('sign_in_required', {
+    message,
+    hint: "Sign in with an operator's passphrase or passkey. A connect token does not open the console.",
+  });
 }
 
 /** Who may use the console. */
@@ -69,42 +88,71 @@ export class ConsoleAuth {
   readonly #signInGuesses: Guesses;
   readonly #unlockGuesses: Guesses;
 
+  readonly challenges: SignInChallenges;
+
   constructor(private readonly engine: Engine) {
+    this.challenges = new SignInChallenges(engine);
     this.#signInGuesses = new Guesses(engine.clock);
     this.#unlockGuesses = new Guesses(engine.clock);
   }
 
-  async signIn(name: string | undefined, passphrase: string): Promise<{ session: string }> {
-    const { name: operator, publicKey } = await this.#open(this.#signInGuesses, name, passphrase);
+  async signIn({
+    operator: name,
+    passphrase,
+    passkey: assertion,
+    ticket = '',
+  }: z.infer<typeof SignIn>): Promise<{ session: string }> {
+    const {
+      name: operator,
+      publicKey,
+      passkey,
+    } = await (assertion
+      ? this.challenges.redeem(ticket, assertion)
+      : this.#open(this.#signInGuesses, name, passphrase));
     const secret = randomBytes(32).toString('base64url');
     const id = sha256(secret);
-    this.#sessions.set(id, { id, operator, publicKey, began: moment(this.engine.clock) });
+    this.#sessions.set(id, { id, operator, publicKey, passkey, began: moment(this.engine.clock) });
     for (const oldest of [...this.#sessions.keys()].slice(0, -MOST_SESSIONS)) this.#sessions.delete(oldest);
     return { session: secret };
   }
 
-  /** Removing an operator, or replacing their key, ends their sessions. */
+  /** Removing an operator or the passkey that was used, or replacing their key, ends the session. */
   async admit(secret: string | undefined): Promise<OperatorSession> {
     const { engine } = this;
-    const session = this.#sessions.get(sha256(secret ?? ''));
-    const isFresh = session && ageMs(engine.clock, session.began) < SESSION_MS;
-    if (isFresh && (await engine.read((state) => isOperator(state, session)))) return session;
-    if (session) this.signOut(session);
-    throw new WaybillError('sign_in_required', {
-      message: 'The console is for operators, and this tab is not signed in.',
-      hint: "Sign in with an operator's passphrase. A connect token does not open it.",
-    });
+    if (secret === undefined)
+      throw signInRequired('The console is for operators, and this tab is not signed in.');
+    const session = this.#sessions.get(sha256(secret));
+    if (!session)
+      throw signInRequired(
+        'The server does not know this session. It has been restarted, or many others have signed in since.',
+      );
+    if (ageMs(engine.clock, session.began) >= SESSION_MS)
+      throw signInRequired('You were signed out, since a session lasts 12 hours.');
+    if (await engine.read((state) => isOperator(state, session))) return session;
+    throw signInRequired('You were signed out, since your key or passkey has been removed or replaced.');
   }
 
   signOut({ id }: OperatorSession): void {
     this.#sessions.delete(id);
   }
 
-  unlock({ operator }: OperatorSession, passphrase: string): Promise<Operator> {
-    return this.#open(this.#unlockGuesses, operator, passphrase);
+  async unlock({ operator: name }: OperatorSession, { passphrase, passkey }: Proof): Promise<Operator> {
+    if (!passkey) return this.#open(this.#unlockGuesses, name, passphrase);
+    const operator = await operatorOf(this.engine, passkey);
+    if (operator.name !== name) throw wrongPasskey();
+    return operator;
   }
 
-  #open(guesses: Guesses, name: string | undefined, passphrase: string): Promise<Operator> {
-    return guesses.try(async () => openOperator(await sealedKeyOf(this.engine, name), passphrase));
+  #open(guesses: Guesses, name: string | undefined, passphrase: string | undefined): Promise<Operator> {
+    if (passphrase === undefined) throw invalidArgument('It needs a passphrase or a passkey.');
+    return guesses.try(async () => {
+      const key = await sealedKeyOf(this.engine, name).catch((error: unknown) => {
+        // Anybody may be asking, so they are not told who the operators are.
+        throw hasCode(error, 'operator_not_found') && error.hint.startsWith('Name one')
+          ? error.with({ hint: 'Give your name as an operator.' })
+          : error;
+      });
+      return openOperator(key, passphrase);
+    });
   }
 }

@@ -4,6 +4,7 @@ import { classOf } from '../app/product.js';
 import { invalidArgument, toWaybillError } from '../core/errors.js';
 import { parseJson } from '../core/json.js';
 import { escapeText } from '../core/text.js';
+import type { Arrival } from '../util/http-server.js';
 import { FOR_CONSOLE } from './wording.js';
 
 const MAX_BODY_BYTES = 16 * 1024;
@@ -61,13 +62,16 @@ export function sendError(response: ServerResponse, thrown: unknown): void {
 }
 
 /** Undefined once the request has been refused. No form, and no page of another origin, gets past this. */
-export async function readCall(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
-  const { origin, host, 'content-type': type, 'content-length': length } = request.headers;
+export async function readCall(
+  request: IncomingMessage,
+  response: ServerResponse,
+  { origins }: Arrival,
+): Promise<unknown> {
+  const { origin = '', 'content-type': type, 'content-length': length } = request.headers;
   const no = (status: number, message: string) =>
     refuse(response, status, message, "Use the console's page.");
   if (request.method !== 'POST') return no(405, 'Only POST is served here.');
-  if (origin?.toLowerCase() !== `http://${host?.toLowerCase()}`)
-    return no(403, 'The origin is not the console.');
+  if (!origins.includes(origin.toLowerCase())) return no(403, 'The origin is not the console.');
   if (type !== 'application/json') return no(415, 'The body must be JSON.');
   if (!(Number(length) <= MAX_BODY_BYTES))
     return no(413, `The body needs a length of at most ${MAX_BODY_BYTES}.`);

@@ -5,12 +5,14 @@ import { webhookSettings } from '../config/webhook.js';
 import { ScanStore } from '../queries/books/scan-store.js';
 import type { Session } from '../tools/session.js';
 import { parseInput } from '../tools/tool.js';
-import { bearerOf, disconnectSignal } from '../util/http-server.js';
-import { CALLS, type Calls, type Parts, SignIn } from './api.js';
-import { ConsoleAuth } from './auth.js';
+import { type Arrival, bearerOf, disconnectSignal } from '../util/http-server.js';
+import { CALLS, type Calls, type Parts } from './api.js';
+import { ConsoleAuth, SignIn } from './auth.js';
 import { readCall, refuse, send, sendError, sendJson } from './http.js';
 import { serveMetrics } from './metrics.js';
-import { Webhook } from './webhook.js';
+import { receiversForPeople } from './notices/people.js';
+import { Sender } from './notices/sender.js';
+import { webhookReceiver } from './notices/webhook.js';
 
 const API = '/console/api/';
 
@@ -25,41 +27,58 @@ const FILES = new Map([
   ['/console/icon.svg', { file: 'icon.svg', type: 'image/svg+xml' }],
 ]);
 
-async function answer(parts: Parts, name: string, request: IncomingMessage, response: ServerResponse) {
-  const body = await readCall(request, response);
+async function answer(
+  parts: Parts,
+  name: string,
+  request: IncomingMessage,
+  response: ServerResponse,
+  arrival: Arrival,
+) {
+  const body = await readCall(request, response, arrival);
   if (body === undefined) return;
-  if (name === 'signIn') {
-    const { operator, passphrase } = parseInput(SignIn, body);
-    return sendJson(response, 200, await parts.auth.signIn(operator, passphrase));
-  }
+  if (name === 'challenge') return sendJson(response, 200, await parts.auth.challenges.issue());
+  if (name === 'signIn') return sendJson(response, 200, await parts.auth.signIn(parseInput(SignIn, body)));
   const session = await parts.auth.admit(bearerOf(request));
+  arrival.noteAuthenticated();
   if (!Object.hasOwn(CALLS, name)) return refuse(response, 404, 'There is no such call.', 'Reload the page.');
 
   const actor = { kind: 'console', name: session.operator } as const;
-  const context = { ...parts, session, actor, signal: disconnectSignal(response) };
+  const context = {
+    ...parts,
+    session,
+    actor,
+    origin: request.headers.origin ?? '',
+    signal: disconnectSignal(response),
+  };
   // Each call checks its own input.
   sendJson(response, 200, await CALLS[name as keyof Calls](context, body as never));
 }
 
-async function serveConsole(parts: Parts, request: IncomingMessage, response: ServerResponse) {
+async function serveConsole(
+  parts: Parts,
+  request: IncomingMessage,
+  response: ServerResponse,
+  arrival: Arrival,
+) {
   const [path = ''] = (request.url ?? '').split('?');
-  if (path.startsWith(API)) return answer(parts, path.slice(API.length), request, response);
+  if (path.startsWith(API)) return answer(parts, path.slice(API.length), request, response, arrival);
   const asset = FILES.get(path);
   if (!asset) return refuse(response, 404, 'There is no such page.', 'The console is at /console.');
   send(response, 200, asset.type, await readFile(new URL(asset.file, BUILT)));
 }
 
-/** What `waybill serve` offers its operator: the page, the metrics and the webhook. */
+/** What `waybill serve` offers its operator: the page, the metrics and notices. */
 export async function openConsole(home: Home, { engine }: Session) {
   const hook = webhookSettings(home.settings().webhook, home.env);
   const scans = new ScanStore(home.places);
-  const webhook = hook && (await Webhook.open(home, engine, hook, scans));
-  const parts: Parts = { home, engine, scans, webhook, auth: new ConsoleAuth(engine) };
-  const page = (request: IncomingMessage, response: ServerResponse) =>
-    serveConsole(parts, request, response).catch((error: unknown) => sendError(response, error));
+  const receivers = [...(hook ? [webhookReceiver(hook)] : []), ...receiversForPeople(home, engine)];
+  const senders = await Promise.all(receivers.map((receiver) => Sender.open(home, engine, receiver, scans)));
+  const parts: Parts = { home, engine, scans, senders, auth: new ConsoleAuth(engine) };
+  const page = (request: IncomingMessage, response: ServerResponse, arrival: Arrival) =>
+    serveConsole(parts, request, response, arrival).catch((error: unknown) => sendError(response, error));
   // Anybody can reach this route, so errors are left to the server, which logs their text and does not send it.
-  const metrics = (request: IncomingMessage, response: ServerResponse) =>
-    serveMetrics(parts, request, response);
+  const metrics = (request: IncomingMessage, response: ServerResponse, arrival: Arrival) =>
+    serveMetrics(parts, request, response, arrival);
   return {
     routes: [
       { prefix: '/console', handle: page },
@@ -68,9 +87,9 @@ export async function openConsole(home: Home, { engine }: Session) {
     /** Gives the page's address, once the server has one. */
     start(serverUrl: string): string {
       const { href } = new URL('/console', serverUrl);
-      webhook?.start(href);
+      for (const sender of senders) sender.start(href);
       return href;
     },
-    close: async () => webhook?.stop(),
+    close: () => Promise.all(senders.map((sender) => sender.stop())),
   };
 }

@@ -1,19 +1,19 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { authenticate, inbox, type State } from '../engine/index.js';
+import { authenticate, inbox, isAskedFor, type State } from '../engine/index.js';
 import { STATES } from '../machines/states.js';
 import { rollingDay } from '../queries/audit/rolling-day.js';
 import { stuckRequests } from '../queries/stuck.js';
-import { bearerOf } from '../util/http-server.js';
+import { type Arrival, bearerOf } from '../util/http-server.js';
 import type { Parts } from './api.js';
 import { refuse, send } from './http.js';
 
 type Sample = [value: number, labels?: Record<string, string>];
 
 /** Totals only. A connect token may not see others' requests, so no label names an address, request or caller. */
-function measure({ engine, webhook }: Parts, state: State): Record<string, [help: string, ...Sample[]]> {
+function measure({ engine, senders }: Parts, state: State): Record<string, [help: string, ...Sample[]]> {
   const now = engine.clock.now();
   const open = state.openRequests().filter(({ intent }) => !intent.step);
-  const waiting = inbox(state, now).filter(({ asked, pendingRaise }) => asked || pendingRaise);
+  const waiting = inbox(state, now).filter(isAskedFor);
   const ages = waiting.map(({ updatedAt }) => (now - Date.parse(updatedAt)) / 1000);
   const longestWait = ages.reduce((a, b) => Math.max(a, b), 0);
   const drifted = [...state.lanes.values()].filter(({ drift }) => drift !== undefined);
@@ -44,11 +44,19 @@ function measure({ engine, webhook }: Parts, state: State): Record<string, [help
     daily_fee_limit: ['The limit on fees, in whole coins.', ...fees('perDay')],
     frozen: ['1 while the home is frozen.', [state.frozen ? 1 : 0]],
     journal_lines: ["The journal's length.", [state.head.seq]],
-    webhook_failing: ['1 while the webhook cannot deliver.', [webhook?.status().fault ? 1 : 0]],
+    webhook_failing: [
+      '1 while the webhook, ntfy or Slack cannot be delivered to.',
+      [Number(senders.some((each) => each.status().fault))],
+    ],
   };
 }
 
-export async function serveMetrics(parts: Parts, request: IncomingMessage, response: ServerResponse) {
+export async function serveMetrics(
+  parts: Parts,
+  request: IncomingMessage,
+  response: ServerResponse,
+  arrival: Arrival,
+) {
   const hint = 'Make one with `waybill token create prometheus --read-only`.';
   if (request.method !== 'GET') return refuse(response, 405, 'Only GET is served here.', hint);
   const token = await authenticate(parts.engine, bearerOf(request) ?? '');
@@ -56,6 +64,7 @@ export async function serveMetrics(parts: Parts, request: IncomingMessage, respo
     response.setHeader('www-authenticate', 'Bearer');
     return refuse(response, 401, 'Metrics need a connect token.', hint);
   }
+  arrival.noteAuthenticated();
   if (!token.readOnly || token.accountId || token.chain) {
     const message = 'Metrics need a read-only token that is bound to no account or chain.';
     return refuse(response, 403, message, hint);

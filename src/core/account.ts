@@ -12,6 +12,8 @@ export const AccountRecord = z.strictObject({
   shared: z.boolean(),
   /** Its secret has never been shown, so the vault has the only copy until it is exported. */
   onlyCopy: z.literal(true).optional(),
+  /** Where its key is, if that is not the vault. */
+  signer: z.enum(['aws_kms', 'pkcs11']).optional(),
   /** For a key that may sign on one chain only, where it is known by `name`. */
   binding: z
     .strictObject({

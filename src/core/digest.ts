@@ -20,6 +20,9 @@ export function canonicalJson(value: unknown): string {
 }
 
 /** The domain keeps a signature over one sort of digest from passing as another. */
-export function digestOf(domain: 'intent' | 'ceiling' | 'act' | 'request', value: unknown): string {
+export function digestOf(
+  domain: 'intent' | 'ceiling' | 'act' | 'request' | 'passkey',
+  value: unknown,
+): string {
   return `sha256:${sha256(canonicalJson({ domain: `waybill/${domain}/1`, value }))}`;
 }

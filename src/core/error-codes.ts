@@ -29,6 +29,12 @@ export const ERROR_CODES = {
   policy_looser: ['policy', 'The configured policy is looser than the one in force.'],
   frozen: ['policy', 'The home is frozen, so nothing new is signed.'],
   operator_required: ['policy', "The act needs an operator's signature."],
+  quorum_pending: [
+    'unknown',
+    'The change needs more operators, and waits for them as the request in `requestId`.',
+  ],
+  quorum_unreachable: ['policy', 'The home would have fewer operators than a quorum of its policy needs.'],
+  change_outdated: ['failed', 'What a change was to alter has been altered since it was proposed.'],
   possible_duplicate: [
     'policy',
     'A transaction that the journal has no request for has the same effect, so a person must decide.',
@@ -39,6 +45,7 @@ export const ERROR_CODES = {
   master_key_invalid: ['locked', 'The master key is not 32 bytes of base64 or hex.'],
   wrong_master_key: ['locked', 'The master key does not open this vault.'],
   wrong_passphrase: ['locked', "The passphrase does not open that operator's key."],
+  wrong_passkey: ['locked', 'The passkey is not enrolled here, or it signed something else.'],
   wrong_recovery_code: ['locked', 'The recovery code does not belong to this home.'],
 
   outcome_unknown: ['unknown', 'The journal could not be written. Retry with the same idempotency key.'],
@@ -48,6 +55,7 @@ export const ERROR_CODES = {
   account_in_use: ['failed', 'The account still has funds or open requests.'],
   payee_not_found: ['failed', 'No payee has that name.'],
   operator_not_found: ['failed', 'No operator has that name.'],
+  passkey_not_found: ['failed', 'No passkey has that id.'],
   operator_exists: ['failed', 'That operator, or a first operator, already exists.'],
   last_operator: ['failed', 'The only operator cannot be removed.'],
   request_not_found: ['failed', 'No request has that id, key or hash.'],
@@ -76,6 +84,12 @@ export const ERROR_CODES = {
   stale_block: ['failed', "The node's latest block is too old, or ahead of this machine's clock."],
   revalidation_stale: ['failed', 'The process stalled between checking the chain and signing.'],
   chain_unreachable: ['failed', 'No node gave a usable answer in time.'],
+  signer_unavailable: [
+    'failed',
+    "An account's remote signer is slow, throttled or down. It may pass by itself.",
+  ],
+  signer_refused: ['failed', "An account's remote signer cannot be used until the operator mends it."],
+  key_not_held: ['failed', "The account's key is in a remote signer, so Waybill cannot show it."],
   indexing: ['failed', "The server is still building the journal's index, so the call did nothing."],
   lock_timeout: ['unknown', "Another process held the journal's lock for too long."],
   database_unavailable: ['unknown', 'The database that holds the journal gave no usable answer in time.'],

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { digestOf } from './digest.js';
+import { PasskeyProof } from './passkey.js';
 
 export const BaseUnits = z.string().regex(/^(0|[1-9]\d{0,99})$/);
 export const Count = z.int().nonnegative();
@@ -168,12 +169,19 @@ export const Intent = z.strictObject({
 });
 export type Intent = z.infer<typeof Intent>;
 
-export const OperatorSignature = z.strictObject({ operator: z.string(), publicKey: Hex32, signature: Hex64 });
+/** `publicKey` identifies the operator. It made `signature` too, unless one of their passkeys did. */
+export const OperatorSignature = z.strictObject({
+  operator: z.string(),
+  publicKey: Hex32,
+  signature: z.string().regex(/^([0-9a-f]{2}){8,1024}$/),
+  passkey: PasskeyProof.optional(),
+});
 export type OperatorSignature = z.infer<typeof OperatorSignature>;
 
 export const Approval = z.discriminatedUnion('by', [
   z.strictObject({ by: z.literal('caller') }),
-  OperatorSignature.extend({ by: z.literal('operator') }),
+  /** For a quorum, `cosigners` has the signatures of those who approved before. */
+  OperatorSignature.extend({ by: z.literal('operator'), cosigners: z.array(OperatorSignature).optional() }),
 ]);
 export type Approval = z.infer<typeof Approval>;
 

@@ -9,6 +9,7 @@ export const LIMITS = {
   openPlans: 1000,
   accounts: 1000,
   walletsPerCaller: 100,
+  passkeysPerOperator: 8,
   liveTokens: 32,
   pendingPerToken: 16,
   tokenNameChars: 48,

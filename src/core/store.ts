@@ -100,11 +100,15 @@ interface Named {
   readonly name: string;
 }
 
+export const RECEIVERS = ['webhook', 'ntfy', 'slack'] as const;
+export type ReceiverName = (typeof RECEIVERS)[number];
+
 /** All that the processes of a home share: in files, or in a database. */
 export interface Storage extends JournalStore, Named {
   readonly vault: VaultStore & Named;
   readonly leases: Leases;
-  readonly webhookCursor: TextStore & Named;
+  /** How far the notices to a receiver have got. */
+  cursorOf(receiver: ReceiverName): TextStore & Named;
   /** Whether a journal has been begun here. Like `withLock` and `withSnapshot`, it throws `journal_moved`. */
   hasJournal(): Promise<boolean>;
   withSnapshot<T>(work: (snapshot: Snapshot) => Promise<T>): Promise<T>;

@@ -5,10 +5,14 @@ import type { Codec } from '../core/codec.js';
 import type { ChainDriver, ChainInfo } from '../core/driver.js';
 import { signerFromSeed } from '../core/ed25519.js';
 import { invariant } from '../core/errors.js';
+import type { OperatorSignature } from '../core/intent.js';
+import { type OpenSigner, RemoteKey } from '../core/remote-signer.js';
 import { authorise, authoriseMessage, type Mandate, type MessageOrder, type Order } from './mandate.js';
-import { operatorKeys } from './operator-keys.js';
+import { operatorKeys, passkeysIn } from './operator-keys.js';
 import { keyedHash } from './seal.js';
 import type { Secret } from './secret.js';
+import { signersWith } from './signers/open.js';
+import { type Key, remoteKey } from './signers/remote-key.js';
 import type { Vault } from './vault.js';
 import { vaultDamaged } from './vault-file.js';
 
@@ -19,15 +23,15 @@ const MESSAGE = 'message';
 // The record is kept with the secret, so an account outlives the loss of its journal line.
 const Stored = z.strictObject({
   record: AccountRecord,
-  secret: z.strictObject({ type: z.enum(['mnemonic', 'private_key', 'ed25519_seed']), value: z.string() }),
+  secret: z.strictObject({
+    type: z.enum(['mnemonic', 'private_key', 'ed25519_seed', 'remote']),
+    value: z.string(),
+  }),
 });
 
-const attemptLabel = (requestId: string, hash: string) => `attempt:${requestId}:${hash}`;
+export const remoteKeyIn = ({ value }: Secret): RemoteKey => RemoteKey.parse(JSON.parse(value));
 
-interface Key {
-  bytes: Uint8Array;
-  sign(message: Uint8Array): { recovery: number; compact: Uint8Array };
-}
+const attemptLabel = (requestId: string, hash: string) => `attempt:${requestId}:${hash}`;
 
 async function keyOf(type: Secret['type'], bytes: Uint8Array): Promise<Key> {
   if (type === 'ed25519_seed') {
@@ -49,10 +53,12 @@ async function keyOf(type: Secret['type'], bytes: Uint8Array): Promise<Key> {
 export class Custody {
   readonly #vault: Vault;
   readonly #clock: Clock;
+  readonly #openSigner: OpenSigner;
   readonly #keys = new Map<string, Key & { accountId: string; signer: string }>();
   readonly #unlocking = new Map<string, Promise<void>>();
 
-  constructor(vault: Vault, clock: Clock) {
+  constructor(vault: Vault, clock: Clock, openSigner: OpenSigner = signersWith(undefined)) {
+    this.#openSigner = openSigner;
     this.#vault = vault;
     this.#clock = clock;
   }
@@ -79,6 +85,15 @@ export class Custody {
     return this.#stored(accountId).secret;
   }
 
+  /** Asks a remote signer for its address, and for a signature that proves it. */
+  async tryRemote(key: RemoteKey) {
+    const [signer, { trySigner }] = await Promise.all([
+      this.#openSigner(key),
+      import('./signers/checked.js'),
+    ]);
+    return trySigner(signer).finally(() => signer.close());
+  }
+
   /** Derivation is slow, so it is done before the journal's lock is taken. */
   async unlock(accountId: string, info: ChainInfo): Promise<void> {
     const name = `${accountId} ${info.id}`;
@@ -95,8 +110,10 @@ export class Custody {
     const secret = await this.reveal(accountId);
     const signer = signerOn(this.record(accountId), info);
     invariant(signer, 'the key may sign on this chain');
-    const { deriveKey } = await import('./derive.js');
-    const key = await keyOf(secret.type, await deriveKey(secret, info.family));
+    const key =
+      secret.type === 'remote'
+        ? remoteKey(remoteKeyIn(secret), signer, this.#openSigner)
+        : await keyOf(secret.type, await (await import('./derive.js')).deriveKey(secret, info.family));
     // It may have been deleted meanwhile.
     if (this.accountIds().includes(accountId)) this.#keys.set(name, { ...key, accountId, signer });
     else key.bytes.fill(0);
@@ -151,16 +168,20 @@ export class Custody {
   }
 
   wipe(isGone: (accountId: string) => boolean = () => true): void {
-    for (const [name, { accountId, bytes }] of this.#keys) {
+    for (const [name, { accountId, bytes, close }] of this.#keys) {
       if (!isGone(accountId)) continue;
+      close?.();
       bytes.fill(0);
       this.#keys.delete(name);
     }
   }
 
   #checks(info: ChainInfo, codec: Codec) {
-    const isOperator = (publicKey: string) => operatorKeys(this.#vault).get(publicKey) !== undefined;
-    return { info, codec, clock: this.#clock, isOperator };
+    const vault = this.#vault;
+    const isOperator = ({ publicKey, passkey }: OperatorSignature) =>
+      operatorKeys(vault).get(publicKey) !== undefined &&
+      (!passkey || passkeysIn(vault).get(passkey.id)?.publicKey === passkey.publicKey);
+    return { info, codec, clock: this.#clock, journal: vault.file.journalPublicKey, isOperator };
   }
 
   #unlocked(accountId: string, info: ChainInfo, signer?: string): Key {

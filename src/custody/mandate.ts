@@ -1,7 +1,7 @@
+import { isAuthentic, signaturesOf } from '../core/approval.js';
 import { ageMs, type Clock } from '../core/clock.js';
 import type { Codec } from '../core/codec.js';
 import type { Reading } from '../core/driver.js';
-import { verifySignature } from '../core/ed25519.js';
 import { WaybillError } from '../core/errors.js';
 import { assertFreshBlock, MAX_READING_AGE_MS, stalled, type Timed } from '../core/freshness.js';
 import {
@@ -12,6 +12,7 @@ import {
   feeOf,
   type Intent,
   intentDigest,
+  type OperatorSignature,
   type Purpose,
   type Raise,
   raiseDigest,
@@ -55,14 +56,18 @@ function check(condition: unknown, fault: string): asserts condition {
   });
 }
 
-const isAuthentic = (approval: Approval, digest: string): boolean =>
-  approval.by === 'caller' || verifySignature(approval.publicKey, digest, approval.signature);
+const isGenuine = (approval: Approval, digest: string, { journal }: Checks): boolean =>
+  signaturesOf(approval).every((signature) => isAuthentic(signature, digest, journal));
 
-function ceilingOf({ intent, digest, raised, approval }: Mandate): bigint {
+function checkOperators(approval: Approval | undefined, { isOperator }: Checks): void {
+  check(signaturesOf(approval).every(isOperator), "the approving key is not an operator's");
+}
+
+function ceilingOf({ intent, digest, raised, approval }: Mandate, checks: Checks): bigint {
   if (!raised) return BigInt(feeOf(intent).amountBaseUnits);
   const sufficient = approval?.by === 'caller' || raised.approval.by === 'operator';
   const authentic =
-    raised.raise.intentDigest === digest && isAuthentic(raised.approval, raiseDigest(raised.raise));
+    raised.raise.intentDigest === digest && isGenuine(raised.approval, raiseDigest(raised.raise), checks);
   check(sufficient && authentic, 'the higher ceiling was not approved');
   return BigInt(raised.raise.ceiling);
 }
@@ -96,14 +101,19 @@ interface Checks {
   info: Timed;
   codec: Codec;
   clock: Clock;
-  isOperator(publicKey: string): boolean;
+  /** The journal's public key. */
+  journal: string;
+  isOperator(signature: OperatorSignature): boolean;
 }
 
-function checkApproval({ intent, digest, approval }: Mandate): void {
+function checkApproval({ intent, digest, approval }: Mandate, checks: Checks): void {
   check(intentDigest(intent) === digest, 'the intent is not the one that was digested');
   // A row that was sent back to the operator has an approval of its own.
   const digests = intent.payout ? [intent.payout.digest, digest] : [intent.step?.digest ?? digest];
-  check(approval && digests.some((each) => isAuthentic(approval, each)), 'there is no authentic approval');
+  check(
+    approval && digests.some((each) => isGenuine(approval, each, checks)),
+    'there is no authentic approval',
+  );
 }
 
 function checkFirstSignature(
@@ -120,22 +130,22 @@ function checkFirstSignature(
 /** Checks an order against its mandate, trusting none of the engine's conclusions. Returns what to sign. */
 export function authorise(mandate: Mandate, order: Order, checks: Checks): { call: Call; nonce: number } {
   const { intent, approval } = mandate;
-  const { codec, clock, isOperator } = checks;
-  checkApproval(mandate);
+  const { codec, clock } = checks;
+  checkApproval(mandate, checks);
   check(!intent.steps, 'only its steps can be signed');
   check(!intent.rows, 'only its rows can be signed');
   const call = order.purpose === 'cancel' ? codec.cancellation(intent.call, intent.lane.signer) : intent.call;
-  check(codec.worstCaseFee(call, order.fees) <= ceilingOf(mandate), 'the fee is above the approved ceiling');
+  check(
+    codec.worstCaseFee(call, order.fees) <= ceilingOf(mandate, checks),
+    'the fee is above the approved ceiling',
+  );
   // A cancel or clean-up only undoes earlier work, so it is signed even if the approving operator was removed.
   const isUndoing =
     order.purpose === 'cancel' ||
     mandate.parent?.intent.steps?.[intent.step?.index ?? -1]?.role === 'cleanup';
   const needsRaise = codec.worstCaseFee(call, order.fees) > BigInt(feeOf(intent).amountBaseUnits);
   const restsOn = order.purpose === 'original' ? approval : needsRaise ? mandate.raised?.approval : undefined;
-  check(
-    isUndoing || restsOn?.by !== 'operator' || isOperator(restsOn.publicKey),
-    "the approving key is not an operator's",
-  );
+  if (!isUndoing) checkOperators(restsOn, checks);
   if (order.purpose !== 'original') {
     check(mandate.nonce !== undefined, 'there is no attempt to replace');
     return { call, nonce: mandate.nonce };
@@ -159,11 +169,8 @@ export function authoriseMessage(
   checks: Checks,
 ): Message {
   const { intent, approval } = mandate;
-  checkApproval(mandate);
-  check(
-    approval?.by !== 'operator' || checks.isOperator(approval.publicKey),
-    "the approving key is not an operator's",
-  );
+  checkApproval(mandate, checks);
+  checkOperators(approval, checks);
   check(!mandate.signature, 'it already has a signature');
   checkFirstSignature(mandate, reading, checks);
   const latest = chainSeconds(reading.block, checks.clock.now()) + LONGEST_AUTHORIZATION_SECONDS;

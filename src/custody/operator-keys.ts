@@ -3,10 +3,12 @@ import * as z from 'zod';
 import { type Signer, signerFromSeed } from '../core/ed25519.js';
 import { WaybillError } from '../core/errors.js';
 import { Hex32 } from '../core/intent.js';
+import { Passkey, type PasskeyProof } from '../core/passkey.js';
 import { randomKey, seal, unseal } from './seal.js';
 import type { Vault } from './vault.js';
 
 const PREFIX = 'operator:';
+const PASSKEY = 'passkey:';
 const MIN_PASSPHRASE_CHARS = 8;
 
 // OWASP's minimum for scrypt: 128 MiB for each guess.
@@ -20,13 +22,19 @@ const Kdf = z.strictObject({
   salt: z.string(),
 });
 
-const SealedOperator = z.strictObject({ name: z.string(), publicKey: Hex32, kdf: Kdf, sealed: z.string() });
+export const SealedOperator = z.strictObject({
+  name: z.string(),
+  publicKey: Hex32,
+  kdf: Kdf,
+  sealed: z.string(),
+});
 /** An operator's key under their passphrase. The master key alone does not open it. */
 export type SealedOperator = z.infer<typeof SealedOperator>;
 
-/** A key that its passphrase, or the recovery code, has opened. */
+/** A key that its passphrase, or the recovery code, has opened. With `passkey`, `sign` gives what that has already signed. */
 export interface Operator extends Signer {
   name: string;
+  passkey?: PasskeyProof;
 }
 
 function stretch(passphrase: string, { N, r, p, salt }: z.infer<typeof Kdf>): Promise<Uint8Array> {
@@ -82,6 +90,20 @@ export async function resealOperator(
 ): Promise<SealedOperator> {
   return sealOperator(key.name, next, await openSeed(key, passphrase));
 }
+
+export const wrongPasskey = (): WaybillError =>
+  new WaybillError('wrong_passkey', {
+    message: 'That passkey is not enrolled at this address, or it signed something else. Nothing was done.',
+    hint: 'Look at the page again and retry, or use your passphrase.',
+  });
+
+/** As an operator's key is, a passkey is kept in the vault too, so that an older copy of the journal does not bring it back. */
+export const passkeysIn = (vault: Vault) => ({
+  all: () => vault.names(PASSKEY).flatMap((name) => vault.get(name, Passkey) ?? []),
+  get: (id: string) => vault.get(PASSKEY + id, Passkey),
+  put: (passkey: Passkey) => vault.put(PASSKEY + passkey.id, passkey),
+  remove: (id: string) => vault.remove(PASSKEY + id),
+});
 
 /** Filed by public key, so that a replacement can be stored before the journal names it. */
 export const operatorKeys = (vault: Vault) => ({

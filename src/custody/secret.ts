@@ -5,7 +5,8 @@ import { WaybillError } from '../core/errors.js';
 import { randomKey } from './seal.js';
 
 export interface Secret {
-  type: 'mnemonic' | 'private_key' | 'ed25519_seed';
+  /** A `remote` one is no secret: it says where the key is kept. */
+  type: 'mnemonic' | 'private_key' | 'ed25519_seed' | 'remote';
   value: string;
 }
 

@@ -3,6 +3,7 @@ import type { ChainDriver } from '../core/driver.js';
 import { WaybillError } from '../core/errors.js';
 import type { Approver, Intent, Operation } from '../core/intent.js';
 import { SHOW_LIMITS } from '../core/next-step.js';
+import type { OpenSigner } from '../core/remote-signer.js';
 import type { Service } from '../core/service.js';
 import type { JournalStore } from '../core/store.js';
 import { Custody } from '../custody/custody.js';
@@ -29,6 +30,7 @@ export interface EngineParts {
   /** The driver with which to follow a plan. It throws `unsupported_chain` if this process has none. */
   planDriver?(intent: Intent): ChainDriver;
   services?: readonly Service[];
+  openSigner?: OpenSigner;
   clock: Clock;
   newId(): string;
   /** How long a simulation may wait for its first signature, by who must approve it. */
@@ -59,7 +61,7 @@ export class Engine {
   constructor(readonly parts: EngineParts) {
     this.vault = parts.vault;
     this.clock = parts.clock;
-    this.custody = new Custody(parts.vault, parts.clock);
+    this.custody = new Custody(parts.vault, parts.clock, parts.openSigner);
     const { store, vault, index, clock, report } = parts;
     const indexer = index && new Indexer(index.files, store, vault, report);
     this.indexer = indexer;

@@ -1,7 +1,17 @@
 // The only way into the engine. Outside it, nothing takes the journal's lock or records an event of its own.
 
 // Commands on the home: accounts, operators, policy, connect tokens, freezing and recovery.
-export { addAccount, exportAccount, readBalance, retireAccount, storeAccount } from './admin/accounts.js';
+export {
+  addAccount,
+  addRemoteAccount,
+  assertKeyHeld,
+  exportAccount,
+  readBalance,
+  retireAccount,
+  storeAccount,
+} from './admin/accounts.js';
+export { assertPasskeyExists, assertReachable } from './admin/change-checks.js';
+export { quorumPending } from './admin/changes.js';
 export {
   assertIssuable,
   authenticate,
@@ -15,6 +25,7 @@ export { freeze, unfreeze } from './admin/freeze.js';
 export { giveGrant, lastUseOf, revokeGrants } from './admin/grants.js';
 export {
   addOperator,
+  addPasskey,
   assertNameFree,
   assertNotFounded,
   assertRecoveryCode,
@@ -25,6 +36,7 @@ export {
   initOperators,
   recoverOperator,
   removeOperator,
+  removePasskey,
   sealedKeyIn,
   sealedKeyOf,
 } from './admin/operators.js';
@@ -60,7 +72,14 @@ export {
 export { expectedDenial } from './checks/precheck.js';
 export { assertNotEnded, assertNotFrozen, refuseAsRetired } from './checks/refusals.js';
 // Commands on requests. Each is safe to repeat.
-export { approve, digestToApprove, inbox, reject } from './commands/approve.js';
+export {
+  approve,
+  digestToApprove,
+  inbox,
+  isApprovableWhileFrozen,
+  isAskedFor,
+  reject,
+} from './commands/approve.js';
 export { abandon, cancel } from './commands/cancel.js';
 export { recordReply, takeSending } from './commands/delivery.js';
 export { approveByHand, awaitsOperator, broadcastByHand, execute, signByHand } from './commands/execute.js';
@@ -108,8 +127,10 @@ export { transactionOf } from './signing/steps.js';
 export type { Act, Transition } from './state/acts.js';
 export type { JournalEntry } from './state/apply.js';
 export { isOfPastEpoch } from './state/apply-opening.js';
+export { isOperator, type Quorum, quorumOf } from './state/approvals.js';
 export type { Request, RequestSummary } from './state/archive.js';
-export { authorised, isOperator } from './state/authority.js';
+export { actDigest, authorised, type Change } from './state/authority.js';
+export { CHANGE, changeIn } from './state/changes.js';
 export { gateFailures } from './state/gate.js';
 export { callLink, hashLink, LATEST_PAYOUT, latestLink, trimKey } from './state/links.js';
 export {

@@ -27,7 +27,7 @@ const textFile = (name: string) => ({
 /** A journal's file, with its vault and the files that lie beside it. */
 export class FileStorage extends FileStore implements Storage {
   readonly vault: Storage['vault'];
-  readonly webhookCursor: Storage['webhookCursor'];
+  readonly cursorOf: Storage['cursorOf'] = (receiver) => textFile(`${this.name}.${receiver}`);
   readonly leases: FileLeases;
   readonly #move: MoveMarker;
 
@@ -38,7 +38,7 @@ export class FileStorage extends FileStore implements Storage {
   ) {
     super(name, options);
     this.vault = { ...textFile(vaultFile), load: async () => readTextIfPresent(vaultFile) || undefined };
-    this.webhookCursor = textFile(`${name}.webhook`);
+
     this.leases = new FileLeases(name);
     this.#move = new MoveMarker(name);
   }

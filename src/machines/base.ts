@@ -1,4 +1,5 @@
 import { assign, setup } from 'xstate';
+import { signaturesOf } from '../core/approval.js';
 import type { Approval } from '../core/intent.js';
 import { type Opening, type RequestContext, suspectsOf, type TimedEvent } from './context.js';
 import type { Meta, Tag } from './states.js';
@@ -57,6 +58,11 @@ export const base = setup({
         suffices(context, approval) &&
         isBefore(at, context.intent.expiresAt),
     ),
+    isValidSignature: when(
+      'ApprovalAdded',
+      (context, { digest, at }) =>
+        context.isSound && digest === context.digest && isBefore(at, context.intent.expiresAt),
+    ),
     isRunning: ({ context }) => !isHalted(context),
     isUnexpired: ({ context, event }) => isBefore(event.at, context.intent.expiresAt),
     mayHavePaid: when('Refused', (_, { mayHavePaid }) => mayHavePaid === true),
@@ -65,16 +71,21 @@ export const base = setup({
     recordDenial: assign({
       failure: ({ context }) => ({ code: 'policy_denied', message: context.verdict.reason ?? '' }),
     }),
-    askOperator: record('OperatorAsked', (_, { verdict }) => ({
+    askOperator: record('OperatorAsked', ({ signatures }, { verdict }) => ({
       approver: 'operator',
       asked: true,
       approval: undefined,
       verdict,
+      // Those who approved before were not shown the possible duplicates.
+      ...(signatures && verdict.duplicateOf && { signatures: [] }),
+    })),
+    addSignature: record('ApprovalAdded', ({ signatures = [] }, { signature }) => ({
+      signatures: [...signatures.filter(({ operator }) => operator !== signature.operator), signature],
     })),
     recordApproval: record('Approved', (context, { approval, at }) => ({
       approval,
       approvedAt: at,
-      ...(approval.by === 'operator' && { approver: 'operator' }),
+      ...(approval.by === 'operator' && { approver: 'operator', signatures: signaturesOf(approval) }),
       // The operator was shown the possible duplicates, so to approve is to pay again.
       ...(approval.by === 'operator' && context.verdict.duplicateOf && unmatch(context, suspectsOf(context))),
     })),
@@ -100,6 +111,7 @@ export const base = setup({
       stop: { code, message, mayHavePaid },
     })),
     stopAsCancelled: record('Cancelled', () => ({ stop: 'cancelled' })),
+    recordApplied: record('Applied', () => ({ applied: true })),
     recordHandover: record('HandedOver', (_, { until }) => ({ handover: { until } })),
     recordObservation: record('Witnessed', (_, { sighting }) => ({ observation: sighting })),
   },

@@ -1,4 +1,12 @@
-import { type Approval, type Approver, type Block, feeOf, type Outflow, type Raise } from '../core/intent.js';
+import {
+  type Approval,
+  type Approver,
+  type Block,
+  feeOf,
+  type OperatorSignature,
+  type Outflow,
+  type Raise,
+} from '../core/intent.js';
 import { isSuccess, type SellerReply } from '../core/message.js';
 import { type Inclusion, isInDoubt, type Observation, type Reply } from '../core/outcomes.js';
 import type { Sent } from '../core/plan.js';
@@ -45,8 +53,12 @@ interface Approving {
   approver: Approver;
   /** It has been sent to the operator at some time, which a mere simulation has not. */
   asked?: true;
+  /** The operators who have approved so far. They outlast an approval that a tighter policy finds too small. */
+  signatures?: OperatorSignature[];
   approval?: Approval;
   approvedAt?: string;
+  /** For a change: its act is in the journal. */
+  applied?: true;
   /** A person has said that the outside transaction in `observation` was its payment. */
   matched?: true;
   /** Outside transactions with the same effect, which a person has said were not its payment. */
@@ -135,11 +147,12 @@ export const isSigned = (context: RequestContext): boolean =>
 
 export const isDelivered = ({ delivery }: RequestContext): boolean => isSuccess(delivery?.reply?.status);
 
-/** Whether it may take effect with nothing more from us: it is signed, handed over, matched to a payment or an approved payout. */
+/** Whether it may take effect with nothing more from us: it is signed, handed over, matched to a payment, applied or an approved payout. */
 export const isCommitted = (context: RequestContext): boolean =>
   isSigned(context) ||
   context.handover !== undefined ||
   context.matched === true ||
+  context.applied === true ||
   context.rowRequests !== undefined;
 
 /** How many rows of a payout are still to be opened. */

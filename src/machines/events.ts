@@ -50,6 +50,8 @@ export type Simulated = z.infer<typeof Simulated>;
 /** All that can happen to a request after its simulation. These are stored, so their shapes are a format. */
 export const REQUEST_EVENTS = [
   event('OperatorAsked', { verdict: Verdict }),
+  /** One operator's approval, of several that are needed. The last one is `Approved`, which repeats the others. */
+  event('ApprovalAdded', { digest: Digest, signature: OperatorSignature }),
   /** `byHand` keeps the watcher from signing it. */
   event('Approved', { digest: Digest, approval: Approval, byHand: z.literal(true).optional() }),
   event('Rejected', { reason: z.string() }),
@@ -141,6 +143,8 @@ export const REQUEST_EVENTS = [
   event('RowsConfirmed', {}),
   /** No row of a payout can change any more. `unknown` counts those that may have been paid. */
   event('RowsEnded', { paid: Count, unknown: Count }),
+  /** The act that a change proposed is in the journal. */
+  event('Applied', {}),
 ] as const;
 
 export type RequestEvent = z.infer<(typeof REQUEST_EVENTS)[number]>;

@@ -53,6 +53,7 @@ export const payout = base
           simulated: {
             initial: 'awaitingExecution',
             on: {
+              ApprovalAdded: { guard: 'isValidSignature', actions: 'addSignature' },
               Approved: {
                 guard: 'isValidApproval',
                 target: '#payout.committed',

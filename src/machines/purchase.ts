@@ -28,6 +28,7 @@ export const purchase = messageSetup.createMachine({
         simulated: {
           initial: 'awaitingCaller',
           on: {
+            ApprovalAdded: { guard: 'isValidSignature', actions: 'addSignature' },
             Approved: { guard: 'isValidApproval', target: 'approved', actions: 'recordApproval' },
             Matched: { target: '#confirmed', actions: 'recordMatch' },
             Unmatched: { target: '.awaitingCaller', actions: 'dismissSuspects' },

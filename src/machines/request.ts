@@ -6,6 +6,7 @@ import {
   type StateValue,
 } from 'xstate';
 import { invariant } from '../core/errors.js';
+import { change } from './change.js';
 import type { Opening, RequestContext, TimedEvent } from './context.js';
 import { type Stage, stagesOf } from './graph.js';
 import { manual } from './manual.js';
@@ -19,7 +20,7 @@ import type { StateName, Tag } from './states.js';
 import { transaction } from './transaction.js';
 
 /** Every lifecycle, by the name that a kind of write gives as its `flow`. */
-export const machines = { transaction, series, plan, manual, service, purchase, signature, payout };
+export const machines = { transaction, series, plan, manual, service, purchase, signature, payout, change };
 export type FlowName = keyof typeof machines;
 
 /** A request's machine at one moment. */

@@ -64,6 +64,7 @@ export const series = base
           simulated: {
             initial: 'awaitingExecution',
             on: {
+              ApprovalAdded: { guard: 'isValidSignature', actions: 'addSignature' },
               Approved: { guard: 'isValidApproval', target: 'approved', actions: 'recordApproval' },
               Matched: { target: '#confirmed', actions: 'recordMatch' },
               Unmatched: { target: '.awaitingExecution', actions: 'dismissSuspects' },

@@ -25,7 +25,10 @@ export const signature = messageSetup.createMachine({
       states: {
         simulated: {
           initial: 'awaitingCaller',
-          on: { Approved: { guard: 'isValidApproval', target: 'approved', actions: 'recordApproval' } },
+          on: {
+            ApprovalAdded: { guard: 'isValidSignature', actions: 'addSignature' },
+            Approved: { guard: 'isValidApproval', target: 'approved', actions: 'recordApproval' },
+          },
           states: {
             awaitingCaller: {
               meta: { wait: 'caller' },

@@ -26,6 +26,7 @@ export const transaction = transactionSetup.createMachine({
         simulated: {
           initial: 'awaitingExecution',
           on: {
+            ApprovalAdded: { guard: 'isValidSignature', actions: 'addSignature' },
             Approved: [
               {
                 guard: and(['isByHand', 'isValidApproval']),

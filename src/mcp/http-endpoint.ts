@@ -5,11 +5,11 @@ import type { ConnectToken } from '../access/connect-token.js';
 import type { HttpLimits } from '../config/http-limits.js';
 import { authenticate, liveConnectTokens, proofKeys } from '../engine/index.js';
 import { type Context, mayUse } from '../tools/tool.js';
-import { bearerOf, disconnectSignal } from '../util/http-server.js';
+import { type Arrival, bearerOf, disconnectSignal } from '../util/http-server.js';
 import { CITRATE_PROOF, endsOf, WAYBILL_PROOF } from '../util/mcp-proof.js';
 import { Calls } from './calls.js';
 import { Allowance } from './http-allowance.js';
-import { Refusal, send } from './http-refusal.js';
+import { Refusal, send, sendEvents } from './http-refusal.js';
 import { type HttpSession, Sessions } from './http-sessions.js';
 import { isStateless, StatelessRequests } from './http-stateless.js';
 import { HttpTransport } from './http-transport.js';
@@ -41,11 +41,12 @@ export class Endpoint {
     this.#sweeping = this.#sweep();
   }
 
-  async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async handle(request: IncomingMessage, response: ServerResponse, arrival: Arrival): Promise<void> {
     // Read first, so that a request begun before a revocation cannot be finished after it.
     const body = await text(request);
     if (await this.#prove(request, response)) return;
     const token = await this.#authenticate(request);
+    arrival.noteAuthenticated();
     const allowance =
       this.#allowances.get(token.name) ?? new Allowance(this.#context.engine.clock, this.#limits);
     this.#allowances.set(token.name, allowance);
@@ -104,11 +105,15 @@ export class Endpoint {
     }
     if ('id' in message && 'method' in message && message.method === 'initialize')
       return this.#open(token, message, response);
+    const asked: JSONRPCMessage[] = [];
     const reply = await this.#sessionOf(token, request).transport.exchange(
       message,
       disconnectSignal(response),
+      (each) => asked.push(each),
     );
-    send(response, reply ? 200 : 202, reply);
+    if (reply && asked.length > 0 && headers.accept?.includes('text/event-stream'))
+      sendEvents(response, [...asked, reply]);
+    else send(response, reply ? 200 : 202, reply);
   }
 
   #scopeOf(token: ConnectToken): { context: Context; served: Served } {

@@ -23,3 +23,9 @@ export function send(
   if (body) response.setHeader('content-type', 'application/json');
   response.end(body && JSON.stringify(body));
 }
+
+/** Several messages in one reply, as an event stream that ends at once. */
+export function sendEvents(response: ServerResponse, messages: readonly object[]): void {
+  response.setHeader('content-type', 'text/event-stream');
+  response.end(messages.map((message) => `event: message\ndata: ${JSON.stringify(message)}\n\n`).join(''));
+}

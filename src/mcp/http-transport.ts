@@ -1,5 +1,8 @@
 import type { JSONRPCMessage, JSONRPCRequest, RequestId, Transport } from '@modelcontextprotocol/server';
 
+/** Takes a request that the server makes of the client before it replies. */
+type OnAsked = (request: JSONRPCMessage) => void;
+
 const CANCELLED = 'notifications/cancelled';
 
 /**
@@ -10,21 +13,32 @@ export class HttpTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   /** By ids of our own, since a client may use one of its ids twice. */
-  readonly #open = new Map<RequestId, { id: RequestId; answer(reply?: JSONRPCMessage): void }>();
+  readonly #open = new Map<
+    RequestId,
+    { id: RequestId; answer(reply?: JSONRPCMessage): void; onAsked?: OnAsked }
+  >();
   #lastId = 0;
 
   async start(): Promise<void> {}
 
   /** The server's reply, or undefined if the message needs none or was cancelled. */
-  async exchange(message: JSONRPCMessage, gone: AbortSignal): Promise<JSONRPCMessage | undefined> {
+  async exchange(
+    message: JSONRPCMessage,
+    gone: AbortSignal,
+    onAsked?: OnAsked,
+  ): Promise<JSONRPCMessage | undefined> {
     if (!('method' in message) || gone.aborted) return undefined;
-    if ('id' in message) return this.#ask(message, gone);
+    if ('id' in message) return this.#ask(message, gone, onAsked);
     if (message.method !== CANCELLED) this.onmessage?.(message);
     else for (const [ours, { id }] of this.#open) if (id === message.params?.requestId) this.#cancel(ours);
     return undefined;
   }
 
-  async send(message: JSONRPCMessage): Promise<void> {
+  async send(
+    message: JSONRPCMessage,
+    { relatedRequestId = '' }: { relatedRequestId?: RequestId } = {},
+  ): Promise<void> {
+    if ('method' in message && 'id' in message) this.#open.get(relatedRequestId)?.onAsked?.(message);
     if ('method' in message || message.id === undefined) return;
     const open = this.#open.get(message.id);
     this.#open.delete(message.id);
@@ -36,11 +50,11 @@ export class HttpTransport implements Transport {
     this.onclose?.();
   }
 
-  #ask(request: JSONRPCRequest, gone: AbortSignal): Promise<JSONRPCMessage | undefined> {
+  #ask(request: JSONRPCRequest, gone: AbortSignal, onAsked?: OnAsked): Promise<JSONRPCMessage | undefined> {
     const ours = ++this.#lastId;
     gone.addEventListener('abort', () => this.#cancel(ours));
     return new Promise((answer) => {
-      this.#open.set(ours, { id: request.id, answer });
+      this.#open.set(ours, { id: request.id, answer, onAsked });
       this.onmessage?.({ ...request, id: ours });
     });
   }

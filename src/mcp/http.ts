@@ -1,11 +1,14 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
+import { type Exposure, isLoopback, ON_LOOPBACK } from '../config/exposure.js';
 import { HTTP_LIMITS, type HttpLimits, mcpUrl } from '../config/http-limits.js';
 import { systemCode, toWaybillError, WaybillError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import type { Context } from '../tools/tool.js';
+import type { Arrival } from '../util/http-server.js';
+import { Connections } from './http-connections.js';
 import { Endpoint } from './http-endpoint.js';
 import { Refusal, send } from './http-refusal.js';
 import type { Served } from './server.js';
@@ -17,12 +20,13 @@ import { errorReply, RPC_ERROR } from './wire.js';
  */
 interface Route {
   prefix: string;
-  handle(request: IncomingMessage, response: ServerResponse): void | Promise<void>;
+  handle(request: IncomingMessage, response: ServerResponse, arrival: Arrival): void | Promise<void>;
 }
 
 interface HttpOptions {
   /** 0 takes a free one. */
   port: number;
+  exposure?: Exposure;
   routes?: readonly Route[];
   limits?: Partial<HttpLimits>;
 }
@@ -30,19 +34,33 @@ interface HttpOptions {
 interface HttpServer {
   /** Of `/mcp`. */
   url: string;
+  port: number;
   /** Answers the calls in progress, then drops every connection. */
   close(): Promise<void>;
 }
 
-/** Any other host name may be a DNS rebinding attack. Clients leave out port 80. */
-const isOurs = (host: string | undefined, port: number | undefined) =>
-  ['127.0.0.1', 'localhost', '[::1]'].some((name) =>
-    [`${name}:${port}`, ...(port === 80 ? [name] : [])].includes(host?.toLowerCase() ?? ''),
-  );
+/** The server's own origins, as this request can see them. Loopback's names count only for a caller on this machine. */
+function ownOrigins({ socket }: IncomingMessage, { publicUrl, tls }: Exposure): URL[] {
+  const names = isLoopback(socket.remoteAddress) ? ['127.0.0.1', 'localhost', '[::1]'] : [];
+  const local = names.map((name) => `${tls ? 'https' : 'http'}://${name}:${socket.localPort}`);
+  return [...(publicUrl ? [publicUrl] : []), ...local].map((origin) => new URL(origin));
+}
 
-/** True too when there is no `Origin`, as for any client that is not a browser. */
-const hasOwnOrigin = ({ headers: { origin }, socket }: IncomingMessage): boolean =>
-  origin === undefined || isOurs(/^http:\/\/(.*)$/i.exec(origin)?.[1], socket.localPort);
+/** Any other host name may be a DNS rebinding attack. Clients may leave out the usual port. */
+const isHostOf = ({ host, port, protocol }: URL, given = '') =>
+  [host, ...(port ? [] : [`${host}:${protocol === 'https:' ? 443 : 80}`])].includes(given.toLowerCase());
+
+/** A proxy's word on the scheme is believed only to refuse. */
+function checkEncrypted({ headers }: IncomingMessage, { publicUrl }: Exposure): void {
+  const schemes = String(headers['x-forwarded-proto'] ?? '')
+    .toLowerCase()
+    .split(/\s*,\s*/);
+  if (publicUrl?.startsWith('https:') && schemes.includes('http'))
+    throw new Refusal(
+      403,
+      `This request reached the proxy in clear. Use ${publicUrl}, and replace any token that it carried.`,
+    );
+}
 
 const covers = (prefix: string, path: string) =>
   path === prefix || path.startsWith(prefix.endsWith('/') ? prefix : `${prefix}/`);
@@ -70,15 +88,18 @@ function portUnavailable(port: number, error: unknown): WaybillError {
   });
 }
 
-/** Listens on loopback only. */
 export async function serveHttp(context: Context, served: Served, options: HttpOptions): Promise<HttpServer> {
   const limits = { ...HTTP_LIMITS, ...options.limits };
+  const { exposure = ON_LOOPBACK } = options;
   const endpoint = new Endpoint(context, served, limits);
-  const mcp: Route['handle'] = (request, response) => {
-    if (!hasOwnOrigin(request)) throw new Refusal(403, 'Pages of another origin may not call this server.');
-    return endpoint.handle(request, response);
+  const connections = new Connections(limits.connections);
+  const mcp: Route['handle'] = (request, response, arrival) => {
+    // Only browsers send one.
+    const origin = request.headers.origin?.toLowerCase();
+    if (origin !== undefined && !arrival.origins.includes(origin))
+      throw new Refusal(403, 'Pages of another origin may not call this server.');
+    return endpoint.handle(request, response, arrival);
   };
-  let connections = 0;
   let lastFault: string | undefined;
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -88,10 +109,18 @@ export async function serveHttp(context: Context, served: Served, options: HttpO
     const route =
       path === '/mcp' ? { handle: mcp } : options.routes?.find(({ prefix }) => covers(prefix, path));
     if (!route) throw new Refusal(404, 'There is nothing here. MCP is served at /mcp.');
-    const { localPort } = request.socket;
-    if (!isOurs(request.headers.host, localPort))
-      throw new Refusal(421, `The Host must be 127.0.0.1:${localPort}, or localhost with that port.`);
-    await route.handle(request, response);
+    const { socket, headers } = request;
+    const own = ownOrigins(request, exposure);
+    if (!own.some((url) => isHostOf(url, headers.host))) {
+      const local = `127.0.0.1:${socket.localPort}, or localhost with that port`;
+      throw new Refusal(
+        421,
+        `The Host must be ${exposure.publicUrl ? "that of the server's public URL" : local}.`,
+      );
+    }
+    checkEncrypted(request, exposure);
+    const noteAuthenticated = () => connections.noteAuthenticated(socket);
+    await route.handle(request, response, { origins: own.map(({ origin }) => origin), noteAuthenticated });
   }
 
   /** The caller may be anybody, so only the operator's terminal gets the fault's own words. */
@@ -104,40 +133,47 @@ export async function serveHttp(context: Context, served: Served, options: HttpO
     return new Refusal(status, `The server cannot answer (${code}). Its log says why.`, { data: { code } });
   }
 
-  const server = createServer(
-    {
-      maxHeaderSize: limits.headerBytes,
-      headersTimeout: limits.requestMs,
-      requestTimeout: limits.requestMs,
-      connectionsCheckingInterval: Math.ceil(limits.requestMs / 15),
-    },
-    (request, response) =>
-      handle(request, response).catch((thrown: unknown) => {
-        if (request.socket.destroyed) return;
-        const { status, message, more } = refusalFor(thrown);
-        if (response.headersSent) response.destroy();
-        else send(response, status, errorReply(null, RPC_ERROR.server, message, more.data), more.headers);
-      }),
+  const timing = {
+    maxHeaderSize: limits.headerBytes,
+    headersTimeout: limits.requestMs,
+    requestTimeout: limits.requestMs,
+    connectionsCheckingInterval: Math.ceil(limits.requestMs / 15),
+  };
+  const server = exposure.tls
+    ? (await import('node:https')).createServer({
+        ...timing,
+        ...exposure.tls,
+        handshakeTimeout: limits.requestMs,
+      })
+    : createServer(timing);
+  server.on('request', (request: IncomingMessage, response: ServerResponse) =>
+    handle(request, response).catch((thrown: unknown) => {
+      if (request.socket.destroyed) return;
+      const { status, message, more } = refusalFor(thrown);
+      if (response.headersSent) response.destroy();
+      else send(response, status, errorReply(null, RPC_ERROR.server, message, more.data), more.headers);
+    }),
   );
   server.on('clientError', (error, socket) =>
     dropWith(socket, systemCode(error) === 'ERR_HTTP_REQUEST_TIMEOUT' ? 408 : 400),
   );
-  server.on('connection', (socket) => {
-    if (connections >= limits.connections) return dropWith(socket, 503);
-    connections++;
-    socket.once('close', () => connections--);
+  server.on('connection', (socket: Socket) => {
+    if (!socket.remoteAddress || !exposure.admits(socket.remoteAddress)) dropWith(socket, 403);
+    else if (!connections.add(socket)) dropWith(socket, 503);
   });
-
-  await once(server.listen(options.port, '127.0.0.1'), 'listening').catch(async (error: unknown) => {
+  await once(server.listen(options.port, exposure.host), 'listening').catch(async (error: unknown) => {
     await endpoint.close();
     throw portUnavailable(options.port, error);
   });
+  const { port } = server.address() as AddressInfo;
+  const local = exposure.host === '::1' ? `http://[::1]:${port}/mcp` : mcpUrl(port);
   return {
-    url: mcpUrl((server.address() as AddressInfo).port),
+    port,
+    url: exposure.publicUrl ? `${exposure.publicUrl}/mcp` : local,
     async close() {
       const closed = once(server.close(), 'close');
       await endpoint.close();
-      server.closeAllConnections();
+      connections.dropAll();
       await closed;
     },
   };

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { Agent, type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:http';
-import { connect, type Socket } from 'node:net';
+import { connect, isIP, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { connect as connectTls } from 'node:tls';
 import { HTTP_LIMITS } from '../config/http-limits.js';
-import { WaybillError } from '../core/errors.js';
+import { systemCode, WaybillError } from '../core/errors.js';
 import { challengeFor, endsOf, WAYBILL_PROOF } from '../util/mcp-proof.js';
 
 export interface Target {
@@ -44,8 +45,9 @@ class OneSocket extends Agent {
 function ask(url: URL, agent: Agent, post: Post): Promise<IncomingMessage> {
   const { method = 'POST', headers, body = '' } = post;
   return new Promise((resolve, reject) => {
-    const sized = { ...headers, 'content-length': Buffer.byteLength(body) };
-    request(url, { agent, method, headers: sized }, resolve)
+    const sized = { ...headers, host: url.host, 'content-length': Buffer.byteLength(body) };
+    // The agent's socket is already connected, and encrypted if it must be.
+    request({ path: url.pathname, agent, method, headers: sized }, resolve)
       .on('error', reject)
       .on('close', () => reject(new Error('the connection was lost')))
       .end(body);
@@ -70,11 +72,47 @@ const unanswered = () =>
     hint: 'Retry with the same idempotency key. A new key could pay twice.',
   });
 
-/** Sends the token on a new connection, and only once the server has proved itself on that same one. */
-export async function postProven({ url, token }: Target, post: Post): Promise<Answer> {
+function dial({ protocol, hostname, port }: URL): Socket {
   // No name is looked up: `localhost` is where the server listens.
-  const host = url.hostname === '[::1]' ? '::1' : '127.0.0.1';
-  const socket = connect({ host, port: Number(url.port || 80) });
+  if (protocol === 'http:')
+    return connect({ host: hostname === '[::1]' ? '::1' : '127.0.0.1', port: Number(port || 80) });
+  const host = hostname.replace(/^\[|\]$/g, '');
+  // Not left to NODE_TLS_REJECT_UNAUTHORIZED.
+  return connectTls({
+    host,
+    port: Number(port || 443),
+    servername: isIP(host) ? undefined : host,
+    rejectUnauthorized: true,
+  });
+}
+
+/** Over plain HTTP, the server shows on this same connection that it knows the token. */
+async function prove({ url, token }: Target, socket: Socket, agent: Agent): Promise<void> {
+  await once(socket, 'connect');
+  const ends = endsOf(socket, 'client');
+  const challenge = challengeFor(WAYBILL_PROOF, token);
+  const proof = await ask(url, agent, { headers: challenge.headers });
+  if (proof.statusCode === 503) throw unreachable(url);
+  if (proof.statusCode !== 204 || !challenge.isAnswered(proof.headers[WAYBILL_PROOF.answerHeader], ends))
+    throw unproven(url);
+  await text(proof);
+}
+
+/** Over TLS its certificate is the proof, which also holds through a proxy. */
+async function verify({ url }: Target, socket: Socket): Promise<void> {
+  await once(socket, 'connect');
+  await once(socket, 'secureConnect').catch((error: unknown) => {
+    throw new WaybillError('server_unproven', {
+      message: `What listens at ${url.host} has no certificate that is trusted here (${systemCode(error)}), so the token was not sent.`,
+      hint: 'Nothing was done. For a private authority, name its certificate in NODE_EXTRA_CA_CERTS.',
+    });
+  });
+}
+
+/** Sends the token on a new connection, and only once the server has proved itself on that same one. */
+export async function postProven(target: Target, post: Post): Promise<Answer> {
+  const { url, token } = target;
+  const socket = dial(url);
   const agent = new OneSocket(socket);
   const drop = () => socket.destroy(new Error('dropped'));
   let deadline = setTimeout(drop, HTTP_LIMITS.requestMs);
@@ -83,15 +121,7 @@ export async function postProven({ url, token }: Target, post: Post): Promise<An
   post.signal?.addEventListener('abort', drop);
   try {
     post.signal?.throwIfAborted();
-    await once(socket, 'connect');
-    const ends = endsOf(socket, 'client');
-    const challenge = challengeFor(WAYBILL_PROOF, token);
-    const proof = await ask(url, agent, { headers: challenge.headers });
-    if (proof.statusCode !== 503) failure = unproven(url);
-    if (proof.statusCode !== 204 || !challenge.isAnswered(proof.headers[WAYBILL_PROOF.answerHeader], ends))
-      throw failure;
-    await text(proof);
-
+    await (url.protocol === 'https:' ? verify(target, socket) : prove(target, socket, agent));
     failure = unanswered();
     clearTimeout(deadline);
     deadline = setTimeout(drop, HTTP_LIMITS.relayMs);
@@ -99,8 +129,8 @@ export async function postProven({ url, token }: Target, post: Post): Promise<An
     const reply = await ask(url, agent, { ...post, headers });
     const sessionId = reply.headers['mcp-session-id']?.toString();
     return { status: reply.statusCode ?? 0, sessionId, body: await text(reply) };
-  } catch {
-    throw failure;
+  } catch (error) {
+    throw error instanceof WaybillError ? error : failure;
   } finally {
     clearTimeout(deadline);
     post.signal?.removeEventListener('abort', drop);

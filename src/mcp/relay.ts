@@ -120,7 +120,7 @@ export async function relay(target: Target, streams: Streams): Promise<void> {
     if (message === undefined) {
       wire.write(errorReply(null, RPC_ERROR.parse, 'The message is not JSON.'));
     } else if (!isRecord(message) || !isCall(message)) {
-      // The server asks nothing, so a response has nowhere to go, and must not itself be answered.
+      // The server awaits no response, and one must not itself be answered.
       if (isRecord(message) && ('result' in message || 'error' in message)) return;
       const id = isRecord(message) ? message.id : null;
       wire.write(errorReply(id, RPC_ERROR.invalidRequest, 'This is not one JSON-RPC 2.0 message.'));

@@ -14,6 +14,7 @@ import type { Resource } from '../tools/resource.js';
 import type { Indexing } from '../tools/session.js';
 import type { Context, Tool } from '../tools/tool.js';
 import type { EndedCall, Toolset } from '../tools/toolset.js';
+import type { ApprovalLinks } from './approval-links.js';
 import type { Calls } from './calls.js';
 import { isIndexing, untilIndexed } from './indexing.js';
 import { listResources, listTemplates, readResource } from './resources.js';
@@ -26,6 +27,7 @@ export interface Served {
   /** Present if the list of tools can change. */
   onToolsChanged?(listener: () => void): void;
   indexing?: Indexing;
+  links?: ApprovalLinks;
   /** Told of each call once it has ended. */
   onCall?(call: EndedCall): void;
 }
@@ -50,7 +52,7 @@ function unknownTool(): ProtocolError {
 /** A server for one client, not yet connected. What connects it decides the revision. */
 export function serverFor(
   context: Context,
-  { tools, resources, onToolsChanged, indexing }: Served,
+  { tools, resources, onToolsChanged, indexing, links }: Served,
   { calls, instructions, canPush, gone }: ServerOptions,
 ): Server {
   const listChanged = canPush && onToolsChanged !== undefined;
@@ -78,7 +80,8 @@ export function serverFor(
       await untilIndexed(indexing, request.mcpReq.signal);
       const tool = tools.find((each) => each.name === name);
       if (!tool || !(await isListed(tool))) throw unknownTool();
-      return successOf(tool, await calls.run(tool, contextFor(request), cleanArguments(tool.input, given)));
+      const value = await calls.run(tool, contextFor(request), cleanArguments(tool.input, given));
+      return (links && (await links.offer(server, request, context, tool, value))) ?? successOf(tool, value);
     } catch (thrown) {
       if (thrown instanceof ProtocolError) throw thrown;
       const error = toWaybillError(thrown);

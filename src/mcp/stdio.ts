@@ -44,7 +44,7 @@ export async function serveStdio(
   }
 
   function receive(message: JSONRPCMessage): void {
-    // The server asks nothing, so a response has nowhere to go.
+    // The server only offers links, and does not wait to hear whether they were opened.
     if (!('method' in message)) return;
     const requested = revisionNamedBy(message);
     if (!('id' in message)) {

@@ -4,13 +4,13 @@ import {
   asksForScripts,
   BOUND_NAMES,
   BOUND_SETTINGS,
-  type BoundName,
   type ChainRules,
   type DollarRules,
   depthsOf,
   isChainOn,
   type Policy,
 } from './policy.js';
+import { highestQuorum, operatorsFor } from './quorum.js';
 
 const raised = (before: string | number | undefined, after: string | number | undefined): boolean =>
   before !== undefined && (after === undefined || BigInt(after) > BigInt(before));
@@ -30,10 +30,16 @@ type Setting<Rule> = Rule extends `${infer First}${infer Rest}`
 /** A rule with no test here would not compile, so none can be loosened unnoticed. */
 type Tests<Rule> = Record<Setting<Rule>, boolean> & Record<string, boolean>;
 
-type AnyBounds = Partial<Record<BoundName, string>>;
+type AnyBounds = Omit<AssetRules, 'name' | 'decimals'>;
 
-const looserBounds = (before: AnyBounds, after: AnyBounds | undefined): string[] =>
-  BOUND_NAMES.filter((name) => raised(before[name], after?.[name])).map((name) => BOUND_SETTINGS[name]);
+const looserBounds = (before: AnyBounds, after: AnyBounds | undefined): string[] => [
+  ...BOUND_NAMES.filter((name) => raised(before[name], after?.[name])).map((name) => BOUND_SETTINGS[name]),
+  ...named({
+    quorum: (before.quorum ?? []).some(
+      ({ above, operators }) => operatorsFor(after?.quorum, BigInt(above) + 1n) < operators,
+    ),
+  }),
+];
 
 const looserAsset = (before: AssetRules, after: AssetRules): string[] => [
   ...named({ decimals: before.decimals !== after.decimals }),
@@ -98,6 +104,8 @@ export function loosenings(
   const found = before.restricted
     .filter((namespace) => !after.restricted.includes(namespace))
     .map((namespace) => `${namespace}: chains without a policy are on`);
+  // Dropping the one asset that has a quorum is tighter, but would let one operator put it back without that.
+  if (highestQuorum(after) < highestQuorum(before)) found.push('the highest quorum is lower');
   if (before.dollars) found.push(...looserDollars(before.dollars, after.dollars));
   const chains = [before, after].flatMap((policy) => Object.keys({ ...policy.chains, ...policy.depths }));
   for (const chain of new Set(chains)) {

@@ -23,6 +23,7 @@ import {
 import { FEES, judgeDailyFees, payerOf } from './fees.js';
 import { consult, judgeAllowance, judgeOperation, judgeSpender, type KindRules } from './kind-rules.js';
 import { type ChainRules, isChainOn, type Policy, type Verdict } from './policy.js';
+import { judgeQuorum } from './quorum.js';
 import { countedAgainst, type Spent } from './spending.js';
 
 export type Effects = Pick<
@@ -179,9 +180,13 @@ export function evaluate(policy: Policy, effects: Effects, circumstances: Circum
   if (off) return off;
   const rules = policy.chains[effects.chain];
   const allowed: Verdict = { decision: 'allow', rule: rules ? 'within_limits' : 'no_policy' };
-  if (effects.rows) return strictest(evaluateRows(policy, effects, effects.rows, circumstances), allowed);
+  // First, so that it is the reason that is given for asking.
+  const quorum = judgeQuorum(policy, effects, kind);
+  if (effects.rows)
+    return strictest([quorum, ...evaluateRows(policy, effects, effects.rows, circumstances)], allowed);
   const transfers = transfersOf(effects);
   const verdicts = [
+    quorum,
     judgeOperation(kind, rules, effects.operation, hasOperator),
     ...transfers
       .filter(({ kind }) => kind === 'allowance')

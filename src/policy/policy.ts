@@ -13,6 +13,8 @@ const Bounds = z.strictObject({
   perMonth: BaseUnits.optional(),
   askAbove: BaseUnits.optional(),
   askAbovePerPayee: BaseUnits.optional(),
+  /** How many operators must approve an amount above each threshold, lowest first. */
+  quorum: z.array(z.strictObject({ above: BaseUnits, operators: Count })).optional(),
 });
 export type Bounds = z.infer<typeof Bounds>;
 
@@ -36,7 +38,7 @@ export const BOUND_SETTINGS = {
   askAbovePerPayee: 'ask_above_per_payee',
   perPurchase: 'per_purchase',
   perOriginDay: 'per_origin_day',
-} as const satisfies Record<Exclude<keyof AssetRules, 'name' | 'decimals'>, string>;
+} as const satisfies Record<Exclude<keyof AssetRules, 'name' | 'decimals' | 'quorum'>, string>;
 export type BoundName = keyof typeof BOUND_SETTINGS;
 export const BOUND_NAMES = Object.keys(BOUND_SETTINGS) as BoundName[];
 
@@ -85,7 +87,7 @@ export type Policy = z.infer<typeof Policy>;
 interface StatedBounds {
   field: string;
   name?: string;
-  bounds: Partial<Record<(typeof BOUND_SETTINGS)[BoundName], string>>;
+  bounds: Partial<Record<(typeof BOUND_SETTINGS)[BoundName], string>> & Pick<Bounds, 'quorum'>;
 }
 
 /** A token whose decimals must be read from the chain. Until they are stored it is unlisted, and so denied. */
@@ -94,21 +96,23 @@ export type UnpinnedToken = StatedBounds & { chain: string; address: string; isD
 export function boundsIn(
   { field, bounds }: StatedBounds,
   decimals: number,
-): Partial<Record<BoundName, string>> {
-  const amount = (setting: keyof typeof bounds) => {
-    const text = bounds[setting];
+): Omit<AssetRules, 'name' | 'decimals'> {
+  const amount = (text: string, setting: string) => {
     try {
-      return text === undefined ? undefined : parseAmount(text, decimals, `${field}.${setting}`).toString();
+      return parseAmount(text, decimals, `${field}.${setting}`).toString();
     } catch (error) {
       if (!(error instanceof WaybillError)) throw error;
       throw new WaybillError('invalid_config', { message: error.message, hint: error.hint });
     }
   };
-  return Object.fromEntries(
-    BOUND_NAMES.map((name) => [name, amount(BOUND_SETTINGS[name])]).filter(
-      ([, value]) => value !== undefined,
-    ),
-  );
+  const amounts = BOUND_NAMES.flatMap((name) => {
+    const text = bounds[BOUND_SETTINGS[name]];
+    return text === undefined ? [] : [[name, amount(text, BOUND_SETTINGS[name])] as const];
+  });
+  const quorum = bounds.quorum
+    ?.map(({ above, operators }, index) => ({ above: amount(above, `quorum[${index}].above`), operators }))
+    .sort((a, b) => Number(BigInt(a.above) - BigInt(b.above)));
+  return { ...Object.fromEntries(amounts), ...(quorum?.[0] && { quorum }) };
 }
 
 export const assetRules = (stated: StatedBounds, decimals: number): AssetRules => ({
@@ -133,6 +137,8 @@ export const Verdict = z.strictObject({
   reason: z.string().optional(),
   /** The hashes of outside transactions that have the same effect. */
   duplicateOf: z.array(z.string()).optional(),
+  /** How many operators must approve, if more than one. */
+  operators: Count.optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 

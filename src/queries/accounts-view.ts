@@ -1,13 +1,15 @@
 import type { Account } from '../core/account.js';
 import type { State } from '../engine/index.js';
 
-export const accountView = ({ accountId, label, createdAt, addresses, binding }: Account) => ({
+export const accountView = ({ accountId, label, createdAt, addresses, binding, signer }: Account) => ({
   accountId,
   label,
   createdAt,
   addresses,
   /** The names in `addresses` that Waybill signs for. Funds at the others move only with an exported key. */
   canPayFrom: binding ? Object.keys(addresses) : ['evm'],
+  /** Where its key is, if that is not the vault. */
+  signer,
 });
 
 export type AccountView = ReturnType<typeof accountView>;

@@ -28,6 +28,7 @@ export function briefOf(view: TransactionView) {
     payout: view.payout && { counts: view.payout.counts, unpaidRows: view.payout.unpaidRows },
     failureCode: view.failureCode,
     waiting: waiting?.cause?.code ?? waiting?.reason,
+    quorum: waiting?.quorum,
     warning: preflight.warnings.includes(noPolicyOn(view.chain)) ? 'No policy limits this chain.' : undefined,
     next: waiting?.reason === 'execution' ? READ_PREFLIGHT : view.next,
   };

@@ -15,7 +15,7 @@ export function budgetView(state: State, { name, chain = '', budget }: ConnectTo
   );
 }
 
-function connectTokenView(state: State, issued: IssuedConnectToken, nowMs: number) {
+export function connectTokenView(state: State, issued: IssuedConnectToken, nowMs: number) {
   const { token, createdAt, revokedAt } = issued;
   return {
     ...token,

@@ -1,27 +1,24 @@
 import { formatAmount, max } from '../core/amounts.js';
 import type { AssetRules, ChainRules, Policy } from '../policy/policy.js';
-import {
-  BOUND_NAMES,
-  BOUND_SETTINGS,
-  type BoundName,
-  DOLLAR_DECIMALS,
-  type DollarRules,
-} from '../policy/policy.js';
+import { BOUND_NAMES, BOUND_SETTINGS, DOLLAR_DECIMALS, type DollarRules } from '../policy/policy.js';
 
 const show = (baseUnits: string | undefined, decimals: number) =>
   baseUnits === undefined ? undefined : formatAmount(baseUnits, decimals);
 
-const boundsView = (
-  bounds: Partial<Record<BoundName, string>>,
-  decimals: number,
-): Partial<Record<BoundName, string>> =>
-  Object.fromEntries(BOUND_NAMES.map((name) => [name, show(bounds[name], decimals)]));
+type AnyBounds = Omit<AssetRules, 'name' | 'decimals'>;
+
+const boundsView = (bounds: AnyBounds, decimals: number): AnyBounds => ({
+  ...Object.fromEntries(BOUND_NAMES.map((name) => [name, show(bounds[name], decimals)])),
+  quorum: bounds.quorum?.map(({ above, operators }) => ({ above: formatAmount(above, decimals), operators })),
+});
 
 /** The bounds that are set, under the names that config.toml uses. */
-export const boundSettings = (bounds: Partial<Record<BoundName, string>>) =>
-  BOUND_NAMES.flatMap((name) =>
+export const boundSettings = ({ quorum = [], ...bounds }: AnyBounds) => [
+  ...BOUND_NAMES.flatMap((name) =>
     bounds[name] === undefined ? [] : [[BOUND_SETTINGS[name], bounds[name]] as const],
-  );
+  ),
+  ...quorum.map(({ above, operators }) => ['quorum', `${operators} operators above ${above}`] as const),
+];
 
 const assetView = ([asset, rules]: [string, AssetRules]) =>
   [

@@ -1,6 +1,13 @@
 import { transfersOf } from '../core/intent.js';
 import { type Advice, ASK_AGAIN, type NextStep, NOTHING_SIGNED, TELL_OPERATOR } from '../core/next-step.js';
-import { type Engine, howToResolve, type Kind, type Request, type WaitReason } from '../engine/index.js';
+import {
+  type Engine,
+  howToResolve,
+  type Kind,
+  type Quorum,
+  type Request,
+  type WaitReason,
+} from '../engine/index.js';
 import { isSigned, isSignedElsewhere, mayHavePaid } from '../machines/context.js';
 import { signsMessage } from '../machines/request.js';
 import { stepWithRole } from '../machines/steps.js';
@@ -18,6 +25,14 @@ export const WAITS: Record<WaitReason, [why: string, ...next: NextStep]> = {
     TELL_OPERATOR,
   ],
   signing: ['It is approved, and about to be signed.', FOLLOW],
+  signer: [
+    "It is approved, and waits for the account's remote signer. It is signed once that answers, unless it expires first.",
+    FOLLOW,
+  ],
+  fees: [
+    'It is approved, and fees are above its ceiling. It is signed once they fall, unless it expires first.',
+    FOLLOW,
+  ],
   signing_by_hand: [
     'It was approved by hand, and is not signed.',
     {
@@ -108,7 +123,7 @@ export const WAITS: Record<WaitReason, [why: string, ...next: NextStep]> = {
     'The service has been asked, and has not finished. It may wait for an approval of its own.',
     'Read the status again. Do not ask for the same under a new key.',
   ],
-  caller: ['Nothing is signed until its caller asks for it again.', ASK_ONCE_MORE],
+  caller: ['Nothing more is done until its caller asks for it again.', ASK_ONCE_MORE],
   signature_use: ['It is signed, and whoever holds the signature can use it until it expires.', FOLLOW],
   delivery: ['It is paid, and nothing was delivered.'],
   rows: ['It is approved, and its rows have not all ended.', FOLLOW],
@@ -118,6 +133,9 @@ export const WAITS: Record<WaitReason, [why: string, ...next: NextStep]> = {
     FOLLOW,
   ],
 };
+
+export const quorumText = ({ needed, signed, missing }: Quorum): string =>
+  `It needs ${needed} operators. Signed: ${signed.join(', ') || 'nobody yet'}. Not signed: ${missing.join(', ') || 'nobody'}.`;
 
 const NEW_KEY = 'It can never land. To try again, use a new idempotency key.';
 
@@ -148,6 +166,7 @@ export function nextStep(
   request: Request,
   reason: WaitReason | undefined,
 ): NextStep {
+  if (request.flow === 'change') return adviceOnChange(request);
   const kind = parts.registry.kinds.get(request.intent.operation.type);
   const own = signsMessage(request)
     ? adviceOnMessage(request, reason, clock.now())
@@ -204,6 +223,12 @@ function onceUnpaid(request: Request): NextStep {
   if (request.state === 'replaced')
     return ['Check that the transaction in replacedBy did not make this payment.', NEW_KEY];
   return [NEW_KEY];
+}
+
+function adviceOnChange({ state }: Request): NextStep {
+  if (state === 'simulated') return [{ do: 'approve' }];
+  if (state === 'approved') return ['An operator who approved it runs the command that proposed it again.'];
+  return [state === 'confirmed' ? 'It is done.' : 'Nothing was changed.'];
 }
 
 function afterServiceCall({ state }: Request): Advice {

@@ -62,10 +62,15 @@ async function noticesOf(engine: Engine, { entry, hash }: Line, [own, parent]: (
     notices.push({ id: idOf(hash), type: 'lane.drifted', timestamp, data });
   }
   const raises = event.type === 'CeilingProposed' && event.verdict.decision === 'ask';
-  const asOfLine = own && (raises || event.type === 'OperatorAsked') && (await requestAt(engine, own, seq));
+  const asks = raises || event.type === 'OperatorAsked' || event.type === 'ApprovalAdded';
+  const asOfLine = own && asks && (await requestAt(engine, own, seq));
   if (asOfLine && (raises || awaitsOperator(asOfLine))) {
     const { expiresAt } = asOfLine.pendingRaise ?? asOfLine.intent;
-    const data = { ...dataOf(asOfLine), expiresAt };
+    const data = {
+      ...dataOf(asOfLine),
+      expiresAt,
+      signedBy: asOfLine.signatures?.map(({ operator }) => operator),
+    };
     notices.push({ id: idOf(hash), type: 'request.waiting', timestamp, data });
   }
   return notices;
@@ -89,3 +94,6 @@ export const stuckNotice = (request: Request, { reason }: Wait, nowMs: number): 
   timestamp: new Date(nowMs).toISOString(),
   data: { ...dataOf(request), reason, message: WAITS[reason][0] },
 });
+
+export const requestPage = (consoleUrl: string, requestId: string): string =>
+  `${consoleUrl}#/requests/${requestId}`;

@@ -1,6 +1,7 @@
 import { formatAmount } from '../core/amounts.js';
+import { signaturesOf } from '../core/approval.js';
 import { WaybillError } from '../core/errors.js';
-import { feeOf, recipientOf } from '../core/intent.js';
+import { feeOf, type OperatorSignature, recipientOf } from '../core/intent.js';
 import { nameOfPayee } from '../core/payees.js';
 import { counted } from '../core/text.js';
 import {
@@ -27,6 +28,9 @@ export function actorName({ kind, name, token }: Actor): string {
 const verdictText = ({ decision, rule, reason }: Verdict) =>
   `policy: ${decision} (${rule})${reason ? `: ${reason}` : ''}`;
 
+const signerText = ({ operator, passkey }: OperatorSignature) =>
+  `operator ${operator}${passkey ? ' with a passkey' : ''}`;
+
 /** One line on what an event says beyond its name. */
 export function describeTransition(event: Transition, request: Request): string {
   const fee = (baseUnits: string) => formatAmount(baseUnits, feeOf(request.intent).decimals);
@@ -39,9 +43,12 @@ export function describeTransition(event: Transition, request: Request): string 
       if (event.type === 'Approved' && request.intent.step) return "by its parent's approval";
       if (event.type === 'Approved' && request.intent.payout && !request.asked)
         return `by the approval of payout ${request.intent.payout.of}`;
-      if (event.approval.by === 'operator') return `signed by operator ${event.approval.operator}`;
+      if (event.approval.by === 'operator')
+        return `signed by ${signaturesOf(event.approval).map(signerText).join(' and ')}`;
       if (request.intent.owner === undefined) return "by the caller's digest";
       return "by the digest of a connect token's bearer";
+    case 'ApprovalAdded':
+      return `signed by ${signerText(event.signature)}`;
     case 'Rejected':
     case 'CeilingRejected':
       return event.reason;

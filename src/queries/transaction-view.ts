@@ -1,4 +1,5 @@
 import { formatAmount } from '../core/amounts.js';
+import { approversOf } from '../core/approval.js';
 import { type Caution, feeOf, type Intent, raiseDigest } from '../core/intent.js';
 import { FOR_AGENTS, type Wording, word } from '../core/next-step.js';
 import { isOurs } from '../core/outcomes.js';
@@ -6,7 +7,7 @@ import { decisiveOf } from '../core/plan.js';
 import { type Engine, type Request, requestOf, type State, type Wait, waitOf } from '../engine/index.js';
 import { endingOf, isDelivered, isSignedElsewhere } from '../machines/context.js';
 import { assetIn, flowsView, movedView } from './amounts-view.js';
-import { nextStep, WAITS } from './next-step.js';
+import { nextStep, quorumText, WAITS } from './next-step.js';
 import { payoutInBrief } from './payout-view.js';
 import { plannedSteps, stepsView } from './steps-view.js';
 
@@ -141,8 +142,7 @@ export function requestView(request: Request) {
     preflight: preflightOf(intent, request.digest),
     policy: verdict,
     approver: request.approver,
-    approvedBy:
-      request.approval && (request.approval.by === 'operator' ? request.approval.operator : 'caller'),
+    approvedBy: request.approval && approversOf(request.approval),
     ...signingOf(request, fee),
     ...inclusionOf(request, fee),
     stepOf: intent.step?.of,
@@ -176,7 +176,8 @@ export function transactionView(
     ...requestView(request),
     waiting: wait && {
       reason: wait.reason,
-      message: WAITS[wait.reason][0],
+      message: wait.quorum && wait.reason === 'operator' ? quorumText(wait.quorum) : WAITS[wait.reason][0],
+      quorum: wait.quorum,
       cause: wait.cause?.worded(wording),
     },
     next: word(nextStep(engine, request, wait?.reason), wording, request.id),

@@ -10,3 +10,11 @@ export function disconnectSignal(response: ServerResponse): AbortSignal {
   response.once('close', () => gone.abort());
   return gone.signal;
 }
+
+/** What the server tells a route of a request. */
+export interface Arrival {
+  /** The origins of the pages that may make it. */
+  origins: readonly string[];
+  /** To be called once its credential is accepted, so that its connection is not dropped to make room. */
+  noteAuthenticated(): void;
+}

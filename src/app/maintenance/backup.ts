@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Home } from '../../config/home.js';
+import { Custody } from '../../custody/custody.js';
 import { type Source, verifyJournal } from '../../engine/index.js';
 import { fileExists } from '../../journal/refusals.js';
 import { firstLines, writeLines } from '../../journal/staging.js';
@@ -28,6 +29,8 @@ export async function createBackup(home: Home, path: string, progress?: Source['
     };
     await writeLines(file, lines(), 'create');
     const opensWithRecoveryCode = vault.file.dataKey.recovery !== undefined;
-    return { file, createdAt, length, hash, opensWithRecoveryCode };
+    const custody = new Custody(vault, systemClock);
+    const keysNotHeld = custody.accountIds().filter((accountId) => custody.record(accountId).signer);
+    return { file, createdAt, length, hash, opensWithRecoveryCode, keysNotHeld };
   });
 }

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { toWaybillError, WaybillError } from '../../core/errors.js';
 import type { Maintenance, Position, Storage } from '../../core/store.js';
+import { RECEIVERS } from '../../core/store.js';
 import { parseVault, printVault } from '../../custody/vault-file.js';
 import { damaged } from '../../journal/line.js';
 import { storageNotEmpty } from '../../journal/refusals.js';
@@ -113,8 +114,10 @@ export function moveJournal(plan: MovePlan): Promise<void> {
     }
     const copiedVault = printVault({ ...parseVault(vault), journalFile });
     await target.vault.save(copiedVault);
-    const cursor = await source.webhookCursor.load();
-    if (cursor !== undefined) await target.webhookCursor.save(cursor);
+    for (const receiver of RECEIVERS) {
+      const cursor = await source.cursorOf(receiver).load();
+      if (cursor !== undefined) await target.cursorOf(receiver).save(cursor);
+    }
 
     const [sent, arrived] = [await summarise(source, from.end), await summarise(target, end)];
     if (sent.hash !== arrived.hash || (await target.vault.load()) !== copiedVault) {

@@ -4,6 +4,7 @@ import { DigestArgument, Hash, Memo } from '../../core/fields.js';
 import {
   assertNotEnded,
   assertSuspected,
+  awaitsOperator,
   chooseSuspect,
   current,
   finalPayment,
@@ -17,7 +18,7 @@ import { defineCommand, flag, OneRequest, OperatorName } from '../../tools/comma
 import { approveAsOperator, linesToDecide } from '../../tools/commands/decide.js';
 import { EXIT } from '../../tools/commands/exit.js';
 import { awaitOutcome, showRequest, WaitByDefault } from '../../tools/commands/outcome.js';
-import { watchInbox } from '../inbox.js';
+import { watchInbox } from '../inbox/watch.js';
 
 export const decisionCommands = [
   defineCommand({
@@ -38,7 +39,8 @@ export const decisionCommands = [
       const request = await approveAsOperator(cli, session, input);
       const goal = isCancelling(request) ? 'cancelled' : 'confirmed';
       const whole = await current(engine, request.intent.step?.of ?? request.id);
-      return awaitOutcome(cli, session, whole, input.wait, goal);
+      // The other operators may take hours.
+      return awaitOutcome(cli, session, whole, awaitsOperator(whole) ? 0 : input.wait, goal);
     },
   }),
 
@@ -50,6 +52,8 @@ export const decisionCommands = [
     positional: ['requestId'],
     async run(cli, { requestId, reason }) {
       const session = await cli.open('ignore');
+      if ((await current(session.engine, requestId)).state === 'rejected')
+        cli.terminal.err(['It had already been rejected, so the earlier reason stands.']);
       return showRequest(session, await reject(session.engine, session.actor, requestId, reason));
     },
   }),
@@ -57,12 +61,11 @@ export const decisionCommands = [
   defineCommand({
     path: 'requests watch',
     summary:
-      'Show what awaits an operator, live. Off a terminal, print a line as each request arrives and leaves.',
+      'Show what awaits an operator, live, and approve or reject it. Off a terminal, print a line as each request arrives and leaves.',
     example: 'waybill requests watch',
-    input: z.strictObject({}),
-    async run(cli) {
-      const stop = cli.interrupted;
-      await watchInbox((await cli.open('ignore')).engine, cli.terminal, stop);
+    input: z.strictObject({ operator: OperatorName }),
+    async run(cli, { operator }) {
+      await watchInbox(cli, operator);
       return EXIT.interrupted;
     },
   }),

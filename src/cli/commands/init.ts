@@ -58,7 +58,8 @@ export const init = defineCommand({
     // Every question is answered before anything is made, and a run that dies later is finished by the next.
     const session = await cli.open(planned ? 'ignore' : 'adopt', {});
     const { engine, actor } = session;
-    if (planned) await engine.read((state) => policyAtStart(state, planned.settings.policy));
+    if (planned)
+      await engine.read((state) => policyAtStart(state, planned.settings.policy, engine.clock.now()));
     const hasOperator = await engine.read(({ operators }) => operators.size > 0);
     if (!planned && !hasOperator)
       assertUsable(cli, await engine.read(({ policy }) => policy), answers.unlimited);

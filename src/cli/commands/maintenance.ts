@@ -74,6 +74,10 @@ export const maintenanceCommands = [
       terminal.err([
         !value.opensWithRecoveryCode &&
           'This home has no operator and so no recovery code: only its master key opens this backup.',
+        ...value.keysNotHeld.map(
+          (id) =>
+            `It does not hold the key of account ${id}, which is in a remote signer. Back that up where it is kept.`,
+        ),
       ]);
       return {
         value,

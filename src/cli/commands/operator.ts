@@ -12,19 +12,22 @@ import {
   addOperator,
   assertNameFree,
   assertNotFounded,
+  assertPasskeyExists,
   assertRecoveryCode,
   assertRemovable,
   changePassphrase,
   changeRecoveryCode,
   chooseOperator,
   initOperators,
+  quorumPending,
   recoverOperator,
   removeOperator,
-  sealedKeyOf,
+  removePasskey,
 } from '../../engine/index.js';
 import type { Cli } from '../../tools/commands/cli.js';
 import { defineCommand, OperatorName } from '../../tools/commands/command.js';
-import { fields, table } from '../../tools/commands/render.js';
+import { unlessWaiting } from '../../tools/commands/decide.js';
+import { fields, quoted, table } from '../../tools/commands/render.js';
 import type { Session } from '../../tools/session.js';
 
 // "caller" is reserved: `approvedBy` holds either that word or an operator's name.
@@ -106,16 +109,45 @@ export const operatorCommands = [
 
   defineCommand({
     path: 'operator list',
-    summary: 'List the operators and their public keys.',
+    summary: 'List the operators, their public keys and their passkeys.',
     example: 'waybill operator list',
     input: z.strictObject({}),
     async run(cli) {
       const { engine } = await cli.open('ignore');
-      const operators = await engine.read((state) => [...state.operators]);
+      const [operators, passkeys] = await engine.read(
+        (state) => [[...state.operators], [...state.passkeys.values()]] as const,
+      );
+      const rows = passkeys.map(({ id, operator, label, origin }) => [id, operator, quoted(label), origin]);
       return {
-        value: { operators: operators.map(([name, publicKey]) => ({ name, publicKey })) },
-        lines: table([['OPERATOR', 'PUBLIC KEY'], ...operators]),
+        value: { operators: operators.map(([name, publicKey]) => ({ name, publicKey })), passkeys },
+        lines: [
+          ...table([['OPERATOR', 'PUBLIC KEY'], ...operators]),
+          ...(rows.length > 0 ? ['', ...table([['PASSKEY', 'OPERATOR', 'LABEL', 'FOR'], ...rows])] : []),
+        ],
       };
+    },
+  }),
+
+  defineCommand({
+    path: 'operator remove-passkey',
+    summary:
+      "Remove a passkey, which ends its sessions and its approvals of what is not yet signed. Reads: an operator's passphrase.",
+    example: 'waybill operator remove-passkey --id=<passkey-id>',
+    input: z.strictObject({
+      id: z.string().describe('As `operator list` shows it.'),
+      operator: OperatorName,
+    }),
+    async run(cli, { id, operator }) {
+      const session = await cli.open('ignore');
+      await session.engine.read((state) => assertPasskeyExists(state, id));
+      const waiting = await removePasskey(
+        session.engine,
+        session.actor,
+        id,
+        await cli.unlockOperator(session, operator),
+      );
+      if (waiting) throw quorumPending(waiting);
+      return { value: { id, removed: true }, lines: ['Removed the passkey.'] };
     },
   }),
 
@@ -125,8 +157,9 @@ export const operatorCommands = [
     example: 'waybill operator passwd',
     input: z.strictObject({ operator: OperatorName }),
     async run(cli, { operator }) {
-      const { engine, actor } = await cli.open('ignore');
-      const key = await sealedKeyOf(engine, operator);
+      const session = await cli.open('ignore');
+      const { engine, actor } = session;
+      const key = await cli.operatorKey(session, operator);
       const old = await cli.terminal.secret(`Passphrase of ${key.name}`);
       await openOperator(key, old);
       const chosen = await cli.terminal.newSecret('New passphrase', assertLongEnough);
@@ -138,7 +171,7 @@ export const operatorCommands = [
   defineCommand({
     path: 'operator recover',
     summary:
-      'Give an operator whose passphrase is lost a new key. Reads: the recovery code, then the new passphrase.',
+      'Give an operator whose passphrase is lost a new key, and remove their passkeys. Reads: the recovery code, then the new passphrase.',
     example: 'waybill operator recover',
     input: z.strictObject({ name: Name.optional().describe('Needed only when there are several.') }),
     positional: ['name'],
@@ -162,9 +195,17 @@ export const operatorCommands = [
     async run(cli, { operator }) {
       const session = await cli.open('ignore');
       const [by, recoveryCode] = [await cli.unlockOperator(session, operator), newRecoveryCode()];
-      await changeRecoveryCode(session.engine, session.actor, openRecoveryCode(recoveryCode), by);
-      cli.terminal.err([KEEP_THE_CODE]);
-      return { value: { recoveryCode }, lines: [recoveryCode] };
+      const waiting = await changeRecoveryCode(
+        session.engine,
+        session.actor,
+        openRecoveryCode(recoveryCode),
+        by,
+      );
+      cli.terminal.err([
+        KEEP_THE_CODE,
+        waiting && 'Keep the old code too, since it is the one that works until this change is approved.',
+      ]);
+      return unlessWaiting(cli, waiting, { value: { recoveryCode }, lines: [recoveryCode] });
     },
   }),
 ];

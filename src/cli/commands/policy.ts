@@ -11,6 +11,7 @@ import { counted } from '../../core/text.js';
 import {
   applyPolicy,
   assertNamesKnown,
+  assertReachable,
   pinTokens,
   replayUnderPolicy,
   wholePolicy,
@@ -74,7 +75,10 @@ export const policyCommands = [
     async run(cli, input) {
       const policy = await pinned(cli.home.settings());
       const session = await cli.open('ignore');
-      await session.engine.read((state) => assertNamesKnown(state, policy));
+      await session.engine.read((state) => {
+        assertNamesKnown(state, policy);
+        assertReachable(policy, state.operators.size);
+      });
       const loosened = await session.engine.read((state) => loosenings(state.policy, policy, storedTraitsOf));
       // An agent may have edited the file, so the operator sees what they sign.
       if (loosened.length > 0)

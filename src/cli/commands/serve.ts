@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { DEFAULT_TOOLSETS, loadToolsets, TOOLSETS } from '../../app/toolsets.js';
+import { ExposureFlags, exposureOf } from '../../config/exposure.js';
 import { DEFAULT_PORT, HTTP_LIMITS } from '../../config/http-limits.js';
 import { portIn, relaySettings } from '../../config/serving.js';
 import { invalidArgument } from '../../core/errors.js';
@@ -42,7 +43,8 @@ export const serveCommands = [
 
   defineCommand({
     path: 'serve',
-    summary: 'Serve the tools over HTTP on loopback, to agents that hold a connect token.',
+    summary:
+      "Serve the tools over HTTP to agents that hold a connect token, and the operator's console. By default it stays on loopback.",
     example: 'waybill serve --tools node,requests',
     input: z.strictObject({
       port: z
@@ -51,6 +53,7 @@ export const serveCommands = [
         .max(65_535)
         .optional()
         .describe(`0 takes a free one. Default: CITRATE_NODE_MCP_PORT, or ${DEFAULT_PORT}.`),
+      ...ExposureFlags.shape,
       tools: toolsFlag(['node']),
       rateLimit: z
         .int()
@@ -59,8 +62,10 @@ export const serveCommands = [
         .default(HTTP_LIMITS.requestsPerMinute)
         .describe('Requests a minute, for each token.'),
     }),
-    run: (cli, { port, tools, rateLimit }) =>
-      serveOnPort(cli, toolsetNames(tools), { port: port ?? portIn(cli.env), requestsPerMinute: rateLimit }),
+    async run(cli, { port = portIn(cli.env), tools, rateLimit, ...flags }) {
+      const exposure = exposureOf({ ...flags, publicUrl: flags.publicUrl ?? cli.home.settings().publicUrl });
+      return serveOnPort(cli, toolsetNames(tools), { port, exposure, requestsPerMinute: rateLimit });
+    },
   }),
 
   defineCommand({

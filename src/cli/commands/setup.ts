@@ -32,7 +32,7 @@ async function assertStarts(cli: Cli, carried: Env, toolsets: readonly string[])
   if (!carried.CRYPTO_MCP_TRANSFER_POLICY || !(await home.use((storage) => storage.hasJournal()))) return;
   // With options, only the chains of config.toml are reached.
   const { engine } = await cli.open('read', {});
-  await engine.read((state) => policyAtStart(state, policy));
+  await engine.read((state) => policyAtStart(state, policy, engine.clock.now()));
 }
 
 /** A warning for each real chain on which nothing limits an agent. */

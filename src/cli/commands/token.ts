@@ -4,7 +4,6 @@ import { DEFAULT_TOOLSETS } from '../../app/toolsets.js';
 import { DEFAULT_PORT, mcpUrl } from '../../config/http-limits.js';
 import { portIn } from '../../config/serving.js';
 import { namespaceOf } from '../../core/chain.js';
-import { invariant } from '../../core/errors.js';
 import { counted } from '../../core/text.js';
 import {
   assertIssuable,
@@ -12,8 +11,13 @@ import {
   createConnectToken,
   revokeConnectToken,
 } from '../../engine/index.js';
-import { type ConnectTokenView, connectTokensView } from '../../queries/connect-tokens-view.js';
+import {
+  type ConnectTokenView,
+  connectTokensView,
+  connectTokenView,
+} from '../../queries/connect-tokens-view.js';
 import { defineCommand, flag, OperatorName } from '../../tools/commands/command.js';
+import { unlessWaiting } from '../../tools/commands/decide.js';
 import { table } from '../../tools/commands/render.js';
 import { obstaclesTo } from '../budget-set-up.js';
 import { Terms, termsOf } from '../token-terms.js';
@@ -63,14 +67,24 @@ export const tokenCommands = [
       const session = await cli.open('read');
       const { engine, actor } = session;
       const port = input.port ?? portIn(cli.env);
-      const url = mcpUrl(port);
+      const { publicUrl } = cli.home.settings();
+      const url = publicUrl && input.port === undefined ? `${publicUrl}/mcp` : mcpUrl(port);
       const terms = await termsOf(session, input);
       await engine.read((state) => assertIssuable(engine, state, terms, engine.clock.now()));
       const operator = await cli.operatorIfAny(session, input.operator);
-      const { bearer: token } = await createConnectToken(engine, actor, terms, operator);
-      const all = await engine.read((state) => connectTokensView(state, engine.clock.now()));
-      const view = all.find(({ name }) => name === terms.name);
-      invariant(view, 'a token that was made is listed');
+      const {
+        token: issued,
+        bearer: token,
+        waiting,
+      } = await createConnectToken(engine, actor, terms, operator);
+      const now = engine.clock.now();
+      const view = await engine.read((state) =>
+        connectTokenView(
+          state,
+          { token: issued, sealedHash: '', createdAt: new Date(now).toISOString() },
+          now,
+        ),
+      );
       const obstacles = await engine.read((state) => obstaclesTo(terms, state));
       cli.terminal.err([
         !operator &&
@@ -81,8 +95,8 @@ export const tokenCommands = [
       ]);
       const serve = serveCommandFor(terms, port);
       const clients = clientsFor(token, url);
-      return {
-        value: { ...view, token, url, serve, clients, obstacles },
+      return unlessWaiting(cli, waiting, {
+        value: { ...view, ...(waiting && { status: 'waiting' }), token, url, serve, clients, obstacles },
         lines: [
           `${view.name} ${accessOf(view)}${view.expiresAt ? `, until ${view.expiresAt}` : ''}. Its token is not shown again:`,
           `  ${token}`,
@@ -95,7 +109,7 @@ export const tokenCommands = [
           'For a client with a JSON configuration:',
           `  ${JSON.stringify(clients.config)}`,
         ],
-      };
+      });
     },
   }),
 

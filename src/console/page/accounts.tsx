@@ -1,5 +1,6 @@
 import { MoneyIn, StatementForm } from './books.js';
-import { chainOf, RequestCard } from './card.js';
+import { RequestCard } from './card.js';
+import { chainOf } from './card-parts.js';
 import { type Overview, useAnswer } from './client.js';
 import { Address, Badge, Empty, Fact, Heading, Notice, Quote } from './parts.js';
 
@@ -25,7 +26,9 @@ function LaneFacts(props: {
         <Fact name="Chain">{chainOf(lane)}</Fact>
         <Fact name="Balance">
           {value?.balances.map(({ name, amount }) => (
-            <p key={name}>{amount === undefined ? `Unknown ${name}` : `${amount} ${name}`}</p>
+            <p class="balance" key={name}>
+              {amount === undefined ? `Unknown ${name}` : `${amount} ${name}`}
+            </p>
           )) ?? '…'}
         </Fact>
         <Fact name="Next nonce">{nextNonce ?? 'None used'}</Fact>

@@ -1,11 +1,12 @@
-import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Card } from '../views/card.js';
+import { Account, chainOf, Duplicate, Message, Signatures } from './card-parts.js';
 import { ClickGuard } from './click-guard.js';
-import { ask, type Fault, useAnswer } from './client.js';
-import { type Question, useDialog } from './dialog.js';
+import { type Fault, useAnswer } from './client.js';
+import { approval, rejection } from './decisions.js';
+import { useDialog, useOperator } from './dialog.js';
 import { Flows } from './flows.js';
-import { Address, Asker, Badge, ErrorBox, Fact, Notice, Prose, Quote, StateBadge, Summary } from './parts.js';
+import { Asker, Badge, ErrorBox, Fact, Notice, Prose, Quote, StateBadge, When } from './parts.js';
 import { Payout, type Rows } from './payout.js';
 
 const HURRY_SECONDS = 60;
@@ -29,118 +30,9 @@ function TimeLeft({ until }: { until: string }) {
   );
 }
 
-export const chainOf = ({ chain, chainName }: { chain?: string; chainName?: string }) =>
-  chainName && chainName !== chain ? `${chainName} (${chain})` : chain;
-
-const outcome = (words: string, { requestId }: Card) => (
-  <>
-    {words} <a href={`#/requests/${requestId}`}>Follow it</a>
-  </>
-);
-
-const Account = ({ from }: Pick<Card, 'from'>) => (
-  <Fact name="From">
-    {from && (
-      <>
-        <p>{from.label && <Quote>{from.label}</Quote>}</p>
-        <Address of={from.address} />
-      </>
-    )}
-  </Fact>
-);
-
-const Duplicate = ({ card: { decision, policy, requestId } }: { card: Card }) =>
-  decision?.suspects.length ? (
-    <Notice tone="bad">
-      <b>{policy.reason}</b>{' '}
-      <Prose
-        text={`To approve is to pay again. If that was this payment, run \`waybill requests resolve ${requestId} --paid\`.`}
-      />
-    </Notice>
-  ) : null;
-
-/** Whole, since the part that is scrolled away could be the one that matters. */
-const Message = ({ card }: { card: Card }) =>
-  card.messageLines ? <pre class="message">{card.messageLines.join('\n')}</pre> : null;
-
-/** What distinguishes a request from others of the same amount and payee. */
-const Identity = ({ card, children }: { card: Card; children?: ComponentChildren }) => (
-  <>
-    <Duplicate card={card} />
-    {card.decision?.isAsked === false && (
-      <Notice tone="warn">This was only simulated. Nobody has asked for it to be carried out.</Notice>
-    )}
-    <dl class="facts">
-      <Fact name="For">{card.url && <code>{card.url}</code>}</Fact>
-      <Fact name={card.decision?.isAsked ? 'Asked by' : 'Simulated by'}>
-        <Asker {...card.asker} />
-      </Fact>
-      <Account from={card.from} />
-      <Fact name="Idempotency key">
-        {!card.payout && (card.idempotencyKey ? <Quote>{card.idempotencyKey}</Quote> : 'None')}
-      </Fact>
-      <Fact name="Its memo">{!card.payout && (card.memo ? <Quote>{card.memo}</Quote> : 'None')}</Fact>
-      <Fact name="Chain">{chainOf(card)}</Fact>
-      {children}
-    </dl>
-  </>
-);
-
-function riskToAcknowledge({ decision, risk, isPartial, messageLines }: Card): string | undefined {
-  if (decision?.suspects.length) return 'That transaction was another payment. Pay this one too.';
-  if (risk === 'arbitrary' && messageLines) return 'I know what this signature permits. It may move funds.';
-  if (risk === 'arbitrary' || isPartial) return 'I know what this code does. It may do more than is shown.';
-  return undefined;
-}
-
-const approval = (card: Card, digest: string, rows?: Rows): Question => ({
-  title: rows ? 'Approve this payout?' : 'Approve this request?',
-  body: (
-    <>
-      <Flows card={card} />
-      <Message card={card} />
-      {rows && <Payout rows={rows} />}
-      <Identity card={card}>
-        <Fact name="Fee, at most">{card.proposal?.sum ?? card.feeCeiling}</Fact>
-        <Fact name="You sign">
-          <code>{digest}</code>
-        </Fact>
-      </Identity>
-    </>
-  ),
-  acknowledge: riskToAcknowledge(card),
-  field: 'passphrase',
-  verb: 'Sign and approve',
-  async act(passphrase) {
-    const { requestId, decision } = card;
-    await ask('approve', { requestId, digest, suspects: decision?.suspects, passphrase });
-    return outcome('Approved.', card);
-  },
-});
-
-const rejection = (card: Card): Question => ({
-  title: card.proposal ? 'Refuse the higher fee?' : 'Reject this request?',
-  body: (
-    <>
-      <Summary {...card} />
-      <Identity card={card} />
-      <p class="muted">
-        {card.proposal && 'The transaction stays signed, and can still be mined. '}The agent sees your reason.
-      </p>
-    </>
-  ),
-  field: 'reason',
-  verb: 'Reject',
-  isDangerous: true,
-  async act(reason) {
-    await ask('reject', { requestId: card.requestId, reason: reason.trim() || undefined });
-    return outcome('Rejected.', card);
-  },
-});
-
 function Particulars({ card }: { card: Card }) {
   return (
-    <details open={card.decision && card.kind !== 'transfer' && !card.payout}>
+    <details open={card.decision && card.kind !== 'transfer' && !card.payout && !card.changeLines}>
       <summary>Particulars</summary>
       <dl class="list">
         <Fact name="Request">
@@ -177,6 +69,10 @@ export const RequestCard = ({ card }: { card: Card }) =>
 function Panel({ card, rows, fault }: { card: Card; rows?: Rows; fault?: Fault }) {
   const { decision, policy, from, waiting } = card;
   const openDialog = useDialog();
+  const operator = useOperator();
+  const quorum = decision?.quorum;
+  // If a lower quorum has been applied since, any of its signers can complete it.
+  const hasSigned = quorum?.signed.includes(operator) && quorum.signed.length < quorum.needed;
   return (
     <article class="panel request" aria-label={card.summary}>
       <header>
@@ -215,6 +111,14 @@ function Panel({ card, rows, fault }: { card: Card; rows?: Rows; fault?: Fault }
         </Notice>
       )}
       <Duplicate card={card} />
+      <Signatures card={card} />
+      {card.expiredToken && (
+        <Notice tone="warn">
+          The connect token that asked expired on <When at={card.expiredToken} />, so its agent cannot follow
+          this request.
+        </Notice>
+      )}
+      {decision?.isFrozen && <Notice tone="busy">The home is frozen. Unfreeze it to approve this.</Notice>}
       {decision?.denial && (
         <Notice tone="bad">
           <b>{decision.denial.message}</b> <Prose text={decision.denial.hint} />
@@ -230,10 +134,13 @@ function Panel({ card, rows, fault }: { card: Card; rows?: Rows; fault?: Fault }
             <button
               type="button"
               class="primary"
-              disabled={decision.denial !== undefined || (card.payout && !rows)}
+              disabled={
+                hasSigned || decision.isFrozen || decision.denial !== undefined || (card.payout && !rows)
+              }
               onClick={() => openDialog(approval(card, decision.digest, rows))}
             >
-              Approve
+              {' '}
+              {hasSigned ? 'You have signed' : 'Approve'}{' '}
             </button>
           </ClickGuard>
         )}

@@ -1,6 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
+import type * as z from 'zod';
 import type { ErrorBody } from '../../core/errors.js';
 import type { Calls } from '../api.js';
+import type { SignIn } from '../auth.js';
 
 export type Answer<Name extends keyof Calls> = Awaited<ReturnType<Calls[Name]>>;
 type Question<Name extends keyof Calls> = Partial<Parameters<Calls[Name]>[1]>;
@@ -23,7 +25,11 @@ const OFFLINE = {
 
 export const isSignedIn = (): boolean => sessionStorage.getItem(SESSION) !== null;
 
-function setSession(session: string | undefined): void {
+/** Why the server ended the last session, unless the operator did. */
+export let signedOutFor: string | undefined;
+
+function setSession(session: string | undefined, why?: string): void {
+  signedOutFor = why;
   if (session) sessionStorage.setItem(SESSION, session);
   else sessionStorage.removeItem(SESSION);
   dispatchEvent(new Event('session'));
@@ -40,21 +46,26 @@ async function post<T>(name: string, input: object, signal?: AbortSignal): Promi
     .then(async (response) => ({ ok: response.ok, body: await response.json() }))
     .catch(() => ({ ok: false, body: OFFLINE }));
   if (ok) return body;
-  if (body.code === 'sign_in_required' && session === sessionStorage.getItem(SESSION)) setSession(undefined);
+  if (body.code === 'sign_in_required' && session === sessionStorage.getItem(SESSION))
+    setSession(undefined, body.message);
   throw new Fault(body);
 }
 
 export const ask = <Name extends keyof Calls>(name: Name, input: Question<Name>, signal?: AbortSignal) =>
   post<Answer<Name>>(name, input, signal);
 
-export async function signIn(operator: string | undefined, passphrase: string): Promise<void> {
-  setSession((await post<{ session: string }>('signIn', { operator, passphrase })).session);
+export async function signIn(input: z.input<typeof SignIn>): Promise<void> {
+  setSession((await post<{ session: string }>('signIn', input)).session);
 }
 
-export const signOut = (): Promise<unknown> =>
-  ask('signOut', {})
-    .catch(() => undefined)
-    .then(() => setSession(undefined));
+export const signInChallenge = () => post<{ ticket: string; challenge: string }>('challenge', {});
+
+export const signOut = (): Promise<unknown> => {
+  // Forgotten first, so that a call in progress does not take the end of the session for the server's doing.
+  const ended = ask('signOut', {}).catch(() => undefined);
+  setSession(undefined);
+  return ended;
+};
 
 export interface Loaded<T> {
   value?: T;

@@ -28,6 +28,12 @@ function RecipientBadge({ history, ownAccount }: Leaving) {
   );
 }
 
+/** A long amount is set smaller, so that it fits a phone's line whole. */
+function Sum({ of }: { of: string }) {
+  const digits = of.indexOf(' ');
+  return <strong class={digits > 24 ? 'longest' : digits > 15 ? 'long' : undefined}>{of}</strong>;
+}
+
 const Token = ({ address }: { address?: string }) =>
   address ? (
     <small class="muted">
@@ -46,19 +52,7 @@ export function Flows({ card }: { card: Card }) {
           {proposal.purpose === 'cancel' ? 'cancel it' : 'speed it up'}.
         </Notice>
       )}
-      {(card.kind !== 'transfer' || leaves.length === 0) && <p class="summary">{card.summary}</p>}
-      {card.call && (
-        <div class="call">
-          <code>{card.call.signature}</code>
-          <ol>
-            {card.call.args.map(({ text, payee }, index) => (
-              <li key={index}>
-                <code>{text}</code> <Payee name={payee} />
-              </li>
-            ))}
-          </ol>
-        </div>
-      )}
+      {leaves.length === 0 && <p class="summary">{card.summary}</p>}
       {leaves.map((flow, index) => (
         <div class="flow" key={index}>
           <p>
@@ -66,7 +60,7 @@ export function Flows({ card }: { card: Card }) {
               {VERBS[flow.kind]}
               {flow.isMaximum && ', at most'}
             </span>
-            <strong>{flow.sum}</strong>
+            <Sum of={flow.sum} />
           </p>
           {flow.to === undefined ? (
             <p>
@@ -97,7 +91,7 @@ export function Flows({ card }: { card: Card }) {
               {flow.isOurs ? 'Arrives here' : 'The recipient gets'},{' '}
               {flow.isMinimum ? 'at least' : 'as simulated'}
             </span>
-            <strong>{flow.sum}</strong>
+            <Sum of={flow.sum} />
           </p>
           <p>
             <span class="eyebrow">At</span>
@@ -106,6 +100,19 @@ export function Flows({ card }: { card: Card }) {
           <Token address={flow.token} />
         </div>
       ))}
+      {card.kind !== 'transfer' && leaves.length > 0 && <p>{card.summary}</p>}
+      {card.call && (
+        <div class="call">
+          <code>{card.call.signature}</code>
+          <ol>
+            {card.call.args.map(({ text, payee }, index) => (
+              <li key={index}>
+                <code>{text}</code> <Payee name={payee} />
+              </li>
+            ))}
+          </ol>
+        </div>
+      )}
       {card.isPartial && <Notice tone="warn">The simulation could not see all that this does.</Notice>}
       {card.warnings.map((warning) => (
         <Notice tone="warn" key={warning}>

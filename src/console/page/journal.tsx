@@ -2,6 +2,8 @@ import { useState } from 'preact/hooks';
 import { type Answer, ask, type Fault, type Loaded, type Overview } from './client.js';
 import { Badge, counted, ErrorBox, Fact, Heading, Notice, When } from './parts.js';
 
+const RECEIVERS = { webhook: 'Webhook', ntfy: 'ntfy', slack: 'Slack' };
+
 function Verification() {
   const [{ value, fault, isBusy }, set] = useState<Loaded<Answer<'verify'>> & { isBusy?: boolean }>({});
   function verify() {
@@ -36,7 +38,7 @@ function Verification() {
   );
 }
 
-export function Journal({ overview: { journal, webhook } }: { overview: Overview }) {
+export function Journal({ overview: { journal, receivers } }: { overview: Overview }) {
   return (
     <>
       <Heading title="Journal">Everything on these pages is derived from it.</Heading>
@@ -47,20 +49,28 @@ export function Journal({ overview: { journal, webhook } }: { overview: Overview
             <When at={journal.writtenAt} />
           </Fact>
           <Fact name="Open requests">{journal.openRequests}</Fact>
-          <Fact name="Operators">{journal.operators.join(', ')}</Fact>
+
           <Fact name="Last hash">
             <code>{journal.hash}</code>
           </Fact>
           <Fact name="Public key">
             <code>{journal.publicKey}</code>
           </Fact>
-          <Fact name="Webhook">
-            <Badge tone={webhook ? (webhook.fault ? 'bad' : 'good') : 'plain'}>
-              {webhook ? (webhook.fault ? 'Held up' : 'On') : 'Off'}
-            </Badge>{' '}
-            {webhook?.fault}
-          </Fact>
-          <Fact name="Last delivery">{webhook?.deliveredAt && <When at={webhook.deliveredAt} />}</Fact>
+          {receivers.length === 0 && (
+            <Fact name="Notices">
+              <Badge>Off</Badge>
+            </Fact>
+          )}
+          {receivers.map(({ name, fault, deliveredAt }) => (
+            <Fact name={RECEIVERS[name]} key={name}>
+              <Badge tone={fault ? 'bad' : 'good'}>{fault ? 'Held up' : 'On'}</Badge> {fault}{' '}
+              {deliveredAt && (
+                <span class="muted">
+                  Last delivered <When at={deliveredAt} />
+                </span>
+              )}
+            </Fact>
+          ))}
         </dl>
       </section>
       <Verification />

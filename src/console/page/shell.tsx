@@ -1,11 +1,13 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Accounts } from './accounts.js';
-import { ask, type Overview, signOut, useOverview, useWindow } from './client.js';
-import { Dialog, DialogContext, type Question } from './dialog.js';
+import { chainOf } from './card-parts.js';
+import { ask, type Overview, signOut, useAnswer, useOverview, useWindow } from './client.js';
+import { Dialog, DialogContext, OperatorContext, type Question } from './dialog.js';
 import { History } from './history.js';
 import { Inbox } from './inbox.js';
 import { Journal } from './journal.js';
+import { Operators, ownPasskeys } from './operators.js';
 import { ErrorBox, Notice, Quote, When } from './parts.js';
 import { RequestPage } from './request.js';
 import { Spending } from './spending.js';
@@ -17,6 +19,7 @@ const PAGES = [
   { path: 'spending', title: 'Spending', Page: Spending },
   { path: 'accounts', title: 'Accounts', Page: Accounts },
   { path: 'tokens', title: 'Tokens', Page: Tokens },
+  { path: 'operators', title: 'Operators', Page: Operators },
   { path: 'journal', title: 'Journal', Page: Journal },
 ] as const;
 
@@ -30,16 +33,34 @@ const FREEZE: Question = {
   field: 'reason',
   verb: 'Freeze',
   isDangerous: true,
-  act: (reason) => ask('freeze', { reason: reason.trim() || undefined }).then(() => undefined),
+  act: (text) => ask('freeze', { reason: text('text').trim() || undefined }).then(() => undefined),
 };
 
-const UNFREEZE: Question = {
+const unfreezing = (challenge: string): Question => ({
   title: 'Let signing resume?',
   body: <p>Requests that are approved and have not expired will be signed.</p>,
   field: 'passphrase',
   verb: 'Unfreeze',
-  act: (passphrase) => ask('unfreeze', { passphrase }).then(() => 'Unfrozen.'),
-};
+  challenge,
+  act: (_text, proof) => ask('unfreeze', proof).then(() => 'Unfrozen.'),
+});
+
+const TOAST_MS = 10_000;
+const NODES_MS = 15_000;
+
+function NodeFaults({ now }: { now: number }) {
+  const { value } = useAnswer('nodes', {}, Math.floor(now / NODES_MS));
+  return (
+    <>
+      {value?.unreachable.map((each) => (
+        <Notice tone="bad" key={each.chain}>
+          <b>The node of {chainOf(each)} is unreachable.</b> {each.fault} What you approve there waits until
+          it is back.
+        </Notice>
+      ))}
+    </>
+  );
+}
 
 export const Brand = () => (
   <span class="brand">
@@ -47,10 +68,14 @@ export const Brand = () => (
   </span>
 );
 
-function countOf(path: string, { waiting, stuck, accounts, webhook }: Overview): number {
+function countOf(path: string, { waiting, stuck, accounts, receivers }: Overview): number {
   const drifted = accounts.flatMap(({ lanes }) => lanes).filter(({ drift }) => drift !== undefined);
   return (
-    { inbox: waiting, accounts: stuck.length + drifted.length, journal: webhook?.fault ? 1 : 0 }[path] ?? 0
+    {
+      inbox: waiting,
+      accounts: stuck.length + drifted.length,
+      journal: receivers.filter(({ fault }) => fault).length,
+    }[path] ?? 0
   );
 }
 
@@ -73,6 +98,11 @@ export function Shell() {
     main.current?.querySelector('h1')?.focus();
     scrollTo(0, 0);
   }, [hash, overview === undefined]);
+
+  useEffect(() => {
+    const timer = setTimeout(() => setToast(undefined), TOAST_MS);
+    return () => clearTimeout(timer);
+  }, [toast]);
 
   // When a focused card disappears, Tab would go on to another card's buttons, so the focus moves to the heading.
   const focused = document.activeElement;
@@ -110,7 +140,7 @@ export function Shell() {
             <span class={`link-state ${fault ? 'bad' : 'good'}`}>
               {fault ? 'Not live' : overview?.operator}
             </span>
-            <button type="button" onClick={() => openDialog(frozen ? UNFREEZE : FREEZE)}>
+            <button type="button" onClick={() => openDialog(frozen ? unfreezing(frozen.challenge) : FREEZE)}>
               {frozen ? 'Unfreeze' : 'Freeze'}
             </button>
             <button type="button" onClick={signOut}>
@@ -120,6 +150,7 @@ export function Shell() {
         </header>
         <main ref={main}>
           <ErrorBox fault={fault} />
+          {overview && <NodeFaults now={overview.now} />}
           {frozen && (
             <Notice tone="busy">
               <b>Frozen: nothing new is signed.</b> Since <When at={frozen.time} />
@@ -127,12 +158,15 @@ export function Shell() {
               {frozen.reason && <Quote>{frozen.reason}</Quote>}
             </Notice>
           )}
-          {overview &&
-            (requestId ? (
-              <RequestPage key={requestId} requestId={requestId} overview={overview} />
-            ) : (
-              <page.Page overview={overview} />
-            ))}
+          {overview && (
+            <OperatorContext.Provider value={overview.operator}>
+              {requestId ? (
+                <RequestPage key={requestId} requestId={requestId} overview={overview} />
+              ) : (
+                <page.Page overview={overview} />
+              )}
+            </OperatorContext.Provider>
+          )}
         </main>
       </div>
       <div class="toast" role="status">
@@ -145,7 +179,9 @@ export function Shell() {
           </p>
         )}
       </div>
-      {question && <Dialog question={question} onEnd={end} />}
+      {question && (
+        <Dialog question={question} passkeys={overview ? ownPasskeys(overview) : []} onEnd={end} />
+      )}
     </DialogContext.Provider>
   );
 }

@@ -1,7 +1,7 @@
 import { ClickGuard } from './click-guard.js';
 import { ask, type Overview } from './client.js';
 import { type Question, useDialog } from './dialog.js';
-import { Badge, Empty, Fact, Heading, Meter, Quote, When } from './parts.js';
+import { Badge, Empty, Fact, Heading, Meter, Notice, Quote, When } from './parts.js';
 
 const revocation = (name: string): Question => ({
   title: `Revoke ${name}?`,
@@ -27,7 +27,9 @@ export function Tokens({ overview: { tokens, accounts } }: { overview: Overview 
           <section class="panel" key={name} aria-label={name}>
             <header>
               <h2>{name}</h2>
-              <Badge tone={status === 'live' ? 'good' : 'plain'}>{status}</Badge>
+              <Badge tone={status === 'live' ? 'good' : status === 'expired' ? 'warn' : 'plain'}>
+                {status}
+              </Badge>
               {status === 'live' && (
                 <ClickGuard>
                   <button type="button" onClick={() => openDialog(revocation(name))}>
@@ -38,7 +40,13 @@ export function Tokens({ overview: { tokens, accounts } }: { overview: Overview 
             </header>
             <dl class="facts lane">
               <Fact name="May">
-                {readOnly ? 'Only read' : budget ? 'Spend its budget, then ask' : 'Read and ask'}
+                {status !== 'live'
+                  ? 'Nothing'
+                  : readOnly
+                    ? 'Only read'
+                    : budget
+                      ? 'Spend its budget, then ask'
+                      : 'Read and ask'}
               </Fact>
               <Fact name="Account">
                 {accountId && (
@@ -47,12 +55,19 @@ export function Tokens({ overview: { tokens, accounts } }: { overview: Overview 
               </Fact>
               <Fact name="Chain">{chain}</Fact>
               <Fact name="Pending">{!readOnly && pending}</Fact>
-              <Fact name="Expires">{expiresAt ? <When at={expiresAt} /> : !revokedAt && 'Never'}</Fact>
+              <Fact name={status === 'expired' ? 'Expired' : 'Expires'}>
+                {expiresAt ? <When at={expiresAt} /> : !revokedAt && 'Never'}
+              </Fact>
               <Fact name="Revoked">{revokedAt && <When at={revokedAt} />}</Fact>
             </dl>
-            {budget?.map((each) => (
-              <Meter key={each.asset} {...each} unit={each.assetName} />
-            ))}
+            {status === 'expired' && (
+              <Notice tone="warn">
+                It has expired, so its agent is refused. To issue it again, run{' '}
+                <code>waybill token create</code> with the same name.
+              </Notice>
+            )}
+            {status === 'live' &&
+              budget?.map((each) => <Meter key={each.asset} {...each} unit={each.assetName} />)}
           </section>
         ),
       )}

@@ -41,3 +41,19 @@ export async function balancesOf(engine: Engine, accountId: string, chain: strin
   );
   return { balances: await Promise.all(balances) };
 }
+
+/** The chains that an account can pay on, and whose nodes give no usable answer now. */
+export async function unreachableNodes(engine: Engine) {
+  const accounts = await engine.read((state) => [...state.accounts.values()]);
+  const usable = [...engine.drivers.values()].filter(({ info }) =>
+    accounts.some((account) => signerOn(account, info)),
+  );
+  const faults = usable.map((driver) =>
+    driver
+      .observe({}, async () => [])
+      .catch((error: unknown) => [
+        { chain: driver.info.id, chainName: driver.info.name, fault: toWaybillError(error).message },
+      ]),
+  );
+  return { unreachable: (await Promise.all(faults)).flat() };
+}

@@ -1,6 +1,8 @@
+import { connectTokenStatus } from '../../access/connect-token.js';
 import { mainAddress } from '../../core/account.js';
 import type { Operation } from '../../core/intent.js';
 import { messageIn, originOf } from '../../core/message.js';
+import { challengeOf } from '../../core/passkey.js';
 import { nameOfPayee } from '../../core/payees.js';
 import { shownLines } from '../../core/text.js';
 import {
@@ -9,6 +11,9 @@ import {
   digestToApprove,
   type Engine,
   expectedDenial,
+  isApprovableWhileFrozen,
+  isAskedFor,
+  quorumOf,
   type Request,
   recipientHistory,
   rowsUnderway,
@@ -18,11 +23,12 @@ import {
 import { suspectsOf } from '../../machines/context.js';
 import { signsMessage } from '../../machines/request.js';
 import { flowsView, formatMovement, formatSummary, payeeAt, spell } from '../../queries/amounts-view.js';
+import { changeLines } from '../../queries/change-view.js';
 import { cautionsView, transactionView } from '../../queries/transaction-view.js';
 import { FOR_CONSOLE } from '../wording.js';
 
 /** The card shows these in places of their own. */
-const SHOWN_ELSEWHERE = new Set(['type', 'amount', 'function', 'rowsDigest']);
+const SHOWN_ELSEWHERE = new Set(['type', 'amount', 'function', 'rowsDigest', 'act']);
 const MESSAGE_FIELDS = new Set(['text', 'typedData']);
 
 /** The server has authenticated `token`. `name` is only what the client calls itself. */
@@ -58,11 +64,20 @@ function decisionOf(state: State, request: Request, nowMs: number) {
   if (!pendingRaise && (!awaitsOperator(request) || state.isExpired(request, nowMs))) return undefined;
   return {
     digest: digestToApprove(request),
+    challenge: challengeOf(state.publicKey, digestToApprove(request)),
+    quorum: quorumOf(state, request),
+    isFrozen: state.frozen !== undefined && !isApprovableWhileFrozen(request),
     expiresAt: (pendingRaise ?? request.intent).expiresAt,
     suspects: suspectsOf(request),
-    isAsked: pendingRaise !== undefined || request.asked === true,
+    isAsked: isAskedFor(request),
     denial: expectedDenial(state, request.id, nowMs)?.worded(FOR_CONSOLE),
   };
+}
+
+/** When the connect token that asked expired, if it has. Its agent can no longer learn the outcome. */
+function expiryOfToken({ connectTokens }: State, { intent }: Request, nowMs: number): string | undefined {
+  const issued = connectTokens.get(intent.owner ?? '');
+  return issued && connectTokenStatus(issued, nowMs) === 'expired' ? issued.token.expiresAt : undefined;
 }
 
 /** Cautions about a recipient are left out, since the card shows those beside the recipient. */
@@ -104,6 +119,8 @@ export function cardOf(engine: Engine, state: State, request: Request) {
       originOf(intent.operation) &&
       `${intent.operation.method} ${intent.operation.origin}${intent.operation.path}`,
     delivered: view.delivery?.delivered,
+    changeLines: changeLines(state, request),
+    expiredToken: decision && expiryOfToken(state, request, engine.clock.now()),
     messageLines: message ? shownLines(message) : undefined,
     risk: state.kindOf(intent.operation).risk,
     accountId: intent.accountId,

@@ -1,16 +1,17 @@
 import { type Account, type AccountRecord, mainAddress } from '../../core/account.js';
 import { WaybillError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
+import { type RemoteKey, SIGNER_NAMES } from '../../core/remote-signer.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Secret } from '../../custody/secret.js';
 import type { Actor } from '../../journal/line.js';
 import { oneAtATime } from '../../util/one-at-a-time.js';
 import type { Engine } from '../engine.js';
 import { laneOptionsOf } from '../lanes/lanes.js';
-import { authorised } from '../state/authority.js';
 import { accountOf, addressOn } from '../state/lookup.js';
 import { assertNoConnectToken } from '../state/owners.js';
 import type { State } from '../state/state.js';
+import { makeChange } from './changes.js';
 
 /** Part of the account limit is reserved for the CLI, so that agents cannot use it all and lock the operator out. */
 function assertRoom({ accounts }: State, actor: Actor): void {
@@ -33,6 +34,23 @@ export async function addAccount(
     await engine.read((state) => assertRoom(state, actor));
     const addresses = await (await import('../../custody/derive.js')).deriveAddresses(secret);
     return commitAccount(engine, actor, secret, { ...about, addresses });
+  });
+}
+
+/** Asks the signer for its address, and for one signature, so that nobody funds an account that cannot pay. */
+export async function addRemoteAccount(
+  engine: Engine,
+  actor: Actor,
+  key: RemoteKey,
+  about: Pick<AccountRecord, 'label' | 'shared'>,
+): Promise<Account> {
+  const { address, pinned } = await engine.custody.tryRemote(key);
+  const secret = { type: 'remote', value: JSON.stringify(pinned) } as const;
+  return storeAccount(engine, actor, secret, {
+    ...about,
+    origin: 'imported',
+    signer: key.type,
+    addresses: { evm: address },
   });
 }
 
@@ -93,6 +111,14 @@ export function retireAccount(engine: Engine, actor: Actor, accountId: string): 
   });
 }
 
+export function assertKeyHeld(account: Account): Account {
+  if (!account.signer) return account;
+  throw new WaybillError('key_not_held', {
+    message: `The key of this account is in ${SIGNER_NAMES[account.signer]}. Waybill has never held it, so there is nothing to export.`,
+    hint: 'Back it up where it is kept. To change keys, pay the funds to another account.',
+  });
+}
+
 /** The export is journalled before the secret is read. */
 export async function exportAccount(
   engine: Engine,
@@ -100,9 +126,9 @@ export async function exportAccount(
   id: string,
   operator?: Operator,
 ): Promise<{ account: Account; secret: Secret }> {
-  const account = await engine.ledger.commit(actor, (commit) => {
-    const found = accountOf(commit.state, id);
-    commit.act(authorised(commit.state, { type: 'AccountExported', accountId: found.accountId }, operator));
+  const account = await engine.ledger.commit(actor, async (commit) => {
+    const found = assertKeyHeld(accountOf(commit.state, id));
+    await makeChange(engine, commit, { type: 'AccountExported', accountId: found.accountId }, operator);
     return found;
   });
   return { account, secret: await engine.custody.reveal(account.accountId) };

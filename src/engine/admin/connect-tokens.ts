@@ -10,10 +10,11 @@ import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
 import { stopPayout } from '../payouts/run.js';
-import { authorised } from '../state/authority.js';
+import type { Request } from '../state/archive.js';
 import { accountOf, addressOn } from '../state/lookup.js';
 import { assertNoConnectToken, pendingOf } from '../state/owners.js';
 import type { State } from '../state/state.js';
+import { askForChange } from './changes.js';
 
 // Clients and secret scanners recognise a connect token by this.
 const PREFIX = 'cnmcp_';
@@ -79,21 +80,22 @@ export function assertIssuable(engine: Engine, state: State, terms: ConnectToken
   if (account && driver) addressOn(account, driver.info);
 }
 
-/** `bearer` is returned this once. The journal goes to auditors, so even its hash is kept sealed. */
+/** `bearer` is returned this once, and works only when `waiting`, if there is one, has its quorum.
+ * The journal goes to auditors, so even its hash is kept sealed. */
 export function createConnectToken(
   engine: Engine,
   actor: Actor,
   terms: ConnectTokenTerms,
   operator?: Operator,
-): Promise<{ token: ConnectToken; bearer: string }> {
-  return engine.ledger.commit(actor, (commit) => {
+): Promise<{ token: ConnectToken; bearer: string; waiting?: Request }> {
+  return engine.ledger.commit(actor, async (commit) => {
     assertNoConnectToken(actor);
     assertIssuable(engine, commit.state, terms, commit.now);
     const token = { ...terms, id: randomBytes(8).toString('hex') };
     const bearer = PREFIX + randomBytes(32).toString('hex');
     const sealedHash = engine.vault.seal(labelOf(token), hashOf(bearer));
-    commit.act(authorised(commit.state, { type: 'TokenCreated', token, sealedHash }, operator));
-    return { token, bearer };
+    const waiting = await askForChange(engine, commit, { type: 'TokenCreated', token, sealedHash }, operator);
+    return { token, bearer, waiting };
   });
 }
 

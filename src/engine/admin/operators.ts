@@ -1,5 +1,6 @@
 import { operatorRequired } from '../../access/refusals.js';
-import { WaybillError } from '../../core/errors.js';
+import { invalidArgument, WaybillError } from '../../core/errors.js';
+import { type Passkey, passkeyKeyOf } from '../../core/passkey.js';
 import {
   type Operator,
   operatorKeys,
@@ -10,9 +11,12 @@ import {
 import { unwrapDataKey, type Vault } from '../../custody/vault.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
-import type { Commit } from '../ledger/commit.js';
-import { authorised, isOperator } from '../state/authority.js';
+import { isOperator } from '../state/approvals.js';
+import type { Request } from '../state/archive.js';
+import { authorised } from '../state/authority.js';
 import type { State } from '../state/state.js';
+import { assertNameUnused, assertReachable } from './change-checks.js';
+import { askForChange, dropUnusedKeys, makeChange, writeChange } from './changes.js';
 
 const notFound = (message: string, hint: string) => new WaybillError('operator_not_found', { message, hint });
 
@@ -28,10 +32,9 @@ export function assertNotFounded({ operators }: State): void {
     throw exists('This home already has an operator.', 'Add another with `waybill operator add`.');
 }
 
-export function assertNameFree({ operators }: State, name: string): void {
-  assertFounded(operators);
-  if (operators.has(name))
-    throw exists(`There is already an operator named ${name}.`, 'Choose another name.');
+export function assertNameFree(state: State, name: string): void {
+  assertFounded(state.operators);
+  assertNameUnused(state, name);
 }
 
 /** A name is needed only once there are several operators. */
@@ -67,16 +70,6 @@ export async function sealedKeyOf(engine: Engine, name: string | undefined): Pro
   return sealedKeyIn(engine.vault, operators, name);
 }
 
-/** A key is stored before the journal names it, and dropped only once the journal no longer does. */
-function dropUnusedKeys({ vault }: Engine, commit: Commit): void {
-  commit.afterCommit(async () => {
-    await vault.load();
-    const keys = operatorKeys(vault);
-    for (const { name, publicKey } of keys.all())
-      if (!isOperator(commit.state, { operator: name, publicKey })) await keys.remove(publicKey);
-  });
-}
-
 export function initOperators(
   engine: Engine,
   actor: Actor,
@@ -92,22 +85,17 @@ export function initOperators(
       operators: [{ name: key.name, publicKey: key.publicKey }],
       recoveryKey: recovery.operator.publicKey,
     });
-    dropUnusedKeys(engine, commit);
+    dropUnusedKeys(engine.vault, commit);
   });
 }
 
-async function putOperator(engine: Engine, commit: Commit, key: SealedOperator, by: Operator): Promise<void> {
-  const { name, publicKey } = key;
-  const added = authorised(commit.state, { type: 'OperatorAdded', name, publicKey }, by);
-  await operatorKeys(engine.vault).put(key);
-  commit.act(added);
-  dropUnusedKeys(engine, commit);
-}
+const added = ({ name, publicKey }: SealedOperator) => ({ type: 'OperatorAdded', name, publicKey }) as const;
+const bytesOf = (key: SealedOperator) => Buffer.from(JSON.stringify(key));
 
 export function addOperator(engine: Engine, actor: Actor, key: SealedOperator, by: Operator): Promise<void> {
   return engine.ledger.commit(actor, (commit) => {
     assertNameFree(commit.state, key.name);
-    return putOperator(engine, commit, key, by);
+    return makeChange(engine, commit, added(key), by, bytesOf(key));
   });
 }
 
@@ -132,12 +120,13 @@ export function recoverOperator(
     const keys = operatorKeys(engine.vault);
     const hasOperator = [...commit.state.operators.values()].some((publicKey) => keys.get(publicKey));
     if (isRetired && hasOperator) throw wrongRecoveryCode();
-    return putOperator(engine, commit, key, recovery.operator);
+    return writeChange(engine, commit, authorised(commit.state, added(key), recovery.operator), bytesOf(key));
   });
 }
 
-export function assertRemovable({ operators }: State, name: string): void {
+export function assertRemovable({ operators, policy }: State, name: string): void {
   chooseOperator(operators, name);
+  assertReachable(policy, operators.size - 1);
   if (operators.size > 1) return;
   throw new WaybillError('last_operator', {
     message: 'With no operator, whoever holds the master key could do everything.',
@@ -148,8 +137,7 @@ export function assertRemovable({ operators }: State, name: string): void {
 export function removeOperator(engine: Engine, actor: Actor, name: string, by: Operator): Promise<void> {
   return engine.ledger.commit(actor, (commit) => {
     assertRemovable(commit.state, name);
-    commit.act(authorised(commit.state, { type: 'OperatorRemoved', name }, by));
-    dropUnusedKeys(engine, commit);
+    return makeChange(engine, commit, { type: 'OperatorRemoved', name }, by);
   });
 }
 
@@ -162,16 +150,34 @@ export function changePassphrase(engine: Engine, actor: Actor, key: SealedOperat
   });
 }
 
+/** Returns the request if it waits for a quorum. The old code works until then. */
 export function changeRecoveryCode(
   engine: Engine,
   actor: Actor,
-  recovery: Recovery,
+  { operator, wrappingKey }: Recovery,
   by: Operator,
-): Promise<void> {
-  return engine.ledger.commit(actor, (commit) => {
-    const recoveryKey = recovery.operator.publicKey;
-    commit.act(authorised(commit.state, { type: 'RecoveryCodeChanged', recoveryKey }, by));
-    // Last, so that after a crash new backups still open with a code that somebody has.
-    commit.afterCommit(() => engine.vault.setRecoveryKey(recovery.wrappingKey));
-  });
+): Promise<Request | undefined> {
+  const act = { type: 'RecoveryCodeChanged', recoveryKey: operator.publicKey } as const;
+  return engine.ledger.commit(actor, (commit) => askForChange(engine, commit, act, by, wrappingKey));
 }
+
+/** An operator enrols only their own. Returns the request if it waits for a quorum. */
+export function addPasskey(
+  engine: Engine,
+  actor: Actor,
+  passkey: Omit<Passkey, 'operator'>,
+  by: Operator,
+): Promise<Request | undefined> {
+  if (!passkeyKeyOf(passkey.publicKey))
+    throw invalidArgument('The passkey has no ES256, EdDSA or RS256 key.');
+  const act = { type: 'PasskeyAdded', passkey: { ...passkey, operator: by.name } } as const;
+  return engine.ledger.commit(actor, (commit) => askForChange(engine, commit, act, by));
+}
+
+export const removePasskey = (
+  engine: Engine,
+  actor: Actor,
+  id: string,
+  by: Operator,
+): Promise<Request | undefined> =>
+  engine.ledger.commit(actor, (commit) => askForChange(engine, commit, { type: 'PasskeyRemoved', id }, by));

@@ -18,8 +18,11 @@ import {
 } from '../../policy/policy.js';
 import type { Engine } from '../engine.js';
 import type { Registry } from '../registry.js';
-import { authorised } from '../state/authority.js';
+import type { Change } from '../state/authority.js';
+import { openChanges } from '../state/changes.js';
 import type { State } from '../state/state.js';
+import { assertReachable } from './change-checks.js';
+import { makeChange } from './changes.js';
 
 async function readDecimals(drivers: ChainDriver[], token: UnpinnedToken): Promise<number> {
   const { chain, address, field } = token;
@@ -100,13 +103,18 @@ export function assertNamesKnown({ policy: inForce, payees }: State, policy: Pol
   }
 }
 
-/** At startup, a first or tighter policy is applied, and a looser one is an error. */
-export function policyAtStart(state: State, stated: StatedPolicy): Policy {
+/** At startup, a first or tighter policy is applied. A looser one is an error, unless it waits for its quorum. */
+export function policyAtStart(state: State, stated: StatedPolicy, nowMs: number): Policy {
   const policy = mergedPolicy(state, stated);
   assertNamesKnown(state, policy);
   const isFirst = !state.appliedPolicy && state.operators.size === 0;
   const looser = isFirst ? [] : loosenings(state.policy, policy, state.registry.storedTraitsOf);
+  assertReachable(policy, state.operators.size);
   if (looser.length === 0) return policy;
+  const isProposed = ({ act }: { act: Change }) =>
+    act.type === 'PolicyApplied' &&
+    loosenings(act.policy, policy, state.registry.storedTraitsOf).length === 0;
+  if (openChanges(state, nowMs).some(isProposed)) return state.policy;
   throw new WaybillError('policy_looser', {
     message: `The configured policy is looser than the one in force (${looser.join('; ')}).`,
     hint: 'If that is meant, run `waybill policy apply`. `waybill policy show` prints the one in force.',
@@ -117,8 +125,8 @@ export async function adoptPolicy(engine: Engine, actor: Actor, settings: Stated
   const inForce = await engine.read((state) => state.policy);
   const stated = await pinTokens(settings, engine.drivers.values(), inForce);
   if (await engine.read((state) => isInForce(state, mergedPolicy(state, stated)))) return;
-  await engine.ledger.commit(actor, ({ state, act }) => {
-    const policy = policyAtStart(state, stated);
+  await engine.ledger.commit(actor, ({ state, act, now }) => {
+    const policy = policyAtStart(state, stated, now);
     if (!isInForce(state, policy)) act({ type: 'PolicyApplied', policy });
   });
 }
@@ -130,10 +138,10 @@ export function applyPolicy(
   policy: Policy,
   operator?: Operator,
 ): Promise<boolean> {
-  return engine.ledger.commit(actor, ({ state, act }) => {
-    if (isInForce(state, policy)) return false;
-    assertNamesKnown(state, policy);
-    act(authorised(state, { type: 'PolicyApplied', policy }, operator));
+  return engine.ledger.commit(actor, async (commit) => {
+    if (isInForce(commit.state, policy)) return false;
+    assertNamesKnown(commit.state, policy);
+    await makeChange(engine, commit, { type: 'PolicyApplied', policy }, operator);
     return true;
   });
 }

@@ -8,11 +8,12 @@ import { expireLapsed } from '../checks/expiry.js';
 import type { Engine } from '../engine.js';
 import { cancelUnsigned } from '../signing/steps.js';
 import type { Request } from '../state/archive.js';
-import { authorised } from '../state/authority.js';
+import { authorised, needsQuorum } from '../state/authority.js';
 import { accountOf } from '../state/lookup.js';
 import { assertNoConnectToken } from '../state/owners.js';
 import type { State } from '../state/state.js';
 import { readBalance } from './accounts.js';
+import { makeChange } from './changes.js';
 
 function inUse(message: string): WaybillError {
   return new WaybillError('account_in_use', {
@@ -96,10 +97,12 @@ export function removeAccount(
     sparesOnlyCopy = false,
   }: { force?: boolean; since?: number; operator?: Operator; sparesOnlyCopy?: boolean } = {},
 ): Promise<void> {
-  return engine.ledger.commit(actor, (commit) => {
+  return engine.ledger.commit(actor, async (commit) => {
     assertNoConnectToken(actor);
     const { onlyCopy } = accountOf(commit.state, accountId);
-    const deleted = authorised(commit.state, { type: 'AccountDeleted', accountId, forced: force }, operator);
+    const deleted = { type: 'AccountDeleted', accountId, forced: force } as const;
+    // No request may be cancelled for a deletion that is refused or has to wait.
+    const signed = !needsQuorum(commit.state, deleted) && authorised(commit.state, deleted, operator);
     expireLapsed(commit);
     if (!force) assertNothingIncoming(commit.state, accountId, since);
     const open = commit.state.openRequests().filter(({ intent }) => intent.accountId === accountId);
@@ -111,9 +114,10 @@ export function removeAccount(
         hint: `Back it up with \`waybill account export ${accountId}\`, then delete it. \`waybill account delete --force\` destroys the key without that.`,
       });
     }
+    if (!signed) await makeChange(engine, commit, deleted, operator);
     // Signed ones stay watched: their bytes need no key.
     for (const request of open) cancelUnsigned(commit, request);
-    commit.act(deleted);
+    if (signed) commit.act(signed);
     commit.afterCommit(() => engine.custody.remove(accountId));
   });
 }

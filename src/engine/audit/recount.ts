@@ -14,7 +14,7 @@ export class Recount {
 
   /** Call it with each line's event. */
   note(event: JournalEntry['event']): void {
-    if (event.type === 'PayeeAdded') putPayee(this.payees, event);
+    if (event.type === 'PayeesAdded') for (const payee of event.payees) putPayee(this.payees, payee);
     if (event.type === 'PayeeRemoved') dropPayee(this.payees, event.name);
   }
 

@@ -136,6 +136,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     const isRepeat =
       event.type === 'Approved' && (request?.intent.step ?? (request?.intent.payout && !request.asked));
     if ('approval' in event && event.approval.by === 'operator' && !isRepeat) counts.operatorApprovals++;
+    if (event.type === 'ApprovalAdded') counts.operatorApprovals++;
     if (!request) continue;
 
     recount.follow(request, hasOperator);
@@ -148,7 +149,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     if (event.type === 'Signed' && event.router) routers.add(event.router);
   }
   await reuse.assertNone(source);
-  const { head, publicKey, operators } = scan.state;
+  const { head, publicKey, operators, passkeys } = scan.state;
   if (publicKey === undefined)
     throw new WaybillError('journal_missing', { message: 'The journal is empty.', hint: 'Check the path.' });
   if (expected.head !== undefined && headLine === undefined) {
@@ -163,6 +164,7 @@ export async function verifyJournal(source: Source, expected: Expectations) {
     hash: head.hash,
     ...counts,
     operators: Object.fromEntries(operators),
+    passkeys: [...passkeys.values()],
     swapRouters: [...routers],
     expectedHeadLine: headLine,
     unfinishedTailBytes: source.tornBytes,

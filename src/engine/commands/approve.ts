@@ -1,10 +1,10 @@
-import { operatorRequired } from '../../access/refusals.js';
 import { hasCode, WaybillError } from '../../core/errors.js';
-import { type Approval, raiseDigest } from '../../core/intent.js';
+import { raiseDigest } from '../../core/intent.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import { isSigned, suspectsOf } from '../../machines/context.js';
 import { accepts, hasTag, signsMessage } from '../../machines/request.js';
+import { approveChange } from '../admin/changes.js';
 import { expireIfLapsed, liveRequest } from '../checks/expiry.js';
 import { assertStillReady } from '../checks/gate.js';
 import { assertApprovable } from '../checks/precheck.js';
@@ -15,13 +15,14 @@ import {
   assertNotFrozen,
   notPending,
 } from '../checks/refusals.js';
+import { addApproval, signatureBy } from '../checks/signatures.js';
 import type { Engine } from '../engine.js';
 import { judgeRaise, raiseDenied } from '../signing/raise-ceiling.js';
-import { resign } from '../signing/re-sign.js';
+import { type Replacement, resign } from '../signing/re-sign.js';
 import { sign } from '../signing/sign.js';
 import { decidableOf } from '../signing/steps.js';
+import { commitSigning } from '../signing/two-phases.js';
 import type { Request } from '../state/archive.js';
-import { isOperator, signAs } from '../state/authority.js';
 import { requestOf } from '../state/lookup.js';
 import type { State } from '../state/state.js';
 import { awaitsOperator } from './execute.js';
@@ -49,17 +50,19 @@ function assertShown(request: Request, digest: string): void {
     assertDigest(digestToApprove(request), digest, request.id);
 }
 
+/** A cancel and a change sign no payment, and a freeze is when they are most needed. */
+export const isApprovableWhileFrozen = ({ pendingRaise, flow }: Request): boolean =>
+  pendingRaise?.purpose === 'cancel' || flow === 'change';
+
+/** Whether somebody waits for the decision. Otherwise its caller has only simulated it. */
+export const isAskedFor = ({ asked, pendingRaise }: Request): boolean =>
+  asked === true || pendingRaise !== undefined;
+
 /** What is waiting for an operator, oldest first. */
 export function inbox(state: State, nowMs: number): Request[] {
   const isWaiting = (request: Request) =>
     state.pendingRaiseOf(request, nowMs) || (awaitsOperator(request) && !state.isExpired(request, nowMs));
   return state.openRequests().filter(isWaiting);
-}
-
-function approvalBy(state: State, operator: Operator, digest: string): Approval {
-  const signature = signAs(operator, digest);
-  if (!isOperator(state, signature)) throw operatorRequired();
-  return { by: 'operator', ...signature };
 }
 
 async function approveRaise(
@@ -70,8 +73,12 @@ async function approveRaise(
   operator: Operator,
 ): Promise<Request> {
   const market = await prepareReplacement(engine, seen, seen.pendingRaise?.purpose ?? 'bump');
-  return engine.ledger.commit(actor, (commit) => {
+  // A remote signer has this decision made twice, and the ceiling is approved by the first.
+  let replacement: Replacement | undefined;
+  return commitSigning(engine, actor, (commit) => {
     const request = requestOf(commit.state, seen.id);
+    if (replacement)
+      return accepts(request, 'Resigned') ? resign(engine, commit, request, replacement) : request;
     const { id, pendingRaise, raised } = request;
     if (raised && raiseDigest(raised.raise) === digest) return request;
     if (!pendingRaise) throw notPending(request, 'it no longer needs a higher ceiling');
@@ -87,9 +94,10 @@ async function approveRaise(
     if (purpose === 'bump') assertNotFrozen(commit.state);
     const verdict = judgeRaise(commit, request, pendingRaise);
     if (verdict.decision === 'deny') throw raiseDenied(verdict, id);
-    const approval = approvalBy(commit.state, operator, digest);
+    const approval = { by: 'operator', ...signatureBy(commit.state, operator, digest) } as const;
     const approved = commit.record(id, { type: 'CeilingApproved', digest, approval });
-    return resign(engine, commit, approved, { purpose, market, idempotencyKey });
+    replacement = { purpose, market, idempotencyKey };
+    return resign(engine, commit, approved, replacement);
   });
 }
 
@@ -106,12 +114,12 @@ export async function recordApproval(
     const request = liveRequest(commit, shown.id);
     assertDigest(request.digest, digest, request.id);
     if (!accepts(request, 'Approved')) return request;
+    if (request.flow === 'change') return approveChange(engine, commit, request, operator);
     assertSuspectsShown(request, suspectsOf(shown));
     assertNotFrozen(commit.state);
     assertStillReady(engine, commit, request);
     assertApprovable(commit.state, request.id, commit.now);
-    const approval = approvalBy(commit.state, operator, digest);
-    return commit.record(request.id, { type: 'Approved', digest, approval });
+    return addApproval(commit, request, operator);
   });
 }
 
@@ -122,7 +130,8 @@ export async function signAndSend(
   approved: Request,
   waitOptions: WaitOptions,
 ): Promise<Request> {
-  if (signsMessage(approved)) return assertNotEnded(await current(engine, approved.id));
+  if (signsMessage(approved) || approved.flow === 'change')
+    return assertNotEnded(await current(engine, approved.id));
   if (
     hasTag(approved, 'unsigned') &&
     approved.state === 'approved' &&
@@ -158,7 +167,7 @@ export async function approve(
   if (!accepts(request, 'Approved') && !request.pendingRaise)
     return signAndSend(engine, actor, request, waitOptions);
   await engine.read((state) => {
-    if (request.pendingRaise?.purpose !== 'cancel') assertNotFrozen(state);
+    if (!isApprovableWhileFrozen(request)) assertNotFrozen(state);
     assertApprovable(state, request.id, engine.clock.now());
   });
   const operator = await confirm(request);

@@ -80,7 +80,9 @@ export async function pay(
 
   // Only a shortcut. If it leaves the request simulated, even by throwing, `execute` goes on from there.
   function signAtOnce(commit: Commit, request: Request, simulation: Simulation): Request {
-    if (!simulation.isSignable || needsLook(commit.state, request, payment, commit.now)) return request;
+    const isRemote = commit.state.accounts.get(payment.accountId)?.signer !== undefined;
+    if (isRemote || !simulation.isSignable || needsLook(commit.state, request, payment, commit.now))
+      return request;
     const reading = { ...simulation, minimumFee: codec.worstCaseFee(simulation.call, simulation.fees) };
     decideToSign(engine, commit, request, request.intent.lane.epoch, reading, { approve: true });
     return requestOf(commit.state, request.id);

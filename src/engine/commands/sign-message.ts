@@ -22,6 +22,7 @@ import { enterLane, type LaneOptions, onLane } from '../lanes/lanes.js';
 import { judgeUnread } from '../lanes/lost-authorizations.js';
 import type { Commit } from '../ledger/commit.js';
 import { isApproved } from '../signing/sign.js';
+import { commitSigning } from '../signing/two-phases.js';
 import type { Request } from '../state/archive.js';
 import { shortfall } from '../state/commitments.js';
 import { authorizationLink } from '../state/links.js';
@@ -250,6 +251,6 @@ export async function signMessage(
       const { head: block, genesis } = view;
       return { draft, reading: { block, genesis, counts, observedAt, balances: draft.balances ?? {} } };
     });
-    return engine.ledger.commit(actor, (commit) => decide(engine, commit, { ...found, asked, ref, epoch }));
+    return commitSigning(engine, actor, (commit) => decide(engine, commit, { ...found, asked, ref, epoch }));
   });
 }

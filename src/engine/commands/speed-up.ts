@@ -19,6 +19,7 @@ import {
   unlockFor,
 } from '../signing/re-sign.js';
 import { transactionOf } from '../signing/steps.js';
+import { commitSigning } from '../signing/two-phases.js';
 import type { Request } from '../state/archive.js';
 import { trimKey } from '../state/links.js';
 import { requestOf } from '../state/lookup.js';
@@ -78,7 +79,7 @@ export async function replace(
   assertAccepts(seen, 'Resigned');
 
   const market = await prepareReplacement(engine, seen, isCancelling(seen) ? 'cancel' : goal);
-  const request = await engine.ledger.commit(actor, (commit) => {
+  const request = await commitSigning(engine, actor, (commit) => {
     let latest = requestOf(commit.state, seen.id);
     if (isRepeat(latest)) return latest;
     assertAccepts(latest, 'Resigned');

@@ -2,6 +2,7 @@ import type { WaybillError } from '../../core/errors.js';
 import type { StageWait } from '../../machines/states.js';
 import type { Engine } from '../engine.js';
 import type { Backoff } from '../pace.js';
+import type { Quorum } from '../state/approvals.js';
 import type { Request } from '../state/archive.js';
 import type { State } from '../state/state.js';
 
@@ -10,6 +11,8 @@ type OutsideWait =
   | 'frozen'
   | 'nonce_drift'
   | 'earlier_steps'
+  | 'signer'
+  | 'fees'
   | 'lane_blocked'
   | 'nonce_gap'
   | 'receipt'
@@ -24,8 +27,10 @@ export type WaitReason = StageWait | OutsideWait | ReplyWait;
 
 export interface Wait {
   reason: WaitReason;
-  /** For `lane_blocked`: what stopped the last pass over the lane, or its signing of this request. */
+  /** What stopped the last pass over the lane, or its signing of this request. */
   cause?: WaybillError;
+  /** Who has approved it and who has not, if it needs several operators. */
+  quorum?: Quorum;
 }
 
 /** The I/O that drives one machine. */

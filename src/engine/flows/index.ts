@@ -1,5 +1,6 @@
 import { type FlowName, hasTag, stageOf } from '../../machines/request.js';
 import type { Engine } from '../engine.js';
+import { quorumOf } from '../state/approvals.js';
 import type { Request } from '../state/archive.js';
 import type { State } from '../state/state.js';
 import type { Flow, Wait } from './flow.js';
@@ -19,6 +20,8 @@ export const FLOWS: Record<FlowName, Flow> = {
   purchase: messageFlow,
   signature: messageFlow,
   payout: payoutFlow,
+  // Only its operators move it.
+  change: { advance: async () => undefined },
 };
 
 /** Whether the engine advances the request with no further call. */
@@ -28,5 +31,8 @@ export const isUnderway = (request: Request): boolean =>
 /** Why a request that is not settled is waiting, as far as this process knows. */
 export function waitOf(engine: Engine, state: State, request: Request): Wait | undefined {
   const { wait } = stageOf(request);
-  return wait && (FLOWS[request.flow].explain?.(engine, state, request, wait) ?? { reason: wait });
+  if (!wait) return undefined;
+  const explained = FLOWS[request.flow].explain?.(engine, state, request, wait) ?? { reason: wait };
+  const quorum = quorumOf(state, request);
+  return quorum ? { ...explained, quorum } : explained;
 }

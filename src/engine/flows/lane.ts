@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../../core/error-codes.js';
 import { NOTHING_SIGNED } from '../../core/next-step.js';
 import { isAcknowledged } from '../../core/outcomes.js';
 import { awaitsTrial, isSigned } from '../../machines/context.js';
@@ -34,6 +35,12 @@ function whyUnmined(engine: Engine, state: State, request: Request): WaitReason 
   return kind === 'unfunded' || kind === 'rival' || kind === 'refused' ? kind : 'send_unconfirmed';
 }
 
+const REASON_OF_FAULT: Partial<Record<ErrorCode, WaitReason>> = {
+  signer_unavailable: 'signer',
+  signer_refused: 'signer',
+  fee_above_ceiling: 'fees',
+};
+
 /** What stopped this process's last pass over the request's lane, if anything did. */
 export function blockageOf(engine: Engine, request: Request): Wait | undefined {
   const memory = engine.memory(laneRefOf(request.intent));
@@ -41,7 +48,8 @@ export function blockageOf(engine: Engine, request: Request): Wait | undefined {
   if (!fault) return undefined;
   // The fault may come from another request's call, so drop its "Nothing was signed" if this one is signed.
   const hint = fault.next.filter((advice) => advice !== NOTHING_SIGNED || !isSigned(request));
-  return { reason: 'lane_blocked', cause: fault.with({ requestId: undefined, hint }) };
+  const reason = (!isSigned(request) && REASON_OF_FAULT[fault.code]) || 'lane_blocked';
+  return { reason, cause: fault.with({ requestId: undefined, hint }) };
 }
 
 export function whyUnsigned(
@@ -53,7 +61,9 @@ export function whyUnsigned(
   if (state.frozen) return { reason: 'frozen' };
   if (state.lane(laneRefOf(request.intent))?.drift !== undefined) return { reason: 'nonce_drift' };
   if (wait !== 'signing') return undefined;
-  return seriesAhead(state, request) ? { reason: 'earlier_steps' } : blockageOf(engine, request);
+  if (seriesAhead(state, request)) return { reason: 'earlier_steps' };
+  const isRemote = state.accounts.get(request.intent.accountId)?.signer !== undefined;
+  return blockageOf(engine, request) ?? (isRemote ? { reason: 'signer' } : undefined);
 }
 
 export const transactionFlow = {

@@ -5,6 +5,7 @@ import { accepts, hasTag } from '../../machines/request.js';
 import type { Engine } from '../engine.js';
 import { ENGINE } from '../ledger/ledger.js';
 import { isCancelling, price, type Replacement, readMarket, resign, unlockFor } from '../signing/re-sign.js';
+import { commitSigning } from '../signing/two-phases.js';
 import { currentAttempt, type Request } from '../state/archive.js';
 import { signingAccount } from '../state/lookup.js';
 import type { LaneRef, State } from '../state/state.js';
@@ -71,7 +72,7 @@ export async function autoBump(
   );
   const replace = async (request: Request, wanted: Replacement) => {
     await unlockFor(engine, request);
-    await engine.ledger.commit(ENGINE, (commit) => {
+    await commitSigning(engine, ENGINE, (commit) => {
       // Another process may have got there first, and two bumps for one delay would waste the ceiling.
       if (commit.state.isUnchanged(request) && (hasTag(request, 'held') || !commit.state.frozen))
         resign(engine, commit, request, wanted);

@@ -1,9 +1,17 @@
 import type { Counts } from '../../core/chain-view.js';
 import type { WaybillError } from '../../core/errors.js';
+
+import type { Request } from '../state/archive.js';
 import type { VerifiedInclusions } from './resting.js';
 
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 15_000;
+
+/**
+ * The requests of a lane for which this process is fetching first signatures, in the order of the nonces that they
+ * expect. Each promise resolves once its request has gone back to the lock, or given up.
+ */
+export type SigningQueue = Map<string, Promise<void>>;
 
 /** What one process has lately seen of a lane. It only saves calls and explains waits: losing it loses nothing. */
 export class LaneMemory {
@@ -43,6 +51,9 @@ export class LaneMemory {
   read: (() => Promise<void>) | undefined;
   advance: (() => Promise<void>) | undefined;
   flush: (() => Promise<void>) | undefined;
+  /** For a remote signer: the one attempt to sign each request that may run at a time, and their order. */
+  readonly signings = new Map<string, Promise<Request>>();
+  readonly signingQueue: SigningQueue = new Map();
   /** The pass that began last. */
   latestPass: Promise<void> | undefined;
   readonly #retries = new Map<string, { count: number; at: number }>();

@@ -1,4 +1,5 @@
 import { totalOf } from '../../core/amounts.js';
+import { signaturesOf } from '../../core/approval.js';
 import type { Trial } from '../../core/driver.js';
 import { hasCode } from '../../core/errors.js';
 import { assetKey, type Outflow, transfersOf } from '../../core/intent.js';
@@ -27,12 +28,17 @@ function objection({ state, now }: Commit, request: Request, transfers: Outflow[
   const counted = (asset: string) =>
     totalOf(transfersOf(intent).filter((each) => assetKey(each.asset) === asset));
   const withTransfers = { ...intent, outflows: [...transfers, ...intent.outflows] };
-  const { decision, reason } = evaluate(state.policy, withTransfers, {
+  const {
+    decision,
+    reason,
+    operators = 1,
+  } = evaluate(state.policy, withTransfers, {
     ...circumstances,
     spent: (address, asset) => circumstances.spent(address, asset) - counted(asset),
     feeCounted: BigInt(ceiling),
   });
-  const isAllowed = decision === 'allow' || (decision === 'ask' && approval?.by === 'operator');
+  const isAllowed =
+    decision === 'allow' || (decision === 'ask' && signaturesOf(approval).length >= operators);
   return isAllowed ? undefined : `Policy refuses what its simulation showed. ${reason}`;
 }
 

@@ -11,7 +11,7 @@ import { Spending } from '../../policy/spending.js';
 import type { State } from '../state/state.js';
 
 /** Raise it with any change to what replay derives or refuses, and only then: every home builds its index again. */
-export const INDEX_EDITION = '6';
+export const INDEX_EDITION = '7';
 
 const LABEL = `index:${INDEX_EDITION}`;
 

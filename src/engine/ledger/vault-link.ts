@@ -102,6 +102,9 @@ export function linkVault(
           'The journal lacks lines that it once had, as an older copy would, so the home is frozen. Run `waybill audit reconcile`.',
         );
       }
+      for (const id of [...state.appliedChanges])
+        if (state.open.has(id)) commit.record(id, { type: 'Applied' });
+
       for (const accountId of custody.accountIds()) {
         if (state.deletedAccounts.has(accountId)) await custody.remove(accountId);
         else if (!state.accounts.has(accountId))

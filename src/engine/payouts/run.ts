@@ -8,8 +8,8 @@ import { refuseAsRetired } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
+import { isStanding } from '../state/approvals.js';
 import type { Request } from '../state/archive.js';
-import { isOperator } from '../state/authority.js';
 import { holdersOf } from '../state/lookup.js';
 import { openRowsOf, type RowStatus, rowStates } from '../state/rows.js';
 import type { LaneRef, State } from '../state/state.js';
@@ -46,8 +46,11 @@ function reasonToStop(state: State, { intent, approval }: Request, nowMs: number
       code: 'simulation_expired',
       message: 'Its approval expired before all of its rows were signed.',
     };
-  if (approval?.by === 'operator' && !isOperator(state, approval))
-    return { code: 'operator_required', message: 'The operator who approved it has been removed.' };
+  if (!isStanding(state, approval))
+    return {
+      code: 'operator_required',
+      message: 'An operator who approved it, or their passkey, has been removed.',
+    };
   return undefined;
 }
 

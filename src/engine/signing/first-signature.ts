@@ -4,6 +4,7 @@ import type { ChainDriver, Revalidation, StepPlan } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import { type Fees, feeOf, type Intent } from '../../core/intent.js';
 import { ASK_AGAIN, NOTHING_SIGNED } from '../../core/next-step.js';
+import { SignatureNeeded } from '../../custody/signers/remote-key.js';
 import type { Verdict } from '../../policy/policy.js';
 import { routerReliedOn } from '../checks/policy.js';
 import { refuse } from '../checks/refusals.js';
@@ -11,9 +12,11 @@ import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import type { Request } from '../state/archive.js';
 import { attemptFeesOf, overdraft, requestsAtNonce, shortfall, vacantNonces } from '../state/commitments.js';
+import { accountOf } from '../state/lookup.js';
 import { payoutOf } from '../state/rows.js';
 import type { Lane, State } from '../state/state.js';
 import { draftStep } from './steps.js';
+import { placeIn } from './two-phases.js';
 
 /** A connect token is not told of another's requests. */
 const nameFor = ({ owner }: Intent, other: Request | undefined) =>
@@ -85,23 +88,36 @@ export function signOriginal(engine: Engine, commit: Commit, signing: Signing): 
     shortfall(state, lane, request.signedSteps ? intent : request.intent, reading) ??
     overdraft(lane, reading);
   if (unfunded) refuse(commit, request, unfunded);
-  const nonce = vacantNonces(state, lane).find((vacant) => vacant >= reading.counts.mined) ?? lane.nextNonce;
+  // With a remote signer, the requests that are being signed ahead of this one will take the first free nonces.
+  const place = placeIn(engine.memory(lane).signingQueue, request.id);
+  const vacant = vacantNonces(state, lane).filter((each) => each >= reading.counts.mined);
+  const nonce = vacant[place] ?? lane.nextNonce + place - vacant.length;
   const wanted = intent.trialFees ?? reading.raisedFees ?? intent.fees;
   const fees = openingFees(driver, intent, wanted, BigInt(ceiling), requestsAtNonce(state, lane, nonce));
   if (!fees || reading.minimumFee > BigInt(ceiling)) {
     const message = `The fee that is needed now is above the approved ceiling of ${formatAmount(ceiling, decimals)}.`;
-    // A spike in fees would otherwise fail every row of a payout within seconds, and use up its approval.
-    if (fees && intent.payout)
+    // Operators are slow to ask again, and a spike in fees would fail every row of a payout within seconds.
+    if (fees && (intent.payout || (request.approval?.by === 'operator' && !request.signedSteps)))
       throw new WaybillError('fee_above_ceiling', {
         message,
-        hint: 'Its rows are signed once fees fall. To pay at the higher fee, cancel the payout and send it again.',
+        hint: `It is signed once fees fall. To pay the higher fee, cancel ${intent.payout ? 'the payout' : 'it'} and ask again.`,
       });
     const hint = [NOTHING_SIGNED, ASK_AGAIN];
     refuse(commit, request, new WaybillError('fee_above_ceiling', { message, hint }));
   }
 
-  // Custody signs before anything is recorded, so an error never leaves an approval for the watcher to act on.
   const approval = request.approval ?? { by: 'caller' };
+  const approve = () =>
+    commit.record(request.id, {
+      type: 'Approved',
+      digest: request.digest,
+      approval,
+      byHand: hold || undefined,
+    });
+  // A local key signs before anything is recorded, so an error never leaves an approval for the watcher to act on.
+  // A remote one may be down for a while, and the approval is what lets the request wait for it.
+  const isRemote = accountOf(state, intent.accountId).signer !== undefined;
+  if (!request.approval && isRemote) approve();
   const signed = engine.custody.sign(
     step
       ? { ...step, approver: request.approver, approval, parent: request }
@@ -109,9 +125,8 @@ export function signOriginal(engine: Engine, commit: Commit, signing: Signing): 
     { purpose: 'original', fees, nonce, reading },
     driver,
   );
-  const byHand = hold || undefined;
-  if (!request.approval)
-    commit.record(request.id, { type: 'Approved', digest: request.digest, approval, byHand });
+  if (place > 0) throw new SignatureNeeded();
+  if (!request.approval && !isRemote) approve();
   if (step) {
     commit.record(intent.requestId, { type: 'Simulated', intent, digest, verdict });
     commit.record(intent.requestId, { type: 'Approved', digest, approval });

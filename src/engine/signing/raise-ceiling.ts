@@ -1,9 +1,10 @@
 import { askForConnectToken } from '../../access/budget.js';
 import type { WaybillError } from '../../core/errors.js';
-import { type Raise, raiseDigest } from '../../core/intent.js';
+import { feeOf, type Raise, raiseDigest } from '../../core/intent.js';
 import { evaluate, judgeFee, strictest } from '../../policy/evaluate.js';
 import { FEES, judgeDailyFees, payerOf } from '../../policy/fees.js';
 import type { Verdict } from '../../policy/policy.js';
+import { judgeAmounts } from '../../policy/quorum.js';
 import { limitTime } from '../../policy/spending.js';
 import { circumstancesOf } from '../checks/policy.js';
 import { denial } from '../checks/refusals.js';
@@ -49,7 +50,14 @@ export function judgeRaise(
   const onEffects =
     purpose === 'bump' && !intent.step ? evaluate(state.policy, intent, circumstances) : undefined;
   const onDailyFees = isNeededToCancel ? undefined : judgeHigherFees(commit, request, BigInt(ceiling));
-  const verdict = strictest([onFee, onEffects, onDailyFees], onFee);
+  // One operator approves a higher ceiling, so it may not be a sum that would need several.
+  const onQuorum = judgeAmounts(state.policy, intent.chain, [{ ...feeOf(intent), amountBaseUnits: ceiling }]);
+  const denied =
+    onQuorum && ({ decision: 'deny', rule: onQuorum.rule, reason: `A fee of ${onQuorum.reason}` } as const);
+  const verdict = strictest(
+    [denied, onFee, onEffects && { ...onEffects, operators: undefined }, onDailyFees],
+    onFee,
+  );
   return intent.owner !== undefined && verdict.decision === 'allow'
     ? askForConnectToken("Only the operator lifts the fee ceiling of a connect token's request.")
     : verdict;

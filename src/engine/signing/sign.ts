@@ -5,10 +5,11 @@ import {
   type SimulationOptions,
   type StepPlan,
 } from '../../core/driver.js';
-import { hasCode, invariant, WaybillError } from '../../core/errors.js';
+import { hasCode, invariant, toWaybillError, WaybillError } from '../../core/errors.js';
 import { ceilingOfSteps } from '../../core/steps.js';
 import type { Actor } from '../../journal/line.js';
 import { isSigned } from '../../machines/context.js';
+import { hasTag } from '../../machines/request.js';
 import { dueStep, isCleaningUp } from '../../machines/steps.js';
 import type { Verdict } from '../../policy/policy.js';
 import { pauseIfSuspected } from '../checks/duplicates.js';
@@ -21,12 +22,13 @@ import type { Engine } from '../engine.js';
 import { enterLane, type LaneOptions } from '../lanes/lanes.js';
 import { onReadLane } from '../lanes/look-back.js';
 import type { Commit } from '../ledger/commit.js';
+import { hasQuorum } from '../state/approvals.js';
 import type { Request } from '../state/archive.js';
-import { isOperator } from '../state/authority.js';
 import { accountOf, requestOf } from '../state/lookup.js';
 import { laneRefOf } from '../state/state.js';
 import { signOriginal } from './first-signature.js';
 import { ceilingOfStep, seriesAhead } from './steps.js';
+import { commitSigning } from './two-phases.js';
 
 interface SignOptions {
   /** The caller has shown the digest, which is the approval unless the operator's is needed. */
@@ -54,7 +56,7 @@ export function isApproved(
 ): boolean {
   const { id, approval } = request;
   if (verdict.decision === 'deny') refuse(commit, request, denial(verdict, id), verdict);
-  if (verdict === CLEANUP || (approval?.by === 'operator' && isOperator(commit.state, approval))) return true;
+  if (verdict === CLEANUP || hasQuorum(commit.state, request)) return true;
   if (verdict.decision !== 'ask' && request.approver !== 'operator')
     return approval !== undefined || options.approve === true;
   if (request.signedSteps) {
@@ -148,11 +150,14 @@ async function revalidateAndSign(
       throw error;
     });
     if (reading instanceof WaybillError) return refuseUnlessPaid(engine, actor, seen, laneOptions, reading);
-    return engine.ledger.commit(actor, (commit) => {
+    const decide = (commit: Commit): Request => {
       const request = liveRequest(commit, id);
-      if (!isDue(request, seen)) return request;
-      decideToSign(engine, commit, request, laneOptions.epoch, reading, options);
+      if (isDue(request, seen)) decideToSign(engine, commit, request, laneOptions.epoch, reading, options);
       return requestOf(commit.state, id);
+    };
+    return commitSigning(engine, actor, decide, {
+      queue: engine.memory(laneRefOf(intent)).signingQueue,
+      requestId: id,
     });
   });
 }
@@ -167,12 +172,11 @@ function queue(commit: Commit, id: string, options: SignOptions): Request | unde
   return requestOf(commit.state, id);
 }
 
-/** Returns the request signed, or waiting for an approval or its turn. An error means that this call signed nothing. */
-export async function sign(
+async function signOnce(
   engine: Engine,
   actor: Actor,
   request: Request,
-  options: SignOptions = {},
+  options: SignOptions,
 ): Promise<Request> {
   if (request.intent.step) throw notPending(request, 'it is a step of another');
   try {
@@ -193,4 +197,28 @@ export async function sign(
     if (isSigned(latest) && !isDue(latest, request)) return latest;
     throw error instanceof WaybillError ? error.with({ requestId: request.id }) : error;
   }
+}
+
+/** Returns the request signed, or waiting for an approval, its turn or its signer. An error means that this call signed nothing. */
+export async function sign(
+  engine: Engine,
+  actor: Actor,
+  request: Request,
+  options: SignOptions = {},
+): Promise<Request> {
+  const { id, intent } = request;
+  if (!(await engine.read((state) => state.accounts.get(intent.accountId)?.signer)))
+    return signOnce(engine, actor, request, options);
+  const memory = engine.memory(laneRefOf(intent));
+  const signing =
+    memory.signings.get(id) ??
+    signOnce(engine, actor, request, options).finally(() => memory.signings.delete(id));
+  memory.signings.set(id, signing);
+  return signing.catch(async (error: unknown) => {
+    // The approval is on disk and any process may sign later, so its caller must not be told that this failed.
+    const latest = options.approve && (await engine.read((state) => requestOf(state, id)));
+    if (!latest || !hasTag(latest, 'ready')) throw error;
+    memory.faults.set(id, toWaybillError(error));
+    return latest;
+  });
 }

@@ -5,10 +5,13 @@ import { GateRecord } from '../../core/gate.js';
 import { Count, Hex32, Operation, OperatorSignature, Time } from '../../core/intent.js';
 import { UsedAuthorization } from '../../core/message.js';
 import { OutsideTransaction } from '../../core/outcomes.js';
+import { Passkey } from '../../core/passkey.js';
 import { event, REQUEST_EVENTS, Simulated } from '../../machines/events.js';
 import { Policy, Verdict } from '../../policy/policy.js';
 
 const signed = { authorization: OperatorSignature.optional() };
+/** Under a quorum, it names the request in which the operators approved it, in place of one's signature. */
+const approved = { ...signed, change: z.string().optional() };
 const lane = { chain: z.string(), signer: z.string() };
 const beginning = { ...lane, genesis: z.string().optional(), nextNonce: Count };
 const operator = { name: z.string(), publicKey: Hex32 };
@@ -20,10 +23,10 @@ export type FreezeCause = z.infer<typeof FreezeCause>;
 const ACTS = [
   event('JournalOpened', { publicKey: Hex32 }),
   event('AccountAdded', { account: AccountRecord }),
-  event('AccountDeleted', { accountId: z.string(), forced: z.boolean(), ...signed }),
+  event('AccountDeleted', { accountId: z.string(), forced: z.boolean(), ...approved }),
   event('AccountRetired', { accountId: z.string() }),
-  event('AccountExported', { accountId: z.string(), ...signed }),
-  event('PolicyApplied', { policy: Policy, ...signed }),
+  event('AccountExported', { accountId: z.string(), ...approved }),
+  event('PolicyApplied', { policy: Policy, ...approved }),
   /** A call on a chain that policy has turned off, which is refused before any node is asked. */
   event('CallDenied', {
     accountId: z.string(),
@@ -63,17 +66,22 @@ const ACTS = [
   event('Frozen', { cause: FreezeCause, reason: z.string().optional() }),
   event('Unfrozen', signed),
   event('OperatorsFounded', { operators: z.array(z.strictObject(operator)).min(1), recoveryKey: Hex32 }),
-  /** Replaces any operator of the same name. */
-  event('OperatorAdded', { ...operator, ...signed }),
-  event('OperatorRemoved', { name: z.string(), ...signed }),
-  event('RecoveryCodeChanged', { recoveryKey: Hex32, ...signed }),
-  event('TokenCreated', { token: ConnectToken, sealedHash: z.string(), ...signed }),
+  /** Replaces any operator of the same name, and drops their passkeys. */
+  event('OperatorAdded', { ...operator, ...approved }),
+  event('OperatorRemoved', { name: z.string(), ...approved }),
+  event('PasskeyAdded', { passkey: Passkey, ...approved }),
+  event('PasskeyRemoved', { id: z.string(), ...approved }),
+  event('RecoveryCodeChanged', { recoveryKey: Hex32, ...approved }),
+  event('TokenCreated', { token: ConnectToken, sealedHash: z.string(), ...approved }),
   event('TokenRevoked', { name: z.string() }),
   /** Service calls that name the grant need no further approval. */
   event('GrantGiven', { grant: z.string(), ...signed }),
   event('GrantRevoked', { grant: z.string() }),
-  /** Replaces any payee of the same name. */
-  event('PayeeAdded', { name: z.string(), address: z.string(), ...signed }),
+  /** Each replaces any payee of the same name. */
+  event('PayeesAdded', {
+    payees: z.array(z.strictObject({ name: z.string(), address: z.string() })),
+    ...approved,
+  }),
   event('PayeeRemoved', { name: z.string() }),
   event('PassphraseChanged', { name: z.string() }),
   event('MasterKeyRotated', {}),

@@ -2,6 +2,7 @@ import { owns } from '../../core/account.js';
 import { dropPayee, putPayee } from '../../core/payees.js';
 import { joined, type Range, rangeOf } from '../../core/ranges.js';
 import type { Entry } from '../../journal/line.js';
+import { isReachable } from '../../policy/quorum.js';
 import type { Act } from './acts.js';
 import { applyConnectTokenAct, revokeAll } from './apply-connect-token.js';
 import { assertLegal } from './illegal.js';
@@ -44,6 +45,10 @@ export function isShared(state: State, ref: LaneRef): boolean {
   return [...state.accounts.values()].some((account) => account.shared && owns(account, ref));
 }
 
+function dropPasskeys({ passkeys }: State, name: string): void {
+  for (const { id, operator } of passkeys.values()) if (operator === name) passkeys.delete(id);
+}
+
 export function applyAct(state: State, { v, event, seq, time, actor }: Entry<Act>): void {
   switch (event.type) {
     case 'JournalOpened':
@@ -64,6 +69,7 @@ export function applyAct(state: State, { v, event, seq, time, actor }: Entry<Act
       return;
     }
     case 'PolicyApplied':
+      assertLegal(isReachable(event.policy, state.operators.size), 'sets a quorum that cannot be met');
       state.appliedPolicy = { policy: event.policy, seq, time };
       return;
     case 'LaneOpened':
@@ -136,12 +142,34 @@ export function applyAct(state: State, { v, event, seq, time, actor }: Entry<Act
     case 'OperatorAdded':
       assertLegal(state.operators.size > 0, 'adds an operator before the first');
       state.operators.set(event.name, event.publicKey);
+      dropPasskeys(state, event.name);
       return;
     case 'OperatorRemoved':
+      assertLegal(
+        isReachable(state.policy, state.operators.size - 1),
+        'leaves too few operators for a quorum',
+      );
       assertLegal(
         state.operators.size > 1 && state.operators.delete(event.name),
         'removes an unknown operator, or the last',
       );
+      dropPasskeys(state, event.name);
+      return;
+    case 'PasskeyAdded': {
+      const { passkey, authorization } = event;
+      assertLegal(
+        state.operators.has(passkey.operator) && !state.passkeys.has(passkey.id),
+        'adds a passkey twice, or for no operator',
+      );
+      assertLegal(
+        !authorization || authorization.operator === passkey.operator,
+        "adds a passkey in another operator's name",
+      );
+      state.passkeys.set(passkey.id, passkey);
+      return;
+    }
+    case 'PasskeyRemoved':
+      assertLegal(state.passkeys.delete(event.id), 'removes an unknown passkey');
       return;
     case 'RecoveryCodeChanged':
       assertLegal(state.operators.size > 0, 'sets a recovery code before the first operator');
@@ -157,8 +185,8 @@ export function applyAct(state: State, { v, event, seq, time, actor }: Entry<Act
     case 'GrantRevoked':
       state.grants.delete(event.grant);
       return;
-    case 'PayeeAdded':
-      putPayee(state.payees, event);
+    case 'PayeesAdded':
+      for (const payee of event.payees) putPayee(state.payees, payee);
       return;
     case 'PayeeRemoved':
       dropPayee(state.payees, event.name);

@@ -66,12 +66,13 @@ export function applyOpening(state: State, line: RequestLine<Simulated>): void {
   assertLegal(intent.requestId === id && !state.request(id), "reuses or misstates a request's id");
   const call = uses === 'nothing' ? ServiceCall.safeParse(intent.call).data : undefined;
   const hasCeiling = intent.outflows.some(({ kind }) => kind === 'network_fee');
-  const isFree = signsMessage(kind) || (call && intent.outflows.length === 0);
+  const isOffChain = call !== undefined || flow === 'change';
+  const isFree = signsMessage(kind) || (isOffChain && intent.outflows.length === 0);
   assertLegal(hasCeiling || isFree, 'has no fee ceiling');
   assertLegal(intentDigest(intent) === digest, 'has a digest that is not that of its intent');
   const plan = flow === 'plan' ? PlanCall.safeParse(intent.call).data : undefined;
   const lane = laneOf(state, { intent, uses });
-  assertLegal(plan || call || lane?.epoch === intent.lane.epoch, 'is not on an open lane');
+  assertLegal(plan || isOffChain || lane?.epoch === intent.lane.epoch, 'is not on an open lane');
   const link = intent.idempotencyKey === undefined ? undefined : keyLink(intent.idempotencyKey, intent.owner);
   const holder = link === undefined ? undefined : state.request(state.archive.resolve(link));
   assertLegal(!holder || hasGivenUpKey(state, holder), 'reuses an idempotency key');
@@ -98,7 +99,7 @@ export function applyOpening(state: State, line: RequestLine<Simulated>): void {
   if (plan?.resumes) state.archive.link(resumedLink(plan.resumes), id);
   if (call?.grant) state.archive.link(grantLink(call.grant), id);
   if (call) state.archive.link(callLink(intent.operation.type, seq), id);
-  if (plan) return;
+  if (plan || flow === 'change') return;
   if (lane) lane.route = intent.lane.route;
   // A call that policy refused outright takes no key, like any other refused call.
   if (request.settled || intent.step) return;

@@ -1,5 +1,6 @@
+import { signaturesOf } from '../../core/approval.js';
 import { canonicalJson } from '../../core/digest.js';
-import { fingerprint } from '../../core/intent.js';
+import { fingerprint, type OperatorSignature } from '../../core/intent.js';
 import { contractOf, messageIn } from '../../core/message.js';
 import { serviceCallOf } from '../../core/service.js';
 import { isCommitted, suspectsOf } from '../../machines/context.js';
@@ -11,8 +12,8 @@ import type { Transition } from './acts.js';
 import { checkBudget } from './apply-connect-token.js';
 import { applyOpening, laneOf, type RequestLine, storeRequest } from './apply-opening.js';
 import { checkStep, moved, parentAfter, parentOf } from './apply-step.js';
+import { hasQuorum, isOperator, isSignedByOperator, isStanding, operatorsNeeded } from './approvals.js';
 import type { Request } from './archive.js';
-import { isOperator, isSignedByOperator } from './authority.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
 import {
   budgetSettled,
@@ -49,8 +50,11 @@ function checkFirstSignature(
   assertLegal(lane, 'signs on no lane');
   if (request.intent.step) checkStep(state, request);
   const parent = parentOf(state, request);
-  const isApprovalLive = request.approval?.by !== 'operator' || isOperator(state, request.approval);
-  assertLegal(isApprovalLive || (parent && isCleaningUp(parent)), 'rests on a removed operator');
+  if (!parent || !isCleaningUp(parent)) {
+    assertLegal(isStanding(state, request.approval), 'rests on a removed operator');
+    const whole = parent ?? request;
+    assertLegal(operatorsNeeded(state, whole) === 1 || hasQuorum(state, whole), 'signs without its quorum');
+  }
   assertLegal(!state.accounts.get(request.intent.accountId)?.retired, 'signs with a retired key');
   const gated = gatedOf(state, request);
   assertLegal(!gated || gateFailures(state, gated).length === 0, 'signs code that is not READY');
@@ -71,14 +75,27 @@ function repeatsPayout(state: State, request: Request, event: RequestEvent): boo
   return canonicalJson(approval) === canonicalJson(event.approval);
 }
 
+function checkSignatures(state: State, signatures: OperatorSignature[], digest: string): void {
+  const isGenuine = signatures.every((signature) => isSignedByOperator(state, signature, digest));
+  assertLegal(isGenuine, 'holds an approval that no operator signed for this request');
+}
+
 /** The rules that span requests, which one request's machine cannot see. */
 function check(state: State, lane: Lane | undefined, request: Request, event: RequestEvent): void {
   // A step repeats its parent's approval, which was checked on the parent's line.
   const isApproval = event.type === 'CeilingApproved' || (event.type === 'Approved' && !request.intent.step);
   if (isApproval && event.approval.by === 'operator' && !repeatsPayout(state, request, event)) {
-    const isGenuine = isSignedByOperator(state, event.approval, event.digest);
-    assertLegal(isGenuine, 'holds an approval that no operator signed for this request');
+    checkSignatures(state, signaturesOf(event.approval), event.digest);
+    assertLegal(
+      event.type !== 'Approved' || hasQuorum(state, request, event.approval),
+      'approves without its quorum',
+    );
   }
+  if (event.type === 'Approved' && event.approval.by === 'caller' && request.intent.rows)
+    assertLegal(operatorsNeeded(state, request) === 1, 'approves without its quorum');
+  if (event.type === 'ApprovalAdded') checkSignatures(state, [event.signature], event.digest);
+  if (event.type === 'Applied')
+    assertLegal(state.appliedChanges.has(request.id), 'ends a change that was not made');
   if (event.type === 'Matched') {
     const isUnclaimed =
       suspectsOf(request).includes(event.hash) && !state.archive.resolve(hashLink(event.hash));

@@ -36,7 +36,7 @@ export function apply(state: State, entry: JournalEntry, hash: string): void {
   );
   // Otherwise a writer could choose the older rules for a new line.
   assertLegal(entry.v !== 1 || !state.hasLeftFormat1, 'is in an older format than a line before it');
-  assertLegal(isAuthorised(state, event, entry.request), "lacks the operator's signature that it needs");
+  assertLegal(isAuthorised(state, entry), "lacks the operator's signature that it needs");
   if (entry.request === undefined) applyAct(state, entry);
   else applyTransition(state, entry);
 
@@ -45,5 +45,7 @@ export function apply(state: State, entry: JournalEntry, hash: string): void {
   state.time = time;
   state.head = { seq, hash };
   state.hasLeftFormat1 = entry.v !== 1;
+  if ('change' in event && event.change !== undefined) state.appliedChanges.add(event.change);
+  if (event.type === 'Applied') state.appliedChanges.delete(entry.request ?? '');
   if (changesAuthority(event)) state.authority = state.head;
 }

@@ -1,11 +1,14 @@
 import { operatorRequired } from '../../access/refusals.js';
-import { digestOf } from '../../core/digest.js';
-import { verifySignature } from '../../core/ed25519.js';
+import { isAuthentic } from '../../core/approval.js';
+import { canonicalJson, digestOf } from '../../core/digest.js';
 import { isReady } from '../../core/gate.js';
 import type { OperatorSignature } from '../../core/intent.js';
-import { type Operator, RECOVERY_NAME } from '../../custody/operator-keys.js';
+import { type Operator, RECOVERY_NAME, wrongPasskey } from '../../custody/operator-keys.js';
+import type { Entry } from '../../journal/line.js';
 import { loosenings } from '../../policy/compare.js';
+import { highestQuorum } from '../../policy/quorum.js';
 import type { Act, Transition } from './acts.js';
+import { hasQuorum, isOperator } from './approvals.js';
 import type { State } from './state.js';
 
 type Event = Act | Transition;
@@ -28,7 +31,9 @@ function needsOperator(state: State, event: Event): boolean {
     case 'Unfrozen':
     case 'TokenCreated':
     case 'GrantGiven':
-    case 'PayeeAdded':
+    case 'PayeesAdded':
+    case 'PasskeyAdded':
+    case 'PasskeyRemoved':
     case 'OperatorAdded':
     case 'OperatorRemoved':
     case 'RecoveryCodeChanged':
@@ -43,6 +48,29 @@ function needsOperator(state: State, event: Event): boolean {
   }
 }
 
+/** The acts that could get round a quorum, and so need the highest one, if they need an operator at all. */
+const NEED_A_QUORUM = [
+  'PolicyApplied',
+  'OperatorAdded',
+  'OperatorRemoved',
+  'PasskeyAdded',
+  'PasskeyRemoved',
+  'RecoveryCodeChanged',
+  'PayeesAdded',
+  'TokenCreated',
+  'AccountExported',
+  'AccountDeleted',
+] as const;
+export type Change = Extract<Act, { type: (typeof NEED_A_QUORUM)[number] }>;
+
+export const isChange = (event: Event): event is Change => NEED_A_QUORUM.some((type) => type === event.type);
+
+export const needsQuorum = (state: State, event: Event): boolean =>
+  isChange(event) &&
+  (event.type !== 'TokenCreated' || event.token.budget !== undefined) &&
+  highestQuorum(state.policy) > 1 &&
+  needsOperator(state, event);
+
 export function changesAuthority(event: Event): boolean {
   const always = [
     'JournalOpened',
@@ -55,42 +83,48 @@ export function changesAuthority(event: Event): boolean {
     'GrantRevoked',
     'PayeeRemoved',
   ];
-  return always.includes(event.type) || ('authorization' in event && event.authorization !== undefined);
+  const isSigned = 'authorization' in event && event.authorization !== undefined;
+  return always.includes(event.type) || isSigned || ('change' in event && event.change !== undefined);
 }
 
 /** Bound to this journal and to its last change of authority, so that a signature is good only once. */
-function actDigest(state: State, event: Event, request: string | undefined): string {
+export function actDigest(state: State, event: Event, request?: string): string {
   const act = { ...event, authorization: undefined };
   return digestOf('act', { journal: state.publicKey, after: state.authority.hash, request, act });
 }
 
-export function signAs(operator: Operator, digest: string): OperatorSignature {
-  return { operator: operator.name, publicKey: operator.publicKey, signature: operator.sign(digest) };
+export function signAs({ name, publicKey, passkey, sign }: Operator, digest: string): OperatorSignature {
+  return { operator: name, publicKey, signature: sign(digest), passkey };
 }
 
-export const isOperator = (
-  state: State,
-  { operator, publicKey }: Omit<OperatorSignature, 'signature'>,
-): boolean => state.operators.get(operator) === publicKey;
-
-export function isSignedByOperator(state: State, signature: OperatorSignature, digest: string): boolean {
-  return isOperator(state, signature) && verifySignature(signature.publicKey, digest, signature.signature);
-}
-
-/** The recovery code can put in an operator, and mend a journal so that it can. */
+/** The recovery code can put in an operator, whatever the quorum, and mend a journal so that it can. */
 function mayAuthorise(state: State, event: Event, signer: Omit<OperatorSignature, 'signature'>): boolean {
   const recovers =
     (event.type === 'OperatorAdded' || event.type === 'JournalRepaired') && signer.operator === RECOVERY_NAME;
-  return recovers ? signer.publicKey === state.recoveryKey : isOperator(state, signer);
+  if (recovers) return signer.publicKey === state.recoveryKey && !signer.passkey;
+  return isOperator(state, signer) && !needsQuorum(state, event);
 }
 
-export function isAuthorised(state: State, event: Event, request: string | undefined): boolean {
+/** Whether a quorum has approved exactly this act, in a request that is still open and has not been used. */
+function isApprovedChange(state: State, { change = '', ...act }: Change, nowMs: number): boolean {
+  const request = state.open.get(change)?.request;
+  return (
+    request?.flow === 'change' &&
+    !state.appliedChanges.has(change) &&
+    !state.isExpired(request, nowMs) &&
+    hasQuorum(state, request) &&
+    canonicalJson(request.intent.call.act) === canonicalJson(act)
+  );
+}
+
+export function isAuthorised(state: State, { event, request, time }: Entry<Event>): boolean {
+  if ('change' in event && event.change !== undefined)
+    return isApprovedChange(state, event, Date.parse(time));
   const authorization = 'authorization' in event ? event.authorization : undefined;
   if (!authorization) return !needsOperator(state, event);
-  const { publicKey, signature } = authorization;
   return (
     mayAuthorise(state, event, authorization) &&
-    verifySignature(publicKey, actDigest(state, event, request), signature)
+    isAuthentic(authorization, actDigest(state, event, request), state.publicKey)
   );
 }
 
@@ -102,8 +136,9 @@ export function authorised<E extends Event>(
   request?: string,
 ): E {
   if (!needsOperator(state, event)) return event;
-  if (!operator || !mayAuthorise(state, event, { operator: operator.name, publicKey: operator.publicKey })) {
-    throw operatorRequired();
-  }
-  return { ...event, authorization: signAs(operator, actDigest(state, event, request)) };
+  const digest = actDigest(state, event, request);
+  const authorization = operator && signAs(operator, digest);
+  if (!authorization || !mayAuthorise(state, event, authorization)) throw operatorRequired();
+  if (authorization.passkey && !isAuthentic(authorization, digest, state.publicKey)) throw wrongPasskey();
+  return { ...event, authorization };
 }

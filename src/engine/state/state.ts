@@ -4,6 +4,7 @@ import type { Depths, KnownHistory } from '../../core/driver.js';
 import { MAX_CLOCK_SKEW_MS } from '../../core/freshness.js';
 import type { GateRecord } from '../../core/gate.js';
 import type { Block, Intent, Operation, Raise } from '../../core/intent.js';
+import type { Passkey } from '../../core/passkey.js';
 import { emptyAddressBook } from '../../core/payees.js';
 import type { Range } from '../../core/ranges.js';
 import { type Head, NO_HASH } from '../../journal/line.js';
@@ -92,6 +93,10 @@ export class State {
   /** Public keys by name. */
   readonly operators = new Map<string, string>();
   recoveryKey: string | undefined;
+  /** By their ids. */
+  readonly passkeys = new Map<string, Passkey>();
+  /** Changes whose act is in the journal, until the next line ends their request. */
+  readonly appliedChanges = new Set<string>();
   /** By name, revoked and expired ones too. */
   readonly connectTokens = new Map<string, IssuedConnectToken>();
   /** The standing grants that are in force. */

@@ -30,15 +30,15 @@ export class PostgresStorage extends PostgresStore implements Storage {
     },
   };
 
-  readonly webhookCursor = {
-    name: `The row "webhook" of waybill.documents in ${this.name}`,
-    load: () => this.#load('webhook'),
+  readonly cursorOf: Storage['cursorOf'] = (receiver) => ({
+    name: `The row "${receiver}" of waybill.documents in ${this.name}`,
+    load: () => this.#load(receiver),
     save: (text: string) =>
       this.reader.run(async (connection) => {
         await this.ensureSchema(connection);
-        await connection.query(upsert('webhook', text));
+        await connection.query(upsert(receiver, text));
       }),
-  };
+  });
 
   async hasJournal(): Promise<boolean> {
     return (await this.#end()) > 0;

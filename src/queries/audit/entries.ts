@@ -10,7 +10,7 @@ import type { Policy } from '../../policy/policy.js';
 import { policySettings } from '../policy-settings.js';
 import { actorName, describeTransition } from '../story.js';
 
-function describeToken({ name, readOnly, expiresAt, budget = {} }: ConnectToken): string {
+export function describeToken({ name, readOnly, expiresAt, budget = {} }: ConnectToken): string {
   const amounts = Object.values(budget).map(
     (each) => `${formatAmount(each.perDay, each.decimals)} ${each.name} a day`,
   );
@@ -61,8 +61,12 @@ function describeAct(event: Act): string {
     case 'PassphraseChanged':
     case 'TokenRevoked':
       return event.name;
-    case 'PayeeAdded':
-      return withName(event.address, event.name);
+    case 'PasskeyAdded':
+      return `${JSON.stringify(event.passkey.label)} of ${event.passkey.operator}, at ${event.passkey.origin}`;
+    case 'PasskeyRemoved':
+      return event.id;
+    case 'PayeesAdded':
+      return event.payees.map(({ name, address }) => withName(address, name)).join(', ');
     case 'PayeeRemoved':
       return JSON.stringify(event.name);
     case 'GrantGiven':
@@ -120,6 +124,7 @@ export interface AuditEntry {
 
 function signingOperator({ event }: ScannedLine['entry']): string | undefined {
   if ('authorization' in event) return event.authorization?.operator;
+  if (event.type === 'ApprovalAdded') return event.signature.operator;
   return 'approval' in event && event.approval.by === 'operator' ? event.approval.operator : undefined;
 }
 
@@ -132,8 +137,10 @@ export function auditEntry({ entry, request }: ScannedLine, state: State): Audit
     operator: signingOperator(entry),
     type: event.type,
   };
-  if (entry.request === undefined)
-    return { ...line, detail: describeAct(entry.event), ...subjectOf(entry.event, state) };
+  if (entry.request === undefined) {
+    const requestId = 'change' in event ? event.change : undefined;
+    return { ...line, detail: describeAct(entry.event), ...subjectOf(entry.event, state), requestId };
+  }
   if (!request) return { ...line, detail: '' };
   const { accountId, chain, lane, summary, idempotencyKey, memo } = request.intent;
   const detail = describeTransition(entry.event, request);

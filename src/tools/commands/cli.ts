@@ -4,7 +4,7 @@ import type { ChainDriver } from '../../core/driver.js';
 import { WaybillError } from '../../core/errors.js';
 import type { Snapshot, Storage } from '../../core/store.js';
 import { type Operator, openOperator, type SealedOperator } from '../../custody/operator-keys.js';
-import { type Source, sealedKeyOf } from '../../engine/index.js';
+import { chooseOperator, type Source, sealedKeyOf } from '../../engine/index.js';
 import type { Actor } from '../../journal/line.js';
 import { usedChains } from '../../queries/accounts-view.js';
 import { type Inspection, inspectJournal } from '../../queries/inspection.js';
@@ -75,8 +75,20 @@ export class Cli {
     return inspectJournal(this.home, read, { progress: this.terminal.progress, ...options });
   }
 
-  async unlockOperator({ engine }: Session, name: string | undefined): Promise<Operator> {
-    return this.unlock(await sealedKeyOf(engine, name));
+  /** At a terminal, a person who has not said which of several operators they are is asked. */
+  async operatorKey({ engine }: Session, name: string | undefined): Promise<SealedOperator> {
+    const operators = await engine.read((state) => new Map(state.operators));
+    if (name !== undefined || operators.size < 2 || !this.terminal.isInteractive)
+      return sealedKeyOf(engine, name);
+    const question = `Which operator are you (${[...operators.keys()].join(', ')})?`;
+    return sealedKeyOf(
+      engine,
+      await this.terminal.ask(question, (answer) => chooseOperator(operators, answer)),
+    );
+  }
+
+  async unlockOperator(session: Session, name: string | undefined): Promise<Operator> {
+    return this.unlock(await this.operatorKey(session, name));
   }
 
   async unlock(key: SealedOperator): Promise<Operator> {

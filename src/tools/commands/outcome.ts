@@ -1,8 +1,16 @@
 import { FOR_AGENTS, type Wording } from '../../core/next-step.js';
 import { isAcknowledged } from '../../core/outcomes.js';
-import { awaitsOperator, hasOutcome, type Request, transactionOf, waitFor } from '../../engine/index.js';
+import {
+  awaitsOperator,
+  hasOutcome,
+  type Request,
+  type State,
+  transactionOf,
+  waitFor,
+} from '../../engine/index.js';
 import { attemptOf, mayHavePaid, suspectsOf } from '../../machines/context.js';
 import { awaitsCaller } from '../../machines/request.js';
+import { changeLines } from '../../queries/change-view.js';
 import { payoutView } from '../../queries/payout-view.js';
 import { operatorView } from '../../queries/story.js';
 import { latestOf, transactionView } from '../../queries/transaction-view.js';
@@ -19,6 +27,9 @@ export const Wait = Seconds.optional().describe(
 );
 export const WaitByDefault = Seconds.default(60).describe('Seconds to wait for the outcome.');
 
+export const changeText = (state: State, request: Request): string[] =>
+  (changeLines(state, request) ?? []).map((line) => `  | ${line}`);
+
 export async function showRequest(
   { engine }: Session,
   request: Request,
@@ -28,7 +39,12 @@ export async function showRequest(
   const latest = await latestOf(engine, request);
   const view = (wording: Wording) => operatorView(transactionView(engine, ...latest, wording), request);
   const payout = request.intent.rows && (await engine.read((state) => payoutView(state, latest[0])));
-  const lines = [...requestLines(view(FOR_TERMINAL)), ...(payout ? payoutLines(payout, allRows) : [])];
+  const change = request.flow === 'change' ? await engine.read((state) => changeText(state, request)) : [];
+  const lines = [
+    ...requestLines(view(FOR_TERMINAL)),
+    ...(payout ? payoutLines(payout, allRows) : []),
+    ...change,
+  ];
   return { value: { ...view(FOR_AGENTS), payout, ...extra }, lines };
 }
 

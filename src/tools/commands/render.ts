@@ -131,6 +131,7 @@ export function requestLines(view: Shown): Lines {
     ['memo', quoted(view.memo)],
     ['key', quoted(view.idempotencyKey)],
     ['policy', `${policy.decision} (${policy.rule})${policy.reason ? `: ${policy.reason}` : ''}`],
+    ['approved by', view.approvedBy !== 'caller' && view.approvedBy],
     ['digest', proposal?.digest ?? preflight.intentDigest],
     ['expires', proposal?.expiresAt ?? (mayExpire && view.expiresAt)],
     ...(view.steps ?? []).map((step): Row => [`${step.action}`, `${stateOf(step)} ${step.transactionId}`]),

@@ -13,10 +13,11 @@ import { type Check, type Finding, failure, ok, skipped, warning } from './findi
 import { checkModes } from './modes.js';
 import { checkNodes } from './nodes.js';
 import { checkPolicy, checkWithoutOperator } from './policy.js';
+import { checkSigners } from './signers.js';
 import { checkClock, checkRequests } from './state.js';
 
 const KNOWN_VARIABLES =
-  /^WAYBILL_(HOME|DATABASE_URL|DATABASE_DURABLE|MASTER_KEY|MASTER_KEY_FILE|MARKS_DIR|WEBHOOK_SECRET|URL|TOKEN)$/;
+  /^WAYBILL_(HOME|DATABASE_URL|DATABASE_DURABLE|MASTER_KEY|MASTER_KEY_FILE|MARKS_DIR|WEBHOOK_SECRET|NTFY_TOKEN|PKCS11_PIN|URL|TOKEN)$/;
 
 const JOURNAL_CHECKS: Check[] = ['master_key', 'lock', 'journal', 'policy', 'clock', 'requests'];
 
@@ -107,6 +108,7 @@ class Examination {
         this.findings.push(checkClock(state, engine.clock.now(), skewMs), ...checkRequests(engine, state));
       }),
     );
+    await this.attempt('signer', async () => this.findings.push(...(await checkSigners(engine))));
     await session.close();
   }
 }

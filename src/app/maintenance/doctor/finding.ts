@@ -10,6 +10,7 @@ export type Check =
   | 'journal'
   | 'policy'
   | 'clock'
+  | 'signer'
   | 'node'
   | 'requests';
 

@@ -32,7 +32,7 @@ export async function checkPolicy(engine: Engine, settings: StatedPolicy): Promi
   const current = await engine.read((state) => state.policy);
   const stated = await pinTokens(settings, engine.drivers.values(), current);
   const [rules, hasOperator] = await engine.read(
-    (state) => [policyAtStart(state, stated), state.operators.size > 0] as const,
+    (state) => [policyAtStart(state, stated, engine.clock.now()), state.operators.size > 0] as const,
   );
   const unattended = hasOperator ? undefined : checkWithoutOperator({ rules, unpinned: stated.unpinned });
   if (unattended) return unattended;

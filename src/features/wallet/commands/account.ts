@@ -1,12 +1,23 @@
+import { resolve } from 'node:path';
 import * as z from 'zod';
+import { SecureUrl } from '../../../config/schema.js';
 import { mainAddress } from '../../../core/account.js';
 import { AccountName, Label } from '../../../core/fields.js';
+import { type RemoteKey, SIGNER_NAMES } from '../../../core/remote-signer.js';
 import { parseSecret } from '../../../custody/secret.js';
-import { accountOf, addAccount, deleteAccount, exportAccount } from '../../../engine/index.js';
+import {
+  accountOf,
+  addAccount,
+  addRemoteAccount,
+  assertKeyHeld,
+  deleteAccount,
+  exportAccount,
+} from '../../../engine/index.js';
 import { type AccountView, accountView } from '../../../queries/accounts-view.js';
 import { createAccount } from '../../../tools/accounts.js';
 import { AccountAndChain } from '../../../tools/commands/choose.js';
-import { defineCommand, flag, OperatorName } from '../../../tools/commands/command.js';
+import type { Cli } from '../../../tools/commands/cli.js';
+import { defineCommand, flag, OperatorName, type Result } from '../../../tools/commands/command.js';
 import { EXIT } from '../../../tools/commands/exit.js';
 import { accountLines, quoted, table } from '../../../tools/commands/render.js';
 import { chooseAccount } from '../../../tools/implied.js';
@@ -21,7 +32,20 @@ function linesOf(account: AccountView) {
     family,
     account.canPayFrom.includes(family) ? address : `${address} (Waybill cannot pay from it)`,
   ]);
-  return accountLines({ ...account, addresses: Object.fromEntries(marked) });
+  const where = account.signer && { 'key in': SIGNER_NAMES[account.signer] };
+  return accountLines({ ...account, addresses: { ...Object.fromEntries(marked), ...where } });
+}
+
+const shared = flag('The key is also used elsewhere: adopt the nonces used there without stopping.');
+
+async function addRemote(
+  cli: Cli,
+  key: RemoteKey,
+  about: { label: string; shared: boolean },
+): Promise<Result> {
+  const { engine, actor } = await cli.open('ignore');
+  const value = accountView(await addRemoteAccount(engine, actor, key, about));
+  return { value, lines: linesOf(value) };
 }
 
 export const accountCommands = [
@@ -46,7 +70,7 @@ export const accountCommands = [
     example: 'password-manager-command | waybill account import --label imported',
     input: z.strictObject({
       label: label.default('imported'),
-      shared: flag('The key is also used elsewhere: adopt the nonces used there without stopping.'),
+      shared,
     }),
     async run(cli, input) {
       const { engine, actor } = await cli.open('ignore');
@@ -54,6 +78,43 @@ export const accountCommands = [
       const value = accountView(await addAccount(engine, actor, secret, { ...input, origin: 'imported' }));
       return { value, lines: linesOf(value) };
     },
+  }),
+
+  defineCommand({
+    path: 'account add-kms',
+    summary:
+      'Add an account whose key stays in AWS KMS, and show its address. The AWS SDK finds its credentials as usual.',
+    example: 'waybill account add-kms alias/treasury --region eu-west-1 --label treasury',
+    input: z.strictObject({
+      keyId: z.string().trim().min(1).max(2048).describe('The id, alias or ARN of an ECC_SECG_P256K1 key.'),
+      region: z
+        .string()
+        .regex(/^[a-z0-9-]{1,32}$/, 'is not a region such as eu-west-1')
+        .optional()
+        .describe("Default: the ARN's, or the SDK's own setting."),
+      endpoint: SecureUrl.optional().describe("In place of the region's own, such as a VPC endpoint."),
+      label: label.default('kms'),
+      shared,
+    }),
+    positional: ['keyId'],
+    run: (cli, { label, shared, ...key }) => addRemote(cli, { type: 'aws_kms', ...key }, { label, shared }),
+  }),
+
+  defineCommand({
+    path: 'account add-pkcs11',
+    summary:
+      'Add an account whose key stays in a PKCS#11 token, and show its address. The PIN is in WAYBILL_PKCS11_PIN.',
+    example:
+      'waybill account add-pkcs11 --module /usr/lib/softhsm/libsofthsm2.so --token vault --key treasury',
+    input: z.strictObject({
+      module: z.string().min(1).describe("The path of the maker's PKCS#11 library."),
+      token: z.string().min(1).max(32).describe("The token's label."),
+      key: z.string().min(1).max(256).describe('The label of a secp256k1 key pair on it.'),
+      label: label.default('pkcs11'),
+      shared,
+    }),
+    run: (cli, { label, shared, module, ...key }) =>
+      addRemote(cli, { type: 'pkcs11', module: resolve(module), ...key }, { label, shared }),
   }),
 
   defineCommand({
@@ -92,7 +153,7 @@ export const accountCommands = [
     positional: ['accountId'],
     async run(cli, input) {
       const session = await cli.open('ignore');
-      const { accountId } = await chooseAccount(session, input.accountId);
+      const { accountId } = assertKeyHeld(await chooseAccount(session, input.accountId));
       const operator = await cli.operatorIfAny(session, input.operator);
       const { engine, actor } = session;
       const { account, secret } = await exportAccount(engine, actor, accountId, operator);
@@ -117,15 +178,23 @@ export const accountCommands = [
       const session = await cli.open('read');
       const found = await session.engine.read((state) => accountOf(state, input.accountId));
       const account = accountView(found);
+      const remains =
+        found.signer &&
+        `Its key stays in ${SIGNER_NAMES[found.signer]}, and can still sign there. Waybill only forgets it.`;
       const shown = [
         ...linesOf(account),
         'Tokens that are neither named nor in the policy, and chains that are not configured, are not checked.',
         found.onlyCopy && 'Its key has never been exported, so the vault has the only copy.',
+        remains,
       ];
-      if (!(await cli.agrees(input, 'Delete this account and its key?', shown))) return EXIT.failed;
+      if (!(await cli.agrees(input, `Delete this account${remains ? '' : ' and its key'}?`, shown)))
+        return EXIT.failed;
       const operator = input.force ? await cli.operatorIfAny(session, input.operator) : undefined;
       await deleteAccount(session.engine, session.actor, input.accountId, input.force, operator);
-      return { value: { ...account, deleted: true }, lines: [`Deleted account ${account.accountId}.`] };
+      return {
+        value: { ...account, deleted: true },
+        lines: [`Deleted account ${account.accountId}.`, remains],
+      };
     },
   }),
 ];

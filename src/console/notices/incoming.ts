@@ -1,14 +1,14 @@
-import { blockAt } from '../chains/evm/authorizations.js';
-import { signerOn } from '../core/account.js';
-import type { Block } from '../core/intent.js';
-import type { Engine } from '../engine/index.js';
-import { wallets } from '../queries/accounts-view.js';
-import { type Arrival, arrivalsIn, paymentsView } from '../queries/books/incoming.js';
-import { scanAccount, UNSURE_BLOCKS } from '../queries/books/scan.js';
-import type { ScanStore } from '../queries/books/scan-store.js';
-import { type Place, watch } from '../queries/books/watched.js';
-import { idOf, type Notice } from '../queries/notices.js';
-import type { Cursor, Told } from './webhook-cursor.js';
+import { blockAt } from '../../chains/evm/authorizations.js';
+import { signerOn } from '../../core/account.js';
+import type { Block } from '../../core/intent.js';
+import type { Engine } from '../../engine/index.js';
+import { wallets } from '../../queries/accounts-view.js';
+import { type Arrival, arrivalsIn, paymentsView } from '../../queries/books/incoming.js';
+import { scanAccount, UNSURE_BLOCKS } from '../../queries/books/scan.js';
+import type { ScanStore } from '../../queries/books/scan-store.js';
+import { type Place, watch } from '../../queries/books/watched.js';
+import { idOf, type Notice } from '../../queries/notices.js';
+import type { Cursor, Told } from './cursor.js';
 
 const MARK_AGE_MS = 20 * 60_000;
 

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { WaybillError } from '../core/errors.js';
-import { assertNotNewer } from '../core/format.js';
-import { Count, Time } from '../core/intent.js';
-import { isRecord, parseJson } from '../core/json.js';
-import type { Storage } from '../core/store.js';
-import { inTurn } from '../util/in-turn.js';
+import { WaybillError } from '../../core/errors.js';
+import { assertNotNewer } from '../../core/format.js';
+import { Count, Time } from '../../core/intent.js';
+import { isRecord, parseJson } from '../../core/json.js';
+import type { ReceiverName, Storage } from '../../core/store.js';
+import { inTurn } from '../../util/in-turn.js';
 
 const VERSION = 2;
 
@@ -35,8 +35,6 @@ const Stored = z.strictObject({
 /** The last line whose notices were delivered, and the open requests that were reported as stuck. */
 export type Cursor = Omit<z.infer<typeof Stored>, 'version'>;
 
-const LEASE = 'webhook';
-
 function parseCursor(text: string | undefined, path: string): Cursor | undefined {
   if (text === undefined) return undefined;
   const json = parseJson(text);
@@ -44,25 +42,30 @@ function parseCursor(text: string | undefined, path: string): Cursor | undefined
   const stored = Stored.safeParse(json);
   if (stored.success) return stored.data;
   throw new WaybillError('io_error', {
-    message: `${path} does not say how far the webhook had got.`,
+    message: `${path} does not say how far the notices had got.`,
     hint: 'Delete it to go on from now. Notices that were still due are then not sent.',
   });
 }
 
-/** Where the webhook has got to. The servers of a journal share it, and the one with the lease moves it. */
+/** Where the notices to one receiver have got to. The servers of a journal share it, and the one with the lease moves it. */
 export class SharedCursor {
   readonly #inOrder = inTurn();
 
   private constructor(
     private readonly storage: Storage,
+    private readonly receiver: ReceiverName,
     private known: Cursor,
   ) {}
 
-  /** `first` is where a new webhook begins. */
-  static async open(storage: Storage, first: () => Promise<Cursor>): Promise<SharedCursor> {
-    const { webhookCursor } = storage;
-    const stored = parseCursor(await webhookCursor.load(), webhookCursor.name);
-    const cursor = new SharedCursor(storage, stored ?? (await first()));
+  /** `first` is where a new receiver begins. */
+  static async open(
+    storage: Storage,
+    receiver: ReceiverName,
+    first: () => Promise<Cursor>,
+  ): Promise<SharedCursor> {
+    const file = storage.cursorOf(receiver);
+    const stored = parseCursor(await file.load(), file.name);
+    const cursor = new SharedCursor(storage, receiver, stored ?? (await first()));
     if (!stored) await cursor.advance({});
     return cursor;
   }
@@ -74,10 +77,10 @@ export class SharedCursor {
 
   /** Whether this server is the one that delivers. If so, `value` is now as the last one left it. */
   lead(): Promise<boolean> {
-    const { leases, webhookCursor } = this.storage;
+    const file = this.storage.cursorOf(this.receiver);
     return this.#inOrder(async () => {
-      if (!(await leases.acquire(LEASE))) return false;
-      this.known = parseCursor(await webhookCursor.load(), webhookCursor.name) ?? this.known;
+      if (!(await this.storage.leases.acquire(this.receiver))) return false;
+      this.known = parseCursor(await file.load(), file.name) ?? this.known;
       return true;
     });
   }
@@ -85,13 +88,13 @@ export class SharedCursor {
   advance(change: Partial<Cursor>): Promise<void> {
     return this.#inOrder(async () => {
       const cursor = { ...this.known, ...change };
-      await this.storage.webhookCursor.save(`${JSON.stringify({ ...cursor, version: VERSION })}\n`);
+      await this.storage.cursorOf(this.receiver).save(`${JSON.stringify({ ...cursor, version: VERSION })}\n`);
       this.known = cursor;
     });
   }
 
   stepDown(): Promise<void> {
-    return this.storage.leases.release(LEASE);
+    return this.storage.leases.release(this.receiver);
   }
 
   async close(): Promise<void> {

@@ -1,22 +1,22 @@
-import type { Home } from '../config/home.js';
-import type { WebhookSettings } from '../config/webhook.js';
-import { toWaybillError } from '../core/errors.js';
-import { type Engine, type JournalEntry, type Line, linesAfter } from '../engine/index.js';
-import type { ScanStore } from '../queries/books/scan-store.js';
-import { type Notice, stuckNotice, withNotices } from '../queries/notices.js';
-import { stuckRequests } from '../queries/stuck.js';
-import { isPast, SharedCursor } from './webhook-cursor.js';
-import { incomingNotices, watchedPlaces } from './webhook-incoming.js';
-import { GONE, postNotice } from './webhook-post.js';
+import type { Home } from '../../config/home.js';
+import { toWaybillError } from '../../core/errors.js';
+import { type Engine, type JournalEntry, type Line, linesAfter } from '../../engine/index.js';
+import type { ScanStore } from '../../queries/books/scan-store.js';
+import { type Notice, requestPage, stuckNotice, withNotices } from '../../queries/notices.js';
+import { stuckRequests } from '../../queries/stuck.js';
+import { isPast, SharedCursor } from './cursor.js';
+import { incomingNotices, watchedPlaces } from './incoming.js';
+import { attempt, GONE, type Receiver } from './receiver.js';
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
 const FOLLOW_MS = 250;
 const POLL_MS = 1000;
 const POLLS_BETWEEN_SCANS = 10;
+const HELD_UP = { webhook: 'The webhook is', ntfy: 'Notices to ntfy are', slack: 'Notices to Slack are' };
 
-/** Delivers the journal's notices in order, as Standard Webhooks. The cursor moves only after a 2xx. */
-export class Webhook {
+/** Delivers the journal's notices to one receiver, in order. The cursor moves only after a 2xx. */
+export class Sender {
   readonly #stopping = new AbortController();
   readonly #faults = new Map<string, string>();
   #loops: Promise<unknown> | undefined;
@@ -30,28 +30,23 @@ export class Webhook {
   private constructor(
     private readonly home: Home,
     private readonly engine: Engine,
-    private readonly settings: WebhookSettings,
+    private readonly receiver: Receiver,
     private readonly cursor: SharedCursor,
     private readonly scans: ScanStore,
   ) {
     this.#openedAt = new Date(engine.clock.now()).toISOString();
   }
 
-  /** A new webhook begins at the journal's end, which is on disk before the server takes a request. */
-  static async open(
-    home: Home,
-    engine: Engine,
-    settings: WebhookSettings,
-    scans: ScanStore,
-  ): Promise<Webhook> {
+  /** A new receiver begins at the journal's end, which is on disk before the server takes a request. */
+  static async open(home: Home, engine: Engine, receiver: Receiver, scans: ScanStore): Promise<Sender> {
     const storage = await home.storage();
     const end = () =>
       engine.read(({ head, time }) => ({ seq: head.seq, time: new Date(time).toISOString(), stuck: [] }));
-    const cursor = await SharedCursor.open(storage, end).catch(async (error: unknown) => {
+    const cursor = await SharedCursor.open(storage, receiver.name, end).catch(async (error: unknown) => {
       await storage.close();
       throw error;
     });
-    return new Webhook(home, engine, settings, cursor, scans);
+    return new Sender(home, engine, receiver, cursor, scans);
   }
 
   start(consoleUrl: string): void {
@@ -59,7 +54,7 @@ export class Webhook {
     this.#loops = Promise.all([
       this.#repeat('journal', () => this.#followJournal()),
       this.#repeat('stuck', () => this.#reportStuck()),
-      this.settings.incoming && this.#repeat('incoming', () => this.#reportIncoming()),
+      this.receiver.incoming && this.#repeat('incoming', () => this.#reportIncoming()),
     ]);
   }
 
@@ -69,8 +64,8 @@ export class Webhook {
     await this.cursor.close();
   }
 
-  status(): { deliveredAt?: string; fault?: string } {
-    return { deliveredAt: this.#deliveredAt, fault: [...this.#faults.values()][0] };
+  status(): { name: Receiver['name']; deliveredAt?: string; fault?: string } {
+    return { name: this.receiver.name, deliveredAt: this.#deliveredAt, fault: [...this.#faults.values()][0] };
   }
 
   async #repeat(name: string, work: () => Promise<void>): Promise<void> {
@@ -89,7 +84,8 @@ export class Webhook {
 
   #reportFault(name: string, fault: string): void {
     if (this.#stopping.signal.aborted) return;
-    if (this.#faults.get(name) !== fault) this.home.report(`The webhook is held up: ${fault}`);
+    if (this.#faults.get(name) !== fault)
+      this.home.report(`${HELD_UP[this.receiver.name]} held up: ${fault}`);
     this.#faults.set(name, fault);
   }
 
@@ -180,18 +176,23 @@ export class Webhook {
   async #deliver(notice: Notice): Promise<void> {
     const { clock } = this.engine;
     const { signal } = this.#stopping;
+    const { requestId } = notice.data;
+    const page = requestId ? requestPage(this.#consoleUrl, requestId) : `${this.#consoleUrl}#/accounts`;
     for (let pauseMs = FIRST_RETRY_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_RETRY_MS)) {
       signal.throwIfAborted();
-      const failure = this.#isGone
-        ? GONE
-        : await postNotice(this.settings, notice, this.#consoleUrl, clock.now(), signal);
-      if (!failure) break;
+      const post = await this.receiver.postFor(notice, page, clock.now());
+      if (!post) break;
+      const failure = this.#isGone ? GONE : await attempt(post, clock.now(), signal);
+      if (!failure) {
+        this.receiver.delivered?.(post);
+        this.#deliveredAt = new Date(clock.now()).toISOString();
+        break;
+      }
       this.#isGone = failure === GONE;
       this.#reportFault(notice.id, failure.fault);
       // Senders that failed together should not all come back together.
       await clock.sleep(Math.max(pauseMs * (1 - Math.random() / 4), failure.retryAfterMs), { signal });
     }
     this.#faults.delete(notice.id);
-    this.#deliveredAt = new Date(this.engine.clock.now()).toISOString();
   }
 }
