@@ -14,6 +14,7 @@ export default defineConfig({
       'test/gnoland/**',
       'test/paraswap/**',
       'test/postgres/**',
+      'test/signers/**',
     ],
     // Generous, because a time-out is only a guard against a hang. No test asserts on speed.
     testTimeout: 120_000,

@@ -10,6 +10,7 @@ const MEASURES = [
   'payments',
   'payouts',
   'purchases',
+  'signers',
   'node-calls',
   'cost',
   'scale',

@@ -21,8 +21,8 @@ export async function callConsole(origin, name, input = {}, { session, headers }
   return { status: response.status, body: await response.json() };
 }
 
-export async function signIn(origin) {
-  const { status, body } = await callConsole(origin, 'signIn', { passphrase: PASSPHRASE });
+export async function signIn(origin, proof = { passphrase: PASSPHRASE }) {
+  const { status, body } = await callConsole(origin, 'signIn', proof);
   expect(status).toBe(200);
   const attempt = (name, input, options) => callConsole(origin, name, input, { ...body, ...options });
   async function call(name, input) {

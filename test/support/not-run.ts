@@ -13,6 +13,17 @@ export const NOT_RUN = [
   ['docs/operating.md', 'agent ALL=', 'It needs sudo and a second user.'],
   ['docs/operating.md', '{ "command": "sudo"', 'It needs sudo and a second user.'],
   ['docs/serving.md', 'HMAC-SHA256', 'It is a formula.'],
+  [
+    'docs/serving.md',
+    'waybill serve --host',
+    'It listens beyond loopback. The clients suite uses its flags on loopback.',
+  ],
+  [
+    'docs/signers.md',
+    'npm install -g @aws-sdk',
+    'It needs AWS. The signers suite runs the command against a stand-in.',
+  ],
+  ['docs/signers.md', 'npm install -g pkcs11js', 'It needs SoftHSM, so the signers suite runs the command.'],
 ];
 
 export const whyNotRun = ({ page, body }) =>

@@ -76,8 +76,7 @@ export async function serveHere({ resources = [], tools = [], ...options } = {})
   ]);
   let server = await serveHttp(session, served, { port: 0, ...options });
   onTestFinished(() => server.close());
-  const { url } = server;
-  const port = Number(new URL(url).port);
+  const { url, port } = server;
 
   /** A new token, and requests that bear it. */
   async function caller(name = 'agent', terms = {}) {

@@ -29,7 +29,7 @@ export async function startServe(home, { tools, port = 0, args = [], ...options 
   return {
     ...printed,
     origin: new URL(url).origin,
-    port: Number(new URL(url).port),
+
     output,
     connect: (token, name) => httpClient(url, token, name),
     /** The official client, through `waybill relay`. */

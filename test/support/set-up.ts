@@ -1,6 +1,8 @@
 import { randomBytes, scryptSync } from 'node:crypto';
 import { signerFromSeed } from '../../src/core/ed25519.js';
+import { openOperator } from '../../src/custody/operator-keys.js';
 import { seal } from '../../src/custody/seal.js';
+import { addOperator, sealedKeyOf } from '../../src/engine/index.js';
 // What two commands do, through the calls that they make. A test that only needs the result is spared a process.
 
 import { newHome } from '../../src/app/product.js';
@@ -43,6 +45,13 @@ export async function initOperator(home) {
   await within(home, ({ engine, actor }) => initOperators(engine, actor, key, openRecoveryCode(code)));
   return code;
 }
+
+/** `waybill operator add` by the first operator, for each name. All have PASSPHRASE. */
+export const addOperators = (home, ...names) =>
+  within(home, async ({ engine, actor }) => {
+    const by = await openOperator(await sealedKeyOf(engine, 'operator'), PASSPHRASE);
+    for (const name of names) await addOperator(engine, actor, cheaplySealed(name), by);
+  });
 
 /** `waybill account import`. */
 export const importAccount = (home, label, secret) =>

@@ -136,6 +136,7 @@ export class Audit {
 
   durable(line) {
     assertNoSecret(text(line), this.#secrets);
+    this.#world.board?.audit(JSON.parse(text(line)), this.state);
     const { request: id, event, time, seq } = this.#replayer.take(line);
     this.#snapshots[seq] = snapshotOf(this.state);
     this.#world.saw(event.type);

@@ -5,6 +5,7 @@ import { waitOf } from '../../../src/engine/flows/index.js';
 import { laneRefOf } from '../../../src/engine/state/state.js';
 import { suspectsOf } from '../../../src/machines/context.js';
 import { transactionView } from '../../../src/queries/transaction-view.js';
+import { QUORUM_STEPS, SIGNER_STEPS } from './approval-steps.js';
 import { snapshotOf } from './audit.js';
 import { assertNoSecret } from './leaks.js';
 import { paymentOf } from './market.js';
@@ -17,7 +18,7 @@ import { RESTORE_MS, World } from './world.js';
 // Ten minutes in all, well above the longest pause, back-off and expiry put together.
 const [ROUNDS, ROUND_MS] = [30, 20_000];
 const FIRST_SPARE_KEY = 100;
-const STEPS = { ...TRANSACTION_STEPS, ...MESSAGE_STEPS, ...PAYOUT_STEPS };
+const STEPS = { ...TRANSACTION_STEPS, ...MESSAGE_STEPS, ...PAYOUT_STEPS, ...QUORUM_STEPS, ...SIGNER_STEPS };
 
 /** Reads one server's state as any caller would, and compares it with a replay of the disk. */
 async function look({ agents, audit, check }, server) {

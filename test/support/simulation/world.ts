@@ -1,5 +1,8 @@
 import { REGISTRY } from '../../../src/app/product.js';
+import { addRemoteAccount } from '../../../src/engine/index.js';
+import { Board } from './board.js';
 import { Seller } from './seller.js';
+import { Signer } from './signer.js';
 // The engine loads these on first use, which takes real time while simulated time would run on.
 
 import { createConnectToken } from '../../../src/engine/admin/connect-tokens.js';
@@ -70,6 +73,7 @@ export class World {
     this.audit = new Audit(this);
     this.agents = new Agents(this);
     this.seller = new Seller(this);
+    this.signer = new Signer(this);
   }
 
   saw = (what) => void this.seen.add(what);
@@ -98,8 +102,9 @@ export class World {
     const { secret } = this.chain.account;
     const about = { label: 'payer', origin: this.#setup.origin, shared: this.#setup.shared };
     const { context } = this.process(0);
-    const adding =
-      this.chain.own?.addAccount(context, about) ?? addAccount(context.engine, ACTOR, secret, about);
+    const adding = this.#setup.remoteSigner
+      ? addRemoteAccount(context.engine, ACTOR, { type: 'aws_kms', keyId: 'simulated' }, about)
+      : (this.chain.own?.addAccount(context, about) ?? addAccount(context.engine, ACTOR, secret, about));
     void adding.then(({ accountId }) => {
       this.accountId = accountId;
     });
@@ -107,6 +112,16 @@ export class World {
     this.#signer = context.engine.vault.journalSigner();
     void this.issueTokens(context);
     await this.run(this.#setup.connectTokens ? RESTART_MS : 0);
+    if (this.#setup.quorum) await this.#seatBoard(context);
+  }
+
+  async #seatBoard({ engine }) {
+    const board = new Board(this);
+    void board.seat(engine).then(() => {
+      this.board = board;
+      return adoptPolicy(engine, ACTOR, this.#policy());
+    });
+    await this.run(3 * RESTART_MS);
   }
 
   /** Two of every twelve keys belong to each connect token. */
@@ -207,7 +222,7 @@ export class World {
   calm() {
     this.isCalm = true;
     this.record('calm');
-    for (const spell of [this.disk.fault, this.time.skew, this.seller.fault]) spell.lift();
+    for (const spell of [this.disk.fault, this.time.skew, this.seller.fault, this.signer.fault]) spell.lift();
     for (const process of this.processes) process.trap = undefined;
     this.chain.calm();
   }
@@ -249,6 +264,7 @@ export class World {
         },
       },
       drivers: [this.chain.driver(process)],
+      openSigner: this.signer.of(process),
       clock: process.clock,
       newId: () => `00000000-0000-7000-8000-${`${++this.#ids}`.padStart(12, '0')}`,
       expiryMs: { caller: EXPIRY_MS, operator: EXPIRY_MS },
@@ -262,7 +278,10 @@ export class World {
   #policy() {
     const { id, decimals } = this.chain;
     const { confirmations, finalByDepth } = this.#setup;
-    const assets = { native: { decimals, perDay: `${this.limits.perDay}` }, ...this.chain.tokens };
+    const assets = {
+      native: { decimals, perDay: `${this.limits.perDay}`, ...this.board?.rules },
+      ...this.chain.tokens,
+    };
     const chains = {
       [id]: {
         feeDecimals: decimals,
