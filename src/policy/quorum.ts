@@ -1,5 +1,5 @@
 import { formatAmount, sum } from '../core/amounts.js';
-import type { Intent, Outflow } from '../core/intent.js';
+import { feeOf, type Intent, type Outflow, transfersOf } from '../core/intent.js';
 import { exceeds, measuresOf } from './bounds.js';
 import { judgeOperation, type KindRules } from './kind-rules.js';
 import type { Bounds, Policy, Verdict } from './policy.js';
@@ -28,29 +28,36 @@ function isUnbounded(policy: Policy, effects: Effects, kind: KindRules): boolean
   );
 }
 
-/** The fee ceiling counts as an amount of the coin, since a fee can burn any sum. */
-export function judgeAmounts(
+function judgeAmounts(
   policy: Policy,
   chain: string,
-  outflows: readonly Outflow[],
-): Verdict | undefined {
-  const flows = outflows.map((flow): Outflow => ({ ...flow, kind: 'transfer' }));
-  const verdicts = measuresOf(policy, { chain, outflows: flows }, () => 0n).flatMap(
+  outflows: Outflow[],
+  lead = '',
+): (Verdict & { operators: number })[] {
+  return measuresOf(policy, { chain, outflows }, () => 0n).flatMap(
     ({ rule, bounds, decimals, unit, valueOf: value }) => {
-      const amount = sum(flows.map((flow) => value(flow) ?? 0n));
+      const amount = sum(outflows.map((flow) => value(flow) ?? 0n));
       const operators = operatorsFor(bounds.quorum, amount);
-      const reason = `${formatAmount(amount, decimals)}${unit} needs the approval of ${operators} operators.`;
-      return operators > 1 ? [{ decision: 'ask' as const, rule: `${rule}.quorum`, reason, operators }] : [];
+      const reason = `${lead}${formatAmount(amount, decimals)}${unit} needs the approval of ${operators} operators.`;
+      return operators > 1 ? [{ decision: 'ask', rule: `${rule}.quorum`, reason, operators }] : [];
     },
   );
-  return verdicts.sort((a, b) => b.operators - a.operators)[0];
 }
+
+/** A fee can burn any sum, so its ceiling is measured as a payment of the coin is. */
+export const judgeFeeQuorum = (policy: Policy, chain: string, fee: Outflow) =>
+  judgeAmounts(policy, chain, [{ ...fee, kind: 'transfer' }], 'A fee of up to ');
 
 /** Undefined unless a write needs several operators. It does not depend on what has been spent. */
 export function judgeQuorum(policy: Policy, effects: Effects, kind: KindRules): Verdict | undefined {
   const operators = highestQuorum(policy);
   if (operators === 1) return undefined;
-  if (!isUnbounded(policy, effects, kind)) return judgeAmounts(policy, effects.chain, effects.outflows);
+  const { chain } = effects;
+  if (!isUnbounded(policy, effects, kind))
+    return [
+      ...judgeAmounts(policy, chain, transfersOf(effects)),
+      ...judgeFeeQuorum(policy, chain, feeOf(effects)),
+    ].sort((a, b) => b.operators - a.operators)[0];
   const reason = `No limit sees all that this can move, so it needs the approval of ${operators} operators.`;
   return { decision: 'ask', rule: 'quorum', reason, operators };
 }

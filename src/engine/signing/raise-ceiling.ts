@@ -4,7 +4,7 @@ import { feeOf, type Raise, raiseDigest } from '../../core/intent.js';
 import { evaluate, judgeFee, strictest } from '../../policy/evaluate.js';
 import { FEES, judgeDailyFees, payerOf } from '../../policy/fees.js';
 import type { Verdict } from '../../policy/policy.js';
-import { judgeAmounts } from '../../policy/quorum.js';
+import { judgeFeeQuorum } from '../../policy/quorum.js';
 import { limitTime } from '../../policy/spending.js';
 import { circumstancesOf } from '../checks/policy.js';
 import { denial } from '../checks/refusals.js';
@@ -51,9 +51,11 @@ export function judgeRaise(
     purpose === 'bump' && !intent.step ? evaluate(state.policy, intent, circumstances) : undefined;
   const onDailyFees = isNeededToCancel ? undefined : judgeHigherFees(commit, request, BigInt(ceiling));
   // One operator approves a higher ceiling, so it may not be a sum that would need several.
-  const onQuorum = judgeAmounts(state.policy, intent.chain, [{ ...feeOf(intent), amountBaseUnits: ceiling }]);
-  const denied =
-    onQuorum && ({ decision: 'deny', rule: onQuorum.rule, reason: `A fee of ${onQuorum.reason}` } as const);
+  const [onQuorum] = judgeFeeQuorum(state.policy, intent.chain, {
+    ...feeOf(intent),
+    amountBaseUnits: ceiling,
+  });
+  const denied = onQuorum && ({ ...onQuorum, decision: 'deny' } as const);
   const verdict = strictest(
     [denied, onFee, onEffects && { ...onEffects, operators: undefined }, onDailyFees],
     onFee,
