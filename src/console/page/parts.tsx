@@ -60,7 +60,13 @@ export const Payee = ({ name }: { name?: string }) =>
 
 export const Asker = ({ token, via, name }: Card['asker']) => (
   <span class="asker">
-    <b>{token ?? { mcp: 'An agent on stdio', cli: 'The CLI', library: 'A program' }[via as string] ?? via}</b>
+    <b>
+      {token ??
+        { mcp: 'An agent on stdio', cli: 'The CLI', library: 'A program', console: 'The console' }[
+          via as string
+        ] ??
+        via}
+    </b>
     {name && (
       <span class="muted">
         {' as '}
