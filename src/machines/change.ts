@@ -20,6 +20,7 @@ export const change = base.createMachine({
       states: {
         simulated: {
           meta: { wait: 'operator' },
+          always: { guard: 'isDenied', target: '#failed', actions: 'recordDenial' },
           on: {
             ApprovalAdded: { guard: 'isValidSignature', actions: 'addSignature' },
             Approved: { guard: 'isValidApproval', target: 'approved', actions: 'recordApproval' },

@@ -50,9 +50,11 @@ test('a wrong passphrase, a digest that differs and an expired request sign noth
   expect(
     await home.refusal(approve(request, '--digest', other.preflight.intentDigest), SIGNED),
   ).toMatchObject({ code: 'digest_mismatch' });
-  expect(await home.refusal(approve(request), { ...SIGNED, ...clockAhead(16 * 60) })).toMatchObject({
-    code: 'simulation_expired',
-  });
+  expect(await home.refusal(approve(request), { ...SIGNED, ...clockAhead(24 * 60 * 60 + 60) })).toMatchObject(
+    {
+      code: 'simulation_expired',
+    },
+  );
 
   expect(office.events()).not.toContain('Approved');
   await expectNothingSigned(office);

@@ -112,5 +112,6 @@ test('the exported machines run in XState as they are', () => {
     'purchase',
     'signature',
     'payout',
+    'change',
   ]);
 });

@@ -17,21 +17,26 @@ test('guesses are slowed without stopping an operator who is inside, and a visit
   onTestFinished(() => close().finally(vi.useRealTimers));
   const auth = new ConsoleAuth(engine);
   const guess = (passphrase = 'a wrong guess') =>
-    auth.signIn(undefined, passphrase).catch((error) => error.toJSON());
+    auth.signIn({ passphrase }).catch((error) => error.toJSON());
   const { session } = await guess(PASSPHRASE);
 
   const flood = await Promise.all(Array.from({ length: 5 }, () => guess()));
   expect(flood.map(({ code }) => code)).toEqual([...Array(4).fill('wrong_passphrase'), 'too_many_guesses']);
   expect(await guess()).toMatchObject({ code: 'wrong_passphrase' });
   expect(await guess(PASSPHRASE)).toMatchObject({ code: 'too_many_guesses', retryAfterSeconds: 5 });
-  expect(await auth.unlock(await auth.admit(session), PASSPHRASE)).toMatchObject({ name: 'operator' });
+  expect(await auth.unlock(await auth.admit(session), { passphrase: PASSPHRASE })).toMatchObject({
+    name: 'operator',
+  });
 
   vi.advanceTimersByTime(5000);
   expect(await guess()).toMatchObject({ code: 'wrong_passphrase' });
   expect(await guess()).toMatchObject({ code: 'too_many_guesses', retryAfterSeconds: 10 });
 
   vi.advanceTimersByTime(12 * 60 * 60_000);
-  await expect(auth.admit(session)).rejects.toMatchObject({ code: 'sign_in_required' });
+  await expect(auth.admit(session)).rejects.toMatchObject({
+    code: 'sign_in_required',
+    message: expect.stringContaining('12 hours'),
+  });
 
   const later = await guess(PASSPHRASE);
   await auth.admit(later.session);

@@ -31,6 +31,6 @@ test('an upgrade keeps the index, so INDEX_EDITION must be raised when what it h
   const content = sha256(readdirSync(JOURNALS).sort().map(indexOf).join());
 
   expect({ [INDEX_EDITION]: content }).toEqual({
-    6: '70bcd797eb9f5ff3f24f6e5f7042f4912a715a5708c6cf038e7ec54fed5ade80',
+    7: 'ed3edb79f5f325e1f22a06a02b43ae85af0b8f27bceb18eb526e6ba4bb2833bc',
   });
 });

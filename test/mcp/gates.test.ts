@@ -123,14 +123,15 @@ test('a request that does not arrive in time is ended, and a call may take longe
   expect(await call).toMatchObject({ status: 200 });
 });
 
-test('a connection past the limit is turned away until another closes', async () => {
-  const { port, url } = await serveHere({ limits: { connections: 2 } });
-  const [first] = [await dial(port), await dial(port)];
+test('past the limit on connections, an anonymous one is dropped, and if there is none the new one is turned away', async () => {
+  const { port, caller, waits } = await serveHere({ limits: { connections: 2 } });
+  const dropped = text(await dial(port));
+  const session = await (await caller()).open();
+  for (const id of [2, 3]) session.wait(id).catch(() => {});
+  await expect.poll(() => waits.length).toBe(2);
 
+  expect(await dropped).toBe('');
   expect(await text(await dial(port))).toMatch(/^HTTP\/1.1 503/);
-
-  first.destroy();
-  await expect.poll(() => ask(url)).toMatchObject({ status: 401 });
 });
 
 test("one token's rate and calls in progress are bounded, and cost another nothing", async () => {

@@ -98,7 +98,7 @@ test("an impostor cannot pass on the real server's proof", async () => {
   const { url, heard } = await listen(
     createTcpServer((socket) => {
       const real = connect(port, '127.0.0.1');
-      socket.on('data', (chunk) => real.write(`${chunk}`.replace(/(Host: [\d.]+):\d+/, `$1:${port}`)));
+      socket.on('data', (chunk) => real.write(`${chunk}`.replace(/(Host: [\d.]+):\d+/i, `$1:${port}`)));
       socket.on('close', () => real.destroy());
       real.pipe(socket);
       real.on('data', (chunk) => {
@@ -215,9 +215,10 @@ test("the relay takes our variables or Citrate's, and no URL that could take the
   expect(urlOf({ WAYBILL_URL: 'http://localhost:7/mcp', CITRATE_NODE_MCP_PORT: 'x' })).toBe(
     'http://localhost:7/mcp',
   );
+  expect(urlOf({ WAYBILL_URL: 'https://a.example/mcp' })).toBe('https://a.example/mcp');
   const urls = [
     'http://a.example/mcp',
-    'https://localhost/mcp',
+    'https://u@a.example/mcp',
     'http://u@localhost/mcp',
     'http://localhost',
     TOKEN,

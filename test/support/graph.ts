@@ -89,6 +89,7 @@ const MORE = {
     steps: ['prepare', 'main', 'cleanup'].map((role) => ({ role, ceiling: '30' })),
   },
   swap_step: { step: { index: 0 } },
+  change: { call: { act: { type: 'OperatorRemoved', name: 'one' } } },
   payout: { rows: [row, row] },
   purchase: authorization,
   sign_payment: authorization,
@@ -113,7 +114,11 @@ export function start(type, decision, outflows = OUTFLOWS[type] ?? []) {
     outflows: signsMessage(kind) ? outflows : [...outflows, fee],
     expiresAt: EXPIRY,
     ...MORE[type],
-    ...(uses === 'nothing' && { chain: 'none', call: {}, ...(outflows.length === 0 && { outflows }) }),
+    ...(uses === 'nothing' && {
+      chain: 'none',
+      call: MORE[type]?.call ?? {},
+      ...(outflows.length === 0 && { outflows }),
+    }),
   };
   return begin(flow, {
     intent,
@@ -147,6 +152,11 @@ const signed = { nonce: 0, block, attempt: attempt('original', '100'), verdict: 
 const FORMS = {
   OperatorAsked: [{ verdict: verdict('ask') }],
   Approved: [...approvalsOf(digest), { approval: APPROVALS[0], digest, byHand: true }],
+  ApprovalAdded: [{ digest }, { digest, at: EXPIRY }, { digest: otherDigest }].map((form) => ({
+    ...form,
+    signature: { operator: 'one' },
+  })),
+  Applied: [{}],
   Rejected: [{ reason: 'no' }],
   Expired: [{}],
   Cancelled: [{}],

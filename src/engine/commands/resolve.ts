@@ -37,7 +37,10 @@ export function chooseSuspect(state: State, request: Request, wanted: string | u
         'That transaction is not one that this request names.',
         `Give one of: ${free.join(', ')}.`,
       )
-    : notPending(request, 'each transaction that it names already counts as the payment of another request');
+    : notPending(
+        request,
+        'each transaction that it names already counts as the payment of another request',
+      ).with({ hint: 'If that request was for the same debt, cancel this one. If not, use --pay-again.' });
 }
 
 /** Marking a request as paid cannot be undone, so the transaction must be in a final block. */

@@ -26,7 +26,8 @@ export const CHANGE: Kind = {
   flow: 'change',
   uses: 'nothing',
   risk: 'none',
-  isSound: (intent) => intent.owner === undefined && changeIn(intent) !== undefined,
+  isSound: (intent) =>
+    intent.owner === undefined && intent.outflows.length === 0 && changeIn(intent) !== undefined,
 };
 
 /** The changes that can still be made. */

@@ -46,7 +46,7 @@ test("with the journal's key and no operator's, nothing can be added to an appro
     ],
     [
       payout,
-      [{ event: { type: 'PayeeAdded', name: 'Rent', address: newAddress() } }],
+      [{ event: { type: 'PayeesAdded', payees: [{ name: 'Rent', address: newAddress() }] } }],
       "operator's signature",
     ],
   ];
