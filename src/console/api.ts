@@ -8,6 +8,7 @@ import { Base64url } from '../core/passkey.js';
 import {
   addPasskey,
   approve,
+  changeIn,
   current,
   type Engine,
   freeze,
@@ -75,6 +76,20 @@ const alreadyDecided = ({ id, state, approval }: Request) =>
     hint: [{ do: 'readStatus' }],
     requestId: id,
   });
+
+/** A dishonest operator, or whoever has a stolen phone, could otherwise refuse their own removal for ever. */
+function assertNoVeto({ intent }: Request, { operator, passkey }: OperatorSession): void {
+  const act = changeIn(intent)?.act;
+  const isOwn =
+    act?.type === 'OperatorRemoved'
+      ? act.name === operator
+      : act?.type === 'PasskeyRemoved' && act.id === passkey?.id;
+  if (isOwn)
+    throw new WaybillError('operator_required', {
+      message: 'Nobody rejects their own removal, nor that of the passkey that they signed in with.',
+      hint: 'Another operator can.',
+    });
+}
 
 /** All that a signed-in page can ask. The page takes its types from this. */
 export const CALLS = {
@@ -145,8 +160,9 @@ export const CALLS = {
 
   reject: call(
     OneRequest.extend({ reason: Memo.default('No reason was given.') }),
-    async ({ engine, actor }, { requestId, reason }) => {
+    async ({ engine, actor, session }, { requestId, reason }) => {
       const before = await current(engine, requestId);
+      assertNoVeto(before, session);
       const rejected = await reject(engine, actor, requestId, reason).catch(async (error: unknown) => {
         throw hasCode(error, 'request_not_pending')
           ? alreadyDecided(await current(engine, requestId))

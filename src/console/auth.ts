@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
-import { ageMs, type Clock, type Moment, moment } from '../core/clock.js';
+import { ageMs, type Moment, moment } from '../core/clock.js';
 import { sha256 } from '../core/digest.js';
 import { hasCode, invalidArgument, WaybillError } from '../core/errors.js';
 import type { OperatorSignature } from '../core/intent.js';
@@ -27,33 +27,39 @@ function tooMany(waitMs: number): WaybillError {
 
 /** Checks one passphrase at a time, since each takes 128 MiB, and backs off exponentially after several wrong ones. */
 class Guesses {
-  #wrong = 0;
-  #pausedUntil = 0;
+  /** For each operator apart, so that one's right passphrase does not reset the guessing at another's. */
+  readonly #wrong = new Map<string, { count: number; pausedUntil: number }>();
   #queued = 0;
   readonly #inOrder = inTurn();
 
-  constructor(readonly clock: Clock) {}
+  constructor(private readonly engine: Engine) {}
 
-  async try<T>(guess: () => Promise<T>): Promise<T> {
+  async try(name: string | undefined, passphrase: string): Promise<Operator> {
     if (this.#queued >= MOST_QUEUED) throw tooMany(1000);
     this.#queued++;
-    return this.#inOrder(() => this.#judge(guess).finally(() => this.#queued--));
+    return this.#inOrder(() => this.#judge(name, passphrase).finally(() => this.#queued--));
   }
 
-  async #judge<T>(guess: () => Promise<T>): Promise<T> {
-    const waitMs = this.#pausedUntil - this.clock.elapsed();
-    if (waitMs > 0) throw tooMany(waitMs);
-    try {
-      const opened = await guess();
-      this.#wrong = 0;
-      return opened;
-    } catch (error) {
-      if (hasCode(error, 'wrong_passphrase') && ++this.#wrong >= FREE_GUESSES) {
-        const pauseMs = FIRST_PAUSE_MS * 2 ** (this.#wrong - FREE_GUESSES);
-        this.#pausedUntil = this.clock.elapsed() + Math.min(pauseMs, LONGEST_PAUSE_MS);
-      }
+  async #judge(name: string | undefined, passphrase: string): Promise<Operator> {
+    const { clock } = this.engine;
+    const key = await sealedKeyOf(this.engine, name).catch((error: unknown) => {
+      // Anybody may be asking, so they are not told who the operators are.
+      throw hasCode(error, 'operator_not_found') && error.hint.startsWith('Name one')
+        ? error.with({ hint: 'Give your name as an operator.' })
+        : error;
+    });
+    const { count = 0, pausedUntil = 0 } = this.#wrong.get(key.name) ?? {};
+    if (pausedUntil > clock.elapsed()) throw tooMany(pausedUntil - clock.elapsed());
+    const operator = await openOperator(key, passphrase).catch((error: unknown) => {
+      const pauseMs =
+        count + 1 < FREE_GUESSES
+          ? 0
+          : Math.min(FIRST_PAUSE_MS * 2 ** (count + 1 - FREE_GUESSES), LONGEST_PAUSE_MS);
+      this.#wrong.set(key.name, { count: count + 1, pausedUntil: clock.elapsed() + pauseMs });
       throw error;
-    }
+    });
+    this.#wrong.delete(key.name);
+    return operator;
   }
 }
 
@@ -92,8 +98,8 @@ export class ConsoleAuth {
 
   constructor(private readonly engine: Engine) {
     this.challenges = new SignInChallenges(engine);
-    this.#signInGuesses = new Guesses(engine.clock);
-    this.#unlockGuesses = new Guesses(engine.clock);
+    this.#signInGuesses = new Guesses(engine);
+    this.#unlockGuesses = new Guesses(engine);
   }
 
   async signIn({
@@ -145,14 +151,6 @@ export class ConsoleAuth {
 
   #open(guesses: Guesses, name: string | undefined, passphrase: string | undefined): Promise<Operator> {
     if (passphrase === undefined) throw invalidArgument('It needs a passphrase or a passkey.');
-    return guesses.try(async () => {
-      const key = await sealedKeyOf(this.engine, name).catch((error: unknown) => {
-        // Anybody may be asking, so they are not told who the operators are.
-        throw hasCode(error, 'operator_not_found') && error.hint.startsWith('Name one')
-          ? error.with({ hint: 'Give your name as an operator.' })
-          : error;
-      });
-      return openOperator(key, passphrase);
-    });
+    return guesses.try(name, passphrase);
   }
 }

@@ -105,7 +105,9 @@ export function loosenings(
     .filter((namespace) => !after.restricted.includes(namespace))
     .map((namespace) => `${namespace}: chains without a policy are on`);
   // Dropping the one asset that has a quorum is tighter, but would let one operator put it back without that.
-  if (highestQuorum(after) < highestQuorum(before)) found.push('the highest quorum is lower');
+  const [was, is] = [highestQuorum(before), highestQuorum(after)];
+  if (is < was) found.push('the highest quorum is lower');
+  if (was > 1 && is > was) found.push('the highest quorum is higher, which gives each operator more say');
   if (before.dollars) found.push(...looserDollars(before.dollars, after.dollars));
   const chains = [before, after].flatMap((policy) => Object.keys({ ...policy.chains, ...policy.depths }));
   for (const chain of new Set(chains)) {

@@ -44,9 +44,11 @@ function judgeAmounts(
   );
 }
 
-/** A fee can burn any sum, so its ceiling is measured as a payment of the coin is. */
+/** A fee can burn any sum. So a ceiling above all that policy leaves to agents in a day is measured as a payment of the coin is. */
 export const judgeFeeQuorum = (policy: Policy, chain: string, fee: Outflow) =>
-  judgeAmounts(policy, chain, [{ ...fee, kind: 'transfer' }], 'A fee of up to ');
+  BigInt(fee.amountBaseUnits) > BigInt(policy.chains[chain]?.feesPerDay ?? 0)
+    ? judgeAmounts(policy, chain, [{ ...fee, kind: 'transfer' }], 'Beyond fees_per_day, a fee of up to ')
+    : [];
 
 /** Undefined unless a write needs several operators. It does not depend on what has been spent. */
 export function judgeQuorum(policy: Policy, effects: Effects, kind: KindRules): Verdict | undefined {

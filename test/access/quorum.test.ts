@@ -6,7 +6,7 @@ import { amountsOf, invoices, startCompany } from '../support/company.js';
 import { startBoard, withQuorum } from '../support/operator/board.js';
 import { bareMachine } from '../support/operator/fixture.js';
 import { continued, journalSigner, readLines, writeLines } from '../support/operator/journal-file.js';
-import { PASSPHRASE, SIGNED, startOffice, typing } from '../support/operator/office.js';
+import { PASSPHRASE, payAsStranger, SIGNED, startOffice, typing } from '../support/operator/office.js';
 import { addOperators, initOperator } from '../support/set-up.js';
 
 const LARGE = { amount: '2' };
@@ -97,7 +97,9 @@ test('a journal whose approval lacks a signature, or has one twice, does not ver
 });
 
 test('what no limit can see needs the highest quorum, and one operator cannot approve a fee above it', async () => {
-  const { server, accountId, chain, agent } = await startBoard();
+  const { server, accountId, chain, agent } = await startBoard({
+    policy: `fees_per_day = "1.2"\n${withQuorum()}`,
+  });
   const operation = { type: 'contract_call', to: newAddress(), data: '0x12345678' };
   await chain.rpc('anvil_setCode', operation.to, '0x00');
   const call = await server.call('simulate_transaction', { accountId, operation, idempotencyKey: 'call' });
@@ -144,6 +146,7 @@ test.for([
   ['a higher limit', withQuorum(undefined, '20')],
   ['a higher threshold', withQuorum('{ above = "5", operators = 2 }')],
   ['no quorum', withQuorum('')],
+  ['a quorum of all, whom nobody could then remove', withQuorum('{ above = "1", operators = 3 }')],
   ['no asset, after which one operator could put it back', 'assets = {}'],
 ])('a policy with %s waits for the quorum, while the old one stays in force', async ([, policy]) => {
   const { home, statePolicy, propose, approve, newAgent } = await startBoard();
@@ -264,4 +267,77 @@ test('a request waits a day for its operator, and then for fees to fall within w
   } finally {
     Date.now = now;
   }
+});
+
+test('where every payment of the coin needs two, one operator can still lift an ordinary fee ceiling', async () => {
+  const { ask, as, chain, home } = await startBoard({ policy: withQuorum('{ above = "0", operators = 2 }') });
+  await chain.automine(false);
+  const { requestId } = await ask('rent');
+  for (const name of ['operator', 'director'])
+    await as(name, ['requests', 'approve', requestId, '--wait', '0'], { exit: 5 });
+  await home.json(['requests', 'speed-up', requestId, '--max-fee', '0.003ETH'], { exit: 5 });
+  const raised = await as('treasurer', ['requests', 'approve', requestId, '--wait', '0'], { exit: 5 });
+  expect(raised.attempts.map(({ purpose }) => purpose)).toEqual(['original', 'bump']);
+});
+
+test('a quorum that is set while a payout waits for lower fees stops its rows', async () => {
+  const { home, chain, send, held, configWith } = await startCompany({
+    top: '[policy.dollars]\nask_above = "1"',
+  });
+  await initOperator(home);
+  await addOperators(home, 'treasurer');
+  const rows = invoices(5);
+  const { requestId } = await send(rows, { exit: 5 });
+  const setBaseFee = (wei) =>
+    chain.rpc('anvil_setNextBlockBaseFeePerGas', `0x${wei.toString(16)}`).then(() => chain.mine());
+  await setBaseFee(500e9);
+  await home.json(['requests', 'approve', requestId, '--operator', 'operator', '--wait', '0'], {
+    ...SIGNED,
+    exit: 5,
+  });
+  home.configure(
+    configWith({ top: '[policy.dollars]\nask_above = "1"\nquorum = [{ above = "10", operators = 2 }]' }),
+  );
+  await home.json(['policy', 'apply']);
+  await setBaseFee(1e9);
+  expect(await home.json(['payout', 'status', requestId, '--wait', '20'], { exit: 1 })).toMatchObject({
+    state: 'failed',
+  });
+  expect(await held(rows)).toEqual(rows.map(() => '0'));
+});
+
+test('to pay a possible duplicate again, each operator is shown it', async () => {
+  const { home, chain, address, recipient, accountId, agent, as, pay, received } = await startBoard();
+  await pay('first');
+  await payAsStranger(chain, address, recipient, { value: `0x${parseEther('2').toString(16)}` });
+  await as('operator', ['account', 'sync', accountId, '--chain', chain.id, '--yes']);
+  const { requestId } = await agent.send('rent', LARGE);
+  const resolving = ['requests', 'resolve', requestId, '--pay-again'];
+  expect(await home.refusal([...resolving, '--dismiss', '--operator', 'operator'], SIGNED)).toMatchObject({
+    code: 'invalid_arguments',
+  });
+  expect((await as('operator', resolving, { exit: 5 })).waiting).toMatchObject({
+    reason: 'possible_duplicate',
+    quorum: { signed: ['operator'] },
+  });
+
+  const { stderr } = await home.run(['requests', 'approve', requestId, '--operator', 'treasurer'], SIGNED);
+  expect([stderr, await received()]).toEqual([
+    expect.stringContaining('To approve is to pay again'),
+    parseEther('4.01'),
+  ]);
+});
+
+test('an agent cannot cancel a change, a token that waits can be revoked, and two names that differ in case do not both go live', async () => {
+  const { home, server, as, approve } = await startBoard();
+  const create = (name) => as('operator', ['token', 'create', name, '--budget', '0.05ETH'], { exit: 5 });
+  const [lower, upper, leaked] = [await create('bot'), await create('Bot'), await create('leaked')];
+  expect(await server.refusal('cancel_transaction', { requestId: lower.requestId })).toMatchObject({
+    code: 'request_not_pending',
+  });
+  await approve('director', lower);
+  await home.json(['token', 'revoke', 'leaked']);
+  for (const { requestId } of [upper, leaked])
+    await home.refusal(['requests', 'approve', requestId, '--operator', 'director'], SIGNED);
+  expect((await home.json(['token', 'list'])).tokens.map(({ name }) => name)).toEqual(['bot']);
 });

@@ -127,3 +127,23 @@ test("under a quorum a passkey waits for it, and counts as one with its operator
   const stranger = await callConsole(origin, 'signIn', { passphrase: 'a guess' });
   expect(JSON.stringify(stranger.body)).not.toMatch(/treasurer|director/);
 });
+
+test("one operator's sign-ins do not reset the guessing at another's passphrase, and nobody rejects their own removal", async () => {
+  const board = await startBoard();
+  const { origin, proof, change, passkey } = await enrolled(board, 'ES256', 'director');
+  await board.approve('operator', change);
+  const guess = async () =>
+    (await callConsole(origin, 'signIn', { operator: 'treasurer', passphrase: 'a guess' })).body.code;
+  await expect
+    .poll(() => signIn(origin, { operator: 'director', passphrase: PASSPHRASE }).then(guess))
+    .toBe('too_many_guesses');
+
+  const tab = await signIn(origin, await proof());
+  for (const removal of [
+    ['remove', 'director'],
+    ['remove-passkey', `--id=${passkey.enrolment.id}`],
+  ]) {
+    const { requestId } = await board.propose(['operator', ...removal]);
+    expect((await tab.attempt('reject', { requestId })).body.code).toBe('operator_required');
+  }
+});

@@ -100,7 +100,7 @@ export const decisionCommands = [
         const operator = await cli.operatorIfAny(session, input.operator);
         const noWait = { ...NO_WAIT, signal: cli.interrupted };
         const sent = await payAgain(engine, actor, request, { dismiss, operator }, noWait);
-        return awaitOutcome(cli, session, sent, input.wait);
+        return awaitOutcome(cli, session, sent, awaitsOperator(sent) ? 0 : input.wait);
       }
       const hash = await engine.read((state) => chooseSuspect(state, request, transaction));
       const payment = await finalPayment(engine, request, hash);

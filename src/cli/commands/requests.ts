@@ -37,7 +37,7 @@ function cellsOf(row: Awaited<ReturnType<typeof listTransactions.run>>['transact
   const { type, asset, amount: asked = WHOLE_BALANCE } = row.operation;
   const amount = asked === WHOLE_BALANCE ? row.amount : asked;
   const sum = amount && (asset ?? assetName) && spell({ amount, asset: asset ?? '', assetName });
-  const what = [type !== 'transfer' && type, sum].filter(Boolean).join(' ');
+  const what = [type !== 'transfer' && type, row.operation.act, sum].filter(Boolean).join(' ');
   const why = waiting ?? failureCode;
   return [
     requestId,

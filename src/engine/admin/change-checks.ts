@@ -41,6 +41,31 @@ export function assertPayeesFit({ payees: book }: State, payees: readonly Payee[
     throw invalidArgument(`The address book holds at most ${LIMITS.payees} payees.`, 'Remove some first.');
 }
 
+export function assertTokenFits(state: State, name: string, nowMs: number): void {
+  const live = [...state.connectTokens.keys()].filter((each) => liveConnectToken(state, each, nowMs));
+  if (live.includes(name)) {
+    throw new WaybillError('token_exists', {
+      message: `A live connect token is already named ${name}.`,
+      hint: 'To issue it again, revoke it first with `waybill token revoke`. The name keeps its requests and keys.',
+    });
+  }
+  // A name that differs only in case would have its own idempotency keys, so it could pay old invoices again.
+  const names = [...state.connectTokens.keys()];
+  const similar = names.find((old) => old !== name && old.toLowerCase() === name.toLowerCase());
+  if (similar !== undefined) {
+    throw invalidArgument(
+      `That name differs only in case from ${similar}.`,
+      'Spell it the same to issue that token again, or choose another name.',
+    );
+  }
+  if (live.length >= LIMITS.liveTokens) {
+    throw new WaybillError('too_many_requests', {
+      message: `${LIMITS.liveTokens} connect tokens are already live.`,
+      hint: 'Revoke one first.',
+    });
+  }
+}
+
 export function assertPasskeyExists({ passkeys }: State, id: string): void {
   if (passkeys.has(id)) return;
   throw new WaybillError('passkey_not_found', {
@@ -94,8 +119,7 @@ export function assertPossible(state: State, act: Change, nowMs: number): void {
       assertPayeesFit(state, act.payees);
       return;
     case 'TokenCreated':
-      if (liveConnectToken(state, act.token.name, nowMs))
-        throw outdated(`A live connect token is already named ${act.token.name}.`);
+      assertTokenFits(state, act.token.name, nowMs);
       return;
     case 'AccountExported':
     case 'AccountDeleted':

@@ -4,16 +4,17 @@ import {
   connectTokenStatus,
   type IssuedConnectToken,
 } from '../../access/connect-token.js';
-import { invalidArgument, WaybillError } from '../../core/errors.js';
-import { LIMITS } from '../../core/limits.js';
+import { WaybillError } from '../../core/errors.js';
 import type { Operator } from '../../custody/operator-keys.js';
 import type { Actor } from '../../journal/line.js';
 import type { Engine } from '../engine.js';
 import { stopPayout } from '../payouts/run.js';
 import type { Request } from '../state/archive.js';
+import { openChanges } from '../state/changes.js';
 import { accountOf, addressOn } from '../state/lookup.js';
 import { assertNoConnectToken, pendingOf } from '../state/owners.js';
 import type { State } from '../state/state.js';
+import { assertTokenFits } from './change-checks.js';
 import { askForChange } from './changes.js';
 
 // Clients and secret scanners recognise a connect token by this.
@@ -53,28 +54,7 @@ export const liveConnectTokens = (engine: Engine): Promise<ConnectToken[]> =>
 /** Throws what `createConnectToken` would, so that a command can fail before it asks for a passphrase. */
 export function assertIssuable(engine: Engine, state: State, terms: ConnectTokenTerms, nowMs: number): void {
   const { name, accountId, chain } = terms;
-  const live = liveIn(state, nowMs);
-  if (live.some(({ token }) => token.name === name)) {
-    throw new WaybillError('token_exists', {
-      message: `A live connect token is already named ${name}.`,
-      hint: 'To issue it again, revoke it first with `waybill token revoke`. The name keeps its requests and keys.',
-    });
-  }
-  // A name that differs only in case would have its own idempotency keys, so it could pay old invoices again.
-  const names = [...state.connectTokens.keys()];
-  const similar = names.find((old) => old !== name && old.toLowerCase() === name.toLowerCase());
-  if (similar !== undefined) {
-    throw invalidArgument(
-      `That name differs only in case from ${similar}.`,
-      'Spell it the same to issue that token again, or choose another name.',
-    );
-  }
-  if (live.length >= LIMITS.liveTokens) {
-    throw new WaybillError('too_many_requests', {
-      message: `${LIMITS.liveTokens} connect tokens are already live.`,
-      hint: 'Revoke one first.',
-    });
-  }
+  assertTokenFits(state, name, nowMs);
   const account = accountId === undefined ? undefined : accountOf(state, accountId);
   const driver = chain === undefined ? undefined : engine.driver(chain);
   if (account && driver) addressOn(account, driver.info);
@@ -108,6 +88,12 @@ export function revokeConnectToken(
   return engine.ledger.commit(actor, (commit) => {
     assertNoConnectToken(actor);
     const issued = commit.state.connectTokens.get(name);
+    // Its secret has been shown already, and a later approval would make that live.
+    const proposed = openChanges(commit.state, commit.now).flatMap(({ request, act }) =>
+      act.type === 'TokenCreated' && act.token.name === name ? request.id : [],
+    );
+    for (const id of proposed) commit.record(id, { type: 'Rejected', reason: REVOKED });
+    if (!issued && proposed.length > 0) return { rejected: proposed, underway: [] };
     if (!issued) {
       // The name is not echoed: the user may have pasted the secret in its place.
       throw new WaybillError('token_not_found', {

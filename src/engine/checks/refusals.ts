@@ -112,3 +112,9 @@ export function assertNotFrozen({ frozen }: State): void {
     hint: [TELL_OPERATOR, 'An operator lifts it with `waybill unfreeze`. Then repeat the same call.'],
   });
 }
+
+export const quorumRaised = (): WaybillError =>
+  new WaybillError('operator_required', {
+    message: 'The policy now needs more operators than approved the payout.',
+    hint: [NOTHING_SIGNED, 'Send the same rows again.'],
+  });

@@ -63,6 +63,8 @@ export async function cancel(
   const request = await engine.ledger.commit(actor, (commit) => {
     const found = expireIfLapsed(commit, requestOf(commit.state, input.requestId));
     if (found.settled || (isSigned(found) && !signsMessage(found))) return found;
+    if (found.flow === 'change' && actor.kind === 'mcp')
+      throw notPending(found, 'it is a change, on which only operators decide');
     assertAccepts(found, 'Cancelled');
     if (!found.rowRequests) return commit.record(found.id, { type: 'Cancelled' });
     stopPayout(commit, found, { type: 'Cancelled' });

@@ -10,6 +10,7 @@ import type { Engine } from '../engine.js';
 import { depthOf } from '../lanes/depth.js';
 import { laneOptionsOf } from '../lanes/lanes.js';
 import type { Commit } from '../ledger/commit.js';
+import { operatorsNeeded } from '../state/approvals.js';
 import type { Request } from '../state/archive.js';
 import { authorised } from '../state/authority.js';
 import { hashLink } from '../state/links.js';
@@ -95,6 +96,15 @@ export async function payAgain(
     assertSuspectsShown(suspected(commit, shown), hashes);
     assertNotFrozen(commit.state);
     assertApprovable(commit.state, id, commit.now);
+    // Under a quorum each operator must see the suspects, so only the last approval sets them aside.
+    if (operatorsNeeded(commit.state, shown) > 1) {
+      if (dismiss)
+        throw invalidArgument(
+          'This needs several operators, so one cannot dismiss its suspects.',
+          'Leave out --dismiss.',
+        );
+      return shown;
+    }
     const forget = dismiss || undefined;
     return commit.record(id, authorised(commit.state, { type: 'Unmatched', hashes, forget }, operator, id));
   });

@@ -4,11 +4,11 @@ import { deadlineOf, rowIntent } from '../../core/rows.js';
 import { isCommitted, rowsLeft } from '../../machines/context.js';
 import type { RequestEvent } from '../../machines/events.js';
 import { accepts } from '../../machines/request.js';
-import { refuseAsRetired } from '../checks/refusals.js';
+import { quorumRaised, refuseAsRetired } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { ENGINE } from '../ledger/ledger.js';
-import { isStanding } from '../state/approvals.js';
+import { isStanding, lacksQuorum } from '../state/approvals.js';
 import type { Request } from '../state/archive.js';
 import { holdersOf } from '../state/lookup.js';
 import { openRowsOf, type RowStatus, rowStates } from '../state/rows.js';
@@ -40,7 +40,8 @@ export function stopPayout(
   if (!payout.stop && accepts(payout, stop.type)) commit.record(payout.id, stop);
 }
 
-function reasonToStop(state: State, { intent, approval }: Request, nowMs: number) {
+function reasonToStop(state: State, payout: Request, nowMs: number) {
+  const { intent, approval } = payout;
   if (nowMs >= deadlineOf(intent))
     return {
       code: 'simulation_expired',
@@ -51,7 +52,9 @@ function reasonToStop(state: State, { intent, approval }: Request, nowMs: number
       code: 'operator_required',
       message: 'An operator who approved it, or their passkey, has been removed.',
     };
-  return undefined;
+  if (!lacksQuorum(state, payout)) return undefined;
+  const { code, message } = quorumRaised();
+  return { code, message };
 }
 
 /** Gives a row its request: one that has taken its invoice since, or else a transfer under the payout's approval. */

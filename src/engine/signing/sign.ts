@@ -17,12 +17,12 @@ import { liveRequest } from '../checks/expiry.js';
 import { assertStillReady } from '../checks/gate.js';
 import { invoiceClash } from '../checks/invoices.js';
 import { judge } from '../checks/policy.js';
-import { assertNotFrozen, denial, notPending, refuse } from '../checks/refusals.js';
+import { assertNotFrozen, denial, notPending, quorumRaised, refuse } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import { enterLane, type LaneOptions } from '../lanes/lanes.js';
 import { onReadLane } from '../lanes/look-back.js';
 import type { Commit } from '../ledger/commit.js';
-import { hasQuorum } from '../state/approvals.js';
+import { hasQuorum, payoutLacksQuorum } from '../state/approvals.js';
 import type { Request } from '../state/archive.js';
 import { accountOf, requestOf } from '../state/lookup.js';
 import { laneRefOf } from '../state/state.js';
@@ -96,6 +96,7 @@ export function decideToSign(
   assertStillReady(engine, commit, request);
   const clash = invoiceClash(commit.state, intent);
   if (clash) refuse(commit, request, clash);
+  if (payoutLacksQuorum(commit.state, request)) refuse(commit, request, quorumRaised());
   const feeCounted = ceilingOfSteps(intent, request.signedSteps?.length ?? 0);
   const verdict = isCleaningUp(request) ? CLEANUP : judge(commit, intent, reading.block, feeCounted);
   if (isApproved(commit, request, verdict, options) && !seriesAhead(commit.state, request))

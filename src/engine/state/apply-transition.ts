@@ -12,7 +12,15 @@ import type { Transition } from './acts.js';
 import { checkBudget } from './apply-connect-token.js';
 import { applyOpening, laneOf, type RequestLine, storeRequest } from './apply-opening.js';
 import { checkStep, moved, parentAfter, parentOf } from './apply-step.js';
-import { hasQuorum, isOperator, isSignedByOperator, isStanding, operatorsNeeded } from './approvals.js';
+import {
+  hasQuorum,
+  isOperator,
+  isSignedByOperator,
+  isStanding,
+  lacksQuorum,
+  operatorsNeeded,
+  payoutLacksQuorum,
+} from './approvals.js';
 import type { Request } from './archive.js';
 import { commitmentOf, vacantNonces } from './commitments.js';
 import {
@@ -52,8 +60,10 @@ function checkFirstSignature(
   const parent = parentOf(state, request);
   if (!parent || !isCleaningUp(parent)) {
     assertLegal(isStanding(state, request.approval), 'rests on a removed operator');
-    const whole = parent ?? request;
-    assertLegal(operatorsNeeded(state, whole) === 1 || hasQuorum(state, whole), 'signs without its quorum');
+    assertLegal(
+      !lacksQuorum(state, parent ?? request) && !payoutLacksQuorum(state, request),
+      'signs without its quorum',
+    );
   }
   assertLegal(!state.accounts.get(request.intent.accountId)?.retired, 'signs with a retired key');
   const gated = gatedOf(state, request);

@@ -2,6 +2,7 @@ import { isAuthentic, signaturesOf } from '../../core/approval.js';
 import type { Approval, OperatorSignature } from '../../core/intent.js';
 import { highestQuorum, judgeQuorum } from '../../policy/quorum.js';
 import type { Request } from './archive.js';
+import { payoutOf } from './rows.js';
 import type { State } from './state.js';
 
 /** Whether a key is an operator's now, and so is the passkey that was used, if one was. */
@@ -38,6 +39,13 @@ export function operatorsNeeded(state: State, { flow, uses, intent }: Request): 
 export const hasQuorum = (state: State, request: Request, approval = request.approval): boolean =>
   isStanding(state, approval) &&
   new Set(signaturesOf(approval).map(({ publicKey }) => publicKey)).size >= operatorsNeeded(state, request);
+
+export const lacksQuorum = (state: State, request: Request | undefined): boolean =>
+  request !== undefined && operatorsNeeded(state, request) > 1 && !hasQuorum(state, request);
+
+/** Whether a row rests on its payout's approval, and a quorum that was set since finds that too small. */
+export const payoutLacksQuorum = (state: State, row: Request): boolean =>
+  !row.asked && lacksQuorum(state, payoutOf(state, row));
 
 /** The approvals that a waiting request has gathered, less those of operators and passkeys that have been removed. */
 export const signaturesOn = (state: State, { signatures = [] }: Request): OperatorSignature[] =>
