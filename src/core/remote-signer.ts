@@ -39,7 +39,11 @@ export type OpenSigner = (key: RemoteKey) => Promise<RemoteSigner>;
 export const signerUnavailable = (message: string): WaybillError =>
   new WaybillError('signer_unavailable', {
     message,
-    hint: [NOTHING_SIGNED, 'If this lasts, the operator checks the signer and the way to it.'],
+    hint: [
+      NOTHING_SIGNED,
+      { agent: 'If this lasts, tell the operator.', person: '' },
+      'Check that the signer is up and can be reached.',
+    ],
   });
 
 export const signerRefused = (message: string, remedy: string): WaybillError =>

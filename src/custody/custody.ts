@@ -157,7 +157,7 @@ export class Custody {
     return `0x${Buffer.from(this.signedBytes(requestId, { hash: MESSAGE, sealed })).toString('hex')}`;
   }
 
-  /** 32 bytes that only this key can work out from `text`, so they are the same after any restore. */
+  /** 32 bytes that follow from `text` and this key alone, so they are the same after any restore. */
   async keyedHash(accountId: string, info: ChainInfo, text: string): Promise<string> {
     await this.unlock(accountId, info);
     return keyedHash(this.#unlocked(accountId, info).bytes, text);

@@ -215,6 +215,47 @@ test('a pending payment is sped up under a ceiling that the operator lifts, and 
   expect(await paid()).toBe(0n);
 });
 
+async function pendingWithRaise(tool) {
+  const world = await start({ policy: 'assets.native = { per_day = "1", ask_above = "0.001" }' });
+  await initOperator(world.home);
+  const agent = await world.newAgent();
+  await world.chain.automine(false);
+  const { requestId } = await agent.send('rent');
+  const approving = ['requests', 'approve', requestId, '--wait', '0'];
+  await world.home.json(approving, { ...SIGNED, exit: 5 });
+  await agent.server.call(tool, { requestId, maxFee: '0.001' });
+  const ending = async () => (await world.chain.mine().then(() => agent.status({ requestId }))).state;
+  return { ...world, agent, requestId, approving, ending };
+}
+
+test('an approved cancel that the signer fails still waits, and its error does not say that nothing was signed', async () => {
+  const { kms, home, approving, requestId, ending, paid } = await pendingWithRaise('cancel_transaction');
+  kms.failure = () => 'DisabledException';
+  expect(await home.refusal(approving, SIGNED)).toMatchObject({
+    code: 'signer_refused',
+    requestId,
+    hint: expect.stringMatching(/^The request is unchanged/),
+  });
+  kms.failure = () => undefined;
+  await home.json(approving, { ...SIGNED, exit: 5 });
+  await expect.poll(ending).toBe('cancelled');
+  expect(await paid()).toBe(0n);
+});
+
+test('a speed-up that is being signed does not undo a later cancel', async () => {
+  const { kms, home, agent, approving, requestId, ending, paid } =
+    await pendingWithRaise('speed_up_transaction');
+  const held = hold(kms);
+  const approval = home.refusal(approving, SIGNED);
+  await expect.poll(() => held.count).toBe(1);
+  kms.onSign = async () => {};
+  await agent.server.call('cancel_transaction', { requestId });
+  held.release();
+  expect(await approval).toMatchObject({ code: 'request_not_pending' });
+  await expect.poll(ending).toBe('cancelled');
+  expect(await paid()).toBe(0n);
+});
+
 test('it pays a payout', async () => {
   const { home, chain, token, send, held } = await startCompany();
   const { kms, accountId } = await withKms(home, chain);

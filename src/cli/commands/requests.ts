@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { WHOLE_BALANCE } from '../../core/intent.js';
+import { NONE, WHOLE_BALANCE } from '../../core/intent.js';
 import { withName } from '../../core/payees.js';
 import { abandon, cancel, current, NO_WAIT, type Request, speedUp } from '../../engine/index.js';
 import { isSigned } from '../../machines/context.js';
@@ -44,7 +44,7 @@ function cellsOf(row: Awaited<ReturnType<typeof listTransactions.run>>['transact
     createdAt,
     state,
     why,
-    chain,
+    chain !== NONE && chain,
     what,
     row.to && withName(row.to, row.payee),
     quoted(idempotencyKey),

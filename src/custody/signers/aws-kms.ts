@@ -27,9 +27,7 @@ function failure(error: unknown): never {
   const cause = (code ?? name).replace(/\W/g, '').slice(0, 64);
   const remedy = REMEDIES.find(([pattern]) => pattern.test(name))?.[1];
   if (remedy) throw signerRefused(`AWS KMS cannot be used (${cause}).`, remedy);
-  throw signerUnavailable(
-    name === 'AbortError' ? 'AWS KMS did not answer in time.' : `AWS KMS gave no signature (${cause}).`,
-  );
+  throw signerUnavailable(`AWS KMS gave no signature (${cause}).`);
 }
 
 export async function openKms(key: Extract<RemoteKey, { type: 'aws_kms' }>): Promise<RemoteSigner> {

@@ -39,14 +39,16 @@ export function openToken(
   const attempt = JSON.stringify([key.module, key.token, pin]);
   let child: ChildProcess | undefined;
 
-  function close(): void {
+  let isClosed = false;
+
+  function stop(): void {
     child?.kill('SIGKILL');
     child = undefined;
   }
 
   function failure(fault: string): WaybillError {
     // The next call begins a new session, as after a token was unplugged.
-    close();
+    stop();
     const refusal = REFUSALS[fault];
     if (refusal) return signerRefused(...refusal);
     if (!fault.startsWith('CKR_PIN_'))
@@ -63,7 +65,8 @@ export function openToken(
     if (pin === undefined) throw signerRefused('The token needs a PIN.', 'Set WAYBILL_PKCS11_PIN.');
     const wrongPin = wrongPins.get(attempt);
     if (wrongPin) throw wrongPin;
-    if (signal.aborted) throw signerUnavailable('The PKCS#11 token is too busy to answer in time.');
+    if (isClosed || signal.aborted)
+      throw signerUnavailable('The PKCS#11 token is too busy to answer in time.');
     child ??= fork(fileURLToPath(PROGRAM), { stdio: ['ignore', 'ignore', 'ignore', 'ipc'], execArgv: [] }).on(
       'error',
       () => undefined,
@@ -92,6 +95,9 @@ export function openToken(
       inOrder(() => exchange(Buffer.from(digest).toString('hex'), signal)).then(({ signature = '' }) =>
         Buffer.from(signature, 'hex'),
       ),
-    close,
+    close() {
+      isClosed = true;
+      stop();
+    },
   };
 }

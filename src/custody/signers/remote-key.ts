@@ -7,7 +7,7 @@ export interface Signature {
 }
 
 export interface Key {
-  /** Known only to this account's holder, and the same in any home. */
+  /** What `keyedHash` uses, the same in any home: the key itself or, for a remote one, its unpublished id. */
   bytes: Uint8Array;
   sign(message: Uint8Array): Signature;
   close?(): void;
@@ -24,7 +24,9 @@ export class SignatureNeeded extends Error {
   }
 }
 
-const identityOf = (key: RemoteKey) => (key.type === 'aws_kms' ? [key.keyId] : [key.serial, key.key]);
+// The last part of an ARN, which the replicas of a multi-region key share.
+const identityOf = (key: RemoteKey) =>
+  key.type === 'aws_kms' ? key.keyId.split('/').slice(-1) : [key.serial, key.key];
 
 /** A key that signs only what it has fetched. Nothing is loaded or contacted until a signature is needed. */
 export function remoteKey(key: RemoteKey, address: string, open: OpenSigner): Key {

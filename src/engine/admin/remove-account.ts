@@ -18,7 +18,7 @@ import { makeChange } from './changes.js';
 function inUse(message: string): WaybillError {
   return new WaybillError('account_in_use', {
     message,
-    hint: 'Move the funds out and let its requests end. `--force` deletes it anyway: export it first.',
+    hint: 'Move the funds out and let its requests end. `--force` deletes it anyway: export it first, unless its key is in a remote signer.',
   });
 }
 

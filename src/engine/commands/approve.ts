@@ -18,10 +18,9 @@ import {
 import { addApproval, signatureBy } from '../checks/signatures.js';
 import type { Engine } from '../engine.js';
 import { judgeRaise, raiseDenied } from '../signing/raise-ceiling.js';
-import { type Replacement, resign } from '../signing/re-sign.js';
+import { commitReplacement, signReplacement } from '../signing/re-sign.js';
 import { sign } from '../signing/sign.js';
 import { decidableOf } from '../signing/steps.js';
-import { commitSigning } from '../signing/two-phases.js';
 import type { Request } from '../state/archive.js';
 import { requestOf } from '../state/lookup.js';
 import type { State } from '../state/state.js';
@@ -73,12 +72,8 @@ async function approveRaise(
   operator: Operator,
 ): Promise<Request> {
   const market = await prepareReplacement(engine, seen, seen.pendingRaise?.purpose ?? 'bump');
-  // A remote signer has this decision made twice, and the ceiling is approved by the first.
-  let replacement: Replacement | undefined;
-  return commitSigning(engine, actor, (commit) => {
+  return commitReplacement(engine, actor, seen.id, (commit) => {
     const request = requestOf(commit.state, seen.id);
-    if (replacement)
-      return accepts(request, 'Resigned') ? resign(engine, commit, request, replacement) : request;
     const { id, pendingRaise, raised } = request;
     if (raised && raiseDigest(raised.raise) === digest) return request;
     if (!pendingRaise) throw notPending(request, 'it no longer needs a higher ceiling');
@@ -95,9 +90,11 @@ async function approveRaise(
     const verdict = judgeRaise(commit, request, pendingRaise);
     if (verdict.decision === 'deny') throw raiseDenied(verdict, id);
     const approval = { by: 'operator', ...signatureBy(commit.state, operator, digest) } as const;
-    const approved = commit.record(id, { type: 'CeilingApproved', digest, approval });
-    replacement = { purpose, market, idempotencyKey };
-    return resign(engine, commit, approved, replacement);
+    // Signed before anything is recorded, so that the proposal still waits if a remote signer fails.
+    const approved = { ...request, ceiling: pendingRaise.ceiling, raised: { raise: pendingRaise, approval } };
+    const resigned = signReplacement(engine, commit, approved, { purpose, market, idempotencyKey });
+    commit.record(id, { type: 'CeilingApproved', digest, approval });
+    return commit.record(id, resigned);
   });
 }
 

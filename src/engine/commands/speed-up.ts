@@ -9,6 +9,7 @@ import type { Engine } from '../engine.js';
 import { laneOptionsOf } from '../lanes/lanes.js';
 import { judgeHigherFees, raiseCeiling } from '../signing/raise-ceiling.js';
 import {
+  commitReplacement,
   isCancelling,
   type Market,
   marketCeiling,
@@ -19,7 +20,6 @@ import {
   unlockFor,
 } from '../signing/re-sign.js';
 import { transactionOf } from '../signing/steps.js';
-import { commitSigning } from '../signing/two-phases.js';
 import type { Request } from '../state/archive.js';
 import { trimKey } from '../state/links.js';
 import { requestOf } from '../state/lookup.js';
@@ -79,7 +79,7 @@ export async function replace(
   assertAccepts(seen, 'Resigned');
 
   const market = await prepareReplacement(engine, seen, isCancelling(seen) ? 'cancel' : goal);
-  const request = await commitSigning(engine, actor, (commit) => {
+  const request = await commitReplacement(engine, actor, seen.id, (commit) => {
     let latest = requestOf(commit.state, seen.id);
     if (isRepeat(latest)) return latest;
     assertAccepts(latest, 'Resigned');

@@ -48,7 +48,8 @@ export function blockageOf(engine: Engine, request: Request): Wait | undefined {
   if (!fault) return undefined;
   // The fault may come from another request's call, so drop its "Nothing was signed" if this one is signed.
   const hint = fault.next.filter((advice) => advice !== NOTHING_SIGNED || !isSigned(request));
-  const reason = (!isSigned(request) && REASON_OF_FAULT[fault.code]) || 'lane_blocked';
+  const awaitsSignature = !isSigned(request) || dueStep(request) !== undefined;
+  const reason = (awaitsSignature && REASON_OF_FAULT[fault.code]) || 'lane_blocked';
   return { reason, cause: fault.with({ requestId: undefined, hint }) };
 }
 

@@ -87,7 +87,7 @@ async function lookAt(engine: Engine, ref: LaneRef, requests: Request[], hint?: 
 }
 
 /** Records what the chain shows of one lane's signed messages. It never throws: a fault is kept as the reason for the wait. */
-export async function trackMessages(engine: Engine, requests: Request[], hint?: string): Promise<void> {
+async function trackMessages(engine: Engine, requests: Request[], hint?: string): Promise<void> {
   const [first] = requests;
   if (!first) return;
   const ref = laneRefOf(first.intent);

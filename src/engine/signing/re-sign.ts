@@ -2,9 +2,12 @@ import { formatAmount, min } from '../../core/amounts.js';
 import type { ChainView } from '../../core/chain-view.js';
 import type { Codec } from '../../core/codec.js';
 import { canonicalJson } from '../../core/digest.js';
-import { WaybillError } from '../../core/errors.js';
+import { hasCode, WaybillError } from '../../core/errors.js';
 import type { Fees, Intent } from '../../core/intent.js';
 import { LIMITS } from '../../core/limits.js';
+import { NOTHING_SIGNED } from '../../core/next-step.js';
+import type { Actor } from '../../journal/line.js';
+import type { RequestEvent } from '../../machines/events.js';
 import { hasTag } from '../../machines/request.js';
 import { assertNotFrozen } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
@@ -13,6 +16,7 @@ import { currentAttempt, type Request } from '../state/archive.js';
 import { attemptFeesOf, requestsAtNonce } from '../state/commitments.js';
 import { accountOf, signingAccount } from '../state/lookup.js';
 import { laneRefOf, type State } from '../state/state.js';
+import { commitSigning } from './two-phases.js';
 
 /** What the chain charges now. Without it a replacement offers the least that a node takes. */
 export interface Market {
@@ -113,8 +117,13 @@ export async function unlockFor(engine: Engine, { intent }: Request): Promise<vo
   await engine.custody.unlock(accountId, engine.driver(intent.chain).info);
 }
 
-/** Signs another attempt at the request's nonce. Its key must be unlocked. */
-export function resign(engine: Engine, commit: Commit, request: Request, wanted: Replacement): Request {
+/** Signs another attempt at the request's nonce, and gives the event that stores it. Its key must be unlocked. */
+export function signReplacement(
+  engine: Engine,
+  commit: Commit,
+  request: Request,
+  wanted: Replacement,
+): RequestEvent {
   const { id, intent, attempts } = request;
   const { purpose, idempotencyKey } = wanted;
   const driver = engine.driver(intent.chain);
@@ -140,5 +149,24 @@ export function resign(engine: Engine, commit: Commit, request: Request, wanted:
   const accountId = signerOf(commit.state, intent);
   const signed = engine.custody.sign(request, { purpose, fees: priced.fees }, driver, accountId);
   const height = wanted.market?.height ?? attempts.at(-1)?.height ?? 0;
-  return commit.record(id, { type: 'Resigned', attempt: { ...signed, height, idempotencyKey } });
+  return { type: 'Resigned', attempt: { ...signed, height, idempotencyKey } };
 }
+
+export const resign = (engine: Engine, commit: Commit, request: Request, wanted: Replacement): Request =>
+  commit.record(request.id, signReplacement(engine, commit, request, wanted));
+
+/** A signer's own error says that nothing was signed, which a caller could take for the payment. */
+export const commitReplacement = (
+  engine: Engine,
+  actor: Actor,
+  requestId: string,
+  decide: (commit: Commit) => Request,
+): Promise<Request> =>
+  commitSigning(engine, actor, decide).catch((error: unknown) => {
+    if (!hasCode(error, 'signer_unavailable', 'signer_refused')) throw error;
+    const remedy = error.next.filter((advice) => advice !== NOTHING_SIGNED);
+    throw error.with({
+      requestId,
+      hint: ['The request is unchanged, and may still be mined.', ...remedy, 'Then repeat the same call.'],
+    });
+  });

@@ -218,6 +218,7 @@ export async function sign(
   return signing.catch(async (error: unknown) => {
     // The approval is on disk and any process may sign later, so its caller must not be told that this failed.
     const latest = options.approve && (await engine.read((state) => requestOf(state, id)));
+    if (latest && isSigned(latest) && !isDue(latest, request)) return latest;
     if (!latest || !hasTag(latest, 'ready')) throw error;
     memory.faults.set(id, toWaybillError(error));
     return latest;

@@ -19,7 +19,7 @@ import { responseView } from './responses.js';
 const GONE = 'Its response is no longer kept, or is kept on another host.';
 
 /** A purchase in brief, with its URL. */
-export async function purchaseView(engine: Engine, request: Request, wording: Wording) {
+async function purchaseView(engine: Engine, request: Request, wording: Wording) {
   const view = await viewOf(engine, request, wording);
   const { type, fee: _fee, ...brief } = briefOf(view);
   const { method, origin, path } = view.operation;
@@ -56,7 +56,7 @@ export async function outcomeView(
   return { ...purchase, response: shown, next: next.filter(Boolean).join(' ') };
 }
 
-export const isPaidAndUndelivered = (request: Request): boolean =>
+const isPaidAndUndelivered = (request: Request): boolean =>
   request.state === 'confirmed' && !isDelivered(request);
 
 /** Newest first. */

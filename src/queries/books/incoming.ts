@@ -78,7 +78,6 @@ export async function paymentsView(
     })),
   );
 }
-export type IncomingPayment = Awaited<ReturnType<typeof paymentsView>>[number];
 
 /** What a scan could not see, in words. */
 export function blindSpots({ gaps, from, to, isCurrent, isComplete }: Scan): string[] {

@@ -1,4 +1,5 @@
 import { mainAddress } from '../../../core/account.js';
+import { toWaybillError } from '../../../core/errors.js';
 import { SIGNER_NAMES } from '../../../core/remote-signer.js';
 import { remoteKeyIn } from '../../../custody/custody.js';
 import type { Engine } from '../../../engine/index.js';
@@ -24,7 +25,9 @@ export async function checkSigners(engine: Engine): Promise<Finding[]> {
             ),
       );
     } catch (error) {
-      const finding = failure('signer', error);
+      const fault = toWaybillError(error);
+      // Its last advice is the remedy. The rest is for the caller of a payment.
+      const finding = failure('signer', fault.with({ hint: fault.next.slice(-1) }));
       findings.push({ ...finding, message: `${subject}: ${finding.message}` });
     }
   }
