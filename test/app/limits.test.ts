@@ -1,7 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
 import { expect, onTestFinished, test } from 'vitest';
@@ -13,6 +11,7 @@ import { FileStore } from '../../src/journal/file-store.js';
 import { systemClock as clock } from '../../src/util/timers.js';
 import { longPing, nestedPing, request, startWire, toolCall } from '../support/fuzz/wire.js';
 import { makeHome } from '../support/home.js';
+import { startHttp } from '../support/http.js';
 import { limits } from '../support/operator/office.js';
 import { initOperator } from '../support/set-up.js';
 import { startWorld } from '../support/world.js';
@@ -135,15 +134,13 @@ test('a journal line far past the limit is named as damage', async () => {
 test("a node's reply at the limit is read, and a longer one is not", async () => {
   let size = 0;
   async function via(chain) {
-    const proxy = createServer(async (incoming, response) => {
+    const proxy = await startHttp(async (incoming, response) => {
       const body = await text(incoming);
       const headers = { 'content-type': 'application/json' };
       const reply = await (await fetch(chain.url, { method: 'POST', headers, body })).text();
       response.end(body.includes('eth_getBalance') ? reply.padEnd(size) : reply);
-    }).listen(0, '127.0.0.1');
-    onTestFinished(() => proxy.close().closeAllConnections());
-    await once(proxy, 'listening');
-    return `http://127.0.0.1:${proxy.address().port}`;
+    });
+    return proxy.url;
   }
   const { server, accountId, chain } = await startWorld({ via, settings: 'rpc_timeout_seconds = 30' });
   const balanceCall = ['get_balance', { accountId, chain: chain.id }];

@@ -1,8 +1,7 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { loadToolsets, TOOLSETS } from '../../src/app/toolsets.js';
+import { startHttp } from '../support/http.js';
 import { httpClient } from '../support/serve.js';
 import { serveHere } from '../support/serve-here.js';
 import { python } from './python.js';
@@ -45,13 +44,11 @@ const VENDORS = {
 
 async function startModel(reply) {
   const requests = [];
-  const server = createServer(async (request, response) => {
+  const { url } = await startHttp(async (request, response) => {
     requests.push(await json(request));
     response.setHeader('content-type', 'application/json').end(JSON.stringify(reply));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return { endpoint: `http://127.0.0.1:${server.address().port}`, requests };
+  return { endpoint: url, requests };
 }
 
 /** Lists every tool of every toolset, also those that need a service or are kept from connect tokens. */

@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Webhook } from 'standardwebhooks';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { webhookSettings } from '../../src/config/webhook.js';
 import { startCompany } from '../support/company.js';
+import { startHttp } from '../support/http.js';
 import { limits, payAsStranger } from '../support/operator/office.js';
 import { startServe } from '../support/serve.js';
 import { startWorld } from '../support/world.js';
@@ -18,7 +17,7 @@ const SIX_MINUTES_ON = `data:text/javascript,const { now } = Date; Date.now = ()
 /** It checks signatures with the specification's own library. */
 async function startReceiver() {
   const receiver = { status: 204, tried: [], taken: [] };
-  const server = createServer(async (request, response) => {
+  const { url } = await startHttp(async (request, response) => {
     const [body, { headers }] = [await text(request), request];
     const id = headers['webhook-id'];
     const expected = new Webhook(SECRET).sign(id, new Date(headers['webhook-timestamp'] * 1000), body);
@@ -31,9 +30,7 @@ async function startReceiver() {
     (receiver.status === 204 ? receiver.taken : receiver.tried).push(notice);
     response.writeHead(receiver.status, receiver.headers).end();
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  return Object.assign(receiver, { url: `http://127.0.0.1:${server.address().port}/hook/private-path` });
+  return Object.assign(receiver, { url: `${url}/hook/private-path` });
 }
 
 test('every notice arrives, signed and in order, through a failing receiver and a killed server', async () => {

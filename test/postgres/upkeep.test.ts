@@ -1,10 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { sql } from '../../scripts/postgres-server.js';
 import { newHome, REGISTRY } from '../../src/app/product.js';
 import { current, waitFor } from '../../src/engine/commands/status.js';
@@ -13,6 +11,7 @@ import { JOURNAL_LOCK } from '../../src/journal/postgres/schema.js';
 import { systemClock } from '../../src/util/timers.js';
 import { signIn, startDesk, TOOLS } from '../support/console.js';
 import { makeHome, newMasterKey } from '../support/home.js';
+import { startHttp } from '../support/http.js';
 import { PASSPHRASE } from '../support/operator/office.js';
 import { startServe } from '../support/serve.js';
 import { configFor, startWorld } from '../support/world.js';
@@ -107,13 +106,11 @@ test('an edited row stops every host, and a repair sets the rest aside and retir
 test('of two hosts with a webhook one delivers, the other goes on when it stops, and one at fault keeps no lease', async () => {
   const { home, url, agent, chain } = await startOnDatabase();
   const heard = [];
-  const receiver = createServer(async (request, response) => {
+  const receiver = await startHttp(async (request, response) => {
     heard.push((await json(request)).data);
     response.writeHead(204).end();
   });
-  await once(receiver.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void receiver.close());
-  const top = `[webhook]\nurl = "http://127.0.0.1:${receiver.address().port}"`;
+  const top = `[webhook]\nurl = "${receiver.url}"`;
   const env = { WAYBILL_WEBHOOK_SECRET: `whsec_${randomBytes(32).toString('base64')}` };
   const serve = () => startServe(hostBeside(home, url, configFor(chain.id, chain.url, { top })), { env });
   const servers = [await serve(), await serve()];

@@ -100,13 +100,14 @@ test.each([
     const { requestId } = stopped;
     // The reason for stopping goes away.
     await server.call('cancel_transaction', { requestId: twin.requestId });
-    const hasEnded = () => expect.poll(() => events(stopped)).toHaveLength(2);
+    const ended = expect.poll(() => events(stopped)).toHaveLength(2);
     const asked = proxy.calls.length;
-    const lift = proxy.use((call, next) => hasEnded().then(() => next(call)));
+    const lift = proxy.use((call, next) => ended.then(() => next(call)));
 
     const during = agent.pay('invoice');
     await expect.poll(() => proxy.calls.length > asked || events(stopped).length > 1).toBe(true);
     await end(world, requestId);
+    await ended;
 
     expect(await during).toMatchObject({ requestId, state });
     lift();

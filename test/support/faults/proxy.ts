@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { Agent, createServer, request } from 'node:http';
+import { Agent, request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+import { startHttp } from '../http.js';
 
 export const SEND = 'eth_sendRawTransaction';
 
@@ -58,7 +59,7 @@ export async function startProxy(target) {
   const pass = ([rule, ...rest], call) =>
     rule ? rule(call, (changed) => pass(rest, changed)) : forward(call).catch(() => Promise.reject(RESET));
 
-  // When the node has gone, as at a test's end, a rule that awaits it goes no further.
+  // When the node has gone, a rule that awaits it goes no further.
   const answer = async (call) => {
     try {
       return await pass(rules, call);
@@ -69,8 +70,7 @@ export async function startProxy(target) {
   };
 
   async function serve(incoming, response) {
-    // The caller may be killed halfway through its request.
-    const body = await json(incoming).catch(() => []);
+    const body = await json(incoming);
     const calls = [body].flat();
     proxy.calls.push(...calls.map((call) => ({ ...call, at: performance.now() })));
     const answers = await Promise.all(calls.map(answer));
@@ -81,12 +81,7 @@ export async function startProxy(target) {
     response.end(JSON.stringify(Array.isArray(body) ? replies.reverse() : replies[0]));
   }
 
-  const server = createServer(serve);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
-    server.close();
-    server.closeAllConnections();
-    agent.destroy();
-  });
-  return Object.assign(proxy, { url: `http://127.0.0.1:${server.address().port}` });
+  onTestFinished(() => agent.destroy());
+  const { url } = await startHttp(serve);
+  return Object.assign(proxy, { url });
 }

@@ -1,7 +1,5 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
+import { startHttp } from '../http.js';
 
 /**
  * A web server on loopback that notes every request. `answer` gives `{ status, headers, body }`, where a body that
@@ -9,7 +7,7 @@ import { onTestFinished } from 'vitest';
  */
 export async function startSite(answer) {
   const site = { answer, requests: [] };
-  const server = createServer(async (request, response) => {
+  const server = await startHttp(async (request, response) => {
     const seen = { method: request.method, path: request.url, body: await text(request) };
     site.requests.push(seen);
     const reply = await site.answer(seen, request.headers);
@@ -17,11 +15,7 @@ export async function startSite(answer) {
     const { status = 200, headers, body = '' } = reply;
     response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const stop = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
-  onTestFinished(stop);
-  const { port } = server.address();
-  return Object.assign(site, { port, url: `http://127.0.0.1:${port}`, stop });
+  return Object.assign(site, server);
 }
 
 export const redirectTo = (location, status = 302) => ({ status, headers: { location } });

@@ -1,8 +1,6 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
+import { startHttp } from '../http.js';
 
 const WRITES = ['cluster_join', 'cluster_share', 'invite_create', 'invite_revoke', 'anchor_propose'];
 
@@ -48,7 +46,7 @@ export async function startCore() {
     return reply({ content, structuredContent: value, isError: !value });
   }
 
-  const server = createServer(async (request, response) => {
+  const { url, stop } = await startHttp(async (request, response) => {
     const reply = answer(request.headers, await text(request));
     if (!reply) return request.socket.destroy();
     const [status, headers, body] = reply;
@@ -56,12 +54,9 @@ export async function startCore() {
       .writeHead(status, { connection: 'close', 'content-type': 'application/json', ...headers })
       .end(body);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const stop = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
-  onTestFinished(stop);
 
   return Object.assign(core, {
-    url: `http://127.0.0.1:${server.address().port}/mcp`,
+    url: `${url}/mcp`,
     stop,
     enqueue(kind, input) {
       core.queue.push({
