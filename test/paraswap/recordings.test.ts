@@ -36,7 +36,7 @@ async function replay(quote, ...replies) {
     destDecimals,
     amount: BigInt(srcAmount),
   };
-  const outcome = await paraswap(swap.service, systemClock, readSwap)
+  const outcome = await paraswap(swap.service, systemClock)
     .route({ ...trade, user, slippageBps: quote.slippageBps ?? 50 })
     .catch((error) => error);
   return { outcome, requests: site.requests };

@@ -5,7 +5,7 @@ import { isDevelopment } from '../../chains/traits.js';
 import { systemClock } from '../../util/timers.js';
 import type { Feature, OpenFeature } from '../feature.js';
 import { SWAP_ERROR_CODES } from './errors.js';
-import { isNoWorseSwap, readSwap } from './evm/calldata.js';
+import { isNoWorseSwap } from './evm/calldata.js';
 import { evmPlanner, type Planner } from './evm/planner.js';
 import { normaliseSwap, simulateSwap } from './evm/simulate.js';
 import { planSwapStep } from './evm/steps.js';
@@ -32,7 +32,7 @@ export const swap = {
   variables: { prefix: 'PARASWAP_', bounds: ['PARASWAP_ALLOWED_CHAINS'] },
   open(_home, { swap: settings }): OpenFeature {
     // One for the process, since it spaces out the calls to the service.
-    const service = paraswap(settings.service, systemClock, readSwap);
+    const service = paraswap(settings.service, systemClock);
     const planner = evmPlanner(settings.planChains, service, (chain) =>
       evmDriver(chain, systemClock, httpTransport),
     );

@@ -43,7 +43,6 @@ export interface SwapTerms {
   srcToken: string;
   destToken: string;
   fromAmount: bigint;
-  beneficiary: string;
   /** The least that arrives if the swap succeeds. */
   minimum: bigint;
   /** What arrives at the quoted price. */
@@ -90,6 +89,9 @@ export function unsafeSwap(
     field,
   });
 }
+
+export const calldataMismatch = (field: string, problem: string): WaybillError =>
+  unsafeSwap('swap_calldata_mismatch', field, problem);
 
 /** A swap as its caller gave it. Any decimals are checked against the chain. */
 export interface SwapOrder {

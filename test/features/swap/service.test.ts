@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { settingsFrom } from '../../../src/app/product.js';
-import { readSwap } from '../../../src/features/swap/evm/calldata.js';
 import { paraswap } from '../../../src/features/swap/paraswap/service.js';
 import { systemClock } from '../../../src/util/timers.js';
 import { newAddress, startChain } from '../../support/chain.js';
@@ -19,7 +18,7 @@ async function startMarket() {
   const user = newAddress();
   const serviceWith = (swap, clock = systemClock) => {
     const settings = settingsFrom({ swap: { api_url: api.url, ...swap } }, {});
-    const service = paraswap(settings.swap.service, clock, readSwap);
+    const service = paraswap(settings.swap.service, clock);
     const trade = { srcToken: usd.address, srcDecimals: 6, destToken: gold.address, destDecimals: 18 };
     return (more) =>
       service.route({ chainId: 31337, ...trade, amount: usd.units('200'), user, slippageBps: 100, ...more });

@@ -2,7 +2,6 @@ import { privateKeyToAddress } from 'viem/accounts';
 import { getAddress } from 'viem/utils';
 import { evmDriver } from '../../../src/chains/evm/driver.js';
 import { sha256 } from '../../../src/core/digest.js';
-import { readSwap } from '../../../src/features/swap/evm/calldata.js';
 import { evmSwap } from '../../../src/features/swap/index.js';
 import { paraswap } from '../../../src/features/swap/paraswap/service.js';
 import { wallet } from '../../../src/features/wallet/index.js';
@@ -46,7 +45,7 @@ export function simulatedEvm(world, { nodes: nodeCount, sendWindow, legacy, allo
     driver: (process) =>
       evmDriver(config, process.clock, ({ href }) => nodes[urls.indexOf(href)].transport(process), {
         ...wallet.open().evmKinds(),
-        swap: evmSwap(paraswap(SERVICE, process.clock, readSwap, market.fetch(process))),
+        swap: evmSwap(paraswap(SERVICE, process.clock, market.fetch(process))),
       }),
     market,
     soldPerDay: SOLD_PER_DAY,

@@ -8,7 +8,6 @@ import {
   assertNotFrozen,
   checkNothingIncoming,
   laneOptionsOf,
-  latestLink,
   refresh,
   removeAccount,
 } from '../../../engine/index.js';
@@ -16,7 +15,7 @@ import { WRITES } from '../../../tools/annotations.js';
 import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
 import { isTestnet, type Profile } from '../profiles/profile.js';
-import { agentKey, type BoundKey, keysOn } from './signers.js';
+import { agentKey, type BoundKey, keysOn, latestRequest } from './signers.js';
 import { defineGnoTool, optionalString, WRITE_ERRORS } from './tool.js';
 import { write } from './write.js';
 
@@ -46,9 +45,9 @@ async function holdingsOf(context: Context, profile: Profile, key: BoundKey) {
 }
 
 /** What the key's latest sweep moved, if that is confirmed. It may be an earlier call's. */
-function sweptFrom({ engine }: Context, { accountId }: BoundKey) {
+function sweptFrom({ engine }: Context, key: BoundKey) {
   return engine.read((state) => {
-    const sweep = state.request(state.archive.resolve(latestLink(accountId, 'gno_sweep')));
+    const sweep = latestRequest(state, key, 'gno_sweep');
     if (sweep?.state !== 'confirmed') return undefined;
     const swept = transfersOf(sweep.intent).find(({ asset }) => asset === 'native')?.amountBaseUnits;
     return {

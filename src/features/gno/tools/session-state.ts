@@ -5,12 +5,12 @@ import { lightFee } from '../../../chains/gno/gas.js';
 import { partsOf } from '../../../chains/gno/signer.js';
 import { WaybillError } from '../../../core/errors.js';
 import type { Operation } from '../../../core/intent.js';
-import { duplicateOf, holdersOf, latestLink, type State } from '../../../engine/index.js';
+import { duplicateOf, holdersOf, type State } from '../../../engine/index.js';
 import { isCommitted } from '../../../machines/context.js';
 import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
 import type { Profile } from '../profiles/profile.js';
-import { type BoundKey, keyOf, keysOn } from './signers.js';
+import { type BoundKey, keyOf, keysOn, latestRequest } from './signers.js';
 
 // Only this many of the newest are read. A master can have 16 on chain, so older ones have long ended.
 const MAX_SESSIONS = 64;
@@ -30,7 +30,7 @@ interface Session {
 }
 
 function historyOf(state: State, key: BoundKey): { key: BoundKey; granted: boolean } {
-  const grant = state.request(state.archive.resolve(latestLink(key.accountId, 'gno_session_grant')))?.state;
+  const grant = latestRequest(state, key, 'gno_session_grant')?.state;
   const granted =
     grant === 'confirmed' || key.details?.granted === 'true' || Boolean(state.lane(key)?.nextNonce);
   // The user can still run the command of a withdrawn proposal. Such a session must not be used to sign.

@@ -4,19 +4,11 @@ import { ugnot } from '../../../chains/gno/coins.js';
 import { gnoHint } from '../../../chains/gno/errors.js';
 import { partsOf } from '../../../chains/gno/signer.js';
 import { toWaybillError, WaybillError } from '../../../core/errors.js';
-import {
-  cancel,
-  handOver,
-  laneRefOf,
-  latestLink,
-  NO_WAIT,
-  refresh,
-  retireAccount,
-} from '../../../engine/index.js';
+import { cancel, handOver, laneRefOf, NO_WAIT, refresh, retireAccount } from '../../../engine/index.js';
 import { READS_WORLD, WRITES_ONCE } from '../../../tools/annotations.js';
 import { sessionCommand } from './gnokey.js';
 import { covers, readSessions, realmsIn, writeFee } from './session-state.js';
-import { findKey, gpub, keysOn } from './signers.js';
+import { findKey, gpub, keysOn, latestRequest } from './signers.js';
 import { defineGnoTool, NODE_ERRORS } from './tool.js';
 import { inputOf } from './write.js';
 
@@ -45,8 +37,7 @@ export const gnoSessionRevoke = defineGnoTool({
     }
     // The key is retired first, whatever fails later: a revocation must never wait for a node or a policy.
     await retireAccount(engine, actor, key.accountId);
-    const latest = (kind: string) =>
-      engine.read((state) => state.request(state.archive.resolve(latestLink(key.accountId, kind))));
+    const latest = (kind: string) => engine.read((state) => latestRequest(state, key, kind));
     const [grant, earlier] = [await latest('gno_session_grant'), await latest('gno_session_revoke')];
     const track = async () => {
       await refresh(engine, key);

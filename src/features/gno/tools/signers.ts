@@ -5,7 +5,7 @@ import type { Account, AccountRecord } from '../../../core/account.js';
 import { hasCode, WaybillError } from '../../../core/errors.js';
 import { derivePublicKey } from '../../../custody/derive.js';
 import type { Secret } from '../../../custody/secret.js';
-import { type State, storeAccount } from '../../../engine/index.js';
+import { latestLink, type State, storeAccount } from '../../../engine/index.js';
 import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
 import { chainOf, isTestnet, type Profile } from '../profiles/profile.js';
@@ -40,6 +40,10 @@ export function keysOn(state: State, profile: Profile, role: Binding['role']): B
 
 export const findKey = ({ engine }: Context, profile: Profile, role: Binding['role'], name: string) =>
   engine.read((state) => keysOn(state, profile, role).find((key) => key.name === name));
+
+/** A key's most recent request of one kind. */
+export const latestRequest = (state: State, { accountId }: BoundKey, kind: string) =>
+  state.request(state.archive.resolve(latestLink(accountId, kind)));
 
 const publicKeyFrom = ({ publicKey }: Pick<Binding, 'publicKey'>) =>
   publicKeyOf(Buffer.from(publicKey, 'hex'));

@@ -11,10 +11,11 @@ import {
   status,
 } from '../../../engine/index.js';
 import { MAKES } from '../../../tools/annotations.js';
-import { accountAndChain, chainFor } from '../../../tools/implied.js';
+import { accountAndChain } from '../../../tools/implied.js';
 import { type Context, defineTool, waitOptionsOf } from '../../../tools/tool.js';
 import { configured } from '../services/open.js';
 import { readOn } from './context.js';
+import { chainIfAny } from './fields.js';
 import { idempotency_key } from './queue.js';
 
 const WINDOW_MS = 24 * 60 * 60_000;
@@ -131,11 +132,10 @@ export const faucetRequest = defineTool({
   annotations: MAKES,
   connectTokens: 'writing',
   errors: ['frozen', 'idempotency_conflict', 'binding_required', 'account_not_found', 'chain_unreachable'],
-  isOffered: (context) =>
-    chainFor(context).then(
-      (chain) => context.services?.faucetOn(chain) !== undefined,
-      () => false,
-    ),
+  async isOffered(context) {
+    const chain = await chainIfAny(context);
+    return chain !== undefined && context.services?.faucetOn(chain) !== undefined;
+  },
   async run(context, input) {
     const { engine } = context;
     const { chain, address } = await accountAndChain(context);

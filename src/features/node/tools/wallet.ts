@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { erc20 } from '../../../chains/evm/erc20.js';
 import { Chain } from '../../../chains/names.js';
 import { chainIdOf } from '../../../config/tokens.js';
 import { formatAmount } from '../../../core/amounts.js';
@@ -9,8 +10,6 @@ import { accountAndChain, chainFor } from '../../../tools/implied.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
 import { readerOf, readOn } from './context.js';
 import { Address, CHAIN_ERRORS, optional, READ_ERRORS, READ_ONLY } from './fields.js';
-
-const BALANCE_OF = '0x70a08231';
 
 function coinOf(context: Context, chain: string, address: string) {
   return readOn(context, chain, async (reads) => {
@@ -27,7 +26,7 @@ async function ofAccount(context: Context, input: Required<z.output<typeof getBa
   if (!context.node?.has(input.chain)) return found;
   const { address, asset, decimals } = found;
   return readOn(context, input.chain, async (reads) => {
-    const data = BALANCE_OF + address.slice(2).toLowerCase().padStart(64, '0');
+    const data = erc20.balanceOf(address);
     const isCoin = asset === 'native';
     const amount = isCoin ? await reads.balance(address) : await reads.call({ to: asset, data });
     // A node that is behind may not have the token yet.

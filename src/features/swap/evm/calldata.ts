@@ -1,9 +1,10 @@
 import type { Hex } from 'viem';
-import { decodeFunctionData, encodeFunctionData, getAddress, parseAbi } from 'viem/utils';
+import { decodeFunctionData, encodeFunctionData, parseAbi } from 'viem/utils';
 import { NATIVE } from '../../../chains/evm/native.js';
 import { SWAP_ROUTERS } from '../routers.js';
 import {
   assetOfToken,
+  calldataMismatch,
   isSameAddress,
   lessFee,
   MAX_SWAP_FEE_BPS,
@@ -24,18 +25,17 @@ const FEE_BITS = (1n << 14n) - 1n;
 const CAP_SURPLUS = 1n << 92n;
 const FORBIDDEN_FLAGS = ((1n << 96n) - 1n) & ~FEE_BITS & ~CAP_SURPLUS;
 
-const refusal = (field: string, problem: string) => unsafeSwap('swap_calldata_mismatch', field, problem);
-
 /** Only the canonical encoding is taken, so that the router cannot read the bytes otherwise than we do. */
 function decode(data: Hex) {
-  if (!data.startsWith(SELECTOR)) throw refusal('selector', 'it calls another method than swapExactAmountIn');
+  if (!data.startsWith(SELECTOR))
+    throw calldataMismatch('selector', 'it calls another method than swapExactAmountIn');
   try {
     const { args } = decodeFunctionData({ abi: ROUTER_ABI, data });
     if (encodeFunctionData({ abi: ROUTER_ABI, args }) === data) return args;
   } catch {
     // Refused below, like bytes that decode to something else.
   }
-  throw refusal('data', 'its calldata is not a plain encoding of swapExactAmountIn');
+  throw calldataMismatch('data', 'its calldata is not a plain encoding of swapExactAmountIn');
 }
 
 /** What a call to the router would do for `sender`. It throws unless that is a plain swap which pays them. */
@@ -50,23 +50,23 @@ export function readSwap(call: SwapCall, sender: string): SwapTerms {
 
   // The router takes zero to mean the sender.
   if (BigInt(swap.beneficiary) !== 0n && !isSameAddress(swap.beneficiary, sender))
-    throw refusal('beneficiary', `it pays ${swap.beneficiary} and not the sender`);
+    throw calldataMismatch('beneficiary', `it pays ${swap.beneficiary} and not the sender`);
   if (BigInt(call.value) !== (srcToken === NATIVE ? fromAmount : 0n))
-    throw refusal('value', 'the coins that it sends are not what it sells');
-  if (permit !== '0x') throw refusal('permit', 'it carries a permit');
+    throw calldataMismatch('value', 'the coins that it sends are not what it sells');
+  if (permit !== '0x') throw calldataMismatch('permit', 'it carries a permit');
   if ((partnerAndFee & FORBIDDEN_FLAGS) !== 0n)
-    throw refusal('flags', 'it changes how the fee or the surplus is shared');
+    throw calldataMismatch('flags', 'it changes how the fee or the surplus is shared');
   if (feeBps > MAX_SWAP_FEE_BPS)
-    throw refusal('fee', `its fee of ${feeBps} basis points is above ${MAX_SWAP_FEE_BPS}`);
-  if (minimum <= 0n) throw refusal('toAmount', 'it could succeed and pay nothing');
+    throw calldataMismatch('fee', `its fee of ${feeBps} basis points is above ${MAX_SWAP_FEE_BPS}`);
+  if (minimum <= 0n) throw calldataMismatch('toAmount', 'it could succeed and pay nothing');
   // Whatever comes in above the quoted amount is surplus, which the router may keep.
-  if (quotedAmount < toAmount) throw refusal('quotedAmount', 'it lets the router keep part of the minimum');
+  if (quotedAmount < toAmount)
+    throw calldataMismatch('quotedAmount', 'it lets the router keep part of the minimum');
 
   return {
     srcToken,
     destToken: assetOfToken(swap.destToken),
     fromAmount,
-    beneficiary: getAddress(sender),
     minimum,
     estimate: lessFee(quotedAmount, feeBps),
     feeBps,

@@ -12,7 +12,6 @@ import type { Simulation, SimulationOptions } from '../../../core/driver.js';
 import { invalidArgument } from '../../../core/errors.js';
 import { assertFreshBlock } from '../../../core/freshness.js';
 import type { Operation } from '../../../core/intent.js';
-import { routerOf } from '../routers.js';
 import { DEFAULT_SLIPPAGE_BPS, type SwapService } from '../terms.js';
 import { dryRunSwap } from './dry-run.js';
 import { type Bounds, boundsFor, routeRequest } from './trade.js';
@@ -94,7 +93,7 @@ export async function simulateSwap(
   const amount = parsePositiveAmount(operation.amount ?? '', src.decimals);
   const trade = { user: signer, src, dest, amount, slippageBps: Number(slippageBps) };
   const route = await service.route(routeRequest(network.chainId, trade));
-  const router = routerOf(network.id) ?? '';
+  const { router } = route;
   const bounds = boundsFor(trade, router, route.minimum);
   const { sold, bought } = bounds;
   const main: Draft = {

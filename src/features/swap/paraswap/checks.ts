@@ -3,6 +3,7 @@ import { max, min } from '../../../core/amounts.js';
 import { WaybillError } from '../../../core/errors.js';
 import { BaseUnits } from '../../../core/intent.js';
 import {
+  calldataMismatch,
   DUST,
   isSameAddress,
   lessFee,
@@ -88,17 +89,16 @@ export function boundFor(quote: PriceRoute, { slippageBps, atLeast }: RouteReque
 }
 
 export function checkTerms(terms: SwapTerms, request: RouteRequest, quoted: bigint): void {
-  const refusal = (field: string, problem: string) => unsafeSwap('swap_calldata_mismatch', field, problem);
   const field = firstFalse({
     srcToken: isSameAddress(tokenOfAsset(terms.srcToken), request.srcToken),
     destToken: isSameAddress(tokenOfAsset(terms.destToken), request.destToken),
     fromAmount: terms.fromAmount === request.amount,
   });
-  if (field) throw refusal(field, `its calldata has another ${field} than was asked for`);
+  if (field) throw calldataMismatch(field, `its calldata has another ${field} than was asked for`);
   if (terms.toAmount < lessSlippage(max(quoted, terms.quotedAmount), request.slippageBps))
-    throw refusal('toAmount', 'its minimum allows more slippage than was asked for');
+    throw calldataMismatch('toAmount', 'its minimum allows more slippage than was asked for');
   if (terms.quotedAmount < lessFee(quoted, terms.feeBps))
-    throw refusal('quotedAmount', 'it lets the router keep part of what was quoted');
+    throw calldataMismatch('quotedAmount', 'it lets the router keep part of what was quoted');
   if (terms.minimum < (request.atLeast ?? 0n))
-    throw refusal('toAmount', 'its minimum is below the approved one');
+    throw calldataMismatch('toAmount', 'its minimum is below the approved one');
 }

@@ -3,14 +3,13 @@ import type { Clock } from '../../../core/clock.js';
 import { WaybillError } from '../../../core/errors.js';
 import { BaseUnits } from '../../../core/intent.js';
 import type { fetchBounded } from '../../../util/fetch.js';
+import { readSwap } from '../evm/calldata.js';
 import { routerOf } from '../routers.js';
 import {
   isSameAddress,
   type RouteRequest,
-  type SwapCall,
   type SwapRoute,
   type SwapService,
-  type SwapTerms,
   tokenOfAsset,
   unsafeSwap,
 } from '../terms.js';
@@ -34,12 +33,7 @@ const Built = z.object({
 });
 
 /** Routes from Paraswap's market API. Everything in its answers is checked, except the price. */
-export function paraswap(
-  config: ParaswapConfig,
-  clock: Clock,
-  readSwap: (call: SwapCall, sender: string) => SwapTerms,
-  fetch?: typeof fetchBounded,
-): SwapService {
+export function paraswap(config: ParaswapConfig, clock: Clock, fetch?: typeof fetchBounded): SwapService {
   const ask = paraswapApi(config, clock, fetch);
   let inProgress = 0;
 
