@@ -26,7 +26,7 @@ const abi = parseAbi(['function name() view returns (string)', 'function version
 const DOMAIN_FIELDS = fieldsIn('string name,string version,uint256 chainId,address verifyingContract');
 // A facilitator refuses an authorization that has under six seconds left.
 const SHORTEST_SECONDS = 15;
-const MOST_ENVELOPE_CHARS = 48 * 1024;
+const MAX_ENVELOPE_CHARS = 48 * 1024;
 
 async function readText(
   node: Node,
@@ -126,7 +126,7 @@ export async function draftPurchase(
     (isSpent === undefined && `${asset} does not take EIP-3009 authorizations`) ||
     (to === asset && "it would pay the token's own contract") ||
     (validBefore <= now && 'it has expired') ||
-    (JSON.stringify(envelope).length > MOST_ENVELOPE_CHARS && 'it is too long to send back');
+    (JSON.stringify(envelope).length > MAX_ENVELOPE_CHARS && 'it is too long to send back');
   if (fault)
     throw new WaybillError('offer_unsupported', {
       message: `The offer cannot be paid: ${fault}.`,

@@ -21,18 +21,18 @@ import { choosePlace } from '../../tools/implied.js';
 import { awaitDecision } from '../../tools/messages.js';
 import type { Context } from '../../tools/tool.js';
 import { draftPurchase } from './authorize.js';
-import { collect, type Outcome, sendPayment } from './deliver.js';
+import { type Outcome, resumeDelivery, sendPayment } from './deliver.js';
 import type { HttpCall } from './http-call.js';
 import { purchaseKind } from './kinds.js';
 import { chooseOffer, describeOffers, offersIn, offerViews } from './offers/choose.js';
 import type { Offer } from './offers/offer.js';
-import { fetchedOf } from './responses.js';
+import { sellerResponseOf } from './responses.js';
 import { shownPath } from './secrets.js';
 import { Seller } from './seller.js';
 import { signInTo } from './sign-in.js';
 
 // Challenges that are made in the same millisecond can be the same.
-const CHALLENGES_TRIED = 5;
+const MAX_CHALLENGES = 5;
 
 export interface Order {
   call: HttpCall;
@@ -98,14 +98,16 @@ async function askUnpaid(
 ): Promise<Outcome | { offers: Offer[] }> {
   const { call } = order;
   const first = await seller.ask(context.signal);
-  if (first.status !== 402) return { response: fetchedOf(first, call) };
+  if (first.status !== 402) return { response: sellerResponseOf(first, call) };
   const offers = offersIn(first, call);
   const signedIn = await signInTo(context, seller, first, { ...order, isOnlyWay: offers.length === 0 });
   if (!signedIn) return { offers };
   if (!('response' in signedIn)) return { request: signedIn };
   const { response, sent } = signedIn;
   const isRefused = response.status === 402 && offers.length > 0;
-  return isRefused ? { offers: offersIn(response, call) } : { response: fetchedOf(response, call, sent) };
+  return isRefused
+    ? { offers: offersIn(response, call) }
+    : { response: sellerResponseOf(response, call, sent) };
 }
 
 /** Fetches a resource, and pays for it at most once. Repeating the call, at any point, goes on with the same purchase. */
@@ -116,7 +118,7 @@ export async function buy(context: Context, order: Order, waitOptions: WaitOptio
   let request = await earlierPurchase(context, order);
   for (let tries = 1; ; tries++) {
     request &&= await awaitDecision(engine, request, waitOptions);
-    if (request && isSigned(request)) return collect(context, seller, request, waitOptions);
+    if (request && isSigned(request)) return resumeDelivery(context, seller, request, waitOptions);
     if (request && !awaitsCaller(request)) return { request };
     const { accountId, chain } = request?.intent ?? order;
     const unpaid = await askUnpaid(context, seller, { ...order, accountId, chain });
@@ -127,7 +129,7 @@ export async function buy(context: Context, order: Order, waitOptions: WaitOptio
         return await sendPayment(context, seller, opened.request);
       request = opened.request;
     } catch (error) {
-      if (!hasCode(error, 'challenge_reused') || tries >= CHALLENGES_TRIED) throw error;
+      if (!hasCode(error, 'challenge_reused') || tries >= MAX_CHALLENGES) throw error;
     }
   }
 }

@@ -18,7 +18,7 @@ import { buyAndCheck, quote } from './buy.js';
 import type { Outcome } from './deliver.js';
 import { HttpArguments, httpCallOf } from './http-call.js';
 import { describeOffer } from './offers/choose.js';
-import { type Fetched, keptResponse, responseView, textOf } from './responses.js';
+import { keptResponse, responseView, type SellerResponse, textOf } from './responses.js';
 import { listPurchases, PayingArguments } from './tools.js';
 import { evidenceOf, outcomeView, withoutPrice } from './views.js';
 
@@ -53,7 +53,7 @@ function assertWritable(file: string): void {
 }
 
 /** The body goes to the file or, if it is text, to stdout. */
-function bodyLines(response: Fetched | undefined, output: string | undefined): string[] {
+function bodyLines(response: SellerResponse | undefined, output: string | undefined): string[] {
   if (!response) return [];
   const isSaved = output !== undefined && isSuccess(response.status);
   if (isSaved) writeFileSync(output, response.body, { mode: 0o600 });

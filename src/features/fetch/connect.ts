@@ -6,7 +6,7 @@ import { HttpClient } from '../../util/http-client.js';
 import { lookupFor, type Resolver } from '../../util/url-policy.js';
 import type { Web } from './web.js';
 
-const MOST_ORIGINS = 100;
+const MAX_ORIGINS = 100;
 
 function forbidden({ origin }: URL): WaybillError {
   return new WaybillError('url_forbidden', {
@@ -33,7 +33,7 @@ export function newSender(allowPrivate: readonly string[]): Web['send'] {
   const clients = new Map<string, HttpClient>();
   return async (url, request) => {
     const client = clients.get(url.origin) ?? connectTo(url, allowPrivate);
-    if (clients.size >= MOST_ORIGINS) clients.clear();
+    if (clients.size >= MAX_ORIGINS) clients.clear();
     clients.set(url.origin, client);
     return client.send(request, url);
   };

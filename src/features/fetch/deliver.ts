@@ -20,7 +20,7 @@ import { accepts } from '../../machines/request.js';
 import type { Context } from '../../tools/tool.js';
 import { Unreachable } from '../../util/http-client.js';
 import { type Envelope, paymentHeader, receiptIn } from './offers/offer.js';
-import { type Fetched, fetchedOf, keepResponse, keptResponse } from './responses.js';
+import { keepResponse, keptResponse, type SellerResponse, sellerResponseOf } from './responses.js';
 import { spellingsOf } from './secrets.js';
 import type { Seller } from './seller.js';
 import { signInTo } from './sign-in.js';
@@ -31,10 +31,10 @@ const SETTLED_ANSWER_MS = 5000;
 /** A purchase, or a sign-in that awaits the operator, and the response if there is one. A free resource has no request. */
 export interface Outcome {
   request?: Request;
-  response?: Fetched;
+  response?: SellerResponse;
 }
 
-const replyOf = ({ status, body }: Fetched): SellerReply => ({
+const replyOf = ({ status, body }: SellerResponse): SellerReply => ({
   status,
   bytes: body.length,
   sha256: sha256(body),
@@ -44,7 +44,7 @@ async function exchange(
   context: Context,
   seller: Seller,
   request: Request,
-): Promise<{ reply: SellerReply; response?: Fetched }> {
+): Promise<{ reply: SellerReply; response?: SellerResponse }> {
   const { signature, envelope, message } = signedMessageOf(context.engine, request);
   const header = paymentHeader(envelope as Envelope, message().typedData?.message ?? {}, signature);
   const secrets = [...Object.values(header), ...spellingsOf(signature)];
@@ -58,7 +58,7 @@ async function exchange(
       (await signInTo(context, seller, paid, { ...request.intent, isOnlyWay: false }).catch(() => undefined));
     const { response: raw, sent } =
       signedIn && 'response' in signedIn ? signedIn : { response: paid, sent: [] };
-    const response = fetchedOf(raw, seller.call, [...secrets, ...sent]);
+    const response = sellerResponseOf(raw, seller.call, [...secrets, ...sent]);
     return { response, reply: { ...replyOf(response), receipt: receiptIn(paid) } };
   } catch (error) {
     if (hasCode(error, 'url_forbidden'))
@@ -89,7 +89,7 @@ export function sendPayment(context: Context, seller: Seller, request: Request):
 }
 
 /** Whether its nonce is spent in a block, or only by a transaction in the node's pool. A node that cannot say shows neither. */
-function readSpending(engine: Engine, { intent, signature }: Request) {
+function readNonceUse(engine: Engine, { intent, signature }: Request) {
   const [{ asset = '' } = {}] = intent.outflows;
   const read = (node: Node) => isAuthorizationSpent(node, asset, intent.lane.signer, signature?.nonce ?? '');
   return engine
@@ -107,11 +107,11 @@ function readSpending(engine: Engine, { intent, signature }: Request) {
 /** When the payment may be sent again. Sent while an earlier sending is being settled, it would run the seller's handler twice. */
 async function nextSending(engine: Engine, request: Request): Promise<'now' | 'later' | 'never'> {
   const { id, delivery, signature, state } = request;
-  const isSpent = (delivery?.attempts ?? 0) >= LIMITS.attemptsPerRequest;
-  if (!accepts(request, 'PaymentSent') || isDelivered(request) || isSpent) return 'never';
+  const isOutOfAttempts = (delivery?.attempts ?? 0) >= LIMITS.attemptsPerRequest;
+  if (!accepts(request, 'PaymentSent') || isDelivered(request) || isOutOfAttempts) return 'never';
   if (engine.serviceCalls.has(id)) return 'later';
   const { isMined, isPending } =
-    state === 'confirmed' ? { isMined: true, isPending: true } : await readSpending(engine, request);
+    state === 'confirmed' ? { isMined: true, isPending: true } : await readNonceUse(engine, request);
   const now = engine.clock.now();
   const { reply, sentAt = '', until = '' } = delivery ?? {};
   const hasEnded = !delivery || reply?.status !== undefined || reply?.unsent || now >= Date.parse(until);
@@ -122,7 +122,7 @@ async function nextSending(engine: Engine, request: Request): Promise<'now' | 'l
 }
 
 /** For a retry: the response that was kept, or else the same payment sent again when that is safe. */
-export async function collect(
+export async function resumeDelivery(
   context: Context,
   seller: Seller,
   signed: Request,

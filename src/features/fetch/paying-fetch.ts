@@ -7,7 +7,7 @@ import { BY_REPEATING } from '../../tools/messages.js';
 import { type Context, parseInput, waitOptionsOf, withAccountId } from '../../tools/tool.js';
 import { buy } from './buy.js';
 import { HttpArguments, httpCallOf } from './http-call.js';
-import { type Fetched, textOf } from './responses.js';
+import { type SellerResponse, textOf } from './responses.js';
 import { PayingArguments } from './tools.js';
 import { outcomeView } from './views.js';
 
@@ -29,7 +29,7 @@ function requestOf(input: FetchInput, init: RequestInit) {
 }
 
 /** A success is given byte for byte. A failure may quote the payment, so it is given without secrets. */
-function responseOf(fetched: Fetched, purchase: Request | undefined): Response {
+function responseOf(fetched: SellerResponse, purchase: Request | undefined): Response {
   const { status, body, secrets } = fetched;
   const isExact = isSuccess(status);
   const headers = new Headers(

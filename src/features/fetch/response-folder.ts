@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { DELIVERY_MS } from '../../engine/index.js';
 import { ifPresent, makePrivateFolder, syncFolder } from '../../util/files.js';
 
-const MOST_BYTES = 512 * 2 ** 20;
+const MAX_BYTES = 512 * 2 ** 20;
 const SWEEP_MS = 10 * 60_000;
 
 /** Sealed responses, by request. Any of them may be gone. */
@@ -24,7 +24,7 @@ export function responseFolder(folder: string): ResponseStore & { close(): void 
     let total = 0;
     for (const { name, size, writtenMs } of files.sort((a, b) => b.writtenMs - a.writtenMs)) {
       total += size;
-      if (total > MOST_BYTES || Date.now() - writtenMs > DELIVERY_MS)
+      if (total > MAX_BYTES || Date.now() - writtenMs > DELIVERY_MS)
         rmSync(join(folder, name), { force: true });
     }
     unswept = 0;
@@ -50,7 +50,7 @@ export function responseFolder(folder: string): ResponseStore & { close(): void 
       writeFileSync(join(folder, requestId), sealed, { mode: 0o600, flush: true });
       syncFolder(folder);
       unswept += sealed.length;
-      if (unswept > MOST_BYTES / 16) sweep();
+      if (unswept > MAX_BYTES / 16) sweep();
     },
     close: () => clearInterval(timer),
   };

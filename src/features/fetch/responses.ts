@@ -11,7 +11,7 @@ const CHARS_AT_ONCE = 8000;
 const PAYMENT_HEADER = /payment|www-authenticate|^(connection|keep-alive|transfer-encoding|content-length)$/;
 
 /** A response, with what it must not be shown to repeat. */
-export interface Fetched {
+export interface SellerResponse {
   status: number;
   headers: [name: string, value: string][];
   body: Buffer;
@@ -20,11 +20,11 @@ export interface Fetched {
   secrets: string[];
 }
 
-export function fetchedOf(
+export function sellerResponseOf(
   { status, headers, bytes, truncated }: RawResponse,
   call: HttpCall,
   sent: string[] = [],
-): Fetched {
+): SellerResponse {
   const pairs = Object.entries(headers).flatMap(([name, values = []]) =>
     PAYMENT_HEADER.test(name) ? [] : [values].flat().map((value): [string, string] => [name, value]),
   );
@@ -39,7 +39,7 @@ export function fetchedOf(
 
 const labelOf = (requestId: string) => `response:${requestId}`;
 
-export function keptResponse({ engine, web }: Context, requestId: string): Fetched | undefined {
+export function keptResponse({ engine, web }: Context, requestId: string): SellerResponse | undefined {
   const sealed = web.responses.read(requestId);
   try {
     return sealed === undefined ? undefined : deserialize(engine.vault.unseal(labelOf(requestId), sealed));
@@ -50,7 +50,7 @@ export function keptResponse({ engine, web }: Context, requestId: string): Fetch
 }
 
 /** The first failure is kept until something is delivered. A full disk must not cost the caller what it has paid for. */
-export function keepResponse(context: Context, requestId: string, fetched: Fetched): void {
+export function keepResponse(context: Context, requestId: string, fetched: SellerResponse): void {
   const { engine, web } = context;
   try {
     if (isSuccess(fetched.status) || !keptResponse(context, requestId))
@@ -62,10 +62,11 @@ export function keepResponse(context: Context, requestId: string, fetched: Fetch
   }
 }
 
-const headerOf = ({ headers }: Fetched, wanted: string) => headers.find(([name]) => name === wanted)?.[1];
+const headerOf = ({ headers }: SellerResponse, wanted: string) =>
+  headers.find(([name]) => name === wanted)?.[1];
 
 /** The body without secrets. Undefined if it is not text. */
-export function textOf(fetched: Fetched): string | undefined {
+export function textOf(fetched: SellerResponse): string | undefined {
   const [, charset] = /charset="?([\w-]+)/i.exec(headerOf(fetched, 'content-type') ?? '') ?? [];
   try {
     // A failure is shown however it is encoded.
@@ -80,7 +81,7 @@ export function textOf(fetched: Fetched): string | undefined {
 }
 
 /** For a model: a part of the text, or only what a binary body is. */
-export function responseView(fetched: Fetched, offset = 0) {
+export function responseView(fetched: SellerResponse, offset = 0) {
   const { status, body, truncated, secrets } = fetched;
   const [text, location] = [textOf(fetched), headerOf(fetched, 'location')];
   const end = offset + CHARS_AT_ONCE;

@@ -6,7 +6,7 @@ import type { HttpCall } from './http-call.js';
 import { secretsIn, shownLocation } from './secrets.js';
 import type { Web } from './web.js';
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 const DECODERS = new Map([
@@ -54,7 +54,7 @@ export class Seller {
   async ask(signal?: AbortSignal): Promise<RawResponse> {
     const deadline = performance.now() + this.web.timeoutMs;
     let [call, response] = [this.call, await this.send({}, signal).catch(unreachable)];
-    for (let hops = 0; hops < MOST_REDIRECTS && REDIRECTS.includes(response.status); hops++) {
+    for (let hops = 0; hops < MAX_REDIRECTS && REDIRECTS.includes(response.status); hops++) {
       const url = response.headers.location && URL.parse(response.headers.location, call.url.href);
       if (!url || (call.method !== 'GET' && call.method !== 'HEAD')) break;
       // The caller's headers were meant for its own origin.

@@ -99,10 +99,10 @@ export class GnoHost implements GnoContext {
     await resolveOutside(new URL(profile.rpcUrl)).catch((error: unknown) => {
       if (error instanceof WaybillError) throw error;
     });
-    const route = this.#connect(profile);
-    const { chainId } = await route.use((client) => client.status(), []);
+    const connection = this.#connect(profile);
+    const { chainId } = await connection.use((client) => client.status(), []);
     if (chainId !== profile.chainId) throw otherChain(profile.chainId, chainId);
-    this.#register(profile, route);
+    this.#register(profile, connection);
     for (const listener of this.#listeners) listener();
   }
 
@@ -147,14 +147,14 @@ export class GnoHost implements GnoContext {
     return new NodeConnection(chainId, transport, systemClock);
   }
 
-  #register(profile: Profile, route: NodeConnection): void {
+  #register(profile: Profile, connection: NodeConnection): void {
     const routes = this.#chains.get(profile.chainId)?.routes ?? new Map<string, NodeConnection>();
     if (routes.size === 0) {
       const onDemand = this.makesBlocksOnDemand(profile);
       const driver = gnoDriver(profile.chainId, routes, systemClock, onDemand, DRIVER_KINDS);
       this.#chains.set(profile.chainId, { routes, driver });
     }
-    routes.set(routeOf(profile.rpcUrl), route);
+    routes.set(routeOf(profile.rpcUrl), connection);
     this.#profiles.set(profile.name, profile);
     if (this.#engine) this.attach(this.#engine);
   }

@@ -9,7 +9,7 @@ import type { Feature } from '../feature.js';
 import { withTwoDashes } from './commands/go-flags.js';
 import { GNO_ERROR_CODES } from './errors.js';
 import { GNO_KINDS } from './kinds/index.js';
-import { MAX_KEYS, maxKeysIn } from './profiles/max-keys.js';
+import { MAX_KEYS_VARIABLE, maxKeysIn } from './profiles/max-keys.js';
 
 const ChainIds = z.array(z.string()).optional();
 
@@ -26,7 +26,7 @@ export const gno = {
   variables: {
     prefix: 'GNOMCP_',
     paths: ['GNOMCP_CONFIG', 'GNOMCP_AUDIT_PATH', 'GNOMCP_AGENT_KEYS_PATH', 'GNOMCP_SESSIONS_PATH'],
-    bounds: [MAX_KEYS],
+    bounds: [MAX_KEYS_VARIABLE],
     check: (env) =>
       void maxKeysIn(env, (fault) => {
         throw invalidConfig(`${fault}.`, 'Correct it, or unset it.');

@@ -11,7 +11,7 @@ import type { Outflow } from '../../core/intent.js';
 import { chainSeconds, type TypedData } from '../../core/message.js';
 import type { Drafting, MessageDraft } from '../../engine/index.js';
 
-const MOST_TOKENS = 16;
+const MAX_TOKENS = 16;
 
 /** Which kind of write some typed data is. */
 export function kindOfTypedData(typedData: TypedData): string {
@@ -58,7 +58,7 @@ async function draftPermission(
   const { id: chain, chainId, clock } = node.network;
   const fault =
     (owner !== signer && `it is for ${owner}, and this account is ${signer}`) ||
-    ((amounts.length === 0 || amounts.length > MOST_TOKENS) && `it must name 1 to ${MOST_TOKENS} tokens`) ||
+    ((amounts.length === 0 || amounts.length > MAX_TOKENS) && `it must name 1 to ${MAX_TOKENS} tokens`) ||
     (amounts.some(({ asset }) => asset === to) && "it is for the token's own contract") ||
     (permission.deadFrom <= chainSeconds(blockOf(node.head), clock.now()) && 'its deadline has passed');
   if (fault) throw invalidArgument(`This ${standard} message is not signed: ${fault}.`);

@@ -52,7 +52,7 @@ async function placeOf(context: Context, input: z.infer<typeof Common>, chainId?
   return { place, address };
 }
 
-async function signed(
+async function signAndReport(
   context: Context,
   { idempotencyKey, memo, waitSeconds }: z.infer<typeof Common>,
   asked: Pick<AskedMessage, 'accountId' | 'chain' | 'operation'>,
@@ -147,7 +147,7 @@ const signIn = defineTool({
       text: textAt(''),
       ...(parsed.namesOtherSites && { namesOtherSites: 'yes' }),
     };
-    return signed(context, input, { ...place, operation }, async (_view, { earlier }) => ({
+    return signAndReport(context, input, { ...place, operation }, async (_view, { earlier }) => ({
       message: earlier ? messageIn(earlier.intent) : { text },
       summary: `Sign in to ${parsed.domain} as ${address}.`,
     }));
@@ -165,10 +165,15 @@ const signMessage = defineTool({
     assertReadable(text);
     const { place, address } = await placeOf(context, input);
     const summary = `Sign a text of ${counted(text.length, 'character')} as ${address}.`;
-    return signed(context, input, { ...place, operation: { type: 'sign_message', text } }, async () => ({
-      message: { text },
-      summary,
-    }));
+    return signAndReport(
+      context,
+      input,
+      { ...place, operation: { type: 'sign_message', text } },
+      async () => ({
+        message: { text },
+        summary,
+      }),
+    );
   },
 });
 
@@ -196,7 +201,7 @@ const signTypedData = defineTool({
     const { typedData, unhashed } = normaliseTypedData(input.typedData);
     const { place } = await placeOf(context, input, typedData.domain.chainId?.toString());
     const operation = { type: kindOfTypedData(typedData), typedData: printTypedData(typedData) };
-    const result = await signed(context, input, { ...place, operation }, (view, drafting) =>
+    const result = await signAndReport(context, input, { ...place, operation }, (view, drafting) =>
       draftTypedData(nodeIn(view), drafting, typedData),
     );
     return { ...result, unhashedFields: unhashed.length > 0 ? unhashed.slice(0, 20) : undefined };

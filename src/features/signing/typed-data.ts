@@ -9,7 +9,7 @@ import type { TypedData } from '../../core/message.js';
 import { scrub } from '../../core/text.js';
 import { parseInput } from '../../tools/tool.js';
 
-const MOST_DEPTH = 8;
+const MAX_DEPTH = 8;
 const ATOMIC = /^(address|bool|string|bytes\d*|u?int\d*)$/;
 const DOMAIN_FIELDS = fieldsIn(
   'string name,string version,uint256 chainId,address verifyingContract,bytes32 salt',
@@ -78,7 +78,7 @@ export function normaliseTypedData(input: unknown): { typedData: TypedData; unha
   const unhashed: string[] = [];
 
   /** A type is hashed even where an empty list holds none of its values. */
-  function use(type: string, path: string): void {
+  function addType(type: string, path: string): void {
     const name = type.replace(/\[.*/, '');
     const fields = declared.get(name);
     if (ATOMIC.test(name) ? !fields : Object.hasOwn(types, name)) return;
@@ -88,17 +88,17 @@ export function normaliseTypedData(input: unknown): { typedData: TypedData; unha
     if (new Set(fields.map((field) => field.name)).size < fields.length)
       throw invalid(`types.${name}`, 'has a field twice');
     types[name] = fields;
-    for (const field of fields) use(field.type, `types.${name}.${field.name}`);
+    for (const field of fields) addType(field.type, `types.${name}.${field.name}`);
   }
 
-  function hashed(value: unknown, type: string, path: string, depth: number): Value {
-    if (depth > MOST_DEPTH) throw invalid(path, 'is nested too deeply');
+  function normalise(value: unknown, type: string, path: string, depth: number): Value {
+    if (depth > MAX_DEPTH) throw invalid(path, 'is nested too deeply');
     const [, item, length] = /^(.*)\[(\d*)\]$/.exec(type) ?? [];
     if (item === undefined)
       return ATOMIC.test(type) ? atomOf(value, type, path) : struct(value, type, path, depth);
     if (!Array.isArray(value) || (length && value.length !== Number(length)))
       throw invalid(path, `is not a ${type}`);
-    return value.map((each, index) => hashed(each, item, `${path}[${index}]`, depth + 1));
+    return value.map((each, index) => normalise(each, item, `${path}[${index}]`, depth + 1));
   }
 
   function struct(value: unknown, type: string, path: string, depth = 0): Call {
@@ -109,15 +109,15 @@ export function normaliseTypedData(input: unknown): { typedData: TypedData; unha
     );
     unhashed.push(...extra.map((key) => `${path}.${scrub(key)}`));
     return Object.fromEntries(
-      fields.map(({ name, type }) => [name, hashed(value[name], type, `${path}.${name}`, depth + 1)]),
+      fields.map(({ name, type }) => [name, normalise(value[name], type, `${path}.${name}`, depth + 1)]),
     );
   }
 
   const { primaryType } = given;
   if (primaryType === 'EIP712Domain' || ATOMIC.test(primaryType))
     throw invalid('primaryType', 'is not a struct of the message');
-  use('EIP712Domain', 'domain');
-  use(primaryType, 'primaryType');
+  addType('EIP712Domain', 'domain');
+  addType(primaryType, 'primaryType');
   const sorted = Object.fromEntries(Object.entries(types).sort(([a], [b]) => (a < b ? -1 : 1)));
   const [domain, message] = [
     struct(given.domain, 'EIP712Domain', 'domain'),

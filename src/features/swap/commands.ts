@@ -15,7 +15,7 @@ import { buildSwap } from './tools/build.js';
 import { followSwap, trackingView, trackSwap } from './tools/track.js';
 
 /** What is sold for what, whoever signs the swap. */
-const Trade = z.object({
+const TradeFlags = z.object({
   amount: z.string().max(128).describe('What to sell, with its unit, such as 200USDC or 0.5ETH.'),
   asset: Asset.optional().describe('The token to sell. Needed only when the unit does not name it.'),
   for: Asset.describe("What to buy: native or the coin's symbol, or a token's name or address."),
@@ -24,13 +24,13 @@ const Trade = z.object({
   ),
 });
 
-const tradeOn = (info: ChainInfo, input: z.output<typeof Trade>) => ({
+const tradeOn = (info: ChainInfo, input: z.output<typeof TradeFlags>) => ({
   ...assetAndAmount(input.amount, input.asset, info),
   forAsset: assetNamed(input.for, info),
 });
 
 /** A plan names its tokens by address. */
-function addressOn({ id, tokens = [] }: ChainInfo, asset: string): string {
+function tokenAddress({ id, tokens = [] }: ChainInfo, asset: string): string {
   if (asset === 'native' || /^0x/i.test(asset)) return asset;
   const named = tokens.find(({ name }) => name.toLowerCase() === asset.toLowerCase());
   if (named) return named.address;
@@ -45,7 +45,7 @@ export const swapCommands = [
     path: 'swap send',
     summary: 'Simulate a swap from an account, ask, run its steps and wait for its outcome.',
     example: 'waybill swap send --amount 200USDC --for native --idempotency-key top-up-3',
-    input: z.strictObject({ ...AccountAndChain, ...Trade.shape, ...WriteFlags, ...SendFlags }),
+    input: z.strictObject({ ...AccountAndChain, ...TradeFlags.shape, ...WriteFlags, ...SendFlags }),
     run: (cli, input) =>
       send(cli, input, (info) => ({
         type: 'swap',
@@ -61,7 +61,7 @@ export const swapCommands = [
     input: z.strictObject({
       chain: Chain.describe('Such as base or eip155:8453.'),
       from: z.string().max(64).describe('The wallet that will sign, pay and receive.'),
-      ...Trade.shape,
+      ...TradeFlags.shape,
     }),
     async run(cli, input) {
       const session = await cli.open('read');
@@ -69,8 +69,8 @@ export const swapCommands = [
       const { asset, amount, forAsset } = tradeOn(info, input);
       const value = await buildSwap(session, {
         chain_id: chainIdOf(info.id),
-        src_token: addressOn(info, asset),
-        dest_token: addressOn(info, forAsset),
+        src_token: tokenAddress(info, asset),
+        dest_token: tokenAddress(info, forAsset),
         amount,
         user_address: input.from,
         slippage_bps: input.slippageBps,

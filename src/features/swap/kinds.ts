@@ -10,7 +10,7 @@ import { nextForPlan } from './next-step.js';
 import { DEFAULT_SLIPPAGE_BPS, SlippageBps } from './terms.js';
 
 /** The valid sequences of steps. An allowance is granted only if a later step can revoke it. */
-const ORDERS = ['main', 'prepare main cleanup', 'prepare prepare main cleanup'];
+const STEP_SEQUENCES = ['main', 'prepare main cleanup', 'prepare prepare main cleanup'];
 
 export const swapKind = {
   name: 'swap',
@@ -49,7 +49,7 @@ export const swapKind = {
       others.length === 0 &&
       inflows.length === 1 &&
       inflows[0]?.asset === operation.forAsset &&
-      ORDERS.includes(steps.map(({ role }) => role).join(' ')) &&
+      STEP_SEQUENCES.includes(steps.map(({ role }) => role).join(' ')) &&
       ceilings <= BigInt(feeOf(intent).amountBaseUnits)
     );
   },

@@ -3,16 +3,16 @@ import { isInDoubt } from '../../core/outcomes.js';
 import { decisiveOf, planOf, type Sent } from '../../core/plan.js';
 import type { Status } from '../../machines/request.js';
 
-const track = (agent: string, person: string, rest: string): Advice => ({
+const perReader = (agent: string, person: string, rest: string): Advice => ({
   agent: agent + rest,
   person: person + rest,
 });
-const give = (what: string) => track('Give track_swap ', 'Give `waybill swap track` ', what);
+const give = (what: string) => perReader('Give track_swap ', 'Give `waybill swap track` ', what);
 
 export const SEND_IN_ORDER =
   'Have the wallet send these in order, each once the one before is mined. Then call track_swap with request_id and the hashes: "sent" does not mean that it succeeded.';
 
-const POLL = track(
+const POLL = perReader(
   'Call track_swap again with wait_seconds',
   'Run `waybill swap track` again with --wait',
   ', and do not swap again meanwhile.',

@@ -7,7 +7,7 @@ import { memoryArchive } from '../../../src/engine/state/archive.js';
 import { gateFailures } from '../../../src/engine/state/gate.js';
 import { gateKey, State } from '../../../src/engine/state/state.js';
 import { DEFAULT_CHECKS } from '../../../src/features/node/gate/checks.js';
-import { judgeReport, readCode, readReport } from '../../../src/features/node/gate/evidence.js';
+import { judgeReport, readInitcode, readReport } from '../../../src/features/node/gate/evidence.js';
 import { COUNTER, gateFixture } from '../../support/counter.js';
 import { tempFolder } from '../../support/folders.js';
 
@@ -98,11 +98,11 @@ test('a report that is missing or too large fails its check, and code that is no
     `0x${'00'.repeat(65_537)}`,
     gateFixture('forge-passed.json'),
   ])
-    await expect(readCode(code)).rejects.toMatchObject({ code: 'invalid_arguments' });
+    await expect(readInitcode(code)).rejects.toMatchObject({ code: 'invalid_arguments' });
 });
 
 test("the hashes are Citrate's, and READY does not outlive the chain's history", async () => {
-  const { initcodeHash, compiler, bindingHash } = await readCode(gateFixture('Counter.json'), '0x07');
+  const { initcodeHash, compiler, bindingHash } = await readInitcode(gateFixture('Counter.json'), '0x07');
   expect(initcodeHash).toBe(keccak256(`${COUNTER}07`));
   expect(bindingHash).toBe(
     keccak256(concat([stringToHex('citrate.deploygate.v1'), initcodeHash, keccak256(stringToHex(compiler))])),

@@ -4,7 +4,7 @@ import { isRecord, parseJson } from '../../../core/json.js';
 import type { RawResponse } from '../../../util/http-client.js';
 import { type Envelope, EvmAddress, fromBase64, nameIn, type Offer, Price } from './offer.js';
 
-const MOST_OFFERS = 32;
+const MAX_OFFERS = 32;
 
 /** The names that v1 has for chains, where Waybill's own differ or are missing. */
 const V1_CHAINS = new Map(
@@ -57,7 +57,7 @@ export function x402Offers(response: RawResponse): Offer[] {
   if (!required) return [];
   const { x402Version, resource, accepts, extensions } = required;
   const protocol = `x402 v${x402Version}` as const;
-  return accepts.slice(0, MOST_OFFERS).map((accepted): Offer => {
+  return accepts.slice(0, MAX_OFFERS).map((accepted): Offer => {
     const network = nameIn(accepted.network);
     const chain = chainNamed(`${V1_CHAINS.get(network) ?? network}`);
     const method = nameIn(Loose.safeParse(accepted.extra).data?.assetTransferMethod ?? 'eip3009');

@@ -1,5 +1,5 @@
-import { HEADER, isGno, type SourceFile } from './archive.js';
 import { parseFile } from './declarations.js';
+import { HEADER, isGno, type SourceFile } from './txtar.js';
 
 function outline(file: SourceFile): string {
   const size = `// ${Buffer.byteLength(file.body)} bytes`;

@@ -1,5 +1,5 @@
-import { isGno, type SourceFile } from './archive.js';
 import { type Declaration, type Import, parseFile } from './declarations.js';
+import { isGno, type SourceFile } from './txtar.js';
 
 const isTest = (name: string) => /_(file)?test\.gno$/.test(name);
 

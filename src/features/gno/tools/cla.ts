@@ -5,7 +5,7 @@ import { gnoOf } from '../context.js';
 import { envelope } from './envelope.js';
 import { lines } from './pages.js';
 import { agentKey } from './signers.js';
-import { defineGnoTool, KeyName, NODE_ERRORS, RetryKey } from './tool.js';
+import { defineGnoTool, IdempotencyKeyArgument, KeyName, NODE_ERRORS } from './tool.js';
 import { presentWrite, write } from './write.js';
 import { CODE_ERRORS, sendFields } from './writes.js';
 
@@ -67,7 +67,7 @@ export const gnoClaSign = defineGnoTool({
       .regex(/^[0-9a-fA-F]{0,128}$/, 'is not hex')
       .describe('From gno_cla_info.'),
     key: KeyName,
-    idempotency_key: RetryKey,
+    idempotency_key: IdempotencyKeyArgument,
   },
   annotations: WRITES,
   connectTokens: 'writing',

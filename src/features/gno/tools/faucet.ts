@@ -8,7 +8,14 @@ import { isKnownCode } from '../errors.js';
 import { isTestnet } from '../profiles/profile.js';
 import { requestGrant } from '../services/faucet.js';
 import { agentKey } from './signers.js';
-import { defineGnoTool, KEY_ERRORS, KeyName, LANE_ERRORS, REQUEST_ERRORS, RetryKey } from './tool.js';
+import {
+  defineGnoTool,
+  IdempotencyKeyArgument,
+  KEY_ERRORS,
+  KeyName,
+  LANE_ERRORS,
+  REQUEST_ERRORS,
+} from './tool.js';
 import { inputOf, WAIT_SECONDS } from './write.js';
 
 const WATCH_GRANT_MS = 2 * 60_000;
@@ -22,8 +29,8 @@ export const gnoFaucetFund = defineGnoTool({
   name: 'gno_faucet_fund',
   description:
     "Ask the profile's faucet service to fund an agent key, and wait for the grant itself. With no service, return at once with the faucet's page for the user.",
-  input: { key: KeyName, idempotency_key: RetryKey },
-  profiles: { accepts: isTestnet, gated: true },
+  input: { key: KeyName, idempotency_key: IdempotencyKeyArgument },
+  profiles: { accepts: isTestnet, hiddenIfNone: true },
   annotations: MAKES,
   connectTokens: 'none',
   errors: [...REQUEST_ERRORS, ...KEY_ERRORS, ...LANE_ERRORS, 'faucet_refused', 'faucet_rate_limited'],

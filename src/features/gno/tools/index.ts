@@ -11,7 +11,7 @@ import { gnoList } from './indexer-realms.js';
 import { gnoKeyDelete } from './key-delete.js';
 import { gnoKeyAddress, gnoKeyGenerate, gnoKeyList, gnoKeySend } from './keys.js';
 import { gnoConnect, gnoProfileAdd, gnoProfileList } from './profiles.js';
-import { gnoRead } from './read.js';
+import { gnoRead } from './read-source.js';
 import { gnoAccount, gnoEval, gnoPackages, gnoRender } from './reads.js';
 import { gnoSessionPropose } from './session-propose.js';
 import { gnoAuthStatus, gnoSessionRevoke } from './sessions.js';

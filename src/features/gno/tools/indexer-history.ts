@@ -3,7 +3,7 @@ import { invalidArgument } from '../../../core/errors.js';
 import type { Context } from '../../../tools/tool.js';
 import type { Profile } from '../profiles/profile.js';
 import { findHistory, type Position } from '../services/indexer-searches.js';
-import { clipped, connect, countFitting, INDEXER_TOOL, MAX_ROWS, presentRows } from './indexer.js';
+import { clipped, countFitting, INDEXER_TOOL, MAX_ROWS, openIndexer, presentRows } from './indexer.js';
 import { cursorSchema } from './pages.js';
 import { defineGnoTool, RealmPath } from './tool.js';
 
@@ -33,7 +33,7 @@ async function history(context: Context, profile: Profile, input: ActivityInput,
   const since = input.since ? Date.parse(input.since) : -Infinity;
   const until = input.until ? Date.parse(input.until) : Infinity;
   if (since > until) throw invalidArgument('since: is after `until`.', 'Swap them.');
-  const { indexer, latest, heights } = await connect(context, profile);
+  const { indexer, latest, heights } = await openIndexer(context, profile);
   const from = input.since ? (await indexer.heightsAround(since, latest)).before + 1 : 0;
   const to = input.until ? (await indexer.heightsAround(until + 1, latest)).after - 1 : latest;
   const { entries, rest } = await findHistory(indexer, {

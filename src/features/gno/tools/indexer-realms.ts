@@ -6,7 +6,7 @@ import type { Context } from '../../../tools/tool.js';
 import { gnoOf } from '../context.js';
 import type { Profile } from '../profiles/profile.js';
 import { findRealms } from '../services/indexer-searches.js';
-import { clipped, connect, countFitting, INDEXER_TOOL, MAX_ROWS, presentRows } from './indexer.js';
+import { clipped, countFitting, INDEXER_TOOL, MAX_ROWS, openIndexer, presentRows } from './indexer.js';
 import { cursorSchema, orEmpty } from './pages.js';
 import { defineGnoTool, optionalString, RealmPath } from './tool.js';
 
@@ -56,7 +56,7 @@ export const gnoList = defineGnoTool({
         hint: 'Filter by `namespace`, and read the descriptions.',
       });
     }
-    const { indexer, latest, heights } = await connect(context, profile);
+    const { indexer, latest, heights } = await openIndexer(context, profile);
     const prefix = REALMS + namespace.replace(/^gno\.land\/r(\/|$)/, '').replace(/^@([^/]*)\/?/, '$1/');
     const realms = (await findRealms(indexer, prefix, latest)).filter(
       ({ path }) => path > cursor && RealmPath.safeParse(path).success,

@@ -21,10 +21,10 @@ export const INDEXER_TOOL = {
   annotations: READS_WORLD,
   connectTokens: 'all',
   errors: ['unknown_profile', 'indexer_failed', 'url_forbidden'],
-  profiles: { accepts: (profile: Profile) => Boolean(profile.indexerUrl), gated: true },
+  profiles: { accepts: (profile: Profile) => Boolean(profile.indexerUrl), hiddenIfNone: true },
 } as const;
 
-export async function connect(context: Context, profile: Profile) {
+export async function openIndexer(context: Context, profile: Profile) {
   if (!profile.indexerUrl) {
     throw new WaybillError('unknown_profile', {
       message: `Profile "${profile.name}" has no indexer.`,
@@ -42,12 +42,12 @@ type Row = Record<string, string | number | boolean | undefined>;
 export const clipped = (text: string): string | undefined => excerpt(text, VALUE_CHARS) || undefined;
 
 /** A failed transaction can hold any text, so what is not one plain word is quoted and cannot forge a field or a row. */
-const word = (value: unknown) =>
+const quoteIfNeeded = (value: unknown) =>
   /^[\w./:,-]+$/.test(`${value}`) ? `${value}` : escapeText(JSON.stringify(value));
 
 const lineOf = (row: Row) =>
   Object.entries(row)
-    .flatMap(([name, value]) => (value === undefined ? [] : `${name}=${word(value)}`))
+    .flatMap(([name, value]) => (value === undefined ? [] : `${name}=${quoteIfNeeded(value)}`))
     .join(' ');
 
 /** How many of the first rows fit the budget. At least one does, so that paging always moves on. */

@@ -8,7 +8,7 @@ import { MAKES_AT_HOME, READS_HOME, WRITES } from '../../../tools/annotations.js
 import { gnoOf } from '../context.js';
 import { isTestnet } from '../profiles/profile.js';
 import { addKey, agentKey, assertKeyName, DEFAULT_KEY, keyExists, keysOn } from './signers.js';
-import { defineGnoTool, KEY_ERRORS, KeyName, RetryKey, WRITE_ERRORS } from './tool.js';
+import { defineGnoTool, IdempotencyKeyArgument, KEY_ERRORS, KeyName, WRITE_ERRORS } from './tool.js';
 import { presentWrite, write } from './write.js';
 import { sendFields } from './writes.js';
 
@@ -107,7 +107,7 @@ export const gnoKeySend = defineGnoTool({
     to: z.string().min(1).max(64).describe("The receiving key's name."),
     from: KeyName,
     amount: z.int().describe('In ugnot.'),
-    idempotency_key: RetryKey,
+    idempotency_key: IdempotencyKeyArgument,
   },
   profiles: TESTNETS,
   annotations: WRITES,

@@ -9,7 +9,7 @@ import { sessionCommand } from './gnokey.js';
 import { goDuration, masterOf, scopeOf } from './session-scope.js';
 import { readSessions, writeFee } from './session-state.js';
 import { addKey, type BoundKey, gpub, keyOf } from './signers.js';
-import { defineGnoTool, optionalString, REQUEST_ERRORS, RealmPath, RetryKey } from './tool.js';
+import { defineGnoTool, IdempotencyKeyArgument, optionalString, REQUEST_ERRORS, RealmPath } from './tool.js';
 import { inputOf } from './write.js';
 
 const MAX_PENDING = 32;
@@ -45,7 +45,7 @@ export const gnoSessionPropose = defineGnoTool({
     ),
     expires_in: optionalString(64).describe('Such as "90m" or "24h". Default: 1h.'),
     master_address: optionalString(1024).describe("The user's public g1… address. Default: the profile's."),
-    idempotency_key: RetryKey,
+    idempotency_key: IdempotencyKeyArgument,
   },
   annotations: MAKES,
   connectTokens: 'none',

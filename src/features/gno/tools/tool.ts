@@ -16,7 +16,7 @@ export const KeyName = optionalString(64).describe('The name of an agent key. De
 /** JSON can carry a lone surrogate and UTF-8 cannot, so such text would be signed as one thing and sent as another. */
 export const Text = z.string().refine((text) => text.isWellFormed(), 'must be well-formed text');
 
-export const RetryKey = IdempotencyKey.optional().describe(
+export const IdempotencyKeyArgument = IdempotencyKey.optional().describe(
   'Names this write. A retry with the same key returns the first transaction and never sends a second.',
 );
 
@@ -74,8 +74,8 @@ type Declared<Shape extends z.ZodRawShape, Output extends object> = Omit<
   'input' | 'run'
 > & {
   input: Shape;
-  /** The profiles that it takes. A tool that is `gated` is not listed while there are none. */
-  profiles?: { accepts(profile: Profile): boolean; gated?: boolean };
+  /** The profiles that it takes. With `hiddenIfNone`, the tool is not listed while there are none. */
+  profiles?: { accepts(profile: Profile): boolean; hiddenIfNone?: boolean };
   run(context: Context, profile: Profile, input: z.output<z.ZodObject<Shape>>): Promise<Output>;
 };
 
@@ -83,11 +83,11 @@ type Declared<Shape extends z.ZodRawShape, Output extends object> = Omit<
 export function defineGnoTool<Shape extends z.ZodRawShape, Output extends object>(
   tool: Declared<Shape, Output>,
 ): Tool<z.ZodObject, Output> {
-  const { accepts = () => true, gated } = tool.profiles ?? {};
+  const { accepts = () => true, hiddenIfNone } = tool.profiles ?? {};
   const profilesIn = (context: Context) => gnoOf(context).profiles().filter(accepts);
   return defineTool({
     ...tool,
-    isOffered: (context) => !gated || profilesIn(context).length > 0,
+    isOffered: (context) => !hiddenIfNone || profilesIn(context).length > 0,
     choices: (context) => ({ profile: profilesIn(context).map(({ name }) => name) }),
     input: z.strictObject({ profile: ProfileName, ...tool.input }) as z.ZodObject,
     async run(context, input) {

@@ -13,11 +13,11 @@ import { sessionFor } from './session-state.js';
 import { agentKey } from './signers.js';
 import {
   defineGnoTool,
+  IdempotencyKeyArgument,
   KeyName,
   optionalString,
   parseUgnot,
   RealmPath,
-  RetryKey,
   Text,
   WRITE_ERRORS,
 } from './tool.js';
@@ -29,7 +29,7 @@ export const CodeWrite = {
   max_deposit: optionalString(64).describe(
     'The most to lock for storage, such as "500000ugnot". Default: twice the simulated deposit, up to 10 GNOT, or for code an estimate.',
   ),
-  idempotency_key: RetryKey,
+  idempotency_key: IdempotencyKeyArgument,
 };
 
 const Identity = z

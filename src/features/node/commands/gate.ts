@@ -16,7 +16,7 @@ import { Address, Wei } from '../tools/fields.js';
 // Nobody has its key. It deploys on a fork for a home that has no account yet.
 const NOBODY = `0x${'d1'.repeat(20)}`;
 
-const report = (what: string) => z.string().optional().describe(`A file that holds ${what}.`);
+const reportFlag = (what: string) => z.string().optional().describe(`A file that holds ${what}.`);
 
 /** Judges a record by the checks that are required now, which may be more than when it was made. */
 function recordView<Record extends GateRecord>(record: Record, required: readonly string[] | undefined) {
@@ -64,11 +64,11 @@ export const gateCommands = [
         .string()
         .optional()
         .describe('ABI-encoded, in hex. They are part of what is judged.'),
-      forgeTests: report('the output of `forge test --json`'),
-      slither: report("Slither's JSON or SARIF"),
-      aderyn: report("Aderyn's JSON"),
-      medusa: report('the output of `medusa fuzz`'),
-      forkDryRun: report(
+      forgeTests: reportFlag('the output of `forge test --json`'),
+      slither: reportFlag("Slither's JSON or SARIF"),
+      aderyn: reportFlag("Aderyn's JSON"),
+      medusa: reportFlag('the output of `medusa fuzz`'),
+      forkDryRun: reportFlag(
         '`{ "transaction", "receipt" }` of a dry run of your own, in place of the one made here',
       ),
       from: Address.optional().describe("Who deploys in the dry run. By default the home's first account."),
@@ -78,8 +78,8 @@ export const gateCommands = [
     }),
     positional: ['code'],
     async run(cli, input) {
-      const { judgeReport, readCode, readReport } = await import('../gate/evidence.js');
-      const { initcode, ...code } = await readCode(input.code, input.constructorArgs);
+      const { judgeReport, readInitcode, readReport } = await import('../gate/evidence.js');
+      const { initcode, ...code } = await readInitcode(input.code, input.constructorArgs);
       const session = await cli.open('read');
       const { engine, actor } = session;
       const required = [...(engine.parts.requiredChecks ?? DEFAULT_CHECKS)];

@@ -80,7 +80,7 @@ function digitsOf(text: string, what: string): string {
 }
 
 /** `code` is hex, or a file that holds hex or a Forge or Hardhat artifact. */
-export async function readCode(code: string, constructorArgs = '') {
+export async function readInitcode(code: string, constructorArgs = '') {
   const file = code.startsWith('0x') ? Buffer.from(code) : await readReport(code);
   if ('missing' in file) throw unusable(`There is no code to check. ${file.missing}`);
   const text = decodeSaved(file);

@@ -86,7 +86,7 @@ export function judgeAderyn(text: string): Finding {
   return byHighs(high, high + (data.low_issues?.issues.length ?? 0));
 }
 
-const FEWEST_CALLS = 10_000;
+const MIN_CALLS = 10_000;
 
 export function judgeMedusa(text: string): Finding {
   const log = stripVTControlCharacters(text);
@@ -104,6 +104,6 @@ export function judgeMedusa(text: string): Finding {
   if (passed === 0) return fail('No test passed.', counts);
   if (!/transaction test limit reached/i.test(log))
     return fail('It stopped before its limit of calls.', counts);
-  if (calls < FEWEST_CALLS) return fail(`It made ${calls} calls, and ${FEWEST_CALLS} are needed.`, counts);
+  if (calls < MIN_CALLS) return fail(`It made ${calls} calls, and ${MIN_CALLS} are needed.`, counts);
   return { pass: true, reason: `All ${passed} tests held over ${calls} calls.`, counts };
 }

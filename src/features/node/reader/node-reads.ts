@@ -39,7 +39,7 @@ const Dag = z.object({
   ghostdagParams: z.record(z.string(), z.unknown()).nullish(),
 });
 
-interface Message {
+interface CallParams {
   to: string;
   from?: string;
   data?: string;
@@ -64,7 +64,7 @@ function bounded<T>(result: T, hint: string): T {
   });
 }
 
-const paramsOf = ({ value, ...message }: Message) => ({ ...message, value: value && quantity(value) });
+const paramsOf = ({ value, ...call }: CallParams) => ({ ...call, value: value && quantity(value) });
 
 /** The reads that an agent may make, and no others. */
 export function nodeReads(endpoint: Endpoint, head: Header, genesis: string | undefined) {
@@ -76,11 +76,11 @@ export function nodeReads(endpoint: Endpoint, head: Header, genesis: string | un
       return (await isPlaceholder(endpoint, balance)) ? 0n : balance;
     },
     gasPrice: () => endpoint.read(Quantity, 'eth_gasPrice'),
-    async call(message: Message) {
-      const result = await endpoint.read(Data, 'eth_call', paramsOf(message), 'latest');
+    async call(call: CallParams) {
+      const result = await endpoint.read(Data, 'eth_call', paramsOf(call), 'latest');
       return bounded(result, 'Call a function that returns less.');
     },
-    estimateGas: (message: Message) => endpoint.read(Quantity, 'eth_estimateGas', paramsOf(message)),
+    estimateGas: (call: CallParams) => endpoint.read(Quantity, 'eth_estimateGas', paramsOf(call)),
     async logs({ fromBlock, toBlock, ...filter }: LogFilter) {
       const range = { fromBlock: quantity(fromBlock), toBlock: quantity(toBlock) };
       const logs = await endpoint.read(z.array(RawLog), 'eth_getLogs', { ...filter, ...range });

@@ -21,15 +21,15 @@ export interface Faucet extends Service {
   page: string;
 }
 
-const optional = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+const ifValid = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 
 const Answer = z.object({
   success: z.boolean(),
-  tx_hash: optional(z.string().regex(/^0x[0-9a-fA-F]{64}$/)),
-  message: optional(z.string()),
-  code: optional(z.string()),
-  next_eligible_at: optional(z.number().positive()),
-  retry_after_secs: optional(z.number().positive()),
+  tx_hash: ifValid(z.string().regex(/^0x[0-9a-fA-F]{64}$/)),
+  message: ifValid(z.string()),
+  code: ifValid(z.string()),
+  next_eligible_at: ifValid(z.number().positive()),
+  retry_after_secs: ifValid(z.number().positive()),
 });
 type Answer = z.infer<typeof Answer>;
 

@@ -4,7 +4,7 @@ import { WRITES } from '../../../tools/annotations.js';
 import { type Context, defineTool, type Tool } from '../../../tools/tool.js';
 import { configured } from '../services/open.js';
 import { READ_ONLY } from './fields.js';
-import { Cid, idempotency_key, QUEUED_CALL_ERRORS, queue } from './queue.js';
+import { Cid, idempotency_key, QUEUED_CALL_ERRORS, queueServiceCall } from './queue.js';
 
 const group = z
   .string()
@@ -58,7 +58,7 @@ function write<Field extends string>(
     run(context, input) {
       const each = (spell: (value: unknown) => string) =>
         Object.fromEntries(fields.map((field) => [field, spell(input[field])])) as Record<Field, string>;
-      return queue(context, configured(context.services?.core), {
+      return queueServiceCall(context, configured(context.services?.core), {
         operation: { ...each(String), type: name },
         summary: `Ask Citrate Core to ${summarise(each(JSON.stringify))}.`,
         warnings,

@@ -5,7 +5,7 @@ import { WRITES } from '../../../tools/annotations.js';
 import { type Context, defineTool } from '../../../tools/tool.js';
 import { configured } from '../services/open.js';
 import { READ_ONLY } from './fields.js';
-import { Cid, idempotency_key, QUEUED_CALL_ERRORS, queue } from './queue.js';
+import { Cid, idempotency_key, QUEUED_CALL_ERRORS, queueServiceCall } from './queue.js';
 
 // Each size is a call to Kubo.
 const SIZES_AT_ONCE = 10;
@@ -65,7 +65,7 @@ export const pinAdd = defineTool({
   errors: QUEUED_CALL_ERRORS,
   isOffered,
   run: (context, { cid, idempotency_key: idempotencyKey }) =>
-    queue(context, configured(context.services?.kubo), {
+    queueServiceCall(context, configured(context.services?.kubo), {
       operation: { type: 'pin_add', cid },
       summary: `Pin ${cid} on the IPFS node.`,
       warnings: ['The node fetches, keeps and serves this content. Its size is not known beforehand.'],

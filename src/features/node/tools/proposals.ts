@@ -10,7 +10,7 @@ import { type Context, defineTool, waitOptionsOf } from '../../../tools/tool.js'
 import { visibleRequest } from '../../../tools/visibility.js';
 import { readOn } from './context.js';
 import { Calldata, CHAIN_ERRORS, exactly, optional, READ_ONLY, Wei } from './fields.js';
-import { type RequestView, report } from './request-view.js';
+import { type RequestView, reportRequest } from './request-view.js';
 
 const QUEUE_ERRORS = [
   ...CHAIN_ERRORS,
@@ -37,7 +37,7 @@ const common = {
   idempotency_key: optional(IdempotencyKey, 'Names what this is for. One key takes effect at most once.'),
 };
 
-async function queue(
+async function queueTransaction(
   context: Context,
   { value_wei = '0', idempotency_key }: { value_wei?: string; idempotency_key?: string },
   operation: Operation,
@@ -47,7 +47,7 @@ async function queue(
   const amount = formatAmount(BigInt(value_wei), engine.driver(chain).info.native.decimals);
   const asked = { accountId, chain, operation: { ...operation, amount }, idempotencyKey: idempotency_key };
   const { request, deduplicated } = await propose(engine, actor, asked, waitOptionsOf(context));
-  return { ...(await report(context, request)), deduplicated };
+  return { ...(await reportRequest(context, request)), deduplicated };
 }
 
 export const txPropose = defineTool({
@@ -67,8 +67,8 @@ export const txPropose = defineTool({
   ],
   run: (context, { to, data = '0x', ...input }) =>
     data === '0x'
-      ? queue(context, input, { type: 'transfer', asset: 'native', to })
-      : queue(context, input, { type: 'contract_call', to, data }),
+      ? queueTransaction(context, input, { type: 'transfer', asset: 'native', to })
+      : queueTransaction(context, input, { type: 'contract_call', to, data }),
 });
 
 export const deployPropose = defineTool({
@@ -91,7 +91,7 @@ export const deployPropose = defineTool({
   connectTokens: 'writing',
   errors: ['deploy_not_ready', ...QUEUE_ERRORS],
   run: (context, { bytecode, constructor_args = '0x', gas, ...input }) =>
-    queue(context, input, {
+    queueTransaction(context, input, {
       type: 'deploy',
       data: bytecode + constructor_args.slice(2),
       ...(gas && { gas: `${gas}` }),
@@ -122,6 +122,6 @@ export const requestStatus = defineTool({
   async run(context, { id, wait_seconds }) {
     const own = await visibleRequest(context, id);
     const request = await status(context.engine, own.id, waitOptionsOf(context, wait_seconds));
-    return withGasUsed(context, request, await report(context, request));
+    return withGasUsed(context, request, await reportRequest(context, request));
   },
 });

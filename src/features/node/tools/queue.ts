@@ -3,7 +3,7 @@ import { IdempotencyKey } from '../../../core/fields.js';
 import type { Service } from '../../../core/service.js';
 import { type CallDraft, queueCall } from '../../../engine/index.js';
 import type { Context } from '../../../tools/tool.js';
-import { report } from './request-view.js';
+import { reportRequest } from './request-view.js';
 
 export const QUEUED_CALL_ERRORS = ['operator_required', 'idempotency_conflict', 'too_many_requests'] as const;
 
@@ -17,9 +17,9 @@ export const idempotency_key = IdempotencyKey.optional().describe(
 );
 
 /** Queues a call to a service for the operator's approval. The service is not called yet. */
-export async function queue(context: Context, service: Service, draft: Omit<CallDraft, 'call'>) {
+export async function queueServiceCall(context: Context, service: Service, draft: Omit<CallDraft, 'call'>) {
   const { engine, actor } = context;
   const call = { backEnd: service.id };
   const { request, deduplicated } = await queueCall(engine, actor, { ...draft, call });
-  return { ...(await report(context, request)), deduplicated };
+  return { ...(await reportRequest(context, request)), deduplicated };
 }

@@ -53,7 +53,7 @@ const Call = z.strictObject({
   value_wei: optional(Wei, 'The coin to send along, in wei.'),
 });
 
-const messageOf = ({ value_wei, ...message }: z.infer<typeof Call>) => ({ ...message, value: value_wei });
+const callOf = ({ value_wei, ...call }: z.infer<typeof Call>) => ({ ...call, value: value_wei });
 
 export const chainCall = defineTool({
   name: 'chain_call',
@@ -61,8 +61,7 @@ export const chainCall = defineTool({
   input: Call,
   ...READ_ONLY,
   errors: [...READ_ERRORS, 'result_too_large'],
-  run: (context, input) =>
-    readChain(context, async (reads) => ({ result: await reads.call(messageOf(input)) })),
+  run: (context, input) => readChain(context, async (reads) => ({ result: await reads.call(callOf(input)) })),
 });
 
 export const estimateGas = defineTool({
@@ -72,7 +71,7 @@ export const estimateGas = defineTool({
   ...READ_ONLY,
   errors: READ_ERRORS,
   run: (context, input) =>
-    readChain(context, async (reads) => ({ gas: Number(await reads.estimateGas(messageOf(input))) })),
+    readChain(context, async (reads) => ({ gas: Number(await reads.estimateGas(callOf(input))) })),
 });
 
 const Topic = exactly(32).toLowerCase().nullable();

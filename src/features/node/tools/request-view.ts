@@ -140,7 +140,7 @@ function citrateView(engine: Engine, request: Request, wait: Wait | undefined) {
 export type RequestView = ReturnType<typeof citrateView>;
 
 /** The view that a tool returns. A result's secret, such as an invite's link, goes only to its requester. */
-export async function report(context: Context, request: Request): Promise<RequestView> {
+export async function reportRequest(context: Context, request: Request): Promise<RequestView> {
   const { engine, token } = context;
   noteReported(context, request);
   const view = citrateView(engine, ...(await latestOf(engine, request)));

@@ -44,7 +44,7 @@ const OnePayout = z.strictObject({
 });
 
 /** Shows the preview and has it approved. Undefined if the person says no. */
-async function approved(
+async function askAndApprove(
   cli: Cli,
   session: Session,
   payout: Request,
@@ -116,7 +116,9 @@ export const payoutCommands = [
       if (input.dryRun) return showRequest(session, request, { deduplicated });
       if (deduplicated)
         cli.terminal.err([`This is payout ${request.id}, which was made earlier. No row is paid twice.`]);
-      const payout = request.approval ? request : await approved(cli, session, request, !deduplicated, input);
+      const payout = request.approval
+        ? request
+        : await askAndApprove(cli, session, request, !deduplicated, input);
       if (!payout) return { ...(await showRequest(session, request, {}, false)), exit: EXIT.failed };
       const outcome = await awaitOutcome(cli, session, payout, payout.approval ? input.wait : 0);
       return { ...outcome, value: { ...outcome.value, deduplicated } };

@@ -21,9 +21,9 @@ function readingsOf(number: string): Map<string, string> {
   return new Map(
     ['.', ','].flatMap((mark) => {
       const [whole = '', fraction, ...more] = number.split(mark);
-      const isSound =
+      const isValid =
         more.length === 0 && /^\d*$/.test(fraction ?? '') && (/^\d*$/.test(whole) || GROUPED.test(whole));
-      return isSound
+      return isValid
         ? [[mark, `${whole.replace(/\D/g, '') || '0'}${fraction ? `.${fraction}` : ''}`] as const]
         : [];
     }),

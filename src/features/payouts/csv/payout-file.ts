@@ -47,14 +47,14 @@ function assertAmountWhole(
   { all, cells }: TableRow<Column>,
 ): void {
   if (delimiter !== ',' || !/^\D*\d{1,3}$/.test(cells.amount ?? '')) return;
-  const place = (columns.amount ?? 0) + 1;
-  const next = all[place] ?? '';
+  const nextColumn = (columns.amount ?? 0) + 1;
+  const next = all[nextColumn] ?? '';
   const isLonger =
     all.length > header.length || rows.some((other) => other.cells.invoice && other.all.length < all.length);
   // Three digits are an ordinary invoice number, or a quantity in a column that is passed over.
   const isSplit = /^\d{3}\.\d+$/.test(next)
-    ? Object.values(columns).includes(place) || isLonger
-    : /^\d{2,3}$/.test(next) && (isLonger || place === columns.memo);
+    ? Object.values(columns).includes(nextColumn) || isLonger
+    : /^\d{2,3}$/.test(next) && (isLonger || nextColumn === columns.memo);
   if (isSplit) throw invalidArgument('Its amount seems to hold a comma, with no quotation marks around it.');
 }
 
@@ -66,8 +66,8 @@ const isTotal = ({ all, cells: { invoice } }: TableRow<Column>) =>
   !all.some(looksLikeAddress);
 
 /** All the cells that say who is paid must agree. Waybill holds each name against the address book. */
-function partiesOf({ cells, alike }: TableRow<Column>) {
-  const all = [...alike('payee'), ...alike('name'), ...alike('address')];
+function partiesOf({ cells, allCellsOf }: TableRow<Column>) {
+  const all = [...allCellsOf('payee'), ...allCellsOf('name'), ...allCellsOf('address')];
   for (const cell of all) assertNotRounded('address', cell);
   const [addresses, names] = [all.filter(looksLikeAddress), all.filter((cell) => !looksLikeAddress(cell))];
   if (new Set(addresses.map((each) => each.toLowerCase())).size > 1)
@@ -122,8 +122,8 @@ export function readPayoutFile(
     const units = [
       ...headingUnits,
       ...unit.split(' '),
-      ...row.alike('asset'),
-      ...row.alike('currency'),
+      ...row.allCellsOf('asset'),
+      ...row.allCellsOf('currency'),
     ].filter(Boolean);
     const fields = parseInput(GivenRow, { to, amount: readAmount(number), invoice, memo, name });
     return {

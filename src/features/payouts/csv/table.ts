@@ -17,7 +17,7 @@ export interface TableRow<Column extends string> {
   /** Without the empty ones. */
   cells: Partial<Record<Column, string>>;
   /** The cells of every column that has one of a column's headings, the best first. */
-  alike(column: Column): string[];
+  allCellsOf(column: Column): string[];
   /** Every cell, in the file's order. */
   all: string[];
 }
@@ -68,16 +68,19 @@ function recordAt(lines: readonly string[], index: number, delimiter: string): s
   return [];
 }
 
-const placesOf = (header: string[], pattern: RegExp) =>
+const indexesMatching = (header: string[], pattern: RegExp) =>
   header.flatMap((heading, index) => (pattern.test(plain(heading)) ? index : []));
 
-/** The places of each column's best headings. */
-function placesIn<Column extends string>(header: string[], headings: Headings<Column>): [Column, number[]][] {
+/** The indexes of each column's best headings. */
+function findColumns<Column extends string>(
+  header: string[],
+  headings: Headings<Column>,
+): [Column, number[]][] {
   return (Object.keys(headings) as Column[]).flatMap((column) => {
-    const places = headings[column]
-      .map((pattern) => placesOf(header, pattern))
+    const found = headings[column]
+      .map((pattern) => indexesMatching(header, pattern))
       .find(({ length }) => length > 0);
-    return places ? [[column, places]] : [];
+    return found ? [[column, found]] : [];
   });
 }
 
@@ -110,9 +113,9 @@ export function readTable<Column extends string>(
   const candidates = DELIMITERS.flatMap((delimiter) =>
     lines.slice(0, TITLE_LINES).map((_, index) => {
       const [position, header] = [index + 1, recordAt(lines, index, delimiter)];
-      const places = placesIn(header, headings);
-      const missing = needs.filter((any) => !places.some(([column]) => any.includes(column)));
-      return { delimiter, position, header, places, missing };
+      const found = findColumns(header, headings);
+      const missing = needs.filter((any) => !found.some(([column]) => any.includes(column)));
+      return { delimiter, position, header, found, missing };
     }),
   );
   const [best] = candidates.sort((a, b) => a.missing.length - b.missing.length || a.position - b.position);
@@ -123,8 +126,8 @@ export function readTable<Column extends string>(
       `Put a line such as "${example}" above the rows.`,
     );
   }
-  const { delimiter, header, places } = best;
-  const [twice, among = []] = places.find(([, each]) => each.length > 1) ?? [];
+  const { delimiter, header, found } = best;
+  const [twice, among = []] = found.find(([, each]) => each.length > 1) ?? [];
   if (twice) {
     const names = among.map((index) => JSON.stringify(header[index])).join(' and ');
     throw invalidArgument(
@@ -132,16 +135,18 @@ export function readTable<Column extends string>(
       'Rename or remove all but one.',
     );
   }
-  const columns = places.map(([column, [index = 0]]) => [column, index] as const);
-  const rows = parsed(path, best.position, () =>
+  const columns = found.map(([column, [index = 0]]) => [column, index] as const);
+  const rows = withLineNumber(path, best.position, () =>
     recordsIn(lines.slice(best.position - 1).join('\n'), delimiter, best.position),
   )
     .filter(({ position, all }) => position > best.position && all.some(Boolean) && `${all}` !== `${header}`)
     .map(({ position, all }) => ({
       position,
       all,
-      alike: (column: Column) =>
-        headings[column].flatMap((pattern) => placesOf(header, pattern)).flatMap((index) => all[index] || []),
+      allCellsOf: (column: Column) =>
+        headings[column]
+          .flatMap((pattern) => indexesMatching(header, pattern))
+          .flatMap((index) => all[index] || []),
       cells: Object.fromEntries(
         columns.flatMap(([column, index]) => (all[index] ? [[column, all[index]]] : [])),
       ) as TableRow<Column>['cells'],
@@ -149,7 +154,7 @@ export function readTable<Column extends string>(
   return { delimiter, header, columns: Object.fromEntries(columns) as Table<Column>['columns'], rows };
 }
 
-function parsed<T>(path: string, first: number, read: () => T): T {
+function withLineNumber<T>(path: string, first: number, read: () => T): T {
   try {
     return read();
   } catch (error) {

@@ -33,9 +33,9 @@ export function normaliseSwap(operation: Operation, network: Network): Operation
   return { type: 'swap', asset, amount: normaliseAmount(amount, parsePositiveAmount), forAsset, slippageBps };
 }
 
-type Draft = Omit<NonNullable<Simulation['steps']>[number], 'call' | 'fees'> & { call: CallData };
+type StepDraft = Omit<NonNullable<Simulation['steps']>[number], 'call' | 'fees'> & { call: CallData };
 
-function allowanceStep({ sold }: Bounds, action: 'reset' | 'approve' | 'revoke'): Draft {
+function allowanceStep({ sold }: Bounds, action: 'reset' | 'approve' | 'revoke'): StepDraft {
   const { asset, to: spender, decimals } = sold;
   const amount = action === 'approve' ? BigInt(sold.amountBaseUnits) : 0n;
   const summaries = {
@@ -54,10 +54,10 @@ function allowanceStep({ sold }: Bounds, action: 'reset' | 'approve' | 'revoke')
 /** An existing allowance that is large enough is used and not revoked, unless another open swap granted it. */
 function draftSteps(
   bounds: Bounds,
-  main: Draft,
+  main: StepDraft,
   allowance: bigint | undefined,
   { preparedAssets }: SimulationOptions,
-): Draft[] {
+): StepDraft[] {
   const { asset, amountBaseUnits } = bounds.sold;
   if (allowance === undefined || (allowance >= BigInt(amountBaseUnits) && !preparedAssets?.includes(asset)))
     return [main];
@@ -69,7 +69,7 @@ function draftSteps(
  * Adds 60%, since simulated gas is after refunds and a rebuilt route may be longer.
  * A revoke is not simulated, and gets the gas of its approve, which costs more.
  */
-function withGas(drafts: Draft[], gasUsed: bigint[] | undefined, node: Node) {
+function withGas(drafts: StepDraft[], gasUsed: bigint[] | undefined, node: Node) {
   return drafts.map((draft, index) => {
     const used = gasUsed?.[draft.role === 'cleanup' ? index - 2 : index];
     const gas =
@@ -96,7 +96,7 @@ export async function simulateSwap(
   const { router } = route;
   const bounds = boundsFor(trade, router, route.minimum);
   const { sold, bought } = bounds;
-  const main: Draft = {
+  const main: StepDraft = {
     role: 'main',
     operation: { ...operation, type: 'swap_step', action: 'swap' },
     call: evmCall({ ...route.call }),

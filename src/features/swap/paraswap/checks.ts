@@ -67,7 +67,7 @@ export function checkQuote(quote: PriceRoute, request: RouteRequest, router: str
 }
 
 /** The service takes a slippage or a minimum, never both. The minimum is used where the slippage would allow too little. */
-export function boundFor(quote: PriceRoute, { slippageBps, atLeast }: RouteRequest) {
+export function slippageOrMinimum(quote: PriceRoute, { slippageBps, atLeast }: RouteRequest) {
   const quoted = BigInt(quote.destAmount);
   const feeBps = Math.min(Math.round((quote.partnerFee ?? Infinity) * 100), MAX_SWAP_FEE_BPS);
   const least = trueMinimum(lessSlippage(quoted, slippageBps), feeBps);

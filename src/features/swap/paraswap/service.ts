@@ -14,12 +14,12 @@ import {
   unsafeSwap,
 } from '../terms.js';
 import { type ParaswapConfig, paraswapApi } from './api.js';
-import { boundFor, checkQuote, checkTerms, METHOD, PriceRoute, VERSION } from './checks.js';
+import { checkQuote, checkTerms, METHOD, PriceRoute, slippageOrMinimum, VERSION } from './checks.js';
 
 const PARTNER = 'waybill';
 
 // With more waiting on the rate limit, a quote would be nearly 30 seconds old before it was built.
-const MOST_AT_ONCE = 12;
+const MAX_IN_PROGRESS = 12;
 const MAX_CALLDATA_CHARS = 128 * 1024;
 
 const Built = z.object({
@@ -57,7 +57,7 @@ export function paraswap(config: ParaswapConfig, clock: Clock, fetch?: typeof fe
       Built,
       `transactions/${chainId}`,
       { ignoreChecks: true },
-      { ...common, srcAmount: `${amount}`, priceRoute, ...boundFor(priceRoute, request) },
+      { ...common, srcAmount: `${amount}`, priceRoute, ...slippageOrMinimum(priceRoute, request) },
     );
     if (!isSameAddress(built.to, router))
       throw unsafeSwap('swap_router_mismatch', 'to', `its transaction does not go to ${router}`);
@@ -78,9 +78,9 @@ export function paraswap(config: ParaswapConfig, clock: Clock, fetch?: typeof fe
           hint: 'docs/swaps.md lists the chains that have one.',
         });
       }
-      if (inProgress >= MOST_AT_ONCE) {
+      if (inProgress >= MAX_IN_PROGRESS) {
         throw new WaybillError('too_many_requests', {
-          message: `${MOST_AT_ONCE} swaps are already waiting for the service's rate limit.`,
+          message: `${MAX_IN_PROGRESS} swaps are already waiting for the service's rate limit.`,
           hint: 'Nothing was done. Repeat the call when some have been answered.',
         });
       }

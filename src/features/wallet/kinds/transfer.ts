@@ -43,7 +43,7 @@ import { allOfCoin, allOfToken } from './whole-balance.js';
 const UNLISTED = 'a contract that the policy does not list';
 
 /** Describes a recipient that has code. It is checked before the call's result, because its error is the more useful. */
-async function recipientOf(node: Node, to: string, { isListed, hasOperator }: SimulationOptions) {
+async function describeIfContract(node: Node, to: string, { isListed, hasOperator }: SimulationOptions) {
   const code = await readCode(node, to);
   if (code === '0x') return undefined;
   if (isDelegation(code)) return 'an EIP-7702 account';
@@ -67,7 +67,7 @@ const payment = (from: string, to: string, asset: Asset, amount: bigint | string
 const dryRunCoin: CallKind['dryRun'] = async (node, signer, call, options) => {
   const to = asAddress(call.to);
   const running = later(execute(node, 'eth_call', Data, signer, call));
-  const recipient = await recipientOf(node, to, options);
+  const recipient = await describeIfContract(node, to, options);
   if ((await running) !== '0x' && !recipient) {
     throw new WaybillError('reserved_recipient', {
       message: `${to} has no code and yet answers a call, as a precompile does.`,
@@ -90,7 +90,7 @@ const dryRunToken: CallKind['dryRun'] = async (node, signer, call, options) => {
   const { asset, to, amountBaseUnits } = requireTokenCall(signer, call);
   const running = later(dryRunTokenCall(node, signer, call, options));
   const [recipient, token, balance] = await Promise.all([
-    recipientOf(node, to, options),
+    describeIfContract(node, to, options),
     readAsset(node, asset),
     readBalance(node, asset, signer),
   ]);

@@ -77,7 +77,7 @@ export const pay = defineTool({
     const isGivenUp =
       view.state === 'cancelled' ? !view.transactionId : view.state === 'expired' && !request.asked;
     const hasStopped = view.state === 'simulated' && !request.asked;
-    const later = hasStopped
+    const newWarnings = hasStopped
       ? await engine.read((state) => laterWarnings(state, request, engine.clock.now()))
       : [];
     return {
@@ -85,7 +85,7 @@ export const pay = defineTool({
       next: isGivenUp ? GIVEN_UP : view.next,
       policy: hasStopped ? view.policy : undefined,
       preflight: hasStopped
-        ? { ...view.preflight, warnings: [...view.preflight.warnings, ...later] }
+        ? { ...view.preflight, warnings: [...view.preflight.warnings, ...newWarnings] }
         : undefined,
     };
   },

@@ -5,7 +5,7 @@ import { excerpt } from '../../../core/text.js';
 import { READS_WORLD } from '../../../tools/annotations.js';
 import { gnoOf } from '../context.js';
 import { gnowebLink } from '../profiles/profile.js';
-import { archive, HEADER, type SourceFile } from '../source/archive.js';
+import { HEADER, type SourceFile, toTxtar } from '../source/txtar.js';
 import { neutralise } from './envelope.js';
 import { BUDGET, Cursor, lines, orEmpty, pageNote, pageOf } from './pages.js';
 import { QUERY_ERRORS, queryText } from './query.js';
@@ -54,15 +54,15 @@ interface View {
   ambiguous?: boolean;
 }
 
-const exactArchive = (files: SourceFile[]) => ({
-  text: archive(files),
+const exactTxtar = (files: SourceFile[]) => ({
+  text: toTxtar(files),
   ambiguous: files.some(({ body }) => body.search(HEADER) !== -1),
 });
 
 // The parser is loaded only by the two views that need it.
 async function outlineView(files: SourceFile[], file?: string): Promise<View> {
   const { outlineOf } = await import('../source/outline.js');
-  const text = neutralise(archive(files.map(outlineOf)));
+  const text = neutralise(toTxtar(files.map(outlineOf)));
   return { suffix: `${file ? `/${file}` : ''}#outline`, text, budget: BUDGET.document };
 }
 
@@ -76,11 +76,11 @@ async function symbolsView(sources: SourceFile[], wanted: string[]): Promise<Vie
       untrusted_names: declared.slice(0, NAMES_OFFERED).map((name) => excerpt(name, 100)),
     });
   }
-  return { suffix: '#symbols', ...exactArchive(files), budget: BUDGET.document, missing, unparsed };
+  return { suffix: '#symbols', ...exactTxtar(files), budget: BUDGET.document, missing, unparsed };
 }
 
 function fullView(files: SourceFile[], file?: string): View {
-  if (!file) return { suffix: '', ...exactArchive(files), budget: BUDGET.small };
+  if (!file) return { suffix: '', ...exactTxtar(files), budget: BUDGET.small };
   return { suffix: `/${file}`, text: files[0]?.body ?? '', budget: BUDGET.document, mimeType: 'text/x-gno' };
 }
 
