@@ -29,10 +29,12 @@ export interface Feature {
   kinds: readonly Kind[];
   errors?: ErrorTable;
   settings?: SettingsSection;
-  /** Its environment variables. `waybill setup` runs `check`, then copies `paths` and `bounds` to a client. */
+  /** Its environment variables. `waybill setup` runs `check`, then copies `paths` and `bounds` to an MCP client. */
   variables?: {
     prefix: string;
+    /** Variables that hold a path. */
     paths?: readonly string[];
+    /** Variables that restrict a server, which would be allowed more without them. */
     bounds?: readonly string[];
     check?(env: Env): void;
   };
@@ -42,21 +44,21 @@ export interface Feature {
   toolsets?: Record<string, (registry: Registry) => Promise<Toolset>>;
   /** The tools that the library offers, by their names there. */
   methods?(registry: Registry): Promise<Record<string, Tool>>;
-  /** What the library offers that is no tool. */
+  /** The library's methods that are not tools. */
   library?(context: Context): Record<string, (...args: never[]) => Promise<unknown>>;
   commands?: readonly CommandFile[];
-  /** What help says of the first words of its commands. */
+  /** The help text for each group of commands, by the words that they begin with. */
   commandGroups?: Record<string, string>;
-  /** Accepts another program's spelling of a command line. */
+  /** Rewrites the command line before it is parsed, to accept the flags of a program that the feature replaces. */
   respell?(argv: readonly string[]): readonly string[];
 
-  /** The contract that policy trusts on a chain without its being listed. */
+  /** A chain's swap router, which policy trusts even if it is not listed. */
   routerOf?(chain: string): string | undefined;
   /** For a feature whose chains are not in config.toml: their drivers, if the home has used one of them. */
   drivers?(home: Home, usedChains: readonly string[]): Promise<ChainDriver[]>;
-  /** For `waybill doctor`: checks its settings, and gives the nodes to ask. */
+  /** For `waybill doctor`: checks its settings, and returns a function that lists the nodes to probe. */
   probes?(home: Home): Promise<(lanes: readonly UsedLane[]) => Probe[]>;
-  /** For `waybill doctor`: the writes that these rules leave to an operator, in words. */
+  /** For `waybill doctor`: which of its writes need an operator's approval under these rules, such as "swaps". */
   leftToOperator?(chain: string, rules: ChainRules): string | false;
   /** Adds to what `waybill dev` offers. */
   sandbox?(sandbox: Sandbox): Promise<SandboxExtra>;

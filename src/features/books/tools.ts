@@ -10,7 +10,7 @@ import { type Context, defineTool, waitOptionsOf } from '../../tools/tool.js';
 import type { Toolset } from '../../tools/toolset.js';
 import { AccountArgument, ChainArgument } from '../../tools/wallet-kind.js';
 
-// Within the time that MCP clients allow a call.
+// Short enough that an MCP client does not time out.
 const SCAN_MS = 20_000;
 const READ_ERRORS = [
   'account_not_found',

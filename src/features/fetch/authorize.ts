@@ -89,7 +89,7 @@ export async function draftPurchase(
   const { asset, amountBaseUnits } = terms;
   const { chainId } = node.network;
   const to = parseRecipient(terms.to, chainId, "The seller's address");
-  // Both follow from the key alone, so they are the same after any crash or restore.
+  // The nonce and the payment id are derived from the idempotency key, so they are the same after any crash or restore.
   const derived = (what: string) =>
     engine.custody.keyedHash(
       accountId,

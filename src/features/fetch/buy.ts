@@ -31,7 +31,7 @@ import { shownPath } from './secrets.js';
 import { Seller } from './seller.js';
 import { signInTo } from './sign-in.js';
 
-// Challenges that are made in the same millisecond can be the same.
+// A seller can issue the same MPP challenge twice in one millisecond, so a reused one is asked for again.
 const MAX_CHALLENGES = 5;
 
 export interface Order {
@@ -45,7 +45,7 @@ export interface Order {
   memo?: string;
 }
 
-/** Headers are no part of it, so that a retry may bring a fresh credential. The URL and the body are only hashed. */
+/** Headers are left out, so that a retry may bring a fresh credential. The full URL and the body are stored only as a hash. */
 function operationOf({ vault }: Engine, { url, method, body }: HttpCall): Operation {
   const request = vault.keyedHash(`${url.href} ${sha256(body ?? '')}`);
   return { type: purchaseKind.name, method, origin: url.origin, path: shownPath(url), request };

@@ -43,7 +43,7 @@ function maximumOf(text: string | undefined, given: string | undefined) {
   return { maxAmount, asset: given ?? named };
 }
 
-/** Found out after the payment, it would look like a failure to pay. */
+/** Checked before paying, since a failure to save the body afterwards would look like a failure to pay. */
 function assertWritable(file: string): void {
   try {
     accessSync(existsSync(file) ? file : dirname(file), constants.W_OK);

@@ -25,7 +25,7 @@ import { spellingsOf } from './secrets.js';
 import type { Seller } from './seller.js';
 import { signInTo } from './sign-in.js';
 
-// A seller answers within this long of settling, so a sending that is older has been lost.
+// If a payment is mined and was sent this long ago with no reply, the reply is taken to be lost.
 const SETTLED_ANSWER_MS = 5000;
 
 /** A purchase, or a sign-in that awaits the operator, and the response if there is one. A free resource has no request. */
@@ -68,7 +68,7 @@ async function exchange(
   }
 }
 
-/** Sends the payment. The caller holds the turn: the request's last `PaymentSent` is its own. */
+/** Sends the payment. The caller must have recorded the request's latest `PaymentSent`. */
 export function sendPayment(context: Context, seller: Seller, request: Request): Promise<Outcome> {
   const { engine, actor } = context;
   const { id } = request;
@@ -104,7 +104,7 @@ function readNonceUse(engine: Engine, { intent, signature }: Request) {
     .catch(() => ({ isMined: false, isPending: false }));
 }
 
-/** When the payment may be sent again. Sent while an earlier sending is being settled, it would run the seller's handler twice. */
+/** When the payment may be sent again. Resending while the seller settles an earlier attempt would run its handler twice. */
 async function nextSending(engine: Engine, request: Request): Promise<'now' | 'later' | 'never'> {
   const { id, delivery, signature, state } = request;
   const isOutOfAttempts = (delivery?.attempts ?? 0) >= LIMITS.attemptsPerRequest;
@@ -135,7 +135,7 @@ export async function resumeDelivery(
   const deadline = Math.max(until, clock.elapsed() + sendingLeftMs);
   for (let request = signed; ; request = await current(engine, id)) {
     const kept = keptResponse(context, id);
-    // A crash may have come between keeping it and recording that.
+    // A crash may have come between storing the response and recording the reply.
     if (kept && isSuccess(kept.status))
       return { request: await recordReply(engine, actor, id, replyOf(kept)), response: kept };
     const when = await nextSending(engine, request);

@@ -10,7 +10,7 @@ import { secretsIn, shownLocation } from './secrets.js';
 const CHARS_AT_ONCE = 8000;
 const PAYMENT_HEADER = /payment|www-authenticate|^(connection|keep-alive|transfer-encoding|content-length)$/;
 
-/** A response, with what it must not be shown to repeat. */
+/** A seller's response, with the secrets to redact when it is shown. */
 export interface SellerResponse {
   status: number;
   headers: [name: string, value: string][];

@@ -4,7 +4,7 @@ import type { HttpCall } from './http-call.js';
 
 const PLAIN_HEADER =
   /^(accept(-.*)?|content-.*|user-agent|cache-control|range|if-.*|prefer|origin|idempotency-key)$/;
-// By its ending, since `keyword`, `author` and `tokenId` name content.
+// Matched at the end of a name, since `keyword`, `author` and `tokenId` name content.
 const SECRET_NAME =
   /(key|token|secret|pass(word)?|pwd|auth(orization)?|sig(nature)?|sess(ion)?[-_]?(id)?|credentials?|jwt|cookie)$/i;
 // Anything shorter would be found in ordinary text.
@@ -29,7 +29,7 @@ export function shownPath({ pathname }: URL): string {
 }
 
 /**
- * What a response must not repeat, in each spelling, longest first. Content often repeats what was asked for, so with
+ * The secrets to redact from a response, in each encoding, longest first. Content often repeats what was asked for, so with
  * `isContent` a query's value counts only if it or its name looks like a credential.
  */
 export function secretsIn({ url, headers }: HttpCall, isContent: boolean): string[] {

@@ -4,7 +4,7 @@ import { totalsOf } from '../../core/rows.js';
 import type { Kind } from '../../engine/index.js';
 import { hasOnlyNamedAssets } from '../../tools/wallet-kind.js';
 
-/** Its rows are judged by these rules, so they are those of a transfer. Each row's own request is checked as one too. */
+/** Policy judges a payout's rows by this kind, so its rules are a transfer's. Each row is checked again as its own request. */
 export const payoutKind: Kind = {
   name: 'payout',
   flow: 'payout',

@@ -19,7 +19,7 @@ export function kindOfTypedData(typedData: TypedData): string {
   return kind ? { transfer: 'sign_payment', allowance: 'sign_allowance' }[kind] : 'sign_typed_data';
 }
 
-/** Undefined for a time that stands for never. */
+/** Undefined for a time so far off that it means "never". */
 function timeOf(seconds: bigint | undefined): string | undefined {
   const date = new Date(Number(seconds) * 1000);
   return date.getUTCFullYear() < 9999 ? date.toISOString() : undefined;
@@ -42,7 +42,7 @@ function summaryOf(permission: Permission, outflows: Outflow[], signer: string, 
   return `${act} on ${chain}, by a signature (${standard}) that can be submitted ${deadline ? `before ${deadline}` : 'at any time'}.`;
 }
 
-/** As for a transfer, since funds that are sent to a contract may be stuck there. */
+/** The check that a transfer makes too: funds that are sent to a contract may be stuck there. */
 async function isUnlistedContract(node: Node, to: string, isListed: Drafting['isListed']): Promise<boolean> {
   const code = await readCode(node, to);
   return code !== '0x' && !isDelegation(code) && !isListed?.(to);
@@ -110,7 +110,7 @@ async function draftPermission(
           ]
         : [],
     concerns: isToContract ? ['contract_recipient'] : undefined,
-    // The nonces of allowances are in sequence, so a permit that replaces an unused one has the same.
+    // A permit's nonce is not checked for reuse: they are sequential, so one that replaces an unused permit has the same nonce.
     nonce: kind === 'transfer' ? { value: amounts[0]?.nonce ?? '', check } : undefined,
   };
 }

@@ -9,7 +9,10 @@ function refused(why: string, hint: string): WaybillError {
   });
 }
 
-/** Contracts take a signed 32 bytes as authority, and printable bytes that are also a chosen hash can be searched for. */
+/**
+ * A contract may accept a signed 32-byte hash as an authorization. Being printable does not rule that out, since an
+ * attacker can search for a hash whose bytes all are.
+ */
 const mayBeHash = (text: string) =>
   (Buffer.byteLength(text) === 32 && !/^[a-z\d,.'!?-]+( [a-z\d,.'!?-]+)+$/i.test(text)) ||
   /^[\w+/=:-]{32,}$/.test(text.trim()) ||

@@ -65,7 +65,7 @@ async function signAndReport(
     draftOn,
     waitOptionsOf(context, waitSeconds),
   ).catch(throwWorded(BY_REPEATING));
-  // If the first reply was lost, this would be the first time that it leaves.
+  // A frozen home refuses a retry too: if the first reply was lost, the caller does not have the signature yet.
   if (request.state === 'signed') await engine.read(assertNotFrozen);
   const view = await viewOf(engine, request, BY_REPEATING);
   const { requestId, state, final, chain, waiting, next } = briefOf(view);

@@ -77,7 +77,7 @@ export function normaliseTypedData(input: unknown): { typedData: TypedData; unha
   const types: TypedData['types'] = {};
   const unhashed: string[] = [];
 
-  /** A type is hashed even where an empty list holds none of its values. */
+  /** Adds a struct and those that it refers to. A type is part of the hash even if it occurs only in an empty list. */
   function addType(type: string, path: string): void {
     const name = type.replace(/\[.*/, '');
     const fields = declared.get(name);

@@ -14,7 +14,7 @@ export const SWAP_ERROR_CODES = {
   swap_calldata_mismatch: ['failed', 'The calldata does not do what was asked for. `field` says where.'],
 } as const;
 
-/** Those that asking the service for a route can give. */
+/** The errors that a request for a route can end in. */
 export const SWAP_SERVICE_ERRORS = (
   Object.keys(SWAP_ERROR_CODES) as (keyof typeof SWAP_ERROR_CODES)[]
 ).filter((code) => code.startsWith('swap_'));

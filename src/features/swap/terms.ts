@@ -109,13 +109,13 @@ export interface SwapPlan {
   draft: PlanDraft;
   chainName: string;
   router: string;
-  /** Each `address` is the service's placeholder for the native coin. */
+  /** For the native coin, `address` is the service's placeholder. */
   src: { address: string; decimals: number };
   dest: { address: string; decimals: number };
   amount: bigint;
   estimate: bigint;
   minimum: bigint;
   feeBps: number;
-  /** The router's, before the plan. The native coin needs none. */
+  /** The router's allowance before the plan. The native coin needs none. */
   allowance?: bigint;
 }

@@ -61,7 +61,7 @@ function offerOf(challenge: Record<string, string>, call: HttpCall): Offer {
     to: charge.recipient,
     amountBaseUnits: charge.amount,
     endsAt: Math.floor(Date.parse(expires ?? '') / 1000) || undefined,
-    // As mppx has it. The draft hashes the two joined, which mppx's sellers refuse.
+    // This follows the mppx library. MPP's draft specification hashes the two concatenated, which mppx's sellers refuse.
     nonce: keccak256(stringToBytes(JSON.stringify([id, realm]))),
     envelope: (payer) => ({
       header,

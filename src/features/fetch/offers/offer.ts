@@ -30,17 +30,18 @@ export interface Terms {
   asset: string;
   to: string;
   amountBaseUnits: string;
-  /** The token's EIP-712 name and version, by the seller's word. */
+  /** The token's EIP-712 name and version, as the seller states them. */
   domain?: { name: string; version: string };
-  /** The seller's bounds on the authorization's life, in seconds. */
+  /** How long the authorization should last, in seconds. */
   lasts?: number;
+  /** When the offer expires, in Unix seconds. */
   endsAt?: number;
-  /** Only MPP's seller chooses it. */
+  /** Only with MPP, where it is a hash of the seller's challenge. */
   nonce?: string;
   envelope(payer: string, paymentId: string): Envelope;
 }
 
-/** A seller's name for something, if it is no more than a name. */
+/** Text from a seller that is safe to show as a name, or else "unnamed". */
 export const nameIn = (text: unknown): string =>
   typeof text === 'string' && /^[\w:.-]{1,64}$/.test(text) ? text : 'unnamed';
 

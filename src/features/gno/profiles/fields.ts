@@ -31,7 +31,6 @@ export function assertPlainUrl(text: string | undefined, of: keyof typeof URL_CO
   });
 }
 
-/** `waybill gno profile add` takes none of these names. */
 const RESERVED_NAMES = ['default', 'local', 'testnet'];
 
 export function assertNewProfileName(name: string): void {
@@ -81,7 +80,7 @@ const Entry = z
   });
 export type Entry = z.output<typeof Entry>;
 
-// Looser than the rule for a new name, as gnomcp checks none in a file. The model sees names, so they cannot hold prose.
+// Looser than the rule for a new name, as gnomcp checks none in a file. The model sees names, so they must not hold a prompt.
 const NameInFile = z
   .string()
   .regex(/^[\w.-]{1,64}$/, 'is not a name of up to 64 letters, digits, ".", "-" and "_"');

@@ -55,6 +55,7 @@ interface NewKey extends Pick<AccountRecord, 'origin'> {
   /** An agent key has a name. A session has a master, and is named by its address. */
   as: { name: string } | { master: string; details: Record<string, string> };
   shared?: boolean;
+  /** Runs under the journal's lock, and throws to refuse the key. */
   admit?(state: State): void;
 }
 

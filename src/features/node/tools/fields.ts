@@ -19,7 +19,7 @@ export const upTo = (bytes: number) =>
     .refine((text) => text.length % 2 === 0, 'has an odd number of hex digits')
     .toLowerCase();
 
-/** For a read, where a mistyped address loses nothing. */
+/** Its checksum is not checked, so it is only for reads, where a mistyped address loses nothing. */
 export const Address = exactly(20).toLowerCase();
 export const Calldata = upTo(LIMITS.calldataBytes);
 

@@ -24,7 +24,7 @@ function isMined(request: Request): boolean {
   return ending === 'confirmed' || (ending === 'failed' && request.inclusion?.outcome === 'reverted');
 }
 
-/** For a transaction, Citrate's `approved` means sent. `confirmation` says how it fared. */
+/** For a transaction, Citrate's `approved` means sent. `confirmation` says whether it was mined. */
 function citrateState(request: Request): CitrateState {
   const { state, failure, attempts, settled } = request;
   if (state === 'simulated') return 'pending';

@@ -38,7 +38,7 @@ import { listPayees } from '../tools.js';
 
 const READS_PASSPHRASE = "Reads: the operator's passphrase, if the home has one.";
 
-/** A payee is for every EVM chain, so only what all of them reserve is refused here. */
+/** A payee is for every EVM chain, so only addresses that are reserved on all of them are refused here. */
 const addressIn = (text: string) => parseRecipient(text, 1, 'The address');
 
 /** What the operator should know before signing for a payee. */

@@ -31,8 +31,9 @@ function readingsOf(number: string): Map<string, string> {
 }
 
 /**
- * Gives the function that turns a file's numbers into plain decimals. 1,250 is always refused. 1.250 is read as a plain
- * decimal if the file writes decimals with a dot: other amounts show that or, if none does, a comma parts its cells.
+ * Returns the function that turns a file's numbers into plain decimals. 1,250 is ambiguous, and always refused. 1.250 is
+ * read as 1.25 only if the file's decimal mark is a dot: either its other amounts show that, or they show no mark and
+ * the file is comma-separated.
  */
 export function amountReader(numbers: readonly string[], delimiter: string): (number: string) => string {
   const marks = new Set(

@@ -51,7 +51,7 @@ function assertAmountWhole(
   const next = all[nextColumn] ?? '';
   const isLonger =
     all.length > header.length || rows.some((other) => other.cells.invoice && other.all.length < all.length);
-  // Three digits are an ordinary invoice number, or a quantity in a column that is passed over.
+  // Three digits are an ordinary invoice number, or a quantity in a column that is not read.
   const isSplit = /^\d{3}\.\d+$/.test(next)
     ? Object.values(columns).includes(nextColumn) || isLonger
     : /^\d{2,3}$/.test(next) && (isLonger || nextColumn === columns.memo);
@@ -65,7 +65,7 @@ const isTotal = ({ all, cells: { invoice } }: TableRow<Column>) =>
   (invoice === undefined || TOTAL.test(invoice)) &&
   !all.some(looksLikeAddress);
 
-/** All the cells that say who is paid must agree. Waybill holds each name against the address book. */
+/** All the cells that say who is paid must agree. The engine checks each name against the address book. */
 function partiesOf({ cells, allCellsOf }: TableRow<Column>) {
   const all = [...allCellsOf('payee'), ...allCellsOf('name'), ...allCellsOf('address')];
   for (const cell of all) assertNotRounded('address', cell);

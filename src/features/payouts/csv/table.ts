@@ -16,7 +16,7 @@ export interface TableRow<Column extends string> {
   position: number;
   /** Without the empty ones. */
   cells: Partial<Record<Column, string>>;
-  /** The cells of every column that has one of a column's headings, the best first. */
+  /** The cells under every heading that matches the column, best match first. `cells` has only the best. */
   allCellsOf(column: Column): string[];
   /** Every cell, in the file's order. */
   all: string[];
@@ -56,7 +56,7 @@ function recordsIn(text: string, delimiter: string, first = 1) {
   return records;
 }
 
-/** A title may have any quotation marks, and a heading may take several lines. */
+/** Tries a line as the header. A quoted heading may span lines, and a title above the header need not be valid CSV. */
 function recordAt(lines: readonly string[], index: number, delimiter: string): string[] {
   for (let count = 1; count <= HEADING_LINES; count++) {
     try {

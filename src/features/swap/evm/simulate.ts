@@ -19,7 +19,6 @@ import { type Bounds, boundsFor, routeRequest } from './trade.js';
 // Gas limits for a node that cannot simulate calls in sequence. They only bound the fee.
 const FALLBACK_GAS = { allowance: 100_000n, swap: 800_000n };
 
-/** The service is called between two uses of a node, so that a slow quote does not make a reading stale. */
 export interface SwapParts extends DriverParts {
   service: SwapService;
 }
@@ -92,6 +91,7 @@ export async function simulateSwap(
   );
   const amount = parsePositiveAmount(operation.amount ?? '', src.decimals);
   const trade = { user: signer, src, dest, amount, slippageBps: Number(slippageBps) };
+  // Quoted between two uses of a node, so that a slow quote does not make a reading stale.
   const route = await service.route(routeRequest(network.chainId, trade));
   const { router } = route;
   const bounds = boundsFor(trade, router, route.minimum);

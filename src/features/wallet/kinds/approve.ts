@@ -21,6 +21,7 @@ import { AddressArgument } from './shared.js';
 
 function grantsWhatIsAsked(intent: Intent): boolean {
   const { asset, spender, amount } = intent.operation;
+  // A token with two addresses shows the allowance at both. That is flagged `odd_token`, for an operator to accept.
   const isMirror = (each: Outflow) =>
     intent.concerns?.includes('odd_token') &&
     each.asset !== asset &&

@@ -42,7 +42,7 @@ import { allOfCoin, allOfToken } from './whole-balance.js';
 
 const UNLISTED = 'a contract that the policy does not list';
 
-/** Describes a recipient that has code. It is checked before the call's result, because its error is the more useful. */
+/** Undefined if the recipient has no code. Await it before the call's result, because its error is the more useful. */
 async function describeIfContract(node: Node, to: string, { isListed, hasOperator }: SimulationOptions) {
   const code = await readCode(node, to);
   if (code === '0x') return undefined;
@@ -182,7 +182,7 @@ export const transfer = defineEvmKind({
     },
 
     async draft(node, from, { asset = NATIVE, to = '', amount = '' }) {
-      // The dry run asks the chain for the decimals in any case, so those that we know need no round trip here.
+      // Known decimals save a round trip here. The dry run still reads them from the chain.
       const known = node.network.tokens.find(({ address }) => address === asset)?.decimals;
       const sent = (known && tokenOf(node.network, asset, BigInt(known))) || (await readAsset(node, asset));
       const describe = (baseUnits: bigint | string) =>

@@ -23,7 +23,7 @@ export async function allOfToken(node: Node, from: string, asset: string): Promi
   return balance;
 }
 
-/** The call that sends all of the coin but its own fee, and the fees at which nothing is left over. */
+/** The call that sends the whole native balance less its fee, and the fixed fees that leave nothing over. */
 export async function allOfCoin(node: Node, from: string, to: Address) {
   const step = { to, value: '1', data: '0x' } as const;
   const estimating = later(gasLimit(node, from, step));

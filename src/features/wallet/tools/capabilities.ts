@@ -42,7 +42,7 @@ function feesToday(
   });
 }
 
-/** With `assets` in the policy, those and no others. Without, any token's address will do too. */
+/** The policy's `assets` if it lists any. Otherwise the coin and the named tokens, though any token can be paid by address. */
 function assetsOn(
   { native, tokens = [] }: ChainInfo,
   rules: ChainRules | undefined,

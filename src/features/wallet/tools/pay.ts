@@ -26,7 +26,7 @@ const WORDING: Wording = {
 const GIVEN_UP =
   'Nothing was signed, and pay will not try it again. To pay it after all, call simulate_transaction with the same idempotency key.';
 
-/** One transfer, all of which arrives. The kind has checked its terms. */
+/** Whether the simulation shows one transfer, all of which arrives. The kind has checked its recipient, asset and amount. */
 function isPlain(request: Request): boolean {
   const { inflows = [], concerns = [] } = request.intent;
   const [sent, ...others] = transfersOf(request.intent);
@@ -62,7 +62,7 @@ export const pay = defineTool({
   async run(context, { to, amount, asset, waitSeconds, ...input }) {
     const { engine, actor } = context;
     const place = await choosePlace(context, input);
-    // Results call the coin by its symbol, so a model may too.
+    // Results name the native coin by its symbol, so the symbol is accepted here too.
     const operation = {
       type: 'transfer',
       asset: assetNamed(asset, engine.driver(place.chain).info),
