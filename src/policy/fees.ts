@@ -9,8 +9,12 @@ export const FEES = 'network fees';
 
 function defaultFeesPerDay(traits: ChainTraits, { maxFee, recipients, assets, feeDecimals }: ChainRules) {
   if ((maxFee ?? recipients ?? assets) === undefined) return undefined;
-  // A limit of zero on the coin is for an account that pays only tokens, and those need fees too.
-  return BigInt(assets?.native?.perDay ?? 0) || parseAmount(traits.feesPerDay, feeDecimals);
+  const ofChain = parseAmount(traits.feesPerDay, feeDecimals);
+  // A bound of zero on the coin is for an account that pays only tokens unasked, and those need fees too.
+  const orChains = (bound = '0') => BigInt(bound) || ofChain;
+  // Fees within this limit need no quorum, so by default it is no more than a payment that needs none.
+  const { perDay, quorum = [] } = assets?.native ?? {};
+  return min(orChains(perDay), ...quorum.map(({ above }) => orChains(above)));
 }
 
 /**
