@@ -137,6 +137,10 @@ test("a higher fee ceiling for the operator's request needs the operator again",
   expect(await agent.status(request)).toMatchObject({ state: 'broadcast', feeCeiling, reason: 'too dear' });
 
   const { proposedFeeCeiling } = await server.call('cancel_transaction', { requestId, maxFee: '0.002' });
+  expect(await server.refusal('speed_up_transaction', { requestId, maxFee: '0.003' })).toMatchObject({
+    code: 'request_not_pending',
+    message: expect.stringContaining('a cancel of it awaits'),
+  });
   for (const stale of [faster.proposedFeeCeiling.digest, request.preflight.intentDigest]) {
     expect(await home.refusal(approve(request, '--digest', stale), SIGNED)).toMatchObject({
       code: 'digest_mismatch',

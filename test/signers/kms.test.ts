@@ -234,7 +234,7 @@ test('an approved cancel that the signer fails still waits, and its error does n
   expect(await home.refusal(approving, SIGNED)).toMatchObject({
     code: 'signer_refused',
     requestId,
-    hint: expect.stringMatching(/^The request is unchanged/),
+    hint: expect.stringMatching(/^The transaction is not replaced/),
   });
   kms.failure = () => undefined;
   await home.json(approving, { ...SIGNED, exit: 5 });

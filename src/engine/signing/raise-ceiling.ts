@@ -7,7 +7,7 @@ import type { Verdict } from '../../policy/policy.js';
 import { judgeFeeQuorum } from '../../policy/quorum.js';
 import { limitTime } from '../../policy/spending.js';
 import { circumstancesOf } from '../checks/policy.js';
-import { denial } from '../checks/refusals.js';
+import { denial, notPending } from '../checks/refusals.js';
 import type { Engine } from '../engine.js';
 import type { Commit } from '../ledger/commit.js';
 import { checkedBlockOf, type Request } from '../state/archive.js';
@@ -83,6 +83,9 @@ export function raiseCeiling(
   const pendingRaise = commit.state.pendingRaiseOf(request, commit.now);
   const isProposed = pendingRaise?.ceiling === `${ceiling}` && pendingRaise.purpose === purpose;
   if (isProposed && request.approver === 'operator') return request;
+  // It would take the cancel's place in the inbox, even while the operator is approving that.
+  if (pendingRaise?.purpose === 'cancel' && purpose === 'bump')
+    throw notPending(request, "a cancel of it awaits the operator's approval");
   const expiresAt = new Date(commit.now + engine.parts.expiryMs.operator).toISOString();
   const raise: Raise = { intentDigest, ceiling: `${ceiling}`, purpose, idempotencyKey, expiresAt };
   const verdict = judgeRaise(commit, request, raise, isNeededToCancel);

@@ -141,7 +141,7 @@ export function signReplacement(
     const show = (amount: bigint | string) => formatAmount(amount, driver.info.native.decimals);
     throw new WaybillError('fee_above_ceiling', {
       message: `A replacement needs a fee of at least ${show(priced.needs)}, and ${show(min(BigInt(request.ceiling), wanted.maxFee))} is allowed.`,
-      hint: 'The request is unchanged and may still be mined. Repeat the call with a maxFee of at least that.',
+      hint: 'The transaction is not replaced, and may still be mined. Repeat the call with a maxFee of at least that.',
       requestId: id,
       minimumFee: show(priced.needs),
     });
@@ -167,6 +167,10 @@ export const commitReplacement = (
     const remedy = error.next.filter((advice) => advice !== NOTHING_SIGNED);
     throw error.with({
       requestId,
-      hint: ['The request is unchanged, and may still be mined.', ...remedy, 'Then repeat the same call.'],
+      hint: [
+        'The transaction is not replaced, and may still be mined.',
+        ...remedy,
+        'Then repeat the same call.',
+      ],
     });
   });
