@@ -10,7 +10,8 @@ import { inTurn } from '../util/in-turn.js';
 import { Assertion, operatorOf, SignInChallenges } from './passkeys.js';
 
 const SESSION_MS = 12 * 60 * 60_000;
-const MOST_SESSIONS = 32;
+/** For each operator apart, so that one cannot sign out another. */
+const MOST_SESSIONS = 8;
 const FREE_GUESSES = 5;
 const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 5 * 60_000;
@@ -43,7 +44,7 @@ class Guesses {
   async #judge(name: string | undefined, passphrase: string): Promise<Operator> {
     const { clock } = this.engine;
     const key = await sealedKeyOf(this.engine, name).catch((error: unknown) => {
-      // Anybody may be asking, so they are not told who the operators are.
+      // Anybody may be asking, so they are not given the list of operators.
       throw hasCode(error, 'operator_not_found') && error.hint.startsWith('Name one')
         ? error.with({ hint: 'Give your name as an operator.' })
         : error;
@@ -118,7 +119,8 @@ export class ConsoleAuth {
     const secret = randomBytes(32).toString('base64url');
     const id = sha256(secret);
     this.#sessions.set(id, { id, operator, publicKey, passkey, began: moment(this.engine.clock) });
-    for (const oldest of [...this.#sessions.keys()].slice(0, -MOST_SESSIONS)) this.#sessions.delete(oldest);
+    const theirs = [...this.#sessions.values()].filter((session) => session.operator === operator);
+    for (const oldest of theirs.slice(0, -MOST_SESSIONS)) this.signOut(oldest);
     return { session: secret };
   }
 
@@ -130,7 +132,7 @@ export class ConsoleAuth {
     const session = this.#sessions.get(sha256(secret));
     if (!session)
       throw signInRequired(
-        'The server does not know this session. It has been restarted, or many others have signed in since.',
+        'The server does not know this session. It has been restarted, or you have since signed in on many other tabs.',
       );
     if (ageMs(engine.clock, session.began) >= SESSION_MS)
       throw signInRequired('You were signed out, since a session lasts 12 hours.');

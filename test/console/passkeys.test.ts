@@ -147,3 +147,15 @@ test("one operator's sign-ins do not reset the guessing at another's passphrase,
     expect((await tab.attempt('reject', { requestId })).body.code).toBe('operator_required');
   }
 });
+
+test("an operator's many sign-ins end only their own oldest session", async () => {
+  const board = await startBoard();
+  const { origin, proof, change } = await enrolled(board, 'ES256', 'director');
+  await board.approve('operator', change);
+  const tabs = [await signIn(origin, { operator: 'treasurer', passphrase: PASSPHRASE })];
+
+  for (let count = 0; count < 40; count++) tabs.push(await signIn(origin, await proof()));
+
+  const statuses = await Promise.all(tabs.map(async (tab) => (await tab.attempt('overview')).status));
+  expect(statuses).toEqual([200, ...Array(32).fill(401), ...Array(8).fill(200)]);
+});
