@@ -71,12 +71,12 @@ export async function serveOnPort(
     import('../mcp/approval-links.js'),
   ]);
   const operatorConsole = await openConsole(cli.home, session);
-  const { routes } = operatorConsole;
+  const { routes, frontPage } = operatorConsole;
   const links = new ApprovalLinks();
   const server = await serveHttp(
     session,
     { ...served, links },
-    { port, exposure, routes, limits: { requestsPerMinute } },
+    { port, exposure, routes, frontPage, limits: { requestsPerMinute } },
   );
   try {
     const { url } = server;
@@ -84,7 +84,8 @@ export async function serveOnPort(
     links.consoleUrl = consoleUrl;
     await terminal.row({ url, consoleUrl, port: server.port, toolsets }, url);
     terminal.err([
-      `Serving ${toolsets.join(', ')} to connect tokens, which \`waybill token create\` makes. Ctrl-C stops the server.`,
+      `Listening on port ${server.port} of ${exposure.host}, with --tools ${toolsets.join(',')}. Ctrl-C stops the server.`,
+      'An agent needs a connect token, which `waybill token create` makes.',
       `The operator's console is at ${consoleUrl}`,
     ]);
     if (!stop.aborted) await once(stop, 'abort');

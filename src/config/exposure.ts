@@ -84,6 +84,8 @@ export function exposureOf({
   proxy,
 }: z.output<typeof ExposureFlags>): Exposure {
   const hasTls = tlsCert !== undefined || tlsKey !== undefined;
+  if (!publicUrl && isLoopback(host) && host !== '127.0.0.1' && host !== '::1')
+    throw invalidArgument(`The server would not answer to the name ${host}.`, 'Use 127.0.0.1 or ::1.');
   if (!publicUrl?.startsWith('https:')) {
     if (isLoopback(host) && !hasTls && proxy.length === 0) return { ...ON_LOOPBACK, host, publicUrl };
     throw invalidArgument(

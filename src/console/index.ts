@@ -84,6 +84,7 @@ export async function openConsole(home: Home, { engine }: Session) {
       { prefix: '/console', handle: page },
       { prefix: '/metrics', handle: metrics },
     ],
+    frontPage: '/console',
     /** Gives the page's address, once the server has one. */
     start(serverUrl: string): string {
       const { href } = new URL('/console', serverUrl);

@@ -28,6 +28,8 @@ interface HttpOptions {
   port: number;
   exposure?: Exposure;
   routes?: readonly Route[];
+  /** Where a browser that opens the bare address is sent. */
+  frontPage?: string;
   limits?: Partial<HttpLimits>;
 }
 
@@ -106,6 +108,8 @@ export async function serveHttp(context: Context, served: Served, options: HttpO
     response.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
     checkSize(request);
     const path = request.url?.split('?')[0] ?? '';
+    if (path === '/' && request.method === 'GET' && options.frontPage)
+      return void response.writeHead(302, { location: options.frontPage }).end();
     const route =
       path === '/mcp' ? { handle: mcp } : options.routes?.find(({ prefix }) => covers(prefix, path));
     if (!route) throw new Refusal(404, 'There is nothing here. MCP is served at /mcp.');

@@ -107,7 +107,10 @@ export function loosenings(
   // Dropping the one asset that has a quorum is tighter, but would let one operator put it back without that.
   const [was, is] = [highestQuorum(before), highestQuorum(after)];
   if (is < was) found.push('the highest quorum is lower');
-  if (was > 1 && is > was) found.push('the highest quorum is higher, which gives each operator more say');
+  if (was > 1 && is > was)
+    found.push(
+      'the highest quorum is higher, which lets fewer operators block a payment or their own removal',
+    );
   if (before.dollars) found.push(...looserDollars(before.dollars, after.dollars));
   const chains = [before, after].flatMap((policy) => Object.keys({ ...policy.chains, ...policy.depths }));
   for (const chain of new Set(chains)) {

@@ -1,10 +1,23 @@
 import { payeeNamed, withName } from '../core/payees.js';
 import { type Change, changeIn, type Request, type State } from '../engine/index.js';
 import { loosenings } from '../policy/compare.js';
+import type { Policy } from '../policy/policy.js';
 import { describeToken } from './audit/entries.js';
 import { policySettings } from './policy-settings.js';
 
 const SOLE_CONTROL = 'Whoever has it can act alone, whatever the quorum.';
+
+/** The whole of the new policy, with the value that each setting has now where that differs. */
+function settingsLines(before: Policy, after: Policy): string[] {
+  const inForce = new Map(policySettings(before).map(({ chain, settings }) => [chain, new Map(settings)]));
+  return policySettings(after).flatMap(({ chain, settings }) => [
+    chain,
+    ...settings.map(([name, value]) => {
+      const was = inForce.get(chain)?.get(name) ?? 'not set';
+      return `  ${name} = ${value}${was === value ? '' : ` (was ${was})`}`;
+    }),
+  ]);
+}
 
 function linesOf(state: State, act: Change): string[] {
   switch (act.type) {
@@ -13,10 +26,7 @@ function linesOf(state: State, act: Change): string[] {
         ...loosenings(state.policy, act.policy, state.registry.storedTraitsOf).map(
           (each) => `looser: ${each}`,
         ),
-        ...policySettings(act.policy).flatMap(({ chain, settings }) => [
-          chain,
-          ...settings.map((each) => `  ${each.join(' = ')}`),
-        ]),
+        ...settingsLines(state.policy, act.policy),
       ];
     case 'OperatorAdded':
       return [

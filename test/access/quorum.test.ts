@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { parseEther } from 'viem';
+import { parseEther, parseGwei, toHex } from 'viem';
 import { expect, test } from 'vitest';
 import { newAddress } from '../support/chain.js';
 import { amountsOf, invoices, startCompany } from '../support/company.js';
@@ -113,6 +113,22 @@ test('what no limit can see needs the highest quorum, and one operator cannot ap
   });
 });
 
+test.for([
+  ['0.1', '0.1'],
+  ['20', '9'],
+  ['0', '1'],
+])('with a quorum above %s, fees are limited to %s a day by default', async ([above, feesPerDay]) => {
+  const { home, chain } = await startBoard({ policy: withQuorum(`{ above = "${above}", operators = 2 }`) });
+  expect((await home.json(['policy', 'show'])).chains[chain.id].feesPerDay).toBe(feesPerDay);
+});
+
+test('a small payment whose fee could pass the threshold needs the quorum', async () => {
+  const { chain, agent } = await startBoard({ policy: withQuorum('{ above = "0.1", operators = 2 }') });
+  await chain.rpc('anvil_setNextBlockBaseFeePerGas', toHex(parseGwei('5000')));
+  await chain.mine();
+  expect((await agent.simulate('small')).policy).toMatchObject({ decision: 'ask', operators: 2 });
+});
+
 test("a payout's total, and dollars, take a quorum", async () => {
   const { home, send, held, configWith } = await startCompany();
   await initOperator(home);
@@ -164,6 +180,16 @@ test.for([
   });
   expect((await home.json(['policy', 'apply'])).changed).toBe(false);
   await home.json(['journal', 'verify']);
+});
+
+test('those who approve a policy see what each changed setting was', async () => {
+  const { home, statePolicy, propose } = await startBoard();
+  statePolicy(withQuorum(undefined, '20'));
+  const { requestId } = await propose(['policy', 'apply']);
+  const { stdout } = await home.run(['requests', 'show', requestId]);
+  expect(stdout.split('\n').filter((line) => line.includes('(was'))).toEqual([
+    expect.stringContaining('assets.native.per_day = 20 (was 9)'),
+  ]);
 });
 
 test('a change that another has overtaken is not made', async () => {

@@ -16,7 +16,7 @@ test('in a terminal, `requests watch` approves as each operator in turn, and rej
     ['Approve it?', 'y\r'],
     [`Passphrase of ${name}`, `${PASSPHRASE}\r`],
   ];
-  const { screen } = await runInTerminal(
+  const { code, screen } = await runInTerminal(
     home,
     ['requests', 'watch'],
     [
@@ -32,6 +32,7 @@ test('in a terminal, `requests watch` approves as each operator in turn, and rej
     ],
   );
 
+  expect(code).toBe(0);
   expect(screen).not.toContain(PASSPHRASE);
   expect(await agent.status(wrong)).toMatchObject({ state: 'rejected', reason: 'wrong invoice' });
   expect([(await agent.status(large, 25)).approvedBy, await received()]).toEqual([

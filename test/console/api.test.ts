@@ -19,7 +19,8 @@ test('only the page of a signed-in operator decides, once, on what it showed', a
   const rent = await guest.send('rent', { amount: '0.5' });
   const other = await guest.send('other', { amount: '0.6', memo: 'Boiler' });
 
-  const { headers } = await fetch(served.consoleUrl);
+  const { headers, url } = await fetch(origin);
+  expect(url).toBe(served.consoleUrl);
   expect(headers.get('content-security-policy')).toMatch(
     /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/,
   );

@@ -10,6 +10,7 @@ const behind = (...proxy) => exposureOf({ host: '127.0.0.1', publicUrl: PUBLIC, 
 
 test.for([
   [['--host', '0.0.0.0'], /needs to know its https address/],
+  [['--host', '127.0.0.2'], /would not answer/],
   [['--host', '0.0.0.0', '--public-url', 'http://waybill.test'], /must be https/],
   [['--host', '0.0.0.0', '--public-url', 'http://localhost:8000'], /needs to know its https address/],
   [['--host', '0.0.0.0', '--public-url', PUBLIC], /in clear/],

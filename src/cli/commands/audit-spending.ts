@@ -1,4 +1,5 @@
 import { withName } from '../../core/payees.js';
+import { FEES } from '../../policy/fees.js';
 import { sumSpending } from '../../queries/audit/spending.js';
 import { usageText } from '../../queries/longer-limits.js';
 import { defineCommand } from '../../tools/commands/command.js';
@@ -47,7 +48,8 @@ export const auditSpending = defineCommand({
       ({ chain, address, asset, assetName, spent, perDay, remaining }) => {
         // The policy does not store the native coin's name, so it is taken from a payment.
         const paid = value.days.find((each) => each.chain === chain && each.asset === asset);
-        return `In the last 24 hours ${address} spent ${spent} of ${perDay} ${assetName ?? paid?.assetName ?? asset} on ${chain}, which leaves ${remaining}.`;
+        const unit = asset === FEES ? `in ${FEES}` : (assetName ?? paid?.assetName ?? asset);
+        return `In the last 24 hours ${address} spent ${spent} of ${perDay} ${unit} on ${chain}, which leaves ${remaining}.`;
       },
     );
     const longer = [

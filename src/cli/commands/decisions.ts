@@ -66,7 +66,7 @@ export const decisionCommands = [
     input: z.strictObject({ operator: OperatorName }),
     async run(cli, { operator }) {
       await watchInbox(cli, operator);
-      return EXIT.interrupted;
+      return cli.interrupted.aborted ? EXIT.interrupted : EXIT.done;
     },
   }),
 

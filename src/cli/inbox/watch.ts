@@ -51,7 +51,7 @@ async function printChanges(engine: Engine, terminal: Terminal, stop: AbortSigna
 
 /** Takes single keys until `release` is called. */
 function takeKeys({ process: { stdin } }: Terminal, onKey: (name: string | undefined) => void) {
-  const listener = (_text: string, { name, ctrl }: Key) => onKey(ctrl && name === 'c' ? 'q' : name);
+  const listener = (_text: string, { name, ctrl }: Key) => onKey(ctrl && name === 'c' ? 'interrupt' : name);
   emitKeypressEvents(stdin);
   stdin.setRawMode(true).on('keypress', listener).resume();
   return { release: () => stdin.off('keypress', listener).setRawMode(false).pause() };
@@ -80,6 +80,7 @@ async function choose({ terminal, interrupted: stop }: Cli, engine: Engine, outc
       const place = () => waiting.findIndex(({ request }) => request.id === chosen);
       for (const key of pressed.splice(0)) {
         if (key === 'q') return undefined;
+        if (key === 'interrupt') throw new Interrupted();
         const request = waiting[place()]?.request;
         if (request && (key === 'a' || key === 'r')) return { request, isApproval: key === 'a' };
         chosen = waiting[place() + Number(key === 'down') - Number(key === 'up')]?.request.id ?? chosen;

@@ -18,7 +18,10 @@ const SECP256K1 = '06052b8104000a';
 const LONGEST_CALL_MS = 10_000;
 
 const REFUSALS: Record<string, [message: string, remedy: string]> = {
-  no_library: ['pkcs11js is not installed.', 'Install it beside Waybill. It needs a C++ compiler.'],
+  no_library: [
+    'pkcs11js is not installed.',
+    'Install it beside Waybill, with a C++ compiler. If Waybill is linked to a clone, set NODE_PATH to the folder that has it.',
+  ],
   no_module: ['The PKCS#11 module cannot be loaded.', 'Check its path, and its own settings.'],
   no_token: ['No single PKCS#11 token has that label.', 'Check that it is plugged in, and its label.'],
   no_key: [

@@ -47,7 +47,7 @@ export function chooseOperator(
   if (chosen && others.length === 0) return chosen;
   throw notFound(
     chosen ? 'This home has several operators.' : 'No operator has that name.',
-    `Name one of: ${[...operators.keys()].join(', ')}. Commands take the name of the one who signs as --operator.`,
+    `Name one of: ${[...operators.keys()].join(', ')}.${name === undefined ? ' Commands take the name of the one who signs as --operator.' : ''}`,
   );
 }
 
