@@ -49,7 +49,7 @@ test('an operator decides in the browser what an agent proposes', async () => {
   for (const shown of ['bookkeeper', '0.75 ETH', 'New recipient', 'Fee, at most', first.policy.rule])
     expect(await cards.textContent()).toContain(shown);
   expect(await cards.locator('.flow .address').textContent()).toBe(recipient);
-  expect(await cards.textContent()).toMatch(/1[45]:\d\d left/);
+  expect(await cards.textContent()).toMatch(/(24 h 0|23 h 5\d) min left/);
   expect(await page.title()).toBe('(1) Inbox · Waybill');
 
   // By keyboard as far as the passphrase, then a double click.
@@ -91,7 +91,7 @@ test('an operator decides in the browser what an agent proposes', async () => {
 
   await button('Reject', cards.nth(1)).click();
   await type('Not our supplier');
-  await see('Rejected.');
+  await see('Rejected: 1.2 ETH');
   expect(await guest.status(forged)).toMatchObject({ state: 'rejected', reason: 'Not our supplier' });
 
   // Calldata cannot be approved without a word that it is understood.

@@ -108,7 +108,7 @@ test('neither a dialog nor the focus passes to another request when its own leav
 
   await button('Reject', 2).press('Enter');
   await page.keyboard.press('Enter');
-  await page.getByText('Rejected.').waitFor();
+  await page.getByText('Rejected:').waitFor();
   const states = await Promise.all(requests.map(async (each) => (await guest.status(each, 0)).state));
   expect(states).toEqual(['rejected', 'simulated', 'rejected', 'rejected']);
 });
@@ -123,7 +123,7 @@ test('the second click of a double click does not answer the dialog that the fir
 
   await page.getByLabel('Reason').fill('Read first');
   await page.keyboard.press('Enter');
-  await page.getByText('Rejected.').waitFor();
+  await page.getByText('Rejected:').waitFor();
   expect(await guest.status(requests[0])).toMatchObject({ reason: 'Read first' });
 });
 
