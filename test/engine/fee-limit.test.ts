@@ -24,7 +24,7 @@ test.for([
   for (const command of [['policy', 'show'], ['capabilities']])
     expect((await home.run(command)).stdout).toMatch(new RegExp(`fees_per_day +${feesPerDay}`));
   expect((await home.run(['audit', 'spending'])).stdout).toContain(
-    `${feePaid} of ${feesPerDay} network fees`,
+    `${feePaid} of ${feesPerDay} in network fees`,
   );
 });
 
